@@ -1,0 +1,21 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: validate test lint
+
+validate: .venv/installed
+	"$(BIN)/adr" validate
+
+test: .venv/installed
+	"$(BIN)/pytest" -q -n auto
+
+lint: .venv/installed
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	"$(BIN)/pip" install --quiet --editable '.[dev]'
+	touch $@

@@ -1,0 +1,1 @@
+"""Pure conversions between bytes, text and values that several stages share. No I/O."""

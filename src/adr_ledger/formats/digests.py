@@ -1,0 +1,34 @@
+"""Content addresses: BLAKE3 of bytes, of values in canonical form, and of lists of files."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from blake3 import blake3
+
+from adr_ledger.formats.text import path_bytes
+
+
+def hex_digest(data: bytes) -> str:
+    return blake3(data).hexdigest()
+
+
+def address(data: bytes) -> str:
+    return "blake3:" + hex_digest(data)
+
+
+def address_of(value: Any) -> str:
+    """The address of a JSON value in RFC 8785 form."""
+    import rfc8785
+
+    return address(rfc8785.dumps(value))
+
+
+def manifest(digests: Mapping[str, str]) -> bytes:
+    """What `b3sum` prints for these files, sorted by the bytes of their paths."""
+    entries = sorted((path_bytes(path), digest.encode()) for path, digest in digests.items())
+    return b"".join(_manifest_line(path, digest) for path, digest in entries)
+
+
+def _manifest_line(path: bytes, digest: bytes) -> bytes:
+    escaped = path.replace(b"\\", b"\\\\").replace(b"\n", b"\\n")
+    return b"%s%s  %s\n" % (b"\\" if escaped != path else b"", digest, escaped)

@@ -1,0 +1,1 @@
+"""The nouns, as frozen standard-library values. No I/O."""

@@ -1,0 +1,37 @@
+"""What a change did to the rules and to their results, as seen from its merge base."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from adr_ledger.model.outcome import Finding
+
+
+class Change(NamedTuple):
+    constraint: str | None  # None for an edit to a decision, the config or the trust file
+    change: str  # a fixed word, such as `removed`
+    detail: str  # one sentence for a reviewer; it goes into the witness, so it quotes no source
+    loosens: bool = False
+    recorded: bool = False
+    remedy: str = ""  # what would record it
+
+    @property
+    def stops(self) -> bool:
+        return self.loosens and not self.recorded
+
+
+class Movement(NamedTuple):
+    """One constraint's result at the base, beside today's."""
+
+    verdict: str | None  # at the base; None if the constraint is new
+    new: tuple[Finding, ...] = ()
+    fixed: tuple[Finding, ...] = ()
+    counts: dict[str, int] | None = None  # a tension's, at the base
+
+
+class Comparison(NamedTuple):
+    ref: str
+    base: str  # the merge base's commit id
+    changes: tuple[Change, ...]
+    movements: Mapping[str, Movement]
+    gated: int  # active constraints that had a gate at the base
+    active: int

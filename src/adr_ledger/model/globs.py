@@ -1,0 +1,137 @@
+"""The ledger's globs: what they may look like, and which paths they match."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+MAX_GLOB_LENGTH = 4096
+MAX_ALTERNATIVES = 1024
+
+_INNERMOST_CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
+
+
+class Glob(NamedTuple):
+    """One alternative of a glob, after its braces are expanded."""
+
+    text: str
+    names: str  # the file or folder that it spells out before any wildcard; "" for the root
+    regex: str
+
+
+def nfc(path: str) -> str:
+    return path if path.isascii() else unicodedata.normalize("NFC", path)
+
+
+@lru_cache(maxsize=4096)
+def parse(glob: str) -> tuple[Glob, ...]:
+    """The alternatives of a glob. Raises ValueError, with advice, for one that is not allowed."""
+    if len(glob) > MAX_GLOB_LENGTH:
+        raise ValueError(f"a glob can be at most {MAX_GLOB_LENGTH} characters long")
+    return tuple(map(_parse_alternative, _expand_braces(nfc(glob))))
+
+
+@lru_cache(maxsize=4096)
+def matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
+    """A test of whether a path matches any of the globs."""
+    return _matcher(tuple(part for glob in globs for part in parse(glob)))
+
+
+def select(glob: Glob, paths: Sequence[str]) -> list[str]:
+    """Those of the sorted paths that match."""
+    return list(filter(_matcher((glob,)), _candidates(glob.names, paths)))
+
+
+def exists(name: str, paths: Sequence[str]) -> bool:
+    """Whether a file or folder of this name is among the sorted paths."""
+    return any(is_under(nfc(path), name) for path in _candidates(name, paths))
+
+
+def is_under(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(folder + "/")
+
+
+def starting_with(prefix: str, paths: Sequence[str]) -> Sequence[str]:
+    return paths[bisect_left(paths, prefix) : bisect_left(paths, prefix + "\U0010ffff")]
+
+
+def _candidates(name: str, paths: Sequence[str]) -> Sequence[str]:
+    # Paths are sorted as the disk spells them, which agrees with NFC only up to the first accent.
+    return starting_with(re.split(r"[^\x00-\x7f]", name, maxsplit=1)[0], paths)
+
+
+@lru_cache(maxsize=4096)
+def _matcher(globs: tuple[Glob, ...]) -> Callable[[str], bool]:
+    match = re.compile("|".join(f"(?:{glob.regex})" for glob in globs) or "(?!)", re.DOTALL).fullmatch
+    return lambda path: match(nfc(path)) is not None
+
+
+def _expand_braces(glob: str) -> Iterable[str]:
+    pending, done, steps = [glob], dict[str, None](), 0
+    while pending:
+        text = pending.pop()
+        if choice := _INNERMOST_CHOICE.search(text):
+            before, after = text[: choice.start()], text[choice.end() :]
+            pending += [before + option.strip() + after for option in reversed(choice[1].split(","))]
+        else:
+            done[text] = None
+            steps += 1
+        if steps + len(pending) > MAX_ALTERNATIVES:
+            raise ValueError(f"the braces in `{glob[:60]}` make more than {MAX_ALTERNATIVES} alternatives")
+    return done
+
+
+def _parse_alternative(text: str) -> Glob:
+    _refuse_mistakes(text)
+    segments = [segment for segment in text.split("/") if segment not in ("", ".")]
+    wild = [index for index, segment in enumerate(segments) if "*" in segment or "?" in segment]
+    names = "/".join(segments[: wild[0]] if wild else segments)
+    if not segments or (wild and text.endswith("/")):
+        segments.append("**")
+    if wild and "/" not in text.rstrip("/"):
+        segments.insert(0, "**")
+    return Glob(text, names, _path_regex(segments))
+
+
+def _refuse_mistakes(text: str) -> None:
+    segments = text.split("/")
+    if not text.strip():
+        raise ValueError("a glob cannot be empty; `**` means every file")
+    if text.startswith("!"):
+        raise ValueError(f"`{text}`: a glob cannot start with `!`; list it under `exclude`")
+    if "\\" in text:
+        raise ValueError(f"`{text}`: separate folders with `/`, as in `{text.replace(chr(92), '/')}`")
+    if text.startswith("/") or re.match(r"[A-Za-z]:/", text) or ".." in segments:
+        raise ValueError(f"`{text}`: a path is relative to the root and stays inside it")
+    if any("**" in segment and segment != "**" for segment in segments):
+        raise ValueError(f"`{text}`: `**` must be a whole name, as in `src/**/*.py`")
+    if text.count("{") != text.count("}"):
+        raise ValueError(f"`{text}`: a brace is not closed; inside [...] put the glob in quotes")
+
+
+def _path_regex(segments: list[str]) -> str:
+    runs: list[list[str]] = [[]]  # the names between one `**` and the next
+    for segment in segments:
+        if segment != "**":
+            runs[-1].append(_name_regex(segment))
+        elif runs[-1] or len(runs) == 1:
+            runs.append([])
+    # A name that is spelled out may be a folder's, and then stands for all below it.
+    below = "" if "*" in segments[-1] or "?" in segments[-1] else "(?:/.*)?"
+    *folders, last = runs
+    if not folders:
+        return "/".join(last) + below
+    first, *middle = ["".join(name + "/" for name in run) for run in folders]
+    # The earliest place is always right for a middle part, so atomic groups lose nothing and keep
+    # the time linear.
+    regex = first + "".join(f"(?>(?:.*?/)??{run})" for run in middle)
+    return regex + (f"(?:.*/)?{'/'.join(last)}{below}" if last else ".+")
+
+
+def _name_regex(name: str) -> str:
+    first, *rest = [re.escape(part).replace(r"\?", "[^/]") for part in name.split("*")]
+    if not rest:
+        return first
+    return first + "".join(f"(?>[^/]*?{part})" for part in rest[:-1]) + f"[^/]*{rest[-1]}"

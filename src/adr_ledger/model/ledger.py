@@ -1,0 +1,139 @@
+"""A validated ledger, before any clock is applied. Dates are ISO 8601 text, which sorts as dates do."""
+
+from typing import Any, NamedTuple
+
+# A check or a measure as plain data: its `type` and every other key, defaults filled in.
+Spec = dict[str, Any]
+
+STATE_FOLDER = ".adr"
+CONFIG_PATHS = (".adr/config.yaml", ".adr/config.yml")
+TRUST_PATH = ".adr/trust.yaml"
+BASELINES_FOLDER = ".adr/baselines"
+WITNESSES_FOLDER = ".adr/witnesses"
+STAGES = ("pre-commit", "pre-push", "ci")
+
+
+class Decision(NamedTuple):
+    id: str
+    title: str
+    status: str  # in effect: `superseded` once an accepted decision supersedes it
+    stated_status: str
+    superseded_by: tuple[str, ...]
+    date: str | None
+    context: str | None
+    decision: str | None
+    consequences: str | None
+    alternatives: tuple[str, ...]
+    deciders: tuple[str, ...]
+    tags: tuple[str, ...]
+    supersedes: tuple[str, ...]
+    amends: tuple[str, ...]
+    review_by: str | None
+    document: str | None
+    digest: str  # of what it says, whatever the YAML's layout
+    path: str
+    line: int
+
+
+class Scope(NamedTuple):
+    include: tuple[str, ...]
+    exclude: tuple[str, ...] = ()
+    where: tuple[Spec, ...] = ()  # measures; a file stays if each of them counts something in it
+    unless: tuple[Spec, ...] = ()  # and none of these does
+
+
+EVERYTHING = Scope(("**",))
+
+
+class Waiver(NamedTuple):
+    paths: tuple[str, ...]
+    reason: str
+    owner: str
+    expires: str
+
+
+class Example(NamedTuple):
+    bad: bool
+    path: str
+    text: str
+
+
+class Revision(NamedTuple):
+    date: str
+    reason: str
+    owner: str
+
+
+class Pole(NamedTuple):
+    name: str
+    means: str
+    measure: Spec | None
+    scope: Scope | None
+
+
+class Constraint(NamedTuple):
+    """A hard constraint, which has no poles, or a tension, which has no check."""
+
+    id: str
+    decision: str
+    kind: str
+    rule: str
+    fix: str | None
+    active: bool
+    scope: Scope | None
+    allow_empty: bool
+    tags: tuple[str, ...]
+    stages: tuple[str, ...]
+    controls: tuple[str, ...]
+    revisions: tuple[Revision, ...]
+    declaration: dict[str, Any]  # what a witness says of it, less the waivers; defaults left out
+    inputs: dict[str, str]  # digests of the decision and the examples
+    path: str
+    line: int
+    check: Spec | None = None
+    examples: tuple[Example, ...] = ()
+    waivers: tuple[Waiver, ...] = ()
+    poles: tuple[Pole, ...] = ()
+    reference: dict[str, int] | None = None
+    tolerance: float = 0
+    min_change: int = 0
+
+    @property
+    def gates(self) -> list[tuple[Spec, Scope]]:
+        """The check or the measures, each with the scope it runs over."""
+        if self.check:
+            return [(self.check, self.scope or EVERYTHING)]
+        return [(p.measure, p.scope or self.scope or EVERYTHING) for p in self.poles if p.measure]
+
+    @property
+    def runs_commands(self) -> bool:
+        return any(spec["type"] == "command" for spec, _ in self.gates)
+
+
+class Grant(NamedTuple):
+    """The paths on which one coding agent's edits are allowed, put to a person, or refused."""
+
+    edit: tuple[str, ...]
+    ask: tuple[str, ...]
+    deny: tuple[str, ...]
+
+
+class Config(NamedTuple):
+    project: str | None
+    decisions: tuple[str, ...]
+    constraints: tuple[str, ...]
+    max_waiver_days: int
+    agents: dict[str, Grant] | None
+
+    @property
+    def own_folders(self) -> tuple[str, ...]:
+        """Folders that are in a scope only when an include names them."""
+        return (*self.decisions, *self.constraints, STATE_FOLDER)
+
+
+class Ledger(NamedTuple):
+    config: Config
+    decisions: dict[str, Decision]
+    constraints: dict[str, Constraint]
+    notices: tuple[str, ...]  # files in the ledger's folders that hold nothing or were not read
+    digest: str

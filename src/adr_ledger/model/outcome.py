@@ -1,0 +1,61 @@
+"""What a check found and what it looked at, before anything is judged."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+# The path of a finding about the scope as a whole, such as a command that failed.
+WHOLE_SCOPE = "."
+
+# Causes that leave a verdict standing. Any other means a file that should have been read was not.
+HARMLESS_CAUSES = frozenset({"binary", "link", "submodule"})
+
+
+class Finding(NamedTuple):
+    path: str
+    line: int | None
+    column: int | None  # in characters, from 1
+    message: str
+    match: str = ""  # what a baseline knows it by: the matched text, or an import's edge
+    width: int = 0  # characters to underline on its line
+    covered: str = ""  # "waiver", "baseline", or nothing
+
+
+class Unread(NamedTuple):
+    path: str
+    cause: str  # a fixed phrase, since it goes into the witness
+    detail: str = ""  # may quote the file, so it does not
+
+
+class Evidence(NamedTuple):
+    """The files that a check examined."""
+
+    digests: Mapping[str, str] = {}  # path to BLAKE3 in hex; empty when only names were examined
+    files: int = 0
+    unread: tuple[Unread, ...] = ()
+    partial: tuple[str, ...] = ()  # searched only as far as they parse
+
+    @property
+    def unreadable(self) -> list[Unread]:
+        return [entry for entry in self.unread if entry.cause not in HARMLESS_CAUSES]
+
+
+class Outcome(NamedTuple):
+    """One check or measure, run over one scope.
+
+    Running it again on a tree that holds only `evidence`, `consulted` and `names` gives the same
+    findings: that is what lets an auditor verify one slice.
+    """
+
+    evidence: Evidence = Evidence()
+    findings: Sequence[Finding] = ()  # in path order; for a measure, what it counted
+    measured: int | None = None  # a measure's number, where that is not the number of findings
+    consulted: Mapping[str, str] = {}  # files read beyond the scope: path to BLAKE3 in hex
+    names: tuple[str, ...] = ()  # paths whose existence alone mattered
+    inputs: Mapping[str, str] = {}  # digests of anything else, by a short label
+    missing: tuple[str, ...] = ()  # files, folders or modules that the constraint names and are not there
+    idle: str | None = None  # why a clean result is no evidence
+    failure: str | None = None  # why the check could not do its job
+    skipped: str | None = None  # why it does not apply to this run
+    stale: tuple[str, ...] = ()  # exceptions that match nothing
+    notes: tuple[str, ...] = ()
+    output: str = ""  # the end of a command's output

@@ -1,0 +1,1 @@
+"""The operating system and git: processes, folders, atomic writes and the cache."""

@@ -1,0 +1,90 @@
+"""Running one of the repository's commands: no input, bounded output, and an end to all its children."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from typing import IO, NamedTuple
+
+MAX_OUTPUT_BYTES = 32 * 1024 * 1024  # per stream; beyond it only the start and the end are kept
+
+_running: set["subprocess.Popen[bytes]"] = set()
+
+
+class Finished(NamedTuple):
+    status: int | None  # negative for a signal; None if it timed out
+    stdout: bytes
+    stderr: bytes  # empty unless the streams were kept apart
+    cut: bool  # part of standard output was dropped
+
+
+def run(command: str | list[str], folder: str, timeout: float, *, keep_apart: bool) -> Finished:
+    """Raises OSError if it cannot start."""
+    process = subprocess.Popen(
+        command,
+        shell=isinstance(command, str),
+        cwd=folder,
+        env={name: value for name, value in os.environ.items() if name != "ADR_SIGNING_KEY"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE if keep_apart else subprocess.STDOUT,
+        start_new_session=True,
+    )
+    _running.add(process)
+    stdout, stderr = _Capture(process.stdout), _Capture(process.stderr)
+    try:
+        status = process.wait(timeout)
+    except subprocess.TimeoutExpired:
+        status = None
+    finally:
+        _end(process)
+        process.wait()
+        _running.discard(process)
+    deadline = time.monotonic() + 2  # a daemon that left the group may hold the pipes for ever
+    return Finished(status, stdout.result(deadline), stderr.result(deadline), stdout.cut)
+
+
+def end_all() -> None:
+    """Commands have sessions of their own, so Ctrl-C does not reach them."""
+    for process in list(_running):
+        _end(process)
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(OSError):
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+class _Capture:
+    def __init__(self, stream: IO[bytes] | None) -> None:
+        self.head = bytearray()
+        self.tail: deque[bytes] = deque()
+        self.cut = False
+        self.thread = threading.Thread(target=self._drain, args=(stream,), daemon=True)
+        self.thread.start()
+
+    def _drain(self, stream: IO[bytes] | None) -> None:
+        if stream is None:
+            return
+        tail_size = 0
+        with stream:
+            while block := os.read(stream.fileno(), 1 << 16):
+                if len(self.head) < MAX_OUTPUT_BYTES // 2:
+                    self.head += block
+                    continue
+                self.tail.append(block)
+                tail_size += len(block)
+                while tail_size > MAX_OUTPUT_BYTES // 2:
+                    tail_size -= len(self.tail.popleft())
+                    self.cut = True
+
+    def result(self, deadline: float) -> bytes:
+        self.thread.join(max(0, deadline - time.monotonic()))
+        return bytes(self.head) + b"\n[...]\n" * self.cut + b"".join(self.tail.copy())

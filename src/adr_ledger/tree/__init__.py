@@ -1,0 +1,1 @@
+"""The files under check. A Tree gives paths and bytes and nothing else."""

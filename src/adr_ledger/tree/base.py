@@ -1,0 +1,76 @@
+"""What every kind of tree offers."""
+
+import io
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+
+from blake3 import blake3
+
+from adr_ledger.formats.text import decode
+from adr_ledger.model import globs
+
+MAX_FILE_BYTES = 64 * 1024 * 1024
+TOO_LARGE = "too large"
+
+# The causes for git's modes that are not plain files.
+CAUSE_BY_MODE = {"120000": "link", "160000": "submodule"}
+
+Stamp = tuple[int | str, ...] | str
+
+
+class Unreadable(Exception):
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+
+
+class Tree(ABC):
+    """Paths are relative to the root, with `/`, and spelled as the disk spells them."""
+
+    folder: str | None = None  # where these files really are, if they are on disk
+
+    @property
+    @abstractmethod
+    def paths(self) -> Sequence[str]:
+        """Every file, link and submodule, sorted."""
+
+    @abstractmethod
+    def open(self, path: str) -> io.BufferedIOBase:
+        """The bytes as they are stored. Raises Unreadable."""
+
+    @abstractmethod
+    def stamp(self, path: str) -> Stamp | None:
+        """A cheap value that is equal only while the content is; None if there is no such value."""
+
+    def read(self, path: str) -> bytes:
+        """The bytes to hash and to check. Raises Unreadable."""
+        with self.open(path) as stream:
+            return stream.read()
+
+    def text(self, path: str) -> str:
+        return decode(self.read(path))
+
+    def digest(self, path: str) -> str:
+        """BLAKE3 in hex, also of a file too large to hold."""
+        try:
+            return blake3(self.read(path)).hexdigest()
+        except Unreadable as error:
+            if error.cause != TOO_LARGE:
+                raise
+        hasher = blake3()
+        with self.open(path) as stream:
+            while block := stream.read(1 << 20):
+                hasher.update(block)
+        return hasher.hexdigest()
+
+    def stored_under(self, name: str) -> Sequence[str]:
+        """The file of this name or those in this folder, whether or not git ignores them."""
+        return [path for path in globs.starting_with(name, self.paths) if globs.is_under(path, name)]
+
+    @cached_property
+    def _members(self) -> frozenset[str]:
+        return frozenset(self.paths)
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._members

@@ -1,0 +1,147 @@
+"""The files on disk."""
+
+import io
+import os
+import stat
+import time
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from adr_ledger.formats.text import decode, path_bytes, path_text
+from adr_ledger.system.folders import work_tree_top
+from adr_ledger.tree.base import MAX_FILE_BYTES, TOO_LARGE, Stamp, Tree, Unreadable
+
+if TYPE_CHECKING:
+    from adr_ledger.tree.listing import Listing
+
+# Without these, opening a link would follow it and opening a pipe would wait for a writer.
+_OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+_SECOND = 1_000_000_000
+_SINGLE_EOL_QUERIES = 8
+
+
+class WorkTree(Tree):
+    """What git tracks or does not ignore; outside git, every file."""
+
+    folder: str
+
+    def __init__(self, root: str) -> None:
+        self.folder = root
+        self.in_git = work_tree_top(root) is not None
+        self._prefix = os.path.join(os.fsencode(root), b"")
+        self._opened_at = time.time_ns()
+        self._stamps: dict[str, Stamp | None] = {}
+        self._eol_queries = 0
+
+    @cached_property
+    def listing(self) -> "Listing":
+        from adr_ledger.tree.listing import Listing, list_work_tree
+
+        if self.in_git:
+            return list_work_tree(self.folder)
+        return Listing(sorted(self._walk("")), {}, {}, (), ())
+
+    @property
+    def paths(self) -> Sequence[str]:
+        return self.listing.paths
+
+    def stored_under(self, name: str) -> Sequence[str]:
+        parts = name.split("/")
+        for depth in range(1, len(parts) + 1):
+            if os.path.islink(self._full(above := "/".join(parts[:depth]))):
+                return [above]
+        if os.path.isdir(self._full(name)):
+            return sorted(self._walk(name + "/"))
+        return [name] if os.path.exists(self._full(name)) else []
+
+    def open(self, path: str) -> io.BufferedIOBase:
+        return self._open(path)[0]
+
+    def read(self, path: str) -> bytes:
+        data = self._stored(path)
+        if self.in_git and b"\r\n" in data and self._git_added_crlf(path):
+            return data.replace(b"\r\n", b"\n")
+        return data
+
+    def text(self, path: str) -> str:
+        return decode(self._stored(path))  # decoding undoes CRLF anyway, so git need not be asked
+
+    def stamp(self, path: str) -> Stamp | None:
+        if path not in self._stamps:
+            self._stamps[path] = self._take_stamp(path)
+        return self._stamps[path]
+
+    def _take_stamp(self, path: str) -> Stamp | None:
+        try:
+            status = os.lstat(self._full(path))
+        except OSError:
+            return None
+        changed = max(status.st_mtime_ns, status.st_ctime_ns)
+        # A second edit within one tick of the file system's clock would leave the same times.
+        tick = _SECOND // 20 if status.st_mtime_ns % _SECOND and status.st_ctime_ns % _SECOND else 2 * _SECOND
+        if changed > self._opened_at - tick:
+            return None
+        # What is in the index decides whether CRLF is undone.
+        staged = self.listing.staged.get(path, "")
+        return (path, status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns, staged)
+
+    def _full(self, path: str) -> bytes:
+        return self._prefix + path_bytes(path)
+
+    def _open(self, path: str) -> tuple[io.BufferedIOBase, int]:
+        full = self._full(path)
+        try:
+            status = os.lstat(full)
+            if stat.S_ISLNK(status.st_mode):
+                raise Unreadable("link")
+            if not stat.S_ISREG(status.st_mode):
+                raise Unreadable(self.listing.causes.get(path, "not a readable file"))
+            return open(os.open(full, _OPEN_FLAGS), "rb"), status.st_size
+        except PermissionError:
+            raise Unreadable("no permission") from None
+        except OSError:
+            raise Unreadable(self.listing.causes.get(path, "gone")) from None
+
+    def _stored(self, path: str) -> bytes:
+        stream, size = self._open(path)
+        with stream:
+            if size > MAX_FILE_BYTES:
+                raise Unreadable(TOO_LARGE)
+            try:
+                return stream.read()
+            except OSError:
+                raise Unreadable("read error") from None
+
+    def _git_added_crlf(self, path: str) -> bool:
+        from adr_ledger.tree.listing import checked_out_with_crlf
+
+        # Git reads every file that it is asked about: ask about all only once CRLF proves common.
+        self._eol_queries += 1
+        if self._eol_queries <= _SINGLE_EOL_QUERIES:
+            return path in checked_out_with_crlf(self.folder, path)
+        return path in self._all_with_added_crlf
+
+    @cached_property
+    def _all_with_added_crlf(self) -> frozenset[str]:
+        from adr_ledger.tree.listing import checked_out_with_crlf
+
+        return checked_out_with_crlf(self.folder, ".")
+
+    def _walk(self, start: str) -> Iterator[str]:
+        folders = [start]
+        while folders:
+            folder = folders.pop()
+            try:
+                entries = list(os.scandir(self._full(folder)))
+            except OSError:
+                yield folder.rstrip("/")  # listed, so that it shows as unreadable
+                continue
+            for entry in entries:
+                path = folder + path_text(entry.name)
+                if entry.name == b".git":
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(path + "/")
+                else:
+                    yield path
