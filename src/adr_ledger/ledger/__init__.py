@@ -1,0 +1,1 @@
+"""YAML in and out: schemas, mistakes with their lines, and edits that keep comments."""

@@ -1,0 +1,27 @@
+"""A constraint from the declaration in a witness, which is validated like any other input."""
+
+from typing import Any
+
+from adr_ledger.ledger.building import build_constraint
+from adr_ledger.ledger.plain import plain_rule
+from adr_ledger.ledger.reading import validated
+from adr_ledger.ledger.schema.constraint import ConstraintModel
+from adr_ledger.ledger.schema.fields import Reading
+from adr_ledger.ledger.validation import Vet
+from adr_ledger.model.errors import LedgerError, Problem
+from adr_ledger.model.ledger import Constraint
+
+
+def constraint_from_claim(claim: dict[str, Any], vet: Vet) -> Constraint:
+    """It has no examples and no inputs, since a witness holds only their digests. Raises LedgerError."""
+    typed = {
+        **claim["declaration"],
+        "id": claim["constraint"],
+        "decision": claim["decision"],
+        "kind": claim["kind"],
+    }
+    problems: list[Problem] = []
+    model = validated(ConstraintModel, typed, "the witness", problems, Reading(vet))
+    if problems:
+        raise LedgerError(problems)
+    return build_constraint(plain_rule(model) | {"active": True, "inputs": {}, "path": "", "line": 1})

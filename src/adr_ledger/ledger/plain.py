@@ -1,0 +1,73 @@
+"""Validated models as plain data, which is what the cache keeps and `building` turns into values."""
+
+from typing import Any
+
+from adr_ledger.formats.digests import address_of
+from adr_ledger.ledger.references import Entry
+from adr_ledger.ledger.schema.constraint import HardModel, TensionModel
+from adr_ledger.ledger.schema.decision import DecisionModel
+from adr_ledger.ledger.schema.scope import ScopeModel
+
+# What a witness says of a constraint. Waivers are added once the clock has said which are live.
+_DECLARED = (
+    "rule",
+    "scope",
+    "allow_empty",
+    "check",
+    "poles",
+    "reference",
+    "tolerance",
+    "min_change",
+    "controls",
+)
+
+
+def plain_decision(entry: Entry, superseded_by: list[str]) -> dict[str, Any]:
+    model: DecisionModel = entry.model
+    status = "superseded" if superseded_by else model.status
+    return model.model_dump(mode="json") | {
+        "status": status,
+        "stated_status": model.status,
+        "superseded_by": superseded_by,
+        "digest": address_of(model.model_dump(mode="json", exclude_defaults=True) | {"status": status}),
+        "path": entry.path,
+        "line": entry.typed.line,
+    }
+
+
+def plain_constraint(entry: Entry, decision: dict[str, Any]) -> dict[str, Any]:
+    model: HardModel | TensionModel = entry.model
+    stated = model.model_dump(mode="json", exclude_defaults=True)
+    inputs = {"decision": decision["digest"]}
+    if stated.get("examples"):
+        inputs["examples"] = address_of(stated["examples"])
+    return plain_rule(model) | {
+        "active": decision["status"] == "accepted",
+        "tags": list(dict.fromkeys([*model.tags, *decision["tags"]])),
+        "inputs": inputs,
+        "digest": address_of(stated),
+        "path": entry.path,
+        "line": entry.typed.line,
+    }
+
+
+def plain_rule(model: HardModel | TensionModel) -> dict[str, Any]:
+    """All that follows from the constraint alone."""
+    plain = model.model_dump(mode="json")
+    stated = model.model_dump(mode="json", exclude_defaults=True)
+    plain["declaration"] = declaration = {key: stated[key] for key in _DECLARED if key in stated}
+    plain["scope"] = _scope(model.scope, declaration)
+    if isinstance(model, TensionModel):
+        for name, pole in model.poles.items():
+            plain["poles"][name]["scope"] = _scope(pole.scope, declaration["poles"][name])
+    return plain
+
+
+def _scope(model: ScopeModel | None, declared_in: dict[str, Any]) -> dict[str, Any] | None:
+    if model is None:
+        return None
+    declared_in["scope"]["include"] = list(model.include)  # a scope reads as nothing without it
+    conditions = {
+        key: [condition.measure() for condition in getattr(model, key)] for key in ("where", "unless")
+    }
+    return model.model_dump(mode="json") | conditions

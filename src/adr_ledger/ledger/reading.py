@@ -1,0 +1,125 @@
+"""One YAML file through one schema, with each mistake in plain words and on its line."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
+
+from adr_ledger.formats.text import is_binary
+from adr_ledger.formats.yaml_values import Value, YamlError, read_documents
+from adr_ledger.ledger.schema.fields import Reading, is_null
+from adr_ledger.model.errors import Problem, did_you_mean
+
+_EXPECTED = {
+    "string_type": "text",
+    "list_type": "a list",
+    "dict_type": "a mapping",
+    "model_type": "a mapping",
+    "model_attributes_type": "a mapping",
+    "bool_parsing": "true or false",
+    "bool_type": "true or false",
+    "int_parsing": "a whole number",
+    "int_type": "a whole number",
+}
+
+
+def documents_in(path: str, text: str, problems: list[Problem]) -> list[Value]:
+    """The YAML documents that are not empty. Mistakes are added to `problems`."""
+    if is_binary(text):
+        problems.append(Problem(path, None, "is not text; save it as UTF-8"))
+        return []
+    try:
+        documents, doubled = read_documents(text)
+    except YamlError as error:
+        problems.append(Problem(path, error.line, f"is not valid YAML: {error}"))
+        return []
+    hint = "; start each entry of a list with `- `, or put `---` between them"
+    problems += [
+        Problem(path, key.line, f"the key `{key}` is doubled{hint * (key == 'id')}") for key in doubled
+    ]
+    return documents
+
+
+def validated(
+    schema: Any, value: Any, path: str, problems: list[Problem], reading: Reading | None = None
+) -> Any:
+    """The value as an instance of the schema, or None with its mistakes added to `problems`."""
+    reading = reading or Reading()
+    try:
+        return _adapter(schema).validate_python(value, context=reading)
+    except ValidationError as error:
+        problems.extend(_explain(error.errors(), value, path, reading))
+        return None
+
+
+@cache
+def _adapter(schema: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(schema)
+
+
+def _explain(errors: list[ErrorDetails], root: Any, path: str, reading: Reading) -> Iterator[Problem]:
+    for error in errors:
+        is_about_a_tag = error["type"] == "union_tag_invalid"
+        place = (*error["loc"], error["ctx"]["discriminator"].strip("'")) if is_about_a_tag else error["loc"]
+        keys, line, value = _locate(root, place[:-1] if error["type"] == "missing" else place)
+        if error["type"] == "extra_forbidden":
+            message, keys = _unknown_key(keys[-1], reading), keys[:-1]
+        else:
+            message = _message(error, value)
+        yield Problem(path, line, f"{'.'.join(keys)}: {message}" if keys else message)
+
+
+def _locate(value: Any, place: tuple[int | str, ...]) -> tuple[list[str], int | None, Any]:
+    """Follow pydantic's path through what was typed, passing over the steps that only pydantic has."""
+    keys, line, tag_passed = [], getattr(value, "line", None), False
+    for step in place:
+        if isinstance(value, dict):
+            # A union's tag comes first in the path, and may be spelled like one of the keys.
+            if not tag_passed and step in (str(value.get("type")).lower(), str(value.get("kind")).lower()):
+                tag_passed = True
+            elif key := next((key for key in value if key == step), None):
+                value, line, tag_passed = value[key], getattr(key, "line", line), False
+                keys.append(key)
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+            value, tag_passed = value[step], False
+            line = getattr(value, "line", line)
+    return keys, line, value
+
+
+def _unknown_key(key: str, reading: Reading) -> str:
+    model = reading.models[id(key)]
+    if key in model.refused_keys:
+        return f"`{key}` is not allowed: {model.refused_keys[key]}"
+    known = [field.alias or name for name, field in model.model_fields.items()]
+    return f"unknown key `{key}`{did_you_mean(key, known) or '; expected one of ' + ', '.join(known)}"
+
+
+def _message(error: ErrorDetails, value: Any) -> str:
+    kind, details = error["type"], error.get("ctx", {})
+    if kind == "missing":
+        return f"`{error['loc'][-1]}` is missing"
+    if kind == "value_error":
+        return str(details["error"])
+    if (is_null(value) and not value) or kind in ("too_short", "string_too_short"):
+        return "is empty; give it a value or take the key out"
+    if kind == "union_tag_not_found" and isinstance(value, dict):
+        tag = details["discriminator"].strip("'")
+        slip = next((f" (`{key}` may be a slip for it)" for key in value if did_you_mean(key, [tag])), "")
+        return f"`{tag}` is missing{slip}{': write `kind: hard` or `kind: tension`' if tag == 'kind' else ''}"
+    if kind in ("literal_error", "union_tag_invalid"):
+        choices = (details.get("expected") or details["expected_tags"]).split("'")[1::2]
+        hint = did_you_mean(str(value), choices)
+        return f"expected one of {', '.join(choices)}, not {_described(value)}{hint}"
+    if kind in _EXPECTED or kind == "union_tag_not_found":
+        needs_quotes = kind == "string_type" and isinstance(value, dict | list)
+        hint = "; put it in quotes if it is meant as text" * needs_quotes
+        return f"expected {_EXPECTED.get(kind, 'a mapping')}, not {_described(value)}{hint}"
+    return error["msg"].replace("Input should be", "expected a value") + f", not {_described(value)}"
+
+
+def _described(value: Any) -> str:
+    if isinstance(value, dict | list):
+        return "a mapping" if isinstance(value, dict) else "a list"
+    return f"`{str(value)[:80]}`"

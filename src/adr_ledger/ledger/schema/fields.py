@@ -1,0 +1,140 @@
+"""The kinds of value that the schemas are made of, each taken as people type it."""
+
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any, ClassVar, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetJsonSchemaHandler,
+    ValidationError,
+    ValidationInfo,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import InitErrorDetails
+
+from adr_ledger.formats.dates import parse_date
+from adr_ledger.formats.yaml_values import Scalar
+from adr_ledger.model import globs
+from adr_ledger.model.ledger import Spec
+
+T = TypeVar("T")
+Flaw = tuple[tuple[str | int, ...], str]
+
+MAX_WHOLE_NUMBER = 2**53 - 1  # the most that every JSON reader holds exactly
+
+
+class Reading:
+    """What one validation needs from outside, and what it notes for its error messages."""
+
+    def __init__(self, vet: Callable[[Spec], Iterable[Flaw]] = lambda spec: ()) -> None:
+        self.vet = vet
+        self.models: dict[int, type[Model]] = {}  # what each mapping was read as, by the id() of its keys
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, serialize_by_alias=True)
+
+    # Keys that mean nothing when left blank. Any other blank key is a mistake: it may be a gate half written.
+    may_be_blank: ClassVar[tuple[str, ...]] = ()
+    # Why a key that people expect here does not exist.
+    refused_keys: ClassVar[dict[str, str]] = {}
+
+    @classmethod
+    def from_shorthand(cls, value: Any) -> Any:
+        return value
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, value: Any, info: ValidationInfo) -> Any:
+        value = cls.from_shorthand(value)
+        if not isinstance(value, dict):
+            return value
+        if isinstance(info.context, Reading):
+            info.context.models.update((id(key), cls) for key in value)
+        return {key: item for key, item in value.items() if not (key in cls.may_be_blank and is_null(item))}
+
+
+def is_null(value: Any) -> bool:
+    return value is None or (isinstance(value, Scalar) and value.is_null)
+
+
+def refuse(flaws: Iterable[Flaw]) -> None:
+    """Raise all these mistakes at once, each at its own place inside the value being validated."""
+    errors = [
+        InitErrorDetails(type="value_error", loc=place, input=None, ctx={"error": message})
+        for place, message in flaws
+    ]
+    if errors:
+        raise ValidationError.from_exception_data("ledger", errors)
+
+
+def keyword(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def tagged_by(key: str) -> BeforeValidator:
+    """Lets the key that picks a union's member be written in any letter case."""
+    return BeforeValidator(lambda v: {**v, key: keyword(v[key])} if isinstance(v, dict) and key in v else v)
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is empty")
+    return text
+
+
+def _glob(text: str) -> str:
+    globs.parse(text)
+    return text
+
+
+def _path(text: str) -> str:
+    if "*" in text:
+        raise ValueError(f"`{text}`: expected one path, with no wildcard")
+    globs.parse(text.replace("{", "").replace("}", ""))
+    return "/".join(name for name in globs.nfc(text).split("/") if name not in ("", "."))
+
+
+def _name(text: str) -> str:
+    if not text.isprintable() or len(text) > 200:
+        raise ValueError("expected a short name on one line")
+    return globs.nfc(text)
+
+
+def _number(value: Any) -> int | str:
+    """A whole number, or a fraction as text, since a witness holds no fractions."""
+    try:
+        number = float(str(value).removesuffix("%"))
+    except ValueError:
+        raise ValueError(f"expected a number, not `{value}`") from None
+    if not 0 <= number <= 1_000_000:
+        raise ValueError(f"expected a number from 0 to 1,000,000, not `{value}`")
+    return int(number) if number.is_integer() else repr(number)
+
+
+class _OrOne:
+    def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        as_list = handler(schema)
+        return {"anyOf": [as_list["items"], as_list]}
+
+
+_ANY_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean"]})
+
+Keyword = Annotated[T, BeforeValidator(keyword)]
+Many = Annotated[
+    list[T], _OrOne(), BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+]
+Verbatim = Annotated[str, _ANY_SCALAR]
+Pattern = Annotated[str, Field(min_length=1), _ANY_SCALAR]
+Text = Annotated[str, AfterValidator(_not_blank), AfterValidator(str.strip), _ANY_SCALAR]
+Name = Annotated[Text, AfterValidator(_name)]
+Glob = Annotated[Text, AfterValidator(_glob)]
+Path = Annotated[Text, AfterValidator(_path)]
+Date = Annotated[Text, AfterValidator(parse_date)]
+Count = Annotated[int, Field(ge=0, le=MAX_WHOLE_NUMBER)]
+Number = Annotated[int | str, BeforeValidator(_number), WithJsonSchema({"type": ["number", "string"]})]

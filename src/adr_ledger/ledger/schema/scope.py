@@ -1,0 +1,62 @@
+"""The schema of a scope."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, GetJsonSchemaHandler, ValidationInfo, model_validator
+
+from adr_ledger.ledger.schema.code_checks import CodeCheck, CodePattern, Language
+from adr_ledger.ledger.schema.fields import Glob, Many, Model, Pattern, Reading, refuse
+from adr_ledger.ledger.schema.plain_checks import TextCheck
+from adr_ledger.model.ledger import Spec
+
+
+class Condition(Model):
+    """Something that a file holds: a match of any of these patterns."""
+
+    text: Many[Pattern] = Field([], description="RE2 expressions.")
+    code: Many[CodePattern] = Field([], description="ast-grep patterns or rules.")
+    language: Language | None = Field(None, description="The language of `code`.")
+
+    def measure(self) -> Spec:
+        if self.text:
+            return TextCheck.model_construct(type="text", count=self.text).model_dump(mode="json")
+        return CodeCheck.model_construct(type="code", language=self.language, count=self.code).model_dump(
+            mode="json"
+        )
+
+    @model_validator(mode="after")
+    def _can_match(self, info: ValidationInfo) -> Self:
+        if bool(self.text) == bool(self.code) or bool(self.code) != bool(self.language):
+            raise ValueError("expected `{text: ...}` or `{code: ..., language: ...}`")
+        if isinstance(info.context, Reading):
+            key = "text" if self.text else "code"
+            flaws = info.context.vet(self.measure())
+            refuse((tuple(key if step == "count" else step for step in place), said) for place, said in flaws)
+        return self
+
+
+class ScopeModel(Model):
+    """The files that a constraint is about."""
+
+    may_be_blank = ("exclude",)
+
+    include: Many[Glob] = Field(["**"], min_length=1, description="Globs; every file if left out.")
+    exclude: Many[Glob] = Field([], description="Globs to take out again.")
+    where: Many[Condition] = Field([], description="Keep only files that meet all of these.")
+    unless: Many[Condition] = Field([], description="Drop files that meet any of these.")
+
+    @classmethod
+    def from_shorthand(cls, value: Any) -> Any:
+        if value == {}:
+            raise ValueError("is empty; `**` means every file")
+        return value if isinstance(value, dict) else {"include": value}
+
+
+class _OrGlobs:
+    def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        return {
+            "anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}, handler(schema)]
+        }
+
+
+ScopeField = Annotated[ScopeModel, _OrGlobs()]

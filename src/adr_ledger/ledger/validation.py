@@ -1,0 +1,75 @@
+"""From the text of the ledger's files to plain data, or to every mistake in them."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from adr_ledger.formats.digests import address_of
+from adr_ledger.ledger.plain import plain_constraint, plain_decision
+from adr_ledger.ledger.reading import documents_in, validated
+from adr_ledger.ledger.references import Entry, reference_problems
+from adr_ledger.ledger.schema.config import ConfigModel
+from adr_ledger.ledger.schema.constraint import ConstraintModel
+from adr_ledger.ledger.schema.decision import DecisionModel
+from adr_ledger.ledger.schema.fields import Flaw, Reading
+from adr_ledger.model.errors import LedgerError, Problem
+from adr_ledger.model.ledger import Spec
+
+Vet = Callable[[Spec], Iterable[Flaw]]
+
+
+def validate_config(path: str, text: str) -> dict[str, Any]:
+    problems: list[Problem] = []
+    documents = documents_in(path, text, problems)
+    problems += [Problem(path, extra.line, "the config is one YAML document") for extra in documents[1:]]
+    model: ConfigModel = validated(ConfigModel, documents[0] if documents else {}, path, problems)
+    if problems:
+        raise LedgerError(problems)
+    return model.model_dump(mode="json")
+
+
+def validate_ledger(
+    decision_files: Mapping[str, str], constraint_files: Mapping[str, str], vet: Vet, problems: list[Problem]
+) -> dict[str, Any]:
+    """`problems` are those already found in reading the files."""
+    notices: list[str] = []
+    reading = Reading(vet)
+    before = len(problems)
+    decisions = _entries(decision_files, DecisionModel, reading, problems, notices)
+    # A decision in a file that does not parse may be the very one that a constraint names.
+    all_parsed = not any(p.message.startswith("is not") for p in problems[before:])
+    constraints = _entries(constraint_files, ConstraintModel, reading, problems, notices)
+    problems += reference_problems(decisions, constraints, all_decisions_known=all_parsed)
+    if problems:
+        raise LedgerError(problems)
+    replaced_by: dict[str, list[str]] = {}
+    for entry in decisions:
+        # A decision that was accepted and later superseded does not bring back what it replaced.
+        for old in entry.model.supersedes if entry.model.status in ("accepted", "superseded") else ():
+            replaced_by.setdefault(old, []).append(entry.model.id)
+    plain_decisions = {e.model.id: plain_decision(e, replaced_by.get(e.model.id, [])) for e in decisions}
+    plain_constraints = [plain_constraint(e, plain_decisions[e.model.decision]) for e in constraints]
+    digests = {
+        "decisions": {name: decision["digest"] for name, decision in plain_decisions.items()},
+        "constraints": {constraint["id"]: constraint.pop("digest") for constraint in plain_constraints},
+    }
+    return {
+        "decisions": list(plain_decisions.values()),
+        "constraints": plain_constraints,
+        "notices": notices,
+        "digest": address_of(digests),
+    }
+
+
+def _entries(
+    files: Mapping[str, str], schema: Any, reading: Reading, problems: list[Problem], notices: list[str]
+) -> list[Entry]:
+    entries = []
+    for path, text in files.items():
+        before = len(problems)
+        documents = documents_in(path, text, problems)
+        if not documents and len(problems) == before:
+            notices.append(f"{path} holds nothing")
+        for document in documents:
+            for typed in document if isinstance(document, list) else [document]:
+                entries.append(Entry(path, typed, validated(schema, typed, path, problems, reading)))
+    return entries
