@@ -1,0 +1,92 @@
+"""Users' regular expressions: compiling them with RE2, and seeing that they can do their job."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+import re2
+
+MAX_PATTERN_LENGTH = 20_000
+_MEMORY = 64 << 20
+
+# An escape, a quoted run, a bracketed class, or any one character.
+_TOKEN = r"\\Q.*?(?:\\E|$)|\\x\{\w*\}|\\x\w\w|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|."
+
+
+def options(*, across_lines: bool) -> Any:
+    chosen = re2.Options()
+    chosen.never_nl = not across_lines
+    chosen.never_capture = True
+    chosen.log_errors = False
+    chosen.max_mem = _MEMORY
+    return chosen
+
+
+def in_line_mode(pattern: str) -> bytes:
+    return b"(?m)" + pattern.encode(errors="replace")
+
+
+@lru_cache(maxsize=4096)
+def compiled(pattern: str, *, across_lines: bool = True) -> Any:
+    """For searching UTF-8 bytes, with `^` and `$` matching at each line."""
+    return re2.compile(in_line_mode(pattern), options(across_lines=across_lines))
+
+
+def matches(pattern: str, text: str) -> bool:
+    return compiled(pattern).search(text.encode(errors="replace")) is not None
+
+
+def names_a_line_break(pattern: str) -> bool:
+    """Whether it asks to cross lines: a line feed outside a negated class, or the `s` flag."""
+    if re.search(r"\(\?[imU]*s", pattern):
+        return True
+    if "\\" not in pattern and "\n" not in pattern:
+        return False
+    for token in _tokens(pattern):
+        members = _tokens(token[1:-1]) if token[0] == "[" and token[1:2] != "^" else [token]
+        if any(
+            member.lower() in ("\n", r"\x0a", r"\x{a}", r"\x{0a}") or member == r"\n" for member in members
+        ):
+            return True
+        if {r"\s", r"\S"} <= set(members):
+            return True
+    return False
+
+
+def flaw_in(pattern: str, *, must_be_able_to_miss: bool = False) -> str | None:
+    """Why a pattern could not do what its author meant, if there is such a reason."""
+    if len(pattern) > MAX_PATTERN_LENGTH:
+        return f"a pattern can be at most {MAX_PATTERN_LENGTH:,} characters long"
+    if "\b" in pattern:
+        return "the pattern holds a backspace: `\\b` in double quotes is one; use single quotes"
+    if pattern.endswith("\n") and pattern.strip():
+        return "the pattern ends with a line break; write `|-` for `|`, or `\\n` if one is meant"
+    try:
+        compiled(pattern, across_lines=names_a_line_break(pattern))
+    except re2.error as error:
+        said = error.args[0].decode(errors="replace").replace("(?m)", "", 1)
+        unsupported = re.search(r"\(\?<?[=!]|\\[1-9]", pattern)
+        hint = "; RE2 has no look-around or back-references: try `unless` in the scope" * bool(unsupported)
+        return f"`{pattern}` is not an RE2 expression: {said}{hint}"
+    if must_be_able_to_miss and all(matches(pattern, text) for text in ("", "x", "\u2603 1")):
+        return f"`{pattern}` matches any text, so it could never fail"
+    return _never_matches(_tokens(pattern))
+
+
+def _never_matches(tokens: list[str]) -> str | None:
+    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
+        if token == r"\b" and any(
+            len(side) == 1 and side.isalnum() and not side.isascii() for side in (before, after)
+        ):
+            return "RE2's `\\b` knows only ASCII letters; beside any other write `(^|\\PL)` or `(\\PL|$)`"
+        if token in (r"\r", "\r") and after in (r"\n", "\n", "$"):
+            return "CRLF reads as LF, so `\\r` is never found before the end of a line"
+        if token == "$" and (after.isalnum() or after == "_"):
+            return f"`$` is the end of a line, so `${after}` never matches; write `\\$` for a dollar sign"
+        if token == "^" and before.isalnum():
+            return f"`^` is the start of a line, so `{before}^` never matches; write `\\^` for a caret"
+    return None
+
+
+def _tokens(pattern: str) -> list[str]:
+    return re.findall(_TOKEN, pattern, re.DOTALL)

@@ -1,0 +1,1 @@
+"""From findings to verdicts: waivers, baselines, drift, coverage and loosening. No I/O."""
