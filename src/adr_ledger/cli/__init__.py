@@ -1,0 +1,1 @@
+"""One thin module per command, loaded when it is called."""

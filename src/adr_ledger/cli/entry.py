@@ -1,0 +1,68 @@
+"""Where the process starts, and the one boundary at which errors become messages and exit statuses."""
+
+import gc
+import io
+import signal
+import sys
+
+from adr_ledger.model.errors import EXIT_FAULT, EXIT_INTERRUPTED, EXIT_WRONG_INPUT, AdrError
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.set_threshold(100_000)  # a run makes many small tuples and almost no cycles
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job ends its commands
+    sys.exit(exit_status_of(sys.argv[1:]))
+
+
+def exit_status_of(arguments: list[str]) -> int:
+    try:
+        return _dispatch(arguments)
+    except AdrError as error:
+        _complain(str(error))
+        return error.exit_status
+    except OSError as error:
+        import os
+
+        place = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | bytes) else ""
+        _complain(f"{place}{error.strerror or error}")
+        return EXIT_WRONG_INPUT
+    except KeyboardInterrupt:
+        _complain("interrupted")
+        return EXIT_INTERRUPTED
+    except SystemExit:
+        raise
+    except BaseException as error:  # a panic in a Rust library is no Exception
+        _report_fault(error)
+        return EXIT_FAULT
+
+
+def _dispatch(arguments: list[str]) -> int:
+    if arguments[:2] == ["hook", "claude"] and "--help" not in arguments:
+        # It runs before every edit, and loading click would take half the time that it may use.
+        from adr_ledger.agents.claude_hook import respond
+
+        return respond(arguments[2:])
+    from adr_ledger.cli.group import run
+
+    return run(arguments)
+
+
+def _report_fault(error: BaseException) -> None:
+    import os
+    import traceback
+
+    if os.environ.get("ADR_DEBUG"):
+        traceback.print_exception(error)
+    _complain(
+        f"a fault in adr itself, so nothing was decided: {type(error).__name__}: {error}\n"
+        "Run it again with ADR_DEBUG=1 for the details, and please report it."
+    )
+
+
+def _complain(message: str) -> None:
+    from adr_ledger.cli.output import complain
+
+    complain(message)

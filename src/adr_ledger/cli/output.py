@@ -1,0 +1,64 @@
+"""Standard output and standard error."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
+from adr_ledger.formats.text import printable
+
+_QUIET_SECONDS = 0.5
+_REDRAW_SECONDS = 0.1
+
+
+def emit(text: str, stream: TextIO | None = None) -> None:
+    """Write text as it is. A reader that has gone, such as `head`, does not change the exit status."""
+    if (stream := stream or sys.stdout) is None:
+        return
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if not isinstance(error, BrokenPipeError) and stream is not sys.stderr:
+            raise
+
+
+def say(*lines: str) -> None:
+    """Write lines that may hold users' text."""
+    emit("".join(printable(line) + "\n" for line in lines))
+
+
+def complain(message: str) -> None:
+    emit("error: " + "".join(printable(line) + "\n" for line in message.split("\n")), sys.stderr)
+
+
+def wants_colour() -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    return os.environ.get("FORCE_COLOR", "0") not in ("", "0") or _is_terminal(sys.stdout)
+
+
+@contextmanager
+def progress_line() -> Iterator[Callable[[str, int, int], None]]:
+    """Shows on a terminal once the work has proved slow, and leaves nothing behind."""
+    started = time.monotonic()
+    next_draw, drawn, visible = started + _QUIET_SECONDS, False, _is_terminal(sys.stderr)
+
+    def show(doing: str, done: int, total: int) -> None:
+        nonlocal next_draw, drawn
+        if visible and (now := time.monotonic()) >= next_draw:
+            next_draw, drawn = now + _REDRAW_SECONDS, True
+            emit(f"\r{doing}: {done:,} of {total:,} ({now - started:.0f} s)\x1b[K", sys.stderr)
+
+    try:
+        yield show
+    finally:
+        if drawn:
+            emit("\r\x1b[K", sys.stderr)
+
+
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"

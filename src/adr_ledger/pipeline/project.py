@@ -1,0 +1,106 @@
+"""A project, opened: its files, its ledger, and one reading of the clock."""
+
+import os
+import time
+from collections.abc import Callable
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from adr_ledger.ledger.loading import load_ledger
+from adr_ledger.model.errors import AdrError, LedgerError, Problem
+from adr_ledger.model.ledger import BASELINES_FOLDER, Ledger, Spec
+from adr_ledger.system.cache import Cache
+from adr_ledger.system.folders import find_root, in_ci
+from adr_ledger.tree.base import Tree, Unreadable
+from adr_ledger.tree.work import WorkTree
+
+if TYPE_CHECKING:
+    from adr_ledger.checks.base import Context
+    from adr_ledger.checks.facts import FactStore
+    from adr_ledger.checks.scanner import Progress
+    from adr_ledger.verdicts.baselines import Baseline
+
+# Checks that need another stage's work. Each module has `supply(project, job, context)`.
+_SUPPLIERS = {"review": "adr_ledger.pipeline.reviews", "guides": "adr_ledger.pipeline.guides"}
+
+
+class Project:
+    def __init__(self, root: str, tree: Tree, cache: Cache, now: str | None = None) -> None:
+        self.root = root
+        self.tree = tree
+        self.cache = cache
+        self.now = now or time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        self.today = self.now[:10]
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        """Raises LedgerError."""
+        return load_ledger(self.tree, self.cache, vet)
+
+    @property
+    def name(self) -> str:
+        return self.ledger.config.project or os.path.basename(self.root)
+
+    @cached_property
+    def store(self) -> "FactStore":
+        from adr_ledger.checks.facts import FactStore
+
+        return FactStore(self.cache)
+
+    def over(self, tree: Tree) -> "Project":
+        """The same project as another tree has it, ledger and all."""
+        other = Project(self.root, tree, self.cache, self.now)
+        other.store = self.store
+        return other
+
+    def context(
+        self, *, changed: tuple[str, ...] | None = None, progress: "Progress | None" = None
+    ) -> "Context":
+        from adr_ledger.checks.base import Context
+        from adr_ledger.checks.scanner import Scanner, no_progress
+
+        scanner = Scanner(self.tree, self.store, progress or no_progress)
+        suppliers = {name: self._supplier(module) for name, module in _SUPPLIERS.items()}
+        return Context(scanner, self.ledger.config.own_folders, changed=changed, suppliers=suppliers)
+
+    def _supplier(self, module: str) -> Callable[..., Any]:
+        return lambda job, context: import_module(module).supply(self, job, context)
+
+    @cached_property
+    def baseline_files(self) -> dict[str, str]:
+        """By their paths in NFC."""
+        from adr_ledger.model.globs import nfc
+
+        return {nfc(path): path for path in self.tree.stored_under(BASELINES_FOLDER)}
+
+    def baseline(self, constraint: str) -> "Baseline":
+        from adr_ledger.verdicts.baselines import Baseline, baseline_path, parse_baseline
+
+        path = self.baseline_files and self.baseline_files.get(baseline_path(constraint))
+        try:
+            return parse_baseline(path, self.tree.text(path)) if path else Baseline()
+        except Unreadable as error:
+            raise LedgerError([Problem(str(path), None, f"cannot be read: {error.cause}")]) from None
+
+
+def open_project(
+    root: str | None = None, *, rev: str | None = None, staged: bool = False, fresh: bool = False
+) -> Project:
+    """The work tree, or a commit, or the index. A fresh project, and any in CI, uses no cache."""
+    root = find_root(root)
+    work_tree = WorkTree(root)
+    tree: Tree = work_tree
+    if rev is not None or staged:
+        from adr_ledger.tree.stored import index_tree, revision_tree
+
+        if not work_tree.in_git:
+            raise AdrError(f"{'--staged' if staged else '--rev'} needs a git repository")
+        tree = index_tree(root) if rev is None else revision_tree(root, rev)
+    return Project(root, tree, Cache(None if fresh or in_ci() else root))
+
+
+def vet(spec: Spec) -> list[Any]:
+    from adr_ledger.checks import registry
+
+    return registry.vet(spec)

@@ -1,0 +1,87 @@
+"""One run: from a project and a selection to every constraint's result."""
+
+from collections.abc import Iterator
+
+from adr_ledger.checks.scanner import Progress
+from adr_ledger.model.errors import AdrError
+from adr_ledger.model.run import Run
+from adr_ledger.pipeline import history
+from adr_ledger.pipeline.judging import judge_all, unjudged
+from adr_ledger.pipeline.project import Project
+from adr_ledger.pipeline.selection import Selection, left_out
+from adr_ledger.tree.work import WorkTree
+from adr_ledger.verdicts.baselines import baseline_path
+
+EVERY_CONSTRAINT = Selection()
+
+
+def validate(
+    project: Project,
+    selection: Selection = EVERY_CONSTRAINT,
+    *,
+    holds_explicit_key: bool = False,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Run:
+    """Judge the chosen constraints. The run is not yet witnessed."""
+    ledger, notices = project.ledger, list(_notices(project))
+    position = history.ask_for_position(project)
+    if project.tree.folder is None and any(c.active and c.runs_commands for c in ledger.constraints.values()):
+        selection = selection._replace(skip_commands=True)
+        notices.append("commands were skipped: they need files on disk, and these were read from git")
+    changed = history.uncommitted_changes(project) if selection.changed else ()
+    skipped = left_out(ledger, selection, _present_or_deleted(project) if selection.paths else (), changed)
+    chosen = [constraint for constraint in ledger.constraints.values() if constraint.id not in skipped]
+    commands = [constraint.id for constraint in chosen if constraint.active and constraint.runs_commands]
+    if commands and holds_explicit_key:
+        raise _key_would_meet(commands)
+    context = project.context(progress=progress)
+    own_folders = tuple(folder + "/" for folder in ledger.config.own_folders)
+    paths = [path for path in project.tree.paths if not path.startswith(own_folders)]
+    settled = position() if commands else None  # commands may write files
+    judged = judge_all(chosen, context, project.today, project.baseline, jobs=jobs)
+    results = [
+        judged.get(name) or unjudged(constraint, project.today, skipped[name])
+        for name, constraint in ledger.constraints.items()
+    ]
+    project.store.save(prune=not skipped)
+    commit, dirty = settled or position()
+    fresh = project.cache.folder is None
+    return Run(
+        project.name,
+        ledger,
+        results,
+        paths,
+        project.now,
+        commit,
+        dirty,
+        selection.as_recorded(),
+        fresh,
+        tuple(notices),
+    )
+
+
+def _present_or_deleted(project: Project) -> list[str]:
+    deleted = project.tree.listing.deleted if isinstance(project.tree, WorkTree) else ()
+    return sorted([*project.tree.paths, *deleted])
+
+
+def _notices(project: Project) -> Iterator[str]:
+    ledger = project.ledger
+    yield from ledger.notices
+    for decision in ledger.decisions.values():
+        if decision.document and not project.tree.stored_under(decision.document):
+            yield f"the document of {decision.id}, {decision.document}, is gone"
+    expected = set(map(baseline_path, ledger.constraints)) if project.baseline_files else set()
+    for path in project.baseline_files:
+        if path not in expected and not path.rpartition("/")[2].startswith("."):
+            yield f"{path} is the baseline of no constraint"
+
+
+def _key_would_meet(commands: list[str]) -> AdrError:
+    return AdrError(
+        f"an explicit key never shares a process with the repository's commands ({', '.join(commands[:5])}), "
+        "since a child can read its parent's secrets.\n"
+        "Use two jobs: one without secrets runs `adr validate`, and a second runs `adr sign RUN`. "
+        "Or leave the commands out with --skip-commands."
+    )

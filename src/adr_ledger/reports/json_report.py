@@ -1,0 +1,69 @@
+"""The report that programs read."""
+
+import json
+from typing import Any
+
+from adr_ledger.model.coverage import coverage_of
+from adr_ledger.model.outcome import Finding
+from adr_ledger.model.run import Result, Run
+from adr_ledger.reports.view import View
+
+
+def render(run: Run, view: View) -> str:
+    return json.dumps(as_data(run)) + "\n"
+
+
+def as_data(run: Run) -> dict[str, Any]:
+    return {
+        "schema": "adr.report/1",
+        "directive": run.directive,
+        "complete": run.complete,
+        "summary": run.summary,
+        "results": [_result(result) for result in run.results],
+        "changes": [change._asdict() for change in run.comparison.changes] if run.comparison else [],
+        "witness": run.witness and run.witness._asdict(),
+        "project": run.project,
+        "commit": run.commit,
+        "dirty": run.dirty,
+        "selection": run.selection,
+        "coverage": coverage_of(run)._asdict(),
+        "notices": run.notices,
+    }
+
+
+def _result(result: Result) -> dict[str, Any]:
+    constraint, outcome = result.constraint, result.outcome
+    return {
+        "constraint": constraint.id,
+        "decision": constraint.decision,
+        "kind": constraint.kind,
+        "verdict": result.verdict,
+        "directive": result.directive,
+        "reason": result.reason,
+        "proven": result.proven,
+        "claim": result.claim,
+        "scope": {
+            "files": outcome.evidence.files,
+            "unread": [{"path": entry.path, "cause": entry.cause} for entry in outcome.evidence.unread],
+            "partial": outcome.evidence.partial,
+        },
+        "findings": [finding_data(finding) for finding in outcome.findings],
+        "reading": result.reading and result.reading._asdict(),
+        "rule": constraint.rule,
+        "fix": constraint.fix,
+        "basis": result.basis,
+        "stale": outcome.stale,
+        "notes": outcome.notes,
+        "output": outcome.output or None,
+    }
+
+
+def finding_data(finding: Finding) -> dict[str, Any]:
+    return {
+        "path": finding.path,
+        "line": finding.line,
+        "column": finding.column,
+        "message": finding.message,
+        "waived": bool(finding.covered),
+        "covered_by": finding.covered or None,
+    }

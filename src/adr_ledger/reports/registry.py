@@ -1,0 +1,15 @@
+"""The output formats, each loaded when it is asked for."""
+
+from collections.abc import Callable
+from importlib import import_module
+
+from adr_ledger.model.run import Run
+from adr_ledger.reports.view import View
+
+# Each module has `render(run, view)`.
+FORMATS = {"text": "terminal", "json": "json_report"}
+
+
+def renderer(name: str) -> Callable[[Run, View], str]:
+    render: Callable[[Run, View], str] = import_module(f"adr_ledger.reports.{FORMATS[name]}").render
+    return render

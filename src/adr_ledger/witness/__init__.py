@@ -1,0 +1,1 @@
+"""Claims, envelopes, keys, the store and verification."""

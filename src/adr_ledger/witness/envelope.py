@@ -1,0 +1,41 @@
+"""DSSE envelopes around in-toto statements."""
+
+import base64
+import json
+from typing import Any
+
+from adr_ledger.witness.keys import Signer
+
+PAYLOAD_TYPE = "application/vnd.in-toto+json"
+STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
+CLAIM_PREDICATE = "urn:adr-ledger:witness:v1"
+RUN_PREDICATE = "urn:adr-ledger:run:v1"
+
+
+def pre_authentication_encoding(payload_type: str, payload: bytes) -> bytes:
+    kind = payload_type.encode()
+    return b"DSSEv1 %d %s %d %s" % (len(kind), kind, len(payload), payload)
+
+
+def statement(subject: str, sha256: str, predicate_type: str, predicate: dict[str, Any]) -> bytes:
+    body = {
+        "_type": STATEMENT_TYPE,
+        "subject": [{"name": subject, "digest": {"sha256": sha256}}],
+        "predicateType": predicate_type,
+        "predicate": predicate,
+    }
+    return json.dumps(body, separators=(",", ":"), sort_keys=True).encode()
+
+
+def envelope(payload: bytes, signer: Signer | None) -> bytes:
+    """One line. Other tools reject any field but these."""
+    signatures = []
+    if signer:
+        signature = signer.key.sign(pre_authentication_encoding(PAYLOAD_TYPE, payload))
+        signatures.append({"keyid": signer.keyid, "sig": base64.b64encode(signature).decode()})
+    body = {
+        "payloadType": PAYLOAD_TYPE,
+        "payload": base64.b64encode(payload).decode(),
+        "signatures": signatures,
+    }
+    return json.dumps(body, separators=(",", ":")).encode() + b"\n"

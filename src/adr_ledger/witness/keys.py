@@ -1,0 +1,104 @@
+"""Ed25519 keys: reading them, naming them, and the one that is made for this user."""
+
+import base64
+import hashlib
+import os
+from typing import NamedTuple
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+from adr_ledger.formats.text import decode
+from adr_ledger.model.errors import AdrError
+from adr_ledger.system.files import write_new
+from adr_ledger.system.folders import config_folder
+
+KEY_VARIABLE = "ADR_SIGNING_KEY"
+_MAX_KEY_BYTES = 64 * 1024
+_SSH_PREFIX = b"\0\0\0\x0bssh-ed25519\0\0\0\x20"
+
+
+class Signer(NamedTuple):
+    key: Ed25519PrivateKey
+    keyid: str
+
+
+def signer_of(key: Ed25519PrivateKey) -> Signer:
+    return Signer(key, fingerprint(key.public_key()))
+
+
+def fingerprint(key: Ed25519PublicKey) -> str:
+    """As `ssh-keygen -l` prints it."""
+    digest = hashlib.sha256(_SSH_PREFIX + key.public_bytes_raw()).digest()
+    return "SHA256:" + base64.b64encode(digest).decode().rstrip("=")
+
+
+def public_pem(key: Ed25519PublicKey) -> bytes:
+    return key.public_bytes(serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo)
+
+
+def explicit_signer(key_file: str | None) -> Signer | None:
+    """The key from `--key` or the environment. An empty variable, as a fork's CI has, is no key."""
+    if key_file is not None:
+        return _parse_private(read_key_file(key_file), key_file)
+    text = os.environ.get(KEY_VARIABLE, "")
+    return _parse_private(text, KEY_VARIABLE) if text.strip() else None
+
+
+def local_key_path() -> str:
+    return os.path.join(config_folder(), "key.pem")
+
+
+def local_signer() -> Signer | None:
+    path = local_key_path()
+    return _parse_private(read_key_file(path), path) if os.path.lexists(path) else None
+
+
+def local_signer_or_new() -> Signer:
+    """Of several runs that start at once, one makes the key and all use it."""
+    if signer := local_signer():
+        return signer
+    os.makedirs(config_folder(), mode=0o700, exist_ok=True)
+    write_new(local_key_path(), _private_pem(Ed25519PrivateKey.generate()), mode=0o600)
+    return _parse_private(read_key_file(local_key_path()), local_key_path())
+
+
+def generate_pair(path: str) -> Signer:
+    key = Ed25519PrivateKey.generate()
+    if os.path.lexists(path + ".pub") or not write_new(path, _private_pem(key), mode=0o600):
+        raise AdrError(f"{path} or {path}.pub exists, and a key is never overwritten")
+    write_new(path + ".pub", public_pem(key.public_key()))
+    return signer_of(key)
+
+
+def read_key_file(path: str) -> str:
+    if "PRIVATE KEY" in path:  # and the error for a missing file would print it
+        raise AdrError(f"expected the name of a key file; a key's text goes in {KEY_VARIABLE}")
+    with open(path, "rb") as stream:
+        return decode(stream.read(_MAX_KEY_BYTES))
+
+
+def _private_pem(key: Ed25519PrivateKey) -> bytes:
+    unencrypted = serialization.NoEncryption()
+    return key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, unencrypted)
+
+
+def _parse_private(text: str, source: str) -> Signer:
+    data = text.strip().encode(errors="replace") + b"\n"
+    load = serialization.load_ssh_private_key if "OPENSSH" in text else serialization.load_pem_private_key
+    try:
+        key = load(data, None)
+    except (TypeError, ValueError, UnsupportedAlgorithm) as error:
+        if isinstance(error, TypeError) or "password" in str(error):
+            raise AdrError(f"{source} is protected by a passphrase; use a key without one") from None
+        is_public = "PUBLIC KEY" in text or text.startswith("ssh-")
+        what = (
+            "is a public key, and signing needs the private one"
+            if is_public
+            else "holds no private key in PEM or OpenSSH form"
+        )
+        raise AdrError(f"{source} {what}") from None
+    if not isinstance(key, Ed25519PrivateKey):
+        raise AdrError(f"{source} is not an Ed25519 key; `adr key generate FILE` makes one")
+    return signer_of(key)

@@ -1,0 +1,72 @@
+"""A run as the bytes of a witness file: an envelope for each claim, and last one for the run."""
+
+import hashlib
+from typing import Any, NamedTuple
+
+from adr_ledger import __version__
+from adr_ledger.formats.digests import address, address_of
+from adr_ledger.formats.text import well_formed
+from adr_ledger.model.run import Run
+from adr_ledger.witness.claims import Claim, Manifests, claim_of
+from adr_ledger.witness.envelope import CLAIM_PREDICATE, RUN_PREDICATE, envelope, statement
+from adr_ledger.witness.keys import Signer
+
+
+class Claimed(NamedTuple):
+    id: str
+    claim: Claim
+    subject: str  # SHA-256 of the manifest
+
+
+def claims_of(run: Run) -> list[Claimed]:
+    manifests = Manifests()
+    claims = ((claim_of(result, manifests), result.outcome.evidence.digests) for result in run.results)
+    return [Claimed(address_of(claim), claim, manifests.digests(files)[1]) for claim, files in claims]
+
+
+def observed_of(run: Run, signer: Signer | None, nonce: str) -> dict[str, Any]:
+    return {
+        "project": well_formed(run.project),
+        "time": run.time,
+        "signer": signer.keyid if signer else None,
+        "tool": f"adr-ledger {__version__}",
+        "run": nonce,
+        "commit": run.commit,
+        "dirty": run.dirty,
+        "mode": "fresh" if run.fresh else "cached",
+    }
+
+
+def record_of(run: Run, claims: list[Claimed]) -> dict[str, Any]:
+    """The run's predicate, less what was observed."""
+    record: dict[str, Any] = {
+        "constraints": [
+            {"constraint": c.claim["constraint"], "verdict": c.claim["verdict"], "claim": c.id}
+            for c in claims
+        ],
+        "ledger": run.ledger.digest,
+        "selection": dict(run.selection),
+        "directive": run.directive,
+    }
+    if run.comparison:
+        record["base"] = run.comparison.base
+        record["changes"] = [
+            {key: getattr(change, key) for key in ("constraint", "change", "detail", "loosens", "recorded")}
+            for change in run.comparison.changes
+        ]
+    return record
+
+
+def seal(
+    claims: list[Claimed], record: dict[str, Any], observed: dict[str, Any], signer: Signer | None
+) -> tuple[str, bytes]:
+    """The run id and the file."""
+    payloads = [
+        statement(
+            "scope.b3", c.subject, CLAIM_PREDICATE, {"id": c.id, "claim": c.claim, "observed": observed}
+        )
+        for c in claims
+    ]
+    listed = hashlib.sha256("".join(f"{c.id}\n" for c in claims).encode()).hexdigest()
+    payloads.append(statement("claims", listed, RUN_PREDICATE, record | {"observed": observed}))
+    return address(payloads[-1]), b"".join(envelope(payload, signer) for payload in payloads)

@@ -1,0 +1,31 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+from sandbox import Sandbox
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    """No test sees the real user's keys, caches, git settings or CI."""
+    for name in list(os.environ):
+        if name.startswith(("CI", "GITHUB_", "GITLAB_", "GIT_", "XDG_", "ADR_", "NO_COLOR", "FORCE_COLOR")):
+            monkeypatch.delenv(name)
+    home = tmp_path / "home"
+    home.mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
+    return home
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """A git repository with one accepted decision, ADR-1."""
+    return Sandbox(tmp_path / "project")
