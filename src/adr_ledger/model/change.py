@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from adr_ledger.model.outcome import Finding
 
+APPROVALS_FOLDER = ".adr/approvals"
+
 
 class Change(NamedTuple):
     constraint: str | None  # None for an edit to a decision, the config or the trust file
@@ -13,6 +15,9 @@ class Change(NamedTuple):
     loosens: bool = False
     recorded: bool = False
     remedy: str = ""  # what would record it
+    digest: str = ""  # of a loosening: the rule before and after, which is what an approver signs
+    awaits_approval: bool = False  # all that its record lacks is an approver's signature
+    approved_by: str | None = None  # a name in the base's trust file
 
     @property
     def stops(self) -> bool:
@@ -32,6 +37,6 @@ class Comparison(NamedTuple):
     ref: str
     base: str  # the merge base's commit id
     changes: tuple[Change, ...]
-    movements: Mapping[str, Movement]
+    movements: Mapping[str, Movement]  # none for what was skipped today or cannot be judged at the base
     gated: int  # active constraints that had a gate at the base
     active: int

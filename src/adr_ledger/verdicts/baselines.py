@@ -46,7 +46,7 @@ def baseline_text(baseline: Baseline) -> str:
     return _HEADER + "".join(f"{_quoted(path)}\t{digest}\t{count}\n" for (path, digest), count in entries)
 
 
-def parse_baseline(path: str, text: str) -> Baseline:
+def parse_baseline(path: str, text: str, *, skip_mistakes: bool = False) -> Baseline:
     baseline, problems = Baseline(), []
     for number, line in enumerate(text.split("\n"), 1):
         if not (line := line.strip()) or line.startswith("#"):
@@ -60,7 +60,7 @@ def parse_baseline(path: str, text: str) -> Baseline:
         else:
             # A merge can double a line, and that must not let more in.
             baseline[entry] = max(baseline[entry], count)
-    if problems:
+    if problems and not skip_mistakes:
         raise LedgerError(problems[:20])
     return +baseline
 

@@ -29,7 +29,7 @@ def cover(constraint: Constraint, outcome: Outcome, baseline: Baseline, today: s
             stale.append(f"{name} matches no finding")
     findings = [f._replace(covered="waiver") if f.path in waived else f for f in outcome.findings]
     if baseline:
-        findings = _apply_baseline(findings, baseline)
+        findings = _apply_baseline(constraint, findings, baseline)
         if unused := (baseline - baseline_of(findings)).total():
             entries = counted(unused, "baselined finding is", "baselined findings are")
             stale.append(f"{entries} gone; run `adr baseline {constraint.id} --prune`")
@@ -53,6 +53,13 @@ def _all_and_any(values: Iterable[bool]) -> bool:
     return set(values) == {True}
 
 
-def _apply_baseline(findings: list[Finding], baseline: Baseline) -> list[Finding]:
-    new = set(map(id, beyond((finding for finding in findings if not finding.covered), baseline)))
-    return [f if f.covered or id(f) in new else f._replace(covered="baseline") for f in findings]
+def can_be_baselined(constraint: Constraint, finding: Finding) -> bool:
+    """An entry for "the command failed" or "nobody reviewed this" would cover every later failure too."""
+    kind = constraint.check and constraint.check["type"]
+    return kind not in ("changes", "review", "guides") and (kind, finding.path) != ("command", WHOLE_SCOPE)
+
+
+def _apply_baseline(constraint: Constraint, findings: list[Finding], baseline: Baseline) -> list[Finding]:
+    candidates = [f for f in findings if not f.covered and can_be_baselined(constraint, f)]
+    known = set(map(id, candidates)).difference(map(id, beyond(candidates, baseline)))
+    return [f._replace(covered="baseline") if id(f) in known else f for f in findings]

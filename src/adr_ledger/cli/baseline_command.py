@@ -1,0 +1,56 @@
+"""`adr baseline`."""
+
+import click
+
+from adr_ledger.cli.options import root_option
+from adr_ledger.cli.output import progress_line, say
+from adr_ledger.formats.text import counted
+from adr_ledger.model.errors import AdrError, did_you_mean
+from adr_ledger.model.globs import nfc
+from adr_ledger.model.ledger import Constraint
+from adr_ledger.pipeline.baselining import Recording, record
+from adr_ledger.pipeline.project import Project, open_project
+
+
+@click.command("baseline")
+@click.argument("names", metavar="ID...", nargs=-1)
+@click.option("--prune", is_flag=True, help="Only drop what is fixed; with no ID, from every baseline.")
+@root_option
+def command(names: tuple[str, ...], prune: bool, root: str | None) -> None:
+    """Record a hard constraint's findings, so that only new ones fail, or a tension's counts.
+
+    Nothing is recorded unless each scope could be examined in full.
+    """
+    if not names and not prune:
+        raise click.UsageError("name the constraints to record")
+    project = open_project(root)
+    constraints = [_named(project, name) for name in dict.fromkeys(map(nfc, names))] or [
+        c for c in project.ledger.constraints.values() if c.check and c.active and project.baseline(c.id)
+    ]
+    with progress_line() as progress:
+        recordings = record(project, constraints, prune=prune, progress=progress)
+    say(
+        *[f"{each.constraint.id}: {_told(each)}" for each in recordings] or ["There is no baseline to prune."]
+    )
+    if any(each.after - each.before for each in recordings):
+        say("With --base, new entries for a constraint already in force need an entry in its `revisions`.")
+
+
+def _named(project: Project, name: str) -> Constraint:
+    known = project.ledger.constraints
+    if name not in known:
+        raise AdrError(f"no constraint is called `{name}`{did_you_mean(name, known)}")
+    return known[name]
+
+
+def _told(each: Recording) -> str:
+    if each.counts is not None:
+        counts = ", ".join(f"{pole} {count:,}" for pole, count in each.counts.items())
+        return f"the reference is {'now' if each.changes else 'still'} {counts} ({each.path})"
+    if not each.after:
+        return (
+            f"every baselined finding is fixed; removed {each.path}" if each.before else "nothing to record"
+        )
+    added, dropped = (each.after - each.before).total(), (each.before - each.after).total()
+    moved = f"{added:,} added, {dropped:,} dropped" if each.changes else "unchanged"
+    return f"{counted(each.after.total(), 'finding')} in {each.path} ({moved})"

@@ -1,0 +1,123 @@
+"""Recording a hard constraint's baseline or a tension's reference."""
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from adr_ledger.checks.scanner import Progress
+from adr_ledger.model.errors import AdrError
+from adr_ledger.model.globs import nfc
+from adr_ledger.model.ledger import Constraint
+from adr_ledger.model.run import Result
+from adr_ledger.pipeline.judging import judge_all
+from adr_ledger.pipeline.project import Project
+from adr_ledger.system.files import inside, write_atomically
+from adr_ledger.verdicts.baselines import Baseline, baseline_of, baseline_path, baseline_text
+from adr_ledger.verdicts.cover import can_be_baselined
+from adr_ledger.verdicts.gaps import lack_of_evidence, why_unevaluable
+
+
+class Recording(NamedTuple):
+    constraint: Constraint
+    path: str  # the baseline, or the file that declares the tension
+    before: Baseline = Baseline()
+    after: Baseline = Baseline()
+    counts: dict[str, int] | None = None  # a tension's new reference
+
+    @property
+    def changes(self) -> bool:
+        return self.before != self.after if self.counts is None else self.counts != self.constraint.reference
+
+
+def record(
+    project: Project,
+    constraints: Iterable[Constraint],
+    *,
+    prune: bool = False,
+    progress: Progress | None = None,
+) -> list[Recording]:
+    """Record all of these, active or not, or raise AdrError and record none. Their commands are run."""
+    in_force = [constraint._replace(active=True) for constraint in constraints]
+    context = project.context(progress=progress)
+    results = judge_all(in_force, context, project.today, project.baseline).values()
+    project.store.save()
+    if refusals := [f"{r.constraint.id}: {why}" for r in results if (why := why_not(r, prune=prune))]:
+        raise AdrError("\n  ".join(["nothing was recorded", *refusals]))
+    recordings = [recording_of(project, result, prune=prune) for result in results]
+    write(project, recordings)
+    return recordings
+
+
+def why_not(result: Result, *, prune: bool = False) -> str | None:
+    """Why this result cannot be recorded. One that missed part of its scope would record too little."""
+    constraint, outcome = result.constraint, result.outcome
+    if not constraint.gates:
+        return "it has no check or measure, so there is nothing to record"
+    if constraint.kind == "tension":
+        if prune:
+            return "a tension has a reference and no baseline to prune"
+        is_usable = result.reading and result.verdict != "vacuous"
+        return None if is_usable else f"its scope could not be measured: {result.reason}"
+    if result.verdict == "skipped":
+        return f"it was not checked: {result.reason}"
+    lack = lack_of_evidence(constraint, outcome)
+    gap = result.reason if result.verdict == "unevaluable" else why_unevaluable(outcome)
+    if gap := gap or (lack[1] if lack and lack[0] == "vacuous" else None):
+        return f"its scope could not be examined: {gap}"
+    if not prune and not all(can_be_baselined(constraint, finding) for finding in result.live_findings):
+        return "its old findings cannot be told from new ones, so a baseline would hide both; use a waiver"
+    return None
+
+
+def recording_of(project: Project, result: Result, *, prune: bool = False) -> Recording:
+    """What to record for a result that `why_not` has nothing against."""
+    constraint = result.constraint
+    if result.reading:
+        return Recording(constraint, constraint.path, counts=result.reading.counts)
+    findings = [finding for finding in result.outcome.findings if can_be_baselined(constraint, finding)]
+    before = project.baseline(constraint.id)
+    # A file that only partly parses may still hold what is recorded of it.
+    partly_read = set(map(nfc, result.outcome.evidence.partial))
+    unseen = Baseline({entry: count for entry, count in before.items() if entry[0] in partly_read})
+    after = (before & baseline_of(findings)) | unseen
+    if not prune:
+        # A waiver ends and a baseline does not, so what is waived stays out.
+        after |= baseline_of(finding for finding in findings if finding.covered != "waiver")
+    return Recording(constraint, stored_path(project, constraint.id), before, after)
+
+
+def stored_path(project: Project, constraint: str) -> str:
+    """Where the baseline is or would be, as the disk spells it."""
+    path = baseline_path(constraint)
+    return project.baseline_files.get(path, path)
+
+
+def write(project: Project, recordings: Sequence[Recording]) -> None:
+    contents: dict[str, bytes | None] = {}
+    for each in recordings:
+        if each.changes and each.counts is None:
+            contents[each.path] = baseline_text(each.after).encode() if each.after else None
+        elif each.changes and each.path not in contents:
+            from adr_ledger.ledger.editing import edited_bytes
+
+            tensions = [other for other in recordings if other.path == each.path and other.changes]
+            contents[each.path] = edited_bytes(project.root, each.path, partial(_with_references, tensions))
+    write_all(project.root, contents)
+
+
+def write_all(root: str, contents: dict[str, bytes | None]) -> None:
+    """None removes a file. Every path is vetted before the first is written."""
+    for full, data in [(inside(root, path), data) for path, data in contents.items()]:
+        if data is None:
+            os.unlink(full)
+        else:
+            write_atomically(full, data)
+
+
+def _with_references(tensions: Sequence[Recording], text: str) -> str:
+    from adr_ledger.ledger.editing import set_key
+
+    for each in tensions:
+        text = set_key(text, each.constraint.id, "reference", each.counts)
+    return text
