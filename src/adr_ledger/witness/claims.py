@@ -2,16 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
 from adr_ledger.formats.digests import address, address_of, manifest
 from adr_ledger.formats.text import path_bytes, well_formed
+from adr_ledger.model.ledger import STATE_FOLDER
 from adr_ledger.model.outcome import Finding, Outcome
 from adr_ledger.model.run import Result
 
 Claim = dict[str, Any]
+
+USUAL_FOLDERS = ("decisions", "constraints", STATE_FOLDER)
 
 _MAX_LISTED = 100  # a scope can hold thousands of pictures, and each claim would list them again
 _FINDING_FIELDS = attrgetter("path", "line", "column", "match", "covered")
@@ -31,7 +34,7 @@ class Manifests:
         return self._known[id(files)][1:]
 
 
-def claim_of(result: Result, manifests: Manifests) -> Claim:
+def claim_of(result: Result, own_folders: tuple[str, ...], manifests: Manifests) -> Claim:
     constraint, outcome = result.constraint, result.outcome
     declaration = constraint.declaration
     if result.waivers:
@@ -52,6 +55,8 @@ def claim_of(result: Result, manifests: Manifests) -> Claim:
         "proven": result.proven,
         "findings": {"count": len(outcome.findings), "digest": findings_address(outcome.findings)},
     }
+    if constraint.gates and set(own_folders) != set(USUAL_FOLDERS):
+        claim["folders"] = sorted(own_folders)  # they are left out of scopes, and a slice has no config
     return claim | {"counts": result.reading.counts} if result.reading else claim
 
 
@@ -76,8 +81,12 @@ def inputs_of(outcome: Outcome, manifests: Manifests) -> dict[str, str]:
     if outcome.consulted:
         inputs["files"] = manifests.digests(outcome.consulted)[0]
     if outcome.names:
-        inputs["names"] = address(b"".join(name + b"\0" for name in sorted(map(path_bytes, outcome.names))))
+        inputs["names"] = address(name_list(outcome.names))
     return inputs
+
+
+def name_list(names: Iterable[str]) -> bytes:
+    return b"".join(name + b"\0" for name in sorted(map(path_bytes, names)))
 
 
 def findings_address(findings: Sequence[Finding]) -> str:

@@ -1,7 +1,5 @@
 """Ed25519 keys: reading them, naming them, and the one that is made for this user."""
 
-import base64
-import hashlib
 import os
 from typing import NamedTuple
 
@@ -9,6 +7,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
+from adr_ledger.formats.public_keys import fingerprint, parse_public_key
 from adr_ledger.formats.text import decode
 from adr_ledger.model.errors import AdrError
 from adr_ledger.system.files import write_new
@@ -16,7 +15,6 @@ from adr_ledger.system.folders import config_folder
 
 KEY_VARIABLE = "ADR_SIGNING_KEY"
 _MAX_KEY_BYTES = 64 * 1024
-_SSH_PREFIX = b"\0\0\0\x0bssh-ed25519\0\0\0\x20"
 
 
 class Signer(NamedTuple):
@@ -25,13 +23,7 @@ class Signer(NamedTuple):
 
 
 def signer_of(key: Ed25519PrivateKey) -> Signer:
-    return Signer(key, fingerprint(key.public_key()))
-
-
-def fingerprint(key: Ed25519PublicKey) -> str:
-    """As `ssh-keygen -l` prints it."""
-    digest = hashlib.sha256(_SSH_PREFIX + key.public_bytes_raw()).digest()
-    return "SHA256:" + base64.b64encode(digest).decode().rstrip("=")
+    return Signer(key, fingerprint(key.public_key().public_bytes_raw()))
 
 
 def public_pem(key: Ed25519PublicKey) -> bytes:
@@ -77,6 +69,13 @@ def read_key_file(path: str) -> str:
         raise AdrError(f"expected the name of a key file; a key's text goes in {KEY_VARIABLE}")
     with open(path, "rb") as stream:
         return decode(stream.read(_MAX_KEY_BYTES))
+
+
+def public_key_in(path: str) -> bytes:
+    try:
+        return parse_public_key(read_key_file(path))
+    except ValueError as error:
+        raise AdrError(f"{path} {error}") from None
 
 
 def _private_pem(key: Ed25519PrivateKey) -> bytes:

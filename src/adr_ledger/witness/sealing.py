@@ -1,14 +1,21 @@
 """A run as the bytes of a witness file: an envelope for each claim, and last one for the run."""
 
-import hashlib
 from typing import Any, NamedTuple
 
 from adr_ledger import __version__
 from adr_ledger.formats.digests import address, address_of
 from adr_ledger.formats.text import well_formed
-from adr_ledger.model.run import Run
+from adr_ledger.model.run import Result, Run
 from adr_ledger.witness.claims import Claim, Manifests, claim_of
-from adr_ledger.witness.envelope import CLAIM_PREDICATE, RUN_PREDICATE, envelope, statement
+from adr_ledger.witness.envelope import (
+    CLAIM_PREDICATE,
+    CLAIM_SUBJECT,
+    RUN_PREDICATE,
+    RUN_SUBJECT,
+    claims_subject,
+    envelope,
+    statement,
+)
 from adr_ledger.witness.keys import Signer
 
 
@@ -20,8 +27,12 @@ class Claimed(NamedTuple):
 
 def claims_of(run: Run) -> list[Claimed]:
     manifests = Manifests()
-    claims = ((claim_of(result, manifests), result.outcome.evidence.digests) for result in run.results)
-    return [Claimed(address_of(claim), claim, manifests.digests(files)[1]) for claim, files in claims]
+    return [claimed(result, run.ledger.config.own_folders, manifests) for result in run.results]
+
+
+def claimed(result: Result, own_folders: tuple[str, ...], manifests: Manifests) -> Claimed:
+    claim = claim_of(result, own_folders, manifests)
+    return Claimed(address_of(claim), claim, manifests.digests(result.outcome.evidence.digests)[1])
 
 
 def observed_of(run: Run, signer: Signer | None, nonce: str) -> dict[str, Any]:
@@ -63,10 +74,10 @@ def seal(
     """The run id and the file."""
     payloads = [
         statement(
-            "scope.b3", c.subject, CLAIM_PREDICATE, {"id": c.id, "claim": c.claim, "observed": observed}
+            CLAIM_SUBJECT, c.subject, CLAIM_PREDICATE, {"id": c.id, "claim": c.claim, "observed": observed}
         )
         for c in claims
     ]
-    listed = hashlib.sha256("".join(f"{c.id}\n" for c in claims).encode()).hexdigest()
-    payloads.append(statement("claims", listed, RUN_PREDICATE, record | {"observed": observed}))
+    listed = claims_subject(c.id for c in claims)
+    payloads.append(statement(RUN_SUBJECT, listed, RUN_PREDICATE, record | {"observed": observed}))
     return address(payloads[-1]), b"".join(envelope(payload, signer) for payload in payloads)

@@ -3,17 +3,48 @@
 import base64
 import json
 import os
+import re
 from contextlib import suppress
 from typing import Any
 
 from adr_ledger.system.files import write_atomically, write_new
 
 SUFFIX = ".intoto.jsonl"
-MAX_WITNESS_BYTES = 128 * 1024 * 1024
+SLICE_NAME = "witness.json"
+MAX_WITNESS_BYTES = 64 * 1024 * 1024
 
 
 def file_name(run_id: str) -> str:
     return run_id.removeprefix("blake3:") + SUFFIX
+
+
+def id_in_name(path: str) -> str | None:
+    named = re.search(r"(?:^|[/\\:])([0-9a-f]{64})" + re.escape(SUFFIX) + "$", path)
+    return f"blake3:{named[1]}" if named else None
+
+
+def read(path: str) -> bytes:
+    """At most one byte more than is allowed, which is enough to refuse it."""
+    with open(path, "rb") as stream:
+        size = os.fstat(stream.fileno()).st_size  # none for a pipe
+        return stream.read(min(size or MAX_WITNESS_BYTES, MAX_WITNESS_BYTES) + 1)
+
+
+def files_at(place: str) -> list[str]:
+    """A file itself, or the witness files at any depth in a folder, by name."""
+    if not os.path.isdir(place):
+        return [place]
+    found = (
+        os.path.join(folder, name)
+        for folder, _, names in os.walk(place, onerror=_raise)
+        for name in names
+        if name.endswith(SUFFIX) or name == SLICE_NAME
+    )
+    return sorted(filter(os.path.isfile, found))
+
+
+def _raise(error: OSError) -> None:
+    raise error  # a folder passed over in silence could hold the run that says stop
 
 
 def save(folder: str, run_id: str, content: bytes, *, ignored_by_git: bool = True) -> None:
@@ -37,8 +68,7 @@ def stored(folder: str) -> list[str]:
 def last_written(folder: str) -> tuple[bytes, dict[str, Any]] | None:
     """The newest file, and what its run record says. Not verified: it only tells whether to look closer."""
     with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
-        with open(stored(folder)[0], "rb") as stream:
-            content = stream.read(MAX_WITNESS_BYTES)
+        content = read(stored(folder)[0])
         last_line = content[content.rfind(b"\n", 0, -1) + 1 :]
         return content, dict(json.loads(base64.b64decode(json.loads(last_line)["payload"]))["predicate"])
     return None

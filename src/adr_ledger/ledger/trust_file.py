@@ -1,0 +1,28 @@
+"""Reading a trust file."""
+
+from adr_ledger.formats.public_keys import fingerprint, parse_public_key
+from adr_ledger.ledger.reading import documents_in, validated
+from adr_ledger.ledger.schema.trust import TrustedKeyModel, TrustModel
+from adr_ledger.model.errors import LedgerError, Problem
+from adr_ledger.model.trust import TrustedKey
+
+MAX_TRUST_CHARACTERS = 1_000_000
+
+
+def parse_trust(path: str, text: str) -> tuple[TrustedKey, ...]:
+    """`path` is for messages. An empty file trusts nobody. Raises LedgerError with every mistake."""
+    if len(text) > MAX_TRUST_CHARACTERS:
+        raise LedgerError([Problem(path, None, f"is over {MAX_TRUST_CHARACTERS:,} characters")])
+    problems: list[Problem] = []
+    documents = documents_in(path, text, problems)
+    problems += [Problem(path, extra.line, "a trust file is one YAML document") for extra in documents[1:]]
+    model: TrustModel = validated(TrustModel, documents[0] if documents else {}, path, problems)
+    if problems:
+        raise LedgerError(problems)
+    return tuple(map(_trusted_key, model.keys))
+
+
+def _trusted_key(model: TrustedKeyModel) -> TrustedKey:
+    key = parse_public_key(model.key)
+    fields = model.model_dump() | {"key": key, "keyid": fingerprint(key), "roles": tuple(model.roles)}
+    return TrustedKey(**fields)

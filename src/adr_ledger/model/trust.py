@@ -1,0 +1,45 @@
+"""Public keys, and what each is trusted for."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+WITNESS_ROLE = "witness"
+APPROVER_ROLE = "approver"
+
+
+class TrustedKey(NamedTuple):
+    name: str
+    key: bytes  # the 32 bytes of an Ed25519 public key
+    keyid: str
+    roles: tuple[str, ...]
+    project: str | None = None
+    valid_from: str | None = None  # dates in UTC, both included
+    valid_until: str | None = None
+    revoked: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.keyid})"
+
+    def objection(self, role: str, time: str, project: str | None) -> str | None:
+        """Why this entry does not let the key sign in this role, at this time, for this project."""
+        day = time[:10]
+        if self.revoked:
+            return "is revoked, so nothing that it signed counts"
+        if role not in self.roles:
+            return f"does not have the role `{role}`"
+        if self.project is not None and self.project != project:
+            return f"is trusted for the project `{self.project}`, not for `{project}`"
+        if self.valid_from and day < self.valid_from:
+            return f"is valid only from {self.valid_from}, not on {day}"
+        if self.valid_until and day > self.valid_until:
+            return f"is valid only until {self.valid_until}, not on {day}"
+        return None
+
+
+def deciding_entry(
+    keys: Iterable[TrustedKey], keyid: str, role: str, time: str, project: str | None
+) -> TrustedKey:
+    """A key may be listed more than once. A revocation beats every grant, and a grant beats the rest."""
+    entries = [key for key in keys if key.keyid == keyid]
+    return min(entries, key=lambda key: (not key.revoked, key.objection(role, time, project) is not None))

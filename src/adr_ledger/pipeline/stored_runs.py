@@ -1,0 +1,66 @@
+"""Witness files as history. What is read here is intact, but only `adr verify` says whom to believe."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from adr_ledger.model.errors import AdrError
+from adr_ledger.model.ledger import WITNESSES_FOLDER
+from adr_ledger.model.trust import TrustedKey
+from adr_ledger.model.witnessed import StoredRun
+from adr_ledger.witness import store
+from adr_ledger.witness.reading import read_signed, read_unchecked
+from adr_ledger.witness.strict import Refusal, Untrusted
+
+
+def project_files(root: str) -> list[str]:
+    """The project's own witness files, the last written first."""
+    return store.stored(os.path.join(root, WITNESSES_FOLDER))
+
+
+def files_in(places: Iterable[str]) -> list[str]:
+    """The files that are named, and the witness files at any depth in the folders that are."""
+    return list(dict.fromkeys(file for place in places for file in store.files_at(place)))
+
+
+def read_run(path: str, keys: Sequence[TrustedKey] = ()) -> StoredRun:
+    """Its signatures are checked if its signer is among `keys`. Raises AdrError if it is not intact."""
+    data = store.read(path)
+    try:
+        with suppress(Untrusted):
+            if keys:
+                return read_signed(data, path, keys)
+        return read_unchecked(data, path)
+    except Refusal as refusal:
+        raise AdrError(f"{path} is not an intact witness: {refusal}") from None
+
+
+def each_run(
+    files: Iterable[str],
+    keys: Sequence[TrustedKey] = (),
+    left_out: Callable[[str], object] = lambda why: None,
+) -> Iterator[StoredRun]:
+    """The intact runs, read one at a time, each once. `left_out` is told of every other file."""
+    seen = set()
+    for path in files:
+        try:
+            run = read_run(path, keys)
+        except AdrError as error:
+            left_out(str(error))
+        except OSError as error:
+            left_out(f"{path} cannot be read: {error.strerror}")
+        else:
+            if run.id is None:
+                left_out(f"{path} has no run record")
+            elif run.id not in seen:
+                seen.add(run.id)
+                yield run
+
+
+def stored_runs(
+    root: str, places: Sequence[str] = (), keys: Sequence[TrustedKey] = ()
+) -> tuple[list[StoredRun], list[str]]:
+    """The runs in these files and folders, or else the project's, oldest first; and what was left out."""
+    notices: list[str] = []
+    files = files_in(places) if places else project_files(root)[::-1]
+    return sorted(each_run(files, keys, notices.append), key=lambda run: run.time), notices
