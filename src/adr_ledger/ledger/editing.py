@@ -2,11 +2,14 @@
 
 import json
 import re
+import warnings
 from collections.abc import Callable, Iterator
+from difflib import SequenceMatcher
 from typing import Any
 
 import webencodings
 from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from adr_ledger.formats.yaml_values import YamlError, read_documents
@@ -17,7 +20,9 @@ from adr_ledger.system.files import inside, write_atomically
 Keys = tuple[str, ...]
 
 _BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
-_NOT_TEXT_WHEN_PLAIN = r"(?i)~|null|true|false|yes|no|on|off|[-+.]?\d[\d_.e+xo]*"
+_NOT_TEXT_WHEN_PLAIN = (
+    r"(?i)null|true|false|yes|no|on|off|\.inf|\.nan|\.?\d[\d_.]*(e[-+]?\d+)?|0[xob][\da-f_]+"
+)
 
 
 def edited_bytes(root: str, path: str, edit: Callable[[str], str]) -> bytes:
@@ -32,8 +37,19 @@ def edited_bytes(root: str, path: str, edit: Callable[[str], str]) -> bytes:
         ) from None
     edited = edit(text.replace("\r\n", "\n"))
     mark = next((mark for mark in _BYTE_ORDER_MARKS if data.startswith(mark)), b"")
-    encoded: bytes = webencodings.encode(edited.replace("\n", "\r\n") if "\r\n" in text else edited, encoding)
+    encoded: bytes = webencodings.encode(_with_line_ends_of(text, edited), encoding)
     return mark + encoded
+
+
+def _with_line_ends_of(original: str, edited: str) -> str:
+    crlf, every = original.count("\r\n"), original.count("\n")
+    if crlf in (0, every):
+        return edited.replace("\n", "\r\n") if crlf else edited
+    before, after = (re.findall(r".*\n|.+", text) for text in (original, edited))
+    matcher = SequenceMatcher(None, [line.replace("\r\n", "\n") for line in before], after, autojunk=False)
+    for old, new, size in matcher.get_matching_blocks():
+        after[new : new + size] = before[old : old + size]
+    return "".join(after)
 
 
 def edit_file(root: str, path: str, edit: Callable[[str], str]) -> None:
@@ -56,31 +72,56 @@ def inline(value: Any) -> str:
         return value
     if value.isprintable():
         return "'" + value.replace("'", "''") + "'"
-    return '"' + "".join(json.dumps(c, ensure_ascii=not c.isprintable())[1:-1] for c in value) + '"'
+    return '"' + "".join(map(_escaped, value)) + '"'
 
 
-def set_key(text: str, entry_id: str, key: str, value: Any) -> str:
-    """Give one key of the decision or constraint with this id a value, adding the key if need be."""
+def _escaped(character: str) -> str:
+    if character.isprintable() and character not in '"\\':
+        return character
+    # JSON would write a surrogate pair, which YAML reads as two characters.
+    return f"\\U{ord(character):08x}" if character > "\uffff" else json.dumps(character)[1:-1]
+
+
+def set_key(text: str, entry_id: str, key: str, value: Any, *, after: str | None = None) -> str:
+    """Give one key of the decision or constraint with this id a value.
+
+    A key that is not there yet goes last, or after the key named.
+    """
     entry = next((node for node in _entries(text) if _id_of(node) == entry_id), None)
     if entry is None:
         raise AdrError(f"`{entry_id}` is not written out in its file, so it must be edited by hand")
     written = inline(value)
+    (meant,) = _read(f"{{{key}: {written}}}")
+    wanted = [{**each, **meant} if _name(each) == entry_id else each for each in _read(text)]
+    for edited in _ways_to_set(text, entry, key, written, after):
+        if _reads_as(edited, wanted):
+            return edited
+    raise AdrError(f"`{key}` of `{entry_id}` cannot be set without changing more than that; edit it by hand")
+
+
+def _ways_to_set(text: str, entry: MappingNode, key: str, written: str, after: str | None) -> Iterator[str]:
+    new_line = "\n" + " " * entry.value[0][0].start_mark.column
     if pair := next((pair for pair in entry.value if pair[0].value == key), None):
         start, end = pair[0].end_mark.index, _end_of_pair(text, *pair)
         comments = "".join(f"  {comment}" for comment in _comments_within(text, pair, end))
-        edited = f"{text[:start]}: {written}{comments}{text[end:]}"
-    elif entry.flow_style:
-        end = _end_of_pair(text, *entry.value[-1])
-        edited = f"{text[:end]}, {key}: {written}{text[end:]}"
-    else:
-        end = (text + "\n").index("\n", _end_of_pair(text, *entry.value[-1]))
-        edited = f"{text[:end]}\n{' ' * entry.value[0][0].start_mark.column}{key}: {written}{text[end:]}"
-    _assert_only_change(text, edited, entry_id, key)
-    return edited
+        comments += new_line if comments and entry.flow_style else ""
+        yield f"{text[:start]}: {written}{comments}{text[end:]}"
+        return
+    # A line after a block of text can change how that text ends, so there may be need of another place.
+    for pair in sorted(entry.value[::-1], key=lambda pair: pair[0].value != after):
+        end = _end_of_pair(text, *pair)
+        if entry.flow_style:
+            yield f"{text[:end]}, {key}: {written}{text[end:]}"
+        else:
+            end = (text + "\n").index("\n", end)
+            yield f"{text[:end]}{new_line}{key}: {written}{text[end:]}"
 
 
 def rewrite_scalars(text: str, rewrite: Callable[[str | None, Keys, str], str]) -> str:
-    """Offer each value, with its entry's id and the keys above it, to be replaced by another."""
+    """Offer each value, with its entry's id and the keys above it, to be replaced by another.
+
+    It may be offered more than once, and must get the same answer.
+    """
     replacements: dict[tuple[int, int], str] = {}
     for entry in _entries(text):
         for keys, node in _scalars(entry, ()):
@@ -88,13 +129,46 @@ def rewrite_scalars(text: str, rewrite: Callable[[str | None, Keys, str], str]) 
                 start, end = node.start_mark.index, _end_of(text, node)
                 anchor = re.match(r"&\S+\s+", text[start:end])
                 replacements[start + (anchor.end() if anchor else 0), end] = inline(new)
+    edited = text
     for (start, end), written in sorted(replacements.items(), reverse=True):
-        text = text[:start] + written + text[end:]
-    return text
+        edited = edited[:start] + written + edited[end:]
+
+    def rewritten(name: str | None, keys: Keys, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: rewritten(name, (*keys, str(key)), item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [rewritten(name, keys, item) for item in value]
+        return rewrite(name, keys, str(value))
+
+    if replacements and not _reads_as(edited, [rewritten(_name(each), (), each) for each in _read(text)]):
+        raise AdrError("a value that must change shares an anchor with one that must not; edit it by hand")
+    return edited
+
+
+def _read(text: str) -> list[Any]:
+    documents = read_documents(text)[0]
+    return [entry for top in documents for entry in (top if isinstance(top, list) else [top])]
+
+
+def _reads_as(text: str, wanted: list[Any]) -> bool:
+    """An anchor can make one edit reach other entries, or leave an alias with nothing to name."""
+    try:
+        return _read(text) == wanted
+    except YamlError:
+        return False
+
+
+def _name(entry: Any) -> str | None:
+    return nfc(str(entry["id"]).strip()) if isinstance(entry, dict) and "id" in entry else None
 
 
 def _entries(text: str) -> list[MappingNode]:
-    documents = YAML(typ="base", pure=True).compose_all(text)
+    try:
+        read_documents(text)  # it has the limits on depth and aliases
+        with warnings.catch_warnings(action="ignore"):  # of an anchor's name used twice, which YAML allows
+            documents = list(YAML(typ="base", pure=True).compose_all(text))
+    except (YamlError, YAMLError) as error:
+        raise AdrError(f"a file to edit is not valid YAML: {' '.join(str(error).split())}") from None
     nodes = (node for top in documents for node in (top.value if isinstance(top, SequenceNode) else [top]))
     return [node for node in nodes if isinstance(node, MappingNode)]
 
@@ -120,7 +194,8 @@ def _end_of_pair(text: str, key: Node, value: Node) -> int:
     if found := re.compile(r"\s*:\s*\*[^\s,\]}]+").match(text, after_key):
         return found.end()
     if isinstance(value, ScalarNode) and not value.value and value.style is None:
-        return text.index(":", after_key) + 1
+        colon = re.compile(r"\s*:").match(text, after_key)
+        return colon.end() if colon else after_key
     return _end_of(text, value)
 
 
@@ -141,22 +216,9 @@ def _comments_within(text: str, pair: tuple[Node, Node], end: int) -> list[str]:
     start = pair[0].end_mark.index
     characters = list(text[start:end])
     for _, scalar in _scalars(pair[1], ()):
-        for index in range(max(start, scalar.start_mark.index), min(end, scalar.end_mark.index)):
+        first = scalar.start_mark.index
+        if scalar.style in ("|", ">"):  # its first line may end in a comment
+            first = (text + "\n").index("\n", first)
+        for index in range(max(start, first), min(end, scalar.end_mark.index)):
             characters[index - start] = "x"
     return re.findall(r"(?<=\s)#.*", "".join(characters))
-
-
-def _assert_only_change(before: str, after: str, entry_id: str, key: str) -> None:
-    """An anchor can make one edit reach other entries, or leave an alias with nothing to name."""
-
-    def rest(text: str) -> list[Any]:
-        entries: list[Any] = [e for d in read_documents(text)[0] for e in (d if isinstance(d, list) else [d])]
-        is_edited = [isinstance(e, dict) and nfc(e.get("id", "").strip()) == entry_id for e in entries]
-        return [{**e, key: None} if edited else e for e, edited in zip(entries, is_edited, strict=True)]
-
-    try:
-        if key == "id" or rest(before) == rest(after):
-            return
-    except YamlError:
-        pass
-    raise AdrError(f"`{key}` of `{entry_id}` cannot be set without changing more than that; edit it by hand")
