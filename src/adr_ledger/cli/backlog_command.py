@@ -1,0 +1,53 @@
+"""`adr backlog`."""
+
+import json
+
+import click
+
+from adr_ledger.cli.current_options import run_commands_option
+from adr_ledger.cli.options import root_option, text_or_json_option
+from adr_ledger.cli.output import emit, progress_line, wants_colour
+from adr_ledger.formats.text import counted
+from adr_ledger.pipeline.backlog import backlog
+from adr_ledger.pipeline.current import current_run
+from adr_ledger.pipeline.denials import denials
+from adr_ledger.pipeline.past import past_runs
+from adr_ledger.pipeline.project import open_project
+from adr_ledger.reports.backlog_text import render
+from adr_ledger.reports.phrases import caveats
+
+
+@click.command("backlog")
+@click.option(
+    "--from",
+    "sources",
+    multiple=True,
+    metavar="PATH",
+    type=click.Path(exists=True),
+    help="Date the items by this witness file or folder, not by the project's own.",
+)
+@run_commands_option
+@text_or_json_option
+@root_option
+def command(sources: tuple[str, ...], run_commands: bool, format_name: str, root: str | None) -> None:
+    """List what should be put right, since when, and the command that would settle it."""
+    project = open_project(root)
+    with progress_line() as progress:
+        past, left_out = past_runs(project, sources, progress)
+        run = current_run(project, run_commands=run_commands, progress=progress)
+    notices = [*([] if run.has_gate else caveats(run)), *run.notices, *left_out]
+    if sources and len(ours := [each for each in past if each.project == run.project]) < len(past):
+        notices.append(
+            f"left out: {counted(len(past) - len(ours), 'run')} of projects other than {run.project}"
+        )
+        past = ours
+    if stops := sum(result.directive == "stop" for result in run.results):
+        notices.append(
+            f"not listed: {counted(stops, 'constraint')} whose directive is stop; see `adr validate`"
+        )
+    items = backlog(run, past, denials(project.root))
+    if format_name == "json":
+        report = {"schema": "adr.backlog/1", "items": [item._asdict() for item in items], "notices": notices}
+        emit(json.dumps(report) + "\n")
+    else:
+        emit(render(items, notices, colour=wants_colour()))

@@ -1,0 +1,7 @@
+"""What the commands that report on the current run have in common."""
+
+import click
+
+run_commands_option = click.option(
+    "--run-commands", is_flag=True, help="Run the constraints' commands, rather than use their last results."
+)

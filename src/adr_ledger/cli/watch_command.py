@@ -1,0 +1,67 @@
+"""`adr watch`."""
+
+import os
+import time
+from contextlib import suppress
+
+import click
+
+from adr_ledger.cli.options import root_option, text_or_json_option
+from adr_ledger.cli.output import emit, progress_line, say, wants_colour
+from adr_ledger.model.errors import EXIT_INTERRUPTED, EXIT_OK, AdrError
+from adr_ledger.pipeline.current import holds_explicit_key
+from adr_ledger.pipeline.watching import Watcher
+from adr_ledger.reports.watch_lines import as_json_lines, as_text
+from adr_ledger.system.file_events import batches
+from adr_ledger.system.folders import cache_folder, find_root
+
+_STDOUT, _STDERR = 1, 2
+
+
+@click.command("watch")
+@click.option("--run-commands", is_flag=True, help="Also run each command, and again when its scope changes.")
+@click.option("--all", "in_full", is_flag=True, help="Cut no list short.")
+@text_or_json_option
+@root_option
+def command(run_commands: bool, in_full: bool, format_name: str, root: str | None) -> int:
+    """Check again as files and declarations change, and print only what moved.
+
+    It repairs nothing and writes no witness. Ctrl-C ends it.
+    """
+    if run_commands and holds_explicit_key():
+        raise AdrError("an explicit key never shares a process with commands; unset ADR_SIGNING_KEY")
+    watcher = Watcher(find_root(root), run_commands=run_commands)
+    if format_name == "text":
+        say(f"Watching {watcher.root}. Ctrl-C ends it.")
+    had_reader = not _nobody_reads()
+    with suppress(KeyboardInterrupt):
+        for changed in batches(watcher.root):
+            if had_reader and _nobody_reads():
+                return EXIT_OK
+            if not watcher.is_due(changed and {p for p in changed if not _is_ours(watcher.root, p)}):
+                continue
+            with progress_line() as progress:
+                seen = watcher.check(progress)
+            if seen and format_name == "json":
+                emit(as_json_lines(seen))
+            elif seen:
+                emit(as_text(seen, time.strftime("%H:%M:%S"), colour=wants_colour(), in_full=in_full))
+    return EXIT_INTERRUPTED
+
+
+def _is_ours(root: str, path: str) -> bool:
+    """The cache, or a log of our output: each finding printed there could raise another."""
+    full = os.path.join(root, path)
+    is_cache = os.path.join(full, "").startswith(os.path.join(cache_folder(), ""))
+    return is_cache or _is_open_as(full, _STDOUT) or _is_open_as(full, _STDERR)
+
+
+def _nobody_reads() -> bool:
+    """`emit` turns to the null device once the reader of a pipe has gone."""
+    return _is_open_as(os.devnull, _STDOUT)
+
+
+def _is_open_as(path: str, descriptor: int) -> bool:
+    with suppress(OSError):
+        return os.path.samestat(os.stat(path), os.fstat(descriptor))
+    return False

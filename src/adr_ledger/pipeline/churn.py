@@ -1,0 +1,43 @@
+"""Which files the recent commits touched."""
+
+from typing import NamedTuple
+
+from adr_ledger.pipeline.project import Project
+from adr_ledger.system import git
+from adr_ledger.system.folders import work_tree_top
+
+MAX_COMMITS = 1000
+
+_NEXT_COMMIT = "/"  # no path is spelled so
+_OPTIONS = ("-z", "--name-only", "--relative", "--no-renames", "--no-merges", "--root", "--no-follow")
+
+
+class Churn(NamedTuple):
+    commits: list[list[str]]
+    notices: tuple[str, ...] = ()
+
+
+def recent_churn(project: Project) -> Churn:
+    root = project.root
+    if work_tree_top(root) is None or git.commit_id(root, "HEAD") is None:
+        return Churn([])
+    shallow = git.start(root, "rev-parse", "--is-shallow-repository")
+    log = git.start(
+        root,
+        *("log", f"-{MAX_COMMITS}", f"--format=tformat:{_NEXT_COMMIT}", "--no-show-signature", *_OPTIONS),
+        *("HEAD", "--", "."),
+        env={"GIT_NO_LAZY_FETCH": "1"},  # a partial clone would fetch each commit's trees in turn
+    )
+    is_shallow = git.finish(shallow).strip() == b"true"
+    try:
+        records = git.records(git.finish(log))
+    except git.GitError as error:
+        return Churn([], (f"how often files change is not known: {error}",))
+    commits: list[list[str]] = []
+    for record in records:
+        if record == _NEXT_COMMIT:
+            commits.append([])
+        else:
+            commits[-1].append(record if commits[-1] else record.removeprefix("\n"))
+    cure = "this clone is shallow, so few commits are counted; `git fetch --unshallow` brings the rest"
+    return Churn(commits, (cure,) * is_shallow)

@@ -1,0 +1,42 @@
+"""Waiting for files to change."""
+
+import os
+from collections.abc import Iterator
+
+from adr_ledger.formats.text import path_text
+from adr_ledger.model.errors import AdrError
+
+_QUIET_MILLISECONDS = 100  # an editor's save, or a checkout, is one batch
+_LONGEST_BATCH_MILLISECONDS = 2000
+_TICK_MILLISECONDS = 200
+
+
+def batches(root: str) -> Iterator[set[str] | None]:
+    """The paths that changed, from the root; none on each tick of a quiet time.
+
+    None means that anything may have. It comes first, once no later change can be missed.
+    """
+    from watchfiles import watch
+    from watchfiles._rust_notify import WatchfilesRustInternalError
+
+    prefix = os.path.join(root, "")
+    while True:
+        listening = False
+        try:
+            for changes in watch(
+                root,
+                watch_filter=None,
+                debounce=_LONGEST_BATCH_MILLISECONDS,
+                step=_QUIET_MILLISECONDS,
+                rust_timeout=_TICK_MILLISECONDS,
+                yield_on_timeout=True,
+                ignore_permission_denied=True,
+            ):
+                names = (path_text(os.fsencode(path.removeprefix(prefix))) for _, path in changes)
+                yield {name.replace(os.sep, "/") for name in names} if listening else None
+                listening = True
+        except (OSError, UnicodeError, WatchfilesRustInternalError) as error:
+            # One name that is not UTF-8 ends the library's watch, so start another.
+            if not listening:
+                cure = "With WATCHFILES_FORCE_POLLING=1 it polls, and needs no notifications."
+                raise AdrError(f"{root} cannot be watched: {error}\n{cure}") from None
