@@ -36,6 +36,11 @@ def matches(pattern: str, text: str) -> bool:
     return compiled(pattern).search(text.encode(errors="replace")) is not None
 
 
+def matches_value(pattern: str, value: str) -> bool:
+    """Here `^` and `$` are the ends of the whole value, so that a second line cannot satisfy them."""
+    return matches(f"(?-m){pattern}", value)
+
+
 def names_a_line_break(pattern: str) -> bool:
     """Whether it asks to cross lines: a line feed outside a negated class, or the `s` flag."""
     if re.search(r"\(\?[imU]*s", pattern):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 WHOLE_SCOPE = "."
 
 # Causes that leave a verdict standing. Any other means a file that should have been read was not.
-HARMLESS_CAUSES = frozenset({"binary", "link", "submodule"})
+HARMLESS_CAUSES = frozenset({"binary", "link", "submodule", "not data"})
 
 
 class Finding(NamedTuple):

@@ -1,0 +1,151 @@
+"""`data`: values in JSON, YAML, TOML and XML."""
+
+import json
+import posixpath
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from adr_ledger.checks.base import CheckType, Context, Flaw, Job
+from adr_ledger.checks.probes import probe
+from adr_ledger.checks.scanner import Request
+from adr_ledger.formats.digests import hex_digest
+from adr_ledger.formats.documents import format_of, parse_document
+from adr_ledger.formats.text import decode
+from adr_ledger.model.ledger import Spec
+from adr_ledger.model.outcome import Evidence, Finding, Outcome, Unread
+from adr_ledger.tree.base import Unreadable
+
+MAX_SCHEMA_FILES = 200
+
+
+class _InputError(Exception):
+    """A file that the check names cannot be used."""
+
+
+def _by_format(job: Job) -> dict[str | None, tuple[str, ...]]:
+    groups: dict[str | None, list[str]] = {}
+    for path in job.paths:
+        groups.setdefault(job.spec["format"] or format_of(path), []).append(path)
+    return {name: tuple(paths) for name, paths in groups.items()}
+
+
+def _probe(question: Spec, format_name: str) -> str:
+    return probe("data", json.dumps(question | {"format": format_name}, sort_keys=True))
+
+
+def _plan(job: Job) -> list[Request]:
+    if job.spec["schema"] or job.spec["same_as"]:  # the question depends on another file
+        return []
+    return [(paths, [_probe(job.spec, name)]) for name, paths in _by_format(job).items() if name]
+
+
+def _run(job: Job, context: Context) -> Outcome:
+    consulted: dict[str, str] = {}
+    try:
+        question = job.spec | _from_other_files(job.spec, context, consulted)
+    except _InputError as error:
+        return Outcome(consulted=consulted, failure=str(error))
+    digests, unread, findings = dict[str, str](), list[Unread](), list[Finding]()
+    for format_name, paths in _by_format(job).items():
+        if format_name is None:
+            unread += [Unread(path, "not data") for path in paths]
+            continue
+        answers = context.scanner.answers(paths, _probe(question, format_name))
+        evidence = context.scanner.text_evidence(paths)
+        digests |= evidence.digests
+        unread += [
+            Unread(e.path, "does not parse", "binary") if e.cause == "binary" else e for e in evidence.unread
+        ]
+        for path, answer in answers.items():
+            if isinstance(answer, str):
+                unread.append(Unread(path, "does not parse", answer))
+            else:
+                findings += [Finding(path, line, None, message, match) for line, message, match in answer]
+    findings.sort(key=lambda finding: finding.path)
+    evidence = Evidence(dict(sorted(digests.items())), len(digests), tuple(sorted(unread)))
+    idle = "no file in its scope has a data format's name; set `format`" if unread and not digests else None
+    return Outcome(evidence, findings, consulted=consulted, idle=idle)
+
+
+def _from_other_files(spec: Spec, context: Context, consulted: dict[str, str]) -> Spec:
+    def load(path: str, format_name: str) -> Any:
+        try:
+            if path not in context.tree:
+                raise Unreadable("it is not among the project's files")
+            data = context.tree.read(path)
+            consulted[path] = hex_digest(data)
+            key = ("document", consulted[path], format_name)
+            if key not in context.memo:
+                context.memo[key] = parse_document(decode(data), format_name)
+            return context.memo[key]
+        except (Unreadable, ValueError) as error:
+            raise _InputError(f"{path} could not be read: {error}") from None
+
+    found: Spec = {}
+    if other := spec["same_as"]:
+        from adr_ledger.checks.data_query import selected_values
+
+        document = load(other["path"], format_of(other["path"]) or spec["format"] or "yaml")
+        values = selected_values(other["query"], document)
+        if not values or any(value != values[0] for value in values):
+            raise _InputError(
+                f"`{other['query']}` must select one value in {other['path']}, and selects {len(values)}"
+            )
+        found["same_value"] = values[0]
+    if spec["schema"]:
+        from adr_ledger.checks.data_schema import unusable
+
+        schemas, pending = dict[str, Any](), [spec["schema"]]
+        while pending and len(schemas) <= MAX_SCHEMA_FILES:
+            if (path := pending.pop()) not in schemas:
+                schemas[path] = load(path, format_of(path) or "json")
+                pending += [name for name in _local_references(path, schemas[path]) if name in context.tree]
+        if trouble := unusable(spec["schema"], schemas):
+            raise _InputError(trouble)
+        found["schemas"] = schemas
+    return found
+
+
+def _local_references(path: str, value: Any) -> Iterator[str]:
+    children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    for child in children:
+        yield from _local_references(path, child)
+    reference = value.get("$ref") if isinstance(value, dict) else None
+    if isinstance(reference, str) and ":" not in reference and (name := urlsplit(reference).path):
+        yield posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(name)))
+
+
+def _vet(spec: Spec) -> Iterator[Flaw]:
+    from adr_ledger.checks.data_query import flaw_in_query
+    from adr_ledger.checks.data_tests import number_in
+    from adr_ledger.checks.patterns import flaw_in
+
+    queries = {("query",): spec["query"], ("count",): spec["count"]}
+    for place, query in (
+        queries | {("same_as", "query"): spec["same_as"] and spec["same_as"]["query"]}
+    ).items():
+        if query and (flaw := flaw_in_query(query)):
+            yield place, flaw
+    for key in ("matches", "not_matches"):
+        for index, pattern in enumerate(spec[key]):
+            if flaw := flaw_in(pattern, must_be_able_to_miss=key == "matches"):
+                yield (key, index), flaw
+    for key in ("min", "max"):
+        if spec[key] is not None and number_in(spec[key]) is None:
+            yield (key,), "expected a number"
+
+
+def _consults(spec: Spec, path: str) -> bool:
+    # A schema may refer to any other JSON or YAML file.
+    might_be_schema = bool(spec["schema"]) and (path == spec["schema"] or format_of(path) in ("json", "yaml"))
+    return might_be_schema or (bool(spec["same_as"]) and path == spec["same_as"]["path"])
+
+
+CHECK = CheckType(
+    _run,
+    plan=_plan,
+    vet=_vet,
+    consults=_consults,
+    per_file=lambda spec: not (spec["schema"] or spec["same_as"]),
+)

@@ -1,0 +1,118 @@
+"""What `equals`, `one_of`, `contains`, `matches`, `min`, `max` and `same_as` ask of a value."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from adr_ledger.checks.patterns import matches_value
+from adr_ledger.formats.expected import NULL, NUMBER
+from adr_ledger.model.ledger import Spec
+
+_MAX_SHOWN = 100
+
+
+def complaints(question: Spec, value: Any) -> Iterator[str]:
+    untyped = question["format"] == "xml"  # where everything is text
+    for wanted in question["contains"]:
+        if not _contains(value, wanted, untyped):
+            yield f"is {shown(value)}, which does not contain {shown(wanted)}"
+    for leaf in _leaves(value):
+        text = leaf if isinstance(leaf, str) else json.dumps(leaf)
+        yield from (
+            f"is {shown(leaf)}, which matches `{p}`"
+            for p in question["not_matches"]
+            if matches_value(p, text)
+        )
+        yield from (
+            f"is {shown(leaf)}, which does not match `{p}`"
+            for p in question["matches"]
+            if not matches_value(p, text)
+        )
+    if question["matches"] and not list(_leaves(value)):
+        yield f"is {shown(value)}, which has nothing to match"
+    for each in _elements(value) if untyped else [value]:
+        yield from (f"is {shown(each)}, {said}" for said in _comparisons(question, each, untyped))
+
+
+def _comparisons(question: Spec, value: Any, untyped: bool) -> Iterator[str]:
+    if question["equals"] is not None and not _equal(value, question["equals"], untyped):
+        yield f"not {shown(question['equals'])}"
+    if question["one_of"] and not any(_equal(value, wanted, untyped) for wanted in question["one_of"]):
+        yield f"not one of {shown(question['one_of'])}"
+    if other := question["same_as"]:
+        wanted = question["same_value"]
+        if not (_equal(value, wanted, untyped) or _equal(wanted, value, untyped)):
+            yield f"but {other['path']} has {shown(wanted)}"
+    for key, word in (("min", "below"), ("max", "above")):
+        if (limit := number_in(question[key])) is None:
+            continue
+        if (number := number_in(value)) is None:
+            yield "not a number"
+            return
+        if number < limit if key == "min" else number > limit:
+            yield f"{word} {shown(question[key])}"
+
+
+def number_in(value: Any) -> int | float | None:
+    """The number that a value is or spells."""
+    value = value[NUMBER] if _is_number_as_typed(value) else value
+    if isinstance(value, str):
+        from adr_ledger.formats.yaml_values import Scalar, typed
+
+        value = typed(Scalar(value))
+    return value if type(value) in (int, float) and value == value else None
+
+
+def shown(value: Any) -> str:
+    if _is_number_as_typed(value):
+        return str(value[NUMBER])
+    if isinstance(value, list):
+        text = "[" + ", ".join(map(shown, value[:_MAX_SHOWN])) + "]"
+    else:
+        text = json.dumps(None if value == NULL else value, ensure_ascii=False)
+    return text if len(text) <= _MAX_SHOWN else text[:_MAX_SHOWN] + "..."
+
+
+def _is_number_as_typed(value: Any) -> bool:
+    return isinstance(value, dict) and value.keys() == {NUMBER}
+
+
+def _equal(value: Any, wanted: Any, untyped: bool) -> bool:
+    if wanted == NULL:
+        return value is None
+    if _is_number_as_typed(wanted) or type(wanted) in (int, float):
+        if isinstance(value, str):
+            return value == shown(wanted)
+        return type(value) in (int, float) and value == number_in(wanted)
+    if isinstance(wanted, bool) and untyped:
+        return isinstance(value, str) and value.lower() == shown(wanted)
+    if isinstance(wanted, list):
+        fits = isinstance(value, list) and len(value) == len(wanted)
+        return fits and all(_equal(*pair, untyped) for pair in zip(value, wanted, strict=True))
+    if isinstance(wanted, dict):
+        return isinstance(value, dict) and len(value) == len(wanted) and _contains(value, wanted, untyped)
+    return type(value) is type(wanted) and bool(value == wanted)
+
+
+def _contains(value: Any, wanted: Any, untyped: bool) -> bool:
+    if isinstance(value, list):
+        return any(_equal(item, wanted, untyped) for item in (_elements(value) if untyped else value))
+    if isinstance(wanted, dict) and not _is_number_as_typed(wanted):
+        return isinstance(value, dict) and all(
+            k in value and _equal(value[k], w, untyped) for k, w in wanted.items()
+        )
+    return isinstance(value, dict | str) and (wanted if isinstance(wanted, str) else shown(wanted)) in value
+
+
+def _elements(value: Any) -> list[Any]:
+    """In XML, the text of each element of a name."""
+    items = value if isinstance(value, list) else [value]
+    return [item.get("#text", item) if isinstance(item, dict) else item for item in items]
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict | list):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(child)
+    else:
+        yield value

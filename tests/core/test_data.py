@@ -1,0 +1,212 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from adr_ledger.formats.locations import line_finder
+
+HEAD = "id: c\ndecision: ADR-1\nkind: hard\nrule: r\nscope: data\ncheck:\n  type: data\n"
+CSPROJ = """<?xml version="1.0" encoding="utf-16"?>
+<Project xmlns="urn:x" xmlns:p="urn:p">
+  <PropertyGroup><Strict>True</Strict></PropertyGroup>
+  <PropertyGroup>
+    <p:Strict Condition="x">false</p:Strict>
+  </PropertyGroup>
+  <Ref Version="3" />
+</Project>
+"""
+
+
+def check(repo, keys, name, text, others=None):
+    lines = "".join(f"  {key}\n" for key in keys.split("; "))
+    return repo.write({"constraints/c.yaml": HEAD + lines, f"data/{name}": text, **(others or {})}).validate()
+
+
+@pytest.mark.parametrize(
+    ("test", "value", "passes"),
+    [
+        ("equals: true", "true", True),
+        ("equals: true", "1", False),
+        ("equals: 1", "true", False),
+        ("equals: true", '"true"', False),
+        ("equals: 3.10", "3.1", True),
+        ("equals: 3.10", '"3.10"', True),
+        ("equals: 3.10", '"3.1"', False),
+        ("equals: '3.10'", "3.10", False),
+        ("equals: 3", "3.0", True),
+        ("equals: null", "null", True),
+        ("equals: null", "0", False),
+        ("equals: false", "true", False),
+        ("equals: 0", "1", False),
+        ("equals: ''", '"x"', False),
+        ("equals: []", "[1]", False),
+        ("equals: [1, {b: no}]", '[1, {"b": "no"}]', True),
+        ("equals: {b: 1}", '{"b": 1, "c": 2}', False),
+        ("one_of: [x, 2]", "2", True),
+        ("one_of: [x, 2]", '"y"', False),
+        ("contains: x", '["w", "x"]', True),
+        ("contains: x", '["wx"]', False),
+        ("contains: x", '"wxy"', True),
+        ("contains: x", '{"x": 0}', True),
+        ("contains: {x: 1}", '{"x": 1, "y": 2}', True),
+        ("contains: [x, y]", '["x"]', False),
+        ("contains: x", "5", False),
+        ("matches: '^v[0-9]+$'", '"v12"', True),
+        ("matches: '^v[0-9]+$'", '"v12b"', False),
+        ("matches: '^v[0-9]+$'", '"other\\nv12"', False),
+        ("matches: x", "[]", False),
+        ("not_matches: latest", '["a:1", "b:latest"]', False),
+        ("not_matches: latest", '"a:1"', True),
+        ("min: 0; max: 2.5", "0", True),
+        ("min: 0; max: 2.5", "-1", False),
+        ("min: 0; max: 2.5", "2.6", False),
+        ("min: 0", "true", False),
+        ("min: 0", "NaN", False),
+        ("min: 1", '"2"', True),
+        ("absent: true", "null", False),
+    ],
+)
+def test_tests_of_a_value(repo, test, value, passes):
+    done = check(repo, f"query: $.a; {test}", "x.json", f'{{"a": {value}}}')
+    assert done.result()["verdict"] == ("passed" if passes else "violated")
+
+
+@pytest.mark.parametrize(
+    ("keys", "name", "text", "lines"),
+    [
+        ("query: $.a.b; equals: 1", "x.yaml", "a: {b: 1}\n---\nz: 0\na:\n  b: 2\n", [5]),
+        ("query: $.a.b; equals: 1", "x.json", '// c\n{"z": {"b": 2},\n"a": {\n"b": 2,},}', [4]),
+        ("query: $.a.b; equals: 1", "x.toml", 's = """\n[a]\nb = 1\n"""\n[a]\n\nb = 2\n', [7]),
+        ("query: $.a[*].b; equals: 1", "x.toml", "[[a]]\nb = 1\nc = [\n[1],\n]\n[[a]]\nb = 2\n", [7]),
+        ("query: $.a[*].b; equals: 1", "x.yaml", "a:\n- b: 1\n- c: 1\n- text\n", [3, 4]),
+        ("query: $.a[*].b; equals: 1; optional: true", "x.yaml", "a:\n- c: 1\n", []),
+        ("query: $.a[?@.on == 'x'].b; equals: 1", "x.yaml", "a:\n- {on: y}\n- {on: x}\n", [3]),
+        ("query: $..image; not_matches: latest", "x.yaml", "a:\n  b:\n  - image: latest\n", [3]),
+        ("query: $.a", "x.yaml", "", [None]),
+        ("query: $.a", "x.json", '"{\\"a\\": 1}"', [None]),
+        ("query: $.a; absent: true", "x.yaml", "b: 1\n", []),
+        ("query: $.a; equals: db", "x.yaml", "a: !Ref db\n", []),
+        ("query: $.a.b; equals: 1", "x.yaml", "z: &z {b: 1}\na: {<<: *z}\n", []),
+        ("query: $.a; equals: 2027-01-02", "x.toml", "a = 2027-01-02\n", []),
+        ("query: $.jobs.unit-tests.in.true; equals: 1", "x.yaml", "jobs: {unit-tests: {in: {true: 1}}}", []),
+        ("query: $.py3.x; equals: 1", "x.yaml", "py3: {x: 1}", []),
+        ("query: $.Project.PropertyGroup[*].Strict[*]; equals: true", "x.csproj", CSPROJ, [5]),
+        ("query: $.Project.PropertyGroup[*].Strict; equals: true", "x.csproj", CSPROJ, [5]),
+        ("query: $.Project.Ref[*].@Version; min: 4", "x.csproj", CSPROJ, [7]),
+        ("query: $.a; equals: 1; format: json", "settings", '{"a": 2}', [1]),
+    ],
+)
+def test_findings_have_their_lines(repo, keys, name, text, lines):
+    result = check(repo, keys, name, text).result()
+    assert [finding["line"] for finding in result["findings"]] == lines
+    assert result["verdict"] == ("violated" if lines else "passed")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("x.json", '{"a": '),
+        ("x.json", ""),
+        ("x.json", "[" * 5000),
+        ("x.json", b"\0\1\2"),
+        ("x.yaml", "a: 1\na: 2\n"),
+        ("x.yaml", "a: [\n"),
+        ("x.toml", "a = \n"),
+        ("x.toml", "a = " + "[" * 5000),
+        ("x.xml", "<a>"),
+        ("x.xml", "<a>" * 5000 + "</a>" * 5000),
+        ("x.xml", '<!DOCTYPE a [<!ENTITY e SYSTEM "other.txt">]><a>&e;</a>'),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_data_that_does_not_parse_is_no_evidence(repo, name, text):
+    done = check(repo, "query: $.a; absent: true", name, text, {"data/fine.json": "{}"})
+    assert (done.exit, done.result()["verdict"]) == (3, "unevaluable")
+    assert name in done.result()["reason"]
+
+
+def test_files_that_are_not_data_are_listed(repo):
+    assert check(repo, "query: $.a", "notes.md", "a: 1").result()["verdict"] == "vacuous"
+    result = check(repo, "query: $.a", "x.yaml", "a: 1").result()
+    assert result["verdict"] == "passed"
+    assert result["scope"]["unread"] == [{"path": "data/notes.md", "cause": "not data"}]
+
+
+def test_same_as_follows_the_other_file(repo):
+    keys = "query: $.v; same_as: {path: p.toml, query: $.project.version}"
+    same = check(repo, keys, "x.json", '{"v": "1.2"}', {"p.toml": '[project]\nversion = "1.2"'}).result()
+    assert same["verdict"] == "passed"
+    commented = repo.write({"p.toml": '[project]\nversion = "1.2" # x'}).validate().result()
+    assert commented["claim"] != same["claim"]
+    assert repo.write({"p.toml": '[project]\nversion = "1.3"'}).validate("p.toml").exit == 1
+    assert repo.write({"p.toml": "[project]"}).validate().result()["verdict"] == "unevaluable"
+    assert repo.write({"p.toml": None}).validate().result()["verdict"] == "unevaluable"
+
+
+@pytest.mark.parametrize("identity", [{}, {"$id": "https://example.invalid/s/main.json"}])
+def test_a_schema_may_refer_to_project_files(repo, identity):
+    main = identity | {"properties": {"port": {"$ref": "parts/port.json"}}}
+    schemas = {"s/main.json": json.dumps(main), "s/parts/port.json": '{"maximum": 9}'}
+    assert check(repo, "schema: s/main.json", "x.yaml", "a: 1\nport: 10\n", schemas).places() == [
+        "data/x.yaml:2"
+    ]
+    assert repo.write({"s/parts/port.json": '{"maximum": 10}'}).validate().exit == 0
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        '{"$ref": "https://example.invalid/s.json"}',
+        '{"$ref": "../outside.json"}',
+        '{"$ref": "#"}',
+        '{"type": "nonsense"}',
+        '{"name": "not a schema"}',
+        "[]",
+    ],
+)
+def test_a_schema_that_cannot_be_applied_is_no_evidence(repo, schema, monkeypatch):
+    monkeypatch.setattr("socket.socket", lambda *a, **k: pytest.fail("the network was used"))
+    (repo.root.parent / "outside.json").write_text('{"type": "object"}')
+    assert (
+        check(repo, "schema: s.json", "x.json", "{}", {"s.json": schema}).result()["verdict"] == "unevaluable"
+    )
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ("query: '$.a['", "not a JSONPath"),
+        ("equals: 1", "needs a `query`"),
+        ("query: $.a; optional: true", "could never fire"),
+        ("query: $.a; absent: true; equals: 1", "cannot go with"),
+        ("query: $.a; min: many", "expected a number"),
+        ("query: $.a; one_of: []", "is empty"),
+        ("query: $.a; equals:", "is empty"),
+        ("query: $.a; matches: '.*'", "could never fail"),
+    ],
+)
+def test_a_data_check_that_makes_no_sense_is_refused(repo, keys, said):
+    done = check(repo, keys, "x.json", "{}")
+    assert done.exit == 2
+    assert said in done.err
+
+
+_JSON = st.recursive(
+    st.text(max_size=4) | st.integers(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
+)
+
+
+@given(_JSON)
+def test_each_json_value_is_found_on_its_own_line(document):
+    text = json.dumps([document], indent=1)
+    line_of, lines, pending = line_finder(text, "json"), text.split("\n"), [((0, 0), document)]
+    while pending:
+        place, value = pending.pop()
+        if isinstance(value, dict | list):
+            pending += [
+                ((*place, k), v) for k, v in (value.items() if isinstance(value, dict) else enumerate(value))
+            ]
+        else:
+            assert lines[line_of(place) - 1].rstrip(",").endswith(json.dumps(value))
