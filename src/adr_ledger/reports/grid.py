@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from adr_ledger.formats.text import counted, printable
 from adr_ledger.model.tables import Answer, Value
-from adr_ledger.reports.excerpt import _cells as cells
+from adr_ledger.reports.excerpt import cells
 from adr_ledger.reports.style import Page
 
-_MAX_PADDED = 60  # a longer value is shown whole, and pushes the rest of its own row aside
+_MAX_PADDED = 100  # a longer value is shown whole, and pushes the rest of its own row aside
 # What a spreadsheet takes for a formula. Where the comma is the decimal mark, `;` also starts a cell.
 _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]{0,200}[-=+@－＝＋＠]|\s{201})|^(?=[\t\n])""")
 

@@ -3,9 +3,12 @@
 import json
 from typing import Any
 
+from adr_ledger.model.change import Comparison
 from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.run import Result, Run
+from adr_ledger.reports import since_base
+from adr_ledger.reports.standing import standing_of
 from adr_ledger.reports.view import View
 
 
@@ -17,12 +20,16 @@ def as_data(run: Run) -> dict[str, Any]:
     return {
         "schema": "adr.report/1",
         "directive": run.directive,
+        "exit_status": run.exit_status,
+        "outcome": str(standing_of(run)),
         "complete": run.complete,
         "summary": run.summary,
         "results": [_result(result) for result in run.results],
-        "changes": [change._asdict() for change in run.comparison.changes] if run.comparison else [],
+        "changes": [change._asdict() for change in since_base.changes(run)],
+        "base": run.comparison and _base(run.comparison),
         "witness": run.witness and run.witness._asdict(),
         "project": run.project,
+        "time": run.time,
         "commit": run.commit,
         "dirty": run.dirty,
         "selection": run.selection,
@@ -55,6 +62,24 @@ def _result(result: Result) -> dict[str, Any]:
         "stale": outcome.stale,
         "notes": outcome.notes,
         "output": outcome.output or None,
+    }
+
+
+def _base(comparison: Comparison) -> dict[str, Any]:
+    return {
+        "ref": comparison.ref,
+        "commit": comparison.base,
+        "coverage": {"active": comparison.active, "gated": comparison.gated},
+        "results": [
+            {
+                "constraint": name,
+                "verdict": moved.verdict,
+                "counts": moved.counts,
+                "new": [finding_data(finding) for finding in moved.new],
+                "fixed": [finding_data(finding) for finding in moved.fixed],
+            }
+            for name, moved in comparison.movements.items()
+        ],
     }
 
 

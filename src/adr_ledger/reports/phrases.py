@@ -6,6 +6,7 @@ from adr_ledger.formats.text import counted
 from adr_ledger.model.coverage import Coverage
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
 from adr_ledger.model.run import Result, Run
+from adr_ledger.model.verdict import WITH_EVIDENCE
 
 
 def summary(run: Run) -> str:
@@ -13,8 +14,8 @@ def summary(run: Run) -> str:
     return counts or "no constraints"
 
 
-def place(finding: Finding) -> str:
-    path = "(the whole scope)" if finding.path == WHOLE_SCOPE else finding.path
+def place(finding: Finding, prefix: str = "") -> str:
+    path = "(the whole scope)" if finding.path == WHOLE_SCOPE else prefix + finding.path
     return ":".join(str(part) for part in (path, finding.line, finding.column) if part)
 
 
@@ -63,6 +64,45 @@ def reading(result: Result) -> str:
     return f"{moved}: {text}"
 
 
+def gist(result: Result) -> str:
+    """Why a constraint has its verdict, and what was examined."""
+    if result.verdict == "violated":
+        findings = result.live_findings
+        return f"{counted(len(findings), 'finding')}, the first at {place(findings[0])}"
+    details = [result.reason, reading(result), covered(result)]
+    return "; ".join(filter(None, details + [examined(result)] * (not result.reason)))
+
+
+def output_lines(result: Result) -> list[str]:
+    """The end of a command's output, each line as a terminal would have left it."""
+    output = result.outcome.output
+    return [line.rpartition("\r")[2] for line in output.split("\n")] if output else []
+
+
+def decision(run: Run, result: Result) -> str:
+    record = run.ledger.decisions[result.constraint.decision]
+    return f"{record.id} {one_line(record.title)}"
+
+
+def notes(run: Run, *, in_full: bool = False) -> list[tuple[str, str]]:
+    """What changes no verdict and is worth knowing, each with a label."""
+    said = [("note", notice) for notice in run.notices]
+    for result in run.results:
+        name, outcome = result.constraint.id, result.outcome
+        said += [("stale", f"{name}: {text}") for text in outcome.stale]
+        said += [("note", f"{name}: {text}") for text in outcome.notes]
+    # A file that could not be read is named once, however many constraints watch it.
+    evidence = {id(result.outcome.evidence): result.outcome.evidence for result in run.results}.values()
+    unread = {entry for each in evidence for entry in (each.unread if in_full else each.unreadable)}
+    partial = {path for each in evidence for path in each.partial}
+    said += [("unread", f"{entry.path} ({entry.cause})") for entry in sorted(unread)]
+    return said + [("partial", f"{path} has a syntax error") for path in sorted(partial)]
+
+
+def clipped(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
 def coverage(measured: Coverage) -> str:
     bases = {
         "recomputed": measured.recomputed,
@@ -79,6 +119,10 @@ def coverage(measured: Coverage) -> str:
     )
 
 
+def has_evidence(run: Run) -> bool:
+    return any(result.verdict in WITH_EVIDENCE for result in run.results)
+
+
 def caveats(run: Run) -> list[str]:
     """What a reader must know before trusting the summary."""
     if not run.ledger.decisions and not run.ledger.constraints:
@@ -86,7 +130,7 @@ def caveats(run: Run) -> list[str]:
     if not run.has_gate:
         return ["No evidence: no active constraint has a check or a measure."]
     if run.complete:
-        return []
+        return [] if has_evidence(run) or run.exit_status else ["No gate examined anything in this run."]
     if all(result.verdict in ("skipped", "inactive") for result in run.results):
         return ["This run is incomplete: the selection chose no constraint, so nothing was checked."]
     return [f"This run is incomplete: it was made with a selection, and {run.summary['skipped']:,} skipped."]

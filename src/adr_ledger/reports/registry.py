@@ -7,7 +7,18 @@ from adr_ledger.model.run import Run
 from adr_ledger.reports.view import View
 
 # Each module has `render(run, view)`.
-FORMATS = {"text": "terminal", "json": "json_report"}
+FORMATS = {
+    "text": "terminal",
+    "json": "json_report",
+    "markdown": "markdown",
+    "html": "html_report",
+    "sarif": "sarif",
+    "github": "github",
+    "gitlab": "gitlab",
+    "junit": "junit",
+    "badge": "badge",
+    "oscal": "oscal",
+}
 
 
 def renderer(name: str) -> Callable[[Run, View], str]:

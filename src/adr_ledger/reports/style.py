@@ -9,17 +9,41 @@ T = TypeVar("T")
 
 _CODES = {"bold": "1", "dim": "2", "red": "1;31", "green": "1;32", "yellow": "1;33", "blue": "1;34"}
 DIRECTIVE_COLOURS = {"stop": "red", "rectify": "yellow", "continue": "green"}
+_FALLBACK_INDENT = 14  # for prose whose label takes most of the line
 
 
 class Page:
-    def __init__(self, *, colour: bool, in_full: bool = False) -> None:
+    def __init__(self, *, colour: bool, in_full: bool = False, width: int = 0) -> None:
         self.colour = colour
         self.in_full = in_full
+        self.width = width
         self._lines: list[str] = []
 
     def add(self, *parts: str | tuple[str, str]) -> None:
         """One line, from plain text and (style, text) pairs."""
         self._lines.append("".join(map(self._painted, parts)).rstrip())
+
+    def hanging(self, *head: str | tuple[str, str], text: str, indent: int | None = None) -> None:
+        """A label, and prose that wraps below itself. A word is never broken, so a path can be copied."""
+        start = sum(len(part if isinstance(part, str) else part[1]) for part in head)
+        text = printable(text)
+        if not self.width or start + len(text) <= self.width:
+            self.add(*head, text)
+            return
+        import textwrap
+
+        if indent is None:
+            indent = start if start <= self.width // 2 else _FALLBACK_INDENT
+        first, *rest = textwrap.wrap(
+            text,
+            self.width,
+            initial_indent=" " * start,
+            subsequent_indent=" " * indent,
+            break_long_words=False,
+            break_on_hyphens=False,
+        ) or [""]
+        self.add(*head, first[start:])
+        self._lines += rest
 
     def gap(self) -> None:
         if self._lines and self._lines[-1]:

@@ -2,24 +2,28 @@
 
 from collections.abc import Sequence
 
-from adr_ledger.formats.text import counted
 from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
 from adr_ledger.model.run import Result, Run
-from adr_ledger.reports import phrases
-from adr_ledger.reports.excerpt import excerpt
+from adr_ledger.reports import phrases, since_base
+from adr_ledger.reports.excerpt import marked
+from adr_ledger.reports.standing import holds, standing_of
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
 from adr_ledger.reports.view import View
 
 _MAX_DETAILED = 20
 _MAX_FINDINGS = 10
+_MAX_WITH_CONTEXT = 3  # more findings than this are a list to skim, not code to read
 _MAX_LISTED = 20
 _MAX_NAME_WIDTH = 40
+_LABEL = 12
+# What matters most comes last, beside the prompt.
 _LISTED_VERDICTS = (
     "passed",
     "steady",
     "empty",
     "inactive",
+    "skipped",
     "waived",
     "ungated",
     "drifted",
@@ -29,109 +33,122 @@ _LISTED_VERDICTS = (
 
 
 def render(run: Run, view: View) -> str:
-    page = Page(colour=view.colour, in_full=view.in_full)
+    page = Page(colour=view.colour, in_full=view.in_full, width=view.width)
+    _loosenings(page, run)
     violated = [result for result in run.results if result.live_findings]
     detailed = page.first(violated, _MAX_DETAILED)
     for result in detailed:
         _violation(page, result, run, view)
-    _listing(page, violated[len(detailed) :], "violated")
+    groups = {"violated": [result for result in violated[len(detailed) :] if result.verdict == "violated"]}
+    for verdict in _LISTED_VERDICTS:
+        if verdict != "skipped" or view.in_full or run.complete:
+            groups[verdict] = [result for result in run.results if result.verdict == verdict]
+    _listing(page, groups)
     page.gap()
-    for verdict in _LISTED_VERDICTS + ("skipped",) * (view.in_full or run.complete):
-        _listing(page, [result for result in run.results if result.verdict == verdict], verdict)
+    _labelled(page, "yellow", phrases.notes(run, in_full=view.in_full), "notes")
     page.gap()
-    _notes(page, run)
+    _since_base(page, run)
     page.gap()
     _closing(page, run)
     return page.text()
 
 
-def _violation(page: Page, result: Result, run: Run, view: View) -> None:
-    constraint, findings = result.constraint, result.live_findings
-    page.add(("red", f"{result.verdict} "), ("bold", constraint.id), f": {phrases.one_line(constraint.rule)}")
-    for finding in page.first(findings, _MAX_FINDINGS):
-        _finding(page, finding, view)
-    page.rest(findings, _MAX_FINDINGS, "findings")
-    _output(page, result)
-    title = phrases.one_line(run.ledger.decisions[constraint.decision].title)
-    page.add(
-        ("blue", "  decision: "),
-        f"{constraint.decision} {title}",
-        ("dim", f" ({constraint.path}:{constraint.line})"),
-    )
-    if constraint.fix:
-        page.add(("blue", "  fix: "), phrases.one_line(constraint.fix))
-    if let_through := phrases.covered(result):
-        page.add(("blue", "  also: "), let_through)
+def _loosenings(page: Page, run: Run) -> None:
+    loosenings = [change for change in since_base.changes(run) if change.loosens]
+    for change in page.first(loosenings, _MAX_DETAILED):
+        label = ("red" if change.stops else "yellow", f"{since_base.label(change)} ")
+        name = ("bold", since_base.subject(change))
+        page.hanging(label, name, ": ", text=since_base.detail(change), indent=4)
+        if remedy := since_base.remedy(change):
+            page.hanging(("blue", "  to record it: "), text=remedy)
+        page.gap()
+    page.rest(loosenings, _MAX_DETAILED, "loosenings", indent="")
     page.gap()
 
 
-def _finding(page: Page, finding: Finding, view: View) -> None:
-    place = "" if finding.path == WHOLE_SCOPE else f"{phrases.place(finding)}: "
-    page.add("  ", ("bold", place), finding.message)
-    line = view.source_line(finding.path, finding.line) if finding.line else None
-    if line is None:
+def _violation(page: Page, result: Result, run: Run, view: View) -> None:
+    constraint, (findings, new) = result.constraint, since_base.new_first(run, result)
+    rule = phrases.one_line(constraint.rule)
+    page.hanging(("red", f"{result.verdict} "), ("bold", constraint.id), ": ", text=rule, indent=4)
+    for index, finding in enumerate(page.first(findings, _MAX_FINDINGS)):
+        place = "" if finding.path == WHOLE_SCOPE else f"{phrases.place(finding)}: "
+        mark = [("red", "new ")] * (index < new)
+        page.hanging("  ", *mark, ("bold", place), text=finding.message, indent=4)
+        _source(page, finding, view, context=len(findings) <= _MAX_WITH_CONTEXT)
+    page.rest(findings, _MAX_FINDINGS, "findings")
+    _output(page, result)
+    declared = f"{phrases.decision(run, result)} ({constraint.path}:{constraint.line})"
+    page.hanging(("blue", "  decision: "), text=declared)
+    if constraint.fix:
+        page.hanging(("blue", "  fix: "), text=phrases.one_line(constraint.fix))
+    if let_through := phrases.covered(result):
+        page.hanging(("blue", "  also: "), text=let_through)
+    page.gap()
+
+
+def _source(page: Page, finding: Finding, view: View, *, context: bool) -> None:
+    if not finding.line or (line := view.source_line(finding.path, finding.line)) is None:
         return
-    column = finding.column or len(line) - len(line.lstrip()) + 1
-    shown, carets = excerpt(line, column, finding.width or len(line.rstrip()) - column + 1)
-    page.add(("blue", f"  {finding.line:>5} | "), shown)
-    page.add(("blue", f"  {' ' * len(str(finding.line)):>5} | "), ("red", carets))
+    gutter = max(5, len(str(finding.line + 1)))
+    room = view.width - gutter - 5 if view.width else 0
+    for number in range(max(1, finding.line - context), finding.line + context + 1):
+        if number == finding.line:
+            excerpt = marked(line, finding, room)
+            page.add(("blue", f"  {number:>{gutter}} | "), "".join(excerpt))
+            page.add(("blue", f"  {'':>{gutter}} | "), ("red", excerpt.carets))
+        elif (beside := view.source_line(finding.path, number) or "").strip():
+            shown = "".join(marked(beside, finding._replace(column=1, width=1), room))
+            page.add(("blue", f"  {number:>{gutter}} | "), ("dim", shown))
 
 
 def _output(page: Page, result: Result) -> None:
-    for line in result.outcome.output.split("\n") if result.outcome.output else ():
-        page.add(("blue", "        | "), line.rpartition("\r")[2])
+    for line in phrases.output_lines(result):
+        page.add(("blue", "        | "), line)
 
 
-def _listing(page: Page, results: Sequence[Result], verdict: str) -> None:
-    shown = page.first(results, _MAX_LISTED)
-    width = min(_MAX_NAME_WIDTH, max((len(result.constraint.id) for result in shown), default=0))
-    for result in shown:
-        colour = "dim" if verdict in ("inactive", "skipped") else DIRECTIVE_COLOURS[result.directive]
-        page.add(
-            (colour, f"{result.verdict:<12}"),
-            ("bold", f"{result.constraint.id:<{width}}"),
-            "  ",
-            _gist(result),
-        )
-        if not result.live_findings:
-            _output(page, result)
-    page.rest(results, _MAX_LISTED, verdict, indent=" " * 12)
+def _listing(page: Page, groups: dict[str, list[Result]]) -> None:
+    names = [result.constraint.id for group in groups.values() for result in page.first(group, _MAX_LISTED)]
+    width = min(_MAX_NAME_WIDTH, max(map(len, names), default=0))
+    for verdict, results in groups.items():
+        for result in page.first(results, _MAX_LISTED):
+            is_idle = result.directive == "continue" and not holds(result)
+            label = ("dim" if is_idle else DIRECTIVE_COLOURS[result.directive], f"{verdict:<{_LABEL}}")
+            said = phrases.one_line(result.constraint.rule) if verdict == "ungated" else phrases.gist(result)
+            page.hanging(label, ("bold", f"{result.constraint.id:<{width}}"), "  ", text=said)
+            if not result.live_findings:
+                _output(page, result)
+        page.rest(results, _MAX_LISTED, verdict, indent=" " * _LABEL)
 
 
-def _gist(result: Result) -> str:
-    if result.verdict == "violated":
-        findings = result.live_findings
-        return f"{counted(len(findings), 'finding')}, the first at {phrases.place(findings[0])}"
-    if result.verdict == "ungated":
-        return phrases.one_line(result.constraint.rule)
-    details = [result.reason, phrases.reading(result), phrases.covered(result)]
-    return "; ".join(filter(None, details + [phrases.examined(result)] * (not result.reason)))
+def _labelled(page: Page, colour: str, entries: Sequence[tuple[str, str]], noun: str) -> None:
+    for label, text in page.first(entries, _MAX_LISTED):
+        page.hanging((colour, f"{label:<{_LABEL}}"), text=text)
+    page.rest(entries, _MAX_LISTED, noun, indent=" " * _LABEL)
 
 
-def _notes(page: Page, run: Run) -> None:
-    notes = [("note", notice) for notice in run.notices]
-    for result in run.results:
-        name, outcome = result.constraint.id, result.outcome
-        notes += [("stale", f"{name}: {said}") for said in outcome.stale]
-        notes += [("note", f"{name}: {said}") for said in outcome.notes]
-    # A file that could not be read is named once, however many constraints watch it.
-    evidence = {id(result.outcome.evidence): result.outcome.evidence for result in run.results}.values()
-    unread = {e for each in evidence for e in (each.unread if page.in_full else each.unreadable)}
-    notes += [("unread", f"{entry.path} ({entry.cause})") for entry in sorted(unread)]
-    notes += [
-        ("partial", f"{path} has a syntax error") for path in sorted({p for e in evidence for p in e.partial})
+def _since_base(page: Page, run: Run) -> None:
+    if not run.comparison:
+        return
+    page.hanging(("bold", f"Since {since_base.base(run)}: "), text=since_base.totals(run), indent=4)
+    edits = [
+        ("changed", f"{change.constraint}: " * bool(change.constraint) + since_base.detail(change))
+        for change in since_base.changes(run)
+        if not change.loosens
     ]
-    for label, text in page.first(notes, _MAX_LISTED):
-        page.add(("yellow", f"{label:<12}"), text)
-    page.rest(notes, _MAX_LISTED, "notes", indent=" " * 12)
+    _labelled(page, "blue", edits, "changes")
+    _labelled(page, "blue", [("moved", f"{name}: {how}") for name, how in since_base.moves(run)], "moved")
 
 
 def _closing(page: Page, run: Run) -> None:
-    page.add((DIRECTIVE_COLOURS["stop" if run.exit_status else "continue"], phrases.summary(run)))
+    standing = standing_of(run)
+    colour = DIRECTIVE_COLOURS.get(standing.tone, "yellow")
+    unrecorded = since_base.unrecorded(run)
+    said = f"{unrecorded}; " * bool(unrecorded) + phrases.summary(run)
+    page.hanging((colour, f"{standing.title + ':':<9} "), text=said)
     for caveat in phrases.caveats(run):
         page.add(("yellow", caveat))
     if run.results:
-        page.add(("bold", "Coverage: "), phrases.coverage(coverage_of(run)))
+        page.hanging(("bold", "Coverage: "), text=phrases.coverage(coverage_of(run)))
     if witness := run.witness:
         page.add(("bold", "Witness:  "), witness.path, ("dim", " (unchanged)" * witness.reused))
         unsigned = (

@@ -1,10 +1,39 @@
 """What a report is given beside the run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
+
+from adr_ledger.formats.text import path_bytes
+
+
+class PastCounts(NamedTuple):
+    """A tension's counts in one stored run."""
+
+    time: str
+    commit: str | None
+    counts: dict[str, int]
 
 
 class View(NamedTuple):
     source_line: Callable[[str, int], str | None]
     colour: bool = False
     in_full: bool = False  # cut no list
+    width: int = 0  # of the terminal, to wrap prose in; 0 for no wrapping
+    prefix: str = ""  # the root's folder in its repository, with a final slash
+    files_url: str | None = None  # where the forge shows this commit's files, with a final slash
+    has_file: Callable[[str], bool] = lambda path: True
+    text: Callable[[str], str | None] = lambda path: None
+    past_counts: Callable[[str], Sequence[PastCounts]] = lambda constraint: ()  # oldest first
+
+    def uri(self, path: str) -> str:
+        """A file as a relative URI, from the top of the repository."""
+        from urllib.parse import quote_from_bytes
+
+        return quote_from_bytes(path_bytes(self.prefix + path))
+
+    def link(self, path: str, line: int | None = None) -> str | None:
+        if not self.files_url:
+            return None
+        # A forge renders Markdown unless told not to, and the rendered page has no lines.
+        plain = "?plain=1" * path.lower().endswith((".md", ".markdown", ".rst", ".adoc"))
+        return self.files_url + self.uri(path) + (f"{plain}#L{line}" if line else "")

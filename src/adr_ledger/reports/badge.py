@@ -1,0 +1,22 @@
+"""A shields.io endpoint. It takes these four keys, and refuses any that it does not know."""
+
+import json
+
+from adr_ledger.model.run import Run
+from adr_ledger.reports.standing import holds, standing_of
+from adr_ledger.reports.view import View
+
+_COLOURS = {"stop": "red", "partial": "lightgrey", "rectify": "yellow", "continue": "brightgreen"}
+
+
+def render(run: Run, view: View) -> str:
+    standing = standing_of(run)
+    if standing.tone == "stop":
+        message = standing.causes
+    elif standing.tone == "partial":
+        message = standing.title.lower()
+    else:
+        active = [result for result in run.results if result.constraint.active]
+        message = f"{sum(map(holds, active)):,} of {len(active):,} hold"
+    badge = {"schemaVersion": 1, "label": "constraints", "message": message, "color": _COLOURS[standing.tone]}
+    return json.dumps(badge) + "\n"

@@ -1,0 +1,1 @@
+"""The geometry of the HTML report's pictures. The templates draw them."""

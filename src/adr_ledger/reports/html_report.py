@@ -1,0 +1,131 @@
+"""One page that needs no network and no other file. The templates are in `templates/`."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from importlib import resources
+from typing import NamedTuple
+from urllib.parse import quote
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from adr_ledger import __version__
+from adr_ledger.formats.text import counted, printable
+from adr_ledger.model.coverage import coverage_of, examined_paths
+from adr_ledger.model.ledger import Decision
+from adr_ledger.model.outcome import Finding
+from adr_ledger.model.run import Result, Run
+from adr_ledger.reports import phrases, prose, since_base
+from adr_ledger.reports.excerpt import Excerpt, marked
+from adr_ledger.reports.figures import folder_map, lineage, tension_plot
+from adr_ledger.reports.markup import split_quoted
+from adr_ledger.reports.standing import by_urgency, holds, standing_of
+from adr_ledger.reports.view import PastCounts, View
+
+MAX_FINDINGS = 5000  # on the page, shared among the constraints; more would make it slow to open
+_MAX_FINDINGS_EACH = 100
+_MIN_FINDINGS_EACH = 3
+_MAX_EXCERPTS_EACH = 10
+
+
+class _Row(NamedTuple):
+    finding: Finding
+    is_new: bool
+    excerpt: Excerpt | None
+
+
+class _Entry(NamedTuple):
+    result: Result
+    tone: str
+    rows: Sequence[_Row]
+    live: int
+
+
+def render(run: Run, view: View) -> str:
+    results = by_urgency(run.results)
+    failing = sum(bool(result.live_findings) for result in results)
+    limit = max(_MIN_FINDINGS_EACH, min(_MAX_FINDINGS_EACH, MAX_FINDINGS // (failing or 1)))
+    entries = [_entry(run, view, result, None if view.in_full else limit) for result in results]
+    by_decision: dict[str, list[_Entry]] = {name: [] for name in run.ledger.decisions}
+    for entry in entries:
+        by_decision[entry.result.constraint.decision].append(entry)
+    violating = {finding.path for result in results for finding in result.live_findings}
+    script = _source("report.js")
+    page = _environment().get_template("report.html")
+    return page.render(
+        run=run,
+        view=view,
+        version=__version__,
+        standing=standing_of(run),
+        coverage=coverage_of(run),
+        entries=entries,
+        by_decision=by_decision,
+        tiles=folder_map.tiles(run.paths, examined_paths(results), violating),
+        plots=[(entry, plot) for entry in entries if (plot := _plot(run, view, entry.result))],
+        families=lineage.families(run.ledger.decisions),
+        document_of=lambda decision: _document(view, decision),
+        style=Markup(_source("report.css") + _source("figures.css")),
+        script=Markup(script),
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _entry(run: Run, view: View, result: Result, limit: int | None) -> _Entry:
+    findings, new = since_base.new_first(run, result)
+    rows = []
+    for index, finding in enumerate(findings[:limit]):
+        line = (
+            view.source_line(finding.path, finding.line)
+            if finding.line and index < _MAX_EXCERPTS_EACH
+            else None
+        )
+        rows.append(_Row(finding, index < new, None if line is None else marked(line, finding)))
+    tone = "idle" if result.directive == "continue" and not holds(result) else result.directive
+    return _Entry(result, tone, rows, len(findings))
+
+
+def _plot(run: Run, view: View, result: Result) -> tension_plot.Plot | None:
+    if not result.reading:
+        return None
+    today = PastCounts(run.time, run.commit, result.reading.counts)
+    return tension_plot.plot(result.constraint, [*view.past_counts(result.constraint.id), today])
+
+
+def _document(view: View, decision: Decision) -> Markup | None:
+    text = view.text(decision.document) if decision.document else None
+    return prose.document_as_html(decision.document, text) if decision.document and text else None
+
+
+def _source(name: str) -> str:
+    return (resources.files("adr_ledger.reports") / "templates" / name).read_text(encoding="utf-8")
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FunctionLoader(_source),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals |= {"phrases": phrases, "since_base": since_base, "lineage": lineage}
+    environment.filters |= {
+        "counted": counted,
+        "number": "{:,}".format,
+        "prose": prose.as_html,
+        "said": _with_code,
+        "anchor": lambda name: quote(name, safe="").replace("%", ":"),
+    }
+    return environment
+
+
+def _with_code(text: str) -> Markup:
+    """One line of text, with what it puts in backticks shown as code."""
+    parts = split_quoted(printable(text.replace("\n", " ")))
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if index % 2 else escape(part)
+        for index, part in enumerate(parts)
+    )

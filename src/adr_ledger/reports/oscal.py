@@ -1,0 +1,135 @@
+"""OSCAL assessment results: an observation for each constraint, and a finding for each control."""
+
+import json
+import re
+import uuid
+from typing import Any
+
+from adr_ledger import __version__
+from adr_ledger.model.coverage import coverage_of
+from adr_ledger.model.run import Result, Run
+from adr_ledger.reports import phrases, since_base
+from adr_ledger.reports.markup import inline
+from adr_ledger.reports.standing import holds, standing_of
+from adr_ledger.reports.view import View
+
+_NAMESPACE = "urn:adr-ledger:oscal"
+_WHOLE_RUN = "adr-ledger"  # stands for every constraint, so that none is lost for want of a control
+
+
+def render(run: Run, view: View) -> str:
+    active = [result for result in run.results if result.constraint.active]
+    controls, standing = _by_control(active), standing_of(run)
+    loosened = {change.constraint for change in since_base.changes(run) if change.stops}
+    findings = [_control_finding(run, name, results, loosened) for name, results in controls.items()]
+    whole = _finding(run, _WHOLE_RUN, "The run as a whole", str(standing), standing.tone, active)
+    selection = {"include-controls": [{"control-id": name} for name in (*controls, _WHOLE_RUN)]}
+    facts = {"directive": run.directive, "complete": str(run.complete).lower(), "commit": run.commit}
+    facts |= {"dirty": str(run.dirty).lower(), "witness": run.witness and run.witness.run}
+    result = {
+        "uuid": _uuid(run, "result"),
+        "title": inline(str(standing)),
+        "description": inline(" ".join([*phrases.caveats(run), phrases.coverage(coverage_of(run))])),
+        "start": run.time,
+        "props": _props(facts),
+        "reviewed-controls": {"control-selections": [selection]},
+        "observations": [_observation(run, result) for result in active],
+        "findings": [*findings, whole],
+    }
+    plan = {
+        "uuid": _uuid(run, "plan"),
+        "title": "The ledger of decisions and constraints",
+        "description": "The ledger serves as the assessment plan: each constraint says what is checked.",
+        "props": _props({"ledger": run.ledger.digest}),
+    }
+    document = {
+        "uuid": _uuid(run, "document"),
+        "metadata": {
+            "title": inline(f"Architecture constraints of {run.project}"),
+            "last-modified": run.time,
+            "version": run.commit or run.time,
+            "oscal-version": "1.1.3",
+            "props": _props({"tool": f"adr-ledger {__version__}"}),
+        },
+        "import-ap": {"href": f"#{plan['uuid']}"},
+        "results": [_without_empty(result)],
+        "back-matter": {"resources": [plan]},
+    }
+    return json.dumps({"assessment-results": document}, indent=2) + "\n"
+
+
+def _by_control(results: list[Result]) -> dict[str, list[Result]]:
+    """Spellings that differ only in letter case are one control."""
+    spellings: dict[str, str] = {}
+    controls: dict[str, list[Result]] = {}
+    for result in results:
+        tokens = map(_token, result.constraint.controls)
+        for name in dict.fromkeys(spellings.setdefault(token.lower(), token) for token in tokens):
+            if name.lower() != _WHOLE_RUN:
+                controls.setdefault(name, []).append(result)
+    return controls
+
+
+def _token(control: str) -> str:
+    """OSCAL's ids have no brackets or spaces, and start with a letter. Catalogs write ac-2(1) as ac-2.1."""
+    token = re.sub(r"[^\w.-]+", "-", re.sub(r" ?\((\w+)\)", r".\1", control))
+    return token if token[0].isalpha() else "_" + token
+
+
+def _control_finding(run: Run, control: str, results: list[Result], loosened: set[str | None]) -> Any:
+    weakened = [result.constraint.id for result in results if result.constraint.id in loosened]
+    said = [f"{result.constraint.id}: {result.verdict}" for result in results]
+    said += [f"{name}: loosened with no record" for name in weakened]
+    if weakened or any(result.directive == "stop" for result in results):
+        tone = "stop"
+    else:
+        is_met = any(map(holds, results)) and all(holds(r) or r.verdict == "empty" for r in results)
+        tone = "continue" if is_met else "rectify"
+    return _finding(run, control, f"Control {control}", "; ".join(said), tone, results)
+
+
+def _finding(run: Run, target: str, title: str, text: str, tone: str, results: list[Result]) -> Any:
+    status = {
+        "state": "satisfied" if tone == "continue" else "not-satisfied",
+        "reason": {"continue": "pass", "stop": "fail"}.get(tone, "other"),
+    }
+    related = [{"observation-uuid": _uuid(run, "observation", r.constraint.id)} for r in results]
+    finding = {
+        "uuid": _uuid(run, "finding", target),
+        "title": inline(title),
+        "description": inline(text),
+        "target": {"type": "objective-id", "target-id": target, "status": status},
+        "related-observations": related,
+    }
+    return _without_empty(finding)
+
+
+def _observation(run: Run, result: Result) -> dict[str, Any]:
+    constraint = result.constraint
+    facts = {"constraint": constraint.id, "decision": constraint.decision, "verdict": result.verdict}
+    was_run = constraint.gates and result.verdict != "skipped"
+    return {
+        "uuid": _uuid(run, "observation", constraint.id),
+        "title": inline(f"{constraint.id}: {result.verdict}"),
+        "description": inline(phrases.one_line(constraint.rule)),
+        "props": _props(
+            {**facts, "directive": result.directive, "basis": result.basis, "claim": result.claim}
+        ),
+        "methods": ["UNKNOWN" if not was_run else "EXAMINE" if result.basis == "attested" else "TEST"],
+        "collected": run.time,
+        "remarks": inline(phrases.gist(result)),
+    }
+
+
+def _props(facts: dict[str, Any]) -> list[dict[str, str]]:
+    return [{"name": name, "ns": _NAMESPACE, "value": value} for name, value in facts.items() if value]
+
+
+def _uuid(run: Run, *names: str) -> str:
+    source = run.witness.run if run.witness else run.ledger.digest
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, ":".join([_NAMESPACE, source, run.time, *names])))
+
+
+def _without_empty(fields: dict[str, Any]) -> dict[str, Any]:
+    """OSCAL has no empty arrays."""
+    return {key: value for key, value in fields.items() if value != []}

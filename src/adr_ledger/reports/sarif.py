@@ -1,0 +1,92 @@
+"""SARIF 2.1.0, with what GitHub's code scanning needs beyond the schema."""
+
+import json
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+from urllib.parse import quote_from_bytes
+
+from adr_ledger import __version__
+from adr_ledger.formats.text import path_bytes, printable
+from adr_ledger.model.run import Run
+from adr_ledger.reports import phrases
+from adr_ledger.reports.diagnostics import (
+    EVIDENCE,
+    LOOSENING,
+    Diagnostic,
+    Topic,
+    diagnostics_of,
+    fingerprints,
+    topic_of,
+)
+from adr_ledger.reports.markup import inline
+from adr_ledger.reports.standing import standing_of
+from adr_ledger.reports.view import View
+
+MAX_RESULTS = 25_000  # GitHub refuses a log with more
+MAX_TEXT_CHARACTERS = 1024
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+# In a message, brackets would make a link and braces a placeholder.
+_ESCAPES = str.maketrans({"[": "\\[", "]": "\\]", "\\": "\\\\", "{": "{{", "}": "}}"})
+
+
+def render(run: Run, view: View) -> str:
+    diagnostics = diagnostics_of(run, view)
+    if len(diagnostics) > MAX_RESULTS and not view.in_full:
+        first, left = diagnostics[MAX_RESULTS - 1], len(diagnostics) - MAX_RESULTS + 1
+        message = f"{left:,} more results start here and are left out; `--all` keeps them."
+        rest = first._replace(topic=EVIDENCE, label="cut short", message=message)
+        diagnostics = [*diagnostics[: MAX_RESULTS - 1], rest]
+    topics = [topic_of(run, result) for result in run.results if result.constraint.active]
+    by_id = {topic.id: topic for topic in (LOOSENING, EVIDENCE, *topics)}
+    driver = {"name": "adr-ledger", "version": __version__, "rules": [_rule(t) for t in by_id.values()]}
+    log_run = {
+        "tool": {"driver": driver},
+        "columnKind": "unicodeCodePoints",
+        "invocations": [{"executionSuccessful": True, "exitCode": run.exit_status}],
+        "results": list(_results(diagnostics, {name: index for index, name in enumerate(by_id)})),
+        "properties": {
+            "outcome": str(standing_of(run)),
+            "directive": run.directive,
+            "complete": run.complete,
+            "summary": run.summary,
+            "witness": run.witness and run.witness.run,
+        },
+    }
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [log_run]}) + "\n"
+
+
+def _rule(topic: Topic) -> dict[str, Any]:
+    facts = {"Rule": topic.rule, "Fix": topic.fix, "Decision": topic.decision}
+    said = {name: printable(text) for name, text in facts.items() if text}
+    full = said["Rule"] + (f" ({said['Decision']})" if topic.decision else "")
+    return {
+        "id": topic.id,
+        "shortDescription": {"text": phrases.clipped(said["Rule"], MAX_TEXT_CHARACTERS)},
+        "fullDescription": {"text": phrases.clipped(full, MAX_TEXT_CHARACTERS)},
+        "help": {
+            "text": "\n".join(f"{name}: {text}" for name, text in said.items()),
+            "markdown": "\n\n".join(f"**{name}:** {inline(text)}" for name, text in said.items()),
+        },
+    }
+
+
+def _results(diagnostics: list[Diagnostic], indexes: dict[str, int]) -> Iterable[dict[str, Any]]:
+    uri = cache(lambda path: quote_from_bytes(path_bytes(path)))
+    for each, fingerprint in zip(diagnostics, fingerprints(diagnostics), strict=True):
+        region = {"startLine": each.line}
+        if each.column:
+            region["startColumn"] = each.column
+        if each.column and each.width:
+            region["endColumn"] = each.column + each.width
+        message = each.message if each.label == "violated" else f"{each.label}: {each.message}"
+        location = {"artifactLocation": {"uri": uri(each.path), "uriBaseId": "%SRCROOT%"}, "region": region}
+        yield {
+            "ruleId": each.topic.id,
+            "ruleIndex": indexes[each.topic.id],
+            "level": each.level,
+            "message": {"text": phrases.clipped(printable(message), MAX_TEXT_CHARACTERS).translate(_ESCAPES)},
+            "locations": [{"physicalLocation": location}],
+            "partialFingerprints": {"adrLedgerFinding/v1": fingerprint},
+        }
