@@ -44,6 +44,9 @@ def _outputs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]
 )
 @click.option("--shard", metavar="N/M", callback=_shard, help="Choose the Nth of M parts.")
 @click.option("--skip-commands", is_flag=True, help="Choose only the built-in checks.")
+@click.option(
+    "--base", metavar="REF", help="Compare with the merge base: what was loosened, broken and fixed since."
+)
 @click.option("--rev", metavar="COMMIT", help="Judge a commit, straight from git. Commands are skipped.")
 @click.option("--staged", is_flag=True, help="Judge the index, straight from git. Commands are skipped.")
 @click.option(
@@ -71,6 +74,7 @@ def command(
     stage: str | None,
     shard: tuple[int, int] | None,
     skip_commands: bool,
+    base: str | None,
     rev: str | None,
     staged: bool,
     format_name: str,
@@ -101,7 +105,9 @@ def command(
     chosen_paths = tuple(path_in_project(project.root, path) for path in paths)
     selection = Selection(chosen_paths, only, changed, stage, shard, skip_commands)
     with progress_line() as progress:
-        run = validate(project, selection, holds_explicit_key=is_explicit, jobs=jobs, progress=progress)
+        run = validate(
+            project, selection, base=base, holds_explicit_key=is_explicit, jobs=jobs, progress=progress
+        )
     run = witness(run, project.root, signing, witness_dir)
     for name, file in outputs:
         _write(file, report(project, run, name, in_full=in_full))

@@ -18,18 +18,29 @@ class Change(NamedTuple):
     digest: str = ""  # of a loosening: the rule before and after, which is what an approver signs
     awaits_approval: bool = False  # all that its record lacks is an approver's signature
     approved_by: str | None = None  # a name in the base's trust file
+    path: str = ""  # what was edited; for what was removed, where it stood at the base
+    line: int | None = None
 
     @property
     def stops(self) -> bool:
         return self.loosens and not self.recorded
 
 
+class Broken(NamedTuple):
+    """An entry of the base's ledger that does not validate, or with no id a whole file."""
+
+    path: str
+    text: str  # of its file
+    id: str | None
+    is_decision: bool = False
+
+
 class Movement(NamedTuple):
     """One constraint's result at the base, beside today's."""
 
     verdict: str | None  # at the base; None if the constraint is new
-    new: tuple[Finding, ...] = ()
-    fixed: tuple[Finding, ...] = ()
+    new: tuple[Finding, ...] = ()  # among today's live findings
+    fixed: tuple[Finding, ...] = ()  # as the base had them, covered ones too
     counts: dict[str, int] | None = None  # a tension's, at the base
 
 

@@ -94,6 +94,10 @@ def stored_path(project: Project, constraint: str) -> str:
 
 
 def write(project: Project, recordings: Sequence[Recording]) -> None:
+    write_all(project.root, contents_of(project, recordings))
+
+
+def contents_of(project: Project, recordings: Sequence[Recording]) -> dict[str, bytes | None]:
     contents: dict[str, bytes | None] = {}
     for each in recordings:
         if each.changes and each.counts is None:
@@ -103,7 +107,7 @@ def write(project: Project, recordings: Sequence[Recording]) -> None:
 
             tensions = [other for other in recordings if other.path == each.path and other.changes]
             contents[each.path] = edited_bytes(project.root, each.path, partial(_with_references, tensions))
-    write_all(project.root, contents)
+    return contents
 
 
 def write_all(root: str, contents: dict[str, bytes | None]) -> None:

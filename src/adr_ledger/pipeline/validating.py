@@ -19,31 +19,50 @@ def validate(
     project: Project,
     selection: Selection = EVERY_CONSTRAINT,
     *,
+    base: str | None = None,
     holds_explicit_key: bool = False,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """Judge the chosen constraints. The run is not yet witnessed."""
+    """Judge the chosen constraints. The run is not yet witnessed.
+
+    With `base`, the whole ledger is compared with the one at the merge base, whatever the selection.
+    """
     ledger, notices = project.ledger, list(_notices(project))
     position = history.ask_for_position(project)
     if project.tree.folder is None and any(c.active and c.runs_commands for c in ledger.constraints.values()):
         selection = selection._replace(skip_commands=True)
         notices.append("commands were skipped: they need files on disk, and these were read from git")
-    changed = history.uncommitted_changes(project) if selection.changed else ()
+    opened = None
+    if base is not None:
+        from adr_ledger.pipeline.base import open_base
+
+        opened = open_base(project, base)
+    changed = opened.changed if opened else history.uncommitted_changes(project) if selection.changed else ()
     skipped = left_out(ledger, selection, _present_or_deleted(project) if selection.paths else (), changed)
     chosen = [constraint for constraint in ledger.constraints.values() if constraint.id not in skipped]
     commands = [constraint.id for constraint in chosen if constraint.active and constraint.runs_commands]
     if commands and holds_explicit_key:
         raise _key_would_meet(commands)
-    context = project.context(progress=progress)
+    context = project.context(changed=changed if opened else None, progress=progress)
     own_folders = tuple(folder + "/" for folder in ledger.config.own_folders)
     paths = [path for path in project.tree.paths if not path.startswith(own_folders)]
     settled = position() if commands else None  # commands may write files
+    comparison = None
+    if opened:  # before any command can touch a file
+        from adr_ledger.pipeline.comparing import compare
+
+        comparison = compare(project, opened, context)
+        notices += opened.notices
     judged = judge_all(chosen, context, project.today, project.baseline, jobs=jobs)
     results = [
         judged.get(name) or unjudged(constraint, project.today, skipped[name])
         for name, constraint in ledger.constraints.items()
     ]
+    if opened and comparison:
+        from adr_ledger.pipeline.movements import movements
+
+        comparison = comparison._replace(movements=movements(project, opened, results))
     project.store.save(prune=not skipped)
     commit, dirty = settled or position()
     fresh = project.cache.folder is None
@@ -58,6 +77,7 @@ def validate(
         selection.as_recorded(),
         fresh,
         tuple(notices),
+        comparison,
     )
 
 

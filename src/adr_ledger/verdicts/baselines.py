@@ -10,6 +10,7 @@ from adr_ledger.formats.digests import hex_digest
 from adr_ledger.model.errors import LedgerError, Problem
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import BASELINES_FOLDER
+from adr_ledger.model.moves import Moves
 from adr_ledger.model.outcome import Finding
 
 Entry = tuple[str, str]  # a path, and the digest of a match
@@ -39,6 +40,16 @@ def beyond(findings: Iterable[Finding], known: Baseline) -> list[Finding]:
         if left[entry] < 0:
             new.append(finding)
     return new
+
+
+def followed(baseline: Baseline, moves: Moves, edges: Iterable[Finding] = ()) -> Baseline:
+    """The entries under their new names. A digest cannot be renamed, so an import's needs today's finding."""
+    renamed = {entry_of(f._replace(match=moves.inverse.module(f.match))): entry_of(f) for f in edges}
+    carried = Baseline()
+    for (path, digest), count in baseline.items():
+        entry = moves.path(path), digest
+        carried[renamed.get(entry, entry)] += count
+    return carried
 
 
 def baseline_text(baseline: Baseline) -> str:

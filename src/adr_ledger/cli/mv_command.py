@@ -1,0 +1,23 @@
+"""`adr mv`."""
+
+import click
+
+from adr_ledger.cli.options import root_option
+from adr_ledger.cli.output import say
+from adr_ledger.pipeline.moving import move
+from adr_ledger.pipeline.project import open_project
+from adr_ledger.pipeline.selection import path_in_project
+
+
+@click.command("mv")
+@click.argument("old", type=click.Path(readable=False))
+@click.argument("new", type=click.Path(readable=False))
+@root_option
+def command(old: str, new: str, root: str | None) -> None:
+    """Make the ledger follow a file or folder that you have renamed from OLD to NEW.
+
+    It edits scopes, waivers, examples, baselines, and the paths and modules that checks name.
+    """
+    project = open_project(root)
+    moved = move(project, path_in_project(project.root, old), path_in_project(project.root, new))
+    say(*moved.edits or [f"Nothing in the ledger names {old}."], *(f"warning: {w}" for w in moved.warnings))

@@ -1,0 +1,92 @@
+"""What can be read of a ledger that does not validate, such as the one that a change repairs."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from adr_ledger.ledger.building import build_config, build_ledger
+from adr_ledger.ledger.plain import plain_constraint, plain_decision
+from adr_ledger.ledger.reading import documents_in, validated
+from adr_ledger.ledger.references import Entry
+from adr_ledger.ledger.schema.config import ConfigModel
+from adr_ledger.ledger.schema.constraint import ConstraintModel
+from adr_ledger.ledger.schema.decision import DecisionModel
+from adr_ledger.ledger.schema.fields import Reading
+from adr_ledger.ledger.validation import Vet, validate_config
+from adr_ledger.model.change import Broken
+from adr_ledger.model.errors import LedgerError, Problem
+from adr_ledger.model.ledger import CONFIG_PATHS, Config, Ledger
+from adr_ledger.tree.base import Tree, Unreadable
+
+# A constraint whose decision cannot be read may have been in force, so it is taken to be.
+_UNKNOWN_DECISION = {"digest": "", "status": "accepted", "tags": []}
+
+
+def salvage(tree: Tree, todays: Config, vet: Vet) -> tuple[Ledger, list[Broken]]:
+    """The entries that validate alone, and the rest. A doubled constraint id gets its place added."""
+    config, broken = _config(tree, todays), list[Broken]()
+    entries = list(_entries(tree, config.decisions, DecisionModel, Reading(vet), broken))
+    broken = [each._replace(is_decision=True) for each in broken]
+    in_effect = [entry.model for entry in entries if entry.model.status in ("accepted", "superseded")]
+    decisions: dict[str, dict[str, Any]] = {}
+    for entry in entries:
+        name = entry.model.id
+        decision = plain_decision(entry, [other.id for other in in_effect if name in other.supersedes])
+        if name in decisions:
+            broken.append(Broken(entry.path, _text(tree, entry.path), name, is_decision=True))
+        if name not in decisions or decision["status"] == "accepted":
+            decisions[name] = decision
+    constraints: dict[str, Any] = {}
+    for entry in _entries(tree, config.constraints, ConstraintModel, Reading(vet), broken):
+        plain = plain_constraint(entry, decisions.get(entry.model.decision, _UNKNOWN_DECISION))
+        del plain["digest"]
+        if plain["id"] in constraints:
+            plain["id"] += f" ({entry.path}:{plain['line']})"
+        constraints[plain["id"]] = plain
+    whole = {
+        "decisions": decisions.values(),
+        "constraints": constraints.values(),
+        "notices": [],
+        "digest": "",
+    }
+    return build_ledger(config, whole, []), broken
+
+
+def _config(tree: Tree, todays: Config) -> Config:
+    for path in filter(tree.__contains__, CONFIG_PATHS):
+        with suppress(LedgerError):
+            return build_config(validate_config(path, _text(tree, path)))
+        break
+    default = build_config(ConfigModel().model_dump(mode="json"))
+    if not any(path in tree for path in CONFIG_PATHS):
+        return default
+    # Its folders are unknown: look in today's, and in the usual ones.
+    return default._replace(
+        decisions=tuple(dict.fromkeys(todays.decisions + default.decisions)),
+        constraints=tuple(dict.fromkeys(todays.constraints + default.constraints)),
+    )
+
+
+def _text(tree: Tree, path: str) -> str:
+    try:
+        return tree.text(path)
+    except Unreadable:
+        return "\0"  # reads as a file that is not text
+
+
+def _entries(
+    tree: Tree, folders: Iterable[str], schema: Any, reading: Reading, broken: list[Broken]
+) -> Iterator[Entry]:
+    for path in dict.fromkeys(path for folder in folders for path in tree.stored_under(folder)):
+        if not path.lower().endswith((".yaml", ".yml")):
+            continue
+        text, problems = _text(tree, path), list[Problem]()
+        documents = documents_in(path, text, problems)
+        if problems:  # a doubled key hides one of its values
+            broken.append(Broken(path, text, None))
+        for typed in (typed for each in documents for typed in (each if isinstance(each, list) else [each])):
+            entry = Entry(path, typed, validated(schema, typed, path, [], reading))
+            if entry.model:
+                yield entry
+            else:
+                broken.append(Broken(path, text, next((name for name, _ in entry.names("id")), None)))

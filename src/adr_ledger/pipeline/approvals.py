@@ -1,0 +1,114 @@
+"""Approvers' signatures on loosenings. Who may approve is what the trust file at the base says."""
+
+import json
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from adr_ledger.formats.digests import hex_digest
+from adr_ledger.ledger.trust_file import parse_trust
+from adr_ledger.model.change import APPROVALS_FOLDER, Change
+from adr_ledger.model.errors import AdrError, LedgerError
+from adr_ledger.model.ledger import TRUST_PATH
+from adr_ledger.model.trust import APPROVER_ROLE, TrustedKey
+from adr_ledger.pipeline import history
+from adr_ledger.pipeline.base import Base, text_of
+from adr_ledger.pipeline.project import Project
+from adr_ledger.system.files import inside, write_atomically
+from adr_ledger.witness.keys import Signer
+from adr_ledger.witness.statements import Opened, Refusal, open_statement, sign_statement
+
+APPROVAL_PREDICATE = "urn:adr-ledger:approval:v1"
+
+
+class Approval(NamedTuple):
+    path: str
+    approver: str
+
+
+def approvers_at(base: Base) -> tuple[TrustedKey, ...]:
+    """Every key, since any entry may revoke one; none if no entry names an approver."""
+    if TRUST_PATH not in base.project.tree:
+        return ()
+    try:
+        keys = parse_trust(
+            TRUST_PATH, "\0" if (text := text_of(base.project.tree, TRUST_PATH)) is None else text
+        )
+    except LedgerError as error:
+        raise AdrError(
+            "the trust file at the base cannot be read, so nobody can tell who must approve this change: "
+            f"{error.problems[0]}\nRepair it in a change of its own, merged by someone who may overrule this check."
+        ) from None
+    return keys if any(APPROVER_ROLE in key.roles for key in keys) else ()
+
+
+def with_approvals(
+    project: Project, base: Base, changes: Sequence[Change], notices: list[str]
+) -> list[Change]:
+    """Where the base names approvers, each change that has a digest is a loosening, and needs one of them."""
+    if not (keys := approvers_at(base)):
+        return list(changes)
+    signed: dict[str, str] = {}
+    for path in project.tree.stored_under(APPROVALS_FOLDER):
+        if path.endswith(".json") and path not in base.project.tree:
+            try:
+                signed |= _signed_in(path, project, base, keys)
+            except Refusal as refusal:
+                notices.append(f"{path} approves nothing: {refusal}")
+    ask = f"have an approver run `adr approve --base {base.ref}`, and commit the file that it writes"
+
+    def judged(change: Change) -> Change:
+        if change.stops:
+            return change._replace(remedy=f"{change.remedy}; then {ask}")
+        if change.digest in signed:
+            return change._replace(loosens=True, recorded=True, approved_by=signed[change.digest])
+        return change._replace(loosens=True, recorded=False, awaits_approval=True, remedy=ask)
+
+    return [judged(change) if change.digest else change for change in changes]
+
+
+def _signed_in(path: str, project: Project, base: Base, keys: Sequence[TrustedKey]) -> dict[str, str]:
+    opened = _open((text_of(project.tree, path) or "").encode(), project, base, keys)
+    # Its name follows from its content, so the history shows whether it has been used before.
+    if path != _path_of(opened):
+        raise Refusal(f"it was renamed from {_path_of(opened)}")
+    if history.was_ever_committed(project.root, base.commit, path):
+        raise Refusal("an earlier change has already used it")
+    if any(opened.predicate.get(key) != value for key, value in _place(project, base).items()):
+        raise Refusal("it is for another project")
+    listed = opened.predicate.get("loosenings")
+    entries = [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
+    return {str(entry.get("digest")): opened.key.name for entry in entries}
+
+
+def approve(project: Project, base: Base, changes: Sequence[Change], signer: Signer) -> Approval:
+    """Sign these loosenings, and write the file that is to be committed with them."""
+    fields = ("constraint", "change", "detail", "digest")
+    predicate = _place(project, base) | {
+        "loosenings": [{field: getattr(change, field) for field in fields} for change in changes],
+        "nonce": os.urandom(16).hex(),
+    }
+    digests = "".join(f"{change.digest}\n" for change in changes).encode()
+    data = sign_statement(APPROVAL_PREDICATE, "loosenings", digests, predicate, signer, project.now)
+    try:
+        opened = _open(data, project, base, approvers_at(base))
+    except Refusal as refusal:
+        raise AdrError(
+            f"by the trust file at the base, the key {signer.keyid} cannot approve: {refusal}"
+        ) from None
+    write_atomically(inside(project.root, _path_of(opened)), data)
+    return Approval(_path_of(opened), opened.key.name)
+
+
+def _open(data: bytes, project: Project, base: Base, keys: Sequence[TrustedKey]) -> Opened:
+    return open_statement(data, APPROVAL_PREDICATE, keys, APPROVER_ROLE, project.now, base.project.name)
+
+
+def _place(project: Project, base: Base) -> dict[str, Any]:
+    """Not the root folder's name, which differs from one clone to the next."""
+    return {"project": base.project.ledger.config.project, "root": history.prefix_of(project.root)}
+
+
+def _path_of(opened: Opened) -> str:
+    name = hex_digest(json.dumps(opened.predicate, sort_keys=True).encode())[:24]
+    return f"{APPROVALS_FOLDER}/{name}.json"

@@ -1,0 +1,119 @@
+"""The project as it stood at the merge base, and how today's files relate to it."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from adr_ledger.checks.base import Context
+from adr_ledger.model.change import Broken
+from adr_ledger.model.errors import LedgerError
+from adr_ledger.model.ledger import CONFIG_PATHS
+from adr_ledger.model.moves import Moves, infer_moves
+from adr_ledger.pipeline import history
+from adr_ledger.pipeline.project import Project, vet
+from adr_ledger.system import git
+from adr_ledger.tree.base import Tree, Unreadable
+from adr_ledger.tree.stored import StoredTree, revision_tree
+from adr_ledger.verdicts.baselines import Baseline, baseline_path, parse_baseline
+from adr_ledger.verdicts.pairing import Pair, pair_constraints
+
+
+class Base(NamedTuple):
+    ref: str
+    commit: str
+    project: Project
+    context: Context
+    changed: tuple[str, ...]  # sorted; deleted paths too, and a renamed file under both its names
+    moves: Moves
+    pairs: Sequence[Pair]
+    broken: Sequence[Broken]
+    notices: list[str]  # the comparison adds its own
+
+    def baseline(self, constraint: str) -> Baseline:
+        """A line that cannot be read let nothing in."""
+        if path := self.project.baseline_files.get(baseline_path(constraint)):
+            return parse_baseline(path, text_of(self.project.tree, path) or "", skip_mistakes=True)
+        return Baseline()
+
+
+def open_base(project: Project, ref: str) -> Base:
+    commit = history.merge_base(project, ref)
+    tree, notices = revision_tree(project.root, commit), list[str]()
+    changed = history.changed_since(project, commit)
+    prefix = old_prefix = history.prefix_of(project.root)
+    is_new_here = bool(prefix) and not any(path in tree for path in ledger_files(project))
+    may_hold_renames = is_new_here or (
+        any(path not in project.tree for path in changed) and any(path not in tree for path in changed)
+    )
+    renames = history.renames_since(project, commit) if may_hold_renames else {}
+    if is_new_here and (old_prefix := _former_prefix(project, prefix, renames)) != prefix:
+        tree = _tree_under(project.root, commit, old_prefix)
+        paths = sorted({*tree.paths, *project.tree.paths})
+        changed = tuple(path for path in paths if _content(tree, path) != _content(project.tree, path))
+        notices.append(f"at the base the root was {old_prefix or './'}, so that folder was compared")
+    within = {
+        old.removeprefix(old_prefix): new.removeprefix(prefix)
+        for old, new in renames.items()
+        if old.startswith(old_prefix) and new.startswith(prefix)
+    }
+    within = {old: new for old, new in within.items() if old not in project.tree and new not in tree}
+    moves = infer_moves(within, tree.paths, project.tree.paths)
+    then = project.over(tree)
+    broken = _load_ledger(then, project, changed, notices)
+    if not changed:
+        notices.append(f"nothing differs from the merge base with {ref}, so there is no change to judge")
+    pairs = pair_constraints(then.ledger, project.ledger, moves)
+    return Base(ref, commit, then, then.context(), changed, moves, pairs, broken, notices)
+
+
+def text_of(tree: Tree, path: str) -> str | None:
+    with suppress(Unreadable):
+        return tree.text(path)
+    return None
+
+
+def _content(tree: Tree, path: str) -> str | None:
+    try:
+        return tree.digest(path) if path in tree else None
+    except Unreadable as error:
+        return error.cause
+
+
+def ledger_files(project: Project) -> set[str]:
+    ledger = project.ledger
+    return {each.path for each in ledger.decisions.values()} | {c.path for c in ledger.constraints.values()}
+
+
+def _former_prefix(project: Project, prefix: str, renames: Mapping[str, str]) -> str:
+    """Were the root's own folder renamed unnoticed, the base would seem to have no ledger."""
+    origins = {new: old for old, new in renames.items()}
+    for path in [*sorted(ledger_files(project)), *CONFIG_PATHS]:
+        if f"/{origins.get(prefix + path, '')}".endswith(f"/{path}"):
+            return origins[prefix + path].removesuffix(path)
+    return prefix
+
+
+def _tree_under(root: str, commit: str, prefix: str) -> StoredTree:
+    listing = git.records(git.run(root, "ls-tree", "-r", "-z", "--full-tree", f"{commit}:{prefix}"))
+    rows = ((path, entry.split()) for entry, _, path in (record.partition("\t") for record in listing))
+    return StoredTree(root, {path: (mode, object_id) for path, (mode, _, object_id) in rows}, commit)
+
+
+def _load_ledger(then: Project, now: Project, changed: Sequence[str], notices: list[str]) -> list[Broken]:
+    config, touched = now.ledger.config, set(changed)
+    names = (*CONFIG_PATHS, *config.decisions, *config.constraints)
+    # Git does not report a change to a file that it ignores, and the ledger reads those too.
+    listed = [[path for name in names for path in p.tree.stored_under(name)] for p in (then, now)]
+    if listed[0] == listed[1] and touched.isdisjoint(listed[0]):
+        then.ledger = now.ledger
+        return []
+    try:
+        then.ledger  # noqa: B018
+    except LedgerError as error:
+        from adr_ledger.ledger.salvage import salvage
+
+        then.ledger, broken = salvage(then.tree, config, vet)
+        first = error.problems[0]
+        notices.append(f"the ledger at the base does not validate ({first.path}); what does was compared")
+        return broken
+    return []

@@ -1,0 +1,77 @@
+"""Today's ledger beside the base's: every difference, and which of them loosen."""
+
+from collections.abc import Iterator
+
+from adr_ledger.checks.base import Context
+from adr_ledger.formats.text import well_formed
+from adr_ledger.model.change import Change, Comparison
+from adr_ledger.model.ledger import CONFIG_PATHS, TRUST_PATH
+from adr_ledger.pipeline.base import Base, text_of
+from adr_ledger.pipeline.project import Project
+from adr_ledger.pipeline.trials import Trials
+from adr_ledger.verdicts.baselines import baseline_path
+from adr_ledger.verdicts.edits import config_edits, constraint_edits, decision_edits
+from adr_ledger.verdicts.loosening import Trial, digest_of, loosenings
+from adr_ledger.verdicts.records import Records
+
+
+def compare(project: Project, base: Base, context: Context) -> Comparison:
+    """With no movements yet, since those need today's results."""
+    old, new, changed = base.project.ledger, project.ledger, frozenset(base.changed)
+    records = Records(old, new, base.moves, base.broken, project.today)
+    config_path = next((path for path in CONFIG_PATHS if path in project.tree), CONFIG_PATHS[0])
+    changes = [
+        *_unreadable(base, records),
+        *_of_constraints(project, base, context, records),
+        *decision_edits(records, changed),
+        *config_edits(old.config, new.config, config_path),
+    ]
+    trust = [text_of(each.tree, TRUST_PATH) for each in (base.project, project)]
+    if trust[0] != trust[1]:
+        detail = f"the trust file was {'added' if trust[0] is None else 'edited' if trust[1] else 'removed'}"
+        changes.append(Change(None, "trust-edited", detail, digest=digest_of(*trust), path=TRUST_PATH))
+    if TRUST_PATH in base.project.tree and any(change.digest for change in changes):
+        from adr_ledger.pipeline.approvals import with_approvals
+
+        changes = with_approvals(project, base, changes, base.notices)
+    changes.sort(key=lambda change: (not change.stops, not change.loosens))
+    active = [constraint for constraint in old.constraints.values() if constraint.active]
+    return Comparison(
+        base.ref, base.commit, tuple(changes), {}, sum(bool(c.gates) for c in active), len(active)
+    )
+
+
+def _of_constraints(project: Project, base: Base, context: Context, records: Records) -> Iterator[Change]:
+    trials, changed = Trials(project, base, context), frozenset(base.changed)
+    for pair in base.pairs:
+        old, new, carried = pair
+        trial = Trial()
+        if old and new and carried and all(each.active and each.check for each in (old, new)):
+            trial = trials.of(old, carried, new)
+        loosened = loosenings(old, carried, new, trial, records) if old and carried else []
+        yield from loosened
+        yield from constraint_edits(pair, trial, changed, loosened=bool(loosened))
+        if new and not trial.grown and (path := baseline_path(new.id)) in changed:
+            before, after = base.baseline((old or new).id).total(), project.baseline(new.id).total()
+            detail = f"its baseline went from {before:,} to {after:,} findings"
+            yield Change(new.id, "baseline-edited", detail, path=path)
+
+
+def _unreadable(base: Base, records: Records) -> Iterator[Change]:
+    """What cannot be read at the base cannot be shown to be no looser today."""
+    for broken in base.broken:
+        if broken.is_decision:
+            continue
+        recorded, what = records.cover_broken(broken), "it" if broken.id else well_formed(broken.path)
+        whose = "its `revisions`" if broken.id else "the `revisions` of a constraint from that file"
+        remedy = f"add an entry to {whose}, or accept a new decision that supersedes or amends the old one"
+        yield Change(
+            broken.id,
+            "unreadable-at-base",
+            f"{what} does not validate at the base, so today's cannot be compared with it",
+            loosens=True,
+            recorded=recorded,
+            remedy="" if recorded else remedy,
+            digest=digest_of(broken, records.new.digest),
+            path=broken.path,
+        )

@@ -1,0 +1,111 @@
+"""Each constraint's result at the base, beside today's. The base's commands are never run."""
+
+from collections.abc import Iterable, Sequence
+
+from adr_ledger.checks.registry import check_type
+from adr_ledger.model.change import Movement
+from adr_ledger.model.ledger import Constraint
+from adr_ledger.model.moves import MODULE_CHECKS
+from adr_ledger.model.outcome import Finding
+from adr_ledger.model.run import Result
+from adr_ledger.pipeline.base import Base
+from adr_ledger.pipeline.examining import examine, expansion_of
+from adr_ledger.pipeline.judging import judge_all
+from adr_ledger.pipeline.project import Project
+from adr_ledger.pipeline.selection import affected_by
+from adr_ledger.verdicts.baselines import baseline_of, beyond
+from adr_ledger.verdicts.hard import judge_hard
+
+_ONLY_FOR_TODAY = ("command", "review", "guides", "changes")
+
+
+def movements(project: Project, base: Base, results: Sequence[Result]) -> dict[str, Movement]:
+    formers = {pair.new.id: pair.old for pair in base.pairs if pair.new}
+    judged = [r for r in results if r.constraint.gates and r.verdict not in ("skipped", "inactive")]
+    affected = {c.id for c in affected_by(project.ledger, [r.constraint for r in judged], base.changed)}
+    same_folders = base.project.ledger.config.own_folders == project.ledger.config.own_folders
+    moved, whole = dict[str, Movement](), list[tuple[Constraint, Result]]()
+    for result in judged:
+        new = result.constraint
+        if (old := formers[new.id]) is None:
+            moved[new.id] = Movement(None, tuple(result.live_findings))
+        elif any(spec["type"] in _ONLY_FOR_TODAY for spec, _ in (*old.gates, *new.gates)):
+            continue
+        elif old == new and new.id not in affected:
+            moved[new.id] = Movement(result.verdict, counts=result.reading.counts if result.reading else None)
+        elif same_folders and _can_patch(old, result):
+            moved[new.id] = _patched(old, result, base)
+        else:
+            whole.append((old, result))
+    before = judge_all([old for old, _ in whole], base.context, project.today, base.baseline)
+    for old, result in whole:
+        then = before[old.id]
+        moved[result.constraint.id] = _movement(then, then.outcome.findings, result.outcome.findings, base)
+    return {
+        result.constraint.id: moved[result.constraint.id]
+        for result in judged
+        if result.constraint.id in moved
+    }
+
+
+def _can_patch(old: Constraint, today: Result) -> bool:
+    """Whether every file that did not change must have given at the base what it gives today."""
+    new = today.constraint
+    return bool(
+        old.check
+        and old.active
+        and (old.gates, old.examples) == (new.gates, new.examples)
+        and today.verdict in ("passed", "waived", "violated")
+        and check_type(old.check).per_file(old.check)
+        and old.check["type"] in ("text", "code", "size")
+    )
+
+
+def _patched(old: Constraint, today: Result, base: Base) -> Movement:
+    """Judges only the changed files at the base, which is what keeps --base quick on a large project."""
+    (spec, scope), context, changed = old.gates[0], base.context, _changed(base)
+    if (key := ("changed", scope.include, scope.exclude)) not in context.memo:
+        context.memo[key] = [path for path in expansion_of(scope, context).paths if path in changed]
+    part = examine(old, spec, scope, context, context.memo[key])
+    outcome, evidence = today.outcome, today.outcome.evidence
+    kept = [f._replace(covered="") if f.covered else f for f in outcome.findings if f.path not in changed]
+    whole = part._replace(
+        evidence=part.evidence._replace(
+            files=part.evidence.files + evidence.files - sum(path in evidence.digests for path in changed),
+            unread=(
+                *part.evidence.unread,
+                *(entry for entry in evidence.unread if entry.path not in changed),
+            ),
+        ),
+        findings=[*part.findings, *kept],
+        missing=expansion_of(scope, context).missing,
+        idle=None,
+    )
+    then = judge_hard(old, whole, base.baseline(old.id), base.project.today)
+    edited = [finding for finding in outcome.findings if finding.path in changed]
+    return _movement(then, then.outcome.findings[: len(part.findings)], edited, base)
+
+
+def _changed(base: Base) -> frozenset[str]:
+    if "changed" not in base.context.memo:
+        base.context.memo["changed"] = frozenset(base.changed)
+    changed: frozenset[str] = base.context.memo["changed"]
+    return changed
+
+
+def _movement(then: Result, before: Sequence[Finding], after: Iterable[Finding], base: Base) -> Movement:
+    if then.constraint.kind == "tension":
+        return Movement(then.verdict, counts=then.reading.counts if then.reading else None)
+    moves, carried, after = base.moves, before, list(after)
+    if moves:
+        has_edges = (then.constraint.check or {}).get("type") in MODULE_CHECKS
+        carried = [
+            f._replace(path=moves.path(f.path), match=moves.module(f.match) if has_edges else f.match)
+            for f in before
+        ]
+    gone = set(map(id, beyond(carried, baseline_of(after))))
+    return Movement(
+        then.verdict,
+        tuple(finding for finding in beyond(after, baseline_of(carried)) if not finding.covered),
+        tuple(finding for finding, renamed in zip(before, carried, strict=True) if id(renamed) in gone),
+    )

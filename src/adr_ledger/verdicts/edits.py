@@ -1,0 +1,98 @@
+"""The differences between two ledgers that loosen no constraint, and so are only listed."""
+
+from collections.abc import Collection, Iterator
+
+from adr_ledger.formats.text import counted
+from adr_ledger.model.change import Change
+from adr_ledger.model.ledger import Config, Constraint, Decision
+from adr_ledger.model.moves import named_paths
+from adr_ledger.verdicts.loosening import Trial, named
+from adr_ledger.verdicts.pairing import Pair
+from adr_ledger.verdicts.records import Records
+
+_CONSTRAINT_KEYS = (
+    *("kind", "rule", "fix", "scope", "check", "allow_empty", "stages", "examples", "waivers", "revisions"),
+    *("poles", "tolerance", "min_change", "controls", "tags"),
+)
+_DECISION_KEYS = (
+    *("title", "date", "context", "decision", "consequences", "alternatives", "deciders", "tags"),
+    *("supersedes", "amends", "review_by", "document"),
+)
+
+
+def constraint_edits(pair: Pair, trial: Trial, changed: Collection[str], *, loosened: bool) -> list[Change]:
+    shown = pair.new or pair.old
+    assert shown
+    edits = _constraint_edits(pair.old, pair.new, trial, changed, loosened)
+    return [Change(shown.id, *edit, path=shown.path, line=shown.line) for edit in edits]
+
+
+def _constraint_edits(
+    old: Constraint | None, new: Constraint | None, trial: Trial, changed: Collection[str], loosened: bool
+) -> Iterator[tuple[str, str]]:
+    if not old or not new:
+        if not loosened:
+            yield ("added", "it is new") if new else ("removed", "it was removed, and could not fail a run")
+        return
+    if old.id != new.id:
+        yield "renamed", f"it was called `{old.id}`"
+    if old.decision != new.decision:
+        yield "decision-changed", f"it moved from {old.decision} to {new.decision}"
+    if old.active != new.active and not loosened:
+        yield (
+            ("made-active", "it is now enforced") if new.active else ("made-inactive", "it is no longer read")
+        )
+    if old.reference != new.reference and old.kind == new.kind:
+        yield "reference-edited", f"its reference went from {_counts(old)} to {_counts(new)}"
+    if keys := _differing(old, new, _CONSTRAINT_KEYS):
+        yield "edited", f"edited: {keys}"
+    if trial.departed:
+        files = counted(len(trial.departed), "file")
+        yield "files-moved-out", f"{files} moved or changed out of its scope: {named(trial.departed)}"
+    if trial.consulted:
+        yield "input-edited", f"{named(list(trial.consulted))}, which its check rests on, changed"
+    runs = [spec["run"] for spec, _ in new.gates if spec["type"] == "command"]
+    if scripts := sorted({path for run in runs for path in named_paths(run) if path in changed}):
+        yield "script-edited", f"{named(scripts)}, which its command names, changed"
+
+
+def _counts(tension: Constraint) -> str:
+    return ", ".join(f"{pole} {count:,}" for pole, count in (tension.reference or {}).items()) or "none"
+
+
+def _differing(old: object, new: object, keys: tuple[str, ...]) -> str:
+    return ", ".join(f"`{key}`" for key in keys if getattr(old, key) != getattr(new, key))
+
+
+def decision_edits(records: Records, changed: Collection[str]) -> Iterator[Change]:
+    for new in records.new.decisions.values():
+        for change, detail in _decision_edits(records.former[new.id], new, changed):
+            yield Change(None, change, f"{new.id} {detail}", path=new.path, line=new.line)
+    kept = {former.id for former in records.former.values() if former}
+    for old in records.old.decisions.values():
+        if old.id not in kept:
+            detail = f"{old.id}, which was {old.status}, was removed"
+            yield Change(None, "decision-removed", detail, path=old.path, line=old.line)
+
+
+def _decision_edits(
+    old: Decision | None, new: Decision, changed: Collection[str]
+) -> Iterator[tuple[str, str]]:
+    if not old:
+        links = [
+            f", and {key} {', '.join(ids)}" for key in ("supersedes", "amends") if (ids := getattr(new, key))
+        ]
+        yield "decision-added", f"is new and {new.status}{''.join(links)}"
+        return
+    if old.id != new.id:
+        yield "decision-renamed", f"was called {old.id}"
+    if old.status != new.status:
+        yield "decision-status", f"went from {old.status} to {new.status}"
+    edited = [_differing(old, new, _DECISION_KEYS), new.document if new.document in changed else ""]
+    if any(edited):
+        yield "decision-edited", f"was edited while {old.status}: {', '.join(filter(None, edited))}"
+
+
+def config_edits(old: Config, new: Config, path: str) -> Iterator[Change]:
+    if keys := _differing(old, new, Config._fields):
+        yield Change(None, "config-edited", f"the config was edited: {keys}", path=path)

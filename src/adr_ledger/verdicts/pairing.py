@@ -1,0 +1,57 @@
+"""Which of today's constraints and decisions are the base's, whatever they are called now."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from adr_ledger.model.ledger import Constraint, Decision, Ledger
+from adr_ledger.model.moves import Moves
+
+# From the surest sign of being the same constraint to the weakest. A wrong guess hides nothing,
+# since a pair is compared in full.
+_LIKENESSES: tuple[Callable[[Constraint], object], ...] = (
+    lambda constraint: constraint.id,
+    lambda constraint: (constraint.gates, constraint.rule, constraint.decision),
+    lambda constraint: constraint.gates,
+    lambda constraint: constraint.check and (constraint.check, constraint.decision),
+    lambda constraint: (constraint.rule, constraint.decision),
+)
+
+
+class Pair(NamedTuple):
+    old: Constraint | None
+    new: Constraint | None
+    carried: Constraint | None = None  # the old one, with renamed paths and modules under their new names
+
+
+def pair_constraints(old: Ledger, new: Ledger, moves: Moves) -> list[Pair]:
+    """In today's order, and then those that are gone."""
+    unpaired = {name: moves.constraint(constraint) for name, constraint in old.constraints.items()}
+    pairs: dict[str, Pair] = {}
+    for likeness in _LIKENESSES:
+        waiting: dict[str, list[str]] = {}
+        for name, constraint in unpaired.items():
+            if key := likeness(constraint):
+                waiting.setdefault(repr(key), []).append(name)
+        for constraint in new.constraints.values():
+            if constraint.id not in pairs and (names := waiting.get(repr(likeness(constraint)))):
+                name = names.pop(0)
+                pairs[constraint.id] = Pair(old.constraints[name], constraint, unpaired.pop(name))
+    todays = [pairs.get(name) or Pair(None, constraint) for name, constraint in new.constraints.items()]
+    return todays + [Pair(old.constraints[name], None, carried) for name, carried in unpaired.items()]
+
+
+def former_decision(decision: Decision, old: Ledger, new: Ledger, moves: Moves) -> Decision | None:
+    """The same decision at the base, also if it has been given another id since."""
+    if decision.id in old.decisions:
+        return old.decisions[decision.id]
+    gone = [each for each in old.decisions.values() if each.id not in new.decisions]
+    same_words = (each for each in gone if words_of(each) == words_of(decision))
+    same_file = (
+        each for each in gone if moves.path(each.path) == decision.path and each.line == decision.line
+    )
+    return next(same_words, None) or next(same_file, None)
+
+
+def words_of(decision: Decision) -> list[list[str]]:
+    texts = (decision.title, decision.context, decision.decision, decision.consequences, decision.document)
+    return [(text or "").casefold().split() for text in texts]

@@ -1,0 +1,80 @@
+"""What records a loosening: a decision that this change accepts, or a revision that it adds."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from functools import cached_property
+
+from adr_ledger.model.change import Broken
+from adr_ledger.model.ledger import Constraint, Decision, Ledger
+from adr_ledger.model.moves import Moves
+from adr_ledger.verdicts.pairing import former_decision, words_of
+
+_NEVER_IN_FORCE = ("proposed", "rejected")
+
+
+class Records:
+    def __init__(self, old: Ledger, new: Ledger, moves: Moves, broken: Sequence[Broken], today: str) -> None:
+        self.old, self.new, self.moves, self.broken, self.today = old, new, moves, broken, today
+
+    @cached_property
+    def former(self) -> dict[str, Decision | None]:
+        """What each of today's decisions was at the base."""
+        decisions = self.new.decisions.items()
+        return {name: former_decision(each, self.old, self.new, self.moves) for name, each in decisions}
+
+    @cached_property
+    def newly_accepted(self) -> list[Decision]:
+        return list(filter(self._is_newly_accepted, self.new.decisions.values()))
+
+    def _is_newly_accepted(self, decision: Decision) -> bool:
+        if decision.stated_status != "accepted" and not (
+            decision.stated_status == "superseded" and decision.superseded_by
+        ):
+            return False
+        if (former := self.former[decision.id]) and former.stated_status not in _NEVER_IN_FORCE:
+            return False
+        # A copy of an old decision is not a new one, nor is one that the base held and could not read.
+        in_force = (each for each in self.old.decisions.values() if each.stated_status not in _NEVER_IN_FORCE)
+        return not any(
+            words_of(each) == words_of(decision) and each.date == decision.date for each in in_force
+        ) and not any(each.is_decision and _holds(each, decision.title) for each in self.broken)
+
+    def todays_id(self, decision: str) -> str:
+        return next(
+            (name for name, former in self.former.items() if former and former.id == decision), decision
+        )
+
+    def decisions_on(self, old: Constraint) -> list[str]:
+        """The newly accepted decisions that supersede or amend the one that it came from at the base."""
+        name = self.todays_id(old.decision)
+        return [each.id for each in self.newly_accepted if name in (*each.supersedes, *each.amends)]
+
+    @property
+    def max_waiver_days(self) -> int:
+        """A change cannot raise the limit for its own waivers."""
+        return min(self.old.config.max_waiver_days, self.new.config.max_waiver_days)
+
+    @property
+    def last_waiver_day(self) -> str:
+        today = date.fromisoformat(self.today)
+        return (today + timedelta(min(self.max_waiver_days, (date.max - today).days))).isoformat()
+
+    def cover_broken(self, broken: Broken) -> bool:
+        """What it enforced is unknown, so any new decision on an older one will do."""
+        successors = [
+            constraint
+            for constraint in self.new.constraints.values()
+            if constraint.id == broken.id or (not broken.id and _holds(broken, constraint.id))
+        ]
+        return any(
+            not _holds(broken, entry.reason) for each in successors for entry in each.revisions
+        ) or any(each.amends or each.supersedes for each in self.newly_accepted)
+
+
+def has_new_revision(old: Constraint, new: Constraint) -> bool:
+    """Redating, rewording or doubling an old entry adds none."""
+    return len(set(new.revisions)) > len(set(old.revisions))
+
+
+def _holds(broken: Broken, text: str) -> bool:
+    return " ".join(text.split()) in " ".join(broken.text.split())
