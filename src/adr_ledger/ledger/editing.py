@@ -108,7 +108,7 @@ def _ways_to_set(text: str, entry: MappingNode, key: str, written: str, after: s
         yield f"{text[:start]}: {written}{comments}{text[end:]}"
         return
     # A line after a block of text can change how that text ends, so there may be need of another place.
-    for pair in sorted(entry.value[::-1], key=lambda pair: pair[0].value != after):
+    for pair in [*(pair for pair in entry.value if pair[0].value == after), *reversed(entry.value)]:
         end = _end_of_pair(text, *pair)
         if entry.flow_style:
             yield f"{text[:end]}, {key}: {written}{text[end:]}"

@@ -1,0 +1,3 @@
+payments:
+  url: https://payments.example.com
+  verify_tls: true

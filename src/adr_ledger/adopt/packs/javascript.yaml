@@ -1,0 +1,28 @@
+id: starter-javascript
+title: JavaScript code runs no data as code
+status: accepted
+decision: >-
+  Text is never evaluated, and debugger statements and focused tests are taken out before a commit.
+---
+id: javascript-no-eval
+decision: starter-javascript
+kind: hard
+rule: JavaScript code does not use eval or new Function.
+fix: Parse the text with JSON.parse, or look the name up in a Map.
+scope: {include: "*.{js,jsx,mjs,cjs}", exclude: ["**/{node_modules,dist,vendor}", "*.min.js"]}
+check: {type: code, language: javascript, forbid: ["eval($$$)", "new Function($$$)"]}
+examples:
+  bad: [{path: bad-example.js, text: "eval(text);"}]
+---
+id: javascript-no-debugger
+decision: starter-javascript
+kind: hard
+rule: No debugger statement or focused test is left in JavaScript code.
+fix: Take it out. While one test has `.only`, the others do not run.
+scope: {include: "*.{js,jsx,mjs,cjs}", exclude: ["**/{node_modules,dist,vendor}", "*.min.js"]}
+check:
+  type: code
+  language: javascript
+  forbid: ["debugger", "describe.only($$$)", "it.only($$$)", "test.only($$$)"]
+examples:
+  bad: [{path: bad-example.js, text: "debugger;"}]

@@ -1,0 +1,53 @@
+id: starter-typescript
+title: TypeScript code keeps its type checks and runs no data as code
+status: accepted
+decision: >-
+  The compiler's checks are not switched off, text is never evaluated, and debugger statements and
+  focused tests are taken out before a commit.
+---
+id: typescript-no-eval
+decision: starter-typescript
+kind: hard
+rule: TypeScript code does not use eval or new Function.
+fix: Parse the text with JSON.parse, or look the name up in a Map.
+scope: {include: "*.{ts,tsx,mts,cts}", exclude: "**/{node_modules,dist}"}
+check: {type: code, language: typescript, forbid: ["eval($$$)", "new Function($$$)"]}
+examples:
+  bad: [{path: bad-example.ts, text: "eval(text);"}]
+---
+id: typescript-no-debugger
+decision: starter-typescript
+kind: hard
+rule: No debugger statement or focused test is left in TypeScript code.
+fix: Take it out. While one test has `.only`, the others do not run.
+scope: {include: "*.{ts,tsx,mts,cts}", exclude: "**/{node_modules,dist}"}
+check:
+  type: code
+  language: typescript
+  forbid: ["debugger", "describe.only($$$)", "it.only($$$)", "test.only($$$)"]
+examples:
+  bad: [{path: bad-example.ts, text: "debugger;"}]
+---
+id: typescript-no-ts-ignore
+decision: starter-typescript
+kind: hard
+rule: Type errors are not silenced with @ts-ignore or @ts-nocheck.
+fix: Correct the type, or use @ts-expect-error, which fails once the error is gone.
+scope: {include: "*.{ts,tsx,mts,cts}", exclude: "**/{node_modules,dist}"}
+check: {type: text, forbid: '(//|/\*+)\s*@ts-(ignore|nocheck)\b'}
+examples:
+  bad: [{path: bad-example.ts, text: "// @ts-ignore"}]
+---
+id: typescript-strict-stays-on
+decision: starter-typescript
+kind: hard
+rule: No tsconfig switches a strict check off.
+fix: Take the setting out, and correct the types.
+scope: {include: "tsconfig*.json", exclude: "**/{node_modules,dist}"}
+check:
+  type: data
+  query: $.compilerOptions['strict','noImplicitAny','strictNullChecks']
+  equals: true
+  optional: true
+examples:
+  bad: [{path: bad-example/tsconfig.json, text: '{"compilerOptions": {"strict": false}}'}]

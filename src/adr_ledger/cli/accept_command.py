@@ -1,0 +1,73 @@
+"""`adr accept`."""
+
+import click
+
+from adr_ledger.adopt.accepting import Trial, accept, try_out
+from adr_ledger.adopt.changing import decision_named
+from adr_ledger.adopt.describing import describe_results
+from adr_ledger.cli.asking import agrees
+from adr_ledger.cli.ids import decision_ids
+from adr_ledger.cli.options import root_option
+from adr_ledger.cli.output import emit, progress_line, say, wants_colour
+from adr_ledger.formats.text import counted
+from adr_ledger.model.errors import EXIT_OK
+from adr_ledger.pipeline.project import open_project
+from adr_ledger.reports.style import Page
+
+
+@click.command("accept")
+@click.argument("name", metavar="ID", shell_complete=decision_ids)
+@click.option("--baseline", is_flag=True, help="Let today's findings in, so that only new ones fail.")
+@click.option("--anyway", is_flag=True, help="Accept it even though the build will stop.")
+@click.option("--dry-run", is_flag=True, help="Only show what would happen.")
+@click.option("--skip-commands", is_flag=True, help="Try only the built-in checks.")
+@click.option("--all", "in_full", is_flag=True, help="Cut no list short.")
+@root_option
+def command(
+    name: str,
+    baseline: bool,
+    anyway: bool,
+    dry_run: bool,
+    skip_commands: bool,
+    in_full: bool,
+    root: str | None,
+) -> int:
+    """Accept a decision, after trying its constraints on today's code.
+
+    If they would stop the build, nothing is changed unless you choose a baseline or --anyway, and the
+    exit status is that of `adr validate`.
+    """
+    project = open_project(root)
+    decision = decision_named(project.ledger, name)
+    if decision.status == "accepted":
+        say(f"{decision.id} is accepted already.")
+        return EXIT_OK
+    with progress_line() as progress:
+        trial = try_out(project, decision, skip_commands=skip_commands, progress=progress)
+    emit(_preview(trial, in_full))
+    hopeless = trial.beyond_a_baseline
+    if trial.stopping and not (hopeless or baseline or anyway or dry_run):
+        baseline = agrees("Record these findings as a baseline, so that only new ones fail, and accept?")
+    would_stop = hopeless if baseline else trial.stopping
+    if dry_run or (would_stop and not anyway):
+        say(*(f"No baseline can help {constraint}: {why}" for constraint, why in hopeless.items()))
+        say(f"Nothing was changed: {decision.id} is still {decision.status}.")
+        if would_stop:
+            offer = "let today's findings in with --baseline, " * (not hopeless)
+            say(f"Put this right first, {offer}or use --anyway.")
+        return trial.run.exit_status if would_stop else EXIT_OK
+    for recording in accept(project, trial, with_baseline=baseline):
+        what = "the reference" if recording.counts else counted(recording.after.total(), "finding")
+        say(f"Recorded {what} of {recording.constraint.id} in {recording.path}")
+    say(f"{decision.id} is accepted ({decision.path})." + " `adr validate` now stops." * bool(would_stop))
+    return EXIT_OK
+
+
+def _preview(trial: Trial, in_full: bool) -> str:
+    page, name = Page(colour=wants_colour(), in_full=in_full), trial.decision.id
+    page.add(f"With {name} in force:" if trial.run.results else f"{name} has no constraints to enforce.")
+    describe_results(page, trial.run.results)
+    if trial.lapsed:
+        page.add(("yellow", "No longer enforced, as their decision is superseded: "), ", ".join(trial.lapsed))
+    page.gap()
+    return page.text()

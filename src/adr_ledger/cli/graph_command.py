@@ -1,0 +1,19 @@
+"""`adr graph`."""
+
+import click
+
+from adr_ledger.adopt.graphing import FORMATS, graph_of
+from adr_ledger.cli.options import root_option
+from adr_ledger.cli.output import say
+from adr_ledger.pipeline.project import open_project
+
+
+@click.command("graph")
+@click.option(
+    "--format", "format_name", type=click.Choice(list(FORMATS), case_sensitive=False), default="mermaid"
+)
+@click.option("--constraints", "with_constraints", is_flag=True, help="Draw each decision's constraints too.")
+@root_option
+def command(format_name: str, with_constraints: bool, root: str | None) -> None:
+    """Draw the decisions, and which supersede or amend which, in Mermaid or DOT."""
+    say(*FORMATS[format_name](graph_of(open_project(root).ledger, with_constraints=with_constraints)))

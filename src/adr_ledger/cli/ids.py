@@ -1,0 +1,43 @@
+"""The ids that a shell offers for an argument."""
+
+from collections.abc import Callable, Iterable
+
+import click
+from click.shell_completion import CompletionItem
+
+from adr_ledger.formats.text import printable
+from adr_ledger.model.errors import AdrError
+from adr_ledger.model.ledger import Ledger
+
+Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
+
+
+def _completing(entries: Callable[[Ledger], Iterable[tuple[str, str]]]) -> Completer:
+    def complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
+        from adr_ledger.pipeline.project import open_project
+
+        try:
+            ledger = open_project(ctx.params.get("root")).ledger
+        except (AdrError, OSError):
+            return []
+        return [
+            CompletionItem(name, help=printable(" ".join(about.split())))
+            for name, about in entries(ledger)
+            # bash puts a completion on the command line unquoted.
+            if name.startswith(typed) and all(c.isalnum() or c in "-_./" for c in name)
+        ]
+
+    return complete
+
+
+def _decisions(ledger: Ledger) -> list[tuple[str, str]]:
+    return [(decision.id, decision.title) for decision in ledger.decisions.values()]
+
+
+def _constraints(ledger: Ledger) -> list[tuple[str, str]]:
+    return [(constraint.id, constraint.rule) for constraint in ledger.constraints.values()]
+
+
+decision_ids = _completing(_decisions)
+constraint_ids = _completing(_constraints)
+any_ids = _completing(lambda ledger: _decisions(ledger) + _constraints(ledger))

@@ -1,0 +1,63 @@
+"""`adr show`."""
+
+import json
+from typing import Any
+
+import click
+
+from adr_ledger.adopt import describing, listing
+from adr_ledger.cli.ids import any_ids
+from adr_ledger.cli.options import root_option, text_or_json_option
+from adr_ledger.cli.output import emit, progress_line, wants_colour
+from adr_ledger.model.errors import AdrError, LedgerError, did_you_mean
+from adr_ledger.pipeline.project import open_project
+from adr_ledger.reports.json_report import as_data
+from adr_ledger.reports.style import Page
+
+
+@click.command("show")
+@click.argument("name", metavar="ID", shell_complete=any_ids)
+@click.option("--all", "in_full", is_flag=True, help="Cut no list short.")
+@text_or_json_option
+@root_option
+def command(name: str, in_full: bool, format_name: str, root: str | None) -> None:
+    """Show a decision or a constraint with its verdicts as they stand, or a stored run or claim.
+
+    No command is run: a command's verdict is that of the last run, while that still holds.
+    """
+    project, page = open_project(root), Page(colour=wants_colour(), in_full=in_full)
+    try:
+        decision, constraint = describing.entries_named(project.ledger, name)
+    except LedgerError:  # a witness needs no ledger
+        if _shows_witness(project.root, name, format_name):
+            return
+        raise
+    if not (decision or constraint):
+        if _shows_witness(project.root, name, format_name):
+            return
+        hint = did_you_mean(name, [*project.ledger.decisions, *project.ledger.constraints])
+        raise AdrError(f"no decision, constraint, run or claim has the id `{name}`{hint}")
+    with progress_line() as progress:
+        run = describing.run_of(project, decision, constraint, progress)
+    data: dict[str, Any] = {}
+    if decision:
+        document = describing.document_text(project.tree, decision)
+        own = listing.constraints_by_decision(run.ledger)[decision.id]
+        data["decision"] = listing.decision_data(decision, own) | {"document_text": document}
+        describing.describe_decision(page, decision, run.ledger, document)
+        page.gap()
+    if constraint:
+        data["constraint"] = listing.constraint_data(constraint)
+        describing.describe_constraint(page, constraint, run.ledger)
+        page.gap()
+    page.add(("bold", "Verdicts now" if run.results else "No constraint comes from it."))
+    describing.describe_results(page, run.results)
+    is_json = format_name == "json"
+    emit(json.dumps(data | {"results": as_data(run)["results"]}, indent=2) + "\n" if is_json else page.text())
+
+
+def _shows_witness(root: str, name: str, format_name: str) -> bool:
+    from adr_ledger.pipeline.showing import show_witness
+
+    emit((text := show_witness(root, name, format_name, colour=wants_colour())) or "")
+    return text is not None
