@@ -46,6 +46,7 @@ def command(run_commands: bool, in_full: bool, format_name: str, root: str | Non
                 emit(as_json_lines(seen))
             elif seen:
                 emit(as_text(seen, time.strftime("%H:%M:%S"), colour=wants_colour(), in_full=in_full))
+    emit("\n" * (format_name == "text"))  # the terminal has echoed ^C
     return EXIT_INTERRUPTED
 
 

@@ -127,7 +127,7 @@ TABLES = {
         expires=("text", "The last day that it holds."),
         days_left=("integer", "0 on that day, and negative after it."),
         expired=("boolean", "Whether that day has passed."),
-        findings=("integer", "How many of today's findings it covers; null if the gate gave no evidence."),
+        findings=("integer", "How many of today's findings it covers; null if that is not known."),
     ),
     "runs": _table(
         "One row for each stored run.",

@@ -14,6 +14,7 @@ from adr_ledger.model.ledger import WITNESSES_FOLDER
 from adr_ledger.model.witnessed import StoredRun
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.cache import Cache
+from adr_ledger.system.files import inside
 from adr_ledger.witness import store
 
 if TYPE_CHECKING:
@@ -102,7 +103,7 @@ def past_runs(
 
 
 def _own_files(project: Project) -> list[str]:
-    return store.stored(os.path.join(project.root, WITNESSES_FOLDER))
+    return store.stored(inside(project.root, WITNESSES_FOLDER))
 
 
 def _files_at(source: str) -> list[str]:

@@ -23,14 +23,15 @@ _SCHEMA = {
     for name, table in TABLES.items()
 }
 # 200 scopes over 50,000 files are ten million rows. Files that are in the same scopes form one lot,
-# and only the lots are stored with each constraint.
+# and only the lots are stored with each constraint. Both names hold `scopes`, so reading either fills them.
 _SCHEMA["scopes"] = """
-    CREATE TABLE lot_files (lot INTEGER, path TEXT PRIMARY KEY) WITHOUT ROWID;
-    CREATE INDEX files_by_lot ON lot_files (lot);
-    CREATE TABLE lot_constraints (lot INTEGER, constraint_id TEXT, examined INTEGER,
+    CREATE TABLE scopes_files (lot INTEGER, path TEXT PRIMARY KEY) WITHOUT ROWID;
+    CREATE INDEX files_by_lot ON scopes_files (lot);
+    CREATE TABLE scopes_constraints (lot INTEGER, constraint_id TEXT, examined INTEGER,
         PRIMARY KEY (constraint_id, lot)) WITHOUT ROWID;
-    CREATE INDEX constraints_by_lot ON lot_constraints (lot, examined);
-    CREATE VIEW scopes AS SELECT constraint_id, path, examined FROM lot_constraints JOIN lot_files USING (lot)
+    CREATE INDEX constraints_by_lot ON scopes_constraints (lot, examined);
+    CREATE VIEW scopes AS SELECT constraint_id, path, examined
+        FROM scopes_constraints JOIN scopes_files USING (lot)
 """
 # SQLite builds the index that a join needs, and none for a subquery that it runs for each row.
 for _table, _column in (
@@ -95,7 +96,7 @@ class _Filler:
         if "scopes" in names:
             from adr_ledger.pipeline.scope_rows import lots
 
-            contents["lot_files"], contents["lot_constraints"] = lots(self.project, self.run)
+            contents["scopes_files"], contents["scopes_constraints"] = lots(self.project, self.run)
         if "runs" in names or "verdicts" in names:
             contents |= self._history(names)
         if self.sources and (local := [name for name in names if name not in ("runs", "verdicts")]):

@@ -79,6 +79,8 @@ def waivers(run: Run) -> Iterator[Row]:
     for result in run.results:
         c = result.constraint
         waived = Counter(finding.path for finding in result.outcome.findings if finding.covered == "waiver")
+        # A command's last result does not say which waiver covered which finding.
+        is_known = result.verdict in WITH_EVIDENCE and not (result.claim and result.outcome.findings)
         for waiver in c.waivers:
             matches, days_left = (
                 globs.matcher(waiver.paths),
@@ -96,7 +98,7 @@ def waivers(run: Run) -> Iterator[Row]:
             yield (
                 *(c.id, c.decision, as_json(waiver.paths), waiver.reason, waiver.owner, waiver.expires),
                 *(days_left, days_left < 0),
-                0 if days_left < 0 else covered if result.verdict in WITH_EVIDENCE else None,
+                0 if days_left < 0 else covered if is_known else None,
             )
 
 

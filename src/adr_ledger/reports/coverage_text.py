@@ -55,7 +55,7 @@ def _totals(page: Page, report: Report) -> None:
 
     def line(label: str, key: str, total: str = "", *, bold: bool = False) -> None:
         share = percent(report[key], report[total]) if total else ""
-        name = f"{label:<26}"
+        name = f"{label:<28}"
         page.add(("bold", name) if bold else name, f"{report[key]:>{width},}  {share:>5}")
 
     if report["filters"]:
