@@ -14,7 +14,7 @@ settings.load_profile("seeded")
 def own_home(tmp_path, monkeypatch):
     """No test sees the real user's keys, caches, git settings or CI."""
     for name in list(os.environ):
-        if name.startswith(("CI", "GITHUB_", "GITLAB_", "GIT_", "XDG_", "ADR_", "NO_COLOR", "FORCE_COLOR")):
+        if name.startswith(("CI", "GIT", "XDG_", "ADR_", "CLAUDE_", "NO_COLOR", "FORCE_COLOR")):
             monkeypatch.delenv(name)
     home = tmp_path / "home"
     home.mkdir()

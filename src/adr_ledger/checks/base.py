@@ -65,3 +65,6 @@ class CheckType(NamedTuple):
     per_file: Callable[[Spec], bool] = lambda spec: False
     # Whether adding, editing or removing this path could change the outcome from outside the scope.
     consults: Callable[[Spec, str], bool] = lambda spec, path: False
+    # For a check that is not per_file: all that it takes from one existing file, without positions.
+    # An edit that leaves this equal adds no finding.
+    essence: Callable[[Spec, str, Context], object] | None = None

@@ -23,7 +23,15 @@ def _run(job: Job, context: Context) -> Outcome:
         found = [path for glob in globs.parse(required) for path in globs.select(glob, searched)]
         names.update(found[:1])
         if not found:
-            findings.append(Finding(required, None, None, "is required, and is not there", required))
+            findings.append(
+                Finding(
+                    required,
+                    None,
+                    None,
+                    f"is required, and is not {'in the scope' if job.constraint.scope else 'there'}",
+                    required,
+                )
+            )
     missing: tuple[str, ...] = ()
     if spec["companion"]:
         existing = {globs.nfc(path): path for path in context.tree.paths}

@@ -45,6 +45,10 @@ def _dispatch(arguments: list[str]) -> int:
         from adr_ledger.agents.claude_hook import respond
 
         return respond(arguments[2:])
+    if arguments[:1] == ["for"] and arguments[1:] and not any(word.startswith("-") for word in arguments):
+        from adr_ledger.cli.rules_for import show  # agents call this as often
+
+        return show(arguments[1:])
     from adr_ledger.cli.group import run
 
     return run(arguments)

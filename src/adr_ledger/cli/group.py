@@ -1,11 +1,15 @@
 """The list of commands. Each is loaded only when it is called, so that help and start-up stay quick."""
 
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import click
 
 from adr_ledger import __version__
 from adr_ledger.model.errors import EXIT_OK, did_you_mean
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 # By who needs them. The module of `adr NAME` is `NAME_command`, and its click command is `command`.
 SECTIONS = {
@@ -65,6 +69,13 @@ class _LazyGroup(click.Group):
         if ctx.resilient_parsing or cmd_name.startswith("-"):
             return None
         raise click.UsageError(f"there is no command `{cmd_name}`{did_you_mean(cmd_name, _NAMES)}", ctx)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        from click.shell_completion import CompletionItem
+
+        summaries = (pair for commands in SECTIONS.values() for pair in commands.items())
+        names = [CompletionItem(name, help=said) for name, said in summaries if name.startswith(incomplete)]
+        return names + click.Command.shell_complete(self, ctx, incomplete)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, _NAMES))

@@ -1,18 +1,19 @@
-"""Finding the ledger's files in a tree, and validating them only when the cache has not seen them."""
+"""Finding the ledger's files in a tree, and validating them only when the cache has not seen them.
+
+pydantic and ruamel.yaml take longer to load than a warm run takes, so they are imported late.
+"""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from adr_ledger.formats.digests import hex_digest
 from adr_ledger.ledger.building import build_config, build_ledger
 from adr_ledger.model.errors import LedgerError, Problem
-from adr_ledger.model.ledger import CONFIG_PATHS, Ledger, Spec
+from adr_ledger.model.ledger import CONFIG_PATHS, Config, Ledger, Spec
 from adr_ledger.system.cache import Cache
 from adr_ledger.tree.base import Tree, Unreadable
 
 MAX_LEDGER_FILE_CHARACTERS = 4_000_000
-_CACHED_VERSIONS = 4  # today's, the base's, and a branch or two
 
 _YAML = (".yaml", ".yml")
 _PROSE_AND_PICTURES = (".md", ".markdown", ".rst", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")
@@ -22,41 +23,31 @@ _LOOKS_LIKE_LEDGER = r"""(?im)(^[\s-]*|[{,]\s*)["']?(kind["']?:\s*["']?(hard|ten
 
 def load_ledger(tree: Tree, cache: Cache, vet: Callable[[Spec], Iterable[Any]]) -> Ledger:
     """`vet` says why a check could never fire. Raises LedgerError with every mistake."""
-    files = _Files(tree)
-    settings = files.config()
-    plain_config = _cached(
-        cache, "config", settings, lambda validation: validation.validate_config(*settings)
-    )
-    config = build_config(plain_config)
-    for key in ("decisions", "constraints"):
-        # Among several folders, a mistyped one would drop its constraints and leave the run green.
-        for folder in plain_config[key]:
-            if folder != key and not tree.stored_under(folder):
-                said = f"the {key} folder `{folder}` is not there, or holds no file"
-                if len(plain_config[key]) > 1:
-                    files.problems.append(Problem(settings[0], None, said))
-                files.notices.append(said)
-    texts = files.yaml_under(config.decisions), files.yaml_under(config.constraints)
-    plain = _cached(
-        cache,
-        "ledger",
-        (texts, files.problems),
-        lambda validation: validation.validate_ledger(*texts, vet, files.problems),
-    )
-    return build_ledger(config, plain, files.notices)
+    config, files = load_config(tree, cache), _Files(tree)
+    texts = files.of_ledger(config)
+
+    def validate() -> dict[str, Any]:
+        from adr_ledger.ledger.validation import validate_ledger
+
+        return validate_ledger(*texts, vet, files.problems)
+
+    return build_ledger(config, cache.derived("ledger", (texts, files.problems), validate), files.notices)
 
 
-def _cached(
-    cache: Cache, name: str, source: object, validate: Callable[[Any], dict[str, Any]]
-) -> dict[str, Any]:
-    key = hex_digest(repr(source).encode())
-    versions: dict[str, dict[str, Any]] = cache.load(name) or {}
-    if key not in versions:
-        from adr_ledger.ledger import validation  # pydantic and ruamel take longer than a warm run does
+def load_config(tree: Tree, cache: Cache) -> Config:
+    path, text = _Files(tree).config()
 
-        versions = dict([*versions.items(), (key, validate(validation))][-_CACHED_VERSIONS:])
-        cache.save(name, versions)
-    return versions[key]
+    def validate() -> dict[str, Any]:
+        from adr_ledger.ledger.validation import validate_config
+
+        return validate_config(path, text)
+
+    return build_config(cache.derived("config", text, validate))
+
+
+def ledger_texts(tree: Tree, config: Config) -> tuple[dict[str, str], dict[str, str]]:
+    """The decisions' files and the constraints', by path, whether or not they are valid."""
+    return _Files(tree).of_ledger(config)
 
 
 class _Files:
@@ -74,9 +65,23 @@ class _Files:
             raise LedgerError(self.problems)
         return found[0] if found else CONFIG_PATHS[0], text or ""
 
-    def yaml_under(self, folders: Iterable[str]) -> dict[str, str]:
+    def of_ledger(self, config: Config) -> tuple[dict[str, str], dict[str, str]]:
+        decisions = self._yaml_among(self._paths("decisions", config.decisions))
+        return decisions, self._yaml_among(self._paths("constraints", config.constraints))
+
+    def _paths(self, kind: str, folders: tuple[str, ...]) -> Iterator[str]:
+        for folder in folders:
+            yield from (paths := self.tree.stored_under(folder))
+            if not paths and folder != kind:
+                said = f"the {kind} folder `{folder}` is not there, or holds no file"
+                self.notices.append(said)
+                # Among several folders, a mistyped one would drop its constraints and leave the run green.
+                if len(folders) > 1:
+                    self.problems.append(Problem(CONFIG_PATHS[0], None, said))
+
+    def _yaml_among(self, paths: Iterable[str]) -> dict[str, str]:
         texts = {}
-        for path in (path for folder in folders for path in self.tree.stored_under(folder)):
+        for path in paths:
             name = path.rpartition("/")[2].lower()
             if name.endswith(_PROSE_AND_PICTURES + _LEFT_BY_TOOLS) or name.startswith((".#", "._")):
                 continue

@@ -3,6 +3,8 @@
 import marshal
 import os
 import sys
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -12,6 +14,10 @@ from blake3 import blake3
 from adr_ledger.system.files import write_atomically
 from adr_ledger.system.folders import cache_folder
 
+MAX_IDLE_DAYS = 30
+_DAY = 86400
+_VERSIONS_KEPT = 8  # today's, the base's, and a few branches'
+_PREFIX = "project-"
 _SEAL_SIZE = 32
 
 
@@ -19,7 +25,7 @@ class Cache:
     """One project's entries. With no root, nothing is read or kept."""
 
     def __init__(self, root: str | None) -> None:
-        self.folder = root and os.path.join(cache_folder(), blake3(os.fsencode(root)).hexdigest(12))
+        self.folder = root and os.path.join(cache_folder(), _PREFIX + blake3(os.fsencode(root)).hexdigest(12))
 
     def load(self, name: str) -> Any:
         """The value, or None if it is absent, damaged, or from another build of the tool."""
@@ -33,12 +39,39 @@ class Cache:
         return marshal.loads(body) if seal == _seal(body) else None
 
     def save(self, name: str, value: Any) -> None:
-        if self.folder:
-            body = marshal.dumps(value)
-            with suppress(OSError):
-                write_atomically(
-                    os.path.join(self.folder, name), _seal(body) + body, mode=0o600, durable=False
-                )
+        if not self.folder:
+            return
+        body = marshal.dumps(value)
+        with suppress(OSError):
+            if not os.path.isdir(self.folder):
+                os.makedirs(self.folder, mode=0o700, exist_ok=True)
+                _forget_idle_projects()
+            write_atomically(os.path.join(self.folder, name), _seal(body) + body, mode=0o600, durable=False)
+
+    def derived(self, kind: str, source: object, derive: Callable[[], Any]) -> Any:
+        """What follows from `source` alone, worked out only if it is not among the last few of its kind."""
+        name = f"{kind}-{blake3(repr(source).encode()).hexdigest(16)}"
+        if (value := self.load(name)) is None:
+            self.save(name, value := derive())
+            self._trim(kind)
+        return value
+
+    def _trim(self, kind: str) -> None:
+        with suppress(OSError):
+            entries = [(e.stat().st_mtime, e) for e in os.scandir(self.folder)] if self.folder else []
+            versions = sorted((when, e.path) for when, e in entries if e.name.startswith(f"{kind}-"))
+            # A run that was killed while it wrote leaves a draft.
+            drafts = [e.path for when, e in entries if e.name.endswith(".tmp") and when < time.time() - _DAY]
+            for path in [path for _, path in versions[:-_VERSIONS_KEPT]] + drafts:
+                os.unlink(path)
+
+
+def _forget_idle_projects() -> None:
+    import shutil
+
+    for entry in os.scandir(cache_folder()):
+        if entry.name.startswith(_PREFIX) and entry.stat().st_mtime < time.time() - MAX_IDLE_DAYS * _DAY:
+            shutil.rmtree(entry.path, ignore_errors=True)
 
 
 def _seal(body: bytes) -> bytes:

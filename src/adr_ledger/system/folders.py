@@ -28,6 +28,16 @@ def work_tree_top(folder: str) -> str | None:
     return None
 
 
+def git_folder_of(folder: str) -> str | None:
+    """Found without starting git. A linked worktree or a submodule has a file that names it."""
+    if (top := work_tree_top(folder)) is None:
+        return None
+    if os.path.isdir(marker := os.path.join(top, ".git")):
+        return marker
+    with open(marker, "rb") as stream:
+        return os.path.join(top, os.fsdecode(stream.readline().removeprefix(b"gitdir:").strip()))
+
+
 def cache_folder() -> str:
     return _user_folder("XDG_CACHE_HOME", "LOCALAPPDATA", ".cache")
 

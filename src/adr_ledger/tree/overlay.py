@@ -4,6 +4,7 @@ import io
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
+from adr_ledger.model.globs import is_under
 from adr_ledger.tree.base import Stamp, Tree, Unreadable
 
 
@@ -14,8 +15,14 @@ class OverlayTree(Tree):
 
     @cached_property
     def paths(self) -> Sequence[str]:
-        kept = [path for path in self.below.paths if path not in self.edits]
-        return sorted(kept + [path for path, data in self.edits.items() if data is not None])
+        return self._edited(self.below.paths, "")
+
+    def stored_under(self, name: str) -> Sequence[str]:
+        return self._edited(self.below.stored_under(name), name)
+
+    def _edited(self, paths: Sequence[str], under: str) -> list[str]:
+        added = [path for path, data in self.edits.items() if data is not None and is_under(path, under)]
+        return sorted([path for path in paths if path not in self.edits] + added)
 
     def open(self, path: str) -> io.BufferedIOBase:
         return io.BytesIO(self.read(path)) if path in self.edits else self.below.open(path)

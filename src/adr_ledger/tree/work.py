@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from adr_ledger.formats.text import decode, path_bytes, path_text
-from adr_ledger.system.folders import work_tree_top
+from adr_ledger.system.folders import git_folder_of, work_tree_top
 from adr_ledger.tree.base import MAX_FILE_BYTES, TOO_LARGE, Stamp, Tree, Unreadable
 
 if TYPE_CHECKING:
@@ -51,9 +51,15 @@ class WorkTree(Tree):
         for depth in range(1, len(parts) + 1):
             if os.path.islink(self._full(above := "/".join(parts[:depth]))):
                 return [above]
-        if os.path.isdir(self._full(name)):
-            return sorted(self._walk(name + "/"))
-        return [name] if os.path.exists(self._full(name)) else []
+        is_folder = os.path.isdir(self._full(name))
+        on_disk = self._walk(name + "/") if is_folder else [name] * os.path.exists(self._full(name))
+        # What a sparse checkout leaves out must show as unreadable, and not seem never to have been there.
+        return sorted({*on_disk, *(super().stored_under(name) if self._is_sparse else ())})
+
+    @cached_property
+    def _is_sparse(self) -> bool:
+        git_folder = git_folder_of(self.folder)
+        return git_folder is not None and os.path.exists(os.path.join(git_folder, "info", "sparse-checkout"))
 
     def open(self, path: str) -> io.BufferedIOBase:
         return self._open(path)[0]
