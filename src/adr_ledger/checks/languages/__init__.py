@@ -1,0 +1,1 @@
+"""Import graphs: a reader for each language, and what `imports`, `layers` and `cycles` share."""

@@ -1,0 +1,73 @@
+"""One check's view of one language's imports: its importers, less the edges that it ignores."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from adr_ledger.checks.languages.base import LAZY, STANDARD, TYPE_ONLY, Edge, Modules
+from adr_ledger.checks.languages.names import ALONE, ARROW, STDLIB, Name
+from adr_ledger.model.ledger import Spec
+from adr_ledger.model.outcome import Finding
+
+
+class Graph:
+    def __init__(self, modules: Modules, scope: Sequence[str], spec: Spec) -> None:
+        self.modules = modules
+        self.separator = modules.separator
+        self.scope = scope
+        self.followed: set[str] = set()  # the files that chains went through
+        self.used_ignores: set[str] = set()
+        self._edges: dict[str, list[Edge]] = {}
+        self._names: dict[str, Name] = {}
+        self._dropped = TYPE_ONLY * (spec["type_only"] == "ignore") | LAZY * (spec["lazy"] == "ignore")
+        self._ignores = [
+            (text, *(self.name(side.strip()) for side in text.split(ARROW))) for text in spec["ignore"]
+        ]
+
+    def name(self, text: str) -> Name:
+        if text not in self._names:
+            spellings = self.modules.spellings(text.removeprefix(ALONE), self.scope)
+            self._names[text] = Name(text, spellings, self.separator)
+        return self._names[text]
+
+    def is_foreign(self, text: str) -> bool:
+        """Whether no module of this language could be called so."""
+        return not re.fullmatch(self.modules.spelling, text.removeprefix(ALONE).replace("*", "x"))
+
+    def load(self, paths: Iterable[str]) -> None:
+        self.modules.files.load(paths)
+
+    def edges(self, path: str) -> list[Edge]:
+        if path not in self._edges:
+            # A file that imports itself depends on nothing by that.
+            edges = [
+                e for e in self.modules.edges(path) if not e.kinds & self._dropped and e.files != (path,)
+            ]
+            importer = self.modules.names[path]
+            ignores = [(text, target) for text, source, target in self._ignores if source.covers(importer)]
+            self._edges[path] = [e for e in edges if not self._is_ignored(e, ignores)] if ignores else edges
+        return self._edges[path]
+
+    def _is_ignored(self, edge: Edge, ignores: list[tuple[str, Name]]) -> bool:
+        used = [text for text, target in ignores if leads_to(edge, target)]
+        self.used_ignores.update(used)
+        return bool(used)
+
+    def finding(self, edge: Edge, imported: str, message: str) -> Finding:
+        line, column, width = edge.place
+        return Finding(
+            edge.path, line, column, message, f"{self.modules.names[edge.path]} -> {imported}", width
+        )
+
+
+def leads_to(edge: Edge, name: Name) -> str | None:
+    """What to call the imported module, if the name stands for it."""
+    if name.text == STDLIB:
+        return (edge.stated or edge.imported) if edge.kinds & STANDARD else None
+    if edge.stated and name.covers(edge.stated):
+        return edge.stated
+    return edge.imported if name.covers(edge.imported) else None
+
+
+def shown(edge: Edge, module: str) -> str:
+    """What to call the imported module, given that `module` is what matters about it."""
+    return edge.stated if len(edge.stated) >= len(module) else edge.imported

@@ -1,0 +1,75 @@
+"""The folders below which Python modules' names start."""
+
+from collections.abc import Sequence
+
+from adr_ledger.checks.languages.base import Question
+from adr_ledger.checks.languages.files import Files, folder_of, joined, upwards
+from adr_ledger.checks.languages.standard import PYTHON
+from adr_ledger.model import globs
+
+
+def usual_roots(files: Files, sources: Sequence[str]) -> set[str]:
+    """The root, each project's folder and each `src`, unless it lies inside a package."""
+    roots = {""}
+    for marker in files.called("pyproject.toml", "setup.cfg", "setup.py"):
+        folder = folder_of(marker)
+        is_module = marker.endswith(".py") and "src" in folder.split("/")
+        if not is_module and not _in_package(files, folder):
+            roots.add(folder)
+    first_in = {
+        f"/{path}".rpartition("/src/")[0][1:]: path for path in reversed(sources) if "/src/" in f"/{path}"
+    }
+    for parent, path in first_in.items():
+        files.needs.add(path)
+        for folder in upwards(joined(parent, "src")):
+            if folder.rpartition("/")[2] == "src" and not _in_package(files, folder_of(folder)):
+                roots.add(folder)
+    return roots
+
+
+def implied_roots(files: Files, sources: Sequence[str], question: Question) -> set[str]:
+    """Folders that no file marks, but that the check's names show to be roots.
+
+    Nothing on disk says whether `backend/shop` is the package `shop` or `backend.shop`. A check that
+    speaks of `shop.infra` does.
+    """
+    roots: set[str] = set()
+    names = [name.partition("*")[0].strip("=.").split(".") for name in question.names]
+    heads = {parts[0] for parts in names}
+    for head in sorted(heads - PYTHON):
+        ending = f"/{head}/__init__.py"
+        for parent in [path.removesuffix(ending) for path in sources if path.endswith(ending)]:
+            above = parent.split("/")
+            if "src" in above or not globs.starting_with(parent + "/", question.importers):
+                continue
+            holds_all = len(globs.starting_with(f"{parent}/{head}/", question.importers)) == len(
+                question.importers
+            )
+            is_meant = question.own or any(
+                holds_all or has_module(files, sources, "/".join([parent, *parts]))
+                for parts in names
+                if parts[0] == head and len(parts) > 1
+            )
+            if is_meant and not _in_package(files, parent) and not _is_at_top(files, sources, parent, heads):
+                files.needs.add(parent + ending)
+                roots.add(parent)
+    return roots
+
+
+def has_module(files: Files, sources: Sequence[str], stem: str) -> bool:
+    return bool(files.first([stem + ".py", *globs.starting_with(stem + "/", sources)[:1]]))
+
+
+def _is_at_top(files: Files, sources: Sequence[str], parent: str, heads: set[str]) -> bool:
+    """Whether one of the check's names starts above this folder, so that it needs no other root."""
+    return any(
+        has_module(files, sources, joined(joined(folder, source), head))
+        for folder in upwards(folder_of(parent))
+        for source in ("", "src")
+        for head in sorted(heads)
+        if head
+    )
+
+
+def _in_package(files: Files, folder: str) -> bool:
+    return bool(files.first(f"{above}/__init__.py" for above in upwards(folder) if above))

@@ -1,0 +1,88 @@
+"""Where Python's strings and comments are, also in f-strings that nest as they can since 3.12."""
+
+import re
+
+_QUOTES = ('"""', "'''", '"', "'")
+_STRING = "|".join(
+    [rf"{q * 3}(?:[^{q}\\]++|\\.|{q}(?!{q}{q}))*+(?:{q * 3}|\\?\Z)" for q in "\"'"]
+    + [rf"{q}(?:[^{q}\\\n]++|\\.)*+{q}?" for q in "\"'"]
+)
+_TOKEN = re.compile(rf"#[^\n]*|\\\n|{_STRING}", re.DOTALL)
+_HAS_FIELDS = re.compile(r"(?<!\w)(?:[rR]?[fFtT]|[fFtT][rR])\Z")
+_IN_FIELD = re.compile(rf"#[^\n]*|{_STRING}|[][(){{}}:]", re.DOTALL)
+_IN_TEXT = {
+    quote: re.compile(rf"\\[^{{}}]|{quote}|[{{}}]" + r"|\n" * (len(quote) == 1), re.DOTALL)
+    for quote in _QUOTES
+}
+_TEXT, _FIELD, _BRACKET, _FORMAT = range(4)
+
+
+def blanked(text: str, stop: int) -> tuple[str, bool]:
+    """The text up to `stop` with spaces for strings, comments and joined lines; and whether a string is open.
+
+    A string leaves its first quote, so that its line is not blank.
+    """
+    pieces, done, is_broken = [], 0, False
+    while (token := _TOKEN.search(text, done)) and (start := token.start()) < stop:
+        end, first = token.end(), text[start]
+        if first in "#\\":
+            first = " "
+        elif "{" in token[0] and _has_fields(text, start):
+            closed = _end_of_fields(text, start)
+            if closed is None:
+                # Looking for the end again at each later string could take quadratic time.
+                rest = _TOKEN.sub(lambda found: " " * len(found[0]), text[start:stop])
+                return "".join([*pieces, text[done:start], rest]), True
+            end = closed
+        elif end - start < 2 * len(quote := _quote_at(text, start)) or not token[0].endswith(quote):
+            is_broken = True
+        pieces += text[done:start], first.ljust(end - start)
+        done = end
+    return "".join([*pieces, text[done:stop]]), is_broken
+
+
+def _has_fields(text: str, quote: int) -> bool:
+    return _HAS_FIELDS.search(text, max(0, quote - 2), quote) is not None
+
+
+def _quote_at(text: str, start: int) -> str:
+    return text[start] * 3 if text.startswith(text[start] * 3, start) else text[start]
+
+
+def _end_of_fields(text: str, start: int) -> int | None:
+    """Where the f-string or t-string whose quote is at `start` ends."""
+    quote = _quote_at(text, start)
+    stack, at = [(_TEXT, quote)], start + len(quote)
+    while stack:
+        state, quote = stack[-1]
+        found = (_IN_FIELD if state in (_FIELD, _BRACKET) else _IN_TEXT[quote]).search(text, at)
+        if not found:
+            return None
+        token, at = found[0], found.end()
+        if state == _TEXT:
+            if token == "\n":
+                return None
+            if token == quote:
+                stack.pop()
+            elif token == "{" and text.startswith("{", at):
+                at += 1
+            elif token == "{":
+                stack.append((_FIELD, quote))
+        elif state == _FORMAT:
+            if token == quote:
+                return None
+            if token == "{":
+                stack.append((_FIELD, quote))
+            elif token == "}":
+                stack.pop()
+        elif token in ("(", "[", "{"):
+            stack.append((_BRACKET, quote))
+        elif token in (")", "]", "}"):
+            stack.pop()
+        elif token == ":" and state == _FIELD:
+            stack[-1] = _FORMAT, quote
+        elif token[0] in "\"'" and _has_fields(text, found.start()):
+            inner = _quote_at(text, found.start())
+            stack.append((_TEXT, inner))
+            at = found.start() + len(inner)
+    return at

@@ -1,0 +1,90 @@
+"""The graphs of the languages in a scope, and an outcome that lists all that was used to build them."""
+
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+
+from adr_ledger.checks.base import Context, Job
+from adr_ledger.checks.languages.base import Modules, Question
+from adr_ledger.checks.languages.files import Files
+from adr_ledger.checks.languages.graph import Graph
+from adr_ledger.checks.languages.registry import LANGUAGES, Language
+from adr_ledger.checks.occurrences import place_of
+from adr_ledger.model import globs
+from adr_ledger.model.outcome import HARMLESS_CAUSES, Finding, Outcome, Unread
+
+
+class Survey:
+    def __init__(self, job: Job, context: Context, names: Sequence[str], *, own: bool) -> None:
+        """`names` are those in the check, and `own` says that they can only be the project's modules."""
+        self.job = job
+        self.context = context
+        if Files not in context.memo:
+            context.memo[Files] = Files(context.scanner)
+        self.files: Files = context.memo[Files]
+        self.files.needs = set()
+        self.graphs = [
+            Graph(self._modules(language, Question(scope, names, own, job.spec["roots"])), scope, job.spec)
+            for language in LANGUAGES
+            if (scope := language.among(job.paths))
+        ]
+
+    def _modules(self, language: Language, question: Question) -> Modules:
+        memo = self.context.memo
+        kind: type[Modules] = import_module(f"{__package__}.{language.name}").MODULES
+        if kind not in memo:
+            memo[kind] = language.among(self.context.tree.paths)
+        settings = kind.settings(self.files, memo[kind], question)
+        if (kind, settings) not in memo:
+            memo[kind, settings] = self.files.noting(kind, self.files, memo[kind], settings)
+        modules: Modules = memo[kind, settings][0]
+        self.files.needs |= memo[kind, settings][1]
+        return modules
+
+    def exists(self, text: str) -> bool:
+        return any(graph.modules.exists(graph.name(text)) for graph in self.graphs)
+
+    def outcome(
+        self,
+        importers: Iterable[str],
+        findings: Iterable[Finding],
+        missing: Iterable[str],
+        idle: str | None = None,
+    ) -> Outcome:
+        """`importers` are the files in scope whose imports were judged."""
+        scanner, spec = self.context.scanner, self.job.spec
+        missing = [*missing, *(root for root in spec["roots"] if not self._has_folder(root))]
+        needs, examined = self.files.needs, tuple(sorted(importers))
+        read = {need[0] for need in needs if type(need) is tuple}
+        evidence = scanner.text_evidence(examined)
+        beyond = scanner.text_evidence(tuple(sorted(read.difference(examined))))
+        followed = {path for graph in self.graphs for path in graph.followed}
+        unread = {entry.path: entry for entry in sorted(n for n in needs if isinstance(n, Unread))}
+        for entry in (*evidence.unread, *beyond.unread):
+            if entry.cause not in HARMLESS_CAUSES:
+                unread[entry.path] = entry
+            elif entry.path in followed:
+                unread[entry.path] = Unread(entry.path, f"{entry.cause}, on a chain")
+            else:
+                unread.setdefault(entry.path, entry)
+        scans = self.files.scans
+        names = {need for need in needs if type(need) is str}.union(*(g.scope for g in self.graphs))
+        used = {text for graph in self.graphs for text in graph.used_ignores}
+        return Outcome(
+            evidence._replace(
+                unread=tuple(sorted(unread.values())),
+                partial=tuple(sorted(path for path in read if path in scans and scans[path][2])),
+            ),
+            sorted(dict.fromkeys(findings), key=place_of),
+            consulted=beyond.digests,
+            names=tuple(sorted(names.difference(evidence.digests, beyond.digests))),
+            missing=tuple(dict.fromkeys(missing)) if self.graphs else (),
+            idle=idle if self.graphs else None,
+            stale=tuple(
+                f"the ignored edge `{text}` matches no import that it looked at"
+                for text in spec["ignore"]
+                if text not in used
+            ),
+        )
+
+    def _has_folder(self, folder: str) -> bool:
+        return not folder or bool(self.files.first(globs.starting_with(folder + "/", self.files.tree.paths)))
