@@ -34,6 +34,7 @@ TENSION = (
         (RULE.replace("ADR-1", "ADR-l"), 2, "did you mean `ADR-1`?"),
         (RULE.replace("hard", "hrad"), 3, "did you mean `hard`?"),
         (RULE.replace("kind: hard\n", ""), 1, "`kind` is missing"),
+        (RULE.replace("kind", "knd"), 1, "`knd` may be a slip"),
         (RULE.replace("rule: r\n", ""), 1, "`rule` is missing"),
         (RULE.replace("type: text", "type: txet"), 6, "did you mean `text`?"),
         (RULE.replace("forbid", "forbids"), 6, "did you mean `forbid`?"),

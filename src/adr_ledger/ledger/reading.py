@@ -106,7 +106,14 @@ def _message(error: ErrorDetails, value: Any) -> str:
         return "is empty; give it a value or take the key out"
     if kind == "union_tag_not_found" and isinstance(value, dict):
         tag = details["discriminator"].strip("'")
-        slip = next((f" (`{key}` may be a slip for it)" for key in value if did_you_mean(key, [tag])), "")
+        slip = next(
+            (
+                f" (`{key}` may be a slip for it)"
+                for key in value
+                if len(key) > 2 and did_you_mean(key, [tag])
+            ),
+            "",
+        )
         return f"`{tag}` is missing{slip}{': write `kind: hard` or `kind: tension`' if tag == 'kind' else ''}"
     if kind in ("literal_error", "union_tag_invalid"):
         choices = (details.get("expected") or details["expected_tags"]).split("'")[1::2]
