@@ -106,7 +106,9 @@ def test_a_command_gets_its_result_from_another_terminal(shop):
     assert watcher.is_due({shop.validate().json["witness"]["path"]})
     assert moved(watcher) == [("c", "skipped", "passed", 0, 0)]
     shop.write({"src/a.py": "y"})
-    assert moved(watcher) == [("c", "passed", "skipped", 0, 0)]
+    text = as_text(watcher.check(), "", colour=False, in_full=False)
+    assert "c passed -> skipped" in text
+    assert "continue: 1 skipped (incomplete" in text
     assert times_run(shop) == 1
 
 

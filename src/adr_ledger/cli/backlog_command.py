@@ -4,7 +4,7 @@ import json
 
 import click
 
-from adr_ledger.cli.current_options import run_commands_option
+from adr_ledger.cli.current_options import from_option, run_commands_option
 from adr_ledger.cli.options import root_option, text_or_json_option
 from adr_ledger.cli.output import emit, progress_line, wants_colour
 from adr_ledger.formats.text import counted
@@ -18,14 +18,7 @@ from adr_ledger.reports.phrases import caveats
 
 
 @click.command("backlog")
-@click.option(
-    "--from",
-    "sources",
-    multiple=True,
-    metavar="PATH",
-    type=click.Path(exists=True),
-    help="Date the items by this witness file or folder, not by the project's own.",
-)
+@from_option
 @run_commands_option
 @text_or_json_option
 @root_option

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from adr_ledger.cli.current_options import run_commands_option
+from adr_ledger.cli.current_options import from_option, run_commands_option
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import emit, progress_line, wants_colour
 from adr_ledger.formats.text import decode, printable
@@ -20,14 +20,7 @@ _A_DAY = 24 * 60 * 60
 @click.command("query")
 @click.argument("sql", required=False)
 @click.option("--tables", is_flag=True, help="Describe every table and column.")
-@click.option(
-    "--from",
-    "sources",
-    multiple=True,
-    metavar="PATH",
-    type=click.Path(exists=True),
-    help="Take runs and verdicts from this witness file or folder, not from the project's own.",
-)
+@from_option
 @run_commands_option
 @click.option(
     "--timeout",

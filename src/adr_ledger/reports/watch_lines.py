@@ -19,6 +19,7 @@ def as_json_lines(seen: Round) -> str:
     if run := seen.run:
         closing = {
             "directive": run.directive,
+            "complete": run.complete,
             "summary": run.summary,
             "notices": [*_caveats(seen), *seen.notices],
         }
@@ -39,7 +40,9 @@ def as_text(seen: Round, clock: str, *, colour: bool, in_full: bool) -> str:
     page.rest(seen.moves, _MAX_MOVES, "constraints", _INDENT)
     for notice in (*_caveats(seen), *seen.notices):
         page.add(stamp, ("yellow", "note: "), notice)
-    page.add(stamp, (DIRECTIVE_COLOURS[run.directive], run.directive), f": {phrases.summary(run)}")
+    directive = (DIRECTIVE_COLOURS[run.directive], run.directive)
+    gap = [] if run.complete else [("yellow", " (incomplete: a command has no current result)")]
+    page.add(stamp, directive, f": {phrases.summary(run)}", *gap)
     return page.text()
 
 
