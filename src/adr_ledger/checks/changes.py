@@ -7,7 +7,7 @@ from adr_ledger.formats.digests import address
 from adr_ledger.formats.text import path_bytes, well_formed
 from adr_ledger.model import globs
 from adr_ledger.model.change import APPROVALS_FOLDER
-from adr_ledger.model.ledger import WITNESSES_FOLDER
+from adr_ledger.model.ledger import WITNESSES_FOLDER, Scope
 from adr_ledger.model.outcome import Evidence, Finding, Outcome
 from adr_ledger.tree.scopes import expand
 
@@ -19,11 +19,11 @@ def _run(job: Job, context: Context) -> Outcome:
     if context.changed is None:
         return Outcome(skipped="it compares with a base, and there is no --base")
     changed = tuple(path for path in context.changed if not path.startswith(_RECORDS))
-    watched, in_scope = set(job.paths), changed  # with no scope, an edit to the ledger is a change too
-    if scope := job.constraint.scope:
-        gone = expand(scope, [path for path in changed if path not in context.tree], context.own_folders)
-        watched.update(gone.paths)
-        in_scope = tuple(path for path in changed if path in watched)
+    # With no scope, `forbid` may name the ledger's own folders, as an include would.
+    scope = job.constraint.scope or Scope(("**", *job.spec["forbid"]))
+    by_globs, watched = expand(scope, changed, context.own_folders).paths, set(job.paths)
+    has_conditions = scope.where or scope.unless  # which cannot be put to a file that is gone
+    in_scope = tuple(p for p in by_globs if not has_conditions or p in watched or p not in context.tree)
     findings = [
         finding._replace(
             message=f"was {'changed' if finding.path in context.tree else 'deleted'}, and {finding.message}"

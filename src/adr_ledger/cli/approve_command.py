@@ -30,9 +30,7 @@ def command(ref: str, key_file: str | None, root: str | None) -> int:
     with progress_line() as progress:
         changes = compare(project, base, project.context(changed=base.changed, progress=progress)).changes
     if unrecorded := [change for change in changes if change.stops and not change.awaits_approval]:
-        say(
-            "Nothing was signed: an approval covers a loosening together with its record, and these have none."
-        )
+        say("Nothing was signed: an approval covers a loosening and its record, and these have none.")
         for change in unrecorded:
             say(_line(change), f"    {change.remedy}")
         return EXIT_VIOLATED

@@ -8,7 +8,6 @@ from adr_ledger.ledger.building import build_config, build_ledger
 from adr_ledger.ledger.plain import plain_constraint, plain_decision
 from adr_ledger.ledger.reading import documents_in, validated
 from adr_ledger.ledger.references import Entry
-from adr_ledger.ledger.schema.config import ConfigModel
 from adr_ledger.ledger.schema.constraint import ConstraintModel
 from adr_ledger.ledger.schema.decision import DecisionModel
 from adr_ledger.ledger.schema.fields import Reading
@@ -53,13 +52,10 @@ def salvage(tree: Tree, todays: Config, vet: Vet) -> tuple[Ledger, list[Broken]]
 
 
 def _config(tree: Tree, todays: Config) -> Config:
-    for path in filter(tree.__contains__, CONFIG_PATHS):
-        with suppress(LedgerError):
-            return build_config(validate_config(path, _text(tree, path)))
-        break
-    default = build_config(ConfigModel().model_dump(mode="json"))
-    if not any(path in tree for path in CONFIG_PATHS):
-        return default
+    path = next(filter(tree.__contains__, CONFIG_PATHS), None)
+    with suppress(LedgerError):
+        return build_config(validate_config(path or "", _text(tree, path) if path else ""))
+    default = build_config(validate_config("", ""))
     # Its folders are unknown: look in today's, and in the usual ones.
     return default._replace(
         decisions=tuple(dict.fromkeys(todays.decisions + default.decisions)),
@@ -88,5 +84,5 @@ def _entries(
             entry = Entry(path, typed, validated(schema, typed, path, [], reading))
             if entry.model:
                 yield entry
-            else:
+            elif [kind for kind, _ in entry.names("kind")] != ["tension"]:  # which could fail no run
                 broken.append(Broken(path, text, next((name for name, _ in entry.names("id")), None)))

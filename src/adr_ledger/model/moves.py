@@ -93,6 +93,8 @@ class Moves:
     def in_check(self, spec: Spec, keys: Sequence[str], text: str) -> str:
         """One value of a check or a measure, found under these keys."""
         kind, key = spec["type"], keys[0]
+        if (kind, key) == ("files", "forbid") and self._is_renamed_itself(text):
+            return text  # renaming what is forbidden is the repair
         if kind in ("files", "changes") and key in _GLOB_KEYS:
             return self.glob(text)
         if kind == "data" and tuple(keys) in (("schema",), ("same_as", "path")):
@@ -108,6 +110,14 @@ class Moves:
                 if moved.startswith(start) and moved != start + text:
                     return moved.removeprefix(start)
         return text if within else self.module(text)
+
+    def _is_renamed_itself(self, glob: str) -> bool:
+        """Whether it names a file or folder that moved by itself, and not with the folder above."""
+        names = (posixpath.split(each.names) for each in globs.parse(glob) if is_one_name(each))
+        return any(
+            self.path(posixpath.join(folder, name)) != posixpath.join(self.path(folder), name)
+            for folder, name in names
+        )
 
     def check(self, spec: Spec) -> Spec:
         def moved(value: Any, keys: tuple[str, ...]) -> Any:
@@ -159,6 +169,11 @@ def infer_moves(renames: Mapping[str, str], before: Sequence[str], after: Sequen
     }
     taken = set(with_folder.values())
     return Moves({old: new for old, new in renames.items() if new not in taken} | with_folder, folders)
+
+
+def is_one_name(glob: globs.Glob) -> bool:
+    """Whether it stands for one file or one whole folder."""
+    return glob.text.removeprefix("./").rstrip("/") in (glob.names, f"{glob.names}/**", "**")
 
 
 def named_paths(command: str | Sequence[str]) -> list[str]:

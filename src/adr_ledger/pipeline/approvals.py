@@ -37,7 +37,7 @@ def approvers_at(base: Base) -> tuple[TrustedKey, ...]:
     except LedgerError as error:
         raise AdrError(
             "the trust file at the base cannot be read, so nobody can tell who must approve this change: "
-            f"{error.problems[0]}\nRepair it in a change of its own, merged by someone who may overrule this check."
+            f"{error.problems[0]}\nRepair it alone, in a change merged by someone who may overrule this."
         ) from None
     return keys if any(APPROVER_ROLE in key.roles for key in keys) else ()
 

@@ -113,4 +113,5 @@ def _left_behind(before: Project, after: Project, moves: Moves) -> Iterator[str]
         for (_, scope), (_, new_scope) in zip(constraint.gates, edited.gates, strict=True):
             held = {moves.files[path] for path in expand(scope, origins, own_folders).paths}
             if left := sorted(held.difference(expand(new_scope, arrivals, own_folders).paths)):
-                yield f"{name}: its scope no longer holds {counted(len(left), 'moved file')}, such as {left[0]}"
+                files = counted(len(left), "moved file")
+                yield f"{name}: its scope no longer holds {files}, such as {left[0]}"

@@ -47,8 +47,8 @@ class Trials:
             grown=self._grown(old, new),
             consulted={
                 path: [
-                    data and hex_digest(data),
-                    (now := _bytes(self.context.tree, path)) and hex_digest(now),
+                    None if side is None else hex_digest(side)
+                    for side in (data, _bytes(self.context.tree, path))
                 ]
                 for path, data in inputs.items()
             },

@@ -18,7 +18,7 @@ def lost_findings(old: Iterable[Finding], new: Iterable[Finding]) -> list[Findin
     def is_kept(finding: Finding) -> bool:
         if finding.line is None:
             return finding.path in files
-        near = reworded.get((finding.path, None)) or reworded.get((finding.path, finding.line), ())
+        near = reworded.get((finding.path, None)) or reworded.get((finding.path, finding.line), [])
         return any(_overlap(finding, other) for other in near)
 
     return [finding for finding in _without(old, equal) if not is_kept(finding)]

@@ -10,7 +10,7 @@ from adr_ledger.model.change import Change
 from adr_ledger.model.ledger import Constraint, Example, Spec
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
 from adr_ledger.verdicts.baselines import Baseline
-from adr_ledger.verdicts.records import Records, has_new_revision
+from adr_ledger.verdicts.records import Records
 from adr_ledger.verdicts.waiver_edits import covers_all, widened
 
 _MAX_NAMED = 3
@@ -53,7 +53,7 @@ def loosenings(
 def _judged(found: _Loosening, old: Constraint, new: Constraint | None, records: Records) -> Change:
     decisions, shown = records.decisions_on(old), new or old
     recorded = found.by_itself or bool(
-        decisions or (found.by_revision and new and has_new_revision(old, new))
+        decisions or (found.by_revision and new and records.has_new_revision(old, new))
     )
     remedies = [
         found.other_remedy,

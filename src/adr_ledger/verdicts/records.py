@@ -49,6 +49,15 @@ class Records:
         name = self.todays_id(old.decision)
         return [each.id for each in self.newly_accepted if name in (*each.supersedes, *each.amends)]
 
+    def has_new_revision(self, old: Constraint, new: Constraint) -> bool:
+        """Redating, rewording or doubling an old entry adds none."""
+        entries = {
+            e
+            for e in new.revisions
+            if e in old.revisions or not any(_holds(b, e.reason) for b in self.broken)
+        }
+        return len(entries) > len(set(old.revisions))
+
     @property
     def max_waiver_days(self) -> int:
         """A change cannot raise the limit for its own waivers."""
@@ -69,11 +78,6 @@ class Records:
         return any(
             not _holds(broken, entry.reason) for each in successors for entry in each.revisions
         ) or any(each.amends or each.supersedes for each in self.newly_accepted)
-
-
-def has_new_revision(old: Constraint, new: Constraint) -> bool:
-    """Redating, rewording or doubling an old entry adds none."""
-    return len(set(new.revisions)) > len(set(old.revisions))
 
 
 def _holds(broken: Broken, text: str) -> bool:

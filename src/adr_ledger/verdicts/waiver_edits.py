@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from adr_ledger.model import globs
 from adr_ledger.model.globs import Glob
 from adr_ledger.model.ledger import Constraint, Waiver
-from adr_ledger.model.moves import Moves
+from adr_ledger.model.moves import Moves, is_one_name
 from adr_ledger.verdicts.cover import live_waivers
 
 
@@ -36,12 +36,7 @@ def widened(old: Constraint, carried: Constraint, new: Constraint, moves: Moves,
 def _is_within(inner: Glob, texts: Sequence[str]) -> bool:
     """Whether these globs match all that `inner` does, now and in files yet to come."""
     for outer in (glob for text in texts for glob in globs.parse(text)):
-        is_whole_folder = outer.text.removeprefix("./").rstrip("/") in (
-            outer.names,
-            f"{outer.names}/**",
-            "**",
-        )
-        if outer.regex == inner.regex or (is_whole_folder and globs.is_under(inner.names, outer.names)):
+        if outer.regex == inner.regex or (is_one_name(outer) and globs.is_under(inner.names, outer.names)):
             return True
     is_one_file = inner.text.removeprefix("./") == inner.names and "." in inner.names.rpartition("/")[2]
     return is_one_file and globs.matcher(tuple(texts))(inner.names)

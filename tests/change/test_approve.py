@@ -1,0 +1,134 @@
+import json
+
+import pytest
+from change_sandbox import (
+    BROKEN,
+    OTHER,
+    REVISED,
+    against_base,
+    assert_free,
+    assert_recorded,
+    assert_stopped,
+    change,
+    listed,
+    merge,
+    start,
+    waiver,
+)
+from sandbox import NO_TODO
+
+from adr_ledger.witness.keys import generate_pair
+
+TRUST = ".adr/trust.yaml"
+LOOSER = {"scope": "src", "check": {"type": "text", "forbid": "XXX"}} | REVISED
+
+
+@pytest.fixture
+def trust(tmp_path):
+    """The text of a trust file that gives each of these people a role."""
+    for name in ("ann", "bob"):
+        generate_pair(str(tmp_path / name))
+
+    def text(*extra, **roles):
+        keys = [{"name": n, "key": (tmp_path / f"{n}.pub").read_text(), "roles": r} for n, r in roles.items()]
+        return {TRUST: json.dumps({"keys": [key | dict(extra) for key in keys]})}
+
+    return text
+
+
+def approve(repo, name="ann"):
+    return repo.adr("approve", "--base", "main", "--key", repo.root.parent / name)
+
+
+def approvals(repo):
+    return {f".adr/approvals/{p.name}": p.read_bytes() for p in (repo.root / ".adr/approvals").glob("*")}
+
+
+def test_a_loosening_needs_its_record_and_a_signature(repo, trust):
+    start(repo, files=trust(ann="approver", bob="witness"))
+    change(repo, LOOSER | {"revisions": []}, BROKEN)
+    assert approve(repo).exit == 1
+    assert_stopped(done := change(repo, LOOSER), "findings-lost")
+    assert "adr approve --base main" in done.json["changes"][0]["remedy"]
+    assert approve(repo, "bob").exit == 2 and not approvals(repo)
+    assert approve(repo).exit == 0
+    repo.write({"src/b.py": "later work\n"}).commit()
+    assert_recorded(done := against_base(repo, "--rev", "HEAD"), "findings-lost")
+    assert done.json["changes"][0]["approved_by"] == "ann"
+    assert "No loosening" in approve(repo).out
+
+
+def test_a_short_waiver_needs_a_signature_and_tightening_does_not(repo, trust):
+    start(repo, files=trust(ann="approver"))
+    assert_free(change(repo, NO_TODO | {"scope": "**"}))
+    assert_stopped(change(repo, NO_TODO | {"waivers": waiver("src/a.py")}), "waiver-added")
+
+
+def test_an_approval_covers_no_other_loosening(repo, trust):
+    change(start(repo, files=trust(ann="approver")), LOOSER, BROKEN)
+    approve(repo)
+    assert_stopped(change(repo, LOOSER | {"check": {"type": "text", "forbid": "YYY"}}), "findings-lost")
+    assert_recorded(change(repo, LOOSER | {"rule": "Other words."}), "findings-lost")
+
+
+def test_an_approved_baseline_cannot_grow_further(repo, trust):
+    start(repo, files=trust(ann="approver")).write(BROKEN).constraints(NO_TODO | REVISED, OTHER)
+    repo.adr("baseline", "c")
+    approve(repo)
+    assert_recorded(against_base(repo), "baseline-grown")
+    repo.write({"src/b.py": "TODO\n"}).adr("baseline", "c")
+    assert_stopped(against_base(repo), "baseline-grown")
+
+
+def test_an_approval_is_spent_once_it_is_merged(repo, trust):
+    change(start(repo, files=trust(ann="approver")), LOOSER, BROKEN)
+    approve(repo)
+    ((path, data),) = approvals(repo).items()
+    merge(merge(repo).constraints(NO_TODO, OTHER))
+    assert_stopped(change(repo, LOOSER, {".adr/approvals/copy.json": data}), "findings-lost")
+    merge(repo.constraints(NO_TODO, OTHER).write({path: None, ".adr/approvals/copy.json": None}))
+    assert_stopped(done := change(repo, LOOSER, {path: data}), "findings-lost")
+    assert "already used" in done.json["notices"][0]
+
+
+def test_any_edit_of_the_trust_file_needs_an_approver_of_the_base(repo, trust):
+    start(repo, files=trust(ann="approver"))
+    assert_stopped(against_base(repo.write({TRUST: None})), "trust-edited")
+    assert_stopped(against_base(repo.write(trust(ann="approver", bob="approver"))), "trust-edited")
+    assert approve(repo, "bob").exit == 2
+    approve(repo)
+    assert_recorded(against_base(repo), "trust-edited")
+    assert_stopped(against_base(repo.write(trust(bob="approver"))), "trust-edited")
+
+
+def test_with_no_approver_at_the_base_the_trust_file_is_only_listed(repo, trust):
+    assert_free(done := against_base(start(repo, files=trust(ann="witness")).write(trust(ann="approver"))))
+    assert listed(done) == {"trust-edited"}
+    assert approve(repo).exit == 2
+
+
+def test_a_revoked_approver_signs_nothing_and_lifts_no_requirement(repo, trust):
+    start(repo, files=trust(("revoked", True), ann="approver"))
+    assert_stopped(change(repo, LOOSER, BROKEN), "findings-lost")
+    assert "revoked" in approve(repo).err
+
+
+def test_a_damaged_approval_is_named(repo, trust):
+    start(repo, files=trust(ann="approver"))
+    assert_stopped(
+        done := change(repo, LOOSER, BROKEN | {".adr/approvals/x.json": b"\xff{"}), "findings-lost"
+    )
+    assert "x.json approves nothing" in done.json["notices"][0]
+
+
+def test_an_unreadable_trust_file_at_the_base_lets_no_loosening_through(repo):
+    assert_free(against_base(start(repo, files={TRUST: "keys: ["})))
+    assert change(repo, LOOSER, BROKEN).exit == 2
+
+
+def test_a_change_cannot_appoint_its_own_reviewer(repo, trust):
+    start(repo, {"scope": "src", "check": {"type": "review", "by": "security"}}, trust(ann="security"))
+    repo.write(BROKEN | trust(ann="security", bob="security"))
+    assert repo.adr("attest", "c", "--key", repo.root.parent / "bob").exit == 0
+    assert repo.validate().exit == 0
+    assert_stopped(against_base(repo), "findings-lost")
