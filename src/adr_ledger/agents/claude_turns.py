@@ -1,0 +1,118 @@
+"""The start of a conversation, and each time the agent would stop."""
+
+from contextlib import suppress
+
+from adr_ledger.agents import conversations
+from adr_ledger.agents.claude_hook import Answer, Call, shown
+from adr_ledger.agents.conversations import Memory
+from adr_ledger.agents.roots import projects_of
+from adr_ledger.formats.digests import hex_digest
+from adr_ledger.model.errors import AdrError, LedgerError
+from adr_ledger.model.outcome import Finding
+from adr_ledger.pipeline.project import Project, open_project
+from adr_ledger.pipeline.standing import Standing, rules_digest, standing, standing_at_head
+from adr_ledger.reports import agent_messages
+from adr_ledger.tree.base import Unreadable
+from adr_ledger.verdicts.baselines import Baseline, baseline_of, beyond
+
+MAX_STRIKES = 3
+
+
+def at_start(call: Call) -> Answer:
+    briefing = "\n\n".join(_briefing(call, open_project(root)) for root in _roots(call))
+    return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": shown(briefing)}}
+
+
+def at_stop(call: Call) -> Answer:
+    reasons, notices = list[str](), list[str]()
+    for root in _roots(call):
+        reason, told = _stop_in(open_project(root), call.conversation)
+        reasons += [reason] * bool(reason)
+        notices += told
+    answer = {"decision": "block", "reason": shown("\n\n".join(reasons))} if reasons else {}
+    return answer | ({"systemMessage": shown("\n".join(notices))} if notices else {})
+
+
+def _roots(call: Call) -> list[str]:
+    return projects_of(call.cwd, call.homes) or call.homes
+
+
+def _briefing(call: Call, project: Project) -> str:
+    wrong = standing(project)
+    # The event comes again on resuming and compacting, which must not make new violations old.
+    if conversations.recall(project.root, call.conversation) is None:
+        conversations.remember(project.root, call.conversation, _first_memory(project, wrong))
+    return agent_messages.briefing(project.ledger, call.agent, _listed(project, wrong))
+
+
+def _stop_in(project: Project, conversation: str) -> tuple[str, list[str]]:
+    """Why the agent must go on, if it must, and what the person should be told."""
+    memory = conversations.recall(project.root, conversation)
+    try:
+        wrong = standing(project)
+    except LedgerError as error:
+        if memory is None:  # it may have been broken all along
+            raise
+        reason = f"The ledger could be read when this conversation began. Now {error}"
+        return _strike(project, conversation, memory, reason, str(error), [])
+    memory = memory or _first_memory(project, standing_at_head(project))
+    new = _this_conversations(project, conversation, wrong, memory)
+    notices = []
+    if (rules := rules_digest(project)) != memory.rules:
+        notices.append("adr-ledger: the ledger or a baseline changed during this conversation; review that.")
+    # Only a reviewer can put these right.
+    if reviews := [
+        name for name in new if (project.ledger.constraints[name].check or {})["type"] == "review"
+    ]:
+        notices.append(f"adr-ledger: this work needs a new review for {', '.join(reviews)}.")
+    new = {name: findings for name, findings in new.items() if name not in reviews}
+    reason = agent_messages.unfinished(project.ledger, _listed(project, new)) if new else ""
+    cause = ascii([(name, sorted(baseline_of(findings).items())) for name, findings in new.items()])
+    return _strike(project, conversation, memory._replace(rules=rules), reason, cause, notices)
+
+
+def _strike(
+    project: Project, conversation: str, memory: Memory, reason: str, cause: str, notices: list[str]
+) -> tuple[str, list[str]]:
+    cause = hex_digest(cause.encode(errors="replace")) if reason else ""
+    strikes = 1 + memory.strikes * (cause == memory.blocked_on) if reason else 0
+    try:
+        conversations.remember(project.root, conversation, memory._replace(blocked_on=cause, strikes=strikes))
+    except OSError as error:
+        if reason:  # with no count of strikes, blocking could go on for ever
+            raise AdrError(
+                f"its notes cannot be written ({error}), so it does not block.\n{reason}"
+            ) from None
+    if strikes <= MAX_STRIKES:
+        return reason, notices
+    ended = f"adr-ledger let the agent stop after blocking it {MAX_STRIKES} times for the same findings."
+    return "", [*notices, ended, reason]
+
+
+def _first_memory(project: Project, wrong: Standing) -> Memory:
+    known = {name: [(*entry, n) for entry, n in baseline_of(found).items()] for name, found in wrong.items()}
+    return Memory(known, rules_digest(project))
+
+
+def _this_conversations(project: Project, conversation: str, wrong: Standing, memory: Memory) -> Standing:
+    others = conversations.written_by_others(project.root, conversation)
+    their_paths = {path for path, _ in others}
+
+    def is_ours(finding: Finding) -> bool:
+        if finding.path in their_paths:
+            with suppress(Unreadable):
+                return (
+                    finding.path,
+                    conversations.content_key(project.tree.read(finding.path)),
+                ) not in others
+        return True
+
+    new = {}
+    for name, findings in wrong.items():
+        known = Baseline({(path, match): count for path, match, count in memory.known.get(name, ())})
+        new[name] = list(filter(is_ours, beyond(findings, known)))
+    return {name: findings for name, findings in new.items() if findings}
+
+
+def _listed(project: Project, wrong: Standing) -> agent_messages.Broken:
+    return [(project.ledger.constraints[name], findings) for name, findings in wrong.items()]

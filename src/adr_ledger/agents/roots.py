@@ -1,0 +1,43 @@
+"""Which projects an agent's work belongs to."""
+
+import os
+from collections.abc import Iterable
+
+from adr_ledger.formats.text import path_text
+from adr_ledger.model.ledger import CONFIG_PATHS
+from adr_ledger.system.folders import find_root, work_tree_top
+
+
+def projects_of(folder: str, homes: Iterable[str]) -> list[str]:
+    """The roots whose rules hold in a folder: the nearest, and those of `homes` that hold it."""
+    folder = os.path.realpath(folder)
+    nearest = find_root(start=folder)
+    roots = [nearest] if _has_ledger(nearest) else []
+    for home in homes:
+        # A linked work tree below the project's root is not among its files, and has its own ledger.
+        is_apart = bool(roots) and work_tree_top(home) != work_tree_top(folder)
+        if not is_apart and path_below(home, folder) is not None:
+            roots.append(home)
+    return list(dict.fromkeys(roots))
+
+
+def path_below(root: str, full: str) -> str | None:
+    """As the project spells it; "" for the root, and None for a path outside."""
+    if not os.path.join(full, "").startswith(os.path.join(root, "")):
+        return None
+    return path_text(os.fsencode(full[len(root) :].strip(os.sep))).replace(os.sep, "/")
+
+
+def spellings(full: str) -> list[str]:
+    """Where a write to this path lands, and then the other names that it goes by."""
+    plain = os.path.normpath(full)  # a tool may fold `..` away before the disk follows any link
+    folder, name = os.path.split(plain)
+    names = [os.path.realpath(plain), os.path.realpath(full), os.path.join(os.path.realpath(folder), name)]
+    return list(dict.fromkeys([*names, plain]))
+
+
+def _has_ledger(root: str) -> bool:
+    def has(name: str) -> bool:
+        return os.path.exists(os.path.join(root, name))
+
+    return any(map(has, CONFIG_PATHS)) or (has("decisions") and has("constraints"))

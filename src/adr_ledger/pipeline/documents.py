@@ -1,0 +1,17 @@
+"""The prose that a decision keeps in a file of its own."""
+
+from adr_ledger.formats.text import is_binary
+from adr_ledger.model.ledger import Decision
+from adr_ledger.tree.base import Tree, Unreadable
+
+
+def document_text(tree: Tree, decision: Decision) -> str | None:
+    """None if it has no document, or that is not a text file of the project."""
+    # Asking the tree first keeps a link among its folders from being followed.
+    if not decision.document or list(tree.stored_under(decision.document)) != [decision.document]:
+        return None
+    try:
+        text = tree.text(decision.document)
+    except Unreadable:
+        return None
+    return None if is_binary(text) else text

@@ -1,0 +1,187 @@
+"""The findings that one file's proposed content would add. This runs before each edit of an agent's.
+
+So it reads that file alone, and turns to the rest of the tree and to git only when it must.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from adr_ledger.checks.base import Context
+from adr_ledger.checks.facts import FactStore
+from adr_ledger.checks.files import named_findings
+from adr_ledger.checks.registry import check_type
+from adr_ledger.checks.scanner import Scanner
+from adr_ledger.formats.text import decode
+from adr_ledger.model.ledger import Constraint, Scope, Spec
+from adr_ledger.model.outcome import Finding, Outcome
+from adr_ledger.pipeline.examining import examine, prepare, run_prepared
+from adr_ledger.pipeline.project import Project
+from adr_ledger.system.cache import Cache
+from adr_ledger.tree.overlay import OverlayTree
+from adr_ledger.tree.scopes import covers
+from adr_ledger.verdicts.baselines import Baseline, baseline_of, beyond
+from adr_ledger.verdicts.cover import cover
+from adr_ledger.verdicts.gaps import why_unevaluable
+
+# By check type, the keys that an edit to another file can still satisfy, each with its neutral value.
+_FOR_LATER: dict[str, Spec] = {
+    "files": {"require": [], "companion": []},
+    "changes": {"companion": []},
+    "data": {"same_as": None},
+    "dependencies": {"require": []},
+}
+_NOT_FOR_ONE_EDIT = ("command", "review", "guides")
+_FOLLOW_IMPORTS = ("imports", "layers", "cycles")
+
+
+class Proposal(NamedTuple):
+    path: str
+    old: bytes | None  # None for a new file
+    new: bytes
+
+
+class Breach(NamedTuple):
+    constraint: Constraint
+    findings: Sequence[Finding]
+    doubt: str | None = None  # why the check could not judge
+
+
+class _Gate(NamedTuple):
+    constraint: Constraint
+    spec: Spec
+    scope: Scope
+
+
+_Compared = tuple[Constraint, Outcome, Outcome]  # before the edit, and after it
+
+
+def breaches(project: Project, proposal: Proposal) -> list[Breach]:
+    """Of the hard constraints. Findings that were there, or that a waiver or baseline covers, are none."""
+    path, gates = proposal.path, list(_gates(project))
+    own_folders = project.ledger.config.own_folders
+    scopes = {(gate.scope.include, gate.scope.exclude) for gate in gates}
+    covering = {key for key in scopes if covers(Scope(*key), path, own_folders)}
+    alone, linked = [], []
+    for gate in gates:
+        in_scope = (gate.scope.include, gate.scope.exclude) in covering
+        if gate.spec["type"] == "changes":  # running it lists the tree
+            alone += [gate] * (in_scope and any(named_findings(gate.spec, (path,))))
+        elif gate.spec["type"] not in _FOLLOW_IMPORTS:
+            alone += [gate] * in_scope
+        elif in_scope or check_type(gate.spec).consults(gate.spec, path):
+            linked.append(gate)
+    # What is known of every other file takes longer to load than this one takes to read.
+    store = FactStore(Cache(None))
+    before, after = (
+        Context(Scanner(OverlayTree(project.tree, {path: data}), store), own_folders, changed=(path,))
+        for data in (proposal.old, proposal.new)
+    )
+    compared = list(_in_the_file(project, alone, proposal, before, after))
+    linked = [gate for gate in linked if not _is_unmoved(gate, proposal, before, after)]
+    if linked and _would_be_listed(project.root, path):
+        compared += _in_the_tree(project, linked, proposal)
+    found = [_breach(project, proposal, *each) for each in compared]
+    found = [breach for breach in found if breach.findings or breach.doubt]
+    return found if found and _would_be_listed(project.root, path) else []
+
+
+def _gates(project: Project) -> Iterator[_Gate]:
+    for constraint in project.ledger.constraints.values():
+        if constraint.active and constraint.check and constraint.check["type"] not in _NOT_FOR_ONE_EDIT:
+            ((spec, scope),) = constraint.gates
+            if later := _FOR_LATER.get(spec["type"]):
+                spec = spec | later
+            elif spec.get("anywhere"):
+                spec = spec | {"require": [], "anywhere": False}
+            yield _Gate(constraint, spec, scope)
+
+
+def _in_the_file(
+    project: Project, gates: Sequence[_Gate], proposal: Proposal, before: Context, after: Context
+) -> Iterator[_Compared]:
+    outcomes = zip(gates, _examine_alone(gates, after, proposal.path), strict=True)
+    suspect = [(gate, new) for gate, new in outcomes if new.findings or why_unevaluable(new)]
+    if proposal.old is None:
+        yield from ((gate.constraint, Outcome(), new) for gate, new in suspect)
+        return
+    if any(gate.spec["type"] == "changes" for gate, _ in suspect):
+        before.changed = _uncommitted(project)
+    earlier = _examine_alone([gate for gate, _ in suspect], before, proposal.path)
+    yield from ((gate.constraint, old, new) for (gate, new), old in zip(suspect, earlier, strict=True))
+
+
+def _examine_alone(gates: Sequence[_Gate], context: Context, path: str) -> list[Outcome]:
+    prepared = [prepare(*gate, context, [path]) for gate in gates]
+    context.scanner.prefetch(r for each in prepared for r in check_type(each.job.spec).plan(each.job))
+    return [run_prepared(each, context) for each in prepared]
+
+
+def _is_unmoved(gate: _Gate, proposal: Proposal, before: Context, after: Context) -> bool:
+    essence = check_type(gate.spec).essence
+    if essence is None or proposal.old is None or gate.scope.where or gate.scope.unless:
+        return False
+    return essence(gate.spec, proposal.path, before) == essence(gate.spec, proposal.path, after)
+
+
+def _in_the_tree(project: Project, gates: Sequence[_Gate], proposal: Proposal) -> list[_Compared]:
+    before = project.context()
+    after = before.over(OverlayTree(project.tree, {proposal.path: proposal.new}))
+    outcomes = [(gate, examine(*gate, after)) for gate in gates]
+    compared = [
+        (gate.constraint, examine(*gate, before), new)
+        for gate, new in outcomes
+        if new.findings or why_unevaluable(new)
+    ]
+    project.store.save()
+    return compared
+
+
+def _breach(
+    project: Project, proposal: Proposal, constraint: Constraint, old: Outcome, new: Outcome
+) -> Breach:
+    added = beyond(new.findings, known := baseline_of(old.findings))
+    if added:
+        unwaived = [f for f in cover(constraint, new, Baseline(), project.today).findings if not f.covered]
+        added = beyond(_old_lines_first(unwaived, proposal), known | project.baseline(constraint.id))
+    # What could not be read before is no news; this file becoming so is.
+    unread_before = {entry.path for entry in old.evidence.unreadable}
+    unread = tuple(entry for entry in new.evidence.unread if entry.path not in unread_before)
+    doubt = why_unevaluable(new._replace(evidence=new.evidence._replace(unread=unread)))
+    return Breach(constraint, sorted(added, key=lambda finding: (finding.path, finding.line or 0)), doubt)
+
+
+def _old_lines_first(findings: list[Finding], proposal: Proposal) -> list[Finding]:
+    """Of several equal matches, the one to blame is on a line that the edit wrote."""
+    old, new = set(decode(proposal.old or b"").split("\n")), decode(proposal.new).split("\n")
+    written = {number for number, line in enumerate(new, 1) if line not in old}
+    return sorted(findings, key=lambda finding: finding.path == proposal.path and finding.line in written)
+
+
+def _uncommitted(project: Project) -> tuple[str, ...]:
+    from adr_ledger.pipeline.history import uncommitted_changes
+    from adr_ledger.system.folders import work_tree_top
+
+    return uncommitted_changes(project) if work_tree_top(project.root) else ()
+
+
+def _would_be_listed(root: str, path: str) -> bool:
+    """Whether a run would see a file at this path: one that git ignores, or in a submodule, it would not."""
+    from adr_ledger.system.folders import work_tree_top
+
+    if ".git" in path.split("/"):
+        return False
+    if (top := work_tree_top(root)) is None:
+        return True
+    if work_tree_top(os.path.dirname(os.path.join(root, path))) != top:
+        return False
+    from adr_ledger.formats.text import path_bytes
+    from adr_ledger.system import git
+
+    asking = git.start(root, "--no-literal-pathspecs", "check-ignore", "--verbose", "-z", "--stdin")
+    rule = git.records(asking.communicate(path_bytes(f"./{path}\0"))[0])
+    if not rule:
+        return True
+    # As in a run, only the repository's own .gitignore files count.
+    source, _, pattern, _ = rule
+    return os.path.isabs(source) or os.path.basename(source) != ".gitignore" or pattern.startswith("!")

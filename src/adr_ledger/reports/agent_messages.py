@@ -1,0 +1,89 @@
+"""What the hook says to an agent. It is read at the cost of its context, so lists are cut short."""
+
+from collections.abc import Iterator, Sequence
+
+from adr_ledger.formats.text import counted, printable
+from adr_ledger.model.ledger import Constraint, Ledger
+from adr_ledger.model.outcome import Finding
+from adr_ledger.reports.phrases import one_line, place
+
+MAX_CONSTRAINTS = 8
+MAX_FINDINGS = 5
+MAX_SENTENCE = 400
+
+Broken = Sequence[tuple[Constraint, Sequence[Finding]]]
+
+
+def denial(ledger: Ledger, broken: Broken) -> str:
+    return "\n".join(
+        [
+            f"This edit would break {counted(len(broken), 'hard constraint')}, so it was not made.",
+            *_details(ledger, broken),
+            "Change the edit so that it keeps the rule. If the rule is wrong here, tell the person.",
+        ]
+    )
+
+
+def unfinished(ledger: Ledger, broken: Broken) -> str:
+    return "\n".join(
+        [
+            f"The work in this conversation leaves {counted(len(broken), 'hard constraint')} broken.",
+            *_details(ledger, broken),
+            "Make the smallest fix, then run `adr-ledger validate --only ID` for that constraint. "
+            "If a finding is not from your work, or the rule is wrong here, tell the person.",
+        ]
+    )
+
+
+def briefing(ledger: Ledger, agent: str, broken: Broken) -> str:
+    kinds = [constraint.kind for constraint in ledger.constraints.values() if constraint.active]
+    if not kinds:
+        return "adr-ledger found no active constraint in this project, so it will check nothing."
+    hard = counted(kinds.count("hard"), "hard constraint")
+    tensions = counted(kinds.count("tension"), "tension")
+    lines = [
+        f"adr-ledger keeps this project true to its architecture decisions, with {hard} and {tensions}.",
+        "Before you write a file, run `adr-ledger for PATH` to see its rules. An edit that breaks a hard "
+        "constraint is denied, and new violations must be fixed before you stop.",
+        f"The ledger ({', '.join(ledger.config.own_folders)}) is changed only with a person's agreement.",
+    ]
+    if ledger.config.agents is not None:
+        grant = ledger.config.agents.get(agent)
+        parts = (
+            [f"{verb} {', '.join(paths)}" for verb, paths in grant._asdict().items() if paths]
+            if grant
+            else []
+        )
+        lines.append(f"Your grant as `{agent}`: {'; '.join(parts) or 'nothing'}. Other paths are denied.")
+    if broken:
+        lines.append("Already broken; you need not fix what you did not cause:")
+        lines += [
+            f"- {constraint.id}: {counted(len(findings), 'finding')}, the first at {_finding(findings[0])}"
+            for constraint, findings in broken[:MAX_CONSTRAINTS]
+        ]
+        lines += _rest(len(broken) - MAX_CONSTRAINTS, "constraint", "")
+    return "\n".join(lines)
+
+
+def brief(text: str) -> str:
+    text = one_line(text)
+    return text if len(text) <= MAX_SENTENCE else text[: MAX_SENTENCE - 3].rstrip() + "..."
+
+
+def _details(ledger: Ledger, broken: Broken) -> Iterator[str]:
+    for constraint, findings in broken[:MAX_CONSTRAINTS]:
+        yield f"- {constraint.id}: {brief(constraint.rule)}"
+        yield from (f"  {_finding(finding)}" for finding in findings[:MAX_FINDINGS])
+        yield from _rest(len(findings) - MAX_FINDINGS, "finding", "  ")
+        if constraint.fix:
+            yield f"  fix: {brief(constraint.fix)}"
+        yield f"  decision: {constraint.decision} {brief(ledger.decisions[constraint.decision].title)}"
+    yield from _rest(len(broken) - MAX_CONSTRAINTS, "constraint", "")
+
+
+def _finding(finding: Finding) -> str:
+    return f"{printable(place(finding))}: {brief(finding.message)}"
+
+
+def _rest(left: int, noun: str, indent: str) -> list[str]:
+    return [f"{indent}... and {counted(left, f'more {noun}')}"] if left > 0 else []

@@ -1,0 +1,103 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from claude_events import Conversation
+from sandbox import NO_TODO
+
+from adr_ledger.agents import conversations
+
+
+@pytest.fixture
+def claude(repo):
+    repo.constraints(NO_TODO).write({"src/old.py": "TODO\n"})
+    return Conversation(repo)
+
+
+def test_old_violations_are_noted_and_never_block(claude, repo):
+    briefing = claude.start()["hookSpecificOutput"]
+    assert briefing["hookEventName"] == "SessionStart"
+    assert "c: 1 finding, the first at src/old.py:1:1" in briefing["additionalContext"]
+    repo.write({"src/old.py": "\nTODO\n"})
+    assert claude.stop() == {}
+    assert not (repo.root / ".adr").exists()
+
+
+def test_three_strikes_and_a_fix_clears_them(claude, repo):
+    claude.start()
+    for _ in range(2):
+        repo.write({"src/a.py": "TODO"})
+        claude.start("compact")
+        answers = [claude.stop() for _ in range(5)]
+        assert [answer.get("decision") for answer in answers] == ["block"] * 3 + [None] * 2
+        assert "src/a.py:1:1" in answers[0]["reason"] and "old.py" not in answers[0]["reason"]
+        assert answers[3].keys() == {"systemMessage"} and "src/a.py" in answers[3]["systemMessage"]
+        repo.write({"src/a.py": ""})
+        assert claude.stop() == {}
+
+
+def test_other_findings_start_the_count_again(claude, repo):
+    claude.start()
+    repo.write({"src/a.py": "TODO"})
+    for _ in range(4):
+        claude.stop()
+    repo.write({"src/b.py": "TODO"})
+    assert claude.stop()["decision"] == "block"
+
+
+def test_two_conversations_at_once(repo):
+    repo.constraints({"scope": "src", "check": {"type": "files", "companion": "tests/{name}"}})
+    repo.write({"src/a.py": "", "tests/a.py": ""})
+    one, two = both = [Conversation(repo, name, as_process=True) for name in ("one", "../two")]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(Conversation.start, both))
+        assert one.write("src/b.py", "b = 1") is None
+        repo.write({"src/b.py": "b = 1"})
+        assert [answer.get("decision") for answer in pool.map(Conversation.stop, both)] == ["block", None]
+    one.run = two.run = repo.adr
+    repo.write({"src/b.py": "b = 2"})  # through a shell, so it could be either's
+    assert [one.stop().get("decision") for _ in range(3)] == ["block", "block", None]
+    assert two.stop()["decision"] == "block"
+
+
+def test_with_no_start_the_last_commit_is_the_measure(claude, repo):
+    repo.commit()
+    repo.write({"src/a.py": "TODO"})
+    reason = claude.stop()["reason"]
+    assert "src/a.py" in reason and "old.py" not in reason
+
+
+def test_a_rule_left_with_nothing_to_examine_blocks(claude, repo):
+    claude.start()
+    (repo.root / "src").rename(repo.root / "lib")
+    assert "vacuous" in claude.stop()["reason"]
+
+
+def test_a_ledger_changed_through_the_shell_is_told_once(claude, repo):
+    claude.start()
+    repo.write({"src/a.py": "TODO"}).adr("baseline", "c")
+    assert "changed during this conversation" in claude.stop()["systemMessage"]
+    assert claude.stop() == {}
+
+
+def test_a_broken_ledger_never_traps(claude, repo):
+    claude.start()
+    repo.write({"constraints/all.yaml": "id: ["})
+    assert [claude.stop().get("decision") for _ in range(4)] == ["block"] * 3 + [None]
+    late = Conversation(repo, "late", as_process=True)
+    for answer in (late.start(), late.stop()):
+        assert answer.keys() == {"systemMessage"} and "constraints/all.yaml" in answer["systemMessage"]
+
+
+def test_with_nowhere_to_count_strikes_it_tells_the_person(claude, repo, own_home):
+    repo.commit()
+    (own_home / ".cache").write_text("")
+    repo.write({"src/a.py": "TODO"})
+    answer = claude.stop()
+    assert answer.keys() == {"systemMessage"} and "src/a.py" in answer["systemMessage"]
+
+
+def test_old_conversations_are_forgotten(claude, repo, own_home, monkeypatch):
+    monkeypatch.setattr(conversations, "MAX_CONVERSATIONS", 2)
+    for name in "abcd":
+        Conversation(repo, name).start()
+    assert len(list(own_home.glob(".cache/**/conversations/*"))) == 2
