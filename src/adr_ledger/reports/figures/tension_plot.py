@@ -45,7 +45,7 @@ def plot(tension: Constraint, runs: Sequence[PastCounts]) -> Plot | None:
     slack = tension.tolerance if is_share else tension.tolerance * (reference or 0) / 100
     if reference is not None:
         values += [reference - slack, reference + slack]
-    margin = (max(values) - min(values)) / 5 or 1
+    margin = (max(values) - min(values)) / 4 or 1
     high, span = max(values) + margin, max(values) - min(values) + 2 * margin
 
     def y(value: float) -> float:

@@ -1,0 +1,27 @@
+# Add this job to .gitlab-ci.yml.
+architecture-decisions:
+  image: python:3.13 # it has git; the slim image does not
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH # Code Quality compares with this branch's report
+  variables:
+    GIT_DEPTH: "0" # the rules are compared with those at the merge base
+    ADR_LEDGER: git+https://example.com/your/adr-ledger.git@COMMIT
+    ADR_ROOT: . # the folder that holds the ledger
+  before_script:
+    - python -I -m pip install --quiet "$ADR_LEDGER"
+  script:
+    # The first is set only where the pipeline runs on the merged result.
+    - base="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-${CI_MERGE_REQUEST_DIFF_BASE_SHA:-}}"
+    - >-
+      adr-ledger validate --root "$ADR_ROOT" ${base:+--base "$base"}
+      --witness-dir adr-reports/witnesses
+      --output gitlab=adr-reports/code-quality.json
+      --output junit=adr-reports/junit.xml
+      --output html=adr-reports/report.html
+  artifacts:
+    when: always
+    paths: [adr-reports/]
+    reports:
+      codequality: adr-reports/code-quality.json
+      junit: adr-reports/junit.xml

@@ -1,0 +1,178 @@
+"""The action, the workflows, the GitLab job and the pre-commit hooks: linted, and their scripts run."""
+
+import importlib.util
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+from sandbox import NO_TODO, Sandbox
+
+TOP = Path(__file__).parents[2]
+SIMPLE = TOP / "src/adr_ledger/adopt/templates/github-workflow.yml"
+SIGNED, GITLAB = TOP / "docs/ci/github-signed.yml", TOP / "docs/ci/gitlab.yml"
+ACTION, HOOKS = TOP / "action.yml", TOP / ".pre-commit-hooks.yaml"
+SIZE = {"id": "size", "scope": "src", "check": {"type": "size", "max_lines": 99}}
+
+
+def load(path):
+    return YAML(typ="safe", pure=True).load(path)
+
+
+def needs(module):
+    return pytest.mark.skipif(not importlib.util.find_spec(module), reason=f"needs {module}")
+
+
+def run(command, cwd, **env):
+    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+    env = os.environ | {"PATH": path} | {name: str(value) for name, value in env.items()}
+    return subprocess.run(
+        command, cwd=cwd, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+
+
+def shell(script, repo, **env):
+    return run(["bash", "-eo", "pipefail", "-c", script], repo.root, CI="true", **env)
+
+
+def step(steps, name, repo, **env):
+    """Runs one step's script, with the variables that the step declares empty unless they are given."""
+    chosen = next(each for each in steps if each.get("name") == name)
+    return shell(chosen["run"], repo, **dict.fromkeys(chosen.get("env", ()), "") | env)
+
+
+def validate_step(repo, **env):
+    temp = repo.root.parent / "runner"
+    temp.mkdir()
+    files = {"GITHUB_OUTPUT": temp / "output", "GITHUB_STEP_SUMMARY": temp / "summary", "RUNNER_TEMP": temp}
+    done = step(
+        load(ACTION)["runs"]["steps"], "Validate", repo, **{"ADR": "adr-ledger", "ROOT": "."} | files | env
+    )
+    assert done.returncode == 0, done.stdout
+    outputs = dict(line.split("=", 1) for line in files["GITHUB_OUTPUT"].read_text().splitlines())
+    return done.stdout, outputs, files["GITHUB_STEP_SUMMARY"].read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def loosened(repo):
+    """A commit that deletes the rule that it breaks, on top of origin/main."""
+    repo.write({"src/a.py": "a\n"}).constraints(NO_TODO, SIZE)
+    repo.git("update-ref", "refs/remotes/origin/main", repo.commit())
+    repo.write({"src/a.py": "TODO\n"}).constraints(SIZE).commit()
+    return repo
+
+
+@needs("check_jsonschema")
+@pytest.mark.parametrize(
+    ("schema", "files"),
+    [("github-actions", [ACTION]), ("github-workflows", [SIMPLE, SIGNED]), ("gitlab-ci", [GITLAB])],
+)
+def test_each_file_fits_its_schema(schema, files):
+    done = run(
+        [sys.executable, "-m", "check_jsonschema", "--builtin-schema", f"vendor.{schema}", *files], TOP
+    )
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
+def test_actionlint_finds_nothing(repo):
+    action = load(ACTION)
+    # actionlint reads only workflows, so the action's steps are also put in one.
+    inputs = {name: {"type": "string"} for name in action["inputs"]}
+    job = {"runs-on": "ubuntu-latest", "steps": action["runs"]["steps"]}
+    files = {"steps": json.dumps({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"a": job}})}
+    files |= {
+        path.stem: path.read_text().replace("YOUR_ORG/adr-ledger@main", "./") for path in (SIMPLE, SIGNED)
+    }
+    repo.write({f".github/workflows/{name}.yml": text for name, text in files.items()})
+    done = run(["actionlint"], repo.write({"action.yml": ACTION.read_bytes()}).root)
+    assert done.returncode == 0, done.stdout
+
+
+def test_no_script_has_an_expression_pasted_into_it():
+    steps = load(ACTION)["runs"]["steps"] + load(SIGNED)["jobs"]["sign"]["steps"]
+    assert [each["name"] for each in steps if "${{" in each.get("run", "")] == []
+
+
+def test_on_a_pull_request_the_action_annotates_comments_and_fails(loosened, github):
+    log, outputs, summary = validate_step(loosened, GITHUB_BASE_REF="main", ARGS=" --jobs 1\n--all ")
+    assert log.startswith("::error title=unrecorded loosening") and summary.startswith("### ❌ Failed")
+    assert len(list(Path(outputs["reports"]).glob("witnesses/*.intoto.jsonl"))) == 1
+    assert loosened.git("status", "--porcelain", "--ignored") == ""
+    steps = load(ACTION)["runs"]["steps"]
+    done = step(steps, "Comment", loosened, ADR="adr-ledger", REPORTS=outputs["reports"], **github.env)
+    assert done.returncode == 0 and github.comments[0]["body"].endswith(summary.strip())
+    assert step(steps, "Pass or fail", loosened, STATUS=outputs["exit-status"]).returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("env", "status", "warns"),
+    [
+        ({"BEFORE_PUSH": "origin/main"}, "1", False),
+        ({"BEFORE_PUSH": "0" * 40}, "0", False),
+        ({"BEFORE_PUSH": "1" * 40}, "0", True),
+        ({"BASE": "none", "GITHUB_BASE_REF": "main"}, "0", False),
+    ],
+)
+def test_the_action_finds_its_base(loosened, env, status, warns):
+    log, outputs, _ = validate_step(loosened, **env)
+    assert (outputs["exit-status"], "::warning" in log) == (status, warns)
+
+
+def test_a_broken_ledger_still_replaces_the_comment(repo):
+    log, outputs, summary = validate_step(repo.constraints({"<img>": "x"}))
+    assert outputs["exit-status"] == "2" and log.index("::stop-commands::") < log.index("<img>")
+    heading, _, *quoted = summary.splitlines()
+    assert heading.startswith("### ❌ Nothing was decided") and "<img>" in summary
+    assert all(line.startswith("    ") for line in quoted)
+
+
+def test_the_second_job_signs_and_archives_even_a_failed_run(loosened, tmp_path):
+    _, outputs, _ = validate_step(loosened, BEFORE_PUSH="origin/main")
+    loosened.git("clone", "-q", "--bare", ".", str(tmp_path / "origin.git"))
+    loosened.git("clone", "-q", str(tmp_path / "origin.git"), str(tmp_path / "second/project"))
+    second, temp = Sandbox(tmp_path / "second/project", git=False, decision=False), tmp_path / "temp"
+    shutil.copytree(outputs["reports"], temp / "unsigned")
+    loosened.adr("key", "generate", key := tmp_path / "key")
+    steps = load(SIGNED)["jobs"]["sign"]["steps"]
+    done = step(steps, "Recompute and sign", second, RUNNER_TEMP=temp, ADR_SIGNING_KEY=key.read_text())
+    assert done.returncode == 1, done.stdout
+    done = step(steps, "Archive", second, RUNNER_TEMP=temp)
+    assert done.returncode == 0, done.stdout
+    loosened.git("fetch", "-q", str(tmp_path / "origin.git"), "adr-witnesses:adr-witnesses")
+    verified = loosened.adr("verify", "--commits", "HEAD~..HEAD", "--key", f"{key}.pub")
+    assert verified.exit == 1, verified
+
+
+def test_the_gitlab_job_writes_the_reports_that_it_declares(loosened):
+    (job,) = load(GITLAB).values()
+    script = "\n".join(job["script"])
+    assert shell(script, loosened, **job["variables"]).returncode == 0
+    done = shell(script, loosened, **job["variables"], CI_MERGE_REQUEST_DIFF_BASE_SHA="origin/main")
+    assert done.returncode == 1
+    assert all("unrecorded loosening" in loosened.read(path) for path in job["artifacts"]["reports"].values())
+
+
+@needs("pre_commit")
+def test_pre_commit_refuses_a_staged_violation_and_a_deletion(repo):
+    pre_commit = [sys.executable, "-m", "pre_commit"]
+    assert run([*pre_commit, "validate-manifest", HOOKS], repo.root).returncode == 0
+    # The hooks as they are, but from this environment: building another would need the network.
+    hooks = [hook | {"language": "system"} for hook in load(HOOKS)]
+    repo.write({".pre-commit-config.yaml": json.dumps({"repos": [{"repo": "local", "hooks": hooks}]})})
+    repo.write({"src/a.py": "a\n"}).constraints(NO_TODO).commit()
+    assert run([*pre_commit, "install"], repo.root).returncode == 0
+
+    def commit(files):
+        return run(["git", "commit", "-am", "change"], repo.write(files).root)
+
+    refused = commit({"src/a.py": "TODO\n"})
+    assert refused.returncode == 1 and "src/a.py:1:1" in refused.stdout
+    refused = commit({"src/a.py": None})
+    assert refused.returncode == 1 and "vacuous" in refused.stdout
+    accepted = commit({"src/a.py": "b\n", "src/untracked.py": "TODO\n"})
+    assert accepted.returncode == 0 and "Passed" in accepted.stdout
