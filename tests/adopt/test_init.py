@@ -1,5 +1,8 @@
+import os
+import subprocess
+
 import pytest
-from sandbox import NO_TODO, Sandbox
+from sandbox import ADR, NO_TODO, Sandbox
 
 from adr_ledger.adopt.starting import read_pack
 from adr_ledger.adopt.surveying import PACKS
@@ -162,3 +165,48 @@ def test_nothing_is_written_through_a_link_out_of_the_project(bare, tmp_path):
     (bare.root / ".adr").symlink_to(outside)
     assert bare.adr("init").exit == 2
     assert not list(outside.iterdir()) and not (bare.root / "decisions").exists()
+
+
+# A bad example proves one pattern of a constraint. Here each line tries another.
+@pytest.mark.parametrize(
+    ("pack", "path", "lines"),
+    [
+        (
+            "hygiene",
+            "a.txt",
+            ["AKIA" + "A" * 16, "xoxb-" + "1234567-" * 3, "github_pat_" + "a" * 82, ">" * 7 + " x"],
+        ),
+        ("hygiene", "a.json", [repr(KEY.replace("AAAA", "A" * 40))]),
+        (
+            "python",
+            "a.py",
+            ["exec(a, b)", "os.system(a)", "subprocess.Popen(a, shell=True)", "ipdb.set_trace()"],
+        ),
+        (
+            "typescript",
+            "a.ts",
+            ["new Function(a);", "it.only(a, b);", "/* @ts-nocheck */", "describe.only(a);"],
+        ),
+        ("typescript", "tsconfig.a.json", ['{"compilerOptions": {"strictNullChecks": false}}']),
+        ("javascript", "a.jsx", ["new Function(a);", "test.only(a, b);", "eval(a)"]),
+        ("dotnet", "A.cs", ["Debugger.Launch();", "System.Diagnostics.Debugger.Break();"]),
+        ("dotnet", "a.props", ['<Project><ItemGroup><PackageVersion Version="*" /></ItemGroup></Project>']),
+        ("agents", ".claude/settings.json", ['{"permissions": {"allow": ["Bash(:*)"]}}']),
+    ],
+)
+def test_every_pattern_of_a_pack_fires(tmp_path, pack, path, lines):
+    repo = Sandbox(tmp_path / "p", decision=False).write(PROJECTS[pack][0])
+    repo.adr("init", "--pack", pack)
+    results = repo.write({path: "\n".join(lines) + "\n"}).validate().json["results"]
+    assert sorted(f["line"] for r in results for f in r["findings"]) == list(range(1, len(lines) + 1))
+
+
+def test_at_a_terminal_it_asks_about_each_command(bare):
+    bare.write({"pytest.ini": "", "ruff.toml": ""})
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"n\ny\n")
+    done = subprocess.run([*ADR, "init"], cwd=bare.root, stdin=terminal, stdout=terminal, timeout=120)
+    os.close(keyboard)
+    os.close(terminal)
+    assert done.returncode == 0
+    assert [path.name for path in bare.root.glob("constraints/command-*")] == ["command-pytest.yaml"]

@@ -12,11 +12,10 @@ from typing import NamedTuple
 from adr_ledger.adopt.schema_files import SCHEMAS_FOLDER, schema_files
 from adr_ledger.agents.installing import hook_statuses
 from adr_ledger.formats.text import counted
-from adr_ledger.ledger.trust_file import parse_trust
 from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.ledger import TRUST_PATH, Constraint, Ledger
-from adr_ledger.model.trust import TrustedKey
 from adr_ledger.pipeline.project import Project
+from adr_ledger.pipeline.trusting import project_keys
 from adr_ledger.pipeline.validating import ledger_notices
 from adr_ledger.system.folders import in_ci
 from adr_ledger.tree.base import Unreadable
@@ -89,16 +88,12 @@ def _text(project: Project, path: str) -> str | None:
 
 def _keys(project: Project, active: list[Constraint], days: int) -> Iterator[Remark]:
     yield from _signing_key()
-    trusted: tuple[TrustedKey, ...] = ()
-    if stored := project.tree.stored_under(TRUST_PATH):
-        if (text := _text(project, stored[0])) is None:
-            yield Remark("keys", ERROR, f"{TRUST_PATH} cannot be read")
-            return
-        try:
-            trusted = parse_trust(TRUST_PATH, text)
-        except LedgerError as error:
-            yield from _mistakes("keys", error)
-            return
+    try:
+        trusted = project_keys(project.tree, project.cache)
+    except LedgerError as error:
+        yield from _mistakes("keys", error)
+        return
+    if trusted:
         yield Remark("keys", OK, f"{TRUST_PATH} lists {counted(len(trusted), 'key')}")
     for key in trusted:
         if key.valid_until and not key.revoked and (when := _if_near(key.valid_until, project.today, days)):

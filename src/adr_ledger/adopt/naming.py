@@ -8,7 +8,7 @@ from adr_ledger.model.globs import nfc
 
 _FIRST_ID = "ADR-0001"
 _NUMBERED = r"(\D*)([0-9]{1,6})"  # more digits than that are a date
-_SLUG_CHARACTERS = 50
+_NAME_BYTES = 50
 
 
 def next_id(ids: Iterable[str]) -> str:
@@ -23,11 +23,14 @@ def next_id(ids: Iterable[str]) -> str:
 
 def slug(text: str) -> str:
     words = "-".join(re.findall(r"[^\W_]+", nfc(text).lower()))
-    if len(words) <= _SLUG_CHARACTERS:
-        return words
-    return words[: _SLUG_CHARACTERS + 1].rpartition("-")[0] or words[:_SLUG_CHARACTERS]
+    cut = _shortened(words)
+    return words if cut == words else words[: len(cut) + 1].rpartition("-")[0] or cut
 
 
 def file_stem(name: str) -> str:
     """An id as part of a file's name, on any system."""
-    return re.sub(r"[^\w.-]+", "-", name).strip(".-")[:_SLUG_CHARACTERS] or "entry"
+    return _shortened(re.sub(r"[^\w.-]+", "-", name).strip(".-")) or "entry"
+
+
+def _shortened(text: str) -> str:
+    return text.encode()[:_NAME_BYTES].decode(errors="ignore")

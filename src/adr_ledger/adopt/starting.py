@@ -31,10 +31,10 @@ class Start:
         self.files: dict[str, bytes | None] = {}
         self.kept: list[Result] = []
         self.left_out: dict[str, str] = {}  # why, by the id of a starter constraint or decision
-        self.is_first = not project.tree.stored_under(SCHEMAS_FOLDER)
         if not any(changing.is_taken(project, path) for path in CONFIG_PATHS):
             self.add(CONFIG_PATHS[0], editor_header("config", CONFIG_PATHS[0]) + _config(project))
         self.ledger = (changing.over(project, self.files) if self.files else project).ledger
+        self.is_first = not (self.ledger.constraints and project.tree.stored_under(SCHEMAS_FOLDER))
         self.files |= {p: data for p, data in schema_files().items() if not changing.is_taken(project, p)}
 
     def add(self, path: str, text: str) -> None:

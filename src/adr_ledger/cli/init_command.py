@@ -55,6 +55,7 @@ def command(
         start.add_packs([pack for pack in chosen if pack != "none"], progress)
     if start.is_first and not (start.kept or start.ledger.constraints or tools or "none" in packs):
         say("Nothing was written: no starter constraint has anything to examine here.")
+        say("`adr init --pack none` sets up an empty ledger all the same.")
         return EXIT_NO_EVIDENCE
     offered = []
     for tool in (tool for name, tool in found.items() if name not in start.ledger.constraints):

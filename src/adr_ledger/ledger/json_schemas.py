@@ -40,8 +40,7 @@ class _AsTyped(GenerateJsonSchema):
         return False
 
     def literal_schema(self, schema: core_schema.LiteralSchema) -> JsonSchemaValue:
-        # The enum is what an editor offers, and the pattern what it lets through.
-        return {"anyOf": [{"enum": schema["expected"]}, _in_any_case(schema["expected"])]}
+        return _keywords(schema["expected"])
 
     def bool_schema(self, schema: core_schema.BoolSchema) -> JsonSchemaValue:
         words = ["true", "false", "yes", "no", "on", "off", "y", "n", "t", "f", "0", "1"]
@@ -61,7 +60,9 @@ class _AsTyped(GenerateJsonSchema):
         return {key: value for key, value in made.items() if key != "default" or value not in (None, [])}
 
     def tagged_union_schema(self, schema: core_schema.TaggedUnionSchema) -> JsonSchemaValue:
-        return {"anyOf": super().tagged_union_schema(schema)["oneOf"]}
+        # An editor offers only the tags of the members that fit so far, unless they are all listed here.
+        tags = {str(schema["discriminator"]): _keywords(list(map(str, schema["choices"])))}
+        return {"properties": tags, "anyOf": super().tagged_union_schema(schema)["oneOf"]}
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
         made = super().model_schema(schema)
@@ -79,6 +80,11 @@ def _or(schema: JsonSchemaValue, other: JsonSchemaValue) -> JsonSchemaValue:
     about = {key: schema[key] for key in ("description", "default") if key in schema}
     rest = {key: value for key, value in schema.items() if key not in about}
     return about | {"anyOf": [*(rest["anyOf"] if list(rest) == ["anyOf"] else [rest]), other]}
+
+
+def _keywords(words: list[str]) -> JsonSchemaValue:
+    """The enum is what an editor offers, and the pattern what it lets through."""
+    return {"anyOf": [{"enum": words}, _in_any_case(words)]}
 
 
 def _in_any_case(words: list[str]) -> JsonSchemaValue:

@@ -30,6 +30,8 @@ kind: hard
 rule: Local environment files are not committed.
 fix: Add it to .gitignore, and commit a .env.example without the values.
 tags: secrets
+scope:
+  exclude: ["**/{node_modules,site-packages}", "**/.env/**"]  # a virtual environment may be called .env
 check:
   type: files
   forbid: ["**/.env", "**/.env.local", ".env.*.local"]

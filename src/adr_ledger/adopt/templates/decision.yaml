@@ -1,8 +1,8 @@
 id: $id
 title: $title
-status: proposed  # `adr accept` puts it in force, after showing what would fail
+status: proposed  # only `accepted` is enforced; see `adr accept --help`
 ${links}
-# These three are Markdown. Write indented lines below each, or leave it blank.
+# These three are Markdown, and may stay blank. For several lines, write `|` and indent them below.
 # What led to this decision:
 context:
 # What was decided:
