@@ -66,12 +66,12 @@ def listed(done):
 
 
 def assert_stopped(done, *words):
-    assert (loosenings(done), done.exit) == (dict.fromkeys(words, False), 1)
+    assert (loosenings(done), done.exit) == (dict.fromkeys(words, False), 1), done.json["changes"]
 
 
 def assert_recorded(done, *words):
-    assert (loosenings(done), done.exit) == (dict.fromkeys(words, True), 0)
+    assert (loosenings(done), done.exit) == (dict.fromkeys(words, True), 0), done.json["changes"]
 
 
 def assert_free(done):
-    assert (loosenings(done), done.exit) == ({}, 0)
+    assert (loosenings(done), done.exit) == ({}, 0), done.json["changes"]

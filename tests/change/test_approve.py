@@ -131,4 +131,23 @@ def test_a_change_cannot_appoint_its_own_reviewer(repo, trust):
     repo.write(BROKEN | trust(ann="security", bob="security"))
     assert repo.adr("attest", "c", "--key", repo.root.parent / "bob").exit == 0
     assert repo.validate().exit == 0
+    assert_stopped(against_base(repo), "review-edited")
+    repo.adr("attest", "c", "--key", repo.root.parent / "ann")
+    assert_free(against_base(repo))
+
+
+def test_a_rejection_cannot_be_deleted(repo, trust):
+    start(repo, {"scope": "src", "check": {"type": "review", "by": "sec"}}, trust(ann="sec", bob="sec"))
+    repo.adr("attest", "c", "--reject", "--note", "No", "--key", repo.root.parent / "ann")
+    merge(repo).git("rm", "-rq", ".adr/reviews")
+    repo.adr("attest", "c", "--key", repo.root.parent / "bob")
     assert_stopped(against_base(repo), "findings-lost")
+
+
+def test_adr_sign_finds_the_same_changes(repo, trust, tmp_path):
+    change(start(repo, files=trust(ann="approver")), LOOSER, BROKEN)
+    approve(repo)
+    repo.commit()
+    witness = against_base(repo, env={"CI": "1"}).json["witness"]["path"]
+    done = repo.adr("sign", witness, "--key", tmp_path / "bob", env={"CI": "1"})
+    assert (done.exit, done.err) == (0, "")

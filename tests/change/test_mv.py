@@ -67,6 +67,7 @@ def test_it_warns_of_a_file_that_left_a_scope(repo):
     [
         {"type": "imports", "forbid": "shop.infra"},
         {"type": "imports", "allow": "shop.util"},
+        {"type": "imports", "forbid": ["=shop.infra.db", "shop.util"], "ignore": "shop.domain -> shop.util"},
         {"type": "layers", "within": "shop", "layers": ["infra", "domain", "util"]},
     ],
 )
@@ -95,7 +96,7 @@ def test_a_file_named_like_a_wildcard_excludes_no_more(repo):
     done = change(
         repo, NO_TODO | {"scope": {"include": "src", "exclude": "src/n*"}}, {"src/new.py": "TODO\n"}
     )
-    assert {each["change"] for each in done.json["changes"] if each["loosens"]} == {"findings-lost"}
+    assert_stopped(done, "findings-lost", "scope-narrowed")
 
 
 NAMES = st.lists(st.sampled_from(["a", "ab", "b", "é"]), min_size=1, max_size=3).map("/".join)

@@ -15,6 +15,7 @@ from adr_ledger.pipeline.validating import validate
 from adr_ledger.pipeline.witnessing import signing_for, witness
 from adr_ledger.reports.registry import FORMATS
 from adr_ledger.system.files import write_atomically
+from adr_ledger.system.terminal import terminal_width
 
 
 def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> tuple[int, int] | None:
@@ -111,7 +112,7 @@ def command(
     run = witness(run, project.root, signing, witness_dir)
     for name, file in outputs:
         _write(file, report(project, run, name, in_full=in_full))
-    emit(report(project, run, format_name, colour=wants_colour(), in_full=in_full))
+    emit(report(project, run, format_name, colour=wants_colour(), in_full=in_full, width=terminal_width()))
     return run.exit_status
 
 

@@ -14,7 +14,8 @@ from adr_ledger.model.ledger import Constraint, Scope, Spec
 MODULE_CHECKS = ("imports", "layers", "cycles")
 
 _GLOB_KEYS = ("forbid", "require", "allow", "count", "companion", "under")
-_MODULE_KEYS = ("forbid", "allow", "count", "ignore", "layers", "within", "among", "unlayered")
+_LAYER_KEYS = ("layers", "unlayered", "optional")  # relative to `within`, if there is one
+_MODULE_KEYS = ("forbid", "allow", "count", "except", "ignore", "within", "among", "skip", *_LAYER_KEYS)
 _SOURCE_FILE = re.compile(r"\.(pyi?|[cm]?[jt]sx?|go|rs|java|kts?|cs)$")
 _WORD = re.compile(r"""[^\s"'`;&|<>()=:,]+""")
 
@@ -60,7 +61,7 @@ class Moves:
 
     def module(self, name: str) -> str:
         """Also each end of an edge, `a -> b`."""
-        return re.sub(r"(?:(?!->)\S)+", lambda end: self._module(end[0]), name) if self._modules else name
+        return re.sub(r"(?:(?!->)[^\s=])+", lambda end: self._module(end[0]), name) if self._modules else name
 
     def _module(self, name: str) -> str:
         # A Go module's own path comes before the folders of its packages.
@@ -97,18 +98,19 @@ class Moves:
             return text  # renaming what is forbidden is the repair
         if kind in ("files", "changes") and key in _GLOB_KEYS:
             return self.glob(text)
-        if kind == "data" and tuple(keys) in (("schema",), ("same_as", "path")):
+        if tuple(keys) in (("schema",), ("same_as", "path"), ("roots",)):
             return self._plain_glob(text)
         if kind == "command" and key == "run":
             return self.command(text)
         if kind not in MODULE_CHECKS or key not in _MODULE_KEYS:
             return text
-        within = spec.get("within") if key in ("layers", "unlayered") else None
-        for container in [within] if isinstance(within, str) else within or ():
+        within = spec.get("within") if key in _LAYER_KEYS else None
+        name = text.removeprefix("=")
+        for container in within or ():
             for separator in (".", "/", "::"):
-                moved, start = self.module(container + separator + text), self.module(container) + separator
-                if moved.startswith(start) and moved != start + text:
-                    return moved.removeprefix(start)
+                moved, start = self.module(container + separator + name), self.module(container) + separator
+                if moved.startswith(start) and moved != start + name:
+                    return text.removesuffix(name) + moved.removeprefix(start)
         return text if within else self.module(text)
 
     def _is_renamed_itself(self, glob: str) -> bool:

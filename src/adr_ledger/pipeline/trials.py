@@ -6,9 +6,12 @@ from contextlib import suppress
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.registry import check_type
 from adr_ledger.formats.digests import hex_digest
+from adr_ledger.model.errors import LedgerError
+from adr_ledger.model.globs import starting_with
 from adr_ledger.model.ledger import TRUST_PATH, Constraint, Example
 from adr_ledger.model.moves import MODULE_CHECKS
 from adr_ledger.model.outcome import Finding, Outcome
+from adr_ledger.model.review import REVIEWS_FOLDER
 from adr_ledger.pipeline.base import Base
 from adr_ledger.pipeline.departures import Departures, Paths, Scopes
 from adr_ledger.pipeline.examining import examine, prepare
@@ -53,11 +56,25 @@ class Trials:
                 for path, data in inputs.items()
             },
         )
-        if kind == "command" or (kind == "review" and not (inputs and old.gates == new.gates)):
+        if kind == "review" and inputs and old.check == new.check:
+            return self._with_old_reviews(trial, new, inputs)
+        if kind in _OPAQUE:
             return trial
         if carried.gates == new.gates and not moved.dropped and not inputs:
             return trial
         return self._with_checks_run(trial, carried, new, moved.held, self._with_old(inputs))
+
+    def _with_old_reviews(self, trial: Trial, new: Constraint, inputs: Mapping[str, bytes | None]) -> Trial:
+        """A change may neither appoint its own reviewer nor delete a rejection."""
+        after = self._outcome(new)
+        try:
+            before = examine(new, *new.gates[0], self._with_old(inputs))
+        except LedgerError:
+            before = Outcome(failure="the base's trust file cannot be read")
+        return trial._replace(
+            lost=lost_findings(before.findings, after.findings),
+            has_own_reviewer=TRUST_PATH in inputs and bool(before.failure) and not after.failure,
+        )
 
     def _with_checks_run(
         self, trial: Trial, old: Constraint, new: Constraint, held: Paths, context: Context
@@ -127,12 +144,16 @@ class Trials:
     def _edited_inputs(self, old: Constraint) -> dict[str, bytes | None]:
         """Files that are part of the rule and not of the code, as the base had them, under today's names."""
         spec, then = old.gates[0][0], self.base.project.tree
-        paths: list[str] = [TRUST_PATH] if spec["type"] == "review" else []
+        paths: list[str] = []
+        if spec["type"] == "review":
+            statements = starting_with(REVIEWS_FOLDER + "/", self.base.changed)
+            paths = [TRUST_PATH, *(path for path in statements if path not in self.context.tree)]
         if spec["type"] == "data" and spec["schema"]:
             # The value in `same_as` is meant to change together with those that must equal it.
             alone = spec | {"same_as": None}
             paths = [spec["schema"], *check_type(spec).run(Job(old, alone, ()), self.base.context).consulted]
-        before = {self.base.moves.files.get(path, path): _bytes(then, path) for path in paths}
+        renamed = self.base.moves.files if spec["type"] == "data" else {}
+        before = {renamed.get(path, path): _bytes(then, path) for path in paths}
         return {path: data for path, data in before.items() if data != _bytes(self.context.tree, path)}
 
     def _with_old(self, inputs: Mapping[str, bytes | None]) -> Context:

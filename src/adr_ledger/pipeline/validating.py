@@ -28,7 +28,7 @@ def validate(
 
     With `base`, the whole ledger is compared with the one at the merge base, whatever the selection.
     """
-    ledger, notices = project.ledger, list(_notices(project))
+    ledger, notices = project.ledger, list(ledger_notices(project))
     position = history.ask_for_position(project)
     if project.tree.folder is None and any(c.active and c.runs_commands for c in ledger.constraints.values()):
         selection = selection._replace(skip_commands=True)
@@ -86,7 +86,7 @@ def _present_or_deleted(project: Project) -> list[str]:
     return sorted([*project.tree.paths, *deleted])
 
 
-def _notices(project: Project) -> Iterator[str]:
+def ledger_notices(project: Project) -> Iterator[str]:
     ledger = project.ledger
     yield from ledger.notices
     for decision in ledger.decisions.values():

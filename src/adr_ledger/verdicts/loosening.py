@@ -25,6 +25,7 @@ class Trial(NamedTuple):
     hidden: Sequence[str] = ()  # files that were put beyond an unchanged scope's sight
     departed: Sequence[str] = ()  # files that were moved or rewritten out of it
     watched: Sequence[str] = ()  # what a waiver over the whole scope would have to cover
+    has_own_reviewer: bool = False  # its review counts only by today's trust file
     grown: Baseline = Baseline()
     consulted: dict[str, list[str | None]] = {}  # edited files that the rule rests on: old and new digests
 
@@ -104,6 +105,9 @@ def _weakenings(old: Constraint, new: Constraint, trial: Trial) -> Iterator[_Loo
         yield _Loosening("command-edited", "its command was edited, and the old one is never run to compare")
     if old.check["type"] == "review" and old.check != new.check:
         yield _Loosening("review-edited", f"it no longer needs a review by `{old.check['by']}`")
+    if trial.has_own_reviewer:
+        detail = "its review is signed by a key that the trust file at the base does not accept"
+        yield _Loosening("review-edited", detail, trial.consulted)
     if trial.lost:
         places = [_place(finding) for finding in trial.lost]
         detail = f"it no longer finds {counted(len(places), 'finding')} in today's code: {named(places)}"
