@@ -25,7 +25,10 @@ def files_in(places: Iterable[str]) -> list[str]:
 
 def read_run(path: str, keys: Sequence[TrustedKey] = ()) -> StoredRun:
     """Its signatures are checked if its signer is among `keys`. Raises AdrError if it is not intact."""
-    data = store.read(path)
+    return intact_run(store.read(path), path, keys)
+
+
+def intact_run(data: bytes, path: str, keys: Sequence[TrustedKey] = ()) -> StoredRun:
     try:
         with suppress(Untrusted):
             if keys:

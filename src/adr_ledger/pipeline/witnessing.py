@@ -27,9 +27,11 @@ def signing_for(key_file: str | None = None, *, required: bool = False) -> Signi
     return Signing(explicit, required or explicit is not None)
 
 
-def witness(run: Run, root: str, signing: Signing, folder: str | None = None) -> Run:
+def witness(
+    run: Run, root: str, signing: Signing, folder: str | None = None, claims: list[Claimed] | None = None
+) -> Run:
     """The run with its claim ids and its witness. A local run equal to the last one shares its file."""
-    claims = claims_of(run)
+    claims = claims or claims_of(run)
     run = run._replace(results=[r._replace(claim=c.id) for r, c in zip(run.results, claims, strict=True)])
     if not (run.ledger.decisions or run.ledger.constraints or run.comparison):
         return run  # leave nothing behind in a folder that has no ledger

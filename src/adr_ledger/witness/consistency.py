@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -77,6 +77,13 @@ def checked_record(
             raise Refusal(f"the claim for `{name}`, which the run record lists, has been taken out")
         if (entry["claim"], entry["verdict"]) != (ids[name], claims[name]["verdict"]):
             raise Refusal(f"the claim for `{name}` is not the one that the run record lists")
+        # Only a `changes` check with no base is skipped without a selection.
+        if (
+            entry["verdict"] == "skipped"
+            and not record["selection"]
+            and ("base" in record or gate_types(claims[name]) != ["changes"])
+        ):
+            raise Refusal(f"the run record says that nothing was left out, but `{name}` was skipped")
     if "base" in record or "changes" in record:
         for change in shaped(record, "the run record", {"base": COMMIT, "changes": list})["changes"]:
             shaped(change, "a change", _CHANGE)
@@ -101,10 +108,13 @@ def gate_types(claim: Claim) -> list[str]:
     return [shaped(gate, "a check", {"type": str})["type"] for gate in gates if gate is not None]
 
 
+def has_gate(claims: Iterable[Claim]) -> bool:
+    return any(claim["verdict"] != "inactive" and gate_types(claim) for claim in claims)
+
+
 def _directive_of(record: dict[str, Any], claims: dict[str, Claim]) -> str:
     directives = {claim["directive"] for claim in claims.values()}
-    has_gate = any(claim["verdict"] != "inactive" and gate_types(claim) for claim in claims.values())
-    if "stop" in directives or unrecorded_loosenings(record) or not has_gate:
+    if "stop" in directives or unrecorded_loosenings(record) or not has_gate(claims.values()):
         return "stop"
     return "rectify" if "rectify" in directives else "continue"
 

@@ -37,14 +37,18 @@ def statement(subject: str, sha256: str, predicate_type: str, predicate: dict[st
 
 
 def envelope(payload: bytes, signer: Signer | None) -> bytes:
+    if signer is None:
+        return wrapped(payload, [])
+    return wrapped(
+        payload, [(signer.keyid, signer.key.sign(pre_authentication_encoding(PAYLOAD_TYPE, payload)))]
+    )
+
+
+def wrapped(payload: bytes, signatures: Iterable[tuple[str, bytes]]) -> bytes:
     """One line. Other tools reject any field but these."""
-    signatures = []
-    if signer:
-        signature = signer.key.sign(pre_authentication_encoding(PAYLOAD_TYPE, payload))
-        signatures.append({"keyid": signer.keyid, "sig": base64.b64encode(signature).decode()})
     body = {
         "payloadType": PAYLOAD_TYPE,
         "payload": base64.b64encode(payload).decode(),
-        "signatures": signatures,
+        "signatures": [{"keyid": keyid, "sig": base64.b64encode(sig).decode()} for keyid, sig in signatures],
     }
     return json.dumps(body, separators=(",", ":")).encode() + b"\n"

@@ -11,7 +11,7 @@ from adr_ledger.formats.public_keys import fingerprint, parse_public_key
 from adr_ledger.formats.text import decode
 from adr_ledger.model.errors import AdrError
 from adr_ledger.system.files import write_new
-from adr_ledger.system.folders import config_folder
+from adr_ledger.system.folders import config_folder, in_ci
 
 KEY_VARIABLE = "ADR_SIGNING_KEY"
 _MAX_KEY_BYTES = 64 * 1024
@@ -21,13 +21,19 @@ class Signer(NamedTuple):
     key: Ed25519PrivateKey
     keyid: str
 
+    @property
+    def public(self) -> bytes:
+        return self.key.public_key().public_bytes_raw()
+
 
 def signer_of(key: Ed25519PrivateKey) -> Signer:
     return Signer(key, fingerprint(key.public_key().public_bytes_raw()))
 
 
-def public_pem(key: Ed25519PublicKey) -> bytes:
-    return key.public_bytes(serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo)
+def public_pem(key: bytes) -> bytes:
+    return Ed25519PublicKey.from_public_bytes(key).public_bytes(
+        serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo
+    )
 
 
 def explicit_signer(key_file: str | None) -> Signer | None:
@@ -56,11 +62,19 @@ def local_signer_or_new() -> Signer:
     return _parse_private(read_key_file(local_key_path()), local_key_path())
 
 
+def signer_in_use(key_file: str | None) -> Signer:
+    """For a command that cannot go unsigned: the explicit key, or outside CI the local one."""
+    signer = explicit_signer(key_file)
+    if signer is None and in_ci():
+        raise AdrError(f"no key is in use: in CI none is made; pass --key or set {KEY_VARIABLE}")
+    return signer or local_signer_or_new()
+
+
 def generate_pair(path: str) -> Signer:
     key = Ed25519PrivateKey.generate()
     if os.path.lexists(path + ".pub") or not write_new(path, _private_pem(key), mode=0o600):
         raise AdrError(f"{path} or {path}.pub exists, and a key is never overwritten")
-    write_new(path + ".pub", public_pem(key.public_key()))
+    write_new(path + ".pub", public_pem(key.public_key().public_bytes_raw()))
     return signer_of(key)
 
 

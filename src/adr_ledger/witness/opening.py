@@ -1,7 +1,7 @@
 """From bytes to statements: the envelope, then its signature, and only then its payload."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
@@ -37,14 +37,24 @@ class Statement(NamedTuple):
 
 def envelopes_in(data: bytes) -> list[Envelope]:
     """At least one. Raises Refusal, as do the other functions here."""
-    if len(data) > MAX_WITNESS_BYTES:
-        raise Refusal(f"it is larger than {MAX_WITNESS_BYTES // 2**20} MiB")
-    envelopes = list(map(_envelope, islice(json_values(decode(data)), MAX_ENVELOPES + 1)))
+    envelopes = list(islice(each_envelope(data), MAX_ENVELOPES + 1))
     if len(envelopes) > MAX_ENVELOPES:
         raise Refusal(f"it holds more than {MAX_ENVELOPES:,} envelopes")
     if not envelopes:
         raise Refusal("it is empty")
     return envelopes
+
+
+def each_envelope(data: bytes) -> Iterator[Envelope]:
+    if len(data) > MAX_WITNESS_BYTES:
+        raise Refusal(f"it is larger than {MAX_WITNESS_BYTES // 2**20} MiB")
+    return map(_envelope, json_values(decode(data)))
+
+
+def signature_under(envelope: Envelope, key: TrustedKey) -> bytes:
+    """For an envelope that this key is known to have signed."""
+    message = pre_authentication_encoding(PAYLOAD_TYPE, envelope.payload)
+    return next(signature for _, signature in envelope.signatures if _holds(key.key, signature, message))
 
 
 def signer_among(envelope: Envelope, keys: Sequence[TrustedKey]) -> TrustedKey:

@@ -1,6 +1,7 @@
 """A witness file's envelopes as one run whose parts belong together. No I/O, and no clock."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from adr_ledger.formats.digests import address
@@ -15,8 +16,17 @@ from adr_ledger.witness.envelope import (
     RUN_PREDICATE,
     RUN_SUBJECT,
     claims_subject,
+    wrapped,
 )
-from adr_ledger.witness.opening import Envelope, Statement, envelopes_in, signer_among, statement_in
+from adr_ledger.witness.opening import (
+    Envelope,
+    Statement,
+    each_envelope,
+    envelopes_in,
+    signature_under,
+    signer_among,
+    statement_in,
+)
 from adr_ledger.witness.strict import Refusal, Untrusted
 
 
@@ -38,6 +48,23 @@ def read_signed(data: bytes, path: str, keys: Sequence[TrustedKey]) -> StoredRun
 def read_unchecked(data: bytes, path: str) -> StoredRun:
     """The run, whoever signed it, or nobody. This shows damage but not forgery. Raises Refusal."""
     return _assembled(envelopes_in(data), path)
+
+
+def commit_said(data: bytes) -> str | None:
+    """The commit that a file's first line names. Not verified: it says only where to look."""
+    with suppress(Refusal, StopIteration):
+        observed = checked_observed(statement_in(next(each_envelope(data))).predicate.get("observed"))
+        return str(observed["commit"]) if observed["commit"] else None
+    return None
+
+
+def envelope_of(data: bytes, constraint: str, key: TrustedKey) -> bytes:
+    """One claim of a verified file, spelled as other tools need it, whatever the file's spelling."""
+    for envelope in envelopes_in(data):
+        found = statement_in(envelope)
+        if found.predicate_type == CLAIM_PREDICATE and found.predicate["claim"]["constraint"] == constraint:
+            return wrapped(envelope.payload, [(key.keyid, signature_under(envelope, key))])
+    raise Refusal(f"it holds no claim for `{constraint}`")
 
 
 def _assembled(envelopes: Sequence[Envelope], path: str) -> StoredRun:

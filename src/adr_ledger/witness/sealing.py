@@ -30,8 +30,11 @@ def claims_of(run: Run) -> list[Claimed]:
     return [claimed(result, run.ledger.config.own_folders, manifests) for result in run.results]
 
 
-def claimed(result: Result, own_folders: tuple[str, ...], manifests: Manifests) -> Claimed:
-    claim = claim_of(result, own_folders, manifests)
+def claimed(
+    result: Result, own_folders: tuple[str, ...], manifests: Manifests, told: Claim | None = None
+) -> Claimed:
+    """`told` holds parts that are known from another claim and not from the result."""
+    claim = claim_of(result, own_folders, manifests) | (told or {})
     return Claimed(address_of(claim), claim, manifests.digests(result.outcome.evidence.digests)[1])
 
 
@@ -59,13 +62,18 @@ def record_of(run: Run, claims: list[Claimed]) -> dict[str, Any]:
         "selection": dict(run.selection),
         "directive": run.directive,
     }
-    if run.comparison:
-        record["base"] = run.comparison.base
-        record["changes"] = [
-            {key: getattr(change, key) for key in ("constraint", "change", "detail", "loosens", "recorded")}
-            for change in run.comparison.changes
-        ]
-    return record
+    return record | changes_of(run)
+
+
+def changes_of(run: Run) -> dict[str, Any]:
+    if not run.comparison:
+        return {}
+    changes = [
+        {key: getattr(change, key) for key in ("constraint", "change", "loosens", "recorded")}
+        | {"detail": well_formed(change.detail)}
+        for change in run.comparison.changes
+    ]
+    return {"base": run.comparison.base, "changes": changes}
 
 
 def seal(

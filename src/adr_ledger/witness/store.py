@@ -11,7 +11,10 @@ from adr_ledger.system.files import write_atomically, write_new
 
 SUFFIX = ".intoto.jsonl"
 SLICE_NAME = "witness.json"
+ARCHIVE_BRANCH = "adr-witnesses"
 MAX_WITNESS_BYTES = 64 * 1024 * 1024
+
+_ARCHIVED = re.compile(r"([0-9a-f]{40,64}|no-commit)/[0-9a-f]{64}" + re.escape(SUFFIX))
 
 
 def file_name(run_id: str) -> str:
@@ -69,6 +72,22 @@ def last_written(folder: str) -> tuple[bytes, dict[str, Any]] | None:
     """The newest file, and what its run record says. Not verified: it only tells whether to look closer."""
     with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
         content = read(stored(folder)[0])
-        last_line = content[content.rfind(b"\n", 0, -1) + 1 :]
-        return content, dict(json.loads(base64.b64decode(json.loads(last_line)["payload"]))["predicate"])
+        return content, dict(json.loads(last_payload(content))["predicate"])
     return None
+
+
+def last_payload(content: bytes) -> bytes:
+    """The run record's payload if the file is as we wrote it; perhaps nothing. Not verified."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        return base64.b64decode(json.loads(content[content.rfind(b"\n", 0, -1) + 1 :])["payload"])
+    return b""
+
+
+def is_archived_name(path: str) -> bool:
+    return _ARCHIVED.fullmatch(path) is not None
+
+
+def commit_in_name(name: str) -> str | None:
+    """Where an archive keeps a run. It says only where to look."""
+    named = _ARCHIVED.fullmatch(name.rpartition(":")[2])
+    return named[1] if named else None

@@ -1,0 +1,68 @@
+"""What verifying witnesses found: four answers for each, kept apart."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from adr_ledger.model.errors import EXIT_OK, EXIT_UNRELIABLE, EXIT_VIOLATED
+from adr_ledger.model.trust import TrustedKey
+
+
+class Difference(NamedTuple):
+    constraint: str | None  # None for the ledger as a whole
+    detail: str
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    edited: tuple[str, ...] = ()
+
+
+class Currency(NamedTuple):
+    """A run beside some files."""
+
+    against: str
+    compared: int  # constraints
+    rechecked: int | None  # of those, the ones whose checks were run again; None if that was not asked
+    ledger_compared: bool
+    differences: tuple[Difference, ...]
+    not_compared: Mapping[str, str]  # why, by constraint
+
+    @property
+    def holds(self) -> bool:
+        return self.compared > 0 and not self.differences
+
+
+class Verification(NamedTuple):
+    path: str
+    damage: str | None = None  # why it is not intact
+    distrust: str | None = None  # why its signature does not count
+    # The rest is known only once a listed key's signature has held.
+    key: TrustedKey | None = None
+    run: str | None = None
+    observed: Mapping[str, Any] = {}
+    complete: bool = False
+    unmet: tuple[str, ...] = ()  # why it is not the witness that was asked for
+    claims: Sequence[tuple[str, dict[str, Any]]] = ()  # those asked about, each after its id
+    stops: tuple[str, ...] = ()  # what says stop, other than a verdict
+    currency: Currency | None = None
+
+    @property
+    def reliable(self) -> bool:
+        is_current = self.currency is None or self.currency.holds
+        return self.key is not None and is_current and not (self.damage or self.distrust or self.unmet)
+
+    @property
+    def says_stop(self) -> bool:
+        return bool(self.stops) or any(claim["directive"] == "stop" for _, claim in self.claims)
+
+
+class Audit(NamedTuple):
+    trusted: str  # where the keys came from, in words
+    verifications: Sequence[Verification]
+    gaps: Sequence[str] = ()  # what should be there and is not
+    commits: int | None = None  # how many needed a run
+    set_aside: Sequence[Verification] = ()  # unreliable runs of a commit that also has a reliable one
+
+    @property
+    def exit_status(self) -> int:
+        if self.gaps or not self.verifications or not all(each.reliable for each in self.verifications):
+            return EXIT_UNRELIABLE
+        return EXIT_VIOLATED if any(each.says_stop for each in self.verifications) else EXIT_OK

@@ -1,0 +1,131 @@
+"""Judging a witnessed constraint again: from the claim's own declaration, as of its time, with no command."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+
+from adr_ledger.checks.base import Context
+from adr_ledger.ledger.declared import constraint_from_claim
+from adr_ledger.model.errors import AdrError, LedgerError
+from adr_ledger.model.ledger import Config, Constraint, Ledger
+from adr_ledger.model.outcome import Outcome
+from adr_ledger.model.run import Result
+from adr_ledger.model.witnessed import StoredRun
+from adr_ledger.pipeline.examining import examine, expansion_of, prefetch
+from adr_ledger.pipeline.examples import blindness
+from adr_ledger.pipeline.judging import unjudged
+from adr_ledger.pipeline.project import Project, vet
+from adr_ledger.system import git
+from adr_ledger.system.cache import Cache
+from adr_ledger.tree.base import Tree
+from adr_ledger.tree.listing import differing_from
+from adr_ledger.tree.overlay import OverlayTree
+from adr_ledger.verdicts.hard import judge_hard
+from adr_ledger.verdicts.tension import judge_tension
+from adr_ledger.witness.claims import USUAL_FOLDERS, Claim
+
+_NO_LEDGER = Ledger(Config(None, (), (), 0, None), {}, {}, (), "")
+
+
+def rejudged(
+    constraint: Constraint,
+    project: Project,
+    context: Context,
+    counts: Mapping[str, int],
+    amend: Callable[[Outcome], Outcome] = lambda outcome: outcome,
+) -> Result:
+    """A command's scope is hashed, and it is taken to have found nothing or counted what `counts` says."""
+    assert context.tree.folder is None, "a command can run only where there is a folder"
+    outcomes = [amend(examine(constraint, spec, scope, context)) for spec, scope in constraint.gates]
+    poles = [pole.name for pole in constraint.poles if pole.measure]
+    for index, (spec, _) in enumerate(constraint.gates):
+        if spec["type"] == "command":
+            measured = counts.get(poles[index], 0) if poles else None
+            outcomes[index] = outcomes[index]._replace(skipped=None, measured=measured)
+    if constraint.kind == "hard":
+        blind = blindness(constraint, context, outcomes[0])
+        result = judge_hard(constraint, outcomes[0], project.baseline(constraint.id), project.today, blind)
+    else:
+        result = judge_tension(constraint, dict(zip(poles, outcomes, strict=True)))
+    usual = unjudged(constraint, project.today)
+    return result._replace(basis=usual.basis, semantics=usual.semantics)
+
+
+def without_folder(tree: Tree) -> Tree:
+    """The same files, as a tree in which no command can run."""
+    return OverlayTree(tree, {})
+
+
+class Scene(Project):
+    """Files in which witnessed runs are replayed. They may be a whole project, or one slice."""
+
+    def __init__(self, root: str, tree: Tree) -> None:
+        super().__init__(root, tree, Cache(None))
+        self.ledger_is_broken = False
+        self._name = ""
+        self._changed: tuple[str, ...] | None = None
+        self._contexts: dict[object, Context] = {}
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        try:
+            return Project(self.root, self.tree, self.cache).ledger
+        except LedgerError:
+            self.ledger_is_broken = True
+            return _NO_LEDGER
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    def set_to(self, run: StoredRun) -> None:
+        """Take the run's project name, its clock and its base."""
+        self._name, self.now, self.today = run.observed["project"], run.time, run.time[:10]
+        self._changed = None
+        if (base := (run.record or {}).get("base")) and run.commit and not run.observed["dirty"]:
+            try:
+                # Two commits, since to compare with a work tree git runs the filters that its config names.
+                self._changed = tuple(sorted(differing_from(self.root, base, run.commit)))
+            except git.GitError:
+                self._changed = None
+
+    def obstacle(self, constraint: Constraint) -> str | None:
+        """Why its check cannot be replayed here."""
+        types = {spec["type"] for spec, _ in constraint.gates}
+        if "changes" in types and self._changed is None:
+            return "it is about a change between two commits, and they are not both here"
+        if "guides" in types and not self.ledger.constraints:
+            return "it is about the ledger, which is not here"
+        return None
+
+    def prefetch(self, declared: Sequence[tuple[Constraint, Claim]]) -> None:
+        if declared:
+            prefetch((constraint for constraint, _ in declared), self._context_of(declared[0][1]))
+
+    def replay(self, constraint: Constraint, claim: Claim, *, as_slice: bool = False) -> Result:
+        context = self._context_of(claim)
+        # A slice lacks the folders from which no file was examined.
+        named = {name for _, scope in constraint.gates for name in expansion_of(scope, context).missing}
+        excused = named.difference(claim["scope"].get("missing", ())) if as_slice else set()
+
+        def amend(outcome: Outcome) -> Outcome:
+            return outcome._replace(missing=tuple(name for name in outcome.missing if name not in excused))
+
+        return rejudged(constraint, self, context, claim.get("counts", {}), amend)
+
+    def _context_of(self, claim: Claim) -> Context:
+        if (folders := folders_of(claim)) not in self._contexts:
+            self._contexts[folders] = self.context().over(without_folder(self.tree))
+        context = self._contexts[folders]
+        context.own_folders, context.changed = folders, self._changed
+        return context
+
+
+def folders_of(claim: Claim) -> tuple[str, ...]:
+    return tuple(claim.get("folders", USUAL_FOLDERS))
+
+
+def declared_in(claim: Claim) -> Constraint:
+    try:
+        return constraint_from_claim(claim, vet)
+    except LedgerError as error:
+        raise AdrError(f"this version cannot use its declaration: {error.problems[0].message}") from None

@@ -1,0 +1,49 @@
+"""Where trusted keys come from."""
+
+from collections.abc import Sequence
+
+from adr_ledger.formats.digests import hex_digest
+from adr_ledger.formats.public_keys import fingerprint
+from adr_ledger.formats.text import decode
+from adr_ledger.model.errors import LedgerError, Problem
+from adr_ledger.model.ledger import TRUST_PATH
+from adr_ledger.model.trust import WITNESS_ROLE, TrustedKey
+from adr_ledger.system.cache import Cache
+from adr_ledger.tree.base import Tree, Unreadable
+from adr_ledger.witness import keys, store
+
+
+def auditors_keys(key_files: Sequence[str], trust_files: Sequence[str]) -> tuple[list[TrustedKey], str]:
+    """The keys that were named, or else this user's own; and which that is, in words."""
+    if not key_files and not trust_files:
+        if signer := keys.local_signer():
+            return [as_witness_key("this user", signer.public)], "only this user's local key"
+        return [], "only this user's local key, and there is none"
+    trusted = [key for path in trust_files for key in _parsed(path, decode(store.read(path)))]
+    trusted += [as_witness_key(path, keys.public_key_in(path)) for path in key_files]
+    return trusted, ", ".join([*trust_files, *key_files])
+
+
+def as_witness_key(name: str, key: bytes) -> TrustedKey:
+    return TrustedKey(name, key, fingerprint(key), (WITNESS_ROLE,))
+
+
+def project_keys(tree: Tree, cache: Cache) -> tuple[TrustedKey, ...]:
+    """What the project's own trust file says. Raises LedgerError."""
+    if TRUST_PATH not in tree:
+        return ()
+    try:
+        text = tree.text(TRUST_PATH)
+    except Unreadable as error:
+        raise LedgerError([Problem(TRUST_PATH, None, f"cannot be read: {error.cause}")]) from None
+    digest, entries = cache.load("trust") or (None, [])
+    if digest != (now := hex_digest(text.encode())):
+        entries = [tuple(key) for key in _parsed(TRUST_PATH, text)]
+        cache.save("trust", (now, entries))
+    return tuple(TrustedKey(*entry) for entry in entries)
+
+
+def _parsed(path: str, text: str) -> tuple[TrustedKey, ...]:
+    from adr_ledger.ledger.trust_file import parse_trust  # pydantic takes longer than a warm run does
+
+    return parse_trust(path, text)

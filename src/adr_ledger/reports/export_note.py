@@ -1,0 +1,61 @@
+"""The note that goes with an exported slice."""
+
+import shlex
+
+from adr_ledger.formats.text import printable
+from adr_ledger.model.witnessed import StoredRun
+from adr_ledger.reports import witness_phrases as phrases
+from adr_ledger.reports.phrases import one_line
+from adr_ledger.reports.witness_phrases import Claim
+
+OPENSSL = r"""work=$(mktemp -d)
+sed 's/.*"payload":"\([^"]*\)".*/\1/' witness.json | openssl base64 -d -A > "$work/payload"
+sed 's/.*"sig":"\([^"]*\)".*/\1/' witness.json | openssl base64 -d -A > "$work/signature"
+printf 'DSSEv1 28 application/vnd.in-toto+json %d ' $(wc -c < "$work/payload") > "$work/message"
+cat "$work/payload" >> "$work/message"
+openssl pkeyutl -verify -pubin -inkey key.pem -rawin -in "$work/message" -sigfile "$work/signature" &&
+  grep -F "\"sha256\":\"$(openssl dgst -sha256 -r scope.b3 | cut -c1-64)\"" "$work/payload"
+"""
+COSIGN = r"""cosign verify-blob-attestation --key key.pem --signature witness.json \
+    --type urn:adr-ledger:witness:v1 --insecure-ignore-tlog scope.b3
+"""
+
+
+def note(run: StoredRun, claim: Claim, files_folder: str | None) -> str:
+    """`files_folder` is where the files were put, if they were."""
+    only = shlex.quote(f"--only={claim['constraint']}")
+    hashes = (
+        "b3sum --check scope.b3"
+        if files_folder == "."
+        else f"(cd {files_folder} && b3sum --check ../scope.b3)"
+    )
+    facts = [
+        f"Constraint: {claim['constraint']}, from the decision {claim['decision']}",
+        f"Rule:       {one_line(claim['declaration']['rule'])}",
+        f"Verdict:    {claim['verdict']}: {phrases.outcome(claim)}",
+        f"Basis:      {phrases.BASES[claim['basis']]}",
+        f"About:      {phrases.occasion(run.observed)}",
+        f"Signer:     {run.signer}",
+    ]
+    steps = {
+        "Everything, with adr-ledger": f"adr verify witness.json --key key.pem {printable(only)}"
+        + f" --against {files_folder} --recheck" * bool(files_folder),
+        "The signature, and that it is about scope.b3, with OpenSSL 3 (this prints what was signed)": OPENSSL,
+        "The same with cosign": COSIGN,
+        "That the files are those in scope.b3 (this cannot notice a file that was added)": hashes
+        if files_folder
+        else "(cd THE_SOURCE && b3sum --check -) < scope.b3",
+    }
+    return "\n".join(
+        [
+            *map(printable, facts),
+            "",
+            "This note is not signed; witness.json is. key.pem came with the evidence, so it proves nothing",
+            "until you have compared it with a key that you got from the signer by another way.",
+            *(
+                f"\n{title}:\n\n    " + commands.strip().replace("\n", "\n    ")
+                for title, commands in steps.items()
+            ),
+            "",
+        ]
+    )

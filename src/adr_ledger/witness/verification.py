@@ -1,0 +1,87 @@
+"""The trust decision: a function of a witness's bytes, some keys and the time. No I/O."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from adr_ledger.model.audit import Verification
+from adr_ledger.model.errors import did_you_mean
+from adr_ledger.model.trust import WITNESS_ROLE, TrustedKey, deciding_entry
+from adr_ledger.model.witnessed import StoredRun
+from adr_ledger.witness.consistency import has_gate, unrecorded_loosenings
+from adr_ledger.witness.reading import read_signed
+from adr_ledger.witness.strict import Refusal, Untrusted
+
+MAX_CLOCK_SKEW_SECONDS = 300
+
+
+class Policy(NamedTuple):
+    keys: Sequence[TrustedKey]
+    now: str
+    only: tuple[str, ...] = ()
+    commit: str | None = None  # in hex; it may be the start of one
+    max_age: int | None = None  # seconds
+    project: str | None = None
+
+
+def verify(data: bytes, path: str, policy: Policy) -> tuple[Verification, StoredRun | None]:
+    """The answers, and the run if it is intact. `path` is only a name."""
+    # 1. The signatures over the bytes received; 2. each part alone; 3. the parts together.
+    try:
+        run = read_signed(data, path, policy.keys)
+    except Untrusted as refusal:
+        return Verification(path, distrust=str(refusal)), None
+    except Refusal as refusal:
+        return Verification(path, damage=str(refusal)), None
+    # 4. Whether that key counted, for that project, when the run says that it was made.
+    circumstances = WITNESS_ROLE, run.time, run.observed["project"]
+    key = deciding_entry(policy.keys, str(run.signer), *circumstances)
+    objection = key.objection(*circumstances)
+    # 5. Whether it is the run that was asked for.
+    names = [name for name in run.claims if name in policy.only] if policy.only else list(run.claims)
+    verification = Verification(
+        path,
+        distrust=objection and f"the key of {key.name} {objection}",
+        key=key,
+        run=run.id,
+        observed=run.observed,
+        complete=run.complete,
+        unmet=(*_lacks(run, policy.only, names), *_is_another_run(run, policy)),
+        claims=[(run.claim_ids[name], run.claims[name]) for name in names],
+        stops=tuple(_stops(run, policy.only)),
+    )
+    return verification, run
+
+
+def _lacks(run: StoredRun, only: tuple[str, ...], names: list[str]) -> Iterator[str]:
+    if only and not names:
+        yield f"it holds no claim for `{'`, `'.join(only)}`{did_you_mean(only[0], run.claims)}"
+    elif only and all(run.claims[name]["verdict"] == "skipped" for name in names):
+        yield f"this run skipped `{'`, `'.join(names)}`, so it is no evidence of that"
+    elif not only and not run.complete:
+        cause = "it has no run record" if run.record is None else "the run was made with a selection"
+        yield f"{cause}, so it cannot speak for every constraint; name those that you want with --only"
+
+
+def _is_another_run(run: StoredRun, policy: Policy) -> Iterator[str]:
+    if policy.project is not None and run.observed["project"] != policy.project:
+        yield f"it is about the project `{run.observed['project']}`, not `{policy.project}`"
+    if policy.commit is not None:
+        if not (run.commit and run.commit.startswith(policy.commit)):
+            yield f"it is about {f'commit {run.commit}' if run.commit else 'no commit'}, not {policy.commit}"
+        elif run.observed["dirty"]:
+            yield f"it is about files that differed from commit {run.commit[:12]}, not about that commit"
+    if policy.max_age is not None:
+        age = (datetime.fromisoformat(policy.now) - datetime.fromisoformat(run.time)).total_seconds()
+        if age > policy.max_age:
+            yield f"it was made at {run.time}, which is longer ago than --max-age allows"
+        elif age < -MAX_CLOCK_SKEW_SECONDS:
+            yield f"it says that it was made at {run.time}, which is in the future, so its age is not known"
+
+
+def _stops(run: StoredRun, only: tuple[str, ...]) -> Iterator[str]:
+    for change in unrecorded_loosenings(run.record or {}):
+        if not only or change["constraint"] in only:
+            yield f"{change['constraint'] or 'The ledger'} was loosened with no record: {change['detail']}"
+    if not only and run.complete and not has_gate(run.claims.values()):
+        yield "No constraint in force had a check or a measure, so nothing was checked."
