@@ -1,11 +1,15 @@
 """One syntax tree per file and dialect, shared by every engine that needs it."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from adr_ledger.checks.probes import Source
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
+
+# Rules that find every syntax error, and a few nodes that are rightly empty.
+SUSPECT_NODES: list[Any] = [{"kind": "ERROR"}, {"regex": "^$"}]
+_SUPPLIED = frozenset([*")]}>;:,\"'`", "end", "fi", "done", "esac", "#endif"])
 
 
 def parsed(source: Source, dialect: str) -> "SgNode":
@@ -23,5 +27,10 @@ def parse(text: str, dialect: str) -> "SgNode":
 
 
 def has_syntax_error(root: "SgNode") -> bool:
-    """Whether the parser skipped some text. A token that it supplied, such as a `;`, hides nothing."""
-    return root.find(kind="ERROR") is not None
+    return any(map(is_syntax_error, root.find_all(any=SUSPECT_NODES)))
+
+
+def is_syntax_error(node: "SgNode") -> bool:
+    """Text that the parser skipped, or a token that it had to supply."""
+    kind = node.kind()
+    return kind == "ERROR" or ((kind in _SUPPLIED or kind.endswith("identifier")) and not node.text())

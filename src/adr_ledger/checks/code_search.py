@@ -1,0 +1,124 @@
+"""The engine behind `code`: one pass of RE2 tells which rules could match, and only then is a file parsed."""
+
+import json
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
+
+import re2
+
+from adr_ledger.checks import patterns
+from adr_ledger.checks.code_rules.compiling import Rule, compiled
+from adr_ledger.checks.code_rules.prefilter import NOTHING, need_of
+from adr_ledger.checks.code_rules.vetting import flaws_in_dialect
+from adr_ledger.checks.occurrences import MAX_HITS_IN_A_FILE, Hit
+from adr_ledger.checks.probes import Engine, Source
+from adr_ledger.checks.syntax import SUSPECT_NODES, is_syntax_error, parsed
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+# The hits, or None if ast-grep failed; and whether the file has a syntax error.
+Answer = tuple[list[Hit] | None, bool]
+
+_FEW_NODES = 200  # asking each node compiles the rule again, so beyond this a walk is quicker
+
+
+class Search:
+    """One pattern or rule in one dialect."""
+
+    def __init__(self, argument: str) -> None:
+        self.argument = argument
+        self.dialect, self.declared = json.loads(argument)
+        try:
+            self.need = need_of(self.declared, self.dialect)
+        except RuntimeError:  # a selector that only the language's other dialect has
+            self.need = NOTHING
+
+    @cached_property
+    def config(self) -> Rule:
+        if flaws_in_dialect(self.declared, self.dialect):  # it is for the language's other dialect
+            return {"rule": {"any": []}}
+        return compiled(self.declared, self.dialect)
+
+
+def prepare(arguments: tuple[str, ...]) -> Engine:
+    """Each argument is the JSON of a dialect and a pattern or rule."""
+    searches = list(map(_search_for, arguments))
+    candidates = _sieve(searches)
+
+    def search(source: Source) -> dict[str, Answer]:
+        answers: dict[str, Answer] = {}
+        for dialect, chosen in candidates(source.utf8).items():
+            answers |= answers_in(parsed(source, dialect), chosen)
+        return answers
+
+    return search
+
+
+_search_for = lru_cache(maxsize=4096)(Search)
+
+
+def _sieve(searches: list[Search]) -> Callable[[bytes], dict[str, list[Search]]]:
+    """Which searches, by dialect, could match in a text."""
+    expressions = sorted({each for search in searches for each in search.need.expressions()})
+    together = re2.Set.SearchSet(patterns.options(across_lines=True))
+    for expression in (*expressions, ""):
+        together.Add(expression.encode())
+    try:
+        together.Compile()
+    except re2.error:
+        together = None
+
+    @lru_cache(maxsize=4096)
+    def meeting(indexes: frozenset[int]) -> dict[str, list[Search]]:
+        found = {expressions[index] for index in indexes if index < len(expressions)}
+        chosen: dict[str, list[Search]] = {}
+        for search in searches:
+            if search.need.is_met(found):
+                chosen.setdefault(search.dialect, []).append(search)
+        return chosen
+
+    def candidates(text: bytes) -> dict[str, list[Search]]:
+        # A set that runs out of memory reports no match, not even of the empty expression. Each is then
+        # tried alone, since the files that are parsed, and so `partial`, must not depend on its company.
+        indexes = (together and together.Match(text)) or [
+            index for index, each in enumerate(expressions) if patterns.compiled(each).search(text)
+        ]
+        return meeting(frozenset(indexes))
+
+    return candidates
+
+
+def answers_in(root: "SgNode", searches: list[Search]) -> dict[str, Answer]:
+    try:
+        matched, is_broken = _walk(root, searches)
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # a class that cannot be imported
+            raise
+        if len(searches) == 1:
+            return {searches[0].argument: (None, False)}
+        return {name: answer for each in searches for name, answer in answers_in(root, [each]).items()}
+    return {
+        search.argument: ([_hit(node) for node in nodes[: MAX_HITS_IN_A_FILE + 1]], is_broken)
+        for search, nodes in zip(searches, matched, strict=True)
+        if nodes or is_broken
+    }
+
+
+def _walk(root: Any, searches: list[Search]) -> tuple[list[list["SgNode"]], bool]:
+    """One walk finds the syntax errors and serves every rule that has no constraints or utilities."""
+    shared = [search.config["rule"] for search in searches if len(search.config) == 1]
+    nodes = root.find_all(any=[*shared, *SUSPECT_NODES])
+    matched = [
+        [node for node in nodes if node.matches(**search.config["rule"])]
+        if len(search.config) == 1 and len(nodes) <= _FEW_NODES
+        else root.find_all(search.config)
+        for search in searches
+    ]
+    return matched, any(map(is_syntax_error, nodes))
+
+
+def _hit(node: "SgNode") -> Hit:
+    start, text = node.range().start, node.text()
+    return start.line + 1, start.column + 1, len(text.partition("\n")[0]), text
