@@ -25,6 +25,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sandbox import DEFAULTS, NO_TODO, Sandbox
 
+from adr_ledger.checks import facts, workers
 from adr_ledger.pipeline.project import open_project
 from adr_ledger.pipeline.validating import validate
 
@@ -235,3 +236,23 @@ def test_the_verdict_at_the_base_is_what_a_run_of_the_base_gives(tmp_path_factor
     moved = comparison(repo).movements["c"]
     assert moved.verdict == then["verdict"]
     assert len(moved.new) - len(moved.fixed) == len(now["findings"]) - len(then["findings"])
+
+
+def test_a_finding_that_is_only_out_of_sight_is_not_fixed(repo):
+    start(repo, files=BROKEN | {"src/b.py": "TODO\n"}).constraints(EXCLUDING).write({"src/b.py": "done\n"})
+    assert [finding.path for finding in comparison(repo).movements["c"].fixed] == ["src/b.py"]
+
+
+def test_each_file_is_read_once_however_many_constraints_were_edited(repo, monkeypatch):
+    def rules(word):
+        return [
+            NO_TODO | {"id": f"c{n}", "check": {"type": "text", "forbid": f"{word * (n % 2)}N{n}"}}
+            for n in range(6)
+        ]
+
+    branch(repo.write(FILES).constraints(*rules("old"))).write(BROKEN).constraints(*rules("new"))
+    reads = []
+    monkeypatch.setattr(workers, "learn", lambda *task: reads.append(task[2]) or facts.learn(*task))
+    assert against_base(repo, "--fresh").exit == 0
+    assert reads.count("src/b.py") == 2  # today's, and the base's
+    assert reads.count("src/a.py") <= 3

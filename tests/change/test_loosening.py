@@ -344,3 +344,16 @@ def test_another_reviewer_role_is_a_loosening(repo):
     start(repo, {"scope": "src", "check": {"type": "review", "by": "security"}})
     done = change(repo, {"scope": "src", "check": {"type": "review", "by": "anyone"}})
     assert loosenings(done) == {"review-edited": False}
+
+
+def test_files_that_the_check_never_read_may_leave(repo):
+    code = {"scope": "src", "check": {"type": "code", "language": "python", "forbid": "eval($A)"}}
+    start(repo, code, {"src/notes.md": "Fine\n", "src/run.log": "Fine\n"})
+    repo.write({".gitignore": "*.log\n"}).git("rm", "-q", "--cached", "src/run.log")
+    assert_free(change(repo, code | {"scope": "src/*.py"}))
+
+
+def test_waivers_and_a_baseline_may_arrive_with_the_first_check(repo):
+    start(repo, {"scope": "src"}, BROKEN).constraints(NO_TODO | {"waivers": waiver("src/b.py", 900)}, OTHER)
+    repo.adr("baseline", "c")
+    assert_free(against_base(repo))

@@ -28,7 +28,8 @@ def command(ref: str, key_file: str | None, root: str | None) -> int:
     if not approvers_at(base):
         raise AdrError("the trust file at the base names no approver, so nothing needs approval")
     with progress_line() as progress:
-        changes = compare(project, base, project.context(changed=base.changed, progress=progress)).changes
+        context = project.context(changed=base.changed, progress=progress)
+        changes = compare(project, base, context).comparison.changes
     if unrecorded := [change for change in changes if change.stops and not change.awaits_approval]:
         say("Nothing was signed: an approval covers a loosening and its record, and these have none.")
         for change in unrecorded:

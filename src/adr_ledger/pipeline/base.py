@@ -27,7 +27,7 @@ class Base(NamedTuple):
     moves: Moves
     pairs: Sequence[Pair]
     broken: Sequence[Broken]
-    notices: list[str]  # the comparison adds its own
+    notices: Sequence[str]
 
     def baseline(self, constraint: str) -> Baseline:
         """A line that cannot be read let nothing in."""

@@ -1,12 +1,14 @@
 """Today's ledger beside the base's: every difference, and which of them loosen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from adr_ledger.checks.base import Context
 from adr_ledger.formats.text import well_formed
 from adr_ledger.model.change import Change, Comparison
-from adr_ledger.model.ledger import CONFIG_PATHS, TRUST_PATH
+from adr_ledger.model.ledger import CONFIG_PATHS, TRUST_PATH, Constraint
 from adr_ledger.pipeline.base import Base, text_of
+from adr_ledger.pipeline.examining import prefetch
 from adr_ledger.pipeline.project import Project
 from adr_ledger.pipeline.trials import Trials
 from adr_ledger.verdicts.baselines import baseline_path
@@ -15,14 +17,21 @@ from adr_ledger.verdicts.loosening import Trial, digest_of, loosenings
 from adr_ledger.verdicts.records import Records
 
 
-def compare(project: Project, base: Base, context: Context) -> Comparison:
-    """With no movements yet, since those need today's results."""
+class Compared(NamedTuple):
+    comparison: Comparison  # with no movements yet, since those need today's results
+    trials: Mapping[str, Trial]  # by today's ids
+    notices: list[str]
+
+
+def compare(project: Project, base: Base, context: Context, to_judge: Iterable[Constraint] = ()) -> Compared:
+    """`to_judge` will be judged next, and one pass over the files serves both."""
+    trials, notices = _trials(project, base, context, to_judge), list(base.notices)
     old, new, changed = base.project.ledger, project.ledger, frozenset(base.changed)
     records = Records(old, new, base.moves, base.broken, project.today)
     config_path = next((path for path in CONFIG_PATHS if path in project.tree), CONFIG_PATHS[0])
     changes = [
         *_unreadable(base, records),
-        *_of_constraints(project, base, context, records),
+        *_of_constraints(project, base, trials, records),
         *decision_edits(records, changed),
         *config_edits(old.config, new.config, config_path),
     ]
@@ -33,28 +42,44 @@ def compare(project: Project, base: Base, context: Context) -> Comparison:
     if TRUST_PATH in base.project.tree and any(change.digest for change in changes):
         from adr_ledger.pipeline.approvals import with_approvals
 
-        changes = with_approvals(project, base, changes, base.notices)
+        changes = with_approvals(project, base, changes, notices)
     changes.sort(key=lambda change: (not change.stops, not change.loosens))
     active = [constraint for constraint in old.constraints.values() if constraint.active]
-    return Comparison(
-        base.ref, base.commit, tuple(changes), {}, sum(bool(c.gates) for c in active), len(active)
+    gated = sum(bool(constraint.gates) for constraint in active)
+    return Compared(
+        Comparison(base.ref, base.commit, tuple(changes), {}, gated, len(active)), trials, notices
     )
 
 
-def _of_constraints(project: Project, base: Base, context: Context, records: Records) -> Iterator[Change]:
-    trials, changed = Trials(project, base, context), frozenset(base.changed)
+def _trials(
+    project: Project, base: Base, context: Context, to_judge: Iterable[Constraint]
+) -> dict[str, Trial]:
+    pairs = [
+        (old, carried, new)
+        for old, new, carried in base.pairs
+        if old and new and carried and all(each.active and each.check for each in (old, new))
+    ]
+    edited = [each for _, carried, new in pairs if carried.gates != new.gates for each in (carried, new)]
+    prefetch([*edited, *(constraint for constraint in to_judge if constraint.active)], context)
+    trials = Trials(project, base, context)
+    return {new.id: trials.of(old, carried, new) for old, carried, new in pairs}
+
+
+def _of_constraints(
+    project: Project, base: Base, trials: Mapping[str, Trial], records: Records
+) -> Iterator[Change]:
+    changed = frozenset(base.changed)
     for pair in base.pairs:
         old, new, carried = pair
-        trial = Trial()
-        if old and new and carried and all(each.active and each.check for each in (old, new)):
-            trial = trials.of(old, carried, new)
+        trial = trials.get(new.id, Trial()) if new else Trial()
         loosened = loosenings(old, carried, new, trial, records) if old and carried else []
         yield from loosened
         yield from constraint_edits(pair, trial, changed, loosened=bool(loosened))
         if new and not trial.grown and (path := baseline_path(new.id)) in changed:
             before, after = base.baseline((old or new).id).total(), project.baseline(new.id).total()
             detail = f"its baseline went from {before:,} to {after:,} findings"
-            yield Change(new.id, "baseline-edited", detail, path=path)
+            same_size = "its baseline was rewritten, and lets in no more"
+            yield Change(new.id, "baseline-edited", same_size if before == after else detail, path=path)
 
 
 def _unreadable(base: Base, records: Records) -> Iterator[Change]:

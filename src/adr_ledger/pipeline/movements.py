@@ -1,10 +1,11 @@
 """Each constraint's result at the base, beside today's. The base's commands are never run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from adr_ledger.checks.base import Job
 from adr_ledger.checks.registry import check_type
 from adr_ledger.model.change import Movement
-from adr_ledger.model.ledger import Constraint
+from adr_ledger.model.ledger import Constraint, Scope
 from adr_ledger.model.moves import MODULE_CHECKS
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.run import Result
@@ -15,16 +16,20 @@ from adr_ledger.pipeline.project import Project
 from adr_ledger.pipeline.selection import affected_by
 from adr_ledger.verdicts.baselines import baseline_of, beyond
 from adr_ledger.verdicts.hard import judge_hard
+from adr_ledger.verdicts.loosening import Trial
 
 _ONLY_FOR_TODAY = ("command", "review", "guides", "changes")
 
 
-def movements(project: Project, base: Base, results: Sequence[Result]) -> dict[str, Movement]:
+def movements(
+    project: Project, base: Base, results: Sequence[Result], trials: Mapping[str, Trial]
+) -> dict[str, Movement]:
     formers = {pair.new.id: pair.old for pair in base.pairs if pair.new}
     judged = [r for r in results if r.constraint.gates and r.verdict not in ("skipped", "inactive")]
     affected = {c.id for c in affected_by(project.ledger, [r.constraint for r in judged], base.changed)}
     same_folders = base.project.ledger.config.own_folders == project.ledger.config.own_folders
     moved, whole = dict[str, Movement](), list[tuple[Constraint, Result]]()
+    in_part = list[tuple[Constraint, Result]]()
     for result in judged:
         new = result.constraint
         if (old := formers[new.id]) is None:
@@ -34,18 +39,25 @@ def movements(project: Project, base: Base, results: Sequence[Result]) -> dict[s
         elif old == new and new.id not in affected:
             moved[new.id] = Movement(result.verdict, counts=result.reading.counts if result.reading else None)
         elif same_folders and _can_patch(old, result):
-            moved[new.id] = _patched(old, result, base)
+            in_part.append((old, result))
         else:
             whole.append((old, result))
+    base.context.scanner.prefetch(
+        request
+        for old, _ in in_part
+        for spec, scope in old.gates
+        for each in (spec, *scope.where, *scope.unless)
+        for request in check_type(each).plan(Job(old, each, _changed_in(scope, base)))
+    )
     before = judge_all([old for old, _ in whole], base.context, project.today, base.baseline)
+    for old, result in in_part:
+        moved[result.constraint.id] = _patched(old, result, base, trials.get(result.constraint.id, Trial()))
     for old, result in whole:
-        then = before[old.id]
-        moved[result.constraint.id] = _movement(then, then.outcome.findings, result.outcome.findings, base)
-    return {
-        result.constraint.id: moved[result.constraint.id]
-        for result in judged
-        if result.constraint.id in moved
-    }
+        then, trial = before[old.id], trials.get(result.constraint.id, Trial())
+        moved[result.constraint.id] = _movement(
+            then, then.outcome.findings, result.outcome.findings, base, trial
+        )
+    return {name: moved[name] for name in project.ledger.constraints if name in moved}
 
 
 def _can_patch(old: Constraint, today: Result) -> bool:
@@ -61,12 +73,10 @@ def _can_patch(old: Constraint, today: Result) -> bool:
     )
 
 
-def _patched(old: Constraint, today: Result, base: Base) -> Movement:
+def _patched(old: Constraint, today: Result, base: Base, trial: Trial) -> Movement:
     """Judges only the changed files at the base, which is what keeps --base quick on a large project."""
     (spec, scope), context, changed = old.gates[0], base.context, _changed(base)
-    if (key := ("changed", scope.include, scope.exclude)) not in context.memo:
-        context.memo[key] = [path for path in expansion_of(scope, context).paths if path in changed]
-    part = examine(old, spec, scope, context, context.memo[key])
+    part = examine(old, spec, scope, context, _changed_in(scope, base))
     outcome, evidence = today.outcome, today.outcome.evidence
     kept = [f._replace(covered="") if f.covered else f for f in outcome.findings if f.path not in changed]
     whole = part._replace(
@@ -83,7 +93,16 @@ def _patched(old: Constraint, today: Result, base: Base) -> Movement:
     )
     then = judge_hard(old, whole, base.baseline(old.id), base.project.today)
     edited = [finding for finding in outcome.findings if finding.path in changed]
-    return _movement(then, then.outcome.findings[: len(part.findings)], edited, base)
+    return _movement(then, then.outcome.findings[: len(part.findings)], edited, base, trial)
+
+
+def _changed_in(scope: Scope, base: Base) -> tuple[str, ...]:
+    if (key := ("changed", scope.include, scope.exclude)) not in base.context.memo:
+        base.context.memo[key] = tuple(
+            filter(_changed(base).__contains__, expansion_of(scope, base.context).paths)
+        )
+    paths: tuple[str, ...] = base.context.memo[key]
+    return paths
 
 
 def _changed(base: Base) -> frozenset[str]:
@@ -93,7 +112,9 @@ def _changed(base: Base) -> frozenset[str]:
     return changed
 
 
-def _movement(then: Result, before: Sequence[Finding], after: Iterable[Finding], base: Base) -> Movement:
+def _movement(
+    then: Result, before: Sequence[Finding], after: Iterable[Finding], base: Base, trial: Trial
+) -> Movement:
     if then.constraint.kind == "tension":
         return Movement(then.verdict, counts=then.reading.counts if then.reading else None)
     moves, carried, after = base.moves, before, list(after)
@@ -103,7 +124,9 @@ def _movement(then: Result, before: Sequence[Finding], after: Iterable[Finding],
             f._replace(path=moves.path(f.path), match=moves.module(f.match) if has_edges else f.match)
             for f in before
         ]
-    gone = set(map(id, beyond(carried, baseline_of(after))))
+    # What the constraint has merely stopped seeing is not fixed.
+    hidden = set(trial.hidden)
+    gone = {id(f) for f in beyond(carried, baseline_of([*after, *trial.lost])) if f.path not in hidden}
     return Movement(
         then.verdict,
         tuple(finding for finding in beyond(after, baseline_of(carried)) if not finding.covered),

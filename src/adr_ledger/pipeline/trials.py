@@ -86,9 +86,12 @@ class Trials:
         is_comparable = new.gates[0][0]["type"] not in (*_BY_NAME, *_OPAQUE) and not after.failure
         seen = {entry.path for entry in after.evidence.unreadable}.union(after.evidence.digests)
         unread = [path for path in before.evidence.digests if is_comparable and path not in seen]
+        # Leaving out a file that the old check never read, such as a picture, loses nothing.
+        read_all = before.failure or old.gates[0][0]["type"] in _BY_NAME
+        left = [path for path in trial.left if read_all or path in before.evidence.digests]
         return trial._replace(
             lost=lost_findings(before.findings, after.findings),
-            left=sorted({*trial.left, *unjudged, *filter(self.scopes.origin, unread)}),
+            left=sorted({*left, *unjudged, *filter(self.scopes.origin, unread)}),
             blind=[
                 each for each in old.examples if each.bad and self._is_lost(each, old, new, context, after)
             ],
@@ -110,6 +113,8 @@ class Trials:
         """The files that were put out of its sight, and those that left with nothing to hide."""
         kind = old.gates[0][0]["type"]
         hidden = set() if kind in _BY_NAME else set(moved.ignored)
+        if hidden and kind not in _OPAQUE:
+            hidden.intersection_update(_run(old, moved.ignored, self.base.context).evidence.digests)
         if moved.opaque and kind not in _BY_NAME:
             reads_bytes = kind in _OPAQUE or new.runs_commands
             scanner = self.context.scanner

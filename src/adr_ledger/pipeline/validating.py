@@ -48,21 +48,23 @@ def validate(
     own_folders = tuple(folder + "/" for folder in ledger.config.own_folders)
     paths = [path for path in project.tree.paths if not path.startswith(own_folders)]
     settled = position() if commands else None  # commands may write files
-    comparison = None
+    compared, comparison = None, None
     if opened:  # before any command can touch a file
         from adr_ledger.pipeline.comparing import compare
 
-        comparison = compare(project, opened, context)
-        notices += opened.notices
+        compared = compare(project, opened, context, chosen)
+        notices += compared.notices
     judged = judge_all(chosen, context, project.today, project.baseline, jobs=jobs)
     results = [
         judged.get(name) or unjudged(constraint, project.today, skipped[name])
         for name, constraint in ledger.constraints.items()
     ]
-    if opened and comparison:
+    if opened and compared:
         from adr_ledger.pipeline.movements import movements
 
-        comparison = comparison._replace(movements=movements(project, opened, results))
+        comparison = compared.comparison._replace(
+            movements=movements(project, opened, results, compared.trials)
+        )
     project.store.save(prune=not skipped)
     commit, dirty = settled or position()
     fresh = project.cache.folder is None

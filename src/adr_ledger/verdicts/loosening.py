@@ -157,7 +157,7 @@ def _words(run: str | list[str]) -> str | list[str]:
 def _waivers(
     old: Constraint, carried: Constraint, new: Constraint, trial: Trial, records: Records
 ) -> Iterator[_Loosening]:
-    added = widened(old, carried, new, records.moves, records.today)
+    added = widened(old, carried, new, records.moves, records.today) if old.check else []
     if added and covers_all(new, trial.watched, records.today):
         yield _Loosening("waived-whole", "its waivers now cover its whole scope", by_revision=False)
         return
