@@ -48,6 +48,11 @@ def test_verdicts_of_a_command(repo, constraint, verdict, said):
     assert not (repo.root / "ran").exists()
 
 
+def test_a_command_does_not_inherit_a_git_hooks_repository(repo):
+    repo.constraints(command('test -z "$GIT_DIR"'))
+    assert repo.validate(env={"GIT_DIR": str(repo.root / ".git")}).exit == 0
+
+
 def test_commands_run_side_by_side(repo):
     waits_for = "touch {}; until [ -f {} ]; do sleep 0.02; done"
     repo.constraints(*(command(waits_for.format(a, b), timeout=20) | {"id": a} for a, b in ("ab", "ba")))

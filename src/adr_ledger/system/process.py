@@ -12,6 +12,9 @@ from typing import IO, NamedTuple
 
 MAX_OUTPUT_BYTES = 32 * 1024 * 1024  # per stream; beyond it only the start and the end are kept
 
+# Inside a git hook, git's variables would send a test suite's own `git commit` to the real repository.
+_NOT_PASSED_ON = ("ADR_SIGNING_KEY", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+
 _running: set["subprocess.Popen[bytes]"] = set()
 
 
@@ -28,7 +31,7 @@ def run(command: str | list[str], folder: str, timeout: float, *, keep_apart: bo
         command,
         shell=isinstance(command, str),
         cwd=folder,
-        env={name: value for name, value in os.environ.items() if name != "ADR_SIGNING_KEY"},
+        env={name: value for name, value in os.environ.items() if name not in _NOT_PASSED_ON},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE if keep_apart else subprocess.STDOUT,

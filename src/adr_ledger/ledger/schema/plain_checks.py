@@ -72,9 +72,9 @@ class CommandCheck(CheckModel):
     takes_examples = False
 
     type: Literal["command"]
-    run: Annotated[Any, PlainValidator(_command_line, json_schema_input_type=str | list[str | float])] = (
-        Field(description="A list of words, or one string for the shell. It runs in the root.")
-    )
+    run: Annotated[
+        Any, PlainValidator(_command_line, json_schema_input_type=str | bool | list[str | float | bool])
+    ] = Field(description="A list of words, or one string for the shell. It runs in the root.")
     evidence: Pattern | None = Field(None, description="A pass is vacuous unless the output matches this.")
     timeout: Number = Field(600, description="Seconds until it and its children are ended.")
     violated_on: Many[Annotated[int, Field(ge=1, le=255)]] = Field(

@@ -54,9 +54,8 @@ class ScopeModel(Model):
 
 class _OrGlobs:
     def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
-        return {
-            "anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}, handler(schema)]
-        }
+        glob = {"type": ["string", "number", "boolean"]}
+        return {"anyOf": [glob, {"type": "array", "items": glob}, handler(schema)]}
 
 
 ScopeField = Annotated[ScopeModel, _OrGlobs()]
