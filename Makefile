@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: validate test lint
+.PHONY: validate test lint bench
 
 validate: .venv/installed
 	"$(BIN)/adr" validate
@@ -14,6 +14,9 @@ lint: .venv/installed
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
+
+bench: .venv/installed
+	"$(BIN)/python" tests/benchmarks/run.py $(ARGS)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
