@@ -46,8 +46,8 @@ def looks(made):
         "badge": (colour == "red", "green" in colour),
         "html": (tone == "stop", tone == "continue"),
         "markdown": (made["markdown"].startswith("### ❌"), "✅" in made["markdown"]),
-        "text": (bool(re.search("^(Failed|No evidence):", made["text"], re.M)), "Passed:" in made["text"]),
-        "json": (json.loads(made["json"])["directive"] == "stop", '"outcome": "Passed' in made["json"]),
+        "text": (bool(re.search("^(Failed|No evidence):", made["text"], re.M)), "OK:" in made["text"]),
+        "json": (json.loads(made["json"])["directive"] == "stop", '"outcome": "OK' in made["json"]),
     }
 
 

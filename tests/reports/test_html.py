@@ -128,6 +128,18 @@ def test_a_tension_is_plotted_over_the_runs_that_measured_the_same_thing(repo):
     ]
 
 
+def test_a_fresh_clone_plots_the_archived_runs(repo):
+    repo.constraints(TENSION)
+    for text in ("orm sql", "orm orm orm sql"):
+        repo.write({"src/a.py": text}).commit()
+        repo.validate()
+    assert repo.adr("archive").exit == 0
+    repo.write({"src/a.py": "sql"})
+    assert len(plotted(page_of(repo))) == 3
+    shutil.rmtree(repo.root / ".adr/witnesses")
+    assert [value for _, value in plotted(page_of(repo))] == ["50.0% orm", "75.0% orm", "0.0% orm"]
+
+
 def test_decisions_are_drawn_from_the_older_to_the_newer(repo):
     later = "id: {}\ntitle: T\nstatus: accepted\n{}\n".format
     repo.write({"decisions/0.yaml": later("C", "amends: [B, ADR-1]"), "decisions/9.yaml": later("alone", "")})

@@ -35,7 +35,7 @@ def test_with_a_base_loosenings_come_first_and_then_what_moved(repo):
 
 def test_the_last_word_is_green_only_for_a_complete_run(repo):
     repo.write({"src/a.py": ""}).constraints(NO_TODO, NO_TODO | {"id": "d"})
-    assert f"{GREEN}Passed:" in repo.adr("validate", env=COLOUR).out
+    assert f"{GREEN}OK:" in repo.adr("validate", env=COLOUR).out
     assert "\x1b[1;33mIncomplete:" in repo.adr("validate", "--only", "c", env=COLOUR).out
 
 

@@ -1,7 +1,6 @@
 """Gathering what a report needs beyond the run, since reports do no I/O."""
 
 from functools import cache, lru_cache
-from itertools import islice
 
 from adr_ledger.model.run import Run
 from adr_ledger.pipeline.project import Project
@@ -9,8 +8,6 @@ from adr_ledger.reports.registry import renderer
 from adr_ledger.reports.view import PastCounts, View
 from adr_ledger.system import forge
 from adr_ledger.tree.base import Unreadable
-
-MAX_PLOTTED_RUNS = 100
 
 
 def report(
@@ -33,7 +30,12 @@ def report(
         content = text(path)
         return [] if content is None else content.split("\n")
 
-    history = cache(lambda: _past_counts(project, run))
+    @cache
+    def history() -> dict[str, list[PastCounts]]:
+        from adr_ledger.pipeline.past_counts import past_counts
+
+        return past_counts(project.root, run)
+
     view = View(
         source_line=lambda path, line: next(iter(lines_of(path)[line - 1 : line]), None),
         colour=colour,
@@ -46,26 +48,3 @@ def report(
         past_counts=lambda constraint: history().get(constraint, ()),
     )
     return renderer(format_name)(run, view)
-
-
-def _past_counts(project: Project, run: Run) -> dict[str, list[PastCounts]]:
-    """Each tension's counts in the latest stored runs that measured what today's measures."""
-    from adr_ledger.pipeline.stored_runs import each_run, project_files
-
-    tensions = [result.constraint for result in run.results if result.reading]
-    past: dict[str, list[PastCounts]] = {tension.id: [] for tension in tensions}
-    for stored in islice(each_run(project_files(project.root)), MAX_PLOTTED_RUNS):
-        if (run.witness and stored.id == run.witness.run) or stored.time > run.time:
-            continue
-        for tension in tensions:
-            claim = stored.claims.get(tension.id, {})
-            if "counts" in claim and _measures(claim["declaration"]) == _measures(tension.declaration):
-                past[tension.id].insert(0, PastCounts(stored.time, stored.commit, claim["counts"]))
-    return {name: sorted(counts, key=lambda each: each.time) for name, counts in past.items()}
-
-
-def _measures(declaration: dict[str, object]) -> object:
-    poles = declaration.get("poles")
-    if not isinstance(poles, dict):
-        return None
-    return {name: isinstance(pole, dict) and pole.get("measure") for name, pole in poles.items()}

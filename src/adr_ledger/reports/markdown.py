@@ -117,8 +117,8 @@ class _Report:
         return f"{self._name(result)} {result.verdict}: {_text(phrases.gist(result))}"
 
     def _change(self, change: Change) -> str:
-        state = "**Not recorded:** " if change.stops else "Recorded: " * change.loosens
-        name = f"{markup.code(change.constraint)} " if change.constraint else ""
+        state = "**Not recorded** · " if change.stops else "Recorded · " * change.loosens
+        name = f"{markup.code(change.constraint)}: " if change.constraint else ""
         remedy = f"\n  - To record it: {_text(change.remedy)}" * bool(since_base.remedy(change))
         return f"{state}{name}{_text(since_base.detail(change))}{remedy}"
 

@@ -35,7 +35,7 @@ def standing_of(run: Run) -> Standing:
     recorded = sum(change.loosens for change in since_base.changes(run))
     causes = _counts(run, "rectify") + _counts(run, "continue")
     causes += [counted(recorded, "recorded loosening")] * bool(recorded)
-    title = "Needs attention" if run.directive == "rectify" else "Passed"
+    title = "Needs attention" if run.directive == "rectify" else "OK"
     return Standing(run.directive, title, ", ".join(causes))
 
 

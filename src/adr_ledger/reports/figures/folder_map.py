@@ -4,8 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-MAX_TILES = 60
+MAX_TILES = 36
 
+_WORTH_OPENING = 1 / 50  # of all the files
+_WORTH_SHOWING = 1 / 4  # of a folder's files must be in the subfolders that there is room for
+_LEAST_WEIGHT = 0.4  # of the mean
 _ASPECT = 2.8  # the map's width over its height
 _LABEL_ASPECT = 1.8  # tiles are kept wider than high, as their labels are
 
@@ -28,7 +31,9 @@ class Tile(NamedTuple):
 def tiles(paths: Sequence[str], examined: set[str], violating: set[str]) -> list[Tile]:
     folders = sorted(_folders(paths, examined), key=lambda folder: folder.path)
     # By the square root, so that one huge folder leaves room to read the others.
-    boxes = _boxes([len(folder.files) ** 0.5 for folder in folders], 0, 0, 100, 100)
+    weights = [len(folder.files) ** 0.5 for folder in folders]
+    least = _LEAST_WEIGHT * sum(weights) / (len(weights) or 1)
+    boxes = _boxes([max(weight, least) for weight in weights], 0, 0, 100, 100)
     return [
         Tile(
             path, rest, len(files), len(examined.intersection(files)), len(violating.intersection(files)), box
@@ -43,7 +48,9 @@ def _folders(paths: Sequence[str], examined: set[str]) -> list[Folder]:
     while closed and (room := MAX_TILES - len(closed) - len(settled)) > 0:
         closed.sort(key=lambda folder: len(folder.files))
         folder = closed.pop()
-        if folder.path and examined.isdisjoint(folder.files):
+        if folder.path and (
+            examined.isdisjoint(folder.files) or len(folder.files) < len(paths) * _WORTH_OPENING
+        ):
             settled.append(folder)
             continue
         below: dict[str, list[str]] = {}
@@ -52,6 +59,8 @@ def _folders(paths: Sequence[str], examined: set[str]) -> list[Folder]:
         left = below.pop("", [])
         ranked = sorted(below, key=lambda name: -len(below[name]))
         kept = ranked[: max(1, room // 2)]
+        if folder.path and sum(len(below[name]) for name in kept) < len(folder.files) * _WORTH_SHOWING:
+            kept = []
         closed += [Folder(name, below[name]) for name in kept]
         if left := left + [path for name in ranked[len(kept) :] for path in below[name]]:
             settled.append(Folder(folder.path, left, rest=bool(kept)))
