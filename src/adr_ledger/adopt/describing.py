@@ -6,7 +6,7 @@ from typing import Any
 from adr_ledger.adopt.changing import decision_named
 from adr_ledger.adopt.listing import status_of
 from adr_ledger.checks.scanner import Progress
-from adr_ledger.formats.text import counted, is_binary
+from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Constraint, Decision, Ledger
@@ -17,7 +17,6 @@ from adr_ledger.pipeline.selection import Selection
 from adr_ledger.pipeline.validating import validate
 from adr_ledger.reports import phrases
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
-from adr_ledger.tree.base import Tree, Unreadable
 
 _FINDINGS_SHOWN = 5
 
@@ -49,18 +48,6 @@ def run_of(
 
         return replacing(run, last_results(project, waiting))
     return run
-
-
-def document_text(tree: Tree, decision: Decision) -> str | None:
-    """None if it has no document, or that is not a text file of the project."""
-    # Asking the tree first keeps a link among its folders from being followed.
-    if not decision.document or list(tree.stored_under(decision.document)) != [decision.document]:
-        return None
-    try:
-        text = tree.text(decision.document)
-    except Unreadable:
-        return None
-    return None if is_binary(text) else text
 
 
 def describe_decision(page: Page, decision: Decision, ledger: Ledger, document: str | None) -> None:

@@ -168,7 +168,7 @@ def _waivers(active: list[Constraint], today: str, days: int) -> list[Remark]:
         for w, name in waivers
         if (when := _if_near(w.expires, today, days))
     ]
-    return near or [Remark("waivers", OK, f"none of {len(waivers):,} ends within {counted(days, 'day')}")]
+    return near or [Remark("waivers", OK, f"none ends within {counted(days, 'day')}")]
 
 
 def _reviews(ledger: Ledger, today: str, days: int) -> list[Remark]:

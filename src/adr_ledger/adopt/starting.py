@@ -56,7 +56,7 @@ class Start:
             ):
                 self.kept.append(result)
             else:
-                self.left_out[name] = result.reason or baselining.why_not(result) or result.verdict
+                self.left_out[name] = _why_left_out(result)
         self.project.store.save()
         for pack in packs:
             if kept := {name: text for name, text in pack.constraints.items() if name not in self.left_out}:
@@ -119,6 +119,12 @@ class Pack(NamedTuple):
 def read_pack(name: str) -> Pack:
     decision, *constraints = re.split(f"(?m)^{_NEXT_DOCUMENT}", packaged(f"packs/{name}.yaml"))
     return Pack(_id_in(decision), decision, {_id_in(text): text for text in constraints})
+
+
+def _why_left_out(result: Result) -> str:
+    if result.verdict == "vacuous" and (scope := result.constraint.scope):
+        return f"nothing to examine in {', '.join(scope.include)}"
+    return result.reason or baselining.why_not(result) or result.verdict
 
 
 def _id_in(document: str) -> str:

@@ -75,9 +75,7 @@ def command(
     page = Page(colour=wants_colour(), in_full=True)
     _starters(page, start)
     _secrets(page, start)
-    page.add(
-        ("bold", ("Would write" if dry_run else "Wrote") if written else "Nothing to write: it is all there.")
-    )
+    page.add(("bold", ("Would write" if dry_run else "Wrote") if written else "Nothing to write."))
     for path in sorted(written):
         page.add("  ", path, f"  (replace {PLACEHOLDER} in it with your copy)" * path.endswith(WORKFLOW_PATH))
     _next_steps(page, start, offered)

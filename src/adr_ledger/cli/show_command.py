@@ -10,6 +10,7 @@ from adr_ledger.cli.ids import any_ids
 from adr_ledger.cli.options import root_option, text_or_json_option
 from adr_ledger.cli.output import emit, progress_line, wants_colour
 from adr_ledger.model.errors import AdrError, LedgerError, did_you_mean
+from adr_ledger.pipeline.documents import document_text
 from adr_ledger.pipeline.project import open_project
 from adr_ledger.reports.json_report import as_data
 from adr_ledger.reports.style import Page
@@ -41,7 +42,7 @@ def command(name: str, in_full: bool, format_name: str, root: str | None) -> Non
         run = describing.run_of(project, decision, constraint, progress)
     data: dict[str, Any] = {}
     if decision:
-        document = describing.document_text(project.tree, decision)
+        document = document_text(project.tree, decision)
         own = listing.constraints_by_decision(run.ledger)[decision.id]
         data["decision"] = listing.decision_data(decision, own) | {"document_text": document}
         describing.describe_decision(page, decision, run.ledger, document)

@@ -11,10 +11,7 @@ kind: hard
 rule: C# code does not use BinaryFormatter, which runs code from the data that it reads.
 fix: Use System.Text.Json or another serializer with a fixed schema.
 scope: {include: "*.cs", exclude: "**/obj"}
-check:
-  type: code
-  language: csharp
-  forbid: {kind: identifier, regex: '^BinaryFormatter$'}
+check: {type: code, language: csharp, forbid: BinaryFormatter}
 examples:
   bad: [{path: BadExample.cs, text: "class A { object f = new BinaryFormatter(); }"}]
 ---
