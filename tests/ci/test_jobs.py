@@ -175,4 +175,4 @@ def test_pre_commit_refuses_a_staged_violation_and_a_deletion(repo):
     refused = commit({"src/a.py": None})
     assert refused.returncode == 1 and "vacuous" in refused.stdout
     accepted = commit({"src/a.py": "b\n", "src/untracked.py": "TODO\n"})
-    assert accepted.returncode == 0 and "1 passed" in accepted.stdout
+    assert accepted.returncode == 0 and "...Passed" in accepted.stdout

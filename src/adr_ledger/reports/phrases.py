@@ -133,4 +133,5 @@ def caveats(run: Run) -> list[str]:
         return [] if has_evidence(run) or run.exit_status else ["No gate examined anything in this run."]
     if all(result.verdict in ("skipped", "inactive") for result in run.results):
         return ["This run is incomplete: the selection chose no constraint, so nothing was checked."]
-    return [f"This run is incomplete: it was made with a selection, and {run.summary['skipped']:,} skipped."]
+    skipped = counted(run.summary["skipped"], "constraint") if run.summary["skipped"] else "nothing"
+    return [f"This run is incomplete: it was made with a selection, which skipped {skipped}."]
