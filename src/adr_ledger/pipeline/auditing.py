@@ -71,10 +71,10 @@ def audit_commits(
         by_commit[store.commit_in_name(source.name) or commit_said(source.read())].append(source)
     kept, set_aside = list[Verification](), list[Verification]()
     gaps = [] if commits else [f"there is no commit in {span}, so nothing was verified"]
+    comparer_at = _rechecker(root) if recheck else None
     for done, (commit, subject) in enumerate(commits):
         progress("Verifying commits", done, len(commits))
-        against = Against(root, f"commit {commit[:12]}", commit, recheck=True)
-        comparer = _comparer(against, (), progress) if recheck and by_commit[commit] else None
+        comparer = comparer_at(commit) if comparer_at and by_commit[commit] else None
         tried = [_verified(source, policy._replace(commit=commit), comparer) for source in by_commit[commit]]
         reliable = list({each.run or each.path: each for each in tried if each.reliable}.values())
         kept += reliable or tried
@@ -128,6 +128,17 @@ def _comparer(against: Against, files: Sequence[str], progress: "Progress") -> "
     else:
         scene = Scene(folder, revision_tree(folder, against.rev))
     return Comparer(scene, against.label, recheck=against.recheck, progress=progress)
+
+
+def _rechecker(root: str) -> Callable[[str], "Comparer"]:
+    from adr_ledger.pipeline.currency import Comparer
+    from adr_ledger.pipeline.replaying import Memory, Scene
+    from adr_ledger.tree.stored import revision_tree
+
+    memory = Memory()
+    return lambda commit: Comparer(
+        Scene(root, revision_tree(root, commit), memory), f"commit {commit[:12]}", recheck=True
+    )
 
 
 def _first_parents(root: str, span: str) -> list[tuple[str, str]]:

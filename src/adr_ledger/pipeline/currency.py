@@ -52,7 +52,6 @@ class Comparer:
     def __init__(self, scene: Scene, label: str, *, recheck: bool, progress: Progress = no_progress) -> None:
         self.scene, self.label, self.recheck, self.progress = scene, label, recheck, progress
         self._manifests = Manifests()
-        self._declared: dict[str, Constraint] = {}  # by claim id
         self._matched: set[tuple[str, str]] = set()  # claim ids and subjects, where the clock plays no part
         self._past: tuple[str, Scene] | None = None
 
@@ -68,7 +67,7 @@ class Comparer:
             if claim["verdict"] in ("skipped", "inactive") or not gate_types(claim):
                 continue
             try:
-                constraint = self._constraint(run.claim_ids[name], claim)
+                constraint = self._constraint(claim)
             except AdrError as error:
                 found.append(Difference(name, str(error)))
                 continue
@@ -90,17 +89,17 @@ class Comparer:
                 found.append(difference)
             elif not constraint.waivers and not {"review", "changes"}.intersection(gate_types(claim)):
                 self._matched.add((run.claim_ids[constraint.id], run.subjects[constraint.id]))
+        scene.store.save(prune=True)
         rechecked = sum(not c.runs_commands for c, _ in declared) if self.recheck else None
         return Currency(self.label, len(declared), rechecked, has_ledger, tuple(found), not_compared)
 
-    def _constraint(self, claim_id: str, claim: Claim) -> Constraint:
-        if claim_id not in self._declared:
-            constraint = declared_in(claim)
-            written = self.scene.ledger.constraints.get(constraint.id)
-            if self.recheck and written and written.inputs.get("examples") == claim["inputs"].get("examples"):
-                constraint = constraint._replace(examples=written.examples if constraint.check else ())
-            self._declared[claim_id] = constraint
-        return self._declared[claim_id]
+    def _constraint(self, claim: Claim) -> Constraint:
+        """As the claim declares it, with the ledger's examples if they are the ones that it names."""
+        constraint = declared_in(claim)
+        written = self.scene.ledger.constraints.get(constraint.id)
+        if self.recheck and written and written.inputs.get("examples") == claim["inputs"].get("examples"):
+            return constraint._replace(examples=written.examples if constraint.check else ())
+        return constraint
 
     def _in_rules(self, run: StoredRun, claims: dict[str, Claim], *, whole: bool) -> Iterator[Difference]:
         ledger = self.scene.ledger

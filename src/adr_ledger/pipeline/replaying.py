@@ -1,7 +1,10 @@
 """Judging a witnessed constraint again: from the claim's own declaration, as of its time, with no command."""
 
+import json
+import os
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import Any
 
 from adr_ledger.checks.base import Context
 from adr_ledger.ledger.declared import constraint_from_claim
@@ -55,11 +58,30 @@ def without_folder(tree: Tree) -> Tree:
     return OverlayTree(tree, {})
 
 
+class Memory(Cache):
+    """Lets the commits of one audit share what was learned. Nothing is taken from the cache on disk."""
+
+    def __init__(self) -> None:
+        self.folder = os.devnull  # never opened; a cache with no folder is taken for no cache
+        self._values: dict[str, Any] = {}
+
+    def load(self, name: str) -> Any:
+        return self._values.get(name)
+
+    def save(self, name: str, value: Any) -> None:
+        self._values[name] = value
+
+    def derived(self, kind: str, source: object, derive: Callable[[], Any]) -> Any:
+        if kind not in self._values or self._values[kind][0] != repr(source):
+            self._values[kind] = repr(source), derive()
+        return self._values[kind][1]
+
+
 class Scene(Project):
     """Files in which witnessed runs are replayed. They may be a whole project, or one slice."""
 
-    def __init__(self, root: str, tree: Tree) -> None:
-        super().__init__(root, tree, Cache(None))
+    def __init__(self, root: str, tree: Tree, cache: Cache | None = None) -> None:
+        super().__init__(root, tree, cache or Cache(None))
         self.ledger_is_broken = False
         self._name = ""
         self._changed: tuple[str, ...] | None = None
@@ -125,7 +147,14 @@ def folders_of(claim: Claim) -> tuple[str, ...]:
 
 
 def declared_in(claim: Claim) -> Constraint:
+    return _declared(
+        json.dumps({key: claim[key] for key in ("constraint", "decision", "kind", "declaration")})
+    )
+
+
+@lru_cache(maxsize=4096)
+def _declared(text: str) -> Constraint:
     try:
-        return constraint_from_claim(claim, vet)
+        return constraint_from_claim(json.loads(text), vet)
     except LedgerError as error:
         raise AdrError(f"this version cannot use its declaration: {error.problems[0].message}") from None

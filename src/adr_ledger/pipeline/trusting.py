@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.public_keys import fingerprint
 from adr_ledger.formats.text import decode
 from adr_ledger.model.errors import LedgerError, Problem
@@ -36,10 +35,7 @@ def project_keys(tree: Tree, cache: Cache) -> tuple[TrustedKey, ...]:
         text = tree.text(TRUST_PATH)
     except Unreadable as error:
         raise LedgerError([Problem(TRUST_PATH, None, f"cannot be read: {error.cause}")]) from None
-    digest, entries = cache.load("trust") or (None, [])
-    if digest != (now := hex_digest(text.encode())):
-        entries = [tuple(key) for key in _parsed(TRUST_PATH, text)]
-        cache.save("trust", (now, entries))
+    entries = cache.derived("trust", text, lambda: [tuple(key) for key in _parsed(TRUST_PATH, text)])
     return tuple(TrustedKey(*entry) for entry in entries)
 
 

@@ -31,7 +31,7 @@ BASES = {
 
 def occasion(observed: Mapping[str, Any]) -> str:
     commit = f"commit {observed['commit'][:12]}" if observed["commit"] else "no commit"
-    changes = " with uncommitted changes" if observed["dirty"] else ""
+    changes = " with uncommitted changes" if observed["dirty"] and observed["commit"] else ""
     return f"{observed['project']}, {commit}{changes}, {observed['time'][:16].replace('T', ' ')} UTC"
 
 
