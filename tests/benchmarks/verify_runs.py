@@ -25,17 +25,26 @@ def make_runs(top, count):
         | {"scope": f"src/{n % SCOPES}", "check": {"type": "text", "forbid": rf"\bforbidden_{n}\("}}
         for n in range(CONSTRAINTS)
     ]
-    files = {"decisions/1.yaml": "{id: 1, title: T, status: accepted}", "constraints/c.yaml": json.dumps(rules)}
+    files = {
+        "decisions/1.yaml": "{id: 1, title: T, status: accepted}",
+        "constraints/c.yaml": json.dumps(rules),
+    }
     for name, text in (files | {f"src/{n}/a.py": "" for n in range(SCOPES)}).items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text)
-    signer, ledger, paths = keys.generate_pair(str(top / "key")), open_project(str(root), fresh=True).ledger, []
+    signer, ledger, paths = (
+        keys.generate_pair(str(top / "key")),
+        open_project(str(root), fresh=True).ledger,
+        [],
+    )
     for number in range(count):
         (root / f"src/{number % SCOPES}/a.py").write_text(f"run = {number}\n")
         project = open_project(str(root), fresh=True)
         project.ledger = ledger
         claims = claims_of(run := validate(project))
-        run_id, content = seal(claims, record_of(run, claims), observed_of(run, signer, f"{number:032x}"), signer)
+        run_id, content = seal(
+            claims, record_of(run, claims), observed_of(run, signer, f"{number:032x}"), signer
+        )
         store.save(str(top / "runs"), run_id, content)
         paths.append(top / "runs" / store.file_name(run_id))
     return paths
@@ -46,7 +55,15 @@ def main(counts):
         paths = make_runs(Path(folder), max(counts))
         for count in counts:
             started, before = time.monotonic(), sum(os.times()[2:4])
-            command = [sys.executable, "-m", "adr_ledger", "verify", "--key", f"{folder}/key.pub", *paths[:count]]
+            command = [
+                sys.executable,
+                "-m",
+                "adr_ledger",
+                "verify",
+                "--key",
+                f"{folder}/key.pub",
+                *paths[:count],
+            ]
             subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
             cpu, peak = sum(os.times()[2:4]) - before, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
             print(f"{count} runs: {time.monotonic() - started:.1f} s, {cpu:.1f} s of CPU, {peak // 1024} MiB")

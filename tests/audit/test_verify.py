@@ -1,0 +1,199 @@
+"""`adr verify` on honest witnesses, and the witnesses themselves."""
+
+import shutil
+
+import pytest
+from forgery import PASSED, TENSION, envelopes, key_pair, resigned, signed_run, statements, verify
+from sandbox import NO_TODO, Sandbox
+
+from adr_ledger.pipeline.showing import show_witness
+from adr_ledger.witness import keys
+
+COMMAND = {"id": "cmd", "scope": "src", "check": {"type": "command", "run": "touch ../ran"}}
+
+
+@pytest.fixture
+def shop(repo):
+    return repo.write({"src/a.py": "a\n", "src/b.py": "b\n"}).constraints(NO_TODO)
+
+
+def differences(done):
+    (witness,) = done.json["witnesses"]
+    return witness["comparison"]["differences"]
+
+
+def test_by_default_the_newest_run_and_only_the_local_key(shop):
+    shop.validate()
+    done = shop.adr("verify")
+    assert (done.exit, "only this user's local key" in done.out) == (0, True)
+    shop.write({"src/a.py": "TODO"}).validate()
+    done = shop.adr("verify")
+    assert (done.exit, "violated    c: the rule was broken" in done.out) == (1, True)
+    shop.adr("key", "trust", key_pair(shop) + ".pub")
+    signed_run(shop)
+    assert shop.adr("verify").exit == 4
+    assert shop.adr("verify", "--trust", ".adr/trust.yaml").exit == 1
+
+
+def test_verifying_makes_no_key(shop, own_home):
+    assert shop.adr("verify", signed_run(shop)).exit == 4
+    assert not list(own_home.iterdir())
+
+
+def test_the_four_answers_are_apart_in_json(shop):
+    run = signed_run(shop)
+    shop.write({"src/a.py": "edited"})
+    done = verify(shop, run, "--against", ".", "--format", "json")
+    (witness,) = done.json["witnesses"]
+    assert (done.exit, done.json["verified"], done.json["stop"]) == (4, False, None)
+    assert (witness["intact"], witness["signer"]["trusted"], witness["current"]) == (True, True, False)
+    assert [result["verdict"] for result in witness["results"]] == ["passed"]
+
+
+def test_the_witnessed_commit_says_which_files_differ(shop):
+    shop.commit()
+    run = signed_run(shop)
+    shop.write({"src/a.py": "edited", "src/b.py": None, "src/c.py": "", "elsewhere": ""})
+    (found,) = differences(verify(shop, run, "--against", ".", "--format", "json"))
+    assert (found["added"], found["removed"], found["edited"]) == (["src/c.py"], ["src/b.py"], ["src/a.py"])
+
+
+def test_without_that_commit_it_says_only_that_they_do(shop):
+    run = signed_run(shop)
+    done = verify(shop.write({"src/c.py": ""}), run, "--against", ".")
+    assert (done.exit, "(2 files then, 3 now)" in done.out) == (4, True)
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (lambda shop: shop.constraints(NO_TODO, NO_TODO | {"id": "new"}), "not those that were witnessed"),
+        (lambda shop: shop.constraints(NO_TODO | {"rule": "Other."}), "not the same in the ledger"),
+        (lambda shop: shop.write({"constraints/all.yaml": None}), "not in the ledger here"),
+        (lambda shop: shop.write({"constraints/all.yaml": "["}), "has mistakes"),
+        (
+            lambda shop: shop.write({".adr/baselines/c.txt": f"a\t{'0' * 16}\t1"}),
+            "its baseline is not the same",
+        ),
+        (lambda shop: shop.write({"src/x.png": b"\0"}), "added   src/x.png"),
+    ],
+)
+def test_more_than_the_scope_is_compared(shop, edit, cause):
+    run = signed_run(shop)
+    edit(shop)
+    done = verify(shop, run, "--against", ".")
+    assert (done.exit, cause in done.out) == (4, True), done.out
+
+
+def test_a_recheck_is_as_of_the_runs_time(shop):
+    waiver = {"paths": "src/a.py", "reason": "r", "owner": "o", "expires": "2999-01-01"}
+    run = signed_run(shop.write({"src/a.py": "TODO"}).constraints(NO_TODO | {"waivers": waiver}))
+    shutil.rmtree(shop.root / "decisions")
+    shutil.rmtree(shop.root / "constraints")
+    declaration = statements(run)[0]["predicate"]["claim"]["declaration"]
+    declaration["waivers"][0]["expires"] = "2020-06-30"
+    for time, status in (("2020-06-30T23:00:00Z", 0), ("2020-07-01T00:00:00Z", 4)):
+        forged = resigned(shop, run, claim={"declaration": declaration}, observed={"time": time})
+        assert verify(shop, forged, "--recheck").exit == status
+
+
+def test_a_recheck_counts_again(shop):
+    run = signed_run(shop.constraints(TENSION))
+    assert verify(shop, run, "--recheck").exit == 0
+    assert "counting again" in verify(shop, resigned(shop, run, claim={"counts": {"a": 7}}), "--recheck").out
+
+
+def test_a_blind_check_is_rechecked_only_with_its_examples(shop, tmp_path):
+    run = signed_run(shop.constraints(NO_TODO | {"examples": {"bad": {"path": "src/x", "text": "fine"}}}))
+    shutil.copytree(shop.root / "src", tmp_path / "slice/src")
+    assert verify(shop, run, "--recheck").exit == 1
+    assert verify(shop, run, "--recheck", "--against", tmp_path / "slice").exit == 1
+    assert verify(shop, resigned(shop, run, claim=PASSED), "--recheck").exit == 4
+
+
+def test_a_rule_in_force_cannot_be_passed_off_as_inactive(shop):
+    run = signed_run(shop.constraints(NO_TODO, NO_TODO | {"id": "d"}))
+    assert verify(shop, resigned(shop, run, claim={"verdict": "inactive"}), "--against", ".").exit == 4
+
+
+def test_no_command_is_ever_run(shop):
+    shop.constraints(COMMAND).validate()
+    (shop.root.parent / "ran").unlink()
+    done = shop.adr("verify", "--recheck")
+    assert (done.exit, "no command is ever run" in done.out) == (0, True)
+    assert shop.write({"src/a.py": "edited"}).adr("verify", "--recheck").exit == 4
+    assert not (shop.root.parent / "ran").exists()
+
+
+def test_a_run_that_checked_nothing_says_stop(shop):
+    run = signed_run(shop.constraints({}))
+    assert verify(shop, run).exit == 1
+    assert "Nothing in it could be compared" in verify(shop, run, "--against", ".").out
+
+
+def test_a_change_is_rechecked_between_its_commits(shop, tmp_path):
+    frozen = {"id": "frozen", "check": {"type": "changes", "forbid": "src/a.py"}}
+    base = shop.constraints(NO_TODO, frozen).commit()
+    shop.write({"src/a.py": "edited"}).commit()
+    run = signed_run(shop, "--base", base)
+    assert verify(shop, run, "--recheck").exit == 1
+    assert verify(shop, resigned(shop, run, claim=PASSED, constraint="frozen"), "--recheck").exit == 4
+    shutil.rmtree(shop.root / ".git")
+    assert "Not compared: frozen" in verify(shop, run, "--recheck").out
+    assert verify(shop, run, "--recheck", "--only", "frozen", "--only", "c").exit == 4
+
+
+def test_an_unrecorded_loosening_says_stop(shop):
+    base = shop.constraints(NO_TODO, NO_TODO | {"id": "d"}).commit()
+    done = verify(shop, signed_run(shop.constraints(NO_TODO), "--base", base))
+    assert (done.exit, "d was loosened with no record" in done.out) == (1, True)
+
+
+def test_securesystemslib_verifies_every_envelope(shop):
+    from securesystemslib.dsse import Envelope
+    from securesystemslib.exceptions import VerificationError
+    from securesystemslib.signer import SSlibKey
+
+    lines = envelopes(signed_run(shop))
+    signer = keys.explicit_signer(key_pair(shop))
+    key = SSlibKey.from_crypto(signer.key.public_key(), signer.keyid)
+    assert len(lines) == 2
+    for line in lines:
+        envelope = Envelope.from_dict(line)
+        assert list(envelope.verify([key], 1)) == [signer.keyid]
+        envelope.payload += b" "
+        with pytest.raises(VerificationError):
+            envelope.verify([key], 1)
+
+
+def test_the_same_inputs_elsewhere_give_the_same_claim_ids(shop, tmp_path):
+    other = Sandbox(tmp_path / "elsewhere", git=False).write({"src/b.py": "b\n", "src/a.py": "a\n"})
+    yaml = "# Why.\ncheck: {forbid: ['\\bTODO\\b'], type: TEXT}\nscope: {include: src}\nrule: A rule.\n"
+    other.write({"constraints/c.yml": yaml + "kind: hard\ndecision: ADR-1\nid: c\n"})
+    claim = shop.validate().result()["claim"]
+    assert other.validate().result()["claim"] == claim
+    assert other.write({"src/a.py": "a \n"}).validate().result()["claim"] != claim
+
+
+def test_a_witness_holds_no_source_output_or_local_path(shop):
+    echo = {"id": "cmd", "scope": "src", "check": {"type": "command", "run": "cat src/a.py; pwd; exit 1"}}
+    secret = {"scope": "src", "check": {"type": "text", "forbid": "hunter."}}
+    examples = {"examples": {"bad": {"path": "src/x", "text": "hunter3"}}}
+    done = shop.write({"src/a.py": "hunter2"}).constraints(secret | examples, echo).validate()
+    text = str(statements(shop.root / done.json["witness"]["path"]))
+    assert done.json["summary"]["violated"] == 2
+    assert not [word for word in ("hunter2", "hunter3", str(shop.root)) if word in text]
+
+
+def test_a_run_or_a_claim_is_shown_by_the_start_of_its_id(shop):
+    done, root = shop.validate(), str(shop.root)
+    run, claim = done.json["witness"]["run"], done.result()["claim"]
+    for wanted in (run, run[7:15].upper()):
+        assert "1 passed" in show_witness(root, wanted)
+    assert "A rule." in show_witness(root, claim[:20])
+    assert claim in show_witness(root, claim[7:15], "json")
+    assert show_witness(root, "0" * 20) is None
+    assert show_witness(root, "c") is None
+    shop.adr("archive")
+    shutil.rmtree(shop.root / ".adr")
+    assert "adr-witnesses:no-commit/" in show_witness(root, run)

@@ -1,0 +1,66 @@
+"""A witness made by version 0.1.0. Later versions must verify it, so the fixture is never made again."""
+
+import base64
+import hashlib
+import json
+from pathlib import Path
+
+import pytest
+import rfc8785
+from blake3 import blake3
+from cryptography.hazmat.primitives.serialization import load_pem_public_key
+from forgery import envelopes, statements
+from sandbox import Sandbox
+
+FIXTURE = Path(__file__).parent / "fixtures/v1"
+(WITNESS,) = FIXTURE.glob("*.intoto.jsonl")
+FILES = json.loads((FIXTURE / "project.json").read_text())
+CLAIMS = {body["predicate"]["claim"]["constraint"]: body for body in statements(WITNESS)[:-1]}
+
+
+def address(data):
+    return "blake3:" + blake3(data).hexdigest()
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return Sandbox(tmp_path / "elsewhere", git=False).write(FILES)
+
+
+def test_it_still_verifies_and_rechecks(shop):
+    done = shop.adr("verify", WITNESS, "--key", FIXTURE / "key.pub", "--project", "shop", "--recheck")
+    assert done.exit == 0, done.out
+    assert "6 passed, 2 waived, 1 drifted, 1 ungated, 1 inactive" in done.out
+    assert "with the same result: 8 constraints" in done.out
+
+
+def test_the_same_project_still_gives_the_same_claim_ids(shop):
+    results = [r for r in shop.validate().json["results"] if r["constraint"] != "waived"]  # its waiver ends
+    assert len(results) == 10
+    assert [r["claim"] for r in results] == [CLAIMS[r["constraint"]]["predicate"]["id"] for r in results]
+
+
+def test_it_is_as_the_format_says_by_none_of_our_code():
+    key, payload = load_pem_public_key((FIXTURE / "key.pub").read_bytes()), b""
+    for envelope in envelopes(WITNESS):
+        payload = base64.b64decode(envelope["payload"])
+        message = b"DSSEv1 28 application/vnd.in-toto+json %d %s" % (len(payload), payload)
+        key.verify(base64.b64decode(envelope["signatures"][0]["sig"]), message)
+    assert address(payload)[7:] + ".intoto.jsonl" == WITNESS.name
+    ids = [address(rfc8785.dumps(body["predicate"]["claim"])) for body in CLAIMS.values()]
+    assert ids == [body["predicate"]["id"] for body in CLAIMS.values()]
+    listed = hashlib.sha256("".join(f"{each}\n" for each in ids).encode()).hexdigest()
+    assert json.loads(payload)["subject"] == [{"name": "claims", "digest": {"sha256": listed}}]
+    sources = sorted(name for name in FILES if name.endswith(".py"))
+    manifest = "".join(f"{blake3(FILES[name].encode()).hexdigest()}  {name}\n" for name in sources).encode()
+    claim = CLAIMS["baselined"]["predicate"]["claim"]
+    assert claim["scope"]["manifest"] == address(manifest)
+    assert CLAIMS["baselined"]["subject"][0]["digest"] == {"sha256": hashlib.sha256(manifest).hexdigest()}
+    assert claim["findings"]["digest"] == address(
+        rfc8785.dumps([["src/shop/a.py", 1, 16, "TODO", "baseline"]])
+    )
+    assert claim["inputs"]["baseline"] == address(
+        FILES[".adr/baselines/baselined.txt"].partition("\n")[2].encode()
+    )
+    names = CLAIMS["names"]["predicate"]["claim"]["inputs"]["names"]
+    assert names == address("".join(f"{name}\0" for name in ["conf.json", "src/logo.png", *sources]).encode())
