@@ -23,6 +23,7 @@ FILES = {
     "src/shop/unrelated.py": "SECRET = 1\n",
     "src/shop/logo.png": b"\0",
     "pictures/logo.png": b"\0",
+    "requirements.txt": "click\n",
     "conf/app.json": '{"tls": true}',
     "schemas/app.json": '{"required": ["tls"]}',
 }
@@ -106,6 +107,7 @@ def test_a_chain_is_part_of_the_slice_and_other_source_is_not(repo):
             {"scope": "conf", "check": {"type": "data", "schema": "schemas/app.json"}},
             {"schemas/app.json": "{}"},
         ),
+        ({"check": {"type": "dependencies", "forbid": "requests"}}, {"requirements.txt": "click\nrich\n"}),
         (RULES["text"], {"pictures/new.png": b"\0"}),
         (NO_TODO | {"check": {"type": "text", "forbid": "SECRET"}}, {".adr/baselines/c.txt": None}),
     ],

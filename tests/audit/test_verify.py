@@ -197,3 +197,12 @@ def test_a_run_or_a_claim_is_shown_by_the_start_of_its_id(shop):
     shop.adr("archive")
     shutil.rmtree(shop.root / ".adr")
     assert "adr-witnesses:no-commit/" in show_witness(root, run)
+
+
+def test_a_key_or_a_witness_may_lie_among_the_files(shop):
+    shop.constraints(NO_TODO | {"scope": "**"}).adr("key", "generate", "ci")
+    shop.validate("--witness-dir", "runs", env={"CI": "1"})
+    assert shop.adr("sign", "runs", "--key", "ci").exit == 0
+    shutil.rmtree(shop.root / "runs")
+    (run,) = (shop.root / ".adr/witnesses").glob("*.jsonl")
+    assert shop.adr("verify", run.rename(shop.root / run.name), "--key", "ci.pub", "--recheck").exit == 0

@@ -40,7 +40,6 @@ def command(
             signer,
             base=base,
             folder=witness_dir,
-            key_file=key_file,
             progress=progress,
         )
     if run.witness is None:

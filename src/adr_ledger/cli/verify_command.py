@@ -108,7 +108,7 @@ def command(
         else:
             label = f"the folder {against or os.path.relpath(root)}" if rev is None else f"commit {rev}"
             is_compared = against is not None or rev is not None or recheck
-            target = auditing.Against(folder, label, rev, recheck, (*key_files, *trust_files))
+            target = auditing.Against(folder, label, rev, recheck)
             audit = auditing.audit_files(
                 files, root, policy, trusted, target if is_compared else None, progress
             )

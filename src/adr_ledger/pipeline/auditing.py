@@ -31,7 +31,6 @@ class Against(NamedTuple):
     label: str
     rev: str | None = None
     recheck: bool = False
-    brought: tuple[str, ...] = ()  # the auditor's own files, which may lie in the folder
 
 
 def audit_files(
@@ -124,7 +123,7 @@ def _comparer(against: Against, files: Sequence[str], progress: "Progress") -> "
     beside = [os.path.join(folder, name) for folder in exported for name in slices.OWN_NAMES]
     folder = against.folder
     if against.rev is None:
-        scene = Scene(folder, folder_tree(folder, (*files, *beside, *against.brought)))
+        scene = Scene(folder, folder_tree(folder, (*files, *beside)))
     else:
         scene = Scene(folder, revision_tree(folder, against.rev))
     return Comparer(scene, against.label, recheck=against.recheck, progress=progress)

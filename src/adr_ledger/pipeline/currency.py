@@ -24,7 +24,7 @@ from adr_ledger.witness.sealing import claimed
 
 
 def folder_tree(folder: str, brought: Iterable[str] = ()) -> WorkTree:
-    """A folder's files, less the witnesses and keys that were brought into it and git does not track."""
+    """A folder's files, less the witness files that were brought into it and git does not track."""
     tree = WorkTree(folder)
     if tree.in_git and work_tree_top(folder) != folder and not tree.listing.staged:
         # It merely lies inside some repository, whose ignore rules have nothing to do with it.

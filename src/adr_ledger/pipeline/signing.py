@@ -34,12 +34,11 @@ def sign(
     *,
     base: str | None,
     folder: str | None,
-    key_file: str | None,
     progress: Progress,
 ) -> Run:
     """Raises AdrError, and writes nothing, unless every given result is reproduced or is a command's."""
     given = list(map(read_run, files))
-    tree = folder_tree(root, [*files, *filter(None, [key_file])])
+    tree = folder_tree(root, files)
     project = Project(root, tree, Cache(None))
     _refuse(list(_from_elsewhere(given, project)))
     bases = (
