@@ -65,3 +65,10 @@ def test_a_private_key_that_others_can_read(repo, own_home):
     assert troubles(repo) == []
     (own_home / ".config/adr-ledger/key.pem").chmod(0o644)
     assert troubles(repo) == [("keys", "error")]
+
+
+def test_a_hook_that_git_would_not_run(repo, adr_on_path):
+    assert repo.constraints(NO_TODO).adr("hook", "install", "git").exit == 0
+    assert troubles(repo) == []
+    (repo.root / ".git/hooks/pre-commit").chmod(0o644)
+    assert troubles(repo) == [("hooks", "error")]
