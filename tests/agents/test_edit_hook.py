@@ -158,6 +158,16 @@ def test_code_and_import_chains(claude, repo):
     assert "app/low.py:1" in claude.reason
 
 
+def test_dependencies_also_through_an_include(claude, repo):
+    repo.write({"requirements.txt": "-r pins.txt\n", "pins.txt": "click\n"})
+    repo.constraints({"check": {"type": "dependencies", "forbid": "requests", "require": "click"}})
+    assert claude.write("pins.txt", "rich\n") is claude.write("src/a.py", "requests") is None
+    assert claude.write("pins.txt", "requests\n") == "deny"
+    assert claude.write("web/package.json", '{"dependencies": {"requests": "1"}}') == "deny"
+    assert "A rule." in repo.adr("for", "pyproject.toml").out
+    assert "A rule." not in repo.adr("for", "src/a.py").out
+
+
 def test_a_plain_edit_loads_nothing_slow(claude, repo):
     repo.write({"app/top.py": "", "app/low.py": "import os\nx = 1\n"}).constraints(
         NO_TODO | {"id": "t"}, LAYERS

@@ -40,6 +40,7 @@ def test_rules_for_a_path(repo):
     ]
     assert "c" in ids("src") and "c" in ids(".") and "c" not in ids("src/gen/") + ids("decisions")
     assert "No constraint is for a.txt" in repo.adr("for", "a.txt").out
+    assert (ids("AGENTS.md"), ids("README.md")) == (["g"], [])
     assert repo.adr("for", "../a.py").exit == 2
 
 
@@ -54,6 +55,13 @@ def test_the_check_follows_the_ledger(repo):
     for selection in ([], ["--changed"], ["constraints/all.yaml"], ["AGENTS.md"]):
         assert repo.validate(*selection).places("g") == ["AGENTS.md"], selection
     assert repo.validate("--rev", "HEAD").result("g")["verdict"] == "passed"
+
+
+def test_any_change_to_the_ledger_chooses_the_check(repo):
+    repo.adr("guide")
+    repo.commit()
+    repo.write({"constraints/new.yaml": "{id: n, decision: ADR-1, kind: hard, rule: New.}"})
+    assert repo.validate("--changed").places("g") == ["AGENTS.md"]
 
 
 @pytest.mark.parametrize("mine", [b"# Mine", b"\xef\xbb\xbf", b"# Mine\r\n\r\ncaf\xe9\r\n"])

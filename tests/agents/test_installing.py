@@ -55,7 +55,7 @@ def test_the_installed_command_denies_and_asks_when_the_tool_is_missing(repo):
         options = {"env": os.environ | {"PATH": path}, "cwd": repo.root, "input": event, "text": True}
         output = subprocess.check_output(group["hooks"][0]["command"], shell=True, **options)
         assert json.loads(output)["hookSpecificOutput"]["permissionDecision"] == decision
-    assert repo.write({".claude/settings.local.json": '{"disableAllHooks": true}'})
+    repo.write({".claude/settings.local.json": '{"disableAllHooks": true}'})
     assert states(repo)[0] == "faulty"
 
 
@@ -84,7 +84,11 @@ def test_someone_elses_hook_stays(repo, own_home):
 
 @pytest.mark.parametrize("linked", [False, True])
 def test_git_hooks(repo, tmp_path, linked):
-    command = {"id": "cmd", "scope": "src", "check": {"type": "command", "run": "test ! -e src/flag"}}
+    command = {
+        "id": "cmd",
+        "scope": "src",
+        "check": {"type": "command", "run": 'test ! -e src/flag -a -z "$GIT_DIR"'},
+    }
     repo.constraints(NO_TODO, command).commit()
     repo.git("init", "-q", "--bare", str(tmp_path / "remote"))
     if linked:

@@ -4,13 +4,12 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from adr_ledger.checks.registry import check_type
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import EVERYTHING, Constraint, Scope
 from adr_ledger.pipeline.project import Project
 from adr_ledger.pipeline.selection import path_in_project
-from adr_ledger.reports.guides import scopes_of
+from adr_ledger.reports.guides import AGENTS, RULES_FOLDER, SKILL_PATH, scopes_of
 from adr_ledger.tree.scopes import covers
 
 
@@ -48,7 +47,11 @@ def rules_for(project: Project, given: Iterable[str]) -> dict[str, Any]:
 
 def _concerns(spec: dict[str, Any], path: str) -> bool:
     """Some checks take no scope because they know which files are theirs."""
-    return spec["type"] not in ("guides", "dependencies") or check_type(spec).consults(spec, path)
+    if spec["type"] == "dependencies":
+        from adr_ledger.checks.manifests.kinds import kind_of
+
+        return kind_of(path) is not None
+    return spec["type"] != "guides" or path in (AGENTS, SKILL_PATH) or globs.is_under(path, RULES_FOLDER)
 
 
 def _reaches(scope: Scope, folder: str, own_folders: tuple[str, ...]) -> bool:

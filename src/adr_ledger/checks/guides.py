@@ -9,4 +9,5 @@ def _run(job: Job, context: Context) -> Outcome:
     return outcome
 
 
-CHECK = CheckType(_run)
+# Any YAML file may be part of the ledger, and the guides are Markdown.
+CHECK = CheckType(_run, consults=lambda spec, path: path.lower().endswith((".yaml", ".yml", ".md")))

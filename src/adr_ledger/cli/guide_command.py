@@ -7,8 +7,9 @@ import click
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import say
 from adr_ledger.model.errors import AdrError
-from adr_ledger.pipeline.guides import AGENTS, CLAUDE, write_guides
+from adr_ledger.pipeline.guides import write_guides
 from adr_ledger.pipeline.project import open_project
+from adr_ledger.reports.guides import AGENTS, CLAUDE
 from adr_ledger.tree.base import Unreadable
 
 

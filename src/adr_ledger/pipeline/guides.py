@@ -14,10 +14,10 @@ from adr_ledger.model.ledger import Ledger
 from adr_ledger.model.outcome import Evidence, Finding, Outcome
 from adr_ledger.pipeline.project import Project
 from adr_ledger.reports import guides
+from adr_ledger.reports.guides import AGENTS, CLAUDE
 from adr_ledger.system.files import inside, write_atomically
 from adr_ledger.tree.base import Tree, Unreadable
 
-AGENTS, CLAUDE = "AGENTS.md", "CLAUDE.md"
 _EXTRAS = ("rules", "skill")
 # The opening mark lists the extras, so that a guide that was asked for and then deleted is missed.
 _BEGIN = re.compile(rb"(?:^|(?<=\A\xef\xbb\xbf))<!-- adr-ledger:begin([a-z ]*) -->[ \t]*\r?$", re.MULTILINE)

@@ -7,15 +7,14 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from adr_ledger.checks.base import Context
+from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.facts import FactStore
-from adr_ledger.checks.files import named_findings
 from adr_ledger.checks.registry import check_type
 from adr_ledger.checks.scanner import Scanner
 from adr_ledger.formats.text import decode
 from adr_ledger.model.ledger import Constraint, Scope, Spec
 from adr_ledger.model.outcome import Finding, Outcome
-from adr_ledger.pipeline.examining import examine, prepare, run_prepared
+from adr_ledger.pipeline.examining import Prepared, examine, prepare, run_prepared
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.cache import Cache
 from adr_ledger.tree.overlay import OverlayTree
@@ -33,6 +32,8 @@ _FOR_LATER: dict[str, Spec] = {
 }
 _NOT_FOR_ONE_EDIT = ("command", "review", "guides")
 _FOLLOW_IMPORTS = ("imports", "layers", "cycles")
+# An edit to a file that these reach by an import or an include can add findings in another.
+_FOLLOW_REFERENCES = (*_FOLLOW_IMPORTS, "dependencies")
 
 
 class Proposal(NamedTuple):
@@ -65,12 +66,11 @@ def breaches(project: Project, proposal: Proposal) -> list[Breach]:
     alone, linked = [], []
     for gate in gates:
         in_scope = (gate.scope.include, gate.scope.exclude) in covering
-        if gate.spec["type"] == "changes":  # running it lists the tree
-            alone += [gate] * (in_scope and any(named_findings(gate.spec, (path,))))
-        elif gate.spec["type"] not in _FOLLOW_IMPORTS:
-            alone += [gate] * in_scope
-        elif in_scope or check_type(gate.spec).consults(gate.spec, path):
+        kind = gate.spec["type"]
+        if kind in _FOLLOW_REFERENCES and check_type(gate.spec).consults(gate.spec, path):
             linked.append(gate)
+        elif in_scope and kind not in _FOLLOW_IMPORTS:
+            alone += [gate] * (kind != "changes" or _names_findings(gate.spec, path))
     # What is known of every other file takes longer to load than this one takes to read.
     store = FactStore(Cache(None))
     before, after = (
@@ -97,6 +97,13 @@ def _gates(project: Project) -> Iterator[_Gate]:
             yield _Gate(constraint, spec, scope)
 
 
+def _names_findings(spec: Spec, path: str) -> bool:
+    """Running a `changes` check lists the tree, so first ask whether it objects to this name."""
+    from adr_ledger.checks.files import named_findings
+
+    return any(named_findings(spec, (path,)))
+
+
 def _in_the_file(
     project: Project, gates: Sequence[_Gate], proposal: Proposal, before: Context, after: Context
 ) -> Iterator[_Compared]:
@@ -112,7 +119,13 @@ def _in_the_file(
 
 
 def _examine_alone(gates: Sequence[_Gate], context: Context, path: str) -> list[Outcome]:
-    prepared = [prepare(*gate, context, [path]) for gate in gates]
+    by_scope: dict[str, Prepared] = {}  # most constraints share a few scopes
+    prepared = []
+    for constraint, spec, scope in gates:
+        if (key := repr(scope)) not in by_scope:
+            by_scope[key] = prepare(constraint, spec, scope, context, [path])
+        shared = by_scope[key]
+        prepared.append(shared._replace(job=Job(constraint, spec, shared.job.paths)))
     context.scanner.prefetch(r for each in prepared for r in check_type(each.job.spec).plan(each.job))
     return [run_prepared(each, context) for each in prepared]
 

@@ -12,6 +12,7 @@ from adr_ledger.reports.phrases import one_line
 
 MAX_BLOCK_CHARACTERS = 24_000  # some agents read only the first 32 KiB of AGENTS.md
 
+AGENTS, CLAUDE = "AGENTS.md", "CLAUDE.md"
 RULES_FOLDER = ".claude/rules/adr-ledger"
 SKILL_PATH = ".claude/skills/adr-ledger/SKILL.md"
 GENERATED = "<!-- Written by `adr-ledger guide` from the ledger. Edits here are overwritten. -->"
