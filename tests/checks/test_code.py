@@ -59,6 +59,7 @@ def test_rules(repo, rule, lines):
         ("py", "$$$", "Standalone"),
         ("py", "eval(...)", "literal `...`"),
         ("py", "get_$X()", "`$X` is only part of a name"),
+        ("c++", "void go() { $$$ }", "its name under `constraints`"),
         ("js", "use$HOOK()", "`$HOOK` is only part of a name"),
         ("py", "x" * 2001, "at most 2,000"),
         ("py", "", "expected a pattern"),
@@ -119,7 +120,7 @@ def test_partial_depends_on_neither_the_cache_nor_other_constraints(repo):
     alone = repo.judge(code(forbid="eval($$$)")).result()
     assert (alone["scope"]["partial"], len(alone["findings"])) == (["a.py"], 2)
     repo.constraints(code(forbid="eval($$$)"), code(forbid="exec($$$)") | {"id": "d"})
-    for done in (repo.validate(), repo.validate(), repo.validate("--no-cache")):
+    for done in (repo.validate(), repo.validate(), repo.validate("--fresh")):
         assert (done.result()["scope"], done.result()["claim"]) == (alone["scope"], alone["claim"])
         assert done.result("d")["scope"]["partial"] == ["b.py"]
 

@@ -69,11 +69,13 @@ TYPED = (
 SAMPLES = {
     "bash": (
         "f() {\n  eval x\n}\nif true; then rm -rf a; fi\nv=1\n",
-        {"eval $A": [2], "rm -rf $$$": [4], "if true; then $A; fi": [4], "v=$A": [5], "f() {\n$$$\n}": [1]},
+        {"eval $A": [2], "rm -rf $$$": [4], "if true; then $A; fi": [4], "v=$A": [5],
+         "f() {\n$$$\n}": [1]},
     ),
     "c": (C, C_PATTERNS),
     "cpp": (
-        C + "using namespace std;\nclass K {\n  int m = 1;\n  void go() { std::exit(1); throw 1; delete p; }\n};\n",
+        C + "using namespace std;\nclass K {\n  int m = 1;\n"
+        "  void go() { std::exit(1); throw 1; delete p; }\n};\n",
         C_PATTERNS
         | {
             "int $A = $B;": [3, 5, 14],
@@ -82,12 +84,12 @@ SAMPLES = {
             "delete $A": [15],
             "using namespace $N": [12],
             "void $F() { $$$ }": [15],
-            "void go() { $$$ }": [15],
             "class $C { $$$ }": [13],
         },
     ),
     "csharp": (
-        "using System;\nclass K {\n  int m = 1;\n  public int P { get; set; }\n  void Go() {\n    int v = 2;\n"
+        "using System;\nclass K {\n  int m = 1;\n  public int P { get; set; }\n"
+        "  void Go() {\n    int v = 2;\n"
         "    Console.WriteLine(DateTime.Now);\n    Run(v);\n    throw new Exception();\n  }\n}\n",
         {
             "Console.WriteLine($$$)": [7],
@@ -111,7 +113,8 @@ SAMPLES = {
          "!important": [4]},
     ),
     "dart": (
-        "import 'a.dart';\nclass K {\n  int go() {\n    var v = 1;\n    print(v);\n    return a.b(v);\n  }\n}\n"
+        "import 'a.dart';\nclass K {\n  int go() {\n    var v = 1;\n    print(v);\n    return a.b(v);\n"
+        "  }\n}\n"
         "int top() { throw 1; }\n",
         {
             "print($A)": [5],
@@ -129,7 +132,8 @@ SAMPLES = {
     ),
     "go": (
         'package m\nimport "os"\nvar top = 1\nfunc f(c http.Client) error {\n\tfmt.Println("x")\n'
-        "\tv := g(1, 2)\n\tif err != nil { panic(err) }\n\tdefer h()\n\treturn nil\n}\ntype T struct { a int }\n",
+        "\tv := g(1, 2)\n\tif err != nil { panic(err) }\n\tdefer h()\n"
+        "\treturn nil\n}\ntype T struct { a int }\n",
         {
             "fmt.Println($$$)": [5],
             "fmt.Println($A)": [5],
@@ -269,7 +273,8 @@ SAMPLES = {
     "typescript": TYPED,
     "yaml": ("a:\n  image: x\n  b: [1]\n", {"image: $A": [2], "[1]": [3]}),
     "zig": (
-        'const std = @import("std");\nfn f() void {\n  var v = g(1);\n  std.debug.print(v);\n  defer h();\n}\n',
+        'const std = @import("std");\nfn f() void {\n  var v = g(1);\n  std.debug.print(v);\n'
+        '  defer h();\n}\n',
         {"g($A)": [3], "std.debug.print($$$)": [4], "defer $A;": [5], "var $A = $B;": [3],
          "const $A = $B;": [1], "fn $F() void { $$$ }": [2]},
     ),

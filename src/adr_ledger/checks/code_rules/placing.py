@@ -59,12 +59,16 @@ def _elsewhere(first: Reading, text: str, dialect: str) -> list[tuple[str, str]]
 
 
 def _cpp_function(text: str) -> tuple[Reading, ...]:
-    """A body that is left open matches any body, and `template` lets the name be a method's."""
+    """A body that is left open matches any body. A name would be a function's and never a method's."""
     head = re.fullmatch(r"(.*\{)\s*\$\$\$\w*\s*\}", text, re.DOTALL)
     node = head and parse(_as_parsed(head[1], "cpp"), "cpp").child(0)
     if not head or not node or node.kind() != "function_definition" or node.find(kind="ERROR"):
         return ()
-    return (Reading({"context": head[1], "selector": node.kind(), "strictness": "template"}, node),)
+    declarator = node.find(kind="function_declarator")
+    name = declarator and declarator.field("declarator")
+    if name and name.kind() == "identifier" and any(literal_leaves(name, "cpp")):
+        return ()
+    return (Reading({"context": head[1], "selector": node.kind()}, node),)
 
 
 def literal_leaves(node: "SgNode", dialect: str) -> Iterator["SgNode"]:

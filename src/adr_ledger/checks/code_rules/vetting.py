@@ -27,6 +27,7 @@ MAX_CODE_PATTERN_LENGTH = 2000
 MAX_RULES_IN_A_PATTERN = 1000
 
 _METAVARIABLES = "`$NAME`, in capitals, stands for one node and `$$$` for any number"
+_CPP_FUNCTION = "; write a function as `void $F($$$) { $$$ }`, and its name under `constraints`"
 
 
 def flaws_in(declared: str | Rule, language: str) -> list[Flaw]:
@@ -83,7 +84,7 @@ def _flaws_of_one(rule: Rule, dialect: str) -> Iterator[str]:
         yield (
             f"`{' '.join(text.split())[:80]}` {what} in {dialect}; a pattern is one whole expression, "
             f"statement or declaration, in which {_METAVARIABLES}"
-        )
+        ) + _CPP_FUNCTION * (dialect == "cpp" and text.endswith("}"))
     elif flaw := _literal_by_mistake(readings[0], dialect, is_bare=isinstance(rule["pattern"], str)):
         yield flaw
     elif _kinds_conflict(rule, readings, dialect):

@@ -54,7 +54,8 @@ class DependenciesCheck(CheckModel):
     count: Many[Text] = Field([], description="In a measure: count the declarations of these.")
     anywhere: bool = Field(False, description="With `require`: one manifest in the scope is enough.")
     groups: Many[Keyword[Text]] = Field(
-        [], description="Only these: runtime, dev, optional, build, peer, indirect, or a group's own name."
+        [],
+        description="Only these: runtime, dev, optional, build, peer, indirect, managed, or a named group.",
     )
 
     def flaws(self) -> list[Flaw]:
