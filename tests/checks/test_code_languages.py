@@ -361,3 +361,23 @@ def test_the_prefilter_loses_no_python_call_whatever_is_between_its_tokens(gaps)
     text = "{}os{}.{}system{}(a){}".format(*gaps)
     (hits,) = filtered("python", ["os.system($A)"], text)
     assert [hit[3] for hit in hits] == unfiltered("python", "os.system($A)", text)
+
+
+PIECES = ["a", "b", " ", r"\s*", r"\s+", r"\s", r"\.", ".", "|", "?", "^", "$", r"\b", "(?i)"]
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(st.sampled_from(PIECES), min_size=1, max_size=4).map("".join),
+    st.text("abA. \n\u2003", max_size=6),
+)
+def test_the_prefilter_loses_no_match_of_a_regex(regex, content):
+    rule, text = {"kind": "string_content", "regex": regex}, f"x = '''{content}'''"
+    (hits,) = filtered("python", [rule], text)
+    assert [hit[3] for hit in hits] == unfiltered("python", rule, text)
+
+
+def test_a_plain_regex_spares_the_parse():
+    source = Source(b"try: f()\nexcept E: pass")
+    code_search.prepare((json.dumps(["python", {"kind": "except_clause", "regex": r"^except\s*:"}]),))(source)
+    assert not source.parsed

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
 from adr_ledger.checks.base import CheckType, Context, Flaw, Job
 from adr_ledger.checks.code_rules.grammars import GRAMMARS, LANGUAGES, dialects_of
@@ -62,7 +63,11 @@ def _run(job: Job, context: Context) -> Outcome:
     return outcome._replace(evidence=evidence._replace(unread=tuple(unread), partial=tuple(sorted(partial))))
 
 
-def _shown(pattern: object) -> str:
+def _shown(pattern: Any) -> str:
+    """A rule goes by its own pattern, if it has one."""
+    if isinstance(pattern, dict):
+        rule = pattern.get("rule", pattern)
+        pattern = rule["pattern"] if isinstance(rule.get("pattern"), str) else rule
     text = pattern if isinstance(pattern, str) else json.dumps(pattern, ensure_ascii=False, sort_keys=True)
     text = " ".join(text.split())
     return text if len(text) <= _SHOWN_LENGTH else text[: _SHOWN_LENGTH - 1] + "…"

@@ -22,6 +22,10 @@ _WORD_START = r"(?:^|\W|[\d\\!][\w.]*)"
 _WORD_END = r"(?:\W|$)"
 # In Python only white space, a line continuation or a comment can part a name from its arguments.
 _THEN_ARGUMENTS = r"(?:[^!-~]|\\)*[(#]"
+# A `regex` of literals and `\s` alone means the same to RE2, and a node's text is part of the file's.
+_PLAIN_REGEX = re.compile(
+    r"""\^?((?:[\w :=,'"<>@#%&/!;-]|\\[.()\[\]{}*+?|$^]|\\s[*+]?){1,200})\$?""", re.ASCII
+)
 
 
 class Need(NamedTuple):
@@ -54,6 +58,8 @@ def need_of(declared: str | Rule, dialect: str) -> Need:
             parts.append(Need(False, tuple(map(of_rule, rule["any"]))))
         if "pattern" in rule:
             parts.append(_of_pattern(pattern_object(rule["pattern"]), dialect))
+        if plain := _PLAIN_REGEX.fullmatch(rule.get("regex", "")):
+            parts.append(Need(True, (re.sub(r"\\.", _widened, plain[1]),)))
         if name := rule.get("matches"):
             if name not in utils:
                 utils[name] = NOTHING  # for a utility that refers to itself
@@ -62,6 +68,11 @@ def need_of(declared: str | Rule, dialect: str) -> Need:
         return parts[0] if len(parts) == 1 else Need(True, tuple(parts))
 
     return of_rule(config["rule"])
+
+
+def _widened(escape: re.Match[str]) -> str:
+    """ast-grep's `\\s` takes in Unicode's spaces, and RE2's does not."""
+    return "[^!-~]" if escape[0] == r"\s" else escape[0]
 
 
 def _flat(need: Need) -> Need:
