@@ -1,98 +1,17 @@
 """`imports`: what the files in scope import, directly or through a chain."""
 
-from collections.abc import Iterator
 
 from adr_ledger.checks.base import CheckType, Context, Job
-from adr_ledger.checks.languages.base import GUESSED, Edge
-from adr_ledger.checks.languages.chains import Chains
-from adr_ledger.checks.languages.graph import Graph, leads_to
-from adr_ledger.checks.languages.names import ALONE, STDLIB, Name
-from adr_ledger.checks.languages.registry import could_matter, requests
-from adr_ledger.checks.languages.survey import Survey
-from adr_ledger.model.ledger import Spec
-from adr_ledger.model.outcome import Finding, Outcome
-
-_NOT_ALLOWED = ""  # the goal of a chain that ends outside `allow`; other goals are names in the check
-
-
-class _Rule:
-    def __init__(self, graph: Graph, spec: Spec) -> None:
-        self._sought = [graph.name(text) for text in (*spec["forbid"], *spec["count"])]
-        self._excepted = [graph.name(text) for text in spec["except"]]
-        self._allowed = [graph.name(text) for text in spec["allow"]]
-        self._known: dict[tuple[object, ...], dict[str, str]] = {}
-        self.imported: set[str] = set()  # the names in the check that some import leads to
-
-    def broken_by(self, edge: Edge) -> dict[str, str]:
-        """The goals that the edge arrives at, each with what to call the module."""
-        key = edge.imported, edge.stated, edge.kinds, edge.mentions
-        if key not in self._known:
-            self._known[key] = self._judge(edge)
-        return self._known[key]
-
-    def _judge(self, edge: Edge) -> dict[str, str]:
-        broken = {}
-        if not self._matching(edge, self._excepted):
-            broken = self._matching(edge, self._sought)
-            for name in self._sought if edge.mentions else ():
-                parent, _, last = name.spellings[0].rpartition(name.separator)
-                if parent == edge.imported and last in edge.mentions:
-                    broken[name.text] = name.spellings[0]
-        if self._allowed and not self._matching(edge, self._allowed) and not edge.kinds & GUESSED:
-            return broken or {_NOT_ALLOWED: edge.stated or edge.imported}
-        return broken
-
-    def _matching(self, edge: Edge, names: list[Name]) -> dict[str, str]:
-        found = {name.text: module for name in names if (module := leads_to(edge, name))}
-        self.imported.update(found)
-        return found
-
-
-def _findings(graph: Graph, rule: _Rule, spec: Spec) -> Iterator[Finding]:
-    graph.load(graph.scope)
-    innocent = []
-    for path in graph.scope:
-        for edge in graph.edges(path):
-            if broken := rule.broken_by(edge):
-                goal, module = next(iter(broken.items()))
-                yield graph.finding(edge, module, f"imports `{module}`{_why(goal, module, spec)}")
-            elif edge.files:
-                innocent.append(edge)
-    if not spec["transitive"]:
-        return
-    chains = Chains(graph, innocent, rule.broken_by, lambda edge: () if rule.broken_by(edge) else edge.files)
-    for edge in innocent:
-        for goal, route in chains.after(edge).items():
-            message = f"reaches `{route.end}`{_why(goal, route.end, spec)}: {chains.describe(edge, route)}"
-            yield graph.finding(edge, edge.imported, message)
-
-
-def _why(goal: str, module: str, spec: Spec) -> str:
-    if goal == _NOT_ALLOWED:
-        return ", which is not among those allowed"
-    return "" if goal.removeprefix(ALONE) == module else f", which is part of `{goal}`"
+from adr_ledger.checks.languages.essence import essence
+from adr_ledger.checks.languages.registry import consults, requests
+from adr_ledger.model.outcome import Outcome
 
 
 def _run(job: Job, context: Context) -> Outcome:
-    spec = job.spec
-    names = [text for key in ("forbid", "count", "allow", "except") for text in spec[key] if text != STDLIB]
-    survey = Survey(job, context, names, own=False)
-    findings: list[Finding] = []
-    imported: set[str] = set()
-    for graph in survey.graphs:
-        rule = _Rule(graph, spec)
-        findings += _findings(graph, rule, spec)
-        imported |= rule.imported
-    # A module that is imported and not in the tree is generated, or comes from a package with our prefix.
-    missing = [text for text in names if text not in imported and _is_slip(text, survey)]
-    return survey.outcome((path for graph in survey.graphs for path in graph.scope), findings, missing)
+    from adr_ledger.checks.languages.import_rule import run  # most edits need only `essence`
 
-
-def _is_slip(text: str, survey: Survey) -> bool:
-    fitting = [graph for graph in survey.graphs if not graph.is_foreign(text)]
-    is_own = any(all(map(graph.modules.is_own, graph.name(text).spellings)) for graph in fitting)
-    return (is_own or not fitting) and not survey.exists(text)
+    return run(job, context)
 
 
 # Never `per_file`: a new module or an edited tsconfig changes what the imports of other files mean.
-CHECK = CheckType(_run, plan=lambda job: requests(job.paths), consults=lambda spec, path: could_matter(path))
+CHECK = CheckType(_run, plan=lambda job: requests(job.paths), consults=consults, essence=essence)

@@ -1,160 +1,32 @@
 """`layers`: no module imports one in a higher layer, or an independent sibling."""
 
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
 
 from adr_ledger.checks.base import CheckType, Context, Job
-from adr_ledger.checks.languages.base import Edge
-from adr_ledger.checks.languages.chains import Chains
-from adr_ledger.checks.languages.graph import Graph, shown
-from adr_ledger.checks.languages.names import ALONE, Name, child_of, inside
-from adr_ledger.checks.languages.registry import could_matter, requests
-from adr_ledger.checks.languages.survey import Survey
+from adr_ledger.checks.languages.essence import essence
+from adr_ledger.checks.languages.names import members_of
+from adr_ledger.checks.languages.registry import consults, requests
 from adr_ledger.checks.scanner import Request
-from adr_ledger.model.ledger import Spec
-from adr_ledger.model.outcome import Finding, Outcome
-
-
-class _Seat(NamedTuple):
-    rank: int  # 0 is the highest layer
-    module: str
-    is_independent: bool
-
-    @property
-    def is_free(self) -> bool:
-        return self.rank == 0 and not self.is_independent
-
-    def objection_to(self, other: "_Seat") -> str | None:
-        if other.rank < self.rank:
-            return f"`{other.module}` is a layer above `{self.module}`"
-        if other.rank == self.rank and self.is_independent and other.module != self.module:
-            return f"`{self.module}` and `{other.module}` are independent"
-        return None
-
-
-def _members(layer: Any) -> list[str]:
-    return [layer] if isinstance(layer, str) else layer if isinstance(layer, list) else layer["open"]
-
-
-class _Order:
-    """The layers in one container; "" is the container of full names."""
-
-    def __init__(self, graph: Graph, spec: Spec, container: str) -> None:
-        self.graph = graph
-        self.container = container
-        self._layers = [
-            (rank, self.name(text), isinstance(layer, list))
-            for rank, layer in enumerate(spec["layers"])
-            for text in _members(layer)
-        ]
-        self._seats: dict[str, _Seat] = {}  # by the seat's own module
-
-    def name(self, text: str) -> Name:
-        if not self.container:
-            return self.graph.name(text)
-        full = self.container + self.graph.separator + text.removeprefix(ALONE)
-        return Name(ALONE * text.startswith(ALONE) + full, [full], self.graph.separator)
-
-    def seat(self, module: str) -> _Seat | None:
-        for rank, name, is_independent in self._layers:
-            if head := name.head(module):
-                if head not in self._seats:
-                    self._seats[head] = _Seat(rank, head, is_independent)
-                return self._seats[head]
-        return None
-
-    def findings(self, importers: dict[str, _Seat], *, transitive: bool) -> Iterator[Finding]:
-        graph, innocent = self.graph, []
-        graph.load(importers)
-        for path, own in importers.items():
-            for edge in graph.edges(path):
-                other = self.seat(edge.imported)
-                if other and (objection := own.objection_to(other)):
-                    module = shown(edge, other.module)
-                    yield graph.finding(edge, module, f"imports `{module}`, but {objection}")
-                elif edge.files:
-                    innocent.append(edge)
-        if not transitive:
-            return
-
-        def goals(edge: Edge) -> dict[str, str]:
-            seat = self.seat(edge.imported)
-            return {seat.module: shown(edge, seat.module)} if seat else {}
-
-        def onward(edge: Edge) -> list[str]:
-            # What another importer reaches is reported there, once.
-            paths = [path for path in edge.files if path not in importers]
-            return [] if paths and (seat := self.seat(edge.imported)) and seat.is_free else paths
-
-        chains = Chains(graph, innocent, goals, onward)
-        for edge in innocent:
-            for goal, route in chains.after(edge).items():
-                if objection := importers[edge.path].objection_to(self._seats[goal]):
-                    message = f"reaches `{route.end}`, but {objection}: {chains.describe(edge, route)}"
-                    yield graph.finding(edge, edge.imported, message)
-
-    def strays(self, paths: list[str], unlayered: list[str]) -> Iterator[Finding]:
-        """One finding for each child of the container that has files in no layer."""
-        graph, excused, seen = self.graph, list(map(self.name, unlayered)), {""}
-        for path in paths:
-            module = graph.modules.names[path]
-            child = child_of(self.container, module, graph.separator)
-            if child in seen or inside(self.container, module, graph.separator) == graph.modules.front_file:
-                continue
-            if not self.seat(module) and not any(name.covers(module) for name in excused):
-                seen.add(child)
-                message = f"`{child}` is in no layer: add it to `layers` or to `unlayered`"
-                yield Finding(path, None, None, message, child)
-
-
-def _containers(graph: Graph, spec: Spec) -> dict[str, list[str]]:
-    """The files in scope, by container."""
-    if not spec["within"]:
-        return {"": list(graph.scope)}
-    containers: dict[str, list[str]] = {}
-    for name in map(graph.name, spec["within"]):
-        for path in graph.scope:
-            for head in name.heads(graph.modules.names[path]):
-                containers.setdefault(head, []).append(path)
-    return containers
+from adr_ledger.model.outcome import Outcome
 
 
 def _run(job: Job, context: Context) -> Outcome:
-    spec = job.spec
-    members = [text for layer in spec["layers"] for text in _members(layer)]
-    survey = Survey(job, context, spec["within"] or members, own=True)
-    findings: list[Finding] = []
-    examined: set[str] = set()
-    found: dict[tuple[str, str], str | None] = {}  # by container and layer: None, or the name it lacks
-    for graph in survey.graphs:
-        for container, paths in _containers(graph, spec).items():
-            order, names = _Order(graph, spec, container), graph.modules.names
-            seats = {path: seat for path in paths if (seat := order.seat(names[path]))}
-            # The highest layer may import anything, so its files need not be read.
-            importers = {path: seat for path, seat in seats.items() if not seat.is_free}
-            findings += order.findings(importers, transitive=spec["transitive"])
-            if spec["exhaustive"]:
-                findings += order.strays(paths, spec["unlayered"])
-            examined.update(importers or (paths if spec["exhaustive"] or spec["optional"] else ()))
-            for text in members:
-                if text not in spec["optional"] and found.get((container, text), text):
-                    name = order.name(text)
-                    found[container, text] = None if graph.modules.exists(name) else name.text
-    missing = [text for text in spec["within"] if not survey.exists(text)]
-    idle = None if examined else "no file in its scope is in a layer that could break the order"
-    return survey.outcome(examined, findings, [*missing, *filter(None, found.values())], idle)
+    from adr_ledger.checks.languages.layer_rule import run  # most edits need only `essence`
+
+    return run(job, context)
 
 
 def _plan(job: Job) -> list[Request]:
     """A guess at the importers from their paths, since modules have no names until the tree is known."""
     first, *rest = job.spec["layers"]
     layers = [first, *rest] if isinstance(first, list) else rest
-    words = [re.split(r"[./:=]", text)[-1].partition("*")[0] for layer in layers for text in _members(layer)]
+    words = [
+        re.split(r"[./:=]", text)[-1].partition("*")[0] for layer in layers for text in members_of(layer)
+    ]
     is_likely = re.compile(
         "|".join(f"/{re.escape(word)}[/.]" if word else "" for word in words) or "(?!)"
     ).search
     return list(requests(path for path in job.paths if is_likely("/" + path)))
 
 
-CHECK = CheckType(_run, plan=_plan, consults=lambda spec, path: could_matter(path))
+CHECK = CheckType(_run, plan=_plan, consults=consults, essence=essence)

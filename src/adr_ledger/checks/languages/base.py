@@ -8,16 +8,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 from adr_ledger.checks.languages.files import Files
 from adr_ledger.checks.languages.names import Name
-
-# An edge's kinds.
-TYPE_ONLY = 1
-LAZY = 2
-STANDARD = 4  # to the language's standard library
-GUESSED = 8  # a dotted name in code that may be no module at all, so `allow` leaves it alone
-
-Place = tuple[int, int, int]  # line, column, and characters to underline
-# A file's import statements, what it declares, and whether it was read only in part.
-Scan = tuple[Sequence[Any], Any, bool]
+from adr_ledger.checks.languages.statements import Place
 
 F = TypeVar("F", bound=Callable[..., Any])
 

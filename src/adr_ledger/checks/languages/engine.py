@@ -2,8 +2,8 @@
 
 from importlib import import_module
 
-from adr_ledger.checks.languages.base import Scan
 from adr_ledger.checks.languages.registry import LANGUAGES
+from adr_ledger.checks.languages.statements import Scan
 from adr_ledger.checks.probes import Engine, Source
 
 

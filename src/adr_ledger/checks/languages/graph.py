@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from adr_ledger.checks.languages.base import LAZY, STANDARD, TYPE_ONLY, Edge, Modules
+from adr_ledger.checks.languages.base import Edge, Modules
 from adr_ledger.checks.languages.names import ALONE, ARROW, STDLIB, Name
+from adr_ledger.checks.languages.statements import GUESSED, LAZY, STANDARD, TYPE_ONLY
 from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import Finding
 
@@ -19,9 +20,8 @@ class Graph:
         self._edges: dict[str, list[Edge]] = {}
         self._names: dict[str, Name] = {}
         self._dropped = TYPE_ONLY * (spec["type_only"] == "ignore") | LAZY * (spec["lazy"] == "ignore")
-        self._ignores = [
-            (text, *(self.name(side.strip()) for side in text.split(ARROW))) for text in spec["ignore"]
-        ]
+        sides = {text: text.split(ARROW) for text in spec["ignore"]}
+        self._ignores = [(text, self.name(a.strip()), self.name(b.strip())) for text, (a, b) in sides.items()]
 
     def name(self, text: str) -> Name:
         if text not in self._names:
@@ -63,6 +63,8 @@ def leads_to(edge: Edge, name: Name) -> str | None:
     """What to call the imported module, if the name stands for it."""
     if name.text == STDLIB:
         return (edge.stated or edge.imported) if edge.kinds & STANDARD else None
+    if edge.kinds & GUESSED and not all(name.starts):  # a wildcard would fit any chain of fields
+        return None
     if edge.stated and name.covers(edge.stated):
         return edge.stated
     return edge.imported if name.covers(edge.imported) else None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 STDLIB = "$stdlib"
 TOP = "."  # the parent of the top-level modules
@@ -59,3 +60,7 @@ def child_of(parent: str, module: str, separator: str) -> str:
     """The parent's child that the module is or lies in, by its full name; "" for the parent itself."""
     child = inside(parent, module, separator).partition(separator)[0]
     return parent + separator + child if parent and child else child
+
+
+def members_of(layer: Any) -> list[str]:
+    return [layer] if isinstance(layer, str) else layer if isinstance(layer, list) else layer["open"]

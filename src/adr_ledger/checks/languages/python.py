@@ -2,10 +2,11 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 
-from adr_ledger.checks.languages.base import STANDARD, Edge, Modules, Question, remembered
+from adr_ledger.checks.languages.base import Edge, Modules, Question, remembered
 from adr_ledger.checks.languages.files import Files, below, folder_of, joined, upwards
 from adr_ledger.checks.languages.python_roots import has_module, implied_roots, usual_roots
 from adr_ledger.checks.languages.standard import PYTHON
+from adr_ledger.checks.languages.statements import STANDARD
 from adr_ledger.model.globs import nfc
 
 Target = tuple[int, str, tuple[str, ...], str]  # an edge's kinds, module, files and stated module

@@ -8,8 +8,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from adr_ledger.checks.languages.base import LAZY, TYPE_ONLY, Place, Scan
 from adr_ledger.checks.languages.python_strings import blanked
+from adr_ledger.checks.languages.statements import LAZY, TYPE_ONLY, Place, Scan
 from adr_ledger.checks.probes import Source
 
 # Its place, its kinds, the module with any leading dots, and the names after `from MODULE import`.

@@ -1,6 +1,7 @@
 """Where Python's strings and comments are, also in f-strings that nest as they can since 3.12."""
 
 import re
+from functools import cache
 
 _QUOTES = ('"""', "'''", '"', "'")
 _STRING = "|".join(
@@ -8,12 +9,10 @@ _STRING = "|".join(
     + [rf"{q}(?:[^{q}\\\n]++|\\.)*+{q}?" for q in "\"'"]
 )
 _TOKEN = re.compile(rf"#[^\n]*|\\\n|{_STRING}", re.DOTALL)
-_HAS_FIELDS = re.compile(r"(?<!\w)(?:[rR]?[fFtT]|[fFtT][rR])\Z")
-_IN_FIELD = re.compile(rf"#[^\n]*|{_STRING}|[][(){{}}:]", re.DOTALL)
-_IN_TEXT = {
-    quote: re.compile(rf"\\[^{{}}]|{quote}|[{{}}]" + r"|\n" * (len(quote) == 1), re.DOTALL)
-    for quote in _QUOTES
-}
+# These are compiled when a file first has an f-string.
+_HAS_FIELDS = r"(?<!\w)(?:[rR]?[fFtT]|[fFtT][rR])\Z"
+_IN_FIELD = rf"#[^\n]*|{_STRING}|[][(){{}}:]"
+_IN_TEXT = {quote: rf"\\[^{{}}]|{quote}|[{{}}]" + r"|\n" * (len(quote) == 1) for quote in _QUOTES}
 _TEXT, _FIELD, _BRACKET, _FORMAT = range(4)
 
 
@@ -22,7 +21,7 @@ def blanked(text: str, stop: int) -> tuple[str, bool]:
 
     A string leaves its first quote, so that its line is not blank.
     """
-    pieces, done, is_broken = [], 0, False
+    pieces, done, is_broken = list[str](), 0, False
     while (token := _TOKEN.search(text, done)) and (start := token.start()) < stop:
         end, first = token.end(), text[start]
         if first in "#\\":
@@ -41,8 +40,13 @@ def blanked(text: str, stop: int) -> tuple[str, bool]:
     return "".join([*pieces, text[done:stop]]), is_broken
 
 
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.DOTALL)
+
+
 def _has_fields(text: str, quote: int) -> bool:
-    return _HAS_FIELDS.search(text, max(0, quote - 2), quote) is not None
+    return _compiled(_HAS_FIELDS).search(text, max(0, quote - 2), quote) is not None
 
 
 def _quote_at(text: str, start: int) -> str:
@@ -55,7 +59,7 @@ def _end_of_fields(text: str, start: int) -> int | None:
     stack, at = [(_TEXT, quote)], start + len(quote)
     while stack:
         state, quote = stack[-1]
-        found = (_IN_FIELD if state in (_FIELD, _BRACKET) else _IN_TEXT[quote]).search(text, at)
+        found = _compiled(_IN_FIELD if state in (_FIELD, _BRACKET) else _IN_TEXT[quote]).search(text, at)
         if not found:
             return None
         token, at = found[0], found.end()

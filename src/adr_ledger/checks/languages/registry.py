@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from adr_ledger.checks.probes import probe
+from adr_ledger.model.ledger import Spec
 
 
 class Language(NamedTuple):
@@ -16,8 +17,19 @@ class Language(NamedTuple):
         return [path for path in paths if path.endswith(suffixes)]
 
 
+_SCRIPTS = (
+    dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), "javascript")
+    | dict.fromkeys((".ts", ".mts", ".cts"), "typescript")
+    | {".tsx": "tsx"}
+)
+
 LANGUAGES = (
     Language("python", dict.fromkeys((".py", ".pyi", ".pyw"), "python"), ("pyproject.toml", "setup.cfg")),
+    Language("javascript", _SCRIPTS, (".json", "pnpm-workspace.yaml")),  # a tsconfig can extend any JSON file
+    Language("csharp", {".cs": "csharp"}, (".csproj",)),
+    Language("java", {".java": "java"}, ()),
+    Language("go", {".go": "go"}, ("go.mod",)),
+    Language("rust", {".rs": "rust"}, ("Cargo.toml",)),
 )
 
 _DIALECTS = {suffix: dialect for language in LANGUAGES for suffix, dialect in language.dialects.items()}
@@ -33,6 +45,12 @@ def requests(paths: Iterable[str]) -> list[tuple[tuple[str, ...], tuple[str]]]:
     return [(tuple(group), (probe("imports", dialect),)) for dialect, group in by_dialect.items()]
 
 
-def could_matter(path: str) -> bool:
-    """Any source file can be an import's target or on a chain, wherever the scope is."""
-    return path.endswith(_RELEVANT)
+def consults(spec: Spec, path: str) -> bool:
+    """Any source file can be an import's target or on a chain, wherever the scope is.
+
+    A file of another kind matters only as a target that the check names, such as a folder of styles.
+    """
+    if path.endswith(_RELEVANT):
+        return True
+    names = [name for key in ("forbid", "allow", "count", "except", "roots") for name in spec.get(key, ())]
+    return any(name.strip("=/*").rpartition("/")[2].partition("*")[0] in path for name in names)

@@ -1,0 +1,69 @@
+"""Go: a module is a package, named by the nearest go.mod and its folder below that."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from adr_ledger.checks.languages.base import Edge, Modules, remembered
+from adr_ledger.checks.languages.files import Files, below, folder_of, joined, upwards
+from adr_ledger.checks.languages.standard import GO
+from adr_ledger.checks.languages.statements import STANDARD
+from adr_ledger.model.globs import is_under, nfc
+
+_MODULE = re.compile(
+    r"""^\s*module\b[\s(]*+(?://.*\s*+)*+["`]?([^\s"`)]+?)["`]?(?=\s|//|\)|\Z)""", re.MULTILINE
+)
+
+
+def _parse(text: str) -> dict[str, str] | None:
+    found = _MODULE.search(text)
+    return {"module": found[1]} if found else None
+
+
+class GoModules(Modules):
+    separator = "/"
+    spelling = r"[^\s:@]+"
+
+    def __init__(self, files: Files, sources: Sequence[str], settings: None) -> None:
+        super().__init__(files, sources, settings)
+        self._roots = {
+            folder_of(path): (files.parsed(path, _parse) or {}).get("module")
+            for path in files.called("go.mod")
+        }
+
+    def name_of(self, path: str) -> str:
+        folder = folder_of(path)
+        root = self._root(folder)
+        return joined(self._roots.get(root) or root, nfc(below(root, folder))) or "main"
+
+    def _root(self, folder: str) -> str:
+        return next((above for above in upwards(folder) if above in self._roots), "")
+
+    def is_own(self, name: str) -> bool:
+        # Any other package's path starts with a host's name.
+        head = name.partition("/")[0]
+        is_hostless = "." not in head and "*" not in head and head not in GO
+        return (is_hostless and ("/" in name or not self._is_mixed(name))) or self._in_module(name)
+
+    def _is_mixed(self, name: str) -> bool:
+        """Whether a bare word may be another language's package: no folder of ours is called so."""
+        return not self.files.first(path for path in self.sources if f"/{name}/" in f"/{path}")
+
+    def _in_module(self, name: str) -> bool:
+        return any(module and is_under(name, module) for module in self._roots.values())
+
+    def resolve(self, path: str) -> Iterator[Edge]:
+        root = self._root(folder_of(path))
+        if root in self._roots and not self._roots[root]:
+            self.files.refuse(joined(root, "go.mod"), "names no module")
+        for place, name in self.files.scan(path)[0]:
+            is_standard = name.partition("/")[0] in GO and not self._in_module(name)
+            yield Edge(path, place, STANDARD * is_standard, name, () if is_standard else self._package(name))
+
+    @remembered
+    def _package(self, name: str) -> tuple[str, ...]:
+        files = tuple(path for path in self.index.get(name, ()) if not path.endswith("_test.go"))
+        self.files.needs.update(files)
+        return files
+
+
+MODULES = GoModules

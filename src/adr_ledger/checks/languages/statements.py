@@ -1,0 +1,14 @@
+"""What the scanners report about one file."""
+
+from collections.abc import Sequence
+from typing import Any
+
+# An import's kinds.
+TYPE_ONLY = 1
+LAZY = 2
+STANDARD = 4  # to the language's standard library
+GUESSED = 8  # a dotted name in code that may be no module at all, so `allow` leaves it alone
+
+Place = tuple[int, int, int]  # line, column, and characters to underline
+# A file's import statements, what it declares, and whether it was read only in part.
+Scan = tuple[Sequence[Any], Any, bool]
