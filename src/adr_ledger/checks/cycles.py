@@ -1,6 +1,5 @@
 """`cycles`: the children of a module do not import one another in a circle."""
 
-
 from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.checks.languages.essence import essence
 from adr_ledger.checks.languages.registry import consults, requests

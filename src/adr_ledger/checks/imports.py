@@ -1,6 +1,5 @@
 """`imports`: what the files in scope import, directly or through a chain."""
 
-
 from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.checks.languages.essence import essence
 from adr_ledger.checks.languages.registry import consults, requests

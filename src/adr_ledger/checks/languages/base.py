@@ -1,5 +1,6 @@
 """What each language's reader offers: the names of its modules, and the edges between them."""
 
+import re
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
@@ -77,6 +78,10 @@ class Modules(ABC):
     @abstractmethod
     def is_own(self, name: str) -> bool:
         """Whether a module of this name could only be the project's."""
+
+    def could_have(self, name: str) -> bool:
+        """Whether an import in this language could lead to a module of this name."""
+        return re.fullmatch(self.spelling, name.replace("*", "x")) is not None
 
     def spellings(self, name: str, importers: Sequence[str]) -> list[str]:
         """The names in the graph that a name in the ledger stands for."""

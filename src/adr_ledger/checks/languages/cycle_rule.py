@@ -67,8 +67,9 @@ def _cuts(links: dict[Pair, list[Link]], scope: set[str]) -> Iterator[tuple[Pair
     Pairs are kept one by one, those with the most imports first, so what is cut is the lighter side.
     """
     kept: dict[str, list[str]] = {}
+    weight = {pair: len({(edge.path, edge.place) for edge, _, _ in each}) for pair, each in links.items()}
     movable = {pair for pair, each in links.items() if any(edge.path in scope for edge, _, _ in each)}
-    for pair in sorted(_maybe_in_cycles(set(links)), key=lambda p: (p in movable, -len(links[p]), p)):
+    for pair in sorted(_maybe_in_cycles(set(links)), key=lambda p: (p in movable, -weight[p], p)):
         importer, imported = pair
         if pair in movable and (way := _way(kept, imported, importer)):
             yield pair, [importer, *way]

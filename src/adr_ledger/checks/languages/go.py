@@ -39,14 +39,14 @@ class GoModules(Modules):
         return next((above for above in upwards(folder) if above in self._roots), "")
 
     def is_own(self, name: str) -> bool:
-        # Any other package's path starts with a host's name.
-        head = name.partition("/")[0]
-        is_hostless = "." not in head and "*" not in head and head not in GO
-        return (is_hostless and ("/" in name or not self._is_mixed(name))) or self._in_module(name)
+        return self._in_module(name)
 
-    def _is_mixed(self, name: str) -> bool:
-        """Whether a bare word may be another language's package: no folder of ours is called so."""
-        return not self.files.first(path for path in self.sources if f"/{name}/" in f"/{path}")
+    def could_have(self, name: str) -> bool:
+        head = name.partition("/")[0]
+        is_known = (
+            "." in head or "*" in head or head in GO or self._in_module(name)
+        )  # others start with a host
+        return is_known and super().could_have(name)
 
     def _in_module(self, name: str) -> bool:
         return any(module and is_under(name, module) for module in self._roots.values())

@@ -1,6 +1,5 @@
 """One check's view of one language's imports: its importers, less the edges that it ignores."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from adr_ledger.checks.languages.base import Edge, Modules
@@ -28,10 +27,6 @@ class Graph:
             spellings = self.modules.spellings(text.removeprefix(ALONE), self.scope)
             self._names[text] = Name(text, spellings, self.separator)
         return self._names[text]
-
-    def is_foreign(self, text: str) -> bool:
-        """Whether no module of this language could be called so."""
-        return not re.fullmatch(self.modules.spelling, text.removeprefix(ALONE).replace("*", "x"))
 
     def load(self, paths: Iterable[str]) -> None:
         self.modules.files.load(paths)

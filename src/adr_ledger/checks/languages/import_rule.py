@@ -89,6 +89,6 @@ def run(job: Job, context: Context) -> Outcome:
 
 
 def _is_slip(text: str, survey: Survey) -> bool:
-    fitting = [graph for graph in survey.graphs if not graph.is_foreign(text)]
+    fitting = [graph for graph in survey.graphs if graph.modules.could_have(text.removeprefix(ALONE))]
     is_own = any(all(map(graph.modules.is_own, graph.name(text).spellings)) for graph in fitting)
     return (is_own or not fitting) and not survey.exists(text)

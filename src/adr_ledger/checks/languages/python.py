@@ -15,7 +15,7 @@ _ENDINGS = ("/__init__.py", ".py", ".pyw", "/__init__.pyi", ".pyi")  # in order 
 
 
 class PythonModules(Modules):
-    spelling = r"[^\s/:@]+"
+    spelling = r"[^\s/:@-]+"
 
     def __init__(self, files: Files, sources: Sequence[str], settings: frozenset[str]) -> None:
         super().__init__(files, sources, settings)

@@ -53,4 +53,4 @@ def consults(spec: Spec, path: str) -> bool:
     if path.endswith(_RELEVANT):
         return True
     names = [name for key in ("forbid", "allow", "count", "except", "roots") for name in spec.get(key, ())]
-    return any(name.strip("=/*").rpartition("/")[2].partition("*")[0] in path for name in names)
+    return any("/" + name.strip("=/*").rpartition("/")[2].partition("*")[0] in "/" + path for name in names)

@@ -12,6 +12,7 @@ from adr_ledger.model.globs import nfc
 MAX_NAME_LENGTH = 500
 MAX_WILDCARDS = 4
 
+_EVERYTHING = frozenset(("*", "**", "=**", "."))
 _SEPARATOR = r"::|[./]"
 
 
@@ -46,7 +47,10 @@ def _edge(text: str) -> str:
     sides = text.split("->")
     if len(sides) != 2:
         raise ValueError(f"`{text}`: expected an edge, such as `shop.api -> shop.infra`")
-    return f"{_own_module(sides[0])} -> {_module(sides[1])}"
+    importer, imported = _own_module(sides[0]), _module(sides[1])
+    if {importer, imported} <= _EVERYTHING:
+        raise ValueError(f"`{text}` removes every edge, so the check could never fire")
+    return f"{importer} -> {imported}"
 
 
 def _layer(value: Any) -> Any:
@@ -102,10 +106,8 @@ class ImportsCheck(_GraphCheck):
             flaws.append((("except",), "goes with `forbid` or `count`"))
         elif self.except_ and all(any(_holds(outer, name) for outer in self.except_) for name in sought):
             flaws.append((("except",), "leaves out all that is looked for, so the check could never fire"))
-        if {"*", "**", "."}.intersection(self.allow):
+        if _EVERYTHING.intersection(self.allow):
             flaws.append((("allow",), "allows every module, so it could never fire"))
-        if {"* -> *", "** -> **", "* -> **", "** -> *"}.intersection(self.ignore):
-            flaws.append((("ignore",), "removes every edge, so the check could never fire"))
         return flaws
 
 

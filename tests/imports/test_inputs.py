@@ -1,0 +1,156 @@
+"""An outcome lists all that it depends on, over generated projects in every language."""
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from adr_ledger.checks.base import Context, Job
+from adr_ledger.checks.facts import FactStore
+from adr_ledger.checks.registry import check_type
+from adr_ledger.checks.scanner import Scanner
+from adr_ledger.ledger.schema.structure_checks import CyclesCheck, ImportsCheck, LayersCheck
+from adr_ledger.system.cache import Cache
+from adr_ledger.tree.base import Tree, Unreadable
+from adr_ledger.tree.overlay import OverlayTree
+
+PARTS = ("a", "b", "c", "d")
+
+
+class Nothing(Tree):
+    paths = ()
+
+    def open(self, path):
+        raise Unreadable("gone")
+
+    def stamp(self, path):
+        return None
+
+
+def each(*templates):
+    return [template.replace("?", part) for template in templates for part in PARTS]
+
+
+def declaring(header, *templates):
+    return {part: [header.replace("?", part) + text for text in ["", *each(*templates)]] for part in PARTS}
+
+
+# The parent module, its separator, the source files, what they may hold, and the files that steer them.
+LANGUAGES = [
+    (
+        "s",
+        ".",
+        ["p/s/?.py", "p/s/?/__init__.py", "p/s/?/m.py", "q/src/s/?.py"],
+        declaring("", "from s import ?\n", "from ..? import m\n", "import s.?.m\n"),
+        {
+            "p/pyproject.toml": [""],
+            "p/__init__.py": [""],
+            "p/s/__init__.py": ["", "import s.a"],
+            "p/s/setup.py": [""],
+        },
+    ),
+    (
+        "p/s",
+        "/",
+        ["p/s/?.ts", "p/s/?/index.js", "p/s/?/m.ts"],
+        declaring("", "import './?';", "import '../?/m.js';", "import '@/?';", "import 'w/?';"),
+        {
+            "p/tsconfig.json": ['{"extends": "../base"}', "{"],
+            "p/s/package.json": ['{"name": "w"}'],
+            "base.json": ['{"compilerOptions": {"paths": {"@/*": ["p/s/*"]}}}', "{}"],
+            "package.json": ['{"workspaces": ["p/*"]}'],
+        },
+    ),
+    (
+        "x.y/s",
+        "/",
+        ["p/?/f.go", "p/?/g.go", "q/?/f.go"],
+        declaring("package ?\n", 'import "x.y/s/?"\n'),
+        {"p/go.mod": ["module x.y/s", ""], "q/go.mod": ["module x.y/s", "module x.y/t"]},
+    ),
+    (
+        "crate",
+        "::",
+        ["p/src/?.rs", "p/src/?/m.rs", "q/src/?.rs"],
+        declaring("", "use crate::?::m;", "use super::*; fn f() { ?::m::g() }", "use t::?;"),
+        {
+            "p/Cargo.toml": ['[package]\nname="s"', "["],
+            "q/Cargo.toml": ['[package]\nname="t"'],
+            "p/src/lib.rs": ["mod d {}"],
+        },
+    ),
+    (
+        "S",
+        ".",
+        ["p/?.cs", "q/?.cs"],
+        declaring(
+            "namespace S.?; class T? {}", "global using S.?;", "class U { T? t; }", "class V { S.?.T? t; }"
+        ),
+        {"p/p.csproj": [""]},
+    ),
+    (
+        "s",
+        ".",
+        ["p/?.java", "q/?.java"],
+        declaring("package s.?; class T? {}", "import s.?.*; class U { T? t; }", "import s.?.T?;"),
+        {},
+    ),
+]
+
+
+@st.composite
+def projects(draw):
+    parent, separator, paths, texts, steering = draw(st.sampled_from(LANGUAGES))
+    choices = {path.replace("?", part): texts[part] for path in paths for part in PARTS} | steering
+    drawn = {
+        path: draw(st.sampled_from([*options, *[None] * (len(options) // 2 or 1)]))
+        for path, options in choices.items()
+    }
+    edited = draw(st.sampled_from(sorted(choices)))
+    edit = {edited: draw(st.sampled_from([None, *choices[edited]]))}
+    models = [
+        ImportsCheck(type="imports", forbid=[f"{parent}{separator}d"], transitive=draw(st.booleans())),
+        LayersCheck(type="layers", within=[parent], layers=["d", ["a", "b"]], exhaustive=draw(st.booleans())),
+        CyclesCheck(type="cycles", among=[parent], transitive=draw(st.booleans())),
+    ]
+    specs = [model.model_dump(mode="json") for model in draw(st.permutations(models))]
+    return drawn, edit, specs, draw(st.sampled_from([("/a",), ("/a", "/b", "/d"), ("p/",)]))
+
+
+def context_of(files, store=None):
+    tree = OverlayTree(Nothing(), {path: text.encode() for path, text in files.items() if text is not None})
+    return Context(Scanner(tree, store or FactStore(Cache(None))), ())
+
+
+def run(spec, scope, context):
+    paths = tuple(path for path in context.tree.paths if any(part in path for part in scope))
+    return check_type(spec).run(Job(None, spec, paths), context)
+
+
+def inputs(outcome):
+    return outcome.evidence.digests, outcome.consulted, outcome.names
+
+
+@settings(max_examples=200)
+@given(projects())
+def test_an_outcome_follows_from_its_inputs(project):
+    files, edit, specs, scope = project
+    shared = context_of(files)
+    after = context_of(files | edit, shared.scanner.store)
+    for spec in specs:
+        outcome = run(spec, scope, shared)
+        read = {path: files[path] for path in (*outcome.evidence.digests, *outcome.consulted)}
+        assert run(spec, scope, context_of(dict.fromkeys(outcome.names, "") | read)) == outcome
+        edited = run(spec, scope, after)
+        assert edited == run(spec, scope, context_of(files | edit))
+        assert edited == outcome or inputs(edited) != inputs(outcome)
+        (path,) = edit
+        assert edited == outcome or check_type(spec).consults(spec, path)
+        essences = [check_type(spec).essence(spec, path, context) for context in (shared, after)]
+        if essences[0] == essences[1]:
+            assert [f.match for f in edited.findings] == [f.match for f in outcome.findings]
+
+
+def test_a_file_that_nothing_leads_to_is_no_input():
+    spec = ImportsCheck(type="imports", forbid=["pickle"], transitive=True).model_dump(mode="json")
+    files = {"s/a.py": "import s.b", "s/b.py": "", "s/c.py": "import pickle"}
+    outcome = run(spec, ("s/a",), context_of(files))
+    assert (list(outcome.consulted), outcome.names) == (["s/b.py"], ())
