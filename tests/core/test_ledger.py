@@ -1,10 +1,14 @@
+from unittest import mock
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from ruamel.yaml import YAML
 from sandbox import DECISION, NO_TODO
 
 from adr_ledger.checks.registry import vet
 from adr_ledger.formats.dates import parse_date
+from adr_ledger.formats.yaml_values import YamlError, read_documents
 from adr_ledger.ledger.validation import validate_ledger
 from adr_ledger.model.errors import LedgerError
 
@@ -219,3 +223,19 @@ def test_any_constraint_is_loaded_or_explained(changes):
         assert len(validate_ledger({"d.yaml": DECISION}, {"c.yaml": text}, vet, [])["constraints"]) == 1
     except LedgerError as error:
         assert all(problem.path == "c.yaml" and problem.line for problem in error.problems)
+
+
+@settings(max_examples=400)
+@given(
+    st.lists(st.sampled_from([*"ab :-[]{},'\"#?|>*%\n\n", "\n  ", ": ", "- ", "é"]), max_size=14).map("".join)
+)
+def test_the_quick_yaml_parser_reads_what_the_exact_one_does(text):
+    def read(**options):
+        with mock.patch("adr_ledger.formats.yaml_values.YAML", lambda **given: YAML(**given | options)):
+            try:
+                return read_documents(f"k: {text}\n")[0]
+            except YamlError:
+                return None
+
+    exact = read(pure=True)
+    assert exact is None or read() == exact

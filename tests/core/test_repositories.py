@@ -44,6 +44,7 @@ def test_links_submodules_and_pipes_are_listed_and_never_followed(repo, tmp_path
         "src/module": "submodule",
         "src/nested": "submodule",
         "src/was": "link",
+        "src/was/secret": "link",
     }
     assert result["verdict"] == "passed"
 

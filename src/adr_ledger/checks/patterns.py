@@ -45,7 +45,7 @@ def names_a_line_break(pattern: str) -> bool:
     """Whether it asks to cross lines: a line feed outside a negated class, or the `s` flag."""
     if re.search(r"\(\?[imU]*s", pattern):
         return True
-    if "\\" not in pattern and "\n" not in pattern:
+    if not re.search(r"\n|\\[nxS]", pattern):
         return False
     for token in _tokens(pattern):
         members = _tokens(token[1:-1]) if token[0] == "[" and token[1:2] != "^" else [token]

@@ -89,6 +89,7 @@ class Scanner:
         if self.store.cache.folder:
             for path, _ in tasks:
                 self.tree.stamp(path)  # taken before the read, so that an edit in between spoils it
+        tasks.sort(key=lambda task: hash(task[0]))  # shuffled, so that the first few tell how long all take
         results = learn_all(self.tree, self.store.facts, tasks)
         for done, ((path, _), learned) in enumerate(zip(tasks, results, strict=True), 1):
             self.progress("Reading files", done, len(tasks))

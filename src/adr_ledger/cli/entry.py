@@ -12,9 +12,11 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    gc.set_threshold(100_000)  # a run makes many small tuples and almost no cycles
+    gc.set_threshold(1_000_000)  # a run makes many small tuples and almost no cycles
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job ends its commands
-    sys.exit(exit_status_of(sys.argv[1:]))
+    status = exit_status_of(sys.argv[1:])
+    gc.freeze()  # or Python would look through every object for cycles on its way out
+    sys.exit(status)
 
 
 def exit_status_of(arguments: list[str]) -> int:

@@ -9,10 +9,6 @@ from adr_ledger.cli.options import root_option, signing_key_option
 from adr_ledger.cli.output import emit, progress_line, wants_colour
 from adr_ledger.model.ledger import STAGES
 from adr_ledger.pipeline.project import open_project
-from adr_ledger.pipeline.reporting import report
-from adr_ledger.pipeline.selection import Selection, path_in_project
-from adr_ledger.pipeline.validating import validate
-from adr_ledger.pipeline.witnessing import signing_for, witness
 from adr_ledger.reports.registry import FORMATS
 from adr_ledger.system.files import write_atomically
 from adr_ledger.system.terminal import terminal_width
@@ -100,9 +96,16 @@ def command(
     """
     if rev is not None and staged:
         raise click.UsageError("--rev and --staged each say what to judge; give one")
+    project = open_project(root, rev=rev, staged=staged, fresh=fresh)
+    project.tree.start_listing()  # git works while the rest is loaded
+    from adr_ledger.pipeline.reporting import report
+    from adr_ledger.pipeline.selection import Selection, path_in_project
+    from adr_ledger.pipeline.validating import validate
+    from adr_ledger.pipeline.witnessing import signing_for, witness
+
     signing = signing_for(key_file, required=require_signature)
-    is_explicit = signing.explicit is not None
-    project = open_project(root, rev=rev, staged=staged, fresh=fresh or is_explicit)
+    if is_explicit := signing.explicit is not None:
+        project = project.uncached()
     chosen_paths = tuple(path_in_project(project.root, path) for path in paths)
     selection = Selection(chosen_paths, only, changed, stage, shard, skip_commands)
     with progress_line() as progress:

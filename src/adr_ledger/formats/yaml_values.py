@@ -1,6 +1,8 @@
 """YAML as lists, dicts and text that remember their lines. A scalar stays as it was typed."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from ruamel.yaml import YAML, events
@@ -49,9 +51,11 @@ Value = Scalar | Mapping | Sequence
 
 def read_documents(text: str) -> tuple[list[Value], list[Scalar]]:
     """The documents that are not empty, and every key that repeats an earlier one in its mapping."""
-    builder = _Builder(YAML(typ="base", pure=True).parse(text))
     try:
-        return builder.documents(), builder.doubled
+        # The C parser is five times faster, but refuses some valid YAML, such as `[http://x.y/z]`.
+        with suppress(YAMLError, UnicodeError):
+            return _Builder(YAML(typ="base").parse(text)).documents()
+        return _Builder(YAML(typ="base", pure=True).parse(text)).documents()
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         said = ", ".join(filter(None, [error.context, error.problem]))
@@ -63,8 +67,6 @@ def read_documents(text: str) -> tuple[list[Value], list[Scalar]]:
 
 def typed(scalar: Scalar) -> str | bool | int | float | None:
     """What a scalar means in YAML 1.2, where `on` and `no` are text."""
-    import re
-
     if not scalar.plain:
         return str(scalar)
     if scalar.is_null:
@@ -87,9 +89,9 @@ class _Builder:
         self.aliased = 0
         self.deepest = 0
 
-    def documents(self) -> list[Value]:
+    def documents(self) -> tuple[list[Value], list[Scalar]]:
         values = [self.value(event, 0) for event in self.stream if isinstance(event, events.NodeEvent)]
-        return [value for value in values if not (isinstance(value, Scalar) and value.is_null)]
+        return [v for v in values if not (isinstance(v, Scalar) and v.is_null)], self.doubled
 
     def value(self, event: Any, depth: int) -> Value:
         line = event.start_mark.line + 1
@@ -101,7 +103,7 @@ class _Builder:
         if isinstance(event, events.ScalarEvent):
             value = Scalar(event.value)
             value.tag = event.tag
-            value.plain = event.style is None and event.tag not in ("!", "tag:yaml.org,2002:str")
+            value.plain = not event.style and event.tag not in ("!", "tag:yaml.org,2002:str")
         elif isinstance(event, events.SequenceStartEvent):
             value = Sequence(self.children(depth + 1))
         else:

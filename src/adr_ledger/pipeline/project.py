@@ -54,6 +54,9 @@ class Project:
         other.store = self.store
         return other
 
+    def uncached(self) -> "Project":
+        return Project(self.root, self.tree, Cache(None), self.now)
+
     def context(
         self, *, changed: tuple[str, ...] | None = None, progress: "Progress | None" = None
     ) -> "Context":

@@ -28,8 +28,8 @@ def validate(
 
     With `base`, the whole ledger is compared with the one at the merge base, whatever the selection.
     """
-    ledger, notices = project.ledger, list(ledger_notices(project))
     position = history.ask_for_position(project)
+    ledger, notices = project.ledger, list(ledger_notices(project))
     if project.tree.folder is None and any(c.active and c.runs_commands for c in ledger.constraints.values()):
         selection = selection._replace(skip_commands=True)
         notices.append("commands were skipped: they need files on disk, and these were read from git")

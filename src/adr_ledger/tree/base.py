@@ -43,6 +43,9 @@ class Tree(ABC):
     def stamp(self, path: str) -> Stamp | None:
         """A cheap value that is equal only while the content is; None if there is no such value."""
 
+    def start_listing(self) -> None:  # noqa: B027 - most trees know their paths from the start
+        """A hint that the paths will be needed."""
+
     def read(self, path: str) -> bytes:
         """The bytes to hash and to check. Raises Unreadable."""
         with self.open(path) as stream:

@@ -1,11 +1,8 @@
 """What git says of a work tree."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from adr_ledger.formats.text import path_bytes
-from adr_ledger.model import globs
 from adr_ledger.system import git
 
 
@@ -17,42 +14,32 @@ class Listing(NamedTuple):
     deleted: Sequence[str]
 
 
-def list_work_tree(root: str) -> Listing:
+def ask_for_listing(root: str) -> Callable[[], Listing]:
+    """Git walks the disk while we get on with something else."""
     # Only the repository's own .gitignore files count: a user's global one would differ from CI's.
-    others = git.start(root, "ls-files", "-z", "--others", "--exclude-per-directory=.gitignore")
-    staged, causes, deleted = {}, {}, []
-    for record in git.records(git.run(root, "ls-files", "-z", "-t", "--stage", "--cached", "--deleted")):
+    on_disk = git.start(
+        root, "ls-files", "-zt", "--others", "--deleted", "--exclude-per-directory=.gitignore"
+    )
+    in_index = git.start(root, "ls-files", "-zt", "--stage")
+    return lambda: _listing(git.records(git.finish(in_index)), git.records(git.finish(on_disk)))
+
+
+def _listing(in_index: list[str], on_disk: list[str]) -> Listing:
+    staged, causes = {}, {}
+    for record in in_index:
         entry, _, path = record.partition("\t")
-        if entry[0] == "R":
-            deleted.append(path)
-            continue
         staged[path] = entry
         if entry.startswith("160000", 2):
             causes[path] = "submodule"
         elif entry[0] == "S":
             causes[path] = "not checked out"
-    untracked = []
-    for name in git.records(git.finish(others)):
-        untracked.append(name.rstrip("/"))
-        if name.endswith("/"):
-            causes[untracked[-1]] = "submodule"
-    deleted += _replaced(root, staged, causes)
-    gone = set(deleted)
-    return Listing(
-        sorted({*untracked, *(p for p in staged if p not in gone)}), staged, causes, untracked, deleted
-    )
-
-
-def _replaced(root: str, staged: dict[str, str], causes: dict[str, str]) -> list[str]:
-    """Tracked files whose folder has become a link, which git would read through."""
-    tracked = sorted(staged)
-    prefix = os.path.join(os.fsencode(root), b"")
-    folders = {path.rpartition("/")[0] for path in tracked}
-    for folder in list(folders):
-        while (folder := folder.rpartition("/")[0]) and folder not in folders:
-            folders.add(folder)
-    links = [folder for folder in folders if folder and os.path.islink(prefix + path_bytes(folder))]
-    return [path for link in links for path in globs.starting_with(link + "/", tracked) if path not in causes]
+    deleted = [record[2:] for record in on_disk if record[0] == "R"]
+    untracked = [record[2:].rstrip("/") for record in on_disk if record[0] == "?"]
+    causes |= {record[2:-1]: "submodule" for record in on_disk if record[-1] == "/"}
+    paths = dict.fromkeys([*staged, *untracked])  # nearly in order already, which makes sorting quick
+    for path in set(deleted).difference(untracked):
+        paths.pop(path, None)
+    return Listing(sorted(paths), staged, causes, untracked, deleted)
 
 
 def checked_out_with_crlf(root: str, pathspec: str) -> frozenset[str]:

@@ -4,9 +4,9 @@ import io
 import os
 import stat
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from adr_ledger.formats.text import decode, path_bytes, path_text
 from adr_ledger.system.folders import git_folder_of, work_tree_top
@@ -33,14 +33,24 @@ class WorkTree(Tree):
         self._opened_at = time.time_ns()
         self._stamps: dict[str, Stamp | None] = {}
         self._eol_queries = 0
+        self._asked: Callable[[], Listing] | None = None
+        self._real_folders = {""}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "listing": self.listing, "_asked": None}
+
+    def start_listing(self) -> None:
+        from adr_ledger.tree.listing import ask_for_listing
+
+        if self.in_git and not self._asked:
+            self._asked = ask_for_listing(self.folder)
 
     @cached_property
     def listing(self) -> "Listing":
-        from adr_ledger.tree.listing import Listing, list_work_tree
+        from adr_ledger.tree.listing import Listing
 
-        if self.in_git:
-            return list_work_tree(self.folder)
-        return Listing(sorted(self._walk("")), {}, {}, (), ())
+        self.start_listing()
+        return self._asked() if self._asked else Listing(sorted(self._walk("")), {}, {}, (), ())
 
     @property
     def paths(self) -> Sequence[str]:
@@ -99,7 +109,7 @@ class WorkTree(Tree):
         full = self._full(path)
         try:
             status = os.lstat(full)
-            if stat.S_ISLNK(status.st_mode):
+            if stat.S_ISLNK(status.st_mode) or self._is_through_link(path):
                 raise Unreadable("link")
             if not stat.S_ISREG(status.st_mode):
                 raise Unreadable(self.listing.causes.get(path, "not a readable file"))
@@ -108,6 +118,15 @@ class WorkTree(Tree):
             raise Unreadable("no permission") from None
         except OSError:
             raise Unreadable(self.listing.causes.get(path, "gone")) from None
+
+    def _is_through_link(self, path: str) -> bool:
+        """Git goes on listing a tracked file after its folder has become a link."""
+        if (folder := path.rpartition("/")[0]) in self._real_folders:
+            return False
+        if os.path.islink(self._full(folder)) or self._is_through_link(folder):
+            return True
+        self._real_folders.add(folder)
+        return False
 
     def _stored(self, path: str) -> bytes:
         stream, size = self._open(path)
