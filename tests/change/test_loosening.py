@@ -357,3 +357,24 @@ def test_waivers_and_a_baseline_may_arrive_with_the_first_check(repo):
     start(repo, {"scope": "src"}, BROKEN).constraints(NO_TODO | {"waivers": waiver("src/b.py", 900)}, OTHER)
     repo.adr("baseline", "c")
     assert_free(against_base(repo))
+
+
+def test_widening_the_scope_does_not_narrow_a_waiver(repo):
+    start(repo, files={"old/x.py": "TODO\n"})
+    wider = NO_TODO | {"scope": ["src", "old"]}
+    assert_stopped(change(repo, wider | {"waivers": [waiver("src"), waiver("old/y.py")]}), "waived-whole")
+    assert_recorded(change(repo, wider | {"waivers": [waiver("old")]}), "waiver-added")
+
+
+@pytest.mark.parametrize(
+    ("after", "said"),
+    [
+        ({"check": {"type": "text", "forbid": "zzz"}}, r"forbid lost `\bTODO\b` and gained `zzz`"),
+        ({"check": {"type": "command", "run": "true"}}, "a `text` check became a `command` check"),
+        ({"scope": {"include": "src", "exclude": "src/later"}}, "exclude gained `src/later`"),
+    ],
+)
+def test_an_edit_that_loses_nothing_today_says_what_it_was(repo, after, said):
+    done = change(start(repo), NO_TODO | after)
+    assert_free(done)
+    assert said in done.json["changes"][0]["detail"]

@@ -183,3 +183,29 @@ def test_each_unexamined_file_is_in_one_blind_spot(files):
     for spot in spots:
         if spot.folder != ".":
             assert spot.whole == (not any(path.startswith(spot.folder + "/") for path in examined))
+
+
+def test_a_review_counts_as_attested_while_it_holds(repo):
+    def counts():
+        report = repo.adr("coverage", "--format", "json").json
+        return report["with_evidence"], report["attested"], report["examined_files"]
+
+    repo.write({"src/a.py": "a"}).constraints({"scope": "src", "check": {"type": "review", "by": "security"}})
+    repo.adr("key", "generate", key := repo.root.parent / "key")
+    repo.adr("key", "trust", f"{key}.pub", "--role", "security")
+    assert counts() == (0, 0, 0)
+    assert repo.adr("attest", "c", "--key", key).exit == 0
+    assert counts() == (1, 1, 1)
+    repo.write({"src/a.py": "b"})
+    assert counts() == (0, 0, 0)
+
+
+def test_a_changes_check_gives_evidence_with_a_base(repo):
+    repo.write({"src/a.py": "a"}).constraints({"check": {"type": "changes", "forbid": "src"}}).commit()
+    assert repo.adr("coverage", "--fail-under", "100").exit == 1
+    assert repo.adr("coverage", "--fail-under", "100", "--base", "main").exit == 0
+
+
+def test_a_filter_does_not_say_that_no_gate_examined_a_watched_file(shop):
+    assert "that no gate examined" in shop.adr("coverage").out
+    assert "that none of these constraints examined" in shop.adr("coverage", "--verdict", "ungated").out

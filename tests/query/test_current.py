@@ -1,3 +1,6 @@
+import os
+import re
+
 import pytest
 
 from adr_ledger.pipeline.current import current_run
@@ -111,3 +114,37 @@ def test_commands_never_meet_an_explicit_key(shop, tmp_path, name):
     shop.adr("key", "generate", tmp_path / "key")
     done = shop.adr(name, "--run-commands", env={"ADR_SIGNING_KEY": (tmp_path / "key").read_text()})
     assert (done.exit, "explicit key" in done.err, times_run(shop)) == (2, True, 0)
+
+
+def test_only_a_witness_that_this_user_signed_is_believed(shop, tmp_path):
+    shop.validate(env={"XDG_CONFIG_HOME": str(tmp_path / "stranger")})
+    shop.validate(env={"CI": "1"})
+    assert now(shop).results[0].verdict == "skipped"
+    path = shop.root / shop.validate().json["witness"]["path"]
+    assert now(shop).results[0].verdict == "passed"
+    path.write_text(re.sub(r'(?<="sig":)\s*"[^"]+"', f'"{"A" * 86}=="', path.read_text()))
+    assert now(shop).results[0].verdict == "skipped"
+
+
+def test_a_witness_that_a_change_brings_along_is_not_believed_in_ci(shop):
+    shop.git("add", "-f", shop.validate(env={"CI": "1"}).json["witness"]["path"])
+    assert shop.adr("coverage", "--fail-under", "1", env={"CI": "1"}).exit == 1
+
+
+def test_the_summary_of_a_deleted_witness_is_forgotten(shop, own_home):
+    path = shop.root / shop.validate().json["witness"]["path"]
+    now(shop)
+    (summary,) = own_home.glob("**/runs/*")
+    path.unlink()
+    os.utime(summary, (0, 0))
+    now(shop)
+    assert not summary.exists()
+
+
+@pytest.mark.parametrize("place", [0, 4])
+def test_from_takes_all_that_a_shell_expands(shop, place):
+    paths = [shop.write({"src/a.py": text}).validate().json["witness"]["path"] for text in "abcd"]
+    args = ["--from", *paths[:3], "--format", "json"]
+    args.insert(place, "SELECT count(*) AS n FROM runs")
+    assert shop.adr("query", *args).json == [{"n": 3}]
+    assert shop.adr("backlog", "--from", *paths).exit == 0

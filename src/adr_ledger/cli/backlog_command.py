@@ -4,7 +4,7 @@ import json
 
 import click
 
-from adr_ledger.cli.current_options import from_option, run_commands_option
+from adr_ledger.cli.current_options import ManySources, from_option, run_commands_option
 from adr_ledger.cli.options import root_option, text_or_json_option
 from adr_ledger.cli.output import emit, progress_line, wants_colour
 from adr_ledger.formats.text import counted
@@ -17,7 +17,7 @@ from adr_ledger.reports.backlog_text import render
 from adr_ledger.reports.phrases import caveats
 
 
-@click.command("backlog")
+@click.command("backlog", cls=ManySources)
 @from_option
 @run_commands_option
 @text_or_json_option

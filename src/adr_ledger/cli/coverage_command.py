@@ -63,6 +63,7 @@ def _floors(ctx: click.Context, param: click.Parameter, values: tuple[str, ...])
     callback=_floors,
     help=f"Exit 1 if a share is lower: {', '.join(SHARES)}. The default is evidence.",
 )
+@click.option("--base", metavar="REF", help="What `changes` checks compare with; they are skipped without.")
 @run_commands_option
 @click.option("--all", "in_full", is_flag=True, help="Cut no list short.")
 @text_or_json_option
@@ -75,6 +76,7 @@ def command(
     tags: tuple[str, ...],
     by: str | None,
     floors: list[Floor],
+    base: str | None,
     run_commands: bool,
     in_full: bool,
     format_name: str,
@@ -89,7 +91,7 @@ def command(
     filters = Filters(verdicts, kinds, tuple(map(nfc, decisions)), tuple(map(nfc, tags)), chosen)
     check_filters(project.ledger, filters)  # before any command is run
     with progress_line() as progress:
-        run = current_run(project, run_commands=run_commands, progress=progress)
+        run = current_run(project, run_commands=run_commands, base=base, progress=progress)
     report = coverage_report(project, run, filters, by)
     report["floors"] = [_held_to(floor, report) for floor in floors]
     if format_name == "json":

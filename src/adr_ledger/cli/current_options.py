@@ -1,6 +1,21 @@
 """What the commands that report on the current run have in common."""
 
+import os
+
 import click
+
+
+class ManySources(click.Command):
+    """A shell turns `--from runs/*` into one option and many paths, and click would take only the first."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spelled: list[str] = []
+        for arg in args:
+            if spelled[-2:-1] == ["--from"] and not arg.startswith("-") and os.path.exists(arg):
+                spelled.append("--from")
+            spelled.append(arg)
+        return super().parse_args(ctx, spelled)
+
 
 run_commands_option = click.option(
     "--run-commands", is_flag=True, help="Run the constraints' commands, rather than use their last results."
@@ -10,7 +25,7 @@ from_option = click.option(
     "--from",
     "sources",
     multiple=True,
-    metavar="PATH",
+    metavar="PATH...",
     type=click.Path(exists=True),
-    help="Take the stored runs from this witness file or folder, not from the project's own.",
+    help="Take the stored runs from these witness files or folders, not from the project's own.",
 )

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from adr_ledger.cli.current_options import from_option, run_commands_option
+from adr_ledger.cli.current_options import ManySources, from_option, run_commands_option
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import emit, progress_line, wants_colour
 from adr_ledger.formats.text import decode, printable
@@ -17,7 +17,7 @@ from adr_ledger.system.database import MAX_SECONDS, MAX_SQL_CHARACTERS
 _A_DAY = 24 * 60 * 60
 
 
-@click.command("query")
+@click.command("query", cls=ManySources)
 @click.argument("sql", required=False)
 @click.option("--tables", is_flag=True, help="Describe every table and column.")
 @from_option

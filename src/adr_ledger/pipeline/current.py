@@ -12,12 +12,14 @@ from adr_ledger.pipeline.validating import validate
 _MAX_NAMED = 5
 
 
-def current_run(project: Project, *, run_commands: bool = False, progress: Progress | None = None) -> Run:
+def current_run(
+    project: Project, *, run_commands: bool = False, base: str | None = None, progress: Progress | None = None
+) -> Run:
     """Every built-in check is run. Unless `run_commands`, a constraint with a command has its last
     result while that still holds, and is otherwise `skipped`; a notice says which."""
     if run_commands:
-        return validate(project, holds_explicit_key=holds_explicit_key(), progress=progress)
-    run = without_commands(project, progress)
+        return validate(project, base=base, holds_explicit_key=holds_explicit_key(), progress=progress)
+    run = without_commands(project, progress, base)
     if not (waiting := with_commands(run)):
         return run
     from adr_ledger.pipeline.last_results import last_results
@@ -33,9 +35,9 @@ def current_run(project: Project, *, run_commands: bool = False, progress: Progr
     return replacing(run, recalled)._replace(notices=(*run.notices, *notices))
 
 
-def without_commands(project: Project, progress: Progress | None = None) -> Run:
+def without_commands(project: Project, progress: Progress | None = None, base: str | None = None) -> Run:
     has_commands = any(c.active and c.runs_commands for c in project.ledger.constraints.values())
-    return validate(project, Selection(skip_commands=has_commands), progress=progress)
+    return validate(project, Selection(skip_commands=has_commands), base=base, progress=progress)
 
 
 def with_commands(run: Run) -> list[Result]:

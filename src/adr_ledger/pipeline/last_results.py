@@ -1,22 +1,27 @@
 """A command's last result, for as long as its declaration and the files in its scope are unchanged."""
 
+import os
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from adr_ledger.formats.text import counted
+from adr_ledger.model.errors import AdrError
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding, Outcome
 from adr_ledger.model.run import Result
 from adr_ledger.pipeline.examining import examine
-from adr_ledger.pipeline.past import PastVerdict, grounds_of, latest_runs
+from adr_ledger.pipeline.past import PastRun, PastVerdict, grounds_of, latest_runs
 from adr_ledger.pipeline.project import Project
+from adr_ledger.system.folders import in_ci
 from adr_ledger.tree.overlay import OverlayTree
+from adr_ledger.tree.work import WorkTree
 from adr_ledger.verdicts.hard import judge_hard
 from adr_ledger.verdicts.tension import judge_tension
 from adr_ledger.witness.claims import Manifests, claim_of
 
 MAX_RUNS_SEARCHED = 200
 
-_NO_RESULT = "its command was not run, and no recent run has a result for it"
+_NO_RESULT = "its command was not run, and no recent run of this user's has a result for it"
 
 
 class Unrun(NamedTuple):
@@ -51,9 +56,10 @@ def last_results(project: Project, skipped: Iterable[Result]) -> list[Result]:
     waiting = {result.constraint.id: result for result in skipped}
     last: dict[str, tuple[str, PastVerdict]] = {}
     for run in latest_runs(project, MAX_RUNS_SEARCHED):
-        for past in run.verdicts:
-            if past.constraint in waiting and past.verdict not in ("skipped", "inactive"):
-                last.setdefault(past.constraint, (run.time, past))
+        judged = [past for past in run.verdicts if past.verdict not in ("skipped", "inactive")]
+        wanted = [past for past in judged if past.constraint in waiting and past.constraint not in last]
+        if wanted and _is_our_own(project, run):
+            last |= {past.constraint: (run.time, past) for past in wanted}
         if len(last) == len(waiting):
             break
     results = [result._replace(reason=_NO_RESULT) for name, result in waiting.items() if name not in last]
@@ -65,6 +71,24 @@ def last_results(project: Project, skipped: Iterable[Result]) -> list[Result]:
             reason = f"its command was not run, and its scope or declaration changed since the run of {time}"
             results.append(each.skipped._replace(reason=reason))
     return results
+
+
+def _is_our_own(project: Project, run: PastRun) -> bool:
+    """Anyone can write an intact witness, and a change can bring one along."""
+    if run.signer is None:  # as every run is in a CI job that may run commands
+        return in_ci() and not _is_tracked(project, run.path)
+    from adr_ledger.pipeline.stored_runs import read_run
+    from adr_ledger.pipeline.trusting import auditors_keys
+
+    with suppress(AdrError, OSError):
+        return read_run(run.path, auditors_keys((), ())[0]).signature_checked
+    return False
+
+
+def _is_tracked(project: Project, path: str) -> bool:
+    # A link in the project can lead .adr/witnesses to any of its folders.
+    name = os.path.relpath(os.path.realpath(path), os.path.realpath(project.root)).replace(os.sep, "/")
+    return isinstance(project.tree, WorkTree) and name in project.tree.listing.staged
 
 
 def _judged(project: Project, skipped: Result, outcomes: list[Outcome]) -> Result:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -13,13 +14,14 @@ from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import WITNESSES_FOLDER
 from adr_ledger.model.witnessed import StoredRun
 from adr_ledger.pipeline.project import Project
-from adr_ledger.system.cache import Cache
+from adr_ledger.system.cache import MAX_IDLE_DAYS, Cache
 from adr_ledger.system.files import inside
 from adr_ledger.witness import store
 
 if TYPE_CHECKING:
     from adr_ledger.checks.scanner import Progress
 
+_ENTRIES = "runs"
 _MAX_NAMED_FILES = 5
 _WORTH_WORKERS_BYTES = 4_000_000
 _GROUNDS = ("kind", "declaration", "semantics", "scope", "inputs")
@@ -69,6 +71,7 @@ def grounds_of(claim: dict[str, Any]) -> str:
 
 def latest_runs(project: Project, limit: int) -> Iterator[PastRun]:
     """The project's own intact runs, the last written first, read only as they are asked for."""
+    _forget_old_summaries(project.cache)
     for path in _own_files(project)[:limit]:
         if isinstance(summary := _cached(project.cache, path) or _read(project.cache, path), tuple):
             yield PastRun._make((*summary, path))
@@ -79,6 +82,7 @@ def past_runs(
 ) -> tuple[list[PastRun], list[str]]:
     """The runs in these files and folders, or else the project's, oldest first; and what was left out."""
     files = [file for source in sources for file in _files_at(source)] or _own_files(project)[::-1]
+    _forget_old_summaries(project.cache)
     summaries = {path: _cached(project.cache, path) for path in files}
     unread = [path for path, summary in summaries.items() if summary is None]
     for done, (path, read) in enumerate(zip(unread, _read_all(project.cache, unread), strict=True), 1):
@@ -117,8 +121,17 @@ def _entry_name(cache: Cache, path: str) -> str | None:
     if cache.folder and os.path.isfile(path):
         with suppress(OSError):
             key = f"{store.id_in_name(path)} {hex_digest(store.read(path))}"
-            return os.path.join("runs", hex_digest(key.encode())[:32])
+            return os.path.join(_ENTRIES, hex_digest(key.encode())[:32])
     return None
+
+
+def _forget_old_summaries(cache: Cache) -> None:
+    """A summary would outlive its witness for ever. One that is still wanted is made again."""
+    oldest = time.time() - MAX_IDLE_DAYS * 86400
+    with suppress(OSError):
+        for entry in list(os.scandir(os.path.join(cache.folder, _ENTRIES))) if cache.folder else ():
+            if entry.stat().st_mtime < oldest:
+                os.unlink(entry.path)
 
 
 def _cached(cache: Cache, path: str) -> _Summary | None:

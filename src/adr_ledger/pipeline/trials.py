@@ -42,11 +42,13 @@ class Trials:
         moved = self.scopes.departures(old, new)
         inputs = self._edited_inputs(old)
         hidden, departed = self._hidden(carried, new, moved)
+        watched = self._watched(new) if new.waivers != old.waivers else []
         trial = Trial(
             left=[path for path in moved.dropped if kind in _OPAQUE or self.scopes.origin(path)],
             hidden=hidden,
             departed=departed,
-            watched=self._watched(new) if new.waivers != old.waivers else (),
+            watched=watched,
+            watched_before=sorted(set(watched).intersection(moved.held)) if watched else (),
             grown=self._grown(old, new),
             consulted={
                 path: [

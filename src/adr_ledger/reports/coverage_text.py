@@ -71,7 +71,15 @@ def _totals(page: Page, report: Report) -> None:
     line("    attested by a reviewer", "attested")
     line("  proven by an example", "proven", "active")
     line("Files", "files", bold=True)
-    line("  examined by a gate", "examined_files", "files")
+    line(
+        "  examined by these" if _chooses_constraints(report) else "  examined by a gate",
+        "examined_files",
+        "files",
+    )
+
+
+def _chooses_constraints(report: Report) -> bool:
+    return bool(report["filters"].keys() - {"paths"})
 
 
 def _groups(page: Page, report: Report) -> None:
@@ -109,9 +117,10 @@ def _blind_spots(page: Page, report: Report) -> None:
         return [spot["commits"], len(files), folder + ("/**" if spot["whole"] else "/"), sample]
 
     unexamined = counted(report["files"] - report["examined_files"], "file")
+    nobody = "none of these constraints" if _chooses_constraints(report) else "no gate"
     _section(
         page,
-        f"Blind spots: {unexamined} that no gate examined, the most often changed first",
+        f"Blind spots: {unexamined} that {nobody} examined, the most often changed first",
         list(map(row, report["blind_spots"])),
         "folders",
         ["commits", "files", "folder", "such as"],

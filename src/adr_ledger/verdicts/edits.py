@@ -1,6 +1,8 @@
 """The differences between two ledgers that loosen no constraint, and so are only listed."""
 
-from collections.abc import Collection, Iterator
+import json
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
 
 from adr_ledger.formats.text import counted
 from adr_ledger.model.change import Change
@@ -10,6 +12,7 @@ from adr_ledger.verdicts.loosening import Trial, named
 from adr_ledger.verdicts.pairing import Pair
 from adr_ledger.verdicts.records import Records
 
+_MAX_SHOWN = 60
 _CONSTRAINT_KEYS = (
     *("kind", "rule", "fix", "scope", "check", "allow_empty", "stages", "examples", "waivers", "revisions"),
     *("poles", "tolerance", "min_change", "controls", "tags"),
@@ -45,7 +48,8 @@ def _constraint_edits(
     if old.reference != new.reference and old.kind == new.kind:
         yield "reference-edited", f"its reference went from {_counts(old)} to {_counts(new)}"
     if keys := _differing(old, new, _CONSTRAINT_KEYS):
-        yield "edited", f"edited: {keys}"
+        how = "; ".join(_gate_edits(old, new))
+        yield "edited", f"edited: {keys}" + f" ({how})" * bool(how)
     if trial.departed:
         files = counted(len(trial.departed), "file")
         yield "files-moved-out", f"{files} moved or changed out of its scope: {named(trial.departed)}"
@@ -54,6 +58,37 @@ def _constraint_edits(
     runs = [spec["run"] for spec, _ in new.gates if spec["type"] == "command"]
     if scripts := sorted({path for run in runs for path in named_paths(run) if path in changed}):
         yield "script-edited", f"{named(scripts)}, which its command names, changed"
+
+
+def _gate_edits(old: Constraint, new: Constraint) -> Iterator[str]:
+    """A weaker check that loses nothing today is no loosening, so the reviewer must be able to read it."""
+    if old.check and new.check and old.check["type"] != new.check["type"]:
+        yield f"a `{old.check['type']}` check became a `{new.check['type']}` check"
+    elif old.check and new.check and old.check["type"] != "command":  # an old command may hold a secret
+        yield from _value_edits(old.check, new.check)
+    if old.scope and new.scope:
+        yield from _value_edits(old.scope._asdict(), new.scope._asdict())
+    if old.kind == new.kind:
+        limits = ({"tolerance": c.tolerance, "min_change": c.min_change} for c in (old, new))
+        yield from _value_edits(*limits)
+
+
+def _value_edits(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    for key in dict.fromkeys([*old, *new]):
+        before, after = old.get(key), new.get(key)
+        if before == after:
+            continue
+        if isinstance(before, list | tuple) and isinstance(after, list | tuple):
+            lost, gained = ([e for e in a if e not in b] for a, b in ((before, after), (after, before)))
+            sides = [f"{verb} {_shown(*each)}" for verb, each in (("lost", lost), ("gained", gained)) if each]
+            yield f"{key} {' and '.join(sides) or 'was reordered'}"
+        else:
+            yield f"{key} went from {_shown(before)} to {_shown(after)}"
+
+
+def _shown(*values: Any) -> str:
+    texts = (v if isinstance(v, str) else json.dumps(v, ensure_ascii=False, default=str) for v in values)
+    return named([f"`{text[:_MAX_SHOWN]}{'…' * (len(text) > _MAX_SHOWN)}`" for text in texts])
 
 
 def _counts(tension: Constraint) -> str:

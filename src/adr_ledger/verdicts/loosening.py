@@ -11,7 +11,7 @@ from adr_ledger.model.ledger import Constraint, Example, Spec
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
 from adr_ledger.verdicts.baselines import Baseline
 from adr_ledger.verdicts.records import Records
-from adr_ledger.verdicts.waiver_edits import covers_all, widened
+from adr_ledger.verdicts.waiver_edits import covers_all, covers_any, widened
 
 _MAX_NAMED = 3
 
@@ -25,6 +25,7 @@ class Trial(NamedTuple):
     hidden: Sequence[str] = ()  # files that were put beyond an unchanged scope's sight
     departed: Sequence[str] = ()  # files that were moved or rewritten out of it
     watched: Sequence[str] = ()  # what a waiver over the whole scope would have to cover
+    watched_before: Sequence[str] = ()  # those of them that the old scope takes in
     has_own_reviewer: bool = False  # its review counts only by today's trust file
     grown: Baseline = Baseline()
     consulted: dict[str, list[str | None]] = {}  # edited files that the rule rests on: old and new digests
@@ -158,9 +159,11 @@ def _waivers(
     old: Constraint, carried: Constraint, new: Constraint, trial: Trial, records: Records
 ) -> Iterator[_Loosening]:
     added = widened(old, carried, new, records.moves, records.today) if old.check else []
-    if added and covers_all(new, trial.watched, records.today):
-        yield _Loosening("waived-whole", "its waivers now cover its whole scope", by_revision=False)
-        return
+    # Widening the scope in the same change does not make a waiver over all of the old one any narrower.
+    for files, what in ((trial.watched, "its whole scope"), (trial.watched_before, "all of its old scope")):
+        if covers_all(new, files, records.today) and covers_any(added, files):
+            yield _Loosening("waived-whole", f"its waivers now cover {what}", by_revision=False)
+            return
     for waiver in added:
         is_short = waiver.expires <= records.last_waiver_day
         detail = f"a waiver for {named(waiver.paths)} runs until {waiver.expires} ({waiver.owner})"

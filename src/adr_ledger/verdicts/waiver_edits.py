@@ -46,3 +46,7 @@ def covers_all(constraint: Constraint, files: Sequence[str], today: str) -> bool
     """Whether its waivers, taken together, cover every one of these files."""
     waived = globs.matcher(tuple(text for waiver in live_waivers(constraint, today) for text in waiver.paths))
     return bool(files) and all(map(waived, files))
+
+
+def covers_any(waivers: Sequence[Waiver], files: Sequence[str]) -> bool:
+    return any(any(map(globs.matcher(waiver.paths), files)) for waiver in waivers)
