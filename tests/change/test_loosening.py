@@ -378,3 +378,13 @@ def test_an_edit_that_loses_nothing_today_says_what_it_was(repo, after, said):
     done = change(start(repo), NO_TODO | after)
     assert_free(done)
     assert said in done.json["changes"][0]["detail"]
+
+
+def test_a_green_comment_says_in_its_first_line_that_a_rule_was_edited(repo):
+    def first_line():
+        return repo.adr("validate", "--base", "main", "--format", "markdown").out.splitlines()[0]
+
+    start(repo)
+    assert first_line() == "### ✅ OK: 2 passed"
+    change(repo, NO_TODO | {"check": {"type": "command", "run": "true"}})
+    assert first_line() == "### ✅ OK: 2 passed, 1 edited constraint"

@@ -7,6 +7,8 @@ from adr_ledger.model.change import Change, Movement
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.run import Result, Run
 
+_WORTH_A_LOOK = ("edited", "removed", "reference-edited", "script-edited", "input-edited", "files-moved-out")
+
 
 def changes(run: Run) -> list[Change]:
     """Unrecorded loosenings, then recorded ones, then the rest."""
@@ -17,6 +19,14 @@ def changes(run: Run) -> list[Change]:
 def unrecorded(run: Run) -> str:
     count = sum(change.stops for change in changes(run))
     return counted(count, "unrecorded loosening") if count else ""
+
+
+def permitted(run: Run) -> list[str]:
+    """What a change that passes did to the rules. A weaker check need not lose a finding today."""
+    loosened = [change.constraint for change in changes(run) if change.loosens]
+    edited = {c.constraint for c in changes(run) if c.change in _WORTH_A_LOOK}.difference(loosened)
+    counts = ((len(loosened), "recorded loosening"), (len(edited), "edited constraint"))
+    return [counted(count, noun) for count, noun in counts if count]
 
 
 def label(change: Change) -> str:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import EXIT_VIOLATED
 from adr_ledger.model.run import Result, Run
 from adr_ledger.model.verdict import VERDICTS
@@ -32,9 +31,7 @@ def standing_of(run: Run) -> Standing:
         return Standing("partial", "Incomplete", phrases.summary(run))
     if not phrases.has_evidence(run):
         return Standing("partial", "Nothing examined", phrases.summary(run))
-    recorded = sum(change.loosens for change in since_base.changes(run))
-    causes = _counts(run, "rectify") + _counts(run, "continue")
-    causes += [counted(recorded, "recorded loosening")] * bool(recorded)
+    causes = _counts(run, "rectify") + _counts(run, "continue") + since_base.permitted(run)
     title = "Needs attention" if run.directive == "rectify" else "OK"
     return Standing(run.directive, title, ", ".join(causes))
 
