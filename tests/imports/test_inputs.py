@@ -154,3 +154,33 @@ def test_a_file_that_nothing_leads_to_is_no_input():
     files = {"s/a.py": "import s.b", "s/b.py": "", "s/c.py": "import pickle"}
     outcome = run(spec, ("s/a",), context_of(files))
     assert (list(outcome.consulted), outcome.names) == (["s/b.py"], ())
+
+
+def reached(edges, start):
+    seen = {b for a, b in edges if a == start}
+    while more := {b for a, b in edges if a in seen} - seen:
+        seen |= more
+    return seen
+
+
+@settings(max_examples=150)
+@given(
+    st.sets(st.tuples(st.sampled_from("abcdef"), st.sampled_from("abcdef")), max_size=9),
+    st.sets(st.sampled_from("abcdef"), min_size=1),
+)
+def test_verdicts_agree_with_plain_reachability(edges, importers):
+    edges = {(a, b) for a, b in edges if a != b}
+    files = {f"s/{m}.py": "".join(f"import s.{b}\n" for a, b in sorted(edges) if a == m) for m in "abcdef"}
+    scope, context = [f"s/{m}." for m in importers], context_of(files)
+
+    def findings(model):
+        return run(model.model_dump(mode="json"), scope, context).findings
+
+    above = {"b": "ac", "c": "ab", "d": "abc"}
+    layers = LayersCheck(type="layers", within=["s"], layers=["a", ["b", "c"], "d"])
+    assert bool(findings(layers)) == any(reached(edges, m) & set(above.get(m, "")) for m in importers)
+    chains = findings(ImportsCheck(type="imports", forbid=["s.f"], transitive=True))
+    assert {f.path[2] for f in chains} - {"f"} == {m for m in importers - {"f"} if "f" in reached(edges, m)}
+    cut = {(f.match[2], f.match[-1]) for f in findings(CyclesCheck(type="cycles", among=["s"]))}
+    assert not any(m in reached(edges - cut, m) for m in importers)
+    assert all(a in reached(edges - cut, b) for a, b in cut)

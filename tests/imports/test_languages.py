@@ -71,6 +71,16 @@ CASES = {
             "src/core/ok.js": "s = `import '../infra'`, r = /'/; x.require('../infra'); import(`../${s}`);",
         },
     ),
+    "components": (
+        {"forbid": "pg", "transitive": True},
+        "src",
+        {
+            "src/bad1.vue": "<p>it's</p>\n<script setup generic=\"T extends A<B>\">import 'pg'</script>",
+            "src/bad2.astro": "---\nimport A from '../lib/A.svelte';\n---\n<A />",
+            "src/ok.vue": "<!-- <script>import 'pg'</script> --><p>import 'pg'</p>",
+            "lib/A.svelte": "<script lang='ts'>import type { Row } from 'pg';</script>",
+        },
+    ),
     "an alias in the ledger also means its path": (
         {"forbid": "@infra/db"},
         "src/core",

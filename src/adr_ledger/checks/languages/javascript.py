@@ -112,7 +112,7 @@ class JavaScriptModules(Modules):
         name = self.name_of(path or stem or "index")
         if "node_modules/" in name:
             return _outside(name.rpartition("node_modules/")[2])
-        return 0, name, (path,) if path and _EXTENSION.search(path) else ()
+        return 0, name, (path,) if path and path in self.names else ()
 
     @remembered
     def _found(self, stem: str) -> str | None:

@@ -17,6 +17,10 @@ _IMPORTERS = r"^(import|require|module\.require)$"
 _REFERENCE = re.compile(r"""///\s*<reference\s+(path|types)\s*=\s*(["'])([^"']+)\2""")
 _OF_TYPES = re.compile(r"(?:import|export)\s+type(?:of)?\b\s*(?!from\s*[\"']|[,=\s])")
 _BEFORE_A_MODULE = re.compile(r"(?<![\w$.])(?:(?:from|import)\s*|(?:import|require)\s*\(\s*)\Z")
+_SCRIPT = (
+    r"\A\s*+---\n(.*?)\n---|<!--.*?(?:-->|\Z)"
+    r"""|<script\b(?:"[^"]*+"|'[^']*+'|[^<>"'])*+>(.*?)(?:</script|\Z)"""
+)
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|(.))", re.DOTALL)
 _FUNCTIONS = frozenset(
     ("arrow_function", "function_declaration", "function_expression", "generator_function",
@@ -26,6 +30,8 @@ _TYPES = frozenset(("type_alias_declaration", "type_annotation", "type_arguments
 
 
 def scan(source: Source, dialect: str) -> Scan:
+    if dialect == "component":
+        return scan(Source(_scripts_in(source.text).encode()), "typescript")
     text = source.text
     if not _MIGHT_IMPORT.search(text):
         return (), None, False
@@ -46,6 +52,17 @@ def scan(source: Source, dialect: str) -> Scan:
         (places.of(*where), kinds, _value(quoted)) for where, (kinds, quoted) in sorted(found.items())
     ]
     return tuple(statement for statement in statements if statement[2]), None, is_partial
+
+
+def _scripts_in(text: str) -> str:
+    """A Vue, Svelte or Astro component's scripts, each where it was."""
+    pieces, done = list[str](), 0
+    for found in re.finditer(_SCRIPT, text, re.DOTALL):
+        if found.lastindex:
+            start, end = found.span(found.lastindex)
+            pieces += re.sub(r"[^\n]", " ", text[done:start]), text[start:end]
+            done = end
+    return "".join(pieces)
 
 
 def _statements(root: SgNode) -> Iterator[Found]:

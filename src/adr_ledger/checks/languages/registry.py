@@ -21,6 +21,7 @@ _SCRIPTS = (
     dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), "javascript")
     | dict.fromkeys((".ts", ".mts", ".cts"), "typescript")
     | {".tsx": "tsx"}
+    | dict.fromkeys((".vue", ".svelte", ".astro"), "component")
 )
 
 LANGUAGES = (

@@ -18,11 +18,11 @@ _NOT_CODE = ("line_comment", "block_comment", "string_literal", "raw_string_lite
 _WORD = r"(?:r\#)?[^\W\d]\w*+"
 _TOKEN = re.compile(
     rf"""(?P<brace>[{{}}])
-    | \bpub\s*+\(\s*+in\b[^)]*+\)
+    | \bpub\s*+\(\s*+in\b[^()]*+\)
     | \bmod\s++(?P<module>{_WORD})\s*+(?P<body>[{{;])
     | \b(?:struct|enum|union|trait|type|fn)\s++(?P<item>{_WORD})
     | \bextern\s++crate\s++(?P<crate>{_WORD})(?:\s++as\s++(?P<renamed>\w++))?
-    | (?<![\w\#])use\b(?P<tree>[\w\s:{{}},*\#$]++);
+    | (?<![\w\#])use\b(?P<tree>(?:(?!use\b)\w++|[\s:{{}},*\#$])++);
     | (?P<member>(?<=[>)])::)?(?<!\w)(?P<path>(?:::)?\$?{_WORD}(?:\s*+::\s*+{_WORD})++)""",
     re.VERBOSE,
 )
