@@ -388,3 +388,16 @@ def test_a_green_comment_says_in_its_first_line_that_a_rule_was_edited(repo):
     assert first_line() == "### ✅ OK: 2 passed"
     change(repo, NO_TODO | {"check": {"type": "command", "run": "true"}})
     assert first_line() == "### ✅ OK: 2 passed, 1 edited constraint"
+
+
+@pytest.mark.parametrize(
+    ("after", "files", "said"),
+    [
+        ({"stages": "ci"} | REVISED, {}, "a revision by core: It caught too much"),
+        ({"stages": "ci"}, AMENDMENT, "ADR-2, About ADR-2"),
+        ({"waivers": [waiver("src/a.py")]}, {}, "the waiver: Being rewritten"),
+    ],
+)
+def test_the_reviewer_reads_why_a_rule_was_loosened(repo, after, files, said):
+    change(start(repo), NO_TODO | after, files)
+    assert f"Recorded by {said}" in repo.adr("validate", "--base", "main", "--format", "markdown").out

@@ -20,6 +20,7 @@ class Change(NamedTuple):
     approved_by: str | None = None  # a name in the base's trust file
     path: str = ""  # what was edited; for what was removed, where it stood at the base
     line: int | None = None
+    record: str = ""  # the decision, revision or waiver that gives the reason for a loosening
 
     @property
     def stops(self) -> bool:

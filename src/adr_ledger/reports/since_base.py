@@ -40,7 +40,9 @@ def subject(change: Change) -> str:
 
 
 def detail(change: Change) -> str:
-    return change.detail.rstrip(".") + f" (approved by {change.approved_by})" * bool(change.approved_by)
+    record = f". Recorded by {' '.join(change.record.split()).rstrip('.')}" * bool(change.record)
+    approval = f" (approved by {change.approved_by})" * bool(change.approved_by)
+    return change.detail.rstrip(".") + approval + record
 
 
 def remedy(change: Change) -> str:

@@ -36,7 +36,7 @@ class _Loosening(NamedTuple):
     detail: str
     facts: Any = None  # what an approval must also be bound to, since the two rules do not say it
     by_revision: bool = True  # otherwise it takes a decision
-    by_itself: bool = False
+    own_record: str = ""
     other_remedy: str = ""
 
 
@@ -54,9 +54,11 @@ def loosenings(
 
 def _judged(found: _Loosening, old: Constraint, new: Constraint | None, records: Records) -> Change:
     decisions, shown = records.decisions_on(old), new or old
-    recorded = found.by_itself or bool(
-        decisions or (found.by_revision and new and records.has_new_revision(old, new))
-    )
+    record = found.own_record
+    if decisions:
+        record = f"{decisions[0]}, {records.new.decisions[decisions[0]].title}"
+    elif found.by_revision and new and (revision := records.new_revision(old, new)):
+        record = f"a revision by {revision.owner}: {revision.reason}"
     remedies = [
         found.other_remedy,
         "add an entry to its `revisions`, with a date, a reason and an owner" * found.by_revision,
@@ -67,11 +69,12 @@ def _judged(found: _Loosening, old: Constraint, new: Constraint | None, records:
         found.change,
         found.detail,
         loosens=True,
-        recorded=recorded,
-        remedy="" if recorded else ", or ".join(filter(None, remedies)),
+        recorded=bool(record),
+        remedy="" if record else ", or ".join(filter(None, remedies)),
         digest=digest_of(found.change, found.facts, _state(old), new and _state(new), decisions),
         path=shown.path,
         line=shown.line,
+        record=record,
     )
 
 
@@ -174,7 +177,7 @@ def _waivers(
             else f"{detail}, which is more than {counted(records.max_waiver_days, 'day')} away",
             waiver,
             by_revision=False,
-            by_itself=is_short,
+            own_record=f"the waiver: {waiver.reason}" * is_short,
             other_remedy=f"let it expire by {records.last_waiver_day}",
         )
 

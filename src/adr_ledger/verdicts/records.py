@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from functools import cached_property
 
 from adr_ledger.model.change import Broken
-from adr_ledger.model.ledger import Constraint, Decision, Ledger
+from adr_ledger.model.ledger import Constraint, Decision, Ledger, Revision
 from adr_ledger.model.moves import Moves
 from adr_ledger.verdicts.pairing import former_decision, words_of
 
@@ -49,14 +49,15 @@ class Records:
         name = self.todays_id(old.decision)
         return [each.id for each in self.newly_accepted if name in (*each.supersedes, *each.amends)]
 
-    def has_new_revision(self, old: Constraint, new: Constraint) -> bool:
+    def new_revision(self, old: Constraint, new: Constraint) -> Revision | None:
         """Redating, rewording or doubling an old entry adds none."""
         entries = {
             e
             for e in new.revisions
             if e in old.revisions or not any(_holds(b, e.reason) for b in self.broken)
         }
-        return len(entries) > len(set(old.revisions))
+        added = entries.difference(old.revisions)
+        return max(added) if len(entries) > len(set(old.revisions)) else None
 
     @property
     def max_waiver_days(self) -> int:
