@@ -195,6 +195,7 @@ CASES = {
             "src/core/bad3.rs": "use crate::infra as i; fn f() { i::db::x(); }",
             "src/core/bad4.rs": "mod inner { use super::super::super::infra::db; }",
             "src/core/bad5.rs": "use crate::*; struct S { a:infra::db::A }",
+            "src/core/bad6.rs": "impl ::my_shop::infra::db::T for S {}",
             "src/core/ok.rs": 'use crate::infra; const S: &str = r#"crate::infra::db"#; // crate::infra::db',
         },
     ),
@@ -314,3 +315,9 @@ def test_layers_and_cycles_in_each_language(repo, within, files):
     done = repo.validate()
     assert done.places() == done.places("d")
     assert [place.rpartition("/")[2][:2] for place in done.places()] == ["d."]
+
+
+def test_what_a_rust_use_brings_is_reported_once(repo):
+    files = {"src/a.rs": "use std::pin::Pin;\nfn f() { Pin::new(); Pin::get(); }"}
+    done = repo.judge({"scope": "src", "check": {"type": "imports", "forbid": "std::pin"}}, files)
+    assert done.places() == ["src/a.rs:1"]

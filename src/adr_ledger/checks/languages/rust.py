@@ -11,7 +11,7 @@ from adr_ledger.checks.languages.base import Edge, Modules
 from adr_ledger.checks.languages.files import Files, below, folder_of, joined, upwards
 from adr_ledger.checks.languages.names import Name
 from adr_ledger.checks.languages.standard import RUST
-from adr_ledger.checks.languages.statements import STANDARD, Place
+from adr_ledger.checks.languages.statements import GUESSED, STANDARD, Place
 from adr_ledger.formats.documents import parse_document
 from adr_ledger.model.globs import is_under, nfc
 
@@ -95,24 +95,15 @@ class RustModules(Modules):
             whole, use = file.absolute(written, inline)
             if not whole:
                 continue
-            # A path that goes on from a `use` is reported there.
-            stated = (
-                use[1]
-                if use and alias is None
-                else tuple(takewhile(lambda part: not part[:1].isupper(), whole))
-            )
+            place, named = use if use and alias is None else (place, whole)  # reported where it is imported
+            stated = "::".join(takewhile(lambda part: not part[:1].isupper(), named))
             module, paths = self._holder(whole, folder)
-            if paths and not (use and alias is None and len(use[1]) <= module.count("::")):
-                stated = tuple(module.split("::"))
             kinds = STANDARD * (whole[0] in RUST and not paths)
-            yield Edge(
-                path,
-                use[0] if use and alias is None else place,
-                kinds,
-                "::".join(whole),
-                paths,
-                "::".join(stated),
-            )
+            if paths:
+                stated = min(stated, module, key=len)
+            elif alias is None and whole == written and file.has_glob(inline):
+                kinds |= GUESSED
+            yield Edge(path, place, kinds, "::".join(whole), paths, stated)
 
     def _holder(self, whole: Path, folder: str | None) -> tuple[str, tuple[str, ...]]:
         """The innermost of the project's modules that has a file and holds the path, with its files."""
@@ -136,6 +127,10 @@ class _File:
         for place, inline, path, alias in statements:
             if alias:
                 self._uses.setdefault((inline, alias), []).append((place, path))
+
+    def has_glob(self, inline: Path) -> bool:
+        """Whether a name that looks like a crate's may have come with a `*`."""
+        return (inline, "*") in self._uses
 
     def absolute(self, path: Path, inline: Path, depth: int = 0) -> tuple[Path, tuple[Place, Path] | None]:
         """The path from its crate, or nothing if it is no module's; and the `use` that it goes on from."""

@@ -16,6 +16,7 @@ Statement = tuple[Place, Path, Path, str | None]
 
 _NOT_CODE = ("line_comment", "block_comment", "string_literal", "raw_string_literal", "char_literal")
 _WORD = r"(?:r\#)?[^\W\d]\w*+"
+_KEYWORD = r"(?:as|const|dyn|else|for|if|impl|in|let|match|mut|pub|return|where|while)\b"  # before `::std`
 _TOKEN = re.compile(
     rf"""(?P<brace>[{{}}])
     | \bpub\s*+\(\s*+in\b[^()]*+\)
@@ -23,7 +24,7 @@ _TOKEN = re.compile(
     | \b(?:struct|enum|union|trait|type|fn)\s++(?P<item>{_WORD})
     | \bextern\s++crate\s++(?P<crate>{_WORD})(?:\s++as\s++(?P<renamed>\w++))?
     | (?<![\w\#])use\b(?P<tree>(?:(?!use\b)\w++|[\s:{{}},*\#$])++);
-    | (?P<member>(?<=[>)])::)?(?<!\w)(?P<path>(?:::)?\$?{_WORD}(?:\s*+::\s*+{_WORD})++)""",
+    | (?P<member>(?<=[>)])::)?(?<!\w)(?!{_KEYWORD})(?P<path>(?:::)?\$?{_WORD}(?:\s*+::\s*+{_WORD})++)""",
     re.VERBOSE,
 )
 _IN_TREE = re.compile(rf"(?<!#)\bas\s++(?:r#)?(\w++)|{_WORD}|::|[{{}},*]")
