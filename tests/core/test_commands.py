@@ -24,6 +24,8 @@ def source(repo):
         (command("true"), "passed", None),
         (command("test -f src/a.py && ! read line"), "passed", None),
         (command(["test", "$HOME;", "=", "$HOME;"]), "passed", None),
+        (command("false\necho done\n"), "violated", None),
+        (command("echo 0 passed", evidence="[1-9] passed") | {"allow_empty": True}, "vacuous", "printed"),
         (command("exit 2"), "violated", None),
         (command("exit 1", violated_on=1), "violated", None),
         (command("exit 2", violated_on=1), "unevaluable", "violated_on"),

@@ -94,6 +94,13 @@ def test_tests_of_a_value(repo, test, value, passes):
         ("query: $.Project.PropertyGroup[*].Strict[*]; equals: true", "x.csproj", CSPROJ, [5]),
         ("query: $.Project.PropertyGroup[*].Strict; equals: true", "x.csproj", CSPROJ, [5]),
         ("query: $.Project.Ref[*].@Version; min: 4", "x.csproj", CSPROJ, [7]),
+        ("query: $.Project.PropertyGroup.Strict; equals: true", "x.csproj", CSPROJ, [5]),
+        ("query: $..PropertyGroup.Strict.@Condition; absent: true", "x.csproj", CSPROJ, [5]),
+        ("query: $.a.b; equals: 1", "x.yaml", "a: {b: 1}\n---\na: {}\n", [3]),
+        ("query: $.a[*].b; equals: 1", "x.yaml", "a: [{b: 1}]\n---\nkind: Service\n", []),
+        ("query: $.a; not_matches: '^0777$'", "x.yaml", "a: 0777\n", [1]),
+        ("query: $.a; matches: '^1.20$'; equals: 1.2", "x.toml", "a = 1.20\n", []),
+        ("query: \"$[?match(@, '([a-z]+-?)*')]\"; absent: true", "x.json", f'["{"a" * 60}!"]', []),
         ("query: $.a; equals: 1; format: json", "settings", '{"a": 2}', [1]),
     ],
 )
@@ -133,6 +140,38 @@ def test_files_that_are_not_data_are_listed(repo):
     assert result["scope"]["unread"] == [{"path": "data/notes.md", "cause": "not data"}]
 
 
+def test_a_file_named_outright_must_be_readable_as_data(repo):
+    constraint = {"scope": ["a.json", ".eslintrc"], "check": {"type": "data", "query": "$.a"}}
+    assert (
+        "set `format`" in repo.judge(constraint, {"a.json": '{"a": 1}', ".eslintrc": "{}"}).result()["reason"]
+    )
+
+
+def test_a_filter_that_cannot_be_applied_is_no_evidence(repo):
+    assert check(repo, "query: $.a[?(@.k contains 1)]", "x.json", '{"a": [{"k": "s"}]}').exit == 3
+
+
+def test_a_schemas_pattern_cannot_run_for_ever(repo):
+    schema = {"$schema": "http://json-schema.org/draft-07/schema#", "items": {"pattern": "^(\\p{L}+-?)*$"}}
+    done = check(repo, "schema: s.json", "x.json", f'["é",\n"{"a" * 60}!"]', {"s.json": json.dumps(schema)})
+    assert done.places() == ["data/x.json:2"]
+
+
+@pytest.mark.parametrize(
+    ("ours", "name", "theirs", "status"),
+    [
+        ("3.10", "o.toml", 'p = {v = "3.10"}', 0),
+        ("3.10", "o.toml", 'p = {v = "3.1"}', 1),
+        ("'3.1'", "o.yaml", "p: {v: 3.10}", 1),
+        ("'3.10'", "o.yaml", "p: {v: 3.10}", 0),
+        ("1", "o.xml", "<p><v>1</v></p>", 0),
+    ],
+)
+def test_same_as_keeps_a_numbers_spelling(repo, ours, name, theirs, status):
+    keys = f"query: $.v; same_as: {{path: {name}, query: $.p.v}}"
+    assert check(repo, keys, "x.yaml", f"v: {ours}", {name: theirs}).exit == status
+
+
 def test_same_as_follows_the_other_file(repo):
     keys = "query: $.v; same_as: {path: p.toml, query: $.project.version}"
     same = check(repo, keys, "x.json", '{"v": "1.2"}', {"p.toml": '[project]\nversion = "1.2"'}).result()
@@ -161,6 +200,8 @@ def test_a_schema_may_refer_to_project_files(repo, identity):
         '{"$ref": "../outside.json"}',
         '{"$ref": "#"}',
         '{"type": "nonsense"}',
+        '{"$ref": "#/x", "x": {"type": "strng"}}',
+        '{"title": "x", "$ref": "#/title"}',
         '{"name": "not a schema"}',
         "[]",
     ],

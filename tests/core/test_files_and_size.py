@@ -15,6 +15,8 @@ FILES = {"README.md": "", "docs/SECURITY.md": "", "src/p/a.py": "", "src/b.py": 
         (files_rule(require="**/SECURITY.md"), []),
         (files_rule(require="decisions/*.yaml"), []),
         (files_rule(forbid=["*.pem", "src/k.*"]), ["src/k.pem"]),
+        (files_rule(forbid="decisions/*.yaml"), ["decisions/1.yaml"]),
+        (files_rule(under="docs", companion="src/{name}"), ["docs/SECURITY.md"]),
         (files_rule("src", allow="*.py"), ["src/k.pem"]),
         (files_rule("docs", forbid="*.pem"), []),
         (files_rule("docs", require="*.py"), ["*.py"]),
@@ -43,6 +45,11 @@ def test_companions(repo, companion, present):
 def test_a_mistyped_placeholder_or_folder_is_not_a_pass(repo):
     assert "did you mean `stem`" in repo.judge(files_rule("src", companion="t/{stme}"), FILES).err
     assert repo.judge(files_rule("src", companion="t/{stem}", under="scr")).result()["verdict"] == "vacuous"
+
+
+@pytest.mark.parametrize("keys", [{"forbid": "b.py"}, {"companion": "{dir}/{name}"}])
+def test_a_rule_that_could_not_fire_in_its_scope_is_vacuous(repo, keys):
+    assert repo.judge(files_rule("src", **keys), FILES).result()["verdict"] == "vacuous"
 
 
 def test_a_new_name_changes_the_claim_and_an_edit_does_not(repo):

@@ -42,7 +42,21 @@ def test_what_a_glob_matches(glob, matching, others):
 
 
 @pytest.mark.parametrize(
-    "glob", ["", "!a", "a**", "/etc", "../a", "a/../b", "C:/a", "a\\b", "{a,b", "{a,b}" * 11]
+    "glob",
+    [
+        "",
+        "!a",
+        "a**",
+        "/etc",
+        "../a",
+        "a/../b",
+        "C:/a",
+        "a\\b",
+        "{a,b",
+        "*.{pem}",
+        "*.pem, *.key",
+        "{a,b}" * 11,
+    ],
 )
 def test_globs_that_are_refused(glob):
     with pytest.raises(ValueError, match=r"glob|`"):

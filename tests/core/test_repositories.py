@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import unicodedata
@@ -47,6 +48,29 @@ def test_links_submodules_and_pipes_are_listed_and_never_followed(repo, tmp_path
         "src/was/secret": "link",
     }
     assert result["verdict"] == "passed"
+
+
+def test_a_submodule_that_a_wildcard_reaches_into_is_listed(repo):
+    Sandbox(repo.root / "lib/nested").write({"b.py": "TODO"})
+    for scope, listed in (("*.py", 1), ("./*.py", 0), ({"include": "*.py", "exclude": "lib/nested/**"}, 0)):
+        assert len(repo.judge(NO_TODO | {"scope": scope}, {"a.py": ""}).result()["scope"]["unread"]) == listed
+
+
+@pytest.mark.parametrize("state", ["tracked", "untracked", "outside git"])
+@pytest.mark.parametrize("locked", ["src/s", "src/s/b.py"])
+def test_what_may_not_be_read_is_no_evidence(tmp_path, state, locked):
+    # Root reads everything unless it gives up that right.
+    as_a_user = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+    if as_a_user and (not shutil.which("setpriv") or subprocess.run([*as_a_user, "true"]).returncode):
+        pytest.skip("root cannot give up its rights here")
+    repo = Sandbox(tmp_path / "project", git=state != "outside git")
+    repo.write({"src/a.py": "", "src/s/b.py": "TODO"}).constraints(NO_TODO | {"scope": "*.py"})
+    if state == "tracked":
+        repo.commit()
+    (repo.root / locked).chmod(0)
+    done = subprocess.run([*as_a_user, *ADR, "validate"], cwd=repo.root, capture_output=True, text=True)
+    (repo.root / locked).chmod(0o700)
+    assert (done.returncode, "no permission" in done.stdout) == (3, True)
 
 
 def test_a_pipe_does_not_hang_a_run_outside_git(tmp_path):

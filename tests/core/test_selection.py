@@ -62,7 +62,11 @@ def test_shards_share_out_every_constraint_once(repo):
 
 def test_choosing_nothing_exits_0_and_says_so(repo):
     done = repo.adr("validate", "notes.txt")
-    assert (done.exit, "nothing was checked" in done.out) == (0, True)
+    assert (done.exit, "nothing was checked" in done.out, "notes.txt does not exist" in done.out) == (
+        0,
+        True,
+        True,
+    )
 
 
 @pytest.mark.parametrize(

@@ -112,6 +112,13 @@ def test_too_many_matches_cannot_be_waived_into_a_pass(repo, monkeypatch):
         ({"forbid": "(unclosed"}, "(unclosed"),
         ({"forbid": "a(?!b)"}, "look-around"),
         ({"forbid": r"\r\n"}, "CRLF"),
+        ({"forbid": r"\b(?:x|über)\b"}, "ASCII"),
+        ({"forbid": r"(café|x)\b"}, "ASCII"),
+        ({"forbid": r"[\r]$"}, "CRLF"),
+        ({"forbid": r"\r"}, "CRLF"),
+        ({"forbid": "${HOME}"}, "dollar sign"),
+        ({"forbid": r"$\(curl"}, "dollar sign"),
+        ({"forbid": ["0-9"]}, "as a list"),
         ({"forbid": "$HOME"}, "dollar sign"),
         ({"forbid": "TODO\n"}, "line break"),
         ({"forbid": ""}, "is empty"),
@@ -130,7 +137,22 @@ def test_a_pattern_that_could_never_fire_is_a_ledger_error(repo, keys, said):
 
 
 @pytest.mark.parametrize(
-    "pattern", [r"\$HOME", r"[$]x", r"(^|\s)x", r"[^a]", r"a$|b", r"\\bé", r"\Q$a\E", r"(?i)^x"]
+    "pattern",
+    [
+        r"\$HOME",
+        r"[$]x",
+        r"(^|\s)x",
+        r"[^a]",
+        r"a$|b",
+        r"\\bé",
+        r"\Q$a\E",
+        r"(?i)^x",
+        r"a\r?\nb",
+        r"a(\r\n|\n)b",
+        r"\b(xéx)\b",
+        r"a$\n\s*b",
+        r"(a$)",
+    ],
 )
 def test_sound_patterns_are_not_refused(repo, pattern):
     assert repo.judge(text_rule(forbid=pattern), {"src/a": ""}).exit == 0

@@ -12,6 +12,7 @@ from adr_ledger.checks.scanner import Request
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.documents import format_of, parse_document
 from adr_ledger.formats.text import decode
+from adr_ledger.model import globs
 from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import Evidence, Finding, Outcome, Unread
 from adr_ledger.tree.base import Unreadable
@@ -49,7 +50,7 @@ def _run(job: Job, context: Context) -> Outcome:
     digests, unread, findings = dict[str, str](), list[Unread](), list[Finding]()
     for format_name, paths in _by_format(job).items():
         if format_name is None:
-            unread += [Unread(path, "not data") for path in paths]
+            unread += [_of_no_format(path, job) for path in paths]
             continue
         answers = context.scanner.answers(paths, _probe(question, format_name))
         evidence = context.scanner.text_evidence(paths)
@@ -68,6 +69,15 @@ def _run(job: Job, context: Context) -> Outcome:
     return Outcome(evidence, findings, consulted=consulted, idle=idle)
 
 
+def _of_no_format(path: str, job: Job) -> Unread:
+    includes = [
+        glob for _, scope in job.constraint.gates for text in scope.include for glob in globs.parse(text)
+    ]
+    if any(glob.names == globs.nfc(path) for glob in includes):  # it was asked for by name
+        return Unread(path, "unknown format", "set `format`")
+    return Unread(path, "not data")
+
+
 def _from_other_files(spec: Spec, context: Context, consulted: dict[str, str]) -> Spec:
     def load(path: str, format_name: str) -> Any:
         try:
@@ -84,10 +94,15 @@ def _from_other_files(spec: Spec, context: Context, consulted: dict[str, str]) -
 
     found: Spec = {}
     if other := spec["same_as"]:
-        from adr_ledger.checks.data_query import selected_values
+        from adr_ledger.checks.data_paths import selected_values
+        from adr_ledger.checks.data_tests import as_expected
 
-        document = load(other["path"], format_of(other["path"]) or spec["format"] or "yaml")
-        values = selected_values(other["query"], document)
+        format_name = format_of(other["path"]) or spec["format"] or "yaml"
+        try:
+            selected = selected_values(other["query"], load(other["path"], format_name), format_name)
+        except ValueError as error:
+            raise _InputError(f"{other['path']}: {error}") from None
+        values = as_expected(selected, format_name)
         if not values or any(value != values[0] for value in values):
             raise _InputError(
                 f"`{other['query']}` must select one value in {other['path']}, and selects {len(values)}"
@@ -117,7 +132,7 @@ def _local_references(path: str, value: Any) -> Iterator[str]:
 
 
 def _vet(spec: Spec) -> Iterator[Flaw]:
-    from adr_ledger.checks.data_query import flaw_in_query
+    from adr_ledger.checks.data_paths import flaw_in_query
     from adr_ledger.checks.data_tests import number_in
     from adr_ledger.checks.patterns import flaw_in
 

@@ -8,12 +8,14 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, urljoin
 
-from jsonschema import Draft202012Validator, SchemaError
-from jsonschema.validators import validator_for
+import re2
+from jsonschema import Draft202012Validator, SchemaError, ValidationError
+from jsonschema.validators import extend, validator_for
 from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
+from adr_ledger.checks.patterns import matches_value
 from adr_ledger.model.ledger import Spec
 
 _MAX_MESSAGE = 300
@@ -24,7 +26,8 @@ def unusable(path: str, schemas: dict[str, Any]) -> str | None:
         if not isinstance(schema, dict) or not isinstance(schema.get("$schema", ""), str):
             return f"{name} is not a JSON Schema"
         try:
-            validator_for(schema, Draft202012Validator).check_schema(schema)
+            dialect: Any = validator_for(schema, Draft202012Validator)
+            dialect.check_schema(schema, format_checker=None)  # it would refuse patterns that `re` lacks
         except SchemaError as error:
             return f"{name} is not a JSON Schema: {error.message[:_MAX_MESSAGE]}"
     # Unknown keywords are ignored, so any other JSON file would pass everything.
@@ -40,7 +43,7 @@ def misfits(question: Spec, value: Any) -> Iterator[tuple[tuple[str | int, ...],
         errors = list(_validator(path, json.dumps(question["schemas"])).iter_errors(value))
     except Unresolvable as error:
         raise ValueError(f"{path} refers to {error.ref}, which is not among the project's files") from None
-    except (RecursionError, re.error) as error:
+    except Exception as error:  # a reference can lead to anything, and the library then fails in any way
         raise ValueError(f"{path} cannot be applied: {error}") from None
     for error_found in errors:
         yield tuple(error_found.absolute_path), f"does not fit {path}: {error_found.message[:_MAX_MESSAGE]}"
@@ -49,7 +52,7 @@ def misfits(question: Spec, value: Any) -> Iterator[tuple[tuple[str | int, ...],
 @lru_cache(maxsize=64)
 def _validator(path: str, schemas_as_json: str) -> Any:
     schemas = json.loads(schemas_as_json)
-    main = schemas[path]
+    main, dialect = schemas[path], validator_for(schemas[path], Draft202012Validator)
     base = urljoin(f"file:///{quote(path)}", main.get("$id", ""))
     folder = "/" + posixpath.dirname(path)
     registry: Registry[Any] = Registry().with_resources(
@@ -58,4 +61,17 @@ def _validator(path: str, schemas_as_json: str) -> Any:
         # A relative reference starts from the `$id` where there is one, and else from the file.
         for uri in (f"file:///{quote(name)}", urljoin(base, quote(posixpath.relpath("/" + name, folder))))
     )
-    return validator_for(main, Draft202012Validator)(main | {"$id": base}, registry=registry)
+    kind = extend(dialect, {"pattern": _pattern})  # type: ignore[no-untyped-call]
+    # With `$schema` in it, the library would go back to its own validator for that dialect.
+    return kind({key: main[key] for key in main if key != "$schema"} | {"$id": base}, registry=registry)
+
+
+def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:
+    if not isinstance(value, str):
+        return
+    try:
+        fits = matches_value(pattern, value)
+    except re2.error:  # published schemas use look-around, which RE2 lacks
+        fits = re.search(pattern, value) is not None
+    if not fits:
+        yield ValidationError(f"{value!r} does not match {pattern!r}")

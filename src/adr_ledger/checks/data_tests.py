@@ -17,7 +17,7 @@ def complaints(question: Spec, value: Any) -> Iterator[str]:
         if not _contains(value, wanted, untyped):
             yield f"is {shown(value)}, which does not contain {shown(wanted)}"
     for leaf in _leaves(value):
-        text = leaf if isinstance(leaf, str) else json.dumps(leaf)
+        text = leaf if isinstance(leaf, str) else getattr(leaf, "spelling", None) or json.dumps(leaf)
         yield from (
             f"is {shown(leaf)}, which matches `{p}`"
             for p in question["not_matches"]
@@ -41,7 +41,8 @@ def _comparisons(question: Spec, value: Any, untyped: bool) -> Iterator[str]:
         yield f"not one of {shown(question['one_of'])}"
     if other := question["same_as"]:
         wanted = question["same_value"]
-        if not (_equal(value, wanted, untyped) or _equal(wanted, value, untyped)):
+        is_its_spelling = isinstance(wanted, str) and not isinstance(value, str) and shown(value) == wanted
+        if not (_equal(value, wanted, untyped) or is_its_spelling):
             yield f"but {other['path']} has {shown(wanted)}"
     for key, word in (("min", "below"), ("max", "above")):
         if (limit := number_in(question[key])) is None:
@@ -60,12 +61,24 @@ def number_in(value: Any) -> int | float | None:
         from adr_ledger.formats.yaml_values import Scalar, typed
 
         value = typed(Scalar(value))
-    return value if type(value) in (int, float) and value == value else None
+    return value if _is_number(value) and value == value else None
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def as_expected(selected: list[Any], format_name: str) -> list[Any]:
+    """Values from another file, in the form that `equals` has."""
+    values = [each for value in selected for each in _elements(value)] if format_name == "xml" else selected
+    return [{NUMBER: value.spelling} if hasattr(value, "spelling") else value for value in values]
 
 
 def shown(value: Any) -> str:
     if _is_number_as_typed(value):
         return str(value[NUMBER])
+    if hasattr(value, "spelling"):
+        return str(value.spelling)
     if isinstance(value, list):
         text = "[" + ", ".join(map(shown, value[:_MAX_SHOWN])) + "]"
     else:
@@ -83,7 +96,7 @@ def _equal(value: Any, wanted: Any, untyped: bool) -> bool:
     if _is_number_as_typed(wanted) or type(wanted) in (int, float):
         if isinstance(value, str):
             return value == shown(wanted)
-        return type(value) in (int, float) and value == number_in(wanted)
+        return _is_number(value) and value == number_in(wanted)
     if isinstance(wanted, bool) and untyped:
         return isinstance(value, str) and value.lower() == shown(wanted)
     if isinstance(wanted, list):

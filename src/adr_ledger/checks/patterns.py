@@ -1,6 +1,7 @@
 """Users' regular expressions: compiling them with RE2, and seeing that they can do their job."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -45,7 +46,7 @@ def names_a_line_break(pattern: str) -> bool:
     """Whether it asks to cross lines: a line feed outside a negated class, or the `s` flag."""
     if re.search(r"\(\?[imU]*s", pattern):
         return True
-    if not re.search(r"\n|\\[nxS]", pattern):
+    if not re.search(r"\n|\\[nxSWD]", pattern):
         return False
     for token in _tokens(pattern):
         members = _tokens(token[1:-1]) if token[0] == "[" and token[1:2] != "^" else [token]
@@ -53,7 +54,7 @@ def names_a_line_break(pattern: str) -> bool:
             member.lower() in ("\n", r"\x0a", r"\x{a}", r"\x{0a}") or member == r"\n" for member in members
         ):
             return True
-        if {r"\s", r"\S"} <= set(members):
+        if any({f"\\{kind}", f"\\{kind.upper()}"} <= set(members) for kind in "swd"):
             return True
     return False
 
@@ -79,18 +80,37 @@ def flaw_in(pattern: str, *, must_be_able_to_miss: bool = False) -> str | None:
 
 
 def _never_matches(tokens: list[str]) -> str | None:
-    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
-        if token == r"\b" and any(
-            len(side) == 1 and side.isalnum() and not side.isascii() for side in (before, after)
-        ):
+    if re.fullmatch(r"(?:0-9|a-z|A-Z|a-f|A-F|[^\x00-\x7f]-[^\x00-\x7f])+_?", pattern := "".join(tokens)):
+        return f"YAML reads `[{pattern}]` as a list of one text; put a class in quotes, or write `\\-`"
+    for index, token in enumerate(tokens):
+        before, after = "".join(tokens[index - 1 : index]), "".join(tokens[index + 1 : index + 2])
+        if token == r"\b" and any(map(_is_foreign_letter, _beside(tokens, index))):
             return "RE2's `\\b` knows only ASCII letters; beside any other write `(^|\\PL)` or `(\\PL|$)`"
-        if token in (r"\r", "\r") and after in (r"\n", "\n", "$"):
+        if token in (r"\r", "\r", r"[\r]") and after in ("", "+", r"\n", "\n", "$") and "|" not in tokens:
             return "CRLF reads as LF, so `\\r` is never found before the end of a line"
-        if token == "$" and (after.isalnum() or after == "_"):
+        if token == "$" and re.fullmatch(r"[^|)(*+?$^.\n\[\\]|\\[^\w\n]|\\[wdS]", after):
             return f"`$` is the end of a line, so `${after}` never matches; write `\\$` for a dollar sign"
         if token == "^" and before.isalnum():
             return f"`^` is the start of a line, so `{before}^` never matches; write `\\^` for a caret"
     return None
+
+
+def _is_foreign_letter(token: str) -> bool:
+    return token.isalnum() and not token.isascii()
+
+
+def _beside(tokens: list[str], index: int) -> Iterator[str]:
+    """The tokens that can come just before or after one, looking into a group on either side."""
+    for side, opening, closing in ((tokens[index + 1 :], "(", ")"), (tokens[:index][::-1], ")", "(")):
+        depth, is_first = 0, True
+        for token in side:
+            depth += (token == opening) - (token == closing)
+            if is_first and token not in (opening, "?", ":"):
+                yield token
+                is_first = False
+            if depth <= 0:
+                break
+            is_first |= token == "|"
 
 
 def _tokens(pattern: str) -> list[str]:

@@ -14,6 +14,14 @@ _FORMATS = {
 _BY_ENDING = {ending: name for name, endings in _FORMATS.items() for ending in endings.split()}
 
 
+class _SpelledInt(int):
+    spelling = ""  # `0777`
+
+
+class _SpelledFloat(float):
+    spelling = ""  # `3.10`
+
+
 def format_of(path: str) -> str | None:
     name = posixpath.basename(path).lower()
     return _BY_ENDING.get(name) or _BY_ENDING.get(posixpath.splitext(name)[1])
@@ -59,14 +67,25 @@ def _typed(value: Any) -> Any:
 
     if isinstance(value, dict):
         return {str(key): _typed(item) for key, item in value.items()}
-    return [_typed(item) for item in value] if isinstance(value, list) else typed(value)
+    if isinstance(value, list):
+        return [_typed(item) for item in value]
+    meant = typed(value)
+    return _spelled(meant, value) if type(meant) in (int, float) else meant
+
+
+def _spelled(number: Any, text: str) -> Any:
+    if str(number) == text:
+        return number
+    spelled = _SpelledInt(number) if isinstance(number, int) else _SpelledFloat(number)
+    spelled.spelling = str(text)
+    return spelled
 
 
 def _toml(text: str) -> list[Any]:
     import tomllib
 
     try:
-        return [tomllib.loads(text)]
+        return [tomllib.loads(text, parse_float=lambda typed: _spelled(float(typed), typed))]
     except ValueError as error:
         raise ValueError(f"not TOML: {error}") from None
 

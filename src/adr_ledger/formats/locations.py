@@ -24,7 +24,7 @@ def line_finder(text: str, format_name: str) -> Callable[[Place], int | None]:
     """For text that parses. A value with no line of its own gets that of the nearest one above it."""
     lines = _LOCATORS[format_name](text)
     return lambda place: next(
-        (lines[place[:n]] for n in range(len(place), 1, -1) if place[:n] in lines), None
+        (lines[place[:n]] for n in range(len(place), 0, -1) if place[:n] in lines), None
     )
 
 

@@ -60,6 +60,8 @@ def read_documents(text: str) -> tuple[list[Value], list[Scalar]]:
         mark = error.problem_mark or error.context_mark
         said = ", ".join(filter(None, [error.context, error.problem]))
         hint = next((f"; {hint}" for sign, hint in _HINTS.items() if sign in said), "")
+        if re.search(r"(?m)^\s*\xa0|:\xa0", text):
+            hint = "; the file has a non-breaking space where YAML needs a plain one"
         raise YamlError(mark.line + 1 if mark else None, said + hint) from None
     except (YAMLError, AssertionError) as error:  # ruamel asserts on a %YAML version it does not know
         raise YamlError(None, str(error).partition("\n")[0]) from None

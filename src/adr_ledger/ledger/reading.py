@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from adr_ledger.formats.text import is_binary
-from adr_ledger.formats.yaml_values import Value, YamlError, read_documents
+from adr_ledger.formats.yaml_values import Scalar, Value, YamlError, read_documents
 from adr_ledger.ledger.schema.fields import Reading, is_null
 from adr_ledger.model.errors import Problem, did_you_mean
 
@@ -39,7 +39,18 @@ def documents_in(path: str, text: str, problems: list[Problem]) -> list[Value]:
     problems += [
         Problem(path, key.line, f"the key `{key}` is doubled{hint * (key == 'id')}") for key in doubled
     ]
+    for tagged in _tagged(documents) if "!" in text else ():
+        said = f"YAML takes `{tagged.tag}` for a tag; put it in quotes, or list a glob under `exclude`"
+        problems.append(Problem(path, tagged.line, said))
     return documents
+
+
+def _tagged(value: Any) -> Iterator[Scalar]:
+    if isinstance(value, dict | list):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from _tagged(child)
+    elif value.tag and value.tag.startswith("!"):
+        yield value
 
 
 def validated(
@@ -50,8 +61,14 @@ def validated(
     try:
         return _adapter(schema).validate_python(value, context=reading)
     except ValidationError as error:
-        problems.extend(_explain(error.errors(), value, path, reading))
-        return None
+        errors = error.errors()
+    problems.extend(_explain(errors, value, path, reading))
+    if not reading.skips_unknown_keys and any(each["type"] == "extra_forbidden" for each in errors):
+        # An unknown key keeps a check's patterns from being looked at, and those may be wrong too.
+        further: list[Problem] = []
+        validated(schema, value, path, further, Reading(reading.vet, skips_unknown_keys=True))
+        problems += [problem for problem in further if "needs" not in problem.message]  # what the slip caused
+    return None
 
 
 @cache
@@ -92,7 +109,7 @@ def _unknown_key(key: str, reading: Reading) -> str:
     model = reading.models[id(key)]
     if key in model.refused_keys:
         return f"`{key}` is not allowed: {model.refused_keys[key]}"
-    known = [field.alias or name for name, field in model.model_fields.items()]
+    known = model.keys_typed()
     return f"unknown key `{key}`{did_you_mean(key, known) or '; expected one of ' + ', '.join(known)}"
 
 
@@ -119,6 +136,8 @@ def _message(error: ErrorDetails, value: Any) -> str:
         choices = (details.get("expected") or details["expected_tags"]).split("'")[1::2]
         hint = did_you_mean(str(value), choices)
         return f"expected one of {', '.join(choices)}, not {_described(value)}{hint}"
+    if kind == "string_unicode":
+        return "holds half of a character; write the character itself"
     if kind in _EXPECTED or kind == "union_tag_not_found":
         needs_quotes = kind == "string_type" and isinstance(value, dict | list)
         hint = "; put it in quotes if it is meant as text" * needs_quotes

@@ -41,11 +41,7 @@ def validate_ledger(
     problems += reference_problems(decisions, constraints, all_decisions_known=all_parsed)
     if problems:
         raise LedgerError(problems)
-    replaced_by: dict[str, list[str]] = {}
-    for entry in decisions:
-        # A decision that was accepted and later superseded does not bring back what it replaced.
-        for old in entry.model.supersedes if entry.model.status in ("accepted", "superseded") else ():
-            replaced_by.setdefault(old, []).append(entry.model.id)
+    replaced_by = _successors([entry.model for entry in decisions])
     plain_decisions = {e.model.id: plain_decision(e, replaced_by.get(e.model.id, [])) for e in decisions}
     plain_constraints = [plain_constraint(e, plain_decisions[e.model.decision]) for e in constraints]
     digests = {
@@ -58,6 +54,18 @@ def validate_ledger(
         "notices": notices,
         "digest": address_of(digests),
     }
+
+
+def _successors(decisions: list[DecisionModel]) -> dict[str, list[str]]:
+    statuses = {decision.id: decision.status for decision in decisions}
+    successors: dict[str, list[str]] = {}
+    for newer in decisions:
+        for old in newer.supersedes:
+            # One that was accepted and is superseded in turn does not bring back what it replaced.
+            has_force = newer.status in ("accepted", "superseded")
+            if has_force or (statuses[old] == "superseded" and newer.status != "rejected"):
+                successors.setdefault(old, []).append(newer.id)
+    return successors
 
 
 def _entries(

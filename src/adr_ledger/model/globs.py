@@ -18,6 +18,7 @@ class Glob(NamedTuple):
 
     text: str
     names: str  # the file or folder that it spells out before any wildcard; "" for the root
+    segments: tuple[str, ...]
     regex: str
 
 
@@ -47,6 +48,21 @@ def select(glob: Glob, paths: Sequence[str]) -> list[str]:
 def exists(name: str, paths: Sequence[str]) -> bool:
     """Whether a file or folder of this name is among the sorted paths."""
     return any(is_under(nfc(path), name) for path in _candidates(name, paths))
+
+
+def reaches_into(glob: Glob, folder: str) -> bool:
+    """Whether it could match something below a folder whose content is not known."""
+    names = nfc(folder).split("/")
+    for segment, name in zip(glob.segments, names, strict=False):
+        if segment == "**":
+            return True
+        if not re.fullmatch(_name_regex(segment), name, re.DOTALL):
+            return False
+    return len(glob.segments) > len(names) or not _is_wild(glob.segments[-1])
+
+
+def _is_wild(segment: str) -> bool:
+    return "*" in segment or "?" in segment
 
 
 def is_under(path: str, folder: str) -> bool:
@@ -86,13 +102,13 @@ def _expand_braces(glob: str) -> Iterable[str]:
 def _parse_alternative(text: str) -> Glob:
     _refuse_mistakes(text)
     segments = [segment for segment in text.split("/") if segment not in ("", ".")]
-    wild = [index for index, segment in enumerate(segments) if "*" in segment or "?" in segment]
+    wild = [index for index, segment in enumerate(segments) if _is_wild(segment)]
     names = "/".join(segments[: wild[0]] if wild else segments)
     if not segments or (wild and text.endswith("/")):
         segments.append("**")
     if wild and "/" not in text.rstrip("/"):
         segments.insert(0, "**")
-    return Glob(text, names, _path_regex(segments))
+    return Glob(text, names, tuple(segments), _path_regex(segments))
 
 
 def _refuse_mistakes(text: str) -> None:
@@ -107,6 +123,8 @@ def _refuse_mistakes(text: str) -> None:
         raise ValueError(f"`{text}`: a path is relative to the root and stays inside it")
     if any("**" in segment and segment != "**" for segment in segments):
         raise ValueError(f"`{text}`: `**` must be a whole name, as in `src/**/*.py`")
+    if re.search(r",\s*\*|\*\.\{\w*\}$", text):
+        raise ValueError(f"`{text}`: several globs go in a list, and braces choose between two or more")
     if text.count("{") != text.count("}"):
         raise ValueError(f"`{text}`: a brace is not closed; inside [...] put the glob in quotes")
 
@@ -119,7 +137,7 @@ def _path_regex(segments: list[str]) -> str:
         elif runs[-1] or len(runs) == 1:
             runs.append([])
     # A name that is spelled out may be a folder's, and then stands for all below it.
-    below = "" if "*" in segments[-1] or "?" in segments[-1] else "(?:/.*)?"
+    below = "" if _is_wild(segments[-1]) else "(?:/.*)?"
     *folders, last = runs
     if not folders:
         return "/".join(last) + below

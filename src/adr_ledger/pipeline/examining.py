@@ -9,14 +9,14 @@ from adr_ledger.checks.scanner import Request
 from adr_ledger.model.ledger import Constraint, Scope, Spec
 from adr_ledger.model.outcome import Finding, Outcome, Unread
 from adr_ledger.tree.overlay import OverlayTree
-from adr_ledger.tree.scopes import Expansion, expand
+from adr_ledger.tree.scopes import Expansion, expand, reaches_into
 from adr_ledger.verdicts.baselines import baseline_of, beyond
 
 
 class Prepared(NamedTuple):
     job: Job
     expansion: Expansion
-    undecided: tuple[Unread, ...]  # files that `where` or `unless` could not read
+    undecided: tuple[Unread, ...]  # folders that may hold more, and files that a condition could not read
 
 
 def expansion_of(scope: Scope, context: Context) -> Expansion:
@@ -44,7 +44,8 @@ def prepare(
 ) -> Prepared:
     """`only` takes the place of the tree's paths, and must be sorted."""
     expansion = expansion_of(scope, context) if only is None else expand(scope, only, context.own_folders)
-    paths, undecided = expansion.paths, list[Unread]()
+    closed = context.tree.closed_folders.items() if only is None else ()
+    paths, undecided = expansion.paths, [Unread(*entry) for entry in closed if reaches_into(scope, entry[0])]
     for conditions, must_meet in ((scope.where, True), (scope.unless, False)):
         for condition in conditions:
             counted = check_type(condition).run(Job(constraint, condition, paths), context)
@@ -86,6 +87,5 @@ def try_edits(
         else None
     )
     outcome = examine(constraint, spec, scope, context.over(OverlayTree(context.tree, edits)), only)
-    return outcome, beyond(
-        outcome.findings, baseline_of(f for f in before if only is None or f.path in edits)
-    )
+    old, new = ([f for f in found if only is None or f.path in edits] for found in (before, outcome.findings))
+    return outcome, beyond(new, baseline_of(old))

@@ -10,7 +10,7 @@ from adr_ledger.formats.text import path_text, well_formed
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError, did_you_mean
 from adr_ledger.model.ledger import CONFIG_PATHS, Constraint, Ledger
-from adr_ledger.tree.scopes import expand
+from adr_ledger.tree.scopes import expand, reaches_into
 from adr_ledger.verdicts.baselines import baseline_path
 
 
@@ -125,23 +125,12 @@ def affected_by(ledger: Ledger, constraints: Iterable[Constraint], paths: Iterab
 def _affected_by_given(
     ledger: Ledger, constraints: list[Constraint], given: Iterable[str], files: Sequence[str]
 ) -> list[Constraint]:
-    paths = []
+    paths, folders = [], []
     for path in given:
         below = globs.starting_with(path + "/" if path else "", files)
         paths += [path, *below]
         # A name that is not there and has no extension may be a folder that was deleted with any files in it.
         if not below and "." not in posixpath.basename(path) and not globs.exists(globs.nfc(path), files):
-            paths += [example for c in constraints for example in _could_have_held(path, c)]
-    return affected_by(ledger, constraints, paths)
-
-
-def _could_have_held(folder: str, constraint: Constraint) -> list[str]:
-    """Made-up files in the folder, one for each include that reaches into it."""
-    alternatives = [
-        glob for _, scope in constraint.gates for text in scope.include for glob in globs.parse(text)
-    ]
-    samples = [(glob.names, glob.text.replace("*", "x").replace("?", "x")) for glob in alternatives]
-    return [
-        sample if globs.is_under(names, folder) else f"{folder}/{posixpath.basename(sample)}"
-        for names, sample in samples
-    ]
+            folders.append(path)
+    reaching = [c for c in constraints if any(reaches_into(s, f) for _, s in c.gates for f in folders)]
+    return affected_by(ledger, constraints, paths) + reaching

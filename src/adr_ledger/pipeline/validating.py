@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from adr_ledger.checks.scanner import Progress
+from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.run import Run
 from adr_ledger.pipeline import history
@@ -40,6 +41,11 @@ def validate(
         opened = open_base(project, base)
     changed = opened.changed if opened else history.uncommitted_changes(project) if selection.changed else ()
     skipped = left_out(ledger, selection, _present_or_deleted(project) if selection.paths else (), changed)
+    notices += [
+        f"{path} does not exist"
+        for path in selection.paths
+        if not globs.exists(globs.nfc(path), project.tree.paths)
+    ]
     chosen = [constraint for constraint in ledger.constraints.values() if constraint.id not in skipped]
     commands = [constraint.id for constraint in chosen if constraint.active and constraint.runs_commands]
     if commands and holds_explicit_key:

@@ -36,10 +36,14 @@ def start(root: str, *args: str, env: Mapping[str, str] | None = None) -> "subpr
 
 
 def finish(process: "subprocess.Popen[bytes]", stdin: bytes = b"") -> bytes:
+    return finish_with_warnings(process, stdin)[0]
+
+
+def finish_with_warnings(process: "subprocess.Popen[bytes]", stdin: bytes = b"") -> tuple[bytes, str]:
     output, complaint = process.communicate(stdin)
     if process.returncode:
         raise GitError(f"git failed: {path_text(complaint).strip() or f'exit {process.returncode}'}")
-    return output
+    return output, path_text(complaint)
 
 
 def run(root: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:

@@ -27,6 +27,8 @@ class Finished(NamedTuple):
 
 def run(command: str | list[str], folder: str, timeout: float, *, keep_apart: bool) -> Finished:
     """Raises OSError if it cannot start."""
+    if isinstance(command, str) and "\n" in command.strip() and os.name == "posix":
+        command = f"set -e; {command}"  # or only the last line's failure would count
     process = subprocess.Popen(
         command,
         shell=isinstance(command, str),

@@ -2,7 +2,7 @@
 
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from blake3 import blake3
@@ -42,6 +42,11 @@ class Tree(ABC):
     @abstractmethod
     def stamp(self, path: str) -> Stamp | None:
         """A cheap value that is equal only while the content is; None if there is no such value."""
+
+    @property
+    @abstractmethod
+    def closed_folders(self) -> Mapping[str, str]:
+        """Those of the paths that stand for a folder that we cannot look into, each with the cause."""
 
     def start_listing(self) -> None:  # noqa: B027 - most trees know their paths from the start
         """A hint that the paths will be needed."""

@@ -1,5 +1,6 @@
 """What git says of a work tree."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -17,14 +18,21 @@ class Listing(NamedTuple):
 def ask_for_listing(root: str) -> Callable[[], Listing]:
     """Git walks the disk while we get on with something else."""
     # Only the repository's own .gitignore files count: a user's global one would differ from CI's.
-    on_disk = git.start(
-        root, "ls-files", "-zt", "--others", "--deleted", "--exclude-per-directory=.gitignore"
-    )
+    options = ["--others", "--deleted", "--exclude-per-directory=.gitignore"]
+    on_disk = git.start(root, "ls-files", "-zt", *options, env={"LC_ALL": "C"})
     in_index = git.start(root, "ls-files", "-zt", "--stage")
-    return lambda: _listing(git.records(git.finish(in_index)), git.records(git.finish(on_disk)))
+
+    def answer() -> Listing:
+        tracked = git.records(git.finish(in_index))
+        output, warnings = git.finish_with_warnings(on_disk)
+        # Git only warns of a folder that it may not enter, and takes the files in it for deleted.
+        refused = re.findall(r"(?m)(?:open directory|lstat) '(.+?)/?': Permission denied$", warnings)
+        return _listing(tracked, git.records(output), refused)
+
+    return answer
 
 
-def _listing(in_index: list[str], on_disk: list[str]) -> Listing:
+def _listing(in_index: list[str], on_disk: list[str], refused: list[str]) -> Listing:
     staged, causes = {}, {}
     for record in in_index:
         entry, _, path = record.partition("\t")
@@ -33,10 +41,15 @@ def _listing(in_index: list[str], on_disk: list[str]) -> Listing:
             causes[path] = "submodule"
         elif entry[0] == "S":
             causes[path] = "not checked out"
-    deleted = [record[2:] for record in on_disk if record[0] == "R"]
+    causes |= dict.fromkeys(refused, "no permission")
+    deleted = [
+        record[2:] for record in on_disk if record[0] == "R" and causes.get(record[2:]) != "no permission"
+    ]
     untracked = [record[2:].rstrip("/") for record in on_disk if record[0] == "?"]
     causes |= {record[2:-1]: "submodule" for record in on_disk if record[-1] == "/"}
-    paths = dict.fromkeys([*staged, *untracked])  # nearly in order already, which makes sorting quick
+    paths = dict.fromkeys(
+        [*staged, *untracked, *refused]
+    )  # nearly in order already, which makes sorting quick
     for path in set(deleted).difference(untracked):
         paths.pop(path, None)
     return Listing(sorted(paths), staged, causes, untracked, deleted)

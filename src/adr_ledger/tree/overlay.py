@@ -17,6 +17,10 @@ class OverlayTree(Tree):
     def paths(self) -> Sequence[str]:
         return self._edited(self.below.paths, "")
 
+    @property
+    def closed_folders(self) -> Mapping[str, str]:
+        return self.below.closed_folders
+
     def stored_under(self, name: str) -> Sequence[str]:
         return self._edited(self.below.stored_under(name), name)
 

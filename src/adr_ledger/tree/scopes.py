@@ -38,5 +38,13 @@ def covers(scope: Scope, path: str, own_folders: tuple[str, ...]) -> bool:
     return bool(expand(scope, [path], own_folders).paths)
 
 
+def reaches_into(scope: Scope, folder: str) -> bool:
+    """Whether files below this folder could be in the scope."""
+    is_excluded = globs.matcher(scope.exclude)
+    if is_excluded(folder) or is_excluded(f"{folder}/\0/\0"):  # a name that only `**` could match
+        return False
+    return any(globs.reaches_into(glob, folder) for text in scope.include for glob in globs.parse(text))
+
+
 def _hidden_from(glob: Glob, own_folders: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(folder + "/" for folder in own_folders if not globs.is_under(glob.names, folder))

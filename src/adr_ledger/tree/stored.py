@@ -4,7 +4,8 @@ import io
 import os
 import subprocess
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from adr_ledger.model.errors import AdrError
@@ -26,6 +27,10 @@ class StoredTree(Tree):
     @property
     def paths(self) -> Sequence[str]:
         return self._paths
+
+    @cached_property
+    def closed_folders(self) -> Mapping[str, str]:
+        return {path: "submodule" for path, (mode, _) in self._entries.items() if mode == "160000"}
 
     def stamp(self, path: str) -> Stamp | None:
         mode, object_id = self._entries.get(path, ("", None))

@@ -4,7 +4,7 @@ import io
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -50,7 +50,14 @@ class WorkTree(Tree):
         from adr_ledger.tree.listing import Listing
 
         self.start_listing()
-        return self._asked() if self._asked else Listing(sorted(self._walk("")), {}, {}, (), ())
+        if self._asked:
+            return self._asked()
+        refused: list[str] = []
+        return Listing(sorted(self._walk("", refused)), {}, dict.fromkeys(refused, "no permission"), (), ())
+
+    @cached_property
+    def closed_folders(self) -> Mapping[str, str]:
+        return {path: cause for path, cause in self.listing.causes.items() if cause != "not checked out"}
 
     @property
     def paths(self) -> Sequence[str]:
@@ -62,7 +69,7 @@ class WorkTree(Tree):
             if os.path.islink(self._full(above := "/".join(parts[:depth]))):
                 return [above]
         is_folder = os.path.isdir(self._full(name))
-        on_disk = self._walk(name + "/") if is_folder else [name] * os.path.exists(self._full(name))
+        on_disk = self._walk(name + "/", []) if is_folder else [name] * os.path.exists(self._full(name))
         # What a sparse checkout leaves out must show as unreadable, and not seem never to have been there.
         return sorted({*on_disk, *(super().stored_under(name) if self._is_sparse else ())})
 
@@ -153,14 +160,15 @@ class WorkTree(Tree):
 
         return checked_out_with_crlf(self.folder, ".")
 
-    def _walk(self, start: str) -> Iterator[str]:
+    def _walk(self, start: str, refused: list[str]) -> Iterator[str]:
         folders = [start]
         while folders:
             folder = folders.pop()
             try:
                 entries = list(os.scandir(self._full(folder)))
             except OSError:
-                yield folder.rstrip("/")  # listed, so that it shows as unreadable
+                refused.append(folder.rstrip("/"))
+                yield refused[-1]  # listed, so that it shows as unreadable
                 continue
             for entry in entries:
                 path = folder + path_text(entry.name)

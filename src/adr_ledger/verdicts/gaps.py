@@ -18,6 +18,8 @@ def lack_of_evidence(constraint: Constraint, outcome: Outcome) -> tuple[str, str
         names = ", ".join(f"`{name}`" for name in outcome.missing)
         verb = "does" if len(outcome.missing) == 1 else "do"
         return "vacuous", f"{names} {verb} not exist: a slip, or a rename?"
+    if outcome.idle and outcome.evidence.files:  # `allow_empty` excuses only a lack of files
+        return "vacuous", outcome.idle
     if outcome.idle:
         reason = outcome.idle
     elif outcome.evidence.files or outcome.findings:

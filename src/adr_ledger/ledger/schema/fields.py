@@ -31,7 +31,10 @@ MAX_WHOLE_NUMBER = 2**53 - 1  # the most that every JSON reader holds exactly
 class Reading:
     """What one validation needs from outside, and what it notes for its error messages."""
 
-    def __init__(self, vet: Callable[[Spec], Iterable[Flaw]] = lambda spec: ()) -> None:
+    def __init__(
+        self, vet: Callable[[Spec], Iterable[Flaw]] = lambda spec: (), *, skips_unknown_keys: bool = False
+    ) -> None:
+        self.skips_unknown_keys = skips_unknown_keys
         self.vet = vet
         self.models: dict[int, type[Model]] = {}  # what each mapping was read as, by the id() of its keys
 
@@ -45,6 +48,10 @@ class Model(BaseModel):
     refused_keys: ClassVar[dict[str, str]] = {}
 
     @classmethod
+    def keys_typed(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @classmethod
     def from_shorthand(cls, value: Any) -> Any:
         return value
 
@@ -56,6 +63,8 @@ class Model(BaseModel):
             return value
         if isinstance(info.context, Reading):
             info.context.models.update((id(key), cls) for key in value)
+            if info.context.skips_unknown_keys:
+                value = {key: value[key] for key in cls.keys_typed() if key in value}
         return {key: item for key, item in value.items() if not (key in cls.may_be_blank and is_null(item))}
 
 
