@@ -80,24 +80,29 @@ def saved(repo, lines, name="forged.intoto.jsonl"):
     return path
 
 
+def mended(bodies):
+    """The same statements, with their ids and the record made to fit their claims."""
+    *predicates, record = (body["predicate"] for body in bodies)
+    for predicate in predicates:
+        predicate["id"] = address_of(predicate["claim"])
+    record["constraints"] = [
+        {"constraint": p["claim"]["constraint"], "verdict": p["claim"]["verdict"], "claim": p["id"]}
+        for p in predicates
+    ]
+    directives = {p["claim"]["directive"] for p in predicates}
+    record["directive"] = next(d for d in ("stop", "rectify", "continue") if d in directives)
+    bodies[-1]["subject"][0]["digest"]["sha256"] = claims_subject(p["id"] for p in predicates)
+    return bodies
+
+
 def resigned(repo, path, *, claim=None, observed=None, record=None, constraint="c", mend=True):
     """What the holder of the key could make of a run. With `mend`, ids and the record are made to fit."""
     *claims, last = bodies = statements(path)
     for body in claims:
-        predicate = body["predicate"]
-        if predicate["claim"]["constraint"] == constraint:
-            predicate["claim"] |= claim or {}
-        if mend:
-            predicate["id"] = address_of(predicate["claim"])
+        if body["predicate"]["claim"]["constraint"] == constraint:
+            body["predicate"]["claim"] |= claim or {}
     if mend:
-        predicates = [body["predicate"] for body in claims]
-        last["predicate"]["constraints"] = [
-            {"constraint": p["claim"]["constraint"], "verdict": p["claim"]["verdict"], "claim": p["id"]}
-            for p in predicates
-        ]
-        directives = {p["claim"]["directive"] for p in predicates}
-        last["predicate"]["directive"] = next(d for d in ("stop", "rectify", "continue") if d in directives)
-        last["subject"][0]["digest"]["sha256"] = claims_subject(p["id"] for p in predicates)
+        mended(bodies)
     last["predicate"] |= record or {}
     for body in bodies:
         body["predicate"]["observed"] |= observed or {}

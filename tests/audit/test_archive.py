@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from forgery import PASSED, resigned, signed_run, verify
+from forgery import PASSED, envelopes, key_pair, resigned, saved, signed_run, verify
 from sandbox import NO_TODO, Sandbox
 
 
@@ -121,6 +121,27 @@ def test_what_is_never_archived(shop):
     shop.validate(env={"CI": "1"})
     assert "is not signed" in shop.adr("archive").err
     assert shop.git("branch", "--format=%(refname:short) %(subject)").split("\n") == ["main one", "work one"]
+
+
+def test_a_damaged_copy_never_keeps_the_sound_one_out(shop):
+    run = witnessed(shop, "one")
+    first, *rest = envelopes(run)
+    stripped = saved(shop, [first | {"signatures": []}, *rest], "stripped")
+    assert "taken out" in shop.adr("archive", stripped).err
+    damaged = saved(shop, [first | {"signatures": rest[0]["signatures"]}, *rest])
+    assert shop.adr("archive", damaged).exit == 0  # nobody here knows the key yet
+    assert "differs from another copy" in shop.adr("archive", run).err
+    shop.adr("key", "trust", key_pair(shop) + ".pub")
+    assert "Added 1 run" in shop.adr("archive", run).out
+    assert "changed after it was signed" in shop.adr("archive", damaged).err
+    run.unlink()
+    assert verify(shop, "--commits", "start..").exit == 0
+
+
+def test_a_file_that_names_no_commit_is_not_passed_over(shop):
+    run = witnessed(shop, "one")
+    for other in (saved(shop, [run.read_text()[:200]]), saved(shop, [], "empty"), "absent"):
+        assert verify(shop, run, other, "--commits", "start..").exit == 4
 
 
 def test_each_run_is_rechecked_against_its_own_commit(shop):

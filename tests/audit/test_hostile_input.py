@@ -3,6 +3,7 @@
 import base64
 import json
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
@@ -63,10 +64,22 @@ def test_doubled_keys_and_junk_in_base64(repo, run):
 
 
 @pytest.mark.parametrize("point", SMALL_ORDER)
-def test_a_key_of_small_order(repo, tmp_path, point):
+def test_a_key_of_small_order(repo, run, tmp_path, point):
     (tmp_path / "weak.pub").write_bytes(keys.public_pem(bytes.fromhex(point)))
     done = repo.adr("verify", "--key", tmp_path / "weak.pub")
+    assert (done.exit, "small order" in done.out) == (4, True)
+    done = repo.adr("key", "trust", tmp_path / "weak.pub")
     assert (done.exit, "small order" in done.err) == (2, True)
+
+
+def test_a_key_in_place_of_a_trust_file_is_not_printed(repo, run):
+    private = Path(key_pair(repo)).read_text()
+    listed = saved(repo, [{"keys": [private]}], "trust.yaml")
+    for file, cause in [(key_pair(repo), "private"), (listed, "private"), (key_pair(repo) + ".pub", "--key")]:
+        for command in (["verify"], ["key", "revoke", "ci"]):
+            done = repo.adr(*command, "--trust", file)
+            assert (done.exit, cause in done.err) == (2, True), done.err
+            assert private.split("\n")[1][:30] not in done.err
 
 
 def test_the_signature_that_fits_every_message(repo, run):

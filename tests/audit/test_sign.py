@@ -92,11 +92,11 @@ def test_a_command_cannot_assert_what_it_could_not_have_decided(shop):
     run = unsigned(shop.constraints(command("c", "exit 1"), command("gone", scope=["src", "absent"])))
     declaration = statements(run)[0]["predicate"]["claim"]["declaration"] | {"rule": "Another."}
     for name, claim in [
-        ("c", {"verdict": "waived", "directive": "rectify"}),
-        ("c", PASSED | {"verdict": "empty"}),
+        ("c", {"verdict": "waived", "directive": "rectify", "inputs": {"baseline": ""}}),
+        ("c", PASSED | {"verdict": "empty", "declaration": declaration | {"allow_empty": True}}),
         ("c", PASSED | {"verdict": "inactive"}),
         ("c", {"declaration": declaration}),
-        ("c", {"proven": True}),
+        ("c", {"proven": True, "inputs": {"examples": ""}}),
         ("gone", PASSED),
     ]:
         refuses(shop, f"{name}: cannot be reproduced", resigned(shop, run, claim=claim, constraint=name))

@@ -28,6 +28,7 @@ FILES = {
     "schemas/app.json": '{"required": ["tls"]}',
 }
 DOMAIN = "src/shop/domain"
+TOP_FIRST = ["shop.infra", "shop.money"]
 RULES = {
     "text": NO_TODO | {"scope": [DOMAIN, "pictures"]},
     "everything": NO_TODO | {"scope": "**"},
@@ -89,6 +90,22 @@ def test_a_slice_verifies_alone_until_a_file_is_added_removed_or_edited(repo, na
         assert (done.exit, said in done.out) == (4, True), done.out
         part.write(undo)
     assert rechecked(part).exit == status
+
+
+def test_a_file_added_to_the_top_layer_shows_though_none_there_is_read(repo):
+    signed_run(
+        repo.write(FILES).constraints({"scope": "src", "check": {"type": "layers", "layers": TOP_FIRST}})
+    )
+    done = rechecked(exported(repo, "--with-files").write({"src/shop/infra/new.py": ""}))
+    assert (done.exit, "added   src/shop/infra/new.py" in done.out) == (4, True), done.out
+
+
+def test_an_older_run_is_not_exported_in_place_of_a_damaged_one(repo):
+    repo.write(FILES).constraints(NO_TODO).validate()
+    newest = repo.root / repo.write({"src/x.py": "TODO"}).validate().json["witness"]["path"]
+    newest.write_bytes(newest.read_bytes()[:-9])
+    done = repo.write({"src/x.py": None}).adr("export", "c", "--output", "../x")
+    assert (done.exit, "not an intact witness" in done.err) == (2, True)
 
 
 def test_a_chain_is_part_of_the_slice_and_other_source_is_not(repo):

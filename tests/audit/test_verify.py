@@ -139,8 +139,37 @@ def test_a_change_is_rechecked_between_its_commits(shop, tmp_path):
     assert verify(shop, run, "--recheck").exit == 1
     assert verify(shop, resigned(shop, run, claim=PASSED, constraint="frozen"), "--recheck").exit == 4
     shutil.rmtree(shop.root / ".git")
-    assert "Not compared: frozen" in verify(shop, run, "--recheck").out
+    for forged in (run, resigned(shop, run, claim=PASSED, constraint="frozen")):
+        done = verify(shop, forged, "--recheck")
+        assert (done.exit, "Not compared: frozen" in done.out) == (4, True)
+    assert verify(shop, run, "--against", ".", "--format", "json").json["witnesses"][0]["current"] is None
+    assert verify(shop, run, "--recheck", "--only", "c").exit == 0
     assert verify(shop, run, "--recheck", "--only", "frozen", "--only", "c").exit == 4
+
+
+def test_the_last_line_says_what_was_not_done(shop):
+    run = signed_run(shop.constraints(NO_TODO, {"id": "ungated"}))
+    for options, words in [
+        ([], "stop. It was not compared with any files."),
+        (["--recheck"], "stop."),
+        (["--only", "ungated"], "stop. No rule in it was checked against any file."),
+    ]:
+        assert verify(shop, run, *options).out.endswith(words + "\n")
+    assert "same result: 2 verdicts" in verify(shop, run, signed_run(shop), "--recheck").out
+    assert verify(shop.write({"src/a.py": "b"}), run, "--recheck").out.endswith("does not match the files.\n")
+
+
+def test_a_run_with_no_claims_is_compared_too(shop):
+    run = signed_run(shop.constraints())
+    assert verify(shop, run).exit == 1
+    assert verify(shop.constraints(NO_TODO), run, "--against", ".").exit == 4
+
+
+def test_reviews_in_a_folder_are_not_taken_for_runs(shop):
+    signed_run(shop)
+    shop.write({".adr/reviews/c/x.intoto.jsonl": "{}", ".adr/approvals/x.intoto.jsonl": "{}"})
+    assert [verify(shop, place).exit for place in (".", ".adr", ".adr/")] == [0, 0, 0]
+    assert verify(shop.write({"reviews/x.intoto.jsonl": "{}"}), ".").exit == 4
 
 
 def test_an_unrecorded_loosening_says_stop(shop):

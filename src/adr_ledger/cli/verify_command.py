@@ -106,7 +106,7 @@ def command(
             sources = _candidates(files, root, ARCHIVE_BRANCH if branch is None else branch)
             audit = auditing.audit_commits(commits, sources, root, policy, trusted, recheck, progress)
         else:
-            label = f"the folder {against or os.path.relpath(root)}" if rev is None else f"commit {rev}"
+            label = _folder_label(against or os.path.relpath(root)) if rev is None else f"commit {rev}"
             is_compared = against is not None or rev is not None or recheck
             target = auditing.Against(folder, label, rev, recheck)
             audit = auditing.audit_files(
@@ -119,6 +119,10 @@ def command(
         else audit_text.render(audit, colour=wants_colour(), in_full=in_full)
     )
     return audit.exit_status
+
+
+def _folder_label(folder: str) -> str:
+    return "this folder" if os.path.normpath(folder) == "." else f"the folder {folder}"
 
 
 def _commit(folder: str, given: str) -> str:

@@ -10,8 +10,8 @@ _ORDER_8 = 270738550114484064931822528722565878893680426757531351946374360975030
 _SMALL_ORDER = frozenset({0, 1, _FIELD - 1, _ORDER_8, _FIELD - _ORDER_8})
 
 
-def parse_public_key(text: str) -> bytes:
-    """The key's 32 bytes. Raises ValueError with the cause."""
+def parse_public_key(text: str, *, even_worthless: bool = False) -> bytes:
+    """The key's 32 bytes. Raises ValueError with the cause, for a key of small order too unless asked."""
     from cryptography.exceptions import UnsupportedAlgorithm
     from cryptography.hazmat.primitives import serialization
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
@@ -29,7 +29,7 @@ def parse_public_key(text: str) -> bytes:
         raise ValueError("is not a public key in PEM or OpenSSH form") from None
     if not isinstance(key, Ed25519PublicKey):
         raise ValueError("is not an Ed25519 key")
-    if has_small_order(key.public_bytes_raw()):
+    if not even_worthless and has_small_order(key.public_bytes_raw()):
         raise ValueError("is a key of small order, for which anybody can make a signature")
     return key.public_bytes_raw()
 

@@ -13,6 +13,10 @@ def parse_trust(path: str, text: str) -> tuple[TrustedKey, ...]:
     """`path` is for messages. An empty file trusts nobody. Raises LedgerError with every mistake."""
     if len(text) > MAX_TRUST_CHARACTERS:
         raise LedgerError([Problem(path, None, f"is over {MAX_TRUST_CHARACTERS:,} characters")])
+    if "PRIVATE KEY-----" in text:  # and a message about what was expected would quote it
+        raise LedgerError([Problem(path, None, "holds a private key; a trust file lists only public ones")])
+    if text.lstrip().startswith(("-----BEGIN", "ssh-")):
+        raise LedgerError([Problem(path, None, "is a key, not a trust file; `--key` takes a key")])
     problems: list[Problem] = []
     documents = documents_in(path, text, problems)
     problems += [Problem(path, extra.line, "a trust file is one YAML document") for extra in documents[1:]]

@@ -27,7 +27,7 @@ class Currency(NamedTuple):
 
     @property
     def holds(self) -> bool:
-        return self.compared > 0 and not self.differences
+        return self.compared > 0 and not self.differences and not self.not_compared
 
 
 class Verification(NamedTuple):

@@ -9,13 +9,14 @@ from typing import NamedTuple
 from adr_ledger.formats.text import counted, path_text
 from adr_ledger.model.errors import AdrError
 from adr_ledger.pipeline.auditing import Source
+from adr_ledger.pipeline.stored_runs import intact_run
+from adr_ledger.pipeline.trusting import teams_keys
 from adr_ledger.system import git
 from adr_ledger.system.folders import work_tree_top
 from adr_ledger.tree.base import Tree, Unreadable
 from adr_ledger.tree.stored import revision_tree
+from adr_ledger.tree.work import WorkTree
 from adr_ledger.witness import store
-from adr_ledger.witness.reading import read_unchecked
-from adr_ledger.witness.strict import Refusal
 
 _ATTEMPTS = 8  # several jobs on one machine may archive at once
 
@@ -41,19 +42,27 @@ def archived(root: str, branch: str) -> list[Source]:
 def archive(root: str, branch: str, files: Sequence[str]) -> Archived:
     top, runs, left_out = _top(root), dict[str, bytes](), []
     ref = _writable_ref(top, branch)
+    held = {source.name.rpartition(":")[2]: source for source in reversed(archived(root, branch))}
+    known, mended = teams_keys(WorkTree(root)), set[str]()
     for file in files:
-        try:
-            run = read_unchecked(data := store.read(file), file)
-        except Refusal as refusal:
-            raise AdrError(f"{file} is not an intact witness, so nothing was archived: {refusal}") from None
+        run = intact_run(data := store.read(file), file)
         if run.id is None or run.signer is None:
             left_out.append(f"{file} {'has no run record' if run.signer else 'is not signed'}")
-        else:
-            runs[f"{run.commit or 'no-commit'}/{store.file_name(run.id)}"] = data
+            continue
+        path = f"{run.commit or 'no-commit'}/{store.file_name(run.id)}"
+        copy = held[path].read() if path in held else runs.get(path)
+        # A run's id does not cover its signatures, so a damaged copy could take the place of a sound one.
+        if data != copy:
+            is_sound = intact_run(data, file, known).signature_checked
+            if copy is not None and not is_sound:
+                left_out.append(f"{file} differs from another copy of its run, and its key is not known here")
+                continue
+            mended.update([path] * (path in held))
+        runs[path] = data
     for attempt in range(_ATTEMPTS):
         tips = _tips(top, branch)
         try:
-            added = _commit(top, ref, tips, runs)
+            added = _commit(top, ref, tips, runs, mended)
             break
         except git.GitError:
             if attempt + 1 == _ATTEMPTS:
@@ -94,7 +103,7 @@ def _writable_ref(top: str, branch: str) -> str:
     return ref
 
 
-def _commit(top: str, ref: str, tips: Mapping[str, str], runs: Mapping[str, bytes]) -> int:
+def _commit(top: str, ref: str, tips: Mapping[str, str], runs: Mapping[str, bytes], mended: set[str]) -> int:
     """Add the runs that are new, on top of every tip, so that a push needs no merge. Says how many."""
     parents = path_text(git.run(top, "merge-base", "--independent", *tips.values())).split() if tips else []
     kept: dict[str, bytes] = {}
@@ -105,7 +114,7 @@ def _commit(top: str, ref: str, tips: Mapping[str, str], runs: Mapping[str, byte
                 f"{ref[11:]} holds {stray}, so it is not a branch of runs; choose another with --branch"
             )
         kept = {path: f"M 100644 {tree.stamp(path)} {path}\n".encode() for path in tree.paths} | kept
-    new = {path: data for path, data in runs.items() if path not in kept}
+    new = {path: data for path, data in runs.items() if path not in kept or path in mended}
     if len(parents) < 2 and not new:
         if parents and tips.get(ref) != parents[0]:
             git.run(top, "update-ref", ref, parents[0], tips.get(ref, ""))

@@ -12,6 +12,7 @@ from adr_ledger.pipeline.stored_runs import files_in, project_files
 from adr_ledger.system import git
 from adr_ledger.witness import slices, store
 from adr_ledger.witness.reading import commit_said
+from adr_ledger.witness.strict import Refusal
 from adr_ledger.witness.verification import Policy, verify
 
 if TYPE_CHECKING:
@@ -66,9 +67,12 @@ def audit_commits(
     """Every first-parent commit needs a reliable run. If it has several, they all count."""
     commits = _first_parents(root, span)
     by_commit: defaultdict[str | None, list[Source]] = defaultdict(list)
-    for source in sources:
-        by_commit[store.commit_in_name(source.name) or commit_said(source.read())].append(source)
     kept, set_aside = list[Verification](), list[Verification]()
+    for source in sources:
+        try:
+            by_commit[store.commit_in_name(source.name) or commit_said(source.read())].append(source)
+        except (Refusal, OSError):  # it could be the run of any commit, and the one that says stop
+            kept.append(_verified(source, policy, None))
     gaps = [] if commits else [f"there is no commit in {span}, so nothing was verified"]
     comparer_at = _rechecker(root) if recheck else None
     for done, (commit, subject) in enumerate(commits):
@@ -102,7 +106,7 @@ def _verified(source: Source, policy: Policy, comparer: "Comparer | None") -> Ve
         return Verification(source.name, damage=f"it cannot be read ({error.strerror})")
     verification, run = verify(data, source.name, policy)
     # A stranger's declaration is not worth running, and one that is not trusted has failed already.
-    if comparer and run and verification.claims and not verification.distrust:
+    if comparer and run and not verification.distrust:
         return verification._replace(currency=comparer.compare(run, policy.only))
     return verification
 

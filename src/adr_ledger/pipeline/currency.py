@@ -71,12 +71,10 @@ class Comparer:
             except AdrError as error:
                 found.append(Difference(name, str(error)))
                 continue
-            if not (obstacle := scene.obstacle(constraint)):
-                declared.append((constraint, claim))
-            elif only:
-                found.append(Difference(name, f"it cannot be compared, since {obstacle}"))
-            else:
+            if obstacle := scene.obstacle(constraint):
                 not_compared[name] = obstacle
+            else:
+                declared.append((constraint, claim))
         fresh = [
             (c, claim)
             for c, claim in declared

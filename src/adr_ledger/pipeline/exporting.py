@@ -16,10 +16,9 @@ from adr_ledger.model.witnessed import StoredRun
 from adr_ledger.pipeline.currency import Comparer, folder_tree
 from adr_ledger.pipeline.replaying import Scene, declared_in, folders_of
 from adr_ledger.pipeline.stored_runs import each_run, project_files
-from adr_ledger.pipeline.trusting import as_witness_key, project_keys
+from adr_ledger.pipeline.trusting import teams_keys
 from adr_ledger.reports.export_note import note
 from adr_ledger.system import git
-from adr_ledger.system.cache import Cache
 from adr_ledger.system.files import inside
 from adr_ledger.tree.base import TOO_LARGE, Tree, Unreadable
 from adr_ledger.tree.scopes import covers
@@ -58,9 +57,8 @@ def export(
         raise AdrError(f"{output} exists and is not an empty folder; nothing is ever written over")
     path = file or _newest_with(root, name)
     data = store.read(path)
-    verification, run = verify(
-        data, path, Policy(_own_keys(root) if trusted is None else trusted, "", (name,))
-    )
+    known = teams_keys(WorkTree(root)) if trusted is None else trusted
+    verification, run = verify(data, path, Policy(known, "", (name,)))
     if not (run and verification.key and verification.reliable):
         cause = verification.damage or verification.distrust or verification.unmet[0]
         hint = "; --key gives the signer's public key" * bool(verification.distrust and not trusted)
@@ -110,22 +108,16 @@ def export(
 
 
 def _newest_with(root: str, name: str) -> str:
+    def refuse(why: str) -> None:  # or an older verdict would go out in place of the newest
+        raise AdrError(f"{why}; remove it, or name a witness with --run")
+
     seen = set[str]()
-    for run in each_run(project_files(root)):
+    for run in each_run(project_files(root), left_out=refuse):
         seen.update(run.claims)
         if name in run.claims and run.claims[name]["verdict"] != "skipped":
             return os.path.relpath(run.path)
     hint = did_you_mean(name, seen - {name}) or "; run `adr validate`, or name a witness with --run"
     raise AdrError(f"no witness here holds a verdict on `{name}`{hint}")
-
-
-def _own_keys(root: str) -> list[TrustedKey]:
-    """The team exports its own evidence, so its own trust file will do here."""
-    signers = filter(None, [keys.explicit_signer(None), keys.local_signer()])
-    return [
-        *project_keys(WorkTree(root), Cache(None)),
-        *(as_witness_key("this user", s.public) for s in signers),
-    ]
 
 
 def _as_witnessed(root: str, run: StoredRun, constraint: Constraint) -> tuple[Scene, Outcome]:
@@ -146,7 +138,7 @@ def _as_witnessed(root: str, run: StoredRun, constraint: Constraint) -> tuple[Sc
 
 def _mismatch(scene: Scene, run: StoredRun, name: str, *, with_rules: bool) -> str | None:
     currency = Comparer(scene, "", recheck=True).compare(run, [name], with_rules=with_rules)
-    return next((each.detail for each in currency.differences), None)
+    return next(chain((each.detail for each in currency.differences), currency.not_compared.values()), None)
 
 
 def _disclosed(

@@ -39,15 +39,13 @@ def intact_run(data: bytes, path: str, keys: Sequence[TrustedKey] = ()) -> Store
 
 
 def each_run(
-    files: Iterable[str],
-    keys: Sequence[TrustedKey] = (),
-    left_out: Callable[[str], object] = lambda why: None,
+    files: Iterable[str], *, left_out: Callable[[str], object] = lambda why: None
 ) -> Iterator[StoredRun]:
     """The intact runs, read one at a time, each once. `left_out` is told of every other file."""
     seen = set()
     for path in files:
         try:
-            run = read_run(path, keys)
+            run = read_run(path)
         except AdrError as error:
             left_out(str(error))
         except OSError as error:
@@ -58,12 +56,3 @@ def each_run(
             elif run.id not in seen:
                 seen.add(run.id)
                 yield run
-
-
-def stored_runs(
-    root: str, places: Sequence[str] = (), keys: Sequence[TrustedKey] = ()
-) -> tuple[list[StoredRun], list[str]]:
-    """The runs in these files and folders, or else the project's, oldest first; and what was left out."""
-    notices: list[str] = []
-    files = files_in(places) if places else project_files(root)[::-1]
-    return sorted(each_run(files, keys, notices.append), key=lambda run: run.time), notices

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from adr_ledger.formats.public_keys import fingerprint
 from adr_ledger.formats.text import decode
-from adr_ledger.model.errors import LedgerError, Problem
+from adr_ledger.model.errors import AdrError, LedgerError, Problem
 from adr_ledger.model.ledger import TRUST_PATH
 from adr_ledger.model.trust import WITNESS_ROLE, TrustedKey
 from adr_ledger.system.cache import Cache
@@ -18,9 +18,19 @@ def auditors_keys(key_files: Sequence[str], trust_files: Sequence[str]) -> tuple
         if signer := keys.local_signer():
             return [as_witness_key("this user", signer.public)], "only this user's local key"
         return [], "only this user's local key, and there is none"
-    trusted = [key for path in trust_files for key in _parsed(path, decode(store.read(path)))]
-    trusted += [as_witness_key(path, keys.public_key_in(path)) for path in key_files]
+    try:
+        trusted = [key for path in trust_files for key in _parsed(path, decode(store.read(path)))]
+    except LedgerError as error:  # an auditor's own file is no part of a ledger
+        raise AdrError("\n  ".join(["the trust file cannot be used", *map(str, error.problems)])) from None
+    # Such a key may come with the evidence, so it is for the verifier to refuse what it signed.
+    trusted += [as_witness_key(path, keys.public_key_in(path, even_worthless=True)) for path in key_files]
     return trusted, ", ".join([*trust_files, *key_files])
+
+
+def teams_keys(tree: Tree) -> list[TrustedKey]:
+    """For a team that handles its own evidence: the project's trust file, and this user's own keys."""
+    signers = filter(None, [keys.explicit_signer(None), keys.local_signer()])
+    return [*project_keys(tree, Cache(None)), *(as_witness_key("this user", s.public) for s in signers)]
 
 
 def as_witness_key(name: str, key: bytes) -> TrustedKey:

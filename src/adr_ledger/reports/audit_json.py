@@ -32,7 +32,7 @@ def _witness(each: Verification) -> dict[str, Any]:
         "verified": each.reliable,
         "intact": False if each.damage else True if each.key else None,
         "signer": each.key and {"name": each.key.name, "keyid": each.key.keyid, "trusted": is_trusted},
-        "current": each.currency and each.currency.holds,
+        "current": each.currency and _is_current(each.currency),
         "problems": [problem for problem in (each.damage, each.distrust, *each.unmet) if problem],
         "run": each.run,
         "complete": each.complete,
@@ -45,6 +45,10 @@ def _witness(each: Verification) -> dict[str, Any]:
             for claim_id, claim in (each.claims if is_trusted else ())
         ],
     }
+
+
+def _is_current(currency: Currency) -> bool | None:
+    return False if currency.differences else currency.holds or None
 
 
 def _comparison(currency: Currency) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """An audit for people: four questions, answered apart."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from adr_ledger.formats.text import counted
 from adr_ledger.model.audit import Audit, Currency, Verification
 from adr_ledger.model.errors import EXIT_OK, EXIT_UNRELIABLE, EXIT_VIOLATED
+from adr_ledger.model.verdict import WITH_EVIDENCE
 from adr_ledger.reports import witness_phrases as phrases
 from adr_ledger.reports.phrases import one_line
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
@@ -40,9 +41,23 @@ def render(audit: Audit, *, colour: bool = False, in_full: bool = False) -> str:
     for gap in page.first(audit.gaps, _MAX_LINES):
         page.add(("red", "Missing: "), gap)
     page.rest(audit.gaps, _MAX_LINES, "missing", "")
-    cause = _trouble(verifications[0]) if is_single else ""
-    page.add(_CONCLUSIONS[audit.exit_status], f" {sentence(cause)}" if cause else "")
+    page.add(_CONCLUSIONS[audit.exit_status], *(f" {sentence(each)}" for each in _last_words(audit)))
     return page.text()
+
+
+def _last_words(audit: Audit) -> list[str]:
+    """Why it is not to be relied on; or else what "verified" must not be taken to mean."""
+    every = audit.verifications
+    if audit.exit_status == EXIT_UNRELIABLE:
+        failed = [each for each in every if not each.reliable]
+        if len(every) > 1 and failed:
+            return [f"{len(failed):,} of the {len(every):,} witnesses did not verify"]
+        return list(map(_trouble, failed))
+    has_evidence = any(claim["verdict"] in WITH_EVIDENCE for each in every for _, claim in each.claims)
+    return [
+        *["no rule in it was checked against any file"] * (not has_evidence),
+        *["it was not compared with any files"] * (has_evidence and not any(each.currency for each in every)),
+    ]
 
 
 def verdict_lines(page: Page, claims: Sequence[Claim]) -> None:
@@ -55,7 +70,8 @@ def verdict_lines(page: Page, claims: Sequence[Claim]) -> None:
 
 
 def _trouble(each: Verification) -> str:
-    unmatched = "it was not shown to match the files" if each.currency and not each.currency.holds else ""
+    differs = each.currency and each.currency.differences
+    unmatched = "it does not match the files" if differs else "it could not be compared with all of its files"
     return each.damage or each.distrust or next(iter(each.unmet), unmatched)
 
 
@@ -99,23 +115,12 @@ def _currency(page: Page, currency: Currency) -> None:
     compared = counted(currency.compared, "constraint")
     if currency.holds:
         page.add(_IN, _YES, f" For {compared}, {currency.against} holds the very files that were examined.")
-        if currency.rechecked is None:
-            page.add(
-                _IN, ("dim", "The verdicts are taken on the signer's word; --recheck works them out again.")
-            )
-        elif currency.rechecked:
-            page.add(
-                _IN, f"Checked again, with the same result: {counted(currency.rechecked, 'constraint')}."
-            )
-        if currency.rechecked is not None and (commands := currency.compared - currency.rechecked):
-            page.add(
-                _IN,
-                f"Not checked again, since no command is ever run here: {counted(commands, 'constraint')}.",
-            )
-        if not currency.ledger_compared:
-            page.add(_IN, ("dim", "There is no ledger there, so the rules are as the witness states them."))
+        for line in _how_far([currency], "constraint"):
+            page.add(_IN, line)
     elif currency.differences:
         page.add(_IN, _NO, f" Compared with {currency.against}:")
+    elif currency.compared:
+        page.add(_IN, _UNKNOWN, f" The files match for {compared}, but not all could be compared.")
     else:
         page.add(_IN, _UNKNOWN, " Nothing in it could be compared with files.")
     for difference in page.first(currency.differences, _MAX_LINES):
@@ -129,6 +134,21 @@ def _currency(page: Page, currency: Currency) -> None:
     page.rest(currency.differences, _MAX_LINES, "differences", _IN)
     for name, why in currency.not_compared.items():
         page.add(_IN, ("yellow", "Not compared: "), f"{name}, since {why}")
+    if currency.not_compared and currency.compared:
+        page.add(_IN, ("dim", "--only ID verifies the constraints that you name, and no others."))
+
+
+def _how_far(matched: Sequence[Currency], unit: str) -> Iterator[str]:
+    """What a match does and does not show."""
+    rechecked = sum(each.rechecked or 0 for each in matched)
+    if any(each.rechecked is None for each in matched):
+        yield "The verdicts are taken on the signer's word; --recheck works them out again."
+    elif commands := sum(each.compared for each in matched) - rechecked:
+        yield f"Not checked again, since no command is ever run here: {counted(commands, unit)}."
+    if rechecked:
+        yield f"Checked again, with the same result: {counted(rechecked, unit)}."
+    if not all(each.ledger_compared for each in matched):
+        yield "No constraints could be read there, so the rules are as the witness states them."
 
 
 def _verdicts(page: Page, each: Verification) -> None:
@@ -136,7 +156,7 @@ def _verdicts(page: Page, each: Verification) -> None:
     if not each.key or each.distrust:
         page.add(_IN, _UNKNOWN, " They are shown only for an intact witness from a trusted signer.")
         return
-    page.add(_IN, sentence(phrases.tally(claims)))
+    page.add(_IN, sentence(("" if each.reliable else "as the witness has it: ") + phrases.tally(claims)))
     for stop in each.stops:
         page.add(_IN, ("red", "Stop: "), stop)
     is_short = page.in_full or len(claims) <= _MAX_WITNESSES
@@ -153,16 +173,19 @@ def _totals(page: Page, audit: Audit) -> None:
     passed_over = sorted({name for each in compared for name in each.not_compared})
     stopping = sum(each.says_stop for each in reliable)
     intact = sum(each.key is not None for each in every)
-    tally = phrases.tally(claim for each in reliable for _, claim in each.claims)
+    claims = [claim for each in reliable for _, claim in each.claims]
+    matched = [each for each in compared if each.holds]
     answers = {
         "1. Are they intact?": [f"{intact:,} of {len(every):,} shown to be."],
         "2. Who signed them?": [*(signers or ["Nobody whom you trust."]), f"Trusted here: {audit.trusted}."],
         "3. Do they still match the files?": [
-            f"{sum(each.holds for each in compared):,} of {len(every):,} do." if compared else "Not checked.",
+            f"{len(matched):,} of {len(every):,} do." if compared else "Not checked.",
+            *_how_far(matched, "verdict"),
             *(f"Not compared in one or more: {name}" for name in passed_over),
         ],
         "4. What were the verdicts?": [
-            f"In the {len(reliable):,} to be relied on: {tally}.",
+            f"In the {len(reliable):,} to be relied on: {phrases.tally(claims)}.",
+            *phrases.bases(claims),
             f"Runs that say stop: {stopping:,}.",
         ],
     }

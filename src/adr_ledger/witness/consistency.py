@@ -130,6 +130,7 @@ def _checked_claim(text: str) -> tuple[str, Claim]:
         for glob in _globs_in(claim["declaration"]):
             globs.parse(glob)
         _check_verdict(claim)
+        _check_grounds(claim)
         return address_of(claim), claim
     except (Refusal, ValueError) as error:
         raise Refusal(f"in the claim for `{claim['constraint'][:200]}`, {error}") from None
@@ -157,13 +158,25 @@ def _check_verdict(claim: Claim) -> None:
         raise Refusal(f"the declaration is not of the kind `{kind}`")
     if (verdict in WITH_EVIDENCE and not types) or (verdict == "ungated" and types):
         raise Refusal(f"`{verdict}` does not agree with whether it has a check")
-    count = claim["findings"]["count"]
+    if claim["basis"] != next((_BASES[name] for name in types if name in _BASES), "recomputable"):
+        raise Refusal(f"the basis `{claim['basis']}` does not agree with its check")
+
+
+def _check_grounds(claim: Claim) -> None:
+    """A verdict that lets a run go on needs what the tool would have needed to give it."""
+    verdict, declaration, count = claim["verdict"], claim["declaration"], claim["findings"]["count"]
     if (verdict in ("passed", "empty") and count) or (verdict in ("violated", "waived") and count < 1):
         raise Refusal(f"`{verdict}` does not agree with the number of findings, {count}")
-    if verdict == "passed" and claim["scope"]["files"] < 1:
-        raise Refusal("it passed without examining a file")
-    if any(_BASES.get(name, claim["basis"]) != claim["basis"] for name in types):
-        raise Refusal(f"the basis `{claim['basis']}` does not agree with its check")
+    if verdict in ("passed", "steady") and claim["scope"]["files"] < 1:
+        raise Refusal(f"it says `{verdict}` without having examined a file")
+    if verdict in ("steady", "drifted") and not claim.get("counts"):
+        raise Refusal(f"it says `{verdict}` without having counted")
+    if verdict == "empty" and declaration.get("allow_empty") is not True:
+        raise Refusal("it says `empty`, which its declaration does not allow")
+    if verdict == "waived" and not (declaration.get("waivers") or "baseline" in claim["inputs"]):
+        raise Refusal("it says `waived`, with neither a waiver nor a baseline")
+    if claim["proven"] and "examples" not in claim["inputs"]:
+        raise Refusal("it says that an example proved it, and has none")
 
 
 def _paths_in(claim: Claim) -> Iterator[Any]:

@@ -85,9 +85,9 @@ def read_key_file(path: str) -> str:
         return decode(stream.read(_MAX_KEY_BYTES))
 
 
-def public_key_in(path: str) -> bytes:
+def public_key_in(path: str, *, even_worthless: bool = False) -> bytes:
     try:
-        return parse_public_key(read_key_file(path))
+        return parse_public_key(read_key_file(path), even_worthless=even_worthless)
     except ValueError as error:
         raise AdrError(f"{path} {error}") from None
 

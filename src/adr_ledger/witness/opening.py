@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
 from typing import Any, NamedTuple
 
 from cryptography.exceptions import InvalidSignature
@@ -27,6 +26,10 @@ class Envelope(NamedTuple):
     payload: bytes
     signatures: tuple[tuple[str, bytes], ...]  # each with its keyid, which is a hint and may be empty
 
+    @property
+    def is_signed(self) -> bool:
+        return any(signature for _, signature in self.signatures)
+
 
 class Statement(NamedTuple):
     predicate_type: str
@@ -36,19 +39,20 @@ class Statement(NamedTuple):
 
 
 def envelopes_in(data: bytes) -> list[Envelope]:
-    """At least one. Raises Refusal, as do the other functions here."""
-    envelopes = list(islice(each_envelope(data), MAX_ENVELOPES + 1))
-    if len(envelopes) > MAX_ENVELOPES:
-        raise Refusal(f"it holds more than {MAX_ENVELOPES:,} envelopes")
-    if not envelopes:
-        raise Refusal("it is empty")
-    return envelopes
+    return list(each_envelope(data))
 
 
 def each_envelope(data: bytes) -> Iterator[Envelope]:
+    """At least one. Raises Refusal, as do the other functions here."""
     if len(data) > MAX_WITNESS_BYTES:
         raise Refusal(f"it is larger than {MAX_WITNESS_BYTES // 2**20} MiB")
-    return map(_envelope, json_values(decode(data)))
+    count = 0
+    for count, value in enumerate(json_values(decode(data)), 1):
+        if count > MAX_ENVELOPES:
+            raise Refusal(f"it holds more than {MAX_ENVELOPES:,} envelopes")
+        yield _envelope(value)
+    if not count:
+        raise Refusal("it is empty")
 
 
 def signature_under(envelope: Envelope, key: TrustedKey) -> bytes:
@@ -59,7 +63,7 @@ def signature_under(envelope: Envelope, key: TrustedKey) -> bytes:
 
 def signer_among(envelope: Envelope, keys: Sequence[TrustedKey]) -> TrustedKey:
     """A listed key under which a signature holds. Whether that key counts is not asked here."""
-    if not any(signature for _, signature in envelope.signatures):
+    if not envelope.is_signed:
         raise Untrusted("it has no signature")
     message = pre_authentication_encoding(PAYLOAD_TYPE, envelope.payload)
     for hint, signature in envelope.signatures:
@@ -110,5 +114,5 @@ def _holds(key: bytes, signature: bytes, message: bytes) -> bool:
 @lru_cache(maxsize=256)
 def _usable(key: bytes) -> Ed25519PublicKey:
     if has_small_order(key):
-        raise Untrusted("a trusted key has small order, so anybody can make its signature")
+        raise Untrusted("the key is a worthless one (of small order): anybody can make its signature")
     return Ed25519PublicKey.from_public_bytes(key)

@@ -1,7 +1,6 @@
 """A witness file's envelopes as one run whose parts belong together. No I/O, and no clock."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from adr_ledger.formats.digests import address
@@ -47,24 +46,28 @@ def read_signed(data: bytes, path: str, keys: Sequence[TrustedKey]) -> StoredRun
 
 def read_unchecked(data: bytes, path: str) -> StoredRun:
     """The run, whoever signed it, or nobody. This shows damage but not forgery. Raises Refusal."""
-    return _assembled(envelopes_in(data), path)
+    run = _assembled(envelopes := envelopes_in(data), path)
+    if run.signer is not None and not all(envelope.is_signed for envelope in envelopes):
+        raise Refusal("it names a signer, but a signature has been taken out")
+    return run
 
 
 def commit_said(data: bytes) -> str | None:
-    """The commit that a file's first line names. Not verified: it says only where to look."""
-    with suppress(Refusal, StopIteration):
-        observed = checked_observed(statement_in(next(each_envelope(data))).predicate.get("observed"))
-        return str(observed["commit"]) if observed["commit"] else None
-    return None
+    """The commit that a file's first line names. Not verified: it says only where to look. Raises Refusal."""
+    first = statement_in(next(each_envelope(data)))
+    commit: str | None = checked_observed(first.predicate.get("observed"))["commit"]
+    return commit
 
 
 def envelope_of(data: bytes, constraint: str, key: TrustedKey) -> bytes:
     """One claim of a verified file, spelled as other tools need it, whatever the file's spelling."""
-    for envelope in envelopes_in(data):
-        found = statement_in(envelope)
-        if found.predicate_type == CLAIM_PREDICATE and found.predicate["claim"]["constraint"] == constraint:
-            return wrapped(envelope.payload, [(key.keyid, signature_under(envelope, key))])
-    raise Refusal(f"it holds no claim for `{constraint}`")
+    envelope = next(
+        each
+        for each in envelopes_in(data)
+        if (found := statement_in(each)).predicate_type == CLAIM_PREDICATE
+        and found.predicate["claim"]["constraint"] == constraint
+    )
+    return wrapped(envelope.payload, [(key.keyid, signature_under(envelope, key))])
 
 
 def _assembled(envelopes: Sequence[Envelope], path: str) -> StoredRun:

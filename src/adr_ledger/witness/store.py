@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from adr_ledger.model.ledger import STATE_FOLDER
 from adr_ledger.system.files import write_atomically, write_new
 
 SUFFIX = ".intoto.jsonl"
@@ -14,6 +15,8 @@ SLICE_NAME = "witness.json"
 ARCHIVE_BRANCH = "adr-witnesses"
 MAX_WITNESS_BYTES = 64 * 1024 * 1024
 
+# Reviews and approvals are named like runs.
+_OTHER_STATEMENTS = ("reviews", "approvals")
 _ARCHIVED = re.compile(r"([0-9a-f]{40,64}|no-commit)/[0-9a-f]{64}" + re.escape(SUFFIX))
 
 
@@ -37,12 +40,11 @@ def files_at(place: str) -> list[str]:
     """A file itself, or the witness files at any depth in a folder, by name."""
     if not os.path.isdir(place):
         return [place]
-    found = (
-        os.path.join(folder, name)
-        for folder, _, names in os.walk(place, onerror=_raise)
-        for name in names
-        if name.endswith(SUFFIX) or name == SLICE_NAME
-    )
+    found = []
+    for folder, inner, names in os.walk(place, onerror=_raise):
+        if os.path.basename(os.path.abspath(folder)) == STATE_FOLDER:
+            inner[:] = (name for name in inner if name not in _OTHER_STATEMENTS)
+        found += (os.path.join(folder, name) for name in names if name.endswith(SUFFIX) or name == SLICE_NAME)
     return sorted(filter(os.path.isfile, found))
 
 

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 from adr_ledger.model.errors import AdrError
 
 MAX_DEPTH = 200
+MAX_VALUES = 2_000_000  # in one text; each takes some twenty times its spelling in memory
 
 _WHITE_SPACE = re.compile(r"[ \t\r\n]*")
 _FROM_URL_SAFE = str.maketrans("-_", "+/")
@@ -25,6 +26,7 @@ class Untrusted(Refusal):
 
 def json_values(text: str) -> Iterator[Any]:
     """The values that follow one another in a text, one a line or spread over several."""
+    _limit_values(text)
     position = 0
     while (position := _after_space(text, position)) < len(text):
         start = position
@@ -41,7 +43,8 @@ def json_values(text: str) -> Iterator[Any]:
 
 def payload_value(payload: bytes) -> Any:
     try:
-        value = _WITHOUT_FRACTIONS.decode(payload.decode())
+        _limit_values(text := payload.decode())
+        value = _WITHOUT_FRACTIONS.decode(text)
     except RecursionError:
         raise Refusal(_TOO_DEEP) from None
     except ValueError:
@@ -86,6 +89,12 @@ def _fits(value: Any, expected: Any) -> bool:
 def _after_space(text: str, position: int) -> int:
     space = _WHITE_SPACE.match(text, position)
     return space.end() if space else position
+
+
+def _limit_values(text: str) -> None:
+    """Before parsing. A list's first item follows its bracket, an object's a brace, and the rest a comma."""
+    if len(text) > MAX_VALUES and sum(map(text.count, ",[{")) > MAX_VALUES:
+        raise Refusal(f"it holds more than {MAX_VALUES:,} values")
 
 
 def _limit_depth(value: Any, brackets: int) -> None:
