@@ -265,3 +265,36 @@ LINES = st.lists(st.sampled_from(["TODO", "x TODO", "TODOS", "", "é"]), max_siz
 def test_it_denies_exactly_when_a_run_would_count_more(claude, repo, old, new):
     counts = [len(repo.write({"src/a.py": text}).validate().places()) for text in (new, old)]
     assert claude.write("src/a.py", new) == ("deny" if counts[0] > counts[1] else None)
+
+
+def test_a_denial_by_grant_holds_when_the_edit_cannot_be_judged(claude, repo):
+    repo.write({".adr/config.yaml": "agents: {claude: {edit: src}}", "constraints/all.yaml": "id: ["})
+    assert (claude.write("docs/a.md", ""), claude.write("src/a.py", "")) == ("deny", "ask")
+
+
+def test_grants_hold_in_a_submodule_with_its_own_ledger(claude, repo):
+    repo.write({".adr/config.yaml": "agents: {claude: {edit: src}}"})
+    Sandbox(repo.root / "vendor").write({".adr/config.yaml": "project: vendor"})
+    assert claude.write("vendor/a.py", "") == "deny"
+
+
+def test_settings_under_another_name(claude, repo, monkeypatch, tmp_path):
+    repo.write({"config/claude.json": "{}", ".claude/x": ""})
+    (repo.root / ".claude/settings.json").symlink_to("../config/claude.json")
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "mine"))
+    for path in ("config/claude.json", "../mine/settings.json", ".git/config.worktree"):
+        assert claude.write(path, "{}") == "ask", path
+
+
+def test_the_root_option_does_not_move_with_the_agent(repo):
+    Sandbox(repo.root / "app", git=False).constraints(NO_TODO).write({"src/a.py": ""})
+    given = {"file_path": str(repo.root / "app/src/a.py"), "content": "TODO"}
+    event = json.dumps({"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": given})
+    started_in = {"CLAUDE_PROJECT_DIR": str(repo.root / "app")}
+    assert '"deny"' in repo.process("hook", "claude", "--root", ".", stdin=event, env=started_in).out
+
+
+def test_taking_an_import_away_is_never_denied(claude, repo):
+    repo.write({"app/a.py": "import app.b\n" * 3, "app/b.py": "import app.a\n" * 2})
+    repo.constraints({"scope": "app", "check": {"type": "cycles", "among": "app"}})
+    assert claude.write("app/a.py", "import app.b\n") is None

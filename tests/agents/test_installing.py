@@ -129,3 +129,12 @@ def test_a_branch_with_no_ledger_can_be_pushed_and_deleted(repo):
     for name in (bare, "0" * 40):
         done = repo.adr("hook", "git", "pre-push", stdin=f"refs/heads/x {name} refs/heads/x {bare}\n")
         assert done.exit == 0 and "checked nothing" in done.out
+
+
+@pytest.mark.parametrize("change", [{"async": True}, {"if": "Edit(*.md)"}])
+def test_a_hook_that_cannot_block_every_edit_is_faulty(repo, change):
+    repo.adr("hook", "install", "claude")
+    settings = json.loads(repo.read(".claude/settings.json"))
+    settings["hooks"]["PreToolUse"][0]["hooks"][0] |= change
+    repo.write({".claude/settings.json": json.dumps(settings)})
+    assert "lacks all or part of PreToolUse" in repo.adr("hook", "status", "claude").out

@@ -1,8 +1,9 @@
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from claude_events import Conversation
-from sandbox import NO_TODO
+from sandbox import NO_TODO, Sandbox
 
 from adr_ledger.agents import conversations
 
@@ -101,3 +102,62 @@ def test_old_conversations_are_forgotten(claude, repo, own_home, monkeypatch):
     for name in "abcd":
         Conversation(repo, name).start()
     assert len(list(own_home.glob(".cache/**/conversations/*"))) == 2
+
+
+def test_a_file_from_an_earlier_conversation_is_no_excuse(repo):
+    repo.constraints({"scope": "src", "check": {"type": "files", "companion": "tests/{name}"}})
+    assert Conversation(repo, "yesterday").write("src/a.py", "a = 1") is None
+    repo.write({"src/a.py": "a = 1", "tests/a.py": ""})
+    today = Conversation(repo, "today", as_process=True)
+    today.start()
+    (repo.root / "tests/a.py").unlink()
+    assert today.stop()["decision"] == "block"
+
+
+def test_going_to_another_project_does_not_leave_the_work_behind(claude, repo, tmp_path):
+    other = Sandbox(tmp_path / "other").write({"constraints/all.yaml": "id: ["})
+    claude.start()
+    repo.write({"src/a.py": "TODO"})
+    answer = claude.send("Stop", cwd=str(other.root))
+    assert "src/a.py" in answer["reason"] and "constraints/all.yaml" in answer["systemMessage"]
+
+
+def test_a_project_that_was_edited_from_outside_is_checked(claude, repo, tmp_path):
+    other = Sandbox(tmp_path / "other").write({"src/a.py": "", "tests/a.py": ""})
+    other.constraints({"scope": "src", "check": {"type": "files", "companion": "tests/{name}"}}).commit()
+    claude.start()
+    assert claude.write("../other/src/b.py", "") is None
+    other.write({"src/b.py": ""})
+    assert all(said in claude.stop()["reason"] for said in ("src/b.py", str(other.root)))
+    shutil.rmtree(other.root)
+    assert claude.stop() == {}
+
+
+def test_a_frozen_path_changed_through_the_shell_blocks(repo):
+    check = {"type": "changes", "forbid": "frozen", "companion": "NEWS"}
+    repo.constraints({"check": check}).write({"frozen/1.sql": "", "frozen/2.sql": ""}).commit()
+    claude = Conversation(repo.write({"frozen/1.sql": "by the person"}))
+    claude.start()
+    repo.write({"src/a.py": ""})
+    assert claude.stop() == {}
+    (repo.root / "frozen/2.sql").unlink()
+    reason = claude.stop()["reason"]
+    assert "frozen/2.sql" in reason and "frozen/1.sql" not in reason
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        (".adr/trust.yaml", "keys: []"),
+        (".adr/config.yaml", "agents: {claude: {edit: '**'}}"),
+        (".claude/settings.json", "{}"),
+        ("constraints/all.yaml", ""),
+    ],
+)
+def test_the_person_is_told_which_rules_changed(claude, repo, path, text):
+    repo.adr("hook", "install", "claude")
+    claude.start()
+    repo.write({".claude/settings.local.json": '{"permissions": {"allow": ["Read"]}}'})
+    assert claude.stop() == {}
+    repo.write({path: text})
+    assert path in claude.stop()["systemMessage"]

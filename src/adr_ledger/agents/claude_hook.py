@@ -9,13 +9,13 @@ import signal
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
+from adr_ledger.agents.grants import DEFAULT_AGENT, Objection, cannot_judge
 from adr_ledger.formats.text import printable
 from adr_ledger.model.errors import AdrError
-
-if TYPE_CHECKING:
-    from adr_ledger.agents.grants import Objection
+from adr_ledger.system.folders import find_root
 
 MAX_EVENT_BYTES = 128 * 1024 * 1024
 MAX_SECONDS = 100  # a hook that Claude Code has to end lets the edit through, so ours gives up first
@@ -28,7 +28,11 @@ class Call(NamedTuple):
     agent: str
     conversation: str
     cwd: str
-    homes: list[str]  # the roots that the conversation works in
+    home: str  # the root that the conversation began in
+
+
+class _OutOfTime(BaseException):
+    """No Exception, so that nothing on its way takes it for one check's trouble and goes on."""
 
 
 def respond(arguments: list[str]) -> int:
@@ -50,7 +54,7 @@ def respond(arguments: list[str]) -> int:
 
 
 def describe(error: BaseException) -> str:
-    if isinstance(error, AdrError | OSError):
+    if isinstance(error, AdrError | OSError | _OutOfTime):
         return str(error)
     if os.environ.get("ADR_DEBUG"):
         import traceback
@@ -84,64 +88,53 @@ def _answer(name: str, event: Mapping[str, Any], arguments: list[str]) -> Answer
 
 
 def _call(event: Mapping[str, Any], arguments: list[str]) -> Call:
-    from adr_ledger.agents.grants import DEFAULT_AGENT
-    from adr_ledger.system.folders import find_root
-
     words = [part for word in arguments for part in (word.split("=", 1) if word[:2] == "--" else [word])]
     options = dict(zip(words[::2], words[1::2], strict=False))
     if len(words) % 2 or options.keys() - {"--agent", "--root"}:
         raise AdrError(f"the hook takes --agent NAME and --root DIR, not `{' '.join(arguments)}`")
     cwd = os.path.abspath(event.get("cwd") or ".")
     started_in = os.environ.get("CLAUDE_PROJECT_DIR") or cwd
-    home = find_root(options.get("--root"), started_in)
+    # The hook runs wherever the agent has gone, and a relative root must not go with it.
+    home = find_root(os.path.join(started_in, options["--root"]) if "--root" in options else None, started_in)
     agent = event.get("agent_type") or options.get("--agent") or DEFAULT_AGENT
-    return Call(event, str(agent), str(event.get("session_id") or ""), cwd, [home])
+    return Call(event, str(agent), str(event.get("session_id") or ""), cwd, home)
 
 
 def _before_tool(call: Call) -> Answer:
-    from adr_ledger.agents import edit_tools, edits, grants, roots
+    from adr_ledger.agents import conversations, edit_tools, edits
+    from adr_ledger.pipeline import denials
 
     tool, given = edit_tools.text_field(call.event, "tool_name"), call.event.get("tool_input") or {}
     if tool not in edit_tools.EDIT_TOOLS:
         return {}
     full = os.path.join(call.cwd, os.path.expanduser(edit_tools.target(tool, given)))
-    objections: list[Objection] = []
-    for name in roots.spellings(full):
-        objections += filter(None, [grants.by_hook_settings(name)])
-        for root in roots.projects_of(os.path.dirname(name), call.homes):
-            if path := roots.path_below(root, name):
-                objections += _objections(call, root, path)
-    decision = edits.strongest(objections)
-    return permission(decision, edits.reasons(objections)) if decision else {}
-
-
-def _objections(call: Call, root: str, path: str) -> list["Objection"]:
-    from adr_ledger.agents import conversations, edit_tools, edits
-    from adr_ledger.pipeline import denials
-    from adr_ledger.pipeline.project import open_project
-
-    project, tool, given = open_project(root), call.event["tool_name"], call.event["tool_input"]
-    ruling = edits.rule_on(project, call.agent, path, lambda old: edit_tools.content_after(tool, given, old))
-    if edits.strongest(ruling.objections) == "deny":
-        causes: list[tuple[str | None, int]] = [(b.constraint.id, len(b.findings)) for b in ruling.breaches]
-        denied = (
-            denials.Denial(project.now, name, path, call.agent, call.conversation, count)
-            for name, count in causes or [(None, 0)]
-        )
-        denials.record(root, denied)
-    elif ruling.content is not None:
-        conversations.note_edit(root, call.conversation, path, ruling.content)
-    return list(ruling.objections)
+    propose = partial(edit_tools.content_after, tool, given)
+    answer, rulings = edits.rule_on(full, call.home, call.agent, propose)
+    for project, path, objections, breaches, content in rulings:
+        if any(objection.decision == "deny" for objection in objections):
+            causes: list[tuple[str | None, int]] = [(b.constraint.id, len(b.findings)) for b in breaches]
+            denied = (
+                denials.Denial(project.now, name, path, call.agent, call.conversation, count)
+                for name, count in causes or [(None, 0)]
+            )
+            denials.record(project.root, denied)
+        elif not answer or answer.decision != "deny":
+            conversations.note(call.conversation, project.root, path, content)
+    return permission(answer) if answer else {}
 
 
 def _in_trouble(name: str | None, why: str) -> Answer:
     if name in ("SessionStart", "Stop"):
-        return {"systemMessage": shown(f"adr-ledger could not check this conversation's work: {why}")}
-    return permission("ask", f"adr-ledger could not judge this edit: {why}")
+        return {"systemMessage": shown(could_not_check(why))}
+    return permission(cannot_judge(why))
 
 
-def permission(decision: str, reason: str) -> Answer:
-    output = {"permissionDecision": decision, "permissionDecisionReason": shown(reason)}
+def could_not_check(why: str) -> str:
+    return f"adr-ledger could not check this conversation's work: {why}"
+
+
+def permission(objection: Objection) -> Answer:
+    output = {"permissionDecision": objection.decision, "permissionDecisionReason": shown(objection.reason)}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **output}}
 
 
@@ -153,7 +146,7 @@ def shown(text: str) -> str:
 @contextmanager
 def _deadline() -> Iterator[None]:
     def give_up(*_: object) -> None:
-        raise AdrError(f"it took over {MAX_SECONDS} seconds; `adr validate` fills the cache")
+        raise _OutOfTime(f"it took over {MAX_SECONDS} seconds; `adr validate` fills the cache")
 
     if not hasattr(signal, "SIGALRM"):
         yield

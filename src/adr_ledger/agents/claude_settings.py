@@ -9,16 +9,15 @@ from typing import Any
 
 from adr_ledger.agents.claude_hook import MAX_SECONDS, permission
 from adr_ledger.agents.edit_tools import EDIT_TOOLS
+from adr_ledger.agents.grants import LOCAL_SETTINGS, SETTINGS, Objection
 from adr_ledger.formats.text import decode
 from adr_ledger.model.errors import AdrError
 from adr_ledger.system.files import inside, write_atomically
 
-SETTINGS = ".claude/settings.json"
-_LOCAL_SETTINGS = ".claude/settings.local.json"
 _COMMAND = "adr-ledger hook claude"
 # On a machine without the tool the shell exits 127, which alone would let the edit through.
 _NOT_RUN = json.dumps(
-    permission("ask", "adr-ledger did not run, so this edit was not judged. Is it on PATH?")
+    permission(Objection("ask", "adr-ledger did not run, so this edit was not judged. Is it on PATH?"))
 )
 _COMMANDS = {"SessionStart": _COMMAND, "PreToolUse": f"{_COMMAND} || echo '{_NOT_RUN}'", "Stop": _COMMAND}
 
@@ -62,7 +61,7 @@ def state(root: str) -> tuple[str, str]:
         return "absent", SETTINGS
     if lacking := _lacking(settings):
         return "faulty", f"{SETTINGS} lacks all or part of {', '.join(lacking)}"
-    for name in (SETTINGS, _LOCAL_SETTINGS):
+    for name in (SETTINGS, LOCAL_SETTINGS):
         if _read(root, name)[1].get("disableAllHooks"):
             return "faulty", f"{name} sets disableAllHooks"
     return "installed", SETTINGS
@@ -98,10 +97,15 @@ def _groups_of_ours(settings: Settings, event: str) -> list[Settings]:
     return [
         group
         for group in settings.get("hooks", {}).get(event, [])
-        if any(
-            re.search(r"\badr(.ledger)?[\"']? hook claude\b", str(h.get("command"))) for h in group["hooks"]
-        )
+        if any(map(_is_ours_and_heard, group["hooks"]))
     ]
+
+
+def _is_ours_and_heard(hook: Settings) -> bool:
+    """One that runs in the background cannot block, and one with a condition misses the other calls."""
+    words = " ".join(map(str, [hook.get("command"), hook.get("args") or ""]))
+    is_ours = re.search(r"\badr(.ledger)?(\.exe)?\W+hook\W+claude\b", words)
+    return bool(is_ours) and not any(map(hook.get, ("async", "asyncRewake", "if")))
 
 
 def _read(root: str, name: str) -> tuple[bytes, Settings]:

@@ -1,21 +1,24 @@
 """The start of a conversation, and each time the agent would stop."""
 
+import time
 from contextlib import suppress
 
-from adr_ledger.agents import conversations
-from adr_ledger.agents.claude_hook import Answer, Call, shown
+from adr_ledger.agents import claude_settings, conversations
+from adr_ledger.agents.claude_hook import Answer, Call, could_not_check, describe, shown
 from adr_ledger.agents.conversations import Memory
+from adr_ledger.agents.grants import SETTINGS
 from adr_ledger.agents.roots import projects_of
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.outcome import Finding
 from adr_ledger.pipeline.project import Project, open_project
-from adr_ledger.pipeline.standing import Standing, rules_digest, standing, standing_at_head
+from adr_ledger.pipeline.standing import Standing, rule_digests, standing, standing_at_head
 from adr_ledger.reports import agent_messages
 from adr_ledger.tree.base import Unreadable
 from adr_ledger.verdicts.baselines import Baseline, baseline_of, beyond
 
 MAX_STRIKES = 3
+MAX_FILES_NAMED = 10
 
 
 def at_start(call: Call) -> Answer:
@@ -25,8 +28,13 @@ def at_start(call: Call) -> Answer:
 
 def at_stop(call: Call) -> Answer:
     reasons, notices = list[str](), list[str]()
-    for root in _roots(call):
-        reason, told = _stop_in(open_project(root), call.conversation)
+    for root in dict.fromkeys([*conversations.roots_of(call.conversation), *_roots(call)]):
+        try:
+            reason, told = _stop_in(open_project(root), call.conversation)
+        except (AdrError, OSError) as error:  # the other projects are still to be checked
+            reason, told = "", [could_not_check(describe(error))]
+        if root != call.cwd:  # its paths start at its own root
+            reason, told = reason and f"In {root}:\n{reason}", [f"In {root}:"] * bool(told) + told
         reasons += [reason] * bool(reason)
         notices += told
     answer = {"decision": "block", "reason": shown("\n\n".join(reasons))} if reasons else {}
@@ -34,10 +42,11 @@ def at_stop(call: Call) -> Answer:
 
 
 def _roots(call: Call) -> list[str]:
-    return projects_of(call.cwd, call.homes) or call.homes
+    return projects_of(call.cwd, call.home) or [call.home]
 
 
 def _briefing(call: Call, project: Project) -> str:
+    conversations.note(call.conversation, project.root)
     wrong = standing(project)
     # The event comes again on resuming and compacting, which must not make new violations old.
     if conversations.recall(project.root, call.conversation) is None:
@@ -58,8 +67,10 @@ def _stop_in(project: Project, conversation: str) -> tuple[str, list[str]]:
     memory = memory or _first_memory(project, standing_at_head(project))
     new = _this_conversations(project, conversation, wrong, memory)
     notices = []
-    if (rules := rules_digest(project)) != memory.rules:
-        notices.append("adr-ledger: the ledger or a baseline changed during this conversation; review that.")
+    rules = _rules(project)
+    if moved := sorted({path for path, _ in rules.items() ^ memory.rules.items()}):
+        named = ", ".join(moved[:MAX_FILES_NAMED] + ["and more"] * (len(moved) > MAX_FILES_NAMED))
+        notices.append(f"adr-ledger: the rules changed during this conversation; review {named}.")
     # Only a reviewer can put these right.
     if reviews := [
         name for name in new if (project.ledger.constraints[name].check or {})["type"] == "review"
@@ -91,11 +102,20 @@ def _strike(
 
 def _first_memory(project: Project, wrong: Standing) -> Memory:
     known = {name: [(*entry, n) for entry, n in baseline_of(found).items()] for name, found in wrong.items()}
-    return Memory(known, rules_digest(project))
+    return Memory(known, _rules(project), time.time())
+
+
+def _rules(project: Project) -> dict[str, str]:
+    """Of the settings only the hooks' state counts, since Claude Code keeps its own things there."""
+    try:
+        hooks = claude_settings.state(project.root)[0]
+    except AdrError:
+        hooks = "faulty"
+    return rule_digests(project) | {SETTINGS: hooks}
 
 
 def _this_conversations(project: Project, conversation: str, wrong: Standing, memory: Memory) -> Standing:
-    others = conversations.written_by_others(project.root, conversation)
+    others = conversations.written_by_others(project.root, conversation, memory.began)
     their_paths = {path for path, _ in others}
 
     def is_ours(finding: Finding) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -10,15 +11,27 @@ from adr_ledger.formats.text import decode
 from adr_ledger.pipeline.denials import local_file
 from adr_ledger.system import journal
 from adr_ledger.system.files import write_atomically
+from adr_ledger.system.folders import cache_folder
 
 MAX_CONVERSATIONS = 100
 
 
 class Memory(NamedTuple):
     known: dict[str, list[tuple[str, str, int]]]  # by constraint, the baseline of what was already wrong
-    rules: str  # a digest of the ledger and its baselines, as the person last knew them
+    rules: dict[str, str]  # a digest of each file that sets the rules, as the person last knew it
+    began: float
     blocked_on: str = ""  # a digest of what the last stop was blocked for
     strikes: int = 0
+
+
+class Note(NamedTuple):
+    """That a conversation worked in a project, and what its edit tool wrote there, if anything."""
+
+    time: float
+    conversation: str
+    root: str
+    path: str
+    content_key: str
 
 
 def recall(root: str, conversation: str) -> Memory | None:
@@ -38,19 +51,34 @@ def remember(root: str, conversation: str, memory: Memory) -> None:
             os.unlink(entry.path)
 
 
-def note_edit(root: str, conversation: str, path: str, content: bytes) -> None:
-    journal.append(local_file(root, "edits.jsonl"), [[path, content_key(content), conversation]])
+def note(conversation: str, root: str, path: str = "", content: bytes | None = None) -> None:
+    key = "" if content is None else content_key(content)
+    journal.append(_journal(), [Note(time.time(), conversation, root, path, key)])
 
 
-def written_by_others(root: str, conversation: str) -> set[tuple[str, str]]:
+def roots_of(conversation: str) -> list[str]:
+    roots = dict.fromkeys(note.root for note in _notes() if note.conversation == conversation)
+    return list(filter(os.path.isdir, roots))
+
+
+def written_by_others(root: str, conversation: str, since: float) -> set[tuple[str, str]]:
     """The paths and content keys that only other conversations' edit tools wrote."""
-    edits = [e for e in journal.entries(local_file(root, "edits.jsonl")) if type(e) is list and len(e) == 3]
-    own = {path for path, _, author in edits if author == conversation}
-    return {(path, key) for path, key, _ in edits if path not in own}
+    notes = [note for note in _notes() if note.root == root]
+    own = {note.path for note in notes if note.conversation == conversation}
+    return {(note.path, note.content_key) for note in notes if note.time > since and note.path not in own}
 
 
 def content_key(content: bytes) -> str:
     return hex_digest(decode(content).encode())[:16]
+
+
+def _notes() -> list[Note]:
+    return [Note(*e) for e in journal.entries(_journal()) if type(e) is list and len(e) == len(Note._fields)]
+
+
+def _journal() -> str:
+    """One for all projects, since a conversation can go from one to another."""
+    return os.path.join(cache_folder(), "conversations.jsonl")
 
 
 def _file(root: str, conversation: str) -> str:

@@ -1,5 +1,7 @@
 """Who may edit a path, whatever the edit holds."""
 
+import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from adr_ledger.model import globs
@@ -7,12 +9,16 @@ from adr_ledger.model.errors import did_you_mean
 from adr_ledger.model.ledger import STATE_FOLDER, Config
 
 DEFAULT_AGENT = "claude"
-_HOOK_SETTINGS = (".claude/settings.json", ".claude/settings.local.json", ".git/hooks", ".git/config")
+SETTINGS, LOCAL_SETTINGS = ".claude/settings.json", ".claude/settings.local.json"
 
 
 class Objection(NamedTuple):
     decision: str  # `deny` or `ask`
     reason: str
+
+
+def cannot_judge(why: str) -> Objection:
+    return Objection("ask", f"adr-ledger could not judge this edit: {why}")
 
 
 def by_grant(config: Config, agent: str, path: str) -> Objection | None:
@@ -34,7 +40,7 @@ def by_grant(config: Config, agent: str, path: str) -> Objection | None:
     return Objection("deny", f"{where} does not grant {path} to `{agent}`, who may edit: {granted}.")
 
 
-def by_protection(config: Config, path: str) -> Objection | None:
+def by_ledger(config: Config, path: str) -> Objection | None:
     """The rules are not the agent's to change. Letter case is ignored, as some disks ignore it."""
     folded = globs.nfc(path).casefold()
     # A config in any folder would make that folder a project with other rules.
@@ -42,12 +48,16 @@ def by_protection(config: Config, path: str) -> Objection | None:
         globs.is_under(folded, folder.casefold()) for folder in config.own_folders
     ):
         return Objection("ask", f"{path} is part of the ledger, so a person must agree to this edit.")
-    return by_hook_settings(path)
+    return None
 
 
-def by_hook_settings(path: str) -> Objection | None:
-    """For any path, also one outside the project: the user's own settings can turn every hook off."""
-    folded = "/" + path.replace("\\", "/").casefold() + "/"
-    if any(f"/{name}/" in folded for name in _HOOK_SETTINGS):
-        return Objection("ask", f"{path} can turn the hooks off, so a person must agree to this edit.")
+def by_hook_settings(names: Sequence[str], home: str) -> Objection | None:
+    """For a file's full names, also outside the project: the user's own settings can turn every hook off."""
+    users = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    in_use = [os.path.join(home, SETTINGS), os.path.join(home, LOCAL_SETTINGS), f"{users}/settings.json"]
+    linked_to = set(map(os.path.realpath, in_use))
+    for name in names:
+        folded = name.replace("\\", "/").casefold() + "/"
+        if name in linked_to or any(f"/{part}/" in folded for part in (SETTINGS, LOCAL_SETTINGS, ".git")):
+            return Objection("ask", f"{name} can turn the hooks off, so a person must agree to this edit.")
     return None

@@ -1,5 +1,6 @@
 """What the MCP tools return: plain data, cut to what an agent's context can hold, saying what was cut."""
 
+from functools import partial
 from typing import Any
 
 from adr_ledger.agents import edit_tools, edits, roots
@@ -27,25 +28,17 @@ def on_edit(project: Project, agent: str, full: str, content: str | None, edit: 
     if (content is None) == (edit["old_string"] is None):
         raise AdrError("give either `content`, or `old_string` and `new_string`")
     tool, given = ("Edit", edit) if content is None else ("Write", {"content": content})
-    paths = [path for name in roots.spellings(full) if (path := roots.path_below(project.root, name))]
-    if not paths:
+    if not any(roots.path_below(project.root, name) for name in roots.spellings(full)):
         raise AdrError(f"{full} is not a file in the project")
-    rulings = [
-        edits.rule_on(project, agent, path, lambda old: edit_tools.content_after(tool, given, old))
-        for path in paths
-    ]
-    objections = [objection for ruling in rulings for objection in ruling.objections]
+    answer, rulings = edits.rule_on(full, project.root, agent, partial(edit_tools.content_after, tool, given))
     findings = [
         {"constraint": breach.constraint.id, **finding_data(finding)}
         for ruling in rulings
         for breach in ruling.breaches
         for finding in breach.findings
     ]
-    decided = {
-        "decision": edits.strongest(objections) or "clear",
-        "reason": edits.reasons(objections) or None,
-    }
-    return decided | _cut({"findings": findings}, "findings")
+    decision, reason = answer or ("clear", None)
+    return {"decision": decision, "reason": reason} | _cut({"findings": findings}, "findings")
 
 
 def verdicts(project: Project, paths: tuple[str, ...], only: tuple[str, ...]) -> Data:

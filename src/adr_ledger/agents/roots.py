@@ -1,24 +1,22 @@
 """Which projects an agent's work belongs to."""
 
 import os
-from collections.abc import Iterable
 
 from adr_ledger.formats.text import path_text
 from adr_ledger.model.ledger import CONFIG_PATHS
-from adr_ledger.system.folders import find_root, work_tree_top
+from adr_ledger.system.folders import find_root, git_folder_of, work_tree_top
 
 
-def projects_of(folder: str, homes: Iterable[str]) -> list[str]:
-    """The roots whose rules hold in a folder: the nearest, and those of `homes` that hold it."""
+def projects_of(folder: str, home: str) -> list[str]:
+    """The roots whose rules hold in a folder: the nearest, and `home` if the folder is in it."""
     folder = os.path.realpath(folder)
     nearest = find_root(start=folder)
     roots = [nearest] if _has_ledger(nearest) else []
-    for home in homes:
-        # A linked work tree below the project's root is not among its files, and has its own ledger.
-        is_apart = bool(roots) and work_tree_top(home) != work_tree_top(folder)
-        if not is_apart and path_below(home, folder) is not None:
-            roots.append(home)
-    return list(dict.fromkeys(roots))
+    # A linked work tree below the project's root is another copy of the project, with its own ledger.
+    is_copy = roots and work_tree_top(home) != work_tree_top(folder) and _is_linked(folder)
+    if not is_copy and home not in roots and path_below(home, folder) is not None:
+        roots.append(home)
+    return roots
 
 
 def path_below(root: str, full: str) -> str | None:
@@ -34,6 +32,11 @@ def spellings(full: str) -> list[str]:
     folder, name = os.path.split(plain)
     names = [os.path.realpath(plain), os.path.realpath(full), os.path.join(os.path.realpath(folder), name)]
     return list(dict.fromkeys([*names, plain]))
+
+
+def _is_linked(folder: str) -> bool:
+    git_folder = git_folder_of(folder)
+    return git_folder is not None and os.path.exists(os.path.join(git_folder, "commondir"))
 
 
 def _has_ledger(root: str) -> bool:

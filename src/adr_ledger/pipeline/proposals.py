@@ -3,8 +3,8 @@
 So it reads that file alone, and turns to the rest of the tree and to git only when it must.
 """
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from adr_ledger.checks.base import Context, Job
@@ -15,8 +15,10 @@ from adr_ledger.formats.text import decode
 from adr_ledger.model.ledger import Constraint, Scope, Spec
 from adr_ledger.model.outcome import Finding, Outcome
 from adr_ledger.pipeline.examining import Prepared, examine, prepare, run_prepared
+from adr_ledger.pipeline.listed import would_be_listed
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.cache import Cache
+from adr_ledger.system.folders import work_tree_top
 from adr_ledger.tree.overlay import OverlayTree
 from adr_ledger.tree.scopes import covers
 from adr_ledger.verdicts.baselines import Baseline, baseline_of, beyond
@@ -78,12 +80,12 @@ def breaches(project: Project, proposal: Proposal) -> list[Breach]:
         for data in (proposal.old, proposal.new)
     )
     compared = list(_in_the_file(project, alone, proposal, before, after))
-    linked = [gate for gate in linked if not _is_unmoved(gate, proposal, before, after)]
-    if linked and _would_be_listed(project.root, path):
+    is_listed = cache(partial(would_be_listed, project.root))
+    linked = [gate for gate in linked if not _adds_nothing(gate, proposal, before, after, is_listed)]
+    if linked and is_listed(path):
         compared += _in_the_tree(project, linked, proposal)
     found = [_breach(project, proposal, *each) for each in compared]
-    found = [breach for breach in found if breach.findings or breach.doubt]
-    return found if found and _would_be_listed(project.root, path) else []
+    return [breach for breach in found if (breach.findings or breach.doubt) and is_listed(path)]
 
 
 def _gates(project: Project) -> Iterator[_Gate]:
@@ -113,32 +115,43 @@ def _in_the_file(
         yield from ((gate.constraint, Outcome(), new) for gate, new in suspect)
         return
     if any(gate.spec["type"] == "changes" for gate, _ in suspect):
-        before.changed = _uncommitted(project)
+        before.changed = uncommitted(project)
     earlier = _examine_alone([gate for gate, _ in suspect], before, proposal.path)
     yield from ((gate.constraint, old, new) for (gate, new), old in zip(suspect, earlier, strict=True))
 
 
 def _examine_alone(gates: Sequence[_Gate], context: Context, path: str) -> list[Outcome]:
-    by_scope: dict[str, Prepared] = {}  # most constraints share a few scopes
+    by_scope: dict[object, Prepared] = {}  # most constraints share a few scopes
     prepared = []
     for constraint, spec, scope in gates:
-        if (key := repr(scope)) not in by_scope:
-            by_scope[key] = prepare(constraint, spec, scope, context, [path])
-        shared = by_scope[key]
+        key = repr(scope) if scope.where or scope.unless else scope
+        if (shared := by_scope.get(key)) is None:
+            shared = by_scope[key] = prepare(constraint, spec, scope, context, [path])
         prepared.append(shared._replace(job=Job(constraint, spec, shared.job.paths)))
     context.scanner.prefetch(r for each in prepared for r in check_type(each.job.spec).plan(each.job))
     return [run_prepared(each, context) for each in prepared]
 
 
-def _is_unmoved(gate: _Gate, proposal: Proposal, before: Context, after: Context) -> bool:
-    essence = check_type(gate.spec).essence
-    if essence is None or proposal.old is None or gate.scope.where or gate.scope.unless:
+def _adds_nothing(
+    gate: _Gate, proposal: Proposal, before: Context, after: Context, is_listed: Callable[[str], bool]
+) -> bool:
+    """Whether that is certain without the import graph."""
+    spec, path, is_new = gate.spec, proposal.path, proposal.old is None
+    essence = check_type(spec).essence
+    if essence is None or gate.scope.where or gate.scope.unless:
         return False
-    return essence(gate.spec, proposal.path, before) == essence(gate.spec, proposal.path, after)
+    if not is_new and essence(spec, path, before) == essence(spec, path, after):
+        return True
+    if spec["type"] not in _FOLLOW_IMPORTS or not path.endswith(".py"):
+        return False
+    from adr_ledger.checks.languages.python_edits import adds_nothing
+
+    return adds_nothing(spec, path, None if is_new else before, after, is_listed)
 
 
 def _in_the_tree(project: Project, gates: Sequence[_Gate], proposal: Proposal) -> list[_Compared]:
-    before = project.context()
+    project.tree.start_listing()
+    before, was_cold = project.context(), not project.store.facts
     after = before.over(OverlayTree(project.tree, {proposal.path: proposal.new}))
     outcomes = [(gate, examine(*gate, after)) for gate in gates]
     compared = [
@@ -146,7 +159,8 @@ def _in_the_tree(project: Project, gates: Sequence[_Gate], proposal: Proposal) -
         for gate, new in outcomes
         if new.findings or why_unevaluable(new)
     ]
-    project.store.save()
+    if was_cold:  # otherwise the few files that changed are quicker to read again than all is to write
+        project.store.save()
     return compared
 
 
@@ -171,30 +185,7 @@ def _old_lines_first(findings: list[Finding], proposal: Proposal) -> list[Findin
     return sorted(findings, key=lambda finding: finding.path == proposal.path and finding.line in written)
 
 
-def _uncommitted(project: Project) -> tuple[str, ...]:
+def uncommitted(project: Project) -> tuple[str, ...]:
     from adr_ledger.pipeline.history import uncommitted_changes
-    from adr_ledger.system.folders import work_tree_top
 
     return uncommitted_changes(project) if work_tree_top(project.root) else ()
-
-
-def _would_be_listed(root: str, path: str) -> bool:
-    """Whether a run would see a file at this path: one that git ignores, or in a submodule, it would not."""
-    from adr_ledger.system.folders import work_tree_top
-
-    if ".git" in path.split("/"):
-        return False
-    if (top := work_tree_top(root)) is None:
-        return True
-    if work_tree_top(os.path.dirname(os.path.join(root, path))) != top:
-        return False
-    from adr_ledger.formats.text import path_bytes
-    from adr_ledger.system import git
-
-    asking = git.start(root, "--no-literal-pathspecs", "check-ignore", "--verbose", "-z", "--stdin")
-    rule = git.records(asking.communicate(path_bytes(f"./{path}\0"))[0])
-    if not rule:
-        return True
-    # As in a run, only the repository's own .gitignore files count.
-    source, _, pattern, _ = rule
-    return os.path.isabs(source) or os.path.basename(source) != ".gitignore" or pattern.startswith("!")

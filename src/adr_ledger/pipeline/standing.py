@@ -1,12 +1,18 @@
 """What would stop a run now, by the built-in checks of the hard constraints."""
 
+from contextlib import suppress
+
 from adr_ledger.formats.digests import hex_digest
+from adr_ledger.ledger.loading import ledger_texts
+from adr_ledger.model.ledger import CONFIG_PATHS, TRUST_PATH, Constraint
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
 from adr_ledger.model.run import Result
 from adr_ledger.pipeline.judging import judge_all
 from adr_ledger.pipeline.project import Project
+from adr_ledger.pipeline.proposals import uncommitted
 from adr_ledger.system import git
 from adr_ledger.system.folders import work_tree_top
+from adr_ledger.tree.base import Unreadable
 from adr_ledger.tree.stored import revision_tree
 
 Standing = dict[str, list[Finding]]  # by constraint; a lack of evidence is put as a finding too
@@ -14,7 +20,11 @@ Standing = dict[str, list[Finding]]  # by constraint; a lack of evidence is put 
 
 def standing(project: Project) -> Standing:
     constraints = [c for c in project.ledger.constraints.values() if c.check and not c.runs_commands]
-    results = judge_all(constraints, project.context(), project.today, project.baseline)
+    changed = None
+    if project.tree.folder and any(c.active and _compares(c) for c in constraints):
+        changed = uncommitted(project) or None
+        constraints = [_without_companion(c) if _compares(c) else c for c in constraints]
+    results = judge_all(constraints, project.context(changed=changed), project.today, project.baseline)
     project.store.save()
     return {name: _findings(result) for name, result in results.items() if result.directive == "stop"}
 
@@ -28,11 +38,25 @@ def standing_at_head(project: Project) -> Standing:
     return standing(committed)
 
 
-def rules_digest(project: Project) -> str:
-    """Moves when the ledger, its config or a baseline does."""
-    ledger = project.ledger
-    baselines = [(name, sorted(project.baseline(name).items())) for name in ledger.constraints]
-    return hex_digest(ascii((ledger.digest, ledger.config, baselines)).encode())
+def rule_digests(project: Project) -> dict[str, str]:
+    """By path, for the ledger, its config, its baselines and its trust file."""
+    decisions, constraints = ledger_texts(project.tree, project.ledger.config)
+    texts = decisions | constraints
+    for path in (*CONFIG_PATHS, TRUST_PATH, *project.baseline_files.values()):
+        if project.tree.stored_under(path):
+            texts[path] = ""
+            with suppress(Unreadable):
+                texts[path] = project.tree.text(path)
+    return {path: hex_digest(text.encode())[:16] for path, text in texts.items()}
+
+
+def _compares(constraint: Constraint) -> bool:
+    return (constraint.check or {}).get("type") == "changes"
+
+
+def _without_companion(constraint: Constraint) -> Constraint:
+    """An earlier commit of the branch may have changed it, and only a base can tell."""
+    return constraint._replace(check=(constraint.check or {}) | {"companion": []})
 
 
 def _findings(result: Result) -> list[Finding]:
