@@ -92,6 +92,13 @@ def test_no_witness_is_written_through_a_link_out_of_the_root(repo, tmp_path):
     assert (repo.validate().exit, list(outside.iterdir())) == (2, [])
 
 
+def test_a_report_goes_to_a_file_or_a_stream_and_never_replaces_anything_else(repo, tmp_path):
+    assert [repo.validate("--output", f"json={name}").exit for name in ("-", "src")] == [2, 2]
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with subprocess.Popen(["cat", pipe], stdout=subprocess.PIPE) as reader:
+        assert repo.validate("--output", f"json={pipe}").out.encode() == reader.stdout.read()
+
+
 def test_a_closed_pipe_keeps_the_exit_status(repo):
     repo.write({"src/a": "TODO\n" * 5000})
     with subprocess.Popen([*ADR, "validate", "--all"], cwd=repo.root, stdout=-1, stderr=-1) as process:

@@ -114,6 +114,18 @@ def test_a_linked_worktree_and_a_shallow_clone(repo, tmp_path):
         assert (done.places(), done.json["commit"], done.json["dirty"]) == (["src/a:1"], commit, False)
 
 
+@pytest.mark.parametrize("edit", [{"src/a": "edited"}, {"src/a": None}, {"new": ""}])
+def test_any_difference_from_the_commit_is_dirty(repo, edit):
+    repo.write({"src/a": "", "src/b": ""}).constraints(NO_TODO).commit()
+    os.utime(repo.root / "src/b", (0, 0))
+    assert not repo.validate().json["dirty"]
+    assert repo.write(edit).validate().json["dirty"]
+    assert not repo.validate("--staged").json["dirty"]
+    repo.git("add", "-A")
+    assert repo.validate().json["dirty"]
+    assert repo.validate("--staged").json["dirty"]
+
+
 def test_a_repository_with_no_commit(repo):
     report = repo.write({"src/a": "TODO"}).constraints(NO_TODO).validate("--changed").json
     assert (report["commit"], report["dirty"], report["summary"]["violated"]) == (None, True, 1)

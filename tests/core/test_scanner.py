@@ -109,6 +109,16 @@ def test_workers_give_the_same_claims(repo, monkeypatch, method, source):
     assert started
 
 
+@pytest.mark.filterwarnings("ignore:.*use of fork")
+def test_a_worker_that_is_killed_loses_no_finding(repo, monkeypatch):
+    monkeypatch.setattr(workers, "_TRIAL_SECONDS", -1)
+    monkeypatch.setattr(workers, "_WORTH_WORKERS_SECONDS", -1)
+    monkeypatch.setattr(workers, "available_cores", lambda: 2)
+    monkeypatch.setattr(workers, "start_method", lambda: "fork")
+    monkeypatch.setattr(workers, "_start_worker", lambda *shared: os._exit(1))
+    assert len(repo.judge(NO_TODO, {f"src/{n}": f"TODO {n}" for n in range(30)}).places()) == 30
+
+
 _EDITS = st.dictionaries(
     st.sampled_from(["src/a", "src/b", "c"]), st.sampled_from(["", "x", "x\ny", "TODO", "\0TODO"]), min_size=1
 )

@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from adr_ledger.checks.facts import Facts, Learned, learn
 from adr_ledger.tree.base import Tree
@@ -45,14 +46,20 @@ def start_method() -> str:
 def _in_workers(
     tree: Tree, known: dict[str, Facts], tasks: Sequence[Task], workers: int
 ) -> Iterator[Learned]:
-    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(workers, get_context(start_method()), _start_worker, (tree, known))
-    try:
-        yield from pool.map(_learn_in_worker, tasks, chunksize=max(1, min(128, len(tasks) // (8 * workers))))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    done, chunk = 0, max(1, min(128, len(tasks) // (8 * workers)))
+    # A sandbox may allow no processes or no semaphores, and a worker may be killed: the rest is done here.
+    with suppress(BrokenExecutor, OSError, NotImplementedError):
+        pool = ProcessPoolExecutor(workers, get_context(start_method()), _start_worker, (tree, known))
+        try:
+            for learned in pool.map(_learn_in_worker, tasks, chunksize=chunk):
+                done += 1
+                yield learned
+        finally:
+            pool.shutdown(cancel_futures=True)
+    yield from (learn(tree, known, *task) for task in tasks[done:])
 
 
 def _start_worker(tree: Tree, known: dict[str, Facts]) -> None:

@@ -20,6 +20,7 @@ SECTIONS = {
         "baseline": "Record old violations, or a tension's reference.",
         "comment": "Post a Markdown report on the pull request, or update it.",
         "backlog": "List what should be put right, and since when.",
+        "prune": "Remove old local witnesses.",
         "watch": "Check again as files change.",
     },
     "Keeping the ledger": {

@@ -27,6 +27,9 @@ def _outputs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]
     outputs = [(name.lower(), file) for name, _, file in (value.partition("=") for value in values)]
     if any(name not in FORMATS or not file for name, file in outputs):
         raise click.BadParameter(f"expected FORMAT=FILE, where FORMAT is one of {', '.join(FORMATS)}")
+    for _, file in outputs:
+        if file == "-" or os.path.isdir(file):
+            raise click.BadParameter(f"`{file}` is not a file; --format says what goes to standard output")
     if len({os.path.abspath(file) for _, file in outputs}) < len(outputs):
         raise click.BadParameter("two reports cannot go to one file")
     return outputs
@@ -98,6 +101,7 @@ def command(
         raise click.UsageError("--rev and --staged each say what to judge; give one")
     project = open_project(root, rev=rev, staged=staged, fresh=fresh)
     project.tree.start_listing()  # git works while the rest is loaded
+    from adr_ledger.pipeline import pruning
     from adr_ledger.pipeline.reporting import report
     from adr_ledger.pipeline.selection import Selection, path_in_project
     from adr_ledger.pipeline.validating import validate
@@ -113,6 +117,7 @@ def command(
             project, selection, base=base, holds_explicit_key=is_explicit, jobs=jobs, progress=progress
         )
     run = witness(run, project.root, signing, witness_dir)
+    run = run if witness_dir else pruning.after_run(run, project.root)
     for name, file in outputs:
         _write(file, report(project, run, name, in_full=in_full))
     emit(report(project, run, format_name, colour=wants_colour(), in_full=in_full, width=terminal_width()))
@@ -121,8 +126,11 @@ def command(
 
 def _write(file: str, text: str) -> None:
     data = text.encode(errors="backslashreplace")
-    if os.path.exists(file) and not os.path.isfile(file):  # a pipe or a device is written to, not replaced
-        with open(file, "wb") as stream:
+    # A pipe, a device or a link such as /dev/stdout is written to, not replaced.
+    if os.path.abspath(file).startswith(("/dev/", "/proc/")) or (
+        os.path.exists(file) and not os.path.isfile(file)
+    ):
+        with open(file, "ab") as stream:
             stream.write(data)
     else:
         write_atomically(file, data, durable=False)

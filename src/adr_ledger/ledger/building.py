@@ -21,7 +21,7 @@ Plain = dict[str, Any]
 def build_config(plain: Plain) -> Config:
     agents = plain["agents"] and {name: Grant(**_frozen(grant)) for name, grant in plain["agents"].items()}
     folders = tuple(plain["decisions"]), tuple(plain["constraints"])
-    return Config(plain["project"], *folders, plain["max_waiver_days"], agents)
+    return Config(plain["project"], *folders, plain["max_waiver_days"], agents, plain["keep_witnesses"])
 
 
 def build_ledger(config: Config, plain: Plain, notices: list[str]) -> Ledger:

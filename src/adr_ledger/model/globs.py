@@ -42,7 +42,11 @@ def matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
 
 def select(glob: Glob, paths: Sequence[str]) -> list[str]:
     """Those of the sorted paths that match."""
-    return list(filter(_matcher((glob,)), _candidates(glob.names, paths)))
+    candidates, last = _candidates(glob.names, paths), glob.segments[-1]
+    ending = re.split(r"[*?]|[^\x00-\x7f]", last)[-1]
+    if ending and _is_wild(last):  # many times quicker than the expression
+        candidates = [path for path in candidates if path.endswith(ending)]
+    return list(filter(_matcher((glob,)), candidates))
 
 
 def exists(name: str, paths: Sequence[str]) -> bool:

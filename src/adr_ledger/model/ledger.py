@@ -124,6 +124,7 @@ class Config(NamedTuple):
     constraints: tuple[str, ...]
     max_waiver_days: int
     agents: dict[str, Grant] | None
+    keep_witnesses: int | None = None
 
     @property
     def own_folders(self) -> tuple[str, ...]:

@@ -27,25 +27,15 @@ def ask_for_position(project: Project) -> Callable[[], tuple[str | None, bool]]:
         return lambda: (tree.commit, False)
     if isinstance(tree, WorkTree) and not tree.in_git:
         return lambda: (None, False)
-    options = [
-        "--porcelain=v2",
-        "--branch",
-        "--no-ahead-behind",
-        "-z",
-        "--untracked-files=no",
-        "--no-renames",
-    ]
-    status = git.start(project.root, "status", *options, "--ignore-submodules=dirty", "--", ".")
+    tree.start_listing()
+    head = git.start(project.root, "rev-parse", "--verify", "--quiet", "HEAD")
+    staged = git.start(project.root, "diff-index", "--cached", "--quiet", "HEAD", "--", ".")
 
     def answer() -> tuple[str | None, bool]:
-        records = git.records(git.finish(status))
-        commit = next(record.split()[2] for record in records if record.startswith("# branch.oid"))
-        entries = [record for record in records if not record.startswith("#")]
-        if isinstance(tree, WorkTree):
-            dirty = bool(entries or tree.listing.untracked)
-        else:
-            dirty = any(entry[2] != "." for entry in entries)
-        return None if commit == "(initial)" else commit, dirty
+        commit = head.communicate()[0].decode().strip() or None
+        staged.communicate()
+        is_staged = staged.returncode != 0 if commit else bool(tree.paths)
+        return commit, is_staged or (isinstance(tree, WorkTree) and tree.differs_from_index())
 
     return answer
 

@@ -30,7 +30,7 @@ class Project:
         self.root = root
         self.tree = tree
         self.cache = cache
-        self.now = now or time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        self.now = now or utc_now()
         self.today = self.now[:10]
 
     @cached_property
@@ -101,6 +101,10 @@ def open_project(
             raise AdrError(f"{'--staged' if staged else '--rev'} needs a git repository")
         tree = index_tree(root) if rev is None else revision_tree(root, rev)
     return Project(root, tree, Cache(None if fresh or in_ci() else root))
+
+
+def utc_now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 def vet(spec: Spec) -> list[Any]:

@@ -49,7 +49,7 @@ class Tree(ABC):
         """Those of the paths that stand for a folder that we cannot look into, each with the cause."""
 
     def start_listing(self) -> None:  # noqa: B027 - most trees know their paths from the start
-        """A hint that the paths will be needed."""
+        """A hint that the paths will be needed, and whether any differs from the index."""
 
     def read(self, path: str) -> bytes:
         """The bytes to hash and to check. Raises Unreadable."""

@@ -13,46 +13,46 @@ class Listing(NamedTuple):
     causes: dict[str, str]  # why a listed path is not a file on disk
     untracked: Sequence[str]
     deleted: Sequence[str]
+    edited: bool | None = None  # whether a tracked file differs from the index; None if git was not asked
 
 
-def ask_for_listing(root: str) -> Callable[[], Listing]:
-    """Git walks the disk while we get on with something else."""
+def ask_for_listing(root: str, *, with_edits: bool) -> Callable[[], Listing]:
+    """Git walks the disk while we get on with something else.
+
+    To tell an edit, git may run the filters that the repository's config names, so an auditor does not ask.
+    """
     # Only the repository's own .gitignore files count: a user's global one would differ from CI's.
-    options = ["--others", "--deleted", "--exclude-per-directory=.gitignore"]
+    options = ["--others", "--exclude-per-directory=.gitignore", "--deleted", *["--modified"] * with_edits]
     on_disk = git.start(root, "ls-files", "-zt", *options, env={"LC_ALL": "C"})
     in_index = git.start(root, "ls-files", "-zt", "--stage")
 
     def answer() -> Listing:
-        tracked = git.records(git.finish(in_index))
+        staged, causes = _tracked(git.finish(in_index))
         output, warnings = git.finish_with_warnings(on_disk)
         # Git only warns of a folder that it may not enter, and takes the files in it for deleted.
         refused = re.findall(r"(?m)(?:open directory|lstat) '(.+?)/?': Permission denied$", warnings)
-        return _listing(tracked, git.records(output), refused)
+        records = git.records(output)
+        causes |= {record[2:-1]: "submodule" for record in records if record[-1] == "/"}
+        causes |= dict.fromkeys(refused, "no permission")
+        untracked = [record[2:].rstrip("/") for record in records if record[0] == "?"]
+        deleted = [r[2:] for r in records if r[0] == "R" and causes.get(r[2:]) != "no permission"]
+        paths = staged | dict.fromkeys([*untracked, *refused], "")  # nearly in order, so quick to sort
+        for path in set(deleted).difference(untracked):
+            paths.pop(path, None)
+        edited = len(records) > len(untracked) if with_edits else None
+        return Listing(sorted(paths), staged, causes, untracked, deleted, edited)
 
     return answer
 
 
-def _listing(in_index: list[str], on_disk: list[str], refused: list[str]) -> Listing:
-    staged, causes = {}, {}
-    for record in in_index:
-        entry, _, path = record.partition("\t")
-        staged[path] = entry
-        if entry.startswith("160000", 2):
-            causes[path] = "submodule"
-        elif entry[0] == "S":
-            causes[path] = "not checked out"
-    causes |= dict.fromkeys(refused, "no permission")
-    deleted = [
-        record[2:] for record in on_disk if record[0] == "R" and causes.get(record[2:]) != "no permission"
-    ]
-    untracked = [record[2:].rstrip("/") for record in on_disk if record[0] == "?"]
-    causes |= {record[2:-1]: "submodule" for record in on_disk if record[-1] == "/"}
-    paths = dict.fromkeys(
-        [*staged, *untracked, *refused]
-    )  # nearly in order already, which makes sorting quick
-    for path in set(deleted).difference(untracked):
-        paths.pop(path, None)
-    return Listing(sorted(paths), staged, causes, untracked, deleted)
+def _tracked(output: bytes) -> tuple[dict[str, str], dict[str, str]]:
+    width = output.find(b"\t")  # of a tag, a mode, an object id and a stage: the same in every record
+    staged = {record[width + 1 :]: record[:width] for record in git.records(output)}
+    causes = {}
+    if b"S " in output or b" 160000 " in output:  # rare, and not worth a second walk otherwise
+        causes = {path: "not checked out" for path, entry in staged.items() if entry[0] == "S"}
+        causes |= {path: "submodule" for path, entry in staged.items() if entry.startswith("160000", 2)}
+    return staged, causes
 
 
 def checked_out_with_crlf(root: str, pathspec: str) -> frozenset[str]:

@@ -39,17 +39,24 @@ class WorkTree(Tree):
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "listing": self.listing, "_asked": None}
 
-    def start_listing(self) -> None:
+    def start_listing(self, *, with_edits: bool = True) -> None:
         from adr_ledger.tree.listing import ask_for_listing
 
         if self.in_git and not self._asked:
-            self._asked = ask_for_listing(self.folder)
+            self._asked = ask_for_listing(self.folder, with_edits=with_edits)
+
+    def differs_from_index(self) -> bool:
+        from adr_ledger.tree.listing import ask_for_listing
+
+        if (edited := self.listing.edited) is None:
+            edited = ask_for_listing(self.folder, with_edits=True)().edited
+        return bool(edited or self.listing.untracked)
 
     @cached_property
     def listing(self) -> "Listing":
         from adr_ledger.tree.listing import Listing
 
-        self.start_listing()
+        self.start_listing(with_edits=False)
         if self._asked:
             return self._asked()
         refused: list[str] = []

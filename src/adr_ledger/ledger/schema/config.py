@@ -1,6 +1,6 @@
 """The schema of `.adr/config.yaml`."""
 
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -29,6 +29,10 @@ class ConfigModel(Model):
         ["constraints"], min_length=1, description="The folders of the constraints."
     )
     max_waiver_days: Count = Field(365, description="The longest that a new waiver may run unrecorded.")
+    keep_witnesses: Annotated[Count, Field(ge=1)] | None = Field(
+        None,
+        description="After a local run, remove the everyday witnesses beyond this many. None if left out.",
+    )
     agents: dict[Name, GrantModel] | None = Field(None, description="Grants, by agent name.")
 
     @model_validator(mode="after")
