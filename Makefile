@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: validate test lint bench
+.PHONY: validate test lint bench docs
 
 validate: .venv/installed
 	"$(BIN)/adr" validate
@@ -14,6 +14,10 @@ lint: .venv/installed
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
+
+docs: .venv/installed
+	"$(BIN)/python" tests/docs/reference.py
+	"$(BIN)/adr" guide
 
 bench: .venv/installed
 	"$(BIN)/python" tests/benchmarks/run.py $(ARGS)

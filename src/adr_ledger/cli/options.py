@@ -22,5 +22,9 @@ signing_key_option = click.option(
 )
 
 text_or_json_option = click.option(
-    "--format", "format_name", type=click.Choice(["text", "json"], case_sensitive=False), default="text"
+    "--format",
+    "format_name",
+    type=click.Choice(["text", "json"], case_sensitive=False),
+    default="text",
+    help="For people, or for programs.",
 )

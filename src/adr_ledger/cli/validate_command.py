@@ -50,7 +50,11 @@ def _outputs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]
 @click.option("--rev", metavar="COMMIT", help="Judge a commit, straight from git. Commands are skipped.")
 @click.option("--staged", is_flag=True, help="Judge the index, straight from git. Commands are skipped.")
 @click.option(
-    "--format", "format_name", type=click.Choice(list(FORMATS), case_sensitive=False), default="text"
+    "--format",
+    "format_name",
+    type=click.Choice(list(FORMATS), case_sensitive=False),
+    default="text",
+    help="The report on standard output.",
 )
 @click.option(
     "--output",

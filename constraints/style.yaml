@@ -1,0 +1,48 @@
+- id: short-modules
+  decision: ADR-0006
+  kind: hard
+  rule: No module of the source is over 300 lines.
+  fix: It probably has two jobs; split it between them.
+  scope: src/**/*.py
+  check: {type: size, max_lines: 300}
+
+- id: no-junk-drawers
+  decision: ADR-0006
+  kind: hard
+  rule: A module is named for its job.
+  scope: src
+  check: {type: files, forbid: "**/{util,utils,helpers,misc,common}.py"}
+  examples:
+    bad: {path: src/adr_ledger/util.py}
+
+- id: typing-is-strict
+  decision: ADR-0006
+  kind: hard
+  rule: mypy runs in strict mode.
+  scope: pyproject.toml
+  check: {type: data, query: $.tool.mypy.strict, equals: true}
+  examples:
+    bad: {path: pyproject.toml, text: "[tool.mypy]\nstrict = false\n"}
+
+- id: ruled-out-libraries
+  decision: ADR-0006
+  kind: hard
+  rule: The libraries that failed us are not dependencies.
+  scope: pyproject.toml
+  check: {type: dependencies, forbid: [hyperscan, tree-sitter-language-pack, pygit2, dulwich]}
+  examples:
+    bad: {path: pyproject.toml, text: "[project]\ndependencies = ['Hyperscan>=0.9']\n"}
+
+- id: one-word-for-each-thing
+  decision: ADR-0006
+  kind: hard
+  rule: >-
+    Code, docs and output use one word for each thing: decision, constraint, scope, check, finding,
+    verdict, directive, waiver, claim, witness, run.
+
+- id: guides-are-current
+  decision: ADR-0006
+  kind: hard
+  rule: AGENTS.md says what this ledger says.
+  fix: Run `make docs`.
+  check: {type: guides}

@@ -1,0 +1,12 @@
+id: ADR-0003
+title: Start-up loads only what the command needs
+status: accepted
+date: 2027-01-02
+context: |
+  `adr` runs before every edit that an agent makes. Loading pydantic, ruamel.yaml and jinja2 takes
+  several times as long as a warm run does.
+decision: |
+  The validated ledger is cached as plain data. pydantic stays in `ledger/`, the model is made of named
+  tuples, and a slow library is imported only on the path that uses it.
+consequences: |
+  Some imports are inside functions, where they are harder to see. A tension watches how many.
