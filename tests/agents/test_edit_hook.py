@@ -158,6 +158,13 @@ def test_code_and_import_chains(claude, repo):
     assert "app/low.py:1" in claude.reason
 
 
+def test_a_baselined_import_excuses_no_other(claude, repo):
+    repo.write({"app/top.py": "", "app/low.py": "import app.top\n", "app/other.py": ""}).constraints(LAYERS)
+    assert repo.adr("baseline", "c").exit == 0
+    assert claude.write("app/low.py", "import app.top\nimport app.other\n") is None
+    assert claude.write("app/low.py", "import app.top\nimport app.top\n") == "deny"
+
+
 def test_dependencies_also_through_an_include(claude, repo):
     repo.write({"requirements.txt": "-r pins.txt\n", "pins.txt": "click\n"})
     repo.constraints({"check": {"type": "dependencies", "forbid": "requests", "require": "click"}})
@@ -239,6 +246,8 @@ def test_input_that_makes_no_sense_asks(claude, text):
 
 def test_what_cannot_be_judged_asks(claude, repo, monkeypatch):
     assert claude.edit("src/a.py", "not there", "TODO") == "ask"
+    assert claude.write("src/a.py", "\0 TODO") == "ask" and claude.write("docs/a.bin", "\0") is None
+    assert claude.write("src/\0", "") == claude.write("src/\ud800", "") == "ask"
     assert claude.write("src", "") == claude.write("src/a.py", None) == "ask"
     assert Conversation(repo, arguments=["--agnet", "x"]).write("src/a.py", "") == "ask"
     monkeypatch.setattr("adr_ledger.agents.edits.breaches", lambda *_: sys.exit(1))

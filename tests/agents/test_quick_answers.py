@@ -50,11 +50,16 @@ def test_no_edit_that_it_spares_has_more_findings(repo, root):
     repo.write({root + path: text for path, text in FILES.items()})
     repo.constraints(*({"id": f"c{n}", "scope": root + "app", "check": c} for n, c in enumerate(CHECKS)))
     project, seen = open_project(str(repo.root)), Counter()
-    before = project.context()
+    before, constraints = project.context(), project.ledger.constraints.values()
+
+    def count(constraint, context):
+        return len(examine(constraint, *constraint.gates[0], context).findings)
+
+    counts = [count(constraint, before) for constraint in constraints]
     for path, line in itertools.product(EDITED, [*(f"import {m}" for m in ADDED), "from .. import top"]):
         after = before.over(OverlayTree(project.tree, {root + path: (FILES.get(path, "") + line).encode()}))
-        for constraint in project.ledger.constraints.values():
-            old, new = (len(examine(constraint, *constraint.gates[0], c).findings) for c in (before, after))
+        for constraint, old in zip(constraints, counts, strict=True):
+            new = count(constraint, after)
             earlier = before if path in FILES else None
             is_spared = adds_nothing(constraint.check, root + path, earlier, after, lambda _: True)
             assert not (is_spared and new > old), (path, line, constraint.check)

@@ -152,9 +152,12 @@ def test_a_frozen_path_changed_through_the_shell_blocks(repo):
         (".adr/config.yaml", "agents: {claude: {edit: '**'}}"),
         (".claude/settings.json", "{}"),
         ("constraints/all.yaml", ""),
+        ("schema.json", "{}"),
     ],
 )
 def test_the_person_is_told_which_rules_changed(claude, repo, path, text):
+    repo.write({"schema.json": '{"required": ["a"]}', "a.json": '{"a": 1}'})
+    repo.constraints({"scope": "a.json", "check": {"type": "data", "schema": "schema.json"}})
     repo.adr("hook", "install", "claude")
     claude.start()
     repo.write({".claude/settings.local.json": '{"permissions": {"allow": ["Read"]}}'})

@@ -16,7 +16,10 @@ _STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 def target(tool: str, given: Mapping[str, Any]) -> str:
-    return text_field(given, "notebook_path" if tool == "NotebookEdit" else "file_path")
+    path = text_field(given, "notebook_path" if tool == "NotebookEdit" else "file_path")
+    if "\0" in path or path.encode(errors="replace").decode() != path:
+        raise AdrError(f"no file can be called {path!a}")
+    return path
 
 
 def content_after(tool: str, given: Mapping[str, Any], old: bytes | None) -> bytes:

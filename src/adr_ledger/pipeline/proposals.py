@@ -11,7 +11,7 @@ from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.facts import FactStore
 from adr_ledger.checks.registry import check_type
 from adr_ledger.checks.scanner import Scanner
-from adr_ledger.formats.text import decode
+from adr_ledger.formats.text import decode, is_binary
 from adr_ledger.model.ledger import Constraint, Scope, Spec
 from adr_ledger.model.outcome import Finding, Outcome
 from adr_ledger.pipeline.examining import Prepared, examine, prepare, run_prepared
@@ -33,6 +33,7 @@ _FOR_LATER: dict[str, Spec] = {
     "dependencies": {"require": []},
 }
 _NOT_FOR_ONE_EDIT = ("command", "review", "guides")
+_BY_NAME = ("files", "changes")
 _FOLLOW_IMPORTS = ("imports", "layers", "cycles")
 # An edit to a file that these reach by an import or an include can add findings in another.
 _FOLLOW_REFERENCES = (*_FOLLOW_IMPORTS, "dependencies")
@@ -85,6 +86,9 @@ def breaches(project: Project, proposal: Proposal) -> list[Breach]:
     if linked and is_listed(path):
         compared += _in_the_tree(project, linked, proposal)
     found = [_breach(project, proposal, *each) for each in compared]
+    if is_binary(decode(proposal.new)) and not is_binary(decode(proposal.old or b"")):
+        hidden = "a NUL would make the file binary, and its text would go unread"
+        found += [Breach(g.constraint, (), hidden) for g in alone + linked if g.spec["type"] not in _BY_NAME]
     return [breach for breach in found if (breach.findings or breach.doubt) and is_listed(path)]
 
 
@@ -157,11 +161,16 @@ def _in_the_tree(project: Project, gates: Sequence[_Gate], proposal: Proposal) -
     compared = [
         (gate.constraint, examine(*gate, before), new)
         for gate, new in outcomes
-        if new.findings or why_unevaluable(new)
+        if why_unevaluable(new) or _has_live_findings(project, gate.constraint, new)
     ]
     if was_cold:  # otherwise the few files that changed are quicker to read again than all is to write
         project.store.save()
     return compared
+
+
+def _has_live_findings(project: Project, constraint: Constraint, outcome: Outcome) -> bool:
+    covered = cover(constraint, outcome, project.baseline(constraint.id), project.today)
+    return not all(finding.covered for finding in covered.findings)
 
 
 def _breach(

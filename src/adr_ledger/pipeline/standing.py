@@ -39,10 +39,12 @@ def standing_at_head(project: Project) -> Standing:
 
 
 def rule_digests(project: Project) -> dict[str, str]:
-    """By path, for the ledger, its config, its baselines and its trust file."""
+    """By path, for the ledger, its config, baselines and trust file, and the files that it names."""
     decisions, constraints = ledger_texts(project.tree, project.ledger.config)
     texts = decisions | constraints
-    for path in (*CONFIG_PATHS, TRUST_PATH, *project.baseline_files.values()):
+    named = [decision.document for decision in project.ledger.decisions.values()]
+    named += [(c.check or {}).get("schema") for c in project.ledger.constraints.values()]
+    for path in (*CONFIG_PATHS, TRUST_PATH, *project.baseline_files.values(), *filter(None, named)):
         if project.tree.stored_under(path):
             texts[path] = ""
             with suppress(Unreadable):
