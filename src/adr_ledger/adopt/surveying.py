@@ -1,12 +1,10 @@
-"""What a repository shows of itself: its languages, its tools, and what could be imported. Nothing is run."""
+"""What a repository shows of itself: its languages and its tools. Nothing is run."""
 
 import posixpath
 import re
 from collections import Counter
 from typing import NamedTuple
 
-from adr_ledger.model import globs
-from adr_ledger.model.ledger import Ledger
 from adr_ledger.tree.base import Tree, Unreadable
 
 # The extensions of each language pack's sources.
@@ -22,10 +20,7 @@ PACKS = ("hygiene", *LANGUAGES, "agents")
 
 _LEAST_SHARE = 0.1  # of the source files; below it a language is a stray script
 _ALWAYS_ENOUGH = 200
-_NOT_OURS = r"(^|/)(node_modules|site-packages|vendor|dist|target|obj)/|\.min\.js$"
-_RECORD_FOLDER = r"(?i)((?:.*?/)??(?:[^/]*[-_])?(?:adrs?|decisions|decision[-_](?:records|log)))/"
-_PROSE = (".md", ".markdown", ".rst", ".adoc", ".asciidoc")
-_NOT_A_RECORD = r"(?i)(readme|index|toc|.*template.*)\.\w+"
+NOT_OURS = r"(^|/)(node_modules|site-packages|vendor|dist|target|obj)/|\.min\.js$"
 
 
 class Tool(NamedTuple):
@@ -38,7 +33,7 @@ class Tool(NamedTuple):
 
 
 def packs_for(tree: Tree) -> list[str]:
-    ours = [path for path in tree.paths if not re.search(_NOT_OURS, path)]
+    ours = [path for path in tree.paths if not re.search(NOT_OURS, path)]
     extensions = Counter(path.rpartition(".")[2] for path in ours)
     sizes = {pack: sum(extensions[each] for each in known) for pack, known in LANGUAGES.items()}
     enough = min(_ALWAYS_ENOUGH, max(1, _LEAST_SHARE * sum(sizes.values())))
@@ -55,7 +50,7 @@ def _tool(name: str, rule: str, scope: str, run: str, **keys: object) -> Tool:
 
 
 def _python_tools(tree: Tree) -> list[Tool]:
-    settings = "\n".join(_text(tree, path) for path in ("pyproject.toml", "setup.cfg", "tox.ini"))
+    settings = "\n".join(text_or_blank(tree, path) for path in ("pyproject.toml", "setup.cfg", "tox.ini"))
 
     def is_set_up(name: str, *files: str) -> bool:
         return bool(re.search(rf"(?m)^\[(tool[.:])?{name}\b", settings)) or any(
@@ -71,7 +66,7 @@ def _python_tools(tree: Tree) -> list[Tool]:
         tools.append(_tool("flake8", "flake8 finds nothing.", "*.py", f"{runner}flake8"))
     if is_set_up("mypy", "mypy.ini", ".mypy.ini"):
         # Without `files` in its settings, mypy needs to be told where to look.
-        own = settings + _text(tree, "mypy.ini") + _text(tree, ".mypy.ini")
+        own = settings + text_or_blank(tree, "mypy.ini") + text_or_blank(tree, ".mypy.ini")
         run = f"{runner}mypy" + " ." * (not re.search(r"(?m)^files\s*=", own))
         tools.append(_tool("mypy", "mypy finds nothing.", "*.py", run, violated_on=[1]))
     if is_set_up("pytest", "pytest.ini", "conftest.py", "tests/conftest.py"):
@@ -84,7 +79,7 @@ def _package_scripts(tree: Tree) -> list[Tool]:
     import pyjson5
 
     try:
-        scripts = dict(pyjson5.decode(_text(tree, "package.json"))["scripts"])
+        scripts = dict(pyjson5.decode(text_or_blank(tree, "package.json"))["scripts"])
     except (pyjson5.Json5Exception, LookupError, TypeError, ValueError):
         return []
     locks = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
@@ -113,27 +108,7 @@ def _toolchains(tree: Tree) -> list[Tool]:
     return tools
 
 
-def record_folders(tree: Tree, ledger: Ledger) -> dict[str, int]:
-    """Folders of decision records that no decision has a document in, each with how many it holds."""
-    named = _text(tree, ".adr-dir").strip().strip("/")  # where adr-tools keeps them
-    documents = [decision.document for decision in ledger.decisions.values() if decision.document]
-    folders = Counter[str]()
-    for path in tree.paths:
-        if path.lower().endswith(_PROSE) and not re.fullmatch(_NOT_A_RECORD, posixpath.basename(path)):
-            if named and globs.is_under(path, named):
-                folders[named] += 1
-            elif (found := re.match(_RECORD_FOLDER, path)) and not re.search(_NOT_OURS, path):
-                folders[found[1]] += 1
-    return {f: count for f, count in folders.items() if not any(globs.is_under(d, f) for d in documents)}
-
-
-def contract_files(tree: Tree) -> list[str]:
-    """The files that hold import-linter's contracts."""
-    candidates = (".importlinter", "setup.cfg", "pyproject.toml")
-    return [path for path in candidates if re.search(r"(?m)^\[+(tool\.)?importlinter\b", _text(tree, path))]
-
-
-def _text(tree: Tree, path: str) -> str:
+def text_or_blank(tree: Tree, path: str) -> str:
     try:
         return tree.text(path) if path in tree else ""
     except Unreadable:

@@ -6,6 +6,7 @@ import shlex
 import click
 
 from adr_ledger.adopt import changing, surveying
+from adr_ledger.adopt.importing.finding import contract_files, new_record_folders
 from adr_ledger.adopt.starting import Start
 from adr_ledger.adopt.surveying import PACKS, Tool
 from adr_ledger.adopt.workflow import PLACEHOLDER, WORKFLOW_PATH, workflow_for
@@ -117,12 +118,9 @@ def _next_steps(page: Page, start: Start, offered: list[Tool]) -> None:
     steps = [("adr validate", "run the checks")]
     steps += [
         (f"adr import {shlex.quote(folder)}", f"bring in {counted(count, 'decision record')}")
-        for folder, count in surveying.record_folders(tree, start.ledger).items()
+        for folder, count in new_record_folders(tree, start.ledger).items()
     ]
-    steps += [
-        (f"adr import {path}", "bring in import-linter's contracts")
-        for path in surveying.contract_files(tree)
-    ]
+    steps += [(f"adr import {path}", "bring in import-linter's contracts") for path in contract_files(tree)]
     steps += [(f"adr init --command {tool.name}", f"make `{shown(tool.check)}` a check") for tool in offered]
     steps.append(("adr new TITLE", "write a decision of your own"))
     width = max(len(step) for step, _ in steps) + 2

@@ -1,0 +1,1 @@
+"""Bringing decision records and import-linter's contracts into the ledger."""

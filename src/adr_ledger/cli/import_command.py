@@ -1,0 +1,63 @@
+"""`adr import`."""
+
+from typing import get_args
+
+import click
+
+from adr_ledger.adopt.importing.running import Imported, run_import
+from adr_ledger.cli.ids import decision_ids
+from adr_ledger.cli.options import root_option
+from adr_ledger.cli.output import say
+from adr_ledger.formats.text import counted
+from adr_ledger.ledger.schema.decision import Status
+from adr_ledger.pipeline.project import open_project
+
+
+@click.command("import")
+@click.argument("paths", nargs=-1, type=click.Path(), metavar="[PATH]...")
+@click.option(
+    "--status",
+    type=click.Choice(get_args(Status), case_sensitive=False),
+    help="For records that state none.  [default: accepted]",
+)
+@click.option(
+    "--decision", metavar="ID", shell_complete=decision_ids, help="The decision that new contracts come from."
+)
+@click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
+@root_option
+def command(
+    paths: tuple[str, ...], status: str | None, decision: str | None, dry_run: bool, root: str | None
+) -> None:
+    """Bring in decision records or import-linter contracts.
+
+    PATH is a folder of records, one record, or import-linter's configuration. With no PATH, the
+    usual places are tried. Importing again picks up what has changed and keeps hand edits.
+
+    \b
+    adr import docs/adr
+    adr import pyproject.toml
+    """
+    done = run_import(open_project(root), paths, status=status, decision=decision, write=not dry_run)
+    sections = {
+        "Updated": [f"{name}: {'; '.join(changes)}" for name, changes in done.updated.items()],
+        **done.remarks,
+        "NO LONGER ENFORCED": done.lapsed,
+    }
+    say(_summary(done))
+    for heading, lines in sections.items():
+        if lines:
+            say("", f"{heading} ({len(lines):,}):", *(f"  {line}" for line in lines))
+    if dry_run:
+        say("", "Nothing was written, as this was a dry run.")
+    elif done.added:
+        say("", f"Next: `adr {'validate' if done.contracts else 'list'}`.")
+
+
+def _summary(done: Imported) -> str:
+    counts = {"record": done.records, "contract": done.contracts}
+    read = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+    if not done.added and not done.updated:
+        return f"Read {read}: nothing to change."
+    return (
+        f"Read {read}: {counted(len(done.added), 'entry', 'entries')} added, {len(done.updated):,} updated."
+    )
