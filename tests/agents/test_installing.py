@@ -138,3 +138,8 @@ def test_a_hook_that_cannot_block_every_edit_is_faulty(repo, change):
     settings["hooks"]["PreToolUse"][0]["hooks"][0] |= change
     repo.write({".claude/settings.json": json.dumps(settings)})
     assert "lacks all or part of PreToolUse" in repo.adr("hook", "status", "claude").out
+
+
+def test_settings_that_git_ignores_are_pointed_out(repo):
+    assert "ignores" not in repo.adr("hook", "install", "claude").out
+    assert "git ignores" in repo.write({".gitignore": ".claude/"}).adr("hook", "status", "claude").out

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from adr_ledger.agents import claude_settings, git_hooks
 from adr_ledger.model.errors import AdrError
+from adr_ledger.pipeline.listed import would_be_listed
 from adr_ledger.system.folders import work_tree_top
 
 TARGETS = ("claude", "git")
@@ -50,4 +51,6 @@ def _claude_state(root: str) -> tuple[str, str]:
     state, detail = claude_settings.state(root)
     if state == "installed" and claude_settings.runs_from_path(root) and not shutil.which("adr-ledger"):
         return "faulty", f"{detail} calls `adr-ledger`, which is not on PATH"
+    if state == "installed" and not would_be_listed(root, detail):
+        return state, f"{detail}, which git ignores, so nobody else has it"
     return state, detail

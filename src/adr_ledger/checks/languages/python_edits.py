@@ -30,27 +30,28 @@ def adds_nothing(
         marker = f"{folder}/__init__.py"
         return marker != path and bool(after.tree.stored_under(marker)) and is_listed(marker)
 
-    # A file has one name, however it is imported, only in a package at the top or in `src`.
-    root = "src/" * path.startswith("src/")
-    parts = path.removeprefix(root).removesuffix(".py").split("/")
-    has_one_name = path.isascii() and "." not in "".join(parts) and not spec["roots"]
-    has_one_name = has_one_name and len(parts) > 1 and is_package(root + parts[0])
+    module = _only_name(path, is_package) if not spec["roots"] else None
     if before is None:
+        folder, _, stem = path.removesuffix(".py").rpartition("/")
         # Below `src`, an import of `src.shop.new` would come to mean something else.
-        if (
-            root
-            or not has_one_name
-            or not is_package(path.rpartition("/")[0])
-            or _could_name(spec, parts[-1])
-        ):
+        if not module or path.startswith("src/") or not is_package(folder) or _could_name(spec, stem):
             return False
     elif (earlier := _imports(path, before)) is None:
         return False
     else:
         imports -= earlier
-    if has_one_name and not (root and is_package("src")) and _is_in_free_layer(spec, ".".join(parts)):
+    if module and _is_in_free_layer(spec, module):
         return True
     return all(_leads_nowhere(spec, path, statement, after.tree) for statement in imports)
+
+
+def _only_name(path: str, is_package: Callable[[str], bool]) -> str | None:
+    """A file has one name, however it is imported, only in a package at the top or in `src`."""
+    root = "src/" * path.startswith("src/")
+    parts = path.removeprefix(root).removesuffix(".py").split("/")
+    if not path.isascii() or "." in "".join(parts) or len(parts) == 1 or (root and is_package("src")):
+        return None
+    return ".".join(parts) if is_package(root + parts[0]) else None
 
 
 def _imports(path: str, context: Context) -> Counter[Import] | None:
