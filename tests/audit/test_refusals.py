@@ -80,6 +80,11 @@ def test_a_key_that_does_not_count(repo, run, entry, cause):
     assert ("2 passed" in done.out) == (not cause)
 
 
+def test_trusting_a_key_says_within_what_limits(repo):
+    done = repo.adr("key", "trust", key_pair(repo) + ".pub", "--project", "p", "--valid-until", "2030-01-31")
+    assert done.out.endswith("as witness, for the project p, until 2030-01-31.\n")
+
+
 def test_a_revocation_beats_every_grant(repo, run):
     repo.adr("key", "trust", key_pair(repo) + ".pub")
     repo.adr("key", "revoke", "ci")

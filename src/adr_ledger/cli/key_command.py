@@ -89,7 +89,9 @@ def trust(
     wanted = TrustedKey(name or "", key, fingerprint(key), given, project, valid_from, valid_until)
     stem = nfc(os.path.basename(public_key).strip(". ").partition(".")[0].strip())
     path, entry = _edit(trust_file, root, lambda path, text: with_key(path, text, wanted, stem))
-    say(f"{path} trusts {entry.label} as {', '.join(entry.roles)}.")
+    limits = {"for the project": entry.project, "from": entry.valid_from, "until": entry.valid_until}
+    limited = "".join(f", {words} {value}" for words, value in limits.items() if value)
+    say(f"{path} trusts {entry.label} as {', '.join(entry.roles)}{limited}.")
 
 
 @command.command()

@@ -28,5 +28,5 @@ def parse_trust(path: str, text: str) -> tuple[TrustedKey, ...]:
 
 def _trusted_key(model: TrustedKeyModel) -> TrustedKey:
     key = parse_public_key(model.key)
-    fields = model.model_dump() | {"key": key, "keyid": fingerprint(key), "roles": tuple(model.roles)}
-    return TrustedKey(**fields)
+    limits = model.model_dump(exclude={"name", "key", "roles"})
+    return TrustedKey(model.name, key, fingerprint(key), tuple(model.roles), **limits)

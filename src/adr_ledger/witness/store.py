@@ -40,7 +40,7 @@ def files_at(place: str) -> list[str]:
     """A file itself, or the witness files at any depth in a folder, by name."""
     if not os.path.isdir(place):
         return [place]
-    found = []
+    found: list[str] = []
     for folder, inner, names in os.walk(place, onerror=_raise):
         if os.path.basename(os.path.abspath(folder)) == STATE_FOLDER:
             inner[:] = (name for name in inner if name not in _OTHER_STATEMENTS)
