@@ -2,7 +2,6 @@
 
 import os
 import re
-import time
 
 import click
 
@@ -10,6 +9,7 @@ from adr_ledger.cli.options import root_option, text_or_json_option
 from adr_ledger.cli.output import emit, progress_line, wants_colour
 from adr_ledger.model.globs import nfc
 from adr_ledger.pipeline import auditing
+from adr_ledger.pipeline.project import utc_now
 from adr_ledger.pipeline.stored_runs import files_in, project_files
 from adr_ledger.pipeline.trusting import auditors_keys
 from adr_ledger.reports import audit_json, audit_text
@@ -98,9 +98,8 @@ def command(
     if (commits is not None or rev is not None) and not work_tree_top(folder):
         raise click.UsageError(f"{'--rev' if commits is None else '--commits'} needs a git repository")
     keys, trusted = auditors_keys(key_files, trust_files)
-    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     expected = None if expect_commit is None else _commit(folder, expect_commit)
-    policy = Policy(keys, now, tuple(map(nfc, only)), expected, max_age, project and nfc(project))
+    policy = Policy(keys, utc_now(), tuple(map(nfc, only)), expected, max_age, project and nfc(project))
     with progress_line() as progress:
         if commits is not None:
             sources = _candidates(files, root, ARCHIVE_BRANCH if branch is None else branch)
