@@ -23,6 +23,7 @@ TENSION = (
     ("text", "line", "said"),
     [
         (RULE + "wiavers: []\n", 7, "unknown key `wiavers`; did you mean `waivers`?"),
+        (RULE + "'': x\n", 7, "unknown key"),
         (RULE + "rule: again\n", 7, "the key `rule` is doubled"),
         (RULE + "severity: low\n", 7, "no author chooses"),
         (RULE + "poles: {}\n", 7, "kind: tension"),

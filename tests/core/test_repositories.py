@@ -126,6 +126,13 @@ def test_any_difference_from_the_commit_is_dirty(repo, edit):
     assert repo.validate("--staged").json["dirty"]
 
 
+def test_a_replaced_commit_is_judged_as_it_is(repo):
+    repo.write({"src/a": ""}).constraints(NO_TODO).commit()
+    repo.write({"src/a": "TODO"}).commit()
+    repo.git("replace", "HEAD", "HEAD~")
+    assert repo.validate("--rev", "HEAD").exit == 1
+
+
 def test_a_repository_with_no_commit(repo):
     report = repo.write({"src/a": "TODO"}).constraints(NO_TODO).validate("--changed").json
     assert (report["commit"], report["dirty"], report["summary"]["violated"]) == (None, True, 1)

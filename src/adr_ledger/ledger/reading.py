@@ -96,7 +96,7 @@ def _locate(value: Any, place: tuple[int | str, ...]) -> tuple[list[str], int | 
             # A union's tag comes first in the path, and may be spelled like one of the keys.
             if not tag_passed and step in (str(value.get("type")).lower(), str(value.get("kind")).lower()):
                 tag_passed = True
-            elif key := next((key for key in value if key == step), None):
+            elif (key := next((key for key in value if key == step), None)) is not None:
                 value, line, tag_passed = value[key], getattr(key, "line", line), False
                 keys.append(key)
         elif isinstance(value, list) and isinstance(step, int) and step < len(value):

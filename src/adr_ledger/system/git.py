@@ -22,6 +22,9 @@ def start(root: str, *args: str, env: Mapping[str, str] | None = None) -> "subpr
         environment["GIT_INDEX_FILE"] = os.path.abspath(index)
     # An audited repository's own config must not get to name a program for us to run.
     options = ["--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"]
+    # Nor may it show one commit's files or parents under another's id.
+    options += ["--no-replace-objects", "-c", "advice.graftFileDeprecated=false"]
+    environment["GIT_GRAFT_FILE"] = os.devnull
     try:
         return subprocess.Popen(
             ["git", *options, *map(path_bytes, args)],
