@@ -35,7 +35,10 @@ def _quick_cases(project):
         "for PATH": Case([project.adr("for", project.edited)]),
         "edit hook, let through": Case([_edit_hook(project, "total = 1\n")]),
         "edit hook, denied": Case([_edit_hook(project, "value = eval(text)\n")]),
-        "edit hook, an import added": Case([_edit_hook(project, "import colorsys\n")]),
+        "edit hook, an outside import added": Case([_edit_hook(project, "import colorsys\n")]),
+        "edit hook, an own import added": Case(
+            [_edit_hook(project, f"import {project.layers[-1]} as own\n")]
+        ),
     }
 
 
@@ -53,7 +56,7 @@ def _cases(project):
     ]
     cases = {command: Case([project.adr(*command.split())]) for command in commands}
     cases["query (findings by constraint)"] = Case(
-        [project.adr("query", "select count(*) from findings group by 'constraint'")]
+        [project.adr("query", "select count(*) from findings group by constraint_id")]
     )
     cases["session start hook"] = Case([_hook(project, "SessionStart", source="startup")])
     cases["stop hook"] = Case([_hook(project, "Stop", stop_hook_active=False)])
@@ -79,6 +82,7 @@ async def _mcp_calls(project, rounds):
     calls = {
         "rules_for": {"paths": [project.edited]},
         "check_edit": {"path": project.edited, "content": "value = eval(text)\n"},
+        "read_decision": {"id": "D1"},
         "validate": {},
         "coverage": {},
         "query": {"sql": "select count(*) from findings"},

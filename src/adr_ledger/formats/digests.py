@@ -32,10 +32,12 @@ def address_of(value: Any) -> str:
 
 def manifest(digests: Mapping[str, str]) -> bytes:
     """What `b3sum` prints for these files, sorted by the bytes of their paths."""
-    entries = sorted((path_bytes(path), digest.encode()) for path, digest in digests.items())
-    return b"".join(_manifest_line(path, digest) for path, digest in entries)
+    lines = [_manifest_line(path, digests[path]) for path in sorted(digests, key=path_bytes)]
+    return path_bytes("".join(lines))
 
 
-def _manifest_line(path: bytes, digest: bytes) -> bytes:
-    escaped = path.replace(b"\\", b"\\\\").replace(b"\n", b"\\n")
-    return b"%s%s  %s\n" % (b"\\" if escaped != path else b"", digest, escaped)
+def _manifest_line(path: str, digest: str) -> str:
+    if "\\" not in path and "\n" not in path:
+        return f"{digest}  {path}\n"
+    escaped = path.replace("\\", "\\\\").replace("\n", "\\n")
+    return f"\\{digest}  {escaped}\n"

@@ -33,7 +33,7 @@ def well_formed(path: str) -> str:
 
 def path_bytes(path: str) -> bytes:
     """A path as git and the disk have it, whatever the locale."""
-    return path.encode(errors="surrogateescape")
+    return path.encode("utf-8", "surrogateescape")
 
 
 def path_text(name: bytes) -> str:
