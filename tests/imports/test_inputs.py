@@ -1,5 +1,7 @@
 """An outcome lists all that it depends on, over generated projects in every language."""
 
+from types import MappingProxyType
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -17,6 +19,7 @@ PARTS = ("a", "b", "c", "d")
 
 class Nothing(Tree):
     paths = ()
+    closed_folders = MappingProxyType({})
 
     def open(self, path):
         raise Unreadable("gone")
@@ -41,7 +44,7 @@ LANGUAGES = [
         ["p/s/?.py", "p/s/?/__init__.py", "p/s/?/m.py", "q/src/s/?.py"],
         declaring("", "from s import ?\n", "from ..? import m\n", "import s.?.m\n"),
         {
-            "p/pyproject.toml": [""],
+            "p/pyproject.toml": ["", 'tool.maturin.python-source = "s"'],
             "p/__init__.py": [""],
             "p/s/__init__.py": ["", "import s.a"],
             "p/s/setup.py": [""],
@@ -50,8 +53,10 @@ LANGUAGES = [
     (
         "p/s",
         "/",
-        ["p/s/?.ts", "p/s/?/index.js", "p/s/?/m.ts"],
-        declaring("", "import './?';", "import '../?/m.js';", "import '@/?';", "import 'w/?';"),
+        ["p/s/?.ts", "p/s/?/index.js", "p/s/?/m.ios.ts", "p/s/?/m.ts"],
+        declaring(
+            "", "import './?';", "import '../?/m.js';", "import '@/?';", "import 'w/?';", "import '~/?';"
+        ),
         {
             "p/tsconfig.json": ['{"extends": "../base"}', "{"],
             "p/s/package.json": ['{"name": "w"}'],
@@ -70,11 +75,18 @@ LANGUAGES = [
         "crate",
         "::",
         ["p/src/?.rs", "p/src/?/m.rs", "q/src/?.rs"],
-        declaring("", "use crate::?::m;", "use super::*; fn f() { ?::m::g() }", "use t::?;"),
+        declaring(
+            "",
+            "use crate::?::m;",
+            "use super::*; fn f() { ?::m::g() }",
+            "use t::?;",
+            "use u::?;",
+            '#[path="?.rs"] mod m;',
+        ),
         {
-            "p/Cargo.toml": ['[package]\nname="s"', "["],
+            "p/Cargo.toml": ['[package]\nname="s"', "[", 'package.name="s"\ndependencies.u.package="t"'],
             "q/Cargo.toml": ['[package]\nname="t"'],
-            "p/src/lib.rs": ["mod d {}"],
+            "p/src/lib.rs": ["mod d {}", '#[path="c/m.rs"] mod d;'],
         },
     ),
     (
@@ -84,7 +96,7 @@ LANGUAGES = [
         declaring(
             "namespace S.?; class T? {}", "global using S.?;", "class U { T? t; }", "class V { S.?.T? t; }"
         ),
-        {"p/p.csproj": [""]},
+        {"p/p.csproj": ["", '<Project><Using Include="S.d"/></Project>']},
     ),
     (
         "s",

@@ -104,9 +104,8 @@ def test_the_keys_of_cycles(repo, more, found):
         "s/c.py": "import out",
         "out.py": "import s.a",
     }
-    done = judge(
-        repo, {"type": "cycles", "among": "s"} | more, files, "s/a" if more.get("transitive") else "*.py"
-    )
+    check = {"type": "cycles", "among": "s", "transitive": False}
+    done = judge(repo, check | more, files, "s/a" if more.get("transitive") else "*.py")
     assert (done.exit, len(done.places())) == (found, found)
 
 

@@ -5,7 +5,7 @@ import re
 from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.checks.languages.essence import essence
 from adr_ledger.checks.languages.names import members_of
-from adr_ledger.checks.languages.registry import consults, requests
+from adr_ledger.checks.languages.registry import consults, is_source, requests
 from adr_ledger.checks.scanner import Request
 from adr_ledger.model.outcome import Outcome
 
@@ -26,7 +26,7 @@ def _plan(job: Job) -> list[Request]:
     is_likely = re.compile(
         "|".join(f"/{re.escape(word)}[/.]" if word else "" for word in words) or "(?!)"
     ).search
-    return list(requests(path for path in job.paths if is_likely("/" + path)))
+    return [(tuple(filter(is_source, job.paths)), ()), *requests(p for p in job.paths if is_likely("/" + p))]
 
 
 CHECK = CheckType(_run, plan=_plan, consults=consults, essence=essence)

@@ -20,10 +20,7 @@ class Edge(NamedTuple):
     kinds: int
     imported: str
     files: tuple[str, ...] = ()  # the project's files that a chain goes on through
-    stated: str = (
-        ""  # the module above `imported` that the statement names, if it takes several things from it
-    )
-    mentions: Collection[str] = ()  # the names that the file may be taking from `imported` unqualified
+    stated: str = ""  # the module above `imported` that the statement names, if it takes things from it
 
 
 class Question(NamedTuple):
@@ -87,7 +84,21 @@ class Modules(ABC):
         """The names in the graph that a name in the ledger stands for."""
         return [name]
 
+    def is_importable(self, path: str) -> bool:
+        return True
+
+    def unwritten(self, path: str, sought: Sequence[Name], scope: Collection[str]) -> Iterable[Edge]:
+        """The file's uses of these outside modules that none of its statements spells out."""
+        return ()
+
     def exists(self, name: Name) -> bool:
+        return self.has_files(name) or self.is_inline(name)
+
+    def is_inline(self, name: Name) -> bool:
+        """Whether it is declared inside another module's file."""
+        return False
+
+    def has_files(self, name: Name) -> bool:
         found = next(
             (module for start in name.starts for module in self.starting(start) if name.covers(module)), None
         )

@@ -28,7 +28,6 @@ class Chains:
         onward: Callable[[Edge], Sequence[str]],
     ) -> None:
         """`goals` gives the goals that an edge arrives at, with the module; `onward` the files to enter."""
-        self._graph = graph
         self._onward = onward
         self._routes: dict[str, dict[str, Route]] = {}  # by file, then by goal
         leading_to: dict[str, list[Edge]] = {}
@@ -62,13 +61,16 @@ class Chains:
                 if goal not in best or route.steps < best[goal].steps:
                     best[goal] = route
         # A chain that comes back through its first file is reported where it leaves that file for good.
+        if edge.path not in self._routes:
+            return best
         return {goal: r for goal, r in best.items() if all(e.path != edge.path for e in _first_steps(r))}
 
-    def describe(self, edge: Edge, route: Route) -> str:
-        names = self._graph.modules.names
-        steps = [f"{names[step.path]} ({step.path}:{step.place[0]})" for step in _first_steps(route)]
-        hidden = [f"({route.steps - len(steps):,} more)"] * (route.steps > len(steps))
-        return " -> ".join([names[edge.path], *steps, *hidden, route.end])
+
+def describe(graph: Graph, edge: Edge, route: Route) -> str:
+    names = graph.modules.names
+    steps = [f"{names[step.path]} ({step.path}:{step.place[0]})" for step in _first_steps(route)]
+    hidden = [f"({route.steps - len(steps):,} more)"] * (route.steps > len(steps))
+    return " -> ".join([names[edge.path], *steps, *hidden, route.end])
 
 
 def _first_steps(route: Route | None) -> list[Edge]:

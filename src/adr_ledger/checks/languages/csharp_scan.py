@@ -11,6 +11,8 @@ from adr_ledger.checks.languages.statements import Scan
 from adr_ledger.checks.probes import Source
 from adr_ledger.checks.syntax import has_syntax_error, parsed
 
+MAX_NAMESPACE = 500  # characters, as in a ledger
+
 _NOT_CODE = (
     "comment", "string_literal", "verbatim_string_literal", "raw_string_literal", "character_literal",
     "string_content", "interpolation_format_clause", "preproc_arg",
@@ -39,8 +41,11 @@ def scan(source: Source, dialect: str) -> Scan:
     regions, usings = _regions(code), list(_USING.finditer(code))
     statements: list[Statement] = []
     for using in usings:
-        form = NAMED if using[2] or using[3] else EVERYWHERE if using[1] else OPEN
-        within = "" if using[4] else _namespace_at(regions, using.start())
+        if using[1]:
+            form, within = EVERYWHERE, using[3] or ""
+        else:
+            form = NAMED if using[2] or using[3] else OPEN
+            within = "" if using[4] else _namespace_at(regions, using.start())
         statements.append((places.of(*using.span()), form, squeezed(using[5]), within))
     aliases = {using[3]: squeezed(using[5]) for using in usings if using[3]}
     code = without(code, sorted(found.span() for found in (*usings, *_NAMESPACE.finditer(code))))
@@ -70,7 +75,7 @@ def _regions(code: str) -> list[Region]:
     opened: list[int | None] = []  # for each open brace, its region
     for found in _BLOCKS.finditer(code):
         if found[1]:
-            name = f"{_namespace_at(regions, found.start())}.{squeezed(found[1])}".lstrip(".")
+            name = f"{_namespace_at(regions, found.start())}.{squeezed(found[1])}".lstrip(".")[:MAX_NAMESPACE]
             opened += [len(regions)] * (found[2] == "{")
             regions.append((found.end(), len(code), name))
         elif found[0] == "{":

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.languages.base import Edge
-from adr_ledger.checks.languages.chains import MAX_STEPS_SHOWN, Chains
+from adr_ledger.checks.languages.chains import MAX_STEPS_SHOWN, Chains, Route, describe
 from adr_ledger.checks.languages.graph import Graph, shown
 from adr_ledger.checks.languages.names import child_of
 from adr_ledger.checks.languages.survey import Survey
@@ -13,7 +13,7 @@ from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import Finding, Outcome
 
 Pair = tuple[str, str]  # a child, and another that it imports
-Link = tuple[Edge, str, str]  # an import, what to call its module, and the chain if it is not direct
+Link = tuple[Edge, str, Route | None]  # an import, what to call its module, and the chain if it is not direct
 
 
 def _families(graph: Graph, spec: Spec) -> dict[str, dict[str, str]]:
@@ -22,7 +22,8 @@ def _families(graph: Graph, spec: Spec) -> dict[str, dict[str, str]]:
     skipped = list(map(graph.name, spec["skip"]))
     for name in map(graph.name, spec["among"]):
         for path, module in graph.modules.names.items():
-            for parent in name.heads(module):
+            is_member = path in graph.in_scope or graph.modules.is_importable(path)
+            for parent in name.heads(module) if is_member else ():
                 depth = 0
                 while child := child_of(parent, module, graph.separator):
                     families.setdefault(parent, {})[path] = child
@@ -33,11 +34,46 @@ def _families(graph: Graph, spec: Spec) -> dict[str, dict[str, str]]:
                     ):
                         break
                     parent, depth = child, depth + 1
-    scope = set(graph.scope)
-    return {parent: family for parent, family in families.items() if not scope.isdisjoint(family)}
+    return {parent: family for parent, family in families.items() if not graph.in_scope.isdisjoint(family)}
 
 
-def _links(graph: Graph, parent: str, family: dict[str, str], *, transitive: bool) -> dict[Pair, list[Link]]:
+class _Detours:
+    """Which files lead back to a parent's children, so that each family's search stays small."""
+
+    def __init__(self, graph: Graph, families: dict[str, dict[str, str]]) -> None:
+        self._importers: dict[str, set[str]] = {}  # by file
+        self._entering: dict[str, set[str]] = {parent: set() for parent in families}
+        by_module: dict[str, set[str]] = {}
+        seen = level = {path for family in families.values() for path in family}
+        while level:
+            graph.load(level)
+            reached = set[str]()
+            for edge in (edge for path in level for edge in graph.edges(path)):
+                by_module.setdefault(edge.imported, set()).add(edge.path)
+                reached.update(edge.files)
+                for target in edge.files:
+                    self._importers.setdefault(target, set()).add(edge.path)
+            level = reached - seen
+            seen |= level
+            graph.followed |= level
+        for module, paths in by_module.items():
+            while module:
+                module = module.rpartition(graph.separator)[0]
+                if module in families:
+                    self._entering[module] |= paths
+
+    def around(self, parent: str, family: dict[str, str]) -> set[str]:
+        """The files outside the family from which a chain reaches it."""
+        found = level = self._entering[parent].difference(family)
+        while level:
+            level = (
+                set[str]().union(*(self._importers.get(path, ()) for path in level)).difference(family, found)
+            )
+            found |= level
+        return found
+
+
+def _links(graph: Graph, parent: str, family: dict[str, str], outside: set[str]) -> dict[Pair, list[Link]]:
     children = set(family.values())
     prefix = parent and parent + graph.separator
 
@@ -46,11 +82,13 @@ def _links(graph: Graph, parent: str, family: dict[str, str], *, transitive: boo
         return {child: shown(edge, child)} if child and child in children else {}
 
     edges = [edge for path in family for edge in graph.edges(path)]
-    found = [(child, (edge, module, "")) for edge in edges for child, module in goals(edge).items()]
-    if transitive:
-        chains = Chains(graph, edges, goals, lambda edge: [path for path in edge.files if path not in family])
+    found: list[tuple[str, Link]] = [
+        (child, (edge, module, None)) for edge in edges for child, module in goals(edge).items()
+    ]
+    if outside:
+        chains = Chains(graph, edges, goals, lambda edge: [path for path in edge.files if path in outside])
         found += [
-            (child, (edge, edge.imported, f" ({chains.describe(edge, route)})"))
+            (child, (edge, edge.imported, route))
             for edge in edges
             for child, route in chains.after(edge).items()
         ]
@@ -61,7 +99,7 @@ def _links(graph: Graph, parent: str, family: dict[str, str], *, transitive: boo
     return links
 
 
-def _cuts(links: dict[Pair, list[Link]], scope: set[str]) -> Iterator[tuple[Pair, list[str]]]:
+def _cuts(links: dict[Pair, list[Link]], scope: frozenset[str]) -> Iterator[tuple[Pair, list[str]]]:
     """Pairs whose removal leaves no cycle, each with a cycle that it closes.
 
     Pairs are kept one by one, those with the most imports first, so what is cut is the lighter side.
@@ -111,25 +149,25 @@ def _way(kept: dict[str, list[str]], start: str, goal: str) -> list[str]:
 def run(job: Job, context: Context) -> Outcome:
     spec = job.spec
     survey = Survey(job, context, spec["among"], own=True)
-    findings: list[Finding] = []
-    examined: set[str] = set()
+    findings: dict[Edge, Finding] = {}  # an import that closes many cycles shows one
+    is_idle = True
     for graph in survey.graphs:
-        families, scope = _families(graph, spec), set(graph.scope)
+        families, scope = _families(graph, spec), graph.in_scope
         members = {path for family in families.values() for path in family}
         graph.load(members)
         graph.followed |= members - scope
-        examined |= members & scope
+        is_idle &= not families
+        detours = _Detours(graph, families) if spec["transitive"] else None
         for parent, family in families.items():
-            links = _links(graph, parent, family, transitive=spec["transitive"])
+            links = _links(graph, parent, family, detours.around(parent, family) if detours else set())
             for pair, cycle in _cuts(links, scope):
                 if len(cycle) > MAX_STEPS_SHOWN + 1:
                     cycle[MAX_STEPS_SHOWN:-1] = [f"({len(cycle) - MAX_STEPS_SHOWN - 1:,} more)"]
                 closes = f"which closes the cycle {' -> '.join(cycle)}; cut {pair[0]} -> {pair[1]}"
-                findings += [
-                    graph.finding(edge, module, f"imports `{module}`{chain}, {closes}")
-                    for edge, module, chain in links[pair]
-                    if edge.path in scope
-                ]
+                for edge, module, route in links[pair]:
+                    if edge.path in scope and edge not in findings:
+                        chain = f" ({describe(graph, edge, route)})" if route else ""
+                        findings[edge] = graph.finding(edge, module, f"imports `{module}`{chain}, {closes}")
     missing = [text for text in spec["among"] if not survey.exists(text)]
-    idle = None if examined else f"no file in its scope is in a child of {' or '.join(spec['among'])}"
-    return survey.outcome(examined, findings, missing, idle)
+    idle = f"no file in its scope is in a child of {' or '.join(spec['among'])}" if is_idle else None
+    return survey.outcome(findings.values(), missing, idle)

@@ -4,6 +4,7 @@ A file that is not there needs no note: it is not in an auditor's slice either, 
 found, and noted, in place of whatever was found before.
 """
 
+import posixpath
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -85,6 +86,11 @@ def joined(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder and name else folder or name
 
 
+def located(folder: str, relative: str) -> str:
+    path = posixpath.normpath(joined(folder, relative) or ".")
+    return "" if path == "." else path
+
+
 def below(folder: str, path: str) -> str:
     return path[len(folder) + 1 :] if folder else path
 
@@ -95,3 +101,19 @@ def upwards(folder: str) -> Iterator[str]:
         yield folder
         folder = folder_of(folder)
     yield ""
+
+
+def table(value: Any, *keys: str) -> dict[str, Any]:
+    """The table below these keys of a settings file; an empty one for anything else."""
+    for key in keys:
+        value = table(value).get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def texts(value: Any) -> list[str]:
+    """Every string in a value, in order: a list's items, or the targets under each condition."""
+    if isinstance(value, list | dict):
+        return [
+            text for item in (value.values() if isinstance(value, dict) else value) for text in texts(item)
+        ]
+    return [value] if isinstance(value, str) else []

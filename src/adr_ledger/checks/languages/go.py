@@ -39,7 +39,11 @@ class GoModules(Modules):
         return next((above for above in upwards(folder) if above in self._roots), "")
 
     def is_own(self, name: str) -> bool:
-        return self._in_module(name)
+        """Also without the major version, which is easily left out."""
+        return any(m and is_under(name, re.sub(r"/v\d+$", "", m)) for m in self._roots.values())
+
+    def is_importable(self, path: str) -> bool:
+        return not path.endswith("_test.go")
 
     def could_have(self, name: str) -> bool:
         head = name.partition("/")[0]
@@ -61,7 +65,7 @@ class GoModules(Modules):
 
     @remembered
     def _package(self, name: str) -> tuple[str, ...]:
-        files = tuple(path for path in self.index.get(name, ()) if not path.endswith("_test.go"))
+        files = tuple(filter(self.is_importable, self.index.get(name, ())))
         self.files.needs.update(files)
         return files
 

@@ -21,6 +21,8 @@ class Graph:
         self._dropped = TYPE_ONLY * (spec["type_only"] == "ignore") | LAZY * (spec["lazy"] == "ignore")
         sides = {text: text.split(ARROW) for text in spec["ignore"]}
         self._ignores = [(text, self.name(a.strip()), self.name(b.strip())) for text, (a, b) in sides.items()]
+        self.sought = [self.name(text) for key in ("forbid", "count") for text in spec.get(key, ())]
+        self.in_scope = frozenset(scope)
 
     def name(self, text: str) -> Name:
         if text not in self._names:
@@ -33,10 +35,9 @@ class Graph:
 
     def edges(self, path: str) -> list[Edge]:
         if path not in self._edges:
+            found = *self.modules.edges(path), *self.modules.unwritten(path, self.sought, self.in_scope)
             # A file that imports itself depends on nothing by that.
-            edges = [
-                e for e in self.modules.edges(path) if not e.kinds & self._dropped and e.files != (path,)
-            ]
+            edges = [edge for edge in found if not edge.kinds & self._dropped and edge.files != (path,)]
             importer = self.modules.names[path]
             ignores = [(text, target) for text, source, target in self._ignores if source.covers(importer)]
             self._edges[path] = [e for e in edges if not self._is_ignored(e, ignores)] if ignores else edges

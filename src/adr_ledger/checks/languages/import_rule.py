@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.languages.base import Edge
-from adr_ledger.checks.languages.chains import Chains
+from adr_ledger.checks.languages.chains import Chains, describe
 from adr_ledger.checks.languages.graph import Graph, leads_to
 from adr_ledger.checks.languages.names import ALONE, STDLIB, Name
-from adr_ledger.checks.languages.statements import GUESSED
+from adr_ledger.checks.languages.statements import GUESSED, PROJECT_WIDE
 from adr_ledger.checks.languages.survey import Survey
 from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import Finding, Outcome
@@ -17,7 +17,7 @@ _NOT_ALLOWED = ""  # the goal of a chain that ends outside `allow`; other goals 
 
 class _Rule:
     def __init__(self, graph: Graph, spec: Spec) -> None:
-        self._sought = [graph.name(text) for text in (*spec["forbid"], *spec["count"])]
+        self._sought = graph.sought
         self._excepted = [graph.name(text) for text in spec["except"]]
         self._allowed = [graph.name(text) for text in spec["allow"]]
         self._known: dict[tuple[object, ...], dict[str, str]] = {}
@@ -25,19 +25,13 @@ class _Rule:
 
     def broken_by(self, edge: Edge) -> dict[str, str]:
         """The goals that the edge arrives at, each with what to call the module."""
-        key = edge.imported, edge.stated, edge.kinds, edge.mentions
+        key = edge.imported, edge.stated, edge.kinds
         if key not in self._known:
             self._known[key] = self._judge(edge)
         return self._known[key]
 
     def _judge(self, edge: Edge) -> dict[str, str]:
-        broken = {}
-        if not self._matching(edge, self._excepted):
-            broken = self._matching(edge, self._sought)
-            for name in self._sought if edge.mentions else ():
-                parent, _, last = name.spellings[0].rpartition(name.separator)
-                if parent == edge.imported and last in edge.mentions:
-                    broken[name.text] = name.spellings[0]
+        broken = {} if self._matching(edge, self._excepted) else self._matching(edge, self._sought)
         if self._allowed and not self._matching(edge, self._allowed) and not edge.kinds & GUESSED:
             return broken or {_NOT_ALLOWED: edge.stated or edge.imported}
         return broken
@@ -55,7 +49,8 @@ def _findings(graph: Graph, rule: _Rule, spec: Spec) -> Iterator[Finding]:
         for edge in graph.edges(path):
             if broken := rule.broken_by(edge):
                 goal, module = next(iter(broken.items()))
-                yield graph.finding(edge, module, f"imports `{module}`{_why(goal, module, spec)}")
+                how = " through a global using of its project" * bool(edge.kinds & PROJECT_WIDE)
+                yield graph.finding(edge, module, f"imports `{module}`{how}{_why(goal, module, spec)}")
             elif edge.files:
                 innocent.append(edge)
     if not spec["transitive"]:
@@ -63,7 +58,7 @@ def _findings(graph: Graph, rule: _Rule, spec: Spec) -> Iterator[Finding]:
     chains = Chains(graph, innocent, rule.broken_by, lambda edge: () if rule.broken_by(edge) else edge.files)
     for edge in innocent:
         for goal, route in chains.after(edge).items():
-            message = f"reaches `{route.end}`{_why(goal, route.end, spec)}: {chains.describe(edge, route)}"
+            message = f"reaches `{route.end}`{_why(goal, route.end, spec)}: {describe(graph, edge, route)}"
             yield graph.finding(edge, edge.imported, message)
 
 
@@ -85,7 +80,7 @@ def run(job: Job, context: Context) -> Outcome:
         imported |= rule.imported
     # A module that is imported and not in the tree is generated, or comes from a package with our prefix.
     missing = [text for text in names if text not in imported and _is_slip(text, survey)]
-    return survey.outcome((path for graph in survey.graphs for path in graph.scope), findings, missing)
+    return survey.outcome(findings, missing)
 
 
 def _is_slip(text: str, survey: Survey) -> bool:

@@ -8,6 +8,7 @@ _STANDARD = tuple(name + "." for name in JAVA)
 
 class JavaModules(QualifiedModules):
     vendors = ("java", "javax", "jakarta", "jdk", "sun")
+    implicit = ("java.lang",)
     front_file = "package-info"
 
     def is_standard(self, name: str) -> bool:

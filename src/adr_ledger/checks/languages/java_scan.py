@@ -30,8 +30,8 @@ def scan(source: Source, dialect: str) -> Scan:
     variables = {name for _, name in named(root, _VARIABLES)}
     dotted, mentions = names_in(text, without(code, (found.span() for found in headers)), variables)
     for _, place, name, is_variable in dotted:
-        # Packages are in lower case, and the first capital starts the class.
-        if found := re.match(r"(?:[a-z_][\w$]*\.)+[A-Z][\w$]*", name):
+        # A package starts and ends in lower case, and a class starts with a capital.
+        if found := re.match(r"(?=[a-z_])(?:[\w$]++\.)*[a-z_][\w$]*+\.[A-Z][\w$]*", name):
             statements.append((place, SHADOWED if is_variable else IN_CODE, found[0], ""))
     outermost = (
         name

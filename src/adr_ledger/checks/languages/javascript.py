@@ -4,16 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from adr_ledger.checks.languages.base import Edge, Modules, remembered
-from adr_ledger.checks.languages.files import Files, folder_of, joined, upwards
-from adr_ledger.checks.languages.javascript_settings import (
-    Aliases,
-    Packages,
-    aliases_of,
-    located,
-    mapped,
-    table,
-    texts,
-)
+from adr_ledger.checks.languages.files import Files, folder_of, joined, located, table, texts, upwards
+from adr_ledger.checks.languages.javascript_settings import Aliases, Packages, aliases_of, mapped
 from adr_ledger.checks.languages.names import TOP, Name
 from adr_ledger.checks.languages.standard import NODE
 from adr_ledger.checks.languages.statements import STANDARD
@@ -24,6 +16,15 @@ Target = tuple[int, str, tuple[str, ...]]  # an edge's kinds, module and files
 _EXTENSION = re.compile(r"(?<=[^/])(?:\.d)?\.(?:[cm]?[jt]s|[jt]sx)\Z")
 _ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts", ".d.mts", ".d.cts")
 _NO_PACKAGE = re.compile(r"[~#$]|@/")  # how aliases start, and no package's name can
+# What bundlers and frameworks are set up to mean, below the nearest package.json.
+_USUAL_ALIASES = {
+    **{alias: ["src/*", "app/*", "*"] for alias in ("@/*", "~/*", "/*")},
+    "$lib": "src/lib",
+    "$lib/*": "src/lib/*",
+}
+_OF_SVELTEKIT = ("$app/", "$env/", "$service-worker")
+_PLATFORMS = (".ios", ".android", ".native", ".web")
+_WITH_REGISTRY = re.compile(r"(?:npm|jsr):/?((?:@[^/]+/)?[^/@]+)(?:@[^/]*)?(.*)")  # as Deno writes them
 _BUILT = re.compile(r"^(?:dist|build|lib|out)/(?:(?:esm?|cjs|types|src)/)?")
 
 
@@ -52,24 +53,22 @@ class JavaScriptModules(Modules):
         """An alias or a workspace package's name also stands for the path that it leads to."""
         if name == TOP or name.startswith("./"):
             return [name if name == TOP else self.name_of(name[2:])]
-        stems = self._in_package(name)
-        if (folder := self._packages.by_name.get(name)) is not None:
-            stems = [folder]
-        elif "*" in name:
-            wildcard = Name(name, [name], "/")
-            stems += [
-                folder for package, folder in self._packages.by_name.items() if wildcard.covers(package)
-            ]
-        for folder in sorted(set(map(folder_of, importers))):
-            aliases = self._aliases(folder)
-            stems += aliases.candidates(name) + [
-                stem.removesuffix("/*") for stem in aliases.candidates(name + "/*")
-            ]
-        paths = [self.name_of(stem) for stem in dict.fromkeys(stems) if stem]
+        written, packages = Name(name, [name], "/"), self._packages.by_name
+        stems = [] if name in packages else self._in_package(name)
+        stems += [folder for package, folder in packages.items() if written.covers(package)]
+        folders = {(self._config(f), self._home(f)): f for f in sorted(set(map(folder_of, importers)))}
+        for folder in folders.values():
+            covered = [key for key in self._aliases(folder).paths if written.covers(key.removesuffix("/*"))]
+            for alias in (name, name + "/*", *covered):
+                meant = self._aliases(folder).candidates(alias) or self._usually(folder, alias)
+                stems += [stem.removesuffix("/*") for stem in meant]
+        # An alias of an index file is that of its folder.
+        paths = [each for path in map(self.name_of, stems) for each in (path.removesuffix("/index"), path)]
         found = [
             path
-            for path in paths
-            if self.holds(path.partition("/*")[0]) and self.exists(Name(path, [path], "/"))
+            for path in dict.fromkeys(filter(None, paths))
+            if self.holds(folder_of(path.partition("*")[0]) if "*" in path else path)
+            and self.exists(Name(path, [path], "/"))
         ]
         plain = self.name_of(name) if self.holds(name.partition("/")[0]) else _outside(name)[1]
         return list(dict.fromkeys([plain, *found]))
@@ -77,7 +76,9 @@ class JavaScriptModules(Modules):
     def resolve(self, path: str) -> Iterator[Edge]:
         folder = folder_of(path)
         for place, kinds, written in self.files.scan(path)[0]:
-            more, imported, files = self._target(folder, written.partition("?")[0])
+            more, imported, files = self._target(
+                folder, written.rpartition("!")[2].partition("?")[0]
+            )  # no loader or query
             yield Edge(path, place, kinds | more, imported, files)
 
     @remembered
@@ -89,7 +90,7 @@ class JavaScriptModules(Modules):
         aliases, home = self._aliases(folder), self._home(folder)
         stems = aliases.candidates(name)
         if name.startswith("#") and home is not None:
-            targets = mapped(table(table(self._packages.by_folder[home]).get("imports")), name)
+            targets = mapped(table(self._packages.by_folder[home], "imports"), name)
             if targets and not any(target.startswith(".") for target in targets):
                 return _outside(targets[0])
             stems += [stem for target in targets for stem in _with_source(home, target)]
@@ -101,7 +102,13 @@ class JavaScriptModules(Modules):
             return self._own(None, in_package[-1])
         if _NO_PACKAGE.match(name) and mapped(aliases.paths, name):
             return self._own(None, stems[0])
-        if _NO_PACKAGE.match(name) and aliases.lacks and not aliases.paths:
+        if found := next(filter(None, map(self._found, self._usually(folder, name))), None):
+            return self._own(found, found)
+        if (
+            _NO_PACKAGE.match(name)
+            and aliases.lacks
+            and not (aliases.paths or name.startswith(_OF_SVELTEKIT))
+        ):
             config = self._config(folder) or ""
             self.files.refuse(
                 config, "extends a file that is not in the project", f"{aliases.lacks} may define {name}"
@@ -112,7 +119,12 @@ class JavaScriptModules(Modules):
         name = self.name_of(path or stem or "index")
         if "node_modules/" in name:
             return _outside(name.rpartition("node_modules/")[2])
-        return 0, name, (path,) if path and path in self.names else ()
+        variants = [file for platform in _PLATFORMS for file in self.index.get(name + platform, ())]
+        self.files.needs.update(variants)
+        return 0, name, (path, *variants) if path and path in self.names else tuple(variants)
+
+    def _usually(self, folder: str, name: str) -> list[str]:
+        return [located(self._home(folder) or "", target) for target in mapped(_USUAL_ALIASES, name)]
 
     @remembered
     def _found(self, stem: str) -> str | None:
@@ -170,6 +182,8 @@ def _with_source(folder: str, target: str) -> list[str]:
 
 
 def _outside(name: str) -> Target:
+    if found := _WITH_REGISTRY.fullmatch(name):
+        name = found[1] + found[2]
     bare = name.removeprefix("node:")
     if bare.partition("/")[0] in NODE:
         return STANDARD, bare, ()

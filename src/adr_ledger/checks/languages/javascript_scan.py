@@ -86,21 +86,25 @@ def _takes_only_types(node: SgNode) -> bool:
 
 def _calls(root: SgNode) -> Iterator[Found]:
     for call in root.find_all(kind="call_expression", has={"field": "function", "regex": _IMPORTERS}):
-        given = call.field("arguments")
-        first = (
-            next((n for n in given.children() if n.is_named() and n.kind() != "comment"), None)
-            if given
-            else None
-        )
-        if first is None or first.kind() not in ("string", "template_string"):
-            continue
-        if first.kind() == "template_string" and "${" in first.text():
-            continue
-        around = {node.kind() for node in call.ancestors()}
-        if not call.text().startswith("import"):
-            yield first, LAZY * bool(around & _FUNCTIONS)
-        else:
-            yield first, TYPE_ONLY if around & _TYPES else LAZY
+        for string in _strings_in(call.field("arguments")):
+            around = {node.kind() for node in call.ancestors()}
+            if not call.text().startswith("import"):
+                yield string, LAZY * bool(around & _FUNCTIONS)
+            else:
+                yield string, TYPE_ONLY if around & _TYPES else LAZY
+
+
+def _strings_in(arguments: SgNode | None) -> Iterator[SgNode]:
+    """The literals that the first argument can be."""
+    pending = [arguments]
+    for node in filter(None, pending):
+        kind = node.kind()
+        if kind == "string" or (kind == "template_string" and "${" not in node.text()):
+            yield node
+        elif kind == "ternary_expression":
+            pending += node.field("consequence"), node.field("alternative")
+        elif kind in ("arguments", "parenthesized_expression", "as_expression"):
+            pending += [each for each in node.children() if each.is_named() and each.kind() != "comment"][:1]
 
 
 def _value(quoted: str) -> str:

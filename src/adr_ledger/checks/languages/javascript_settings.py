@@ -1,11 +1,10 @@
 """What tsconfig.json and package.json say about where a module is."""
 
-import posixpath
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from adr_ledger.checks.languages.files import Files, folder_of, joined
+from adr_ledger.checks.languages.files import Files, folder_of, joined, located, table, texts
 from adr_ledger.formats.documents import parse_document
 from adr_ledger.model import globs
 
@@ -13,24 +12,6 @@ MAX_EXTENDED = 50
 
 _JSON = partial(parse_document, format_name="json")
 _LOCAL = ("workspace:", "file:", "link:", "portal:")
-
-
-def located(folder: str, relative: str) -> str:
-    path = posixpath.normpath(joined(folder, relative) or ".")
-    return "" if path == "." else path
-
-
-def table(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def texts(value: Any) -> list[str]:
-    """Every string in a value, in order: a list's items, or the targets under each condition."""
-    if isinstance(value, list | dict):
-        return [
-            text for item in (value.values() if isinstance(value, dict) else value) for text in texts(item)
-        ]
-    return [value] if isinstance(value, str) else []
 
 
 def mapped(patterns: dict[str, Any], name: str) -> list[str]:
@@ -64,7 +45,7 @@ class Packages:
             name
             for data in self.by_folder.values()
             for key in ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
-            for name, version in table(table(data).get(key)).items()
+            for name, version in table(data, key).items()
             if str(version).startswith(_LOCAL)
         }
         self.by_name: dict[str, str] = {}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.languages.base import Edge
-from adr_ledger.checks.languages.chains import Chains
+from adr_ledger.checks.languages.chains import Chains, describe
 from adr_ledger.checks.languages.graph import Graph, shown
 from adr_ledger.checks.languages.names import ALONE, Name, child_of, inside, members_of
 from adr_ledger.checks.languages.survey import Survey
@@ -84,7 +84,7 @@ class _Order:
         for edge in innocent:
             for goal, route in chains.after(edge).items():
                 if objection := importers[edge.path].objection_to(self._seats[goal]):
-                    message = f"reaches `{route.end}`, but {objection}: {chains.describe(edge, route)}"
+                    message = f"reaches `{route.end}`, but {objection}: {describe(graph, edge, route)}"
                     yield graph.finding(edge, edge.imported, message)
 
     def strays(self, paths: list[str], unlayered: list[str]) -> Iterator[Finding]:
@@ -116,24 +116,29 @@ def _containers(graph: Graph, spec: Spec) -> dict[str, list[str]]:
 def run(job: Job, context: Context) -> Outcome:
     spec = job.spec
     members = [text for layer in spec["layers"] for text in members_of(layer)]
+    is_top_free = not isinstance(spec["layers"][0], list)
     survey = Survey(job, context, spec["within"] or members, own=True)
     findings: list[Finding] = []
-    examined: set[str] = set()
+    is_idle, inline = True, list[str]()
     found: dict[tuple[str, str], str | None] = {}  # by container and layer: None, or the name it lacks
     for graph in survey.graphs:
         for container, paths in _containers(graph, spec).items():
             order, names = _Order(graph, spec, container), graph.modules.names
             seats = {path: seat for path in paths if (seat := order.seat(names[path]))}
-            # The highest layer may import anything, so its files need not be read.
+            # The highest layer may import anything, so its files need not be parsed.
             importers = {path: seat for path, seat in seats.items() if not seat.is_free}
             findings += order.findings(importers, transitive=spec["transitive"])
             if spec["exhaustive"]:
                 findings += order.strays(paths, spec["unlayered"])
-            examined.update(importers or (paths if spec["exhaustive"] or spec["optional"] else ()))
+            is_idle &= not (importers or spec["exhaustive"] or spec["optional"])
             for text in members:
                 if text not in spec["optional"] and found.get((container, text), text):
                     name = order.name(text)
                     found[container, text] = None if graph.modules.exists(name) else name.text
+            lower = (order.name(text) for layer in spec["layers"][is_top_free:] for text in members_of(layer))
+            inline += [n.text for n in lower if not graph.modules.has_files(n) and graph.modules.is_inline(n)]
     missing = [text for text in spec["within"] if not survey.exists(text)]
-    idle = None if examined else "no file in its scope is in a layer that could break the order"
-    return survey.outcome(examined, findings, [*missing, *filter(None, found.values())], idle)
+    idle = "no file in its scope is in a layer that could break the order" if is_idle else None
+    if inline:
+        idle = f"`{inline[0]}` has no file of its own, so its imports cannot be told from its parent's"
+    return survey.outcome(findings, [*missing, *filter(None, found.values())], idle)

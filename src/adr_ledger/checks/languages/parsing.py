@@ -19,11 +19,11 @@ def span(node: "SgNode") -> tuple[int, int]:
 
 
 def without(text: str, spans: Iterable[tuple[int, int]]) -> str:
-    """The text with spaces in these spans, which are in order."""
+    """The text with spaces in these spans, which are in order. Line breaks stay."""
     pieces, done = list[str](), 0
     for start, end in spans:
         if start >= done:
-            pieces += text[done:start], " " * (end - start)
+            pieces += text[done:start], "\n".join(" " * len(line) for line in text[start:end].split("\n"))
             done = end
     return "".join([*pieces, text[done:]])
 

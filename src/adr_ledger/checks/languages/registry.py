@@ -27,7 +27,7 @@ _SCRIPTS = (
 LANGUAGES = (
     Language("python", dict.fromkeys((".py", ".pyi", ".pyw"), "python"), ("pyproject.toml", "setup.cfg")),
     Language("javascript", _SCRIPTS, (".json", "pnpm-workspace.yaml")),  # a tsconfig can extend any JSON file
-    Language("csharp", {".cs": "csharp"}, (".csproj",)),
+    Language("csharp", {".cs": "csharp"}, (".csproj", "Directory.Build.props")),
     Language("java", {".java": "java"}, ()),
     Language("go", {".go": "go"}, ("go.mod",)),
     Language("rust", {".rs": "rust"}, ("Cargo.toml",)),
@@ -35,6 +35,10 @@ LANGUAGES = (
 
 _DIALECTS = {suffix: dialect for language in LANGUAGES for suffix, dialect in language.dialects.items()}
 _RELEVANT = (*_DIALECTS, *(ending for language in LANGUAGES for ending in language.settings))
+
+
+def is_source(path: str) -> bool:
+    return path[path.rfind(".") :] in _DIALECTS
 
 
 def requests(paths: Iterable[str]) -> list[tuple[tuple[str, ...], tuple[str]]]:

@@ -1,25 +1,19 @@
 """Rust: a module is named by its crate and its file's path below `src`; `crate` is that of the importers."""
 
-import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import takewhile
 from typing import Any
 
 from adr_ledger.checks.languages.base import Edge, Modules
-from adr_ledger.checks.languages.files import Files, below, folder_of, joined, upwards
+from adr_ledger.checks.languages.files import Files, folder_of, joined, upwards
 from adr_ledger.checks.languages.names import Name
+from adr_ledger.checks.languages.rust_crates import Crates, Path, underscored
 from adr_ledger.checks.languages.standard import RUST
 from adr_ledger.checks.languages.statements import GUESSED, STANDARD, Place
-from adr_ledger.formats.documents import parse_document
-from adr_ledger.model.globs import is_under, nfc
-
-Path = tuple[str, ...]
 
 _MAX_ALIASES = 8  # through which one path is followed
 _NO_CRATE = re.compile(r"[^a-z_].*|[iuf]\d+|[iu]size|bool|char|str|clippy|rustfmt|rustdoc|diagnostic|")
-_OWN_CRATES = ("bin", "tests", "examples", "benches")  # each file or folder in these is a crate
 
 
 class RustModules(Modules):
@@ -28,74 +22,60 @@ class RustModules(Modules):
 
     def __init__(self, files: Files, sources: Sequence[str], settings: None) -> None:
         super().__init__(files, sources, settings)
-        self._packages: dict[str, tuple[str, str]] = {}  # by folder: the crate's name and its root file
-        self._broken: set[str] = set()
-        for path in files.called("Cargo.toml"):
-            data = files.parsed(path, partial(parse_document, format_name="toml"))
-            if data is None:
-                self._broken.add(folder_of(path))
-            elif name := _text(data, "lib", "name") or _text(data, "package", "name"):
-                root = posixpath.normpath(_text(data, "lib", "path") or "src/lib.rs")
-                self._packages[folder_of(path)] = name.replace("-", "_"), root
-        self._crates = {name for name, _ in self._packages.values()}
+        self._crates = Crates(files, sources)
 
     def name_of(self, path: str) -> str:
-        return "::".join(self._module(path))
-
-    def _folder(self, path: str) -> str | None:
-        return next((above for above in upwards(folder_of(path)) if above in self._packages), None)
-
-    def _module(self, path: str) -> Path:
-        if (folder := self._folder(path)) is None:
-            crate, root, inner = "crate", "src/lib.rs", "src/" + f"/{path}".rpartition("/src/")[2].lstrip("/")
-        else:
-            (crate, root), inner = self._packages[folder], below(folder, path)
-        if inner == root or inner == "src/main.rs":
-            return (crate,)
-        start = folder_of(root) if is_under(inner, folder_of(root)) else ""
-        parts = nfc(below(start, inner)).removesuffix(".rs").split("/")
-        is_front = parts[-1] == "mod" or (parts[-1] == "main" and parts[0] in _OWN_CRATES)
-        return (crate, *(parts[:-1] if is_front else parts))
-
-    def _crate_root(self, path: str) -> Path:
-        """What `crate::` means in the file."""
-        module, parts = self._module(path), below(self._folder(path) or "", path).split("/")
-        if parts[:2] == ["src", "bin"]:
-            return module[: len(parts) - 1 if len(parts) < 4 else 3]
-        return module[:2] if parts[0] in _OWN_CRATES[1:] else module[:1]
+        return "::".join(self._crates.module(path))
 
     def spellings(self, name: str, importers: Sequence[str]) -> list[str]:
         head, separator, rest = name.partition("::")
-        if head != "crate":
-            return [head.replace("-", "_") + separator + rest]
-        crates = sorted({self.names[path].partition("::")[0] for path in importers})
-        return [crate + separator + rest for crate in crates]
+        if head == "crate":
+            heads = sorted({self.names[path].partition("::")[0] for path in importers})
+        else:
+            # The project's crates go by their own names, and the others by what the code calls them.
+            head, own = underscored(head), self._crates.own
+            renamed = sorted(
+                {pair for each in self._crates.packages.values() for pair in each.renamed.items()}
+            )
+            heads = [own.get(head, head)]
+            heads += [own[package] for alias, package in renamed if alias == head and package in own]
+            heads += [alias for alias, package in renamed if package == head and package not in own]
+        return [crate + separator + rest for crate in dict.fromkeys(heads)]
 
     def is_own(self, name: str) -> bool:
-        return name.partition("::")[0] in {"crate", "self", "super", *self._crates}
+        return name.partition("::")[0] in {"crate", "self", "super", *self._crates.own.values()}
 
-    def exists(self, name: Name) -> bool:
-        if super().exists(name):
-            return True
+    def is_inline(self, name: Name) -> bool:
         for spelling in name.spellings:  # an inline module or an item
             module, paths = self._holder(tuple(spelling.split("::")), None)
-            inner = (item for path in paths for item in self.files.scan(path)[1] or ())
+            inner = (item for path in paths for item in self._declared(path))
             if any(name.covers("::".join(filter(None, (module, *item)))) for item in inner):
                 return True
         return False
 
+    def _declared(self, path: str) -> set[Path]:
+        return set((self.files.scan(path)[1] or [()])[0])
+
     def resolve(self, path: str) -> Iterator[Edge]:
-        folder = self._folder(path)
+        crates = self._crates
+        folder, package, root = crates.folder(path), crates.package(path), crates.root(path)
         for above in takewhile(lambda above: above != folder, upwards(folder_of(path))):
-            if above in self._broken:
+            if above in crates.broken:
                 self.files.refuse(joined(above, "Cargo.toml"), "does not parse")
-        statements, declared, _ = self.files.scan(path)
-        file = _File(self, self._module(path), self._crate_root(path), statements, set(declared or ()))
+        statements = self.files.scan(path)[0]
+        if package.is_2015:
+            statements = [
+                (p, i, self._from_root(root, each, alias), alias) for p, i, each, alias in statements
+            ]
+        file = _File(self, crates.module(path), root, statements, self._declared(path))
+        renamed = {alias: crates.own[name] for alias, name in package.renamed.items() if name in crates.own}
         for place, inline, written, alias in statements:
             whole, use = file.absolute(written, inline)
             if not whole:
                 continue
             place, named = use if use and alias is None else (place, whole)  # reported where it is imported
+            if whole[0] in renamed and whole[0] != root[0]:
+                whole, named = ((renamed[whole[0]], *each[1:]) for each in (whole, named))
             stated = "::".join(takewhile(lambda part: not part[:1].isupper(), named))
             module, paths = self._holder(whole, folder)
             kinds = STANDARD * (whole[0] in RUST and not paths)
@@ -105,11 +85,19 @@ class RustModules(Modules):
                 kinds |= GUESSED
             yield Edge(path, place, kinds, "::".join(whole), paths, stated)
 
+    def _from_root(self, root: Path, path: Path, alias: str | None) -> Path:
+        """In the 2015 edition a `use`, or a path that starts with `::`, starts at the crate's root."""
+        rest = path if path[0] else path[1:]
+        is_own = (alias or not path[0]) and rest and self.holds("::".join((*root, rest[0])))
+        return ("crate", *rest) if is_own else path
+
     def _holder(self, whole: Path, folder: str | None) -> tuple[str, tuple[str, ...]]:
         """The innermost of the project's modules that has a file and holds the path, with its files."""
         for count in range(len(whole), 0, -1):
-            if paths := self.index.get(module := "::".join(whole[:count])):
-                paths = [path for path in paths if self._folder(path) == folder] or paths
+            if paths := self.index.get(module := "::".join(whole[:count])) or self._crates.borrowed.get(
+                whole[:count]
+            ):
+                paths = [path for path in paths if self._crates.folder(path) == folder] or paths
                 paths = [path for path in paths if not path.endswith("main.rs")] or paths
                 self.files.needs.update(paths)
                 return module, tuple(paths)
@@ -155,11 +143,6 @@ class _File:
             if used == ("super",) and inline:
                 return self.absolute(path, inline[:-1])
         return () if _NO_CRATE.fullmatch(head) else path, None
-
-
-def _text(data: dict[str, Any], section: str, key: str) -> str | None:
-    value = table.get(key) if isinstance(table := data.get(section), dict) else None
-    return value if isinstance(value, str) else None
 
 
 MODULES = RustModules

@@ -19,6 +19,7 @@ _WORD = r"(?:r\#)?[^\W\d]\w*+"
 _KEYWORD = r"(?:as|const|dyn|else|for|if|impl|in|let|match|mut|pub|return|where|while)\b"  # before `::std`
 _TOKEN = re.compile(
     rf"""(?P<brace>[{{}}])
+    | (?P<moved>\#\[\s*+(?:cfg_attr\b[^\]\[]*?\b)?path\s*+=)
     | \bpub\s*+\(\s*+in\b[^()]*+\)
     | \bmod\s++(?P<module>{_WORD})\s*+(?P<body>[{{;])
     | \b(?:struct|enum|union|trait|type|fn)\s++(?P<item>{_WORD})
@@ -27,6 +28,7 @@ _TOKEN = re.compile(
     | (?P<member>(?<=[>)])::)?(?<!\w)(?!{_KEYWORD})(?P<path>(?:::)?\$?{_WORD}(?:\s*+::\s*+{_WORD})++)""",
     re.VERBOSE,
 )
+_STRING = re.compile(r'\s*+(?:r#*)?"([^"]*)"')
 _IN_TREE = re.compile(rf"(?<!#)\bas\s++(?:r#)?(\w++)|{_WORD}|::|[{{}},*]")
 
 
@@ -35,6 +37,8 @@ def scan(source: Source, dialect: str) -> Scan:
     places, is_partial = Places(text), has_syntax_error(root)
     statements: list[Statement] = []
     declared: list[Path] = []
+    in_files: list[tuple[Path, tuple[str, ...]]] = []  # each `mod x;`, with what its `#[path]` names
+    named: list[str] = []
     seen: set[tuple[Path, Path]] = set()
     inline: Path = ()
     outer: list[Path] = []  # for each open brace, the inline modules outside it
@@ -43,9 +47,13 @@ def scan(source: Source, dialect: str) -> Scan:
             inline = outer.pop() if outer else ()
         elif found["brace"]:
             outer.append(inline)
+        elif found["moved"]:
+            named += [given[1].replace("\\\\", "/")] if (given := _STRING.match(text, found.end())) else []
         elif name := (found["module"] or found["item"] or "").removeprefix("r#"):
             # A function is no start of a path, and may share its name with a crate.
             declared.append((*inline, name) if not found[0].startswith("fn") else (*inline, name, ""))
+            in_files += [((*inline, name), tuple(named))] * (found["body"] == ";")
+            named = []
             if found["body"] == "{":
                 outer.append(inline)
                 inline = (*inline, name)[:MAX_NESTING]
@@ -60,7 +68,7 @@ def scan(source: Source, dialect: str) -> Scan:
             if (inline, path) not in seen:
                 seen.add((inline, path))
                 statements.append((places.of(*found.span()), inline, path, None))
-    return tuple(statements), tuple(dict.fromkeys(declared)), is_partial
+    return tuple(statements), (tuple(dict.fromkeys(declared)), tuple(in_files)), is_partial
 
 
 def _leaves(tree: str) -> Iterator[tuple[Path, str]]:

@@ -64,3 +64,21 @@ JAVA = _words("""
 """)
 
 RUST = _words("alloc core proc_macro std test")
+
+# What the SDK's implicit usings open, with those of web projects.
+CSHARP_IMPLICIT = (
+    "System",
+    *(f"System.{name}" for name in ("Collections.Generic", "IO", "Linq", "Net.Http", "Net.Http.Json")),
+    *(f"System.{name}" for name in ("Threading", "Threading.Tasks")),
+    *(f"Microsoft.AspNetCore.{name}" for name in ("Builder", "Hosting", "Http", "Routing")),
+    *(f"Microsoft.Extensions.{name}" for name in ("Configuration", "DependencyInjection", "Hosting")),
+    "Microsoft.Extensions.Logging",
+)
+CSHARP_NAMESPACES = frozenset(
+    f"System.{name}"
+    for name in _words("""
+        Buffers Collections ComponentModel Configuration Data Diagnostics Drawing Dynamic Formats
+        Globalization IO Linq Media Net Numerics Reflection Resources Runtime Security Text Threading
+        Timers Transactions Web Windows Xml
+    """)
+)

@@ -8,6 +8,7 @@ TYPE_ONLY = 1
 LAZY = 2
 STANDARD = 4  # to the language's standard library
 GUESSED = 8  # a dotted name in code that may be no module at all, so `allow` leaves it alone
+PROJECT_WIDE = 16  # written elsewhere, for every file of a project
 
 Place = tuple[int, int, int]  # line, column, and characters to underline
 # A file's import statements, what it declares, and whether it was read only in part.

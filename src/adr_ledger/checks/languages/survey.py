@@ -44,16 +44,15 @@ class Survey:
         return any(graph.modules.exists(graph.name(text)) for graph in self.graphs)
 
     def outcome(
-        self,
-        importers: Iterable[str],
-        findings: Iterable[Finding],
-        missing: Iterable[str],
-        idle: str | None = None,
+        self, findings: Iterable[Finding], missing: Iterable[str], idle: str | None = None
     ) -> Outcome:
-        """`importers` are the files in scope whose imports were judged."""
+        """Every file in scope is evidence, parsed or not, so that a witness shows its edits."""
         scanner, spec = self.context.scanner, self.job.spec
         missing = [*missing, *(root for root in spec["roots"] if not self._has_folder(root))]
-        needs, examined = self.files.needs, tuple(sorted(importers))
+        needs, examined = (
+            self.files.needs,
+            tuple(sorted(path for graph in self.graphs for path in graph.scope)),
+        )
         read = {need[0] for need in needs if type(need) is tuple}
         evidence = scanner.text_evidence(examined)
         beyond = scanner.text_evidence(tuple(sorted(read.difference(examined))))
@@ -67,7 +66,7 @@ class Survey:
             else:
                 unread.setdefault(entry.path, entry)
         scans = self.files.scans
-        names = {need for need in needs if type(need) is str}.union(*(g.scope for g in self.graphs))
+        names = {need for need in needs if type(need) is str}.union(examined)
         used = {text for graph in self.graphs for text in graph.used_ignores}
         return Outcome(
             evidence._replace(

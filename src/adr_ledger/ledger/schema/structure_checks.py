@@ -169,7 +169,7 @@ class CyclesCheck(_GraphCheck):
     recursive: bool = Field(False, description="Also check the children of each child, and so on down.")
     depth: Count | None = Field(None, description="With `recursive`: how many levels further down to go.")
     skip: Many[OwnModule] = Field([], description="With `recursive`: modules not to look inside.")
-    transitive: bool = Field(False, description="Also follow chains through files outside the children.")
+    transitive: bool = Field(True, description="Also follow chains through files outside the children.")
 
     def flaws(self) -> list[Flaw]:
         given = [key for key in ("depth", "skip") if self.has(key) and not self.recursive]
