@@ -340,8 +340,11 @@ def edited(text, edits):
 
 
 def unfiltered(language, pattern, text):
-    config = code_search.Search(json.dumps([language, pattern])).config
-    return [node.text() for node in parse(text, language).find_all(config)]
+    search = code_search.Search(json.dumps([language, pattern]))
+    answers = code_search.answers_for(Source(text.encode()), language, [search])
+    found = [hit[3] for hits, _ in answers.values() for hit in hits]
+    assert {node.text() for node in parse(text, language).find_all(search.config)} <= set(found)
+    return found
 
 
 @pytest.mark.parametrize("language", SAMPLES)

@@ -1,6 +1,7 @@
 """The engine behind `code`: one pass of RE2 tells which rules could match, and only then is a file parsed."""
 
 import json
+import re
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -8,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 import re2
 
 from adr_ledger.checks import patterns
+from adr_ledger.checks.code_rules.comments import without_inner_comments
 from adr_ledger.checks.code_rules.compiling import Rule, compiled
 from adr_ledger.checks.code_rules.prefilter import NOTHING, need_of
 from adr_ledger.checks.code_rules.vetting import flaws_in_dialect
 from adr_ledger.checks.occurrences import MAX_HITS_IN_A_FILE, Hit
 from adr_ledger.checks.probes import Engine, Source
-from adr_ledger.checks.syntax import SUSPECT_NODES, is_syntax_error, parsed
+from adr_ledger.checks.syntax import SUSPECT_NODES, is_syntax_error, parse, parsed
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 # The hits, or None if ast-grep failed; and whether the file has a syntax error.
 Answer = tuple[list[Hit] | None, bool]
 
+_ANY_CALL = re.compile(r"\w+!?\(\$\$\$\w*\)")
 _FEW_NODES = 200  # asking each node compiles the rule again, so beyond this a walk is quicker
 
 
@@ -34,6 +37,10 @@ class Search:
             self.need = need_of(self.declared, self.dialect)
         except RuntimeError:  # a selector that only the language's other dialect has
             self.need = NOTHING
+
+        # Without its comments a file has more matches, unless `not` can see them or there is no pattern.
+        is_plain = isinstance(self.declared, str) and not _ANY_CALL.fullmatch(self.declared)
+        self.minds_comments = is_plain or ('"pattern"' in argument and '"not"' not in argument)
 
     @cached_property
     def config(self) -> Rule:
@@ -50,7 +57,7 @@ def prepare(arguments: tuple[str, ...]) -> Engine:
     def search(source: Source) -> dict[str, Answer]:
         answers: dict[str, Answer] = {}
         for dialect, chosen in candidates(source.utf8).items():
-            answers |= answers_in(parsed(source, dialect), chosen)
+            answers |= answers_for(source, dialect, chosen)
         return answers
 
     return search
@@ -90,6 +97,20 @@ def _sieve(searches: list[Search]) -> Callable[[bytes], dict[str, list[Search]]]
     return candidates
 
 
+def answers_for(source: Source, dialect: str, searches: list[Search]) -> dict[str, Answer]:
+    root = parsed(source, dialect)
+    answers = answers_in(root, searches)
+    again = [search for search in searches if search.minds_comments]
+    if again and (text := without_inner_comments(source.text, root, dialect)):
+        for argument, (hits, _) in answers_in(parse(text, dialect), again).items():
+            before, is_broken = answers.get(argument, ([], False))
+            if hits and before is not None:
+                known = {hit[:2] for hit in before}
+                more = [hit for hit in hits if hit[:2] not in known]
+                answers[argument] = sorted([*before, *more], key=lambda hit: hit[:2]), is_broken
+    return answers
+
+
 def answers_in(root: "SgNode", searches: list[Search]) -> dict[str, Answer]:
     try:
         matched, is_broken = _walk(root, searches)
@@ -100,23 +121,23 @@ def answers_in(root: "SgNode", searches: list[Search]) -> dict[str, Answer]:
             return {searches[0].argument: (None, False)}
         return {name: answer for each in searches for name, answer in answers_in(root, [each]).items()}
     return {
-        search.argument: ([_hit(node) for node in nodes[: MAX_HITS_IN_A_FILE + 1]], is_broken)
-        for search, nodes in zip(searches, matched, strict=True)
-        if nodes or is_broken
+        search.argument: ([_hit(node) for node in found[: MAX_HITS_IN_A_FILE + 1]], is_broken)
+        for search, found in zip(searches, matched, strict=True)
+        if found or is_broken
     }
 
 
 def _walk(root: Any, searches: list[Search]) -> tuple[list[list["SgNode"]], bool]:
     """One walk finds the syntax errors and serves every rule that has no constraints or utilities."""
     shared = [search.config["rule"] for search in searches if len(search.config) == 1]
-    nodes = root.find_all(any=[*shared, *SUSPECT_NODES])
+    seen = root.find_all(any=[*shared, *SUSPECT_NODES])
     matched = [
-        [node for node in nodes if node.matches(**search.config["rule"])]
-        if len(search.config) == 1 and len(nodes) <= _FEW_NODES
+        [node for node in seen if node.matches(**search.config["rule"])]
+        if len(search.config) == 1 and len(seen) <= _FEW_NODES
         else root.find_all(search.config)
         for search in searches
     ]
-    return matched, any(map(is_syntax_error, nodes))
+    return matched, any(map(is_syntax_error, seen))
 
 
 def _hit(node: "SgNode") -> Hit:

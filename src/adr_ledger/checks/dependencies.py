@@ -6,7 +6,14 @@ from functools import lru_cache
 
 from adr_ledger.checks.base import CheckType, Context, Flaw, Job
 from adr_ledger.checks.manifests.gathering import Declared, Gatherer
-from adr_ledger.checks.manifests.kinds import GROUPS, is_named, kind_of, may_hold_requirements, might_be_named
+from adr_ledger.checks.manifests.kinds import (
+    GROUPS,
+    SETUP_FILES,
+    is_named,
+    kind_of,
+    may_hold_requirements,
+    might_be_named,
+)
 from adr_ledger.checks.occurrences import place_of
 from adr_ledger.checks.probes import probe
 from adr_ledger.checks.scanner import Paths, Request
@@ -113,7 +120,7 @@ def _vet(spec: Spec) -> Iterator[Flaw]:
 
 
 def _consults(spec: Spec, path: str) -> bool:
-    return may_hold_requirements(path) or kind_of(path) == "cargo"
+    return may_hold_requirements(path) or kind_of(path) == "cargo" or path.endswith(SETUP_FILES)
 
 
 CHECK = CheckType(_run, plan=_plan, vet=_vet, consults=_consults)

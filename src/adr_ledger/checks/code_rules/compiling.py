@@ -1,5 +1,6 @@
 """A ledger's pattern or rule as the configuration that ast-grep takes."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,8 @@ Place = tuple[str | int, ...]
 
 RELATIONS = ("inside", "has", "precedes", "follows")
 _SECTIONS = ("constraints", "utils")
+_WITH_EITHER_QUOTE = ("dart", "javascript", "lua", "python", "tsx", "typescript")
+_STRING = re.compile(r"""(["'])([^"'\\\n]*)\1(?!["'])""")
 
 
 def as_config(declared: str | Rule) -> Rule:
@@ -48,7 +51,15 @@ def pattern_object(pattern: str | Rule) -> Rule:
 
 def readings_of(pattern: str | Rule, dialect: str) -> tuple[Reading, ...]:
     given = pattern_object(pattern)
-    return readings(given["context"], given.get("selector"), dialect)
+    spellings = [given["context"]] if "selector" in given else _quotings(given["context"], dialect)
+    return tuple(each for text in spellings for each in readings(text, given.get("selector"), dialect))
+
+
+def _quotings(text: str, dialect: str) -> list[str]:
+    """The text with either kind of quote, where the two mean the same."""
+    if dialect not in _WITH_EITHER_QUOTE or re.search(r"[\"'\\`]", _STRING.sub("", text)):
+        return [text]
+    return list(dict.fromkeys([text, _STRING.sub(r"'\2'", text), _STRING.sub(r'"\2"', text)]))
 
 
 def compiled(declared: str | Rule, dialect: str) -> Rule:

@@ -11,6 +11,7 @@ Place = tuple[str | int, ...]
 PACKAGE = "package"
 INCLUDE = "include"  # the name is the path of a requirements file
 INHERITED = "inherited"  # the name is a key of the Cargo workspace's table, which may rename it
+SETUP = "setup"  # the manifest leaves its dependencies to a setup.py or setup.cfg, if one declares any
 UNKNOWN = "unknown"  # the manifest leaves these groups to a program
 
 

@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from adr_ledger.checks.manifests.entries import INCLUDE, INHERITED, UNKNOWN, Entry
-from adr_ledger.checks.manifests.kinds import groups_of_requirements, may_hold_requirements
+from adr_ledger.checks.manifests.entries import INCLUDE, INHERITED, SETUP, UNKNOWN, Entry
+from adr_ledger.checks.manifests.kinds import SETUP_FILES, groups_of_requirements, may_hold_requirements
 from adr_ledger.checks.probes import probe
 from adr_ledger.checks.scanner import Scanner
 from adr_ledger.model.outcome import Unread
@@ -36,6 +36,10 @@ class Gatherer:
                 declared += [
                     Declared(each.name, entry.line, groups, (file, each.line))
                     for file, each in self._included(path, entry)
+                ]
+            elif entry.role == SETUP:
+                declared += [
+                    Declared(name, None, groups, is_unknown=True) for name in self._in_setup(path, entry.name)
                 ]
             else:
                 name = self._in_workspace(path, entry.name) if entry.role == INHERITED else entry.name
@@ -68,6 +72,14 @@ class Gatherer:
                 self.unread.add(Unread(manifest, "includes a file that cannot be read", detail))
             pending += [(path, entry.name) for entry in entries if entry.role == INCLUDE]
             yield from ((path, entry) for entry in entries if entry.role != INCLUDE)
+
+    def _in_setup(self, manifest: str, key: str) -> list[str]:
+        """Where the key is given beside a pyproject.toml, which then does not tell the whole story."""
+        beside = (posixpath.join(posixpath.dirname(manifest), name) for name in SETUP_FILES)
+        paths = tuple(path for path in beside if path in self.scanner.tree)
+        found = self.scanner.answers(paths, probe("text", rf"-^[^#]*\b{key}\b"))
+        self.digests |= self.scanner.text_evidence(paths).digests
+        return [f"{posixpath.basename(path)}: {key}" for path in found]
 
     def _in_workspace(self, member: str, key: str) -> str:
         """The package behind `key.workspace = true`."""

@@ -7,6 +7,8 @@ from functools import lru_cache
 # What a declaration is for. It may also belong to a group that the manifest names.
 GROUPS = ("runtime", "dev", "optional", "peer", "build", "indirect", "managed")
 
+SETUP_FILES = ("setup.cfg", "setup.py")
+
 _BY_NAME = {
     "pyproject.toml": "pyproject",
     "package.json": "npm",
@@ -18,7 +20,7 @@ _BY_NAME = {
     ),
 }
 _ENDINGS = (*_BY_NAME, "proj", ".txt", ".in", ".pip")
-_REQUIREMENTS = r"(?:^|[/_.-])requirements(?:[_.-][^/]*|/.+)?\.(?:txt|in|pip)$"
+_REQUIREMENTS = r"(?:^|[/_.-])requirements(?:[^/]*|/.+)\.(?:txt|in|pip)$"
 _FOR_DEVELOPMENT = r"dev|develop|development|tests?|testing|lint|linting|docs?|ci|typing|mypy|commit"
 _PLACEHOLDER = r"\$[({].*[)}]"
 
@@ -40,7 +42,7 @@ def may_hold_requirements(path: str) -> bool:
 def groups_of_requirements(path: str) -> tuple[str, ...]:
     """Only its name says what a requirements file is for."""
     *folders, name = path.lower().split("/")
-    words = [word for word in re.split(r"[_.-]", name.rpartition(".")[0]) if word != "requirements"]
+    words = [word for word in re.split(r"[_.-]|requirements", name.rpartition(".")[0]) if word]
     is_dev = any(re.fullmatch(_FOR_DEVELOPMENT, word) for word in (*words, *folders[-1:]))
     return ("dev" if is_dev else "runtime", *words)
 
@@ -65,7 +67,7 @@ def might_be_named(kind: str, name: str, written: str) -> bool:
 def _spellings(kind: str, name: str) -> set[str]:
     name = _folded(kind, name)
     if kind == "maven":
-        return {name, name.partition(":")[2]}
+        return {name, *name.split(":")}
     return {name, re.sub(r"[/.]v\d+$", "", name)} if kind == "go" else {name}
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from adr_ledger.checks.manifests.entries import Document, Entry, Place, text_of
 
+_MAX_PROPERTY_DEPTH = 4
+_PROPERTY = re.compile(r"\$\{([^}]*)\}")
 _GROUP_BY_SCOPE = {"test": "dev", "provided": "peer"}
 
 
@@ -17,7 +19,8 @@ def read(text: str) -> Iterator[Entry]:
         if (is_plugin or place[-4:-1:2] == ("dependencies", "dependency")) and "configuration" not in place:
             group = text_of(element, "groupId") or "org.apache.maven.plugins" * is_plugin
             name = f"{group}:{text_of(element, 'artifactId')}"
-            name = re.sub(r"\$\{([^}]*)\}", lambda found: _property(found[1], document) or found[0], name)
+            for _ in range(_MAX_PROPERTY_DEPTH):
+                name = _PROPERTY.sub(lambda found: _property(found[1], document) or found[0], name[:1000])
             scope, is_optional = text_of(element, "scope"), text_of(element, "optional") == "true"
             yield Entry(name, document.line(*place, "artifactId"), _groups(place, scope, is_optional))
 

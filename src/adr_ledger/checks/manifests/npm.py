@@ -11,7 +11,7 @@ _TABLES = {
     "optionalDependencies": "optional",
     "peerDependencies": "peer",
 }
-_ALIAS = re.compile(r"npm:(?![\d.]+(?:-[\w.]+)?$)((?:@[^/@]+/)?\w[^@]*)(?:@.*)?")
+_ALIAS = re.compile(r"(?:npm:|workspace:(?=.+@))(?![\d.]+(?:-[\w.]+)?$)((?:@[^/@]+/)?\w[^@]*)(?:@.*)?")
 
 
 def read(text: str) -> Iterator[Entry]:

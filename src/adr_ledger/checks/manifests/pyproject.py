@@ -1,12 +1,13 @@
-"""pyproject.toml: the standard tables, dependency groups, and those of Poetry, PDM, uv and Hatch."""
+"""pyproject.toml: the standard tables, dependency groups, and those of Poetry, PDM, uv, Hatch and Flit."""
 
 import re
 from collections.abc import Iterator
 
-from adr_ledger.checks.manifests.entries import INCLUDE, UNKNOWN, Document, Entry, Place
+from adr_ledger.checks.manifests.entries import INCLUDE, SETUP, UNKNOWN, Document, Entry, Place
 from adr_ledger.checks.manifests.requirements import name_in
 
 _POETRY = ("tool", "poetry")
+_OLD_FLIT = ("tool", "flit", "metadata")
 _FROM_FILES = ("tool", "hatch", "metadata", "hooks", "requirements_txt")
 
 
@@ -23,6 +24,9 @@ def read(text: str) -> Iterator[Entry]:
                 raise ValueError(f"expected only text in `{'.'.join(map(str, place))}`")
     yield from _poetry(document)
     yield from _dynamic(document)
+    if not document.value("project"):
+        yield Entry("install_requires", None, ("runtime",), SETUP)
+        yield Entry("extras_require", None, ("optional",), SETUP)
 
 
 def _lists(document: Document) -> Iterator[tuple[Place, tuple[str, ...]]]:
@@ -31,6 +35,9 @@ def _lists(document: Document) -> Iterator[tuple[Place, tuple[str, ...]]]:
     yield ("tool", "uv", "dev-dependencies"), ("dev",)
     for name in document.table("project", "optional-dependencies"):
         yield ("project", "optional-dependencies", name), ("optional", name)
+    yield (*_OLD_FLIT, "requires"), ("runtime",)
+    for name in document.table(*_OLD_FLIT, "requires-extra"):
+        yield (*_OLD_FLIT, "requires-extra", name), ("optional", name)
     for name in document.table("dependency-groups"):
         yield ("dependency-groups", name), ("dev", *_groups_holding(name, document))
     for name in document.table("tool", "pdm", "dev-dependencies"):
@@ -96,6 +103,6 @@ def _dynamic(document: Document) -> Iterator[Entry]:
         if (
             key in document.array("project", "dynamic")
             and group not in given
-            and not document.value(*_POETRY)
+            and not document.value(*_POETRY, "dependencies")
         ):
             yield Entry(key, document.line("project", "dynamic"), (group,), UNKNOWN)

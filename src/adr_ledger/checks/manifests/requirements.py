@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from packaging.requirements import InvalidRequirement, Requirement
-
 from adr_ledger.checks.manifests.entries import INCLUDE, Entry
 
 _INCLUDE = re.compile(r"(?:-r|--requirement[ \t=])\s*(.+)")
 _EDITABLE = re.compile(r"^(?:-e|--editable[ \t=])\s*")
 _ARCHIVE = re.compile(r"(?:-\d[^/]*)?\.(?:whl|zip|tgz|tar(?:\.\w+)?)$")
+# Only the name matters, so an old or templated version (`>=1.0.*`, `=={{ v }}`) is no fault.
+_REQUIREMENT = re.compile(
+    r"([A-Za-z0-9][A-Za-z0-9_.-]*+)\s*+(?:\[[^\]]*+\])?\s*+(?:\(?\s*+(?:[<>]|[=!~]=)|;|\Z)"
+)
 
 
 def read(text: str) -> Iterator[Entry]:
@@ -33,10 +35,9 @@ def name_in(line: str, number: int | None) -> str | None:
     location = line.partition(";")[0].strip().replace("\\", "/")
     if location.startswith(".") or "/" in location or _ARCHIVE.search(location):
         return _name_at(location)
-    try:
-        return Requirement(line).name
-    except (InvalidRequirement, RecursionError):
-        raise ValueError(f"line {number}: `{line[:60]}` is not a requirement") from None
+    if named := _REQUIREMENT.match(line):
+        return named[1]
+    raise ValueError(f"line {number}: `{line[:60]}` is not a requirement")
 
 
 def _name_at(location: str) -> str | None:
