@@ -49,7 +49,7 @@ def validating(rounds):
     django = Project("django")
     rules = django.constraints()
     many_findings = [
-        constraint("many", {"type": "text", "forbid": r"\b(self|return|def|if|the|in|import)\b"})
+        constraint("many", {"type": "text", "forbid": r"\b(self|return|def|if|the|in|import|for|is|a|to)\b"})
     ]
     ten = Project("ten-djangos", repository("ten-djangos", _ten_djangos), like="django")
     took = {

@@ -1,12 +1,17 @@
 """Sentences that every format for people says in the same words. They are plain text, not yet escaped."""
 
+from __future__ import annotations
+
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from adr_ledger.formats.text import counted
-from adr_ledger.model.coverage import Coverage
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
-from adr_ledger.model.run import Result, Run
 from adr_ledger.model.verdict import WITH_EVIDENCE
+
+if TYPE_CHECKING:  # the edit hook uses this module, and has no run
+    from adr_ledger.model.coverage import Coverage
+    from adr_ledger.model.run import Result, Run
 
 
 def summary(run: Run) -> str:

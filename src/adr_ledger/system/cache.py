@@ -11,6 +11,7 @@ from typing import Any
 
 from blake3 import blake3
 
+from adr_ledger import __version__
 from adr_ledger.system.files import write_atomically
 from adr_ledger.system.folders import cache_folder
 
@@ -81,8 +82,11 @@ def _seal(body: bytes) -> bytes:
 @cache
 def _build_key() -> bytes:
     """Changes whenever our code, a library beside it or Python does; a version number would not."""
-    marks = [sys.version, *(os.stat(p).st_mtime_ns for p in sys.path if _holds_libraries(p))]
-    folders = [os.path.dirname(os.path.dirname(__file__))]
+    marks = [sys.version, __version__, *(os.stat(p).st_ctime_ns for p in sys.path if _holds_libraries(p))]
+    package = os.path.dirname(os.path.dirname(__file__))
+    marks.append(package)
+    # An installed copy changes only with the folder that it is in; a checkout, with any of its files.
+    folders = [] if _holds_libraries(os.path.dirname(package)) else [package]
     while folders:
         for entry in os.scandir(folders.pop()):
             if entry.name.endswith(".py"):
