@@ -15,6 +15,7 @@ from adr_ledger.model.ledger import TRUST_PATH
 from adr_ledger.model.trust import WITNESS_ROLE, TrustedKey
 from adr_ledger.system.files import inside, write_atomically
 from adr_ledger.system.folders import find_root
+from adr_ledger.system.shared_edits import editing_alone
 from adr_ledger.witness import keys, store
 
 _trust_option = click.option(
@@ -118,10 +119,11 @@ def _edit(
 
     shown = TRUST_PATH if trust_file is None else trust_file
     full = os.path.realpath(inside(find_root(root), TRUST_PATH) if trust_file is None else trust_file)
-    exists = os.path.exists(full)
-    text, entry = edit(shown, decode(store.read(full)) if exists else "")
-    if exists:
-        edit_file(*os.path.split(full), lambda old: edit(shown, old)[0])
-    else:
-        write_atomically(full, text.encode())
+    with editing_alone(find_root(root) if trust_file is None else os.path.dirname(full)):
+        exists = os.path.exists(full)
+        text, entry = edit(shown, decode(store.read(full)) if exists else "")
+        if exists:
+            edit_file(*os.path.split(full), lambda old: edit(shown, old)[0])
+        else:
+            write_atomically(full, text.encode())
     return shown, entry

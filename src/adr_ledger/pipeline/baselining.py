@@ -1,6 +1,5 @@
 """Recording a hard constraint's baseline or a tension's reference."""
 
-import os
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from adr_ledger.model.ledger import Constraint
 from adr_ledger.model.run import Result
 from adr_ledger.pipeline.judging import judge_all
 from adr_ledger.pipeline.project import Project
-from adr_ledger.system.files import inside, write_atomically
+from adr_ledger.system.shared_edits import editing_alone, write_all
 from adr_ledger.verdicts.baselines import Baseline, baseline_of, baseline_path, baseline_text
 from adr_ledger.verdicts.cover import can_be_baselined
 from adr_ledger.verdicts.gaps import lack_of_evidence, why_unevaluable
@@ -94,7 +93,8 @@ def stored_path(project: Project, constraint: str) -> str:
 
 
 def write(project: Project, recordings: Sequence[Recording]) -> None:
-    write_all(project.root, contents_of(project, recordings))
+    with editing_alone(project.root):
+        write_all(project.root, contents_of(project, recordings))
 
 
 def contents_of(project: Project, recordings: Sequence[Recording]) -> dict[str, bytes | None]:
@@ -108,15 +108,6 @@ def contents_of(project: Project, recordings: Sequence[Recording]) -> dict[str, 
             tensions = [other for other in recordings if other.path == each.path and other.changes]
             contents[each.path] = edited_bytes(project.root, each.path, partial(_with_references, tensions))
     return contents
-
-
-def write_all(root: str, contents: dict[str, bytes | None]) -> None:
-    """None removes a file. Every path is vetted before the first is written."""
-    for full, data in [(inside(root, path), data) for path, data in contents.items()]:
-        if data is None:
-            os.unlink(full)
-        else:
-            write_atomically(full, data)
 
 
 def _with_references(tensions: Sequence[Recording], text: str) -> str:

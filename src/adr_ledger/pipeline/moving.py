@@ -11,9 +11,10 @@ from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import CONFIG_PATHS, Constraint
 from adr_ledger.model.moves import MODULE_CHECKS, Moves
-from adr_ledger.pipeline.baselining import stored_path, write_all
+from adr_ledger.pipeline.baselining import stored_path
 from adr_ledger.pipeline.examining import examine
 from adr_ledger.pipeline.project import Project
+from adr_ledger.system.shared_edits import write_all
 from adr_ledger.tree.overlay import OverlayTree
 from adr_ledger.tree.scopes import expand
 from adr_ledger.verdicts.baselines import baseline_text, followed
