@@ -125,6 +125,11 @@ CASES = {
         "src/v2",
         MOVED | {"src/v2/store.rs": "mod bad;", "src/v2/bad.rs": "use super::super::app::X;"},
     ),
+    "an outside crate through self": (
+        {"forbid": "spin::Once"},
+        "src",
+        {"src/bad.rs": "extern crate spin;\nuse self::spin::Once;", "src/ok.rs": "mod a;\nuse self::a::a;"},
+    ),
     "rust 2015": (
         {"forbid": "crate::infra"},
         "src/app",

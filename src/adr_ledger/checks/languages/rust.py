@@ -125,6 +125,8 @@ class _File:
         head, rest, here = path[0], path[1:], (*self._module, *inline)
         if head == "crate":
             return (*self._crate, *rest), None
+        if head == "self" and rest and (inline, rest[0]) in self._uses and depth < _MAX_ALIASES:
+            return self.absolute(rest, inline, depth + 1)
         if head in ("self", "super"):
             ups = list(takewhile(("self", "super").__contains__, path))
             return (*here[: max(1, len(here) - ups.count("super"))], *path[len(ups) :]), None
