@@ -1,10 +1,11 @@
 """Each rule of the verdicts, at its boundary, with no files involved."""
 
 import pytest
+from plain_models import FOUND, HARD, TENSION, TODAY, WHOLE, waiver
 
 from adr_ledger.model.change import Change, Comparison
-from adr_ledger.model.ledger import Constraint, Example, Pole, Waiver
-from adr_ledger.model.outcome import Evidence, Finding, Outcome, Unread
+from adr_ledger.model.ledger import Example
+from adr_ledger.model.outcome import Evidence, Outcome, Unread
 from adr_ledger.model.run import Result, Run
 from adr_ledger.model.verdict import VERDICTS, WITH_EVIDENCE
 from adr_ledger.verdicts.baselines import Baseline, baseline_of
@@ -13,22 +14,13 @@ from adr_ledger.verdicts.hard import judge_hard
 from adr_ledger.verdicts.moves import moves
 from adr_ledger.verdicts.tension import judge_tension
 
-TODAY = "2030-05-10"
-HARD = Constraint(
-    *("c", "ADR-1", "hard", "A rule.", None, True, None, False, (), (), (), (), {}, {}, "c.yaml", 1),
-    check={"type": "text"},
-)
-POLES = tuple(Pole(name, name, {"type": "text"}, None) for name in "ab")
-TENSION = HARD._replace(kind="tension", check=None, poles=POLES, reference={"a": 5, "b": 5}, tolerance=10)
 READ = Evidence({"src/a.py": "1", "src/b.py": "2"}, 2)
 GAP = READ._replace(unread=(Unread("src/c.py", "too large"),))
-FOUND = Finding("src/a.py", 3, 5, "found", "TODO", 4)
-WHOLE = Finding(".", None, None, "failed")
 CLEAN, DIRTY = Outcome(READ), Outcome(READ, [FOUND])
 
 
 def waiving(*paths, expires=TODAY):
-    return HARD._replace(waivers=(Waiver(paths, "A reason", "core", expires),))
+    return HARD._replace(waivers=(waiver(*paths, expires=expires),))
 
 
 def judged(outcome, constraint=HARD, known=(), blindness=None):

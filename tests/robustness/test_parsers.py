@@ -52,7 +52,8 @@ def test_a_glob_is_refused_or_selects_what_a_plain_reading_does(text, paths):
 def test_any_path_survives_a_baseline(counts):
     baseline = Baseline({(path, DIGEST): count for path, count in counts.items()})
     text = baseline_text(baseline).encode().decode()
-    assert parse_baseline("b.txt", text) == parse_baseline("b.txt", text.replace("\n", "\r\n")) == baseline
+    for line_end in ("\n", "\r\n", "\r"):
+        assert parse_baseline("b.txt", text.replace("\n", line_end)) == baseline
 
 
 @given(LINES)

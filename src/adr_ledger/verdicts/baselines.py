@@ -59,7 +59,7 @@ def baseline_text(baseline: Baseline) -> str:
 
 def parse_baseline(path: str, text: str, *, skip_mistakes: bool = False) -> Baseline:
     baseline, problems = Baseline(), []
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if not (line := line.strip()) or line.startswith("#"):
             continue
         try:
