@@ -7,6 +7,8 @@ from sandbox import Sandbox
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
+# For looking further by hand: pytest -m hypothesis --hypothesis-profile unseeded
+settings.register_profile("unseeded", settings.get_profile("seeded"), derandomize=False, max_examples=1000)
 settings.load_profile("seeded")
 
 

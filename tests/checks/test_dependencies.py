@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from adr_ledger.checks.manifests import engine
 from adr_ledger.checks.manifests.kinds import kind_of
+from adr_ledger.checks.manifests.pyproject import SETUP
 from adr_ledger.checks.probes import Source
 
 # Each manifest, and what it declares as `name:line:first group`.
@@ -191,4 +192,5 @@ def test_a_damaged_manifest_gives_entries_or_a_reason(path, start, length, put):
     start %= len(text)
     answers = engine.prepare((kind,))(Source((text[:start] + put + text[start + length :]).encode()))
     answer = answers.get(kind, [])
-    assert isinstance(answer, str) or all(isinstance(entry[0], str) and entry[1] for entry in answer)
+    # What is left to setup.py is written on no line of this file.
+    assert isinstance(answer, str) or all(isinstance(e[0], str) and (e[1] or e[3] == SETUP) for e in answer)

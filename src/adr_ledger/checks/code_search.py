@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 import re2
 
 from adr_ledger.checks import patterns
-from adr_ledger.checks.code_rules.comments import without_inner_comments
+from adr_ledger.checks.code_rules.comments import code_around, inner_comments
 from adr_ledger.checks.code_rules.compiling import Rule, compiled
 from adr_ledger.checks.code_rules.prefilter import NOTHING, need_of
 from adr_ledger.checks.code_rules.vetting import flaws_in_dialect
+from adr_ledger.checks.languages.parsing import span, without
 from adr_ledger.checks.occurrences import MAX_HITS_IN_A_FILE, Hit
 from adr_ledger.checks.probes import Engine, Source
 from adr_ledger.checks.syntax import SUSPECT_NODES, is_syntax_error, parse, parsed
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 Answer = tuple[list[Hit] | None, bool]
 
 _ANY_CALL = re.compile(r"\w+!?\(\$\$\$\w*\)")
+# A call whose arguments can spell out no block: no brace, arrow, bar, colon, line break or `do`.
+_FLAT_CALL = re.compile(r"""(?!.*\b(?:do|end)\b)[\w$. ]+\([\w$.,() =%'"*+-]*\)""")
 _FEW_NODES = 200  # asking each node compiles the rule again, so beyond this a walk is quicker
 
 
@@ -41,12 +44,16 @@ class Search:
         # Without its comments a file has more matches, unless `not` can see them or there is no pattern.
         is_plain = isinstance(self.declared, str) and not _ANY_CALL.fullmatch(self.declared)
         self.minds_comments = is_plain or ('"pattern"' in argument and '"not"' not in argument)
+        self.is_flat = is_plain and _FLAT_CALL.fullmatch(self.declared) is not None
 
     @cached_property
     def config(self) -> Rule:
         if flaws_in_dialect(self.declared, self.dialect):  # it is for the language's other dialect
             return {"rule": {"any": []}}
         return compiled(self.declared, self.dialect)
+
+
+Sieve = Callable[[bytes], dict[str, list[Search]]]
 
 
 def prepare(arguments: tuple[str, ...]) -> Engine:
@@ -57,7 +64,7 @@ def prepare(arguments: tuple[str, ...]) -> Engine:
     def search(source: Source) -> dict[str, Answer]:
         answers: dict[str, Answer] = {}
         for dialect, chosen in candidates(source.utf8).items():
-            answers |= answers_for(source, dialect, chosen)
+            answers |= answers_for(source, dialect, chosen, candidates)
         return answers
 
     return search
@@ -66,7 +73,7 @@ def prepare(arguments: tuple[str, ...]) -> Engine:
 _search_for = lru_cache(maxsize=4096)(Search)
 
 
-def _sieve(searches: list[Search]) -> Callable[[bytes], dict[str, list[Search]]]:
+def _sieve(searches: list[Search]) -> Sieve:
     """Which searches, by dialect, could match in a text."""
     expressions = sorted({each for search in searches for each in search.need.expressions()})
     together = re2.Set.SearchSet(patterns.options(across_lines=True))
@@ -97,12 +104,19 @@ def _sieve(searches: list[Search]) -> Callable[[bytes], dict[str, list[Search]]]
     return candidates
 
 
-def answers_for(source: Source, dialect: str, searches: list[Search]) -> dict[str, Answer]:
+def answers_for(
+    source: Source, dialect: str, searches: list[Search], candidates: Sieve | None = None
+) -> dict[str, Answer]:
     root = parsed(source, dialect)
     answers = answers_in(root, searches)
     again = [search for search in searches if search.minds_comments]
-    if again and (text := without_inner_comments(source.text, root, dialect)):
-        for argument, (hits, _) in answers_in(parse(text, dialect), again).items():
+    comments = inner_comments(root, dialect) if again else []
+    if comments and candidates:  # a second parse is dear, and most comments are nowhere near a match
+        near = candidates(code_around(comments)).get(dialect, ())
+        again = [search for search in again if not search.is_flat or search in near]
+    if comments and again:
+        uncommented = parse(without(source.text, map(span, comments)), dialect)
+        for argument, (hits, _) in answers_in(uncommented, again).items():
             before, is_broken = answers.get(argument, ([], False))
             if hits and before is not None:
                 known = {hit[:2] for hit in before}

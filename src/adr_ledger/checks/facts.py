@@ -18,6 +18,7 @@ Facts = tuple[int, int | None, frozenset[str], dict[str, Any]]
 Learned = tuple[str, Facts | None] | tuple[None, str]
 
 LARGE_BINARY = "large binary"
+_SECONDS_TO_SAVE_ONE = 2e-6
 _SLACK = 500  # entries kept beyond twice those in use, so that a change of branch finds its own
 
 
@@ -59,7 +60,7 @@ class FactStore:
         self.digests_used: set[str] = set()
         self.probes_used: set[str] = set()
         self._stamps_used: dict[Stamp, str] = {}
-        self._changed = False
+        self.seconds_reading = 0.0  # since the last save
 
     @cached_property
     def _kept(self) -> tuple[dict[Stamp, str], dict[str, Facts]]:
@@ -78,7 +79,6 @@ class FactStore:
         _, _, asked_before, answers_before = self.facts.get(digest) or (0, 0, frozenset(), {})
         answers = {sys.intern(name): value for name, value in answers.items()}
         self.facts[digest] = (size, lines, union(asked_before, asked), answers_before | answers)
-        self._changed = True
 
     def use(self, digest: str, stamp: Stamp | None) -> None:
         self.digests_used.add(digest)
@@ -87,13 +87,14 @@ class FactStore:
 
     def save(self, *, prune: bool = False) -> None:
         """Keep what was learned. Only a complete run knows what is no longer needed, and may prune."""
-        if not self.digests_used or not (self._changed or self._stamps_used.keys() - self.digests.keys()):
+        # The few files that changed may be quicker to read again than all that is known is to write.
+        if not self.seconds_reading or self.seconds_reading < len(self.facts) * _SECONDS_TO_SAVE_ONE:
             return
         self.digests.update(self._stamps_used)
         if prune and self._is_bloated():
             self._prune()
         self.cache.save("facts", self._kept)
-        self._changed = False
+        self.seconds_reading = 0
 
     def _is_bloated(self) -> bool:
         probes = frozenset[str]().union(*{facts[2] for facts in self.facts.values()})

@@ -1,5 +1,6 @@
 """One pass over a tree: each file is read once, hashed once and asked every check's questions together."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -80,7 +81,9 @@ class Scanner:
             else:
                 tasks.append((path, probes))
         if tasks:
+            started = time.perf_counter()
             self._read(tasks, keeps_stamps)
+            self.store.seconds_reading += time.perf_counter() - started
 
     def _group(self, paths: Paths) -> _Group:
         # Hundreds of constraints pass the same tuple, and hashing it means walking thousands of paths.

@@ -9,7 +9,7 @@ from adr_ledger.system import git
 
 class Listing(NamedTuple):
     paths: Sequence[str]
-    staged: dict[str, str]  # the mode and object id of each tracked file
+    staged: dict[str, str]  # git's record of each tracked file: a tag, its mode, its object id and its path
     causes: dict[str, str]  # why a listed path is not a file on disk
     untracked: Sequence[str]
     deleted: Sequence[str]
@@ -36,9 +36,12 @@ def ask_for_listing(root: str, *, with_edits: bool) -> Callable[[], Listing]:
         causes |= dict.fromkeys(refused, "no permission")
         untracked = [record[2:].rstrip("/") for record in records if record[0] == "?"]
         deleted = [r[2:] for r in records if r[0] == "R" and causes.get(r[2:]) != "no permission"]
-        paths = staged | dict.fromkeys([*untracked, *refused], "")  # nearly in order, so quick to sort
-        for path in set(deleted).difference(untracked):
-            paths.pop(path, None)
+        gone = set(deleted).difference(untracked)
+        paths = [
+            *staged,
+            *(path for path in {*untracked, *refused} if path not in staged),
+        ]  # nearly in order, so quick to sort
+        paths = [path for path in paths if path not in gone] if gone else paths
         edited = len(records) > len(untracked) if with_edits else None
         return Listing(sorted(paths), staged, causes, untracked, deleted, edited)
 
@@ -47,9 +50,11 @@ def ask_for_listing(root: str, *, with_edits: bool) -> Callable[[], Listing]:
 
 def _tracked(output: bytes) -> tuple[dict[str, str], dict[str, str]]:
     width = output.find(b"\t")  # of a tag, a mode, an object id and a stage: the same in every record
-    staged = {record[width + 1 :]: record[:width] for record in git.records(output)}
+    staged = {record[width + 1 :]: record for record in git.records(output)}
     causes = {}
-    if b"S " in output or b" 160000 " in output:  # rare, and not worth a second walk otherwise
+    if (
+        output.startswith(b"S") or b"\0S" in output or b" 160000 " in output
+    ):  # rare, and not worth a second walk otherwise
         causes = {path: "not checked out" for path, entry in staged.items() if entry[0] == "S"}
         causes |= {path: "submodule" for path, entry in staged.items() if entry.startswith("160000", 2)}
     return staged, causes

@@ -113,8 +113,8 @@ class WorkTree(Tree):
         if changed > self._opened_at - tick:
             return None
         # What is in the index decides whether CRLF is undone.
-        staged = self.listing.staged.get(path, "")
-        return (path, status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns, staged)
+        entry = self.listing.staged.get(path, path)
+        return (entry, status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
 
     def _full(self, path: str) -> bytes:
         return self._prefix + path_bytes(path)

@@ -1,36 +1,46 @@
 """A comment inside an expression, such as `run(  # noqa`, is a node that no pattern allows for."""
 
-from contextlib import suppress
-from functools import cache
 from typing import TYPE_CHECKING
 
-from adr_ledger.checks.languages.parsing import nodes, span, without
-from adr_ledger.checks.syntax import parse
+from adr_ledger.checks.languages.parsing import nodes
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-_COMMENTS = ("comment", "line_comment", "block_comment", "multiline_comment")
+# Where a grammar has other kinds than `comment`. Asking ast-grep for a kind that it lacks is slow.
+_KINDS = {
+    "dart": ("comment", "block_comment"),
+    "java": ("line_comment", "block_comment"),
+    "kotlin": ("line_comment", "multiline_comment"),
+    "markdown": (),
+    "rust": ("line_comment", "block_comment"),
+    "scala": ("comment", "block_comment"),
+    "swift": ("comment", "multiline_comment"),
+}
 _OF_STATEMENTS = ("block", "body", "declaration_list", "statement_list", "compound_statement")
 
 
-def without_inner_comments(text: str, root: "SgNode", dialect: str) -> str | None:
-    """The text with spaces for such comments, if it has any."""
-    kinds = _comment_kinds(dialect)
-    inner = [span(node) for node in (nodes(root, kinds) if kinds else ()) if _is_inner(node)]
-    return without(text, inner) if inner else None
+def comment_kinds(dialect: str) -> tuple[str, ...]:
+    return _KINDS.get(dialect, ("comment",))
 
 
-def _is_inner(comment: "SgNode") -> bool:
-    parent = comment.parent()
-    return bool(parent and parent.parent() and not parent.kind().endswith(_OF_STATEMENTS))
+def inner_comments(root: "SgNode", dialect: str) -> list["SgNode"]:
+    kinds = comment_kinds(dialect)
+    return [node for node in (nodes(root, kinds) if kinds else ()) if _is_within_a_statement(node.parent())]
 
 
-@cache
-def _comment_kinds(dialect: str) -> list[str]:
-    kinds = []
-    for kind in _COMMENTS:
-        with suppress(RuntimeError):  # the grammar has no such kind
-            parse("", dialect).find(kind=kind)
-            kinds.append(kind)
-    return kinds
+def code_around(comments: list["SgNode"]) -> bytes:
+    """All the text that a pattern with no block in it could match across one of these comments."""
+    statements = {}
+    for comment in comments:
+        node = comment.parent()
+        # Such a pattern has no node with a block for a child, as a `def` with a comment after its colon is.
+        if node and not any(child.kind().endswith(_OF_STATEMENTS) for child in node.children()):
+            while (parent := node.parent()) and _is_within_a_statement(parent):
+                node = parent
+            statements[node.range().start.index] = node
+    return "\n".join(node.text() for node in statements.values()).encode()
+
+
+def _is_within_a_statement(node: "SgNode | None") -> bool:
+    return bool(node and node.parent() and not node.kind().endswith(_OF_STATEMENTS))

@@ -68,6 +68,7 @@ class PythonModules(Modules):
                 loose.append(above)
         return tuple(loose)
 
+    @remembered
     def _relative(self, folder: str, module: str, names: tuple[str, ...]) -> list[Target]:
         rest = module.lstrip(".")
         for _ in range(len(module) - len(rest) - 1):
