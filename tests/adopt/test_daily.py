@@ -1,6 +1,7 @@
 import os
 import re
 import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -193,3 +194,24 @@ def test_show_takes_a_run_id_even_when_the_ledger_is_wrong(repo):
     run = repo.judge(NO_TODO, {"src/a": ""}).json["witness"]["run"]
     assert repo.adr("show", run[:20], "--format", "json").json["run"] == run
     assert repo.write({"constraints/x.yaml": "["}).adr("show", run, "--format", "json").json["run"] == run
+
+
+def test_a_number_will_do_in_renumber_and_keeps_the_style(repo):
+    repo.write({"decisions/2.yaml": PROPOSED.replace("ADR-2", "ADR-002")})
+    assert repo.adr("renumber", "2", "9").exit == 0
+    assert set(decisions(repo)) == {"ADR-1", "ADR-009"}
+
+
+@pytest.mark.parametrize("command", ["show", "accept"])
+def test_a_number_that_two_decisions_have_names_both(repo, command):
+    repo.write({"decisions/2.yaml": PROPOSED.replace("ADR-2", "RFC-1")})
+    done = repo.adr(command, "1")
+    assert done.exit == 2 and "ADR-1" in done.err and "RFC-1" in done.err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, file names do not follow the locale")
+def test_a_name_that_the_locale_cannot_hold_is_refused_clearly(repo, monkeypatch):
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    done = repo.write({"adr/0002-a.md": "# Café\n"}).process("import")
+    assert done.exit == 2 and "PYTHONUTF8=1" in done.err

@@ -209,3 +209,43 @@ def test_wrong_input_is_refused_and_nothing_is_written(repo, tmp_path):
     assert not snapshot(repo)
     done = repo.write({"adr/1.md": "# A", ".adr/imported.json": "<<<<<<<"}).adr("import", "adr")
     assert done.exit == 2 and "imported.json" in done.err
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "status"),
+    [
+        ("Accepted", "Accepted. Supersedes ADR-0001 in part.", "accepted"),
+        ("Accepted", "Accepted\n\nSupersedes: ADR-0001 (partially)", "accepted"),
+        ("Accepted", "Accepted\n\nSupersedes the retry section of [1](0001-a.md)", "accepted"),
+        ("Accepted", "Accepted\n\nSupersedes: ADR-0001 §3", "accepted"),
+        ("Accepted", "Accepted\n\nSupersedes: none, but see [1](0001-a.md)", "accepted"),
+        ("Accepted", "Accepted\n\nSupersedes: ADR-0001 D1–D3 (layers)", "accepted"),
+        ("Accepted", "Accepted\n\nSupersedes: ADR-0001's retries", "accepted"),
+        ("Accepted", "Accepted\n\nSupersedes: ADR-0001 **only** for images", "accepted"),
+        ("Accepted", "Accepted\n\nSupersedes: 0005 (reads only) and 0001 (the loop)", "superseded"),
+        ("Accepted (§3 superseded by ADR-0002)", "Accepted", "accepted"),
+        ("Accepted — retries superseded by ADR-0002", "Accepted", "accepted"),
+        ("Accepted\n\nSuperseded by: — · Related: [2](0002-b.md)", "Accepted", "accepted"),
+        ("Accepted 4 March 2020 and later superseded by ADR-0002", "Accepted", "superseded"),
+        ("Accepted", "Accepted\n\nSupersedes [1. Parts and sections](0001-a.md)", "superseded"),
+    ],
+)
+def test_only_superseding_all_of_a_record_ends_it(repo, older, newer, status):
+    imported(repo.write({"adr/0001-a.md": record("A", older), "adr/0002-b.md": record("B", newer)}))
+    assert listed(repo, "status")["ADR-0001"] == status
+
+
+def test_a_tag_in_the_title_names_the_successor(repo):
+    imported(repo.write({"adr/0001-a.md": "# A (Superseded by ADR 2)\n", "adr/0002-b.md": record("B")}))
+    assert (listed(repo, "title")["ADR-0001"], listed(repo, "superseded_by")["ADR-0001"]) == (
+        "A",
+        ["ADR-0002"],
+    )
+
+
+def test_a_new_decision_leaves_the_numbers_of_records_to_them(repo):
+    repo.write(
+        {"adr/0001-a.md": record("A"), "adr/0002-b.md": record("B"), "adr/2020-01-02-c.md": record("C")}
+    )
+    assert "ADR-0003 is proposed" in repo.adr("new", "Early").out
+    assert "already taken" not in imported(repo)

@@ -140,3 +140,50 @@ def test_a_record_may_be_about_templates():
     assert not any(
         map(passed_over_by_name, ["0004-mail-templates.md", "0002-index.x/a.md", "0003-a/README.md"])
     )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# 7. Use queues\n\n```\nAuthor: us\nDate: 2021-03-04\nStatus: Rejected\n```\n",
+        "# ADR 0007\n\n## Use queues\n\nDate: 2021-03-04\n\n### Status\nRejected\n",
+        "# Architecture Decision Record\n## Use queues\n2021-03-04\n## Status\nRejected\n",
+        '<h1 align="center">Use queues</h1>\n\n**Date:** 2021-03-04<br>**Status:** Rejected\n',
+        "# ~~7. Use queues~~\n\nDate: 2021-03-04 Status: Rejected\n",
+        "# Use queues\n\nStatus - Rejected\n\n**Date** 4 March 2021\n",
+        "# Use queues\n\n**Rejected** 2021-03-04\n",
+        "# Use queues\n\n> **Rejected.** Too slow.\n\nДата: 4 марта 2021\n",
+        "# Use queues - REJECTED\n\nDate proposed: 2021-03-04\n",
+        "---\nadr:\n  status: Отклонён\n  decisionDate: 2021-03-04\n---\n# Use queues\n",
+        "# Use queues\n## Status\n⬜ Superseded\n☑ Rejected 2021-03-04\n",
+    ],
+)
+def test_layouts_that_no_template_has(text):
+    record = read_record("adr/0007-a.md", text)
+    assert (record.title, record.status, record.date) == ("Use queues", "rejected", "2021-03-04")
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("```\nStatus: rejected\nDate: 2020-01-01\n```\n## Status\nAccepted", "accepted"),
+        ("Write it so:\n```\nStatus: rejected\nDate: 2020-01-01\n```\n", None),
+        ("Rejected:\n- Redis\n", None),
+        ("Rejected mail is kept.\n", None),
+        ("State is kept in Redis.\n", None),
+        ("Superseded by: N/A\n", None),
+        ("Since 2020-01-01\n", None),
+    ],
+)
+def test_prose_and_examples_below_the_title_are_not_values(text, status):
+    record = read_record("0007-a.md", f"# A\n\n{text}")
+    assert (record.status, record.date) == (status, None)
+
+
+@pytest.mark.parametrize(("usual", "saved"), [("\n", "\r"), (" ", "\xa0"), ("é", "e\u0301")])
+@pytest.mark.parametrize(
+    "text", ["# 7. Café\nStatus: rejected\n", "---\ntitle: '7. Café'\nstatus: rejected\n---\n"]
+)
+def test_a_record_reads_alike_however_it_was_saved(text, usual, saved):
+    record = read_record("0007-a.md", text.replace(usual, saved))
+    assert (record.title, record.status) == ("Café", "rejected")

@@ -6,6 +6,7 @@ from string import Template
 from typing import NamedTuple
 
 from adr_ledger.adopt import changing
+from adr_ledger.adopt.importing.finding import reserved_ids
 from adr_ledger.adopt.naming import file_stem, next_id, slug
 from adr_ledger.adopt.packaged import packaged
 from adr_ledger.adopt.schema_files import editor_header, schema_path
@@ -26,7 +27,7 @@ def new_decision(
     project: Project, title: str, name: str | None, supersedes: Sequence[str], amends: Sequence[str]
 ) -> Created:
     ledger = project.ledger
-    name = next_id(ledger.decisions) if name is None else nfc(name.strip())
+    name = next_id(ledger.decisions, reserved_ids(project.tree)) if name is None else nfc(name.strip())
     links = "".join(
         f"{key}: {inline(sorted({changing.decision_named(ledger, other).id for other in others}))}\n"
         for key, others in (("supersedes", supersedes), ("amends", amends))

@@ -5,9 +5,9 @@ from typing import Any
 
 from adr_ledger.adopt.changing import decision_named
 from adr_ledger.adopt.listing import status_of
+from adr_ledger.adopt.naming import ids_meant
 from adr_ledger.checks.scanner import Progress
 from adr_ledger.formats.text import counted
-from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Constraint, Decision, Ledger
 from adr_ledger.model.run import Result, Run
@@ -25,10 +25,7 @@ def entries_named(ledger: Ledger, name: str) -> tuple[Decision | None, Constrain
     """A decision and a constraint may have the same id."""
     typed = nfc(name.strip()).casefold()
     constraint = next((each for each in ledger.constraints.values() if each.id.casefold() == typed), None)
-    try:
-        return decision_named(ledger, name), constraint
-    except AdrError:
-        return None, constraint
+    return decision_named(ledger, name) if ids_meant(name, ledger.decisions) else None, constraint
 
 
 def run_of(

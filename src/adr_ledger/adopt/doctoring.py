@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
+from adr_ledger.adopt.changing import unfinished
 from adr_ledger.adopt.schema_files import SCHEMAS_FOLDER, schema_files
 from adr_ledger.agents.installing import hook_statuses
 from adr_ledger.formats.text import counted
@@ -35,12 +36,15 @@ class Remark(NamedTuple):
 
 def examine(project: Project, days: int) -> list[Remark]:
     """`days` is how near an end must be to get a warning."""
+    said = "an edit was cut short; run its command again to finish it"
+    cut_short = [Remark("ledger", ERROR, said)] if unfinished(project.root) else []
     try:
         ledger = project.ledger
     except LedgerError as error:
-        return [*_mistakes("ledger", error), *_keys(project, [], days), *_hooks(project)]
+        return [*cut_short, *_mistakes("ledger", error), *_keys(project, [], days), *_hooks(project)]
     active = [constraint for constraint in ledger.constraints.values() if constraint.active]
     return [
+        *cut_short,
         *_ledger(project, active),
         *_keys(project, active, days),
         *_hooks(project),

@@ -7,7 +7,8 @@ from functools import partial
 from typing import NamedTuple
 
 from adr_ledger.adopt import changing
-from adr_ledger.adopt.naming import file_stem, next_id
+from adr_ledger.adopt.importing.finding import reserved_ids
+from adr_ledger.adopt.naming import file_stem, ids_meant, in_style_of, next_id
 from adr_ledger.ledger.editing import Keys, edited_bytes, rewrite_scalars
 from adr_ledger.ledger.loading import ledger_texts, load_config
 from adr_ledger.ledger.reading import documents_in
@@ -46,9 +47,10 @@ def renumber(
     target = _chosen(decisions, given)
     old, ids = _id(target), list(map(_id, decisions))
     others = [entry for entry in decisions if entry is not target]
-    new = next_id(ids) if new is None else nfc(new.strip())
+    free = next_id(ids, reserved_ids(project.tree))
+    new = free if new is None else in_style_of(old, new)
     if new.casefold() in (_id(entry).casefold() for entry in others) or new == old:
-        raise AdrError(f"the id `{new}` is taken; the next free one is {next_id(ids)}")
+        raise AdrError(f"the id `{new}` is taken; the next free one is {free}")
     if any(entry.path == target.path and _id(entry) == old for entry in others):
         raise AdrError(f"{target.path} holds `{old}` twice; give one of them another id by hand")
     # A decision cannot refer to itself, so a twin's reference means this one, and its own a twin.
@@ -106,7 +108,8 @@ def _id(entry: Entry) -> str:
 
 def _chosen(decisions: list[Entry], given: str) -> Entry:
     in_file = [entry for entry in decisions if nfc(entry.path) == nfc(given)]
-    found = in_file or [entry for entry in decisions if _id(entry).casefold() == nfc(given).casefold()]
+    meant = ids_meant(given, list(map(_id, decisions)))
+    found = in_file or [entry for entry in decisions if _id(entry) in meant]
     if not found:
         raise AdrError(f"no decision has the id or file `{given}`{did_you_mean(given, map(_id, decisions))}")
     if len(found) > 1:

@@ -135,6 +135,7 @@ def _config(project: Project) -> str:
     name = os.path.basename(project.root).strip()
     is_usable = name and name.isprintable() and len(name) <= 200
     lines = [f"project: {inline(name if is_usable else 'project')}  # its name in witnesses"]
+    lines += ["keep_witnesses: 200  # older everyday runs are removed; take this line out to keep them all"]
     lines += [
         f"{folder}: {STATE_FOLDER}/{folder}  # since {folder} holds something else"
         for folder in ("decisions", "constraints")

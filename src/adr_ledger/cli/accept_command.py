@@ -7,11 +7,11 @@ from adr_ledger.adopt.changing import decision_named
 from adr_ledger.adopt.describing import describe_results
 from adr_ledger.cli.asking import agrees
 from adr_ledger.cli.ids import decision_ids
+from adr_ledger.cli.opening import open_to_edit
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import emit, progress_line, say, wants_colour
 from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import EXIT_OK
-from adr_ledger.pipeline.project import open_project
 from adr_ledger.reports.style import Page
 
 
@@ -37,7 +37,7 @@ def command(
     If they would stop the build, nothing is changed unless you choose a baseline or --anyway, and the
     exit status is that of `adr validate`.
     """
-    project = open_project(root)
+    project = open_to_edit(root, dry_run=dry_run)
     decision = decision_named(project.ledger, name)
     if decision.status == "accepted":
         say(f"{decision.id} is accepted already.")

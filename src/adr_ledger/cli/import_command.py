@@ -6,11 +6,11 @@ import click
 
 from adr_ledger.adopt.importing.running import Imported, run_import
 from adr_ledger.cli.ids import decision_ids
+from adr_ledger.cli.opening import open_to_edit
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import say
 from adr_ledger.formats.text import counted
 from adr_ledger.ledger.schema.decision import Status
-from adr_ledger.pipeline.project import open_project
 
 
 @click.command("import")
@@ -37,7 +37,9 @@ def command(
     adr import docs/adr
     adr import pyproject.toml
     """
-    done = run_import(open_project(root), paths, status=status, decision=decision, write=not dry_run)
+    done = run_import(
+        open_to_edit(root, dry_run=dry_run), paths, status=status, decision=decision, write=not dry_run
+    )
     sections = {
         "Updated": [f"{name}: {'; '.join(changes)}" for name, changes in done.updated.items()],
         **done.remarks,

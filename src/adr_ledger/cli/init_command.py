@@ -12,11 +12,11 @@ from adr_ledger.adopt.surveying import PACKS, Tool
 from adr_ledger.adopt.workflow import PLACEHOLDER, WORKFLOW_PATH, workflow_for
 from adr_ledger.checks.command import shown
 from adr_ledger.cli.asking import agrees
+from adr_ledger.cli.opening import open_to_edit
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import emit, progress_line, say, wants_colour
 from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import EXIT_NO_EVIDENCE, EXIT_OK, AdrError
-from adr_ledger.pipeline.project import open_project
 from adr_ledger.reports import phrases
 from adr_ledger.reports.style import Page
 
@@ -43,7 +43,7 @@ def command(
     It overwrites no file and runs none of the repository's commands. Findings that are there already
     go into baselines, so that only new ones fail.
     """
-    project = open_project(root)
+    project = open_to_edit(root, dry_run=dry_run)
     start = Start(project)
     found = {tool.name: tool for tool in surveying.tools_in(project.tree)}
     if unknown := [name for name in tools if name not in found]:

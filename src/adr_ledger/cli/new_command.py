@@ -6,9 +6,9 @@ import click
 
 from adr_ledger.adopt.creating import new_constraint, new_decision
 from adr_ledger.cli.ids import decision_ids
+from adr_ledger.cli.opening import open_to_edit
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import say
-from adr_ledger.pipeline.project import open_project
 
 _KINDS = ("decision", "constraint", "tension")
 
@@ -57,7 +57,7 @@ def command(
         raise click.UsageError(f"give the {kind} a {'title' if kind == 'decision' else 'rule'}")
     if decision is not None if kind == "decision" else supersedes or amends:
         raise click.UsageError("--decision is for constraints; --supersedes and --amends are for decisions")
-    project = open_project(root)
+    project = open_to_edit(root)
     if kind == "decision":
         created = new_decision(project, text, name, supersedes, amends)
         quoted = shlex.quote(created.id)

@@ -6,9 +6,9 @@ import click
 
 from adr_ledger.adopt.renumbering import renumber
 from adr_ledger.cli.ids import decision_ids
+from adr_ledger.cli.opening import open_to_edit
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import say
-from adr_ledger.pipeline.project import open_project
 from adr_ledger.pipeline.selection import path_in_project
 
 
@@ -26,7 +26,7 @@ def command(
     Where two branches took the same id, name the file of the one to change. Git's history tells which
     of the two each constraint and link means; where it cannot, --move and --leave do.
     """
-    project = open_project(root)
+    project = open_to_edit(root)
     given = path_in_project(project.root, given) if os.path.isfile(given) else given
     done = renumber(project, given, new, move, leave)
     say(

@@ -7,9 +7,9 @@ import click
 from adr_ledger.adopt.changing import decision_named
 from adr_ledger.adopt.superseding import constraints_of, lapsed, supersede
 from adr_ledger.cli.ids import decision_ids
+from adr_ledger.cli.opening import open_to_edit
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import say
-from adr_ledger.pipeline.project import open_project
 
 
 @click.command("supersede")
@@ -22,7 +22,7 @@ def command(old_id: str, new_id: str, keep_constraints: bool, root: str | None) 
 
     If NEW is not written yet, `adr new TITLE --supersedes OLD` starts it.
     """
-    project = open_project(root)
+    project = open_to_edit(root)
     old, new = decision_named(project.ledger, old_id), decision_named(project.ledger, new_id)
     ledger = supersede(project, old, new, keep_constraints=keep_constraints)
     say(f"{new.id} supersedes {old.id} ({new.path}).")

@@ -1,6 +1,7 @@
 """import-linter's configuration, read as import-linter reads it."""
 
 import configparser
+import io
 from typing import Any, NamedTuple
 
 from adr_ledger.formats.documents import parse_document
@@ -44,7 +45,7 @@ def _toml(text: str) -> tuple[dict[str, Any], Any]:
 def _ini(path: str, text: str) -> tuple[dict[str, Any], Any]:
     parser = configparser.ConfigParser(interpolation=None)
     try:
-        parser.read_string(text, path)
+        parser.read_file(io.StringIO(text, newline=None), path)
     except configparser.MissingSectionHeaderError:
         raise ValueError("it is neither a decision record nor import-linter's configuration") from None
     contracts = [

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from adr_ledger.adopt.importing.choosing import record_at
 from adr_ledger.adopt.importing.finding import name_of
-from adr_ledger.adopt.importing.links import Link, Links, names_nothing
+from adr_ledger.adopt.importing.links import Link, Links
 from adr_ledger.adopt.importing.merging import LINK_KEYS, Merge, Values, free_id
 from adr_ledger.adopt.importing.records import Record
 from adr_ledger.adopt.naming import file_stem, slug
@@ -112,7 +112,7 @@ def _links(merge: Merge, records: list[Record], read: set[str]) -> tuple[list[Li
             links += (found := finder.of(record, mention))
             if found and mention.is_older and mention.key == "supersedes":
                 superseded.add(record.path)
-            elif not found and not names_nothing(mention) and record.path in read:
+            elif not found and record.path in read:
                 merge.remark(
                     "Names no one record, so not linked", f"{record.path}: {mention.text.strip(' :')}"
                 )

@@ -2,33 +2,39 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from adr_ledger.adopt.importing import vocabulary
 from adr_ledger.adopt.importing.outline import MAX_LINE_CHARACTERS, Outline, Section
+from adr_ledger.adopt.importing.values import dates_in, is_banner, opens_with_status
 from adr_ledger.adopt.importing.vocabulary import folded, unmarked
 
 MAX_SECTION_LINES = 200
 MAX_FIELDS = 40
 MAX_VALUE_LINES = 20
 _MAX_CELLS = 30
+_BANNER_LINES = 3
+_LONGEST_DATE = 20
 
 Field = tuple[str, list[str]]  # a key of LABELS, or `relation`; and the lines of its value
 
 _LEAD = r"\W*(?:(?:note|update|warning)\W+)?(?:this (?:adr|decision|record) (?:is |was |has been )?)?"
-_RELATION = "|".join(words for _, _, words in vocabulary.RELATIONS)
 
 
 def fields_of(outline: Outline) -> list[Field]:
     """In the order in which they are believed."""
     fields = [field for key, values in outline.front for field in _field(key, values)]
     late: list[Field] = []
+    opening: list[str] = []
     above: list[tuple[int, bool]] = []  # the open sections, and whether each is about the record itself
     for index, section in enumerate(outline.sections):
         heading = re.sub(r"^[\d.]+ ", "", unmarked(section.heading))
         above = [each for each in above if each[0] < section.level]
         is_ours = all(about for _, about in above)
         is_head = index == 0 or (index == 1 and not names_a_section(heading))
-        lines = [unmarked(line) for line in section.lines[:MAX_SECTION_LINES]] if is_ours else []
+        lines = _plain(section.lines[:MAX_SECTION_LINES]) if is_ours else []
+        if is_head:
+            opening += [line for line in lines if re.search(r"\w", line)][:_BANNER_LINES]
         own = [*_section_field(heading, lines)] if is_ours else []
         is_about = is_head or bool(own or re.fullmatch(vocabulary.ABOUT_THE_RECORD, _bare(heading)))
         above.append((section.level, is_about))
@@ -36,7 +42,31 @@ def fields_of(outline: Outline) -> list[Field]:
             (fields if is_head or own else late).extend([*own, *_labelled(lines)])
         if is_ours and (is_about or re.fullmatch(vocabulary.LINKS, _bare(heading))):
             late += [("relation", [line]) for line in _unwrapped(lines) if _opens_with_relation(line)]
-    return (fields + late)[:MAX_FIELDS]
+    fields += late
+    if not any(label == "status" for label, _ in fields):
+        fields += [*_labelled(outline.box), *_field("status", list(filter(is_banner, opening)))]
+    fields += [("other date", [line]) for line in opening[:1] if _is_a_date(line)]
+    return fields[:MAX_FIELDS]
+
+
+def _plain(lines: list[str]) -> list[str]:
+    """Outside a table, `<br>` ends a line."""
+    return [
+        unmarked(part)
+        for line in lines
+        for part in (
+            re.split(r"<br ?/?>", line) if "<br" in line and not re.search(r"\||<t[dh]", line) else [line]
+        )
+    ]
+
+
+def _is_a_date(text: str) -> bool:
+    words = re.findall(r"[^\W\d]{3,}", text)  # a month, at most
+    return (
+        len(text) <= _LONGEST_DATE
+        and len(words) <= (len(re.findall(r"\d+", text)) == 2)
+        and bool(dates_in(text))
+    )
 
 
 def looks_like_a_record(sections: list[Section]) -> bool:
@@ -47,6 +77,7 @@ def names_a_section(heading: str) -> bool:
     return bool(label_of(heading) or re.fullmatch(vocabulary.FIRST_SECTIONS, _bare(heading)))
 
 
+@lru_cache(maxsize=4096)  # the records of a folder share their headings
 def label_of(text: str) -> str | None:
     if len(text) > 60:
         return None
@@ -55,7 +86,7 @@ def label_of(text: str) -> str | None:
         for label, words in vocabulary.LABELS.items():
             if re.fullmatch(words, name):
                 return label
-    return "relation" if re.fullmatch(_RELATION, _bare(text)) else None
+    return "relation" if re.fullmatch(vocabulary.ANY_RELATION, _bare(text)) else None
 
 
 def _bare(text: str) -> str:
@@ -63,7 +94,7 @@ def _bare(text: str) -> str:
 
 
 def _opens_with_relation(line: str) -> bool:
-    return bool(re.match(_LEAD + vocabulary.whole(_RELATION), folded(line)))
+    return bool(re.match(f"{_LEAD}(?:{vocabulary.ANY_RELATION})", folded(line)))
 
 
 def _field(key: str, values: list[str]) -> Iterator[Field]:
@@ -99,6 +130,13 @@ def _pair(line: str) -> tuple[str, str] | None:
     return (found[1], found[2].strip()) if found else None
 
 
+def _pair_without_colon(line: str) -> tuple[str, str] | None:
+    """`Status - Accepted`. With no colon to go by, the value must be of the label's kind."""
+    found = re.match(r"\W*+(\w+) +(?:[-–—] +)?(.+)", line)
+    is_of_its_kind = found and {"status": opens_with_status, "date": _is_a_date}.get(label_of(found[1]) or "")
+    return (found[1], found[2]) if found and is_of_its_kind and is_of_its_kind(found[2]) else None
+
+
 def _labelled(lines: list[str]) -> Iterator[Field]:
     lines = [line for line in lines if re.search(r"\w", line)]
     is_values = False
@@ -116,8 +154,8 @@ def _labelled(lines: list[str]) -> Iterator[Field]:
             if not label_of((_pair(after) or below or [""])[0]) and not re.match(r"\W*[\w -]+:(\s|$)", after):
                 yield from _field(line, [after.lstrip("|-: ")])
         else:
-            for part in re.split(r" [|·•] (?=\w[\w ]*:)", line):
-                if pair := _pair(part):
+            for part in re.split(vocabulary.NEXT_IN_LINE, line):
+                if pair := _pair(part) or _pair_without_colon(part):
                     yield from _field(pair[0], [pair[1]])
 
 

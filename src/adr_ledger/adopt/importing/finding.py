@@ -49,6 +49,14 @@ def numbered(name: str) -> re.Match[str] | None:
     return None if is_a_word else found
 
 
+def is_dated(name: str) -> bool:
+    return bool(re.match(r"(?i)(adr[-_]?)?(\d{8}|\d+[-_.]\d+[-_.]\d+)", name))
+
+
+def id_of(letters: str | None, digits: str) -> str:
+    return f"{(letters or 'ADR').upper()}-{digits}"
+
+
 def passed_over_by_name(path: str) -> str | None:
     """`index` or `template`. A record may well be about templates, so the word alone is not enough."""
     name = name_of(path)
@@ -81,6 +89,14 @@ def new_record_folders(tree: Tree, ledger: Ledger) -> dict[str, int]:
         for folder, count in record_folders(tree).items()
         if not any(globs.is_under(document, folder) for document in documents)
     }
+
+
+def reserved_ids(tree: Tree) -> list[str]:
+    """The ids that the numbered records would get, whether or not they have been imported yet."""
+    folders = record_folders(tree)
+    paths = (p for p in tree.paths if is_prose(p) and any(globs.is_under(p, folder) for folder in folders))
+    names = (name_of(path) for path in paths if not passed_over_by_name(path))
+    return [id_of(found[1], found[2]) for name in names if not is_dated(name) and (found := numbered(name))]
 
 
 def contract_files(tree: Tree) -> list[str]:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from adr_ledger.adopt.importing.finding import name_of
-from adr_ledger.adopt.importing.records import Mention, Record
-from adr_ledger.adopt.importing.vocabulary import NOTHING, folded
+from adr_ledger.adopt.importing.mentions import Mention
+from adr_ledger.adopt.importing.records import Record
+from adr_ledger.adopt.importing.vocabulary import folded
 
 _TARGET = (
     r"\]\(<?([^)>#]+)|<([^<>#]+)>|:doc:`([^`<]+)`|(?:xref:|link:|<<)([^\[,#>]+)|([\w./-]+\.(?:md|rst|adoc))"
@@ -50,7 +51,7 @@ class Links:
         ]
         if found or any("://" in target for target in targets):
             return found
-        bare = re.sub(r"\]\([^)]*\)|:\w+:", "", text)
+        bare = re.sub(r"\]\([^)]*\)|:\w+:|(?<=\d) \([^)]*\)", "", text)
         listed = re.match(rf"(?:(?:\W|\b(?:and|und|et|y|e)\b)*+{_NUMBER})+", bare)
         numbers = (
             re.findall(_NUMBER, listed[0])
@@ -67,11 +68,6 @@ class Links:
         return [each.path for each in candidates if folded(each.path) == meant] or _nearest(
             record, candidates
         )
-
-
-def names_nothing(mention: Mention) -> bool:
-    """As in a template's `Superseded by: N/A`."""
-    return bool(re.fullmatch(NOTHING, mention.text))
 
 
 def _nearest(record: Record, candidates: list[Record]) -> list[str]:

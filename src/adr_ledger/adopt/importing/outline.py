@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from adr_ledger.formats.documents import parse_document
 from adr_ledger.formats.yaml_values import YamlError, read_documents
+from adr_ledger.model.globs import nfc
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 MAX_LINE_CHARACTERS = 1000  # what is read of each line
 
 _FRONT_MATTER = r"(?s)\s*(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|$)"
+_BOX = r"\s*# .*\n\s*```(?:ya?ml|text)?\n((?:[\w -]{1,30}:.*\n){2,20})```"
 _ADORNMENT = r"""([-=~^"'`#*+_:.])\1{2,}"""
 
 
@@ -27,14 +29,15 @@ class Section(NamedTuple):
 class Outline(NamedTuple):
     front: list[tuple[str, list[str]]]
     sections: list[Section]
+    box: list[str]  # a code block of labelled values, right below the title
 
 
 def outline(path: str, text: str) -> Outline:
-    front = []
+    front, text = [], re.sub(r"\r\n?", "\n", nfc(text)).replace("\xa0", " ")
     # Two rules with a title between them are not front matter, which has a key.
     if (found := re.match(_FRONT_MATTER, text)) and re.search(r"""(?m)^["']?[\w -]+["']? *[:=]""", found[2]):
         front, text = _front_matter(found[2], found[1]), text[found.end() :]
-    lines = [line[:MAX_LINE_CHARACTERS].rstrip() for line in re.split(r"\r|\n", text)]
+    lines = [line[:MAX_LINE_CHARACTERS].rstrip() for line in text.split("\n")]
     extension = path.rpartition(".")[2].lower()
     reader = _rst if extension == "rst" else _markdown if extension.startswith("m") else _asciidoc
     sections = [Section(0, "", [])]
@@ -43,16 +46,22 @@ def outline(path: str, text: str) -> Outline:
             sections.append(Section(level, line.strip(), []))
         else:
             sections[-1].lines.append(line)
-    return Outline(front, sections)
+    box = re.match(_BOX, "\n".join(lines[:30]))
+    return Outline(front, sections, box[1].splitlines() if box else [])
 
 
 def _front_matter(text: str, fence: str) -> list[tuple[str, list[str]]]:
     with suppress(YamlError, ValueError, IndexError):
         data = parse_document(text, "toml") if fence == "+++" else read_documents(text)[0][0]
         if isinstance(data, dict):
+            nested = [data[key] for key in ("adr", "meta", "metadata") if isinstance(data.get(key), dict)]
             return [
-                (str(key), [str(item) for item in (value if isinstance(value, list) else [value])])
-                for key, value in data.items()
+                (
+                    re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", str(key)),
+                    [str(item) for item in (value if isinstance(value, list) else [value])],
+                )
+                for mapping in (data, *nested)
+                for key, value in mapping.items()
                 if not isinstance(value, dict) and not getattr(value, "is_null", False)
             ]
     # Site generators put up with what YAML does not, such as a colon in a title.
@@ -68,6 +77,7 @@ def _parser() -> "MarkdownIt":
 
 def _markdown(lines: list[str]) -> Iterator[tuple[int, str]]:
     text = re.sub(r"(?m)^(#{1,6})(?=[^\W\d]|\d+\. )", r"\1 ", "\n".join(lines))  # `##Status` once worked
+    text = re.sub(r"(?m)^<h1(?: [^<>\n]*)?>(.+)</h1>$", r"# \1", text)
     lines = text.split("\n")
     headings: dict[int, tuple[int, str]] = {}
     hidden: set[int] = set()
@@ -84,9 +94,10 @@ def _markdown(lines: list[str]) -> Iterator[tuple[int, str]]:
     in_comment = False
     for number, line in enumerate(lines):
         level, line = headings.get(number) or (0, "" if number in hidden else line)
-        line = re.sub(r"<!--.*?-->", "", "<!--" * in_comment + re.sub(r"`<!--", "`", line))
-        line, opening, _ = line.partition("<!--")
-        in_comment = bool(opening)
+        if in_comment or "<!--" in line:
+            line = re.sub(r"<!--.*?-->", "", "<!--" * in_comment + line.replace("`<!--", "`"))
+            line, opening, _ = line.partition("<!--")
+            in_comment = bool(opening)
         yield level if line.strip() else 0, line
 
 

@@ -6,27 +6,15 @@ from typing import NamedTuple
 
 from adr_ledger.adopt.importing import vocabulary
 from adr_ledger.adopt.importing.fields import Field, fields_of, label_of, looks_like_a_record, names_a_section
-from adr_ledger.adopt.importing.finding import name_of, numbered
-from adr_ledger.adopt.importing.outline import MAX_LINE_CHARACTERS, Outline, outline
-from adr_ledger.adopt.importing.values import dates_in, status_in, tagged_status, title_in
-from adr_ledger.adopt.importing.vocabulary import folded, whole
+from adr_ledger.adopt.importing.finding import id_of, is_dated, name_of, numbered
+from adr_ledger.adopt.importing.mentions import Mention, mentions_in
+from adr_ledger.adopt.importing.outline import Outline, Section, outline
+from adr_ledger.adopt.importing.values import dates_in, status_in, title_in, untagged
+from adr_ledger.adopt.importing.vocabulary import folded
 from adr_ledger.adopt.naming import slug
 
 _PLACEHOLDER = r"(?i)\{.*\}|<.*>|\[[^\]]*\]|(number\W+|n{3,}\W+|x{3,}\W+)?(short )?title( of .*| here)?"
-_MOST_MENTIONS_IN_A_LINE = 8
 _NO_TITLE = r"architectur(?:e|al) decision record(?: \(adr\))?|adr"
-_NOT_SO = r"\b(?:not|be|will|may|might|would|could|if|when)\b[ a-z]*$"
-# As in `The clause on retries is superseded by`, where the subject is not the record.
-_OF_A_PART = (
-    r"\b(?:partially|partly|parts?|sections?|clauses?)\b|\bthe (?!(?:adr|decision|record) (?:is|was|has))"
-)
-_ANY_RELATION = "|".join(f"({whole(words)})" for _, _, words in vocabulary.RELATIONS)
-
-
-class Mention(NamedTuple):
-    key: str  # `supersedes` or `amends`
-    is_older: bool  # whether the record that says it is the one superseded or amended
-    text: str  # what names the other record; folded
 
 
 class Record(NamedTuple):
@@ -48,24 +36,24 @@ class Record(NamedTuple):
 
 
 def read_record(path: str, text: str) -> Record:
-    shape, name = outline(path, text), name_of(path)
+    shape, name = _with_whole_title(outline(path, text)), name_of(path)
     fields, heading = fields_of(shape), _heading(shape)
-    dates_of_name = dates_in(name) if re.match(r"(?i)(adr[-_]?)?(\d{8}|\d+[-_.]\d+[-_.]\d+)", name) else set()
+    dates_of_name = dates_in(name) if is_dated(name) else set()
     prefix, digits = (None, None) if dates_of_name else _number(name, heading)
     number = int(digits) if digits else None
     stated_titles = [lines[0] for label, lines in fields if label == "title"]
     in_front = [values[0] for key, values in shape.front if values and label_of(key) == "title"]
     titles = [title for each in (*in_front, heading, *stated_titles) if (title := title_in(each, number))]
-    title, status_of_title = tagged_status(titles[0] if titles else _title_of_name(name))
+    title, tags = untagged(titles[0] if titles else _title_of_name(name))
     stated = [(lines, *status_in(lines)) for label, lines in fields if label == "status"]
     _, status, status_text = next((s for s in stated if s[1]), next(iter(stated), ([], None, "")))
-    mentions = _mentions(fields, status, status_text)
     if not status_text:
-        status = status_of_title or _status_of_folder(path)
+        status = status_in(tags)[0] or _status_of_folder(path)
+    mentions = mentions_in([*fields, ("relation", tags)], status, status_text)
     date, date_text = _date(fields, status_text, dates_of_name or dates_in(heading[:10]))
     return Record(
         path,
-        f"{(prefix or 'ADR').upper()}-{digits}" if digits else slug(name) or "record",
+        id_of(prefix, digits) if digits else slug(name) or "record",
         number,
         title,
         status,
@@ -79,6 +67,26 @@ def read_record(path: str, text: str) -> Record:
             re.fullmatch(_PLACEHOLDER, title) or (not number and not date and "template" in name.lower())
         ),
     )
+
+
+def _with_whole_title(shape: Outline) -> Outline:
+    """`# ADR 7` with `## Use queues` below it is one title."""
+    if len(shape.sections) < 3:
+        return shape
+    before, first, second, *rest = shape.sections
+    is_bare = re.fullmatch(rf"(?:{_NO_TITLE})(?:\W{{0,3}}\d+)?", folded(first.heading))
+    is_a_section = names_a_section(second.heading) or re.fullmatch(
+        vocabulary.ABOUT_THE_RECORD, folded(second.heading)
+    )
+    if (
+        not is_bare
+        or is_a_section
+        or label_of(second.heading.partition(":")[0])
+        or second.level < first.level
+    ):
+        return shape
+    joined = Section(first.level, f"{first.heading}: {second.heading}", first.lines + second.lines)
+    return shape._replace(sections=[before, joined, *rest])
 
 
 def _heading(shape: Outline) -> str:
@@ -117,7 +125,7 @@ def _date(fields: list[Field], status_text: str, of_name: set[str]) -> tuple[str
     statuses = [line for label, lines in fields if label == "status" for line in lines[:3]]
     beside_status = []
     for line in [status_text, *statuses]:
-        text = re.split(rf"\[|<|http|(?<!\d)\. |[;。，]|{_ANY_RELATION}", folded(line))[0]
+        text = re.split(rf"\[|<|http|(?<!\d)\. |[;。，]|{vocabulary.ANY_RELATION}", folded(line))[0]
         status = status_in([text])[0]
         if status in ("accepted", "proposed", "rejected") or (not status and line == status_text):
             beside_status.append(text)
@@ -131,28 +139,3 @@ def _date(fields: list[Field], status_text: str, of_name: set[str]) -> tuple[str
             if len(of_name) != 1:
                 break
     return (min(of_name), "") if len(of_name) == 1 else (None, unclear)
-
-
-def _mentions(fields: list[Field], status: str | None, status_text: str) -> list[Mention]:
-    mentions = []
-    for line in dict.fromkeys(
-        line for label, lines in fields if label in ("status", "relation") for line in lines
-    ):
-        if re.match(r"\W*\[ \]", line):
-            continue
-        text = folded(line[:MAX_LINE_CHARACTERS])
-        # A link's own words, as in `[4. Redis replaces Memcached](...)`, are not a relation.
-        masked = re.sub(r"(?<=.)\[[^\]]*\]\([^)]*\)|[\w-]+\.(?:md|rst|adoc)", lambda m: "#" * len(m[0]), text)
-        found = list(re.finditer(_ANY_RELATION, masked))[:_MOST_MENTIONS_IN_A_LINE]
-        for match, end in zip(found, [*(m.start() for m in found[1:]), len(text)], strict=False):
-            key, is_older, _ = vocabulary.RELATIONS[(match.lastindex or 1) - 1]
-            clause = re.split(r"[.;(]", masked[: match.start()])[-1]
-            if re.search(_NOT_SO, clause):
-                continue
-            is_of_a_part = is_older and status != "superseded" and re.search(_OF_A_PART, clause)
-            mentions.append(Mention("amends" if is_of_a_part else key, is_older, text[match.end() : end]))
-        # `Superseded, see ...`, and the languages that put the successor before the verb.
-        successor = re.search(r"\[[^\]]*\]\([^)]*\)|adr\W?\d+", text)
-        if successor and not found and status == "superseded" and status_text in line and status_text:
-            mentions.append(Mention("supersedes", True, successor[0]))
-    return mentions

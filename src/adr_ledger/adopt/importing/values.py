@@ -5,13 +5,30 @@ from contextlib import suppress
 from datetime import date
 
 from adr_ledger.adopt.importing import vocabulary
+from adr_ledger.adopt.importing.outline import MAX_LINE_CHARACTERS
 from adr_ledger.adopt.importing.vocabulary import folded, whole
 
 _STAGE = {"proposed": 0, "accepted": 1, "rejected": 2, "deprecated": 2, "superseded": 3}
 _ANY_STATUS = "|".join(f"(?P<{name}>{whole(words)})" for name, words in vocabulary.STATUSES.items())
-_LINK = r"\[[^\]]*\]\([^)]*\)"
-_MONTH = r"([a-z]{3,10})\.?"
+_MONTH = r"([a-zа-я]{3,10})\.?"
 _DAY = r"(\d\d?)(?:st|nd|rd|th|er|o|\.)?"
+_TAG = r"^\[(\w+(?: by [^\]]+)?)\]:? | [\[(](\w+(?: by [^\])]+)?)[\])]$|^([A-Z]+): | [-–—] ([A-Z]+)$"
+
+_GAP = r"(?:\s*[-–—:：.)|、·•]+\s*|\s+|$)"
+_RECORD = r"(?:m?adr|(?:architectur(?:e|al) )?decision(?: record)?)"
+# The first that matches is taken off a title. One with a group must have the record's own number there.
+_BEFORE_A_TITLE = [
+    re.compile(rf"(?i)(?:{prefix})(?:adr:\s*)?")
+    for prefix in (
+        rf"(?:[\w ]+ - )?[\[(]?(?:[a-z]+-)?{_RECORD}[-_ #:]*\d+(?:-\d\d-\d\d)?[\])]?{_GAP}",
+        rf"[\[(#]?(?:[a-z]{{1,5}}[-_ ]?)?(\d+)(?:[\])]{_GAP}|\s*[-–—:：.|、·•](?:\s+|(?![ -~])))",
+        rf"(?:[a-z]{{1,5}}[-_ ]?0|[a-z]{{1,5}}-|(?=\d+ (?-i:[^a-z])))(\d+)(?![.-]\d){_GAP}",
+        rf"\d{{4}}-\d\d-\d\d{_GAP}",
+        r"\d{1,4}[.):]\s+",
+        rf"0\d+{_GAP}",
+        rf"{_RECORD}\s*(?::|[-–—] )\s*",
+    )
+]
 
 
 def status_in(lines: list[str]) -> tuple[str | None, str]:
@@ -32,9 +49,23 @@ def status_in(lines: list[str]) -> tuple[str | None, str]:
     return max(found, key=lambda each: _STAGE[each[0]]) if found else (None, steps[0])
 
 
+def opens_with_status(text: str) -> bool:
+    return bool(re.match(rf"\W*(?:{_ANY_STATUS})", folded(text)))
+
+
+def is_banner(line: str) -> bool:
+    """A status with no label: `Accepted 2020-01-02`, or a quoted `Deprecated: we no longer ...`."""
+    text = folded(line)
+    if re.match(rf">\W*(?:{_ANY_STATUS}) ?[.:(!—–]", text):
+        text = re.split(r"(?<=\w) ?[.:(!—–]", text)[0]
+    is_in_a_list = text.endswith(":") or re.match(r"\d+\. ", text)
+    return not is_in_a_list and bool(_later_status(text)) and not re.match(r"\W*(?:open|rfc)\b", text)
+
+
 def _is_about_another(text: str) -> bool:
     """`Supersedes ADR 3` or `Amended by ADR 9` says nothing of this record's own status."""
-    if re.fullmatch(rf"\W*(?:{vocabulary.SUPERSEDED_BY})(?=\W){vocabulary.NOTHING}", text):
+    found = re.match(rf"\W*(?:{vocabulary.SUPERSEDED_BY})(?=\W)", text)
+    if found and vocabulary.is_nothing(text[found.end() :]):
         return True
     return any(
         re.match(rf"\W*{whole(words)}(?! (?:durch|von|par))\W+\w", text)
@@ -45,7 +76,7 @@ def _is_about_another(text: str) -> bool:
 
 def _first_status(text: str) -> str | None:
     text = re.sub(rf"(?:partially|partly) (?:{vocabulary.STATUSES['superseded']})", "amended", text)
-    opening = " ".join(re.sub(_LINK, lambda link: link[0].partition("]")[0], text).split()[:8])
+    opening = " ".join(re.sub(vocabulary.LINK, lambda link: link[0].partition("]")[0], text).split()[:8])
     if len(re.findall(rf"(?:^|[|/,])\W*(?:{_ANY_STATUS})\W*?(?=[|/,]|$)", opening)) > 2:
         return None  # the template's list of choices
     found = re.search(_ANY_STATUS, opening)
@@ -60,7 +91,7 @@ def _first_status(text: str) -> str | None:
 
 def _later_status(text: str) -> str | None:
     """Only a line that is a status with at most its date or its successor: prose uses these words too."""
-    text = re.sub(r"^[\W\d]*(?:(?:now|this \w+ (?:is|was|has been)) )*", "", text)
+    text = re.sub(r"^(?:[^\w§]|\d)*(?:(?:now|this \w+ (?:is|was|has been)) )*", "", text)
     if re.match(whole(vocabulary.SUPERSEDED_BY), text):
         return "deprecated" if text.startswith("deprecated") else "superseded"
     found = re.match(rf"(?:{_ANY_STATUS})(?:\W*$| *[(:,-]? *(?:(?:on|in|am|le|el|em) )?(?:\w+ )?\d)", text)
@@ -97,34 +128,25 @@ def dates_in(text: str) -> set[str]:
     return {each for each in dates if each >= "1900"}
 
 
-def tagged_status(title: str) -> tuple[str, str | None]:
-    """A title less a tag such as `[Superseded]`, and the status in that tag."""
-    for tag in re.finditer(r"^\[(\w+)\]:? | [\[(](\w+)[\])]$", title):
-        word = folded(tag[1] or tag[2])
-        if word not in ("open", "rfc") and (found := re.fullmatch(_ANY_STATUS, word)):
-            return title.replace(tag[0], ""), found.lastgroup
-    return title, None
+def untagged(title: str) -> tuple[str, list[str]]:
+    """A title less a tag such as `[Superseded]`, and that tag if it has one."""
+    for tag in re.finditer(_TAG, title):
+        text = tag[tag.lastindex or 0]
+        word = folded(text).partition(" by ")[0]
+        if word not in ("open", "rfc") and re.fullmatch(_ANY_STATUS, word):
+            return title.replace(tag[0], ""), [text]
+    return title, []
 
 
 def title_in(text: str, number: int | None) -> str:
     """Less its number and its markup. A number that is part of the title, as in `12 factors`, stays."""
-    text = re.sub(r"\s*\{#[^}]*\}$|^(?i:title|titel|titre)\s*:\s*", "", " ".join(text.split()))
+    text = re.sub(
+        r"\s*\{#[^}]*\}$|^(?i:title|titel|titre)\s*:\s*", "", " ".join(text.split())[:MAX_LINE_CHARACTERS]
+    )
     text = re.sub(r"(?<!\w)(\*\*|__)(?=\S)(?![a-z]+__)(.+?)\1(?!\w)", r"\2", text).replace("``", "`")
     text = re.sub(r"\\([^\w\s])", r"\1", re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", text))
-    gap = r"(?:\s*[-–—:：.)|、·•]+\s*|\s+|$)"
-    name = r"(?:m?adr|(?:architectur(?:e|al) )?decision(?: record)?)"
-    prefixes = [
-        rf"(?:[\w ]+ - )?[\[(]?(?:[a-z]+-)?{name}[-_ #:]*\d+(?:-\d\d-\d\d)?[\])]?{gap}",
-        rf"\d{{4}}-\d\d-\d\d{gap}",
-        r"\d{1,4}[.):]\s+",
-        rf"0\d+{gap}",
-        rf"{name}\s*(?::|[-–—] )\s*",
-    ]
-    if number is not None:
-        prefixes.insert(
-            1, rf"[\[(#]?(?:[a-z]{{1,5}}[-_ ]?)?0*{number}(?:[\])]{gap}|\s*[-–—:：.|、·•](?:\s+|(?![ -~])))"
-        )
-        prefixes.insert(
-            2, rf"(?:[a-z]{{1,5}}[-_ ]?0+|[a-z]{{1,5}}-|(?=\d+ (?-i:[^a-z])))0*{number}(?![.-]\d){gap}"
-        )
-    return re.sub(rf"(?i)^(?:{'|'.join(prefixes)})(?:adr:\s*)?", "", text).strip()
+    text = re.sub(r"^~~(.+?)~~", r"\1", text)
+    for prefix in _BEFORE_A_TITLE:
+        if (found := prefix.match(text)) and (not prefix.groups or int(found[1]) == number):
+            return text[found.end() :].strip()
+    return text.strip()

@@ -4,13 +4,19 @@ import html
 import re
 import unicodedata
 
+
+def whole(words: str) -> str:
+    """Only as whole words, in the scripts that put spaces between them."""
+    return rf"(?<![a-z])(?:{words})(?![a-z])"
+
+
 LABELS = {
     "status": r"(?:(?:current|decision|adr|page|document) )?(?:status|state)|statut|etat|estado|estatus"
     r"|situacao|stato|zustand|статус|ステータス|状態|状态|狀態|상태",
     "date": r"(?:(?:decision|adr|creation) )?date(?: (?:decided|accepted|of decision|de (?:la )?decision))?"
     r"|decided(?: on)?|(?:entscheidungs)?datum|fecha|data|дата|日付|決定日|日期|决策日期|날짜",
     "other date": r"(?:date )?created(?: on| at| date)?|(?:accepted|approved) (?:on|date)|revdate"
-    r"|作成日|创建日期",
+    r"|date (?:proposed|approved)|作成日|创建日期",
     "last date": r"(?:last )?(?:updated|modified)(?: on| at)?|last update|date updated|更新日",
     "title": r"title|titel|titre|titulo|titolo|タイトル|标题|標題|제목",
 }
@@ -25,34 +31,39 @@ SIGNS_OF_A_RECORD = (
     r"(?:context|kontext|contexte|contexto|decision|decisao|entscheidung|consequences|considered options)\b"
     r"|コンテキスト|背景|決定|决策|决定|上下文"
 )
-FIRST_SECTIONS = rf"(?:{SIGNS_OF_A_RECORD})(?: and problem statement)?|summary|introduction|background"
+FIRST_SECTIONS = (
+    rf"(?:{SIGNS_OF_A_RECORD})(?: and problem statement)?|summary|introduction|background|abstract|synopsis"
+    r"|problem(?: statement| description)?|motivation|changelog|(?:table of )?contents"
+)
 
 STATUSES = {
     "proposed": r"proposed|proposal|propose[e]?|draft|pending|open|wip|rfc|(?:in|under) (?:review|discussion"
     r"|consideration)|in progress|vorgeschlagen|vorschlag|entwurf|offen|brouillon|en cours|propuest[oa]"
-    r"|borrador|pendiente|propost[oa]|rascunho|voorgesteld|предложено|提案|提议|提議|草案|下書き|検討中|제안",
+    r"|borrador|pendiente|propost[oa]|rascunho|voorgesteld|предложен[оа]?|提案|提议|提議|草案|下書き|検討中|제안",
     "accepted": r"accepted|approved|adopted|agreed|decided|ratified|akzeptiert|angenommen|beschlossen"
     r"|entschieden|genehmigt|acceptee?|approuvee?|adoptee?|validee?|aceptad[oa]|aprobad[oa]|aceit[oa]"
-    r"|aprovad[oa]|accettat[oa]|geaccepteerd|принято|承認|採用|採択|受理|接受|采纳|採納|通过|批准|승인|채택",
+    r"|aprovad[oa]|accettat[oa]|geaccepteerd|принят[оа]?|承認|採用|採択|受理|接受|采纳|採納|通过|批准|승인|채택",
     "rejected": r"rejected|declined|withdrawn|abandoned|cancell?ed|refused|denied|discarded|abgelehnt"
     r"|verworfen|rejetee?|refusee?|abandonnee?|rechazad[oa]|rejeitad[oa]|recusad[oa]|rifiutat[oa]"
-    r"|afgewezen|отклонено|却下|棄却|不採用|拒否|拒绝|拒絕|否决|否決|거부",
+    r"|afgewezen|отклонен[оа]?|却下|棄却|不採用|拒否|拒绝|拒絕|否决|否決|거부",
     "deprecated": r"deprecated|depreciated|obsolete|retired|outdated|revoked|reverted|veraltet|uberholt"
-    r"|depreciee?|obsolet[oa]|deprecad[oa]|depreciad[oa]|descontinuad[oa]|устарело|非推奨|廃止|弃用|棄用|废弃|폐기",
+    r"|depreciee?|obsolet[oa]|deprecad[oa]|depreciad[oa]|descontinuad[oa]|устарел[оа]?|非推奨|廃止|弃用|棄用|废弃|폐기",
     "superseded": r"super[sc]ee?ded|replaced|overridden|ersetzt|abgelost|remplacee?|reemplazad[oa]"
-    r"|sustituid[oa]|substituid[oa]|superad[oa]|sostituit[oa]|vervangen|заменено|置換|置き換え|取代|替代|대체",
+    r"|sustituid[oa]|substituid[oa]|superad[oa]|sostituit[oa]|vervangen|заменен[оа]?|置換|置き換え|取代|替代|대체",
 }
 # These say that a decision holds only where nothing else says otherwise: a proposal can be implemented.
 IN_EFFECT = (
     r"(?:partially )?implemented|active|done|final|completed?|accept|amended|in effect|umgesetzt|aktiv"
 )
-NOTHING = r"\W*+(?:n/?a|none|nothing|no|null|nil|tbd|keine?|aucune?|ninguno|nenhum|なし|无)?\W*(?:\(.*)?"
-NEGATION = r"\b(?:not|never|no longer|to be|nicht|non|pas|no|nao)\b|[未不]"
+NEXT_IN_LINE = r" [|·•] (?=\w[\w ]*:)|(?<=[\d,;]) +(?=(?i:status|date) ?:)"  # before another `Label:`
+LINK = r"\[[^\]]*\]\([^)]*\)"
+_NOTHING = r"\W*+(?:n/?a|none|nothing|no|null|nil|tbd|keine?|aucune?|ninguno|nenhum|なし|无)?\W*(?:\(.*)?"
+NEGATION = r"\b(?:not|never|no longer|to be|nicht|non|pas|no|nao|не)\b|[未不]"
 
 SUPERSEDED_BY = (
-    r"(?:super[sc]ee?ded|replaced|overridden|obsoleted|deprecated)(?: on [\d/.-]+)?[ _:(,-]{0,3}(?:by|with)"
-    r"|(?:ersetzt|abgelost) (?:durch|von)|remplacee? par|(?:reemplazad|sustituid|substituid|superad)[oa]"
-    r" (?:por|pel[oa])|sostituit[oa] da|vervangen door"
+    r"(?:super[sc]ee?ded|replaced|overridden|obsoleted|deprecated)(?: (?:on )?[\d/.-]{4,10})?"
+    r"[ _:(,-]{0,3}(?:by|with|por)|(?:ersetzt|abgelost) (?:durch|von)|remplacee? par"
+    r"|(?:reemplazad|sustituid|substituid|superad)[oa] (?:por|pel[oa])|sostituit[oa] da|vervangen door"
 )
 _PARTLY = r"(?:partially|partly|in part) "
 # The key of a decision that a phrase stands for, and whether the record that says it is the older one.
@@ -68,19 +79,21 @@ RELATIONS = (
     ),
 )
 
+ANY_RELATION = "|".join(f"({whole(words)})" for _, _, words in RELATIONS)  # a group for each
+
 MONTHS = (
-    "jan|ene|gen",
-    "feb|fev",
-    "mar|maa",
-    "apr|avr|abr",
-    "may|mai|mei|mag",
-    "jun|juin|giu",
-    "jul|juil|lug",
-    "aug|aou|ago",
-    "sep|set",
-    "oct|okt|out|ott",
-    "nov",
-    "dec|dez|dic",
+    "jan|ene|gen|янв",
+    "feb|fev|фев",
+    "mar|maa|мар",
+    "apr|avr|abr|апр",
+    "may|mai|mei|mag|мая",
+    "jun|juin|giu|июн",
+    "jul|juil|lug|июл",
+    "aug|aou|ago|авг",
+    "sep|set|сен",
+    "oct|okt|out|ott|окт",
+    "nov|ноя",
+    "dec|dez|dic|дек",
 )
 
 
@@ -92,13 +105,17 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFC", bare).lower()
 
 
-def whole(words: str) -> str:
-    """Only as whole words, in the scripts that put spaces between them."""
-    return rf"(?<![a-z])(?:{words})(?![a-z])"
+def is_nothing(text: str) -> bool:
+    """As after a template's `Superseded by:`."""
+    text = re.split(NEXT_IN_LINE, text)[0]
+    return bool(re.fullmatch(_NOTHING, text) or re.match(r"\W*(?:none|n/a|nothing)\b(?!-)", text))
 
 
 def unmarked(text: str) -> str:
     """Less its emphasis, tags and struck-out parts. Links stay, since they name other records."""
+    if not re.search(r"[~<\[*_&⬜☐]", text):
+        return text.strip()
+    text = re.sub(r"[⬜☐]", "[ ]", text)
     text = re.sub(r"~~.*?~~|<(del|s|strike)>.*?</\1>|\[\.?line-through\]#.*?#", "", text)
     text = re.sub(r"!\[[^\]]*\]\([^)]*/badge/status-([^-)]+)[^)]*\)", r"Status: \1", text, flags=re.I)
     text = re.sub(r"</?(?:b|i|em|strong|span|br|p|div|sup|font|tr|table|tbody)\b[^<>]*>", " ", text)
