@@ -55,6 +55,11 @@ def exit_with(repo, imports):
         ),
         ({"type": "independence", "modules": ["p.*.x"]}, {"a/x": "p.b.y"}, {"a/x": "p.b.x"}),
         ({"type": "acyclic_siblings", "ancestors": "p"}, {"a/x": "p.a.y"}, {"a/x": "p.a.y", "a/y": "p.a.x"}),
+        (
+            {"type": "acyclic_siblings", "ancestors": "p.a"},
+            {"a/x": "p.c", "c": "p.a.y", "a/y": "p.a.x"},
+            {"a/x": "p.a.y", "a/y": "p.a.x"},
+        ),
     ],
 )
 def test_a_contract_is_kept_and_broken_as_it_was(tmp_path, contract, kept, broken):

@@ -41,7 +41,7 @@ def translate(contract: Options, settings: Options, packages: Packages) -> list[
         raise Untranslatable("it names no module of the root packages that could break it")
     checks = [gate.check | shared | {"ignore": [*gate.check.get("ignore", []), *edges]} for gate in gates]
     return [
-        gate._replace(check={key: value for key, value in check.items() if value})
+        gate._replace(check={key: value for key, value in check.items() if value or key == "transitive"})
         for gate, check in zip(gates, checks, strict=True)
     ]
 
@@ -142,6 +142,7 @@ def _acyclic_siblings(contract: Options, packages: Packages) -> Iterator[Gate]:
     check: dict[str, Any] = {
         "type": "cycles",
         "among": list(map(packages.name, _needed(contract, "ancestors"))),
+        "transitive": False,  # import-linter looks only at imports between the siblings
     }
     if int(depth):
         skip = list(map(packages.name, contract.many("skip_descendants")))
