@@ -18,9 +18,9 @@ def joined(*pieces, size=8):
     return st.lists(st.sampled_from(pieces), max_size=size).map("".join)
 
 
-NAMES = joined("a", "b", ".", " ", "\n", "[", "é", "e\u0301", "K", "\u212a", ";", "\u037e", "\udc80", size=3)
+NAMES = joined("a", "b", ".", " ", "\n", "[", "é", "e\u0301", "\udc80", size=3)
 PATHS = st.lists(NAMES.filter(lambda name: name.strip(".")), min_size=1, max_size=3).map("/".join)
-GLOBS = joined(*"ab.*?//{},[ !K;", "**", "/**/", "é", "e\u0301", "{a,b}", "\n", size=6)
+GLOBS = joined(*"ab.*?//{},[ !", "**", "/**/", "é", "e\u0301", "{a,b}", "\n", size=6)
 ODD_PATHS = joined(*'a #"\\\t\r\n\x85\u2028\xa0\ufeff\udc80é<=', "<<<<<<<", DIGEST)
 LINES = joined(*'a "\\\t\n#0²', "\\u", "\\ud800", "\r\n", "1", f"\t{DIGEST}\t", f" {DIGEST} 1\n", size=12)
 

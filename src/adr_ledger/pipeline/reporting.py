@@ -1,5 +1,6 @@
 """Gathering what a report needs beyond the run, since reports do no I/O."""
 
+import re
 from functools import cache, lru_cache
 
 from adr_ledger.model.run import Run
@@ -8,6 +9,10 @@ from adr_ledger.reports.registry import renderer
 from adr_ledger.reports.view import PastCounts, View
 from adr_ledger.system import forge
 from adr_ledger.tree.base import Unreadable
+
+# As one list, the lines of a large file would take many times its size in memory.
+_LINES_IN_A_BLOCK = 1000
+_BLOCK = re.compile(rf"(?:.*+\n){{{_LINES_IN_A_BLOCK}}}|(?s:.+)")
 
 
 def report(
@@ -26,9 +31,16 @@ def report(
             return None
 
     @lru_cache(maxsize=64)
-    def lines_of(path: str) -> list[str]:
-        content = text(path)
-        return [] if content is None else content.split("\n")
+    def blocks_of(path: str) -> list[str]:
+        return _BLOCK.findall(text(path) or "")
+
+    @lru_cache(maxsize=64)
+    def lines_of(path: str, block: int) -> list[str]:
+        return [line for each in blocks_of(path)[block : block + 1] for line in each.split("\n")]
+
+    def source_line(path: str, line: int) -> str | None:
+        block, index = divmod(line - 1, _LINES_IN_A_BLOCK)
+        return next(iter(lines_of(path, block)[index : index + 1]), None)
 
     @cache
     def history() -> dict[str, list[PastCounts]]:
@@ -37,7 +49,7 @@ def report(
         return past_counts(project.root, run)
 
     view = View(
-        source_line=lambda path, line: next(iter(lines_of(path)[line - 1 : line]), None),
+        source_line=source_line,
         colour=colour,
         in_full=in_full,
         width=width,
