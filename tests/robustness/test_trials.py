@@ -1,10 +1,10 @@
 """The ways out of a rule that take real files and a real base to see."""
 
-
 import pytest
 from change_sandbox import (
     BROKEN,
     FILES,
+    OTHER,
     REVISED,
     against_base,
     assert_free,
@@ -241,3 +241,42 @@ def test_an_approval_is_for_one_edit_of_a_schema(repo):
     assert repo.adr("approve", "--base", "main", "--key", key).exit == 0
     assert_recorded(against_base(repo), "findings-lost")
     assert_stopped(against_base(repo.write({"schema.json": "{}"})), "findings-lost")
+
+
+def test_a_trust_file_that_the_base_cannot_read_stops_a_loosening(repo):
+    start(repo, files={".adr/trust.yaml": "keys: [\n"})
+    done = repo.write({".adr/trust.yaml": None}).adr("validate", "--base", "main")
+    assert (done.exit, "trust file at the base cannot be read" in done.err) == (2, True)
+
+
+def test_a_trust_file_that_was_a_link_at_the_base_names_nobody_and_frees_nobody(repo):
+    (repo.root / ".adr").mkdir()
+    (repo.root / ".adr/trust.yaml").symlink_to("elsewhere")
+    start(repo).write({".adr/trust.yaml": None} | BROKEN).constraints(LOOSER, OTHER)
+    done = repo.adr("validate", "--base", "main")
+    assert (done.exit, "trust file at the base cannot be read" in done.err) == (2, True)
+
+
+def test_nothing_needs_approval_where_the_base_has_no_trust_file(repo):
+    done = start(repo).adr("approve", "--base", "main")
+    assert (done.exit, "names no approver" in done.err) == (2, True)
+
+
+def test_a_new_file_cannot_be_kept_from_a_reviewer(repo):
+    narrower = REVIEW | {"scope": {"include": "src", "exclude": "src/new.py"}}
+    assert_stopped(change(start(repo, REVIEW), narrower, {"src/new.py": "new\n"}), "scope-narrowed")
+
+
+def test_a_changes_check_cannot_drop_a_file_that_has_not_changed(repo):
+    rule = {"scope": "src", "check": {"type": "changes", "companion": "CHANGELOG.md"}}
+    assert_stopped(change(start(repo, rule), rule | BUT_B), "scope-narrowed")
+
+
+def test_taking_in_an_old_file_does_not_narrow_a_waiver_over_the_old_scope(repo):
+    wider = NO_TODO | {"scope": ["src", "lib"], "waivers": [waiver("src")]}
+    assert_stopped(change(start(repo, files={"lib/a.py": "old\n"}), wider), "waived-whole")
+
+
+def test_an_edit_to_a_schema_may_not_blind_a_bad_example(repo):
+    start(repo, SCHEMA | {"examples": {"bad": [{"path": "conf/x.json", "text": "{}"}]}}, CONF)
+    assert_stopped(change(repo, SCHEMA, {"schema.json": '{"type": "object"}'}), "example-lost")
