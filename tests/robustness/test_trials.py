@@ -280,3 +280,9 @@ def test_taking_in_an_old_file_does_not_narrow_a_waiver_over_the_old_scope(repo)
 def test_an_edit_to_a_schema_may_not_blind_a_bad_example(repo):
     start(repo, SCHEMA | {"examples": {"bad": [{"path": "conf/x.json", "text": "{}"}]}}, CONF)
     assert_stopped(change(repo, SCHEMA, {"schema.json": '{"type": "object"}'}), "example-lost")
+
+
+def test_a_waiver_over_all_of_a_scope_that_was_empty_is_one_over_the_whole_scope(repo):
+    rule = NO_TODO | {"scope": "later", "allow_empty": True}
+    wider = rule | {"scope": ["later", "src"], "waivers": [waiver("src")]}
+    assert_stopped(change(start(repo, rule), wider), "waived-whole")
