@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sandbox import NO_TODO
 
-from adr_ledger.adopt import changing
 from adr_ledger.adopt.naming import file_stem, next_id, slug
+from adr_ledger.system.shared_edits import write_all
 
 PROPOSED = "# keep me\nid: ADR-2\ntitle: Second\nstatus: proposed  # for now\n"
 OF_SECOND = NO_TODO | {"decision": "ADR-2"}
@@ -132,7 +132,7 @@ def test_a_supersession_cycle_is_refused(repo):
 def test_a_write_that_fails_puts_the_other_files_back(repo):
     repo.write({"a": "old", "file": ""})
     with pytest.raises(OSError):
-        changing.write(str(repo.root), {"a": b"new", "b": b"new", "file/c": b"new"})
+        write_all(str(repo.root), {"a": b"new", "b": b"new", "file/c": b"new"})
     assert repo.read("a") == "old" and not (repo.root / "b").exists()
 
 

@@ -5,11 +5,11 @@ import subprocess
 import sys
 
 import pytest
-from sandbox import Sandbox
+from sandbox import ADR, Sandbox
 
 DYING = """
 import os, sys
-from adr_ledger.adopt import changing
+from adr_ledger.system import shared_edits
 from adr_ledger.cli.entry import main
 
 left = int(sys.argv.pop(1))
@@ -20,7 +20,7 @@ def dying(write):
             os._exit(9)
         return write(*args)
     return once
-changing.write_atomically, changing.write_new = dying(changing.write_atomically), dying(changing.write_new)
+shared_edits.put_in_place = dying(shared_edits.put_in_place)
 main()
 """
 
@@ -65,6 +65,15 @@ def test_what_was_edited_since_is_not_written_over(tmp_path):
     repo.write({"decisions/ADR-0006-b.yaml": "id: ADR-0006\ntitle: Mine\nstatus: accepted\n"})
     assert "cut short" not in repo.adr("new", "C").out
     assert "Mine" in repo.read("decisions/ADR-0006-b.yaml")
+
+
+def test_eight_new_decisions_at_once_get_eight_ids(repo):
+    started = [
+        subprocess.Popen([*ADR, "new", f"Title {n}"], cwd=repo.root, stdout=subprocess.DEVNULL)
+        for n in range(8)
+    ]
+    assert [process.wait() for process in started] == [0] * 8
+    assert len(repo.adr("list", "--format", "json").json["decisions"]) == 9
 
 
 def test_a_dry_run_finishes_nothing(tmp_path):

@@ -25,9 +25,7 @@ def main():
     ripgrep = subprocess.run(["rg", "--version"], capture_output=True, text=True, check=True).stdout.split(
         "\n"
     )[0]
-    print(
-        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
-    )
+    print(platform.system(), platform.machine(), os.cpu_count(), "cores, Python", platform.python_version())
     print(", ".join([ripgrep, *fetching.PYTHON_PEERS, *fetching.NODE_PACKAGES]))
     if "peers" in options.parts:
         against_peers.whole_ledger(options.projects, options.rounds, not options.no_semgrep)

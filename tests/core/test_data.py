@@ -121,8 +121,9 @@ def test_findings_have_their_lines(repo, keys, name, text, lines):
         ("x.yaml", "a: [\n"),
         ("x.toml", "a = \n"),
         ("x.toml", "a = " + "[" * 5000),
+        ("x.toml", "a = " + "[" * 102 + "]" * 102),
         ("x.xml", "<a>"),
-        ("x.xml", "<a>" * 5000 + "</a>" * 5000),
+        ("x.xml", "<a>" * 10**6 + "</a>" * 10**6),
         ("x.xml", '<!DOCTYPE a [<!ENTITY e SYSTEM "other.txt">]><a>&e;</a>'),
     ],
     ids=lambda value: str(value)[:20],
@@ -149,6 +150,11 @@ def test_a_file_named_outright_must_be_readable_as_data(repo):
 
 def test_a_filter_that_cannot_be_applied_is_no_evidence(repo):
     assert check(repo, "query: $.a[?(@.k contains 1)]", "x.json", '{"a": [{"k": "s"}]}').exit == 3
+
+
+def test_a_schema_may_refer_to_only_so_many_files(repo):
+    schemas = {f"s/{n}.json": f'{{"$ref": "{n + 1}.json"}}' for n in range(200)} | {"s/200.json": "{}"}
+    assert "more than 200" in check(repo, "schema: s/0.json", "x.json", "{}", schemas).result()["reason"]
 
 
 def test_a_schemas_pattern_cannot_run_for_ever(repo):

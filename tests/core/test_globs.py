@@ -32,6 +32,7 @@ OWN = ("decisions", "constraints", ".adr")
         ("a?c", ["abc", "x/abc"], ["a/c", "ac"]),
         (".", ["a", "a/b"], []),
         ("café/*", ["café/a", unicodedata.normalize("NFD", "café/a")], ["cafe/a"]),
+        ("K/*K", ["\u212a/\u212a"], ["K/k"]),
         ("*", ["line\nbreak"], []),
     ],
 )

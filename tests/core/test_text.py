@@ -66,10 +66,26 @@ def test_a_set_that_runs_out_of_memory_loses_nothing(monkeypatch):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_files_as_people_save_them(repo, encoding, line_end):
     content = "TODO\ndéjà\nTODO\n".replace("\n", line_end).encode(encoding)
     assert repo.judge(text_rule(forbid="^TODO$"), {"src/a": content}).places() == ["src/a:1", "src/a:3"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "check"),
+    [
+        (
+            "go.mod",
+            "module m\rrequire a.example/x v1.0.0\r",
+            {"type": "dependencies", "forbid": "a.example/x"},
+        ),
+        ("a.py", "# c\rimport pickle\r", {"type": "imports", "forbid": "pickle"}),
+        ("a.py", "x = 1\n# c\rimport pickle\n", {"type": "imports", "forbid": "pickle"}),
+    ],
+)
+def test_a_carriage_return_hides_nothing(repo, path, text, check):
+    assert repo.judge({"scope": path, "check": check}, {path: text}).exit == 1
 
 
 def test_require_means_each_file_and_anywhere_means_one(repo):

@@ -13,6 +13,7 @@ from adr_ledger.pipeline import baselining
 from adr_ledger.pipeline.current import holds_explicit_key
 from adr_ledger.pipeline.judging import judge_all, unjudged
 from adr_ledger.pipeline.project import Project
+from adr_ledger.system.shared_edits import Edits, write_all
 
 
 class Trial(NamedTuple):
@@ -61,11 +62,11 @@ def accept(project: Project, trial: Trial, *, with_baseline: bool) -> list[basel
     ]
     edits = _edits(project, trial.decision, recordings)
     changing.after(project, edits)
-    changing.write(project.root, edits)
+    write_all(project.root, edits)
     return recordings
 
 
-def _edits(project: Project, decision: Decision, recordings: list[baselining.Recording]) -> changing.Edits:
+def _edits(project: Project, decision: Decision, recordings: list[baselining.Recording]) -> Edits:
     def accepted(text: str) -> str:
         text = set_key(text, decision.id, "status", "accepted")
         return text if decision.date else set_key(text, decision.id, "date", project.today, after="status")

@@ -15,6 +15,7 @@ from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Decision, Ledger
 from adr_ledger.pipeline.project import Project
+from adr_ledger.system.shared_edits import write_all
 
 
 class Created(NamedTuple):
@@ -69,4 +70,4 @@ def _create(project: Project, path: str, template: str, **values: str) -> None:
     header = editor_header(schema, path) if changing.is_taken(project, schema_path(schema)) else ""
     edits = {path: (header + text).encode()}
     changing.after(project, edits)
-    changing.write(project.root, edits, new=True)
+    write_all(project.root, edits, new=True)

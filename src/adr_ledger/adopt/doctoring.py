@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
-from adr_ledger.adopt.changing import unfinished
 from adr_ledger.adopt.schema_files import SCHEMAS_FOLDER, schema_files
 from adr_ledger.agents.installing import hook_statuses
 from adr_ledger.formats.text import counted
@@ -19,6 +18,7 @@ from adr_ledger.pipeline.project import Project
 from adr_ledger.pipeline.trusting import project_keys
 from adr_ledger.pipeline.validating import ledger_notices
 from adr_ledger.system.folders import in_ci
+from adr_ledger.system.shared_edits import unfinished
 from adr_ledger.tree.base import Unreadable
 from adr_ledger.witness import keys
 

@@ -17,6 +17,7 @@ from adr_ledger.model.errors import AdrError, LedgerError, Problem, did_you_mean
 from adr_ledger.model.globs import nfc
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system import git
+from adr_ledger.system.shared_edits import Edits, write_all
 
 
 class Reference(NamedTuple):
@@ -85,7 +86,7 @@ def renumber(
     else:
         edits[path], edits[target.path] = edits[target.path], None
     _refuse_other_mistakes(project, edits)
-    changing.write(project.root, edits)
+    write_all(project.root, edits)
     return Renumbered(old, new, path, moved, [r for r in references if not follows[r]])
 
 
@@ -169,7 +170,7 @@ def _file_for(path: str, old: str, new: str) -> str:
     return path
 
 
-def _refuse_other_mistakes(project: Project, edits: changing.Edits) -> None:
+def _refuse_other_mistakes(project: Project, edits: Edits) -> None:
     """Two branches may have taken several ids, and those are put right one at a time."""
     try:
         _ = changing.over(project, edits).ledger

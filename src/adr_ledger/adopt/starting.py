@@ -16,6 +16,7 @@ from adr_ledger.model.run import Result
 from adr_ledger.pipeline import baselining
 from adr_ledger.pipeline.judging import judge_all
 from adr_ledger.pipeline.project import Project
+from adr_ledger.system.shared_edits import write_all
 from adr_ledger.tree.base import Tree, Unreadable
 from adr_ledger.verdicts.baselines import Baseline, baseline_path
 
@@ -78,7 +79,7 @@ class Start:
 
     def write(self) -> None:
         changing.after(self.project, self.files)
-        changing.write(self.project.root, self.files, new=True)
+        write_all(self.project.root, self.files, new=True)
 
     def _unless_there(self, pack: "Pack") -> "Pack | None":
         if pack.id in self.ledger.decisions:

@@ -8,6 +8,7 @@ from adr_ledger.ledger.editing import edited_bytes, rewrite_scalars, set_key
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import Constraint, Decision, Ledger
 from adr_ledger.pipeline.project import Project
+from adr_ledger.system.shared_edits import write_all
 
 
 def supersede(project: Project, old: Decision, new: Decision, *, keep_constraints: bool) -> Ledger:
@@ -31,7 +32,7 @@ def supersede(project: Project, old: Decision, new: Decision, *, keep_constraint
         in_file = [constraint for constraint in kept if constraint.path == path]
         edits[path] = edited_bytes(project.root, path, partial(_handed_over, in_file, new.id))
     ledger = changing.after(project, edits).ledger
-    changing.write(project.root, edits)
+    write_all(project.root, edits)
     return ledger
 
 

@@ -116,6 +116,8 @@ def _from_other_files(spec: Spec, context: Context, consulted: dict[str, str]) -
             if (path := pending.pop()) not in schemas:
                 schemas[path] = load(path, format_of(path) or "json")
                 pending += [name for name in _local_references(path, schemas[path]) if name in context.tree]
+        if len(schemas) > MAX_SCHEMA_FILES:
+            raise _InputError(f"{spec['schema']} refers to more than {MAX_SCHEMA_FILES} files")
         if trouble := unusable(spec["schema"], schemas):
             raise _InputError(trouble)
         found["schemas"] = schemas

@@ -2,6 +2,7 @@
 
 import click
 
+from adr_ledger.cli.opening import open_to_edit
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import progress_line, say
 from adr_ledger.formats.text import counted
@@ -9,7 +10,7 @@ from adr_ledger.model.errors import AdrError, did_you_mean
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Constraint
 from adr_ledger.pipeline.baselining import Recording, record
-from adr_ledger.pipeline.project import Project, open_project
+from adr_ledger.pipeline.project import Project
 
 
 @click.command("baseline")
@@ -23,7 +24,7 @@ def command(names: tuple[str, ...], prune: bool, root: str | None) -> None:
     """
     if not names and not prune:
         raise click.UsageError("name the constraints to record")
-    project = open_project(root)
+    project = open_to_edit(root)
     constraints = [_named(project, name) for name in dict.fromkeys(map(nfc, names))] or [
         c for c in project.ledger.constraints.values() if c.check and c.active and project.baseline(c.id)
     ]

@@ -5,7 +5,7 @@ import shlex
 
 import click
 
-from adr_ledger.adopt import changing, surveying
+from adr_ledger.adopt import surveying
 from adr_ledger.adopt.importing.finding import contract_files, new_record_folders
 from adr_ledger.adopt.starting import Start
 from adr_ledger.adopt.surveying import PACKS, Tool
@@ -19,6 +19,7 @@ from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import EXIT_NO_EVIDENCE, EXIT_OK, AdrError
 from adr_ledger.reports import phrases
 from adr_ledger.reports.style import Page
+from adr_ledger.system.shared_edits import write_all
 
 
 @click.command("init")
@@ -72,7 +73,7 @@ def command(
         top, workflow = workflow_for(project.root)
         if not os.path.lexists(full := os.path.join(top, WORKFLOW_PATH)):
             written.append(os.path.relpath(full, project.root))
-            changing.write(top, {} if dry_run else {WORKFLOW_PATH: workflow}, new=True)
+            write_all(top, {} if dry_run else {WORKFLOW_PATH: workflow}, new=True)
     page = Page(colour=wants_colour(), in_full=True)
     _starters(page, start)
     _secrets(page, start)

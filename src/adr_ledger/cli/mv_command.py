@@ -2,13 +2,11 @@
 
 import click
 
+from adr_ledger.cli.opening import open_to_edit
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import say
 from adr_ledger.pipeline.moving import move
-from adr_ledger.pipeline.project import open_project
 from adr_ledger.pipeline.selection import path_in_project
-from adr_ledger.system.folders import find_root
-from adr_ledger.system.shared_edits import editing_alone
 
 
 @click.command("mv")
@@ -20,6 +18,6 @@ def command(old: str, new: str, root: str | None) -> None:
 
     It edits scopes, waivers, examples, baselines, and the paths and modules that checks name.
     """
-    with editing_alone(root := find_root(root)):
-        moved = move(open_project(root), path_in_project(root, old), path_in_project(root, new))
+    project = open_to_edit(root)
+    moved = move(project, path_in_project(project.root, old), path_in_project(project.root, new))
     say(*moved.edits or [f"Nothing in the ledger names {old}."], *(f"warning: {w}" for w in moved.warnings))

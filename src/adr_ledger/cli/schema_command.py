@@ -4,12 +4,12 @@ import json
 
 import click
 
-from adr_ledger.adopt import changing
 from adr_ledger.adopt.schema_files import SCHEMAS_FOLDER, schema_files
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import emit, say
 from adr_ledger.ledger.json_schemas import SCHEMAS, json_schema
 from adr_ledger.system.folders import find_root
+from adr_ledger.system.shared_edits import write_all
 
 
 @click.command("schema")
@@ -21,7 +21,7 @@ def command(name: str | None, write: bool, root: str | None) -> None:
     if write and name:
         raise click.UsageError("--write takes no name: it writes them all")
     if write:
-        changing.write(find_root(root), files := schema_files())
+        write_all(find_root(root), files := schema_files())
         say(*(f"Wrote {path}" for path in files))
     else:
         schemas = json_schema(name) if name else {each: json_schema(each) for each in SCHEMAS}

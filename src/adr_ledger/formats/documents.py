@@ -36,7 +36,8 @@ def parse_documents(text: str, format_name: str) -> list[Any]:
     """Raises ValueError, with the parser's complaint in one line."""
     try:
         documents = _PARSERS[format_name](text)
-        return [_plain(document, 0) for document in documents]
+        deepest = MAX_DEPTH * (2 if format_name == "xml" else 1)  # an element is a list and a dict
+        return [_plain(document, deepest) for document in documents]
     except RecursionError:
         raise ValueError(f"nested more than {MAX_DEPTH} levels deep") from None
 
@@ -104,19 +105,37 @@ def _xml(text: str) -> list[Any]:
         return bool(path) and key != "#text"
 
     try:
+        _refuse_deep_xml(text.lstrip())
         return [xmltodict.parse(text.lstrip(), force_list=is_child, postprocessor=without_namespace)]
     except (ExpatError, ValueError) as error:
         raise ValueError(f"not XML: {error}") from None
 
 
-def _plain(value: Any, depth: int) -> Any:
+def _refuse_deep_xml(text: str) -> None:
+    """xmltodict takes time in the square of the depth."""
+    from xml.parsers.expat import ParserCreate
+
+    open_elements: list[str] = []
+
+    def start(name: str, attributes: Any) -> None:
+        open_elements.append(name)
+        if len(open_elements) > MAX_DEPTH:
+            raise RecursionError
+
+    parser = ParserCreate("utf-8")
+    parser.StartElementHandler, parser.EndElementHandler = start, lambda name: open_elements.pop()
+    parser.DefaultHandler = lambda data: None  # with one set, no entity is expanded
+    parser.Parse(text.encode(), True)
+
+
+def _plain(value: Any, levels_left: int) -> Any:
     """Only what JSON has, so TOML's dates become text."""
-    if depth > 2 * MAX_DEPTH:  # each XML element is a list and a dict
+    if levels_left < 0:
         raise RecursionError
     if isinstance(value, dict):
-        return {key: _plain(item, depth + 1) for key, item in value.items()}
+        return {key: _plain(item, levels_left - 1) for key, item in value.items()}
     if isinstance(value, list):
-        return [_plain(item, depth + 1) for item in value]
+        return [_plain(item, levels_left - 1) for item in value]
     return value.isoformat() if hasattr(value, "isoformat") else value
 
 

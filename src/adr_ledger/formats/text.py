@@ -10,9 +10,9 @@ _UNPRINTABLE = "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\ud
 
 
 def decode(data: bytes) -> str:
-    """UTF-8, or what the byte order mark says, with CRLF read as LF."""
+    """UTF-8, or what the byte order mark says, with CRLF read as LF, and CR too where it is the line end."""
     text: str = webencodings.decode(data, webencodings.UTF8)[0]
-    return text.replace("\r\n", "\n") if "\r" in text else text
+    return text.replace("\r\n" if "\n" in text else "\r", "\n") if "\r" in text else text
 
 
 def is_binary(text: str) -> bool:

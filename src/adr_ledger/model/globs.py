@@ -10,6 +10,7 @@ from typing import NamedTuple
 MAX_GLOB_LENGTH = 4096
 MAX_ALTERNATIVES = 1024
 
+_MAY_BE_SPELLED_OTHERWISE = r"[^\x00-\x7f]|[K;`]"  # NFC makes these three from other characters too
 _INNERMOST_CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
@@ -43,7 +44,7 @@ def matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
 def select(glob: Glob, paths: Sequence[str]) -> list[str]:
     """Those of the sorted paths that match."""
     candidates, last = _candidates(glob.names, paths), glob.segments[-1]
-    ending = re.split(r"[*?]|[^\x00-\x7f]", last)[-1]
+    ending = re.split(rf"[*?]|{_MAY_BE_SPELLED_OTHERWISE}", last)[-1]
     if ending and _is_wild(last):  # many times quicker than the expression
         candidates = [path for path in candidates if path.endswith(ending)]
     return list(filter(_matcher((glob,)), candidates))
@@ -79,7 +80,7 @@ def starting_with(prefix: str, paths: Sequence[str]) -> Sequence[str]:
 
 def _candidates(name: str, paths: Sequence[str]) -> Sequence[str]:
     # Paths are sorted as the disk spells them, which agrees with NFC only up to the first accent.
-    return starting_with(re.split(r"[^\x00-\x7f]", name, maxsplit=1)[0], paths)
+    return starting_with(re.split(_MAY_BE_SPELLED_OTHERWISE, name, maxsplit=1)[0], paths)
 
 
 @lru_cache(maxsize=4096)

@@ -8,18 +8,22 @@ from adr_ledger.model.errors import AdrError
 
 def write_atomically(path: str, data: bytes, *, mode: int = 0o666, durable: bool = True) -> None:
     """Create or replace a file. One that exists keeps its permissions."""
-    draft = _write_draft(path, data, mode, durable)
+    draft = write_draft(path, data, mode, durable)
     try:
-        with suppress(FileNotFoundError):
-            os.chmod(draft, os.stat(path).st_mode & 0o777)
-        os.replace(draft, path)
+        put_in_place(draft, path)
     finally:
-        _discard(draft)
+        discard(draft)
+
+
+def put_in_place(draft: str, path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.chmod(draft, os.stat(path).st_mode & 0o777)
+    os.replace(draft, path)
 
 
 def write_new(path: str, data: bytes, *, mode: int = 0o666) -> bool:
     """Create a file unless it exists, even when several processes try at once."""
-    draft = _write_draft(path, data, mode, durable=True)
+    draft = write_draft(path, data, mode, durable=True)
     try:
         os.link(draft, path)
     except FileExistsError:
@@ -29,7 +33,7 @@ def write_new(path: str, data: bytes, *, mode: int = 0o666) -> bool:
             return False
         os.rename(draft, path)
     finally:
-        _discard(draft)
+        discard(draft)
     return True
 
 
@@ -41,7 +45,7 @@ def inside(root: str, path: str) -> str:
     return full
 
 
-def _write_draft(path: str, data: bytes, mode: int, durable: bool) -> str:
+def write_draft(path: str, data: bytes, mode: int = 0o666, durable: bool = True) -> str:
     folder, name = os.path.split(os.path.abspath(path))
     draft = os.path.join(folder, f".{name[:100]}.{os.urandom(6).hex()}.tmp")
     try:
@@ -52,13 +56,13 @@ def _write_draft(path: str, data: bytes, mode: int, durable: bool) -> str:
                 stream.flush()
                 os.fsync(stream.fileno())
     except BaseException as error:
-        _discard(draft)
+        discard(draft)
         if isinstance(error, OSError):
             error.filename = path  # the user knows nothing of the draft
         raise
     return draft
 
 
-def _discard(draft: str) -> None:
+def discard(draft: str) -> None:
     with suppress(OSError):
         os.unlink(draft)

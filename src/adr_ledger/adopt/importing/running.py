@@ -14,6 +14,7 @@ from adr_ledger.adopt.superseding import lapsed
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import is_under, nfc
 from adr_ledger.pipeline.project import Project
+from adr_ledger.system.shared_edits import write_all
 
 
 class Imported(NamedTuple):
@@ -51,7 +52,7 @@ def run_import(
     edits = merge.edits()
     after = changing.after(project, edits).ledger
     if write:
-        changing.write(project.root, edits)
+        write_all(project.root, edits)
     for name, now in after.decisions.items():
         was_so = name in before.decisions and before.decisions[name].superseded_by
         if now.superseded_by and now.stated_status != "superseded" and not was_so:

@@ -110,7 +110,7 @@ def _path(text: str) -> str:
 
 
 def _name(text: str) -> str:
-    if not text.isprintable() or len(text) > 200:
+    if not text.replace("\u200c", "").replace("\u200d", "").isprintable() or len(text) > 200:
         raise ValueError("expected a short name on one line")
     return globs.nfc(text)
 
