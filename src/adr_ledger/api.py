@@ -11,7 +11,8 @@ from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Ledger
 from adr_ledger.model.run import Run
-from adr_ledger.pipeline import auditing, pruning, validating, witnessing
+from adr_ledger.pipeline import pruning, validating, witnessing
+from adr_ledger.pipeline.audit import verifying
 from adr_ledger.pipeline.project import open_project, utc_now
 from adr_ledger.pipeline.selection import Selection
 from adr_ledger.pipeline.trusting import auditors_keys
@@ -63,8 +64,8 @@ def verify(
     trusted_keys, trusted = auditors_keys(_many(keys), _many(trust))
     policy = Policy(trusted_keys, utc_now(), tuple(map(nfc, _many(only))), None, None, None)
     folder = None if against is None else find_root(os.fspath(against))
-    target = None if folder is None else auditing.Against(folder, f"the folder {against}", None, recheck)
-    return auditing.audit_files(places, os.getcwd(), policy, trusted, target, lambda *progress: None)
+    target = None if folder is None else verifying.Against(folder, f"the folder {against}", None, recheck)
+    return verifying.audit_files(places, os.getcwd(), policy, trusted, target, lambda *progress: None)
 
 
 def _optional(path: Path | None) -> str | None:

@@ -9,8 +9,8 @@ from claude_events import Conversation
 from adr_ledger.checks.languages.python_edits import adds_nothing
 from adr_ledger.pipeline import proposals
 from adr_ledger.pipeline.examining import examine
-from adr_ledger.pipeline.listed import would_be_listed
 from adr_ledger.pipeline.project import open_project
+from adr_ledger.tree.ignoring import would_be_listed
 from adr_ledger.tree.overlay import OverlayTree
 
 LAYERS = {"type": "layers", "layers": ["app.top", "app.low"]}

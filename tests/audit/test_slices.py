@@ -9,7 +9,7 @@ import pytest
 from forgery import TENSION, key_pair, signed_run, verify
 from sandbox import NO_TODO, Sandbox
 
-from adr_ledger.reports import export_note
+from adr_ledger.reports.audit import export_note
 
 GUIDE = Path(__file__).parents[2] / "docs/auditing.md"
 FILES = {

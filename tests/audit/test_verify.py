@@ -6,7 +6,7 @@ import pytest
 from forgery import PASSED, TENSION, envelopes, key_pair, resigned, signed_run, statements, verify
 from sandbox import NO_TODO, Sandbox
 
-from adr_ledger.pipeline.showing import show_witness
+from adr_ledger.pipeline.past.showing import show_witness
 from adr_ledger.witness import keys
 
 COMMAND = {"id": "cmd", "scope": "src", "check": {"type": "command", "run": "touch ../ran"}}

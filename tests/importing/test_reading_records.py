@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adr_ledger.adopt.importing.finding import passed_over_by_name
+from adr_ledger.adopt.importing.locating import passed_over_by_name
 from adr_ledger.adopt.importing.records import read_record
 from adr_ledger.adopt.importing.values import dates_in, status_in, title_in
 

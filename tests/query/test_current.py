@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from adr_ledger.pipeline.current import current_run
 from adr_ledger.pipeline.project import open_project
+from adr_ledger.pipeline.query.current import current_run
 
 COMMAND = {"scope": "src", "check": {"type": "command", "run": "echo >> ../ran; ! grep -rq BAD src"}}
 WAIVER = {"paths": "src", "reason": "r", "owner": "o", "expires": "2999-01-01"}

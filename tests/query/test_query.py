@@ -12,11 +12,11 @@ from sandbox import NO_TODO, Sandbox
 
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.tables import TABLES, Answer
-from adr_ledger.pipeline import past
 from adr_ledger.pipeline.denials import Denial, record
+from adr_ledger.pipeline.past import summaries
 from adr_ledger.pipeline.project import open_project
-from adr_ledger.pipeline.querying import query
-from adr_ledger.reports import grid
+from adr_ledger.pipeline.query.sql import query
+from adr_ledger.reports.query import grid
 from adr_ledger.system import database
 
 PAGE = (Path(__file__).parents[2] / "docs/coverage.md").read_text(encoding="utf-8")
@@ -110,7 +110,7 @@ def test_history_is_what_the_witness_says(shop):
 
 @pytest.mark.parametrize("worth_workers", [0, 10**9])
 def test_history_from_many_projects_needs_no_ledger(shop, tmp_path, monkeypatch, worth_workers):
-    monkeypatch.setattr(past, "_WORTH_WORKERS_BYTES", worth_workers)
+    monkeypatch.setattr(summaries, "_WORTH_WORKERS_BYTES", worth_workers)
     kept = tmp_path / "kept"
     shop.validate("--witness-dir", kept / "a")
     Sandbox(tmp_path / "other").constraints({}).validate("--witness-dir", kept / "b")

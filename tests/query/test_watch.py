@@ -6,8 +6,8 @@ import time
 import pytest
 from sandbox import ADR, NO_TODO
 
-from adr_ledger.pipeline.watching import Watcher
-from adr_ledger.reports.watch_lines import as_json_lines, as_text
+from adr_ledger.pipeline.query.watching import Watcher
+from adr_ledger.reports.query.watch_lines import as_json_lines, as_text
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sandbox import NO_TODO
 
 from adr_ledger.reports.figures.folder_map import MAX_TILES, tiles
-from adr_ledger.reports.prose import as_html, document_as_html
+from adr_ledger.reports.html_prose import as_html, document_as_html
 
 POLES = {
     "orm": {"means": "ORM", "measure": {"type": "text", "count": "orm"}},

@@ -11,8 +11,8 @@ from adr_ledger.model.verdict import VERDICTS, WITH_EVIDENCE
 from adr_ledger.verdicts.baselines import Baseline, baseline_of
 from adr_ledger.verdicts.finding_edits import lost_findings
 from adr_ledger.verdicts.hard import judge_hard
-from adr_ledger.verdicts.moves import moves
 from adr_ledger.verdicts.tension import judge_tension
+from adr_ledger.verdicts.transitions import moves
 
 READ = Evidence({"src/a.py": "1", "src/b.py": "2"}, 2)
 GAP = READ._replace(unread=(Unread("src/c.py", "too large"),))

@@ -2,17 +2,16 @@
 
 from typing import NamedTuple
 
-from adr_ledger.adopt import changing
+from adr_ledger.adopt import baselining, changing
 from adr_ledger.adopt.superseding import constraints_of, lapsed
 from adr_ledger.checks.scanner import Progress
 from adr_ledger.ledger.editing import edited_bytes, set_key
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import Decision
 from adr_ledger.model.run import Result, Run
-from adr_ledger.pipeline import baselining
-from adr_ledger.pipeline.current import holds_explicit_key
 from adr_ledger.pipeline.judging import judge_all, unjudged
 from adr_ledger.pipeline.project import Project
+from adr_ledger.pipeline.query.current import holds_explicit_key
 from adr_ledger.system.shared_edits import Edits, write_all
 
 

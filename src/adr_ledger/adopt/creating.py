@@ -6,7 +6,7 @@ from string import Template
 from typing import NamedTuple
 
 from adr_ledger.adopt import changing
-from adr_ledger.adopt.importing.finding import reserved_ids
+from adr_ledger.adopt.importing.locating import reserved_ids
 from adr_ledger.adopt.naming import file_stem, next_id, slug
 from adr_ledger.adopt.packaged import packaged
 from adr_ledger.adopt.schema_files import editor_header, schema_path

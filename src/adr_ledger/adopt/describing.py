@@ -11,8 +11,8 @@ from adr_ledger.formats.text import counted
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Constraint, Decision, Ledger
 from adr_ledger.model.run import Result, Run
-from adr_ledger.pipeline.current import replacing, with_commands
 from adr_ledger.pipeline.project import Project
+from adr_ledger.pipeline.query.current import replacing, with_commands
 from adr_ledger.pipeline.selection import Selection
 from adr_ledger.pipeline.validating import validate
 from adr_ledger.reports import phrases
@@ -41,7 +41,7 @@ def run_of(
     ]
     run = run._replace(results=results)
     if waiting := with_commands(run):
-        from adr_ledger.pipeline.last_results import last_results
+        from adr_ledger.pipeline.query.last_results import last_results
 
         return replacing(run, last_results(project, waiting))
     return run

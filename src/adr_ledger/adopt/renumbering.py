@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from adr_ledger.adopt import changing
-from adr_ledger.adopt.importing.finding import reserved_ids
+from adr_ledger.adopt.importing.locating import reserved_ids
 from adr_ledger.adopt.naming import file_stem, ids_meant, in_style_of, next_id
 from adr_ledger.ledger.editing import Keys, edited_bytes, rewrite_scalars
 from adr_ledger.ledger.loading import ledger_texts, load_config

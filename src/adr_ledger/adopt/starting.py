@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from adr_ledger.adopt import changing
+from adr_ledger.adopt import baselining, changing
 from adr_ledger.adopt.packaged import packaged
 from adr_ledger.adopt.schema_files import SCHEMAS_FOLDER, editor_header, schema_files
 from adr_ledger.adopt.surveying import Tool
@@ -13,7 +13,6 @@ from adr_ledger.checks.scanner import Progress
 from adr_ledger.ledger.editing import inline
 from adr_ledger.model.ledger import CONFIG_PATHS, STATE_FOLDER
 from adr_ledger.model.run import Result
-from adr_ledger.pipeline import baselining
 from adr_ledger.pipeline.judging import judge_all
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.shared_edits import write_all

@@ -7,12 +7,12 @@ from adr_ledger.agents import claude_settings, conversations
 from adr_ledger.agents.claude_hook import Answer, Call, could_not_check, describe, shown
 from adr_ledger.agents.conversations import Memory
 from adr_ledger.agents.grants import SETTINGS
+from adr_ledger.agents.open_findings import Standing, rule_digests, standing, standing_at_head
 from adr_ledger.agents.roots import projects_of
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.outcome import Finding
 from adr_ledger.pipeline.project import Project, open_project
-from adr_ledger.pipeline.standing import Standing, rule_digests, standing, standing_at_head
 from adr_ledger.reports import agent_messages
 from adr_ledger.tree.base import Unreadable
 from adr_ledger.verdicts.baselines import Baseline, baseline_of, beyond

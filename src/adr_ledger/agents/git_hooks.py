@@ -9,7 +9,7 @@ from typing import NamedTuple
 from adr_ledger.agents.roots import path_below
 from adr_ledger.formats.text import path_bytes, path_text
 from adr_ledger.model.errors import AdrError
-from adr_ledger.pipeline.history import ask_for_position
+from adr_ledger.pipeline.git_history import ask_for_position
 from adr_ledger.pipeline.project import open_project
 from adr_ledger.system import git
 from adr_ledger.system.files import write_atomically

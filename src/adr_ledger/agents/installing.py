@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from adr_ledger.agents import claude_settings, git_hooks
 from adr_ledger.model.errors import AdrError
-from adr_ledger.pipeline.listed import would_be_listed
 from adr_ledger.system.folders import work_tree_top
+from adr_ledger.tree.ignoring import would_be_listed
 
 TARGETS = ("claude", "git")
 

@@ -7,11 +7,11 @@ from adr_ledger.agents import edit_tools, edits, roots
 from adr_ledger.model.coverage import Filters
 from adr_ledger.model.errors import AdrError, did_you_mean
 from adr_ledger.model.globs import nfc
-from adr_ledger.pipeline.coverage_report import coverage_report
-from adr_ledger.pipeline.current import current_run
-from adr_ledger.pipeline.documents import document_text
 from adr_ledger.pipeline.project import Project
-from adr_ledger.pipeline.querying import query
+from adr_ledger.pipeline.query.coverage import coverage_report
+from adr_ledger.pipeline.query.current import current_run
+from adr_ledger.pipeline.query.decision_text import document_text
+from adr_ledger.pipeline.query.sql import query
 from adr_ledger.pipeline.selection import Selection
 from adr_ledger.pipeline.validating import validate
 from adr_ledger.reports import phrases

@@ -94,8 +94,8 @@ def _from_other_files(spec: Spec, context: Context, consulted: dict[str, str]) -
 
     found: Spec = {}
     if other := spec["same_as"]:
+        from adr_ledger.checks.data_comparisons import as_expected
         from adr_ledger.checks.data_paths import selected_values
-        from adr_ledger.checks.data_tests import as_expected
 
         format_name = format_of(other["path"]) or spec["format"] or "yaml"
         try:
@@ -134,8 +134,8 @@ def _local_references(path: str, value: Any) -> Iterator[str]:
 
 
 def _vet(spec: Spec) -> Iterator[Flaw]:
+    from adr_ledger.checks.data_comparisons import number_in
     from adr_ledger.checks.data_paths import flaw_in_query
-    from adr_ledger.checks.data_tests import number_in
     from adr_ledger.checks.patterns import flaw_in
 
     queries = {("query",): spec["query"], ("count",): spec["count"]}

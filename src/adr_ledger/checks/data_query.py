@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from adr_ledger.checks.data_comparisons import complaints, shown
 from adr_ledger.checks.data_paths import compiled, follow, top_of
-from adr_ledger.checks.data_tests import complaints, shown
 from adr_ledger.checks.probes import Engine, Source
 from adr_ledger.formats.documents import parse_documents
 from adr_ledger.formats.locations import Place, line_finder

@@ -7,9 +7,9 @@ from adr_ledger.cli.output import progress_line, say
 from adr_ledger.formats.text import counted
 from adr_ledger.model.change import Change
 from adr_ledger.model.errors import EXIT_OK, EXIT_VIOLATED, AdrError
-from adr_ledger.pipeline.approvals import approve, approvers_at
-from adr_ledger.pipeline.base import open_base
-from adr_ledger.pipeline.comparing import compare
+from adr_ledger.pipeline.change.approvals import approve, approvers_at
+from adr_ledger.pipeline.change.base import open_base
+from adr_ledger.pipeline.change.comparing import compare
 from adr_ledger.pipeline.project import open_project
 from adr_ledger.witness import keys
 

@@ -4,17 +4,17 @@ import json
 
 import click
 
-from adr_ledger.cli.current_options import ManySources, from_option, run_commands_option
 from adr_ledger.cli.options import root_option, text_or_json_option
 from adr_ledger.cli.output import emit, progress_line, wants_colour
+from adr_ledger.cli.query_options import ManySources, from_option, run_commands_option
 from adr_ledger.formats.text import counted
-from adr_ledger.pipeline.backlog import backlog
-from adr_ledger.pipeline.current import current_run
 from adr_ledger.pipeline.denials import denials
-from adr_ledger.pipeline.past import past_runs
+from adr_ledger.pipeline.past.summaries import past_runs
 from adr_ledger.pipeline.project import open_project
-from adr_ledger.reports.backlog_text import render
+from adr_ledger.pipeline.query.backlog import backlog
+from adr_ledger.pipeline.query.current import current_run
 from adr_ledger.reports.phrases import caveats
+from adr_ledger.reports.query.backlog_text import render
 
 
 @click.command("backlog", cls=ManySources)

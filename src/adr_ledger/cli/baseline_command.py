@@ -2,6 +2,7 @@
 
 import click
 
+from adr_ledger.adopt.baselining import Recording, record
 from adr_ledger.cli.opening import open_to_edit
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import progress_line, say
@@ -9,7 +10,6 @@ from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import AdrError, did_you_mean
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Constraint
-from adr_ledger.pipeline.baselining import Recording, record
 from adr_ledger.pipeline.project import Project
 
 

@@ -7,18 +7,18 @@ from typing import Any
 
 import click
 
-from adr_ledger.cli.current_options import run_commands_option
 from adr_ledger.cli.options import root_option, text_or_json_option
 from adr_ledger.cli.output import emit, progress_line, wants_colour
+from adr_ledger.cli.query_options import run_commands_option
 from adr_ledger.model.coverage import GROUPS, SHARES, Filters
 from adr_ledger.model.errors import EXIT_OK, EXIT_VIOLATED
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.verdict import DIRECTIVES, VERDICTS
-from adr_ledger.pipeline.coverage_report import check_filters, coverage_report
-from adr_ledger.pipeline.current import current_run
 from adr_ledger.pipeline.project import open_project
+from adr_ledger.pipeline.query.coverage import check_filters, coverage_report
+from adr_ledger.pipeline.query.current import current_run
 from adr_ledger.pipeline.selection import path_in_project
-from adr_ledger.reports.coverage_text import render
+from adr_ledger.reports.query.coverage_text import render
 
 Floor = tuple[str, Fraction]
 

@@ -8,9 +8,9 @@ from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import say
 from adr_ledger.formats.text import counted
 from adr_ledger.model.globs import nfc
-from adr_ledger.pipeline.exporting import export
+from adr_ledger.pipeline.audit.exporting import export
 from adr_ledger.pipeline.trusting import auditors_keys
-from adr_ledger.reports.witness_phrases import occasion, short
+from adr_ledger.reports.audit.witness_phrases import occasion, short
 from adr_ledger.system.folders import find_root
 from adr_ledger.witness.slices import NOTE_NAME
 

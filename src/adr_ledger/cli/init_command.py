@@ -6,7 +6,7 @@ import shlex
 import click
 
 from adr_ledger.adopt import surveying
-from adr_ledger.adopt.importing.finding import contract_files, new_record_folders
+from adr_ledger.adopt.importing.locating import contract_files, new_record_folders
 from adr_ledger.adopt.starting import Start
 from adr_ledger.adopt.surveying import PACKS, Tool
 from adr_ledger.adopt.workflow import PLACEHOLDER, WORKFLOW_PATH, workflow_for

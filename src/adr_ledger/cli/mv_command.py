@@ -2,10 +2,10 @@
 
 import click
 
+from adr_ledger.adopt.moving import move
 from adr_ledger.cli.opening import open_to_edit
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import say
-from adr_ledger.pipeline.moving import move
 from adr_ledger.pipeline.selection import path_in_project
 
 

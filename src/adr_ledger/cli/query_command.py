@@ -4,14 +4,14 @@ import sys
 
 import click
 
-from adr_ledger.cli.current_options import ManySources, from_option, run_commands_option
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import emit, progress_line, wants_colour
+from adr_ledger.cli.query_options import ManySources, from_option, run_commands_option
 from adr_ledger.formats.text import decode, printable
 from adr_ledger.model.tables import TABLES, Answer
 from adr_ledger.pipeline.project import open_project
-from adr_ledger.pipeline.querying import query
-from adr_ledger.reports import grid
+from adr_ledger.pipeline.query.sql import query
+from adr_ledger.reports.query import grid
 from adr_ledger.system.database import MAX_SECONDS, MAX_SQL_CHARACTERS
 
 _A_DAY = 24 * 60 * 60

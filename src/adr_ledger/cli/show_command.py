@@ -10,8 +10,8 @@ from adr_ledger.cli.ids import any_ids
 from adr_ledger.cli.options import root_option, text_or_json_option
 from adr_ledger.cli.output import emit, progress_line, wants_colour
 from adr_ledger.model.errors import AdrError, LedgerError, did_you_mean
-from adr_ledger.pipeline.documents import document_text
 from adr_ledger.pipeline.project import open_project
+from adr_ledger.pipeline.query.decision_text import document_text
 from adr_ledger.reports.json_report import as_data
 from adr_ledger.reports.style import Page
 
@@ -58,7 +58,7 @@ def command(name: str, in_full: bool, format_name: str, root: str | None) -> Non
 
 
 def _shows_witness(root: str, name: str, format_name: str) -> bool:
-    from adr_ledger.pipeline.showing import show_witness
+    from adr_ledger.pipeline.past.showing import show_witness
 
     emit((text := show_witness(root, name, format_name, colour=wants_colour())) or "")
     return text is not None

@@ -6,8 +6,8 @@ from adr_ledger.cli.options import root_option, signing_key_option
 from adr_ledger.cli.output import progress_line, say
 from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import AdrError
-from adr_ledger.pipeline.signing import sign
-from adr_ledger.pipeline.stored_runs import files_in
+from adr_ledger.pipeline.audit.signing import sign
+from adr_ledger.pipeline.past.stored_runs import files_in
 from adr_ledger.reports import phrases
 from adr_ledger.system.folders import find_root
 from adr_ledger.witness.keys import signer_in_use

@@ -8,11 +8,11 @@ import click
 from adr_ledger.cli.options import root_option, text_or_json_option
 from adr_ledger.cli.output import emit, progress_line, wants_colour
 from adr_ledger.model.globs import nfc
-from adr_ledger.pipeline import auditing
+from adr_ledger.pipeline.audit import verifying
+from adr_ledger.pipeline.past.stored_runs import files_in, project_files
 from adr_ledger.pipeline.project import utc_now
-from adr_ledger.pipeline.stored_runs import files_in, project_files
 from adr_ledger.pipeline.trusting import auditors_keys
-from adr_ledger.reports import audit_json, audit_text
+from adr_ledger.reports.audit import audit_json, audit_text
 from adr_ledger.system import git
 from adr_ledger.system.folders import find_root, work_tree_top
 from adr_ledger.witness.store import ARCHIVE_BRANCH
@@ -103,12 +103,12 @@ def command(
     with progress_line() as progress:
         if commits is not None:
             sources = _candidates(files, root, ARCHIVE_BRANCH if branch is None else branch)
-            audit = auditing.audit_commits(commits, sources, root, policy, trusted, recheck, progress)
+            audit = verifying.audit_commits(commits, sources, root, policy, trusted, recheck, progress)
         else:
             label = _folder_label(against or os.path.relpath(root)) if rev is None else f"commit {rev}"
             is_compared = against is not None or rev is not None or recheck
-            target = auditing.Against(folder, label, rev, recheck)
-            audit = auditing.audit_files(
+            target = verifying.Against(folder, label, rev, recheck)
+            audit = verifying.audit_files(
                 files, root, policy, trusted, target if is_compared else None, progress
             )
     is_json = format_name == "json"
@@ -135,9 +135,9 @@ def _commit(folder: str, given: str) -> str:
     )
 
 
-def _candidates(files: tuple[str, ...], root: str, branch: str) -> list[auditing.Source]:
-    from adr_ledger.pipeline.archiving import archived
+def _candidates(files: tuple[str, ...], root: str, branch: str) -> list[verifying.Source]:
+    from adr_ledger.pipeline.past.archiving import archived
 
     if files:
-        return auditing.sources_of(files_in(files))
-    return [*auditing.sources_of(map(os.path.relpath, project_files(root))), *archived(root, branch)]
+        return verifying.sources_of(files_in(files))
+    return [*verifying.sources_of(map(os.path.relpath, project_files(root))), *archived(root, branch)]

@@ -9,9 +9,9 @@ import click
 from adr_ledger.cli.options import root_option, text_or_json_option
 from adr_ledger.cli.output import emit, progress_line, say, wants_colour
 from adr_ledger.model.errors import EXIT_INTERRUPTED, EXIT_OK, AdrError
-from adr_ledger.pipeline.current import holds_explicit_key
-from adr_ledger.pipeline.watching import Watcher
-from adr_ledger.reports.watch_lines import as_json_lines, as_text
+from adr_ledger.pipeline.query.current import holds_explicit_key
+from adr_ledger.pipeline.query.watching import Watcher
+from adr_ledger.reports.query.watch_lines import as_json_lines, as_text
 from adr_ledger.system.file_events import batches
 from adr_ledger.system.folders import cache_folder, find_root
 

@@ -15,10 +15,10 @@ from adr_ledger.formats.text import decode, is_binary
 from adr_ledger.model.ledger import Constraint, Scope, Spec
 from adr_ledger.model.outcome import Finding, Outcome
 from adr_ledger.pipeline.examining import Prepared, examine, prepare, run_prepared
-from adr_ledger.pipeline.listed import would_be_listed
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.cache import Cache
 from adr_ledger.system.folders import work_tree_top
+from adr_ledger.tree.ignoring import would_be_listed
 from adr_ledger.tree.overlay import OverlayTree
 from adr_ledger.tree.scopes import covers
 from adr_ledger.verdicts.baselines import Baseline, baseline_of, beyond
@@ -195,6 +195,6 @@ def _old_lines_first(findings: list[Finding], proposal: Proposal) -> list[Findin
 
 
 def uncommitted(project: Project) -> tuple[str, ...]:
-    from adr_ledger.pipeline.history import uncommitted_changes
+    from adr_ledger.pipeline.git_history import uncommitted_changes
 
     return uncommitted_changes(project) if work_tree_top(project.root) else ()

@@ -44,7 +44,7 @@ def report(
 
     @cache
     def history() -> dict[str, list[PastCounts]]:
-        from adr_ledger.pipeline.past_counts import past_counts
+        from adr_ledger.pipeline.past.tension_counts import past_counts
 
         return past_counts(project.root, run)
 

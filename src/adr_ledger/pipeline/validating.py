@@ -6,7 +6,7 @@ from adr_ledger.checks.scanner import Progress
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.run import Run
-from adr_ledger.pipeline import history
+from adr_ledger.pipeline import git_history
 from adr_ledger.pipeline.judging import judge_all, unjudged
 from adr_ledger.pipeline.project import Project
 from adr_ledger.pipeline.selection import Selection, left_out
@@ -29,17 +29,19 @@ def validate(
 
     With `base`, the whole ledger is compared with the one at the merge base, whatever the selection.
     """
-    position = history.ask_for_position(project)
+    position = git_history.ask_for_position(project)
     ledger, notices = project.ledger, list(ledger_notices(project))
     if project.tree.folder is None and any(c.active and c.runs_commands for c in ledger.constraints.values()):
         selection = selection._replace(skip_commands=True)
         notices.append("commands were skipped: they need files on disk, and these were read from git")
     opened = None
     if base is not None:
-        from adr_ledger.pipeline.base import open_base
+        from adr_ledger.pipeline.change.base import open_base
 
         opened = open_base(project, base)
-    changed = opened.changed if opened else history.uncommitted_changes(project) if selection.changed else ()
+    changed = (
+        opened.changed if opened else git_history.uncommitted_changes(project) if selection.changed else ()
+    )
     skipped = left_out(ledger, selection, _present_or_deleted(project) if selection.paths else (), changed)
     notices += [
         f"{path} does not exist"
@@ -56,7 +58,7 @@ def validate(
     settled = position() if commands else None  # commands may write files
     compared, comparison = None, None
     if opened:  # before any command can touch a file
-        from adr_ledger.pipeline.comparing import compare
+        from adr_ledger.pipeline.change.comparing import compare
 
         compared = compare(project, opened, context, chosen)
         notices += compared.notices
@@ -66,7 +68,7 @@ def validate(
         for name, constraint in ledger.constraints.items()
     ]
     if opened and compared:
-        from adr_ledger.pipeline.movements import movements
+        from adr_ledger.pipeline.change.movements import movements
 
         comparison = compared.comparison._replace(
             movements=movements(project, opened, results, compared.trials)

@@ -16,10 +16,10 @@ from adr_ledger.model.coverage import coverage_of, examined_paths
 from adr_ledger.model.ledger import Decision
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.run import Result, Run
-from adr_ledger.reports import phrases, prose, since_base
+from adr_ledger.reports import html_prose, phrases, since_base
 from adr_ledger.reports.excerpt import Excerpt, marked
 from adr_ledger.reports.figures import folder_map, lineage, tension_plot
-from adr_ledger.reports.markup import split_quoted
+from adr_ledger.reports.markdown_escaping import split_quoted
 from adr_ledger.reports.standing import by_urgency, holds, standing_of
 from adr_ledger.reports.view import PastCounts, View
 
@@ -94,7 +94,7 @@ def _plot(run: Run, view: View, result: Result) -> tension_plot.Plot | None:
 
 def _document(view: View, decision: Decision) -> Markup | None:
     text = view.text(decision.document) if decision.document else None
-    return prose.document_as_html(decision.document, text) if decision.document and text else None
+    return html_prose.document_as_html(decision.document, text) if decision.document and text else None
 
 
 def _source(name: str) -> str:
@@ -115,7 +115,7 @@ def _environment() -> Environment:
     environment.filters |= {
         "counted": counted,
         "number": "{:,}".format,
-        "prose": prose.as_html,
+        "prose": html_prose.as_html,
         "said": _with_code,
         "anchor": lambda name: quote(name, safe="").replace("%", ":"),
     }

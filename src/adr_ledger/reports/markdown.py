@@ -8,7 +8,7 @@ from adr_ledger.model.change import Change
 from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
 from adr_ledger.model.run import Result, Run
-from adr_ledger.reports import markup, phrases, since_base
+from adr_ledger.reports import markdown_escaping, phrases, since_base
 from adr_ledger.reports.standing import by_urgency, standing_of
 from adr_ledger.reports.view import View
 
@@ -44,7 +44,7 @@ def render(run: Run, view: View) -> str:
 
 
 def _text(text: str) -> str:
-    return markup.inline(phrases.clipped(text, _MAX_TEXT))
+    return markdown_escaping.inline(phrases.clipped(text, _MAX_TEXT))
 
 
 def _listed(items: Sequence[T], limit: int, entry: Callable[[T], str], indent: str = "") -> list[str]:
@@ -62,7 +62,7 @@ def _folded(title: str, items: Sequence[T], limit: int, entry: Callable[[T], str
 
 
 def _labelled(pair: tuple[str, str]) -> str:
-    return f"{markup.code(pair[0])} {_text(pair[1])}"
+    return f"{markdown_escaping.code(pair[0])} {_text(pair[1])}"
 
 
 class _Report:
@@ -104,7 +104,7 @@ class _Report:
 
     def _linked(self, label: str, path: str, line: int | None) -> str:
         url = self.view.link(path, line) if self.view.has_file(path) else None
-        label = markup.code(phrases.clipped(label, _MAX_TEXT))
+        label = markdown_escaping.code(phrases.clipped(label, _MAX_TEXT))
         return f"[{label}]({url})" if url else label
 
     def _name(self, result: Result) -> str:
@@ -118,7 +118,7 @@ class _Report:
 
     def _change(self, change: Change) -> str:
         state = "**Not recorded** · " if change.stops else "Recorded · " * change.loosens
-        name = f"{markup.code(change.constraint)}: " if change.constraint else ""
+        name = f"{markdown_escaping.code(change.constraint)}: " if change.constraint else ""
         remedy = f"\n  - To record it: {_text(change.remedy)}" * bool(since_base.remedy(change))
         return f"{state}{name}{_text(since_base.detail(change))}{remedy}"
 
@@ -135,7 +135,7 @@ class _Report:
         if constraint.fix:
             lines.append(f"  - **Fix:** {_text(phrases.one_line(constraint.fix))}")
         if output := phrases.output_lines(result)[-room.findings * 2 :]:
-            block = markup.code_block([phrases.clipped(line, _MAX_TEXT) for line in output])
+            block = markdown_escaping.code_block([phrases.clipped(line, _MAX_TEXT) for line in output])
             lines += ["  " + line for line in block]
         return "\n".join(lines)
 

@@ -9,7 +9,7 @@ from adr_ledger import __version__
 from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.run import Result, Run
 from adr_ledger.reports import phrases, since_base
-from adr_ledger.reports.markup import inline
+from adr_ledger.reports.markdown_escaping import inline
 from adr_ledger.reports.standing import holds, standing_of
 from adr_ledger.reports.view import View
 

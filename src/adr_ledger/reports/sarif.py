@@ -19,7 +19,7 @@ from adr_ledger.reports.diagnostics import (
     fingerprints,
     topic_of,
 )
-from adr_ledger.reports.markup import inline
+from adr_ledger.reports.markdown_escaping import inline
 from adr_ledger.reports.standing import standing_of
 from adr_ledger.reports.view import View
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from adr_ledger.adopt.importing import finding
+from adr_ledger.adopt.importing import locating
 from adr_ledger.adopt.importing.merging import Merge
 from adr_ledger.adopt.importing.records import Record, read_record
 from adr_ledger.formats.text import is_binary
@@ -14,18 +14,18 @@ MAX_RECORD_CHARACTERS = 1_000_000
 
 def records_under(merge: Merge, places: Sequence[str]) -> list[Record]:
     tree = merge.project.tree
-    folders = finding.record_folders(tree)
+    folders = locating.record_folders(tree)
     documents = {decision.document for decision in merge.project.ledger.decisions.values()}
     records: dict[str, Record] = {}
     for place in places:
         # `docs` or `.` holds much else beside the folders of records in it.
         is_wide = any(is_under(folder, place) and folder != place for folder in folders) or not place
         for path in tree.paths:
-            if not is_under(nfc(path), place) or not finding.is_prose(path):
+            if not is_under(nfc(path), place) or not locating.is_prose(path):
                 continue
             is_stray = is_wide and not any(is_under(path, folder) for folder in folders)
             is_certain = nfc(path) == place or nfc(path) in documents
-            read = (not is_certain and finding.passed_over_by_name(path)) or record_at(tree, path)
+            read = (not is_certain and locating.passed_over_by_name(path)) or record_at(tree, path)
             if isinstance(read, Record) and not is_certain:
                 read = _doubt(read, is_stray=is_stray) or read
             if isinstance(read, Record):

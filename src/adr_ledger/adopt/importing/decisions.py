@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Callable
 
 from adr_ledger.adopt.importing.choosing import record_at
-from adr_ledger.adopt.importing.finding import name_of
 from adr_ledger.adopt.importing.links import Link, Links
+from adr_ledger.adopt.importing.locating import name_of
 from adr_ledger.adopt.importing.merging import LINK_KEYS, Merge, Values, free_id
 from adr_ledger.adopt.importing.records import Record
 from adr_ledger.adopt.naming import file_stem, slug

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from adr_ledger.adopt.importing.finding import name_of
+from adr_ledger.adopt.importing.locating import name_of
 from adr_ledger.adopt.importing.mentions import Mention
 from adr_ledger.adopt.importing.records import Record
 from adr_ledger.adopt.importing.vocabulary import folded

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from adr_ledger.adopt.importing import vocabulary
 from adr_ledger.adopt.importing.fields import Field, fields_of, label_of, looks_like_a_record, names_a_section
-from adr_ledger.adopt.importing.finding import id_of, is_dated, name_of, numbered
+from adr_ledger.adopt.importing.locating import id_of, is_dated, name_of, numbered
 from adr_ledger.adopt.importing.mentions import Mention, mentions_in
 from adr_ledger.adopt.importing.outline import Outline, Section, outline
 from adr_ledger.adopt.importing.values import dates_in, status_in, title_in, untagged

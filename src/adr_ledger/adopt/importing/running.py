@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from adr_ledger.adopt import changing
-from adr_ledger.adopt.importing import finding
+from adr_ledger.adopt.importing import locating
 from adr_ledger.adopt.importing.choosing import records_under
 from adr_ledger.adopt.importing.constraints import import_contracts
 from adr_ledger.adopt.importing.decisions import import_records
@@ -31,12 +31,12 @@ def run_import(
 ) -> Imported:
     tree, before = project.tree, project.ledger
     places = [_place(project, path) for path in typed] or [
-        *finding.record_folders(tree),
-        *finding.contract_files(tree)[:1],  # import-linter reads only the first
+        *locating.record_folders(tree),
+        *locating.contract_files(tree)[:1],  # import-linter reads only the first
     ]
-    configs = [place for place in dict.fromkeys(places) if place in tree and not finding.is_prose(place)]
+    configs = [place for place in dict.fromkeys(places) if place in tree and not locating.is_prose(place)]
     if "" in places and not configs:
-        configs = finding.contract_files(tree)[:1]
+        configs = locating.contract_files(tree)[:1]
     merge = Merge(project)
     records = records_under(merge, [place for place in places if place not in configs])
     if not records and not configs:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from adr_ledger.checks.base import Context
 from adr_ledger.model.ledger import EVERYTHING, Constraint, Scope
 from adr_ledger.model.outcome import HARMLESS_CAUSES
-from adr_ledger.pipeline.base import Base, ledger_files
+from adr_ledger.pipeline.change.base import Base, ledger_files
 from adr_ledger.pipeline.examining import expansion_of, prepare
 from adr_ledger.pipeline.project import Project
 from adr_ledger.tree.scopes import covers, expand

@@ -10,7 +10,7 @@ from adr_ledger.model.errors import AdrError
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding, Outcome
 from adr_ledger.model.run import Result
 from adr_ledger.pipeline.examining import examine
-from adr_ledger.pipeline.past import PastRun, PastVerdict, grounds_of, latest_runs
+from adr_ledger.pipeline.past.summaries import PastRun, PastVerdict, grounds_of, latest_runs
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.folders import in_ci
 from adr_ledger.tree.overlay import OverlayTree
@@ -77,7 +77,7 @@ def _is_our_own(project: Project, run: PastRun) -> bool:
     """Anyone can write an intact witness, and a change can bring one along."""
     if run.signer is None:  # as every run is in a CI job that may run commands
         return in_ci() and not _is_tracked(project, run.path)
-    from adr_ledger.pipeline.stored_runs import read_run
+    from adr_ledger.pipeline.past.stored_runs import read_run
     from adr_ledger.pipeline.trusting import auditors_keys
 
     with suppress(AdrError, OSError):

@@ -6,10 +6,10 @@ from adr_ledger.formats.text import counted
 from adr_ledger.model.audit import Audit, Currency, Verification
 from adr_ledger.model.errors import EXIT_OK, EXIT_UNRELIABLE, EXIT_VIOLATED
 from adr_ledger.model.verdict import WITH_EVIDENCE
-from adr_ledger.reports import witness_phrases as phrases
+from adr_ledger.reports.audit import witness_phrases as phrases
+from adr_ledger.reports.audit.witness_phrases import Claim, sentence
 from adr_ledger.reports.phrases import one_line
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
-from adr_ledger.reports.witness_phrases import Claim, sentence
 
 _IN = "   "
 _MAX_WITNESSES = 5

@@ -7,8 +7,8 @@ from typing import Any
 
 from adr_ledger.model.run import Run
 from adr_ledger.model.witnessed import StoredRun
-from adr_ledger.pipeline.archiving import archived
-from adr_ledger.pipeline.stored_runs import each_run, project_files
+from adr_ledger.pipeline.past.archiving import archived
+from adr_ledger.pipeline.past.stored_runs import each_run, project_files
 from adr_ledger.reports.view import PastCounts
 from adr_ledger.system import git
 from adr_ledger.witness.reading import read_unchecked

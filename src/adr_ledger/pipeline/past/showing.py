@@ -9,10 +9,10 @@ from contextlib import suppress
 from adr_ledger.formats.digests import address
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.witnessed import StoredRun
-from adr_ledger.pipeline.archiving import archived
-from adr_ledger.pipeline.auditing import Source, sources_of
-from adr_ledger.pipeline.stored_runs import intact_run, project_files, read_run
-from adr_ledger.reports import witness_text
+from adr_ledger.pipeline.audit.verifying import Source, sources_of
+from adr_ledger.pipeline.past.archiving import archived
+from adr_ledger.pipeline.past.stored_runs import intact_run, project_files, read_run
+from adr_ledger.reports.audit import witness_text
 from adr_ledger.system.folders import work_tree_top
 from adr_ledger.witness import store
 

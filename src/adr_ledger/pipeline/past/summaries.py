@@ -140,7 +140,7 @@ def _cached(cache: Cache, path: str) -> _Summary | None:
 
 
 def _read(cache: Cache, path: str) -> _Summary:
-    from adr_ledger.pipeline.stored_runs import each_run
+    from adr_ledger.pipeline.past.stored_runs import each_run
 
     name, troubles = _entry_name(cache, path), list[str]()
     for run in each_run([path], left_out=troubles.append):

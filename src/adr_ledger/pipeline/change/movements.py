@@ -9,7 +9,7 @@ from adr_ledger.model.ledger import Constraint, Scope
 from adr_ledger.model.moves import MODULE_CHECKS
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.run import Result
-from adr_ledger.pipeline.base import Base
+from adr_ledger.pipeline.change.base import Base
 from adr_ledger.pipeline.examining import examine, expansion_of
 from adr_ledger.pipeline.judging import judge_all
 from adr_ledger.pipeline.project import Project

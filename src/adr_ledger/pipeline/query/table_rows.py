@@ -16,7 +16,7 @@ from adr_ledger.model.tables import Value
 from adr_ledger.model.verdict import WITH_EVIDENCE
 
 if TYPE_CHECKING:
-    from adr_ledger.pipeline.past import PastRun
+    from adr_ledger.pipeline.past.summaries import PastRun
 
 Row = tuple[Value, ...]
 

@@ -9,10 +9,10 @@ from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import WITNESSES_FOLDER
 from adr_ledger.model.run import Result, Run
 from adr_ledger.model.watch import Round
-from adr_ledger.pipeline.current import current_run, replacing, with_commands, without_commands
 from adr_ledger.pipeline.judging import judge_all
 from adr_ledger.pipeline.project import Project, open_project
-from adr_ledger.verdicts.moves import moves
+from adr_ledger.pipeline.query.current import current_run, replacing, with_commands, without_commands
+from adr_ledger.verdicts.transitions import moves
 
 _TRIES = 2  # for a command whose scope changes while commands run
 _RESTLESS = "files in its scope change each time that the commands run"
@@ -73,7 +73,7 @@ class Watcher:
 
     def _with_commands_run(self, progress: Progress | None) -> Run:
         """A command runs again only once its grounds change, so what it writes elsewhere starts no loop."""
-        from adr_ledger.pipeline.last_results import unrun
+        from adr_ledger.pipeline.query.last_results import unrun
 
         tries = 0
         while True:

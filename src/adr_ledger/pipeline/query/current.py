@@ -22,7 +22,7 @@ def current_run(
     run = without_commands(project, progress, base)
     if not (waiting := with_commands(run)):
         return run
-    from adr_ledger.pipeline.last_results import last_results
+    from adr_ledger.pipeline.query.last_results import last_results
 
     recalled = last_results(project, waiting)
     missing = [result.constraint.id for result in recalled if result.verdict == "skipped"]

@@ -12,8 +12,8 @@ from adr_ledger.model.ledger import TRUST_PATH, Constraint, Example
 from adr_ledger.model.moves import MODULE_CHECKS
 from adr_ledger.model.outcome import Finding, Outcome
 from adr_ledger.model.review import REVIEWS_FOLDER
-from adr_ledger.pipeline.base import Base
-from adr_ledger.pipeline.departures import Departures, Paths, Scopes
+from adr_ledger.pipeline.change.base import Base
+from adr_ledger.pipeline.change.departures import Departures, Paths, Scopes
 from adr_ledger.pipeline.examining import examine, prepare
 from adr_ledger.pipeline.examples import misbehaviour
 from adr_ledger.pipeline.project import Project

@@ -11,8 +11,8 @@ from adr_ledger.model.change import APPROVALS_FOLDER, Change
 from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.ledger import TRUST_PATH
 from adr_ledger.model.trust import APPROVER_ROLE, TrustedKey
-from adr_ledger.pipeline import history
-from adr_ledger.pipeline.base import Base, text_of
+from adr_ledger.pipeline import git_history
+from adr_ledger.pipeline.change.base import Base, text_of
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.files import inside, write_atomically
 from adr_ledger.witness.keys import Signer
@@ -72,7 +72,7 @@ def _signed_in(path: str, project: Project, base: Base, keys: Sequence[TrustedKe
     # Its name follows from its content, so the history shows whether it has been used before.
     if path != _path_of(opened):
         raise Refusal(f"it was renamed from {_path_of(opened)}")
-    if history.was_ever_committed(project.root, base.commit, path):
+    if git_history.was_ever_committed(project.root, base.commit, path):
         raise Refusal("an earlier change has already used it")
     if any(opened.predicate.get(key) != value for key, value in _place(project, base).items()):
         raise Refusal("it is for another project")
@@ -106,7 +106,7 @@ def _open(data: bytes, project: Project, base: Base, keys: Sequence[TrustedKey])
 
 def _place(project: Project, base: Base) -> dict[str, Any]:
     """Not the root folder's name, which differs from one clone to the next."""
-    return {"project": base.project.ledger.config.project, "root": history.prefix_of(project.root)}
+    return {"project": base.project.ledger.config.project, "root": git_history.prefix_of(project.root)}
 
 
 def _path_of(opened: Opened) -> str:

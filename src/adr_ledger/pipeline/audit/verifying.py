@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from adr_ledger.model.audit import Audit, Verification
 from adr_ledger.model.errors import AdrError
-from adr_ledger.pipeline.stored_runs import files_in, project_files
+from adr_ledger.pipeline.past.stored_runs import files_in, project_files
 from adr_ledger.system import git
 from adr_ledger.witness import slices, store
 from adr_ledger.witness.reading import commit_said
@@ -17,7 +17,7 @@ from adr_ledger.witness.verification import Policy, verify
 
 if TYPE_CHECKING:
     from adr_ledger.checks.scanner import Progress
-    from adr_ledger.pipeline.currency import Comparer
+    from adr_ledger.pipeline.audit.matching import Comparer
 
 
 class Source(NamedTuple):
@@ -119,8 +119,8 @@ def _never_judged(only: Sequence[str], verifications: Sequence[Verification]) ->
 
 
 def _comparer(against: Against, files: Sequence[str], progress: "Progress") -> "Comparer":
-    from adr_ledger.pipeline.currency import Comparer, folder_tree
-    from adr_ledger.pipeline.replaying import Scene
+    from adr_ledger.pipeline.audit.matching import Comparer, folder_tree
+    from adr_ledger.pipeline.audit.replaying import Scene
     from adr_ledger.tree.stored import revision_tree
 
     exported = [os.path.dirname(file) for file in files if os.path.basename(file) == store.SLICE_NAME]
@@ -134,8 +134,8 @@ def _comparer(against: Against, files: Sequence[str], progress: "Progress") -> "
 
 
 def _rechecker(root: str) -> Callable[[str], "Comparer"]:
-    from adr_ledger.pipeline.currency import Comparer
-    from adr_ledger.pipeline.replaying import Memory, Scene
+    from adr_ledger.pipeline.audit.matching import Comparer
+    from adr_ledger.pipeline.audit.replaying import Memory, Scene
     from adr_ledger.tree.stored import revision_tree
 
     memory = Memory()

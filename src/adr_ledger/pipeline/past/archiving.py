@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from adr_ledger.formats.text import counted, path_text
 from adr_ledger.model.errors import AdrError
-from adr_ledger.pipeline.auditing import Source
-from adr_ledger.pipeline.stored_runs import intact_run
+from adr_ledger.pipeline.audit.verifying import Source
+from adr_ledger.pipeline.past.stored_runs import intact_run
 from adr_ledger.pipeline.trusting import teams_keys
 from adr_ledger.system import git
 from adr_ledger.system.folders import work_tree_top

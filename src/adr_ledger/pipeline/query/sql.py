@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from adr_ledger.model.errors import did_you_mean
 from adr_ledger.model.run import Run
 from adr_ledger.model.tables import TABLES, Answer
-from adr_ledger.pipeline import table_rows
 from adr_ledger.pipeline.project import Project
+from adr_ledger.pipeline.query import table_rows
 from adr_ledger.system import database
 from adr_ledger.system.database import MAX_SECONDS, QueryError, Rows
 
@@ -77,7 +77,7 @@ class _Filler:
 
     @cached_property
     def run(self) -> Run:
-        from adr_ledger.pipeline.current import current_run
+        from adr_ledger.pipeline.query.current import current_run
 
         run = current_run(self.project, run_commands=self.run_commands, progress=self.progress)
         self.notices += run.notices
@@ -94,7 +94,7 @@ class _Filler:
         }
         contents = {name: rows() for name, rows in plain.items() if name in names}
         if "scopes" in names:
-            from adr_ledger.pipeline.scope_rows import lots
+            from adr_ledger.pipeline.query.scope_rows import lots
 
             contents["scopes_files"], contents["scopes_constraints"] = lots(self.project, self.run)
         if "runs" in names or "verdicts" in names:
@@ -104,7 +104,7 @@ class _Filler:
         return contents
 
     def _files(self) -> Rows:
-        from adr_ledger.pipeline.churn import recent_churn
+        from adr_ledger.pipeline.query.churn import recent_churn
 
         churn = recent_churn(self.project)
         self.notices += churn.notices
@@ -119,7 +119,7 @@ class _Filler:
         ]
 
     def _history(self, names: list[str]) -> dict[str, Rows]:
-        from adr_ledger.pipeline.past import past_runs
+        from adr_ledger.pipeline.past.summaries import past_runs
 
         runs, notices = past_runs(self.project, self.sources, self.progress)
         self.notices += notices

@@ -7,10 +7,10 @@ from adr_ledger.checks.base import Context
 from adr_ledger.formats.text import well_formed
 from adr_ledger.model.change import Change, Comparison
 from adr_ledger.model.ledger import CONFIG_PATHS, TRUST_PATH, Constraint
-from adr_ledger.pipeline.base import Base, text_of
+from adr_ledger.pipeline.change.base import Base, text_of
+from adr_ledger.pipeline.change.trials import Trials
 from adr_ledger.pipeline.examining import prefetch
 from adr_ledger.pipeline.project import Project
-from adr_ledger.pipeline.trials import Trials
 from adr_ledger.verdicts.baselines import baseline_path
 from adr_ledger.verdicts.edits import config_edits, constraint_edits, decision_edits
 from adr_ledger.verdicts.loosening import Trial, digest_of, loosenings
@@ -40,7 +40,7 @@ def compare(project: Project, base: Base, context: Context, to_judge: Iterable[C
         detail = f"the trust file was {'added' if trust[0] is None else 'edited' if trust[1] else 'removed'}"
         changes.append(Change(None, "trust-edited", detail, digest=digest_of(*trust), path=TRUST_PATH))
     if TRUST_PATH in base.project.tree and any(change.digest for change in changes):
-        from adr_ledger.pipeline.approvals import with_approvals
+        from adr_ledger.pipeline.change.approvals import with_approvals
 
         changes = with_approvals(project, base, changes, notices)
     changes.sort(key=lambda change: (not change.stops, not change.loosens))

@@ -13,11 +13,11 @@ from adr_ledger.model.ledger import Constraint
 from adr_ledger.model.outcome import Outcome
 from adr_ledger.model.trust import TrustedKey
 from adr_ledger.model.witnessed import StoredRun
-from adr_ledger.pipeline.currency import Comparer, folder_tree
-from adr_ledger.pipeline.replaying import Scene, declared_in, folders_of
-from adr_ledger.pipeline.stored_runs import each_run, project_files
+from adr_ledger.pipeline.audit.matching import Comparer, folder_tree
+from adr_ledger.pipeline.audit.replaying import Scene, declared_in, folders_of
+from adr_ledger.pipeline.past.stored_runs import each_run, project_files
 from adr_ledger.pipeline.trusting import teams_keys
-from adr_ledger.reports.export_note import note
+from adr_ledger.reports.audit.export_note import note
 from adr_ledger.system import git
 from adr_ledger.system.files import inside
 from adr_ledger.tree.base import TOO_LARGE, Tree, Unreadable

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
+from adr_ledger.adopt.baselining import stored_path
 from adr_ledger.formats.text import counted
 from adr_ledger.ledger.editing import Keys, edited_bytes, rewrite_scalars
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import CONFIG_PATHS, Constraint
 from adr_ledger.model.moves import MODULE_CHECKS, Moves
-from adr_ledger.pipeline.baselining import stored_path
 from adr_ledger.pipeline.examining import examine
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.shared_edits import write_all

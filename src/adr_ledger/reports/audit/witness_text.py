@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from adr_ledger.model.witnessed import StoredRun
-from adr_ledger.reports import witness_phrases as phrases
+from adr_ledger.reports.audit import witness_phrases as phrases
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
 
 

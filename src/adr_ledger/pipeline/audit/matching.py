@@ -10,9 +10,9 @@ from adr_ledger.model.audit import Currency, Difference
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import Constraint
 from adr_ledger.model.witnessed import StoredRun
-from adr_ledger.pipeline import differences
+from adr_ledger.pipeline.audit import differences
+from adr_ledger.pipeline.audit.replaying import Scene, declared_in, folders_of
 from adr_ledger.pipeline.judging import unjudged
-from adr_ledger.pipeline.replaying import Scene, declared_in, folders_of
 from adr_ledger.system import git
 from adr_ledger.system.folders import work_tree_top
 from adr_ledger.tree.stored import revision_tree

@@ -11,8 +11,8 @@ from adr_ledger.model.errors import AdrError, did_you_mean
 from adr_ledger.model.ledger import EVERYTHING, Ledger, Scope
 from adr_ledger.model.run import Result, Run
 from adr_ledger.model.verdict import DIRECTIVES, VERDICTS, WITH_EVIDENCE
-from adr_ledger.pipeline.churn import recent_churn
 from adr_ledger.pipeline.project import Project
+from adr_ledger.pipeline.query.churn import recent_churn
 from adr_ledger.tree.scopes import expand
 
 NO_FILTERS = Filters()

@@ -10,7 +10,7 @@ from adr_ledger.model.backlog import Item
 from adr_ledger.model.ledger import Constraint
 from adr_ledger.model.run import Result, Run
 from adr_ledger.pipeline.denials import Denial
-from adr_ledger.pipeline.past import PastRun
+from adr_ledger.pipeline.past.summaries import PastRun
 from adr_ledger.reports import phrases
 
 TRIPS = 3

@@ -9,7 +9,7 @@ from adr_ledger.model.change import Broken
 from adr_ledger.model.errors import LedgerError
 from adr_ledger.model.ledger import CONFIG_PATHS
 from adr_ledger.model.moves import Moves, infer_moves
-from adr_ledger.pipeline import history
+from adr_ledger.pipeline import git_history
 from adr_ledger.pipeline.project import Project, vet
 from adr_ledger.system import git
 from adr_ledger.tree.base import Tree, Unreadable
@@ -37,15 +37,15 @@ class Base(NamedTuple):
 
 
 def open_base(project: Project, ref: str) -> Base:
-    commit = history.merge_base(project, ref)
+    commit = git_history.merge_base(project, ref)
     tree, notices = revision_tree(project.root, commit), list[str]()
-    changed = history.changed_since(project, commit)
-    prefix = old_prefix = history.prefix_of(project.root)
+    changed = git_history.changed_since(project, commit)
+    prefix = old_prefix = git_history.prefix_of(project.root)
     is_new_here = bool(prefix) and not any(path in tree for path in ledger_files(project))
     may_hold_renames = is_new_here or (
         any(path not in project.tree for path in changed) and any(path not in tree for path in changed)
     )
-    renames = history.renames_since(project, commit) if may_hold_renames else {}
+    renames = git_history.renames_since(project, commit) if may_hold_renames else {}
     if is_new_here and (old_prefix := _former_prefix(project, prefix, renames)) != prefix:
         tree = _tree_under(project.root, commit, old_prefix)
         paths = sorted({*tree.paths, *project.tree.paths})

@@ -8,12 +8,12 @@ from adr_ledger.model.errors import AdrError
 from adr_ledger.model.run import Result, Run
 from adr_ledger.model.verdict import DIRECTIVES
 from adr_ledger.model.witnessed import StoredRun
-from adr_ledger.pipeline import history
-from adr_ledger.pipeline.currency import folder_tree
+from adr_ledger.pipeline import git_history
+from adr_ledger.pipeline.audit.matching import folder_tree
+from adr_ledger.pipeline.audit.replaying import rejudged, without_folder
+from adr_ledger.pipeline.past.stored_runs import read_run
 from adr_ledger.pipeline.project import Project
-from adr_ledger.pipeline.replaying import rejudged, without_folder
 from adr_ledger.pipeline.selection import Selection
-from adr_ledger.pipeline.stored_runs import read_run
 from adr_ledger.pipeline.validating import validate
 from adr_ledger.pipeline.witnessing import Signing, witness
 from adr_ledger.system.cache import Cache
@@ -81,7 +81,7 @@ def _refuse(problems: Sequence[str]) -> None:
 
 
 def _from_elsewhere(given: Sequence[StoredRun], project: Project) -> Iterator[str]:
-    commit, _ = history.ask_for_position(project)()
+    commit, _ = git_history.ask_for_position(project)()
     for run in given:
         if run.record is None:
             yield f"{run.path} has no run record"

@@ -1,0 +1,1 @@
+"""Evidence for others: verifying witnesses, matching them with files, signing and exporting."""

@@ -1,0 +1,1 @@
+"""A change, judged against its merge base: what it loosened, broke and fixed, and who approved."""

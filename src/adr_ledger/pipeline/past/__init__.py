@@ -1,0 +1,1 @@
+"""Stored runs, as files and on the archive branch. Intact, which is not to say trusted."""

@@ -1,0 +1,1 @@
+"""How a project stands now: coverage, SQL, the backlog and the watcher. No witness is written."""

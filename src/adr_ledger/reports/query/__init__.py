@@ -1,0 +1,1 @@
+"""What `adr coverage`, `adr query`, `adr backlog` and `adr watch` print."""
