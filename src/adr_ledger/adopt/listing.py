@@ -36,7 +36,7 @@ def decision_data(decision: Decision, constraints: Iterable[Constraint]) -> dict
 def constraint_data(constraint: Constraint) -> dict[str, Any]:
     keys = ("id", "decision", "kind", "rule", "fix", "active", "tags", "stages", "controls", "path", "line")
     return {key: getattr(constraint, key) for key in keys} | {
-        "gates": [spec["type"] for spec, _ in constraint.gates],
+        "gates": constraint.gate_types,
         "declaration": constraint.declaration,
         "waivers": [waiver._asdict() for waiver in constraint.waivers],
     }
@@ -61,7 +61,7 @@ def constraint_table(page: Page, constraints: Iterable[Constraint]) -> None:
 
 
 def _gate_of(constraint: Constraint) -> str:
-    return ", ".join(dict.fromkeys(spec["type"] for spec, _ in constraint.gates)) or "none"
+    return ", ".join(dict.fromkeys(constraint.gate_types)) or "none"
 
 
 def table(page: Page, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

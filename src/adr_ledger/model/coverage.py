@@ -55,7 +55,7 @@ GROUPS: dict[str, Callable[[Result], Iterable[str]]] = {
     "kind": lambda result: [result.constraint.kind],
     "verdict": lambda result: [result.verdict],
     "tag": lambda result: set(result.constraint.tags),
-    "check": lambda result: {spec["type"] for spec, _ in result.constraint.gates},
+    "check": lambda result: set(result.constraint.gate_types),
     "control": lambda result: set(result.constraint.controls),
 }
 

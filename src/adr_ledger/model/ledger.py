@@ -106,8 +106,17 @@ class Constraint(NamedTuple):
         return [(p.measure, p.scope or self.scope or EVERYTHING) for p in self.poles if p.measure]
 
     @property
+    def gate_types(self) -> list[str]:
+        return [spec["type"] for spec, _ in self.gates]
+
+    @property
+    def measured_poles(self) -> list[str]:
+        """Their names, in the order of `gates`."""
+        return [pole.name for pole in self.poles if pole.measure]
+
+    @property
     def runs_commands(self) -> bool:
-        return any(spec["type"] == "command" for spec, _ in self.gates)
+        return "command" in self.gate_types
 
 
 class Grant(NamedTuple):

@@ -54,14 +54,23 @@ def judge_all(
         name = constraint.id
         if name not in outcomes:
             results[name] = unjudged(constraint, today)
-        elif constraint.kind == "hard":
-            result = judge_hard(constraint, outcomes[name][0], baselines[name], today, blind.get(name))
-            results[name] = _with_basis(result)
         else:
-            measured = [pole.name for pole in constraint.poles if pole.measure]
-            by_pole = {pole: outcomes[name][index] for index, pole in enumerate(measured)}
-            results[name] = _with_basis(judge_tension(constraint, by_pole))
+            in_order = [outcome for _, outcome in sorted(outcomes[name].items())]
+            results[name] = judge(constraint, in_order, today, baselines.__getitem__, blind.get(name))
     return results
+
+
+def judge(
+    constraint: Constraint,
+    outcomes: Sequence[Outcome],
+    today: str,
+    baseline: Callable[[str], Baseline],
+    blind: str | None = None,
+) -> Result:
+    """From an outcome for each of its gates. `blind` says how an example misbehaved, if one did."""
+    if constraint.kind == "hard":
+        return _with_basis(judge_hard(constraint, outcomes[0], baseline(constraint.id), today, blind))
+    return _with_basis(judge_tension(constraint, dict(zip(constraint.measured_poles, outcomes, strict=True))))
 
 
 def unjudged(constraint: Constraint, today: str, skipped_because: str | None = None) -> Result:

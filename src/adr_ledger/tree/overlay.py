@@ -40,3 +40,8 @@ class OverlayTree(Tree):
 
     def stamp(self, path: str) -> Stamp | None:
         return None if path in self.edits else self.below.stamp(path)
+
+
+def without_folder(tree: Tree) -> Tree:
+    """The same files, as a tree in which no command can run."""
+    return OverlayTree(tree, {})

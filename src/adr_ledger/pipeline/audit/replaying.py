@@ -15,15 +15,13 @@ from adr_ledger.model.run import Result
 from adr_ledger.model.witnessed import StoredRun
 from adr_ledger.pipeline.examining import examine, expansion_of, prefetch
 from adr_ledger.pipeline.examples import blindness
-from adr_ledger.pipeline.judging import unjudged
+from adr_ledger.pipeline.judging import judge
 from adr_ledger.pipeline.project import Project, vet
 from adr_ledger.system import git
 from adr_ledger.system.cache import Cache
 from adr_ledger.tree.base import Tree
 from adr_ledger.tree.listing import differing_from
-from adr_ledger.tree.overlay import OverlayTree
-from adr_ledger.verdicts.hard import judge_hard
-from adr_ledger.verdicts.tension import judge_tension
+from adr_ledger.tree.overlay import without_folder
 from adr_ledger.witness.claims import USUAL_FOLDERS, Claim
 
 _NO_LEDGER = Ledger(Config(None, (), (), 0, None), {}, {}, (), "")
@@ -39,23 +37,13 @@ def rejudged(
     """A command's scope is hashed, and it is taken to have found nothing or counted what `counts` says."""
     assert context.tree.folder is None, "a command can run only where there is a folder"
     outcomes = [amend(examine(constraint, spec, scope, context)) for spec, scope in constraint.gates]
-    poles = [pole.name for pole in constraint.poles if pole.measure]
+    poles = constraint.measured_poles
     for index, (spec, _) in enumerate(constraint.gates):
         if spec["type"] == "command":
             measured = counts.get(poles[index], 0) if poles else None
             outcomes[index] = outcomes[index]._replace(skipped=None, measured=measured)
-    if constraint.kind == "hard":
-        blind = blindness(constraint, context, outcomes[0])
-        result = judge_hard(constraint, outcomes[0], project.baseline(constraint.id), project.today, blind)
-    else:
-        result = judge_tension(constraint, dict(zip(poles, outcomes, strict=True)))
-    usual = unjudged(constraint, project.today)
-    return result._replace(basis=usual.basis, semantics=usual.semantics)
-
-
-def without_folder(tree: Tree) -> Tree:
-    """The same files, as a tree in which no command can run."""
-    return OverlayTree(tree, {})
+    blind = blindness(constraint, context, outcomes[0]) if constraint.kind == "hard" else None
+    return judge(constraint, outcomes, project.today, project.baseline, blind)
 
 
 class Memory(Cache):
@@ -112,7 +100,7 @@ class Scene(Project):
 
     def obstacle(self, constraint: Constraint) -> str | None:
         """Why its check cannot be replayed here."""
-        types = {spec["type"] for spec, _ in constraint.gates}
+        types = set(constraint.gate_types)
         if "changes" in types and self._changed is None:
             return "it is about a change between two commits, and they are not both here"
         if "guides" in types and not self.ledger.constraints:

@@ -10,13 +10,14 @@ from adr_ledger.model.verdict import DIRECTIVES
 from adr_ledger.model.witnessed import StoredRun
 from adr_ledger.pipeline import git_history
 from adr_ledger.pipeline.audit.matching import folder_tree
-from adr_ledger.pipeline.audit.replaying import rejudged, without_folder
+from adr_ledger.pipeline.audit.replaying import rejudged
 from adr_ledger.pipeline.past.stored_runs import read_run
 from adr_ledger.pipeline.project import Project
 from adr_ledger.pipeline.selection import Selection
 from adr_ledger.pipeline.validating import validate
 from adr_ledger.pipeline.witnessing import Signing, witness
 from adr_ledger.system.cache import Cache
+from adr_ledger.tree.overlay import without_folder
 from adr_ledger.tree.work import WorkTree
 from adr_ledger.verdicts.gaps import why_unevaluable
 from adr_ledger.witness.claims import Claim, Manifests

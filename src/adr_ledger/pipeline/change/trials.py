@@ -36,7 +36,7 @@ class Trials:
 
     def of(self, old: Constraint, carried: Constraint, new: Constraint) -> Trial:
         """All three are hard and have a check."""
-        kind = old.gates[0][0]["type"]
+        kind = old.gate_types[0]
         if kind == "changes":  # its paths are the change itself, so it follows no rename
             carried = old
         moved = self.scopes.departures(old, new)
@@ -85,11 +85,11 @@ class Trials:
         unjudged = {entry.path for entry in before.evidence.unreadable}
         unjudged -= {entry.path for entry in after.evidence.unread} | after.evidence.digests.keys()
         # A file also leaves when the check stops reading its kind, as with another `language`.
-        is_comparable = new.gates[0][0]["type"] not in (*_BY_NAME, *_OPAQUE) and not after.failure
+        is_comparable = new.gate_types[0] not in (*_BY_NAME, *_OPAQUE) and not after.failure
         seen = {entry.path for entry in after.evidence.unreadable}.union(after.evidence.digests)
         unread = [path for path in before.evidence.digests if is_comparable and path not in seen]
         # Leaving out a file that the old check never read, such as a picture, loses nothing.
-        read_all = before.failure or old.gates[0][0]["type"] in _BY_NAME
+        read_all = before.failure or old.gate_types[0] in _BY_NAME
         left = [path for path in trial.left if read_all or path in before.evidence.digests]
         return trial._replace(
             lost=lost_findings(before.findings, after.findings),
@@ -102,7 +102,7 @@ class Trials:
     def _is_lost(
         self, example: Example, old: Constraint, new: Constraint, context: Context, after: Outcome
     ) -> bool:
-        runs = new.gates[0][0]["type"] not in _OPAQUE
+        runs = new.gate_types[0] not in _OPAQUE
         if runs and not misbehaviour(example, new, self.context, after):
             return False
         # One that did not fire before either is a mistake that this change may be repairing.
@@ -113,7 +113,7 @@ class Trials:
 
     def _hidden(self, old: Constraint, new: Constraint, moved: Departures) -> tuple[list[str], list[str]]:
         """The files that were put out of its sight, and those that left with nothing to hide."""
-        kind = old.gates[0][0]["type"]
+        kind = old.gate_types[0]
         hidden = set() if kind in _BY_NAME else set(moved.ignored)
         if hidden and kind not in _OPAQUE:
             hidden.intersection_update(_run(old, moved.ignored, self.base.context).evidence.digests)
@@ -144,7 +144,7 @@ class Trials:
         after, moves = self.project.baseline(new.id), self.base.moves
         if not after or not after - (before := self.base.baseline(old.id)):
             return Baseline()
-        has_edges = moves and new.gates[0][0]["type"] in MODULE_CHECKS
+        has_edges = moves and new.gate_types[0] in MODULE_CHECKS
         edges: Sequence[Finding] = self._outcome(new).findings if has_edges else ()
         return followed(after, moves, edges) - followed(before, moves, edges)
 

@@ -10,13 +10,12 @@ from adr_ledger.model.errors import AdrError
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding, Outcome
 from adr_ledger.model.run import Result
 from adr_ledger.pipeline.examining import examine
+from adr_ledger.pipeline.judging import judge
 from adr_ledger.pipeline.past.summaries import PastRun, PastVerdict, grounds_of, latest_runs
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.folders import in_ci
-from adr_ledger.tree.overlay import OverlayTree
+from adr_ledger.tree.overlay import without_folder
 from adr_ledger.tree.work import WorkTree
-from adr_ledger.verdicts.hard import judge_hard
-from adr_ledger.verdicts.tension import judge_tension
 from adr_ledger.witness.claims import Manifests, claim_of
 
 MAX_RUNS_SEARCHED = 200
@@ -34,8 +33,8 @@ class Unrun(NamedTuple):
 
 
 def unrun(project: Project, skipped: Iterable[Result]) -> list[Unrun]:
-    # An overlay is in no folder, so a command over it takes its scope's evidence and stops there.
-    context, manifests = project.context().over(OverlayTree(project.tree, {})), Manifests()
+    # With no folder, a command takes its scope's evidence and stops there.
+    context, manifests = project.context().over(without_folder(project.tree)), Manifests()
     found = []
     for result in skipped:
         constraint = result.constraint
@@ -43,7 +42,7 @@ def unrun(project: Project, skipped: Iterable[Result]) -> list[Unrun]:
             examine(constraint, spec, scope, context)._replace(skipped=None)
             for spec, scope in constraint.gates
         ]
-        judged = _judged(project, result, outcomes)
+        judged = judge(constraint, outcomes, project.today, project.baseline)
         found.append(
             Unrun(result, judged, outcomes, grounds_of(claim_of(judged, context.own_folders, manifests)))
         )
@@ -91,25 +90,12 @@ def _is_tracked(project: Project, path: str) -> bool:
     return isinstance(project.tree, WorkTree) and name in project.tree.listing.staged
 
 
-def _judged(project: Project, skipped: Result, outcomes: list[Outcome]) -> Result:
-    constraint = skipped.constraint
-    if constraint.check:
-        result = judge_hard(constraint, outcomes[0], project.baseline(constraint.id), project.today)
-    else:
-        result = judge_tension(constraint, dict(zip(_measured_poles(skipped), outcomes, strict=True)))
-    return result._replace(basis=skipped.basis, semantics=skipped.semantics)
-
-
-def _measured_poles(result: Result) -> list[str]:
-    return [pole.name for pole in result.constraint.poles if pole.measure]
-
-
 def _recalled(project: Project, each: Unrun, time: str, past: PastVerdict) -> Result:
     result, source = each.as_if_silent, f"from the run of {time}"
     if past.counts:
-        counts = map(past.counts.get, _measured_poles(result))
+        counts = map(past.counts.get, result.constraint.measured_poles)
         outcomes = [o._replace(measured=count) for o, count in zip(each.outcomes, counts, strict=True)]
-        result = _judged(project, each.skipped, outcomes)
+        result = judge(result.constraint, outcomes, project.today, project.baseline)
     else:
         result = result._replace(reading=None)
     if past.findings or past.verdict == "unevaluable":

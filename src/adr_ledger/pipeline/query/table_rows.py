@@ -43,7 +43,7 @@ def constraints(run: Run) -> Iterator[Row]:
         yield (
             *(c.id, c.decision, c.kind, result.verdict, result.directive, result.reason, c.rule, c.fix),
             *(c.active, bool(c.gates), has_evidence, result.basis if has_evidence else None, result.proven),
-            ",".join(dict.fromkeys(spec["type"] for spec, _ in c.gates)) or None,
+            ",".join(dict.fromkeys(c.gate_types)) or None,
             *(result.outcome.evidence.files, live, len(result.outcome.findings) - live),
             *(as_json(reading.counts if reading else None), as_json(c.reference)),
             *((reading.drift, reading.toward) if reading else (None, None)),
