@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from adr_ledger.adopt import baselining, changing
-from adr_ledger.adopt.superseding import constraints_of, lapsed
+from adr_ledger.adopt.superseding import lapsed
 from adr_ledger.checks.scanner import Progress
 from adr_ledger.ledger.editing import edited_bytes, set_key
 from adr_ledger.model.errors import AdrError
@@ -38,7 +38,7 @@ def try_out(project: Project, decision: Decision, *, skip_commands: bool, progre
             f"{decision.id} is superseded by {', '.join(decision.superseded_by)}, which stays in force"
         )
     ledger = changing.after(project, _edits(project, decision, [])).ledger
-    constraints = constraints_of(ledger, decision.id)
+    constraints = ledger.constraints_of(decision.id)
     why_skipped = "left out by --skip-commands" if skip_commands else None
     if not why_skipped and any(c.runs_commands for c in constraints) and holds_explicit_key():
         why_skipped = "a command never runs beside an explicit key"

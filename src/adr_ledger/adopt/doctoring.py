@@ -12,7 +12,7 @@ from typing import NamedTuple
 from adr_ledger.adopt.schema_files import SCHEMAS_FOLDER, schema_files
 from adr_ledger.agents.installing import hook_statuses
 from adr_ledger.formats.text import counted
-from adr_ledger.model.errors import AdrError, LedgerError
+from adr_ledger.model.errors import NO_LEDGER, AdrError, LedgerError
 from adr_ledger.model.ledger import TRUST_PATH, Constraint, Ledger
 from adr_ledger.pipeline.project import Project
 from adr_ledger.pipeline.trusting import project_keys
@@ -61,7 +61,7 @@ def _mistakes(area: str, error: LedgerError) -> list[Remark]:
 def _ledger(project: Project, active: list[Constraint]) -> Iterator[Remark]:
     ledger = project.ledger
     if not ledger.decisions:
-        yield Remark("ledger", ERROR, "there is no ledger here; `adr init` starts one")
+        yield Remark("ledger", ERROR, NO_LEDGER)
     elif not any(constraint.gates for constraint in active):
         yield Remark("ledger", ERROR, "no active constraint has a gate, so a run gives no evidence")
     else:

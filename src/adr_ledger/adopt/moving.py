@@ -10,8 +10,8 @@ from adr_ledger.formats.text import counted
 from adr_ledger.ledger.editing import Keys, edited_bytes, rewrite_scalars
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError
-from adr_ledger.model.ledger import CONFIG_PATHS, Constraint
-from adr_ledger.model.moves import MODULE_CHECKS, Moves
+from adr_ledger.model.ledger import CONFIG_PATHS, MODULE_CHECKS, Constraint
+from adr_ledger.model.moves import Moves
 from adr_ledger.pipeline.examining import examine
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.shared_edits import write_all

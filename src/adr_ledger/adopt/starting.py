@@ -11,7 +11,7 @@ from adr_ledger.adopt.schema_files import SCHEMAS_FOLDER, editor_header, schema_
 from adr_ledger.adopt.surveying import Tool
 from adr_ledger.checks.scanner import Progress
 from adr_ledger.ledger.editing import inline
-from adr_ledger.model.ledger import CONFIG_PATHS, STATE_FOLDER
+from adr_ledger.model.ledger import CONFIG_PATHS, STATE_FOLDER, YAML_ENDINGS
 from adr_ledger.model.run import Result
 from adr_ledger.pipeline.judging import judge_all
 from adr_ledger.pipeline.project import Project
@@ -150,7 +150,7 @@ def _holds_something_else(tree: Tree, folder: str) -> bool:
     signs = r"""(?im)\b(kind["']?:\s*["']?(hard|tension)|status["']?:\s*["']?(accepted|proposed))"""
     for path in paths:
         try:
-            if path.lower().endswith((".yaml", ".yml")) and re.search(signs, tree.text(path)):
+            if path.lower().endswith(YAML_ENDINGS) and re.search(signs, tree.text(path)):
                 return False
         except Unreadable:
             continue

@@ -27,7 +27,7 @@ def supersede(project: Project, old: Decision, new: Decision, *, keep_constraint
         edits[new.path] = edited_bytes(
             project.root, new.path, lambda text: set_key(text, new.id, "supersedes", names, after="status")
         )
-    kept = constraints_of(project.ledger, old.id) if keep_constraints else []
+    kept = project.ledger.constraints_of(old.id) if keep_constraints else []
     for path in {constraint.path for constraint in kept}:
         in_file = [constraint for constraint in kept if constraint.path == path]
         edits[path] = edited_bytes(project.root, path, partial(_handed_over, in_file, new.id))
@@ -41,10 +41,6 @@ def _handed_over(constraints: Iterable[Constraint], decision: str, text: str) ->
     return rewrite_scalars(
         text, lambda name, keys, value: decision if name in names and keys == ("decision",) else value
     )
-
-
-def constraints_of(ledger: Ledger, decision: str) -> list[Constraint]:
-    return [constraint for constraint in ledger.constraints.values() if constraint.decision == decision]
 
 
 def lapsed(before: Ledger, after: Ledger) -> list[str]:

@@ -42,8 +42,7 @@ def on_edit(project: Project, agent: str, full: str, content: str | None, edit: 
 
 
 def verdicts(project: Project, paths: tuple[str, ...], only: tuple[str, ...]) -> Data:
-    has_commands = any(c.active and c.runs_commands for c in project.ledger.constraints.values())
-    chosen = Selection(paths, only, skip_commands=has_commands)
+    chosen = Selection(paths, only, skip_commands=project.ledger.has_active_commands)
     run = validate(project, chosen) if paths or only else current_run(project)
     report = as_data(run)
     results = [result for result in report["results"] if result["directive"] != "continue"]
@@ -76,8 +75,7 @@ def decision(project: Project, name: str) -> Data:
     found = ledger.decisions[name]
     constraints = [
         {"id": c.id, "kind": c.kind, "rule": c.rule, "fix": c.fix, "active": c.active}
-        for c in ledger.constraints.values()
-        if c.decision == name
+        for c in ledger.constraints_of(name)
     ]
     data = found._asdict() | {"constraints": constraints, "document_text": document_text(project.tree, found)}
     return _cut(data, "document_text", MAX_DOCUMENT_CHARACTERS)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from adr_ledger.model import globs
-from adr_ledger.model.errors import AdrError
+from adr_ledger.model.errors import NO_LEDGER, AdrError
 from adr_ledger.model.ledger import EVERYTHING, Constraint, Scope
 from adr_ledger.pipeline.project import Project
 from adr_ledger.pipeline.selection import path_in_project
@@ -17,7 +17,7 @@ def rules_for(project: Project, given: Iterable[str]) -> dict[str, Any]:
     """Each constraint once, with the paths that it is for. A folder has the rules of all below it."""
     ledger = project.ledger
     if not ledger.decisions:
-        raise AdrError("there is no ledger here; `adr init` starts one")
+        raise AdrError(NO_LEDGER)
     paths = {path_in_project(project.root, each): each.endswith(("/", os.sep)) for each in given}
     folders = {p for p, slash in paths.items() if slash or os.path.isdir(os.path.join(project.root, p))}
     reached: dict[tuple[tuple[str, ...], ...], list[str]] = {}

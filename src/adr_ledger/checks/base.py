@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from adr_ledger.model.ledger import Constraint, Spec
+from adr_ledger.model.ledger import Constraint, Flaw, Spec
 from adr_ledger.model.outcome import Outcome
 from adr_ledger.tree.base import Tree
 
@@ -44,10 +44,6 @@ class Context:
         return Context(
             self.scanner.over(tree), self.own_folders, changed=self.changed, suppliers=self.suppliers
         )
-
-
-# A mistake in a check that its schema cannot see: where it is (keys and indexes) and what to say.
-Flaw = tuple[tuple[str | int, ...], str]
 
 
 class CheckType(NamedTuple):

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from adr_ledger.checks.base import CheckType, Context, Flaw, Job
+from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.checks.code_rules.grammars import GRAMMARS, LANGUAGES, dialects_of
 from adr_ledger.checks.occurrences import Hit, apply_verbs, patterns_of
 from adr_ledger.checks.probes import probe
 from adr_ledger.checks.scanner import Paths, Request
 from adr_ledger.model.errors import did_you_mean
-from adr_ledger.model.ledger import Spec
+from adr_ledger.model.ledger import Flaw, Spec
 from adr_ledger.model.outcome import Outcome, Unread
 
 _SHOWN_LENGTH = 100

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from adr_ledger.checks import patterns
-from adr_ledger.checks.base import CheckType, Context, Flaw, Job
+from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.formats.text import decode
-from adr_ledger.model.ledger import Spec
+from adr_ledger.model.ledger import Flaw, Spec
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome
 from adr_ledger.system import process
 from adr_ledger.tree.base import Tree, Unreadable

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from adr_ledger.checks.base import CheckType, Context, Flaw, Job
+from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.checks.probes import probe
 from adr_ledger.checks.scanner import Request
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.documents import format_of, parse_document
 from adr_ledger.formats.text import decode
 from adr_ledger.model import globs
-from adr_ledger.model.ledger import Spec
+from adr_ledger.model.ledger import Flaw, Spec
 from adr_ledger.model.outcome import Evidence, Finding, Outcome, Unread
 from adr_ledger.tree.base import Unreadable
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from adr_ledger.checks.base import CheckType, Context, Flaw, Job
+from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.checks.manifests.gathering import Declared, Gatherer
 from adr_ledger.checks.manifests.kinds import (
     GROUPS,
@@ -17,7 +17,7 @@ from adr_ledger.checks.manifests.kinds import (
 from adr_ledger.checks.occurrences import place_of
 from adr_ledger.checks.probes import probe
 from adr_ledger.checks.scanner import Paths, Request
-from adr_ledger.model.ledger import Spec
+from adr_ledger.model.ledger import Flaw, Spec
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome, Unread
 
 Manifests = dict[str, str]  # path to kind

@@ -4,11 +4,11 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from adr_ledger.checks.base import CheckType, Context, Flaw, Job
+from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.checks.occurrences import place_of
 from adr_ledger.model import globs
 from adr_ledger.model.errors import did_you_mean
-from adr_ledger.model.ledger import Spec
+from adr_ledger.model.ledger import Flaw, Spec
 from adr_ledger.model.outcome import Evidence, Finding, Outcome
 
 _PLACEHOLDER = re.compile(r"\{([^{},]*)\}")

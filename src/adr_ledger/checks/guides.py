@@ -1,6 +1,7 @@
 """`guides`: the generated agent guides still agree with the ledger. The pipeline compares them."""
 
 from adr_ledger.checks.base import CheckType, Context, Job
+from adr_ledger.model.ledger import YAML_ENDINGS
 from adr_ledger.model.outcome import Outcome
 
 
@@ -10,4 +11,4 @@ def _run(job: Job, context: Context) -> Outcome:
 
 
 # Any YAML file may be part of the ledger, and the guides are Markdown.
-CHECK = CheckType(_run, consults=lambda spec, path: path.lower().endswith((".yaml", ".yml", ".md")))
+CHECK = CheckType(_run, consults=lambda spec, path: path.lower().endswith((*YAML_ENDINGS, ".md")))

@@ -3,8 +3,8 @@
 from functools import cache
 from importlib import import_module
 
-from adr_ledger.checks.base import CheckType, Flaw
-from adr_ledger.model.ledger import Spec
+from adr_ledger.checks.base import CheckType
+from adr_ledger.model.ledger import Flaw, Spec
 
 # Each is also the name of its module.
 TYPES = (

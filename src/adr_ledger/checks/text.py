@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from adr_ledger.checks.base import CheckType, Context, Flaw, Job
+from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.checks.occurrences import apply_verbs, patterns_of
 from adr_ledger.checks.probes import probe
 from adr_ledger.checks.scanner import Request
-from adr_ledger.model.ledger import Spec
+from adr_ledger.model.ledger import Flaw, Spec
 from adr_ledger.model.outcome import Outcome
 
 

@@ -7,10 +7,7 @@ from adr_ledger.cli.opening import open_to_edit
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import progress_line, say
 from adr_ledger.formats.text import counted
-from adr_ledger.model.errors import AdrError, did_you_mean
 from adr_ledger.model.globs import nfc
-from adr_ledger.model.ledger import Constraint
-from adr_ledger.pipeline.project import Project
 
 
 @click.command("baseline")
@@ -25,7 +22,7 @@ def command(names: tuple[str, ...], prune: bool, root: str | None) -> None:
     if not names and not prune:
         raise click.UsageError("name the constraints to record")
     project = open_to_edit(root)
-    constraints = [_named(project, name) for name in dict.fromkeys(map(nfc, names))] or [
+    constraints = [project.ledger.constraint_named(name) for name in dict.fromkeys(map(nfc, names))] or [
         c for c in project.ledger.constraints.values() if c.check and c.active and project.baseline(c.id)
     ]
     with progress_line() as progress:
@@ -35,13 +32,6 @@ def command(names: tuple[str, ...], prune: bool, root: str | None) -> None:
     )
     if any(each.after - each.before for each in recordings):
         say("With --base, new entries for a constraint already in force need an entry in its `revisions`.")
-
-
-def _named(project: Project, name: str) -> Constraint:
-    known = project.ledger.constraints
-    if name not in known:
-        raise AdrError(f"no constraint is called `{name}`{did_you_mean(name, known)}")
-    return known[name]
 
 
 def _told(each: Recording) -> str:

@@ -6,7 +6,7 @@ import click
 
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import say
-from adr_ledger.model.errors import AdrError
+from adr_ledger.model.errors import NO_LEDGER, AdrError
 from adr_ledger.pipeline.guides import write_guides
 from adr_ledger.pipeline.project import open_project
 from adr_ledger.reports.guides import AGENTS, CLAUDE
@@ -27,7 +27,7 @@ def command(rules: bool | None, skill: bool | None, root: str | None) -> None:
     """
     project = open_project(root)
     if not project.ledger.decisions:
-        raise AdrError("there is no ledger here; `adr init` starts one")
+        raise AdrError(NO_LEDGER)
     guides = write_guides(project, {"rules": rules, "skill": skill})
     done = [f"{'Wrote' if guide.wanted else 'Removed'} {guide.path}" for guide in guides if guide.is_stale]
     say(*done or ["The guides are up to date."])

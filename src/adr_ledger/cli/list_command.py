@@ -32,11 +32,8 @@ def command(
 ) -> None:
     """List the decisions, or the constraints."""
     ledger = open_project(root).ledger
-    tags = {t for d in ledger.decisions.values() for t in d.tags}.union(
-        *(c.tags for c in ledger.constraints.values())
-    )
-    if tag is not None and (tag := nfc(tag)) not in tags:
-        raise AdrError(f"nothing has the tag `{tag}`{did_you_mean(tag, tags)}")
+    if tag is not None and (tag := nfc(tag)) not in ledger.tags:
+        raise AdrError(f"nothing has the tag `{tag}`{did_you_mean(tag, ledger.tags)}")
     chosen = {name for name, d in ledger.decisions.items() if d.status in (statuses or _STATUSES)}
     decisions = listing.in_order(
         d for d in ledger.decisions.values() if d.id in chosen and tag in (None, *d.tags)

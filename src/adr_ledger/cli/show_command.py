@@ -43,7 +43,7 @@ def command(name: str, in_full: bool, format_name: str, root: str | None) -> Non
     data: dict[str, Any] = {}
     if decision:
         document = document_text(project.tree, decision)
-        own = listing.constraints_by_decision(run.ledger)[decision.id]
+        own = run.ledger.constraints_of(decision.id)
         data["decision"] = listing.decision_data(decision, own) | {"document_text": document}
         describing.describe_decision(page, decision, run.ledger, document)
         page.gap()

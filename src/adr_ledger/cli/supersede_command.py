@@ -5,7 +5,7 @@ import shlex
 import click
 
 from adr_ledger.adopt.changing import decision_named
-from adr_ledger.adopt.superseding import constraints_of, lapsed, supersede
+from adr_ledger.adopt.superseding import lapsed, supersede
 from adr_ledger.cli.ids import decision_ids
 from adr_ledger.cli.opening import open_to_edit
 from adr_ledger.cli.options import root_option
@@ -33,5 +33,5 @@ def command(old_id: str, new_id: str, keep_constraints: bool, root: str | None) 
             f"No longer enforced: {', '.join(names)}",
             "To keep them in force, run this again with --keep-constraints.",
         )
-    if keep_constraints and (kept := constraints_of(project.ledger, old.id)):
+    if keep_constraints and (kept := project.ledger.constraints_of(old.id)):
         say(f"Now enforced under {new.id}: {', '.join(constraint.id for constraint in kept)}")

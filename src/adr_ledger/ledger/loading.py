@@ -9,13 +9,12 @@ from typing import Any
 
 from adr_ledger.ledger.building import build_config, build_ledger
 from adr_ledger.model.errors import LedgerError, Problem
-from adr_ledger.model.ledger import CONFIG_PATHS, Config, Ledger, Spec
+from adr_ledger.model.ledger import CONFIG_PATHS, YAML_ENDINGS, Config, Ledger, Spec
 from adr_ledger.system.cache import Cache
 from adr_ledger.tree.base import Tree, Unreadable
 
 MAX_LEDGER_FILE_CHARACTERS = 4_000_000
 
-_YAML = (".yaml", ".yml")
 _PROSE_AND_PICTURES = (".md", ".markdown", ".rst", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")
 _LEFT_BY_TOOLS = ("~", "#", ".swp", ".orig", ".rej", ".bak", ".tmp", ".ds_store", ".gitkeep", ".gitignore")
 _LOOKS_LIKE_LEDGER = r"""(?im)(^[\s-]*|[{,]\s*)["']?(kind["']?:\s*["']?(hard|tension)|supersedes["']?:)"""
@@ -87,7 +86,7 @@ class _Files:
                 continue
             if (text := self._text(path)) is None:
                 continue
-            if name.endswith(_YAML):
+            if name.endswith(YAML_ENDINGS):
                 texts[path] = text
             elif re.search(_LOOKS_LIKE_LEDGER, text[:20_000]):
                 self.problems.append(

@@ -14,7 +14,7 @@ from adr_ledger.ledger.schema.fields import Reading
 from adr_ledger.ledger.validation import Vet, validate_config
 from adr_ledger.model.change import Broken
 from adr_ledger.model.errors import LedgerError, Problem
-from adr_ledger.model.ledger import CONFIG_PATHS, Config, Ledger
+from adr_ledger.model.ledger import CONFIG_PATHS, YAML_ENDINGS, Config, Ledger
 from adr_ledger.tree.base import Tree, Unreadable
 
 # A constraint whose decision cannot be read may have been in force, so it is taken to be.
@@ -74,7 +74,7 @@ def _entries(
     tree: Tree, folders: Iterable[str], schema: Any, reading: Reading, broken: list[Broken]
 ) -> Iterator[Entry]:
     for path in dict.fromkeys(path for folder in folders for path in tree.stored_under(folder)):
-        if not path.lower().endswith((".yaml", ".yml")):
+        if not path.lower().endswith(YAML_ENDINGS):
             continue
         text, problems = _text(tree, path), list[Problem]()
         documents = documents_in(path, text, problems)

@@ -10,9 +10,9 @@ from adr_ledger.ledger.references import Entry, reference_problems
 from adr_ledger.ledger.schema.config import ConfigModel
 from adr_ledger.ledger.schema.constraint import ConstraintModel
 from adr_ledger.ledger.schema.decision import DecisionModel
-from adr_ledger.ledger.schema.fields import Flaw, Reading
+from adr_ledger.ledger.schema.fields import Reading
 from adr_ledger.model.errors import LedgerError, Problem
-from adr_ledger.model.ledger import Spec
+from adr_ledger.model.ledger import Flaw, Spec
 
 Vet = Callable[[Spec], Iterable[Flaw]]
 

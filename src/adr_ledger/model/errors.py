@@ -11,6 +11,8 @@ EXIT_UNRELIABLE = 4
 EXIT_FAULT = 70
 EXIT_INTERRUPTED = 130
 
+NO_LEDGER = "there is no ledger here; `adr init` starts one"
+
 
 class Problem(NamedTuple):
     """Something to tell the author of a file, with its place."""

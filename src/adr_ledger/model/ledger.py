@@ -2,8 +2,12 @@
 
 from typing import Any, NamedTuple
 
+from adr_ledger.model.errors import AdrError, did_you_mean
+
 # A check or a measure as plain data: its `type` and every other key, defaults filled in.
 Spec = dict[str, Any]
+# A mistake in one that its keys' types cannot show: where it is (keys and indexes) and what to say.
+Flaw = tuple[tuple[str | int, ...], str]
 
 STATE_FOLDER = ".adr"
 CONFIG_PATHS = (".adr/config.yaml", ".adr/config.yml")
@@ -11,6 +15,10 @@ TRUST_PATH = ".adr/trust.yaml"
 BASELINES_FOLDER = ".adr/baselines"
 WITNESSES_FOLDER = ".adr/witnesses"
 STAGES = ("pre-commit", "pre-push", "ci")
+YAML_ENDINGS = (".yaml", ".yml")
+
+MODULE_CHECKS = ("imports", "layers", "cycles")  # they name modules and follow imports
+NAME_CHECKS = ("files", "changes")  # they read files' names, and no content
 
 
 class Decision(NamedTuple):
@@ -147,3 +155,21 @@ class Ledger(NamedTuple):
     constraints: dict[str, Constraint]
     notices: tuple[str, ...]  # files in the ledger's folders that hold nothing or were not read
     digest: str
+
+    @property
+    def tags(self) -> set[str]:
+        of_decisions = {tag for decision in self.decisions.values() for tag in decision.tags}
+        return of_decisions.union(*(constraint.tags for constraint in self.constraints.values()))
+
+    @property
+    def has_active_commands(self) -> bool:
+        return any(constraint.active and constraint.runs_commands for constraint in self.constraints.values())
+
+    def constraints_of(self, decision: str) -> list[Constraint]:
+        return [constraint for constraint in self.constraints.values() if constraint.decision == decision]
+
+    def constraint_named(self, name: str) -> Constraint:
+        """Raises AdrError."""
+        if name not in self.constraints:
+            raise AdrError(f"no constraint is called `{name}`{did_you_mean(name, self.constraints)}")
+        return self.constraints[name]

@@ -9,9 +9,7 @@ from typing import Any
 
 from adr_ledger.model import globs
 from adr_ledger.model.globs import nfc
-from adr_ledger.model.ledger import Constraint, Scope, Spec
-
-MODULE_CHECKS = ("imports", "layers", "cycles")
+from adr_ledger.model.ledger import MODULE_CHECKS, Constraint, Scope, Spec
 
 _GLOB_KEYS = ("forbid", "require", "allow", "count", "companion", "under")
 _LAYER_KEYS = ("layers", "unlayered", "optional")  # relative to `within`, if there is one

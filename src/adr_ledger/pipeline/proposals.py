@@ -12,7 +12,7 @@ from adr_ledger.checks.facts import FactStore
 from adr_ledger.checks.registry import check_type
 from adr_ledger.checks.scanner import Scanner
 from adr_ledger.formats.text import decode, is_binary
-from adr_ledger.model.ledger import Constraint, Scope, Spec
+from adr_ledger.model.ledger import MODULE_CHECKS, NAME_CHECKS, Constraint, Scope, Spec
 from adr_ledger.model.outcome import Finding, Outcome
 from adr_ledger.pipeline.examining import Prepared, examine, prepare, run_prepared
 from adr_ledger.pipeline.project import Project
@@ -33,10 +33,8 @@ _FOR_LATER: dict[str, Spec] = {
     "dependencies": {"require": []},
 }
 _NOT_FOR_ONE_EDIT = ("command", "review", "guides")
-_BY_NAME = ("files", "changes")
-_FOLLOW_IMPORTS = ("imports", "layers", "cycles")
 # An edit to a file that these reach by an import or an include can add findings in another.
-_FOLLOW_REFERENCES = (*_FOLLOW_IMPORTS, "dependencies")
+_FOLLOW_REFERENCES = (*MODULE_CHECKS, "dependencies")
 
 
 class Proposal(NamedTuple):
@@ -72,7 +70,7 @@ def breaches(project: Project, proposal: Proposal) -> list[Breach]:
         kind = gate.spec["type"]
         if kind in _FOLLOW_REFERENCES and check_type(gate.spec).consults(gate.spec, path):
             linked.append(gate)
-        elif in_scope and kind not in _FOLLOW_IMPORTS:
+        elif in_scope and kind not in MODULE_CHECKS:
             alone += [gate] * (kind != "changes" or _names_findings(gate.spec, path))
     # What is known of every other file takes longer to load than this one takes to read.
     store = FactStore(Cache(None))
@@ -88,7 +86,9 @@ def breaches(project: Project, proposal: Proposal) -> list[Breach]:
     found = [_breach(project, proposal, *each) for each in compared]
     if is_binary(decode(proposal.new)) and not is_binary(decode(proposal.old or b"")):
         hidden = "a NUL would make the file binary, and its text would go unread"
-        found += [Breach(g.constraint, (), hidden) for g in alone + linked if g.spec["type"] not in _BY_NAME]
+        found += [
+            Breach(g.constraint, (), hidden) for g in alone + linked if g.spec["type"] not in NAME_CHECKS
+        ]
     return [breach for breach in found if (breach.findings or breach.doubt) and is_listed(path)]
 
 
@@ -146,7 +146,7 @@ def _adds_nothing(
         return False
     if not is_new and essence(spec, path, before) == essence(spec, path, after):
         return True
-    if spec["type"] not in _FOLLOW_IMPORTS or not path.endswith(".py"):
+    if spec["type"] not in MODULE_CHECKS or not path.endswith(".py"):
         return False
     from adr_ledger.checks.languages.python_edits import adds_nothing
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.formats.digests import address_of, hex_digest, manifest
 from adr_ledger.formats.text import well_formed
-from adr_ledger.model.errors import AdrError, did_you_mean
+from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import nfc, starting_with
 from adr_ledger.model.ledger import TRUST_PATH, Constraint
 from adr_ledger.model.outcome import Outcome
@@ -100,12 +100,10 @@ def attest(
 
 
 def _reviewed_constraint(project: Project, name: str) -> Constraint:
-    constraints = project.ledger.constraints
-    if name not in constraints:
-        raise AdrError(f"no constraint is called `{name}`{did_you_mean(name, constraints)}")
-    if (constraints[name].check or {}).get("type") != "review":
+    constraint = project.ledger.constraint_named(name)
+    if (constraint.check or {}).get("type") != "review":
         raise AdrError(f"`{name}` has no `review` check, so a review of it would count for nothing")
-    return constraints[name]
+    return constraint
 
 
 def _folder(constraint: str) -> str:

@@ -9,7 +9,7 @@ from adr_ledger.checks.registry import check_type
 from adr_ledger.formats.text import path_text, well_formed
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError, did_you_mean
-from adr_ledger.model.ledger import CONFIG_PATHS, Constraint, Ledger
+from adr_ledger.model.ledger import CONFIG_PATHS, YAML_ENDINGS, Constraint, Ledger
 from adr_ledger.tree.scopes import expand, reaches_into
 from adr_ledger.verdicts.baselines import baseline_path
 
@@ -78,9 +78,7 @@ def left_out(
 
 def named(ledger: Ledger, names: Iterable[str]) -> list[Constraint]:
     """The constraints with one of these ids, decisions or tags."""
-    everything = ledger.constraints.values()
-    tags = [*(t for c in everything for t in c.tags), *(t for d in ledger.decisions.values() for t in d.tags)]
-    known = {*ledger.constraints, *ledger.decisions, *tags}
+    known = {*ledger.constraints, *ledger.decisions, *ledger.tags}
     typed = map(globs.nfc, names)
     wanted = {part.strip() for name in typed for part in ([name] if name in known else name.split(","))}
     if unknown := sorted(wanted - known):
@@ -89,7 +87,7 @@ def named(ledger: Ledger, names: Iterable[str]) -> list[Constraint]:
             for name in unknown
         )
         raise AdrError("\n".join(said))
-    return [c for c in everything if not wanted.isdisjoint((c.id, c.decision, *c.tags))]
+    return [c for c in ledger.constraints.values() if not wanted.isdisjoint((c.id, c.decision, *c.tags))]
 
 
 def affected_by(ledger: Ledger, constraints: Iterable[Constraint], paths: Iterable[str]) -> list[Constraint]:
@@ -101,7 +99,7 @@ def affected_by(ledger: Ledger, constraints: Iterable[Constraint], paths: Iterab
         path in CONFIG_PATHS
         or posixpath.basename(path) in (".gitignore", ".gitattributes")
         or (
-            path.lower().endswith((".yaml", ".yml"))
+            path.lower().endswith(YAML_ENDINGS)
             and any(globs.is_under(path, f) for f in ledger.config.decisions)
         )
         for path in names

@@ -31,7 +31,7 @@ def validate(
     """
     position = git_history.ask_for_position(project)
     ledger, notices = project.ledger, list(ledger_notices(project))
-    if project.tree.folder is None and any(c.active and c.runs_commands for c in ledger.constraints.values()):
+    if project.tree.folder is None and ledger.has_active_commands:
         selection = selection._replace(skip_commands=True)
         notices.append("commands were skipped: they need files on disk, and these were read from git")
     opened = None

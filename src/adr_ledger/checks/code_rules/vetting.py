@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from adr_ledger.checks.base import Flaw
 from adr_ledger.checks.code_rules.compiling import (
     RELATIONS,
     Rule,
@@ -19,6 +18,7 @@ from adr_ledger.checks.code_rules.compiling import (
 from adr_ledger.checks.code_rules.grammars import GRAMMARS, dialects_of
 from adr_ledger.checks.code_rules.placing import Reading, literal_leaves
 from adr_ledger.checks.syntax import parse
+from adr_ledger.model.ledger import Flaw
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

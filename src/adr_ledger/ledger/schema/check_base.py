@@ -4,7 +4,8 @@ from typing import ClassVar, Self
 
 from pydantic import ValidationInfo, model_validator
 
-from adr_ledger.ledger.schema.fields import Flaw, Model, Reading, refuse
+from adr_ledger.ledger.schema.fields import Model, Reading, refuse
+from adr_ledger.model.ledger import Flaw
 
 
 class CheckModel(Model):

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PlainValidator, ValidationInfo, WithJsonSchema
 
 from adr_ledger.ledger.schema.check_base import CheckModel
-from adr_ledger.ledger.schema.fields import Flaw, Keyword, Many, Text
+from adr_ledger.ledger.schema.fields import Keyword, Many, Text
+from adr_ledger.model.ledger import Flaw
 
 
 def _pattern_or_rule(value: Any, info: ValidationInfo) -> str | dict[str, Any]:

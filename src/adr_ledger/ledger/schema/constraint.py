@@ -7,7 +7,6 @@ from pydantic import Field, model_validator
 from adr_ledger.ledger.schema.fields import (
     Count,
     Date,
-    Flaw,
     Glob,
     Keyword,
     Many,
@@ -22,6 +21,7 @@ from adr_ledger.ledger.schema.fields import (
 )
 from adr_ledger.ledger.schema.gates import Check, Measure
 from adr_ledger.ledger.schema.scope import ScopeField
+from adr_ledger.model.ledger import Flaw
 
 _NOT_CHOSEN = (
     "no author chooses that: a hard constraint stops the build when it is violated, "

@@ -6,7 +6,8 @@ from pydantic import AfterValidator, Field
 
 from adr_ledger.formats.expected import expected_value
 from adr_ledger.ledger.schema.check_base import CheckModel
-from adr_ledger.ledger.schema.fields import Flaw, Keyword, Many, Model, Path, Pattern, Text
+from adr_ledger.ledger.schema.fields import Keyword, Many, Model, Path, Pattern, Text
+from adr_ledger.model.ledger import Flaw
 
 Expected = Annotated[Any, AfterValidator(expected_value)]
 

@@ -20,10 +20,9 @@ from pydantic_core import InitErrorDetails
 from adr_ledger.formats.dates import parse_date
 from adr_ledger.formats.yaml_values import Scalar
 from adr_ledger.model import globs
-from adr_ledger.model.ledger import Spec
+from adr_ledger.model.ledger import Flaw, Spec
 
 T = TypeVar("T")
-Flaw = tuple[tuple[str | int, ...], str]
 
 MAX_WHOLE_NUMBER = 2**53 - 1  # the most that every JSON reader holds exactly
 

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PlainValidator
 
 from adr_ledger.ledger.schema.check_base import CheckModel
-from adr_ledger.ledger.schema.fields import Count, Flaw, Glob, Keyword, Many, Number, Path, Pattern
+from adr_ledger.ledger.schema.fields import Count, Glob, Keyword, Many, Number, Path, Pattern
+from adr_ledger.model.ledger import Flaw
 
 
 class TextCheck(CheckModel):

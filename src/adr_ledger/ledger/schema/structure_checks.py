@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, PlainValidator
 
 from adr_ledger.ledger.schema.check_base import CheckModel
-from adr_ledger.ledger.schema.fields import Count, Flaw, Keyword, Many, Path, Text
+from adr_ledger.ledger.schema.fields import Count, Keyword, Many, Path, Text
 from adr_ledger.model.globs import nfc
+from adr_ledger.model.ledger import Flaw
 
 MAX_NAME_LENGTH = 500
 MAX_WILDCARDS = 4

@@ -24,7 +24,7 @@ from adr_ledger.tree.listing import differing_from
 from adr_ledger.tree.overlay import without_folder
 from adr_ledger.witness.claims import USUAL_FOLDERS, Claim
 
-_NO_LEDGER = Ledger(Config(None, (), (), 0, None), {}, {}, (), "")
+_EMPTY_LEDGER = Ledger(Config(None, (), (), 0, None), {}, {}, (), "")
 
 
 def rejudged(
@@ -81,7 +81,7 @@ class Scene(Project):
             return Project(self.root, self.tree, self.cache).ledger
         except LedgerError:
             self.ledger_is_broken = True
-            return _NO_LEDGER
+            return _EMPTY_LEDGER
 
     @property
     def name(self) -> str:

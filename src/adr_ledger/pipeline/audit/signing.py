@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from adr_ledger.checks.base import Context
 from adr_ledger.checks.scanner import Progress
 from adr_ledger.model.errors import AdrError
+from adr_ledger.model.ledger import YAML_ENDINGS
 from adr_ledger.model.run import Result, Run
 from adr_ledger.model.verdict import DIRECTIVES
 from adr_ledger.model.witnessed import StoredRun
@@ -150,5 +151,5 @@ def _has_untracked_rules(project: Project, tree: WorkTree) -> bool:
     """Ledger files and baselines are read even if git ignores them, and an artifact can add one."""
     config = project.ledger.config
     stored = (path for folder in config.own_folders for path in tree.stored_under(folder))
-    rules = (path for path in stored if path.lower().endswith((".yaml", ".yml", ".txt")))
+    rules = (path for path in stored if path.lower().endswith((*YAML_ENDINGS, ".txt")))
     return tree.in_git and any(path not in tree.listing.staged for path in rules)

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from adr_ledger.checks.base import Job
 from adr_ledger.checks.registry import check_type
 from adr_ledger.model.change import Movement
-from adr_ledger.model.ledger import Constraint, Scope
-from adr_ledger.model.moves import MODULE_CHECKS
+from adr_ledger.model.ledger import MODULE_CHECKS, Constraint, Scope
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.run import Result
 from adr_ledger.pipeline.change.base import Base

@@ -8,8 +8,7 @@ from adr_ledger.checks.registry import check_type
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.model.errors import LedgerError
 from adr_ledger.model.globs import starting_with
-from adr_ledger.model.ledger import TRUST_PATH, Constraint, Example
-from adr_ledger.model.moves import MODULE_CHECKS
+from adr_ledger.model.ledger import MODULE_CHECKS, NAME_CHECKS, TRUST_PATH, Constraint, Example
 from adr_ledger.model.outcome import Finding, Outcome
 from adr_ledger.model.review import REVIEWS_FOLDER
 from adr_ledger.pipeline.change.base import Base
@@ -23,8 +22,6 @@ from adr_ledger.verdicts.baselines import Baseline, followed
 from adr_ledger.verdicts.finding_edits import lost_findings
 from adr_ledger.verdicts.loosening import Trial
 
-# These read names only, and taking a file out of git is how a finding of theirs is repaired.
-_BY_NAME = ("files", "changes")
 # What these make of a file is not ours to work out.
 _OPAQUE = ("command", "review")
 
@@ -85,11 +82,11 @@ class Trials:
         unjudged = {entry.path for entry in before.evidence.unreadable}
         unjudged -= {entry.path for entry in after.evidence.unread} | after.evidence.digests.keys()
         # A file also leaves when the check stops reading its kind, as with another `language`.
-        is_comparable = new.gate_types[0] not in (*_BY_NAME, *_OPAQUE) and not after.failure
+        is_comparable = new.gate_types[0] not in (*NAME_CHECKS, *_OPAQUE) and not after.failure
         seen = {entry.path for entry in after.evidence.unreadable}.union(after.evidence.digests)
         unread = [path for path in before.evidence.digests if is_comparable and path not in seen]
         # Leaving out a file that the old check never read, such as a picture, loses nothing.
-        read_all = before.failure or old.gate_types[0] in _BY_NAME
+        read_all = before.failure or old.gate_types[0] in NAME_CHECKS
         left = [path for path in trial.left if read_all or path in before.evidence.digests]
         return trial._replace(
             lost=lost_findings(before.findings, after.findings),
@@ -114,10 +111,11 @@ class Trials:
     def _hidden(self, old: Constraint, new: Constraint, moved: Departures) -> tuple[list[str], list[str]]:
         """The files that were put out of its sight, and those that left with nothing to hide."""
         kind = old.gate_types[0]
-        hidden = set() if kind in _BY_NAME else set(moved.ignored)
+        # Taking a file out of git is how a finding about its name is repaired.
+        hidden = set() if kind in NAME_CHECKS else set(moved.ignored)
         if hidden and kind not in _OPAQUE:
             hidden.intersection_update(_run(old, moved.ignored, self.base.context).evidence.digests)
-        if moved.opaque and kind not in _BY_NAME:
+        if moved.opaque and kind not in NAME_CHECKS:
             reads_bytes = kind in _OPAQUE or new.runs_commands
             scanner = self.context.scanner
             evidence = (

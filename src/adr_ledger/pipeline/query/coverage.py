@@ -45,12 +45,11 @@ def coverage_report(
 
 def check_filters(ledger: Ledger, filters: Filters) -> None:
     """A mistyped filter would otherwise choose nothing, and so show no gap."""
-    owners = [*ledger.constraints.values(), *ledger.decisions.values()]
     known: list[tuple[str, tuple[str, ...], Collection[str]]] = [
         ("verdict", filters.verdicts, VERDICTS),
         ("kind", filters.kinds, DIRECTIVES),
         ("decision", filters.decisions, ledger.decisions),
-        ("tag", filters.tags, {tag for owner in owners for tag in getattr(owner, "tags", ())}),
+        ("tag", filters.tags, ledger.tags),
     ]
     for noun, given, choices in known:
         for name in given:

@@ -36,8 +36,9 @@ def current_run(
 
 
 def without_commands(project: Project, progress: Progress | None = None, base: str | None = None) -> Run:
-    has_commands = any(c.active and c.runs_commands for c in project.ledger.constraints.values())
-    return validate(project, Selection(skip_commands=has_commands), base=base, progress=progress)
+    return validate(
+        project, Selection(skip_commands=project.ledger.has_active_commands), base=base, progress=progress
+    )
 
 
 def with_commands(run: Run) -> list[Result]:
