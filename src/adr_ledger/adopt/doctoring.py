@@ -19,7 +19,6 @@ from adr_ledger.pipeline.trusting import project_keys
 from adr_ledger.pipeline.validating import ledger_notices
 from adr_ledger.system.folders import in_ci
 from adr_ledger.system.shared_edits import unfinished
-from adr_ledger.tree.base import Unreadable
 from adr_ledger.witness import keys
 
 OK, WARNING, ERROR = "ok", "warning", "error"
@@ -77,17 +76,10 @@ def _ledger(project: Project, active: list[Constraint]) -> Iterator[Remark]:
             yield Remark("ledger", WARNING, f"{constraint.id} is ungated: nothing checks it")
     if kept := project.tree.stored_under(SCHEMAS_FOLDER):
         wanted = schema_files()
-        if any(_text(project, path) != wanted[path].decode() for path in kept if path in wanted):
+        if any(project.tree.text_or_none(path) != wanted[path].decode() for path in kept if path in wanted):
             yield Remark(
                 "ledger", WARNING, "the editor schemas are not this version's; run `adr schema --write`"
             )
-
-
-def _text(project: Project, path: str) -> str | None:
-    try:
-        return project.tree.text(path)
-    except Unreadable:
-        return None
 
 
 def _keys(project: Project, active: list[Constraint], days: int) -> Iterator[Remark]:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from adr_ledger.tree.base import Tree, Unreadable
+from adr_ledger.tree.base import Tree
 
 # The extensions of each language pack's sources.
 LANGUAGES = {
@@ -109,7 +109,4 @@ def _toolchains(tree: Tree) -> list[Tool]:
 
 
 def text_or_blank(tree: Tree, path: str) -> str:
-    try:
-        return tree.text(path) if path in tree else ""
-    except Unreadable:
-        return ""
+    return (tree.text_or_none(path) or "") if path in tree else ""

@@ -10,6 +10,7 @@ from adr_ledger.ledger.loading import load_config
 from adr_ledger.model.errors import AdrError
 from adr_ledger.pipeline.project import Project, open_project
 from adr_ledger.pipeline.proposals import Breach, Proposal, breaches
+from adr_ledger.system.folders import path_below
 from adr_ledger.tree.base import MAX_FILE_BYTES, Unreadable
 
 # From the file's bytes, or None if it is new, to what it would hold.
@@ -33,7 +34,7 @@ def rule_on(full: str, home: str, agent: str, propose: Propose) -> tuple[Objecti
         _ruling(open_project(root), agent, path, propose)
         for name in names
         for root in roots.projects_of(os.path.dirname(name), home)
-        if (path := roots.path_below(root, name))
+        if (path := path_below(root, name))
     ]
     objections = [objection for ruling in rulings for objection in ruling.objections]
     return strongest([*objections, grants.by_hook_settings(names, home)]), rulings

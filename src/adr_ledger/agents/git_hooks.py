@@ -6,14 +6,13 @@ import shlex
 import sysconfig
 from typing import NamedTuple
 
-from adr_ledger.agents.roots import path_below
 from adr_ledger.formats.text import path_bytes, path_text
 from adr_ledger.model.errors import AdrError
 from adr_ledger.pipeline.git_history import ask_for_position
 from adr_ledger.pipeline.project import open_project
 from adr_ledger.system import git
 from adr_ledger.system.files import write_atomically
-from adr_ledger.system.folders import work_tree_top
+from adr_ledger.system.folders import path_below, work_tree_top
 
 STAGES = ("pre-commit", "pre-push")
 _HEAD = "#!/bin/sh\n# Written by `adr-ledger hook install`; `adr-ledger hook uninstall` removes it.\n"

@@ -16,6 +16,7 @@ from adr_ledger.pipeline.selection import Selection
 from adr_ledger.pipeline.validating import validate
 from adr_ledger.reports import phrases
 from adr_ledger.reports.json_report import as_data, finding_data
+from adr_ledger.system.folders import path_below
 
 MAX_LISTED = 20  # results, findings of each, blind spots, and files of each
 MAX_ROWS = 500
@@ -28,7 +29,7 @@ def on_edit(project: Project, agent: str, full: str, content: str | None, edit: 
     if (content is None) == (edit["old_string"] is None):
         raise AdrError("give either `content`, or `old_string` and `new_string`")
     tool, given = ("Edit", edit) if content is None else ("Write", {"content": content})
-    if not any(roots.path_below(project.root, name) for name in roots.spellings(full)):
+    if not any(path_below(project.root, name) for name in roots.spellings(full)):
         raise AdrError(f"{full} is not a file in the project")
     answer, rulings = edits.rule_on(full, project.root, agent, partial(edit_tools.content_after, tool, given))
     findings = [

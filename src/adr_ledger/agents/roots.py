@@ -2,9 +2,8 @@
 
 import os
 
-from adr_ledger.formats.text import path_text
 from adr_ledger.model.ledger import CONFIG_PATHS
-from adr_ledger.system.folders import find_root, git_folder_of, work_tree_top
+from adr_ledger.system.folders import find_root, git_folder_of, path_below, work_tree_top
 
 
 def projects_of(folder: str, home: str) -> list[str]:
@@ -17,13 +16,6 @@ def projects_of(folder: str, home: str) -> list[str]:
     if not is_copy and home not in roots and path_below(home, folder) is not None:
         roots.append(home)
     return roots
-
-
-def path_below(root: str, full: str) -> str | None:
-    """As the project spells it; "" for the root, and None for a path outside."""
-    if not os.path.join(full, "").startswith(os.path.join(root, "")):
-        return None
-    return path_text(os.fsencode(full[len(root) :].strip(os.sep))).replace(os.sep, "/")
 
 
 def spellings(full: str) -> list[str]:

@@ -13,7 +13,7 @@ from adr_ledger.pipeline.query.current import holds_explicit_key
 from adr_ledger.pipeline.query.watching import Watcher
 from adr_ledger.reports.query.watch_lines import as_json_lines, as_text
 from adr_ledger.system.file_events import batches
-from adr_ledger.system.folders import cache_folder, find_root
+from adr_ledger.system.folders import cache_folder, find_root, path_below
 
 _STDOUT, _STDERR = 1, 2
 
@@ -53,7 +53,7 @@ def command(run_commands: bool, in_full: bool, format_name: str, root: str | Non
 def _is_ours(root: str, path: str) -> bool:
     """The cache, or a log of our output: each finding printed there could raise another."""
     full = os.path.join(root, path)
-    is_cache = os.path.join(full, "").startswith(os.path.join(cache_folder(), ""))
+    is_cache = path_below(cache_folder(), full) is not None
     return is_cache or _is_open_as(full, _STDOUT) or _is_open_as(full, _STDERR)
 
 

@@ -8,7 +8,6 @@ from adr_ledger.pipeline.project import Project
 from adr_ledger.reports.registry import renderer
 from adr_ledger.reports.view import PastCounts, View
 from adr_ledger.system import forge
-from adr_ledger.tree.base import Unreadable
 
 # As one list, the lines of a large file would take many times its size in memory.
 _LINES_IN_A_BLOCK = 1000
@@ -25,10 +24,7 @@ def report(
     width: int = 0,
 ) -> str:
     def text(path: str) -> str | None:
-        try:
-            return project.tree.text(path) if path in project.tree else None
-        except Unreadable:
-            return None
+        return project.tree.text_or_none(path) if path in project.tree else None
 
     @lru_cache(maxsize=64)
     def blocks_of(path: str) -> list[str]:

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from adr_ledger.checks.registry import check_type
-from adr_ledger.formats.text import path_text, well_formed
+from adr_ledger.formats.text import well_formed
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError, did_you_mean
 from adr_ledger.model.ledger import CONFIG_PATHS, YAML_ENDINGS, Constraint, Ledger
+from adr_ledger.system.folders import path_below
 from adr_ledger.tree.scopes import expand, reaches_into
 from adr_ledger.verdicts.baselines import baseline_path
 
@@ -36,13 +37,13 @@ class Selection(NamedTuple):
 def path_in_project(root: str, given: str) -> str:
     """A path from the command line as the project spells it. It need not exist."""
     # With --root from elsewhere, a relative path can only be meant from the root.
-    is_in_root = os.path.join(os.getcwd(), "").startswith(os.path.join(root, ""))
+    is_in_root = path_below(root, os.getcwd()) is not None
     candidates = [os.path.abspath(given)] + [os.path.abspath(os.path.join(root, given))] * (not is_in_root)
     for full in candidates:
         folder, name = os.path.split(full)
         for resolved in (os.path.join(os.path.realpath(folder), name), os.path.realpath(full)):
-            if os.path.join(resolved, "").startswith(os.path.join(root, "")):
-                return path_text(os.fsencode(resolved[len(root) :].strip(os.sep))).replace(os.sep, "/")
+            if (path := path_below(root, resolved)) is not None:
+                return path
     raise AdrError(f"{given} is outside the project")
 
 

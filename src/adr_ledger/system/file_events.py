@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from adr_ledger.formats.text import path_text
 from adr_ledger.model.errors import AdrError
+from adr_ledger.system.folders import project_spelling
 
 _QUIET_MILLISECONDS = 100  # an editor's save, or a checkout, is one batch
 _LONGEST_BATCH_MILLISECONDS = 2000
@@ -32,8 +32,8 @@ def batches(root: str) -> Iterator[set[str] | None]:
                 yield_on_timeout=True,
                 ignore_permission_denied=True,
             ):
-                names = (path_text(os.fsencode(path.removeprefix(prefix))) for _, path in changes)
-                yield {name.replace(os.sep, "/") for name in names} if listening else None
+                names = {project_spelling(path.removeprefix(prefix)) for _, path in changes}
+                yield names if listening else None
                 listening = True
         except (OSError, UnicodeError, WatchfilesRustInternalError) as error:
             # One name that is not UTF-8 ends the library's watch, so start another.

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 
+from adr_ledger.formats.text import path_text
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import CONFIG_PATHS
 
@@ -36,6 +37,18 @@ def git_folder_of(folder: str) -> str | None:
         return marker
     with open(marker, "rb") as stream:
         return os.path.join(top, os.fsdecode(stream.readline().removeprefix(b"gitdir:").strip()))
+
+
+def path_below(root: str, full: str) -> str | None:
+    """As the project spells it; "" for the root, and None for a path outside. No link is followed."""
+    if not os.path.join(full, "").startswith(os.path.join(root, "")):
+        return None
+    return project_spelling(full[len(root) :].strip(os.sep))
+
+
+def project_spelling(relative: str) -> str:
+    """A path from the operating system as a tree has it: with `/`, and in UTF-8 whatever the locale."""
+    return path_text(os.fsencode(relative)).replace(os.sep, "/")
 
 
 def cache_folder() -> str:

@@ -59,6 +59,13 @@ class Tree(ABC):
     def text(self, path: str) -> str:
         return decode(self.read(path))
 
+    def text_or_none(self, path: str) -> str | None:
+        """For a caller to whom it is all one why a file cannot be read."""
+        try:
+            return self.text(path)
+        except Unreadable:
+            return None
+
     def digest(self, path: str) -> str:
         """BLAKE3 in hex, also of a file too large to hold."""
         try:

@@ -79,8 +79,17 @@ def revision_tree(root: str, revision: str) -> StoredTree:
     commit = git.commit_id(root, revision)
     if commit is None:
         raise AdrError(f"`{revision}` names no commit in this repository")
+    return _listed(root, commit, commit)
+
+
+def folder_at(root: str, commit: str, folder: str) -> StoredTree:
+    """Another folder's files in a commit. `folder` starts at the top of the work tree."""
+    return _listed(root, commit, "--full-tree", f"{commit}:{folder}")
+
+
+def _listed(root: str, commit: str, *what: str) -> StoredTree:
     entries = {}
-    for record in git.records(git.run(root, "ls-tree", "-r", "-z", commit)):
+    for record in git.records(git.run(root, "ls-tree", "-r", "-z", *what)):
         entry, _, path = record.partition("\t")
         mode, _, object_id = entry.split()
         entries[path] = (mode, object_id)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from adr_ledger.checks.scanner import Progress, no_progress
-from adr_ledger.formats.text import path_text
 from adr_ledger.model.audit import Currency, Difference
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import Constraint
@@ -14,7 +13,7 @@ from adr_ledger.pipeline.audit import differences
 from adr_ledger.pipeline.audit.replaying import Scene, declared_in, folders_of
 from adr_ledger.pipeline.judging import unjudged
 from adr_ledger.system import git
-from adr_ledger.system.folders import work_tree_top
+from adr_ledger.system.folders import project_spelling, work_tree_top
 from adr_ledger.tree.stored import revision_tree
 from adr_ledger.tree.work import WorkTree
 from adr_ledger.witness import slices, store
@@ -30,9 +29,7 @@ def folder_tree(folder: str, brought: Iterable[str] = ()) -> WorkTree:
         # It merely lies inside some repository, whose ignore rules have nothing to do with it.
         tree = WorkTree(folder)
         tree.in_git = False
-    names = {
-        path_text(os.fsencode(os.path.relpath(_real(file), folder))).replace(os.sep, "/") for file in brought
-    }
+    names = {project_spelling(os.path.relpath(_real(file), folder)) for file in brought}
     hidden, listing = names - tree.listing.staged.keys(), tree.listing
     tree.listing = listing._replace(
         paths=[path for path in listing.paths if path not in hidden],

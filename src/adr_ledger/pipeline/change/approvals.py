@@ -12,7 +12,7 @@ from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.ledger import TRUST_PATH
 from adr_ledger.model.trust import APPROVER_ROLE, TrustedKey
 from adr_ledger.pipeline import git_history
-from adr_ledger.pipeline.change.base import Base, text_of
+from adr_ledger.pipeline.change.base import Base
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.files import inside, write_atomically
 from adr_ledger.witness.keys import Signer
@@ -32,7 +32,7 @@ def approvers_at(base: Base) -> tuple[TrustedKey, ...]:
         return ()
     try:
         keys = parse_trust(
-            TRUST_PATH, "\0" if (text := text_of(base.project.tree, TRUST_PATH)) is None else text
+            TRUST_PATH, "\0" if (text := base.project.tree.text_or_none(TRUST_PATH)) is None else text
         )
     except LedgerError as error:
         raise AdrError(
@@ -68,7 +68,7 @@ def with_approvals(
 
 
 def _signed_in(path: str, project: Project, base: Base, keys: Sequence[TrustedKey]) -> dict[str, str]:
-    opened = _open((text_of(project.tree, path) or "").encode(), project, base, keys)
+    opened = _open((project.tree.text_or_none(path) or "").encode(), project, base, keys)
     # Its name follows from its content, so the history shows whether it has been used before.
     if path != _path_of(opened):
         raise Refusal(f"it was renamed from {_path_of(opened)}")

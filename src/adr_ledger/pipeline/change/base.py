@@ -1,7 +1,6 @@
 """The project as it stood at the merge base, and how today's files relate to it."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from adr_ledger.checks.base import Context
@@ -11,9 +10,8 @@ from adr_ledger.model.ledger import CONFIG_PATHS
 from adr_ledger.model.moves import Moves, infer_moves
 from adr_ledger.pipeline import git_history
 from adr_ledger.pipeline.project import Project, vet
-from adr_ledger.system import git
 from adr_ledger.tree.base import Tree, Unreadable
-from adr_ledger.tree.stored import StoredTree, revision_tree
+from adr_ledger.tree.stored import folder_at, revision_tree
 from adr_ledger.verdicts.baselines import Baseline, baseline_path, parse_baseline
 from adr_ledger.verdicts.pairing import Pair, pair_constraints
 
@@ -32,7 +30,7 @@ class Base(NamedTuple):
     def baseline(self, constraint: str) -> Baseline:
         """A line that cannot be read let nothing in."""
         if path := self.project.baseline_files.get(baseline_path(constraint)):
-            return parse_baseline(path, text_of(self.project.tree, path) or "", skip_mistakes=True)
+            return parse_baseline(path, self.project.tree.text_or_none(path) or "", skip_mistakes=True)
         return Baseline()
 
 
@@ -47,7 +45,7 @@ def open_base(project: Project, ref: str) -> Base:
     )
     renames = git_history.renames_since(project, commit) if may_hold_renames else {}
     if is_new_here and (old_prefix := _former_prefix(project, prefix, renames)) != prefix:
-        tree = _tree_under(project.root, commit, old_prefix)
+        tree = folder_at(project.root, commit, old_prefix)
         paths = sorted({*tree.paths, *project.tree.paths})
         changed = tuple(path for path in paths if _content(tree, path) != _content(project.tree, path))
         notices.append(f"at the base the root was {old_prefix or './'}, so that folder was compared")
@@ -64,12 +62,6 @@ def open_base(project: Project, ref: str) -> Base:
         notices.append(f"nothing differs from the merge base with {ref}, so there is no change to judge")
     pairs = pair_constraints(then.ledger, project.ledger, moves)
     return Base(ref, commit, then, then.context(), changed, moves, pairs, broken, notices)
-
-
-def text_of(tree: Tree, path: str) -> str | None:
-    with suppress(Unreadable):
-        return tree.text(path)
-    return None
 
 
 def _content(tree: Tree, path: str) -> str | None:
@@ -91,12 +83,6 @@ def _former_prefix(project: Project, prefix: str, renames: Mapping[str, str]) ->
         if f"/{origins.get(prefix + path, '')}".endswith(f"/{path}"):
             return origins[prefix + path].removesuffix(path)
     return prefix
-
-
-def _tree_under(root: str, commit: str, prefix: str) -> StoredTree:
-    listing = git.records(git.run(root, "ls-tree", "-r", "-z", "--full-tree", f"{commit}:{prefix}"))
-    rows = ((path, entry.split()) for entry, _, path in (record.partition("\t") for record in listing))
-    return StoredTree(root, {path: (mode, object_id) for path, (mode, _, object_id) in rows}, commit)
 
 
 def _load_ledger(then: Project, now: Project, changed: Sequence[str], notices: list[str]) -> list[Broken]:

@@ -7,7 +7,7 @@ from adr_ledger.checks.base import Context
 from adr_ledger.formats.text import well_formed
 from adr_ledger.model.change import Change, Comparison
 from adr_ledger.model.ledger import CONFIG_PATHS, TRUST_PATH, Constraint
-from adr_ledger.pipeline.change.base import Base, text_of
+from adr_ledger.pipeline.change.base import Base
 from adr_ledger.pipeline.change.trials import Trials
 from adr_ledger.pipeline.examining import prefetch
 from adr_ledger.pipeline.project import Project
@@ -35,7 +35,7 @@ def compare(project: Project, base: Base, context: Context, to_judge: Iterable[C
         *decision_edits(records, changed),
         *config_edits(old.config, new.config, config_path),
     ]
-    trust = [text_of(each.tree, TRUST_PATH) for each in (base.project, project)]
+    trust = [each.tree.text_or_none(TRUST_PATH) for each in (base.project, project)]
     if trust[0] != trust[1]:
         detail = f"the trust file was {'added' if trust[0] is None else 'edited' if trust[1] else 'removed'}"
         changes.append(Change(None, "trust-edited", detail, digest=digest_of(*trust), path=TRUST_PATH))

@@ -2,7 +2,7 @@
 
 from adr_ledger.formats.text import is_binary
 from adr_ledger.model.ledger import Decision
-from adr_ledger.tree.base import Tree, Unreadable
+from adr_ledger.tree.base import Tree
 
 
 def document_text(tree: Tree, decision: Decision) -> str | None:
@@ -10,8 +10,5 @@ def document_text(tree: Tree, decision: Decision) -> str | None:
     # Asking the tree first keeps a link among its folders from being followed.
     if not decision.document or list(tree.stored_under(decision.document)) != [decision.document]:
         return None
-    try:
-        text = tree.text(decision.document)
-    except Unreadable:
-        return None
-    return None if is_binary(text) else text
+    text = tree.text_or_none(decision.document)
+    return None if text is None or is_binary(text) else text
