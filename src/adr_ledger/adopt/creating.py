@@ -1,7 +1,6 @@
 """A new decision, constraint or tension, from a commented template."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
 from string import Template
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from adr_ledger.adopt.importing.locating import reserved_ids
 from adr_ledger.adopt.naming import file_stem, next_id, slug
 from adr_ledger.adopt.packaged import packaged
 from adr_ledger.adopt.schema_files import editor_header, schema_path
+from adr_ledger.formats.dates import days_after
 from adr_ledger.ledger.editing import inline
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import nfc
@@ -62,9 +62,8 @@ def _only_candidate(ledger: Ledger) -> Decision:
 
 
 def _create(project: Project, path: str, template: str, **values: str) -> None:
-    today = date.fromisoformat(project.today)
     text = Template(packaged(f"templates/{template}.yaml")).substitute(
-        values, next_quarter=today + timedelta(90), next_year=today + timedelta(365)
+        values, next_quarter=days_after(project.today, 90), next_year=days_after(project.today, 365)
     )
     schema = "decision" if template == "decision" else "constraint"
     header = editor_header(schema, path) if changing.is_taken(project, schema_path(schema)) else ""

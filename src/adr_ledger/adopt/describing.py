@@ -7,7 +7,7 @@ from adr_ledger.adopt.changing import decision_named
 from adr_ledger.adopt.listing import status_of
 from adr_ledger.adopt.naming import ids_meant
 from adr_ledger.checks.scanner import Progress
-from adr_ledger.formats.text import counted
+from adr_ledger.formats.text import counted, one_line
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Constraint, Decision, Ledger
 from adr_ledger.model.run import Result, Run
@@ -48,7 +48,7 @@ def run_of(
 
 
 def describe_decision(page: Page, decision: Decision, ledger: Ledger, document: str | None) -> None:
-    page.add(("bold", f"{decision.id}  {phrases.one_line(decision.title)}"))
+    page.add(("bold", f"{decision.id}  {one_line(decision.title)}"))
     amended_by = [other.id for other in ledger.decisions.values() if decision.id in other.amends]
     _facts(
         page,
@@ -83,7 +83,7 @@ def describe_constraint(page: Page, constraint: Constraint, ledger: Ledger) -> N
     decision = ledger.decisions[constraint.decision]
     declared: dict[str, Any] = {key: value for key, value in constraint.declaration.items() if key != "rule"}
     poles = declared.pop("poles", {})
-    page.add(("bold", f"{constraint.id}  {phrases.one_line(constraint.rule)}"))
+    page.add(("bold", f"{constraint.id}  {one_line(constraint.rule)}"))
     _facts(
         page,
         ("kind", constraint.kind),
@@ -108,7 +108,7 @@ def describe_results(page: Page, results: Iterable[Result]) -> None:
         page.add(
             (DIRECTIVE_COLOURS[result.directive], f"  {result.verdict:<12}"),
             ("bold", constraint.id),
-            f": {phrases.one_line(constraint.rule)}",
+            f": {one_line(constraint.rule)}",
         )
         details = [
             findings and counted(len(findings), "finding"),

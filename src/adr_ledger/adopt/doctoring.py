@@ -6,11 +6,11 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterator
-from datetime import date
 from typing import NamedTuple
 
 from adr_ledger.adopt.schema_files import SCHEMAS_FOLDER, schema_files
 from adr_ledger.agents.installing import hook_statuses
+from adr_ledger.formats.dates import days_until
 from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import NO_LEDGER, AdrError, LedgerError
 from adr_ledger.model.ledger import TRUST_PATH, Constraint, Ledger
@@ -178,7 +178,7 @@ def _reviews(ledger: Ledger, today: str, days: int) -> list[Remark]:
 
 
 def _if_near(day: str, today: str, days: int) -> str | None:
-    left = (date.fromisoformat(day) - date.fromisoformat(today)).days
+    left = days_until(day, today)
     if left < 0:
         return f"was {day}, {counted(-left, 'day')} ago"
     return f"is {day}, {'in ' + counted(left, 'day') if left else 'today'}" if left <= days else None

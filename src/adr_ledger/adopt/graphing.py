@@ -5,9 +5,8 @@ import textwrap
 from typing import NamedTuple
 
 from adr_ledger.adopt.listing import in_order
-from adr_ledger.formats.text import printable
+from adr_ledger.formats.text import one_line, printable
 from adr_ledger.model.ledger import Ledger
-from adr_ledger.reports.phrases import one_line
 
 _LABEL_WIDTH = 36
 _FILLS = {"accepted": "#d7f0d7", "proposed": "#fff3c4", "retired": "#e6e6e6", "constraint": "#dce9f9"}

@@ -5,9 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
-from adr_ledger.formats.text import printable
+from adr_ledger.formats.text import one_line, printable
 from adr_ledger.model.ledger import Constraint, Decision, Ledger
-from adr_ledger.reports.phrases import one_line
 from adr_ledger.reports.style import Page
 
 Named = TypeVar("Named", Decision, Constraint)

@@ -10,6 +10,7 @@ from adr_ledger.checks.code_rules.grammars import GRAMMARS, LANGUAGES, dialects_
 from adr_ledger.checks.occurrences import Hit, apply_verbs, patterns_of
 from adr_ledger.checks.probes import probe
 from adr_ledger.checks.scanner import Paths, Request
+from adr_ledger.formats.text import clipped, one_line
 from adr_ledger.model.errors import did_you_mean
 from adr_ledger.model.ledger import Flaw, Spec
 from adr_ledger.model.outcome import Outcome, Unread
@@ -69,8 +70,7 @@ def _shown(pattern: Any) -> str:
         rule = pattern.get("rule", pattern)
         pattern = rule["pattern"] if isinstance(rule.get("pattern"), str) else rule
     text = pattern if isinstance(pattern, str) else json.dumps(pattern, ensure_ascii=False, sort_keys=True)
-    text = " ".join(text.split())
-    return text if len(text) <= _SHOWN_LENGTH else text[: _SHOWN_LENGTH - 1] + "…"
+    return clipped(one_line(text), _SHOWN_LENGTH)
 
 
 def _vet(spec: Spec) -> Iterator[Flaw]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from adr_ledger.checks import patterns
 from adr_ledger.checks.base import CheckType, Context, Job
-from adr_ledger.formats.text import decode
+from adr_ledger.formats.text import decode, one_line
 from adr_ledger.model.ledger import Flaw, Spec
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome
 from adr_ledger.system import process
@@ -49,7 +49,7 @@ def _run(job: Job, context: Context) -> Outcome:
 
 def shown(spec: Spec) -> str:
     text: str = spec["run"] if isinstance(spec["run"], str) else " ".join(spec["run"])
-    return " ".join(text.split())
+    return one_line(text)
 
 
 def _without_colours(output: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from adr_ledger.checks.base import CheckType, Context, Job
+from adr_ledger.formats.text import one_line
 from adr_ledger.model.ledger import TRUST_PATH, Spec
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding, Outcome
 from adr_ledger.model.review import REVIEWS_FOLDER, Review, Reviews, reviewable
@@ -35,7 +36,7 @@ def _run(job: Job, context: Context) -> Outcome:
 
 
 def _said(review: Review) -> str:
-    note = f": {' '.join(review.note.split())}" if review.note else ""
+    note = f": {one_line(review.note)}" if review.note else ""
     return f"{'accepted' if review.accepts else 'rejected'} by {review.reviewer} on {review.day}{note}"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import click
 from click.shell_completion import CompletionItem
 
-from adr_ledger.formats.text import printable
+from adr_ledger.formats.text import one_line, printable
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import Ledger
 
@@ -21,7 +21,7 @@ def _completing(entries: Callable[[Ledger], Iterable[tuple[str, str]]]) -> Compl
         except (AdrError, OSError):
             return []
         return [
-            CompletionItem(name, help=printable(" ".join(about.split())))
+            CompletionItem(name, help=printable(one_line(about)))
             for name, about in entries(ledger)
             # bash puts a completion on the command line unquoted.
             if name.startswith(typed) and all(c.isalnum() or c in "-_./" for c in name)

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 
 def parse_date(text: str) -> str:
@@ -37,3 +37,12 @@ def _readings(text: str) -> set[str]:
     except (ValueError, OverflowError):
         return set()
     return {first, swapped} if first == second else set()
+
+
+def days_after(day: str, days: int) -> str:
+    return (date.fromisoformat(day) + timedelta(days)).isoformat()
+
+
+def days_until(day: str, today: str) -> int:
+    """Negative for a day that has passed."""
+    return (date.fromisoformat(day) - date.fromisoformat(today)).days

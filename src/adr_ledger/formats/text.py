@@ -1,6 +1,7 @@
 """Bytes to text, and text that is safe to show."""
 
 import re
+from collections.abc import Sequence
 
 import webencodings
 
@@ -42,3 +43,16 @@ def path_text(name: bytes) -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def clipped(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def abridged(names: Sequence[str], limit: int) -> str:
+    """`a, b and 3 more`."""
+    return ", ".join(names[:limit]) + f" and {len(names) - limit:,} more" * (len(names) > limit)

@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
+from adr_ledger.formats.text import one_line
 from adr_ledger.formats.yaml_values import YamlError, read_documents
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import nfc
@@ -168,7 +169,7 @@ def _entries(text: str) -> list[MappingNode]:
         with warnings.catch_warnings(action="ignore"):  # of an anchor's name used twice, which YAML allows
             documents = list(YAML(typ="base", pure=True).compose_all(text))
     except (YamlError, YAMLError) as error:
-        raise AdrError(f"a file to edit is not valid YAML: {' '.join(str(error).split())}") from None
+        raise AdrError(f"a file to edit is not valid YAML: {one_line(str(error))}") from None
     nodes = (node for top in documents for node in (top.value if isinstance(top, SequenceNode) else [top]))
     return [node for node in nodes if isinstance(node, MappingNode)]
 

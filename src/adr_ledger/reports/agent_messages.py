@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from adr_ledger.formats.text import counted, printable
+from adr_ledger.formats.text import counted, one_line, printable
 from adr_ledger.model.ledger import Constraint, Ledger
 from adr_ledger.model.outcome import Finding
-from adr_ledger.reports.phrases import one_line, place
+from adr_ledger.reports.phrases import place
 
 MAX_CONSTRAINTS = 8
 MAX_FINDINGS = 5

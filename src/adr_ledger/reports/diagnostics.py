@@ -9,6 +9,7 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from adr_ledger.formats.digests import hex_digest
+from adr_ledger.formats.text import one_line
 from adr_ledger.model.change import Change
 from adr_ledger.model.ledger import CONFIG_PATHS
 from adr_ledger.model.outcome import WHOLE_SCOPE
@@ -67,7 +68,7 @@ def diagnostics_of(run: Run, view: View) -> list[Diagnostic]:
 
 def topic_of(run: Run, result: Result) -> Topic:
     constraint = result.constraint
-    rule, fix = phrases.one_line(constraint.rule), phrases.one_line(constraint.fix or "")
+    rule, fix = one_line(constraint.rule), one_line(constraint.fix or "")
     return Topic(constraint.id, rule, fix, phrases.decision(run, result))
 
 

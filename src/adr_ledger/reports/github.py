@@ -1,11 +1,10 @@
 """GitHub's annotations, and then the terminal report for the job's log."""
 
 from adr_ledger.formats.digests import hex_digest
-from adr_ledger.formats.text import printable
+from adr_ledger.formats.text import clipped, printable
 from adr_ledger.model.run import Run
 from adr_ledger.reports import terminal
 from adr_ledger.reports.diagnostics import Diagnostic, diagnostics_of
-from adr_ledger.reports.phrases import clipped
 from adr_ledger.reports.view import View
 
 MAX_PER_LEVEL = 10  # GitHub drops a step's further annotations without a word

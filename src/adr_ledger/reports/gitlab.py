@@ -2,10 +2,9 @@
 
 import json
 
-from adr_ledger.formats.text import printable, well_formed
+from adr_ledger.formats.text import clipped, printable, well_formed
 from adr_ledger.model.run import Run
 from adr_ledger.reports.diagnostics import diagnostics_of, fingerprints
-from adr_ledger.reports.phrases import clipped
 from adr_ledger.reports.view import View
 
 _SEVERITIES = {"error": "blocker", "warning": "minor", "note": "info"}

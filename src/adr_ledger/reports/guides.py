@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from adr_ledger.formats.digests import hex_digest
-from adr_ledger.formats.text import printable
+from adr_ledger.formats.text import one_line, printable
 from adr_ledger.model import globs
 from adr_ledger.model.ledger import Constraint, Ledger, Scope
-from adr_ledger.reports.phrases import one_line
 
 MAX_BLOCK_CHARACTERS = 24_000  # some agents read only the first 32 KiB of AGENTS.md
 

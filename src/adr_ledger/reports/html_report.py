@@ -11,7 +11,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from adr_ledger import __version__
-from adr_ledger.formats.text import counted, printable
+from adr_ledger.formats.text import clipped, counted, one_line, printable
 from adr_ledger.model.coverage import coverage_of, examined_paths
 from adr_ledger.model.ledger import Decision
 from adr_ledger.model.outcome import Finding
@@ -114,6 +114,8 @@ def _environment() -> Environment:
     environment.globals |= {"phrases": phrases, "since_base": since_base, "lineage": lineage}
     environment.filters |= {
         "counted": counted,
+        "one_line": one_line,
+        "clipped": clipped,
         "number": "{:,}".format,
         "prose": html_prose.as_html,
         "said": _with_code,

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from adr_ledger.formats.text import printable
+from adr_ledger.formats.text import one_line, printable
 from adr_ledger.model.run import Result, Run
 from adr_ledger.reports import phrases, since_base
 from adr_ledger.reports.standing import holds
@@ -69,11 +69,11 @@ def _case(run: Run, result: Result, view: View) -> _Case:
     else:
         outcome = None if holds(result) else "skipped"
     gist, shown = phrases.gist(result), findings if view.in_full else findings[:MAX_FINDINGS]
-    lines = [phrases.one_line(constraint.rule), gist]
+    lines = [one_line(constraint.rule), gist]
     lines += [f"{phrases.place(finding, view.prefix)}: {finding.message}" for finding in shown]
     lines += [f"... and {len(findings) - len(shown):,} more"] * (len(findings) > len(shown))
     lines += phrases.output_lines(result)
-    lines += [f"Fix: {phrases.one_line(constraint.fix or '')}"] * bool(findings and constraint.fix)
+    lines += [f"Fix: {one_line(constraint.fix or '')}"] * bool(findings and constraint.fix)
     lines.append(f"Decision: {phrases.decision(run, result)}")
     return _Case(constraint.decision, constraint.id, outcome, result.verdict, gist, lines)
 

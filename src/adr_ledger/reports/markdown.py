@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from adr_ledger.formats.text import counted
+from adr_ledger.formats.text import clipped, counted, one_line
 from adr_ledger.model.change import Change
 from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
@@ -44,7 +44,7 @@ def render(run: Run, view: View) -> str:
 
 
 def _text(text: str) -> str:
-    return markdown_escaping.inline(phrases.clipped(text, _MAX_TEXT))
+    return markdown_escaping.inline(clipped(text, _MAX_TEXT))
 
 
 def _listed(items: Sequence[T], limit: int, entry: Callable[[T], str], indent: str = "") -> list[str]:
@@ -104,14 +104,14 @@ class _Report:
 
     def _linked(self, label: str, path: str, line: int | None) -> str:
         url = self.view.link(path, line) if self.view.has_file(path) else None
-        label = markdown_escaping.code(phrases.clipped(label, _MAX_TEXT))
+        label = markdown_escaping.code(clipped(label, _MAX_TEXT))
         return f"[{label}]({url})" if url else label
 
     def _name(self, result: Result) -> str:
         return self._linked(result.constraint.id, result.constraint.path, result.constraint.line)
 
     def _rule(self, result: Result) -> str:
-        return f"{self._name(result)} {_text(phrases.one_line(result.constraint.rule))}"
+        return f"{self._name(result)} {_text(one_line(result.constraint.rule))}"
 
     def _reason(self, result: Result) -> str:
         return f"{self._name(result)} {result.verdict}: {_text(phrases.gist(result))}"
@@ -133,9 +133,9 @@ class _Report:
             findings, room.findings, lambda f: "**new** " * (f in fresh) + self._finding(f), "  "
         )
         if constraint.fix:
-            lines.append(f"  - **Fix:** {_text(phrases.one_line(constraint.fix))}")
+            lines.append(f"  - **Fix:** {_text(one_line(constraint.fix))}")
         if output := phrases.output_lines(result)[-room.findings * 2 :]:
-            block = markdown_escaping.code_block([phrases.clipped(line, _MAX_TEXT) for line in output])
+            block = markdown_escaping.code_block([clipped(line, _MAX_TEXT) for line in output])
             lines += ["  " + line for line in block]
         return "\n".join(lines)
 

@@ -6,6 +6,7 @@ import uuid
 from typing import Any
 
 from adr_ledger import __version__
+from adr_ledger.formats.text import one_line
 from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.run import Result, Run
 from adr_ledger.reports import phrases, since_base
@@ -111,7 +112,7 @@ def _observation(run: Run, result: Result) -> dict[str, Any]:
     return {
         "uuid": _uuid(run, "observation", constraint.id),
         "title": inline(f"{constraint.id}: {result.verdict}"),
-        "description": inline(phrases.one_line(constraint.rule)),
+        "description": inline(one_line(constraint.rule)),
         "props": _props(
             {**facts, "directive": result.directive, "basis": result.basis, "claim": result.claim}
         ),

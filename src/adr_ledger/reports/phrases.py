@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from adr_ledger.formats.text import counted
+from adr_ledger.formats.text import counted, one_line
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
 from adr_ledger.model.verdict import WITH_EVIDENCE
 
@@ -22,10 +22,6 @@ def summary(run: Run) -> str:
 def place(finding: Finding, prefix: str = "") -> str:
     path = "(the whole scope)" if finding.path == WHOLE_SCOPE else prefix + finding.path
     return ":".join(str(part) for part in (path, finding.line, finding.column) if part)
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
 
 
 def examined(result: Result) -> str:
@@ -102,10 +98,6 @@ def notes(run: Run, *, in_full: bool = False) -> list[tuple[str, str]]:
     partial = {path for each in evidence for path in each.partial}
     said += [("unread", f"{entry.path} ({entry.cause})") for entry in sorted(unread)]
     return said + [("partial", f"{path} has a syntax error") for path in sorted(partial)]
-
-
-def clipped(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def coverage(measured: Coverage) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from adr_ledger.formats.text import one_line
 from adr_ledger.reports.agent_messages import brief
-from adr_ledger.reports.phrases import one_line
 from adr_ledger.reports.style import Page
 
 

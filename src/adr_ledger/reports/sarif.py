@@ -7,9 +7,8 @@ from typing import Any
 from urllib.parse import quote_from_bytes
 
 from adr_ledger import __version__
-from adr_ledger.formats.text import path_bytes, printable
+from adr_ledger.formats.text import clipped, path_bytes, printable
 from adr_ledger.model.run import Run
-from adr_ledger.reports import phrases
 from adr_ledger.reports.diagnostics import (
     EVIDENCE,
     LOOSENING,
@@ -63,8 +62,8 @@ def _rule(topic: Topic) -> dict[str, Any]:
     full = said["Rule"] + (f" ({said['Decision']})" if topic.decision else "")
     return {
         "id": topic.id,
-        "shortDescription": {"text": phrases.clipped(said["Rule"], MAX_TEXT_CHARACTERS)},
-        "fullDescription": {"text": phrases.clipped(full, MAX_TEXT_CHARACTERS)},
+        "shortDescription": {"text": clipped(said["Rule"], MAX_TEXT_CHARACTERS)},
+        "fullDescription": {"text": clipped(full, MAX_TEXT_CHARACTERS)},
         "help": {
             "text": "\n".join(f"{name}: {text}" for name, text in said.items()),
             "markdown": "\n\n".join(f"**{name}:** {inline(text)}" for name, text in said.items()),
@@ -86,7 +85,7 @@ def _results(diagnostics: list[Diagnostic], indexes: dict[str, int]) -> Iterable
             "ruleId": each.topic.id,
             "ruleIndex": indexes[each.topic.id],
             "level": each.level,
-            "message": {"text": phrases.clipped(printable(message), MAX_TEXT_CHARACTERS).translate(_ESCAPES)},
+            "message": {"text": clipped(printable(message), MAX_TEXT_CHARACTERS).translate(_ESCAPES)},
             "locations": [{"physicalLocation": location}],
             "partialFingerprints": {"adrLedgerFinding/v1": fingerprint},
         }

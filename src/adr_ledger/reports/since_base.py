@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from adr_ledger.formats.text import counted
+from adr_ledger.formats.text import counted, one_line
 from adr_ledger.model.change import Change, Movement
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.run import Result, Run
@@ -40,7 +40,7 @@ def subject(change: Change) -> str:
 
 
 def detail(change: Change) -> str:
-    record = f". Recorded by {' '.join(change.record.split()).rstrip('.')}" * bool(change.record)
+    record = f". Recorded by {one_line(change.record).rstrip('.')}" * bool(change.record)
     approval = f" (approved by {change.approved_by})" * bool(change.approved_by)
     return change.detail.rstrip(".") + approval + record
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from adr_ledger.formats.text import one_line
 from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
 from adr_ledger.model.run import Result, Run
@@ -68,7 +69,7 @@ def _loosenings(page: Page, run: Run) -> None:
 
 def _violation(page: Page, result: Result, run: Run, view: View) -> None:
     constraint, (findings, new) = result.constraint, since_base.new_first(run, result)
-    rule = phrases.one_line(constraint.rule)
+    rule = one_line(constraint.rule)
     page.hanging(("red", f"{result.verdict} "), ("bold", constraint.id), ": ", text=rule, indent=4)
     for index, finding in enumerate(page.first(findings, _MAX_FINDINGS)):
         place = "" if finding.path == WHOLE_SCOPE else f"{phrases.place(finding)}: "
@@ -80,7 +81,7 @@ def _violation(page: Page, result: Result, run: Run, view: View) -> None:
     declared = f"{phrases.decision(run, result)} ({constraint.path}:{constraint.line})"
     page.hanging(("blue", "  decision: "), text=declared)
     if constraint.fix:
-        page.hanging(("blue", "  fix: "), text=phrases.one_line(constraint.fix))
+        page.hanging(("blue", "  fix: "), text=one_line(constraint.fix))
     if let_through := phrases.covered(result):
         page.hanging(("blue", "  also: "), text=let_through)
     page.gap()
@@ -113,7 +114,7 @@ def _listing(page: Page, groups: dict[str, list[Result]]) -> None:
         for result in page.first(results, _MAX_LISTED):
             is_idle = result.directive == "continue" and not holds(result)
             label = ("dim" if is_idle else DIRECTIVE_COLOURS[result.directive], f"{verdict:<{_LABEL}}")
-            said = phrases.one_line(result.constraint.rule) if verdict == "ungated" else phrases.gist(result)
+            said = one_line(result.constraint.rule) if verdict == "ungated" else phrases.gist(result)
             page.hanging(label, ("bold", f"{result.constraint.id:<{width}}"), "  ", text=said)
             if not result.live_findings:
                 _output(page, result)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from adr_ledger.formats.digests import address
-from adr_ledger.formats.text import counted, well_formed
+from adr_ledger.formats.text import abridged, counted, well_formed
 from adr_ledger.model.change import Change
 from adr_ledger.model.ledger import Constraint, Example, Spec
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
@@ -189,5 +189,4 @@ def _place(finding: Finding) -> str:
 
 
 def named(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MAX_NAMED:,} more" * (len(names) > _MAX_NAMED)
-    return ", ".join(map(well_formed, names[:_MAX_NAMED])) + more
+    return well_formed(abridged(names, _MAX_NAMED))

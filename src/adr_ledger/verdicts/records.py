@@ -1,9 +1,11 @@
 """What records a loosening: a decision that this change accepts, or a revision that it adds."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date
 from functools import cached_property
 
+from adr_ledger.formats.dates import days_after, days_until
+from adr_ledger.formats.text import one_line
 from adr_ledger.model.change import Broken
 from adr_ledger.model.ledger import Constraint, Decision, Ledger, Revision
 from adr_ledger.model.moves import Moves
@@ -66,8 +68,7 @@ class Records:
 
     @property
     def last_waiver_day(self) -> str:
-        today = date.fromisoformat(self.today)
-        return (today + timedelta(min(self.max_waiver_days, (date.max - today).days))).isoformat()
+        return days_after(self.today, min(self.max_waiver_days, days_until(date.max.isoformat(), self.today)))
 
     def cover_broken(self, broken: Broken) -> bool:
         """What it enforced is unknown, so any new decision on an older one will do."""
@@ -82,4 +83,4 @@ class Records:
 
 
 def _holds(broken: Broken, text: str) -> bool:
-    return " ".join(text.split()) in " ".join(broken.text.split())
+    return one_line(text) in one_line(broken.text)

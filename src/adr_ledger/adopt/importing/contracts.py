@@ -5,6 +5,7 @@ import io
 from typing import Any, NamedTuple
 
 from adr_ledger.formats.documents import parse_document
+from adr_ledger.formats.text import one_line
 from adr_ledger.model.errors import AdrError
 
 
@@ -29,7 +30,7 @@ def read_contracts(path: str, text: str) -> tuple[Options, list[Options]]:
     try:
         settings, contracts = _toml(text) if path.lower().endswith(".toml") else _ini(path, text)
     except (ValueError, configparser.Error) as error:
-        raise AdrError(f"{path} cannot be read: {' '.join(str(error).split())[:300]}") from None
+        raise AdrError(f"{path} cannot be read: {one_line(str(error))[:300]}") from None
     if not contracts or not isinstance(contracts, list) or not all(isinstance(c, dict) for c in contracts):
         raise AdrError(f"{path} has no import-linter contracts")
     return Options(settings), [Options(contract) for contract in contracts]

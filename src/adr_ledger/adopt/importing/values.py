@@ -7,6 +7,7 @@ from datetime import date
 from adr_ledger.adopt.importing import vocabulary
 from adr_ledger.adopt.importing.outline import MAX_LINE_CHARACTERS
 from adr_ledger.adopt.importing.vocabulary import folded, whole
+from adr_ledger.formats.text import one_line
 
 _STAGE = {"proposed": 0, "accepted": 1, "rejected": 2, "deprecated": 2, "superseded": 3}
 _ANY_STATUS = "|".join(f"(?P<{name}>{whole(words)})" for name, words in vocabulary.STATUSES.items())
@@ -140,9 +141,7 @@ def untagged(title: str) -> tuple[str, list[str]]:
 
 def title_in(text: str, number: int | None) -> str:
     """Less its number and its markup. A number that is part of the title, as in `12 factors`, stays."""
-    text = re.sub(
-        r"\s*\{#[^}]*\}$|^(?i:title|titel|titre)\s*:\s*", "", " ".join(text.split())[:MAX_LINE_CHARACTERS]
-    )
+    text = re.sub(r"\s*\{#[^}]*\}$|^(?i:title|titel|titre)\s*:\s*", "", one_line(text)[:MAX_LINE_CHARACTERS])
     text = re.sub(r"(?<!\w)(\*\*|__)(?=\S)(?![a-z]+__)(.+?)\1(?!\w)", r"\2", text).replace("``", "`")
     text = re.sub(r"\\([^\w\s])", r"\1", re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", text))
     text = re.sub(r"^~~(.+?)~~", r"\1", text)

@@ -18,6 +18,7 @@ from adr_ledger.checks.code_rules.compiling import (
 from adr_ledger.checks.code_rules.grammars import GRAMMARS, dialects_of
 from adr_ledger.checks.code_rules.placing import Reading, literal_leaves
 from adr_ledger.checks.syntax import parse
+from adr_ledger.formats.text import one_line
 from adr_ledger.model.ledger import Flaw
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ def flaws_in_dialect(declared: str | Rule, dialect: str) -> list[Flaw]:
     except RuntimeError as error:
         causes = str(error).partition("Stack backtrace")[0].strip()
         cause = re.split(r"\n +\d+: |Caused by:", causes)[-1]
-        return [((), f"ast-grep refuses this for {dialect}: {' '.join(cause.split())}")]
+        return [((), f"ast-grep refuses this for {dialect}: {one_line(cause)}")]
     return flaws
 
 
@@ -82,7 +83,7 @@ def _flaws_of_one(rule: Rule, dialect: str) -> Iterator[str]:
     elif not (readings := readings_of(given, dialect)):
         what = f"has no whole `{given['selector']}`" if "selector" in given else "does not parse"
         yield (
-            f"`{' '.join(text.split())[:80]}` {what} in {dialect}; a pattern is one whole expression, "
+            f"`{one_line(text)[:80]}` {what} in {dialect}; a pattern is one whole expression, "
             f"statement or declaration, in which {_METAVARIABLES}"
         ) + _CPP_FUNCTION * (dialect == "cpp" and text.endswith("}"))
     elif flaw := _literal_by_mistake(readings[0], dialect, is_bare=isinstance(rule["pattern"], str)):

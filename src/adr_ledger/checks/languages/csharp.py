@@ -6,6 +6,7 @@ from typing import Any
 from adr_ledger.checks.languages.files import Files, folder_of, joined, upwards
 from adr_ledger.checks.languages.qualified import QualifiedModules, Shared
 from adr_ledger.checks.languages.standard import CSHARP_IMPLICIT, CSHARP_NAMESPACES
+from adr_ledger.formats.text import one_line
 
 
 class CSharpModules(QualifiedModules):
@@ -39,7 +40,7 @@ class CSharpModules(QualifiedModules):
 
 def _usings(text: str) -> dict[str, Any]:
     """Each `<Using>` item's name and alias."""
-    if "<Using " not in " ".join(text.split()):
+    if "<Using " not in one_line(text):
         return {}
     from adr_ledger.checks.manifests.entries import Document, text_of
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from adr_ledger.checks.scanner import Progress, no_progress
+from adr_ledger.formats.text import one_line
 from adr_ledger.model.audit import Currency, Difference
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import Constraint
@@ -125,7 +126,7 @@ class Comparer:
         try:
             result = self.scene.replay(constraint, claim, as_slice=as_slice)
         except AdrError as error:
-            return Difference(constraint.id, " ".join(str(error).split()))
+            return Difference(constraint.id, one_line(str(error)))
         _, now, subject = claimed(result, folders_of(claim), self._manifests)
         candidates = self._candidates(run, constraint)
         if difference := differences.in_files(claim, now, result.outcome, candidates, as_slice=as_slice):

@@ -3,9 +3,9 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import date, timedelta
 
-from adr_ledger.formats.text import counted
+from adr_ledger.formats.dates import days_after
+from adr_ledger.formats.text import counted, one_line
 from adr_ledger.model.backlog import Item
 from adr_ledger.model.ledger import Constraint
 from adr_ledger.model.run import Result, Run
@@ -56,7 +56,7 @@ def _rectify(result: Result, since: str | None) -> Item:
     constraint, verdict = result.constraint, result.verdict
     what, command = result.reason or verdict, _check_again(constraint)
     if verdict == "ungated":
-        what = phrases.one_line(constraint.rule)
+        what = one_line(constraint.rule)
         action = "give it a check" if constraint.kind == "hard" else "give a pole a measure"
     elif verdict == "waived":
         # Of a command's last result only a summary is known, and that is its one finding.
@@ -81,7 +81,7 @@ def _stale(result: Result, today: str, began: str | None) -> Iterator[Item]:
     expired = [waiver for waiver in constraint.waivers if waiver.expires < today]
     for waiver in expired:
         what = f"the waiver for {', '.join(waiver.paths)} ({waiver.owner}) expired on {waiver.expires}"
-        since = _days_after(waiver.expires, 1)
+        since = days_after(waiver.expires, 1)
         yield _item(constraint, "stale", what, since, "remove or renew the waiver", _check_again(constraint))
     # A run stores no stale entries. While there was no finding at all, though, none can have matched.
     first_seen = began if result.verdict == "passed" else None
@@ -98,7 +98,7 @@ def _stale(result: Result, today: str, began: str | None) -> Iterator[Item]:
 def _reviews(run: Run, today: str) -> Iterator[Item]:
     for each in run.ledger.decisions.values():
         if each.status in ("accepted", "proposed") and each.review_by and each.review_by <= today:
-            what = f"due for review: {phrases.one_line(each.title)}"
+            what = f"due for review: {one_line(each.title)}"
             if each.status == "proposed":
                 action, command = "reject it, or accept it", _with_id("adr accept", each.id)
             else:
@@ -108,7 +108,7 @@ def _reviews(run: Run, today: str) -> Iterator[Item]:
 
 
 def _trips(run: Run, denied: Sequence[Denial], today: str) -> Iterator[Item]:
-    start = _days_after(today, -TRIP_DAYS)
+    start = days_after(today, -TRIP_DAYS)
     recent: dict[str | None, list[Denial]] = {}
     for denial in denied:
         if denial.time[:10] > start:
@@ -120,7 +120,3 @@ def _trips(run: Run, denied: Sequence[Denial], today: str) -> Iterator[Item]:
             what = f"the hook denied {len(trips):,} edits in {conversations}, most often to {path}"
             action = "make its rule and its fix clearer" if constraint.fix else "give it a `fix`"
             yield _item(constraint, "tripped", what, min(t.time for t in trips)[:10], action, "adr guide")
-
-
-def _days_after(day: str, days: int) -> str:
-    return (date.fromisoformat(day) + timedelta(days)).isoformat()

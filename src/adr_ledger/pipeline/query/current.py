@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from adr_ledger.checks.scanner import Progress
-from adr_ledger.formats.text import counted
+from adr_ledger.formats.text import abridged, counted
 from adr_ledger.model.run import Result, Run
 from adr_ledger.pipeline.project import Project
 from adr_ledger.pipeline.selection import Selection
@@ -60,6 +60,4 @@ def holds_explicit_key() -> bool:
 
 
 def _named(names: list[str]) -> str:
-    more = len(names) - _MAX_NAMED
-    listed = ", ".join(names[:_MAX_NAMED]) + f" and {more:,} more" * (more > 0)
-    return f"{counted(len(names), 'command')} ({listed})"
+    return f"{counted(len(names), 'command')} ({abridged(names, _MAX_NAMED)})"

@@ -4,9 +4,9 @@ import json
 import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date
 from typing import TYPE_CHECKING
 
+from adr_ledger.formats.dates import days_until
 from adr_ledger.model import globs
 from adr_ledger.model.coverage import folder_of
 from adr_ledger.model.ledger import Ledger
@@ -75,17 +75,14 @@ def files(run: Run, commits: Iterable[Sequence[str]]) -> Iterator[Row]:
 
 
 def waivers(run: Run) -> Iterator[Row]:
-    today = date.fromisoformat(run.time[:10])
+    today = run.time[:10]
     for result in run.results:
         c = result.constraint
         waived = Counter(finding.path for finding in result.outcome.findings if finding.covered == "waiver")
         # A command's last result does not say which waiver covered which finding.
         is_known = result.verdict in WITH_EVIDENCE and not (result.claim and result.outcome.findings)
         for waiver in c.waivers:
-            matches, days_left = (
-                globs.matcher(waiver.paths),
-                (date.fromisoformat(waiver.expires) - today).days,
-            )
+            matches, days_left = globs.matcher(waiver.paths), days_until(waiver.expires, today)
             covered = sum(
                 count
                 for path, count in waived.items()

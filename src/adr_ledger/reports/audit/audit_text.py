@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from adr_ledger.formats.text import counted
+from adr_ledger.formats.text import counted, one_line
 from adr_ledger.model.audit import Audit, Currency, Verification
 from adr_ledger.model.errors import EXIT_OK, EXIT_UNRELIABLE, EXIT_VIOLATED
 from adr_ledger.model.verdict import WITH_EVIDENCE
 from adr_ledger.reports.audit import witness_phrases as phrases
 from adr_ledger.reports.audit.witness_phrases import Claim, sentence
-from adr_ledger.reports.phrases import one_line
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
 
 _IN = "   "

@@ -2,11 +2,10 @@
 
 import shlex
 
-from adr_ledger.formats.text import printable
+from adr_ledger.formats.text import one_line, printable
 from adr_ledger.model.witnessed import StoredRun
 from adr_ledger.reports.audit import witness_phrases as phrases
 from adr_ledger.reports.audit.witness_phrases import Claim
-from adr_ledger.reports.phrases import one_line
 
 OPENSSL = r"""work=$(mktemp -d)
 sed 's/.*"payload":"\([^"]*\)".*/\1/' witness.json | openssl base64 -d -A > "$work/payload"

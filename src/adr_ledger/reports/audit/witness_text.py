@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from adr_ledger.formats.text import one_line
 from adr_ledger.model.witnessed import StoredRun
 from adr_ledger.reports.audit import witness_phrases as phrases
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
@@ -69,4 +70,4 @@ def _entries(mapping: dict[str, Any]) -> Iterator[str]:
 
 
 def _inline(value: Any) -> str:
-    return " ".join(value.split()) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return one_line(value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -4,10 +4,9 @@ import posixpath
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from adr_ledger.formats.text import counted
+from adr_ledger.formats.text import counted, one_line
 from adr_ledger.model.ledger import Ledger
 from adr_ledger.model.tables import Value
-from adr_ledger.reports.phrases import one_line
 from adr_ledger.reports.query.grid import aligned
 from adr_ledger.reports.style import Page
 

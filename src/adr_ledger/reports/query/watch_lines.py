@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from adr_ledger.formats.text import one_line
 from adr_ledger.model.watch import Move, Round
 from adr_ledger.reports import phrases
 from adr_ledger.reports.json_report import finding_data
@@ -72,7 +73,7 @@ def _move(page: Page, stamp: tuple[str, str], move: Move) -> None:
         return
     was = f"{before.verdict} -> " if before and before.verdict != after.verdict else ""
     detail = "; ".join(filter(None, [after.reason, phrases.reading(after), phrases.covered(after)]))
-    detail = phrases.one_line(after.constraint.rule) if move.new else detail
+    detail = one_line(after.constraint.rule) if move.new else detail
     verdict = (DIRECTIVE_COLOURS[after.directive], after.verdict)
     page.add(stamp, ("bold", move.constraint), f" {was}", verdict, f": {detail}" * bool(detail))
     for sign, noun, findings in ((("red", "+ "), "new", move.new), (("green", "- "), "fixed", move.fixed)):
@@ -83,4 +84,4 @@ def _move(page: Page, stamp: tuple[str, str], move: Move) -> None:
         for line in after.outcome.output.splitlines():
             page.add(_INDENT, ("blue", "| "), line)
     if move.new and after.constraint.fix:
-        page.add(_INDENT, ("blue", "fix: "), phrases.one_line(after.constraint.fix))
+        page.add(_INDENT, ("blue", "fix: "), one_line(after.constraint.fix))
