@@ -9,6 +9,7 @@ from typing import NamedTuple
 from adr_ledger.adopt import changing
 from adr_ledger.adopt.importing.locating import reserved_ids
 from adr_ledger.adopt.naming import file_stem, ids_meant, in_style_of, next_id
+from adr_ledger.formats.yaml_values import entries_in
 from adr_ledger.ledger.editing import Keys, edited_bytes, rewrite_scalars
 from adr_ledger.ledger.loading import ledger_texts, load_config
 from adr_ledger.ledger.reading import documents_in
@@ -95,8 +96,7 @@ def _entries(texts: Mapping[str, str]) -> list[Entry]:
     entries = [
         Entry(path, typed, None)
         for path, text in texts.items()
-        for document in documents_in(path, text, problems)
-        for typed in (document if isinstance(document, list) else [document])
+        for typed in entries_in(documents_in(path, text, problems))
     ]
     if problems:
         raise LedgerError(problems)

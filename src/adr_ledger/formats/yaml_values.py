@@ -1,7 +1,7 @@
 """YAML as lists, dicts and text that remember their lines. A scalar stays as it was typed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -65,6 +65,11 @@ def read_documents(text: str) -> tuple[list[Value], list[Scalar]]:
         raise YamlError(mark.line + 1 if mark else None, said + hint) from None
     except (YAMLError, AssertionError) as error:  # ruamel asserts on a %YAML version it does not know
         raise YamlError(None, str(error).partition("\n")[0]) from None
+
+
+def entries_in(documents: Iterable[Any]) -> list[Any]:
+    """A document is one entry, or a list of them."""
+    return [entry for top in documents for entry in (top if isinstance(top, list) else [top])]
 
 
 def typed(scalar: Scalar) -> str | bool | int | float | None:

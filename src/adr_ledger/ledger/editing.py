@@ -13,7 +13,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from adr_ledger.formats.text import one_line
-from adr_ledger.formats.yaml_values import YamlError, read_documents
+from adr_ledger.formats.yaml_values import YamlError, entries_in, read_documents
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import nfc
 from adr_ledger.system.files import inside, write_atomically
@@ -147,8 +147,7 @@ def rewrite_scalars(text: str, rewrite: Callable[[str | None, Keys, str], str]) 
 
 
 def _read(text: str) -> list[Any]:
-    documents = read_documents(text)[0]
-    return [entry for top in documents for entry in (top if isinstance(top, list) else [top])]
+    return entries_in(read_documents(text)[0])
 
 
 def _reads_as(text: str, wanted: list[Any]) -> bool:

@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from adr_ledger.formats.text import is_binary
 from adr_ledger.formats.yaml_values import Scalar, Value, YamlError, read_documents
 from adr_ledger.ledger.schema.fields import Reading, is_null
-from adr_ledger.model.errors import Problem, did_you_mean
+from adr_ledger.model.errors import LedgerError, Problem, did_you_mean
 
 _EXPECTED = {
     "string_type": "text",
@@ -69,6 +69,17 @@ def validated(
         validated(schema, value, path, further, Reading(reading.vet, skips_unknown_keys=True))
         problems += [problem for problem in further if "needs" not in problem.message]  # what the slip caused
     return None
+
+
+def validated_file(schema: Any, path: str, text: str, called: str) -> Any:
+    """A file that is one document, as an instance of the schema. Raises LedgerError with every mistake."""
+    problems: list[Problem] = []
+    documents = documents_in(path, text, problems)
+    problems += [Problem(path, extra.line, f"{called} is one YAML document") for extra in documents[1:]]
+    model = validated(schema, documents[0] if documents else {}, path, problems)
+    if problems:
+        raise LedgerError(problems)
+    return model
 
 
 @cache

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from adr_ledger.formats.yaml_values import entries_in
 from adr_ledger.ledger.building import build_config, build_ledger
 from adr_ledger.ledger.plain import plain_constraint, plain_decision
 from adr_ledger.ledger.reading import documents_in, validated
@@ -80,7 +81,7 @@ def _entries(
         documents = documents_in(path, text, problems)
         if problems:  # a doubled key hides one of its values
             broken.append(Broken(path, text, None))
-        for typed in (typed for each in documents for typed in (each if isinstance(each, list) else [each])):
+        for typed in entries_in(documents):
             entry = Entry(path, typed, validated(schema, typed, path, [], reading))
             if entry.model:
                 yield entry

@@ -1,7 +1,7 @@
 """Reading a trust file."""
 
 from adr_ledger.formats.public_keys import fingerprint, parse_public_key
-from adr_ledger.ledger.reading import documents_in, validated
+from adr_ledger.ledger.reading import validated_file
 from adr_ledger.ledger.schema.trust import TrustedKeyModel, TrustModel
 from adr_ledger.model.errors import LedgerError, Problem
 from adr_ledger.model.trust import TrustedKey
@@ -17,12 +17,7 @@ def parse_trust(path: str, text: str) -> tuple[TrustedKey, ...]:
         raise LedgerError([Problem(path, None, "holds a private key; a trust file lists only public ones")])
     if text.lstrip().startswith(("-----BEGIN", "ssh-")):
         raise LedgerError([Problem(path, None, "is a key, not a trust file; `--key` takes a key")])
-    problems: list[Problem] = []
-    documents = documents_in(path, text, problems)
-    problems += [Problem(path, extra.line, "a trust file is one YAML document") for extra in documents[1:]]
-    model: TrustModel = validated(TrustModel, documents[0] if documents else {}, path, problems)
-    if problems:
-        raise LedgerError(problems)
+    model: TrustModel = validated_file(TrustModel, path, text, "a trust file")
     return tuple(map(_trusted_key, model.keys))
 
 

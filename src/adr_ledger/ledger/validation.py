@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from adr_ledger.formats.digests import address_of
+from adr_ledger.formats.yaml_values import entries_in
 from adr_ledger.ledger.plain import plain_constraint, plain_decision
-from adr_ledger.ledger.reading import documents_in, validated
+from adr_ledger.ledger.reading import documents_in, validated, validated_file
 from adr_ledger.ledger.references import Entry, reference_problems
 from adr_ledger.ledger.schema.config import ConfigModel
 from adr_ledger.ledger.schema.constraint import ConstraintModel
@@ -18,12 +19,7 @@ Vet = Callable[[Spec], Iterable[Flaw]]
 
 
 def validate_config(path: str, text: str) -> dict[str, Any]:
-    problems: list[Problem] = []
-    documents = documents_in(path, text, problems)
-    problems += [Problem(path, extra.line, "the config is one YAML document") for extra in documents[1:]]
-    model: ConfigModel = validated(ConfigModel, documents[0] if documents else {}, path, problems)
-    if problems:
-        raise LedgerError(problems)
+    model: ConfigModel = validated_file(ConfigModel, path, text, "the config")
     return model.model_dump(mode="json")
 
 
@@ -77,7 +73,6 @@ def _entries(
         documents = documents_in(path, text, problems)
         if not documents and len(problems) == before:
             notices.append(f"{path} holds nothing")
-        for document in documents:
-            for typed in document if isinstance(document, list) else [document]:
-                entries.append(Entry(path, typed, validated(schema, typed, path, problems, reading)))
+        for typed in entries_in(documents):
+            entries.append(Entry(path, typed, validated(schema, typed, path, problems, reading)))
     return entries

@@ -9,6 +9,7 @@ from adr_ledger.adopt.importing.translating import Gate, Untranslatable, transla
 from adr_ledger.adopt.naming import file_stem, slug
 from adr_ledger.formats.documents import parse_documents
 from adr_ledger.formats.text import printable
+from adr_ledger.formats.yaml_values import entries_in
 from adr_ledger.ledger.reading import validated
 from adr_ledger.ledger.schema.constraint import ConstraintModel
 from adr_ledger.model.errors import AdrError, Problem
@@ -113,7 +114,7 @@ def _known(merge: Merge) -> dict[str, Constraint]:
 
 def _as_written(merge: Merge, constraint: Constraint) -> Values:
     documents = parse_documents(merge.project.tree.text(constraint.path), "yaml")
-    entries = (entry for top in documents for entry in (top if isinstance(top, list) else [top]))
+    entries = entries_in(documents)
     return next((entry for entry in entries if str(entry["id"]).strip() == constraint.id), {})
 
 

@@ -22,6 +22,10 @@ class CheckModel(Model):
         """Keys that do not fit together."""
         return []
 
+    def stray_anywhere(self) -> list[Flaw]:
+        is_stray = getattr(self, "anywhere", False) and not self.has("require")
+        return [(("anywhere",), "goes with `require`")] if is_stray else []
+
     def has(self, key: str) -> bool:
         value = getattr(self, key, None)
         return key in self.model_fields_set and value is not None and value != []

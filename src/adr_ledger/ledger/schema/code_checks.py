@@ -39,7 +39,7 @@ class CodeCheck(CheckModel):
     anywhere: bool = Field(False, description="With `require`: one match in the scope is enough.")
 
     def flaws(self) -> list[Flaw]:
-        return [(("anywhere",), "goes with `require`")] if self.anywhere and not self.require else []
+        return self.stray_anywhere()
 
 
 class DependenciesCheck(CheckModel):
@@ -60,9 +60,7 @@ class DependenciesCheck(CheckModel):
     )
 
     def flaws(self) -> list[Flaw]:
-        flaws: list[Flaw] = (
-            [(("anywhere",), "goes with `require`")] if self.anywhere and not self.require else []
-        )
+        flaws = self.stray_anywhere()
         if "*" in self.allow:
             flaws.append((("allow",), "`*` allows everything, so this could never fire"))
         return flaws

@@ -22,7 +22,7 @@ class TextCheck(CheckModel):
     multiline: bool = Field(False, description="Let `\\s` and negated classes match line breaks.")
 
     def flaws(self) -> list[Flaw]:
-        return [(("anywhere",), "goes with `require`")] if self.anywhere and not self.require else []
+        return self.stray_anywhere()
 
 
 class FilesCheck(CheckModel):
