@@ -13,10 +13,9 @@ from adr_ledger.checks.code_rules.comments import code_around, inner_comments
 from adr_ledger.checks.code_rules.compiling import Rule, compiled
 from adr_ledger.checks.code_rules.prefilter import NOTHING, need_of
 from adr_ledger.checks.code_rules.vetting import flaws_in_dialect
-from adr_ledger.checks.languages.parsing import span, without
 from adr_ledger.checks.occurrences import MAX_HITS_IN_A_FILE, Hit
 from adr_ledger.checks.probes import Engine, Source
-from adr_ledger.checks.syntax import SUSPECT_NODES, is_syntax_error, parse, parsed
+from adr_ledger.checks.syntax import SUSPECT_NODES, is_syntax_error, parse, parsed, span, without
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

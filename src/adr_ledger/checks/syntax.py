@@ -1,5 +1,6 @@
 """One syntax tree per file and dialect, shared by every engine that needs it."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from adr_ledger.checks.probes import Source
@@ -34,3 +35,22 @@ def is_syntax_error(node: "SgNode") -> bool:
     """Text that the parser skipped, or a token that it had to supply."""
     kind = node.kind()
     return kind == "ERROR" or ((kind in _SUPPLIED or kind.endswith("identifier")) and not node.text())
+
+
+def nodes(root: "SgNode", kinds: Iterable[str]) -> list["SgNode"]:
+    return root.find_all(any=[{"kind": kind} for kind in kinds])
+
+
+def span(node: "SgNode") -> tuple[int, int]:
+    where = node.range()
+    return where.start.index, where.end.index
+
+
+def without(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """The text with spaces in these spans, which are in order. Line breaks stay."""
+    pieces, done = list[str](), 0
+    for start, end in spans:
+        if start >= done:
+            pieces += text[done:start], "\n".join(" " * len(line) for line in text[start:end].split("\n"))
+            done = end
+    return "".join([*pieces, text[done:]])

@@ -43,6 +43,13 @@ def start_method() -> str:
     return "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
 
 
+def leave_signals_to_parent() -> None:
+    import signal
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent reports an interruption, once
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
 def _in_workers(
     tree: Tree, known: dict[str, Facts], tasks: Sequence[Task], workers: int
 ) -> Iterator[Learned]:
@@ -63,13 +70,11 @@ def _in_workers(
 
 
 def _start_worker(tree: Tree, known: dict[str, Facts]) -> None:
-    import signal
     import threading
 
     global _shared
     _shared = tree, known
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent reports an interruption, once
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    leave_signals_to_parent()
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

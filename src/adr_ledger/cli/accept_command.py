@@ -8,7 +8,7 @@ from adr_ledger.adopt.describing import describe_results
 from adr_ledger.cli.asking import agrees
 from adr_ledger.cli.ids import decision_ids
 from adr_ledger.cli.opening import open_to_edit
-from adr_ledger.cli.options import root_option
+from adr_ledger.cli.options import in_full_option, root_option
 from adr_ledger.cli.output import emit, progress_line, say, wants_colour
 from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import EXIT_OK
@@ -21,7 +21,7 @@ from adr_ledger.reports.style import Page
 @click.option("--anyway", is_flag=True, help="Accept it even though the build will stop.")
 @click.option("--dry-run", is_flag=True, help="Only show what would happen.")
 @click.option("--skip-commands", is_flag=True, help="Try only the built-in checks.")
-@click.option("--all", "in_full", is_flag=True, help="Cut no list short.")
+@in_full_option
 @root_option
 def command(
     name: str,

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from adr_ledger.cli.options import root_option, text_or_json_option
+from adr_ledger.cli.options import in_full_option, root_option, text_or_json_option
 from adr_ledger.cli.output import emit, progress_line, wants_colour
 from adr_ledger.cli.query_options import run_commands_option
 from adr_ledger.model.coverage import GROUPS, SHARES, Filters
@@ -65,7 +65,7 @@ def _floors(ctx: click.Context, param: click.Parameter, values: tuple[str, ...])
 )
 @click.option("--base", metavar="REF", help="What `changes` checks compare with; they are skipped without.")
 @run_commands_option
-@click.option("--all", "in_full", is_flag=True, help="Cut no list short.")
+@in_full_option
 @text_or_json_option
 @root_option
 def command(

@@ -39,5 +39,4 @@ def _constraints(ledger: Ledger) -> list[tuple[str, str]]:
 
 
 decision_ids = _completing(_decisions)
-constraint_ids = _completing(_constraints)
 any_ids = _completing(lambda ledger: _decisions(ledger) + _constraints(ledger))

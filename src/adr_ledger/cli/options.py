@@ -28,3 +28,7 @@ text_or_json_option = click.option(
     default="text",
     help="For people, or for programs.",
 )
+in_full_option = click.option("--all", "in_full", is_flag=True, help="Cut no list short.")
+witness_dir_option = click.option(
+    "--witness-dir", metavar="DIR", help="Write the witness here, not to .adr/witnesses."
+)

@@ -7,7 +7,7 @@ import click
 
 from adr_ledger.adopt import describing, listing
 from adr_ledger.cli.ids import any_ids
-from adr_ledger.cli.options import root_option, text_or_json_option
+from adr_ledger.cli.options import in_full_option, root_option, text_or_json_option
 from adr_ledger.cli.output import emit, progress_line, wants_colour
 from adr_ledger.model.errors import AdrError, LedgerError, did_you_mean
 from adr_ledger.pipeline.project import open_project
@@ -18,7 +18,7 @@ from adr_ledger.reports.style import Page
 
 @click.command("show")
 @click.argument("name", metavar="ID", shell_complete=any_ids)
-@click.option("--all", "in_full", is_flag=True, help="Cut no list short.")
+@in_full_option
 @text_or_json_option
 @root_option
 def command(name: str, in_full: bool, format_name: str, root: str | None) -> None:

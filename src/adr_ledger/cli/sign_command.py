@@ -2,7 +2,7 @@
 
 import click
 
-from adr_ledger.cli.options import root_option, signing_key_option
+from adr_ledger.cli.options import root_option, signing_key_option, witness_dir_option
 from adr_ledger.cli.output import progress_line, say
 from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import AdrError
@@ -17,7 +17,7 @@ from adr_ledger.witness.keys import signer_in_use
 @click.argument("runs", nargs=-1, required=True, type=click.Path(exists=True))
 @signing_key_option
 @click.option("--base", metavar="REF", help="Compare with this base, whatever the runs say theirs was.")
-@click.option("--witness-dir", metavar="DIR", help="Write the witness here, not to .adr/witnesses.")
+@witness_dir_option
 @root_option
 def command(
     runs: tuple[str, ...], key_file: str | None, base: str | None, witness_dir: str | None, root: str | None

@@ -5,7 +5,7 @@ import re
 
 import click
 
-from adr_ledger.cli.options import root_option, signing_key_option
+from adr_ledger.cli.options import in_full_option, root_option, signing_key_option, witness_dir_option
 from adr_ledger.cli.output import emit, progress_line, wants_colour
 from adr_ledger.model.ledger import STAGES
 from adr_ledger.pipeline.project import open_project
@@ -64,12 +64,12 @@ def _outputs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]
     callback=_outputs,
     help="Also write a report to a file.",
 )
-@click.option("--all", "in_full", is_flag=True, help="Cut no list short.")
+@in_full_option
 @click.option("--fresh", is_flag=True, help="Use no cache, and always write a new witness.")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="How many commands may run at once.")
 @signing_key_option
 @click.option("--require-signature", is_flag=True, help="Fail rather than leave the run unsigned.")
-@click.option("--witness-dir", metavar="DIR", help="Write the witness here, not to .adr/witnesses.")
+@witness_dir_option
 @root_option
 def command(
     paths: tuple[str, ...],

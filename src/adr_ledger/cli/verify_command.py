@@ -5,11 +5,11 @@ import re
 
 import click
 
-from adr_ledger.cli.options import root_option, text_or_json_option
+from adr_ledger.cli.options import in_full_option, root_option, text_or_json_option
 from adr_ledger.cli.output import emit, progress_line, wants_colour
 from adr_ledger.model.globs import nfc
 from adr_ledger.pipeline.audit import verifying
-from adr_ledger.pipeline.past.stored_runs import files_in, project_files
+from adr_ledger.pipeline.past.stored_runs import WitnessSource, files_in, project_files, sources_of
 from adr_ledger.pipeline.project import utc_now
 from adr_ledger.pipeline.trusting import auditors_keys
 from adr_ledger.reports.audit import audit_json, audit_text
@@ -56,7 +56,7 @@ def _seconds(ctx: click.Context, param: click.Parameter, value: str | None) -> i
     "--branch", metavar="NAME", help=f"Where --commits finds archived runs.  [default: {ARCHIVE_BRANCH}]"
 )
 @text_or_json_option
-@click.option("--all", "in_full", is_flag=True, help="Cut no list short.")
+@in_full_option
 @root_option
 def command(
     files: tuple[str, ...],
@@ -135,9 +135,9 @@ def _commit(folder: str, given: str) -> str:
     )
 
 
-def _candidates(files: tuple[str, ...], root: str, branch: str) -> list[verifying.Source]:
+def _candidates(files: tuple[str, ...], root: str, branch: str) -> list[WitnessSource]:
     from adr_ledger.pipeline.past.archiving import archived
 
     if files:
-        return verifying.sources_of(files_in(files))
-    return [*verifying.sources_of(map(os.path.relpath, project_files(root))), *archived(root, branch)]
+        return sources_of(files_in(files))
+    return [*sources_of(map(os.path.relpath, project_files(root))), *archived(root, branch)]

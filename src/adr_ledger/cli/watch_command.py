@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import click
 
-from adr_ledger.cli.options import root_option, text_or_json_option
+from adr_ledger.cli.options import in_full_option, root_option, text_or_json_option
 from adr_ledger.cli.output import emit, progress_line, say, wants_colour
 from adr_ledger.model.errors import EXIT_INTERRUPTED, EXIT_OK, AdrError
 from adr_ledger.pipeline.query.current import holds_explicit_key
@@ -20,7 +20,7 @@ _STDOUT, _STDERR = 1, 2
 
 @click.command("watch")
 @click.option("--run-commands", is_flag=True, help="Also run each command, and again when its scope changes.")
-@click.option("--all", "in_full", is_flag=True, help="Cut no list short.")
+@in_full_option
 @text_or_json_option
 @root_option
 def command(run_commands: bool, in_full: bool, format_name: str, root: str | None) -> int:

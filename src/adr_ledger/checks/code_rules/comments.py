@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from adr_ledger.checks.languages.parsing import nodes
+from adr_ledger.checks.syntax import nodes
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from adr_ledger.checks.code_rules.grammars import GRAMMARS, HOLE
-from adr_ledger.checks.syntax import is_syntax_error, parse
+from adr_ledger.checks.syntax import is_syntax_error, parse, span
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -116,7 +116,7 @@ def _read_in(context: str, text: str, dialect: str) -> Reading | None:
         # The innermost is the most general. A selector takes the first node of its kind, so that must be it.
         for node in reversed(nodes):
             first = root.find(kind=node.kind())
-            if first and _span(first) == _span(node):
+            if first and span(first) == span(node):
                 return Reading({"context": before + text + after, "selector": node.kind()}, first)
     return None
 
@@ -124,16 +124,11 @@ def _read_in(context: str, text: str, dialect: str) -> Reading | None:
 def _spelling(root: "SgNode", start: int, text: str) -> list["SgNode"]:
     """The named nodes below the root that are exactly this text, outermost first."""
     found, node, end = [], root, start + len(text)
-    while holders := [c for c in node.children() if _span(c)[0] <= start and end <= _span(c)[1]]:
+    while holders := [c for c in node.children() if span(c)[0] <= start and end <= span(c)[1]]:
         node = holders[0]
         if node.is_named() and node.kind() != "ERROR" and node.text().strip() == text:
             found.append(node)
     return found
-
-
-def _span(node: "SgNode") -> tuple[int, int]:
-    extent = node.range()
-    return extent.start.index, extent.end.index
 
 
 def _shape(node: "SgNode") -> tuple[str, ...]:

@@ -4,12 +4,12 @@ import re
 
 from ast_grep_py import SgNode
 
-from adr_ledger.checks.languages.parsing import Places, nodes, span, without
+from adr_ledger.checks.languages.places import Places
 from adr_ledger.checks.languages.qualified import EVERYWHERE, IN_CODE, NAMED, OPEN, SHADOWED, Statement
 from adr_ledger.checks.languages.qualified_scan import NAME, named, names_in, squeezed
 from adr_ledger.checks.languages.statements import Scan
 from adr_ledger.checks.probes import Source
-from adr_ledger.checks.syntax import has_syntax_error, parsed
+from adr_ledger.checks.syntax import has_syntax_error, nodes, parsed, span, without
 
 MAX_NAMESPACE = 500  # characters, as in a ledger
 

@@ -1,9 +1,9 @@
 """Go's import declarations."""
 
-from adr_ledger.checks.languages.parsing import Places, nodes, span
+from adr_ledger.checks.languages.places import Places
 from adr_ledger.checks.languages.statements import Scan
 from adr_ledger.checks.probes import Source
-from adr_ledger.checks.syntax import has_syntax_error, parsed
+from adr_ledger.checks.syntax import has_syntax_error, nodes, parsed, span
 
 
 def scan(source: Source, dialect: str) -> Scan:

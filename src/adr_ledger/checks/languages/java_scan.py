@@ -2,12 +2,12 @@
 
 import re
 
-from adr_ledger.checks.languages.parsing import Places, nodes, span, without
+from adr_ledger.checks.languages.places import Places
 from adr_ledger.checks.languages.qualified import IN_CODE, NAMED, OPEN, SHADOWED, Statement
 from adr_ledger.checks.languages.qualified_scan import NAME, named, names_in, squeezed
 from adr_ledger.checks.languages.statements import Scan
 from adr_ledger.checks.probes import Source
-from adr_ledger.checks.syntax import has_syntax_error, parsed
+from adr_ledger.checks.syntax import has_syntax_error, nodes, parsed, span, without
 
 _NOT_CODE = ("line_comment", "block_comment", "string_literal", "character_literal")
 _TYPES = tuple(f"{kind}_declaration" for kind in ("class", "interface", "enum", "record", "annotation_type"))

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from ast_grep_py import SgNode
 
-from adr_ledger.checks.languages.parsing import Places, nodes, span
+from adr_ledger.checks.languages.places import Places
 from adr_ledger.checks.languages.statements import LAZY, TYPE_ONLY, Scan
 from adr_ledger.checks.probes import Source
-from adr_ledger.checks.syntax import has_syntax_error, parsed
+from adr_ledger.checks.syntax import has_syntax_error, nodes, parsed, span
 
 Found = tuple[SgNode, int]  # the string that names the module, and the import's kinds
 

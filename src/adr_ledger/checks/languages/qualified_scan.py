@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator
 
 from ast_grep_py import SgNode
 
-from adr_ledger.checks.languages.parsing import Places, nodes
+from adr_ledger.checks.languages.places import Places
 from adr_ledger.checks.languages.statements import Place
+from adr_ledger.checks.syntax import nodes
 
 NAME = r"[^\W\d][\w$]*+(?:\s*+\.\s*+@?[^\W\d][\w$]*+)*+"
 

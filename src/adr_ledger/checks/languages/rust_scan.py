@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from adr_ledger.checks.languages.parsing import Places, nodes, span, without
+from adr_ledger.checks.languages.places import Places
 from adr_ledger.checks.languages.statements import Place, Scan
 from adr_ledger.checks.probes import Source
-from adr_ledger.checks.syntax import has_syntax_error, parsed
+from adr_ledger.checks.syntax import has_syntax_error, nodes, parsed, span, without
 
 MAX_NESTING = 64
 

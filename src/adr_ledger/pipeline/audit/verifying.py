@@ -3,12 +3,11 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from adr_ledger.model.audit import Audit, Verification
 from adr_ledger.model.errors import AdrError
-from adr_ledger.pipeline.past.stored_runs import files_in, project_files
+from adr_ledger.pipeline.past.stored_runs import WitnessSource, files_in, project_files, sources_of
 from adr_ledger.system import git
 from adr_ledger.witness import slices, store
 from adr_ledger.witness.reading import commit_said
@@ -18,11 +17,6 @@ from adr_ledger.witness.verification import Policy, verify
 if TYPE_CHECKING:
     from adr_ledger.checks.scanner import Progress
     from adr_ledger.pipeline.audit.matching import Comparer
-
-
-class Source(NamedTuple):
-    name: str
-    read: Callable[[], bytes]
 
 
 class Against(NamedTuple):
@@ -57,7 +51,7 @@ def audit_files(
 
 def audit_commits(
     span: str,
-    sources: Iterable[Source],
+    sources: Iterable[WitnessSource],
     root: str,
     policy: Policy,
     trusted: str,
@@ -66,7 +60,7 @@ def audit_commits(
 ) -> Audit:
     """Every first-parent commit needs a reliable run. If it has several, they all count."""
     commits = _first_parents(root, span)
-    by_commit: defaultdict[str | None, list[Source]] = defaultdict(list)
+    by_commit: defaultdict[str | None, list[WitnessSource]] = defaultdict(list)
     kept, set_aside = list[Verification](), list[Verification]()
     for source in sources:
         try:
@@ -89,17 +83,13 @@ def audit_commits(
     return Audit(trusted, kept, gaps, len(commits), set_aside)
 
 
-def sources_of(files: Iterable[str]) -> list[Source]:
-    return [Source(path, partial(store.read, path)) for path in files]
-
-
 def _newest(root: str) -> list[str]:
     if os.path.isfile(store.SLICE_NAME) and os.path.isfile(slices.NOTE_NAME):
         return [store.SLICE_NAME]
     return [os.path.relpath(path) for path in project_files(root)[:1]]
 
 
-def _verified(source: Source, policy: Policy, comparer: "Comparer | None") -> Verification:
+def _verified(source: WitnessSource, policy: Policy, comparer: "Comparer | None") -> Verification:
     try:
         data = source.read()
     except OSError as error:

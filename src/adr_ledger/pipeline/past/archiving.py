@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from adr_ledger.formats.text import counted, path_text
 from adr_ledger.model.errors import AdrError
-from adr_ledger.pipeline.audit.verifying import Source
-from adr_ledger.pipeline.past.stored_runs import intact_run
+from adr_ledger.pipeline.past.stored_runs import WitnessSource, intact_run
 from adr_ledger.pipeline.trusting import teams_keys
 from adr_ledger.system import git
 from adr_ledger.system.folders import work_tree_top
@@ -27,15 +26,17 @@ class Archived(NamedTuple):
     left_out: list[str]  # each with the reason
 
 
-def archived(root: str, branch: str) -> list[Source]:
+def archived(root: str, branch: str) -> list[WitnessSource]:
     """The runs on this branch, here and as last fetched from each remote."""
-    top, sources = _top(root), dict[str, Source]()
+    top, sources = _top(root), dict[str, WitnessSource]()
     for ref, commit in _tips(top, branch).items():
         tree = revision_tree(top, commit)
         for path in tree.paths:
             if path.endswith(store.SUFFIX):
                 name = f"{ref.split('/', 2)[2]}:{path}"
-                sources.setdefault(f"{path} {tree.stamp(path)}", Source(name, partial(_content, tree, path)))
+                sources.setdefault(
+                    f"{path} {tree.stamp(path)}", WitnessSource(name, partial(_content, tree, path))
+                )
     return list(sources.values())
 
 

@@ -9,9 +9,14 @@ from contextlib import suppress
 from adr_ledger.formats.digests import address
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.witnessed import StoredRun
-from adr_ledger.pipeline.audit.verifying import Source, sources_of
 from adr_ledger.pipeline.past.archiving import archived
-from adr_ledger.pipeline.past.stored_runs import intact_run, project_files, read_run
+from adr_ledger.pipeline.past.stored_runs import (
+    WitnessSource,
+    intact_run,
+    project_files,
+    read_run,
+    sources_of,
+)
 from adr_ledger.reports.audit import witness_text
 from adr_ledger.system.folders import work_tree_top
 from adr_ledger.witness import store
@@ -59,9 +64,9 @@ def _find(root: str, wanted: str) -> tuple[StoredRun, str | None] | None:
     return None
 
 
-def _matches(sources: Iterable[Source], prefix: str) -> dict[str, Source]:
+def _matches(sources: Iterable[WitnessSource], prefix: str) -> dict[str, WitnessSource]:
     """By id, each with the first source that holds it."""
-    matches: dict[str, Source] = {}
+    matches: dict[str, WitnessSource] = {}
     for source in sources:
         with suppress(OSError):
             payload = store.last_payload(source.read())

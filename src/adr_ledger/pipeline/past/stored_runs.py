@@ -3,6 +3,8 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
 
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import WITNESSES_FOLDER
@@ -11,6 +13,17 @@ from adr_ledger.model.witnessed import StoredRun
 from adr_ledger.witness import store
 from adr_ledger.witness.reading import read_signed, read_unchecked
 from adr_ledger.witness.strict import Refusal, Untrusted
+
+
+class WitnessSource(NamedTuple):
+    """A witness in a file or on the archive branch, not yet read."""
+
+    name: str
+    read: Callable[[], bytes]
+
+
+def sources_of(files: Iterable[str]) -> list[WitnessSource]:
+    return [WitnessSource(path, partial(store.read, path)) for path in files]
 
 
 def project_files(root: str) -> list[str]:

@@ -152,7 +152,7 @@ def _read(cache: Cache, path: str) -> _Summary:
 
 
 def _read_all(cache: Cache, files: list[str]) -> Iterator[_Summary]:
-    from adr_ledger.checks.workers import available_cores, start_method
+    from adr_ledger.checks.workers import available_cores, leave_signals_to_parent, start_method
 
     read: Callable[[str], _Summary] = partial(_read, cache)
     workers = min(available_cores(), len(files))
@@ -165,15 +165,8 @@ def _read_all(cache: Cache, files: list[str]) -> Iterator[_Summary]:
         return
     from multiprocessing import get_context
 
-    with get_context(start_method()).Pool(workers, _leave_signals_to_parent) as pool:
+    with get_context(start_method()).Pool(workers, leave_signals_to_parent) as pool:
         yield from pool.imap(read, files)
-
-
-def _leave_signals_to_parent() -> None:
-    import signal
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _summary(run: StoredRun) -> tuple[Any, ...]:
