@@ -12,7 +12,7 @@ from adr_ledger.verdicts.baselines import Baseline, baseline_of
 from adr_ledger.verdicts.finding_edits import lost_findings
 from adr_ledger.verdicts.hard import judge_hard
 from adr_ledger.verdicts.tension import judge_tension
-from adr_ledger.verdicts.transitions import moves
+from adr_ledger.verdicts.transitions import transitions
 
 READ = Evidence({"src/a.py": "1", "src/b.py": "2"}, 2)
 GAP = READ._replace(unread=(Unread("src/c.py", "too large"),))
@@ -240,7 +240,9 @@ def test_a_finding_that_is_still_there_excuses_no_other():
 
 
 def moved(before, after):
-    return [(list(move.new), list(move.fixed)) for move in moves(before and run_of(before), run_of(after))]
+    return [
+        (list(move.new), list(move.fixed)) for move in transitions(before and run_of(before), run_of(after))
+    ]
 
 
 def test_a_finding_is_fixed_only_if_it_was_looked_for():

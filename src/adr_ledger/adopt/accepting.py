@@ -15,7 +15,7 @@ from adr_ledger.pipeline.query.current import holds_explicit_key
 from adr_ledger.system.shared_edits import Edits, write_all
 
 
-class Trial(NamedTuple):
+class Preview(NamedTuple):
     """What accepting a decision would do."""
 
     decision: Decision
@@ -32,7 +32,7 @@ class Trial(NamedTuple):
         return {r.constraint.id: why for r in self.stopping if (why := baselining.why_not(r))}
 
 
-def try_out(project: Project, decision: Decision, *, skip_commands: bool, progress: Progress) -> Trial:
+def try_out(project: Project, decision: Decision, *, skip_commands: bool, progress: Progress) -> Preview:
     if decision.superseded_by:
         raise AdrError(
             f"{decision.id} is superseded by {', '.join(decision.superseded_by)}, which stays in force"
@@ -47,19 +47,19 @@ def try_out(project: Project, decision: Decision, *, skip_commands: bool, progre
     project.store.save()
     results = [judged.get(c.id) or unjudged(c, project.today, why_skipped) for c in constraints]
     run = Run(project.name, ledger, results, (), project.now, None, False, {}, False)
-    return Trial(decision, run, lapsed(project.ledger, ledger))
+    return Preview(decision, run, lapsed(project.ledger, ledger))
 
 
-def accept(project: Project, trial: Trial, *, with_baseline: bool) -> list[baselining.Recording]:
+def accept(project: Project, preview: Preview, *, with_baseline: bool) -> list[baselining.Recording]:
     """With a baseline, a tension that has no reference gets one too."""
     recordings = [
         baselining.recording_of(project, result)
-        for result in trial.run.results
+        for result in preview.run.results
         if with_baseline
         and (result.verdict == "violated" or (result.reading and not result.reading.reference))
         and not baselining.why_not(result)
     ]
-    edits = _edits(project, trial.decision, recordings)
+    edits = _edits(project, preview.decision, recordings)
     changing.after(project, edits)
     write_all(project.root, edits)
     return recordings

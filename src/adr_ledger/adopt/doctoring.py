@@ -33,7 +33,7 @@ class Remark(NamedTuple):
     message: str
 
 
-def examine(project: Project, days: int) -> list[Remark]:
+def diagnose(project: Project, days: int) -> list[Remark]:
     """`days` is how near an end must be to get a warning."""
     said = "an edit was cut short; run its command again to finish it"
     cut_short = [Remark("ledger", ERROR, said)] if unfinished(project.root) else []

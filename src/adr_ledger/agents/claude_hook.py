@@ -111,14 +111,14 @@ def _before_tool(call: Call) -> Answer:
     propose = partial(edit_tools.content_after, tool, given)
     answer, rulings = edits.rule_on(full, call.home, call.agent, propose)
     for project, path, objections, breaches, content in rulings:
-        if any(objection.decision == "deny" for objection in objections):
+        if any(objection.permission == "deny" for objection in objections):
             causes: list[tuple[str | None, int]] = [(b.constraint.id, len(b.findings)) for b in breaches]
             denied = (
                 denials.Denial(project.now, name, path, call.agent, call.conversation, count)
                 for name, count in causes or [(None, 0)]
             )
             denials.record(project.root, denied)
-        elif not answer or answer.decision != "deny":
+        elif not answer or answer.permission != "deny":
             conversations.note(call.conversation, project.root, path, content)
     return permission(answer) if answer else {}
 
@@ -134,7 +134,7 @@ def could_not_check(why: str) -> str:
 
 
 def permission(objection: Objection) -> Answer:
-    output = {"permissionDecision": objection.decision, "permissionDecisionReason": shown(objection.reason)}
+    output = {"permissionDecision": objection.permission, "permissionDecisionReason": shown(objection.reason)}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **output}}
 
 

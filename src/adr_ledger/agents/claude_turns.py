@@ -7,7 +7,7 @@ from adr_ledger.agents import claude_settings, conversations
 from adr_ledger.agents.claude_hook import Answer, Call, could_not_check, describe, shown
 from adr_ledger.agents.conversations import Memory
 from adr_ledger.agents.grants import SETTINGS
-from adr_ledger.agents.open_findings import Standing, rule_digests, standing, standing_at_head
+from adr_ledger.agents.open_findings import OpenFindings, open_findings, open_findings_at_head, rule_digests
 from adr_ledger.agents.roots import projects_of
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.model.errors import AdrError, LedgerError
@@ -47,7 +47,7 @@ def _roots(call: Call) -> list[str]:
 
 def _briefing(call: Call, project: Project) -> str:
     conversations.note(call.conversation, project.root)
-    wrong = standing(project)
+    wrong = open_findings(project)
     # The event comes again on resuming and compacting, which must not make new violations old.
     if conversations.recall(project.root, call.conversation) is None:
         conversations.remember(project.root, call.conversation, _first_memory(project, wrong))
@@ -58,13 +58,13 @@ def _stop_in(project: Project, conversation: str) -> tuple[str, list[str]]:
     """Why the agent must go on, if it must, and what the person should be told."""
     memory = conversations.recall(project.root, conversation)
     try:
-        wrong = standing(project)
+        wrong = open_findings(project)
     except LedgerError as error:
         if memory is None:  # it may have been broken all along
             raise
         reason = f"The ledger could be read when this conversation began. Now {error}"
         return _strike(project, conversation, memory, reason, str(error), [])
-    memory = memory or _first_memory(project, standing_at_head(project))
+    memory = memory or _first_memory(project, open_findings_at_head(project))
     new = _this_conversations(project, conversation, wrong, memory)
     notices = []
     rules = _rules(project)
@@ -100,7 +100,7 @@ def _strike(
     return "", [*notices, ended, reason]
 
 
-def _first_memory(project: Project, wrong: Standing) -> Memory:
+def _first_memory(project: Project, wrong: OpenFindings) -> Memory:
     known = {name: [(*entry, n) for entry, n in baseline_of(found).items()] for name, found in wrong.items()}
     return Memory(known, _rules(project), time.time())
 
@@ -114,7 +114,9 @@ def _rules(project: Project) -> dict[str, str]:
     return rule_digests(project) | {SETTINGS: hooks}
 
 
-def _this_conversations(project: Project, conversation: str, wrong: Standing, memory: Memory) -> Standing:
+def _this_conversations(
+    project: Project, conversation: str, wrong: OpenFindings, memory: Memory
+) -> OpenFindings:
     others = conversations.written_by_others(project.root, conversation, memory.began)
     their_paths = {path for path, _ in others}
 
@@ -134,5 +136,5 @@ def _this_conversations(project: Project, conversation: str, wrong: Standing, me
     return {name: findings for name, findings in new.items() if findings}
 
 
-def _listed(project: Project, wrong: Standing) -> agent_messages.Broken:
+def _listed(project: Project, wrong: OpenFindings) -> agent_messages.Violations:
     return [(project.ledger.constraints[name], findings) for name, findings in wrong.items()]

@@ -43,9 +43,9 @@ def rule_on(full: str, home: str, agent: str, propose: Propose) -> tuple[Objecti
 def strongest(objections: Iterable[Objection | None]) -> Objection | None:
     """Deny beats ask. The reasons for the one that wins are joined."""
     raised = list(dict.fromkeys(filter(None, objections)))
-    for decision in ("deny", "ask"):
-        if reasons := [each.reason for each in raised if each.decision == decision]:
-            return Objection(decision, "\n".join(reasons))
+    for permission in ("deny", "ask"):
+        if reasons := [each.reason for each in raised if each.permission == permission]:
+            return Objection(permission, "\n".join(reasons))
     return None
 
 
@@ -57,7 +57,7 @@ def _ruling(project: Project, agent: str, path: str, propose: Propose) -> Ruling
         by_path = list(filter(None, [grants.by_grant(config, agent, path), grants.by_ledger(config, path)]))
         ruling = ruling._replace(objections=by_path)
         # Through a link, the content is judged under the name of the file that it lands in.
-        if any(each.decision == "deny" for each in by_path) or os.path.realpath(full) != full:
+        if any(each.permission == "deny" for each in by_path) or os.path.realpath(full) != full:
             return ruling
         old = project.tree.read(path) if os.path.lexists(full) else None
         return _with_content(ruling, Proposal(path, old, propose(old)))

@@ -13,7 +13,7 @@ SETTINGS, LOCAL_SETTINGS = ".claude/settings.json", ".claude/settings.local.json
 
 
 class Objection(NamedTuple):
-    decision: str  # `deny` or `ask`
+    permission: str  # `deny` or `ask`
     reason: str
 
 

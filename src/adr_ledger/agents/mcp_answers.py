@@ -38,8 +38,8 @@ def on_edit(project: Project, agent: str, full: str, content: str | None, edit: 
         for breach in ruling.breaches
         for finding in breach.findings
     ]
-    decision, reason = answer or ("clear", None)
-    return {"decision": decision, "reason": reason} | _cut({"findings": findings}, "findings")
+    permission, reason = answer or ("clear", None)
+    return {"decision": permission, "reason": reason} | _cut({"findings": findings}, "findings")
 
 
 def verdicts(project: Project, paths: tuple[str, ...], only: tuple[str, ...]) -> Data:

@@ -1,4 +1,4 @@
-"""What would stop a run now, by the built-in checks of the hard constraints."""
+"""What would stop a run now, by the built-in checks, and under which rules. The stop hook compares both."""
 
 from contextlib import suppress
 
@@ -15,10 +15,10 @@ from adr_ledger.system.folders import work_tree_top
 from adr_ledger.tree.base import Unreadable
 from adr_ledger.tree.stored import revision_tree
 
-Standing = dict[str, list[Finding]]  # by constraint; a lack of evidence is put as a finding too
+OpenFindings = dict[str, list[Finding]]  # by constraint; a lack of evidence is put as a finding too
 
 
-def standing(project: Project) -> Standing:
+def open_findings(project: Project) -> OpenFindings:
     constraints = [c for c in project.ledger.constraints.values() if c.check and not c.runs_commands]
     changed = None
     if project.tree.folder and any(c.active and _compares(c) for c in constraints):
@@ -29,13 +29,13 @@ def standing(project: Project) -> Standing:
     return {name: _findings(result) for name, result in results.items() if result.directive == "stop"}
 
 
-def standing_at_head(project: Project) -> Standing:
+def open_findings_at_head(project: Project) -> OpenFindings:
     """The same for the last commit's files, under today's ledger. With no commit, nothing."""
     if not work_tree_top(project.root) or not git.commit_id(project.root, "HEAD"):
         return {}
     committed = project.over(revision_tree(project.root, "HEAD"))
     committed.ledger = project.ledger
-    return standing(committed)
+    return open_findings(committed)
 
 
 def rule_digests(project: Project) -> dict[str, str]:

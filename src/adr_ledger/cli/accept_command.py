@@ -2,7 +2,7 @@
 
 import click
 
-from adr_ledger.adopt.accepting import Trial, accept, try_out
+from adr_ledger.adopt.accepting import Preview, accept, try_out
 from adr_ledger.adopt.changing import decision_named
 from adr_ledger.adopt.describing import describe_results
 from adr_ledger.cli.asking import agrees
@@ -43,31 +43,33 @@ def command(
         say(f"{decision.id} is accepted already.")
         return EXIT_OK
     with progress_line() as progress:
-        trial = try_out(project, decision, skip_commands=skip_commands, progress=progress)
-    emit(_preview(trial, in_full))
-    hopeless = trial.beyond_a_baseline
-    if trial.stopping and not (hopeless or baseline or anyway or dry_run):
+        preview = try_out(project, decision, skip_commands=skip_commands, progress=progress)
+    emit(_described(preview, in_full))
+    hopeless = preview.beyond_a_baseline
+    if preview.stopping and not (hopeless or baseline or anyway or dry_run):
         baseline = agrees("Record these findings as a baseline, so that only new ones fail, and accept?")
-    would_stop = hopeless if baseline else trial.stopping
+    would_stop = hopeless if baseline else preview.stopping
     if dry_run or (would_stop and not anyway):
         say(*(f"No baseline can help {constraint}: {why}" for constraint, why in hopeless.items()))
         say(f"Nothing was changed: {decision.id} is still {decision.status}.")
         if would_stop:
             offer = "let today's findings in with --baseline, " * (not hopeless)
             say(f"Put this right first, {offer}or use --anyway.")
-        return trial.run.exit_status if would_stop else EXIT_OK
-    for recording in accept(project, trial, with_baseline=baseline):
+        return preview.run.exit_status if would_stop else EXIT_OK
+    for recording in accept(project, preview, with_baseline=baseline):
         what = "the reference" if recording.counts else counted(recording.after.total(), "finding")
         say(f"Recorded {what} of {recording.constraint.id} in {recording.path}")
     say(f"{decision.id} is accepted ({decision.path})." + " `adr validate` now stops." * bool(would_stop))
     return EXIT_OK
 
 
-def _preview(trial: Trial, in_full: bool) -> str:
-    page, name = Page(colour=wants_colour(), in_full=in_full), trial.decision.id
-    page.add(f"With {name} in force:" if trial.run.results else f"{name} has no constraints to enforce.")
-    describe_results(page, trial.run.results)
-    if trial.lapsed:
-        page.add(("yellow", "No longer enforced, as their decision is superseded: "), ", ".join(trial.lapsed))
+def _described(preview: Preview, in_full: bool) -> str:
+    page, name = Page(colour=wants_colour(), in_full=in_full), preview.decision.id
+    page.add(f"With {name} in force:" if preview.run.results else f"{name} has no constraints to enforce.")
+    describe_results(page, preview.run.results)
+    if preview.lapsed:
+        page.add(
+            ("yellow", "No longer enforced, as their decision is superseded: "), ", ".join(preview.lapsed)
+        )
     page.gap()
     return page.text()

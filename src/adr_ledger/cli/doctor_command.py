@@ -5,7 +5,7 @@ from collections import Counter
 
 import click
 
-from adr_ledger.adopt.doctoring import ERROR, OK, WARNING, examine
+from adr_ledger.adopt.doctoring import ERROR, OK, WARNING, diagnose
 from adr_ledger.cli.options import root_option, text_or_json_option
 from adr_ledger.cli.output import emit, wants_colour
 from adr_ledger.formats.text import counted
@@ -28,7 +28,7 @@ def command(days: int, strict: bool, format_name: str, root: str | None) -> int:
 
     It runs no check and changes nothing. Exit 1 means that it found an error.
     """
-    remarks = examine(open_project(root), days)
+    remarks = diagnose(open_project(root), days)
     levels = Counter(remark.level for remark in remarks)
     if format_name == "json":
         emit(json.dumps({"remarks": [remark._asdict() for remark in remarks]}, indent=2) + "\n")

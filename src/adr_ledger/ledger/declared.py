@@ -6,7 +6,7 @@ from adr_ledger.ledger.building import build_constraint
 from adr_ledger.ledger.plain import plain_rule
 from adr_ledger.ledger.reading import validated
 from adr_ledger.ledger.schema.constraint import ConstraintModel
-from adr_ledger.ledger.schema.fields import Reading
+from adr_ledger.ledger.schema.fields import Validation
 from adr_ledger.ledger.validation import Vet
 from adr_ledger.model.errors import LedgerError, Problem
 from adr_ledger.model.ledger import Constraint
@@ -21,7 +21,7 @@ def constraint_from_claim(claim: dict[str, Any], vet: Vet) -> Constraint:
         "kind": claim["kind"],
     }
     problems: list[Problem] = []
-    model = validated(ConstraintModel, typed, "the witness", problems, Reading(vet))
+    model = validated(ConstraintModel, typed, "the witness", problems, Validation(vet))
     if problems:
         raise LedgerError(problems)
     return build_constraint(plain_rule(model) | {"active": True, "inputs": {}, "path": "", "line": 1})

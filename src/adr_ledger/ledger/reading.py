@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from adr_ledger.formats.text import is_binary
 from adr_ledger.formats.yaml_values import Scalar, Value, YamlError, read_documents
-from adr_ledger.ledger.schema.fields import Reading, is_null
+from adr_ledger.ledger.schema.fields import Validation, is_null
 from adr_ledger.model.errors import LedgerError, Problem, did_you_mean
 
 _EXPECTED = {
@@ -54,19 +54,19 @@ def _tagged(value: Any) -> Iterator[Scalar]:
 
 
 def validated(
-    schema: Any, value: Any, path: str, problems: list[Problem], reading: Reading | None = None
+    schema: Any, value: Any, path: str, problems: list[Problem], validation: Validation | None = None
 ) -> Any:
     """The value as an instance of the schema, or None with its mistakes added to `problems`."""
-    reading = reading or Reading()
+    validation = validation or Validation()
     try:
-        return _adapter(schema).validate_python(value, context=reading)
+        return _adapter(schema).validate_python(value, context=validation)
     except ValidationError as error:
         errors = error.errors()
-    problems.extend(_explain(errors, value, path, reading))
-    if not reading.skips_unknown_keys and any(each["type"] == "extra_forbidden" for each in errors):
+    problems.extend(_explain(errors, value, path, validation))
+    if not validation.skips_unknown_keys and any(each["type"] == "extra_forbidden" for each in errors):
         # An unknown key keeps a check's patterns from being looked at, and those may be wrong too.
         further: list[Problem] = []
-        validated(schema, value, path, further, Reading(reading.vet, skips_unknown_keys=True))
+        validated(schema, value, path, further, Validation(validation.vet, skips_unknown_keys=True))
         problems += [problem for problem in further if "needs" not in problem.message]  # what the slip caused
     return None
 
@@ -87,13 +87,13 @@ def _adapter(schema: Any) -> TypeAdapter[Any]:
     return TypeAdapter(schema)
 
 
-def _explain(errors: list[ErrorDetails], root: Any, path: str, reading: Reading) -> Iterator[Problem]:
+def _explain(errors: list[ErrorDetails], root: Any, path: str, validation: Validation) -> Iterator[Problem]:
     for error in errors:
         is_about_a_tag = error["type"] == "union_tag_invalid"
         place = (*error["loc"], error["ctx"]["discriminator"].strip("'")) if is_about_a_tag else error["loc"]
         keys, line, value = _locate(root, place[:-1] if error["type"] == "missing" else place)
         if error["type"] == "extra_forbidden":
-            message, keys = _unknown_key(keys[-1], reading), keys[:-1]
+            message, keys = _unknown_key(keys[-1], validation), keys[:-1]
         else:
             message = _message(error, value)
         yield Problem(path, line, f"{'.'.join(keys)}: {message}" if keys else message)
@@ -116,8 +116,8 @@ def _locate(value: Any, place: tuple[int | str, ...]) -> tuple[list[str], int | 
     return keys, line, value
 
 
-def _unknown_key(key: str, reading: Reading) -> str:
-    model = reading.models[id(key)]
+def _unknown_key(key: str, validation: Validation) -> str:
+    model = validation.models[id(key)]
     if key in model.refused_keys:
         return f"`{key}` is not allowed: {model.refused_keys[key]}"
     known = model.keys_typed()

@@ -11,7 +11,7 @@ from adr_ledger.ledger.reading import documents_in, validated
 from adr_ledger.ledger.references import Entry
 from adr_ledger.ledger.schema.constraint import ConstraintModel
 from adr_ledger.ledger.schema.decision import DecisionModel
-from adr_ledger.ledger.schema.fields import Reading
+from adr_ledger.ledger.schema.fields import Validation
 from adr_ledger.ledger.validation import Vet, validate_config
 from adr_ledger.model.change import Broken
 from adr_ledger.model.errors import LedgerError, Problem
@@ -25,7 +25,7 @@ _UNKNOWN_DECISION = {"digest": "", "status": "accepted", "tags": []}
 def salvage(tree: Tree, todays: Config, vet: Vet) -> tuple[Ledger, list[Broken]]:
     """The entries that validate alone, and the rest. A doubled constraint id gets its place added."""
     config, broken = _config(tree, todays), list[Broken]()
-    entries = list(_entries(tree, config.decisions, DecisionModel, Reading(vet), broken))
+    entries = list(_entries(tree, config.decisions, DecisionModel, Validation(vet), broken))
     broken = [each._replace(is_decision=True) for each in broken]
     in_effect = [entry.model for entry in entries if entry.model.status in ("accepted", "superseded")]
     decisions: dict[str, dict[str, Any]] = {}
@@ -37,7 +37,7 @@ def salvage(tree: Tree, todays: Config, vet: Vet) -> tuple[Ledger, list[Broken]]
         if name not in decisions or decision["status"] == "accepted":
             decisions[name] = decision
     constraints: dict[str, Any] = {}
-    for entry in _entries(tree, config.constraints, ConstraintModel, Reading(vet), broken):
+    for entry in _entries(tree, config.constraints, ConstraintModel, Validation(vet), broken):
         plain = plain_constraint(entry, decisions.get(entry.model.decision, _UNKNOWN_DECISION))
         del plain["digest"]
         if plain["id"] in constraints:
@@ -72,7 +72,7 @@ def _text(tree: Tree, path: str) -> str:
 
 
 def _entries(
-    tree: Tree, folders: Iterable[str], schema: Any, reading: Reading, broken: list[Broken]
+    tree: Tree, folders: Iterable[str], schema: Any, validation: Validation, broken: list[Broken]
 ) -> Iterator[Entry]:
     for path in dict.fromkeys(path for folder in folders for path in tree.stored_under(folder)):
         if not path.lower().endswith(YAML_ENDINGS):
@@ -82,7 +82,7 @@ def _entries(
         if problems:  # a doubled key hides one of its values
             broken.append(Broken(path, text, None))
         for typed in entries_in(documents):
-            entry = Entry(path, typed, validated(schema, typed, path, [], reading))
+            entry = Entry(path, typed, validated(schema, typed, path, [], validation))
             if entry.model:
                 yield entry
             elif [kind for kind, _ in entry.names("kind")] != ["tension"]:  # which could fail no run

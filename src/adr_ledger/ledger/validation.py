@@ -11,7 +11,7 @@ from adr_ledger.ledger.references import Entry, reference_problems
 from adr_ledger.ledger.schema.config import ConfigModel
 from adr_ledger.ledger.schema.constraint import ConstraintModel
 from adr_ledger.ledger.schema.decision import DecisionModel
-from adr_ledger.ledger.schema.fields import Reading
+from adr_ledger.ledger.schema.fields import Validation
 from adr_ledger.model.errors import LedgerError, Problem
 from adr_ledger.model.ledger import Flaw, Spec
 
@@ -28,12 +28,12 @@ def validate_ledger(
 ) -> dict[str, Any]:
     """`problems` are those already found in reading the files."""
     notices: list[str] = []
-    reading = Reading(vet)
+    validation = Validation(vet)
     before = len(problems)
-    decisions = _entries(decision_files, DecisionModel, reading, problems, notices)
+    decisions = _entries(decision_files, DecisionModel, validation, problems, notices)
     # A decision in a file that does not parse may be the very one that a constraint names.
     all_parsed = not any(p.message.startswith("is not") for p in problems[before:])
-    constraints = _entries(constraint_files, ConstraintModel, reading, problems, notices)
+    constraints = _entries(constraint_files, ConstraintModel, validation, problems, notices)
     problems += reference_problems(decisions, constraints, all_decisions_known=all_parsed)
     if problems:
         raise LedgerError(problems)
@@ -65,7 +65,7 @@ def _successors(decisions: list[DecisionModel]) -> dict[str, list[str]]:
 
 
 def _entries(
-    files: Mapping[str, str], schema: Any, reading: Reading, problems: list[Problem], notices: list[str]
+    files: Mapping[str, str], schema: Any, validation: Validation, problems: list[Problem], notices: list[str]
 ) -> list[Entry]:
     entries = []
     for path, text in files.items():
@@ -74,5 +74,5 @@ def _entries(
         if not documents and len(problems) == before:
             notices.append(f"{path} holds nothing")
         for typed in entries_in(documents):
-            entries.append(Entry(path, typed, validated(schema, typed, path, problems, reading)))
+            entries.append(Entry(path, typed, validated(schema, typed, path, problems, validation)))
     return entries

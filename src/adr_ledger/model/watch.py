@@ -7,7 +7,9 @@ from adr_ledger.model.outcome import Finding
 from adr_ledger.model.run import Result, Run
 
 
-class Move(NamedTuple):
+class Transition(NamedTuple):
+    """One constraint, from one round to the next."""
+
     constraint: str
     before: Result | None  # None for a constraint that is new
     after: Result | None  # None for one that was removed
@@ -20,6 +22,6 @@ class Round(NamedTuple):
 
     time: str
     run: Run | None = None
-    moves: Sequence[Move] = ()
+    transitions: Sequence[Transition] = ()
     notices: Sequence[str] = ()  # those that the round before did not have
     error: str | None = None

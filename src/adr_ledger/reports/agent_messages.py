@@ -11,10 +11,10 @@ MAX_CONSTRAINTS = 8
 MAX_FINDINGS = 5
 MAX_SENTENCE = 400
 
-Broken = Sequence[tuple[Constraint, Sequence[Finding]]]
+Violations = Sequence[tuple[Constraint, Sequence[Finding]]]
 
 
-def denial(ledger: Ledger, broken: Broken) -> str:
+def denial(ledger: Ledger, broken: Violations) -> str:
     return "\n".join(
         [
             f"This edit would break {counted(len(broken), 'hard constraint')}, so it was not made.",
@@ -24,7 +24,7 @@ def denial(ledger: Ledger, broken: Broken) -> str:
     )
 
 
-def unfinished(ledger: Ledger, broken: Broken) -> str:
+def unfinished(ledger: Ledger, broken: Violations) -> str:
     return "\n".join(
         [
             f"The work in this conversation leaves {counted(len(broken), 'hard constraint')} broken.",
@@ -35,7 +35,7 @@ def unfinished(ledger: Ledger, broken: Broken) -> str:
     )
 
 
-def briefing(ledger: Ledger, agent: str, broken: Broken) -> str:
+def briefing(ledger: Ledger, agent: str, broken: Violations) -> str:
     kinds = [constraint.kind for constraint in ledger.constraints.values() if constraint.active]
     if not kinds:
         return "adr-ledger found no active constraint in this project, so it will check nothing."
@@ -70,7 +70,7 @@ def brief(text: str) -> str:
     return text if len(text) <= MAX_SENTENCE else text[: MAX_SENTENCE - 3].rstrip() + "..."
 
 
-def _details(ledger: Ledger, broken: Broken) -> Iterator[str]:
+def _details(ledger: Ledger, broken: Violations) -> Iterator[str]:
     for constraint, findings in broken[:MAX_CONSTRAINTS]:
         yield f"- {constraint.id}: {brief(constraint.rule)}"
         yield from (f"  {_finding(finding)}" for finding in findings[:MAX_FINDINGS])

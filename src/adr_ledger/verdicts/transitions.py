@@ -4,23 +4,23 @@ from collections.abc import Iterator
 
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.run import Result, Run
-from adr_ledger.model.watch import Move
+from adr_ledger.model.watch import Transition
 from adr_ledger.verdicts.baselines import baseline_of, beyond
 
 
-def moves(before: Run | None, after: Run) -> Iterator[Move]:
+def transitions(before: Run | None, after: Run) -> Iterator[Transition]:
     """With no run before, the results that need attention. A finding that only changed line has not moved."""
     earlier = {result.constraint.id: result for result in before.results} if before else {}
     for result in after.results:
         old = earlier.pop(result.constraint.id, None)
         if old is None:
             if before or result.directive != "continue":
-                yield Move(result.constraint.id, None, result, result.live_findings)
+                yield Transition(result.constraint.id, None, result, result.live_findings)
             continue
         new, fixed = _difference(old, result)
         if new or fixed or _state(old) != _state(result):
-            yield Move(result.constraint.id, old, result, new, fixed)
-    yield from (Move(name, result, None) for name, result in earlier.items())
+            yield Transition(result.constraint.id, old, result, new, fixed)
+    yield from (Transition(name, result, None) for name, result in earlier.items())
 
 
 def _difference(old: Result, result: Result) -> tuple[list[Finding], list[Finding]]:

@@ -27,7 +27,7 @@ T = TypeVar("T")
 MAX_WHOLE_NUMBER = 2**53 - 1  # the most that every JSON reader holds exactly
 
 
-class Reading:
+class Validation:
     """What one validation needs from outside, and what it notes for its error messages."""
 
     def __init__(
@@ -60,7 +60,7 @@ class Model(BaseModel):
         value = cls.from_shorthand(value)
         if not isinstance(value, dict):
             return value
-        if isinstance(info.context, Reading):
+        if isinstance(info.context, Validation):
             info.context.models.update((id(key), cls) for key in value)
             if info.context.skips_unknown_keys:
                 value = {key: value[key] for key in cls.keys_typed() if key in value}

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, GetJsonSchemaHandler, ValidationInfo, model_validator
 
 from adr_ledger.ledger.schema.code_checks import CodeCheck, CodePattern, Language
-from adr_ledger.ledger.schema.fields import Glob, Many, Model, Pattern, Reading, refuse
+from adr_ledger.ledger.schema.fields import Glob, Many, Model, Pattern, Validation, refuse
 from adr_ledger.ledger.schema.plain_checks import TextCheck
 from adr_ledger.model.ledger import Spec
 
@@ -28,7 +28,7 @@ class Condition(Model):
     def _can_match(self, info: ValidationInfo) -> Self:
         if bool(self.text) == bool(self.code) or bool(self.code) != bool(self.language):
             raise ValueError("expected `{text: ...}` or `{code: ..., language: ...}`")
-        if isinstance(info.context, Reading):
+        if isinstance(info.context, Validation):
             key = "text" if self.text else "code"
             flaws = info.context.vet(self.measure())
             refuse((tuple(key if step == "count" else step for step in place), said) for place, said in flaws)

@@ -46,7 +46,7 @@ def rejudged(
     return judge(constraint, outcomes, project.today, project.baseline, blind)
 
 
-class Memory(Cache):
+class MemoryCache(Cache):
     """Lets the commits of one audit share what was learned. Nothing is taken from the cache on disk."""
 
     def __init__(self) -> None:

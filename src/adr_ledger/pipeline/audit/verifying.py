@@ -125,10 +125,10 @@ def _comparer(against: Against, files: Sequence[str], progress: "Progress") -> "
 
 def _rechecker(root: str) -> Callable[[str], "Comparer"]:
     from adr_ledger.pipeline.audit.matching import Comparer
-    from adr_ledger.pipeline.audit.replaying import Memory, Scene
+    from adr_ledger.pipeline.audit.replaying import MemoryCache, Scene
     from adr_ledger.tree.stored import revision_tree
 
-    memory = Memory()
+    memory = MemoryCache()
     return lambda commit: Comparer(
         Scene(root, revision_tree(root, commit), memory), f"commit {commit[:12]}", recheck=True
     )

@@ -12,7 +12,7 @@ from adr_ledger.model.watch import Round
 from adr_ledger.pipeline.judging import judge_all
 from adr_ledger.pipeline.project import Project, open_project
 from adr_ledger.pipeline.query.current import current_run, replacing, with_commands, without_commands
-from adr_ledger.verdicts.transitions import moves
+from adr_ledger.verdicts.transitions import transitions
 
 _TRIES = 2  # for a command whose scope changes while commands run
 _RESTLESS = "files in its scope change each time that the commands run"
@@ -65,7 +65,7 @@ class Watcher:
             return Round(project.now, error=self._error) if is_news else None
         before, was_broken = self._run, self._error is not None
         self._run, self._error = run, None
-        moved = list(moves(before, run))
+        moved = list(transitions(before, run))
         notices = [notice for notice in run.notices if not before or notice not in before.notices]
         if moved or notices or was_broken or not before or before.directive != run.directive:
             return Round(run.time, run, moved, notices)
