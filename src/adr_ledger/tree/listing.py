@@ -37,10 +37,8 @@ def ask_for_listing(root: str, *, with_edits: bool) -> Callable[[], Listing]:
         untracked = [record[2:].rstrip("/") for record in records if record[0] == "?"]
         deleted = [r[2:] for r in records if r[0] == "R" and causes.get(r[2:]) != "no permission"]
         gone = set(deleted).difference(untracked)
-        paths = [
-            *staged,
-            *(path for path in {*untracked, *refused} if path not in staged),
-        ]  # nearly in order, so quick to sort
+        # Nearly in order, so quick to sort.
+        paths = [*staged, *(path for path in {*untracked, *refused} if path not in staged)]
         paths = [path for path in paths if path not in gone] if gone else paths
         edited = len(records) > len(untracked) if with_edits else None
         return Listing(sorted(paths), staged, causes, untracked, deleted, edited)
@@ -52,9 +50,8 @@ def _tracked(output: bytes) -> tuple[dict[str, str], dict[str, str]]:
     width = output.find(b"\t")  # of a tag, a mode, an object id and a stage: the same in every record
     staged = {record[width + 1 :]: record for record in git.records(output)}
     causes = {}
-    if (
-        output.startswith(b"S") or b"\0S" in output or b" 160000 " in output
-    ):  # rare, and not worth a second walk otherwise
+    # These are rare, and not worth a second walk otherwise.
+    if output.startswith(b"S") or b"\0S" in output or b" 160000 " in output:
         causes = {path: "not checked out" for path, entry in staged.items() if entry[0] == "S"}
         causes |= {path: "submodule" for path, entry in staged.items() if entry.startswith("160000", 2)}
     return staged, causes

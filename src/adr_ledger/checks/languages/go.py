@@ -47,9 +47,8 @@ class GoModules(Modules):
 
     def could_have(self, name: str) -> bool:
         head = name.partition("/")[0]
-        is_known = (
-            "." in head or "*" in head or head in GO or self._in_module(name)
-        )  # others start with a host
+        # Any other name starts with a host.
+        is_known = "." in head or "*" in head or head in GO or self._in_module(name)
         return is_known and super().could_have(name)
 
     def _in_module(self, name: str) -> bool:

@@ -76,9 +76,8 @@ class JavaScriptModules(Modules):
     def resolve(self, path: str) -> Iterator[Edge]:
         folder = folder_of(path)
         for place, kinds, written in self.files.scan(path)[0]:
-            more, imported, files = self._target(
-                folder, written.rpartition("!")[2].partition("?")[0]
-            )  # no loader or query
+            bare = written.rpartition("!")[2].partition("?")[0]  # no loader or query
+            more, imported, files = self._target(folder, bare)
             yield Edge(path, place, kinds | more, imported, files)
 
     @remembered
