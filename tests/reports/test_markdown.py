@@ -2,7 +2,7 @@ import html
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from sandbox import NO_TODO
 
@@ -30,6 +30,7 @@ def as_github_would(text):
 
 @settings(max_examples=600)
 @given(texts)
+@example("_www.e.example")
 def test_any_text_reads_as_it_was_typed(text):
     page = as_github_would(markdown_escaping.inline(text))
     assert set(re.findall(r"</?(\w+)", page)) <= {"p", "code"}

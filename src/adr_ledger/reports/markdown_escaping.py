@@ -9,7 +9,7 @@ _QUOTED = re.compile(r"`([^`]+)`")
 _SYNTAX = re.compile(r"[\\`*_\[\]<>&|~#^{}]")
 _BLOCK_START = re.compile(r"^(\d+(?=[.)])|(?=[-+=]))")
 # A forge makes mentions, references, links, emoji and formulas of these even when escaped, but not in code.
-_LIVE = re.compile(r"[@$]|[#!&%]\d|~\w|\bgh-\d|://|\bwww\.|:[\w+-]+:", re.IGNORECASE)
+_LIVE = re.compile(r"[@$]|[#!&%]\d|~\w|(?<![^\W_])(?:gh-\d|www\.)|://|:[\w+-]+:", re.IGNORECASE)
 
 
 def split_quoted(text: str) -> list[str]:
