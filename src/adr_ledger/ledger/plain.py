@@ -38,14 +38,14 @@ def plain_decision(entry: Entry, superseded_by: list[str]) -> dict[str, Any]:
 def plain_constraint(entry: Entry, decision: dict[str, Any]) -> dict[str, Any]:
     model: HardModel | TensionModel = entry.model
     stated = model.model_dump(mode="json", exclude_defaults=True)
-    inputs = {"decision": decision["digest"]}
+    inputs, digest = {"decision": decision["digest"]}, address_of(stated)
     if stated.get("examples"):
         inputs["examples"] = address_of(stated["examples"])
-    return plain_rule(model) | {
+    return _rule(model, stated) | {
         "active": decision["status"] == "accepted",
         "tags": list(dict.fromkeys([*model.tags, *decision["tags"]])),
         "inputs": inputs,
-        "digest": address_of(stated),
+        "digest": digest,
         "path": entry.path,
         "line": entry.typed.line,
     }
@@ -53,8 +53,11 @@ def plain_constraint(entry: Entry, decision: dict[str, Any]) -> dict[str, Any]:
 
 def plain_rule(model: HardModel | TensionModel) -> dict[str, Any]:
     """All that follows from the constraint alone."""
+    return _rule(model, model.model_dump(mode="json", exclude_defaults=True))
+
+
+def _rule(model: HardModel | TensionModel, stated: dict[str, Any]) -> dict[str, Any]:
     plain = model.model_dump(mode="json")
-    stated = model.model_dump(mode="json", exclude_defaults=True)
     plain["declaration"] = declaration = {key: stated[key] for key in _DECLARED if key in stated}
     plain["scope"] = _scope(model.scope, declaration)
     if isinstance(model, TensionModel):

@@ -32,7 +32,7 @@ def validate_ledger(
     before = len(problems)
     decisions = _entries(decision_files, DecisionModel, validation, problems, notices)
     # A decision in a file that does not parse may be the very one that a constraint names.
-    all_parsed = not any(p.message.startswith("is not") for p in problems[before:])
+    all_parsed = {problem.path for problem in problems[before:]} <= {entry.path for entry in decisions}
     constraints = _entries(constraint_files, ConstraintModel, validation, problems, notices)
     problems += reference_problems(decisions, constraints, all_decisions_known=all_parsed)
     if problems:

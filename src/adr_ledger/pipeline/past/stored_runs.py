@@ -1,6 +1,5 @@
 """Witness files as history. What is read here is intact, but only `adr verify` says whom to believe."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -10,6 +9,7 @@ from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import WITNESSES_FOLDER
 from adr_ledger.model.trust import TrustedKey
 from adr_ledger.model.witnessed import StoredRun
+from adr_ledger.system.files import inside
 from adr_ledger.witness import store
 from adr_ledger.witness.reading import read_signed, read_unchecked
 from adr_ledger.witness.strict import Refusal, Untrusted
@@ -28,7 +28,7 @@ def sources_of(files: Iterable[str]) -> list[WitnessSource]:
 
 def project_files(root: str) -> list[str]:
     """The project's own witness files, the last written first."""
-    return store.stored(os.path.join(root, WITNESSES_FOLDER))
+    return store.stored(inside(root, WITNESSES_FOLDER))
 
 
 def files_in(places: Iterable[str]) -> list[str]:
