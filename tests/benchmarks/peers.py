@@ -27,6 +27,7 @@ class Peers:
         (folder / "semgrep.json").write_text(
             json.dumps({"rules": [{"id": i, k: p} | common for i, k, p in semgrep]})
         )
+        project.write(".semgrepignore", "")  # or it passes over folders called `test`
         layers = "".join(f"    {layer}\n" for layer in project.layers)
         (folder / "importlinter.ini").write_text(
             f"[importlinter]\nroot_package = {project.layers[0].split('.')[0]}\n"

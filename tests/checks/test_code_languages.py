@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from adr_ledger.checks import code_search
@@ -376,6 +376,7 @@ PIECES = ["a", "b", " ", r"\s*", r"\s+", r"\s", r"\.", ".", "|", "?", "^", "$", 
 )
 def test_the_prefilter_loses_no_match_of_a_regex(regex, content):
     rule, text = {"kind": "string_content", "regex": regex}, f"x = '''{content}'''"
+    assume(not flaws_in(rule, "python"))  # the ledger refuses a regex that does not compile
     (hits,) = filtered("python", [rule], text)
     assert [hit[3] for hit in hits] == unfiltered("python", rule, text)
 

@@ -38,7 +38,6 @@ def _plan(job: Job) -> list[Request]:
 
 def _run(job: Job, context: Context) -> Outcome:
     scanner, dialects = context.scanner, _by_dialect(job)
-    scanner.prefetch(_plan(job))
     partial, failed = set[str](), set[str]()
 
     def search(pattern: object) -> dict[str, list[Hit]]:

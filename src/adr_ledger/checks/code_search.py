@@ -11,8 +11,8 @@ import re2
 from adr_ledger.checks import patterns
 from adr_ledger.checks.code_rules.comments import code_around, inner_comments
 from adr_ledger.checks.code_rules.compiling import Rule, compiled
+from adr_ledger.checks.code_rules.grammars import dialects_of
 from adr_ledger.checks.code_rules.prefilter import NOTHING, need_of
-from adr_ledger.checks.code_rules.vetting import flaws_in_dialect
 from adr_ledger.checks.occurrences import MAX_HITS_IN_A_FILE, Hit
 from adr_ledger.checks.probes import Engine, Source
 from adr_ledger.checks.syntax import SUSPECT_NODES, is_syntax_error, parse, parsed, span, without
@@ -47,8 +47,11 @@ class Search:
 
     @cached_property
     def config(self) -> Rule:
-        if flaws_in_dialect(self.declared, self.dialect):  # it is for the language's other dialect
-            return {"rule": {"any": []}}
+        if self.dialect in dialects_of("typescript"):  # the ledger has shown only that it fits one of these
+            from adr_ledger.checks.code_rules.vetting import flaws_in_dialect
+
+            if flaws_in_dialect(self.declared, self.dialect):
+                return {"rule": {"any": []}}
         return compiled(self.declared, self.dialect)
 
 

@@ -103,7 +103,12 @@ class FactStore:
             (self.facts, self.digests_used),
             (probes, self.probes_used),
         ]
-        return any(len(kept) > 2 * len(used) + _SLACK for kept, used in sizes)
+        if any(len(kept) > 2 * len(used) + _SLACK for kept, used in sizes):
+            return True
+        # One rule that is gone can have left more matches than all the others have.
+        unused = probes - self.probes_used
+        answers = (facts[3] for facts in self.facts.values() if facts[3]) if unused else ()
+        return sum(len(each[probe]) for each in answers for probe in each.keys() & unused) > 20 * _SLACK
 
     def _prune(self) -> None:
         live = {asked: asked & self.probes_used for _, _, asked, _ in self.facts.values()}

@@ -10,6 +10,7 @@ import re2
 MAX_PATTERN_LENGTH = 20_000
 _MEMORY = 64 << 20
 
+_MAY_CROSS_LINES = re.compile(r"\n|\\[nxSWD]|\(\?[imU]*s")
 # An escape, a quoted run, a bracketed class, or any one character.
 _TOKEN = r"\\Q.*?(?:\\E|$)|\\x\{\w*\}|\\x\w\w|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|."
 
@@ -44,10 +45,10 @@ def matches_value(pattern: str, value: str) -> bool:
 
 def names_a_line_break(pattern: str) -> bool:
     """Whether it asks to cross lines: a line feed outside a negated class, or the `s` flag."""
-    if re.search(r"\(\?[imU]*s", pattern):
-        return True
-    if not re.search(r"\n|\\[nxSWD]", pattern):
+    if not _MAY_CROSS_LINES.search(pattern):
         return False
+    if "(?" in pattern and re.search(r"\(\?[imU]*s", pattern):
+        return True
     for token in _tokens(pattern):
         members = _tokens(token[1:-1]) if token[0] == "[" and token[1:2] != "^" else [token]
         if any(

@@ -46,8 +46,9 @@ class Scanner:
 
     def answers(self, paths: Paths, probe: str) -> dict[str, Any]:
         """The answers that are not empty, by path, in path order."""
-        self.prefetch([(paths, (probe,))])
-        examined, found = self.text_evidence(paths).digests, self._answers[probe]
+        if probe not in ((group := self._group(paths)).asked or ()):
+            self.prefetch([(paths, (probe,))])
+        examined, found = self._evidence_of(group, as_text=True).digests, self._answers[probe]
         fewer = found if len(found) < len(examined) else examined
         return {path: found[path] for path in sorted(fewer) if path in found and path in examined}
 
@@ -67,10 +68,12 @@ class Scanner:
         return self.store.facts[self._digests[path]][:2]
 
     def prefetch(self, requests: Iterable[Request]) -> None:
+        if not (wanted := self._wanted(requests)):
+            return
         tasks: list[Task] = []
         known, by_stamp = self.store.facts, self.store.digests
         keeps_stamps = self.store.cache.folder is not None
-        for path, probes in self._wanted(requests).items():
+        for path, probes in wanted.items():
             if path in self._causes:
                 continue
             # Taken before any read, so that an edit in between spoils it.

@@ -20,7 +20,6 @@ def _plan(job: Job) -> list[Request]:
 
 def _run(job: Job, context: Context) -> Outcome:
     scanner = context.scanner
-    scanner.prefetch(_plan(job))
     evidence = scanner.text_evidence(job.paths)
     return apply_verbs(
         job.spec, evidence, lambda pattern: scanner.answers(job.paths, _probe(job.spec, pattern))

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import signal
 import sys
 
@@ -15,6 +16,8 @@ def main() -> None:
     gc.set_threshold(1_000_000)  # a run makes many small tuples and almost no cycles
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job ends its commands
     status = exit_status_of(sys.argv[1:])
+    if _is_hook(sys.argv[1:]):  # its answer is flushed, and an agent is waiting while Python tidies up
+        os._exit(status)
     gc.freeze()  # or Python would look through every object for cycles on its way out
     sys.exit(status)
 
@@ -26,8 +29,6 @@ def exit_status_of(arguments: list[str]) -> int:
         _complain(str(error))
         return error.exit_status
     except OSError as error:
-        import os
-
         place = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | bytes) else ""
         _complain(f"{place}{error.strerror or error}")
         return EXIT_WRONG_INPUT
@@ -41,8 +42,12 @@ def exit_status_of(arguments: list[str]) -> int:
         return EXIT_FAULT
 
 
+def _is_hook(arguments: list[str]) -> bool:
+    return arguments[:2] == ["hook", "claude"] and "--help" not in arguments
+
+
 def _dispatch(arguments: list[str]) -> int:
-    if arguments[:2] == ["hook", "claude"] and "--help" not in arguments:
+    if _is_hook(arguments):
         # It runs before every edit, and loading click would take half the time that it may use.
         from adr_ledger.agents.claude_hook import respond
 
@@ -57,7 +62,6 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 def _report_fault(error: BaseException) -> None:
-    import os
     import traceback
 
     if os.environ.get("ADR_DEBUG"):

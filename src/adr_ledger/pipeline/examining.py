@@ -70,7 +70,9 @@ def run_prepared(prepared: Prepared, context: Context) -> Outcome:
 def examine(
     constraint: Constraint, spec: Spec, scope: Scope, context: Context, only: Sequence[str] | None = None
 ) -> Outcome:
-    return run_prepared(prepare(constraint, spec, scope, context, only), context)
+    prepared = prepare(constraint, spec, scope, context, only)
+    context.scanner.prefetch(check_type(spec).plan(prepared.job))
+    return run_prepared(prepared, context)
 
 
 def try_edits(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.facts import FactStore
+from adr_ledger.checks.languages.python_head import have_equal_imports
 from adr_ledger.checks.registry import check_type
 from adr_ledger.checks.scanner import Scanner
 from adr_ledger.formats.text import decode, is_binary
@@ -131,7 +132,7 @@ def _examine_alone(gates: Sequence[_Gate], context: Context, path: str) -> list[
         key = repr(scope) if scope.where or scope.unless else scope
         if (shared := by_scope.get(key)) is None:
             shared = by_scope[key] = prepare(constraint, spec, scope, context, [path])
-        prepared.append(shared._replace(job=Job(constraint, spec, shared.job.paths)))
+        prepared.append(Prepared(Job(constraint, spec, shared.job.paths), *shared[1:]))
     context.scanner.prefetch(r for each in prepared for r in check_type(each.job.spec).plan(each.job))
     return [run_prepared(each, context) for each in prepared]
 
@@ -144,9 +145,14 @@ def _adds_nothing(
     essence = check_type(spec).essence
     if essence is None or gate.scope.where or gate.scope.unless:
         return False
-    if not is_new and essence(spec, path, before) == essence(spec, path, after):
-        return True
-    if spec["type"] not in MODULE_CHECKS or not path.endswith(".py"):
+    is_python = spec["type"] in MODULE_CHECKS and path.endswith(".py")
+    if proposal.old is not None:
+        old = decode(proposal.old)
+        if is_python and not is_binary(old) and have_equal_imports(old, decode(proposal.new)):
+            return True
+        if essence(spec, path, before) == essence(spec, path, after):
+            return True
+    if not is_python:
         return False
     from adr_ledger.checks.languages.python_edits import adds_nothing
 

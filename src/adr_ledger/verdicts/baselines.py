@@ -5,13 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.model.errors import LedgerError, Problem
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import BASELINES_FOLDER
-from adr_ledger.model.moves import Moves
 from adr_ledger.model.outcome import Finding
+
+if TYPE_CHECKING:
+    from adr_ledger.model.moves import Moves
 
 Entry = tuple[str, str]  # a path, and the digest of a match
 Baseline = Counter[Entry]
@@ -42,7 +45,7 @@ def beyond(findings: Iterable[Finding], known: Baseline) -> list[Finding]:
     return new
 
 
-def followed(baseline: Baseline, moves: Moves, edges: Iterable[Finding] = ()) -> Baseline:
+def followed(baseline: Baseline, moves: "Moves", edges: Iterable[Finding] = ()) -> Baseline:
     """The entries under their new names. A digest cannot be renamed, so an import's needs today's finding."""
     renamed = {entry_of(f._replace(match=moves.inverse.module(f.match))): entry_of(f) for f in edges}
     carried = Baseline()

@@ -1,5 +1,6 @@
 """A ledger's pattern or rule as the configuration that ast-grep takes."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -64,9 +65,7 @@ def _quotings(text: str, dialect: str) -> list[str]:
 
 def compiled(declared: str | Rule, dialect: str) -> Rule:
     """Each pattern is put in its context. Raises RuntimeError for a selector that the dialect lacks."""
-    from copy import deepcopy
-
-    config = deepcopy(as_config(declared))
+    config: Rule = json.loads(json.dumps(as_config(declared)))  # a copy
     for _, rule in list(rules_in(config)):
         if "pattern" in rule:
             given = pattern_object(rule.pop("pattern"))

@@ -10,6 +10,10 @@ from adr_ledger.checks.syntax import is_syntax_error, parse, span
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
+else:
+    SgNode = (
+        Any  # a quoted type in a NamedTuple starts Python's compiler, which the edit hook has no time for
+    )
 
 METAVARIABLE = r"\${1,3}[A-Z_][A-Z_0-9]*|\$\$\$"
 _DOLLARS = re.compile(r"\$+(?=[A-Z_])|(?<!\$)\$\$\$(?!\$)")
@@ -20,7 +24,7 @@ class Reading(NamedTuple):
     """One way to parse a pattern."""
 
     pattern: dict[str, Any]  # ast-grep's pattern object
-    node: "SgNode"
+    node: SgNode
 
 
 @lru_cache(maxsize=4096)
@@ -71,12 +75,12 @@ def _cpp_function(text: str) -> tuple[Reading, ...]:
     return (Reading({"context": head[1], "selector": node.kind()}, node),)
 
 
-def literal_leaves(node: "SgNode", dialect: str) -> Iterator["SgNode"]:
+def literal_leaves(node: SgNode, dialect: str) -> Iterator[SgNode]:
     """The tokens of a pattern that are not metavariables."""
     return (each for each in _literal_nodes(node, dialect) if each.is_leaf())
 
 
-def _literal_nodes(node: "SgNode", dialect: str) -> Iterator["SgNode"]:
+def _literal_nodes(node: SgNode, dialect: str) -> Iterator[SgNode]:
     metavariable = re.compile(METAVARIABLE.replace(r"\$", re.escape(GRAMMARS[dialect].sigil)))
     pending = [node]
     while pending:
@@ -90,7 +94,7 @@ def _as_parsed(text: str, dialect: str) -> str:
     return _DOLLARS.sub(lambda dollars: GRAMMARS[dialect].sigil * len(dollars[0]), text)
 
 
-def _is_sound(node: "SgNode", dialect: str) -> bool:
+def _is_sound(node: SgNode, dialect: str) -> bool:
     """ast-grep leaves a missing `;` out of a pattern, and takes `$$$` even where no name may stand."""
     any_number = GRAMMARS[dialect].sigil * 3
     skipped = node.find_all(kind="ERROR")
@@ -99,7 +103,7 @@ def _is_sound(node: "SgNode", dialect: str) -> bool:
     return not any(is_syntax_error(each) and each.kind() != ";" for each in _literal_nodes(node, dialect))
 
 
-def _takes_a_body_for_a_value(node: "SgNode") -> bool:
+def _takes_a_body_for_a_value(node: SgNode) -> bool:
     """C++ and Zig would rather read the body of `f() { $$$ }` as a list of values."""
     before = (each.prev() for each in node.find_all(regex=r"^\{") if each.kind() == "initializer_list")
     return any(each and each.kind() in ("function_declarator", "function_signature") for each in before)
@@ -121,7 +125,7 @@ def _read_in(context: str, text: str, dialect: str) -> Reading | None:
     return None
 
 
-def _spelling(root: "SgNode", start: int, text: str) -> list["SgNode"]:
+def _spelling(root: SgNode, start: int, text: str) -> list[SgNode]:
     """The named nodes below the root that are exactly this text, outermost first."""
     found, node, end = [], root, start + len(text)
     while holders := [c for c in node.children() if span(c)[0] <= start and end <= span(c)[1]]:
@@ -131,5 +135,5 @@ def _spelling(root: "SgNode", start: int, text: str) -> list["SgNode"]:
     return found
 
 
-def _shape(node: "SgNode") -> tuple[str, ...]:
+def _shape(node: SgNode) -> tuple[str, ...]:
     return tuple(each.kind() for each in node.find_all(regex=""))

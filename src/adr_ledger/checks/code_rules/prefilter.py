@@ -23,9 +23,7 @@ _WORD_END = r"(?:\W|$)"
 # In Python only white space, a line continuation or a comment can part a name from its arguments.
 _THEN_ARGUMENTS = r"(?:[^!-~]|\\)*[(#]"
 # A `regex` of literals and `\s` alone means the same to RE2, and a node's text is part of the file's.
-_PLAIN_REGEX = re.compile(
-    r"""\^?((?:[\w :=,'"<>@#%&/!;-]|\\[.()\[\]{}*+?|$^]|\\s[*+]?){1,200})\$?""", re.ASCII
-)
+_PLAIN_REGEX = r"""(?a)\^?((?:[\w :=,'"<>@#%&/!;-]|\\[.()\[\]{}*+?|$^]|\\s[*+]?){1,200})\$?"""
 
 
 class Need(NamedTuple):
@@ -58,7 +56,7 @@ def need_of(declared: str | Rule, dialect: str) -> Need:
             parts.append(Need(False, tuple(map(of_rule, rule["any"]))))
         if "pattern" in rule:
             parts.append(_of_pattern(pattern_object(rule["pattern"]), dialect))
-        if plain := _PLAIN_REGEX.fullmatch(rule.get("regex", "")):
+        if plain := re.fullmatch(_PLAIN_REGEX, rule.get("regex", "")):
             parts.append(Need(True, (re.sub(r"\\.", _widened, plain[1]),)))
         if name := rule.get("matches"):
             if name not in utils:

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from adr_ledger.checks.languages.python_head import end_of_imports
 from adr_ledger.checks.languages.python_strings import blanked
 from adr_ledger.checks.languages.statements import LAZY, TYPE_ONLY, Place, Scan
 from adr_ledger.checks.probes import Source
@@ -15,7 +16,6 @@ from adr_ledger.checks.probes import Source
 # Its place, its kinds, the module with any leading dots, and the names after `from MODULE import`.
 Statement = tuple[Place, int, str, tuple[str, ...]]
 
-_PAST_IMPORTS = re.compile(r"\n[ \t]*(?:def|class|async)\b")  # no import statement reaches past this
 _STATEMENT = re.compile(r"(?:^|[;:])\s*+((lazy\s++)?(?:from\b([^;:]*?))?\bimport\b([^;]*))")
 _STARTS_IMPORT = re.compile(r"\s*+(?:from\b[\w. ]+\bimport\b|import\s)")
 _BLOCK = re.compile(r"(?:(def|async\s+def)|(if|elif)|(else))\b")
@@ -27,10 +27,9 @@ _ROUND = bytes.maketrans(b"[]{}", b"()()")
 
 def scan(source: Source, dialect: str) -> Scan:
     text = source.text.replace("\r", "\n")
-    if (last := text.rfind("import")) < 0:
+    if not (end := end_of_imports(text)):
         return (), None, False
-    past = _PAST_IMPORTS.search(text, last)
-    code, is_partial = blanked(text, past.start() if past else len(text))
+    code, is_partial = blanked(text, end)
     statements: list[Statement] = []
     line, counted = 1, 0
     for start, logical, kinds, is_whole in _lines_with_import(code):
