@@ -18,7 +18,7 @@ Facts = tuple[int, int | None, frozenset[str], dict[str, Any]]
 Learned = tuple[str, Facts | None] | tuple[None, str]
 
 LARGE_BINARY = "large binary"
-_SECONDS_TO_SAVE_ONE = 2e-6
+_SECONDS_TO_SAVE_ONE = 4e-6
 _SLACK = 500  # entries kept beyond twice those in use, so that a change of branch finds its own
 
 
