@@ -85,4 +85,4 @@
     lazy:
       means: An import waits until it is needed.
       measure: {type: text, count: '^ +(from \S+ )?import '}
-  reference: {plain: 2613, lazy: 149}
+  reference: {plain: 2682, lazy: 153}

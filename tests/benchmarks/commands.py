@@ -17,7 +17,7 @@ RECORDS = 200
 
 
 def _hook(project, event, **fields):
-    payload = {"hook_event_name": event, "session_id": "bench", "cwd": str(project.root), **fields}
+    payload = {"hook_event_name": event, "session_id": project.name, "cwd": str(project.root), **fields}
     return project.step(ADR_BIN / "adr-ledger", "hook", "claude", stdin=json.dumps(payload))
 
 
