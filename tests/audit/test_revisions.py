@@ -33,6 +33,17 @@ def test_the_index_is_judged_and_not_the_work_tree(repo):
     assert observed(signed_run(repo, "--staged"))["dirty"]
 
 
+def test_a_file_that_is_only_intended_is_not_staged(repo):
+    repo.write({"src/a.py": ""}).constraints(
+        {"scope": "src", "check": {"type": "files", "forbid": "**/*.pem"}}
+    )
+    repo.commit()
+    repo.write({"src/key.pem": "k"}).git("add", "-N", "src/key.pem")
+    assert repo.validate("--staged").places() == []
+    repo.git("add", "src/key.pem")
+    assert repo.validate("--staged").places() == ["src/key.pem"]
+
+
 def test_the_index_before_the_first_commit(repo):
     repo.write({"src/a.py": "TODO"}).constraints(NO_TODO).git("add", "-A")
     assert repo.validate("--staged").places() == ["src/a.py:1"]

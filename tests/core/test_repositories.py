@@ -27,6 +27,17 @@ def test_a_ledger_in_a_subfolder_obeys_ignore_files_above_it(repo):
     assert repo.write({"elsewhere": ""}) and app.validate().json["dirty"] is False
 
 
+@pytest.mark.parametrize(
+    "marks", [["skip-worktree"], ["assume-unchanged"], ["skip-worktree", "assume-unchanged"]]
+)
+def test_an_edit_that_git_was_told_to_overlook_is_dirty(repo, marks):
+    repo.write({"src/a": "TODO"}).constraints(NO_TODO).commit()
+    for mark in marks:
+        repo.git("update-index", f"--{mark}", "src/a")
+    assert repo.validate().json["dirty"] is False
+    assert repo.write({"src/a": "mended on disk only"}).validate().json["dirty"] is True
+
+
 def test_links_submodules_and_pipes_are_listed_and_never_followed(repo, tmp_path):
     outside = Sandbox(tmp_path / "outside", decision=False).write({"secret": "TODO"})
     outside.commit()

@@ -1,10 +1,14 @@
 """What git says of a work tree."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from adr_ledger.formats.text import path_bytes
 from adr_ledger.system import git
+
+_PATHS_IN_A_COMMAND = 100
 
 
 class Listing(NamedTuple):
@@ -24,7 +28,7 @@ def ask_for_listing(root: str, *, with_edits: bool) -> Callable[[], Listing]:
     # Only the repository's own .gitignore files count: a user's global one would differ from CI's.
     options = ["--others", "--exclude-per-directory=.gitignore", "--deleted", *["--modified"] * with_edits]
     on_disk = git.start(root, "ls-files", "-zt", *options, env={"LC_ALL": "C"})
-    in_index = git.start(root, "ls-files", "-zt", "--stage")
+    in_index = git.start(root, "ls-files", "-zv", "--stage")
 
     def answer() -> Listing:
         staged, causes = _tracked(git.finish(in_index))
@@ -51,10 +55,25 @@ def _tracked(output: bytes) -> tuple[dict[str, str], dict[str, str]]:
     staged = {record[width + 1 :]: record for record in git.records(output)}
     causes = {}
     # These are rare, and not worth a second walk otherwise.
-    if output.startswith(b"S") or b"\0S" in output or b" 160000 " in output:
-        causes = {path: "not checked out" for path, entry in staged.items() if entry[0] == "S"}
+    if output[:1] in (b"S", b"s") or b"\0S" in output or b"\0s" in output or b" 160000 " in output:
+        causes = {path: "not checked out" for path, entry in staged.items() if entry[0] in "Ss"}
         causes |= {path: "submodule" for path, entry in staged.items() if entry.startswith("160000", 2)}
     return staged, causes
+
+
+def has_hidden_edits(root: str, staged: dict[str, str]) -> bool:
+    """Git says nothing of edits to a file that is marked skip-worktree or assume-unchanged."""
+    marked = [path for path, entry in staged.items() if entry[0] in "Ssh"]
+    present = [path for path in marked if os.path.isfile(os.path.join(os.fsencode(root), path_bytes(path)))]
+    for start in range(0, len(present), _PATHS_IN_A_COMMAND):
+        paths = present[start : start + _PATHS_IN_A_COMMAND]
+        try:
+            on_disk = git.run(root, "hash-object", "--", *paths).decode().split()
+        except git.GitError:  # it cannot be read, so it is not known to be the same
+            return True
+        if on_disk != [staged[path].split()[2] for path in paths]:
+            return True
+    return False
 
 
 def checked_out_with_crlf(root: str, pathspec: str) -> frozenset[str]:

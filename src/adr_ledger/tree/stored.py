@@ -104,4 +104,10 @@ def index_tree(root: str) -> StoredTree:
         if stage != "0":
             raise AdrError(f"{path} has a merge conflict; resolve it before judging the staged files")
         entries[path] = (mode, object_id)
+    # `git add -N` leaves an empty entry, which no commit will have.
+    intended = git.run(
+        root, "diff-files", "-z", "--name-only", "--relative", "--diff-filter=A", "--no-renames"
+    )
+    for path in git.records(intended):
+        entries.pop(path, None)
     return StoredTree(root, entries, None)
