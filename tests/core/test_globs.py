@@ -56,12 +56,27 @@ def test_what_a_glob_matches(glob, matching, others):
         "{a,b",
         "*.{pem}",
         "*.pem, *.key",
+        "*.pem, id_rsa",
+        "*.pem *.key",
+        "*.(pem|key)",
         "{a,b}" * 11,
     ],
 )
 def test_globs_that_are_refused(glob):
     with pytest.raises(ValueError, match=r"glob|`"):
         globs.parse(glob)
+
+
+@pytest.mark.parametrize(
+    ("glob", "path"), [("Notes *.{md, txt}", "Notes 1.txt"), ("app/(shop)/*.tsx", "app/(shop)/a.tsx")]
+)
+def test_spaces_and_brackets_can_be_meant(glob, path):
+    assert globs.matcher((glob,))(path)
+
+
+def test_several_forbidden_names_in_one_text_are_refused(repo):
+    done = repo.judge({"scope": "**", "check": {"type": "files", "forbid": ".env, id_rsa"}}, {".env": ""})
+    assert (done.exit, "several globs go in a list" in done.err) == (2, True)
 
 
 def test_a_glob_cannot_backtrack_for_ever():

@@ -99,6 +99,9 @@ def _companions(template: str, path: str) -> list[str]:
 
 
 def _vet(spec: Spec) -> Iterator[Flaw]:
+    for index, written in enumerate(spec["forbid"]):
+        if any(", " in glob.text for glob in globs.parse(written)):
+            yield ("forbid", index), f"`{written}`: several globs go in a list; `?` matches a comma in a name"
     known = ", ".join(f"{{{name}}}" for name in _PLACEHOLDERS)
     for index, template in enumerate(spec["companion"]):
         place = ("companion", index)
