@@ -52,3 +52,12 @@ def test_sparing_the_second_parse_loses_no_match(data, dialect):
     assert {a: hits for a, (hits, _) in spared.items() if hits} == {
         a: hits for a, (hits, _) in unspared.items() if hits
     }
+
+
+@pytest.mark.parametrize(
+    ("language", "name", "text"),
+    [("javascript", "a.js", "eval /* c */ (x);\n"), ("python", "a.py", "(eval  # c\n (x))\n")],
+)
+def test_a_comment_before_the_arguments_hides_no_call(repo, language, name, text):
+    check = {"type": "code", "language": language, "forbid": "eval($$$)"}
+    assert repo.judge({"scope": "src", "check": check}, {f"src/{name}": text}).places() == [f"src/{name}:1"]

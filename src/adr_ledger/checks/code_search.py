@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 # The hits, or None if ast-grep failed; and whether the file has a syntax error.
 Answer = tuple[list[Hit] | None, bool]
 
-_ANY_CALL = re.compile(r"\w+!?\(\$\$\$\w*\)")
 # A call whose arguments can spell out no block: no brace, arrow, bar, colon, line break or `do`.
 _FLAT_CALL = re.compile(r"""(?!.*\b(?:do|end)\b)[\w$. ]+\([\w$.,() =%'"*+-]*\)""")
 _FEW_NODES = 200  # asking each node compiles the rule again, so beyond this a walk is quicker
@@ -41,7 +40,7 @@ class Search:
             self.need = NOTHING
 
         # Without its comments a file has more matches, unless `not` can see them or there is no pattern.
-        is_plain = isinstance(self.declared, str) and not _ANY_CALL.fullmatch(self.declared)
+        is_plain = isinstance(self.declared, str)
         self.minds_comments = is_plain or ('"pattern"' in argument and '"not"' not in argument)
         self.is_flat = is_plain and _FLAT_CALL.fullmatch(self.declared) is not None
 
