@@ -97,6 +97,17 @@ def test_tests_of_a_value(repo, test, value, passes):
         ("query: $.Project.PropertyGroup.Strict; equals: true", "x.csproj", CSPROJ, [5]),
         ("query: $..PropertyGroup.Strict.@Condition; absent: true", "x.csproj", CSPROJ, [5]),
         ("query: $.a.b; equals: 1", "x.yaml", "a: {b: 1}\n---\na: {}\n", [3]),
+        ("query: $..PropertyGroup[?@.Strict=='false']; absent: true", "x.csproj", CSPROJ, [4]),
+        ("query: $..PropertyGroup[?@.Strict==true]; absent: true", "x.csproj", CSPROJ, [3]),
+        ("query: $..PropertyGroup[?@.Strict!=true]; absent: true", "x.csproj", CSPROJ, [4]),
+        ("query: $..PropertyGroup[?search(@.Strict,'^f')]; absent: true", "x.csproj", CSPROJ, [4]),
+        ("query: $..PropertyGroup[?@.Strict[0].@Condition]; absent: true", "x.csproj", CSPROJ, [4]),
+        ("query: $.Project.Ref[?@.@Version==3]; absent: true", "x.csproj", CSPROJ, [7]),
+        ("query: $.Project.Ref[?@.@Version<10]; absent: true", "x.csproj", CSPROJ, [7]),
+        ("query: $.Project.Ref[?@.@Version>10]; absent: true", "x.csproj", CSPROJ, []),
+        ("query: $.a; matches: '^.{0,3}$'", "x.json", '{"a": "four"}', [1]),
+        ("query: $.a; matches: '^[^A-Z]*$'", "x.json", '{"a": "Four"}', [1]),
+        ("query: $.a; not_matches: '\\r'", "x.json", '{"a": "b\\r\\n"}', [1]),
         ("query: $.a[*].b; equals: 1", "x.yaml", "a: [{b: 1}]\n---\nkind: Service\n", []),
         ("query: $.a; not_matches: '^0777$'", "x.yaml", "a: 0777\n", [1]),
         ("query: $.a; matches: '^1.20$'; equals: 1.2", "x.toml", "a = 1.20\n", []),
@@ -205,6 +216,7 @@ def test_a_schema_may_refer_to_project_files(repo, identity):
         '{"$ref": "https://example.invalid/s.json"}',
         '{"$ref": "../outside.json"}',
         '{"$ref": "#"}',
+        '{"$ref": "//[x"}',
         '{"type": "nonsense"}',
         '{"$ref": "#/x", "x": {"type": "strng"}}',
         '{"title": "x", "$ref": "#/title"}',
@@ -220,6 +232,12 @@ def test_a_schema_that_cannot_be_applied_is_no_evidence(repo, schema, monkeypatc
     )
 
 
+@pytest.mark.parametrize("test", ["@.Strict.@Condition", "@['Strict']['@Condition']=='x'", "@.A[0].B.C"])
+def test_an_xml_filter_that_could_never_hold_is_no_evidence(repo, test):
+    result = check(repo, f"query: $..PropertyGroup[?{test}]; absent: true", "x.csproj", CSPROJ).result()
+    assert (result["verdict"], "needs an index" in result["reason"]) == ("unevaluable", True)
+
+
 @pytest.mark.parametrize(
     ("keys", "said"),
     [
@@ -231,6 +249,8 @@ def test_a_schema_that_cannot_be_applied_is_no_evidence(repo, schema, monkeypatc
         ("query: $.a; one_of: []", "is empty"),
         ("query: $.a; equals:", "is empty"),
         ("query: $.a; matches: '.*'", "could never fail"),
+        ("query: $.a; matches: '^.*$'", "could never fail"),
+        ("query: $.a; matches: '^[a-z]*'", "could never fail"),
     ],
 )
 def test_a_data_check_that_makes_no_sense_is_refused(repo, keys, said):

@@ -4,7 +4,7 @@ import json
 import posixpath
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.checks.probes import probe
@@ -129,7 +129,7 @@ def _local_references(path: str, value: Any) -> Iterator[str]:
     for child in children:
         yield from _local_references(path, child)
     reference = value.get("$ref") if isinstance(value, dict) else None
-    if isinstance(reference, str) and ":" not in reference and (name := urlsplit(reference).path):
+    if isinstance(reference, str) and ":" not in reference and (name := reference.partition("#")[0]):
         yield posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(name)))
 
 
@@ -146,7 +146,7 @@ def _vet(spec: Spec) -> Iterator[Flaw]:
             yield place, flaw
     for key in ("matches", "not_matches"):
         for index, pattern in enumerate(spec[key]):
-            if flaw := flaw_in(pattern, must_be_able_to_miss=key == "matches"):
+            if flaw := flaw_in(pattern, must_be_able_to_miss=key == "matches", may_hold_cr=True):
                 yield (key, index), flaw
     for key in ("min", "max"):
         if spec[key] is not None and number_in(spec[key]) is None:

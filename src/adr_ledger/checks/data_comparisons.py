@@ -30,7 +30,7 @@ def complaints(question: Spec, value: Any) -> Iterator[str]:
         )
     if question["matches"] and not list(_leaves(value)):
         yield f"is {shown(value)}, which has nothing to match"
-    for each in _elements(value) if untyped else [value]:
+    for each in xml_texts(value) if untyped else [value]:
         yield from (f"is {shown(each)}, {said}" for said in _comparisons(question, each, untyped))
 
 
@@ -70,7 +70,7 @@ def _is_number(value: Any) -> bool:
 
 def as_expected(selected: list[Any], format_name: str) -> list[Any]:
     """Values from another file, in the form that `equals` has."""
-    values = [each for value in selected for each in _elements(value)] if format_name == "xml" else selected
+    values = [each for value in selected for each in xml_texts(value)] if format_name == "xml" else selected
     return [{NUMBER: value.spelling} if hasattr(value, "spelling") else value for value in values]
 
 
@@ -109,7 +109,7 @@ def _equal(value: Any, wanted: Any, untyped: bool) -> bool:
 
 def _contains(value: Any, wanted: Any, untyped: bool) -> bool:
     if isinstance(value, list):
-        return any(_equal(item, wanted, untyped) for item in (_elements(value) if untyped else value))
+        return any(_equal(item, wanted, untyped) for item in (xml_texts(value) if untyped else value))
     if isinstance(wanted, dict) and not _is_number_as_typed(wanted):
         return isinstance(value, dict) and all(
             k in value and _equal(value[k], w, untyped) for k, w in wanted.items()
@@ -117,7 +117,7 @@ def _contains(value: Any, wanted: Any, untyped: bool) -> bool:
     return isinstance(value, dict | str) and (wanted if isinstance(wanted, str) else shown(wanted)) in value
 
 
-def _elements(value: Any) -> list[Any]:
+def xml_texts(value: Any) -> list[Any]:
     """In XML, the text of each element of a name."""
     items = value if isinstance(value, list) else [value]
     return [item.get("#text", item) if isinstance(item, dict) else item for item in items]

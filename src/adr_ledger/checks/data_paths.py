@@ -11,11 +11,14 @@ from jsonpath.function_extensions import ExpressionType, FilterFunction
 from jsonpath.segments import JSONPathChildSegment
 from jsonpath.selectors import IndexSelector, NameSelector
 
+from adr_ledger.checks.data_comparisons import number_in, xml_texts
 from adr_ledger.checks.patterns import matches_value
 from adr_ledger.formats.documents import MAX_DEPTH
 
 # People write `$.a.@Version` and `$.jobs.unit-tests`; the grammar wants such names in brackets.
 _DOTTED_NAME = r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|(\.\.?)([@#$]?[^\W\d][\w-]*)(?!\w*\()"""
+# `@['Group']['Name']`, in a filter: the elements of a name are a list, in which no name is ever found.
+_NAME_IN_ELEMENTS = r"""@(?:\[[^\]]+\])*\[['"][^@#'"][^'"]*['"]\]\[['"]"""
 
 
 class _Regex(FilterFunction):
@@ -24,16 +27,47 @@ class _Regex(FilterFunction):
     arg_types = [ExpressionType.VALUE, ExpressionType.VALUE]
     return_type = ExpressionType.LOGICAL
 
-    def __init__(self, template: str) -> None:
-        self.template = template
+    def __init__(self, template: str, *, is_xml: bool) -> None:
+        self.template, self.is_xml = template, is_xml
 
     def __call__(self, text: object, pattern: object) -> bool:
-        return isinstance(text, str) and matches_value(self.template.format(pattern), text)
+        texts = _texts(text) if self.is_xml else [text]
+        return any(isinstance(t, str) and matches_value(self.template.format(pattern), t) for t in texts)
 
 
-_ENVIRONMENT = JSONPathEnvironment()
-_ENVIRONMENT.max_recursion_depth = 2 * MAX_DEPTH + 2
-_ENVIRONMENT.function_extensions |= {"match": _Regex("^(?:{})$"), "search": _Regex("{}")}
+class _Environment(JSONPathEnvironment):
+    max_recursion_depth = 2 * MAX_DEPTH + 2
+
+    def setup_function_extensions(self) -> None:
+        super().setup_function_extensions()
+        for name, template in (("match", "^(?:{})$"), ("search", "{}")):
+            self.function_extensions[name] = _Regex(template, is_xml=isinstance(self, _XmlEnvironment))
+
+
+class _XmlEnvironment(_Environment):
+    def compare(self, left: object, operator: str, right: object) -> bool:
+        """A child is a list of elements and a value is text, so a filter asks whether any of them fits."""
+        if operator == "!=":
+            return not self.compare(left, "==", right)
+        if operator not in ("==", "<", "<=", ">", ">="):
+            return super().compare(left, operator, right)
+        pairs = [(a, b) for a in _texts(left) for b in _texts(right)]
+        compare = super().compare
+        return any(compare(_as_kind_of(a, b), operator, _as_kind_of(b, a)) for a, b in pairs)
+
+
+def _texts(value: object) -> list[Any]:
+    return xml_texts(value) if type(value) in (list, dict) else [value]
+
+
+def _as_kind_of(value: object, other: object) -> object:
+    if isinstance(value, str) and isinstance(other, bool):
+        return {"true": True, "false": False}.get(value.lower(), value)
+    number = number_in(value) if isinstance(value, str) and isinstance(other, int | float) else None
+    return value if number is None else number
+
+
+_ENVIRONMENT, _XML_ENVIRONMENT = _Environment(), _XmlEnvironment()
 
 
 class Query(NamedTuple):
@@ -55,11 +89,14 @@ def flaw_in_query(query: str) -> str | None:
 
 
 @lru_cache(maxsize=1024)
-def compiled(query: str) -> Query:
+def compiled(query: str, format_name: str = "json") -> Query:
     def bracketed(found: re.Match[str]) -> str:
         return found[1] or f"{'..' if found[2] == '..' else ''}['{found[3]}']"
 
-    whole = _ENVIRONMENT.compile(re.sub(_DOTTED_NAME, bracketed, query))
+    query = re.sub(_DOTTED_NAME, bracketed, query)
+    if format_name == "xml" and re.search(_NAME_IN_ELEMENTS, query):
+        raise ValueError("in XML, a filter needs an index after an element's name, as in `@.Group[0].Name`")
+    whole = (_XML_ENVIRONMENT if format_name == "xml" else _ENVIRONMENT).compile(query)
     if not isinstance(whole, JSONPath):
         raise ValueError("write one query for each constraint")
     wild = (
@@ -88,7 +125,7 @@ def follow(segments: Iterable[Any], start: JSONPathMatch, format_name: str) -> l
 
 
 def selected_values(query: str, document: Any, format_name: str) -> list[Any]:
-    head, rest = compiled(query)
+    head, rest = compiled(query, format_name)
     return [node.obj for node in follow([*head, *rest], top_of(document), format_name)]
 
 

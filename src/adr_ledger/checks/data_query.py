@@ -50,8 +50,8 @@ def _answer(question: Spec, source: Source) -> Answer:
 
 
 def _wrong_in(question: Spec, documents: list[Any]) -> Iterator[Found]:
-    query = question["count"] or question["query"]
-    path, format_name = compiled(query or "$"), question["format"]
+    query, format_name = question["count"] or question["query"], question["format"]
+    path = compiled(query or "$", format_name)
     selected, lacking = list[tuple[Place, Any]](), list[Place]()
     for index, document in enumerate(documents if query else documents or [None]):
         for element in follow(path.head, top_of(document), format_name):

@@ -60,7 +60,7 @@ def names_a_line_break(pattern: str) -> bool:
     return False
 
 
-def flaw_in(pattern: str, *, must_be_able_to_miss: bool = False) -> str | None:
+def flaw_in(pattern: str, *, must_be_able_to_miss: bool = False, may_hold_cr: bool = False) -> str | None:
     """Why a pattern could not do what its author meant, if there is such a reason."""
     if len(pattern) > MAX_PATTERN_LENGTH:
         return f"a pattern can be at most {MAX_PATTERN_LENGTH:,} characters long"
@@ -75,19 +75,27 @@ def flaw_in(pattern: str, *, must_be_able_to_miss: bool = False) -> str | None:
         unsupported = re.search(r"\(\?<?[=!]|\\[1-9]", pattern)
         hint = "; RE2 has no look-around or back-references: try `unless` in the scope" * bool(unsupported)
         return f"`{pattern}` is not an RE2 expression: {said}{hint}"
-    if must_be_able_to_miss and all(matches(pattern, text) for text in ("", "x", "\u2603 1")):
+    tokens = _tokens(pattern)
+    if must_be_able_to_miss and _always_matches(pattern, set(tokens)):
         return f"`{pattern}` matches any text, so it could never fail"
-    return _never_matches(_tokens(pattern))
+    return _never_matches(tokens, may_hold_cr)
 
 
-def _never_matches(tokens: list[str]) -> str | None:
+def _always_matches(pattern: str, tokens: set[str]) -> bool:
+    """What matches the empty text does so at one end of any other, unless it is tied to both."""
+    is_tied = (tokens & {"^", r"\A"} and tokens & {"$", r"\z"}) or r"\B" in tokens
+    return pattern == "^.*$" or (not is_tied and matches(pattern, ""))
+
+
+def _never_matches(tokens: list[str], may_hold_cr: bool) -> str | None:
     if re.fullmatch(r"(?:0-9|a-z|A-Z|a-f|A-F|[^\x00-\x7f]-[^\x00-\x7f])+_?", pattern := "".join(tokens)):
         return f"YAML reads `[{pattern}]` as a list of one text; put a class in quotes, or write `\\-`"
     for index, token in enumerate(tokens):
         before, after = "".join(tokens[index - 1 : index]), "".join(tokens[index + 1 : index + 2])
         if token == r"\b" and any(map(_is_foreign_letter, _beside(tokens, index))):
             return "RE2's `\\b` knows only ASCII letters; beside any other write `(^|\\PL)` or `(\\PL|$)`"
-        if token in (r"\r", "\r", r"[\r]") and after in ("", "+", r"\n", "\n", "$") and "|" not in tokens:
+        is_cr = token in (r"\r", "\r", r"[\r]") and not may_hold_cr
+        if is_cr and after in ("", "+", r"\n", "\n", "$") and "|" not in tokens:
             return "CRLF reads as LF, so `\\r` is never found before the end of a line"
         if token == "$" and re.fullmatch(r"[^|)(*+?$^.\n\[\\]|\\[^\w\n]|\\[wdS]", after):
             return f"`$` is the end of a line, so `${after}` never matches; write `\\$` for a dollar sign"
