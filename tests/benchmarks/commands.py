@@ -35,7 +35,8 @@ def _quick_cases(project):
         "for PATH": Case([project.adr("for", project.edited)]),
         "edit hook, let through": Case([_edit_hook(project, "total = 1\n")]),
         "edit hook, denied": Case([_edit_hook(project, "value = eval(text)\n")]),
-        "edit hook, an outside import added": Case([_edit_hook(project, "import colorsys\n")]),
+        "edit hook, a standard import added": Case([_edit_hook(project, "import colorsys\n")]),
+        "edit hook, a third-party import added": Case([_edit_hook(project, "import tabulate\n")]),
         "edit hook, an own import added": Case(
             [_edit_hook(project, f"import {project.layers[-1]} as own\n")]
         ),

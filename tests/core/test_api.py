@@ -35,4 +35,4 @@ def test_the_example_in_the_docs_runs(repo):
     (code,) = re.findall(r"(?s)```python\n(.*?)```", page)
     repo.write({"src/a": "TODO"}).constraints(NO_TODO)
     done = subprocess.run([sys.executable, "-c", code], cwd=repo.root, capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == ("c A rule.\nc src/a 1\nTrue\n", "")
+    assert (done.stdout, done.stderr) == ("c A rule.\nc src/a 1\n1\n", "")
