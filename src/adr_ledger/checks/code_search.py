@@ -13,6 +13,7 @@ from adr_ledger.checks.code_rules.comments import code_around, inner_comments
 from adr_ledger.checks.code_rules.compiling import Rule, compiled
 from adr_ledger.checks.code_rules.grammars import dialects_of
 from adr_ledger.checks.code_rules.prefilter import NOTHING, need_of
+from adr_ledger.checks.code_rules.python_pieces import pieces_that_matter
 from adr_ledger.checks.occurrences import MAX_HITS_IN_A_FILE, Hit
 from adr_ledger.checks.probes import Engine, Source
 from adr_ledger.checks.syntax import SUSPECT_NODES, is_syntax_error, parse, parsed, span, without
@@ -25,6 +26,10 @@ Answer = tuple[list[Hit] | None, bool]
 
 # A call whose arguments can spell out no block: no brace, arrow, bar, colon, line break or `do`.
 _FLAT_CALL = re.compile(r"""(?!.*\b(?:do|end)\b)[\w$. ]+\([\w$.,() =%'"*+-]*\)""")
+# A Python pattern that lies within one simple statement, and so has nothing to do with any other.
+_SIMPLE_STATEMENT = re.compile(
+    r"(?!\s*(?:@|(?:async|def|class|if|elif|else|for|while|with|try|except|finally|match|case)\b)).*"
+)
 _FEW_NODES = 200  # asking each node compiles the rule again, so beyond this a walk is quicker
 
 
@@ -43,6 +48,9 @@ class Search:
         is_plain = isinstance(self.declared, str)
         self.minds_comments = is_plain or ('"pattern"' in argument and '"not"' not in argument)
         self.is_flat = is_plain and _FLAT_CALL.fullmatch(self.declared) is not None
+        self.is_local = (
+            is_plain and self.dialect == "python" and bool(_SIMPLE_STATEMENT.fullmatch(self.declared))
+        )
 
     @cached_property
     def config(self) -> Rule:
@@ -65,7 +73,7 @@ def prepare(arguments: tuple[str, ...]) -> Engine:
     def search(source: Source) -> dict[str, Answer]:
         answers: dict[str, Answer] = {}
         for dialect, chosen in candidates(source.utf8).items():
-            answers |= answers_for(source, dialect, chosen, candidates)
+            answers |= _sparing_answers(source, dialect, chosen, candidates)
         return answers
 
     return search
@@ -103,6 +111,27 @@ def _sieve(searches: list[Search]) -> Sieve:
         return meeting(frozenset(indexes))
 
     return candidates
+
+
+def _sparing_answers(source: Source, dialect: str, searches: list[Search], sieve: Sieve) -> dict[str, Answer]:
+    """From the pieces of a file that could match, if they parse cleanly, and otherwise from all of it."""
+    local = {search for search in searches if search.is_local}
+    part = source
+    if len(local) == len(searches):
+        text = pieces_that_matter(
+            source.text, lambda piece: not local.isdisjoint(sieve(piece.encode()).get(dialect, ()))
+        )
+        part = source if text == source.text else Source(text.encode("utf-8-sig"))
+    answers = answers_for(part, dialect, searches, sieve)
+    if not local or not any(is_broken for _, is_broken in answers.values()):
+        return answers
+    if len(searches) == 1:
+        return answers if part is source else answers_for(source, dialect, searches, sieve)
+    # The error may be in a piece that only some need, and `partial` must not depend on a search's company.
+    answers = {each.argument: answers[each.argument] for each in searches if each not in local}
+    for search in local:
+        answers |= _sparing_answers(source, dialect, [search], sieve)
+    return answers
 
 
 def answers_for(

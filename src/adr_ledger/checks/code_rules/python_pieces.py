@@ -1,0 +1,51 @@
+"""A Python file without the definitions that cannot hold a match, since parsing is most of a search.
+
+`def` and `class` stand only at the start of a statement. So the text from one of them to the next, if it
+stays in its block, is a run of whole statements, and what is left without it parses as it did.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+
+from adr_ledger.checks.languages.python_strings import blanked
+
+MIN_LENGTH = 2000  # a shorter file is as quickly parsed whole
+# Deeper ones stay with what holds them, since each level is searched again.
+_DEFINITION = re.compile(r"\n([ \t]{0,16}+)(?:async[ \t]++def|def|class)[ \t]")
+# The end of a block: it must not be left empty, nor a decorator with nothing below it.
+_STAND_IN = "class _definitions_left_out: pass"
+
+
+def pieces_that_matter(text: str, may_match: Callable[[str], bool]) -> str:
+    """Everything that is kept stays on its line and in its column."""
+    if len(text) < MIN_LENGTH or "\r" in text:
+        return text
+    code, has_open_string = blanked(text, len(text))
+    if has_open_string:
+        return text
+    kept, done = list[str](), 0
+    for start, end, stand_in in _spare(code, lambda start, end: may_match(text[start:end])):
+        kept += text[done:start], stand_in, "\n" * text.count("\n", start, end)
+        done = end
+    return "".join([*kept, text[done:]])
+
+
+def _spare(code: str, may_match: Callable[[int, int], bool]) -> Iterator[tuple[int, int, str]]:
+    """Each span that can go, and what takes its place."""
+    cuts = [(0, ""), *((found.start(1), found[1]) for found in _DEFINITION.finditer(code)), (len(code), "")]
+    index = 0
+    while index < len(cuts) - 1:
+        (start, indent), after = cuts[index], index + 1
+        while len(cuts[after][1]) > len(indent):
+            after += 1
+        end, next_indent = cuts[after]
+        if may_match(start, end) or _leaves_its_block(code, start, end, indent):
+            index += 1
+        else:
+            yield start, end, indent + _STAND_IN if next_indent != indent or end == len(code) else ""
+            index = after
+
+
+def _leaves_its_block(code: str, start: int, end: int, indent: str) -> bool:
+    """As where an `else:` stands between two definitions."""
+    return bool(indent and re.compile(rf"\n(?!{indent}|[ \t]*+(?:\n|\Z))").search(code, start, end))
