@@ -13,7 +13,6 @@ from adr_ledger.checks.code_rules.comments import code_around, inner_comments
 from adr_ledger.checks.code_rules.compiling import Rule, compiled
 from adr_ledger.checks.code_rules.grammars import dialects_of
 from adr_ledger.checks.code_rules.prefilter import NOTHING, need_of
-from adr_ledger.checks.code_rules.python_pieces import pieces_that_matter
 from adr_ledger.checks.occurrences import MAX_HITS_IN_A_FILE, Hit
 from adr_ledger.checks.probes import Engine, Source
 from adr_ledger.checks.syntax import SUSPECT_NODES, is_syntax_error, parse, parsed, span, without
@@ -118,6 +117,8 @@ def _sparing_answers(source: Source, dialect: str, searches: list[Search], sieve
     local = {search for search in searches if search.is_local}
     part = source
     if len(local) == len(searches):
+        from adr_ledger.checks.code_rules.python_pieces import pieces_that_matter
+
         text = pieces_that_matter(
             source.text, lambda piece: not local.isdisjoint(sieve(piece.encode()).get(dialect, ()))
         )

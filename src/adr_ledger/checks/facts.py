@@ -62,6 +62,10 @@ class FactStore:
         self._stamps_used: dict[Stamp, str] = {}
         self.seconds_reading = 0.0  # since the last save
 
+    def load(self) -> None:
+        """Now, and not when it is first needed."""
+        _ = self._kept
+
     @cached_property
     def _kept(self) -> tuple[dict[Stamp, str], dict[str, Facts]]:
         return self.cache.load("facts") or ({}, {})

@@ -3,8 +3,9 @@
 from typing import Any
 
 from adr_ledger.formats.digests import address_of
+from adr_ledger.ledger.reading import adapter_for
 from adr_ledger.ledger.references import Entry
-from adr_ledger.ledger.schema.constraint import HardModel, TensionModel
+from adr_ledger.ledger.schema.constraint import ConstraintModel, HardModel, TensionModel
 from adr_ledger.ledger.schema.decision import DecisionModel
 from adr_ledger.ledger.schema.scope import ScopeModel
 
@@ -37,7 +38,7 @@ def plain_decision(entry: Entry, superseded_by: list[str]) -> dict[str, Any]:
 
 def plain_constraint(entry: Entry, decision: dict[str, Any]) -> dict[str, Any]:
     model: HardModel | TensionModel = entry.model
-    stated = model.model_dump(mode="json", exclude_defaults=True)
+    stated = _dumped(model, exclude_defaults=True)
     inputs, digest = {"decision": decision["digest"]}, address_of(stated)
     if stated.get("examples"):
         inputs["examples"] = address_of(stated["examples"])
@@ -53,24 +54,28 @@ def plain_constraint(entry: Entry, decision: dict[str, Any]) -> dict[str, Any]:
 
 def plain_rule(model: HardModel | TensionModel) -> dict[str, Any]:
     """All that follows from the constraint alone."""
-    return _rule(model, model.model_dump(mode="json", exclude_defaults=True))
+    return _rule(model, _dumped(model, exclude_defaults=True))
+
+
+def _dumped(model: HardModel | TensionModel, *, exclude_defaults: bool = False) -> dict[str, Any]:
+    # The model's own `model_dump` would build the schema of every check type a second time.
+    return dict(
+        adapter_for(ConstraintModel).dump_python(model, mode="json", exclude_defaults=exclude_defaults)
+    )
 
 
 def _rule(model: HardModel | TensionModel, stated: dict[str, Any]) -> dict[str, Any]:
-    plain = model.model_dump(mode="json")
+    plain = _dumped(model)
     plain["declaration"] = declaration = {key: stated[key] for key in _DECLARED if key in stated}
-    plain["scope"] = _scope(model.scope, declaration)
+    _settle_scope(model.scope, plain, declaration)
     if isinstance(model, TensionModel):
         for name, pole in model.poles.items():
-            plain["poles"][name]["scope"] = _scope(pole.scope, declaration["poles"][name])
+            _settle_scope(pole.scope, plain["poles"][name], declaration["poles"][name])
     return plain
 
 
-def _scope(model: ScopeModel | None, declared_in: dict[str, Any]) -> dict[str, Any] | None:
-    if model is None:
-        return None
-    declared_in["scope"]["include"] = list(model.include)  # a scope reads as nothing without it
-    conditions = {
-        key: [condition.measure() for condition in getattr(model, key)] for key in ("where", "unless")
-    }
-    return model.model_dump(mode="json") | conditions
+def _settle_scope(model: ScopeModel | None, plain: dict[str, Any], declared: dict[str, Any]) -> None:
+    if model is not None:
+        declared["scope"]["include"] = list(model.include)  # a scope reads as nothing without it
+        for key in ("where", "unless"):
+            plain["scope"][key] = [condition.measure() for condition in getattr(model, key)]

@@ -59,7 +59,7 @@ def validated(
     """The value as an instance of the schema, or None with its mistakes added to `problems`."""
     validation = validation or Validation()
     try:
-        return _adapter(schema).validate_python(value, context=validation)
+        return adapter_for(schema).validate_python(value, context=validation)
     except ValidationError as error:
         errors = error.errors()
     problems.extend(_explain(errors, value, path, validation))
@@ -83,7 +83,7 @@ def validated_file(schema: Any, path: str, text: str, called: str) -> Any:
 
 
 @cache
-def _adapter(schema: Any) -> TypeAdapter[Any]:
+def adapter_for(schema: Any) -> TypeAdapter[Any]:
     return TypeAdapter(schema)
 
 

@@ -53,6 +53,7 @@ def validate(
     if commands and holds_explicit_key:
         raise _key_would_meet(commands)
     context = project.context(changed=changed if opened else None, progress=progress)
+    project.store.load()  # while git is still listing the files
     own_folders = tuple(folder + "/" for folder in ledger.config.own_folders)
     paths = [path for path in project.tree.paths if not path.startswith(own_folders)]
     settled = position() if commands else None  # commands may write files
