@@ -105,6 +105,8 @@ def test_tests_of_a_value(repo, test, value, passes):
         ("query: $.Project.Ref[?@.@Version==3]; absent: true", "x.csproj", CSPROJ, [7]),
         ("query: $.Project.Ref[?@.@Version<10]; absent: true", "x.csproj", CSPROJ, [7]),
         ("query: $.Project.Ref[?@.@Version>10]; absent: true", "x.csproj", CSPROJ, []),
+        ("query: $[?@.a<>1]; absent: true", "x.json", '[{"a": 1},\n{"a": 2}]', [2]),
+        ("query: $.a; matches: '^(.*[^/])?$'", "x.json", '{"a": "b/"}', [1]),
         ("query: $.a; matches: '^.{0,3}$'", "x.json", '{"a": "four"}', [1]),
         ("query: $.a; matches: '^[^A-Z]*$'", "x.json", '{"a": "Four"}', [1]),
         ("query: $.a; not_matches: '\\r'", "x.json", '{"a": "b\\r\\n"}', [1]),
@@ -232,10 +234,40 @@ def test_a_schema_that_cannot_be_applied_is_no_evidence(repo, schema, monkeypatc
     )
 
 
-@pytest.mark.parametrize("test", ["@.Strict.@Condition", "@['Strict']['@Condition']=='x'", "@.A[0].B.C"])
-def test_an_xml_filter_that_could_never_hold_is_no_evidence(repo, test):
-    result = check(repo, f"query: $..PropertyGroup[?{test}]; absent: true", "x.csproj", CSPROJ).result()
-    assert (result["verdict"], "needs an index" in result["reason"]) == ("unevaluable", True)
+POM = """<project><parent><groupId>log4j</groupId></parent><dependencies>
+<dependency scope="test"><groupId>junit</groupId><version>4</version></dependency>
+<dependency scope="compile"><groupId>log4j</groupId><version kind="a@b">1.0-SNAPSHOT</version>
+  <exclusion><groupId>a</groupId></exclusion><exclusion><groupId>b</groupId></exclusion></dependency>
+</dependencies></project>
+"""
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "@.groupId=='log4j'",
+        "@.groupId!='junit'",
+        "@.groupId <> 'junit'",
+        "@.groupId in ['log4j','x']",
+        "!(@.version in [3,4])",
+        "@.version =~ /.*SNAPSHOT/",
+        "@.version =~ /1.0.SNAPSHOT/",
+        "@.version contains 'SNAPSHOT'",
+        "startswith(@.groupId,'log')",
+        "match(@.exclusion.groupId,'b')",
+        "@.groupId==$.project.parent.groupId",
+        "@.exclusion.groupId=='b'",
+        "@..exclusion.groupId",
+        "@.exclusion[?@.groupId=='b']",
+        "@.version.@kind=='a@b'",
+        "@scope=='compile'",
+        "@.@scope in ['compile'] && @.version",
+        "@.exclusion!=missing",
+    ],
+)
+def test_an_xml_filter_holds_if_any_element_fits(repo, test):
+    query = json.dumps(f"$..dependency[?{test}]")
+    assert check(repo, f"query: {query}; absent: true", "pom.xml", POM).places() == ["data/pom.xml:3"]
 
 
 @pytest.mark.parametrize(
@@ -250,6 +282,10 @@ def test_an_xml_filter_that_could_never_hold_is_no_evidence(repo, test):
         ("query: $.a; equals:", "is empty"),
         ("query: $.a; matches: '.*'", "could never fail"),
         ("query: $.a; matches: '^.*$'", "could never fail"),
+        ("query: $.a; matches: '^(MIT)?.*$'", "could never fail"),
+        ("query: $.a; matches: '^(MIT|Apache)$|'", "could never fail"),
+        ("query: $.a; matches: '^MIT|$'", "could never fail"),
+        ("query: $.a; matches: '(?s)^.*?$'", "could never fail"),
         ("query: $.a; matches: '^[a-z]*'", "could never fail"),
     ],
 )

@@ -50,12 +50,12 @@ def _answer(question: Spec, source: Source) -> Answer:
 
 
 def _wrong_in(question: Spec, documents: list[Any]) -> Iterator[Found]:
-    query, format_name = question["count"] or question["query"], question["format"]
-    path = compiled(query or "$", format_name)
+    query = question["count"] or question["query"]
+    path = compiled(query or "$", question["format"])
     selected, lacking = list[tuple[Place, Any]](), list[Place]()
     for index, document in enumerate(documents if query else documents or [None]):
-        for element in follow(path.head, top_of(document), format_name):
-            nodes = follow(path.rest, element, format_name)
+        for element in follow(path.head, top_of(document)):
+            nodes = follow(path.rest, element)
             selected += [((index, *node.parts), node.obj) for node in nodes]
             # With no wildcard, the documents of a YAML file are the elements that must each have the path.
             if not nodes and (path.head or len(documents) > 1):

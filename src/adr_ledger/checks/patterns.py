@@ -75,16 +75,17 @@ def flaw_in(pattern: str, *, must_be_able_to_miss: bool = False, may_hold_cr: bo
         unsupported = re.search(r"\(\?<?[=!]|\\[1-9]", pattern)
         hint = "; RE2 has no look-around or back-references: try `unless` in the scope" * bool(unsupported)
         return f"`{pattern}` is not an RE2 expression: {said}{hint}"
-    tokens = _tokens(pattern)
-    if must_be_able_to_miss and _always_matches(pattern, set(tokens)):
+    if must_be_able_to_miss and _always_matches(pattern):
         return f"`{pattern}` matches any text, so it could never fail"
-    return _never_matches(tokens, may_hold_cr)
+    return _never_matches(_tokens(pattern), may_hold_cr)
 
 
-def _always_matches(pattern: str, tokens: set[str]) -> bool:
-    """What matches the empty text does so at one end of any other, unless it is tied to both."""
-    is_tied = (tokens & {"^", r"\A"} and tokens & {"$", r"\z"}) or r"\B" in tokens
-    return pattern == "^.*$" or (not is_tied and matches(pattern, ""))
+def _always_matches(pattern: str) -> bool:
+    """What a pattern turns down is short, or long, or has a character that is common or that it names."""
+    if not matches(pattern, ""):
+        return False
+    characters = sorted({*map(chr, range(32, 127)), *"\t\r\x01é\u2603\u4e2d", *pattern} - {"\n"})
+    return all(matches(pattern, text) for text in (*characters, "".join(characters) * 30))
 
 
 def _never_matches(tokens: list[str], may_hold_cr: bool) -> str | None:
