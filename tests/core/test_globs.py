@@ -57,8 +57,6 @@ def test_what_a_glob_matches(glob, matching, others):
         "*.{pem}",
         "*.pem, *.key",
         "*.pem, id_rsa",
-        "*.pem *.key",
-        "*.(pem|key)",
         "{a,b}" * 11,
     ],
 )
@@ -68,15 +66,32 @@ def test_globs_that_are_refused(glob):
 
 
 @pytest.mark.parametrize(
-    ("glob", "path"), [("Notes *.{md, txt}", "Notes 1.txt"), ("app/(shop)/*.tsx", "app/(shop)/a.tsx")]
+    ("glob", "path"),
+    [
+        ("Notes *.{md, txt}", "Notes 1.txt"),
+        ("app/(shop)/*.tsx", "app/(shop)/a.tsx"),
+        ("a, b/*.md", "a, b/c.md"),
+    ],
 )
 def test_spaces_and_brackets_can_be_meant(glob, path):
     assert globs.matcher((glob,))(path)
 
 
-def test_several_forbidden_names_in_one_text_are_refused(repo):
-    done = repo.judge({"scope": "**", "check": {"type": "files", "forbid": ".env, id_rsa"}}, {".env": ""})
+@pytest.mark.parametrize("kind", ["files", "changes"])
+@pytest.mark.parametrize("separator", [",", ", ", ";", "|", " | ", " "])
+@pytest.mark.parametrize("names", [("src/*.pem", "src/*.key"), (".env*", "id_rsa"), (".env", "*.pem")])
+def test_several_forbidden_names_in_one_text_are_refused(repo, kind, separator, names):
+    done = repo.judge({"scope": "**", "check": {"type": kind, "forbid": separator.join(names)}}, {".env": ""})
     assert (done.exit, "several globs go in a list" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("glob", "name"),
+    [("* *", "a b"), ("*;*", "a;b"), ("*,v", "a,v"), ("Untitled *.md", "Untitled 1.md"), ("a?b", "a,b")],
+)
+def test_a_forbidden_name_can_hold_such_a_sign(repo, glob, name):
+    done = repo.judge({"scope": "**", "check": {"type": "files", "forbid": glob}}, {name: ""})
+    assert done.places() == [name]
 
 
 def test_a_glob_cannot_backtrack_for_ever():

@@ -1,7 +1,7 @@
 """`changes`: the paths that differ from the base."""
 
 from adr_ledger.checks.base import CheckType, Context, Job
-from adr_ledger.checks.files import named_findings
+from adr_ledger.checks.files import named_findings, vet_forbidden
 from adr_ledger.checks.occurrences import place_of
 from adr_ledger.formats.digests import address
 from adr_ledger.formats.text import path_bytes, well_formed
@@ -48,4 +48,4 @@ def _run(job: Job, context: Context) -> Outcome:
     )
 
 
-CHECK = CheckType(_run, consults=lambda spec, path: True)
+CHECK = CheckType(_run, vet=vet_forbidden, consults=lambda spec, path: True)

@@ -12,6 +12,7 @@ from adr_ledger.model.ledger import Flaw, Spec
 from adr_ledger.model.outcome import Evidence, Finding, Outcome
 
 _PLACEHOLDER = re.compile(r"\{([^{},]*)\}")
+_SEVERAL_GLOBS = r"\w[^\w,;|]*+[,;|]\W*+\w|\.\w++\*?\s++\S"
 _PLACEHOLDERS = ("dir", "stem", "name", "path")
 
 
@@ -98,10 +99,16 @@ def _companions(template: str, path: str) -> list[str]:
     return [posixpath.normpath(name).lstrip("/") for name in filled]
 
 
-def _vet(spec: Spec) -> Iterator[Flaw]:
+def vet_forbidden(spec: Spec) -> Iterator[Flaw]:
+    """These are meant to match nothing, so no run would show that several were written as one."""
     for index, written in enumerate(spec["forbid"]):
-        if any(", " in glob.text for glob in globs.parse(written)):
-            yield ("forbid", index), f"`{written}`: several globs go in a list; `?` matches a comma in a name"
+        if any(re.search(_SEVERAL_GLOBS, glob.text) for glob in globs.parse(written)):
+            hint = "a choice is written `*.{a,b}`, and `?` matches any sign that a name really has"
+            yield ("forbid", index), f"`{written}`: several globs go in a list; {hint}"
+
+
+def _vet(spec: Spec) -> Iterator[Flaw]:
+    yield from vet_forbidden(spec)
     known = ", ".join(f"{{{name}}}" for name in _PLACEHOLDERS)
     for index, template in enumerate(spec["companion"]):
         place = ("companion", index)

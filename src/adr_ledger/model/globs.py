@@ -128,9 +128,8 @@ def _refuse_mistakes(text: str) -> None:
         raise ValueError(f"`{text}`: a path is relative to the root and stays inside it")
     if any("**" in segment and segment != "**" for segment in segments):
         raise ValueError(f"`{text}`: `**` must be a whole name, as in `src/**/*.py`")
-    if "*" in text and re.search(r",\s|,\*|\*\.\w+ +\*|\*\.\{\w*\}$|\([^()]*\|", text):
-        hint = "a choice is written `*.{a,b}`, and `?` matches a comma in a name"
-        raise ValueError(f"`{text}`: several globs go in a list; {hint}")
+    if re.search(r",\s*\*|\*[^/]*,\s|\*\.\{\w*\}$", text):
+        raise ValueError(f"`{text}`: several globs go in a list, and braces choose between two or more")
     if text.count("{") != text.count("}"):
         raise ValueError(f"`{text}`: a brace is not closed; inside [...] put the glob in quotes")
 
