@@ -40,7 +40,8 @@ def test_a_file_that_is_only_intended_is_not_staged(repo):
     repo.commit()
     repo.write({"src/key.pem": "k"}).git("add", "-N", "src/key.pem")
     assert repo.validate("--staged").places() == []
-    repo.git("add", "src/key.pem")
+    assert repo.write({"src/key.pem": None}).validate("--staged").places() == []
+    repo.write({"src/key.pem": ""}).git("add", "src/key.pem")
     assert repo.validate("--staged").places() == ["src/key.pem"]
 
 

@@ -36,6 +36,8 @@ def test_an_edit_that_git_was_told_to_overlook_is_dirty(repo, marks):
         repo.git("update-index", f"--{mark}", "src/a")
     assert repo.validate().json["dirty"] is False
     assert repo.write({"src/a": "mended on disk only"}).validate().json["dirty"] is True
+    (repo.write({"src/a": None}).root / "src/a").symlink_to("nothing")
+    assert repo.validate().json["dirty"] is True
 
 
 def test_links_submodules_and_pipes_are_listed_and_never_followed(repo, tmp_path):

@@ -63,8 +63,13 @@ def _tracked(output: bytes) -> tuple[dict[str, str], dict[str, str]]:
 
 def has_hidden_edits(root: str, staged: dict[str, str]) -> bool:
     """Git says nothing of edits to a file that is marked skip-worktree or assume-unchanged."""
-    marked = [path for path, entry in staged.items() if entry[0] in "Ssh"]
-    present = [path for path in marked if os.path.isfile(os.path.join(os.fsencode(root), path_bytes(path)))]
+    top, present = os.fsencode(root), []
+    for path in [path for path, entry in staged.items() if entry[0] in "Ssh"]:
+        full, was_link = os.path.join(top, path_bytes(path)), staged[path].startswith("120000", 2)
+        if os.path.lexists(full) and os.path.islink(full) != was_link:
+            return True
+        if os.path.isfile(full) and not was_link:
+            present.append(path)
     for start in range(0, len(present), _PATHS_IN_A_COMMAND):
         paths = present[start : start + _PATHS_IN_A_COMMAND]
         try:

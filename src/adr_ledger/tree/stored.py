@@ -12,6 +12,8 @@ from adr_ledger.model.errors import AdrError
 from adr_ledger.system import git
 from adr_ledger.tree.base import CAUSE_BY_MODE, MAX_FILE_BYTES, TOO_LARGE, Stamp, Tree, Unreadable
 
+_EMPTY_FILE_IDS = ("e69de29bb2d1d643", "473a0f4c3be8a936")  # how they start, in SHA-1 and SHA-256
+
 
 class StoredTree(Tree):
     def __init__(self, root: str, entries: dict[str, tuple[str, str]], commit: str | None) -> None:
@@ -104,10 +106,16 @@ def index_tree(root: str) -> StoredTree:
         if stage != "0":
             raise AdrError(f"{path} has a merge conflict; resolve it before judging the staged files")
         entries[path] = (mode, object_id)
-    # `git add -N` leaves an empty entry, which no commit will have.
-    intended = git.run(
-        root, "diff-files", "-z", "--name-only", "--relative", "--diff-filter=A", "--no-renames"
-    )
-    for path in git.records(intended):
-        entries.pop(path, None)
+    for path in _only_intended(root, entries):
+        del entries[path]
     return StoredTree(root, entries, None)
+
+
+def _only_intended(root: str, entries: dict[str, tuple[str, str]]) -> set[str]:
+    """`git add -N` leaves an empty entry, which no commit will have."""
+    empty = {path for path, (_, object_id) in entries.items() if object_id.startswith(_EMPTY_FILE_IDS)}
+    if not empty:
+        return empty
+    nothing = git.run(root, "hash-object", "-t", "tree", "--stdin").decode().strip()
+    options = ["--cached", "--ita-invisible-in-index", "--name-only", "--relative", "-z"]
+    return empty.difference(git.records(git.run(root, "diff-index", *options, nothing)))
