@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adr_ledger.checks import code_search
-from adr_ledger.checks.code_rules.python_pieces import MIN_LENGTH, pieces_that_matter
+from adr_ledger.checks.code_rules.python_pieces import MIN_LENGTH, Pieces
 from adr_ledger.checks.probes import Source
 
 PADDING = "# " + "x" * MIN_LENGTH + "\n"
@@ -73,7 +73,7 @@ def answers(arguments, text):
 @settings(max_examples=150)
 @given(MODULES)
 def test_the_pieces_are_python_and_give_the_whole_files_matches(text):
-    kept = pieces_that_matter(text, lambda piece: "eval" in piece)
+    kept = Pieces(text).only(lambda piece: "eval" in piece) or text
     ast.parse(kept)
     assert kept.count("\n") == text.count("\n")
     for argument in ARGUMENTS:
@@ -93,7 +93,7 @@ def test_an_answer_does_not_depend_on_its_company_even_in_broken_code(text, offs
 
 def test_what_cannot_match_is_left_out():
     text = PADDING + "class C:\n  def f(): a\n  def g(): eval(x)\n  def h(): b\ndef i(): c\n"
-    kept = pieces_that_matter(text, lambda piece: "eval" in piece)
+    kept = Pieces(text).only(lambda piece: "eval" in piece) or text
     assert kept.startswith("\nclass C:\n\n  def g(): eval(x)\n")
     assert kept.count("def ") == 1
 

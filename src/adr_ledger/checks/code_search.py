@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import re2
@@ -19,6 +19,8 @@ from adr_ledger.checks.syntax import SUSPECT_NODES, is_syntax_error, parse, pars
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
+
+    from adr_ledger.checks.code_rules.python_pieces import Pieces
 
 # The hits, or None if ast-grep failed; and whether the file has a syntax error.
 Answer = tuple[list[Hit] | None, bool]
@@ -114,25 +116,37 @@ def _sieve(searches: list[Search]) -> Sieve:
 
 def _sparing_answers(source: Source, dialect: str, searches: list[Search], sieve: Sieve) -> dict[str, Answer]:
     """From the pieces of a file that could match, if they parse cleanly, and otherwise from all of it."""
-    local = {search for search in searches if search.is_local}
-    part = source
-    if len(local) == len(searches):
-        from adr_ledger.checks.code_rules.python_pieces import pieces_that_matter
 
-        text = pieces_that_matter(
-            source.text, lambda piece: not local.isdisjoint(sieve(piece.encode()).get(dialect, ()))
-        )
-        part = source if text == source.text else Source(text.encode("utf-8-sig"))
-    answers = answers_for(part, dialect, searches, sieve)
-    if not local or not any(is_broken for _, is_broken in answers.values()):
+    @cache
+    def pieces() -> "Pieces":
+        from adr_ledger.checks.code_rules.python_pieces import Pieces
+
+        return Pieces(source.text)
+
+    @cache
+    def candidates_in(piece: str) -> frozenset[Search]:
+        return frozenset(sieve(piece.encode()).get(dialect, ()))
+
+    def from_pieces(wanted: list[Search]) -> dict[str, Answer] | None:
+        if (text := pieces().only(lambda piece: not candidates_in(piece).isdisjoint(wanted))) is None:
+            return None
+        found = answers_for(Source(text.encode("utf-8-sig")), dialect, wanted, sieve)
+        return None if _is_broken(found) else found
+
+    local = [search for search in searches if search.is_local]
+    if local == searches and (answers := from_pieces(local)) is not None:
         return answers
-    if len(searches) == 1:
-        return answers if part is source else answers_for(source, dialect, searches, sieve)
+    answers = answers_for(source, dialect, searches, sieve)
     # The error may be in a piece that only some need, and `partial` must not depend on a search's company.
-    answers = {each.argument: answers[each.argument] for each in searches if each not in local}
-    for search in local:
-        answers |= _sparing_answers(source, dialect, [search], sieve)
+    for search in local if _is_broken(answers) else ():
+        if (own := from_pieces([search])) is not None:
+            del answers[search.argument]
+            answers |= own
     return answers
+
+
+def _is_broken(answers: dict[str, Answer]) -> bool:
+    return any(is_broken for _, is_broken in answers.values())
 
 
 def answers_for(

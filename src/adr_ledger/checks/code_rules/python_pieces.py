@@ -15,24 +15,32 @@ _DEFINITION = re.compile(r"\n([ \t]{0,16}+)(?:async[ \t]++def|def|class)[ \t]")
 # The end of a block: it must not be left empty, nor a decorator with nothing below it.
 _STAND_IN = "class _definitions_left_out: pass"
 
-
-def pieces_that_matter(text: str, may_match: Callable[[str], bool]) -> str:
-    """Everything that is kept stays on its line and in its column."""
-    if len(text) < MIN_LENGTH or "\r" in text:
-        return text
-    code, has_open_string = blanked(text, len(text))
-    if has_open_string:
-        return text
-    kept, done = list[str](), 0
-    for start, end, stand_in in _spare(code, lambda start, end: may_match(text[start:end])):
-        kept += text[done:start], stand_in, "\n" * text.count("\n", start, end)
-        done = end
-    return "".join([*kept, text[done:]])
+Cut = tuple[int, str]  # where a line with a definition starts, and its indentation
 
 
-def _spare(code: str, may_match: Callable[[int, int], bool]) -> Iterator[tuple[int, int, str]]:
+class Pieces:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._code, self._cuts = "", list[Cut]()
+        if len(text) >= MIN_LENGTH and "\r" not in text:
+            self._code, has_open_string = blanked(text, len(text))
+            if not has_open_string:
+                starts = ((found.start(1), found[1]) for found in _DEFINITION.finditer(self._code))
+                self._cuts = [(0, ""), *starts, (len(text), "")]
+
+    def only(self, may_match: Callable[[str], bool]) -> str | None:
+        """None if nothing can go. Everything that is kept stays on its line and in its column."""
+        text, kept, done = self.text, list[str](), 0
+        for start, end, stand_in in _spare(self._code, self._cuts, lambda a, b: may_match(text[a:b])):
+            kept += text[done:start], stand_in, "\n" * text.count("\n", start, end)
+            done = end
+        return "".join([*kept, text[done:]]) if kept else None
+
+
+def _spare(
+    code: str, cuts: list[Cut], may_match: Callable[[int, int], bool]
+) -> Iterator[tuple[int, int, str]]:
     """Each span that can go, and what takes its place."""
-    cuts = [(0, ""), *((found.start(1), found[1]) for found in _DEFINITION.finditer(code)), (len(code), "")]
     index = 0
     while index < len(cuts) - 1:
         (start, indent), after = cuts[index], index + 1
