@@ -101,8 +101,7 @@ def _call(event: Mapping[str, Any], arguments: list[str]) -> Call:
 
 
 def _before_tool(call: Call) -> Answer:
-    from adr_ledger.agents import conversations, edit_tools, edits
-    from adr_ledger.pipeline import denials
+    from adr_ledger.agents import edit_tools, edits
 
     tool, given = edit_tools.text_field(call.event, "tool_name"), call.event.get("tool_input") or {}
     if tool not in edit_tools.EDIT_TOOLS:
@@ -112,6 +111,8 @@ def _before_tool(call: Call) -> Answer:
     answer, rulings = edits.rule_on(full, call.home, call.agent, propose)
     for project, path, objections, breaches, content in rulings:
         if any(objection.permission == "deny" for objection in objections):
+            from adr_ledger.pipeline import denials
+
             causes: list[tuple[str | None, int]] = [(b.constraint.id, len(b.findings)) for b in breaches]
             denied = (
                 denials.Denial(project.now, name, path, call.agent, call.conversation, count)
@@ -119,6 +120,8 @@ def _before_tool(call: Call) -> Answer:
             )
             denials.record(project.root, denied)
         elif not answer or answer.permission != "deny":
+            from adr_ledger.agents import conversations
+
             conversations.note(call.conversation, project.root, path, content)
     return permission(answer) if answer else {}
 

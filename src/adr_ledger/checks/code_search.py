@@ -2,6 +2,7 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 Answer = tuple[list[Hit] | None, bool]
 
 # A call whose arguments can spell out no block: no brace, arrow, bar, colon, line break or `do`.
-_FLAT_CALL = re.compile(r"""(?!.*\b(?:do|end)\b)[\w$. ]+\([\w$.,() =%'"*+-]*\)""")
+_FLAT_CALL = r"""(?!.*\b(?:do|end)\b)[\w$. ]+\([\w$.,() =%'"*+-]*\)"""
 # A Python pattern that lies within one simple statement, and so has nothing to do with any other.
 _SIMPLE_STATEMENT = re.compile(
     r"(?!\s*(?:@|(?:async|def|class|if|elif|else|for|while|with|try|except|finally|match|case)\b)).*"
@@ -48,10 +49,13 @@ class Search:
         # Without its comments a file has more matches, unless `not` can see them or there is no pattern.
         is_plain = isinstance(self.declared, str)
         self.minds_comments = is_plain or ('"pattern"' in argument and '"not"' not in argument)
-        self.is_flat = is_plain and _FLAT_CALL.fullmatch(self.declared) is not None
         self.is_local = (
             is_plain and self.dialect == "python" and bool(_SIMPLE_STATEMENT.fullmatch(self.declared))
         )
+
+    @cached_property
+    def is_flat(self) -> bool:
+        return isinstance(self.declared, str) and re.fullmatch(_FLAT_CALL, self.declared) is not None
 
     @cached_property
     def config(self) -> Rule:
@@ -130,7 +134,7 @@ def _sparing_answers(source: Source, dialect: str, searches: list[Search], sieve
     def from_pieces(wanted: list[Search]) -> dict[str, Answer] | None:
         if (text := pieces().only(lambda piece: not candidates_in(piece).isdisjoint(wanted))) is None:
             return None
-        found = answers_for(Source(text.encode("utf-8-sig")), dialect, wanted, sieve)
+        found = answers_for(Source(BOM_UTF8 + text.encode()), dialect, wanted, sieve)
         return None if _is_broken(found) else found
 
     local = [search for search in searches if search.is_local]

@@ -15,7 +15,9 @@ MAX_HITS_IN_A_FILE = 200_000  # an engine stops at one more than this
 
 def patterns_of(spec: Spec) -> list[tuple[str, int, Any]]:
     """Each pattern, with its verb and its place in that verb's list."""
-    return [(verb, index, pattern) for verb in VERBS for index, pattern in enumerate(spec.get(verb) or ())]
+    return [
+        (verb, index, pattern) for verb in VERBS if spec.get(verb) for index, pattern in enumerate(spec[verb])
+    ]
 
 
 def apply_verbs(

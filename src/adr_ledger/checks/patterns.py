@@ -49,8 +49,10 @@ def names_a_line_break(pattern: str) -> bool:
         return False
     if "(?" in pattern and re.search(r"\(\?[imU]*s", pattern):
         return True
-    for token in _tokens(pattern):
-        members = _tokens(token[1:-1]) if token[0] == "[" and token[1:2] != "^" else [token]
+    for token in set(filter(_MAY_CROSS_LINES.search, _tokens(pattern))):
+        if token.startswith("[^"):
+            continue
+        members = _tokens(token[1:-1]) if token[0] == "[" else [token]
         if any(
             member.lower() in ("\n", r"\x0a", r"\x{a}", r"\x{0a}") or member == r"\n" for member in members
         ):

@@ -1,5 +1,6 @@
 """Whether a run would see a file at one path, found out without listing the tree."""
 
+import mmap
 import os
 from contextlib import suppress
 
@@ -22,8 +23,12 @@ def would_be_listed(root: str, path: str) -> bool:
 def _is_surely_tracked(top: str, path: str) -> bool:
     """Starting git takes a tenth of the hook's time, and a plain index has each path after its length."""
     name = path_bytes(path.replace(os.sep, "/"))
-    with suppress(OSError, OverflowError), open(f"{git_folder_of(top)}/index", "rb") as index:
-        return len(name).to_bytes(2) + name + b"\0" in index.read()
+    with (
+        suppress(OSError, OverflowError, ValueError),
+        open(f"{git_folder_of(top)}/index", "rb") as stream,
+        mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as index,
+    ):
+        return index.find(len(name).to_bytes(2) + name + b"\0") >= 0
     return False
 
 

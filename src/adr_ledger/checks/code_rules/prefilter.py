@@ -56,7 +56,7 @@ def need_of(declared: str | Rule, dialect: str) -> Need:
             parts.append(Need(False, tuple(map(of_rule, rule["any"]))))
         if "pattern" in rule:
             parts.append(_of_pattern(pattern_object(rule["pattern"]), dialect))
-        if plain := re.fullmatch(_PLAIN_REGEX, rule.get("regex", "")):
+        if "regex" in rule and (plain := re.fullmatch(_PLAIN_REGEX, rule["regex"])):
             parts.append(Need(True, (re.sub(r"\\.", _widened, plain[1]),)))
         if name := rule.get("matches"):
             if name not in utils:
