@@ -35,7 +35,7 @@ def build_ledger(config: Config, plain: Plain, notices: list[str]) -> Ledger:
 
 
 def build_constraint(plain: Plain) -> Constraint:
-    fields = plain | {key: tuple(plain[key]) for key in ("tags", "stages", "controls")}
+    fields: Plain = plain | {key: tuple(plain[key]) for key in ("tags", "stages", "controls")}
     fields["scope"] = _scope(plain["scope"])
     fields["revisions"] = tuple([Revision(**revision) for revision in plain["revisions"]])
     if plain["kind"] == "hard":

@@ -79,10 +79,12 @@ def breaches(project: Project, proposal: Proposal) -> list[Breach]:
         Context(Scanner(OverlayTree(project.tree, {path: data}), store), own_folders, changed=(path,))
         for data in (proposal.old, proposal.new)
     )
-    compared = list(_in_the_file(project, alone, proposal, before, after))
     is_listed = cache(partial(would_be_listed, project.root))
     linked = [gate for gate in linked if not _adds_nothing(gate, proposal, before, after, is_listed)]
-    if linked and is_listed(path):
+    if needs_the_tree := bool(linked) and is_listed(path):
+        project.tree.start_listing()  # git works while the file itself is judged
+    compared = list(_in_the_file(project, alone, proposal, before, after))
+    if needs_the_tree:
         compared += _in_the_tree(project, linked, proposal)
     found = [_breach(project, proposal, *each) for each in compared]
     if is_binary(decode(proposal.new)) and not is_binary(decode(proposal.old or b"")):
@@ -160,7 +162,6 @@ def _adds_nothing(
 
 
 def _in_the_tree(project: Project, gates: Sequence[_Gate], proposal: Proposal) -> list[_Compared]:
-    project.tree.start_listing()
     before, was_cold = project.context(), not project.store.facts
     after = before.over(OverlayTree(project.tree, {proposal.path: proposal.new}))
     outcomes = [(gate, examine(*gate, after)) for gate in gates]
