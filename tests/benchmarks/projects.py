@@ -11,7 +11,7 @@ from timing import Step
 
 RULES = json.loads((Path(__file__).parent / "rules.json").read_text())
 
-# The rule set, the layers (highest first) and the file that is edited. Nothing was tuned on SQLAlchemy.
+# The rule set, the layers (highest first) and the file that is edited. SQLAlchemy has rules of its own.
 SETUPS = {
     "small": ("common", ["shop.api", "shop.domain"], "shop/domain/m0.py"),
     "django": ("common", ["django.contrib", "django.db", "django.utils"], "django/utils/text.py"),
