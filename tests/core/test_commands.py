@@ -137,3 +137,8 @@ def test_an_explicit_key_never_meets_a_command(repo, tmp_path):
         assert "adr sign" in done.err
     assert repo.validate("--key", key, "--skip-commands").result()["verdict"] == "skipped"
     assert not (repo.root / "ran").exists()
+
+
+def test_evidence_that_any_short_line_gives_is_refused(repo):
+    done = repo.judge({"check": {"type": "command", "run": "true", "evidence": "^.{0,80}$"}})
+    assert (done.exit, "could never fail" in done.err) == (2, True)

@@ -141,6 +141,8 @@ def test_too_many_matches_cannot_be_waived_into_a_pass(repo, monkeypatch):
         ({"forbid": []}, "could never fire"),
         ({"forbid": "a" * 20_001}, "at most"),
         ({"require": "x*"}, "could never fail"),
+        ({"require": "^.{0,80}$"}, "could never fail"),
+        ({"require": "^[^A-Z]*$"}, "could never fail"),
         ({"count": "x"}, "tension"),
         ({"forbid": "x", "anywhere": True}, "goes with"),
     ],

@@ -146,7 +146,7 @@ def _vet(spec: Spec) -> Iterator[Flaw]:
             yield place, flaw
     for key in ("matches", "not_matches"):
         for index, pattern in enumerate(spec[key]):
-            if flaw := flaw_in(pattern, must_be_able_to_miss=key == "matches", may_hold_cr=True):
+            if flaw := flaw_in(pattern, must_be_able_to_miss=key == "matches", in_a_value=True):
                 yield (key, index), flaw
     for key in ("min", "max"):
         if spec[key] is not None and number_in(spec[key]) is None:

@@ -62,8 +62,11 @@ def names_a_line_break(pattern: str) -> bool:
     return False
 
 
-def flaw_in(pattern: str, *, must_be_able_to_miss: bool = False, may_hold_cr: bool = False) -> str | None:
-    """Why a pattern could not do what its author meant, if there is such a reason."""
+def flaw_in(pattern: str, *, must_be_able_to_miss: bool = False, in_a_value: bool = False) -> str | None:
+    """Why a pattern could not do what its author meant, if there is such a reason.
+
+    It is put to each line of a text, or else to one whole value from a data file.
+    """
     if len(pattern) > MAX_PATTERN_LENGTH:
         return f"a pattern can be at most {MAX_PATTERN_LENGTH:,} characters long"
     if "\b" in pattern:
@@ -77,27 +80,29 @@ def flaw_in(pattern: str, *, must_be_able_to_miss: bool = False, may_hold_cr: bo
         unsupported = re.search(r"\(\?<?[=!]|\\[1-9]", pattern)
         hint = "; RE2 has no look-around or back-references: try `unless` in the scope" * bool(unsupported)
         return f"`{pattern}` is not an RE2 expression: {said}{hint}"
-    if must_be_able_to_miss and _always_matches(pattern):
+    if must_be_able_to_miss and _always_matches(pattern, in_a_value):
         return f"`{pattern}` matches any text, so it could never fail"
-    return _never_matches(_tokens(pattern), may_hold_cr)
+    return _never_matches(_tokens(pattern), in_a_value)
 
 
-def _always_matches(pattern: str) -> bool:
-    """What a pattern turns down is short, or long, or has a character that is common or that it names."""
+def _always_matches(pattern: str, in_a_value: bool) -> bool:
     if not matches(pattern, ""):
         return False
+    if not in_a_value:  # one line is enough, and nearly every text has a short one
+        return matches(pattern, "x") and matches(pattern, "\u2603 1")
+    # What a pattern turns down is short, or long, or has a character that is common or that it names.
     characters = sorted({*map(chr, range(32, 127)), *"\t\r\x01é\u2603\u4e2d", *pattern} - {"\n"})
     return all(matches(pattern, text) for text in (*characters, "".join(characters) * 30))
 
 
-def _never_matches(tokens: list[str], may_hold_cr: bool) -> str | None:
+def _never_matches(tokens: list[str], in_a_value: bool) -> str | None:
     if re.fullmatch(r"(?:0-9|a-z|A-Z|a-f|A-F|[^\x00-\x7f]-[^\x00-\x7f])+_?", pattern := "".join(tokens)):
         return f"YAML reads `[{pattern}]` as a list of one text; put a class in quotes, or write `\\-`"
     for index, token in enumerate(tokens):
         before, after = "".join(tokens[index - 1 : index]), "".join(tokens[index + 1 : index + 2])
         if token == r"\b" and any(map(_is_foreign_letter, _beside(tokens, index))):
             return "RE2's `\\b` knows only ASCII letters; beside any other write `(^|\\PL)` or `(\\PL|$)`"
-        is_cr = token in (r"\r", "\r", r"[\r]") and not may_hold_cr
+        is_cr = token in (r"\r", "\r", r"[\r]") and not in_a_value
         if is_cr and after in ("", "+", r"\n", "\n", "$") and "|" not in tokens:
             return "CRLF reads as LF, so `\\r` is never found before the end of a line"
         if token == "$" and re.fullmatch(r"[^|)(*+?$^.\n\[\\]|\\[^\w\n]|\\[wdS]", after):
