@@ -35,9 +35,9 @@ def build_ledger(config: Config, plain: Plain, notices: list[str]) -> Ledger:
 
 
 def build_constraint(plain: Plain) -> Constraint:
-    fields: Plain = plain | {key: tuple(plain[key]) for key in ("tags", "stages", "controls")}
+    fields = _frozen(plain)
     fields["scope"] = _scope(plain["scope"])
-    fields["revisions"] = tuple([Revision(**revision) for revision in plain["revisions"]])
+    fields["revisions"] = tuple(Revision(**revision) for revision in plain["revisions"])
     if plain["kind"] == "hard":
         examples = plain["examples"] or {}
         fields["examples"] = tuple(Example(kind == "bad", **e) for kind in examples for e in examples[kind])
@@ -50,7 +50,7 @@ def build_constraint(plain: Plain) -> Constraint:
 
 
 def _scope(plain: Plain | None) -> Scope | None:
-    return Scope._make([tuple(plain[key]) for key in Scope._fields]) if plain else None
+    return Scope(**_frozen(plain)) if plain else None
 
 
 def _frozen(plain: Plain) -> Plain:
