@@ -54,7 +54,7 @@ def _compound(inner):
         st.sampled_from(CLAUSES),
         body,
     )
-    return definition | definition.map(list) | clauses
+    return definition | definition.map(list) | clauses  # twice as many definitions
 
 
 _BLOCK = st.recursive(st.sampled_from(STATEMENTS).map(lambda text: [(0, text)]), _compound, max_leaves=6)

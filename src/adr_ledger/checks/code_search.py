@@ -131,19 +131,21 @@ def _sparing_answers(source: Source, dialect: str, searches: list[Search], sieve
     def candidates_in(piece: str) -> frozenset[Search]:
         return frozenset(sieve(piece.encode()).get(dialect, ()))
 
-    def from_pieces(wanted: list[Search]) -> dict[str, Answer] | None:
+    @cache
+    def from_pieces(*wanted: Search) -> dict[str, Answer] | None:
         if (text := pieces().only(lambda piece: not candidates_in(piece).isdisjoint(wanted))) is None:
             return None
-        found = answers_for(Source(BOM_UTF8 + text.encode()), dialect, wanted, sieve)
+        part = Source(BOM_UTF8 + text.encode())  # decoding takes one mark off, and it must not be the text's
+        found = answers_for(part, dialect, list(wanted), sieve)
         return None if _is_broken(found) else found
 
     local = [search for search in searches if search.is_local]
-    if local == searches and (answers := from_pieces(local)) is not None:
+    if local == searches and (answers := from_pieces(*local)) is not None:
         return answers
     answers = answers_for(source, dialect, searches, sieve)
     # The error may be in a piece that only some need, and `partial` must not depend on a search's company.
     for search in local if _is_broken(answers) else ():
-        if (own := from_pieces([search])) is not None:
+        if (own := from_pieces(search)) is not None:
             del answers[search.argument]
             answers |= own
     return answers

@@ -12,8 +12,9 @@ from adr_ledger.model.ledger import Flaw, Spec
 from adr_ledger.model.outcome import Evidence, Finding, Outcome
 
 _PLACEHOLDER = re.compile(r"\{([^{},]*)\}")
-_SEVERAL_GLOBS = r"\w[^\w,;|]*+[,;|]\W*+\w|\.\w++\*?\s++\S"
 _PLACEHOLDERS = ("dir", "stem", "name", "path")
+# A comma, semicolon or bar between two names, or a space after an ending.
+_SEVERAL_GLOBS = r"\w[^\w,;|]*+[,;|]\W*+\w|\.\w++\*?\s++\S"
 
 
 def _run(job: Job, context: Context) -> Outcome:
