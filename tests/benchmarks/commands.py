@@ -21,10 +21,13 @@ def _hook(project, event, **fields):
     return project.step(ADR_BIN / "adr-ledger", "hook", "claude", stdin=json.dumps(payload))
 
 
-def _edit_hook(project, added):
-    file = project.root / project.edited
-    edit = {"file_path": str(file), "content": file.read_text() + added}
+def edit_hook(project, path, content):
+    edit = {"file_path": str(project.root / path), "content": content}
     return _hook(project, "PreToolUse", tool_name="Write", tool_input=edit)
+
+
+def _edit_hook(project, added):
+    return edit_hook(project, project.edited, (project.root / project.edited).read_text() + added)
 
 
 def _quick_cases(project):

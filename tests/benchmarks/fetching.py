@@ -15,6 +15,7 @@ ADR_BIN, PEER_BIN, NODE = BENCH / "adr/bin", BENCH / "peers/bin", BENCH / "node/
 PYTHON_PEERS = ["ast-grep-cli==0.51.3", "import-linter==2.18", "semgrep==1.190.0"]
 NODE_PACKAGES = ["dependency-cruiser@17.4.3", "typescript@5.9.3", "rxjs@7.8.2"]
 WHEELS = {"django": "5.2.7", "homeassistant": "2025.10.1", "sqlalchemy": "2.0.43"}
+NEXT_DJANGO = "6.0"
 
 
 def environment(home):
@@ -72,10 +73,11 @@ def repository(name, fill):
     return root
 
 
-def unpack_wheel(name, root):
-    folder = BENCH / "wheels" / name
+def unpack_wheel(name, root, version=None):
+    wanted = f"{name}=={version or WHEELS[name]}"
+    folder = BENCH / "wheels" / wanted
     if not folder.exists():
         options = ["--no-deps", "--only-binary", ":all:", "--python-version", "3.13.2", "--platform", "any"]
-        _quietly(ADR_BIN / "pip", "download", *options, "--dest", folder, f"{name}=={WHEELS[name]}")
+        _quietly(ADR_BIN / "pip", "download", *options, "--dest", folder, wanted)
     with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
         wheel.extractall(root, [member for member in wheel.namelist() if ".dist-info/" not in member])

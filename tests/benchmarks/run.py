@@ -9,9 +9,10 @@ import against_peers
 import commands
 import fetching
 import growth
+import real_edits
 from projects import SETUPS
 
-PARTS = ["peers", "imports", "commands", "growth"]
+PARTS = ["peers", "imports", "commands", "edits", "growth"]
 
 
 def main():
@@ -33,6 +34,8 @@ def main():
         against_peers.import_rules(options.projects, options.rounds)
     if "commands" in options.parts:
         commands.every_command(options.projects, options.rounds)
+    if "edits" in options.parts:
+        real_edits.next_release(options.rounds)
     if "growth" in options.parts:
         growth.validating(options.rounds)
         growth.stored_runs(options.rounds)
