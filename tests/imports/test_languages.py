@@ -44,8 +44,26 @@ CASES = {
     ),
     "python imported through src": (
         {"forbid": "shop.infra"},
-        "src",
-        {"src/shop/infra.py": "", "src/shop/bad.py": "from src.shop import infra"},
+        "*.py",
+        {
+            "src/shop/infra/db.py": "",
+            "src/shop/bad1.py": "from src.shop import infra",
+            "src/shop/bad2.py": "from src.shop.infra.generated import row",
+            "run/bad3.py": "import src.shop.infra.db",
+            "tests/bad4.py": "from src.shop.infra import db",
+            "ok.py": "from src import shop\nimport src.other.shop.infra",
+        },
+    ),
+    "a python package that shares its name with a project's folder": (
+        {"forbid": "redis"},
+        "*.py",
+        {
+            "redis/setup.cfg": "",
+            "redis/warm.py": "",
+            "src/shop/bad1.py": "import redis",
+            "src/shop/bad2.py": "from redis import Redis",
+            "run/bad3.py": "from redis.asyncio import Redis",
+        },
     ),
     "python's standard library of any version": (
         {"allow": ["$stdlib", "app"]},

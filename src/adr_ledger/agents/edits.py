@@ -8,8 +8,9 @@ from adr_ledger.agents import grants, roots
 from adr_ledger.agents.grants import Objection
 from adr_ledger.ledger.loading import load_config
 from adr_ledger.model.errors import AdrError
+from adr_ledger.pipeline.edit_gates import Proposal
 from adr_ledger.pipeline.project import Project, open_project
-from adr_ledger.pipeline.proposals import Breach, Proposal, breaches
+from adr_ledger.pipeline.proposals import Breach, breaches
 from adr_ledger.system.folders import path_below
 from adr_ledger.tree.base import MAX_FILE_BYTES, Unreadable
 

@@ -7,8 +7,6 @@ from collections.abc import Callable
 from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
-import re2
-
 from adr_ledger.checks import patterns
 from adr_ledger.checks.code_rules.comments import code_around, inner_comments
 from adr_ledger.checks.code_rules.compiling import Rule, compiled
@@ -90,32 +88,17 @@ _search_for = lru_cache(maxsize=4096)(Search)
 def _sieve(searches: list[Search]) -> Sieve:
     """Which searches, by dialect, could match in a text."""
     expressions = sorted({each for search in searches for each in search.need.expressions()})
-    together = re2.Set.SearchSet(patterns.options(across_lines=True))
-    for expression in (*expressions, ""):
-        together.Add(expression.encode())
-    try:
-        together.Compile()
-    except re2.error:
-        together = None
+    matching = patterns.sieve(expressions, across_lines=True)
 
     @lru_cache(maxsize=4096)
-    def meeting(indexes: frozenset[int]) -> dict[str, list[Search]]:
-        found = {expressions[index] for index in indexes if index < len(expressions)}
+    def meeting(found: frozenset[str]) -> dict[str, list[Search]]:
         chosen: dict[str, list[Search]] = {}
         for search in searches:
             if search.need.is_met(found):
                 chosen.setdefault(search.dialect, []).append(search)
         return chosen
 
-    def candidates(text: bytes) -> dict[str, list[Search]]:
-        # A set that runs out of memory reports no match, not even of the empty expression. Each is then
-        # tried alone, since the files that are parsed, and so `partial`, must not depend on its company.
-        indexes = (together and together.Match(text)) or [
-            index for index, each in enumerate(expressions) if patterns.compiled(each).search(text)
-        ]
-        return meeting(frozenset(indexes))
-
-    return candidates
+    return lambda text: meeting(frozenset(matching(text)))
 
 
 def _sparing_answers(source: Source, dialect: str, searches: list[Search], sieve: Sieve) -> dict[str, Answer]:

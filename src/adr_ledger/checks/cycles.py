@@ -12,4 +12,4 @@ def _run(job: Job, context: Context) -> Outcome:
     return run(job, context)
 
 
-CHECK = CheckType(_run, plan=lambda job: requests(job.paths), consults=consults, essence=essence)
+CHECK = CheckType(_run, semantics=2, plan=lambda job: requests(job.paths), consults=consults, essence=essence)

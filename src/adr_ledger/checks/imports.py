@@ -13,4 +13,4 @@ def _run(job: Job, context: Context) -> Outcome:
 
 
 # Never `per_file`: a new module or an edited tsconfig changes what the imports of other files mean.
-CHECK = CheckType(_run, plan=lambda job: requests(job.paths), consults=consults, essence=essence)
+CHECK = CheckType(_run, semantics=2, plan=lambda job: requests(job.paths), consults=consults, essence=essence)

@@ -29,4 +29,4 @@ def _plan(job: Job) -> list[Request]:
     return [(tuple(filter(is_source, job.paths)), ()), *requests(p for p in job.paths if is_likely("/" + p))]
 
 
-CHECK = CheckType(_run, plan=_plan, consults=consults, essence=essence)
+CHECK = CheckType(_run, semantics=2, plan=_plan, consults=consults, essence=essence)

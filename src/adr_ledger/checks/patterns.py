@@ -1,7 +1,7 @@
 """Users' regular expressions: compiling them with RE2, and seeing that they can do their job."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -10,9 +10,14 @@ import re2
 MAX_PATTERN_LENGTH = 20_000
 _MEMORY = 64 << 20
 
-_MAY_CROSS_LINES = re.compile(r"\n|\\[nxSWD]|\(\?[imU]*s")
+# One large counted repeat, such as `.{200,}`, slows a whole set down many times over.
+_LARGE_REPEAT = r"\{(?:\d+,)?(?:[4-9]\d|\d{3,})"
+_MAY_CROSS_LINES = r"\n|\\[nxSWD]|\(\?[imU]*s"
 # An escape, a quoted run, a bracketed class, or any one character.
 _TOKEN = r"\\Q.*?(?:\\E|$)|\\x\{\w*\}|\\x\w\w|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|."
+_REPEAT = r"[*+?]|\{\d+,?\d*\}"
+_LONG_ESCAPE = r"\\[pP](?:\{.*?\}|.)|\\\d+"
+_PLAIN_CHARACTER = r"[^][\\.^$|(){}*+?]|\\\W"
 
 
 def options(*, across_lines: bool) -> Any:
@@ -34,6 +39,28 @@ def compiled(pattern: str, *, across_lines: bool = True) -> Any:
     return re2.compile(in_line_mode(pattern), options(across_lines=across_lines))
 
 
+def sieve(expressions: Sequence[str], *, across_lines: bool) -> Callable[[bytes], list[str]]:
+    """Which of the expressions match in a text, told in one pass where that is quicker."""
+    alone = [each for each in expressions if "{" in each and re.search(_LARGE_REPEAT, each)]
+    shared = [each for each in expressions if each not in alone]
+    together = re2.Set.SearchSet(options(across_lines=across_lines))
+    try:
+        for each in (*shared, ""):
+            together.Add(in_line_mode(each))
+        together.Compile()
+    except re2.error:  # too large to hold together
+        together = None
+
+    def matching(text: bytes) -> list[str]:
+        # A set that runs out of memory reports no match, not even of the empty expression.
+        indexes = (together and together.Match(text)) or ()
+        untold = alone if indexes else expressions
+        found = [each for each in untold if compiled(each, across_lines=across_lines).search(text)]
+        return found + [shared[index] for index in indexes if index < len(shared)]
+
+    return matching
+
+
 def matches(pattern: str, text: str) -> bool:
     return compiled(pattern).search(text.encode(errors="replace")) is not None
 
@@ -45,11 +72,12 @@ def matches_value(pattern: str, value: str) -> bool:
 
 def names_a_line_break(pattern: str) -> bool:
     """Whether it asks to cross lines: a line feed outside a negated class, or the `s` flag."""
-    if not _MAY_CROSS_LINES.search(pattern):
+    may_cross = re.compile(_MAY_CROSS_LINES).search
+    if not may_cross(pattern):
         return False
     if "(?" in pattern and re.search(r"\(\?[imU]*s", pattern):
         return True
-    for token in set(filter(_MAY_CROSS_LINES.search, _tokens(pattern))):
+    for token in set(filter(may_cross, _tokens(pattern))):
         if token.startswith("[^"):
             continue
         members = _tokens(token[1:-1]) if token[0] == "[" else [token]
@@ -60,6 +88,29 @@ def names_a_line_break(pattern: str) -> bool:
         if any({f"\\{kind}", f"\\{kind.upper()}"} <= set(members) for kind in "swd"):
             return True
     return False
+
+
+def keeps_to_a_line(pattern: str) -> bool:
+    """Whether its matches on a line are the same wherever that line stands."""
+    return not names_a_line_break(pattern) and not re.search(r"\\[AzC]|\(\?\w*-", pattern)
+
+
+def literal_in(pattern: str) -> str:
+    """The longest ASCII text that every match holds, in any case. It is empty if none is known."""
+    pattern = re.sub(r"\A\(\?[ims]+\)", "", pattern)
+    # A repeat after flags or after a quoted run can apply to what stands before them.
+    if re.search(r"\(\?[-\w]*\)|\\Q", pattern) or not pattern.isprintable():
+        return ""
+    runs, depth = [""], 0
+    for token in re.findall(f"{_REPEAT}|{_LONG_ESCAPE}|{_TOKEN}", pattern):
+        depth += (token == "(") - (token == ")")
+        if not depth and token == "|":
+            return ""
+        if not depth and token.isascii() and re.fullmatch(_PLAIN_CHARACTER, token):
+            runs[-1] += token[-1]
+        else:
+            runs[-1:] = runs[-1][:-1] if re.fullmatch(_REPEAT, token) else runs[-1], ""
+    return max(runs, key=len).lower()
 
 
 def flaw_in(pattern: str, *, must_be_able_to_miss: bool = False, in_a_value: bool = False) -> str | None:

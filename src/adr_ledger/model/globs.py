@@ -1,11 +1,10 @@
 """The ledger's globs: what they may look like, and which paths they match."""
 
 import re
-import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 MAX_GLOB_LENGTH = 4096
 MAX_ALTERNATIVES = 1024
@@ -24,7 +23,13 @@ class Glob(NamedTuple):
 
 
 def nfc(path: str) -> str:
-    return path if path.isascii() else unicodedata.normalize("NFC", path)
+    return path if path.isascii() else normalized("NFC", path)
+
+
+def normalized(form: Literal["NFC", "NFKC"], text: str) -> str:
+    import unicodedata  # most projects never need it
+
+    return unicodedata.normalize(form, text)
 
 
 @lru_cache(maxsize=4096)

@@ -9,39 +9,22 @@ from typing import NamedTuple
 
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.facts import FactStore
-from adr_ledger.checks.languages.python_head import have_equal_imports
 from adr_ledger.checks.registry import check_type
 from adr_ledger.checks.scanner import Scanner
 from adr_ledger.formats.text import decode, is_binary
-from adr_ledger.model.ledger import MODULE_CHECKS, NAME_CHECKS, Constraint, Scope, Spec
+from adr_ledger.model.ledger import NAME_CHECKS, Constraint
 from adr_ledger.model.outcome import Finding, Outcome
+from adr_ledger.pipeline.edit_gates import Gate, Proposal, cued, gates_over, keeps_essence
 from adr_ledger.pipeline.examining import Prepared, examine, prepare, run_prepared
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.cache import Cache
 from adr_ledger.system.folders import work_tree_top
 from adr_ledger.tree.ignoring import would_be_listed
 from adr_ledger.tree.overlay import OverlayTree
-from adr_ledger.tree.scopes import covers
+from adr_ledger.tree.work import WorkTree
 from adr_ledger.verdicts.baselines import Baseline, baseline_of, beyond
 from adr_ledger.verdicts.cover import cover
 from adr_ledger.verdicts.gaps import why_unevaluable
-
-# By check type, the keys that an edit to another file can still satisfy, each with its neutral value.
-_FOR_LATER: dict[str, Spec] = {
-    "files": {"require": [], "companion": []},
-    "changes": {"companion": []},
-    "data": {"same_as": None},
-    "dependencies": {"require": []},
-}
-_NOT_FOR_ONE_EDIT = ("command", "review", "guides")
-# An edit to a file that these reach by an import or an include can add findings in another.
-_FOLLOW_REFERENCES = (*MODULE_CHECKS, "dependencies")
-
-
-class Proposal(NamedTuple):
-    path: str
-    old: bytes | None  # None for a new file
-    new: bytes
 
 
 class Breach(NamedTuple):
@@ -50,29 +33,13 @@ class Breach(NamedTuple):
     doubt: str | None = None  # why the check could not judge
 
 
-class _Gate(NamedTuple):
-    constraint: Constraint
-    spec: Spec
-    scope: Scope
-
-
 _Compared = tuple[Constraint, Outcome, Outcome]  # before the edit, and after it
 
 
 def breaches(project: Project, proposal: Proposal) -> list[Breach]:
     """Of the hard constraints. Findings that were there, or that a waiver or baseline covers, are none."""
-    path, gates = proposal.path, list(_gates(project))
-    own_folders = project.ledger.config.own_folders
-    scopes = {(gate.scope.include, gate.scope.exclude) for gate in gates}
-    covering = {key for key in scopes if covers(Scope(*key), path, own_folders)}
-    alone, linked = [], []
-    for gate in gates:
-        in_scope = (gate.scope.include, gate.scope.exclude) in covering
-        kind = gate.spec["type"]
-        if kind in _FOLLOW_REFERENCES and check_type(gate.spec).consults(gate.spec, path):
-            linked.append(gate)
-        elif in_scope and kind not in MODULE_CHECKS:
-            alone += [gate] * (kind != "changes" or _names_findings(gate.spec, path))
+    path, own_folders = proposal.path, project.ledger.config.own_folders
+    alone, linked = gates_over(project, path)
     # What is known of every other file takes longer to load than this one takes to read.
     store = FactStore(Cache(None))
     before, after = (
@@ -80,13 +47,15 @@ def breaches(project: Project, proposal: Proposal) -> list[Breach]:
         for data in (proposal.old, proposal.new)
     )
     is_listed = cache(partial(would_be_listed, project.root))
-    linked = [gate for gate in linked if not _adds_nothing(gate, proposal, before, after, is_listed)]
-    if needs_the_tree := bool(linked) and is_listed(path):
-        project.tree.start_listing()  # git works while the file itself is judged
-    compared = list(_in_the_file(project, alone, proposal, before, after))
+    linked = [gate for gate in linked if not keeps_essence(gate, proposal, before, after)]
+    told = list(_nearby(project, linked, proposal, before, after, is_listed))
+    untold = [gate for gate, breach in told if breach is None]
+    if needs_the_tree := bool(untold) and is_listed(path):
+        project.tree.start_listing(with_edits=False)  # git works while the file itself is judged
+    compared = list(_in_the_file(project, cued(project, alone, proposal), proposal, before, after))
     if needs_the_tree:
-        compared += _in_the_tree(project, linked, proposal)
-    found = [_breach(project, proposal, *each) for each in compared]
+        compared += _in_the_tree(project, untold, proposal)
+    found = [_breach(project, proposal, *each) for each in compared] + [b for _, b in told if b]
     if is_binary(decode(proposal.new)) and not is_binary(decode(proposal.old or b"")):
         hidden = "a NUL would make the file binary, and its text would go unread"
         found += [
@@ -95,26 +64,8 @@ def breaches(project: Project, proposal: Proposal) -> list[Breach]:
     return [breach for breach in found if (breach.findings or breach.doubt) and is_listed(path)]
 
 
-def _gates(project: Project) -> Iterator[_Gate]:
-    for constraint in project.ledger.constraints.values():
-        if constraint.active and constraint.check and constraint.check["type"] not in _NOT_FOR_ONE_EDIT:
-            ((spec, scope),) = constraint.gates
-            if later := _FOR_LATER.get(spec["type"]):
-                spec = spec | later
-            elif spec.get("anywhere"):
-                spec = spec | {"require": [], "anywhere": False}
-            yield _Gate(constraint, spec, scope)
-
-
-def _names_findings(spec: Spec, path: str) -> bool:
-    """Running a `changes` check lists the tree, so first ask whether it objects to this name."""
-    from adr_ledger.checks.files import named_findings
-
-    return any(named_findings(spec, (path,)))
-
-
 def _in_the_file(
-    project: Project, gates: Sequence[_Gate], proposal: Proposal, before: Context, after: Context
+    project: Project, gates: Sequence[Gate], proposal: Proposal, before: Context, after: Context
 ) -> Iterator[_Compared]:
     outcomes = zip(gates, _examine_alone(gates, after, proposal.path), strict=True)
     suspect = [(gate, new) for gate, new in outcomes if new.findings or why_unevaluable(new)]
@@ -127,7 +78,7 @@ def _in_the_file(
     yield from ((gate.constraint, old, new) for (gate, new), old in zip(suspect, earlier, strict=True))
 
 
-def _examine_alone(gates: Sequence[_Gate], context: Context, path: str) -> list[Outcome]:
+def _examine_alone(gates: Sequence[Gate], context: Context, path: str) -> list[Outcome]:
     by_scope: dict[object, Prepared] = {}  # most constraints share a few scopes
     prepared = []
     for constraint, spec, scope in gates:
@@ -139,29 +90,41 @@ def _examine_alone(gates: Sequence[_Gate], context: Context, path: str) -> list[
     return [run_prepared(each, context) for each in prepared]
 
 
-def _adds_nothing(
-    gate: _Gate, proposal: Proposal, before: Context, after: Context, is_listed: Callable[[str], bool]
-) -> bool:
-    """Whether that is certain without the import graph."""
-    spec, path, is_new = gate.spec, proposal.path, proposal.old is None
-    essence = check_type(spec).essence
-    if essence is None or gate.scope.where or gate.scope.unless:
-        return False
-    is_python = spec["type"] in MODULE_CHECKS and path.endswith(".py")
-    if proposal.old is not None:
-        old = decode(proposal.old)
-        if is_python and not is_binary(old) and have_equal_imports(old, decode(proposal.new)):
-            return True
-        if essence(spec, path, before) == essence(spec, path, after):
-            return True
-    if not is_python:
-        return False
-    from adr_ledger.checks.languages.python_edits import adds_nothing
+def _nearby(
+    project: Project,
+    gates: Sequence[Gate],
+    proposal: Proposal,
+    before: Context,
+    after: Context,
+    is_listed: Callable[[str], bool],
+) -> Iterator[tuple[Gate, Breach | None]]:
+    """What the files that new imports lead to tell of each gate. None where it takes the whole tree."""
+    near = None
+    for gate in gates:
+        if gate.is_conditional or not gate.follows_python(proposal.path):
+            yield gate, None
+            continue
+        from adr_ledger.checks.languages.python_edits import import_change
 
-    return adds_nothing(spec, path, None if is_new else before, after, is_listed)
+        earlier = None if proposal.old is None else before
+        change = import_change(gate.spec, gate.scope, proposal.path, earlier, after, is_listed)
+        if change and not change.added:
+            continue
+        sides = None
+        if change and isinstance(project.tree, WorkTree):
+            from adr_ledger.pipeline.import_edits import Neighbourhood
+
+            near = near or Neighbourhood(project, project.tree, proposal.path, is_listed)
+            sides = near.findings(gate.spec, gate.scope, change)
+        if sides is None:
+            yield gate, None
+        elif sides[1]:
+            breach = _breach(project, proposal, gate.constraint, *(Outcome(findings=side) for side in sides))
+            # A baseline counts all of the file's findings, and these are only some.
+            yield gate, breach if breach.findings else None
 
 
-def _in_the_tree(project: Project, gates: Sequence[_Gate], proposal: Proposal) -> list[_Compared]:
+def _in_the_tree(project: Project, gates: Sequence[Gate], proposal: Proposal) -> list[_Compared]:
     before, was_cold = project.context(), not project.store.facts
     after = before.over(OverlayTree(project.tree, {proposal.path: proposal.new}))
     outcomes = [(gate, examine(*gate, after)) for gate in gates]

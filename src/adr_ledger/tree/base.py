@@ -48,8 +48,8 @@ class Tree(ABC):
     def closed_folders(self) -> Mapping[str, str]:
         """Those of the paths that stand for a folder that we cannot look into, each with the cause."""
 
-    def start_listing(self) -> None:  # noqa: B027 - most trees know their paths from the start
-        """A hint that the paths will be needed, and whether any differs from the index."""
+    def start_listing(self, *, with_edits: bool = True) -> None:  # noqa: B027 - most know their paths already
+        """A hint that the paths will be needed, and `with_edits` whether any differs from the index."""
 
     def read(self, path: str) -> bytes:
         """The bytes to hash and to check. Raises Unreadable."""

@@ -25,8 +25,7 @@ def ask_for_listing(root: str, *, with_edits: bool) -> Callable[[], Listing]:
 
     To tell an edit, git may run the filters that the repository's config names, so an auditor does not ask.
     """
-    # Only the repository's own .gitignore files count: a user's global one would differ from CI's.
-    options = ["--others", "--exclude-per-directory=.gitignore", "--deleted", *["--modified"] * with_edits]
+    options = [*git.UNTRACKED, "--deleted", *["--modified"] * with_edits]
     on_disk = git.start(root, "ls-files", "-zt", *options, env={"LC_ALL": "C"})
     in_index = git.start(root, "ls-files", "-zv", "--stage")
 

@@ -60,7 +60,7 @@ class WorkTree(Tree):
         if self._asked:
             return self._asked()
         refused: list[str] = []
-        return Listing(sorted(self._walk("", refused)), {}, dict.fromkeys(refused, "no permission"), (), ())
+        return Listing(sorted(self.walk("", refused)), {}, dict.fromkeys(refused, "no permission"), (), ())
 
     @cached_property
     def closed_folders(self) -> Mapping[str, str]:
@@ -73,10 +73,10 @@ class WorkTree(Tree):
     def stored_under(self, name: str) -> Sequence[str]:
         parts = name.split("/")
         for depth in range(1, len(parts) + 1):
-            if os.path.islink(self._full(above := "/".join(parts[:depth]))):
+            if os.path.islink(self.on_disk(above := "/".join(parts[:depth]))):
                 return [above]
-        is_folder = os.path.isdir(self._full(name))
-        on_disk = self._walk(name + "/", []) if is_folder else [name] * os.path.exists(self._full(name))
+        is_folder = os.path.isdir(self.on_disk(name))
+        on_disk = self.walk(name + "/", []) if is_folder else [name] * os.path.exists(self.on_disk(name))
         # What a sparse checkout leaves out must show as unreadable, and not seem never to have been there.
         return sorted({*on_disk, *(super().stored_under(name) if self._is_sparse else ())})
 
@@ -104,7 +104,7 @@ class WorkTree(Tree):
 
     def _take_stamp(self, path: str) -> Stamp | None:
         try:
-            status = os.lstat(self._full(path))
+            status = os.lstat(self.on_disk(path))
         except OSError:
             return None
         changed = max(status.st_mtime_ns, status.st_ctime_ns)
@@ -116,11 +116,11 @@ class WorkTree(Tree):
         entry = self.listing.staged.get(path, path)
         return (entry, status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
 
-    def _full(self, path: str) -> bytes:
+    def on_disk(self, path: str) -> bytes:
         return self._prefix + path_bytes(path)
 
     def _open(self, path: str) -> tuple[io.BufferedIOBase, int]:
-        full = self._full(path)
+        full = self.on_disk(path)
         try:
             status = os.lstat(full)
             if stat.S_ISLNK(status.st_mode) or self._is_through_link(path):
@@ -137,7 +137,7 @@ class WorkTree(Tree):
         """Git goes on listing a tracked file after its folder has become a link."""
         if (folder := path.rpartition("/")[0]) in self._real_folders:
             return False
-        if os.path.islink(self._full(folder)) or self._is_through_link(folder):
+        if os.path.islink(self.on_disk(folder)) or self._is_through_link(folder):
             return True
         self._real_folders.add(folder)
         return False
@@ -167,19 +167,19 @@ class WorkTree(Tree):
 
         return checked_out_with_crlf(self.folder, ".")
 
-    def _walk(self, start: str, refused: list[str]) -> Iterator[str]:
+    def walk(self, start: str, refused: list[str], left_out: Sequence[str] = ()) -> Iterator[str]:
         folders = [start]
         while folders:
             folder = folders.pop()
             try:
-                entries = list(os.scandir(self._full(folder)))
+                entries = list(os.scandir(self.on_disk(folder)))
             except OSError:
                 refused.append(folder.rstrip("/"))
                 yield refused[-1]  # listed, so that it shows as unreadable
                 continue
             for entry in entries:
                 path = folder + path_text(entry.name)
-                if entry.name == b".git":
+                if entry.name == b".git" or path in left_out:
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(path + "/")

@@ -61,7 +61,7 @@ def need_of(declared: str | Rule, dialect: str) -> Need:
         if name := rule.get("matches"):
             if name not in utils:
                 utils[name] = NOTHING  # for a utility that refers to itself
-                utils[name] = _flat(of_rule(config["utils"][name]))
+                utils[name] = flat(of_rule(config["utils"][name]))
             parts.append(utils[name])
         return parts[0] if len(parts) == 1 else Need(True, tuple(parts))
 
@@ -73,9 +73,9 @@ def _widened(escape: re.Match[str]) -> str:
     return "[^!-~]" if escape[0] == r"\s" else escape[0]
 
 
-def _flat(need: Need) -> Need:
+def flat(need: Need) -> Need:
     """A weaker need of one level, since utilities that share others could nest without bound."""
-    inner = [[part] if isinstance(part, str) else _flat(part).parts for part in need.parts]
+    inner = [[part] if isinstance(part, str) else flat(part).parts for part in need.parts]
     if need.of_all or not inner:
         return Need(True, tuple(dict.fromkeys(part for parts in inner for part in parts)))
     return Need(True, tuple(part for part in inner[0] if all(part in other for other in inner)))

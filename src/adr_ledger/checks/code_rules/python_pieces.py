@@ -6,6 +6,7 @@ stays in its block, is a run of whole statements, and what is left without it pa
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 from adr_ledger.checks.languages.python_strings import blanked
 
@@ -27,6 +28,10 @@ class Pieces:
             if not has_open_string:
                 starts = ((found.start(1), found[1]) for found in _DEFINITION.finditer(self._code))
                 self._cuts = [(0, ""), *starts, (len(text), "")]
+
+    def all(self) -> list[str]:
+        """The text, cut before each definition. No simple statement is cut in two."""
+        return [self.text[start:end] for (start, _), (end, _) in pairwise(self._cuts)] or [self.text]
 
     def only(self, may_match: Callable[[str], bool]) -> str | None:
         """None if nothing can go. Everything that is kept stays on its line and in its column."""

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, wraps
 from typing import Any, ClassVar, NamedTuple, TypeVar, cast
@@ -23,12 +23,19 @@ class Edge(NamedTuple):
     stated: str = ""  # the module above `imported` that the statement names, if it takes things from it
 
 
+class Named(NamedTuple):
+    """The modules that a check speaks of."""
+
+    names: Sequence[str]
+    own: bool  # they can only be the project's own
+
+
 class Question(NamedTuple):
     """What one check asks about, for a language in which that decides how modules are named."""
 
     importers: Sequence[str]
     names: Sequence[str]
-    own: bool  # the names can only be the project's own modules
+    own: bool
     roots: Sequence[str]
 
 
@@ -57,7 +64,7 @@ class Modules(ABC):
 
     def __init__(self, files: Files, sources: Sequence[str], settings: Any) -> None:
         self.files = files
-        self.sources = sources
+        self.sources = list(sources)
         self.memo: dict[Hashable, Any] = {}
 
     @classmethod
@@ -122,6 +129,14 @@ class Modules(ABC):
     @cached_property
     def _in_order(self) -> list[str]:
         return sorted(self.index)
+
+    def add(self, path: str) -> None:
+        """A source file that nothing has asked about yet."""
+        if (name := self.name_of(path)) not in self.index:
+            insort(self._in_order, name)
+        self.index.setdefault(name, []).append(path)
+        self.names[path] = name
+        insort(self.sources, path)
 
     def starting(self, start: str) -> Iterator[str]:
         """The modules whose names start with this text, in order."""

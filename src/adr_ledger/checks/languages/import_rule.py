@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from adr_ledger.checks.base import Context, Job
-from adr_ledger.checks.languages.base import Edge
+from adr_ledger.checks.languages.base import Edge, Named
 from adr_ledger.checks.languages.chains import Chains, describe
-from adr_ledger.checks.languages.graph import Graph, leads_to
+from adr_ledger.checks.languages.graph import Edit, Graph, leads_to
 from adr_ledger.checks.languages.names import ALONE, STDLIB, Name
 from adr_ledger.checks.languages.statements import GUESSED, PROJECT_WIDE
 from adr_ledger.checks.languages.survey import Survey
@@ -42,17 +42,15 @@ class _Rule:
         return found
 
 
-def _findings(graph: Graph, rule: _Rule, spec: Spec) -> Iterator[Finding]:
-    graph.load(graph.scope)
+def _findings(graph: Graph, edges: list[Edge], rule: _Rule, spec: Spec) -> Iterator[Finding]:
     innocent = []
-    for path in graph.scope:
-        for edge in graph.edges(path):
-            if broken := rule.broken_by(edge):
-                goal, module = next(iter(broken.items()))
-                how = " through a global using of its project" * bool(edge.kinds & PROJECT_WIDE)
-                yield graph.finding(edge, module, f"imports `{module}`{how}{_why(goal, module, spec)}")
-            elif edge.files:
-                innocent.append(edge)
+    for edge in edges:
+        if broken := rule.broken_by(edge):
+            goal, module = next(iter(broken.items()))
+            how = " through a global using of its project" * bool(edge.kinds & PROJECT_WIDE)
+            yield graph.finding(edge, module, f"imports `{module}`{how}{_why(goal, module, spec)}")
+        elif edge.files:
+            innocent.append(edge)
     if not spec["transitive"]:
         return
     chains = Chains(graph, innocent, rule.broken_by, lambda edge: () if rule.broken_by(edge) else edge.files)
@@ -68,18 +66,29 @@ def _why(goal: str, module: str, spec: Spec) -> str:
     return "" if goal.removeprefix(ALONE) == module else f", which is part of `{goal}`"
 
 
+def named_in(spec: Spec) -> Named:
+    keys = "forbid", "count", "allow", "except"
+    return Named([text for key in keys for text in spec[key] if text != STDLIB], own=False)
+
+
+def on_edit(edit: Edit, spec: Spec) -> list[Finding] | None:
+    findings = list(_findings(edit.graph, edit.edges, _Rule(edit.graph, spec), spec))
+    if edit.is_in_scope(edit.path):
+        return findings
+    return None if findings and spec["transitive"] else []
+
+
 def run(job: Job, context: Context) -> Outcome:
-    spec = job.spec
-    names = [text for key in ("forbid", "count", "allow", "except") for text in spec[key] if text != STDLIB]
-    survey = Survey(job, context, names, own=False)
+    spec, named = job.spec, named_in(job.spec)
+    survey = Survey(job, context, named)
     findings: list[Finding] = []
     imported: set[str] = set()
     for graph in survey.graphs:
         rule = _Rule(graph, spec)
-        findings += _findings(graph, rule, spec)
+        findings += _findings(graph, graph.edges_from(graph.scope), rule, spec)
         imported |= rule.imported
     # A module that is imported and not in the tree is generated, or comes from a package with our prefix.
-    missing = [text for text in names if text not in imported and _is_slip(text, survey)]
+    missing = [text for text in named.names if text not in imported and _is_slip(text, survey)]
     return survey.outcome(findings, missing)
 
 

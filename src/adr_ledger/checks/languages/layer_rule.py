@@ -1,13 +1,14 @@
 """Finds the imports and chains that go against an order of layers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from adr_ledger.checks.base import Context, Job
-from adr_ledger.checks.languages.base import Edge
+from adr_ledger.checks.languages.base import Edge, Named
 from adr_ledger.checks.languages.chains import Chains, describe
-from adr_ledger.checks.languages.graph import Graph, shown
-from adr_ledger.checks.languages.names import ALONE, Name, child_of, inside, members_of
+from adr_ledger.checks.languages.graph import Edit, Graph, shown
+from adr_ledger.checks.languages.names import ALONE, TOP, Name, child_of, inside, members_of
 from adr_ledger.checks.languages.survey import Survey
 from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import Finding, Outcome
@@ -42,6 +43,7 @@ class _Order:
             for text in members_of(layer)
         ]
         self._seats: dict[str, _Seat] = {}  # by the seat's own module
+        self.seat = cache(self._seat)
 
     def name(self, text: str) -> Name:
         if not self.container:
@@ -49,43 +51,55 @@ class _Order:
         full = self.container + self.graph.separator + text.removeprefix(ALONE)
         return Name(ALONE * text.startswith(ALONE) + full, [full], self.graph.separator)
 
-    def seat(self, module: str) -> _Seat | None:
+    def _seat(self, module: str) -> _Seat | None:
         for rank, name, is_independent in self._layers:
             if head := name.head(module):
-                if head not in self._seats:
-                    self._seats[head] = _Seat(rank, head, is_independent)
-                return self._seats[head]
+                return self._seats.setdefault(head, _Seat(rank, head, is_independent))
         return None
 
-    def findings(self, importers: dict[str, _Seat], *, transitive: bool) -> Iterator[Finding]:
+    def findings(
+        self, edges: list[Edge], is_importer: Callable[[str], bool], *, transitive: bool
+    ) -> Iterator[Finding]:
+        """Of importers' edges. An importer is a file in scope whose layer is not free."""
         graph, innocent = self.graph, []
-        graph.load(importers)
-        for path, own in importers.items():
-            for edge in graph.edges(path):
-                other = self.seat(edge.imported)
-                if other and (objection := own.objection_to(other)):
-                    module = shown(edge, other.module)
-                    yield graph.finding(edge, module, f"imports `{module}`, but {objection}")
-                elif edge.files:
-                    innocent.append(edge)
-        if not transitive:
-            return
-
-        def goals(edge: Edge) -> dict[str, str]:
-            seat = self.seat(edge.imported)
-            return {seat.module: shown(edge, seat.module)} if seat else {}
-
-        def onward(edge: Edge) -> list[str]:
-            # What another importer reaches is reported there, once.
-            paths = [path for path in edge.files if path not in importers]
-            return [] if paths and (seat := self.seat(edge.imported)) and seat.is_free else paths
-
-        chains = Chains(graph, innocent, goals, onward)
-        for edge in innocent:
+        for edge in edges:
+            own, other = self.seat(graph.modules.names[edge.path]), self.seat(edge.imported)
+            if own and other and (objection := own.objection_to(other)):
+                module = shown(edge, other.module)
+                yield graph.finding(edge, module, f"imports `{module}`, but {objection}")
+            elif own and edge.files and transitive:
+                innocent.append((edge, own))
+        chains = self._chains([edge for edge, _ in innocent], is_importer)
+        for edge, own in innocent:
             for goal, route in chains.after(edge).items():
-                if objection := importers[edge.path].objection_to(self._seats[goal]):
+                if objection := own.objection_to(self._seats[goal]):
                     message = f"reaches `{route.end}`, but {objection}: {describe(graph, edge, route)}"
                     yield graph.finding(edge, edge.imported, message)
+
+    def guarded_reach(
+        self, edges: list[Edge], is_end: Callable[[str], bool], enough: set[str] | None = None
+    ) -> set[str]:
+        """The modules that these lead to, and that some layer must not reach."""
+        goals = {goal for edge in edges for goal in self._goals(edge)}
+        if enough is None or (enough := enough - goals):
+            chains = self._chains(edges, is_end, enough)
+            goals.update(goal for edge in edges for goal in chains.after(edge))
+        lowest, _, is_independent = self._layers[-1]
+        return {goal for goal in goals if is_independent or self._seats[goal].rank < lowest}
+
+    def _goals(self, edge: Edge) -> dict[str, str]:
+        seat = self.seat(edge.imported)
+        return {seat.module: shown(edge, seat.module)} if seat else {}
+
+    def _chains(
+        self, starts: list[Edge], is_end: Callable[[str], bool], enough: set[str] | None = None
+    ) -> Chains:
+        def onward(edge: Edge) -> list[str]:
+            # What another importer reaches is reported there, once.
+            paths = [path for path in edge.files if not is_end(path)]
+            return [] if paths and (seat := self.seat(edge.imported)) and seat.is_free else paths
+
+        return Chains(self.graph, starts, self._goals, onward, enough)
 
     def strays(self, paths: list[str], unlayered: list[str]) -> Iterator[Finding]:
         """One finding for each child of the container that has files in no layer."""
@@ -113,11 +127,45 @@ def _containers(graph: Graph, spec: Spec) -> dict[str, list[str]]:
     return containers
 
 
+def _members(spec: Spec) -> list[str]:
+    return [text for layer in spec["layers"] for text in members_of(layer)]
+
+
+def named_in(spec: Spec) -> Named:
+    return Named(spec["within"] or _members(spec), own=True)
+
+
+def on_edit(edit: Edit, spec: Spec) -> list[Finding] | None:
+    if any("*" in text or text.startswith(ALONE) for text in spec["within"]):
+        return None if edit.touches(spec["within"]) else []  # only the whole tree tells the containers
+    findings: list[Finding] = []
+    for container in dict.fromkeys("" if text == TOP else text for text in spec["within"] or [TOP]):
+        if (found := _on_edit_in(_Order(edit.graph, spec, container), edit, spec["transitive"])) is None:
+            return None
+        findings += found
+    return findings
+
+
+def _on_edit_in(order: _Order, edit: Edit, transitive: bool) -> list[Finding] | None:
+    @cache
+    def is_importer(path: str) -> bool:
+        seat = order.seat(edit.graph.modules.names[path])
+        return bool(seat and not seat.is_free and edit.is_in_scope(path))
+
+    def is_end(path: str) -> bool:
+        return path == edit.path or is_importer(path)
+
+    if is_importer(edit.path):
+        return list(order.findings(edit.edges, is_importer, transitive=transitive))
+    # A chain through this file has one finding for each layer that it reaches, in however many ways.
+    reached = order.guarded_reach(edit.edges, is_end) if transitive else set()
+    return None if reached and not reached <= order.guarded_reach(edit.earlier(), is_end, reached) else []
+
+
 def run(job: Job, context: Context) -> Outcome:
-    spec = job.spec
-    members = [text for layer in spec["layers"] for text in members_of(layer)]
+    spec, members = job.spec, _members(job.spec)
     is_top_free = not isinstance(spec["layers"][0], list)
-    survey = Survey(job, context, spec["within"] or members, own=True)
+    survey = Survey(job, context, named_in(spec))
     findings: list[Finding] = []
     is_idle, inline = True, list[str]()
     found: dict[tuple[str, str], str | None] = {}  # by container and layer: None, or the name it lacks
@@ -127,7 +175,8 @@ def run(job: Job, context: Context) -> Outcome:
             seats = {path: seat for path in paths if (seat := order.seat(names[path]))}
             # The highest layer may import anything, so its files need not be parsed.
             importers = {path: seat for path, seat in seats.items() if not seat.is_free}
-            findings += order.findings(importers, transitive=spec["transitive"])
+            edges = graph.edges_from(importers)
+            findings += order.findings(edges, importers.__contains__, transitive=spec["transitive"])
             if spec["exhaustive"]:
                 findings += order.strays(paths, spec["unlayered"])
             is_idle &= not (importers or spec["exhaustive"] or spec["optional"])

@@ -1,12 +1,12 @@
 """Python: a module's name is its path below the nearest root, with or without `__init__.py`."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from adr_ledger.checks.languages.base import Edge, Modules, Question, remembered
 from adr_ledger.checks.languages.files import Files, below, folder_of, joined, upwards
 from adr_ledger.checks.languages.python_roots import has_module, implied_roots, usual_roots
 from adr_ledger.checks.languages.standard import PYTHON
-from adr_ledger.checks.languages.statements import STANDARD
+from adr_ledger.checks.languages.statements import STANDARD, PythonImport
 from adr_ledger.model.globs import nfc
 
 Target = tuple[int, str, tuple[str, ...], str]  # an edge's kinds, module, files and stated module
@@ -19,11 +19,11 @@ class PythonModules(Modules):
 
     def __init__(self, files: Files, sources: Sequence[str], settings: frozenset[str]) -> None:
         super().__init__(files, sources, settings)
-        self._roots = usual_roots(files, sources) | settings
+        self.roots = usual_roots(files, sources) | settings
         self._packages: dict[str, tuple[str, str]] = {}
 
     @classmethod
-    def settings(cls, files: Files, sources: Sequence[str], question: Question) -> Hashable:
+    def settings(cls, files: Files, sources: Sequence[str], question: Question) -> frozenset[str]:
         return frozenset(question.roots or implied_roots(files, sources, question))
 
     def name_of(self, path: str) -> str:
@@ -40,9 +40,12 @@ class PythonModules(Modules):
         return self.holds(head) or ("." in name and has_module(self.files, self.sources, path))
 
     def resolve(self, path: str) -> Iterator[Edge]:
+        return self.edges_of(path, self.files.scan(path)[0])
+
+    def edges_of(self, path: str, statements: Sequence[PythonImport]) -> Iterator[Edge]:
         folder = folder_of(path)
         root, loose = self._package(folder)[0], self._loose_folders(folder)
-        for place, kinds, module, names in self.files.scan(path)[0]:
+        for place, kinds, module, names in statements:
             if module[0] == ".":
                 targets = self._relative(folder, module, names)
             else:
@@ -53,7 +56,7 @@ class PythonModules(Modules):
     def _package(self, folder: str) -> tuple[str, str]:
         """A folder's root, and its name below that."""
         if folder not in self._packages:
-            root = next(above for above in upwards(folder) if above in self._roots)
+            root = next(above for above in upwards(folder) if above in self.roots)
             self._packages[folder] = root, nfc(below(root, folder)).replace("/", ".")
         return self._packages[folder]
 
@@ -85,16 +88,17 @@ class PythonModules(Modules):
             return _outside(STANDARD, module, names)
         if self.holds(head):
             return self._own(root, module, names)
-        for folder in loose:
+        for folder in (*loose, root):
             stem = joined(folder, module.replace(".", "/"))
-            if not has_module(self.files, self.sources, stem):
-                continue
-            package = self._package(stem)
-            targets = self._own(*package, names)
-            if folder in self._roots:  # as in `from src.shop import x`
-                return targets
-            # It may as well be an installed package of that name: keep the name, and follow the chain.
-            return [(0, module + name[len(package[1]) :], files, "") for _, name, files, _ in targets]
+            inner, named = self._package(stem)
+            if folder in self.roots and inner != folder:  # as in `from src.shop import x`
+                heads = [named.partition(".")[0]] if named else names
+                if any(has_module(self.files, self.sources, joined(inner, each)) for each in heads):
+                    return self._own(inner, named, names)
+            elif folder != root and has_module(self.files, self.sources, stem):
+                # It may as well be an installed package of that name: keep the name, and follow the chain.
+                targets = self._own(inner, named, names)
+                return [(0, module + name[len(named) :], files, "") for _, name, files, _ in targets]
         return _outside(0, module, names)
 
     def _own(self, root: str, module: str, names: tuple[str, ...]) -> list[Target]:

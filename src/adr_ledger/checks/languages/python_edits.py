@@ -1,30 +1,46 @@
-"""The edits to a Python file that cannot add a finding to an import check, told without building the graph.
+"""Which of an edit's Python imports could add a finding to an import check, told without any graph.
 
-Each test here may only ever err toward building it.
+Each test here may only ever err toward keeping an import.
 """
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 from adr_ledger.checks.base import Context
 from adr_ledger.checks.languages.names import ALONE, members_of
 from adr_ledger.checks.languages.registry import requests
 from adr_ledger.checks.languages.standard import PYTHON
-from adr_ledger.model.ledger import Spec
+from adr_ledger.checks.languages.statements import PythonImport
+from adr_ledger.model.ledger import Scope, Spec
 from adr_ledger.tree.base import Tree
+from adr_ledger.tree.scopes import covers
 
-Import = tuple[int, str, tuple[str, ...]]  # a statement without its place
+T = TypeVar("T")
 
 _ENDINGS = ("", ".py", ".pyi", ".pyw")
 
 
-def adds_nothing(
-    spec: Spec, path: str, before: Context | None, after: Context, is_listed: Callable[[str], bool]
-) -> bool:
-    """`before` is None for a new file. Taking an import away can only move a finding, never make one."""
-    if (imports := _imports(path, after)) is None:
-        return False
+class ImportChange(NamedTuple):
+    before: Sequence[PythonImport]
+    after: Sequence[PythonImport]
+    added: Sequence[PythonImport]  # only those that could matter to the check
+    removed: Sequence[PythonImport]  # taking one away can only move a finding, never make one
+
+
+def import_change(
+    spec: Spec,
+    scope: Scope,
+    path: str,
+    before: Context | None,
+    after: Context,
+    is_listed: Callable[[str], bool],
+) -> ImportChange | None:
+    """`before` is None for a new file. None if the edit could change what other files' imports mean."""
+    old, new = _imports(path, before) if before else (), _imports(path, after)
+    if old is None or new is None:
+        return None
 
     def is_package(folder: str) -> bool:
         marker = f"{folder}/__init__.py"
@@ -32,17 +48,37 @@ def adds_nothing(
 
     module = _only_name(path, is_package) if not spec["roots"] else None
     if before is None:
-        folder, _, stem = path.removesuffix(".py").rpartition("/")
-        # Below `src`, an import of `src.shop.new` would come to mean something else.
-        if not module or path.startswith("src/") or not is_package(folder) or _could_name(spec, stem):
-            return False
-    elif (earlier := _imports(path, before)) is None:
-        return False
-    else:
-        imports -= earlier
-    if module and _is_in_free_layer(spec, module):
-        return True
-    return all(_leads_nowhere(spec, path, statement, after.tree) for statement in imports)
+        if not module:
+            return None
+        package, new_parts = _below_a_package(path, is_package)
+        # The package's `from . import new` was of itself so far, and so no import.
+        is_forbidden = any(module.startswith(f"{name}.") for name in spec.get("forbid", ()))
+        if is_forbidden and covers(scope, f"{package}/__init__.py", after.own_folders):
+            return None
+        if _could_name(spec, module, new_parts):
+            return None
+    added, removed = without_pairs(new, old, lambda statement: statement[1:])
+    if module and spec["type"] == "layers" and _is_in_free_layer(spec, module):
+        added = []
+    return ImportChange(
+        old, new, [s for s in added if not _leads_nowhere(spec, path, s, after.tree)], removed
+    )
+
+
+def without_pairs(
+    first: Sequence[T], second: Sequence[T], key: Callable[[T], Hashable]
+) -> tuple[list[T], list[T]]:
+    """What is left of each when those with equal keys have cancelled out, the earliest first."""
+    return _beyond(first, map(key, second), key), _beyond(second, map(key, first), key)
+
+
+def _beyond(items: Sequence[T], keys: Iterable[Hashable], key: Callable[[T], Hashable]) -> list[T]:
+    unpaired, left = Counter(keys), []
+    for item in items:
+        unpaired[key(item)] -= 1
+        if unpaired[key(item)] < 0:
+            left.append(item)
+    return left
 
 
 def _only_name(path: str, is_package: Callable[[str], bool]) -> str | None:
@@ -54,12 +90,10 @@ def _only_name(path: str, is_package: Callable[[str], bool]) -> str | None:
     return ".".join(parts) if is_package(root + parts[0]) else None
 
 
-def _imports(path: str, context: Context) -> Counter[Import] | None:
+def _imports(path: str, context: Context) -> Sequence[PythonImport] | None:
     ((paths, (probe,)),) = requests([path])
-    statements = context.scanner.answers(paths, probe).get(path, ((),))[0]
-    if context.scanner.text_evidence(paths).unread:
-        return None
-    return Counter(statement[1:] for statement in statements)
+    statements: Sequence[PythonImport] = context.scanner.answers(paths, probe).get(path, ((),))[0]
+    return None if context.scanner.text_evidence(paths).unread else statements
 
 
 def _sought(spec: Spec) -> list[str]:
@@ -69,25 +103,38 @@ def _sought(spec: Spec) -> list[str]:
     return ["*"] if spec.get("allow") else list(spec.get("forbid") or spec.get("among") or ())
 
 
-def _could_name(spec: Spec, stem: str) -> bool:
-    """Whether the check could tell a new module from its package, for which imports of it stood so far."""
-    if stem in ("__init__", "setup") or spec.get("exhaustive") or spec.get("allow") or spec.get("among"):
+def _below_a_package(path: str, is_package: Callable[[str], bool]) -> tuple[str, list[str]]:
+    """The nearest package, for which imports of a new file stood so far, and the names below it."""
+    folder, *parts = path.removesuffix(".py").rsplit("/", 1)
+    while not is_package(folder):
+        folder, _, name = folder.rpartition("/")
+        parts.append(name)
+    return folder, parts
+
+
+def _could_name(spec: Spec, module: str, new_parts: list[str]) -> bool:
+    """Whether the check could tell a new module from the package that holds it."""
+    if spec.get("allow") or spec.get("among"):
+        return True
+    if spec.get("exhaustive") and not any(_is_in(spec, layer, module) for layer in spec["layers"]):
         return True
     layers = [name for layer in spec.get("layers", ()) for name in members_of(layer)]
     names = " ".join([*_sought(spec), *layers, *spec.get("except", ()), *spec["ignore"]])
-    return "*" in names or ALONE in names or stem in re.split(r"[.\s]|->", names)
+    return "*" in names or ALONE in names or not set(new_parts).isdisjoint(re.split(r"[.\s]|->", names))
 
 
 def _is_in_free_layer(spec: Spec, module: str) -> bool:
     """The highest layer may import anything, and no chain goes on through it."""
-    if spec["type"] != "layers" or isinstance(highest := spec["layers"][0], list) or spec["within"][1:]:
-        return False
+    return not isinstance(highest := spec["layers"][0], list) and _is_in(spec, highest, module)
+
+
+def _is_in(spec: Spec, layer: object, module: str) -> bool:
     container = "".join(name + "." for name in spec["within"])
-    return any(module.startswith(f"{container}{name}.") for name in members_of(highest))
+    return not spec["within"][1:] and any(module.startswith(f"{container}{n}.") for n in members_of(layer))
 
 
-def _leads_nowhere(spec: Spec, path: str, statement: Import, tree: Tree) -> bool:
-    _, module, names = statement
+def _leads_nowhere(spec: Spec, path: str, statement: PythonImport, tree: Tree) -> bool:
+    _, _, module, names = statement
     heads = {name.removeprefix(ALONE).partition(".")[0] for name in _sought(spec)}
     if module[0] == "." or not all(head.isascii() and head.isidentifier() for head in heads):
         return False
@@ -97,8 +144,8 @@ def _leads_nowhere(spec: Spec, path: str, statement: Import, tree: Tree) -> bool
         return False
     if not spec["transitive"]:
         return True
-    if parts[0] in PYTHON:  # only a file in the importer's own root comes before the standard library
-        above = [path[: slash.end()] for slash in re.finditer("^|/", path)]
-        return not any(tree.stored_under(folder + parts[0] + end) for folder in above for end in _ENDINGS)
-    everything = "/" + "/".join(tree.paths)
-    return f"/{parts[0]}/" not in everything and f"/{parts[0]}." not in everything
+    # Only a file in the importer's own root comes before the standard library.
+    above = [path[: slash.end()] for slash in re.finditer("^|/", path)]
+    return parts[0] in PYTHON and not any(
+        tree.stored_under(folder + parts[0] + ending) for folder in above for ending in _ENDINGS
+    )

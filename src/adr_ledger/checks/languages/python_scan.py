@@ -5,16 +5,13 @@ tells which blocks hold it.
 """
 
 import re
-import unicodedata
 from collections.abc import Iterator
 
 from adr_ledger.checks.languages.python_head import end_of_imports
 from adr_ledger.checks.languages.python_strings import blanked
-from adr_ledger.checks.languages.statements import LAZY, TYPE_ONLY, Place, Scan
+from adr_ledger.checks.languages.statements import LAZY, TYPE_ONLY, PythonImport, Scan
 from adr_ledger.checks.probes import Source
-
-# Its place, its kinds, the module with any leading dots, and the names after `from MODULE import`.
-Statement = tuple[Place, int, str, tuple[str, ...]]
+from adr_ledger.model.globs import normalized
 
 _STATEMENT = re.compile(r"(?:^|[;:])\s*+((lazy\s++)?(?:from\b([^;:]*?))?\bimport\b([^;]*))")
 _STARTS_IMPORT = re.compile(r"\s*+(?:from\b[\w. ]+\bimport\b|import\s)")
@@ -30,7 +27,7 @@ def scan(source: Source, dialect: str) -> Scan:
     if not (end := end_of_imports(text)):
         return (), None, False
     code, is_partial = blanked(text, end)
-    statements: list[Statement] = []
+    statements: list[PythonImport] = []
     line, counted = 1, 0
     for start, logical, kinds, is_whole in _lines_with_import(code):
         is_partial |= not is_whole
@@ -55,7 +52,7 @@ def scan(source: Source, dialect: str) -> Scan:
 
 def _squeezed(text: str) -> str:
     text = "".join(text.split())
-    return text if text.isascii() else unicodedata.normalize("NFKC", text)
+    return text if text.isascii() else normalized("NFKC", text)
 
 
 def _lines_with_import(code: str) -> Iterator[tuple[int, str, int, bool]]:

@@ -11,5 +11,7 @@ GUESSED = 8  # a dotted name in code that may be no module at all, so `allow` le
 PROJECT_WIDE = 16  # written elsewhere, for every file of a project
 
 Place = tuple[int, int, int]  # line, column, and characters to underline
+# Its place, its kinds, the module with any leading dots, and the names after `from MODULE import`.
+PythonImport = tuple[Place, int, str, tuple[str, ...]]
 # A file's import statements, what it declares, and whether it was read only in part.
 Scan = tuple[Sequence[Any], Any, bool]

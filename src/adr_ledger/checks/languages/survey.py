@@ -1,10 +1,10 @@
 """The graphs of the languages in a scope, and an outcome that lists all that was used to build them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from importlib import import_module
 
 from adr_ledger.checks.base import Context, Job
-from adr_ledger.checks.languages.base import Modules, Question
+from adr_ledger.checks.languages.base import Modules, Named, Question
 from adr_ledger.checks.languages.files import Files
 from adr_ledger.checks.languages.graph import Graph
 from adr_ledger.checks.languages.registry import LANGUAGES, Language
@@ -14,8 +14,7 @@ from adr_ledger.model.outcome import HARMLESS_CAUSES, Finding, Outcome, Unread
 
 
 class Survey:
-    def __init__(self, job: Job, context: Context, names: Sequence[str], *, own: bool) -> None:
-        """`names` are those in the check, and `own` says that they can only be the project's modules."""
+    def __init__(self, job: Job, context: Context, named: Named) -> None:
         self.job = job
         self.context = context
         if Files not in context.memo:
@@ -23,7 +22,7 @@ class Survey:
         self.files: Files = context.memo[Files]
         self.files.needs = set()
         self.graphs = [
-            Graph(self._modules(language, Question(scope, names, own, job.spec["roots"])), scope, job.spec)
+            Graph(self._modules(language, Question(scope, *named, job.spec["roots"])), scope, job.spec)
             for language in LANGUAGES
             if (scope := language.among(job.paths))
         ]
