@@ -23,12 +23,22 @@ _TEXT = st.lists(st.sampled_from(_LINES), max_size=5).map(
 
 
 def test_an_edit_below_the_imports_is_known_to_change_none():
-    assert have_equal_imports("import a\ndef f(): pass\n", "import a\ndef g(): pass\n")
-    assert not have_equal_imports("import a\ndef f(): pass\n", "import a\ndef f(): import b\n")
+    old = "import a\ndef f(): pass\n"
+    assert have_equal_imports(old, "import a\ndef g(): pass\n", of_equal_kinds=True)
+    assert not have_equal_imports(old, "import a\ndef f(): import b\n", of_equal_kinds=False)
+
+
+def test_an_edit_between_imports_changes_at_most_their_kinds():
+    old, new = (f"import a\n{block} F():\n    def g(): pass\n    import b\n" for block in ("class", "def"))
+    old, new = (text.replace("import a\n", "import a\ndef e(): pass\n") for text in (old, new))
+    assert have_equal_imports(old, new, of_equal_kinds=False)
+    assert not have_equal_imports(old, new, of_equal_kinds=True)
 
 
 @settings(max_examples=500)
-@given(_TEXT, _TEXT, _TEXT)
-def test_texts_said_to_have_equal_imports_scan_alike(start, old_end, new_end):
-    old, new = (scan(Source((start + end).encode()), "python")[0] for end in (old_end, new_end))
-    assert old == new or not have_equal_imports(start + old_end, start + new_end)
+@given(_TEXT, _TEXT, _TEXT, _TEXT, st.booleans())
+def test_texts_said_to_have_equal_imports_scan_alike(start, old_part, new_part, end, of_equal_kinds):
+    texts = [start + part + end for part in (old_part, new_part)]
+    scans = (scan(Source(text.encode()), "python")[0] for text in texts)
+    old, new = ([statement[2 - of_equal_kinds :] for statement in each] for each in scans)
+    assert old == new or not have_equal_imports(*texts, of_equal_kinds=of_equal_kinds)

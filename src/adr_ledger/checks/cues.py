@@ -1,7 +1,7 @@
 """What an edit must write before a check can find anything new, so that most edits run few checks."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 # The least part of a file that a finding rests on.
@@ -16,14 +16,26 @@ Cues = tuple[Unit, Ways]
 def ruled_out(cues: Mapping[str, Cues], old: str, new: str) -> set[str]:
     """The names of the checks to which this edit surely adds no finding."""
     left = set[str]()
-    for unit, parts_of in _PARTS.items():
-        ways = {name: each[1] for name, each in cues.items() if each[0] == unit}
-        if unit != "line":  # other parts take longer to tell apart than to search
-            ways = _spelled_in(new, ways)
-        if ways:
-            written = "\n".join(Counter(parts_of(new)) - Counter(parts_of(old)))
-            left.update(_matching_in(written, _spelled_in(written, ways), across_lines=unit != "line"))
+    for unit in {unit for unit, _ in cues.values()}:
+        ways, written = (
+            {name: each[1] for name, each in cues.items() if each[0] == unit},
+            _written(unit, old, new),
+        )
+        left.update(_matching_in(written, _spelled_in(written, ways), across_lines=unit != "line"))
     return cues.keys() - left
+
+
+def _written(unit: Unit, old: str, new: str) -> str:
+    """The parts of the new text that the old one has not, or not as often."""
+    if unit == "file":
+        return new
+    if unit == "line":
+        return "\n".join(Counter(new.split("\n")) - Counter(old.split("\n")))
+    from adr_ledger.checks.code_rules.python_pieces import Pieces
+    from adr_ledger.checks.languages.python_diff import edited_parts
+
+    before, after = (Counter(Pieces(part).all()) for part in edited_parts(old, new))
+    return "\n".join(after - before)
 
 
 def _spelled_in(text: str, ways: Mapping[str, Ways]) -> dict[str, Ways]:
@@ -44,16 +56,3 @@ def _matching_in(text: str, ways: Mapping[str, Ways], *, across_lines: bool) -> 
     expressions = {expression for each in ways.values() for way in each for _, expression in way}
     found = set(sieve(list(expressions), across_lines=across_lines)(text.encode()))
     return [name for name, each in ways.items() if any(all(e in found for _, e in way) for way in each)]
-
-
-def _definitions(text: str) -> Sequence[str]:
-    from adr_ledger.checks.code_rules.python_pieces import Pieces
-
-    return Pieces(text).all()
-
-
-_PARTS: dict[Unit, Callable[[str], Sequence[str]]] = {
-    "line": lambda text: text.split("\n"),
-    "definition": _definitions,
-    "file": lambda text: [text],
-}

@@ -98,6 +98,8 @@ def keeps_essence(gate: Gate, proposal: Proposal, before: Context, after: Contex
     if essence is None or proposal.old is None or gate.is_conditional:
         return False
     old = decode(proposal.old)
-    if gate.follows_python(path) and not is_binary(old) and have_equal_imports(old, decode(proposal.new)):
-        return True
+    if gate.follows_python(path) and not is_binary(old):
+        minds_kinds = "ignore" in (spec["lazy"], spec["type_only"])
+        if have_equal_imports(old, decode(proposal.new), of_equal_kinds=minds_kinds):
+            return True
     return essence(spec, path, before) == essence(spec, path, after)

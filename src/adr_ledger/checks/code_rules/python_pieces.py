@@ -8,11 +8,10 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
+from adr_ledger.checks.languages.python_diff import DEFINITION
 from adr_ledger.checks.languages.python_strings import blanked
 
 MIN_LENGTH = 2000  # a shorter file is as quickly parsed whole
-# Deeper ones stay with what holds them, since each level is searched again.
-_DEFINITION = re.compile(r"\n([ \t]{0,16}+)(?:async[ \t]++def|def|class)[ \t]")
 # The end of a block: it must not be left empty, nor a decorator with nothing below it.
 _STAND_IN = "class _definitions_left_out: pass"
 
@@ -26,7 +25,7 @@ class Pieces:
         if len(text) >= MIN_LENGTH and "\r" not in text:
             self._code, has_open_string = blanked(text, len(text))
             if not has_open_string:
-                starts = ((found.start(1), found[1]) for found in _DEFINITION.finditer(self._code))
+                starts = ((found.start(1), found[1]) for found in DEFINITION.finditer(self._code))
                 self._cuts = [(0, ""), *starts, (len(text), "")]
 
     def all(self) -> list[str]:
