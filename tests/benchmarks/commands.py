@@ -40,6 +40,9 @@ def _quick_cases(project):
         "edit hook, denied": Case([_edit_hook(project, "value = eval(text)\n")]),
         "edit hook, a standard import added": Case([_edit_hook(project, "import colorsys\n")]),
         "edit hook, a third-party import added": Case([_edit_hook(project, "import tabulate\n")]),
+        "edit hook, an import of a higher layer, denied": Case(
+            [_edit_hook(project, f"import {project.layers[0]}\n")]
+        ),
         "edit hook, an own import added": Case(
             [_edit_hook(project, f"import {project.layers[-1]} as own\n")]
         ),

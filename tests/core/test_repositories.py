@@ -40,6 +40,16 @@ def test_an_edit_that_git_was_told_to_overlook_is_dirty(repo, marks):
     assert repo.validate().json["dirty"] is True
 
 
+@pytest.mark.parametrize("mark", ["skip-worktree", "assume-unchanged"])
+def test_an_edit_that_git_was_told_to_overlook_is_a_change(repo, mark):
+    frozen = {"id": "frozen", "check": {"type": "changes", "forbid": "src/*"}}
+    repo.write({"src/a": "", "src/b": ""}).constraints(NO_TODO, frozen).commit()
+    repo.git("update-index", f"--{mark}", "src/a", "src/b")
+    repo.write({"src/a": "TODO"})
+    assert repo.validate("--changed").places() == ["src/a:1"]
+    assert repo.validate("--base", "main").places("frozen") == ["src/a"]
+
+
 def test_links_submodules_and_pipes_are_listed_and_never_followed(repo, tmp_path):
     outside = Sandbox(tmp_path / "outside", decision=False).write({"secret": "TODO"})
     outside.commit()

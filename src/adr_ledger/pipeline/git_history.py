@@ -8,7 +8,7 @@ from adr_ledger.formats.text import path_bytes, path_text
 from adr_ledger.model.errors import AdrError
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system import git
-from adr_ledger.tree.listing import differing_from
+from adr_ledger.tree.listing import differing_from, hidden_edits
 from adr_ledger.tree.stored import StoredTree
 from adr_ledger.tree.work import WorkTree
 
@@ -47,7 +47,8 @@ def changed_since(project: Project, commit: str | None) -> tuple[str, ...]:
         return tuple(tree.paths)
     paths: Sequence[str]
     if isinstance(tree, WorkTree):
-        paths = [*differing_from(project.root, commit), *tree.listing.untracked]
+        unseen = *tree.listing.untracked, *hidden_edits(project.root, tree.listing.staged)
+        paths = [*differing_from(project.root, commit), *unseen]
     elif isinstance(tree, StoredTree) and tree.commit:
         paths = differing_from(project.root, commit, tree.commit)
     else:

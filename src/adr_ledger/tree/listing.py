@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from adr_ledger.formats.text import path_bytes
@@ -60,24 +60,23 @@ def _tracked(output: bytes) -> tuple[dict[str, str], dict[str, str]]:
     return staged, causes
 
 
-def has_hidden_edits(root: str, staged: dict[str, str]) -> bool:
+def hidden_edits(root: str, staged: dict[str, str]) -> Iterator[str]:
     """Git says nothing of edits to a file that is marked skip-worktree or assume-unchanged."""
     top, present = os.fsencode(root), []
     for path in [path for path, entry in staged.items() if entry[0] in "Ssh"]:
         full, was_link = os.path.join(top, path_bytes(path)), staged[path].startswith("120000", 2)
         if os.path.lexists(full) and os.path.islink(full) != was_link:
-            return True
-        if os.path.isfile(full) and not was_link:
+            yield path
+        elif os.path.isfile(full) and not was_link:
             present.append(path)
     for start in range(0, len(present), _PATHS_IN_A_COMMAND):
         paths = present[start : start + _PATHS_IN_A_COMMAND]
         try:
             on_disk = git.run(root, "hash-object", "--", *paths).decode().split()
-        except git.GitError:  # it cannot be read, so it is not known to be the same
-            return True
-        if on_disk != [staged[path].split()[2] for path in paths]:
-            return True
-    return False
+        except git.GitError:  # one cannot be read, so they are not known to be the same
+            yield from paths
+        else:
+            yield from (p for p, found in zip(paths, on_disk, strict=True) if found != staged[p].split()[2])
 
 
 def checked_out_with_crlf(root: str, pathspec: str) -> frozenset[str]:

@@ -46,11 +46,11 @@ class WorkTree(Tree):
             self._asked = ask_for_listing(self.folder, with_edits=with_edits)
 
     def differs_from_index(self) -> bool:
-        from adr_ledger.tree.listing import ask_for_listing, has_hidden_edits
+        from adr_ledger.tree.listing import ask_for_listing, hidden_edits
 
         if (edited := self.listing.edited) is None:
             edited = ask_for_listing(self.folder, with_edits=True)().edited
-        return bool(edited or self.listing.untracked) or has_hidden_edits(self.folder, self.listing.staged)
+        return bool(edited or self.listing.untracked) or any(hidden_edits(self.folder, self.listing.staged))
 
     @cached_property
     def listing(self) -> "Listing":
