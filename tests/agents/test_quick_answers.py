@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 from collections import Counter
 
 import pytest
@@ -69,11 +70,21 @@ def some_import(rng):
     relative = "." * rng.randint(1, 2) + rng.choice(["", "top", "low", "side"])
     statements = [
         f"import {name}",
-        f"from {name} import thing",
+        f"from {name} import {', '.join(rng.sample(['thing', 'other', 'a', 'b'], rng.randint(1, 3)))}",
         f"from {above} import {last}" if above else f"import {name} as other",
         f"from {relative} import {rng.choice(['a', 'b', 'free', 'side'])}",
     ]
     return "def f():\n    " * (rng.random() < 0.1) + rng.choice(statements) + "\n"
+
+
+def edited(rng, text):
+    """With a statement added or put in place of all, or one of them given another name or split in two."""
+    first = re.search(r"(?m)^(from \S+ import )(\w+)(.*)", text)
+    if first and rng.random() < 0.4:
+        start, name, rest = first.groups()
+        lines = [f"{first[0]}, more", f"{start}{name}\n{start}{rest[2:] or 'more'}", f"{start}b{rest}"]
+        return text.replace(first[0], rng.choice(lines), 1)
+    return text * (rng.random() < 0.8) + some_import(rng)
 
 
 def some_project(rng, folder):
@@ -105,8 +116,7 @@ def compare_some_edits(seed, folder, edits):
     earlier = {constraint.id: findings_in(before, constraint) for constraint in constraints}
     for path in rng.choices([path for path in paths if would_be_listed(project.root, path)], k=edits):
         old = (repo.root / path).read_bytes() if (repo.root / path).exists() else None
-        takes_away = bool(old) and rng.random() < 0.2
-        new = (b"" if takes_away else old or b"") + some_import(rng).encode()
+        new = edited(rng, (old or b"").decode()).encode()
         after = before.over(OverlayTree(project.tree, {path: new}))
         found = proposals.breaches(project, edit_gates.Proposal(path, old, new))
         told = {breach.constraint.id: breach.findings for breach in found}
@@ -118,7 +128,7 @@ def compare_some_edits(seed, folder, edits):
                 assert baseline_of(told[constraint.id]) <= baseline_of(beyond(now, baseline_of(was))), case
             else:
                 # Taking an import away or adding a module can move a finding, and that is let through.
-                may_move = takes_away or old is None
+                may_move = old is None or not new.startswith(old)
                 assert len(now) <= len(was) if may_move else not beyond(now, baseline_of(was)), case
             seen[constraint.id in told] += 1
     return seen
@@ -178,6 +188,16 @@ def test_a_baseline_covers_as_many_imports_as_it_counts(repo):
     assert claude.write("app/low/a.py", FILES["app/low/a.py"] + "import app.top.a") == "deny"
     repo.write({"app/low/a.py": ""})
     assert claude.write("app/low/a.py", "import app.top.a") is None
+
+
+def test_a_statement_is_one_finding_however_many_names_it_takes(repo):
+    repo.write({"app/__init__.py": "", "app/a.py": "from requests import get, post\n"})
+    repo.constraints({"scope": "app", "check": {"type": "imports", "forbid": "requests"}}).commit()
+    claude = Conversation(repo)
+    assert claude.write("app/a.py", "from requests import get, post, put, head\n") is None
+    assert claude.write("app/a.py", "from requests import get\nfrom requests import post\n") == "deny"
+    assert claude.write("app/b.py", "from requests import get, post, put\n") == "deny"
+    assert claude.reason.count("imports `requests`") == 1
 
 
 def test_a_chain_into_what_cannot_be_read_is_put_to_a_person(repo):

@@ -54,12 +54,26 @@ CASES = {
             "ok.py": "from src import shop\nimport src.other.shop.infra",
         },
     ),
+    "python imported through a project's folder, where that is allowed": (
+        {"allow": ["backend", "shop"]},
+        "run",
+        {
+            "backend/setup.cfg": "",
+            "backend/app/db.py": "",
+            "src/shop/db.py": "",
+            "src/legacy.py": "",
+            "run/ok.py": "from backend.app import db\nimport src.shop.db",
+            "run/bad.py": "from src import legacy",
+        },
+    ),
     "a python package that shares its name with a project's folder": (
         {"forbid": "redis"},
         "*.py",
         {
             "redis/setup.cfg": "",
-            "redis/warm.py": "",
+            "redis/client.py": "",
+            "run/bad4.py": "from redis.client import Redis",
+            "src/shop/bad5.py": "from redis import client",
             "src/shop/bad1.py": "import redis",
             "src/shop/bad2.py": "from redis import Redis",
             "run/bad3.py": "from redis.asyncio import Redis",

@@ -38,14 +38,14 @@ def _written(unit: Unit, old: str, new: str) -> str:
     return "\n".join(after - before)
 
 
-def _spelled_in(text: str, ways: Mapping[str, Ways]) -> dict[str, Ways]:
+def _spelled_in(text: str, ways: Mapping[str, Ways]) -> Mapping[str, Ways]:
     folded = text.casefold()
     open_ways: dict[str, list[Sequence[Cue]]] = {}
     for name, each in ways.items():
         for way in each:
             if all(literal in folded for literal, _ in way):
                 open_ways.setdefault(name, []).append(way)
-    return dict(open_ways)
+    return open_ways
 
 
 def _matching_in(text: str, ways: Mapping[str, Ways], *, across_lines: bool) -> list[str]:

@@ -109,7 +109,9 @@ def literal_in(pattern: str) -> str:
         if not depth and token.isascii() and re.fullmatch(_PLAIN_CHARACTER, token):
             runs[-1] += token[-1]
         else:
-            runs[-1:] = runs[-1][:-1] if re.fullmatch(_REPEAT, token) else runs[-1], ""
+            if re.fullmatch(_REPEAT, token):  # its character may be missing, or come again
+                runs[-1] = runs[-1][:-1]
+            runs.append("")
     return max(runs, key=len).lower()
 
 

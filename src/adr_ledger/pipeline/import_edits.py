@@ -8,7 +8,8 @@ from importlib import import_module
 from adr_ledger.checks.languages.base import Edge, Question
 from adr_ledger.checks.languages.graph import Edit, Graph
 from adr_ledger.checks.languages.python_edits import ImportChange, without_pairs
-from adr_ledger.checks.languages.python_nearby import PYTHON, NearbyFiles
+from adr_ledger.checks.languages.python_nearby import NearbyFiles
+from adr_ledger.checks.languages.registry import PYTHON_FILES
 from adr_ledger.checks.languages.statements import PythonImport
 from adr_ledger.model.ledger import Scope, Spec
 from adr_ledger.model.outcome import Finding
@@ -44,23 +45,30 @@ class Neighbourhood:
         path, own_folders = self._path, self._project.ledger.config.own_folders
         if (files := self._files) is None:
             packages = tuple(_top_packages(self._whole.folder, self._is_listed))
-            tree = PartialTree(self._whole, packages, (*PYTHON.dialects, *PYTHON.settings))
+            tree = PartialTree(self._whole, packages, (*PYTHON_FILES.dialects, *PYTHON_FILES.settings))
             files = self._files = NearbyFiles(tree, self._project.store, path, change.after)
         importers = expand(scope, files.sources, own_folders).paths
-        names, own = rule.named_in(spec)
-        if (modules := files.modules(Question(importers, names, own, spec["roots"]))) is None:
+        if (modules := files.modules(Question(importers, rule.named_in(spec), spec["roots"]))) is None:
             return None
         graph = Graph(modules, importers, spec)
 
         def edges(statements: Sequence[PythonImport]) -> list[Edge]:
             return graph.counting(path, dict.fromkeys(modules.edges_of(path, statements)))
 
+        def meaning(statement: PythonImport) -> frozenset[Edge]:
+            return frozenset(edge._replace(place=(0, 0, 0)) for edge in edges([statement]))
+
+        def findings_of(statements: Sequence[PythonImport]) -> list[Finding] | None:
+            edit = Edit(graph, path, edges(statements), lambda: edges(change.before), is_in_scope)
+            found = rule.on_edit(edit, spec)
+            # As in a run, a statement has one finding however many names it takes.
+            return list(dict.fromkeys(found)) if found is not None and files.are_all_read else None
+
         is_in_scope = cache(lambda each: covers(scope, each, own_folders))
-        added, removed = without_pairs(edges(change.added), edges(change.removed), lambda edge: edge[2:])
-        edit = Edit(graph, path, added, lambda: edges(change.before), is_in_scope)
-        new = rule.on_edit(edit, spec)
-        old = new and rule.on_edit(edit._replace(edges=removed), spec)
-        return (old, new) if old is not None and files.are_all_read else None
+        added, removed = without_pairs(change.added, change.removed, meaning)
+        if (new := findings_of(added)) is None or (old := findings_of(removed) if new else []) is None:
+            return None
+        return old, new
 
 
 def _top_packages(root: str, is_listed: Callable[[str], bool]) -> Iterator[str]:

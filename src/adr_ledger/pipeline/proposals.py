@@ -48,14 +48,13 @@ def breaches(project: Project, proposal: Proposal) -> list[Breach]:
     )
     is_listed = cache(partial(would_be_listed, project.root))
     linked = [gate for gate in linked if not keeps_essence(gate, proposal, before, after)]
-    told = list(_nearby(project, linked, proposal, before, after, is_listed))
-    untold = [gate for gate, breach in told if breach is None]
+    nearby, untold = _nearby(project, linked, proposal, before, after, is_listed)
     if needs_the_tree := bool(untold) and is_listed(path):
         project.tree.start_listing(with_edits=False)  # git works while the file itself is judged
     compared = list(_in_the_file(project, cued(project, alone, proposal), proposal, before, after))
     if needs_the_tree:
         compared += _in_the_tree(project, untold, proposal)
-    found = [_breach(project, proposal, *each) for each in compared] + [b for _, b in told if b]
+    found = [_breach(project, proposal, *each) for each in compared] + nearby
     if is_binary(decode(proposal.new)) and not is_binary(decode(proposal.old or b"")):
         hidden = "a NUL would make the file binary, and its text would go unread"
         found += [
@@ -97,31 +96,32 @@ def _nearby(
     before: Context,
     after: Context,
     is_listed: Callable[[str], bool],
-) -> Iterator[tuple[Gate, Breach | None]]:
-    """What the files that new imports lead to tell of each gate. None where it takes the whole tree."""
-    near = None
+) -> tuple[list[Breach], list[Gate]]:
+    """What the files that new imports lead to tell, and the gates that take the whole tree to judge."""
+    found, untold, near = list[Breach](), list[Gate](), None
     for gate in gates:
-        if gate.is_conditional or not gate.follows_python(proposal.path):
-            yield gate, None
-            continue
-        from adr_ledger.checks.languages.python_edits import import_change
+        change = sides = None
+        if gate.follows_python(proposal.path) and not gate.is_conditional:
+            from adr_ledger.checks.languages.python_edits import import_change
 
-        earlier = None if proposal.old is None else before
-        change = import_change(gate.spec, gate.scope, proposal.path, earlier, after, is_listed)
+            earlier = None if proposal.old is None else before
+            change = import_change(gate.spec, gate.scope, proposal.path, earlier, after, is_listed)
         if change and not change.added:
             continue
-        sides = None
         if change and isinstance(project.tree, WorkTree):
             from adr_ledger.pipeline.import_edits import Neighbourhood
 
             near = near or Neighbourhood(project, project.tree, proposal.path, is_listed)
             sides = near.findings(gate.spec, gate.scope, change)
         if sides is None:
-            yield gate, None
-        elif sides[1]:
-            breach = _breach(project, proposal, gate.constraint, *(Outcome(findings=side) for side in sides))
-            # A baseline counts all of the file's findings, and these are only some.
-            yield gate, breach if breach.findings else None
+            untold.append(gate)
+            continue
+        old, new = (Outcome(findings=side) for side in sides)
+        if (breach := _breach(project, proposal, gate.constraint, old, new)).findings:
+            found.append(breach)
+        elif new.findings:  # a baseline counts all of the file's findings, and these are only some
+            untold.append(gate)
+    return found, untold
 
 
 def _in_the_tree(project: Project, gates: Sequence[Gate], proposal: Proposal) -> list[_Compared]:

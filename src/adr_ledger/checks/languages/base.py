@@ -21,6 +21,7 @@ class Edge(NamedTuple):
     imported: str
     files: tuple[str, ...] = ()  # the project's files that a chain goes on through
     stated: str = ""  # the module above `imported` that the statement names, if it takes things from it
+    above_root: str = ""  # what the statement writes before the module's name, such as `src.`
 
 
 class Named(NamedTuple):
@@ -34,8 +35,7 @@ class Question(NamedTuple):
     """What one check asks about, for a language in which that decides how modules are named."""
 
     importers: Sequence[str]
-    names: Sequence[str]
-    own: bool
+    named: Named
     roots: Sequence[str]
 
 

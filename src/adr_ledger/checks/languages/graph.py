@@ -88,9 +88,12 @@ def leads_to(edge: Edge, name: Name) -> str | None:
         return (edge.stated or edge.imported) if edge.kinds & STANDARD else None
     if edge.kinds & GUESSED and not all(name.starts):  # a wildcard would fit any chain of fields
         return None
-    if edge.stated and name.covers(edge.stated):
-        return edge.stated
-    return edge.imported if name.covers(edge.imported) else None
+    for module in (edge.stated, edge.imported):
+        if module and name.covers(module):
+            return module
+        if module and edge.above_root and name.covers(edge.above_root + module):
+            return edge.above_root + module
+    return None
 
 
 def shown(edge: Edge, module: str) -> str:

@@ -25,7 +25,7 @@ class _Rule:
 
     def broken_by(self, edge: Edge) -> dict[str, str]:
         """The goals that the edge arrives at, each with what to call the module."""
-        key = edge.imported, edge.stated, edge.kinds
+        key = edge.imported, edge.stated, edge.above_root, edge.kinds
         if key not in self._known:
             self._known[key] = self._judge(edge)
         return self._known[key]

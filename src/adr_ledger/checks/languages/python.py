@@ -9,7 +9,7 @@ from adr_ledger.checks.languages.standard import PYTHON
 from adr_ledger.checks.languages.statements import STANDARD, PythonImport
 from adr_ledger.model.globs import nfc
 
-Target = tuple[int, str, tuple[str, ...], str]  # an edge's kinds, module, files and stated module
+Target = tuple[int, str, tuple[str, ...], str, str]  # an edge's fields, from its kinds on
 
 _ENDINGS = ("/__init__.py", ".py", ".pyw", "/__init__.pyi", ".pyi")  # in order of precedence
 
@@ -50,8 +50,8 @@ class PythonModules(Modules):
                 targets = self._relative(folder, module, names)
             else:
                 targets = self._absolute(root, loose, module, names)
-            for more, imported, files, stated in targets:
-                yield Edge(path, place, kinds | more, imported, files, stated)
+            for more, imported, files, stated, above_root in targets:
+                yield Edge(path, place, kinds | more, imported, files, stated, above_root)
 
     def _package(self, folder: str) -> tuple[str, str]:
         """A folder's root, and its name below that."""
@@ -94,11 +94,13 @@ class PythonModules(Modules):
             if folder in self.roots and inner != folder:  # as in `from src.shop import x`
                 heads = [named.partition(".")[0]] if named else names
                 if any(has_module(self.files, self.sources, joined(inner, each)) for each in heads):
-                    return self._own(inner, named, names)
+                    # The name as written counts too: it may be an installed package's.
+                    above_root = below(folder, inner).replace("/", ".") + "."
+                    return [(*target[:-1], above_root) for target in self._own(inner, named, names)]
             elif folder != root and has_module(self.files, self.sources, stem):
                 # It may as well be an installed package of that name: keep the name, and follow the chain.
                 targets = self._own(inner, named, names)
-                return [(0, module + name[len(named) :], files, "") for _, name, files, _ in targets]
+                return [(0, module + name[len(named) :], files, "", "") for _, name, files, _, _ in targets]
         return _outside(0, module, names)
 
     def _own(self, root: str, module: str, names: tuple[str, ...]) -> list[Target]:
@@ -106,11 +108,11 @@ class PythonModules(Modules):
         for name in names or ("*",):
             full = module if name == "*" else _dotted(module, name)
             if (files := self._files_of(root, full)) is not None:
-                targets.append((0, full, files, ""))
+                targets.append((0, full, files, "", ""))
             elif files := self._files_of(root, module):
-                targets.append((0, module, files, ""))
+                targets.append((0, module, files, "", ""))
             elif full:
-                targets.append((0, full, (), module))
+                targets.append((0, full, (), module, ""))
         return targets
 
     @remembered
@@ -137,7 +139,9 @@ class PythonModules(Modules):
 
 def _outside(kinds: int, module: str, names: tuple[str, ...]) -> list[Target]:
     """What is taken from a module that we cannot see may be a module too."""
-    return [(kinds, module if name == "*" else f"{module}.{name}", (), module) for name in names or ("*",)]
+    return [
+        (kinds, module if name == "*" else f"{module}.{name}", (), module, "") for name in names or ("*",)
+    ]
 
 
 def _dotted(first: str, second: str) -> str:

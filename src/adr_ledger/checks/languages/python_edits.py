@@ -57,12 +57,16 @@ def import_change(
             return None
         if _could_name(spec, module, new_parts):
             return None
-    added, removed = without_pairs(new, old, lambda statement: statement[1:])
+    added, removed = without_pairs(new, old, _without_place)
     if module and spec["type"] == "layers" and _is_in_free_layer(spec, module):
         added = []
     return ImportChange(
         old, new, [s for s in added if not _leads_nowhere(spec, path, s, after.tree)], removed
     )
+
+
+def _without_place(statement: PythonImport) -> Hashable:
+    return statement[1:]
 
 
 def without_pairs(

@@ -10,7 +10,7 @@ from adr_ledger.checks.facts import FactStore
 from adr_ledger.checks.languages.base import Edge, Question
 from adr_ledger.checks.languages.files import Files
 from adr_ledger.checks.languages.python import PythonModules
-from adr_ledger.checks.languages.registry import LANGUAGES
+from adr_ledger.checks.languages.registry import PYTHON_FILES
 from adr_ledger.checks.languages.statements import PythonImport
 from adr_ledger.checks.scanner import Scanner
 from adr_ledger.model.globs import is_under, nfc
@@ -18,7 +18,6 @@ from adr_ledger.model.outcome import Unread
 from adr_ledger.system.cache import Cache
 from adr_ledger.tree.partial import PartialTree
 
-PYTHON = LANGUAGES[0]
 _FEW_FILES = 6  # these are quicker to read than what is known of all the others is to load
 
 
@@ -34,7 +33,7 @@ class NearbyFiles(Files):
         self._modules: dict[Hashable, NearbyModules] = {}
         self.scans[path] = statements, None, False
         fronts = [folder + "/__init__.py" for folder in tree.unlisted]
-        self.sources = sorted({path, *filter(tree.admit, fronts), *PYTHON.among(tree.paths)})
+        self.sources = sorted({path, *filter(tree.admit, fronts), *PYTHON_FILES.among(tree.paths)})
 
     def has(self, path: str) -> bool:
         return path in self.scans or path in self.tree
@@ -111,5 +110,5 @@ class NearbyModules(PythonModules):
 
     def _take(self, paths: Sequence[str]) -> None:
         for path in paths:
-            if path not in self.names and PYTHON.among([path]) and self.files.tree.admit(path):
+            if path not in self.names and PYTHON_FILES.among([path]) and self.files.tree.admit(path):
                 self.add(path)

@@ -63,7 +63,7 @@ def implied_roots(files: Files, sources: Sequence[str], question: Question) -> s
     speaks of `shop.infra` does.
     """
     roots: set[str] = set()
-    names = [name.partition("*")[0].strip("=.").split(".") for name in question.names]
+    names = [name.partition("*")[0].strip("=.").split(".") for name in question.named.names]
     heads = {parts[0] for parts in names}
     for head in sorted(heads - PYTHON):
         inside = f"/{head}/"
@@ -73,7 +73,7 @@ def implied_roots(files: Files, sources: Sequence[str], question: Question) -> s
             holds_all = len(globs.starting_with(parent + inside, question.importers)) == len(
                 question.importers
             ) and files.has(f"{parent}{inside}__init__.py")
-            is_meant = question.own or any(
+            is_meant = question.named.own or any(
                 holds_all or has_module(files, sources, "/".join([parent, *parts]))
                 for parts in names
                 if parts[0] == head and len(parts) > 1

@@ -22,7 +22,7 @@ class Survey:
         self.files: Files = context.memo[Files]
         self.files.needs = set()
         self.graphs = [
-            Graph(self._modules(language, Question(scope, *named, job.spec["roots"])), scope, job.spec)
+            Graph(self._modules(language, Question(scope, named, job.spec["roots"])), scope, job.spec)
             for language in LANGUAGES
             if (scope := language.among(job.paths))
         ]
