@@ -50,6 +50,15 @@ def test_an_edit_that_git_was_told_to_overlook_is_a_change(repo, mark):
     assert repo.validate("--base", "main").places("frozen") == ["src/a"]
 
 
+@pytest.mark.parametrize(("mark", "changed"), [("assume-unchanged", ["src/a"]), ("skip-worktree", [])])
+def test_a_missing_file_is_deleted_unless_it_is_not_checked_out(repo, mark, changed):
+    repo.write({"src/a": "", "src/b": ""}).constraints(
+        {"check": {"type": "changes", "forbid": "src/*"}}
+    ).commit()
+    repo.git("update-index", f"--{mark}", "src/a")
+    assert repo.write({"src/a": None}).validate("--base", "main").places() == changed
+
+
 def test_links_submodules_and_pipes_are_listed_and_never_followed(repo, tmp_path):
     outside = Sandbox(tmp_path / "outside", decision=False).write({"secret": "TODO"})
     outside.commit()

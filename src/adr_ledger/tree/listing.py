@@ -65,7 +65,10 @@ def hidden_edits(root: str, staged: dict[str, str]) -> Iterator[str]:
     top, present = os.fsencode(root), []
     for path in [path for path, entry in staged.items() if entry[0] in "Ssh"]:
         full, was_link = os.path.join(top, path_bytes(path)), staged[path].startswith("120000", 2)
-        if os.path.lexists(full) and os.path.islink(full) != was_link:
+        if not os.path.lexists(full):
+            if staged[path][0] == "h":  # with skip-worktree, a missing file is one that is not checked out
+                yield path
+        elif os.path.islink(full) != was_link:
             yield path
         elif os.path.isfile(full) and not was_link:
             present.append(path)
