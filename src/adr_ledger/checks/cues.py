@@ -17,10 +17,8 @@ def ruled_out(cues: Mapping[str, Cues], old: str, new: str) -> set[str]:
     """The names of the checks to which this edit surely adds no finding."""
     left = set[str]()
     for unit in {unit for unit, _ in cues.values()}:
-        ways, written = (
-            {name: each[1] for name, each in cues.items() if each[0] == unit},
-            _written(unit, old, new),
-        )
+        ways = {name: each[1] for name, each in cues.items() if each[0] == unit}
+        written = _written(unit, old, new)
         left.update(_matching_in(written, _spelled_in(written, ways), across_lines=unit != "line"))
     return cues.keys() - left
 

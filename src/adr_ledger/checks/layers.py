@@ -4,7 +4,7 @@ import re
 
 from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.checks.languages.essence import essence
-from adr_ledger.checks.languages.names import members_of
+from adr_ledger.checks.languages.names import all_members
 from adr_ledger.checks.languages.registry import consults, is_source, requests
 from adr_ledger.checks.scanner import Request
 from adr_ledger.model.outcome import Outcome
@@ -20,9 +20,7 @@ def _plan(job: Job) -> list[Request]:
     """A guess at the importers from their paths, since modules have no names until the tree is known."""
     first, *rest = job.spec["layers"]
     layers = [first, *rest] if isinstance(first, list) else rest
-    words = [
-        re.split(r"[./:=]", text)[-1].partition("*")[0] for layer in layers for text in members_of(layer)
-    ]
+    words = [re.split(r"[./:=]", text)[-1].partition("*")[0] for text in all_members(layers)]
     is_likely = re.compile(
         "|".join(f"/{re.escape(word)}[/.]" if word else "" for word in words) or "(?!)"
     ).search

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from adr_ledger.formats.digests import hex_digest
+from adr_ledger.formats.multisets import left_over
 from adr_ledger.model.errors import LedgerError, Problem
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import BASELINES_FOLDER
@@ -37,12 +38,7 @@ def baseline_of(findings: Iterable[Finding]) -> Baseline:
 
 def beyond(findings: Iterable[Finding], known: Baseline) -> list[Finding]:
     """The findings that these entries do not account for."""
-    left, new = known.copy(), []
-    for finding in findings:
-        left[entry := entry_of(finding)] -= 1
-        if left[entry] < 0:
-            new.append(finding)
-    return new
+    return left_over(findings, known, entry_of)
 
 
 def followed(baseline: Baseline, moves: "Moves", edges: Iterable[Finding] = ()) -> Baseline:

@@ -8,7 +8,7 @@ from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.languages.base import Edge, Named
 from adr_ledger.checks.languages.chains import Chains, describe
 from adr_ledger.checks.languages.graph import Edit, Graph, shown
-from adr_ledger.checks.languages.names import ALONE, TOP, Name, child_of, inside, members_of
+from adr_ledger.checks.languages.names import ALONE, TOP, Name, all_members, child_of, inside, members_of
 from adr_ledger.checks.languages.survey import Survey
 from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import Finding, Outcome
@@ -127,12 +127,8 @@ def _containers(graph: Graph, spec: Spec) -> dict[str, list[str]]:
     return containers
 
 
-def _members(spec: Spec) -> list[str]:
-    return [text for layer in spec["layers"] for text in members_of(layer)]
-
-
 def named_in(spec: Spec) -> Named:
-    return Named(spec["within"] or _members(spec), own=True)
+    return Named(spec["within"] or all_members(spec["layers"]), own=True)
 
 
 def on_edit(edit: Edit, spec: Spec) -> list[Finding] | None:
@@ -163,7 +159,7 @@ def _on_edit_in(order: _Order, edit: Edit, transitive: bool) -> list[Finding] | 
 
 
 def run(job: Job, context: Context) -> Outcome:
-    spec, members = job.spec, _members(job.spec)
+    spec, members = job.spec, all_members(job.spec["layers"])
     is_top_free = not isinstance(spec["layers"][0], list)
     survey = Survey(job, context, named_in(spec))
     findings: list[Finding] = []
@@ -184,7 +180,7 @@ def run(job: Job, context: Context) -> Outcome:
                 if text not in spec["optional"] and found.get((container, text), text):
                     name = order.name(text)
                     found[container, text] = None if graph.modules.exists(name) else name.text
-            lower = (order.name(text) for layer in spec["layers"][is_top_free:] for text in members_of(layer))
+            lower = map(order.name, all_members(spec["layers"][is_top_free:]))
             inline += [n.text for n in lower if not graph.modules.has_files(n) and graph.modules.is_inline(n)]
     missing = [text for text in spec["within"] if not survey.exists(text)]
     idle = "no file in its scope is in a layer that could break the order" if is_idle else None

@@ -64,3 +64,7 @@ def child_of(parent: str, module: str, separator: str) -> str:
 
 def members_of(layer: Any) -> list[str]:
     return [layer] if isinstance(layer, str) else layer if isinstance(layer, list) else layer["open"]
+
+
+def all_members(layers: Sequence[Any]) -> list[str]:
+    return [name for layer in layers for name in members_of(layer)]

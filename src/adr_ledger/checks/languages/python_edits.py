@@ -5,14 +5,15 @@ Each test here may only ever err toward keeping an import.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple, TypeVar
 
 from adr_ledger.checks.base import Context
-from adr_ledger.checks.languages.names import ALONE, members_of
+from adr_ledger.checks.languages.names import ALONE, all_members, members_of
 from adr_ledger.checks.languages.registry import requests
 from adr_ledger.checks.languages.standard import PYTHON
 from adr_ledger.checks.languages.statements import PythonImport
+from adr_ledger.formats.multisets import left_over
 from adr_ledger.model.ledger import Scope, Spec
 from adr_ledger.tree.base import Tree
 from adr_ledger.tree.scopes import covers
@@ -73,16 +74,7 @@ def without_pairs(
     first: Sequence[T], second: Sequence[T], key: Callable[[T], Hashable]
 ) -> tuple[list[T], list[T]]:
     """What is left of each when those with equal keys have cancelled out, the earliest first."""
-    return _beyond(first, map(key, second), key), _beyond(second, map(key, first), key)
-
-
-def _beyond(items: Sequence[T], keys: Iterable[Hashable], key: Callable[[T], Hashable]) -> list[T]:
-    unpaired, left = Counter(keys), []
-    for item in items:
-        unpaired[key(item)] -= 1
-        if unpaired[key(item)] < 0:
-            left.append(item)
-    return left
+    return left_over(first, Counter(map(key, second)), key), left_over(second, Counter(map(key, first)), key)
 
 
 def _only_name(path: str, is_package: Callable[[str], bool]) -> str | None:
@@ -103,7 +95,7 @@ def _imports(path: str, context: Context) -> Sequence[PythonImport] | None:
 def _sought(spec: Spec) -> list[str]:
     """An import is a finding, or ends a chain, only at a module that one of these stands for."""
     if spec["type"] == "layers":
-        return spec["within"] or [name for layer in spec["layers"] for name in members_of(layer)]
+        return spec["within"] or all_members(spec["layers"])
     return ["*"] if spec.get("allow") else list(spec.get("forbid") or spec.get("among") or ())
 
 
@@ -122,7 +114,7 @@ def _could_name(spec: Spec, module: str, new_parts: list[str]) -> bool:
         return True
     if spec.get("exhaustive") and not any(_is_in(spec, layer, module) for layer in spec["layers"]):
         return True
-    layers = [name for layer in spec.get("layers", ()) for name in members_of(layer)]
+    layers = all_members(spec.get("layers", ()))
     names = " ".join([*_sought(spec), *layers, *spec.get("except", ()), *spec["ignore"]])
     return "*" in names or ALONE in names or not set(new_parts).isdisjoint(re.split(r"[.\s]|->", names))
 

@@ -92,8 +92,9 @@ class NearbyModules(PythonModules):
                     onward = path
                 else:  # only the files below it tell whether it is a module
                     self._take(self.files.tree.stored_under(path))
-            if not (folder := onward or ""):
+            if onward is None:
                 return
+            folder = onward
 
     def _by_head(self, folder: str) -> dict[str, list[tuple[str, bool]]]:
         if (key := ("entries", folder)) not in self.memo:
