@@ -21,13 +21,19 @@ def _hook(project, event, **fields):
     return project.step(ADR_BIN / "adr-ledger", "hook", "claude", stdin=json.dumps(payload))
 
 
-def edit_hook(project, path, content):
+def edit_hook(project, path, content, answers):
+    """The hook always exits 0, and is quickest when it gives up, so its answer is checked first."""
     edit = {"file_path": str(project.root / path), "content": content}
-    return _hook(project, "PreToolUse", tool_name="Write", tool_input=edit)
+    step = _hook(project, "PreToolUse", tool_name="Write", tool_input=edit)
+    output = json.loads(output_of(step) or "{}").get("hookSpecificOutput", {})
+    if output.get("permissionDecision") not in answers:
+        raise SystemExit(f"{project.name}: the hook's answer on {path} is not one of {answers}: {output}")
+    return step
 
 
-def _edit_hook(project, added):
-    return edit_hook(project, project.edited, (project.root / project.edited).read_text() + added)
+def _edit_hook(project, added, answer=None):
+    content = (project.root / project.edited).read_text() + added
+    return edit_hook(project, project.edited, content, [answer])
 
 
 def _quick_cases(project):
@@ -37,11 +43,11 @@ def _quick_cases(project):
         "--help": Case([project.adr("--help")]),
         "for PATH": Case([project.adr("for", project.edited)]),
         "edit hook, let through": Case([_edit_hook(project, "total = 1\n")]),
-        "edit hook, denied": Case([_edit_hook(project, "value = eval(text)\n")]),
+        "edit hook, denied": Case([_edit_hook(project, project.forbidden, "deny")]),
         "edit hook, a standard import added": Case([_edit_hook(project, "import colorsys\n")]),
         "edit hook, a third-party import added": Case([_edit_hook(project, "import tabulate\n")]),
         "edit hook, an import of a higher layer, denied": Case(
-            [_edit_hook(project, f"import {project.layers[0]}\n")]
+            [_edit_hook(project, f"import {project.layers[0]}\n", "deny")]
         ),
         "edit hook, an own import added": Case(
             [_edit_hook(project, f"import {project.layers[-1]} as own\n")]
@@ -88,7 +94,7 @@ def _import_case(project):
 async def _mcp_calls(project, rounds):
     calls = {
         "rules_for": {"paths": [project.edited]},
-        "check_edit": {"path": project.edited, "content": "value = eval(text)\n"},
+        "check_edit": {"path": project.edited, "content": project.forbidden},
         "read_decision": {"id": "D1"},
         "validate": {},
         "coverage": {},

@@ -26,6 +26,8 @@ SETUPS = {
         "sqlalchemy/util/queue.py",
     ),
 }
+# By rule set, a line that one of its code rules forbids.
+FORBIDDEN = {"common": "value = eval(text)\n", "other": "lock = threading.Lock()\n"}
 _edits = itertools.count()
 
 
@@ -44,6 +46,7 @@ class Project:
     def __init__(self, name, root=None, like=None):
         rule_set, self.layers, self.edited = SETUPS[like or name]
         self.name, self.text, self.code = name, RULES[rule_set]["text"], RULES[rule_set]["code"]
+        self.forbidden = FORBIDDEN[rule_set]
         self.root = root or repository(
             name, _fill_small if name == "small" else lambda r: unpack_wheel(name, r)
         )

@@ -41,7 +41,8 @@ def next_release(rounds):
     bare = Case([project.step(ADR_BIN / "python", "-c", "pass")])
     starts = {"all": []}
     for kind, path, content in edits_to(project):
-        took = interleaved({"bare": bare, "hook": Case([edit_hook(project, path, content)])}, min(rounds, 3))
+        hook = Case([edit_hook(project, path, content, [None, "deny"])])
+        took = interleaved({"bare": bare, "hook": hook}, min(rounds, 3))
         for label in (kind, "all"):
             starts.setdefault(label, []).append(took["hook"] / took["bare"])
     rows = [
