@@ -187,7 +187,8 @@ def test_a_plain_edit_loads_nothing_slow(claude, repo):
         done = subprocess.run(command, input=event, text=True, capture_output=True, cwd=repo.root)
         loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
         assert not done.stdout and "adr_ledger.pipeline.proposals" in loaded
-        assert not loaded & {"click", "pydantic", "subprocess", "ruamel.yaml"}
+        assert not loaded & {"click", "pydantic", "ruamel.yaml"}
+        assert ("subprocess" in loaded) == (path == "app/low.py")  # only an import rule has git list the tree
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from fetching import ADR_BIN, BENCH, NEXT_DJANGO, unpack_wheel
 from projects import Project
 from timing import Case, interleaved, output_of, table
 
-LIMIT = 6
+LIMIT = 15  # bare starts of Python, within which 95% of the edits should be judged
 _CONTEXT = 3
 
 

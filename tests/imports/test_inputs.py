@@ -156,9 +156,6 @@ def test_an_outcome_follows_from_its_inputs(project):
         assert edited == outcome or inputs(edited) != inputs(outcome)
         (path,) = edit
         assert edited == outcome or check_type(spec).consults(spec, path)
-        essences = [check_type(spec).essence(spec, path, context) for context in (shared, after)]
-        if essences[0] == essences[1]:
-            assert [f.match for f in edited.findings] == [f.match for f in outcome.findings]
 
 
 def test_a_file_that_nothing_leads_to_is_no_input():

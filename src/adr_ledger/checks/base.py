@@ -8,7 +8,6 @@ from adr_ledger.model.outcome import Outcome
 from adr_ledger.tree.base import Tree
 
 if TYPE_CHECKING:
-    from adr_ledger.checks.cues import Cues
     from adr_ledger.checks.scanner import Request, Scanner
 
 
@@ -60,10 +59,5 @@ class CheckType(NamedTuple):
     vet: Callable[[Spec], Iterable[Flaw]] = lambda spec: ()
     # Whether an edit to one file can add findings in that file only, so that it can be judged alone.
     per_file: Callable[[Spec], bool] = lambda spec: False
-    # For a check that is per_file: what an edit must write to add a finding. None if there is no telling.
-    cues: Callable[[Spec], "Cues | None"] = lambda spec: None
     # Whether adding, editing or removing this path could change the outcome from outside the scope.
     consults: Callable[[Spec, str], bool] = lambda spec, path: False
-    # For a check that is not per_file: all that it takes from one existing file, without positions.
-    # An edit that leaves this equal adds no finding.
-    essence: Callable[[Spec, str, Context], object] | None = None

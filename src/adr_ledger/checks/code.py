@@ -7,7 +7,6 @@ from typing import Any
 
 from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.checks.code_rules.grammars import GRAMMARS, LANGUAGES, dialects_of
-from adr_ledger.checks.cues import Cues, Unit
 from adr_ledger.checks.occurrences import Hit, apply_verbs, patterns_of
 from adr_ledger.checks.probes import probe
 from adr_ledger.checks.scanner import Paths, Request
@@ -73,19 +72,6 @@ def _shown(pattern: Any) -> str:
     return clipped(one_line(text), _SHOWN_LENGTH)
 
 
-def _cues(spec: Spec) -> Cues | None:
-    from adr_ledger.checks.code_rules.prefilter import flat
-    from adr_ledger.checks.code_search import Search
-    from adr_ledger.checks.patterns import literal_in
-
-    if spec["require"]:
-        return None
-    dialects = dialects_of(spec["language"])
-    searches = [Search(json.dumps([dialect, each])) for each in spec["forbid"] for dialect in dialects]
-    unit: Unit = "definition" if all(search.is_local for search in searches) else "file"
-    return unit, [[(literal_in(e), e) for e in flat(search.need).expressions()] for search in searches]
-
-
 def _vet(spec: Spec) -> Iterator[Flaw]:
     from adr_ledger.checks.code_rules.vetting import flaws_in
 
@@ -98,4 +84,4 @@ def _vet(spec: Spec) -> Iterator[Flaw]:
             yield (verb, index, *place), message
 
 
-CHECK = CheckType(_run, plan=_plan, vet=_vet, per_file=lambda spec: not spec["anywhere"], cues=_cues)
+CHECK = CheckType(_run, plan=_plan, vet=_vet, per_file=lambda spec: not spec["anywhere"])

@@ -2,18 +2,11 @@
 
 import re
 
-from adr_ledger.checks.base import CheckType, Context, Job
-from adr_ledger.checks.languages.essence import essence
+from adr_ledger.checks.base import CheckType, Job
+from adr_ledger.checks.languages.layer_rule import run
 from adr_ledger.checks.languages.names import all_members
 from adr_ledger.checks.languages.registry import consults, is_source, requests
 from adr_ledger.checks.scanner import Request
-from adr_ledger.model.outcome import Outcome
-
-
-def _run(job: Job, context: Context) -> Outcome:
-    from adr_ledger.checks.languages.layer_rule import run  # most edits need only `essence`
-
-    return run(job, context)
 
 
 def _plan(job: Job) -> list[Request]:
@@ -27,4 +20,4 @@ def _plan(job: Job) -> list[Request]:
     return [(tuple(filter(is_source, job.paths)), ()), *requests(p for p in job.paths if is_likely("/" + p))]
 
 
-CHECK = CheckType(_run, semantics=2, plan=_plan, consults=consults, essence=essence)
+CHECK = CheckType(run, semantics=2, plan=_plan, consults=consults)

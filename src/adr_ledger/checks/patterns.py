@@ -15,9 +15,6 @@ _LARGE_REPEAT = r"\{(?:\d+,)?(?:[4-9]\d|\d{3,})"
 _MAY_CROSS_LINES = r"\n|\\[nxSWD]|\(\?[imU]*s"
 # An escape, a quoted run, a bracketed class, or any one character.
 _TOKEN = r"\\Q.*?(?:\\E|$)|\\x\{\w*\}|\\x\w\w|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|."
-_REPEAT = r"[*+?]|\{\d+,?\d*\}"
-_LONG_ESCAPE = r"\\[pP](?:\{.*?\}|.)|\\\d+"
-_PLAIN_CHARACTER = r"[^][\\.^$|(){}*+?]|\\\W"
 
 
 def options(*, across_lines: bool) -> Any:
@@ -88,31 +85,6 @@ def names_a_line_break(pattern: str) -> bool:
         if any({f"\\{kind}", f"\\{kind.upper()}"} <= set(members) for kind in "swd"):
             return True
     return False
-
-
-def keeps_to_a_line(pattern: str) -> bool:
-    """Whether its matches on a line are the same wherever that line stands."""
-    return not names_a_line_break(pattern) and not re.search(r"\\[AzC]|\(\?\w*-", pattern)
-
-
-def literal_in(pattern: str) -> str:
-    """The longest ASCII text that every match holds, in any case. It is empty if none is known."""
-    pattern = re.sub(r"\A\(\?[ims]+\)", "", pattern)
-    # A repeat after flags or after a quoted run can apply to what stands before them.
-    if re.search(r"\(\?[-\w]*\)|\\Q", pattern) or not pattern.isprintable():
-        return ""
-    runs, depth = [""], 0
-    for token in re.findall(f"{_REPEAT}|{_LONG_ESCAPE}|{_TOKEN}", pattern):
-        depth += (token == "(") - (token == ")")
-        if not depth and token == "|":
-            return ""
-        if not depth and token.isascii() and re.fullmatch(_PLAIN_CHARACTER, token):
-            runs[-1] += token[-1]
-        else:
-            if re.fullmatch(_REPEAT, token):  # its character may be missing, or come again
-                runs[-1] = runs[-1][:-1]
-            runs.append("")
-    return max(runs, key=len).lower()
 
 
 def flaw_in(pattern: str, *, must_be_able_to_miss: bool = False, in_a_value: bool = False) -> str | None:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from adr_ledger.checks.base import CheckType, Context, Job
-from adr_ledger.checks.cues import Cues
 from adr_ledger.checks.occurrences import apply_verbs, patterns_of
 from adr_ledger.checks.probes import probe
 from adr_ledger.checks.scanner import Request
@@ -27,14 +26,6 @@ def _run(job: Job, context: Context) -> Outcome:
     )
 
 
-def _cues(spec: Spec) -> Cues | None:
-    from adr_ledger.checks.patterns import keeps_to_a_line, literal_in
-
-    if spec["require"] or spec["multiline"] or not all(map(keeps_to_a_line, spec["forbid"])):
-        return None
-    return "line", [[(literal_in(pattern), pattern)] for pattern in spec["forbid"]]
-
-
 def _vet(spec: Spec) -> Iterator[Flaw]:
     from adr_ledger.checks.patterns import flaw_in
 
@@ -43,4 +34,4 @@ def _vet(spec: Spec) -> Iterator[Flaw]:
             yield (verb, index), flaw
 
 
-CHECK = CheckType(_run, plan=_plan, vet=_vet, per_file=lambda spec: not spec["anywhere"], cues=_cues)
+CHECK = CheckType(_run, plan=_plan, vet=_vet, per_file=lambda spec: not spec["anywhere"])

@@ -1,13 +1,9 @@
-"""The hard constraints that a proposed edit could break, told without running any of them."""
+"""The hard constraints that a proposed edit could break."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from adr_ledger.checks.base import Context
-from adr_ledger.checks.cues import Cues, ruled_out
-from adr_ledger.checks.languages.python_head import have_equal_imports
 from adr_ledger.checks.registry import check_type
-from adr_ledger.formats.text import decode, is_binary
 from adr_ledger.model.ledger import MODULE_CHECKS, Constraint, Scope, Spec
 from adr_ledger.pipeline.project import Project
 from adr_ledger.tree.scopes import covers
@@ -34,14 +30,6 @@ class Gate(NamedTuple):
     constraint: Constraint
     spec: Spec
     scope: Scope
-
-    @property
-    def is_conditional(self) -> bool:
-        """An edit can bring a file into such a scope, with all that it held before."""
-        return bool(self.scope.where or self.scope.unless)
-
-    def follows_python(self, path: str) -> bool:
-        return self.spec["type"] in MODULE_CHECKS and path.endswith(".py")
 
 
 def gates_over(project: Project, path: str) -> tuple[list[Gate], list[Gate]]:
@@ -76,30 +64,3 @@ def _names_findings(spec: Spec, path: str) -> bool:
     from adr_ledger.checks.files import named_findings
 
     return any(named_findings(spec, (path,)))
-
-
-def cued(project: Project, gates: Sequence[Gate], proposal: Proposal) -> list[Gate]:
-    """Those that could find something new in the file."""
-
-    def derive() -> dict[str, Cues]:
-        plain = (gate for gate in _gates(project) if not gate.is_conditional)
-        return {g.constraint.id: cues for g in plain if (cues := check_type(g.spec).cues(g.spec))}
-
-    known = project.cache.derived("cues", project.ledger.digest, derive) if gates else {}
-    cues = {name: known[name] for gate in gates if (name := gate.constraint.id) in known}
-    old = decode(proposal.old or b"")
-    spared = ruled_out(cues, "" if is_binary(old) else old, decode(proposal.new))
-    return [gate for gate in gates if gate.constraint.id not in spared]
-
-
-def keeps_essence(gate: Gate, proposal: Proposal, before: Context, after: Context) -> bool:
-    """Whether all that the check takes from the file stays as it is."""
-    spec, path, essence = gate.spec, proposal.path, check_type(gate.spec).essence
-    if essence is None or proposal.old is None or gate.is_conditional:
-        return False
-    old = decode(proposal.old)
-    if gate.follows_python(path) and not is_binary(old):
-        minds_kinds = "ignore" in (spec["lazy"], spec["type_only"])
-        if have_equal_imports(old, decode(proposal.new), of_equal_kinds=minds_kinds):
-            return True
-    return essence(spec, path, before) == essence(spec, path, after)

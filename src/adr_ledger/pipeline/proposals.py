@@ -3,7 +3,7 @@
 So it reads that file alone, and turns to the rest of the tree and to git only when it must.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -14,14 +14,13 @@ from adr_ledger.checks.scanner import Scanner
 from adr_ledger.formats.text import decode, is_binary
 from adr_ledger.model.ledger import NAME_CHECKS, Constraint
 from adr_ledger.model.outcome import Finding, Outcome
-from adr_ledger.pipeline.edit_gates import Gate, Proposal, cued, gates_over, keeps_essence
+from adr_ledger.pipeline.edit_gates import Gate, Proposal, gates_over
 from adr_ledger.pipeline.examining import Prepared, examine, prepare, run_prepared
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.cache import Cache
 from adr_ledger.system.folders import work_tree_top
 from adr_ledger.tree.ignoring import would_be_listed
 from adr_ledger.tree.overlay import OverlayTree
-from adr_ledger.tree.work import WorkTree
 from adr_ledger.verdicts.baselines import Baseline, baseline_of, beyond
 from adr_ledger.verdicts.cover import cover
 from adr_ledger.verdicts.gaps import why_unevaluable
@@ -47,14 +46,12 @@ def breaches(project: Project, proposal: Proposal) -> list[Breach]:
         for data in (proposal.old, proposal.new)
     )
     is_listed = cache(partial(would_be_listed, project.root))
-    linked = [gate for gate in linked if not keeps_essence(gate, proposal, before, after)]
-    nearby, untold = _nearby(project, linked, proposal, before, after, is_listed)
-    if needs_the_tree := bool(untold) and is_listed(path):
+    if needs_the_tree := bool(linked) and is_listed(path):
         project.tree.start_listing(with_edits=False)  # git works while the file itself is judged
-    compared = list(_in_the_file(project, cued(project, alone, proposal), proposal, before, after))
+    compared = list(_in_the_file(project, alone, proposal, before, after))
     if needs_the_tree:
-        compared += _in_the_tree(project, untold, proposal)
-    found = [_breach(project, proposal, *each) for each in compared] + nearby
+        compared += _in_the_tree(project, linked, proposal)
+    found = [_breach(project, proposal, *each) for each in compared]
     if is_binary(decode(proposal.new)) and not is_binary(decode(proposal.old or b"")):
         hidden = "a NUL would make the file binary, and its text would go unread"
         found += [
@@ -87,41 +84,6 @@ def _examine_alone(gates: Sequence[Gate], context: Context, path: str) -> list[O
         prepared.append(Prepared(Job(constraint, spec, shared.job.paths), *shared[1:]))
     context.scanner.prefetch(r for each in prepared for r in check_type(each.job.spec).plan(each.job))
     return [run_prepared(each, context) for each in prepared]
-
-
-def _nearby(
-    project: Project,
-    gates: Sequence[Gate],
-    proposal: Proposal,
-    before: Context,
-    after: Context,
-    is_listed: Callable[[str], bool],
-) -> tuple[list[Breach], list[Gate]]:
-    """What the files that new imports lead to tell, and the gates that take the whole tree to judge."""
-    found, untold, near = list[Breach](), list[Gate](), None
-    for gate in gates:
-        change = sides = None
-        if gate.follows_python(proposal.path) and not gate.is_conditional:
-            from adr_ledger.checks.languages.python_edits import import_change
-
-            earlier = None if proposal.old is None else before
-            change = import_change(gate.spec, gate.scope, proposal.path, earlier, after, is_listed)
-        if change and not change.added:
-            continue
-        if change and isinstance(project.tree, WorkTree):
-            from adr_ledger.pipeline.import_edits import Neighbourhood
-
-            near = near or Neighbourhood(project, project.tree, proposal.path, is_listed)
-            sides = near.findings(gate.spec, gate.scope, change)
-        if sides is None:
-            untold.append(gate)
-            continue
-        old, new = (Outcome(findings=side) for side in sides)
-        if (breach := _breach(project, proposal, gate.constraint, old, new)).findings:
-            found.append(breach)
-        elif new.findings:  # a baseline counts all of the file's findings, and these are only some
-            untold.append(gate)
-    return found, untold
 
 
 def _in_the_tree(project: Project, gates: Sequence[Gate], proposal: Proposal) -> list[_Compared]:

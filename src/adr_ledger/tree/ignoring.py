@@ -2,12 +2,10 @@
 
 import mmap
 import os
-import re
-from collections.abc import Sequence
 from contextlib import suppress
 
 from adr_ledger.formats.text import path_bytes
-from adr_ledger.system.folders import git_folder_of, path_below, work_tree_top
+from adr_ledger.system.folders import git_folder_of, work_tree_top
 
 
 def would_be_listed(root: str, path: str) -> bool:
@@ -44,20 +42,3 @@ def _is_ignored(root: str, path: str) -> bool:
     source, _, pattern, _ = rule
     is_own = not os.path.isabs(source) and os.path.basename(source) == ".gitignore"
     return is_own and not pattern.startswith("!")
-
-
-def listed_outside(root: str, folders: Sequence[str], endings: tuple[str, ...]) -> set[str]:
-    """The files with these endings that git tracks, and outside these folders those it does not ignore.
-
-    Raises OSError unless git answers and has checked every file out.
-    """
-    from adr_ledger.system import git
-
-    prefix = path_below(work_tree_top(root) or root, root)
-    from_top = [f"/{prefix}/{folder}/" if prefix else f"/{folder}/" for folder in folders]
-    skipped = ["--exclude=" + re.sub(r"[\\*?[]", r"\\\g<0>", folder) for folder in from_top]
-    options = "-zt", "--cached", *git.UNTRACKED, *skipped, "--", *(f"*{ending}" for ending in endings)
-    output = git.ask(root, "--no-literal-pathspecs", "ls-files", *options)
-    if output is None or b"\0S" in b"\0" + output:
-        raise OSError("git gave no plain list of files")
-    return {record[2:] for record in git.records(output)}

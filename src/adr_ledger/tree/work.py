@@ -167,7 +167,7 @@ class WorkTree(Tree):
 
         return checked_out_with_crlf(self.folder, ".")
 
-    def walk(self, start: str, refused: list[str], left_out: Sequence[str] = ()) -> Iterator[str]:
+    def walk(self, start: str, refused: list[str]) -> Iterator[str]:
         folders = [start]
         while folders:
             folder = folders.pop()
@@ -179,7 +179,7 @@ class WorkTree(Tree):
                 continue
             for entry in entries:
                 path = folder + path_text(entry.name)
-                if entry.name == b".git" or path in left_out:
+                if entry.name == b".git":
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(path + "/")

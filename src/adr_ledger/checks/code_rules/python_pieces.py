@@ -6,12 +6,12 @@ stays in its block, is a run of whole statements, and what is left without it pa
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 
-from adr_ledger.checks.languages.python_diff import DEFINITION
 from adr_ledger.checks.languages.python_strings import blanked
 
 MIN_LENGTH = 2000  # a shorter file is as quickly parsed whole
+# Deeper ones stay with what holds them, since a search for pieces goes through each level again.
+_DEFINITION = re.compile(r"\n([ \t]{0,16}+)(?:async[ \t]++def|def|class)[ \t]")
 # The end of a block: it must not be left empty, nor a decorator with nothing below it.
 _STAND_IN = "class _definitions_left_out: pass"
 
@@ -25,12 +25,8 @@ class Pieces:
         if len(text) >= MIN_LENGTH and "\r" not in text:
             self._code, has_open_string = blanked(text, len(text))
             if not has_open_string:
-                starts = ((found.start(1), found[1]) for found in DEFINITION.finditer(self._code))
+                starts = ((found.start(1), found[1]) for found in _DEFINITION.finditer(self._code))
                 self._cuts = [(0, ""), *starts, (len(text), "")]
-
-    def all(self) -> list[str]:
-        """The text, cut before each definition. No simple statement is cut in two."""
-        return [self.text[start:end] for (start, _), (end, _) in pairwise(self._cuts)] or [self.text]
 
     def only(self, may_match: Callable[[str], bool]) -> str | None:
         """None if nothing can go. Everything that is kept stays on its line and in its column."""

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from bisect import bisect_left, insort
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, wraps
 from typing import Any, ClassVar, NamedTuple, TypeVar, cast
@@ -129,14 +129,6 @@ class Modules(ABC):
     @cached_property
     def _in_order(self) -> list[str]:
         return sorted(self.index)
-
-    def add(self, path: str) -> None:
-        """A source file that nothing has asked about yet."""
-        if (name := self.name_of(path)) not in self.index:
-            insort(self._in_order, name)
-        self.index.setdefault(name, []).append(path)
-        self.names[path] = name
-        insort(self.sources, path)
 
     def starting(self, start: str) -> Iterator[str]:
         """The modules whose names start with this text, in order."""

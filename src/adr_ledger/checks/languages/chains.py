@@ -1,7 +1,7 @@
 """The shortest chains of imports, found by reading outward from where they start."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from adr_ledger.checks.languages.base import Edge
@@ -26,12 +26,8 @@ class Chains:
         starts: Iterable[Edge],
         goals: Callable[[Edge], Mapping[str, str]],
         onward: Callable[[Edge], Sequence[str]],
-        enough: Set[str] | None = None,
     ) -> None:
-        """`goals` gives the goals that an edge arrives at, with the module; `onward` the files to enter.
-
-        The search ends early once it has arrived at all of `enough`.
-        """
+        """`goals` gives the goals that an edge arrives at, with the module; `onward` the files to enter."""
         self._onward = onward
         self._routes: dict[str, dict[str, Route]] = {}  # by file, then by goal
         leading_to: dict[str, list[Edge]] = {}
@@ -50,8 +46,6 @@ class Chains:
                     for target in onward(edge):
                         leading_to.setdefault(target, []).append(edge)
             level = leading_to.keys() - self._routes.keys()
-            if enough is not None and enough <= {goal for goal, _ in queue}:
-                break
         while queue:
             goal, route = queue.popleft()
             for edge in leading_to.get(route.edge.path, ()):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.languages.base import Edge, Named
 from adr_ledger.checks.languages.chains import MAX_STEPS_SHOWN, Chains, Route, describe
-from adr_ledger.checks.languages.graph import Edit, Graph, shown
+from adr_ledger.checks.languages.graph import Graph, shown
 from adr_ledger.checks.languages.names import child_of
 from adr_ledger.checks.languages.survey import Survey
 from adr_ledger.model.ledger import Spec
@@ -146,18 +146,9 @@ def _way(kept: dict[str, list[str]], start: str, goal: str) -> list[str]:
     return way[::-1]
 
 
-def named_in(spec: Spec) -> Named:
-    return Named(spec["among"], own=True)
-
-
-def on_edit(edit: Edit, spec: Spec) -> list[Finding] | None:
-    """Any import among the children can change which of the others is to be cut."""
-    return None if edit.touches(spec["among"]) else []
-
-
 def run(job: Job, context: Context) -> Outcome:
     spec = job.spec
-    survey = Survey(job, context, named_in(spec))
+    survey = Survey(job, context, Named(spec["among"], own=True))
     findings: dict[Edge, Finding] = {}  # an import that closes many cycles shows one
     is_idle = True
     for graph in survey.graphs:

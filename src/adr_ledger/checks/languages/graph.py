@@ -1,7 +1,6 @@
 """One check's view of one language's imports: its importers, less the edges that it ignores."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Sequence
 
 from adr_ledger.checks.languages.base import Edge, Modules
 from adr_ledger.checks.languages.names import ALONE, ARROW, STDLIB, Name
@@ -37,14 +36,14 @@ class Graph:
     def edges(self, path: str) -> list[Edge]:
         if path not in self._edges:
             found = *self.modules.edges(path), *self.modules.unwritten(path, self.sought, self.in_scope)
-            self._edges[path] = self.counting(path, found)
+            self._edges[path] = self._counting(path, found)
         return self._edges[path]
 
     def edges_from(self, paths: Collection[str]) -> list[Edge]:
         self.load(paths)
         return [edge for path in paths for edge in self.edges(path)]
 
-    def counting(self, path: str, found: Iterable[Edge]) -> list[Edge]:
+    def _counting(self, path: str, found: Iterable[Edge]) -> list[Edge]:
         """Those of a file's edges that the check does not ignore."""
         # A file that imports itself depends on nothing by that.
         edges = [edge for edge in found if not edge.kinds & self._dropped and edge.files != (path,)]
@@ -62,24 +61,6 @@ class Graph:
         return Finding(
             edge.path, line, column, message, f"{self.modules.names[edge.path]} -> {imported}", width
         )
-
-
-class Edit(NamedTuple):
-    """Some imports of one file, in a graph that knows only the files they lead to.
-
-    A rule's `on_edit` gives their findings, or None if they might make one in another file.
-    """
-
-    graph: Graph
-    path: str
-    edges: list[Edge]
-    earlier: Callable[[], list[Edge]]  # all that the file had before
-    is_in_scope: Callable[[str], bool]
-
-    def touches(self, names: Sequence[str]) -> bool:
-        """Whether an import is of one of these modules, or of any file through which a chain could go on."""
-        sought = [self.graph.name(text.removeprefix(ALONE)) for text in names]
-        return any(edge.files or any(name.covers(edge.imported) for name in sought) for edge in self.edges)
 
 
 def leads_to(edge: Edge, name: Name) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.languages.base import Edge, Named
 from adr_ledger.checks.languages.chains import Chains, describe
-from adr_ledger.checks.languages.graph import Edit, Graph, leads_to
+from adr_ledger.checks.languages.graph import Graph, leads_to
 from adr_ledger.checks.languages.names import ALONE, STDLIB, Name
 from adr_ledger.checks.languages.statements import GUESSED, PROJECT_WIDE
 from adr_ledger.checks.languages.survey import Survey
@@ -66,20 +66,9 @@ def _why(goal: str, module: str, spec: Spec) -> str:
     return "" if goal.removeprefix(ALONE) == module else f", which is part of `{goal}`"
 
 
-def named_in(spec: Spec) -> Named:
-    keys = "forbid", "count", "allow", "except"
-    return Named([text for key in keys for text in spec[key] if text != STDLIB], own=False)
-
-
-def on_edit(edit: Edit, spec: Spec) -> list[Finding] | None:
-    findings = list(_findings(edit.graph, edit.edges, _Rule(edit.graph, spec), spec))
-    if edit.is_in_scope(edit.path):
-        return findings
-    return None if findings and spec["transitive"] else []
-
-
 def run(job: Job, context: Context) -> Outcome:
-    spec, named = job.spec, named_in(job.spec)
+    spec, keys = job.spec, ("forbid", "count", "allow", "except")
+    named = Named([text for key in keys for text in spec[key] if text != STDLIB], own=False)
     survey = Survey(job, context, named)
     findings: list[Finding] = []
     imported: set[str] = set()

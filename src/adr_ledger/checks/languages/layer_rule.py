@@ -7,8 +7,8 @@ from typing import NamedTuple
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.languages.base import Edge, Named
 from adr_ledger.checks.languages.chains import Chains, describe
-from adr_ledger.checks.languages.graph import Edit, Graph, shown
-from adr_ledger.checks.languages.names import ALONE, TOP, Name, all_members, child_of, inside, members_of
+from adr_ledger.checks.languages.graph import Graph, shown
+from adr_ledger.checks.languages.names import ALONE, Name, all_members, child_of, inside, members_of
 from adr_ledger.checks.languages.survey import Survey
 from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import Finding, Outcome
@@ -76,30 +76,17 @@ class _Order:
                     message = f"reaches `{route.end}`, but {objection}: {describe(graph, edge, route)}"
                     yield graph.finding(edge, edge.imported, message)
 
-    def guarded_reach(
-        self, edges: list[Edge], is_end: Callable[[str], bool], enough: set[str] | None = None
-    ) -> set[str]:
-        """The modules that these lead to, and that some layer must not reach."""
-        goals = {goal for edge in edges for goal in self._goals(edge)}
-        if enough is None or (enough := enough - goals):
-            chains = self._chains(edges, is_end, enough)
-            goals.update(goal for edge in edges for goal in chains.after(edge))
-        lowest, _, is_independent = self._layers[-1]
-        return {goal for goal in goals if is_independent or self._seats[goal].rank < lowest}
-
     def _goals(self, edge: Edge) -> dict[str, str]:
         seat = self.seat(edge.imported)
         return {seat.module: shown(edge, seat.module)} if seat else {}
 
-    def _chains(
-        self, starts: list[Edge], is_end: Callable[[str], bool], enough: set[str] | None = None
-    ) -> Chains:
+    def _chains(self, starts: list[Edge], is_end: Callable[[str], bool]) -> Chains:
         def onward(edge: Edge) -> list[str]:
             # What another importer reaches is reported there, once.
             paths = [path for path in edge.files if not is_end(path)]
             return [] if paths and (seat := self.seat(edge.imported)) and seat.is_free else paths
 
-        return Chains(self.graph, starts, self._goals, onward, enough)
+        return Chains(self.graph, starts, self._goals, onward)
 
     def strays(self, paths: list[str], unlayered: list[str]) -> Iterator[Finding]:
         """One finding for each child of the container that has files in no layer."""
@@ -127,41 +114,10 @@ def _containers(graph: Graph, spec: Spec) -> dict[str, list[str]]:
     return containers
 
 
-def named_in(spec: Spec) -> Named:
-    return Named(spec["within"] or all_members(spec["layers"]), own=True)
-
-
-def on_edit(edit: Edit, spec: Spec) -> list[Finding] | None:
-    if any("*" in text or text.startswith(ALONE) for text in spec["within"]):
-        return None if edit.touches(spec["within"]) else []  # only the whole tree tells the containers
-    findings: list[Finding] = []
-    for container in dict.fromkeys("" if text == TOP else text for text in spec["within"] or [TOP]):
-        if (found := _on_edit_in(_Order(edit.graph, spec, container), edit, spec["transitive"])) is None:
-            return None
-        findings += found
-    return findings
-
-
-def _on_edit_in(order: _Order, edit: Edit, transitive: bool) -> list[Finding] | None:
-    @cache
-    def is_importer(path: str) -> bool:
-        seat = order.seat(edit.graph.modules.names[path])
-        return bool(seat and not seat.is_free and edit.is_in_scope(path))
-
-    def is_end(path: str) -> bool:
-        return path == edit.path or is_importer(path)
-
-    if is_importer(edit.path):
-        return list(order.findings(edit.edges, is_importer, transitive=transitive))
-    # A chain through this file has one finding for each layer that it reaches, in however many ways.
-    reached = order.guarded_reach(edit.edges, is_end) if transitive else set()
-    return None if reached and not reached <= order.guarded_reach(edit.earlier(), is_end, reached) else []
-
-
 def run(job: Job, context: Context) -> Outcome:
     spec, members = job.spec, all_members(job.spec["layers"])
     is_top_free = not isinstance(spec["layers"][0], list)
-    survey = Survey(job, context, named_in(spec))
+    survey = Survey(job, context, Named(spec["within"] or members, own=True))
     findings: list[Finding] = []
     is_idle, inline = True, list[str]()
     found: dict[tuple[str, str], str | None] = {}  # by container and layer: None, or the name it lacks

@@ -6,7 +6,7 @@ from adr_ledger.checks.languages.base import Edge, Modules, Question, remembered
 from adr_ledger.checks.languages.files import Files, below, folder_of, joined, upwards
 from adr_ledger.checks.languages.python_roots import has_module, implied_roots, usual_roots
 from adr_ledger.checks.languages.standard import PYTHON
-from adr_ledger.checks.languages.statements import STANDARD, PythonImport
+from adr_ledger.checks.languages.statements import STANDARD
 from adr_ledger.model.globs import nfc
 
 Target = tuple[int, str, tuple[str, ...], str, str]  # an edge's fields, from its kinds on
@@ -40,12 +40,9 @@ class PythonModules(Modules):
         return self.holds(head) or ("." in name and has_module(self.files, self.sources, path))
 
     def resolve(self, path: str) -> Iterator[Edge]:
-        return self.edges_of(path, self.files.scan(path)[0])
-
-    def edges_of(self, path: str, statements: Sequence[PythonImport]) -> Iterator[Edge]:
         folder = folder_of(path)
         root, loose = self._package(folder)[0], self._loose_folders(folder)
-        for place, kinds, module, names in statements:
+        for place, kinds, module, names in self.files.scan(path)[0]:
             if module[0] == ".":
                 targets = self._relative(folder, module, names)
             else:

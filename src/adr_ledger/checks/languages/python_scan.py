@@ -7,7 +7,6 @@ tells which blocks hold it.
 import re
 from collections.abc import Iterator
 
-from adr_ledger.checks.languages.python_head import end_of_imports
 from adr_ledger.checks.languages.python_strings import blanked
 from adr_ledger.checks.languages.statements import LAZY, TYPE_ONLY, PythonImport, Scan
 from adr_ledger.checks.probes import Source
@@ -16,6 +15,7 @@ from adr_ledger.model.globs import normalized
 _STATEMENT = re.compile(r"(?:^|[;:])\s*+((lazy\s++)?(?:from\b([^;:]*?))?\bimport\b([^;]*))")
 _STARTS_IMPORT = re.compile(r"\s*+(?:from\b[\w. ]+\bimport\b|import\s)")
 _BLOCK = re.compile(r"(?:(def|async\s+def)|(if|elif)|(else))\b")
+_DEFINITION_START = re.compile(r"\n[ \t]*(?:def|class|async)\b")
 _GUARD = re.compile(r"[\s(]*+(not\b)?[\s(]*+(?:\w++\s*+\.\s*+)*TYPE_CHECKING[\s)]*+:(?!=)")
 _ALIAS = re.compile(r"(?<=\s)as\s+\w+")
 _DOTTED = re.compile(r"\.*(?:[^\x00-/:-@\[-^`{-\x7f]++\.?)*+|\*")
@@ -24,7 +24,7 @@ _ROUND = bytes.maketrans(b"[]{}", b"()()")
 
 def scan(source: Source, dialect: str) -> Scan:
     text = source.text.replace("\r", "\n")
-    if not (end := end_of_imports(text)):
+    if not (end := _end_of_imports(text)):
         return (), None, False
     code, is_partial = blanked(text, end)
     statements: list[PythonImport] = []
@@ -48,6 +48,14 @@ def scan(source: Source, dialect: str) -> Scan:
             else:
                 statements += [(place, kind, name, ()) for name in names]
     return tuple(statements), None, is_partial
+
+
+def _end_of_imports(text: str) -> int:
+    """Return an offset that no import statement reaches past, or 0 if there is no import."""
+    if (last := text.rfind("import")) < 0:
+        return 0
+    past = _DEFINITION_START.search(text, last)
+    return past.start() if past else len(text)
 
 
 def _squeezed(text: str) -> str:

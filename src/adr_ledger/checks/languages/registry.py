@@ -24,11 +24,8 @@ _SCRIPTS = (
     | dict.fromkeys((".vue", ".svelte", ".astro"), "component")
 )
 
-PYTHON_FILES = Language(
-    "python", dict.fromkeys((".py", ".pyi", ".pyw"), "python"), ("pyproject.toml", "setup.cfg")
-)
 LANGUAGES = (
-    PYTHON_FILES,
+    Language("python", dict.fromkeys((".py", ".pyi", ".pyw"), "python"), ("pyproject.toml", "setup.cfg")),
     Language("javascript", _SCRIPTS, (".json", "pnpm-workspace.yaml")),  # a tsconfig can extend any JSON file
     Language("csharp", {".cs": "csharp"}, (".csproj", "Directory.Build.props")),
     Language("java", {".java": "java"}, ()),
