@@ -27,7 +27,8 @@ def graph_of(ledger: Ledger, *, with_constraints: bool) -> Graph:
     graph, decisions = Graph([], []), in_order(ledger.decisions.values())
     names = {decision.id: f"d{index}" for index, decision in enumerate(decisions)}
     for decision in decisions:
-        name, style = names[decision.id], decision.status if decision.status in _FILLS else "retired"
+        name = names[decision.id]
+        style: str = decision.status if decision.status in _FILLS else "retired"
         graph.nodes.append(Node(name, _label(f"{decision.id} ({decision.status})", decision.title), style))
         graph.edges.extend((name, names[old], "supersedes") for old in decision.supersedes)
         graph.edges.extend((name, names[old], "amends") for old in decision.amends)

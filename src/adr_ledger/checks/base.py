@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from adr_ledger.model.ledger import Constraint, Flaw, Spec
 from adr_ledger.model.outcome import Outcome
+from adr_ledger.model.verdict import Basis
 from adr_ledger.tree.base import Tree
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ class CheckType(NamedTuple):
     run: Callable[[Job, Context], Outcome]
     # Raise this when the same declaration and bytes can give other findings.
     semantics: int = 1
-    basis: str = "recomputable"
+    basis: Basis = "recomputable"
     # What `run` will ask of the scanner, so that all checks' questions are put in one pass.
     plan: Callable[[Job], Iterable["Request"]] = lambda job: ()
     # Why the check could never fire. Asked once, when the ledger is validated.

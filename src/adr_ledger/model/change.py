@@ -1,16 +1,60 @@
 """What a change did to the rules and to their results, as seen from its merge base."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from adr_ledger.model.outcome import Finding
+from adr_ledger.model.verdict import Verdict
 
 APPROVALS_FOLDER = ".adr/approvals"
+
+# The ways in which a change can weaken an active hard constraint.
+LooseningKind = Literal[
+    "removed",
+    "made-inactive",
+    "made-tension",
+    "check-removed",
+    "command-edited",
+    "review-edited",
+    "findings-lost",
+    "example-lost",
+    "scope-narrowed",
+    "files-hidden",
+    "stage-dropped",
+    "allow-empty-added",
+    "baseline-grown",
+    "waiver-added",
+    "waived-whole",
+    "unreadable-at-base",
+]
+# The edits that are only listed. A constraint that could fail no run is removed or made inactive freely.
+EditKind = Literal[
+    "added",
+    "removed",
+    "renamed",
+    "edited",
+    "made-active",
+    "made-inactive",
+    "decision-changed",
+    "reference-edited",
+    "files-moved-out",
+    "input-edited",
+    "script-edited",
+    "baseline-edited",
+    "decision-added",
+    "decision-removed",
+    "decision-renamed",
+    "decision-status",
+    "decision-edited",
+    "config-edited",
+    "trust-edited",
+]
+ChangeKind = LooseningKind | EditKind
 
 
 class Change(NamedTuple):
     constraint: str | None  # None for an edit to a decision, the config or the trust file
-    change: str  # a fixed word, such as `removed`
+    change: ChangeKind
     detail: str  # one sentence for a reviewer; it goes into the witness, so it quotes no source
     loosens: bool = False
     recorded: bool = False
@@ -39,7 +83,7 @@ class Broken(NamedTuple):
 class Movement(NamedTuple):
     """One constraint's result at the base, beside today's."""
 
-    verdict: str | None  # at the base; None if the constraint is new
+    verdict: Verdict | None  # at the base; None if the constraint is new
     new: tuple[Finding, ...] = ()  # among today's live findings
     fixed: tuple[Finding, ...] = ()  # as the base had them, covered ones too
     counts: dict[str, int] | None = None  # a tension's, at the base

@@ -1,20 +1,24 @@
 """A validated ledger, before any clock is applied. Dates are ISO 8601 text, which sorts as dates do."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from adr_ledger.model.errors import AdrError, did_you_mean
+from adr_ledger.model.verdict import Kind
 
 # A check or a measure as plain data: its `type` and every other key, defaults filled in.
 Spec = dict[str, Any]
 # A mistake in one that its keys' types cannot show: where it is (keys and indexes) and what to say.
 Flaw = tuple[tuple[str | int, ...], str]
 
+Status = Literal["proposed", "accepted", "rejected", "deprecated", "superseded"]
+Stage = Literal["pre-commit", "pre-push", "ci"]
+
 STATE_FOLDER = ".adr"
 CONFIG_PATHS = (".adr/config.yaml", ".adr/config.yml")
 TRUST_PATH = ".adr/trust.yaml"
 BASELINES_FOLDER = ".adr/baselines"
 WITNESSES_FOLDER = ".adr/witnesses"
-STAGES = ("pre-commit", "pre-push", "ci")
+STAGES: tuple[Stage, ...] = get_args(Stage)
 YAML_ENDINGS = (".yaml", ".yml")
 
 MODULE_CHECKS = ("imports", "layers", "cycles")  # they name modules and follow imports
@@ -24,8 +28,8 @@ NAME_CHECKS = ("files", "changes")  # they read files' names, and no content
 class Decision(NamedTuple):
     id: str
     title: str
-    status: str  # in effect: `superseded` once an accepted decision supersedes it
-    stated_status: str
+    status: Status  # in effect: `superseded` once an accepted decision supersedes it
+    stated_status: Status
     superseded_by: tuple[str, ...]
     date: str | None
     context: str | None
@@ -84,14 +88,14 @@ class Constraint(NamedTuple):
 
     id: str
     decision: str
-    kind: str
+    kind: Kind
     rule: str
     fix: str | None
     active: bool
     scope: Scope | None
     allow_empty: bool
     tags: tuple[str, ...]
-    stages: tuple[str, ...]
+    stages: tuple[Stage, ...]
     controls: tuple[str, ...]
     revisions: tuple[Revision, ...]
     declaration: dict[str, Any]  # what a witness says of it, less the waivers; defaults left out

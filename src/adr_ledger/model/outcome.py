@@ -1,13 +1,16 @@
 """What a check found and what it looked at, before anything is judged."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 # The path of a finding about the scope as a whole, such as a command that failed.
 WHOLE_SCOPE = "."
 
 # Causes that leave a verdict standing. Any other means a file that should have been read was not.
 HARMLESS_CAUSES = frozenset({"binary", "link", "submodule", "not data"})
+
+# The exception that lets a finding through. It is empty for a finding that counts.
+CoveredBy = Literal["", "waiver", "baseline"]
 
 
 class Finding(NamedTuple):
@@ -17,7 +20,7 @@ class Finding(NamedTuple):
     message: str
     match: str = ""  # what a baseline knows it by: the matched text, or an import's edge
     width: int = 0  # characters to underline on its line
-    covered: str = ""  # "waiver", "baseline", or nothing
+    covered: CoveredBy = ""
 
 
 class Unread(NamedTuple):

@@ -8,7 +8,7 @@ from adr_ledger.model.change import Comparison
 from adr_ledger.model.errors import EXIT_NO_EVIDENCE, EXIT_OK, EXIT_VIOLATED
 from adr_ledger.model.ledger import Constraint, Ledger, Waiver
 from adr_ledger.model.outcome import Finding, Outcome
-from adr_ledger.model.verdict import DIRECTIVES, VERDICTS
+from adr_ledger.model.verdict import DIRECTIVES, VERDICTS, Basis, Directive, Verdict
 
 
 class Reading(NamedTuple):
@@ -20,19 +20,23 @@ class Reading(NamedTuple):
 
 class Result(NamedTuple):
     constraint: Constraint
-    verdict: str
+    verdict: Verdict
     reason: str | None = None
     outcome: Outcome = Outcome()  # its findings say what covers them
     proven: bool = False
     reading: Reading | None = None
     waivers: tuple[Waiver, ...] = ()  # those that have not expired
-    basis: str = "recomputable"
+    basis: Basis = "recomputable"
     semantics: int = 1
     claim: str | None = None  # the claim id, once the run is witnessed
 
     @property
-    def directive(self) -> str:
+    def directive(self) -> Directive:
         return DIRECTIVES[self.constraint.kind][self.verdict]
+
+    def has_verdict(self, *verdicts: Verdict) -> bool:
+        """Return whether its verdict is one of these. Unlike `in`, this lets mypy check their spelling."""
+        return self.verdict in verdicts
 
     @property
     def live_findings(self) -> list[Finding]:
@@ -65,7 +69,7 @@ class Run(NamedTuple):
         return not self.selection
 
     @property
-    def summary(self) -> dict[str, int]:
+    def summary(self) -> dict[Verdict, int]:
         counts = Counter(result.verdict for result in self.results)
         return {verdict: counts[verdict] for verdict in VERDICTS}
 
@@ -83,7 +87,7 @@ class Run(NamedTuple):
         return EXIT_OK
 
     @property
-    def directive(self) -> str:
+    def directive(self) -> Directive:
         if self.exit_status != EXIT_OK:
             return "stop"
         return "rectify" if any(r.directive == "rectify" for r in self.results) else "continue"

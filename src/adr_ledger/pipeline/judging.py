@@ -8,6 +8,7 @@ from adr_ledger.checks.registry import check_type
 from adr_ledger.model.ledger import Constraint
 from adr_ledger.model.outcome import Outcome
 from adr_ledger.model.run import Result
+from adr_ledger.model.verdict import Basis, Verdict
 from adr_ledger.pipeline.examining import Prepared, prefetch, prepare, run_prepared
 from adr_ledger.pipeline.examples import blindness
 from adr_ledger.verdicts.baselines import Baseline
@@ -75,6 +76,7 @@ def judge(
 
 def unjudged(constraint: Constraint, today: str, skipped_because: str | None = None) -> Result:
     """The result of a constraint that no check is run for."""
+    verdict: Verdict
     if not constraint.active:
         verdict, reason = "inactive", f"its decision, {constraint.decision}, is not in force"
     else:
@@ -93,7 +95,8 @@ def _with_basis(result: Result) -> Result:
         for gate, scope in gates
         for spec in (gate, *scope.where, *scope.unless)
     }
-    basis = next((kind.basis for kind in used.values() if kind.basis != "recomputable"), "recomputable")
+    bases: list[Basis] = [kind.basis for kind in used.values() if kind.basis != "recomputable"]
+    basis = bases[0] if bases else "recomputable"
     # Each type counts from 1, so this rises whenever any type that it uses does.
     return result._replace(basis=basis, semantics=1 + sum(kind.semantics - 1 for kind in used.values()))
 

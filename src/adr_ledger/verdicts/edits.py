@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from adr_ledger.formats.text import counted
-from adr_ledger.model.change import Change
+from adr_ledger.model.change import Change, EditKind
 from adr_ledger.model.ledger import Config, Constraint, Decision
 from adr_ledger.model.moves import named_paths
 from adr_ledger.verdicts.loosening import Trial, named
@@ -32,7 +32,7 @@ def constraint_edits(pair: Pair, trial: Trial, changed: Collection[str], *, loos
 
 def _constraint_edits(
     old: Constraint | None, new: Constraint | None, trial: Trial, changed: Collection[str], loosened: bool
-) -> Iterator[tuple[str, str]]:
+) -> Iterator[tuple[EditKind, str]]:
     if not old or not new:
         if not loosened:
             yield ("added", "it is new") if new else ("removed", "it was removed, and could not fail a run")
@@ -112,7 +112,7 @@ def decision_edits(records: Records, changed: Collection[str]) -> Iterator[Chang
 
 def _decision_edits(
     old: Decision | None, new: Decision, changed: Collection[str]
-) -> Iterator[tuple[str, str]]:
+) -> Iterator[tuple[EditKind, str]]:
     if not old:
         links = [
             f", and {key} {', '.join(ids)}" for key in ("supersedes", "amends") if (ids := getattr(new, key))

@@ -2,6 +2,7 @@
 
 from adr_ledger.model.ledger import Constraint
 from adr_ledger.model.outcome import Outcome
+from adr_ledger.model.verdict import Verdict
 
 
 def why_unevaluable(outcome: Outcome) -> str | None:
@@ -12,7 +13,7 @@ def why_unevaluable(outcome: Outcome) -> str | None:
     return f"{first.path} could not be read ({cause})" + f", nor could {more} more" * bool(more)
 
 
-def lack_of_evidence(constraint: Constraint, outcome: Outcome) -> tuple[str, str] | None:
+def lack_of_evidence(constraint: Constraint, outcome: Outcome) -> tuple[Verdict, str] | None:
     """`vacuous` or `empty` with the reason, unless the check had something to examine."""
     if outcome.missing and not constraint.allow_empty:
         names = ", ".join(f"`{name}`" for name in outcome.missing)

@@ -3,6 +3,7 @@
 from adr_ledger.model.ledger import Constraint
 from adr_ledger.model.outcome import Outcome
 from adr_ledger.model.run import Result
+from adr_ledger.model.verdict import Verdict
 from adr_ledger.verdicts.baselines import Baseline
 from adr_ledger.verdicts.cover import cover, live_waivers
 from adr_ledger.verdicts.gaps import lack_of_evidence, why_unevaluable
@@ -22,7 +23,7 @@ def judge_hard(
     return Result(constraint, verdict, reason, covered, proven, waivers=live_waivers(constraint, today))
 
 
-def _verdict(constraint: Constraint, outcome: Outcome, blindness: str | None) -> tuple[str, str | None]:
+def _verdict(constraint: Constraint, outcome: Outcome, blindness: str | None) -> tuple[Verdict, str | None]:
     if blindness:
         return "unevaluable", f"the check is blind: {blindness}"
     if any(not finding.covered for finding in outcome.findings):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from adr_ledger.formats.digests import address
 from adr_ledger.formats.text import abridged, counted, well_formed
-from adr_ledger.model.change import Change
+from adr_ledger.model.change import Change, LooseningKind
 from adr_ledger.model.ledger import Constraint, Example, Spec
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
 from adr_ledger.verdicts.baselines import Baseline
@@ -32,7 +32,7 @@ class Trial(NamedTuple):
 
 
 class _Loosening(NamedTuple):
-    change: str
+    change: LooseningKind
     detail: str
     facts: Any = None  # what an approval must also be bound to, since the two rules do not say it
     by_revision: bool = True  # otherwise it takes a decision
@@ -91,7 +91,9 @@ def _state(constraint: Constraint) -> list[Any]:
     return [c.id, c.kind, c.active, declared, c.stages, c.waivers, c.revisions, c.inputs.get("examples")]
 
 
-def _retirement(old: Constraint, new: Constraint | None, records: Records) -> tuple[str, str] | None:
+def _retirement(
+    old: Constraint, new: Constraint | None, records: Records
+) -> tuple[LooseningKind, str] | None:
     if not new:
         return None
     if new.kind != "hard":

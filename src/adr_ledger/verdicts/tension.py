@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from adr_ledger.model.ledger import Constraint
 from adr_ledger.model.outcome import Evidence, Outcome
 from adr_ledger.model.run import Reading, Result
+from adr_ledger.model.verdict import Verdict
 from adr_ledger.verdicts.gaps import lack_of_evidence, why_unevaluable
 
 
@@ -21,7 +22,7 @@ def judge_tension(constraint: Constraint, outcomes: Mapping[str, Outcome]) -> Re
     if lack := lack_of_evidence(constraint, outcome):
         return Result(constraint, *lack, outcome, reading=unjudged)
     if len(counts) == 2 and not any(counts.values()):
-        verdict = "empty" if constraint.allow_empty else "vacuous"
+        verdict: Verdict = "empty" if constraint.allow_empty else "vacuous"
         return Result(constraint, verdict, "neither measure counts anything", outcome, reading=unjudged)
     if not reference or (len(counts) == 2 and not any(reference.values())):
         reason = f"it has no reference to compare with; `adr baseline {constraint.id}` records today's counts"

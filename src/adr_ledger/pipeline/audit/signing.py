@@ -7,7 +7,7 @@ from adr_ledger.checks.scanner import Progress
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import YAML_ENDINGS
 from adr_ledger.model.run import Result, Run
-from adr_ledger.model.verdict import DIRECTIVES
+from adr_ledger.model.verdict import DIRECTIVES, Verdict
 from adr_ledger.model.witnessed import StoredRun
 from adr_ledger.pipeline import git_history
 from adr_ledger.pipeline.audit.matching import folder_tree
@@ -122,7 +122,7 @@ def _asserted(
     return result, claimed(result, project.ledger.config.own_folders, manifests, taken)
 
 
-def _open_to_a_command(clean: Result) -> set[str]:
+def _open_to_a_command(clean: Result) -> set[Verdict]:
     """The verdicts that it could have given, from the verdict that a clean result gives."""
     constraint = clean.constraint
     verdicts = {

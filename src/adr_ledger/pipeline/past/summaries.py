@@ -12,6 +12,7 @@ from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import WITNESSES_FOLDER
+from adr_ledger.model.verdict import Basis, Directive, Kind, Verdict
 from adr_ledger.model.witnessed import StoredRun
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.cache import MAX_IDLE_DAYS, Cache
@@ -30,10 +31,10 @@ _GROUNDS = ("kind", "declaration", "semantics", "scope", "inputs")
 class PastVerdict(NamedTuple):
     constraint: str
     decision: str
-    kind: str
-    verdict: str
-    directive: str
-    basis: str
+    kind: Kind
+    verdict: Verdict
+    directive: Directive
+    basis: Basis
     proven: bool
     files: int
     findings: int
@@ -49,7 +50,7 @@ class PastRun(NamedTuple):
     commit: str | None
     dirty: bool
     complete: bool
-    directive: str
+    directive: Directive
     signer: str | None
     tool: str
     plain_verdicts: list[tuple[Any, ...]]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import AdrError
-from adr_ledger.model.outcome import WHOLE_SCOPE, Finding, Outcome
+from adr_ledger.model.outcome import WHOLE_SCOPE, CoveredBy, Finding, Outcome
 from adr_ledger.model.run import Result
 from adr_ledger.pipeline.examining import examine
 from adr_ledger.pipeline.judging import judge
@@ -110,5 +110,5 @@ def _recalled(project: Project, each: Unrun, time: str, past: PastVerdict) -> Re
     )
 
 
-def _cover(result: Result, past: PastVerdict) -> str:
+def _cover(result: Result, past: PastVerdict) -> CoveredBy:
     return "" if past.verdict == "violated" else "waiver" if result.waivers else "baseline"
