@@ -40,8 +40,8 @@ def judged(outcome, constraint=HARD, known=(), blindness=None):
         (Outcome(Evidence(unread=(Unread("a.png", "binary"),))), "vacuous", "empty", "does not read"),
         (Outcome(READ, missing=("a",)), "vacuous", "passed", "`a` does not exist"),
         (Outcome(READ, missing=("a", "b")), "vacuous", "passed", "`a`, `b` do not exist"),
-        (Outcome(READ, idle="nothing fits"), "vacuous", "vacuous", "nothing fits"),
-        (Outcome(idle="nothing fits"), "vacuous", "empty", "nothing fits"),
+        (Outcome(READ, why_vacuous="nothing fits"), "vacuous", "vacuous", "nothing fits"),
+        (Outcome(why_vacuous="nothing fits"), "vacuous", "empty", "nothing fits"),
     ],
 )
 def test_hard_verdicts(outcome, verdict, if_it_may_be_empty, reason):
@@ -148,7 +148,7 @@ def test_tension_verdicts(counts, settings, expected):
         (Outcome(failure="it broke"), "unevaluable"),
         (Outcome(skipped="not now"), "skipped"),
         (Outcome(READ, missing=("a",)), "vacuous"),
-        (Outcome(READ, idle="nothing fits"), "vacuous"),
+        (Outcome(READ, why_vacuous="nothing fits"), "vacuous"),
     ],
 )
 def test_a_gap_in_either_pole_is_the_tensions(second, verdict):

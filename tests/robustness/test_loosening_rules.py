@@ -3,7 +3,7 @@
 import pytest
 from plain_models import FOUND, HARD, TENSION, TODAY, WHOLE, decision, ledger, waiver
 
-from adr_ledger.model.change import Broken
+from adr_ledger.model.change import InvalidEntry
 from adr_ledger.model.ledger import Example, Revision, Scope
 from adr_ledger.model.moves import Moves
 from adr_ledger.verdicts.baselines import baseline_of
@@ -172,23 +172,25 @@ def test_which_decisions_are_newly_accepted(before, after, counts):
     [(AMENDMENT.title, True, False), (AMENDMENT.title, False, True), ("other words", True, True)],
 )
 def test_a_decision_that_the_base_could_not_read_is_not_new(text, is_decision, counts):
-    broken = [Broken("x.yaml", text, None, is_decision)]
+    broken = [InvalidEntry("x.yaml", text, None, is_decision)]
     assert bool(records(after=[AMENDMENT], broken=broken).newly_accepted) == counts
 
 
 def test_the_latest_new_revision_is_the_record():
     later = REVISION._replace(date="2031-01-01", reason="Later")
-    both, broken = HARD._replace(revisions=(REVISION, later)), [Broken("x.yaml", REVISION.reason, None)]
+    both, broken = HARD._replace(revisions=(REVISION, later)), [InvalidEntry("x.yaml", REVISION.reason, None)]
     assert records().new_revision(HARD, both) == records(broken=broken).new_revision(REVISED, both) == later
 
 
 def test_a_broken_entry_is_covered_only_by_its_successor_or_a_decision():
     revised = records(new=REVISED._replace(id="no-todo"))
-    assert revised.cover_broken(Broken("x.yaml", "id: no-todo", None))
-    assert not revised.cover_broken(Broken("x.yaml", "id: other", None))
-    assert not revised.cover_broken(Broken("x.yaml", "id: other, id: no-todo", "other"))
-    assert records(after=[decision("ADR-2", supersedes=("ADR-1",))]).cover_broken(Broken("x", "", "other"))
-    assert not records(after=[decision("ADR-2")]).cover_broken(Broken("x", "", "other"))
+    assert revised.cover_broken(InvalidEntry("x.yaml", "id: no-todo", None))
+    assert not revised.cover_broken(InvalidEntry("x.yaml", "id: other", None))
+    assert not revised.cover_broken(InvalidEntry("x.yaml", "id: other, id: no-todo", "other"))
+    assert records(after=[decision("ADR-2", supersedes=("ADR-1",))]).cover_broken(
+        InvalidEntry("x", "", "other")
+    )
+    assert not records(after=[decision("ADR-2")]).cover_broken(InvalidEntry("x", "", "other"))
 
 
 @pytest.mark.parametrize(

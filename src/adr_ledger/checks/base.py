@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from adr_ledger.model.ledger import Constraint, Flaw, Spec
+from adr_ledger.model.ledger import Constraint, Spec, SpecProblem
 from adr_ledger.model.outcome import Outcome
 from adr_ledger.model.verdict import Basis
 from adr_ledger.tree.base import Tree
@@ -57,7 +57,7 @@ class CheckType(NamedTuple):
     # What `run` will ask of the scanner, so that all checks' questions are put in one pass.
     plan: Callable[[Job], Iterable["Request"]] = lambda job: ()
     # Why the check could never fire. Asked once, when the ledger is validated.
-    vet: Callable[[Spec], Iterable[Flaw]] = lambda spec: ()
+    vet: Callable[[Spec], Iterable[SpecProblem]] = lambda spec: ()
     # Whether an edit to one file can add findings in that file only, so that it can be judged alone.
     per_file: Callable[[Spec], bool] = lambda spec: False
     # Whether adding, editing or removing this path could change the outcome from outside the scope.

@@ -12,7 +12,7 @@ from adr_ledger.checks.probes import probe
 from adr_ledger.checks.scanner import Paths, Request
 from adr_ledger.formats.text import clipped, one_line
 from adr_ledger.model.errors import did_you_mean
-from adr_ledger.model.ledger import Flaw, Spec
+from adr_ledger.model.ledger import Spec, SpecProblem
 from adr_ledger.model.outcome import Outcome, Unread
 
 _SHOWN_LENGTH = 100
@@ -56,7 +56,7 @@ def _run(job: Job, context: Context) -> Outcome:
     evidence = scanner.text_evidence(_ending_in(job.paths, endings))
     outcome = apply_verbs(job.spec, evidence, search, _shown)
     if not evidence.files and not evidence.unread and job.paths:
-        return outcome._replace(idle=f"its scope holds no {LANGUAGES[job.spec['language']]} file")
+        return outcome._replace(why_vacuous=f"its scope holds no {LANGUAGES[job.spec['language']]} file")
     if not partial and not failed:
         return outcome
     unread = sorted([*outcome.evidence.unread, *(Unread(path, "the search failed") for path in failed)])
@@ -72,7 +72,7 @@ def _shown(pattern: Any) -> str:
     return clipped(one_line(text), _SHOWN_LENGTH)
 
 
-def _vet(spec: Spec) -> Iterator[Flaw]:
+def _vet(spec: Spec) -> Iterator[SpecProblem]:
     from adr_ledger.checks.code_rules.vetting import flaws_in
 
     if (language := spec["language"]) not in LANGUAGES:

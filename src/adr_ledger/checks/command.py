@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from adr_ledger.checks import patterns
 from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.formats.text import decode, one_line
-from adr_ledger.model.ledger import Flaw, Spec
+from adr_ledger.model.ledger import Spec, SpecProblem
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome
 from adr_ledger.system import process
 from adr_ledger.tree.base import Tree, Unreadable
@@ -43,8 +43,14 @@ def _run(job: Job, context: Context) -> Outcome:
         return outcome._replace(failure=f"`{shown(spec)}` {trouble}", output=tail)
     outcome = _count(outcome, finished) if job.is_measure else _findings(job, outcome, finished, tree.folder)
     if not outcome.findings and spec["evidence"] and not patterns.matches(spec["evidence"], output):
-        outcome = outcome._replace(idle=f"nothing that `{shown(spec)}` printed matches `{spec['evidence']}`")
-    return outcome._replace(output=tail) if finished.status or outcome.failure or outcome.idle else outcome
+        outcome = outcome._replace(
+            why_vacuous=f"nothing that `{shown(spec)}` printed matches `{spec['evidence']}`"
+        )
+    return (
+        outcome._replace(output=tail)
+        if finished.status or outcome.failure or outcome.why_vacuous
+        else outcome
+    )
 
 
 def shown(spec: Spec) -> str:
@@ -106,7 +112,7 @@ def _findings(job: Job, outcome: Outcome, finished: process.Finished, root: str)
     return outcome._replace(findings=findings or (failed if finished.status else []))
 
 
-def _vet(spec: Spec) -> Iterator[Flaw]:
+def _vet(spec: Spec) -> Iterator[SpecProblem]:
     if spec["evidence"] and (flaw := patterns.flaw_in(spec["evidence"], must_be_able_to_miss=True)):
         yield ("evidence",), flaw
 

@@ -13,7 +13,7 @@ from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.documents import format_of, parse_document
 from adr_ledger.formats.text import decode
 from adr_ledger.model import globs
-from adr_ledger.model.ledger import Flaw, Spec
+from adr_ledger.model.ledger import Spec, SpecProblem
 from adr_ledger.model.outcome import Evidence, Finding, Outcome, Unread
 from adr_ledger.tree.base import Unreadable
 
@@ -65,8 +65,10 @@ def _run(job: Job, context: Context) -> Outcome:
                 findings += [Finding(path, line, None, message, match) for line, message, match in answer]
     findings.sort(key=lambda finding: finding.path)
     evidence = Evidence(dict(sorted(digests.items())), len(digests), tuple(sorted(unread)))
-    idle = "no file in its scope has a data format's name; set `format`" if unread and not digests else None
-    return Outcome(evidence, findings, consulted=consulted, idle=idle)
+    why_vacuous = (
+        "no file in its scope has a data format's name; set `format`" if unread and not digests else None
+    )
+    return Outcome(evidence, findings, consulted=consulted, why_vacuous=why_vacuous)
 
 
 def _of_no_format(path: str, job: Job) -> Unread:
@@ -133,7 +135,7 @@ def _local_references(path: str, value: Any) -> Iterator[str]:
         yield posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(name)))
 
 
-def _vet(spec: Spec) -> Iterator[Flaw]:
+def _vet(spec: Spec) -> Iterator[SpecProblem]:
     from adr_ledger.checks.data_comparisons import number_in
     from adr_ledger.checks.data_paths import flaw_in_query
     from adr_ledger.checks.patterns import flaw_in

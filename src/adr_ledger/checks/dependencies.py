@@ -17,7 +17,7 @@ from adr_ledger.checks.manifests.kinds import (
 from adr_ledger.checks.occurrences import place_of
 from adr_ledger.checks.probes import probe
 from adr_ledger.checks.scanner import Paths, Request
-from adr_ledger.model.ledger import Flaw, Spec
+from adr_ledger.model.ledger import Spec, SpecProblem
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome, Unread
 
 Manifests = dict[str, str]  # path to kind
@@ -59,7 +59,7 @@ def _run(job: Job, context: Context) -> Outcome:
         sorted(findings, key=place_of),
         consulted={path: digest for path, digest in sorted(gatherer.digests.items()) if path not in digests},
         missing=tuple(f"group {name}" for name in sorted(wanted - known - set(GROUPS)) if digests),
-        idle=None if manifests else "its scope holds no manifest",
+        why_vacuous=None if manifests else "its scope holds no manifest",
     )
 
 
@@ -112,7 +112,7 @@ def _undecided(spec: Spec, manifests: Manifests, chosen: Declarations) -> Iterat
                 yield Unread(path, "is computed by its build", f"line {each.line} names `{each.name}`")
 
 
-def _vet(spec: Spec) -> Iterator[Flaw]:
+def _vet(spec: Spec) -> Iterator[SpecProblem]:
     for verb in ("forbid", "require", "allow", "count"):
         for index, name in enumerate(spec[verb]):
             if re.search(r"[\s<>=!^,;\[\]{}()\\]|.@|:.*:|\.(?:cs|fs|vb)proj$", name):

@@ -8,7 +8,7 @@ from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.checks.occurrences import place_of
 from adr_ledger.model import globs
 from adr_ledger.model.errors import did_you_mean
-from adr_ledger.model.ledger import Flaw, Spec
+from adr_ledger.model.ledger import Spec, SpecProblem
 from adr_ledger.model.outcome import Evidence, Finding, Outcome
 
 _PLACEHOLDER = re.compile(r"\{([^{},]*)\}")
@@ -35,7 +35,7 @@ def _run(job: Job, context: Context) -> Outcome:
         sorted([*findings, *companions.findings], key=place_of),
         names=tuple(sorted(names.union(companions.names))),
         missing=companions.missing,
-        idle=companions.idle or _out_of_reach(job),
+        why_vacuous=companions.why_vacuous or _out_of_reach(job),
     )
 
 
@@ -87,9 +87,9 @@ def _with_companions(job: Job, context: Context) -> Outcome:
                 findings.append(
                     Finding(path, None, None, f"has no companion {' or '.join(wanted)}", template)
                 )
-    idle = "each file is its own companion" if owners and not could_fail else None
+    why_vacuous = "each file is its own companion" if owners and not could_fail else None
     missing = (under,) if job.paths and not owners else ()
-    return Outcome(findings=findings, names=tuple(names), missing=missing, idle=idle)
+    return Outcome(findings=findings, names=tuple(names), missing=missing, why_vacuous=why_vacuous)
 
 
 def _companions(template: str, path: str) -> list[str]:
@@ -100,7 +100,7 @@ def _companions(template: str, path: str) -> list[str]:
     return [posixpath.normpath(name).lstrip("/") for name in filled]
 
 
-def vet_forbidden(spec: Spec) -> Iterator[Flaw]:
+def vet_forbidden(spec: Spec) -> Iterator[SpecProblem]:
     """These are meant to match nothing, so no run would show that several were written as one."""
     for index, written in enumerate(spec["forbid"]):
         if any(re.search(_SEVERAL_GLOBS, glob.text) for glob in globs.parse(written)):
@@ -108,7 +108,7 @@ def vet_forbidden(spec: Spec) -> Iterator[Flaw]:
             yield ("forbid", index), f"`{written}`: several globs go in a list; {hint}"
 
 
-def _vet(spec: Spec) -> Iterator[Flaw]:
+def _vet(spec: Spec) -> Iterator[SpecProblem]:
     yield from vet_forbidden(spec)
     known = ", ".join(f"{{{name}}}" for name in _PLACEHOLDERS)
     for index, template in enumerate(spec["companion"]):

@@ -4,7 +4,7 @@ from functools import cache
 from importlib import import_module
 
 from adr_ledger.checks.base import CheckType
-from adr_ledger.model.ledger import Flaw, Spec
+from adr_ledger.model.ledger import Spec, SpecProblem
 
 # Each is also the name of its module.
 TYPES = (
@@ -28,7 +28,7 @@ def check_type(spec: Spec) -> CheckType:
     return _load(spec["type"])
 
 
-def vet(spec: Spec) -> list[Flaw]:
+def vet(spec: Spec) -> list[SpecProblem]:
     return list(check_type(spec).vet(spec))
 
 

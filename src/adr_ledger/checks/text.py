@@ -6,7 +6,7 @@ from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.checks.occurrences import apply_verbs, patterns_of
 from adr_ledger.checks.probes import probe
 from adr_ledger.checks.scanner import Request
-from adr_ledger.model.ledger import Flaw, Spec
+from adr_ledger.model.ledger import Spec, SpecProblem
 from adr_ledger.model.outcome import Outcome
 
 
@@ -26,7 +26,7 @@ def _run(job: Job, context: Context) -> Outcome:
     )
 
 
-def _vet(spec: Spec) -> Iterator[Flaw]:
+def _vet(spec: Spec) -> Iterator[SpecProblem]:
     from adr_ledger.checks.patterns import flaw_in
 
     for verb, index, pattern in patterns_of(spec):

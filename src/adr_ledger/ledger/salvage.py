@@ -13,7 +13,7 @@ from adr_ledger.ledger.schema.constraint import ConstraintModel
 from adr_ledger.ledger.schema.decision import DecisionModel
 from adr_ledger.ledger.schema.fields import Validation
 from adr_ledger.ledger.validation import Vet, validate_config
-from adr_ledger.model.change import Broken
+from adr_ledger.model.change import InvalidEntry
 from adr_ledger.model.errors import LedgerError, Problem
 from adr_ledger.model.ledger import CONFIG_PATHS, YAML_ENDINGS, Config, Ledger
 from adr_ledger.tree.base import Tree, Unreadable
@@ -22,9 +22,9 @@ from adr_ledger.tree.base import Tree, Unreadable
 _UNKNOWN_DECISION = {"digest": "", "status": "accepted", "tags": []}
 
 
-def salvage(tree: Tree, todays: Config, vet: Vet) -> tuple[Ledger, list[Broken]]:
+def salvage(tree: Tree, todays: Config, vet: Vet) -> tuple[Ledger, list[InvalidEntry]]:
     """The entries that validate alone, and the rest. A doubled constraint id gets its place added."""
-    config, broken = _config(tree, todays), list[Broken]()
+    config, broken = _config(tree, todays), list[InvalidEntry]()
     entries = list(_entries(tree, config.decisions, DecisionModel, Validation(vet), broken))
     broken = [each._replace(is_decision=True) for each in broken]
     in_effect = [entry.model for entry in entries if entry.model.status in ("accepted", "superseded")]
@@ -33,7 +33,7 @@ def salvage(tree: Tree, todays: Config, vet: Vet) -> tuple[Ledger, list[Broken]]
         name = entry.model.id
         decision = plain_decision(entry, [other.id for other in in_effect if name in other.supersedes])
         if name in decisions:
-            broken.append(Broken(entry.path, _text(tree, entry.path), name, is_decision=True))
+            broken.append(InvalidEntry(entry.path, _text(tree, entry.path), name, is_decision=True))
         if name not in decisions or decision["status"] == "accepted":
             decisions[name] = decision
     constraints: dict[str, Any] = {}
@@ -72,7 +72,7 @@ def _text(tree: Tree, path: str) -> str:
 
 
 def _entries(
-    tree: Tree, folders: Iterable[str], schema: Any, validation: Validation, broken: list[Broken]
+    tree: Tree, folders: Iterable[str], schema: Any, validation: Validation, broken: list[InvalidEntry]
 ) -> Iterator[Entry]:
     for path in dict.fromkeys(path for folder in folders for path in tree.stored_under(folder)):
         if not path.lower().endswith(YAML_ENDINGS):
@@ -80,10 +80,10 @@ def _entries(
         text, problems = _text(tree, path), list[Problem]()
         documents = documents_in(path, text, problems)
         if problems:  # a doubled key hides one of its values
-            broken.append(Broken(path, text, None))
+            broken.append(InvalidEntry(path, text, None))
         for typed in entries_in(documents):
             entry = Entry(path, typed, validated(schema, typed, path, [], validation))
             if entry.model:
                 yield entry
             elif [kind for kind, _ in entry.names("kind")] != ["tension"]:  # which could fail no run
-                broken.append(Broken(path, text, next((name for name, _ in entry.names("id")), None)))
+                broken.append(InvalidEntry(path, text, next((name for name, _ in entry.names("id")), None)))

@@ -13,9 +13,9 @@ from adr_ledger.ledger.schema.constraint import ConstraintModel
 from adr_ledger.ledger.schema.decision import DecisionModel
 from adr_ledger.ledger.schema.fields import Validation
 from adr_ledger.model.errors import LedgerError, Problem
-from adr_ledger.model.ledger import Flaw, Spec
+from adr_ledger.model.ledger import Spec, SpecProblem
 
-Vet = Callable[[Spec], Iterable[Flaw]]
+Vet = Callable[[Spec], Iterable[SpecProblem]]
 
 
 def validate_config(path: str, text: str) -> dict[str, Any]:

@@ -71,7 +71,7 @@ class Change(NamedTuple):
         return self.loosens and not self.recorded
 
 
-class Broken(NamedTuple):
+class InvalidEntry(NamedTuple):
     """An entry of the base's ledger that does not validate, or with no id a whole file."""
 
     path: str

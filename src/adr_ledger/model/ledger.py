@@ -8,7 +8,7 @@ from adr_ledger.model.verdict import Kind
 # A check or a measure as plain data: its `type` and every other key, defaults filled in.
 Spec = dict[str, Any]
 # A mistake in one that its keys' types cannot show: where it is (keys and indexes) and what to say.
-Flaw = tuple[tuple[str | int, ...], str]
+SpecProblem = tuple[tuple[str | int, ...], str]
 
 Status = Literal["proposed", "accepted", "rejected", "deprecated", "superseded"]
 Stage = Literal["pre-commit", "pre-push", "ci"]

@@ -56,7 +56,7 @@ class Outcome(NamedTuple):
     names: tuple[str, ...] = ()  # paths whose existence alone mattered
     inputs: Mapping[str, str] = {}  # digests of anything else, by a short label
     missing: tuple[str, ...] = ()  # files, folders or modules that the constraint names and are not there
-    idle: str | None = None  # why a clean result is no evidence
+    why_vacuous: str | None = None  # why a clean result is no evidence
     failure: str | None = None  # why the check could not do its job
     skipped: str | None = None  # why it does not apply to this run
     stale: tuple[str, ...] = ()  # exceptions that match nothing

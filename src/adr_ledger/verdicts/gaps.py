@@ -19,10 +19,10 @@ def lack_of_evidence(constraint: Constraint, outcome: Outcome) -> tuple[Verdict,
         names = ", ".join(f"`{name}`" for name in outcome.missing)
         verb = "does" if len(outcome.missing) == 1 else "do"
         return "vacuous", f"{names} {verb} not exist: a slip, or a rename?"
-    if outcome.idle and outcome.evidence.files:  # `allow_empty` excuses only a lack of files
-        return "vacuous", outcome.idle
-    if outcome.idle:
-        reason = outcome.idle
+    if outcome.why_vacuous and outcome.evidence.files:  # `allow_empty` excuses only a lack of files
+        return "vacuous", outcome.why_vacuous
+    if outcome.why_vacuous:
+        reason = outcome.why_vacuous
     elif outcome.evidence.files or outcome.findings:
         return None
     elif outcome.evidence.unread:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from adr_ledger.formats.dates import days_after, days_until
 from adr_ledger.formats.text import one_line
-from adr_ledger.model.change import Broken
+from adr_ledger.model.change import InvalidEntry
 from adr_ledger.model.ledger import Constraint, Decision, Ledger, Revision
 from adr_ledger.model.moves import Moves
 from adr_ledger.verdicts.pairing import former_decision, words_of
@@ -15,7 +15,9 @@ _NEVER_IN_FORCE = ("proposed", "rejected")
 
 
 class Records:
-    def __init__(self, old: Ledger, new: Ledger, moves: Moves, broken: Sequence[Broken], today: str) -> None:
+    def __init__(
+        self, old: Ledger, new: Ledger, moves: Moves, broken: Sequence[InvalidEntry], today: str
+    ) -> None:
         self.old, self.new, self.moves, self.broken, self.today = old, new, moves, broken, today
 
     @cached_property
@@ -70,7 +72,7 @@ class Records:
     def last_waiver_day(self) -> str:
         return days_after(self.today, min(self.max_waiver_days, days_until(date.max.isoformat(), self.today)))
 
-    def cover_broken(self, broken: Broken) -> bool:
+    def cover_broken(self, broken: InvalidEntry) -> bool:
         """What it enforced is unknown, so any new decision on an older one will do."""
         successors = [
             constraint
@@ -82,5 +84,5 @@ class Records:
         ) or any(each.amends or each.supersedes for each in self.newly_accepted)
 
 
-def _holds(broken: Broken, text: str) -> bool:
+def _holds(broken: InvalidEntry, text: str) -> bool:
     return one_line(text) in one_line(broken.text)

@@ -67,7 +67,7 @@ def _merged(outcomes: list[Outcome]) -> Outcome:
         names=_joined(outcome.names for outcome in outcomes),
         inputs={label: digest for outcome in outcomes for label, digest in outcome.inputs.items()},
         missing=_joined(outcome.missing for outcome in outcomes),
-        idle=next((outcome.idle for outcome in outcomes if outcome.idle), None),
+        why_vacuous=next((outcome.why_vacuous for outcome in outcomes if outcome.why_vacuous), None),
         failure=next((outcome.failure for outcome in outcomes if outcome.failure), None),
         skipped=next((outcome.skipped for outcome in outcomes if outcome.skipped), None),
         stale=_joined(outcome.stale for outcome in outcomes),

@@ -19,7 +19,7 @@ from adr_ledger.checks.code_rules.grammars import GRAMMARS, dialects_of
 from adr_ledger.checks.code_rules.placing import Reading, literal_leaves
 from adr_ledger.checks.syntax import parse
 from adr_ledger.formats.text import one_line
-from adr_ledger.model.ledger import Flaw
+from adr_ledger.model.ledger import SpecProblem
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -31,7 +31,7 @@ _METAVARIABLES = "`$NAME`, in capitals, stands for one node and `$$$` for any nu
 _CPP_FUNCTION = "; write a function as `void $F($$$) { $$$ }`, and its name under `constraints`"
 
 
-def flaws_in(declared: str | Rule, language: str) -> list[Flaw]:
+def flaws_in(declared: str | Rule, language: str) -> list[SpecProblem]:
     """One dialect may lack what a rule asks for (JSX in `.ts`), if the rule then plainly cannot match."""
     by_dialect = {dialect: flaws_in_dialect(declared, dialect) for dialect in dialects_of(language)}
     flawed = {dialect: flaws for dialect, flaws in by_dialect.items() if flaws}
@@ -49,7 +49,7 @@ def _fixed(rule: Rule) -> set[str]:
     return {"stopBy"} if isinstance(rule.get("stopBy"), str) else set()
 
 
-def flaws_in_dialect(declared: str | Rule, dialect: str) -> list[Flaw]:
+def flaws_in_dialect(declared: str | Rule, dialect: str) -> list[SpecProblem]:
     config = as_config(declared)
     rules = list(rules_in(config))
     if len(rules) > MAX_RULES_IN_A_PATTERN:
@@ -121,7 +121,7 @@ def _literal_by_mistake(reading: Reading, dialect: str, *, is_bare: bool) -> str
     return None
 
 
-def _endless_utilities(utils: dict[str, Rule]) -> Iterator[Flaw]:
+def _endless_utilities(utils: dict[str, Rule]) -> Iterator[SpecProblem]:
     """One that comes back to itself must always move the same way, or ast-grep overflows its stack."""
     moves = {*RELATIONS, "nthChild"}
     uses = {

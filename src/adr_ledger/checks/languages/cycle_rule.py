@@ -169,5 +169,5 @@ def run(job: Job, context: Context) -> Outcome:
                         chain = f" ({describe(graph, edge, route)})" if route else ""
                         findings[edge] = graph.finding(edge, module, f"imports `{module}`{chain}, {closes}")
     missing = [text for text in spec["among"] if not survey.exists(text)]
-    idle = f"no file in its scope is in a child of {' or '.join(spec['among'])}" if is_idle else None
-    return survey.outcome(findings.values(), missing, idle)
+    why_vacuous = f"no file in its scope is in a child of {' or '.join(spec['among'])}" if is_idle else None
+    return survey.outcome(findings.values(), missing, why_vacuous)

@@ -139,7 +139,7 @@ def run(job: Job, context: Context) -> Outcome:
             lower = map(order.name, all_members(spec["layers"][is_top_free:]))
             inline += [n.text for n in lower if not graph.modules.has_files(n) and graph.modules.is_inline(n)]
     missing = [text for text in spec["within"] if not survey.exists(text)]
-    idle = "no file in its scope is in a layer that could break the order" if is_idle else None
+    why_vacuous = "no file in its scope is in a layer that could break the order" if is_idle else None
     if inline:
-        idle = f"`{inline[0]}` has no file of its own, so its imports cannot be told from its parent's"
-    return survey.outcome(findings, [*missing, *filter(None, found.values())], idle)
+        why_vacuous = f"`{inline[0]}` has no file of its own, so its imports cannot be told from its parent's"
+    return survey.outcome(findings, [*missing, *filter(None, found.values())], why_vacuous)

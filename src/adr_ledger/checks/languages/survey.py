@@ -43,7 +43,7 @@ class Survey:
         return any(graph.modules.exists(graph.name(text)) for graph in self.graphs)
 
     def outcome(
-        self, findings: Iterable[Finding], missing: Iterable[str], idle: str | None = None
+        self, findings: Iterable[Finding], missing: Iterable[str], why_vacuous: str | None = None
     ) -> Outcome:
         """Every file in scope is evidence, parsed or not, so that a witness shows its edits."""
         scanner, spec = self.context.scanner, self.job.spec
@@ -76,7 +76,7 @@ class Survey:
             consulted=beyond.digests,
             names=tuple(sorted(names.difference(evidence.digests, beyond.digests))),
             missing=tuple(dict.fromkeys(missing)) if self.graphs else (),
-            idle=idle if self.graphs else None,
+            why_vacuous=why_vacuous if self.graphs else None,
             stale=tuple(
                 f"the ignored edge `{text}` matches no import that it looked at"
                 for text in spec["ignore"]

@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 from pydantic import ValidationInfo, model_validator
 
 from adr_ledger.ledger.schema.fields import Model, Validation, refuse
-from adr_ledger.model.ledger import Flaw
+from adr_ledger.model.ledger import SpecProblem
 
 
 class CheckModel(Model):
@@ -18,11 +18,11 @@ class CheckModel(Model):
     # Examples exist only in memory, and only some checks can judge files there.
     takes_examples: ClassVar[bool] = True
 
-    def flaws(self) -> list[Flaw]:
+    def flaws(self) -> list[SpecProblem]:
         """Keys that do not fit together."""
         return []
 
-    def stray_anywhere(self) -> list[Flaw]:
+    def stray_anywhere(self) -> list[SpecProblem]:
         is_stray = getattr(self, "anywhere", False) and not self.has("require")
         return [(("anywhere",), "goes with `require`")] if is_stray else []
 

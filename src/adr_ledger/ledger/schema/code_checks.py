@@ -6,7 +6,7 @@ from pydantic import Field, PlainValidator, ValidationInfo, WithJsonSchema
 
 from adr_ledger.ledger.schema.check_base import CheckModel
 from adr_ledger.ledger.schema.fields import Keyword, Many, Text
-from adr_ledger.model.ledger import Flaw
+from adr_ledger.model.ledger import SpecProblem
 
 
 def _pattern_or_rule(value: Any, info: ValidationInfo) -> str | dict[str, Any]:
@@ -38,7 +38,7 @@ class CodeCheck(CheckModel):
     count: Many[CodePattern] = Field([], description="In a measure: count the matches.")
     anywhere: bool = Field(False, description="With `require`: one match in the scope is enough.")
 
-    def flaws(self) -> list[Flaw]:
+    def flaws(self) -> list[SpecProblem]:
         return self.stray_anywhere()
 
 
@@ -59,7 +59,7 @@ class DependenciesCheck(CheckModel):
         description="Only these: runtime, dev, optional, build, peer, indirect, managed, or a named group.",
     )
 
-    def flaws(self) -> list[Flaw]:
+    def flaws(self) -> list[SpecProblem]:
         flaws = self.stray_anywhere()
         if "*" in self.allow:
             flaws.append((("allow",), "`*` allows everything, so this could never fire"))

@@ -21,7 +21,7 @@ from adr_ledger.ledger.schema.fields import (
 )
 from adr_ledger.ledger.schema.gates import Check, Measure
 from adr_ledger.ledger.schema.scope import ScopeField
-from adr_ledger.model.ledger import Flaw
+from adr_ledger.model.ledger import SpecProblem
 
 _NOT_CHOSEN = (
     "no author chooses that: a hard constraint stops the build when it is violated, "
@@ -98,7 +98,7 @@ class HardModel(_Common):
 
     @model_validator(mode="after")
     def _fits_its_check(self) -> Self:
-        flaws: list[Flaw] = []
+        flaws: list[SpecProblem] = []
         if self.check and self.check.needs_scope and not self.scope:
             flaws.append(((), f"a `{self.check.type}` check needs a `scope`; `**` means every file"))
         if self.check and not self.check.takes_scope and self.scope:
@@ -132,7 +132,7 @@ class TensionModel(_Common):
 
     @model_validator(mode="after")
     def _fits_its_poles(self) -> Self:
-        flaws: list[Flaw] = []
+        flaws: list[SpecProblem] = []
         if len(self.poles) != 2:
             flaws.append((("poles",), f"a tension has exactly two poles, not {len(self.poles)}"))
         for name, pole in self.poles.items():

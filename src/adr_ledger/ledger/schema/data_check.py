@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 from adr_ledger.formats.expected import expected_value
 from adr_ledger.ledger.schema.check_base import CheckModel
 from adr_ledger.ledger.schema.fields import Keyword, Many, Model, Path, Pattern, Text
-from adr_ledger.model.ledger import Flaw
+from adr_ledger.model.ledger import SpecProblem
 
 Expected = Annotated[Any, AfterValidator(expected_value)]
 
@@ -43,9 +43,9 @@ class DataCheck(CheckModel):
     )
     count: Text | None = Field(None, description="In a measure: count the values that this JSONPath selects.")
 
-    def flaws(self) -> list[Flaw]:
+    def flaws(self) -> list[SpecProblem]:
         tests = [key for key in _TESTS if self.has(key)]
-        flaws: list[Flaw] = []
+        flaws: list[SpecProblem] = []
         if not self.query:
             flaws += [((key,), "needs a `query`") for key in (*tests, "absent", "optional") if self.has(key)]
         if self.absent:

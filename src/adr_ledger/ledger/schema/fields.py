@@ -20,7 +20,7 @@ from pydantic_core import InitErrorDetails
 from adr_ledger.formats.dates import parse_date
 from adr_ledger.formats.yaml_values import Scalar
 from adr_ledger.model import globs
-from adr_ledger.model.ledger import Flaw, Spec
+from adr_ledger.model.ledger import Spec, SpecProblem
 
 T = TypeVar("T")
 
@@ -31,7 +31,10 @@ class Validation:
     """What one validation needs from outside, and what it notes for its error messages."""
 
     def __init__(
-        self, vet: Callable[[Spec], Iterable[Flaw]] = lambda spec: (), *, skips_unknown_keys: bool = False
+        self,
+        vet: Callable[[Spec], Iterable[SpecProblem]] = lambda spec: (),
+        *,
+        skips_unknown_keys: bool = False,
     ) -> None:
         self.skips_unknown_keys = skips_unknown_keys
         self.vet = vet
@@ -71,7 +74,7 @@ def is_null(value: Any) -> bool:
     return value is None or (isinstance(value, Scalar) and value.is_null)
 
 
-def refuse(flaws: Iterable[Flaw]) -> None:
+def refuse(flaws: Iterable[SpecProblem]) -> None:
     """Raise all these mistakes at once, each at its own place inside the value being validated."""
     errors = [
         InitErrorDetails(type="value_error", loc=place, input=None, ctx={"error": message})

@@ -6,7 +6,7 @@ from pydantic import Field, PlainValidator
 
 from adr_ledger.ledger.schema.check_base import CheckModel
 from adr_ledger.ledger.schema.fields import Count, Glob, Keyword, Many, Number, Path, Pattern
-from adr_ledger.model.ledger import Flaw
+from adr_ledger.model.ledger import SpecProblem
 
 
 class TextCheck(CheckModel):
@@ -21,7 +21,7 @@ class TextCheck(CheckModel):
     anywhere: bool = Field(False, description="With `require`: one match in the scope is enough.")
     multiline: bool = Field(False, description="Let `\\s` and negated classes match line breaks.")
 
-    def flaws(self) -> list[Flaw]:
+    def flaws(self) -> list[SpecProblem]:
         return self.stray_anywhere()
 
 
@@ -42,7 +42,7 @@ class FilesCheck(CheckModel):
     count: Many[Glob] = Field([], description="In a measure: count the files that match.")
     anywhere: bool = Field(False, exclude=True, description="Changes nothing: one match always does.")
 
-    def flaws(self) -> list[Flaw]:
+    def flaws(self) -> list[SpecProblem]:
         return [(("under",), "goes with `companion`")] if self.under and not self.companion else []
 
 
@@ -85,8 +85,8 @@ class CommandCheck(CheckModel):
         "text", description="With `sarif`, each result on standard output is a finding."
     )
 
-    def flaws(self) -> list[Flaw]:
-        flaws: list[Flaw] = [(("timeout",), "must be above 0")] if self.timeout == 0 else []
+    def flaws(self) -> list[SpecProblem]:
+        flaws: list[SpecProblem] = [(("timeout",), "must be above 0")] if self.timeout == 0 else []
         if self.has("violated_on") is False and "violated_on" in self.model_fields_set:
             flaws.append((("violated_on",), "is empty, so nothing would be a violation"))
         return flaws

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, PlainValidator
 from adr_ledger.ledger.schema.check_base import CheckModel
 from adr_ledger.ledger.schema.fields import Count, Keyword, Many, Path, Text
 from adr_ledger.model.globs import nfc
-from adr_ledger.model.ledger import Flaw
+from adr_ledger.model.ledger import SpecProblem
 
 MAX_NAME_LENGTH = 500
 MAX_WILDCARDS = 4
@@ -101,8 +101,8 @@ class ImportsCheck(_GraphCheck):
     )
     transitive: bool = Field(False, description="Also follow chains of imports through the whole project.")
 
-    def flaws(self) -> list[Flaw]:
-        flaws: list[Flaw] = []
+    def flaws(self) -> list[SpecProblem]:
+        flaws: list[SpecProblem] = []
         if self.except_ and not (sought := self.forbid or self.count):
             flaws.append((("except",), "goes with `forbid` or `count`"))
         elif self.except_ and all(any(_holds(outer, name) for outer in self.except_) for name in sought):
@@ -128,12 +128,12 @@ class LayersCheck(_GraphCheck):
     unlayered: Many[OwnModule] = Field([], description="With `exhaustive`: children that need no layer.")
     transitive: bool = Field(True, description="Also follow chains of imports through the whole project.")
 
-    def flaws(self) -> list[Flaw]:
+    def flaws(self) -> list[SpecProblem]:
         groups = [
             x["open"] if isinstance(x, dict) else x if isinstance(x, list) else [x] for x in self.layers
         ]
         members = [(index, name) for index, group in enumerate(groups) for name in group]
-        flaws: list[Flaw] = [
+        flaws: list[SpecProblem] = [
             (("layers", index), f"`{name}` overlaps `{other}`; a module is in one layer only")
             for at, (index, name) in enumerate(members)
             for _, other in members[:at]
@@ -172,7 +172,7 @@ class CyclesCheck(_GraphCheck):
     skip: Many[OwnModule] = Field([], description="With `recursive`: modules not to look inside.")
     transitive: bool = Field(True, description="Also follow chains through files outside the children.")
 
-    def flaws(self) -> list[Flaw]:
+    def flaws(self) -> list[SpecProblem]:
         given = [key for key in ("depth", "skip") if self.has(key) and not self.recursive]
         return [((key,), "goes with `recursive: true`") for key in given]
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from adr_ledger.checks.base import Context
-from adr_ledger.model.change import Broken
+from adr_ledger.model.change import InvalidEntry
 from adr_ledger.model.errors import LedgerError
 from adr_ledger.model.ledger import CONFIG_PATHS
 from adr_ledger.model.moves import Moves, infer_moves
@@ -24,7 +24,7 @@ class Base(NamedTuple):
     changed: tuple[str, ...]  # sorted; deleted paths too, and a renamed file under both its names
     moves: Moves
     pairs: Sequence[Pair]
-    broken: Sequence[Broken]
+    broken: Sequence[InvalidEntry]
     notices: Sequence[str]
 
     def baseline(self, constraint: str) -> Baseline:
@@ -85,7 +85,9 @@ def _former_prefix(project: Project, prefix: str, renames: Mapping[str, str]) ->
     return prefix
 
 
-def _load_ledger(then: Project, now: Project, changed: Sequence[str], notices: list[str]) -> list[Broken]:
+def _load_ledger(
+    then: Project, now: Project, changed: Sequence[str], notices: list[str]
+) -> list[InvalidEntry]:
     config, touched = now.ledger.config, set(changed)
     names = (*CONFIG_PATHS, *config.decisions, *config.constraints)
     # Git does not report a change to a file that it ignores, and the ledger reads those too.

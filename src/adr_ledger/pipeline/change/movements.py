@@ -88,7 +88,7 @@ def _patched(old: Constraint, today: Result, base: Base, trial: Trial) -> Moveme
         ),
         findings=[*part.findings, *kept],
         missing=expansion_of(scope, context).missing,
-        idle=None,
+        why_vacuous=None,
     )
     then = judge_hard(old, whole, base.baseline(old.id), base.project.today)
     edited = [finding for finding in outcome.findings if finding.path in changed]
