@@ -6,8 +6,43 @@ from typing import Literal, NamedTuple
 # The path of a finding about the scope as a whole, such as a command that failed.
 WHOLE_SCOPE = "."
 
-# Causes that leave a verdict standing. Any other means a file that should have been read was not.
-HARMLESS_CAUSES = frozenset({"binary", "link", "submodule", "not data"})
+# Why a file was not read. These phrases are stored in witnesses.
+Cause = Literal[
+    "binary",
+    "link",
+    "submodule",
+    "not data",
+    "gone",
+    "no permission",
+    "not a readable file",
+    "not checked out",
+    "missing from git",
+    "read error",
+    "too large",
+    "too many matches",
+    "the search failed",
+    "unknown format",
+    "does not parse",
+    "names no module",
+    "extends itself or too many files",
+    "extends a file that is not in the project",
+    "includes a file that cannot be read",
+    "is computed by its build",
+    "binary, on a chain",
+    "link, on a chain",
+    "submodule, on a chain",
+    "not data, on a chain",
+]
+
+# The causes that leave a verdict standing. Any other means that a file should have been read and was not.
+HARMLESS_CAUSES: frozenset[Cause] = frozenset({"binary", "link", "submodule", "not data"})
+# What each of them is called when a chain of imports leads into the file, which is no longer harmless.
+ON_A_CHAIN: dict[Cause, Cause] = {
+    "binary": "binary, on a chain",
+    "link": "link, on a chain",
+    "submodule": "submodule, on a chain",
+    "not data": "not data, on a chain",
+}
 
 # The exception that lets a finding through. It is empty for a finding that counts.
 CoveredBy = Literal["", "waiver", "baseline"]
