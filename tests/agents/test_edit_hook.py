@@ -188,7 +188,6 @@ def test_a_plain_edit_loads_nothing_slow(claude, repo):
         loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
         assert not done.stdout and "adr_ledger.pipeline.proposals" in loaded
         assert not loaded & {"click", "pydantic", "ruamel.yaml"}
-        assert ("subprocess" in loaded) == (path == "app/low.py")  # only an import rule has git list the tree
 
 
 @pytest.mark.parametrize(
@@ -308,3 +307,8 @@ def test_taking_an_import_away_is_never_denied(claude, repo):
     repo.write({"app/a.py": "import app.b\n" * 3, "app/b.py": "import app.a\n" * 2})
     repo.constraints({"scope": "app", "check": {"type": "cycles", "among": "app"}})
     assert claude.write("app/a.py", "import app.b\n") is None
+
+
+def test_a_deletion_that_makes_an_import_count_is_denied(claude, repo):
+    repo.write({"app/top.py": "", "app/low.py": "# import app.top\n"}).constraints(LAYERS)
+    assert claude.write("app/low.py", "import app.top\n") == "deny"

@@ -3,6 +3,7 @@
 So it reads that file alone, and turns to the rest of the tree and to git only when it must.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
@@ -50,7 +51,9 @@ def breaches(project: Project, proposal: Proposal) -> list[Breach]:
         project.tree.start_listing(with_edits=False)  # git works while the file itself is judged
     compared = list(_in_the_file(project, alone, proposal, before, after))
     if needs_the_tree:
-        compared += _in_the_tree(project, linked, proposal)
+        for constraint, old, new in _in_the_tree(project, linked, proposal):
+            if not _only_moves_findings(proposal, old, new):
+                compared.append((constraint, old, new))
     found = [_breach(project, proposal, *each) for each in compared]
     if is_binary(decode(proposal.new)) and not is_binary(decode(proposal.old or b"")):
         hidden = "a NUL would make the file binary, and its text would go unread"
@@ -98,6 +101,18 @@ def _in_the_tree(project: Project, gates: Sequence[Gate], proposal: Proposal) ->
     if was_cold:  # otherwise the few files that changed are quicker to read again than all is to write
         project.store.save()
     return compared
+
+
+def _only_moves_findings(proposal: Proposal, old: Outcome, new: Outcome) -> bool:
+    """Return whether the edit only deletes text, and leaves no more findings than there were.
+
+    Taking one import out of a cycle can make another import the one to cut, which is no new fault.
+    """
+    if proposal.old is None or why_unevaluable(new) or len(new.findings) > len(old.findings):
+        return False
+    old_words = iter(re.findall(r"\w+", decode(proposal.old)))
+    # Each `in` advances the iterator, so this asks whether the words that are left keep their order.
+    return all(word in old_words for word in re.findall(r"\w+", decode(proposal.new)))
 
 
 def _has_live_findings(project: Project, constraint: Constraint, outcome: Outcome) -> bool:
