@@ -252,7 +252,7 @@ def test_each_file_is_read_once_however_many_constraints_were_edited(repo, monke
 
     branch(repo.write(FILES).constraints(*rules("old"))).write(BROKEN).constraints(*rules("new"))
     reads = []
-    monkeypatch.setattr(workers, "learn", lambda *task: reads.append(task[2]) or facts.learn(*task))
+    monkeypatch.setattr(workers, "scan_file", lambda *task: reads.append(task[2]) or facts.scan_file(*task))
     assert against_base(repo, "--fresh").exit == 0
     assert reads.count("src/b.py") == 2  # today's, and the base's
     assert reads.count("src/a.py") <= 3

@@ -10,6 +10,7 @@ from sandbox import NO_TODO, Sandbox
 from adr_ledger.checks import workers
 from adr_ledger.checks.facts import FactStore
 from adr_ledger.checks.scanner import Scanner
+from adr_ledger.checks.text_search import text_probe
 from adr_ledger.system.cache import Cache
 from adr_ledger.tree.work import WorkTree
 
@@ -88,9 +89,9 @@ def test_the_cache_does_not_grow_with_every_edit(repo, settled, monkeypatch):
 def test_a_file_that_changes_between_two_reads_is_not_judged_from_both(repo):
     repo.write({"a": "one"})
     scanner = Scanner(WorkTree(str(repo.root)), FactStore(Cache(None)))
-    assert scanner.answers(("a",), "text:-one")
+    assert scanner.answers(("a",), text_probe("one"))
     repo.write({"a": "two"})
-    assert scanner.answers(("a",), "text:-two") == {}
+    assert scanner.answers(("a",), text_probe("two")) == {}
     assert [entry.cause for entry in scanner.text_evidence(("a",)).unreadable] == ["changed during the run"]
 
 
@@ -101,8 +102,7 @@ def test_workers_give_the_same_claims(repo, monkeypatch, method, source):
     repo.write({f"src/{n}": "x TODO\n" * (n % 3) for n in range(30)}).constraints(*RULES).commit()
     alone = repo.validate("--fresh").json["results"]
     started = []
-    monkeypatch.setattr(workers, "_TRIAL_SECONDS", -1)
-    monkeypatch.setattr(workers, "_WORTH_WORKERS_SECONDS", -1)
+    monkeypatch.setattr(workers, "_MIN_FILES_FOR_WORKERS", 2)
     monkeypatch.setattr(workers, "available_cores", lambda: 2)
     monkeypatch.setattr(workers, "start_method", lambda: started.append(method) or method)
     assert repo.validate("--fresh", *source).json["results"] == alone
@@ -111,8 +111,7 @@ def test_workers_give_the_same_claims(repo, monkeypatch, method, source):
 
 @pytest.mark.filterwarnings("ignore:.*use of fork")
 def test_a_worker_that_is_killed_loses_no_finding(repo, monkeypatch):
-    monkeypatch.setattr(workers, "_TRIAL_SECONDS", -1)
-    monkeypatch.setattr(workers, "_WORTH_WORKERS_SECONDS", -1)
+    monkeypatch.setattr(workers, "_MIN_FILES_FOR_WORKERS", 2)
     monkeypatch.setattr(workers, "available_cores", lambda: 2)
     monkeypatch.setattr(workers, "start_method", lambda: "fork")
     monkeypatch.setattr(workers, "_start_worker", lambda *shared: os._exit(1))

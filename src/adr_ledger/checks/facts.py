@@ -1,131 +1,172 @@
 """What is known about files' contents, by digest, and how it is kept between runs."""
 
 import sys
-from collections.abc import Sized
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple, TypedDict, TypeVar
 
-from adr_ledger.checks.probes import Source, answer
+from adr_ledger.checks.probes import Probe, Source, answer_probes
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.text import decode, is_binary
 from adr_ledger.system.cache import Cache
 from adr_ledger.tree.base import TOO_LARGE, Stamp, Tree, Unreadable
 
-# Bytes, lines (None for a binary file), the probes that were put, and the answers that were not empty.
-Facts = tuple[int, int | None, frozenset[str], dict[str, Any]]
-
-# A digest, with the facts that were not yet known; or no digest, with the cause.
-Learned = tuple[str, Facts | None] | tuple[None, str]
-
 LARGE_BINARY = "large binary"
-_SECONDS_TO_SAVE_ONE = 4e-6
+
+# Saving one entry takes about as long as parsing 8 bytes, and opening a file as long as parsing 1,000.
+_BYTES_PARSED_PER_ENTRY_SAVED = 8
+_BYTES_PARSED_PER_FILE_OPENED = 1000
 _SLACK = 500  # entries kept beyond twice those in use, so that a change of branch finds its own
 
+_Member = TypeVar("_Member")
 
-def learn(tree: Tree, known: dict[str, Facts], path: str, probes: frozenset[str]) -> Learned:
-    """Read and hash a file once, and put the probes that its digest has no answer to."""
+
+class Facts(TypedDict):
+    """What is known about one content. It is a dict because `marshal` writes no named tuples."""
+
+    size: int
+    lines: int | None  # None for a binary file
+    asked: frozenset[str]  # the keys of the probes that were put to it
+    answers: dict[str, Any]  # those that were not empty, by the key of their probe
+
+
+class ScannedFile(NamedTuple):
+    """A file that was read and hashed."""
+
+    digest: str
+    new_facts: Facts | None  # None if all that was asked was known already
+
+
+def scan_file(tree: Tree, known: dict[str, Facts], path: str, probes: frozenset[Probe]) -> ScannedFile | str:
+    """Read and hash a file, and put to it the probes that its digest has no answer to.
+
+    For a file that cannot be read, return the cause.
+    """
     try:
         data = tree.read(path)
     except Unreadable as error:
-        return None, LARGE_BINARY if error.cause == TOO_LARGE and _starts_binary(tree, path) else error.cause
+        if error.cause == TOO_LARGE and _starts_as_binary(tree, path):
+            return LARGE_BINARY
+        return error.cause
+
     digest = hex_digest(data)
-    if digest in known and not (probes := unanswered(probes, known[digest][2])):
-        return digest, None
+    if digest in known:
+        probes = unanswered(probes, known[digest]["asked"])
+        if not probes:
+            return ScannedFile(digest, None)
+
     source = Source(data)
-    if is_binary(source.text):
-        return digest, (len(data), None, probes, {})
-    lines = source.text.count("\n") + (not source.text.endswith("\n") and bool(source.text))
-    return digest, (len(data), lines, probes, answer(probes, source))
+    facts = Facts(size=len(data), lines=None, asked=probe_keys(probes), answers={})
+    if not is_binary(source.text):
+        facts["lines"] = _count_lines(source.text)
+        facts["answers"] = answer_probes(probes, source)
+    return ScannedFile(digest, facts)
 
 
-def _starts_binary(tree: Tree, path: str) -> bool:
+def _starts_as_binary(tree: Tree, path: str) -> bool:
     with tree.open(path) as stream:
         return is_binary(decode(stream.read(1 << 15)))
 
 
-# Thousands of files share a few sets of probes: work each pair out once, and keep one copy of the result.
+def _count_lines(text: str) -> int:
+    if text and not text.endswith("\n"):
+        return text.count("\n") + 1
+    return text.count("\n")
+
+
+# Thousands of files share a few sets of probes. These three functions therefore work each result out
+# once, and all the files hold the same copy of it.
 @lru_cache(maxsize=4096)
-def unanswered(wanted: frozenset[str], asked: frozenset[str]) -> frozenset[str]:
-    return wanted - asked
+def unanswered(wanted: frozenset[Probe], asked: frozenset[str]) -> frozenset[Probe]:
+    return frozenset(probe for probe in wanted if probe.key not in asked)
 
 
 @lru_cache(maxsize=4096)
-def union(first: frozenset[str], second: frozenset[str]) -> frozenset[str]:
+def probe_keys(probes: frozenset[Probe]) -> frozenset[str]:
+    return frozenset(sys.intern(probe.key) for probe in probes)
+
+
+@lru_cache(maxsize=4096)
+def shared_union(first: frozenset[_Member], second: frozenset[_Member]) -> frozenset[_Member]:
     return first | second
 
 
 class FactStore:
+    """The facts of each digest and the digest of each unchanged file, loaded from the cache when needed."""
+
     def __init__(self, cache: Cache) -> None:
         self.cache = cache
-        self.digests_used: set[str] = set()
         self.probes_used: set[str] = set()
-        self._stamps_used: dict[Stamp, str] = {}
-        self.seconds_reading = 0.0  # since the last save
+        self._digests_used: set[str] = set()
+        self._files_used: dict[Stamp, str] = {}
+        self._unsaved_work = 0  # in bytes parsed
 
     def load(self) -> None:
-        """Now, and not when it is first needed."""
-        _ = self._kept
+        """Load the cache eagerly, for a caller that would otherwise only wait for git."""
+        _ = self._contents
 
     @cached_property
-    def _kept(self) -> tuple[dict[Stamp, str], dict[str, Facts]]:
+    def _contents(self) -> tuple[dict[Stamp, str], dict[str, Facts]]:
         return self.cache.load("facts") or ({}, {})
 
     @property
     def digests(self) -> dict[Stamp, str]:
-        return self._kept[0]
+        """The digests of files, by their cache keys."""
+        return self._contents[0]
 
     @property
     def facts(self) -> dict[str, Facts]:
-        return self._kept[1]
+        return self._contents[1]
 
-    def add(self, digest: str, facts: Facts) -> None:
-        size, lines, asked, answers = facts
-        _, _, asked_before, answers_before = self.facts.get(digest) or (0, 0, frozenset(), {})
-        answers = {sys.intern(name): value for name, value in answers.items()}
-        self.facts[digest] = (size, lines, union(asked_before, asked), answers_before | answers)
+    def add(self, scanned: ScannedFile) -> None:
+        """Merge what a scan found into what is known of that content."""
+        digest, new = scanned
+        if new is not None:
+            # Interned keys are written to the cache once, and not once for each file.
+            new["answers"] = {sys.intern(key): answer for key, answer in new["answers"].items()}
+            known = self.facts.setdefault(digest, new)
+            known["asked"] = shared_union(known["asked"], new["asked"])
+            known["answers"].update(new["answers"])
+        self._unsaved_work += _BYTES_PARSED_PER_FILE_OPENED + self.facts[digest]["size"]
 
-    def use(self, digest: str, stamp: Stamp | None) -> None:
-        self.digests_used.add(digest)
-        if stamp is not None:
-            self._stamps_used[stamp] = digest
+    def mark_used(self, digest: str, cache_key: Stamp | None) -> None:
+        """Record that this run met a file with this digest, so that pruning keeps it."""
+        self._digests_used.add(digest)
+        if cache_key is not None:
+            self._files_used[cache_key] = digest
 
     def save(self, *, prune: bool = False) -> None:
-        """Keep what was learned. Only a complete run knows what is no longer needed, and may prune."""
-        # The few files that changed may be quicker to read again than all that is known is to write.
-        if not self.seconds_reading or self.seconds_reading < len(self.facts) * _SECONDS_TO_SAVE_ONE:
+        """Write the store to the cache, unless scanning the few changed files again would be quicker.
+
+        Only a complete run knows what is no longer needed, and may `prune`.
+        """
+        if not self._unsaved_work or self._unsaved_work < len(self.facts) * _BYTES_PARSED_PER_ENTRY_SAVED:
             return
-        self.digests.update(self._stamps_used)
+        self.digests.update(self._files_used)
         if prune and self._is_bloated():
             self._prune()
-        self.cache.save("facts", self._kept)
-        self.seconds_reading = 0
+        self.cache.save("facts", self._contents)
+        self._unsaved_work = 0
 
     def _is_bloated(self) -> bool:
-        probes = frozenset[str]().union(*{facts[2] for facts in self.facts.values()})
-        sizes: list[tuple[Sized, Sized]] = [
-            (self.digests, self.digests_used),
-            (self.facts, self.digests_used),
-            (probes, self.probes_used),
-        ]
-        if any(len(kept) > 2 * len(used) + _SLACK for kept, used in sizes):
+        """Return whether the store holds much more than this run used."""
+        if max(len(self.digests), len(self.facts)) > 2 * len(self._digests_used) + _SLACK:
+            return True
+        probes = frozenset[str]().union(*{facts["asked"] for facts in self.facts.values()})
+        if len(probes) > 2 * len(self.probes_used) + _SLACK:
             return True
         # One rule that is gone can have left more matches than all the others have.
         unused = probes - self.probes_used
-        answers = (facts[3] for facts in self.facts.values() if facts[3]) if unused else ()
-        return sum(len(each[probe]) for each in answers for probe in each.keys() & unused) > 20 * _SLACK
+        unused_matches = 0
+        for facts in self.facts.values():
+            for key in unused.intersection(facts["answers"]):
+                unused_matches += len(facts["answers"][key])
+        return unused_matches > 20 * _SLACK
 
     def _prune(self) -> None:
-        live = {asked: asked & self.probes_used for _, _, asked, _ in self.facts.values()}
-        self._kept = (
-            self._stamps_used.copy(),
-            {
-                digest: (
-                    size,
-                    lines,
-                    live[asked],
-                    {p: a for p, a in answers.items() if p in self.probes_used},
-                )
-                for digest, (size, lines, asked, answers) in self.facts.items()
-                if digest in self.digests_used
-            },
-        )
+        """Forget the files and the probes that this run did not use."""
+        kept = {digest: self.facts[digest] for digest in self._digests_used}
+        still_asked = {asked: asked & self.probes_used for asked in {each["asked"] for each in kept.values()}}
+        for facts in kept.values():
+            facts["asked"] = still_asked[facts["asked"]]
+            facts["answers"] = {key: each for key, each in facts["answers"].items() if key in facts["asked"]}
+        self._contents = self._files_used.copy(), kept

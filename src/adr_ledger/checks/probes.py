@@ -1,4 +1,4 @@
-"""Questions about one file's bytes, and the engines that answer them.
+"""Probes, which are questions about one file's bytes, and the engines that answer them.
 
 An answer depends on the bytes and the probe alone, never on the path, so it is cached by digest. It is
 plain data (what `marshal` can write), and an engine leaves out the answers that are empty.
@@ -7,23 +7,13 @@ plain data (what `marshal` can write), and an engine leaves out the answers that
 from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from adr_ledger.formats.text import decode
 
-# Each module has `prepare(arguments: tuple[str, ...]) -> Engine`. They hold the slow imports, so a run
-# that finds every answer in the cache loads none of them.
-ENGINES = {
-    "text": "adr_ledger.checks.text_search",
-    "code": "adr_ledger.checks.code_search",
-    "data": "adr_ledger.checks.data_query",
-    "imports": "adr_ledger.checks.languages.engine",
-    "dependencies": "adr_ledger.checks.manifests.engine",
-}
-
 
 class Source:
-    """One file, as engines see it."""
+    """One file's text, as engines see it."""
 
     def __init__(self, data: bytes) -> None:
         self.text = decode(data)
@@ -34,31 +24,71 @@ class Source:
         return self.text.encode()
 
 
-Engine = Callable[[Source], Mapping[str, Any]]  # from argument to answer
+# Answers several probes of one file at once. The answers are keyed by the probes' arguments.
+Engine = Callable[[Source], Mapping[str, Any]]
+EngineFactory = Callable[[tuple[str, ...]], Engine]
 
 
-def probe(engine: str, argument: str) -> str:
-    return f"{engine}:{argument}"
+class Probe(NamedTuple):
+    """A question about one file: an argument, and the function that builds an engine for such arguments.
+
+    `make_engine` must be a module's top-level function, since its name identifies the probe in the cache
+    and in worker processes. Slow imports belong inside it: a run that finds every answer in the cache
+    never calls it.
+    """
+
+    make_engine: EngineFactory
+    argument: str
+
+    @property
+    def key(self) -> str:
+        """The name under which the answers are cached."""
+        return f"{self.make_engine.__module__}.{self.make_engine.__name__}:{self.argument}"
 
 
-def answer(probes: frozenset[str], source: Source) -> dict[str, Any]:
-    return {
-        names[argument]: value
-        for engine, names in _prepared(probes)
-        for argument, value in engine(source).items()
-    }
+def answer_probes(probes: frozenset[Probe], source: Source) -> dict[str, Any]:
+    """Return the answers that are not empty, by the key of their probe."""
+    answers = {}
+    for engine, keys in _engines_for(probes):
+        for argument, answer in engine(source).items():
+            answers[keys[argument]] = answer
+    return answers
 
 
 @lru_cache(maxsize=1024)
-def _prepared(probes: frozenset[str]) -> list[tuple[Engine, dict[str, str]]]:
-    by_engine: dict[str, dict[str, str]] = {}
-    for name in sorted(probes):
-        engine, _, argument = name.partition(":")
-        by_engine.setdefault(engine, {})[argument] = name
-    return [(_engine(engine, tuple(names)), names) for engine, names in by_engine.items()]
+def _engines_for(probes: frozenset[Probe]) -> list[tuple[Engine, dict[str, str]]]:
+    """Return the engines that answer these probes, each with its probes' keys by argument."""
+    by_factory: dict[EngineFactory, dict[str, str]] = {}
+    for probe in sorted(probes, key=lambda probe: probe.key):
+        by_factory.setdefault(probe.make_engine, {})[probe.argument] = probe.key
+    return [(_cached_engine(factory, tuple(keys)), keys) for factory, keys in by_factory.items()]
 
 
 @lru_cache(maxsize=256)
-def _engine(name: str, arguments: tuple[str, ...]) -> Engine:
-    engine: Engine = import_module(ENGINES[name]).prepare(arguments)
-    return engine
+def _cached_engine(make_engine: EngineFactory, arguments: tuple[str, ...]) -> Engine:
+    return make_engine(arguments)
+
+
+def probe(engine: str, argument: str) -> str:
+    """Return a probe for an engine that is known by name. New code passes its engine to `Probe`."""
+    return Probe(globals()[f"_{engine}_engine"], argument)  # type: ignore[return-value]
+
+
+def _text_engine(arguments: tuple[str, ...]) -> Any:
+    return import_module("adr_ledger.checks.text_search").prepare(arguments)
+
+
+def _code_engine(arguments: tuple[str, ...]) -> Any:
+    return import_module("adr_ledger.checks.code_search").prepare(arguments)
+
+
+def _data_engine(arguments: tuple[str, ...]) -> Any:
+    return import_module("adr_ledger.checks.data_query").prepare(arguments)
+
+
+def _imports_engine(arguments: tuple[str, ...]) -> Any:
+    return import_module("adr_ledger.checks.languages.engine").prepare(arguments)
+
+
+def _dependencies_engine(arguments: tuple[str, ...]) -> Any:
+    return import_module("adr_ledger.checks.manifests.engine").prepare(arguments)

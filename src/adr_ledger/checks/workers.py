@@ -1,84 +1,85 @@
-"""Learning about many files: here while that is quick, and in other processes once it is not."""
+"""Scanning many files, in worker processes when there are enough to be worth starting them."""
 
 import os
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from adr_ledger.checks.facts import Facts, Learned, learn
+from adr_ledger.checks.facts import Facts, ScannedFile, scan_file
+from adr_ledger.checks.probes import Probe
 from adr_ledger.tree.base import Tree
 
-Task = tuple[str, frozenset[str]]
+ScanTask = tuple[str, frozenset[Probe]]  # a path, and the probes to put to it
 
-_TRIAL_SECONDS = 0.02
-_WORTH_WORKERS_SECONDS = 0.15  # starting them takes about a third of this
+_MIN_FILES_FOR_WORKERS = 200  # starting them takes about 50 ms
 _MAX_WORKERS = 16
+_MAX_CHUNK = 128
 
-_shared: tuple[Tree, dict[str, Facts]]  # a worker's own
+_worker_state: tuple[Tree, dict[str, Facts], Sequence[ScanTask]]  # set in each worker process
 
 
-def learn_all(tree: Tree, known: dict[str, Facts], tasks: Sequence[Task]) -> Iterator[Learned]:
-    """The results, in the order of the tasks."""
-    workers, started = min(available_cores(), _MAX_WORKERS), time.monotonic()
-    for done, task in enumerate(tasks):
-        if done == 1:
-            started = time.monotonic()  # the first file paid for loading the engines
-        spent = time.monotonic() - started
-        is_slow = done > 1 and spent > _TRIAL_SECONDS
-        if is_slow and workers > 1 and spent / (done - 1) * (len(tasks) - done) > _WORTH_WORKERS_SECONDS:
-            yield from _in_workers(tree, known, tasks[done:], workers)
-            return
-        yield learn(tree, known, *task)
+def scan_files(tree: Tree, known: dict[str, Facts], tasks: Sequence[ScanTask]) -> Iterator[ScannedFile | str]:
+    """Yield what `scan_file` returns for each task, in the order of the tasks."""
+    done = 0
+    workers = min(available_cores(), _MAX_WORKERS)
+    if workers > 1 and len(tasks) >= _MIN_FILES_FOR_WORKERS:
+        for result in _scan_in_workers(tree, known, tasks, workers):
+            done += 1
+            yield result
+    for path, probes in tasks[done:]:
+        yield scan_file(tree, known, path, probes)
 
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def start_method() -> str:
+    """Return how `multiprocessing` should start a worker."""
     import threading
 
     # Forking is safe only on Linux and with no other thread, which might hold a lock.
-    return "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+    if sys.platform == "linux" and threading.active_count() == 1:
+        return "fork"
+    return "spawn"
 
 
 def leave_signals_to_parent() -> None:
+    """Set a worker's signal handlers so that only its parent reports an interruption."""
     import signal
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent reports an interruption, once
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
-def _in_workers(
-    tree: Tree, known: dict[str, Facts], tasks: Sequence[Task], workers: int
-) -> Iterator[Learned]:
+def _scan_in_workers(
+    tree: Tree, known: dict[str, Facts], tasks: Sequence[ScanTask], workers: int
+) -> Iterator[ScannedFile | str]:
+    """Yield the results in order, and stop early if a worker is killed or a sandbox allows none."""
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    done, chunk = 0, max(1, min(128, len(tasks) // (8 * workers)))
-    # A sandbox may allow no processes or no semaphores, and a worker may be killed: the rest is done here.
+    chunk = max(1, min(_MAX_CHUNK, len(tasks) // (8 * workers)))
     with suppress(BrokenExecutor, OSError, NotImplementedError):
-        pool = ProcessPoolExecutor(workers, get_context(start_method()), _start_worker, (tree, known))
+        pool = ProcessPoolExecutor(workers, get_context(start_method()), _start_worker, (tree, known, tasks))
         try:
-            for learned in pool.map(_learn_in_worker, tasks, chunksize=chunk):
-                done += 1
-                yield learned
+            yield from pool.map(_scan_in_worker, range(len(tasks)), chunksize=chunk)
         finally:
             pool.shutdown(cancel_futures=True)
-    yield from (learn(tree, known, *task) for task in tasks[done:])
 
 
-def _start_worker(tree: Tree, known: dict[str, Facts]) -> None:
+def _start_worker(tree: Tree, known: dict[str, Facts], tasks: Sequence[ScanTask]) -> None:
     import threading
 
-    global _shared
-    _shared = tree, known
+    global _worker_state
+    _worker_state = tree, known, tasks
     leave_signals_to_parent()
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
-def _end_with_parent() -> None:
+def _exit_with_parent() -> None:
     from multiprocessing import parent_process
 
     if parent := parent_process():
@@ -86,5 +87,6 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _learn_in_worker(task: Task) -> Learned:
-    return learn(*_shared, *task)
+def _scan_in_worker(index: int) -> ScannedFile | str:
+    tree, known, tasks = _worker_state
+    return scan_file(tree, known, *tasks[index])
