@@ -1,15 +1,14 @@
 """Whether a run would see a file, found out without walking the whole tree."""
 
-import mmap
 import os
-from contextlib import suppress
 
 from adr_ledger.formats.text import path_bytes
-from adr_ledger.system.folders import git_folder_of, work_tree_top
+from adr_ledger.system import git
+from adr_ledger.system.folders import work_tree_top
 
 
 def would_be_listed(root: str, path: str) -> bool:
-    """One that git ignores, or in a submodule, it would not."""
+    """Return whether a run would list a file at this path: not if git ignores it or it is in a submodule."""
     if ".git" in path.split("/"):
         return False
     if (top := work_tree_top(root)) is None:
@@ -17,24 +16,11 @@ def would_be_listed(root: str, path: str) -> bool:
     full = os.path.join(root, path)
     if work_tree_top(os.path.dirname(full)) != top:
         return False
-    return _is_surely_tracked(top, os.path.relpath(full, top)) or not _is_ignored(root, path)
-
-
-def _is_surely_tracked(top: str, path: str) -> bool:
-    """Starting git takes a tenth of the hook's time, and a plain index has each path after its length."""
-    name = path_bytes(path.replace(os.sep, "/"))
-    with (
-        suppress(OSError, OverflowError, ValueError),
-        open(f"{git_folder_of(top)}/index", "rb") as stream,
-        mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as index,
-    ):
-        return index.find(len(name).to_bytes(2) + name + b"\0") >= 0
-    return False
+    return not _is_ignored(root, path)
 
 
 def _is_ignored(root: str, path: str) -> bool:
-    from adr_ledger.system import git
-
+    """Return whether a .gitignore file hides the path. Git never says so of a file that it tracks."""
     question = "--no-literal-pathspecs", "check-ignore", "--verbose", "-z", "--stdin"
     if not (rule := git.records(git.ask(root, *question, stdin=path_bytes(f"./{path}\0")) or b"")):
         return False
