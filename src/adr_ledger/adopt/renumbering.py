@@ -14,7 +14,7 @@ from adr_ledger.ledger.editing import Keys, edited_bytes, rewrite_scalars
 from adr_ledger.ledger.loading import ledger_texts, load_config
 from adr_ledger.ledger.reading import documents_in
 from adr_ledger.ledger.references import Entry
-from adr_ledger.model.errors import AdrError, LedgerError, Problem, did_you_mean
+from adr_ledger.model.errors import AdrError, DoubledDecisionId, LedgerError, Problem, did_you_mean
 from adr_ledger.model.globs import nfc
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system import git
@@ -175,7 +175,5 @@ def _refuse_other_mistakes(project: Project, edits: Edits) -> None:
     try:
         _ = changing.over(project, edits).ledger
     except LedgerError as error:
-        if others := [
-            problem for problem in error.problems if not problem.message.startswith("the decision id")
-        ]:
+        if others := [problem for problem in error.problems if not isinstance(problem, DoubledDecisionId)]:
             raise changing.refusal(LedgerError(others)) from None

@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from adr_ledger.formats.text import is_binary
 from adr_ledger.formats.yaml_values import Scalar, Value, YamlError, read_documents
-from adr_ledger.ledger.schema.fields import Validation, is_null
+from adr_ledger.ledger.schema.fields import MissingKey, Validation, is_null
 from adr_ledger.model.errors import LedgerError, Problem, did_you_mean
 
 _EXPECTED = {
@@ -62,12 +62,13 @@ def validated(
         return adapter_for(schema).validate_python(value, context=validation)
     except ValidationError as error:
         errors = error.errors()
+    if validation.skips_unknown_keys:
+        # A key that seems to be missing may be the one that was mistyped, and so skipped.
+        errors = [each for each in errors if not isinstance(each.get("ctx", {}).get("error"), MissingKey)]
     problems.extend(_explain(errors, value, path, validation))
     if not validation.skips_unknown_keys and any(each["type"] == "extra_forbidden" for each in errors):
         # An unknown key keeps a check's patterns from being looked at, and those may be wrong too.
-        further: list[Problem] = []
-        validated(schema, value, path, further, Validation(validation.vet, skips_unknown_keys=True))
-        problems += [problem for problem in further if "needs" not in problem.message]  # what the slip caused
+        validated(schema, value, path, problems, Validation(validation.vet, skips_unknown_keys=True))
     return None
 
 

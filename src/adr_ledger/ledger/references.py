@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
 from adr_ledger.formats.yaml_values import Scalar, Value
-from adr_ledger.model.errors import Problem, did_you_mean
+from adr_ledger.model.errors import DoubledDecisionId, Problem, did_you_mean
 from adr_ledger.model.globs import nfc
 
 
@@ -28,7 +28,7 @@ class Entry(NamedTuple):
 def reference_problems(
     decisions: list[Entry], constraints: list[Entry], *, all_decisions_known: bool
 ) -> Iterator[Problem]:
-    yield from _doubled(decisions, "decision")
+    yield from map(DoubledDecisionId._make, _doubled(decisions, "decision"))
     yield from _doubled(constraints, "constraint")
     known = {name: entry for entry in decisions for name, _ in entry.names("id")}
     yield from _cycles(known)

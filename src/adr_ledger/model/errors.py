@@ -1,4 +1,4 @@
-"""What can go wrong that is not a fault of ours, and the exit status of each outcome."""
+"""The errors that users can put right, and the exit statuses."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -15,7 +15,7 @@ NO_LEDGER = "there is no ledger here; `adr init` starts one"
 
 
 class Problem(NamedTuple):
-    """Something to tell the author of a file, with its place."""
+    """A mistake in a file that a user wrote, and where it is."""
 
     path: str
     line: int | None
@@ -26,24 +26,28 @@ class Problem(NamedTuple):
         return f"{place}: {self.message}"
 
 
+class DoubledDecisionId(Problem):
+    """Two decisions have one id, which `adr renumber` can put right."""
+
+
 class AdrError(Exception):
-    """The user can put this right, and the message says how."""
+    """An error that the user can put right. Its message says how."""
 
     exit_status = EXIT_WRONG_INPUT
 
 
 class LedgerError(AdrError):
-    """Every mistake in the files that users write."""
+    """An error that lists every mistake in the ledger's files."""
 
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = sorted(set(problems), key=lambda p: (p.path, p.line or 0, p.message))
         count = len(self.problems)
-        heading = f"the ledger has {count} mistake{'s' * (count != 1)}"
+        heading = "the ledger has 1 mistake" if count == 1 else f"the ledger has {count} mistakes"
         super().__init__("\n  ".join([heading, *map(str, self.problems)]))
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """A hint to append to a message, or nothing when no choice is close."""
+    """Return a hint that names the closest choice, to append to a message, or "" if none is close."""
     import difflib
 
     by_folded = {choice.casefold(): choice for choice in choices}

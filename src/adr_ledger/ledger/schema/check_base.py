@@ -4,7 +4,7 @@ from typing import ClassVar, Self
 
 from pydantic import ValidationInfo, model_validator
 
-from adr_ledger.ledger.schema.fields import Model, Validation, refuse
+from adr_ledger.ledger.schema.fields import MissingKey, Model, Validation, refuse
 from adr_ledger.model.ledger import SpecProblem
 
 
@@ -59,4 +59,5 @@ def as_measure(measure: CheckModel) -> CheckModel:
 
 def _needs_a_verb(check: CheckModel, verbs: tuple[str, ...]) -> None:
     if verbs and not any(map(check.has, verbs)):
-        raise ValueError(f"needs {' or '.join(f'`{verb}`' for verb in verbs)}, or it could never fire")
+        choices = " or ".join(f"`{verb}`" for verb in verbs)
+        refuse([((), MissingKey(f"needs {choices}, or it could never fire"))])

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from adr_ledger.ledger.schema.fields import Keyword, Many, Model, Pattern, Text, keyword
+from adr_ledger.ledger.schema.fields import Keyword, Many, MissingKey, Model, Pattern, Text, keyword, refuse
 
 Position = Annotated[int, Field(ge=0, le=2**31 - 1)]
 
@@ -66,7 +66,7 @@ class Rule(_Matchers):
     @model_validator(mode="after")
     def _says_something(self) -> Self:
         if not self.has_a_matcher:
-            raise ValueError("needs a `pattern`, a `kind`, a `regex` or another rule")
+            refuse([((), MissingKey("needs a `pattern`, a `kind`, a `regex` or another rule"))])
         return self
 
 

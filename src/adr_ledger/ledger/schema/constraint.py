@@ -10,6 +10,7 @@ from adr_ledger.ledger.schema.fields import (
     Glob,
     Keyword,
     Many,
+    MissingKey,
     Model,
     Name,
     Number,
@@ -100,7 +101,9 @@ class HardModel(_Common):
     def _fits_its_check(self) -> Self:
         flaws: list[SpecProblem] = []
         if self.check and self.check.needs_scope and not self.scope:
-            flaws.append(((), f"a `{self.check.type}` check needs a `scope`; `**` means every file"))
+            flaws.append(
+                ((), MissingKey(f"a `{self.check.type}` check needs a `scope`; `**` means every file"))
+            )
         if self.check and not self.check.takes_scope and self.scope:
             flaws.append((("scope",), f"a `{self.check.type}` check takes no scope"))
         if self.check and not self.check.takes_examples and self.examples:
@@ -137,7 +140,8 @@ class TensionModel(_Common):
             flaws.append((("poles",), f"a tension has exactly two poles, not {len(self.poles)}"))
         for name, pole in self.poles.items():
             if pole.measure and pole.measure.needs_scope and not (pole.scope or self.scope):
-                flaws.append((("poles", name), "a measure needs a `scope`, on the tension or on its pole"))
+                message = MissingKey("a measure needs a `scope`, on the tension or on its pole")
+                flaws.append((("poles", name), message))
         measured = [name for name, pole in self.poles.items() if pole.measure]
         if self.reference and set(self.reference) != set(measured):
             wanted = " and ".join(f"`{name}`" for name in measured) or "none has one"

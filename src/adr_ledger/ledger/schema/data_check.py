@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field
 
 from adr_ledger.formats.expected import expected_value
 from adr_ledger.ledger.schema.check_base import CheckModel
-from adr_ledger.ledger.schema.fields import Keyword, Many, Model, Path, Pattern, Text
+from adr_ledger.ledger.schema.fields import Keyword, Many, MissingKey, Model, Path, Pattern, Text
 from adr_ledger.model.ledger import SpecProblem
 
 Expected = Annotated[Any, AfterValidator(expected_value)]
@@ -47,7 +47,11 @@ class DataCheck(CheckModel):
         tests = [key for key in _TESTS if self.has(key)]
         flaws: list[SpecProblem] = []
         if not self.query:
-            flaws += [((key,), "needs a `query`") for key in (*tests, "absent", "optional") if self.has(key)]
+            flaws += [
+                ((key,), MissingKey("needs a `query`"))
+                for key in (*tests, "absent", "optional")
+                if self.has(key)
+            ]
         if self.absent:
             others = [*tests, *["optional"] * self.optional, *["schema"] * bool(self.schema_)]
             flaws += [((key,), "cannot go with `absent`") for key in others]

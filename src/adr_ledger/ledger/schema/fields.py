@@ -74,6 +74,10 @@ def is_null(value: Any) -> bool:
     return value is None or (isinstance(value, Scalar) and value.is_null)
 
 
+class MissingKey(str):
+    """A message which says that a key is needed. Mistyping that key causes one too."""
+
+
 def refuse(flaws: Iterable[SpecProblem]) -> None:
     """Raise all these mistakes at once, each at its own place inside the value being validated."""
     errors = [

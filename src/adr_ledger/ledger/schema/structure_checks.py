@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, PlainValidator
 
 from adr_ledger.ledger.schema.check_base import CheckModel
-from adr_ledger.ledger.schema.fields import Count, Keyword, Many, Path, Text
+from adr_ledger.ledger.schema.fields import Count, Keyword, Many, MissingKey, Path, Text
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import SpecProblem
 
@@ -141,14 +141,12 @@ class LayersCheck(_GraphCheck):
         ]
         has_siblings = isinstance(self.layers[0], list) and (len(members) > 1 or "*" in members[0][1])
         if len(groups) == 1 and not has_siblings and not self.exhaustive:
-            flaws.append(
-                (
-                    ("layers",),
-                    "needs two layers, or independent siblings as in `[[a, b]]`, or it could never fire",
-                )
-            )
+            message = "needs two layers, or independent siblings as in `[[a, b]]`, or it could never fire"
+            flaws.append((("layers",), MissingKey(message)))
         if self.exhaustive and not self.within:
-            flaws.append((("exhaustive",), "needs `within`, to say whose children must be in a layer"))
+            flaws.append(
+                (("exhaustive",), MissingKey("needs `within`, to say whose children must be in a layer"))
+            )
         if self.unlayered and not self.exhaustive:
             flaws.append((("unlayered",), "goes with `exhaustive: true`"))
         return flaws + [
