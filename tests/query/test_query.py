@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sandbox import NO_TODO, Sandbox
 
 from adr_ledger.model.errors import AdrError
-from adr_ledger.model.tables import TABLES, Answer
+from adr_ledger.model.tables import TABLES, QueryResult
 from adr_ledger.pipeline.denials import Denial, record
 from adr_ledger.pipeline.past import summaries
 from adr_ledger.pipeline.project import open_project
@@ -208,18 +208,18 @@ def test_odd_values_and_names_survive(repo):
 
 
 def test_the_table_is_aligned():
-    answer = Answer(["name", "n"], [["数据", 5], ["a\nb", 100], [None, None]])
+    answer = QueryResult(["name", "n"], [["数据", 5], ["a\nb", 100], [None, None]])
     assert grid.as_table(answer, colour=False) == "name    n\n数据    5\na\\nb  100\n\n(3 rows)\n"
 
 
 def test_csv_keeps_numbers_and_plain_text():
-    answer = Answer(["=a", "b"], [[-1, 'x, "y"\nz'], ["-1+1", None]])
+    answer = QueryResult(["=a", "b"], [[-1, 'x, "y"\nz'], ["-1+1", None]])
     assert grid.as_csv(answer) == '\'=a,b\n-1,"x, ""y""\nz"\n\'-1+1,\n'
 
 
 @given(st.text("=+-@;,\"' \t\r\n\x1b\x9b\u202ea"))
 def test_text_is_never_a_formula_or_an_escape(text):
-    answer = Answer(["a", "b"], [[text, 1]])
+    answer = QueryResult(["a", "b"], [[text, 1]])
     written = grid.as_csv(answer)
     _, (cell, _) = csv.reader(io.StringIO(written))
     assert not any(part.strip().startswith(tuple("=+-@")) for part in cell.split(";"))

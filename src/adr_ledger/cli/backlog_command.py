@@ -14,7 +14,7 @@ from adr_ledger.pipeline.project import open_project
 from adr_ledger.pipeline.query.backlog import backlog
 from adr_ledger.pipeline.query.current import current_run
 from adr_ledger.reports.phrases import caveats
-from adr_ledger.reports.query.backlog_text import render
+from adr_ledger.reports.query.backlog_text import render_backlog
 
 
 @click.command("backlog", cls=ManySources)
@@ -43,4 +43,4 @@ def command(sources: tuple[str, ...], run_commands: bool, format_name: str, root
         report = {"schema": "adr.backlog/1", "items": [item._asdict() for item in items], "notices": notices}
         emit(json.dumps(report) + "\n")
     else:
-        emit(render(items, notices, colour=wants_colour()))
+        emit(render_backlog(items, notices, colour=wants_colour()))

@@ -18,7 +18,7 @@ from adr_ledger.pipeline.project import open_project
 from adr_ledger.pipeline.query.coverage import check_filters, coverage_report
 from adr_ledger.pipeline.query.current import current_run
 from adr_ledger.pipeline.selection import path_in_project
-from adr_ledger.reports.query.coverage_text import render
+from adr_ledger.reports.query.coverage_text import render_coverage
 
 Floor = tuple[str, Fraction]
 
@@ -97,7 +97,7 @@ def command(
     if format_name == "json":
         emit(json.dumps(report) + "\n")
     else:
-        emit(render(report, run.ledger, colour=wants_colour(), in_full=in_full))
+        emit(render_coverage(report, run.ledger, colour=wants_colour(), in_full=in_full))
     return EXIT_OK if all(floor["met"] for floor in report["floors"]) else EXIT_VIOLATED
 
 

@@ -8,7 +8,7 @@ from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import emit, progress_line, wants_colour
 from adr_ledger.cli.query_options import ManySources, from_option, run_commands_option
 from adr_ledger.formats.text import decode, printable
-from adr_ledger.model.tables import TABLES, Answer
+from adr_ledger.model.tables import TABLES, QueryResult
 from adr_ledger.pipeline.project import open_project
 from adr_ledger.pipeline.query.sql import query
 from adr_ledger.reports.query import grid
@@ -57,7 +57,7 @@ def command(
         raise click.UsageError(f"give either a query or --tables. The tables are {', '.join(TABLES)}")
     if sql is None:
         described = [(name, *column) for name, table in TABLES.items() for column in table.columns]
-        answer = Answer(("table", "column", "type", "meaning"), described)
+        answer = QueryResult(("table", "column", "type", "meaning"), described)
     else:
         # Enough bytes to be over the limit in any encoding, so that no query is cut short and then run.
         text = decode(sys.stdin.buffer.read(4 * MAX_SQL_CHARACTERS + 8)) if sql == "-" else sql

@@ -1,9 +1,11 @@
-"""Something that should be put right, though it stops nothing."""
+"""The entries of `adr backlog`."""
 
 from typing import NamedTuple
 
 
-class Item(NamedTuple):
+class BacklogItem(NamedTuple):
+    """Something that should be put right, though it does not fail the run."""
+
     kind: str  # a verdict whose directive is rectify, or `stale`, `review` or `tripped`
     id: str  # of the constraint; for `review`, of the decision
     what: str

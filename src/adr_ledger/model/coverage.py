@@ -1,7 +1,8 @@
-"""How much of the ledger and of the files a run really watched. Measured from results, not declarations."""
+"""How much of the ledger and of the files a run checked, measured from its results."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from adr_ledger.model.verdict import WITH_EVIDENCE
 
 
 class Coverage(NamedTuple):
+    """The counts of a run's constraints and files, by how well they were checked."""
+
     active: int  # constraints of accepted decisions
     gated: int
     with_evidence: int
@@ -24,7 +27,7 @@ class Coverage(NamedTuple):
 
 
 class Filters(NamedTuple):
-    """A constraint is counted if each filter that is given has a value that fits it."""
+    """What narrows a coverage report. A constraint counts if it fits every filter that is given."""
 
     verdicts: tuple[str, ...] = ()
     kinds: tuple[str, ...] = ()
@@ -34,6 +37,8 @@ class Filters(NamedTuple):
 
 
 class BlindSpot(NamedTuple):
+    """A folder with files that no gate examined."""
+
     folder: str  # "." for the root
     whole: bool  # nothing below it is examined; otherwise `files` are only those directly in it
     files: list[str]  # the most often changed first
@@ -61,6 +66,7 @@ GROUPS: dict[str, Callable[[Result], Iterable[str]]] = {
 
 
 def coverage_of(run: Run) -> Coverage:
+    """Count what the run gated, proved and examined."""
     active = [result for result in run.results if result.constraint.active]
     bases = Counter(result.basis for result in active if result.verdict in WITH_EVIDENCE)
     constrained = {constraint.decision for constraint in run.ledger.constraints.values()}
@@ -81,44 +87,46 @@ def coverage_of(run: Run) -> Coverage:
 
 
 def examined_paths(results: Iterable[Result]) -> set[str]:
-    """Files whose content a gate examined and gave evidence on. A look at a file's name is not that."""
+    """Return the files whose content, and not only whose name, a gate examined and gave evidence on."""
     # Constraints with equal scopes share one mapping, so most of them need not be walked.
     mappings = (result.outcome.evidence.digests for result in results if result.verdict in WITH_EVIDENCE)
-    return set[str]().union(*{id(mapping): mapping for mapping in mappings}.values())
+    distinct = {id(mapping): mapping for mapping in mappings}
+    return set[str]().union(*distinct.values())
 
 
 def blind_spots(
     paths: Iterable[str], examined: set[str], commits: Sequence[Sequence[str]]
 ) -> list[BlindSpot]:
-    """The files that were not examined, by folder, the most often changed first.
+    """Group the files that were not examined by folder, the most often changed first.
 
-    A folder with nothing examined below it is one entry, however deep it goes.
+    A folder with nothing examined below it is one blind spot, however deep it goes.
     """
-    watched = {folder for folder in {folder_of(path) for path in examined} for folder in _lineage(folder)}
-    homes: dict[str, str] = {}
-    home_of: dict[str, str] = {}
-    members: dict[str, list[str]] = {}
-    for path in paths:
-        if path not in examined:
-            if (folder := folder_of(path)) not in homes:
-                homes[folder] = next((above for above in _lineage(folder) if above not in watched), folder)
-            home_of[path] = homes[folder]
-            members.setdefault(homes[folder], []).append(path)
-    by_file = Counter(path for commit in commits for path in commit)
-    by_home = Counter(home for commit in commits for home in set(map(home_of.get, commit)))
+    watched: set[str] = set()
+    for folder in set(map(folder_of, examined)):
+        watched.update(_folders_down_to(folder))
+
+    @cache
+    def highest_unwatched(folder: str) -> str:
+        return next((above for above in _folders_down_to(folder) if above not in watched), folder)
+
+    spot_of = {path: highest_unwatched(folder_of(path)) for path in paths if path not in examined}
+    commits_by_file = Counter(path for commit in commits for path in commit)
+    commits_by_spot = Counter(spot for commit in commits for spot in set(map(spot_of.get, commit)))
+    files_by_spot = defaultdict(list)
+    for path in sorted(spot_of, key=lambda path: -commits_by_file[path]):
+        files_by_spot[spot_of[path]].append(path)
     spots = [
-        BlindSpot(
-            home, home != "." and home not in watched, sorted(files, key=lambda p: -by_file[p]), by_home[home]
-        )
-        for home, files in members.items()
+        BlindSpot(folder, folder != "." and folder not in watched, files, commits_by_spot[folder])
+        for folder, files in files_by_spot.items()
     ]
     return sorted(spots, key=lambda spot: (-spot.commits, -len(spot.files), spot.folder))
 
 
 def folder_of(path: str) -> str:
+    """Return the folder that a file is in, which is `.` for the root."""
     return path.rpartition("/")[0] or "."
 
 
-def _lineage(folder: str) -> Iterable[str]:
-    """A folder and those above it, the highest first."""
+def _folders_down_to(folder: str) -> Iterable[str]:
+    """Yield `a`, `a/b` and `a/b/c` for the folder `a/b/c`."""
     return accumulate(folder.split("/"), "{}/{}".format)

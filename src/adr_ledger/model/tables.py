@@ -1,14 +1,15 @@
-"""The tables that `adr query` offers, and an answer to a query."""
+"""The tables that `adr query` offers, and the result of a query."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Final, Literal, NamedTuple
 
-Value = str | int | float | None
+SqlValue = str | int | float | None
+ColumnType = Literal["text", "integer", "real", "boolean", "json"]  # SQLite holds 0 or 1, and JSON as text
 
 
 class Column(NamedTuple):
     name: str
-    type: str  # `text`, `integer`, `real`, `boolean` (0 or 1) or `json` (text)
+    type: ColumnType
     meaning: str
 
 
@@ -17,32 +18,36 @@ class Table(NamedTuple):
     columns: tuple[Column, ...]
 
 
-class Answer(NamedTuple):
+class QueryResult(NamedTuple):
     columns: Sequence[str]  # no two are equal
-    rows: Sequence[Sequence[Value]]
+    rows: Sequence[Sequence[SqlValue]]
     notices: Sequence[str] = ()
 
-    def objects(self) -> list[dict[str, Value]]:
+    def objects(self) -> list[dict[str, SqlValue]]:
+        """Return each row as a mapping from column names to values."""
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
 
-def _table(row: str, **columns: tuple[str, str]) -> Table:
+def _table(row: str, **columns: tuple[ColumnType, str]) -> Table:
     return Table(row, tuple(Column(name, *described) for name, described in columns.items()))
 
 
 # `constraint` and `commit` are reserved words in SQL, so those columns end in `_id`.
-_CONSTRAINT = ("text", "The constraint's id.")
-_DECISION = ("text", "The id of the decision that it comes from.")
-_KIND = ("text", "`hard` or `tension`.")
-_VERDICT = ("text", "Such as `passed`, `violated` or `ungated`.")
-_DIRECTIVE = ("text", "`continue`, `rectify` or `stop`.")
-_BASIS = ("text", "`recomputable`, `asserted` (a command) or `attested` (a review); null with no evidence.")
-_PROVEN = ("boolean", "Whether a bad example showed that the check can fire.")
-_FILES = ("integer", "How many files were examined.")
-_COUNTS = ("json", "A tension's count for each measured pole.")
-_PATH = ("text", "The file, from the root.")
-_PROJECT = ("text", "The project's name.")
-_TIME = ("text", "When, in UTC, as `2027-01-31T10:00:00Z`.")
+_CONSTRAINT: Final = ("text", "The constraint's id.")
+_DECISION: Final = ("text", "The id of the decision that it comes from.")
+_KIND: Final = ("text", "`hard` or `tension`.")
+_VERDICT: Final = ("text", "Such as `passed`, `violated` or `ungated`.")
+_DIRECTIVE: Final = ("text", "`continue`, `rectify` or `stop`.")
+_BASIS: Final = (
+    "text",
+    "`recomputable`, `asserted` (a command) or `attested` (a review); null with no evidence.",
+)
+_PROVEN: Final = ("boolean", "Whether a bad example showed that the check can fire.")
+_FILES: Final = ("integer", "How many files were examined.")
+_COUNTS: Final = ("json", "A tension's count for each measured pole.")
+_PATH: Final = ("text", "The file, from the root.")
+_PROJECT: Final = ("text", "The project's name.")
+_TIME: Final = ("text", "When, in UTC, as `2027-01-31T10:00:00Z`.")
 
 TABLES = {
     "decisions": _table(
@@ -172,5 +177,5 @@ TABLES = {
 
 
 def schema_text() -> str:
-    """Each table with its columns, one to a line."""
+    """Return one line for each table, with its name and its columns."""
     return "\n".join(f"{name}({', '.join(c.name for c in table.columns)})" for name, table in TABLES.items())

@@ -1,4 +1,4 @@
-"""What `adr watch` learns each time that it checks."""
+"""What `adr watch` finds each time that it checks."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from adr_ledger.model.run import Result, Run
 
 
 class Transition(NamedTuple):
-    """One constraint, from one round to the next."""
+    """How one constraint's result changed between two checks."""
 
     constraint: str
     before: Result | None  # None for a constraint that is new
@@ -17,11 +17,11 @@ class Transition(NamedTuple):
     fixed: Sequence[Finding] = ()
 
 
-class Round(NamedTuple):
-    """A run, or the error that stood in its way."""
+class WatchUpdate(NamedTuple):
+    """The outcome of one check: a run and what changed in it, or the error that prevented it."""
 
     time: str
     run: Run | None = None
     transitions: Sequence[Transition] = ()
-    notices: Sequence[str] = ()  # those that the round before did not have
+    notices: Sequence[str] = ()  # those that the previous check did not have
     error: str | None = None

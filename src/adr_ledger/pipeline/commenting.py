@@ -3,36 +3,43 @@
 import json
 import os
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from adr_ledger.model.errors import AdrError
-from adr_ledger.system.github_api import Api, Forbidden
+from adr_ledger.system.github_api import Forbidden, GitHubApi
 
 MAX_COMMENT_CHARACTERS = 65_536
 
 _WORKFLOW_AUTHOR = "github-actions[bot]"
 
 
-class Thread(NamedTuple):
-    api: Api
+class PullRequest(NamedTuple):
+    api: GitHubApi
     repository: str
     number: int
 
 
-def thread_of(number: int | None) -> Thread | None:
-    """The pull request that was named, or else the one that started this job, if one did."""
-    url, repository = _variable("GITHUB_API_URL"), _variable("GITHUB_REPOSITORY")
+def thread_of(number: int | None) -> PullRequest | None:
+    """Return the pull request with this number, or else the one that started the job, if one did."""
+    url, repository = _required_variable("GITHUB_API_URL"), _required_variable("GITHUB_REPOSITORY")
     if not re.fullmatch(r"[\w-]+/[\w.-]+", repository, re.ASCII):
         raise AdrError(f"GITHUB_REPOSITORY is `{repository}`; expected OWNER/NAME")
-    number = number or _number_in(_variable("GITHUB_EVENT_PATH", "name the pull request with --pull-request"))
+    if not number:
+        event_path = _required_variable("GITHUB_EVENT_PATH", "name the pull request with --pull-request")
+        number = _pull_request_number(event_path)
     if number is None:
         return None
-    token = _variable("GITHUB_TOKEN", "in a workflow, pass `${{ github.token }}` in the step's `env`")
-    return Thread(Api(url, token), repository, number)
+    token = _required_variable(
+        "GITHUB_TOKEN", "in a workflow, pass `${{ github.token }}` in the step's `env`"
+    )
+    return PullRequest(GitHubApi(url, token), repository, number)
 
 
-def post(thread: Thread, report: str, name: str, author: str | None) -> str:
-    """Says what was done: `posted`, `updated` or `unchanged`. Raises Forbidden for a read-only token."""
+def post(pull_request: PullRequest, report: str, name: str, author: str | None) -> str:
+    """Post the report, or update our earlier comment, and return `posted`, `updated` or `unchanged`.
+
+    Raises Forbidden for a read-only token.
+    """
     # The name is quoted so that no `-->` in it can end the marker.
     marker = "<!-- adr-ledger " + json.dumps(name).replace(">", "\\u003e") + " -->"
     body = f"{marker}\n{report.strip()}"
@@ -42,42 +49,41 @@ def post(thread: Thread, report: str, name: str, author: str | None) -> str:
         raise AdrError(
             f"a comment takes {MAX_COMMENT_CHARACTERS:,} characters; `--format markdown` always fits"
         )
-    api, issues = thread.api, f"/repos/{thread.repository}/issues"
-    comments = f"{issues}/{thread.number}/comments"
+    api, issues = pull_request.api, f"/repos/{pull_request.repository}/issues"
+    comments = f"{issues}/{pull_request.number}/comments"
     author = (author or _token_owner(api)).lower()
-    # Anyone can paste the marker, so the author must match too.
-    ours = (c for c in api.each(comments) if _field(c, "body").startswith(marker) and _login(c) == author)
-    if (comment := next(ours, None)) is None:
-        api.call("POST", comments, {"body": body})
-        return "posted"
-    if comment["body"] == body:
-        return "unchanged"
-    api.call("PATCH", f"{issues}/comments/{_field(comment, 'id')}", {"body": body})
-    return "updated"
+    for comment in api.paginate(comments):
+        if not _text_field(comment, "body").startswith(marker):
+            continue
+        if _text_field(comment.get("user"), "login").lower() != author:  # anyone can paste the marker
+            continue
+        if comment["body"] == body:
+            return "unchanged"
+        api.call("PATCH", f"{issues}/comments/{_text_field(comment, 'id')}", {"body": body})
+        return "updated"
+    api.call("POST", comments, {"body": body})
+    return "posted"
 
 
-def _token_owner(api: Api) -> str:
+def _token_owner(api: GitHubApi) -> str:
     try:
-        return _field(api.call("GET", "/user"), "login")
+        return _text_field(api.call("GET", "/user"), "login")
     except Forbidden:  # a workflow's own token may not ask who it is
         return _WORKFLOW_AUTHOR
 
 
-def _login(comment: dict[str, Any]) -> str:
-    return _field(comment.get("user"), "login").lower()
-
-
-def _field(record: Any, key: str) -> str:
+def _text_field(record: object, key: str) -> str:
+    """Return a field of a JSON object as text, which is empty if the field or the object is missing."""
     return str(record.get(key) or "") if isinstance(record, dict) else ""
 
 
-def _variable(name: str, hint: str = "GitHub Actions sets it, and elsewhere you must") -> str:
+def _required_variable(name: str, hint: str = "GitHub Actions sets it, and elsewhere you must") -> str:
     if value := os.environ.get(name, "").strip():
         return value
     raise AdrError(f"{name} is not set; {hint}")
 
 
-def _number_in(event_path: str) -> int | None:
+def _pull_request_number(event_path: str) -> int | None:
     try:
         with open(event_path, "rb") as stream:
             pull_request = json.load(stream).get("pull_request")

@@ -23,6 +23,8 @@ def report(
     in_full: bool = False,
     width: int = 0,
 ) -> str:
+    """Render a run in the named format, giving the renderer a View of the project's files and history."""
+
     def text(path: str) -> str | None:
         return project.tree.text_or_none(path) if path in project.tree else None
 
@@ -32,11 +34,13 @@ def report(
 
     @lru_cache(maxsize=64)
     def lines_of(path: str, block: int) -> list[str]:
-        return [line for each in blocks_of(path)[block : block + 1] for line in each.split("\n")]
+        blocks = blocks_of(path)
+        return blocks[block].split("\n") if 0 <= block < len(blocks) else []
 
     def source_line(path: str, line: int) -> str | None:
         block, index = divmod(line - 1, _LINES_IN_A_BLOCK)
-        return next(iter(lines_of(path, block)[index : index + 1]), None)
+        lines = lines_of(path, block)
+        return lines[index] if index < len(lines) else None
 
     @cache
     def history() -> dict[str, list[PastCounts]]:
@@ -49,7 +53,7 @@ def report(
         colour=colour,
         in_full=in_full,
         width=width,
-        prefix=forge.prefix_of(project.root),
+        prefix=forge.repository_prefix(project.root),
         files_url=forge.files_url(run.commit),
         has_file=project.tree.__contains__,
         text=text,

@@ -12,12 +12,11 @@ _TICK_MILLISECONDS = 200
 
 
 def batches(root: str) -> Iterator[set[str] | None]:
-    """The paths that changed, from the root; none on each tick of a quiet time.
+    """Yield each set of paths that changed, relative to the root, and an empty set while all is quiet.
 
-    None means that anything may have. It comes first, once no later change can be missed.
+    None means that anything may have changed. It comes first, once no later change can be missed.
     """
     from watchfiles import watch
-    from watchfiles._rust_notify import WatchfilesRustInternalError
 
     prefix = os.path.join(root, "")
     while True:
@@ -35,8 +34,8 @@ def batches(root: str) -> Iterator[set[str] | None]:
                 names = {project_spelling(path.removeprefix(prefix)) for _, path in changes}
                 yield names if listening else None
                 listening = True
-        except (OSError, UnicodeError, WatchfilesRustInternalError) as error:
+        except (OSError, UnicodeError, RuntimeError) as error:
             # One name that is not UTF-8 ends the library's watch, so start another.
             if not listening:
-                cure = "With WATCHFILES_FORCE_POLLING=1 it polls, and needs no notifications."
-                raise AdrError(f"{root} cannot be watched: {error}\n{cure}") from None
+                advice = "With WATCHFILES_FORCE_POLLING=1 it polls, and needs no notifications."
+                raise AdrError(f"{root} cannot be watched: {error}\n{advice}") from None

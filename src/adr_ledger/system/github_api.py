@@ -19,24 +19,27 @@ _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 
 class Forbidden(AdrError):
-    """The token is good, and may not do this."""
+    """Raised when the token is valid but lacks the permission."""
 
 
 class _NoRedirects(HTTPRedirectHandler):
-    """urllib would send the token along, and turn a POST into a GET that seems to succeed."""
+    """Refuses redirects, on which urllib would pass the token on and turn a POST into a GET."""
 
-    def redirect_request(self, *arguments: Any, **options: Any) -> None:
+    def redirect_request(self, *arguments: object, **options: object) -> None:
         return None
 
 
-class Api:
+class GitHubApi:
+    """A client for one server and one token. Every failure is raised as an AdrError."""
+
     def __init__(self, url: str, token: str) -> None:
         try:
             parts = urlsplit(url)
         except ValueError:
             parts = urlsplit("")
         is_local = parts.hostname in _LOOPBACK
-        if not parts.hostname or parts.scheme not in (("https", "http") if is_local else ("https",)):
+        is_private = parts.scheme == "https" or (parts.scheme == "http" and is_local)
+        if not parts.hostname or not is_private:
             raise AdrError("GITHUB_API_URL must be an https:// address, since it is sent the token")
         if not (token.isascii() and token.isprintable()):
             raise AdrError("GITHUB_TOKEN holds a character that no token has")
@@ -50,20 +53,21 @@ class Api:
         }
 
     def call(self, method: str, path: str, body: object = None) -> Any:
+        """Send one request, and return the JSON of the response."""
         data = None if body is None else json.dumps(body).encode()
         try:
             request = Request(self._url + path, data, self._headers, method=method)
             with self._opener.open(request, timeout=_TIMEOUT_SECONDS) as response:
                 return json.load(response)
         except HTTPError as error:
-            raise _refusal(error, f"{method} {path}") from None
+            raise _api_error(error, f"{method} {path}") from None
         except json.JSONDecodeError:
             raise AdrError(f"the answer to {method} {path} is not JSON; is GITHUB_API_URL right?") from None
         except (OSError, HTTPException, ValueError) as error:
             raise AdrError(f"GitHub could not be reached: {getattr(error, 'reason', error)}") from None
 
-    def each(self, path: str) -> Iterator[Any]:
-        """Every element of a list, through all its pages."""
+    def paginate(self, path: str) -> Iterator[Any]:
+        """Yield every element of a list, through all its pages."""
         for page in range(1, MAX_PAGES + 1):
             elements = self.call("GET", f"{path}?per_page={_PAGE_SIZE}&page={page}")
             if not isinstance(elements, list):
@@ -74,12 +78,12 @@ class Api:
         raise AdrError(f"{path} has more than {MAX_PAGES} pages")
 
 
-def _refusal(error: HTTPError, asked: str) -> AdrError:
+def _api_error(error: HTTPError, request_line: str) -> AdrError:
     try:
         with error:
-            said = str(json.load(error)["message"])
+            message = str(json.load(error)["message"])
     except (OSError, HTTPException, ValueError, LookupError, TypeError):
-        said = error.reason
+        message = error.reason
     # A spent rate limit is a 403 too.
-    kind = Forbidden if error.code == 403 and "rate limit" not in said.lower() else AdrError
-    return kind(f"GitHub answered {asked} with {error.code}: {said}")
+    kind = Forbidden if error.code == 403 and "rate limit" not in message.lower() else AdrError
+    return kind(f"GitHub answered {request_line} with {error.code}: {message}")

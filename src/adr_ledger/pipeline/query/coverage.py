@@ -1,6 +1,6 @@
 """Coverage as plain data: narrowed by filters, broken down, and with the blind spots."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from functools import cache
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from adr_ledger.model import globs
 from adr_ledger.model.coverage import GROUPS, Filters, blind_spots, coverage_of, examined_paths
 from adr_ledger.model.errors import AdrError, did_you_mean
-from adr_ledger.model.ledger import EVERYTHING, Ledger, Scope
+from adr_ledger.model.ledger import EVERYTHING, Decision, Ledger, Scope
 from adr_ledger.model.run import Result, Run
 from adr_ledger.model.verdict import DIRECTIVES, VERDICTS, WITH_EVIDENCE
 from adr_ledger.pipeline.project import Project
@@ -22,29 +22,37 @@ _NO_GROUP = "(none)"
 def coverage_report(
     project: Project, run: Run, filters: Filters = NO_FILTERS, by: str | None = None
 ) -> dict[str, Any]:
-    """`by` is `folder` or one of GROUPS."""
+    """Return the `adr.coverage/1` document for a run, broken down `by` folder or one of GROUPS."""
     check_filters(run.ledger, filters)
-    run = _narrowed(run, filters)
-    examined, churn = examined_paths(run.results), recent_churn(project)
-    measured = coverage_of(run)
-    unconstrained = [
-        name for name in measured.unconstrained_decisions if _is_wanted(name, run.ledger, filters)
-    ]
+    run = _apply_filters(run, filters)
+    examined = examined_paths(run.results)
+    churn = recent_churn(project)
+    coverage = coverage_of(run)
+    unconstrained = tuple(
+        name
+        for name in coverage.unconstrained_decisions
+        if _unconstrained_decision_fits(run.ledger.decisions[name], filters)
+    )
+    groups = []
+    if by == "folder":
+        groups = _coverage_by_folder(run, examined, filters.paths)
+    elif by:
+        groups = _coverage_by_group(run, by)
     return {
         "schema": "adr.coverage/1",
         "project": run.project,
         "filters": {name: values for name, values in filters._asdict().items() if values},
-        **measured._replace(unconstrained_decisions=tuple(unconstrained))._asdict(),
-        "constraints": [_constraint(result) for result in run.results],
+        **coverage._replace(unconstrained_decisions=unconstrained)._asdict(),
+        "constraints": [_constraint_coverage(result) for result in run.results],
         "blind_spots": [spot._asdict() for spot in blind_spots(run.paths, examined, churn.commits)],
         "by": by,
-        "groups": _by_folder(run, examined, filters.paths) if by == "folder" else _groups(run, by),
+        "groups": groups,
         "notices": [*run.notices, *churn.notices],
     }
 
 
 def check_filters(ledger: Ledger, filters: Filters) -> None:
-    """A mistyped filter would otherwise choose nothing, and so show no gap."""
+    """Raise AdrError for a mistyped filter, which would choose nothing and so show no gap."""
     known: list[tuple[str, tuple[str, ...], Collection[str]]] = [
         ("verdict", filters.verdicts, VERDICTS),
         ("kind", filters.kinds, DIRECTIVES),
@@ -57,7 +65,9 @@ def check_filters(ledger: Ledger, filters: Filters) -> None:
                 raise AdrError(f"no {noun} is called `{name}`{did_you_mean(name, choices)}")
 
 
-def _narrowed(run: Run, filters: Filters) -> Run:
+def _apply_filters(run: Run, filters: Filters) -> Run:
+    """Return the run with only the results and the files that fit the filters."""
+
     def fits(wanted: tuple[str, ...], *values: str) -> bool:
         return not wanted or any(value in wanted for value in values)
 
@@ -76,11 +86,13 @@ def _narrowed(run: Run, filters: Filters) -> Run:
         if not globs.exists(folder, run.paths):
             raise AdrError(f"no file that coverage counts is at `{folder}`")
     paths = [path for path in run.paths if any(globs.is_under(globs.nfc(path), f) for f in folders)]
-    return run._replace(results=_reaching(results, folders, paths, run.ledger), paths=paths)
+    return run._replace(results=_results_reaching(results, folders, paths, run.ledger), paths=paths)
 
 
-def _reaching(results: list[Result], folders: list[str], paths: list[str], ledger: Ledger) -> list[Result]:
-    """A gate that read files counts where it read them. Any other counts where its scope reaches."""
+def _results_reaching(
+    results: list[Result], folders: list[str], paths: list[str], ledger: Ledger
+) -> list[Result]:
+    """Keep the gates that read one of the paths, and the other constraints whose scope holds one."""
     members = set(paths)
 
     @cache
@@ -99,16 +111,16 @@ def _reaching(results: list[Result], folders: list[str], paths: list[str], ledge
     return list(filter(counts, results))
 
 
-def _is_wanted(name: str, ledger: Ledger, filters: Filters) -> bool:
-    """A decision with no constraint has no verdict, kind or files for a filter to fit."""
-    return (
-        not (filters.verdicts or filters.kinds or (filters.paths and "" not in filters.paths))
-        and (not filters.decisions or name in filters.decisions)
-        and (not filters.tags or not set(filters.tags).isdisjoint(ledger.decisions[name].tags))
-    )
+def _unconstrained_decision_fits(decision: Decision, filters: Filters) -> bool:
+    """Return whether the filters choose a decision that has no constraint, and so no verdict or files."""
+    if filters.verdicts or filters.kinds or (filters.paths and "" not in filters.paths):
+        return False
+    if filters.decisions and decision.id not in filters.decisions:
+        return False
+    return not filters.tags or any(tag in filters.tags for tag in decision.tags)
 
 
-def _constraint(result: Result) -> dict[str, Any]:
+def _constraint_coverage(result: Result) -> dict[str, object]:
     constraint = result.constraint
     return {
         "id": constraint.id,
@@ -123,29 +135,31 @@ def _constraint(result: Result) -> dict[str, Any]:
     }
 
 
-def _groups(run: Run, by: str | None) -> list[dict[str, Any]]:
-    members: dict[str, list[Result]] = {}
-    for result in run.results if by else ():
-        if by and result.constraint.active:
+def _coverage_by_group(run: Run, by: str) -> list[dict[str, object]]:
+    members = defaultdict(list)
+    for result in run.results:
+        if result.constraint.active:
             for name in GROUPS[by](result) or [_NO_GROUP]:
-                members.setdefault(name, []).append(result)
+                members[name].append(result)
     groups = []
     for name, results in sorted(members.items()):
-        measured = coverage_of(run._replace(results=results))._asdict()
-        del measured["unconstrained_decisions"]
-        groups.append({"name": name, **measured})
+        counts = coverage_of(run._replace(results=results))._asdict()
+        del counts["unconstrained_decisions"]
+        groups.append({"name": name, **counts})
     return groups
 
 
-def _by_folder(run: Run, examined: set[str], tops: Sequence[str]) -> list[dict[str, Any]]:
-    """The folders directly in the root, or in those that were given."""
-    tops = sorted(map(globs.nfc, tops), key=len, reverse=True)
+def _coverage_by_folder(run: Run, examined: set[str], parents: Sequence[str]) -> list[dict[str, object]]:
+    """Count the files of each folder that is directly in one of `parents`, or else in the root."""
+    parents = sorted(map(globs.nfc, parents), key=len, reverse=True)
 
     def group_of(path: str) -> str:
         path = globs.nfc(path)
-        top = next((top for top in tops if top and globs.is_under(path, top)), "")
-        below = path.find("/", len(top) + 1)
-        return path[:below] if below > 0 else top or "."
+        parent = next((each for each in parents if each and globs.is_under(path, each)), "")
+        slash = path.find("/", len(parent) + 1)
+        if slash > 0:
+            return path[:slash]
+        return parent or "."
 
     files = Counter(map(group_of, run.paths))
     seen = Counter(map(group_of, examined.intersection(run.paths)))

@@ -6,7 +6,7 @@ from adr_ledger.tree.base import Tree
 
 
 def document_text(tree: Tree, decision: Decision) -> str | None:
-    """None if it has no document, or that is not a text file of the project."""
+    """Return the text of a decision's document, or None unless it is a text file of the project."""
     # Asking the tree first keeps a link among its folders from being followed.
     if not decision.document or list(tree.stored_under(decision.document)) != [decision.document]:
         return None

@@ -1,4 +1,4 @@
-"""Which files are in which scopes, in far fewer rows than one for each pair."""
+"""The rows behind the `scopes` view, which are far fewer than one for each file in each scope."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,44 +12,43 @@ from adr_ledger.pipeline.project import Project
 from adr_ledger.system.database import Rows
 
 
-def lots(project: Project, run: Run) -> tuple[Rows, Rows]:
-    """Files that are in the same scopes, and examined by the same gates, form a lot.
+def scope_rows(project: Project, run: Run) -> tuple[Rows, Rows]:
+    """Return the rows (group, path) and (group, constraint, examined).
 
-    The rows are (lot, path) and (lot, constraint, examined).
+    A group is the files that are in the same scopes and were examined by the same gates. Each distinct
+    set of files gets one bit, so the files of a group are those with the same mask of bits.
     """
     context = project.context()
-    bits: dict[int, tuple[Iterable[str], int]] = {}  # by the identity of a set of files, which many share
+    bits: dict[int, int] = {}  # by the id of a set of files, which many constraints share
+    kept_alive = []  # so that no id is used twice
     masks: defaultdict[str, int] = defaultdict(int)
 
     def bit_of(paths: Iterable[str]) -> int:
         if id(paths) not in bits:
-            bit = 1 << len(bits)
-            bits[id(paths)] = paths, bit
+            bit = bits[id(paths)] = 1 << len(bits)
+            kept_alive.append(paths)
             for path in paths:
                 masks[path] |= bit
-        return bits[id(paths)][1]
+        return bits[id(paths)]
 
-    watching = [
-        (
-            result.constraint.id,
-            sum({bit_of(paths) for paths in _scopes_of(result.constraint, context)}),
-            bit_of(result.outcome.evidence.digests) if result.verdict in WITH_EVIDENCE else 0,
-        )
-        for result in run.results
-        if result.constraint.active
-    ]
-    numbers = {mask: number for number, mask in enumerate(dict.fromkeys(masks.values()))}
-    return (
-        [(numbers[mask], path) for path, mask in sorted(masks.items())],
-        (
-            (number, name, bool(mask & examined))
-            for name, scope, examined in watching
-            for mask, number in numbers.items()
-            if mask & (scope | examined)
-        ),
+    constraints = []
+    for result in run.results:
+        if result.constraint.active:
+            in_scope = sum({bit_of(paths) for paths in _paths_in_scopes(result.constraint, context)})
+            examined = bit_of(result.outcome.evidence.digests) if result.verdict in WITH_EVIDENCE else 0
+            constraints.append((result.constraint.id, in_scope, examined))
+    groups = {mask: number for number, mask in enumerate(dict.fromkeys(masks.values()))}
+    files = [(groups[mask], path) for path, mask in sorted(masks.items())]
+    memberships = (
+        (number, name, bool(mask & examined))
+        for name, in_scope, examined in constraints
+        for mask, number in groups.items()
+        if mask & (in_scope | examined)
     )
+    return files, memberships
 
 
-def _scopes_of(constraint: Constraint, context: Context) -> list[tuple[str, ...]]:
+def _paths_in_scopes(constraint: Constraint, context: Context) -> list[tuple[str, ...]]:
+    """Return the files of each gate's scope, or of the constraint's own if it has no gate."""
     gates = constraint.gates or ([({}, constraint.scope)] if constraint.scope else [])
     return [prepare(constraint, spec, scope, context).job.paths for spec, scope in gates]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from adr_ledger.model.errors import did_you_mean
 from adr_ledger.model.run import Run
-from adr_ledger.model.tables import TABLES, Answer
+from adr_ledger.model.tables import TABLES, QueryResult
 from adr_ledger.pipeline.project import Project
 from adr_ledger.pipeline.query import table_rows
 from adr_ledger.system import database
@@ -22,16 +22,16 @@ _SCHEMA = {
     name: f"CREATE TABLE {name} ({', '.join(f'[{c.name}] {_AFFINITIES[c.type]}' for c in table.columns)})"
     for name, table in TABLES.items()
 }
-# 200 scopes over 50,000 files are ten million rows. Files that are in the same scopes form one lot,
-# and only the lots are stored with each constraint. Both names hold `scopes`, so reading either fills them.
+# 200 scopes over 50,000 files are ten million rows. Files that are in the same scopes form one group,
+# and only the groups are stored with each constraint. Both names hold `scopes`, so reading either fills them.
 _SCHEMA["scopes"] = """
-    CREATE TABLE scopes_files (lot INTEGER, path TEXT PRIMARY KEY) WITHOUT ROWID;
-    CREATE INDEX files_by_lot ON scopes_files (lot);
-    CREATE TABLE scopes_constraints (lot INTEGER, constraint_id TEXT, examined INTEGER,
-        PRIMARY KEY (constraint_id, lot)) WITHOUT ROWID;
-    CREATE INDEX constraints_by_lot ON scopes_constraints (lot, examined);
+    CREATE TABLE scopes_files (file_group INTEGER, path TEXT PRIMARY KEY) WITHOUT ROWID;
+    CREATE INDEX files_by_group ON scopes_files (file_group);
+    CREATE TABLE scopes_constraints (file_group INTEGER, constraint_id TEXT, examined INTEGER,
+        PRIMARY KEY (constraint_id, file_group)) WITHOUT ROWID;
+    CREATE INDEX constraints_by_group ON scopes_constraints (file_group, examined);
     CREATE VIEW scopes AS SELECT constraint_id, path, examined
-        FROM scopes_constraints JOIN scopes_files USING (lot)
+        FROM scopes_constraints JOIN scopes_files USING (file_group)
 """
 # SQLite builds the index that a join needs, and none for a subquery that it runs for each row.
 for _table, _column in (
@@ -52,20 +52,28 @@ def query(
     run_commands: bool = False,
     seconds: float = MAX_SECONDS,
     progress: "Progress | None" = None,
-) -> Answer:
-    """`sources` are witness files or folders, in place of the project's own. Raises AdrError."""
+) -> QueryResult:
+    """Answer one SELECT statement, or raise AdrError.
+
+    `sources` are witness files or folders to read the stored runs from, in place of the project's own.
+    """
     if not sql.strip("; \t\r\n"):
         raise QueryError("the query is empty; `adr query --tables` shows what it can ask about")
     try:
-        names = database.names_read(sql, _SCHEMA)
+        names = database.tables_read(sql, _SCHEMA)
     except QueryError as error:
-        raise QueryError(f"{error}{_hint(str(error), sql)}") from None
-    filler = _Filler(project, sources, run_commands, progress)
-    contents = filler.contents(names)
-    return database.answer(sql, _SCHEMA, contents, seconds)._replace(notices=filler.notices)
+        raise QueryError(f"{error}{_error_hint(str(error), sql)}") from None
+    loader = _TableLoader(project, sources, run_commands, progress)
+    contents = loader.contents(names)
+    return database.run_query(sql, _SCHEMA, contents, seconds)._replace(notices=loader.notices)
 
 
-class _Filler:
+class _TableLoader:
+    """Builds the rows of the tables that a query reads, and collects notices about them.
+
+    Its imports are local, so that a query about the decisions does not load the checks.
+    """
+
     def __init__(
         self, project: Project, sources: Sequence[str], run_commands: bool, progress: "Progress | None"
     ) -> None:
@@ -84,22 +92,24 @@ class _Filler:
         return run
 
     def contents(self, names: list[str]) -> dict[str, Rows]:
-        plain: dict[str, Callable[[], Rows]] = {
-            "decisions": lambda: table_rows.decisions(self.project.ledger),
-            "constraints": lambda: table_rows.constraints(self.run),
-            "findings": lambda: table_rows.findings(self.run),
+        """Return the rows of the named tables."""
+        loaders: dict[str, Callable[[], Rows]] = {
+            "decisions": lambda: table_rows.decision_rows(self.project.ledger),
+            "constraints": lambda: table_rows.constraint_rows(self.run),
+            "findings": lambda: table_rows.finding_rows(self.run),
             "files": self._files,
-            "waivers": lambda: table_rows.waivers(self.run),
+            "waivers": lambda: table_rows.waiver_rows(self.run),
             "denials": self._denials,
         }
-        contents = {name: rows() for name, rows in plain.items() if name in names}
+        contents = {name: rows() for name, rows in loaders.items() if name in names}
         if "scopes" in names:
-            from adr_ledger.pipeline.query.scope_rows import lots
+            from adr_ledger.pipeline.query.scope_rows import scope_rows
 
-            contents["scopes_files"], contents["scopes_constraints"] = lots(self.project, self.run)
+            contents["scopes_files"], contents["scopes_constraints"] = scope_rows(self.project, self.run)
         if "runs" in names or "verdicts" in names:
             contents |= self._history(names)
-        if self.sources and (local := [name for name in names if name not in ("runs", "verdicts")]):
+        local = [name for name in names if name not in ("runs", "verdicts")]
+        if self.sources and local:
             self.notices.append(f"--from fills runs and verdicts; from this project came {', '.join(local)}")
         return contents
 
@@ -108,7 +118,7 @@ class _Filler:
 
         churn = recent_churn(self.project)
         self.notices += churn.notices
-        return table_rows.files(self.run, churn.commits)
+        return table_rows.file_rows(self.run, churn.commits)
 
     def _denials(self) -> Rows:
         from adr_ledger.pipeline.denials import denials
@@ -125,18 +135,19 @@ class _Filler:
         self.notices += notices
         if not runs and not notices:
             self.notices.append("there is no stored run; `adr validate` writes one, and --from reads others")
-        tables = {"runs": table_rows.runs, "verdicts": table_rows.verdicts}
+        tables = {"runs": table_rows.run_rows, "verdicts": table_rows.verdict_rows}
         return {name: rows(runs) for name, rows in tables.items() if name in names}
 
 
-def _hint(said: str, sql: str) -> str:
-    if reserved := re.fullmatch(r'near "(constraint|commit)": syntax error', said, re.IGNORECASE):
+def _error_hint(message: str, sql: str) -> str:
+    """Return advice to append to SQLite's error, which has the same code for all of these."""
+    if reserved := re.fullmatch(r'near "(constraint|commit)": syntax error', message, re.IGNORECASE):
         return f"; that word is reserved in SQL, so the column is `{reserved[1].lower()}_id`"
-    if said.startswith("no such table: "):
-        return did_you_mean(said.split(": ", 1)[1], TABLES) or f"; the tables are {', '.join(TABLES)}"
-    if said.startswith("no such column: "):
+    if message.startswith("no such table: "):
+        return did_you_mean(message.split(": ", 1)[1], TABLES) or f"; the tables are {', '.join(TABLES)}"
+    if message.startswith("no such column: "):
         columns = [c.name for name, table in TABLES.items() if name in sql.lower() for c in table.columns]
-        wanted = said.split(": ", 1)[1].rpartition(".")[2]
+        wanted = message.split(": ", 1)[1].rpartition(".")[2]
         others = [name for name in columns if name != wanted]
         return did_you_mean(wanted, others) or "; `adr query --tables` lists them"
     return ""

@@ -1,34 +1,36 @@
-"""Checking a work tree again and again, and telling only what moved. It writes nothing in the project."""
+"""Checking a work tree again and again, and reporting only what changed. It writes nothing there."""
 
 import os
-from collections.abc import Iterable, Iterator
 
 from adr_ledger.checks.scanner import Progress
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import WITNESSES_FOLDER
 from adr_ledger.model.run import Result, Run
-from adr_ledger.model.watch import Round
+from adr_ledger.model.watch import WatchUpdate
 from adr_ledger.pipeline.judging import judge_all
 from adr_ledger.pipeline.project import Project, open_project
-from adr_ledger.pipeline.query.current import current_run, replacing, with_commands, without_commands
+from adr_ledger.pipeline.query.current import current_run, replacing, validate_without_commands, with_commands
 from adr_ledger.verdicts.transitions import transitions
 
-_TRIES = 2  # for a command whose scope changes while commands run
-_RESTLESS = "files in its scope change each time that the commands run"
+_MAX_COMMAND_ATTEMPTS = 2  # for a command whose scope changes while commands run
+_SCOPE_KEEPS_CHANGING = "files in its scope change each time that the commands run"
 
 
 class Watcher:
+    """Remembers the last check of a project, to tell when another is due and what it changed."""
+
     def __init__(self, root: str, *, run_commands: bool = False) -> None:
         self.root = root
         self.run_commands = run_commands
         self._run: Run | None = None  # the last that could be made
         self._error: str | None = None
         self._project: Project | None = None  # as it was last checked
-        self._commands: dict[str, tuple[str, Result]] = {}  # each result, with the grounds that it is for
+        self._command_results: dict[str, Result] = {}
+        self._command_grounds: dict[str, str] = {}  # the DryRun.grounds that each result is for
 
     def is_due(self, changed: set[str] | None) -> bool:
-        """Whether these paths, or the date, could have moved a verdict."""
+        """Return whether these paths, or the date, could have changed a verdict. None stands for any path."""
         if changed is None or self._project is None:
             return True
         now = open_project(self.root)
@@ -38,7 +40,8 @@ class Watcher:
         witnesses = {path for path in paths if globs.is_under(path, WITNESSES_FOLDER)}
         if witnesses and not self.run_commands and self._run and with_commands(self._run):
             return True  # `adr validate` may have given a command a result
-        if not (paths := [path for path in paths if path not in witnesses]):
+        paths = [path for path in paths if path not in witnesses]
+        if not paths:
             return False
         if self._error:
             return True
@@ -50,52 +53,56 @@ class Watcher:
         except AdrError:
             return True
 
-    def check(self, progress: Progress | None = None) -> Round | None:
-        """None if nothing moved."""
+    def check(self, progress: Progress | None = None) -> WatchUpdate | None:
+        """Check the project, and return what changed since the last check, or None if nothing did."""
         if not os.path.isdir(self.root):
             raise AdrError(f"{self.root} is gone")
         self._project = project = open_project(self.root)
         try:
             if self.run_commands:
-                run = self._with_commands_run(progress)
+                run = self._run_with_commands(progress)
             else:
                 run = current_run(project, progress=progress)
         except (AdrError, OSError) as error:
-            is_news, self._error = str(error) != self._error, str(error)
-            return Round(project.now, error=self._error) if is_news else None
+            if str(error) == self._error:
+                return None
+            self._error = str(error)
+            return WatchUpdate(project.now, error=self._error)
         before, was_broken = self._run, self._error is not None
         self._run, self._error = run, None
         moved = list(transitions(before, run))
         notices = [notice for notice in run.notices if not before or notice not in before.notices]
         if moved or notices or was_broken or not before or before.directive != run.directive:
-            return Round(run.time, run, moved, notices)
+            return WatchUpdate(run.time, run, moved, notices)
         return None
 
-    def _with_commands_run(self, progress: Progress | None) -> Run:
-        """A command runs again only once its grounds change, so what it writes elsewhere starts no loop."""
-        from adr_ledger.pipeline.query.last_results import unrun
+    def _run_with_commands(self, progress: Progress | None) -> Run:
+        """Validate the project, running only the commands whose scope or declaration changed.
 
-        tries = 0
-        while True:
+        So a command that writes outside its scope starts no loop, and one that writes inside is given up.
+        """
+        from adr_ledger.pipeline.query.last_results import dry_run
+
+        for attempt in range(_MAX_COMMAND_ATTEMPTS + 1):
             self._project = project = open_project(self.root)
-            run = without_commands(project, progress)
-            waiting = {each.skipped.constraint.id: each for each in unrun(project, with_commands(run))}
-            due = [e for name, e in waiting.items() if self._commands.get(name, ("",))[0] != e.grounds]
-            if due and tries < _TRIES:
+            run = validate_without_commands(project, progress)
+            commands = {dry.skipped.constraint.id: dry for dry in dry_run(project, with_commands(run))}
+            due = {
+                name: dry for name, dry in commands.items() if self._command_grounds.get(name) != dry.grounds
+            }
+            if not due:
+                break
+            if attempt < _MAX_COMMAND_ATTEMPTS:
+                constraints = [dry.skipped.constraint for dry in due.values()]
                 context = project.context(progress=progress)
-                judged = judge_all(
-                    (e.skipped.constraint for e in due), context, project.today, project.baseline
-                )
+                self._command_results |= judge_all(constraints, context, project.today, project.baseline)
             else:
-                judged = _unevaluable(each.skipped for each in due)
-            self._commands |= {name: (waiting[name].grounds, result) for name, result in judged.items()}
-            if not due or tries == _TRIES:
-                return replacing(run, self._kept(each.skipped for each in waiting.values()))
-            tries += 1
-
-    def _kept(self, skipped: Iterable[Result]) -> Iterator[Result]:
-        return (self._commands[r.constraint.id][1]._replace(constraint=r.constraint) for r in skipped)
-
-
-def _unevaluable(skipped: Iterable[Result]) -> dict[str, Result]:
-    return {r.constraint.id: r._replace(verdict="unevaluable", reason=_RESTLESS) for r in skipped}
+                for name, dry in due.items():
+                    given_up = dry.skipped._replace(verdict="unevaluable", reason=_SCOPE_KEEPS_CHANGING)
+                    self._command_results[name] = given_up
+            self._command_grounds |= {name: dry.grounds for name, dry in due.items()}
+        results = [
+            self._command_results[name]._replace(constraint=dry.skipped.constraint)
+            for name, dry in commands.items()
+        ]
+        return replacing(run, results)

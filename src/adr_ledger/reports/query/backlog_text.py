@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 from adr_ledger.formats.text import counted
-from adr_ledger.model.backlog import Item
+from adr_ledger.model.backlog import BacklogItem
 from adr_ledger.reports.style import Page
 
 _INDENT = " " * 12
 
 
-def render(items: Sequence[Item], notices: Sequence[str], *, colour: bool) -> str:
+def render_backlog(items: Sequence[BacklogItem], notices: Sequence[str], *, colour: bool) -> str:
+    """Return each item with its action and command, and then the totals."""
     page = Page(colour=colour)
     for item in items:
         since = f"since {item.since}" if item.since else "no date on record"

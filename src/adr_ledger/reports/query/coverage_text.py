@@ -1,16 +1,16 @@
 """`adr coverage` for a terminal."""
 
 import posixpath
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from adr_ledger.formats.text import counted, one_line
 from adr_ledger.model.ledger import Ledger
-from adr_ledger.model.tables import Value
+from adr_ledger.model.tables import SqlValue
 from adr_ledger.reports.query.grid import aligned
 from adr_ledger.reports.style import Page
 
-Report = dict[str, Any]
+CoverageDocument = dict[str, Any]  # as `adr coverage --format json` prints it
 
 _MAX_LISTED = 20
 _MAX_NAMED_FILES = 3
@@ -25,14 +25,15 @@ _GROUP_COLUMNS = {
 }
 
 
-def render(report: Report, ledger: Ledger, *, colour: bool, in_full: bool) -> str:
+def render_coverage(report: CoverageDocument, ledger: Ledger, *, colour: bool, in_full: bool) -> str:
+    """Return the totals, the gaps and the floors that were missed."""
     page = Page(colour=colour, in_full=in_full)
-    _totals(page, report)
-    _groups(page, report)
-    _constraints(page, report)
+    _add_totals(page, report)
+    _add_groups(page, report)
+    _add_constraints(page, report)
     decisions = [(name, one_line(ledger.decisions[name].title)) for name in report["unconstrained_decisions"]]
-    _section(page, "Accepted decisions with no constraint", decisions, "decisions")
-    _blind_spots(page, report)
+    _add_table(page, "Accepted decisions with no constraint", decisions, "decisions")
+    _add_blind_spots(page, report)
     page.gap()
     for notice in report["notices"]:
         page.add(("yellow", "note: "), notice)
@@ -45,11 +46,11 @@ def render(report: Report, ledger: Ledger, *, colour: bool, in_full: bool) -> st
 
 
 def percent(count: int, total: int) -> str:
-    """Rounded down, so that 100% means all of them."""
+    """Return a share as a percentage, rounded down so that 100% means all."""
     return f"{count * 1000 // total / 10:g}%" if total else ""
 
 
-def _totals(page: Page, report: Report) -> None:
+def _add_totals(page: Page, report: CoverageDocument) -> None:
     width = len(f"{max(report['files'], report['active']):,}")
 
     def line(label: str, key: str, total: str = "", *, bold: bool = False) -> None:
@@ -58,9 +59,9 @@ def _totals(page: Page, report: Report) -> None:
         page.add(("bold", name) if bold else name, f"{report[key]:>{width},}  {share:>5}")
 
     if report["filters"]:
-        given = (
-            f"{name} {', '.join(v or '.' for v in values)}" for name, values in report["filters"].items()
-        )
+        given = []
+        for name, values in report["filters"].items():
+            given.append(f"{name} {', '.join(value or '.' for value in values)}")
         page.add(("dim", f"Only {'; '.join(given)}"))
     line("Active constraints", "active", bold=True)
     line("  have a gate", "gated", "active")
@@ -70,18 +71,16 @@ def _totals(page: Page, report: Report) -> None:
     line("    attested by a reviewer", "attested")
     line("  proven by an example", "proven", "active")
     line("Files", "files", bold=True)
-    line(
-        "  examined by these" if _chooses_constraints(report) else "  examined by a gate",
-        "examined_files",
-        "files",
-    )
+    examiner = "these" if _chooses_constraints(report) else "a gate"
+    line(f"  examined by {examiner}", "examined_files", "files")
 
 
-def _chooses_constraints(report: Report) -> bool:
+def _chooses_constraints(report: CoverageDocument) -> bool:
+    """Return whether a filter other than the paths was given."""
     return bool(report["filters"].keys() - {"paths"})
 
 
-def _groups(page: Page, report: Report) -> None:
+def _add_groups(page: Page, report: CoverageDocument) -> None:
     groups = report["groups"]
     if report["by"] == "folder":
         columns = ["folder", "files", "examined", "share"]
@@ -90,53 +89,58 @@ def _groups(page: Page, report: Report) -> None:
     else:
         columns = [report["by"], *_GROUP_COLUMNS.values()]
         rows = [[group["name"], *(group[key] for key in _GROUP_COLUMNS)] for group in groups]
-    _section(page, f"By {report['by']}", rows, None, columns)
+    _add_table(page, f"By {report['by']}", rows, None, columns)
 
 
-def _constraints(page: Page, report: Report) -> None:
-    def rows(fits: Callable[[Report], object], *keys: str) -> list[list[str]]:
-        return [[one_line(c[key] or "") for key in keys] for c in report["constraints"] if fits(c)]
-
+def _add_constraints(page: Page, report: CoverageDocument) -> None:
+    with_evidence, inactive, ungated, without_evidence = [], [], [], []
+    for entry in report["constraints"]:
+        name, verdict = one_line(entry["id"]), entry["verdict"]
+        rule, reason = one_line(entry["rule"]), one_line(entry["reason"] or "")
+        if entry["basis"]:
+            with_evidence.append([name, verdict, entry["basis"], rule])
+        elif verdict == "inactive":
+            inactive.append([name, reason])
+        elif verdict == "ungated":
+            ungated.append([name, one_line(entry["decision"]), rule])
+        else:
+            without_evidence.append([name, verdict, reason])
     if report["filters"] or page.in_full:
-        with_evidence = rows(lambda c: c["basis"], "id", "verdict", "basis", "rule")
-        _section(page, "Gave evidence", with_evidence, "constraints")
-        _section(page, "Inactive", rows(lambda c: c["verdict"] == "inactive", "id", "reason"), "constraints")
-    _section(page, "Ungated", rows(lambda c: c["verdict"] == "ungated", "id", "decision", "rule"), None)
-    idle = rows(
-        lambda c: not c["basis"] and c["verdict"] not in ("ungated", "inactive"), "id", "verdict", "reason"
-    )
-    _section(page, "Gated, and gave no evidence", idle, None)
+        _add_table(page, "Gave evidence", with_evidence, "constraints")
+        _add_table(page, "Inactive", inactive, "constraints")
+    _add_table(page, "Ungated", ungated, None)
+    _add_table(page, "Gated, and gave no evidence", without_evidence, None)
 
 
-def _blind_spots(page: Page, report: Report) -> None:
-    def row(spot: Report) -> list[Value]:
+def _add_blind_spots(page: Page, report: CoverageDocument) -> None:
+    rows = []
+    for spot in report["blind_spots"]:
         folder, files = spot["folder"], spot["files"]
         names = [posixpath.relpath("/" + path, "/" + folder) for path in files[:_MAX_NAMED_FILES]]
-        sample = ", ".join(names + ["..."] * (len(files) > len(names)))
-        return [spot["commits"], len(files), folder + ("/**" if spot["whole"] else "/"), sample]
-
+        if len(files) > len(names):
+            names.append("...")
+        pattern = f"{folder}/**" if spot["whole"] else f"{folder}/"
+        rows.append([spot["commits"], len(files), pattern, ", ".join(names)])
     unexamined = counted(report["files"] - report["examined_files"], "file")
     nobody = "none of these constraints" if _chooses_constraints(report) else "no gate"
-    _section(
-        page,
-        f"Blind spots: {unexamined} that {nobody} examined, the most often changed first",
-        list(map(row, report["blind_spots"])),
-        "folders",
-        ["commits", "files", "folder", "such as"],
-    )
+    title = f"Blind spots: {unexamined} that {nobody} examined, the most often changed first"
+    _add_table(page, title, rows, "folders", ["commits", "files", "folder", "such as"])
 
 
-def _section(
-    page: Page, title: str, rows: Sequence[Sequence[Value]], noun: str | None, columns: Sequence[str] = ()
+def _add_table(
+    page: Page, title: str, rows: Sequence[Sequence[SqlValue]], noun: str | None, columns: Sequence[str] = ()
 ) -> None:
-    """With no `noun` the list is never cut short."""
+    """Add a titled table, unless it is empty. With a `noun` for its rows, a long one is cut short."""
     if not rows:
         return
     page.gap()
-    page.add(("bold", title if columns else f"{title} ({len(rows):,})"))
-    heading, *lines = aligned(columns or [""] * len(rows[0]), page.first(rows, _MAX_LISTED) if noun else rows)
+    shown = page.first(rows, _MAX_LISTED) if noun else rows
+    heading, *lines = aligned(columns or [""] * len(rows[0]), shown)
     if columns:
+        page.add(("bold", title))
         page.add("  ", ("dim", heading))
+    else:
+        page.add(("bold", f"{title} ({len(rows):,})"))
     for line in lines:
         page.add("  ", line)
     if noun:

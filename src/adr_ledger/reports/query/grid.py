@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from adr_ledger.formats.text import counted, printable
-from adr_ledger.model.tables import Answer, Value
+from adr_ledger.model.tables import QueryResult, SqlValue
 from adr_ledger.reports.excerpt import cells
 from adr_ledger.reports.style import Page
 
@@ -16,23 +16,25 @@ _MAX_PADDED = 100  # a longer value is shown whole, and pushes the rest of its o
 _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]{0,200}[-=+@－＝＋＠]|\s{201})|^(?=[\t\n])""")
 
 
-def aligned(columns: Sequence[str], rows: Sequence[Sequence[Value]]) -> list[str]:
-    """The heading and then each row. A column of numbers is set to the right."""
+def aligned(columns: Sequence[str], rows: Sequence[Sequence[SqlValue]]) -> list[str]:
+    """Return the heading and then each row, padded into columns. Numbers are set to the right."""
     padded = []
     for index, name in enumerate(columns):
         values = [row[index] for row in rows]
-        texts = [_shown(value) for value in (name, *values)]
+        texts = [_cell_text(value) for value in (name, *values)]
         sizes = list(map(cells, texts))
-        width = max(sizes[0], *(size if size <= _MAX_PADDED else 0 for size in sizes))
-        is_text = any(isinstance(value, str) for value in values) or not values
-        gaps = zip(texts, (" " * (width - size) for size in sizes), strict=True)
-        padded.append([text + gap if is_text else gap + text for text, gap in gaps])
+        width = max([sizes[0], *(size for size in sizes if size <= _MAX_PADDED)])
+        gaps = [" " * (width - size) for size in sizes]
+        if not values or any(isinstance(value, str) for value in values):
+            padded.append([text + gap for text, gap in zip(texts, gaps, strict=True)])
+        else:
+            padded.append([gap + text for text, gap in zip(texts, gaps, strict=True)])
     return ["  ".join(line).rstrip() for line in zip(*padded, strict=True)]
 
 
-def as_table(answer: Answer, *, colour: bool) -> str:
+def as_table(result: QueryResult, *, colour: bool) -> str:
     page = Page(colour=colour)
-    heading, *lines = aligned(answer.columns, answer.rows)
+    heading, *lines = aligned(result.columns, result.rows)
     page.add(("bold", heading))
     for line in lines:
         page.add(line)
@@ -40,22 +42,25 @@ def as_table(answer: Answer, *, colour: bool) -> str:
     return page.text()
 
 
-def as_csv(answer: Answer) -> str:
+def as_csv(result: QueryResult) -> str:
     text = io.StringIO()
-    rows = (answer.columns, *answer.rows)
-    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in rows)
+    rows = (result.columns, *result.rows)
+    csv.writer(text, lineterminator="\n").writerows(map(_escape_formula, row) for row in rows)
     return text.getvalue()
 
 
-def as_json(answer: Answer) -> str:
-    return json.dumps(answer.objects()) + "\n"
+def as_json(result: QueryResult) -> str:
+    return json.dumps(result.objects()) + "\n"
 
 
-def _shown(value: Value) -> str:
+def _cell_text(value: SqlValue) -> str:
     return "" if value is None else printable(str(value).removesuffix("\n")).replace("\t", "\\t")
 
 
-def _inert(value: Value) -> Value:
+def _escape_formula(value: SqlValue) -> SqlValue:
+    """Return a CSV cell that a spreadsheet will not run, and that holds no control but the newline."""
     if not isinstance(value, str):
         return value
-    return _FORMULA.sub("'", value if value.isprintable() else "\n".join(map(printable, value.split("\n"))))
+    if not value.isprintable():
+        value = "\n".join(map(printable, value.split("\n")))
+    return _FORMULA.sub("'", value)
