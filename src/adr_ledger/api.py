@@ -21,57 +21,59 @@ from adr_ledger.witness.verification import Policy
 
 __all__ = ["AdrError", "Audit", "Ledger", "LedgerError", "Run", "load", "validate", "verify"]
 
-Path = str | os.PathLike[str]
+StrPath = str | os.PathLike[str]
 
 
-def load(root: Path | None = None) -> Ledger:
-    """The decisions and constraints of the project at `root`, or of the one around the current folder."""
-    return open_project(_optional(root)).ledger
+def load(root: StrPath | None = None) -> Ledger:
+    """Return the ledger of the project at `root`, or of the one around the current folder."""
+    return open_project(_optional_path(root)).ledger
 
 
 def validate(
-    root: Path | None = None,
+    root: StrPath | None = None,
     *,
     only: str | Iterable[str] = (),
     base: str | None = None,
     skip_commands: bool = False,
-    key: Path | None = None,
+    key: StrPath | None = None,
     fresh: bool = False,
 ) -> Run:
     """Run the checks and write the witness, as `adr validate` does with the options of these names."""
-    signing = witnessing.signing_for(_optional(key))
+    signing = witnessing.signing_for(_optional_path(key))
     is_explicit = signing.explicit is not None
-    project = open_project(_optional(root), fresh=fresh or is_explicit)
-    selection = Selection(only=_many(only), skip_commands=skip_commands)
+    project = open_project(_optional_path(root), fresh=fresh or is_explicit)
+    selection = Selection(only=_as_strings(only), skip_commands=skip_commands)
     run = validating.validate(project, selection, base=base, holds_explicit_key=is_explicit)
     return pruning.after_run(witnessing.witness(run, project.root, signing), project.root)
 
 
 def verify(
-    files: Path | Iterable[Path],
+    files: StrPath | Iterable[StrPath],
     *,
-    keys: Path | Iterable[Path] = (),
-    trust: Path | Iterable[Path] = (),
+    keys: StrPath | Iterable[StrPath] = (),
+    trust: StrPath | Iterable[StrPath] = (),
     only: str | Iterable[str] = (),
-    against: Path | None = None,
+    against: StrPath | None = None,
     recheck: bool = False,
 ) -> Audit:
     """Verify witness files or folders of them, as `adr verify` does with the options of these names."""
-    if not (places := _many(files)):
+    paths = _as_strings(files)
+    if not paths:
         raise AdrError("name at least one witness file or folder")
     if recheck and against is None:
         raise AdrError("`recheck` needs the files to check: pass `against`")
-    trusted_keys, trusted = auditors_keys(_many(keys), _many(trust))
-    policy = Policy(trusted_keys, utc_now(), tuple(map(nfc, _many(only))), None, None, None)
-    folder = None if against is None else find_root(os.fspath(against))
-    target = None if folder is None else verifying.Against(folder, f"the folder {against}", None, recheck)
-    return verifying.audit_files(places, os.getcwd(), policy, trusted, target, lambda *progress: None)
+    trusted_keys, trusted = auditors_keys(_as_strings(keys), _as_strings(trust))
+    policy = Policy(trusted_keys, utc_now(), tuple(map(nfc, _as_strings(only))), None, None, None)
+    target = None
+    if against is not None:
+        target = verifying.Against(find_root(os.fspath(against)), f"the folder {against}", None, recheck)
+    return verifying.audit_files(paths, os.getcwd(), policy, trusted, target, lambda *progress: None)
 
 
-def _optional(path: Path | None) -> str | None:
+def _optional_path(path: StrPath | None) -> str | None:
     return None if path is None else os.fspath(path)
 
 
-def _many(given: Path | Iterable[Path]) -> tuple[str, ...]:
-    paths: Iterable[Path] = [given] if isinstance(given, str | os.PathLike) else given
+def _as_strings(given: StrPath | Iterable[StrPath]) -> tuple[str, ...]:
+    paths: Iterable[StrPath] = [given] if isinstance(given, str | os.PathLike) else given
     return tuple(os.fspath(path) for path in paths)

@@ -184,13 +184,13 @@ def test_the_latest_new_revision_is_the_record():
 
 def test_a_broken_entry_is_covered_only_by_its_successor_or_a_decision():
     revised = records(new=REVISED._replace(id="no-todo"))
-    assert revised.cover_broken(InvalidEntry("x.yaml", "id: no-todo", None))
-    assert not revised.cover_broken(InvalidEntry("x.yaml", "id: other", None))
-    assert not revised.cover_broken(InvalidEntry("x.yaml", "id: other, id: no-todo", "other"))
-    assert records(after=[decision("ADR-2", supersedes=("ADR-1",))]).cover_broken(
+    assert revised.accounts_for(InvalidEntry("x.yaml", "id: no-todo", None))
+    assert not revised.accounts_for(InvalidEntry("x.yaml", "id: other", None))
+    assert not revised.accounts_for(InvalidEntry("x.yaml", "id: other, id: no-todo", "other"))
+    assert records(after=[decision("ADR-2", supersedes=("ADR-1",))]).accounts_for(
         InvalidEntry("x", "", "other")
     )
-    assert not records(after=[decision("ADR-2")]).cover_broken(InvalidEntry("x", "", "other"))
+    assert not records(after=[decision("ADR-2")]).accounts_for(InvalidEntry("x", "", "other"))
 
 
 @pytest.mark.parametrize(

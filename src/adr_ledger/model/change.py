@@ -53,11 +53,13 @@ ChangeKind = LooseningKind | EditKind
 
 
 class Change(NamedTuple):
+    """One difference between the base's ledger and today's."""
+
     constraint: str | None  # None for an edit to a decision, the config or the trust file
     change: ChangeKind
     detail: str  # one sentence for a reviewer; it goes into the witness, so it quotes no source
     loosens: bool = False
-    recorded: bool = False
+    recorded: bool = False  # a loosening has its reason on record
     remedy: str = ""  # what would record it
     digest: str = ""  # of a loosening: the rule before and after, which is what an approver signs
     awaits_approval: bool = False  # all that its record lacks is an approver's signature
@@ -68,11 +70,12 @@ class Change(NamedTuple):
 
     @property
     def stops(self) -> bool:
+        """Whether it fails the run."""
         return self.loosens and not self.recorded
 
 
 class InvalidEntry(NamedTuple):
-    """An entry of the base's ledger that does not validate, or with no id a whole file."""
+    """An entry of the base's ledger that does not validate. With no id, it may be a whole file."""
 
     path: str
     text: str  # of its file
@@ -90,9 +93,11 @@ class Movement(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    ref: str
+    """A change beside its merge base: the edits to the ledger, and what became of each result."""
+
+    ref: str  # as it was given to --base
     base: str  # the merge base's commit id
     changes: tuple[Change, ...]
     movements: Mapping[str, Movement]  # none for what was skipped today or cannot be judged at the base
     gated: int  # active constraints that had a gate at the base
-    active: int
+    active: int  # active constraints at the base

@@ -4,12 +4,14 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 MAX_GLOB_LENGTH = 4096
 MAX_ALTERNATIVES = 1024
 
-_MAY_BE_SPELLED_OTHERWISE = r"[^\x00-\x7f]|[K;`]"  # NFC makes these three from other characters too
+# The characters that a path on disk may spell in another way. NFC makes K, ; and ` from others too.
+_MAY_BE_SPELLED_OTHERWISE = r"[^\x00-\x7f]|[K;`]"
 _INNERMOST_CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
@@ -23,45 +25,52 @@ class Glob(NamedTuple):
 
 
 def nfc(path: str) -> str:
+    """Return the text in Unicode's composed form, in which the ledger compares names."""
     return path if path.isascii() else normalized("NFC", path)
 
 
 def normalized(form: Literal["NFC", "NFKC"], text: str) -> str:
-    import unicodedata  # most projects never need it
+    """Return the text in a normal form of Unicode."""
+    import unicodedata  # loaded late, since most projects have only ASCII names
 
     return unicodedata.normalize(form, text)
 
 
 @lru_cache(maxsize=4096)
 def parse(glob: str) -> tuple[Glob, ...]:
-    """The alternatives of a glob. Raises ValueError, with advice, for one that is not allowed."""
+    """Return the alternatives of a glob. One that is not allowed raises ValueError, with advice."""
     if len(glob) > MAX_GLOB_LENGTH:
         raise ValueError(f"a glob can be at most {MAX_GLOB_LENGTH} characters long")
     return tuple(map(_parse_alternative, _expand_braces(nfc(glob))))
 
 
+def parse_all(globs: Iterable[str]) -> tuple[Glob, ...]:
+    """Return the alternatives of all these globs."""
+    return tuple(alternative for glob in globs for alternative in parse(glob))
+
+
 @lru_cache(maxsize=4096)
 def matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
-    """A test of whether a path matches any of the globs."""
-    return _matcher(tuple(part for glob in globs for part in parse(glob)))
+    """Return a test of whether a path matches any of the globs."""
+    return _matcher(parse_all(globs))
 
 
 def select(glob: Glob, paths: Sequence[str]) -> list[str]:
-    """Those of the sorted paths that match."""
+    """Return those of the sorted paths that match."""
     candidates, last = _candidates(glob.names, paths), glob.segments[-1]
     ending = re.split(rf"[*?]|{_MAY_BE_SPELLED_OTHERWISE}", last)[-1]
-    if ending and _is_wild(last):  # many times quicker than the expression
+    if ending and _is_wild(last):  # `endswith` is many times quicker than the regular expression
         candidates = [path for path in candidates if path.endswith(ending)]
     return list(filter(_matcher((glob,)), candidates))
 
 
 def exists(name: str, paths: Sequence[str]) -> bool:
-    """Whether a file or folder of this name is among the sorted paths."""
+    """Return whether a file or folder of this name is among the sorted paths."""
     return any(is_under(nfc(path), name) for path in _candidates(name, paths))
 
 
 def reaches_into(glob: Glob, folder: str) -> bool:
-    """Whether it could match something below a folder whose content is not known."""
+    """Return whether the glob could match something below a folder whose content is not known."""
     names = nfc(folder).split("/")
     for segment, name in zip(glob.segments, names, strict=False):
         if segment == "**":
@@ -76,14 +85,17 @@ def _is_wild(segment: str) -> bool:
 
 
 def is_under(path: str, folder: str) -> bool:
+    """Return whether the path is the folder itself or lies below it."""
     return not folder or path == folder or path.startswith(folder + "/")
 
 
 def starting_with(prefix: str, paths: Sequence[str]) -> Sequence[str]:
+    """Return those of the sorted paths that start with the prefix."""
     return paths[bisect_left(paths, prefix) : bisect_left(paths, prefix + "\U0010ffff")]
 
 
 def _candidates(name: str, paths: Sequence[str]) -> Sequence[str]:
+    """Return the stretch of the sorted paths that could lie under this name."""
     # Paths are sorted as the disk spells them, which agrees with NFC only up to the first accent.
     return starting_with(re.split(_MAY_BE_SPELLED_OTHERWISE, name, maxsplit=1)[0], paths)
 
@@ -95,28 +107,28 @@ def _matcher(globs: tuple[Glob, ...]) -> Callable[[str], bool]:
 
 
 def _expand_braces(glob: str) -> Iterable[str]:
-    pending, done, steps = [glob], dict[str, None](), 0
+    """Return the distinct globs that the braces stand for, in order."""
+    pending = [glob]
+    expanded: list[str] = []
     while pending:
         text = pending.pop()
         if choice := _INNERMOST_CHOICE.search(text):
             before, after = text[: choice.start()], text[choice.end() :]
             pending += [before + option.strip() + after for option in reversed(choice[1].split(","))]
         else:
-            done[text] = None
-            steps += 1
-        if steps + len(pending) > MAX_ALTERNATIVES:
+            expanded.append(text)
+        if len(expanded) + len(pending) > MAX_ALTERNATIVES:
             raise ValueError(f"the braces in `{glob[:60]}` make more than {MAX_ALTERNATIVES} alternatives")
-    return done
+    return dict.fromkeys(expanded)
 
 
 def _parse_alternative(text: str) -> Glob:
     _refuse_mistakes(text)
     segments = [segment for segment in text.split("/") if segment not in ("", ".")]
-    wild = [index for index, segment in enumerate(segments) if _is_wild(segment)]
-    names = "/".join(segments[: wild[0]] if wild else segments)
-    if not segments or (wild and text.endswith("/")):
+    names = "/".join(takewhile(lambda segment: not _is_wild(segment), segments))
+    if not segments or (_is_wild(text) and text.endswith("/")):
         segments.append("**")
-    if wild and "/" not in text.rstrip("/"):
+    if _is_wild(text) and "/" not in text.rstrip("/"):  # as in .gitignore, `*.py` matches in any folder
         segments.insert(0, "**")
     return Glob(text, names, tuple(segments), _path_regex(segments))
 
@@ -140,6 +152,7 @@ def _refuse_mistakes(text: str) -> None:
 
 
 def _path_regex(segments: list[str]) -> str:
+    """Return the regular expression for a whole path."""
     runs: list[list[str]] = [[]]  # the names between one `**` and the next
     for segment in segments:
         if segment != "**":
@@ -155,10 +168,13 @@ def _path_regex(segments: list[str]) -> str:
     # The earliest place is always right for a middle part, so atomic groups lose nothing and keep
     # the time linear.
     regex = first + "".join(f"(?>(?:.*?/)??{run})" for run in middle)
-    return regex + (f"(?:.*/)?{'/'.join(last)}{below}" if last else ".+")
+    if not last:
+        return regex + ".+"
+    return regex + f"(?:.*/)?{'/'.join(last)}{below}"
 
 
 def _name_regex(name: str) -> str:
+    """Return the regular expression for one file's or folder's name."""
     first, *rest = [re.escape(part).replace(r"\?", "[^/]") for part in name.split("*")]
     if not rest:
         return first

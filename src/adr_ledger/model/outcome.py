@@ -49,6 +49,8 @@ CoveredBy = Literal["", "waiver", "baseline"]
 
 
 class Finding(NamedTuple):
+    """A place where a rule is broken, or something that a measure counted."""
+
     path: str
     line: int | None
     column: int | None  # in characters, from 1
@@ -59,9 +61,11 @@ class Finding(NamedTuple):
 
 
 class Unread(NamedTuple):
+    """A file in the scope that was not read."""
+
     path: str
     cause: str  # a fixed phrase, since it goes into the witness
-    detail: str = ""  # may quote the file, so it does not
+    detail: str = ""  # may quote the file, so it stays out of the witness
 
 
 class Evidence(NamedTuple):
@@ -74,11 +78,12 @@ class Evidence(NamedTuple):
 
     @property
     def unreadable(self) -> list[Unread]:
+        """The files that should have been read and were not."""
         return [entry for entry in self.unread if entry.cause not in HARMLESS_CAUSES]
 
 
 class Outcome(NamedTuple):
-    """One check or measure, run over one scope.
+    """What one check or measure found in one scope.
 
     Running it again on a tree that holds only `evidence`, `consulted` and `names` gives the same
     findings: that is what lets an auditor verify one slice.
@@ -97,3 +102,8 @@ class Outcome(NamedTuple):
     stale: tuple[str, ...] = ()  # exceptions that match nothing
     notes: tuple[str, ...] = ()
     output: str = ""  # the end of a command's output
+
+    @property
+    def total(self) -> int:
+        """The number that a measure gives."""
+        return len(self.findings) if self.measured is None else self.measured

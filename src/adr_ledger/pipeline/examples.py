@@ -8,16 +8,20 @@ from adr_ledger.tree.scopes import covers
 
 
 def blindness(constraint: Constraint, context: Context, real: Outcome) -> str | None:
-    """How the first example that misbehaves does so. `real` is the outcome over the real tree."""
-    examples = () if real.failure or real.skipped else constraint.examples
-    return next(
-        filter(None, (misbehaviour(example, constraint, context, real) for example in examples)), None
-    )
+    """Return how the first failing example fails, or None. `real` is the outcome over the real tree."""
+    if real.failure or real.skipped:
+        return None
+    for example in constraint.examples:
+        if failure := misbehaviour(example, constraint, context, real):
+            return failure
+    return None
 
 
 def misbehaviour(example: Example, constraint: Constraint, context: Context, real: Outcome) -> str | None:
+    """Return how an example fails, or None. A bad one must add a finding, and a good one must not."""
     name = f"the {'bad' if example.bad else 'good'} example {example.path}"
-    if not covers(constraint.gates[0][1], example.path, context.own_folders):
+    ((_, scope),) = constraint.gates
+    if not covers(scope, example.path, context.own_folders):
         return f"{name} is outside the scope"
     outcome, added = try_edits(constraint, context, {example.path: example.text.encode()}, real.findings)
     for entry in outcome.evidence.unread:
@@ -27,4 +31,6 @@ def misbehaviour(example: Example, constraint: Constraint, context: Context, rea
         return f"{name} could not be judged: {outcome.failure}"
     if example.bad and not added:
         return f"{name} raises no finding"
-    return f"{name} raises a finding: {added[0].message}" if added and not example.bad else None
+    if added and not example.bad:
+        return f"{name} raises a finding: {added[0].message}"
+    return None

@@ -3,81 +3,108 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from adr_ledger.formats.text import path_bytes, path_text
 from adr_ledger.model.errors import AdrError
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system import git
+from adr_ledger.tree.base import Tree
 from adr_ledger.tree.listing import differing_from, hidden_edits
 from adr_ledger.tree.stored import StoredTree
 from adr_ledger.tree.work import WorkTree
 
 MAX_RENAME_CANDIDATES = 5000  # past this many edited files on each side, git pairs only equal ones
 
-_DEEPEN = (
+_SHALLOW_ADVICE = (
     "This clone is shallow. Fetch the history with `git fetch --unshallow`; "
     "in GitHub Actions set `fetch-depth: 0` on actions/checkout, and in GitLab CI set `GIT_DEPTH: 0`."
 )
 
 
-def ask_for_position(project: Project) -> Callable[[], tuple[str | None, bool]]:
-    """Git works while we do. The answer is the commit, and whether the files differ from it."""
+class GitPosition(NamedTuple):
+    """The commit that a tree stands on."""
+
+    commit: str | None
+    dirty: bool  # the files differ from it
+
+
+def ask_for_position(project: Project) -> Callable[[], GitPosition]:
+    """Start git in the background, and return a function that waits for the tree's position."""
     tree = project.tree
-    if isinstance(tree, StoredTree) and tree.commit:
-        return lambda: (tree.commit, False)
-    if isinstance(tree, WorkTree) and not tree.in_git:
-        return lambda: (None, False)
+    if commit := _commit_of(tree):
+        return lambda: GitPosition(commit, dirty=False)
+    if _is_outside_git(tree):
+        return lambda: GitPosition(None, dirty=False)
     tree.start_listing()
     head = git.start(project.root, "rev-parse", "--verify", "--quiet", "HEAD")
     staged = git.start(project.root, "diff-index", "--cached", "--quiet", "HEAD", "--", ".")
 
-    def answer() -> tuple[str | None, bool]:
+    def wait() -> GitPosition:
         commit = head.communicate()[0].decode().strip() or None
         staged.communicate()
-        is_staged = staged.returncode != 0 if commit else bool(tree.paths)
-        return commit, is_staged or (isinstance(tree, WorkTree) and tree.differs_from_index())
+        has_staged = staged.returncode != 0 if commit else bool(tree.paths)
+        return GitPosition(commit, has_staged or (isinstance(tree, WorkTree) and tree.differs_from_index()))
 
-    return answer
+    return wait
+
+
+def _commit_of(tree: Tree) -> str | None:
+    """Return the commit that a tree was read from. The work tree and the index have none."""
+    return tree.commit if isinstance(tree, StoredTree) else None
+
+
+def _is_outside_git(tree: Tree) -> bool:
+    return isinstance(tree, WorkTree) and not tree.in_git
+
+
+def _diff_arguments(tree: Tree, commit: str) -> list[str]:
+    """Return the arguments that make `git diff` compare a commit with this tree."""
+    if isinstance(tree, WorkTree):
+        return [commit]
+    if own_commit := _commit_of(tree):
+        return [commit, own_commit]
+    return ["--cached", commit]
 
 
 def changed_since(project: Project, commit: str | None) -> tuple[str, ...]:
-    """The paths that differ from a commit, sorted, deleted ones too. With no commit, all of them."""
+    """Return the sorted paths that differ from a commit, deleted ones too. With no commit, return all."""
     tree = project.tree
     if commit is None:
         return tuple(tree.paths)
-    paths: Sequence[str]
+    paths = set(differing_from(project.root, *_diff_arguments(tree, commit)))
     if isinstance(tree, WorkTree):
-        unseen = *tree.listing.untracked, *hidden_edits(project.root, tree.listing.staged)
-        paths = [*differing_from(project.root, commit), *unseen]
-    elif isinstance(tree, StoredTree) and tree.commit:
-        paths = differing_from(project.root, commit, tree.commit)
-    else:
-        paths = differing_from(project.root, "--cached", commit)
-    return tuple(sorted(set(paths)))
+        paths.update(tree.listing.untracked, hidden_edits(project.root, tree.listing.staged))
+    return tuple(sorted(paths))
 
 
 def uncommitted_changes(project: Project) -> tuple[str, ...]:
-    """What --changed means with no base; for a commit, that is what the commit changed."""
-    tree = project.tree
-    if isinstance(tree, WorkTree) and not tree.in_git:
+    """Return the paths that --changed means with no base. For a commit, those are what it changed."""
+    if _is_outside_git(project.tree):
         raise AdrError("--changed needs a git repository")
-    before = f"{tree.commit}^" if isinstance(tree, StoredTree) and tree.commit else "HEAD"
-    return changed_since(project, git.commit_id(project.root, before))
+    commit = _commit_of(project.tree)
+    return changed_since(project, git.commit_id(project.root, f"{commit}^" if commit else "HEAD"))
 
 
 def merge_base(project: Project, ref: str) -> str:
-    root, tree = project.root, project.tree
-    if isinstance(tree, WorkTree) and not tree.in_git:
+    """Return the commit at which the project's history left that of `ref`."""
+    root = project.root
+    if _is_outside_git(project.tree):
         raise AdrError("--base needs a git repository")
     if not ref.strip():
         raise AdrError("--base is empty; give the branch that the change is for, such as origin/main")
-    if (commit := git.commit_id(root, ref)) is None:
+    commit = git.commit_id(root, ref)
+    if commit is None:
         branch = ref.removeprefix("origin/")
-        cure = f"If it is a branch, fetch it: `git fetch origin {branch}:refs/remotes/origin/{branch}`."
-        raise _history_error(root, f"--base `{ref}` names no commit in this repository.\n{cure}")
-    head = tree.commit if isinstance(tree, StoredTree) else None
-    # In the middle of a merge, the files already hold what is being merged in.
-    heads = [head] if head else ["HEAD", *["MERGE_HEAD"] * _git_path_exists(root, "MERGE_HEAD")]
+        advice = f"If it is a branch, fetch it: `git fetch origin {branch}:refs/remotes/origin/{branch}`."
+        raise _history_error(root, f"--base `{ref}` names no commit in this repository.\n{advice}")
+    if own_commit := _commit_of(project.tree):
+        heads = [own_commit]
+    elif os.path.exists(_git_path(root, "MERGE_HEAD")):
+        # In the middle of a merge, the files already hold what is being merged in.
+        heads = ["HEAD", "MERGE_HEAD"]
+    else:
+        heads = ["HEAD"]
     try:
         return git.run(root, "merge-base", commit, *heads).decode().strip()
     except git.GitError:
@@ -85,39 +112,39 @@ def merge_base(project: Project, ref: str) -> str:
 
 
 def _history_error(root: str, message: str) -> AdrError:
-    return AdrError(f"{message}\n{_DEEPEN}" if _git_path_exists(root, "shallow") else message)
+    if os.path.exists(_git_path(root, "shallow")):
+        message += f"\n{_SHALLOW_ADVICE}"
+    return AdrError(message)
 
 
 def _git_path(root: str, name: str) -> str:
+    """Return where git keeps one of its own files."""
     return os.path.join(root, os.fsdecode(git.run(root, "rev-parse", "--git-path", name).removesuffix(b"\n")))
 
 
-def _git_path_exists(root: str, name: str) -> bool:
-    return os.path.exists(_git_path(root, name))
-
-
 def prefix_of(root: str) -> str:
-    """The root's path from the top of the work tree, with a closing slash unless it is the top."""
+    """Return the root's path from the top of the work tree, with a closing slash unless it is the top."""
     return path_text(git.run(root, "rev-parse", "--show-prefix")).removesuffix("\n")
 
 
 def renames_since(project: Project, commit: str) -> dict[str, str]:
-    """From old path to new, both from the top of the work tree."""
+    """Map the old path of each renamed file to its new one, both from the top of the work tree."""
     tree, root = project.tree, project.root
     diff = ["diff", "--name-status", "-z", "--no-relative", "--no-ext-diff", "--diff-filter=R", "-M"]
-    diff += [f"-l{MAX_RENAME_CANDIDATES}", "--ignore-submodules=all"]
-    if isinstance(tree, StoredTree):
-        output = git.run(root, *diff, *([commit, tree.commit] if tree.commit else ["--cached", commit]), "--")
-    elif isinstance(tree, WorkTree) and tree.listing.untracked:
-        output = _with_untracked(root, tree.listing.untracked, commit, [*diff, commit, "--"])
+    diff += [f"-l{MAX_RENAME_CANDIDATES}", "--ignore-submodules=all", *_diff_arguments(tree, commit), "--"]
+    if isinstance(tree, WorkTree) and tree.listing.untracked:
+        output = _run_with_untracked(root, tree.listing.untracked, commit, diff)
     else:
-        output = git.run(root, *diff, commit, "--")
-    fields = git.records(output)
+        output = git.run(root, *diff)
+    fields = git.records(output)  # a status, the old path and the new path, in turn
     return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 
-def _with_untracked(root: str, untracked: Sequence[str], any_id: str, command: list[str]) -> bytes:
-    """Git sees only what an index lists, so list them in a copy. It then reads each from the disk."""
+def _run_with_untracked(root: str, untracked: Sequence[str], any_id: str, command: list[str]) -> bytes:
+    """Run a git command that sees the untracked files too, by listing them in a copy of the index.
+
+    The entries can have any object's id, since git then reads each file from the disk.
+    """
     import shutil
     import tempfile
 
@@ -133,4 +160,5 @@ def _with_untracked(root: str, untracked: Sequence[str], any_id: str, command: l
 
 
 def was_ever_committed(root: str, commit: str, path: str) -> bool:
+    """Return whether any commit in the history of this one touched the path."""
     return bool(git.run(root, "rev-list", "-1", "--full-history", commit, "--", path))

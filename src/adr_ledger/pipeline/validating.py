@@ -1,6 +1,6 @@
 """One run: from a project and a selection to every constraint's result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from adr_ledger.checks.scanner import Progress
 from adr_ledger.model import globs
@@ -29,87 +29,98 @@ def validate(
 
     With `base`, the whole ledger is compared with the one at the merge base, whatever the selection.
     """
-    position = git_history.ask_for_position(project)
-    ledger, notices = project.ledger, list(ledger_notices(project))
+    wait_for_position = git_history.ask_for_position(project)
+    ledger = project.ledger
+    notices = list(ledger_notices(project))
+
+    # Choose the constraints.
     if project.tree.folder is None and ledger.has_active_commands:
         selection = selection._replace(skip_commands=True)
         notices.append("commands were skipped: they need files on disk, and these were read from git")
-    opened = None
+    merge_base, changed = None, None
     if base is not None:
         from adr_ledger.pipeline.change.base import open_base
 
-        opened = open_base(project, base)
-    changed = (
-        opened.changed if opened else git_history.uncommitted_changes(project) if selection.changed else ()
-    )
-    skipped = left_out(ledger, selection, _present_or_deleted(project) if selection.paths else (), changed)
-    notices += [
-        f"{path} does not exist"
-        for path in selection.paths
-        if not globs.exists(globs.nfc(path), project.tree.paths)
-    ]
+        merge_base = open_base(project, base)
+        changed = merge_base.changed
+    skipped = _skipped(project, selection, changed)
+    for path in selection.paths:
+        if not globs.exists(globs.nfc(path), project.tree.paths):
+            notices.append(f"{path} does not exist")
     chosen = [constraint for constraint in ledger.constraints.values() if constraint.id not in skipped]
     commands = [constraint.id for constraint in chosen if constraint.active and constraint.runs_commands]
     if commands and holds_explicit_key:
-        raise _key_would_meet(commands)
-    context = project.context(changed=changed if opened else None, progress=progress)
-    project.store.load()  # while git is still listing the files
+        raise _key_beside_commands(commands)
+
+    # Look at the files as they are, before a command can write to them.
+    context = project.context(changed=changed, progress=progress)
+    project.store.load()  # eagerly, while git is still listing the files
     own_folders = tuple(folder + "/" for folder in ledger.config.own_folders)
     paths = [path for path in project.tree.paths if not path.startswith(own_folders)]
-    settled = position() if commands else None  # commands may write files
-    compared, comparison = None, None
-    if opened:  # before any command can touch a file
+    position = wait_for_position() if commands else None
+    compared = None
+    if merge_base:
         from adr_ledger.pipeline.change.comparing import compare
 
-        compared = compare(project, opened, context, chosen)
+        compared = compare(project, merge_base, context, chosen)
         notices += compared.notices
-    judged = judge_all(chosen, context, project.today, project.baseline, jobs=jobs)
-    results = [
-        judged.get(name) or unjudged(constraint, project.today, skipped[name])
-        for name, constraint in ledger.constraints.items()
-    ]
-    if opened and compared:
+
+    # Run the checks.
+    by_id = judge_all(chosen, context, project.today, project.baseline, jobs=jobs)
+    for name, reason in skipped.items():
+        by_id[name] = unjudged(ledger.constraints[name], project.today, reason)
+    results = [by_id[name] for name in ledger.constraints]
+    comparison = None
+    if merge_base and compared:
         from adr_ledger.pipeline.change.movements import movements
 
-        comparison = compared.comparison._replace(
-            movements=movements(project, opened, results, compared.trials)
-        )
+        moved = movements(project, merge_base, results, compared.trials)
+        comparison = compared.comparison._replace(movements=moved)
     project.store.save(prune=not skipped)
-    commit, dirty = settled or position()
-    fresh = project.cache.folder is None
+
+    commit, dirty = position or wait_for_position()
     return Run(
-        project.name,
-        ledger,
-        results,
-        paths,
-        project.now,
-        commit,
-        dirty,
-        selection.as_recorded(),
-        fresh,
-        tuple(notices),
-        comparison,
+        project=project.name,
+        ledger=ledger,
+        results=results,
+        paths=paths,
+        time=project.now,
+        commit=commit,
+        dirty=dirty,
+        selection=selection.as_recorded(),
+        fresh=project.cache.folder is None,
+        notices=tuple(notices),
+        comparison=comparison,
     )
 
 
-def _present_or_deleted(project: Project) -> list[str]:
-    deleted = project.tree.listing.deleted if isinstance(project.tree, WorkTree) else ()
-    return sorted([*project.tree.paths, *deleted])
+def _skipped(project: Project, selection: Selection, changed: Sequence[str] | None) -> dict[str, str]:
+    """Return why each constraint that the selection leaves out is skipped. `changed` is since the base."""
+    if changed is None and selection.changed:
+        changed = git_history.uncommitted_changes(project)
+    files = []
+    if selection.paths:
+        deleted = project.tree.listing.deleted if isinstance(project.tree, WorkTree) else ()
+        files = sorted([*project.tree.paths, *deleted])
+    return left_out(project.ledger, selection, files, changed or ())
 
 
 def ledger_notices(project: Project) -> Iterator[str]:
+    """Yield the remarks about the ledger's files that fail no run, such as a baseline of no constraint."""
     ledger = project.ledger
     yield from ledger.notices
     for decision in ledger.decisions.values():
         if decision.document and not project.tree.stored_under(decision.document):
             yield f"the document of {decision.id}, {decision.document}, is gone"
-    expected = set(map(baseline_path, ledger.constraints)) if project.baseline_files else set()
+    if not project.baseline_files:
+        return
+    expected = set(map(baseline_path, ledger.constraints))
     for path in project.baseline_files:
         if path not in expected and not path.rpartition("/")[2].startswith("."):
             yield f"{path} is the baseline of no constraint"
 
 
-def _key_would_meet(commands: list[str]) -> AdrError:
+def _key_beside_commands(commands: list[str]) -> AdrError:
     return AdrError(
         f"an explicit key never shares a process with the repository's commands ({', '.join(commands[:5])}), "
         "since a child can read its parent's secrets.\n"

@@ -17,33 +17,41 @@ from adr_ledger.model.outcome import Finding
 if TYPE_CHECKING:
     from adr_ledger.model.moves import Moves
 
-Entry = tuple[str, str]  # a path, and the digest of a match
-Baseline = Counter[Entry]
+BaselineEntry = tuple[str, str]  # a path, and the digest of the matched text
+Baseline = Counter[BaselineEntry]
 
 _HEADER = "# Known findings, written by `adr baseline`: path, digest of the match, count.\n"
 
 
 def baseline_path(constraint: str) -> str:
-    name = re.sub(r"[^\w.-]|^\.", lambda odd: "".join(f"%{byte:02X}" for byte in odd[0].encode()), constraint)
+    """Return the path of a constraint's baseline. What is unsafe in a file's name is percent-encoded."""
+    name = re.sub(r"[^\w.-]|^\.", lambda match: "%" + match[0].encode().hex("%").upper(), constraint)
     return f"{BASELINES_FOLDER}/{name}.txt"
 
 
-def entry_of(finding: Finding) -> Entry:
+def _entry_of(finding: Finding) -> BaselineEntry:
     return nfc(finding.path), _match_digest(finding.match)
 
 
 def baseline_of(findings: Iterable[Finding]) -> Baseline:
-    return Counter(map(entry_of, findings))
+    """Return the baseline that covers exactly these findings."""
+    return Counter(map(_entry_of, findings))
 
 
 def beyond(findings: Iterable[Finding], known: Baseline) -> list[Finding]:
-    """The findings that these entries do not account for."""
-    return left_over(findings, known, entry_of)
+    """Return the findings that the baseline does not cover."""
+    return left_over(findings, known, _entry_of)
 
 
 def followed(baseline: Baseline, moves: "Moves", edges: Iterable[Finding] = ()) -> Baseline:
-    """The entries under their new names. A digest cannot be renamed, so an import's needs today's finding."""
-    renamed = {entry_of(f._replace(match=moves.inverse.module(f.match))): entry_of(f) for f in edges}
+    """Return the baseline with its entries under the new names of files and modules.
+
+    An import's entry is a digest of modules' names, so it is renamed through today's finding in `edges`.
+    """
+    renamed = {}
+    for finding in edges:
+        as_before = finding._replace(match=moves.inverse.module(finding.match))
+        renamed[_entry_of(as_before)] = _entry_of(finding)
     carried = Baseline()
     for (path, digest), count in baseline.items():
         entry = moves.path(path), digest
@@ -52,21 +60,25 @@ def followed(baseline: Baseline, moves: "Moves", edges: Iterable[Finding] = ()) 
 
 
 def baseline_text(baseline: Baseline) -> str:
+    """Return the content of the baseline's file."""
     entries = sorted((+baseline).items())
     return _HEADER + "".join(f"{_quoted(path)}\t{digest}\t{count}\n" for (path, digest), count in entries)
 
 
 def parse_baseline(path: str, text: str, *, skip_mistakes: bool = False) -> Baseline:
+    """Read a baseline's file. A wrong line raises LedgerError, unless mistakes are skipped."""
     baseline, problems = Baseline(), []
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
-        if not (line := line.strip()) or line.startswith("#"):
+        line = line.strip()
+        if not line or line.startswith("#"):
             continue
         try:
             entry, count = _parse_line(line)
         except ValueError:
-            conflict = line.startswith(("<<<<<<<", "=======", ">>>>>>>"))
-            said = "a merge conflict is left here" if conflict else "expected a path, a digest and a count"
-            problems.append(Problem(path, number, said))
+            if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+                problems.append(Problem(path, number, "a merge conflict is left here"))
+            else:
+                problems.append(Problem(path, number, "expected a path, a digest and a count"))
         else:
             # A merge can double a line, and that must not let more in.
             baseline[entry] = max(baseline[entry], count)
@@ -75,11 +87,13 @@ def parse_baseline(path: str, text: str, *, skip_mistakes: bool = False) -> Base
     return +baseline
 
 
-def _parse_line(line: str) -> tuple[Entry, int]:
+def _parse_line(line: str) -> tuple[BaselineEntry, int]:
     name, digest, count = line.rsplit(None, 2)
     if not re.fullmatch(r"[0-9a-fA-F]{16}", digest) or not re.fullmatch(r"[0-9]{1,9}", count):
         raise ValueError(line)
-    return (nfc(json.loads(name) if name.startswith('"') else name), digest.lower()), int(count)
+    if name.startswith('"'):
+        name = json.loads(name)
+    return (nfc(name), digest.lower()), int(count)
 
 
 def _quoted(path: str) -> str:

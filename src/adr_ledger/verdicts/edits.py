@@ -101,9 +101,9 @@ def _differing(old: object, new: object, keys: tuple[str, ...]) -> str:
 
 def decision_edits(records: Records, changed: Collection[str]) -> Iterator[Change]:
     for new in records.new.decisions.values():
-        for change, detail in _decision_edits(records.former[new.id], new, changed):
+        for change, detail in _decision_edits(records.former.get(new.id), new, changed):
             yield Change(None, change, f"{new.id} {detail}", path=new.path, line=new.line)
-    kept = {former.id for former in records.former.values() if former}
+    kept = {former.id for former in records.former.values()}
     for old in records.old.decisions.values():
         if old.id not in kept:
             detail = f"{old.id}, which was {old.status}, was removed"

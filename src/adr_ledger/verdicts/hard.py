@@ -3,31 +3,39 @@
 from adr_ledger.model.ledger import Constraint
 from adr_ledger.model.outcome import Outcome
 from adr_ledger.model.run import Result
-from adr_ledger.model.verdict import Verdict
 from adr_ledger.verdicts.baselines import Baseline
 from adr_ledger.verdicts.cover import cover, live_waivers
-from adr_ledger.verdicts.gaps import lack_of_evidence, why_unevaluable
+from adr_ledger.verdicts.gaps import Ruling, lack_of_evidence, why_unevaluable
 
 
 def judge_hard(
-    constraint: Constraint, outcome: Outcome, baseline: Baseline, today: str, blindness: str | None = None
+    constraint: Constraint,
+    outcome: Outcome,
+    baseline: Baseline,
+    today: str,
+    example_failure: str | None = None,
 ) -> Result:
-    """`blindness` says how an example misbehaved, if one did."""
+    """Return a hard constraint's result, given its check's outcome and how any example failed."""
+    waivers = live_waivers(constraint, today)
     if outcome.skipped:
-        return Result(constraint, "skipped", outcome.skipped, waivers=live_waivers(constraint, today))
-    covered = cover(constraint, outcome, baseline, today)
-    verdict, reason = _verdict(constraint, covered, blindness)
-    if why_unevaluable(outcome):  # what was not examined may be just what an exception is for
-        covered = covered._replace(stale=())
-    proven = not blindness and not outcome.failure and any(example.bad for example in constraint.examples)
-    return Result(constraint, verdict, reason, covered, proven, waivers=live_waivers(constraint, today))
+        return Result(constraint, "skipped", outcome.skipped, waivers=waivers)
+    outcome = cover(constraint, outcome, baseline, today)
+    if why_unevaluable(outcome):
+        # An exception that matches nothing may be for the very file that was not examined.
+        outcome = outcome._replace(stale=())
+    verdict, reason = _hard_verdict(constraint, outcome, example_failure)
+    has_bad_example = any(example.bad for example in constraint.examples)
+    proven = has_bad_example and not example_failure and not outcome.failure
+    return Result(constraint, verdict, reason, outcome, proven, waivers=waivers)
 
 
-def _verdict(constraint: Constraint, outcome: Outcome, blindness: str | None) -> tuple[Verdict, str | None]:
-    if blindness:
-        return "unevaluable", f"the check is blind: {blindness}"
+def _hard_verdict(constraint: Constraint, outcome: Outcome, example_failure: str | None) -> Ruling:
+    if example_failure:
+        return Ruling("unevaluable", f"the check is blind: {example_failure}")
     if any(not finding.covered for finding in outcome.findings):
-        return "violated", None
+        return Ruling("violated")
     if reason := why_unevaluable(outcome):
-        return "unevaluable", reason
-    return lack_of_evidence(constraint, outcome) or ("waived" if outcome.findings else "passed", None)
+        return Ruling("unevaluable", reason)
+    if lack := lack_of_evidence(constraint, outcome):
+        return lack
+    return Ruling("waived" if outcome.findings else "passed")

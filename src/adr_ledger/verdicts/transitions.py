@@ -9,7 +9,10 @@ from adr_ledger.verdicts.baselines import baseline_of, beyond
 
 
 def transitions(before: Run | None, after: Run) -> Iterator[Transition]:
-    """With no run before, the results that need attention. A finding that only changed line has not moved."""
+    """Yield the results that differ between two runs or, with no run before, those that need attention.
+
+    A finding that only changed its line is no difference.
+    """
     earlier = {result.constraint.id: result for result in before.results} if before else {}
     for result in after.results:
         old = earlier.pop(result.constraint.id, None)
@@ -17,26 +20,30 @@ def transitions(before: Run | None, after: Run) -> Iterator[Transition]:
             if before or result.directive != "continue":
                 yield Transition(result.constraint.id, None, result, result.live_findings)
             continue
-        new, fixed = _difference(old, result)
-        if new or fixed or _state(old) != _state(result):
+        new, fixed = _new_and_fixed(old, result)
+        if new or fixed or _watched_state(old) != _watched_state(result):
             yield Transition(result.constraint.id, old, result, new, fixed)
-    yield from (Transition(name, result, None) for name, result in earlier.items())
+    for name, removed in earlier.items():
+        yield Transition(name, removed, None)
 
 
-def _difference(old: Result, result: Result) -> tuple[list[Finding], list[Finding]]:
+def _new_and_fixed(old: Result, result: Result) -> tuple[list[Finding], list[Finding]]:
+    """Return the findings that appeared, and those that were fixed.
+
+    A finding that is now waived, or that nobody looked for this time, has not been fixed.
+    """
     if old.outcome.findings == result.outcome.findings:
         return [], []
     new = beyond(result.live_findings, baseline_of(old.live_findings))
-    # A finding that is now waived, or that nobody looked for this time, has not been fixed.
-    looked = (
-        result.verdict in ("passed", "waived", "violated", "empty") and not result.claim and not old.claim
-    )
+    is_from_stored_run = result.claim or old.claim
+    if is_from_stored_run or not result.has_verdict("passed", "waived", "violated", "empty"):
+        return new, []
     unread = {entry.path for entry in result.outcome.evidence.unread}
-    gone = beyond(old.live_findings, baseline_of(result.outcome.findings)) if looked else []
+    gone = beyond(old.live_findings, baseline_of(result.outcome.findings))
     return new, [finding for finding in gone if finding.path not in unread]
 
 
-def _state(result: Result) -> tuple[object, ...]:
-    # The reason of a command's last result names its run, and a later run that agrees is no move.
+def _watched_state(result: Result) -> tuple[object, ...]:
+    # The reason of a command's last result names its run, and a later run that agrees is no news.
     reason = None if result.claim or result.verdict == "skipped" else result.reason
     return result.verdict, reason, result.reading

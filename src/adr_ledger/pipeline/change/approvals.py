@@ -22,18 +22,24 @@ APPROVAL_PREDICATE = "urn:adr-ledger:approval:v1"
 
 
 class Approval(NamedTuple):
+    """An approval's file, and who signed it."""
+
     path: str
     approver: str
 
 
 def approvers_at(base: Base) -> tuple[TrustedKey, ...]:
-    """Every key, since any entry may revoke one; none if no entry names an approver."""
+    """Return the keys in the base's trust file, or none if it names no approver.
+
+    The keys of other roles are included, since any entry may revoke an approver's key.
+    """
     if TRUST_PATH not in base.project.tree:
         return ()
+    text = base.project.tree.text_or_none(TRUST_PATH)
+    if text is None:
+        text = "\0"  # which the parser refuses, so that an unreadable file never passes for an empty one
     try:
-        keys = parse_trust(
-            TRUST_PATH, "\0" if (text := base.project.tree.text_or_none(TRUST_PATH)) is None else text
-        )
+        keys = parse_trust(TRUST_PATH, text)
     except LedgerError as error:
         raise AdrError(
             "the trust file at the base cannot be read, so nobody can tell who must approve this change: "
@@ -45,70 +51,78 @@ def approvers_at(base: Base) -> tuple[TrustedKey, ...]:
 def with_approvals(
     project: Project, base: Base, changes: Sequence[Change], notices: list[str]
 ) -> list[Change]:
-    """Where the base names approvers, each change that has a digest is a loosening, and needs one of them."""
-    if not (keys := approvers_at(base)):
+    """Return the changes, marked as approved or as waiting for that. Useless approvals add to `notices`.
+
+    Where the base names approvers, each change that has a digest is a loosening, and needs one of them.
+    """
+    keys = approvers_at(base)
+    if not keys:
         return list(changes)
     signed: dict[str, str] = {}
     for path in project.tree.stored_under(APPROVALS_FOLDER):
         if path.endswith(".json") and path not in base.project.tree:
             try:
-                signed |= _signed_in(path, project, base, keys)
+                signed |= _approved_digests(path, project, base, keys)
             except Refusal as refusal:
                 notices.append(f"{path} approves nothing: {refusal}")
     ask = f"have an approver run `adr approve --base {base.ref}`, and commit the file that it writes"
 
-    def judged(change: Change) -> Change:
+    def marked(change: Change) -> Change:
+        if not change.digest:
+            return change
         if change.stops:
             return change._replace(remedy=f"{change.remedy}; then {ask}")
         if change.digest in signed:
             return change._replace(loosens=True, recorded=True, approved_by=signed[change.digest])
         return change._replace(loosens=True, recorded=False, awaits_approval=True, remedy=ask)
 
-    return [judged(change) if change.digest else change for change in changes]
+    return [marked(change) for change in changes]
 
 
-def _signed_in(path: str, project: Project, base: Base, keys: Sequence[TrustedKey]) -> dict[str, str]:
-    opened = _open((project.tree.text_or_none(path) or "").encode(), project, base, keys)
+def _approved_digests(path: str, project: Project, base: Base, keys: Sequence[TrustedKey]) -> dict[str, str]:
+    """Map each digest in an approval to its approver's name. An approval that is void raises Refusal."""
+    opened = _open_approval((project.tree.text_or_none(path) or "").encode(), project, base, keys)
     # Its name follows from its content, so the history shows whether it has been used before.
-    if path != _path_of(opened):
-        raise Refusal(f"it was renamed from {_path_of(opened)}")
+    if path != _approval_path(opened):
+        raise Refusal(f"it was renamed from {_approval_path(opened)}")
     if git_history.was_ever_committed(project.root, base.commit, path):
         raise Refusal("an earlier change has already used it")
-    if any(opened.predicate.get(key) != value for key, value in _place(project, base).items()):
+    if any(opened.predicate.get(key) != value for key, value in _project_identity(project, base).items()):
         raise Refusal("it is for another project")
     listed = opened.predicate.get("loosenings")
-    entries = [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
-    return {str(entry.get("digest")): opened.key.name for entry in entries}
+    if not isinstance(listed, list):
+        return {}
+    return {str(entry.get("digest")): opened.key.name for entry in listed if isinstance(entry, dict)}
 
 
 def approve(project: Project, base: Base, changes: Sequence[Change], signer: Signer) -> Approval:
     """Sign these loosenings, and write the file that is to be committed with them."""
     fields = ("constraint", "change", "detail", "digest")
-    predicate = _place(project, base) | {
+    predicate = _project_identity(project, base) | {
         "loosenings": [{field: getattr(change, field) for field in fields} for change in changes],
         "nonce": os.urandom(16).hex(),
     }
     digests = "".join(f"{change.digest}\n" for change in changes).encode()
     data = sign_statement(APPROVAL_PREDICATE, "loosenings", digests, predicate, signer, project.now)
     try:
-        opened = _open(data, project, base, approvers_at(base))
+        opened = _open_approval(data, project, base, approvers_at(base))
     except Refusal as refusal:
         raise AdrError(
             f"by the trust file at the base, the key {signer.keyid} cannot approve: {refusal}"
         ) from None
-    write_atomically(inside(project.root, _path_of(opened)), data)
-    return Approval(_path_of(opened), opened.key.name)
+    write_atomically(inside(project.root, _approval_path(opened)), data)
+    return Approval(_approval_path(opened), opened.key.name)
 
 
-def _open(data: bytes, project: Project, base: Base, keys: Sequence[TrustedKey]) -> Opened:
+def _open_approval(data: bytes, project: Project, base: Base, keys: Sequence[TrustedKey]) -> Opened:
     return open_statement(data, APPROVAL_PREDICATE, keys, APPROVER_ROLE, project.now, base.project.name)
 
 
-def _place(project: Project, base: Base) -> dict[str, Any]:
-    """Not the root folder's name, which differs from one clone to the next."""
+def _project_identity(project: Project, base: Base) -> dict[str, Any]:
+    """Return what ties an approval to this project. The root folder's name differs between clones."""
     return {"project": base.project.ledger.config.project, "root": git_history.prefix_of(project.root)}
 
 
-def _path_of(opened: Opened) -> str:
+def _approval_path(opened: Opened) -> str:
     name = hex_digest(json.dumps(opened.predicate, sort_keys=True).encode())[:24]
     return f"{APPROVALS_FOLDER}/{name}.json"

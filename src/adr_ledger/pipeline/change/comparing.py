@@ -87,7 +87,7 @@ def _unreadable(base: Base, records: Records) -> Iterator[Change]:
     for broken in base.broken:
         if broken.is_decision:
             continue
-        recorded, what = records.cover_broken(broken), "it" if broken.id else well_formed(broken.path)
+        recorded, what = records.accounts_for(broken), "it" if broken.id else well_formed(broken.path)
         whose = "its `revisions`" if broken.id else "the `revisions` of a constraint from that file"
         remedy = f"add an entry to {whose}, or accept a new decision that supersedes or amends the old one"
         yield Change(

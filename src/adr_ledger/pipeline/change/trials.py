@@ -12,7 +12,7 @@ from adr_ledger.model.ledger import MODULE_CHECKS, NAME_CHECKS, TRUST_PATH, Cons
 from adr_ledger.model.outcome import Finding, Outcome
 from adr_ledger.model.review import REVIEWS_FOLDER
 from adr_ledger.pipeline.change.base import Base
-from adr_ledger.pipeline.change.departures import Departures, Paths, Scopes
+from adr_ledger.pipeline.change.departures import Departures, Scopes
 from adr_ledger.pipeline.examining import examine, prepare
 from adr_ledger.pipeline.examples import misbehaviour
 from adr_ledger.pipeline.project import Project
@@ -76,7 +76,7 @@ class Trials:
         )
 
     def _with_checks_run(
-        self, trial: Trial, old: Constraint, new: Constraint, held: Paths, context: Context
+        self, trial: Trial, old: Constraint, new: Constraint, held: tuple[str, ...], context: Context
     ) -> Trial:
         before, after = _run(old, held, context), self._outcome(new)
         unjudged = {entry.path for entry in before.evidence.unreadable}
@@ -115,15 +115,15 @@ class Trials:
         hidden = set() if kind in NAME_CHECKS else set(moved.ignored)
         if hidden and kind not in _OPAQUE:
             hidden.intersection_update(_run(old, moved.ignored, self.base.context).evidence.digests)
-        if moved.opaque and kind not in NAME_CHECKS:
+        if moved.no_longer_text and kind not in NAME_CHECKS:
             reads_bytes = kind in _OPAQUE or new.runs_commands
             scanner = self.context.scanner
             evidence = (
-                scanner.byte_evidence(moved.opaque)
+                scanner.byte_evidence(moved.no_longer_text)
                 if reads_bytes
-                else _run(new, moved.opaque, self.context).evidence
+                else _run(new, moved.no_longer_text, self.context).evidence
             )
-            hidden.update(entry.path for entry in evidence.unread if entry.path in moved.opaque)
+            hidden.update(entry.path for entry in evidence.unread if entry.path in moved.no_longer_text)
         if moved.exempted:
             found = () if kind in _OPAQUE else _run(old, moved.exempted, self.context).findings
             hidden.update(
@@ -169,7 +169,7 @@ class Trials:
         return project.context(changed=self.context.changed)
 
 
-def _run(constraint: Constraint, paths: Paths, context: Context) -> Outcome:
+def _run(constraint: Constraint, paths: tuple[str, ...], context: Context) -> Outcome:
     spec = constraint.gates[0][0]
     return check_type(spec).run(Job(constraint, spec, paths), context)
 
