@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 from sandbox import NO_TODO
 
 from adr_ledger.model.outcome import Finding
-from adr_ledger.reports.excerpt import cells, marked
+from adr_ledger.reports.excerpt import cells, excerpt_of
 from adr_ledger.reports.style import Page
 
 COLOUR = {"FORCE_COLOR": "1"}
@@ -47,6 +47,6 @@ def test_prose_wraps_below_itself_and_breaks_no_path():
 
 @given(st.text("a 長\t\x1b", max_size=200), st.text("a 長", max_size=200), st.integers(30, 120))
 def test_an_excerpt_fits_and_keeps_its_match(before, after, room):
-    excerpt = marked(f"{before}TODO{after}", Finding("p", 1, len(before) + 1, "m", width=4), room)
+    excerpt = excerpt_of(f"{before}TODO{after}", Finding("p", 1, len(before) + 1, "m", width=4), room)
     assert excerpt.match == "TODO" and cells("".join(excerpt)) <= room
     assert excerpt.carets == " " * cells(excerpt.before) + "^^^^"

@@ -3,10 +3,15 @@
 import json
 
 from adr_ledger.model.run import Run
-from adr_ledger.reports.standing import holds, standing_of
+from adr_ledger.reports.standing import Tone, holds, standing_of
 from adr_ledger.reports.view import View
 
-_COLOURS = {"stop": "red", "partial": "lightgrey", "rectify": "yellow", "continue": "brightgreen"}
+_COLOURS: dict[Tone, str] = {
+    "stop": "red",
+    "partial": "lightgrey",
+    "rectify": "yellow",
+    "continue": "brightgreen",
+}
 
 
 def render(run: Run, view: View) -> str:

@@ -1,12 +1,12 @@
-"""A run as a flat list of things said at a place, for the formats that know nothing else.
+"""A run as a flat list of messages at places, for the formats that can hold nothing else.
 
 Such a format shows an empty list as success, so all that keeps a run from being green is in it.
 """
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, zip_longest
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Literal, NamedTuple
 
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.text import one_line
@@ -17,6 +17,9 @@ from adr_ledger.model.run import Result, Run
 from adr_ledger.reports import phrases, since_base
 from adr_ledger.reports.standing import by_urgency
 from adr_ledger.reports.view import View
+
+# `error` is for all that fails the run, and for nothing else.
+DiagnosticLevel = Literal["error", "warning", "note"]
 
 
 class Topic(NamedTuple):
@@ -42,7 +45,7 @@ EVIDENCE = Topic(
 
 class Diagnostic(NamedTuple):
     topic: Topic
-    level: str  # `error` for all that fails the run, and nothing else; `warning`; `note`
+    level: DiagnosticLevel
     label: str  # a verdict, or what stands in for one
     message: str
     path: str  # from the top of the repository
@@ -53,17 +56,20 @@ class Diagnostic(NamedTuple):
 
 
 def diagnostics_of(run: Run, view: View) -> list[Diagnostic]:
-    """The most pressing first. Constraints take turns, so that a list cut short still names each."""
-    said = [_loosening(run, view, change) for change in since_base.changes(run) if change.loosens]
-    level, label = ("warning", "incomplete") if run.has_gate else ("error", "no evidence")
-    path, line = _ledger_place(run)
-    said += [
-        Diagnostic(EVIDENCE, level, label, text, view.prefix + path, line) for text in phrases.caveats(run)
-    ]
-    each = [_of_result(run, view, result) for result in by_urgency(run.results)]
-    several = [group for group in each if len(group) > 1]
-    said += [group[0] for group in each if group]
-    return said + [d for d in chain.from_iterable(zip_longest(*(group[1:] for group in several))) if d]
+    """Return the run's diagnostics, the most urgent first.
+
+    Constraints take turns, so that a list that is cut short still names each of them.
+    """
+    diagnostics = [_loosening_diagnostic(run, view, change) for change in since_base.loosenings(run)]
+    level: DiagnosticLevel = "warning" if run.has_gate else "error"
+    label = "incomplete" if run.has_gate else "no evidence"
+    for caveat in phrases.caveats(run):
+        diagnostics.append(Diagnostic(EVIDENCE, level, label, caveat, view.prefix + _ledger_path(run)))
+    by_turn: list[tuple[int, Diagnostic]] = []
+    for result in by_urgency(run.results):
+        by_turn.extend(enumerate(_result_diagnostics(run, view, result)))
+    by_turn.sort(key=itemgetter(0))
+    return diagnostics + [diagnostic for _, diagnostic in by_turn]
 
 
 def topic_of(run: Run, result: Result) -> Topic:
@@ -73,7 +79,7 @@ def topic_of(run: Run, result: Result) -> Topic:
 
 
 def fingerprints(diagnostics: list[Diagnostic]) -> Iterator[str]:
-    """One each, all different, and free of line numbers."""
+    """Yield a distinct id for each diagnostic, which stays the same when lines move."""
     seen = Counter[str]()
     for each in diagnostics:
         key = f"{each.topic.id}\0{each.label}\0{each.path}\0{each.identity}"
@@ -81,39 +87,44 @@ def fingerprints(diagnostics: list[Diagnostic]) -> Iterator[str]:
         yield hex_digest(f"{key}\0{seen[key]}".encode(errors="surrogatepass"))[:32]
 
 
-def _of_result(run: Run, view: View, result: Result) -> list[Diagnostic]:
-    topic, constraint = topic_of(run, result), result.constraint
-    home = (view.prefix + constraint.path, constraint.line)
-    said = []
+def _result_diagnostics(run: Run, view: View, result: Result) -> Iterator[Diagnostic]:
+    topic = topic_of(run, result)
+    declared_at = (view.prefix + result.constraint.path, result.constraint.line)
     if result.verdict != "violated" and result.directive != "continue":
-        level = "note" if result.verdict in ("waived", "ungated") else "warning"
-        level = "error" if result.directive == "stop" else level
-        said.append(Diagnostic(topic, level, result.verdict, phrases.gist(result), *home))
-    for path, line, column, message, match, width, *_ in since_base.new_first(run, result)[0]:
-        if line:
-            said.append(
-                Diagnostic(
-                    topic, "error", "violated", message, view.prefix + path, line, column, width, match
-                )
-            )
-        else:
-            # A file that is missing or deleted has nowhere to show a finding.
-            place = (view.prefix + path, 1) if view.has_file(path) else home
-            message = message if path == WHOLE_SCOPE else f"{path} {message}"
-            said.append(Diagnostic(topic, "error", "violated", message, *place, identity=f"{path}\0{match}"))
-    return said
+        yield Diagnostic(topic, _level(result), result.verdict, phrases.explanation(result), *declared_at)
+    findings, _ = since_base.new_first(run, result)
+    for finding in findings:
+        path, message = view.prefix + finding.path, finding.message
+        if finding.line:
+            place = (path, finding.line, finding.column, finding.width)
+            yield Diagnostic(topic, "error", "violated", message, *place, identity=finding.match)
+            continue
+        if finding.path != WHOLE_SCOPE:
+            message = f"{finding.path} {message}"
+        # A file that is missing or deleted has nowhere to show a finding.
+        path, line = (path, 1) if view.has_file(finding.path) else declared_at
+        identity = f"{finding.path}\0{finding.match}"
+        yield Diagnostic(topic, "error", "violated", message, path, line, identity=identity)
 
 
-def _loosening(run: Run, view: View, change: Change) -> Diagnostic:
-    path, line = (change.path, change.line or 1) if view.has_file(change.path) else _ledger_place(run)
-    message = f"{since_base.subject(change)}: {since_base.detail(change)}."
-    if remedy := since_base.remedy(change):
+def _level(result: Result) -> DiagnosticLevel:
+    if result.directive == "stop":
+        return "error"
+    return "note" if result.has_verdict("waived", "ungated") else "warning"
+
+
+def _loosening_diagnostic(run: Run, view: View, change: Change) -> Diagnostic:
+    path, line = (change.path, change.line or 1) if view.has_file(change.path) else (_ledger_path(run), 1)
+    message = f"{since_base.change_subject(change)}: {since_base.change_detail(change)}."
+    if remedy := since_base.change_remedy(change):
         message += f" To record it: {remedy}"
-    level, identity = "error" if change.stops else "note", f"{change.constraint}\0{change.change}"
-    label = since_base.label(change)
+    level: DiagnosticLevel = "error" if change.stops else "note"
+    identity = f"{change.constraint}\0{change.change}"
+    label = since_base.change_label(change)
     return Diagnostic(LOOSENING, level, label, message, view.prefix + path, line, identity=identity)
 
 
-def _ledger_place(run: Run) -> tuple[str, int]:
+def _ledger_path(run: Run) -> str:
+    """Return some file of the ledger, at which to show what is about no file."""
     records = run.ledger.constraints or run.ledger.decisions
-    return next((record.path for record in records.values()), CONFIG_PATHS[0]), 1
+    return next((record.path for record in records.values()), CONFIG_PATHS[0])

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from adr_ledger.formats.text import printable
 from adr_ledger.model.outcome import Finding
 
-_MAX_SHOWN = 120
-_MIN_SHOWN = 30
-_CUT = "..."
+_DEFAULT_EXCERPT_CELLS = 120
+_MIN_EXCERPT_CELLS = 30
+_ELLIPSIS = "..."
 
 
 class Excerpt(NamedTuple):
@@ -21,28 +21,33 @@ class Excerpt(NamedTuple):
         return " " * cells(self.before) + "^" * max(1, cells(self.match))
 
 
-def marked(line: str, finding: Finding, room: int = 0) -> Excerpt:
-    """A finding with no column is about all of its line. `room` is in terminal cells."""
-    room = max(_MIN_SHOWN, room) if room else _MAX_SHOWN
+def excerpt_of(line: str, finding: Finding, room: int = 0) -> Excerpt:
+    """Split a line at a finding, and cut it to `room` terminal cells around the match.
+
+    A finding with no column is about all of its line.
+    """
+    room = max(_MIN_EXCERPT_CELLS, room) if room else _DEFAULT_EXCERPT_CELLS
     start = finding.column - 1 if finding.column else len(line) - len(line.lstrip())
     end = start + finding.width if finding.width else max(start, len(line.rstrip()))
     # A minified file is one huge line, so only what could be shown is looked at.
-    before = _shown(line[max(0, start - room - 1) : start])
-    match, after = _shown(line[start : min(end, start + room + 1)]), _shown(line[end : end + room + 1])
+    before = _expand_tabs(line[max(0, start - room - 1) : start])
+    match = _expand_tabs(line[start : min(end, start + room + 1)])
+    after = _expand_tabs(line[end : end + room + 1])
     if cells(before + match + after) <= room:
         return Excerpt(before, match, after)
-    room -= len(_CUT)
+    room -= len(_ELLIPSIS)
     if cells(before + match) > room and cells(before) > room // 3:
-        before = _CUT + _fitted(before[::-1], room // 3)[::-1]
-    rest = _fitted(match + after, room - cells(before))
-    return Excerpt(before, rest[: len(match)], rest[len(match) :] + _CUT * (rest != match + after))
+        before = _ELLIPSIS + _truncate_to_cells(before[::-1], room // 3)[::-1]
+    rest = _truncate_to_cells(match + after, room - cells(before))
+    ending = "" if rest == match + after else _ELLIPSIS
+    return Excerpt(before, rest[: len(match)], rest[len(match) :] + ending)
 
 
-def _shown(text: str) -> str:
+def _expand_tabs(text: str) -> str:
     return printable(text.replace("\t", "    "))
 
 
-def _fitted(text: str, room: int) -> str:
+def _truncate_to_cells(text: str, room: int) -> str:
     text = text[:room]
     while (excess := cells(text) - room) > 0:
         text = text[: -((excess + 1) // 2)]
@@ -50,6 +55,9 @@ def _fitted(text: str, room: int) -> str:
 
 
 def cells(text: str) -> int:
+    """Return how many terminal cells the text takes: two for a wide character, none for a combining one."""
     if text.isascii():
         return len(text)
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    spacing = [character for character in text if not unicodedata.combining(character)]
+    wide = [character for character in spacing if unicodedata.east_asian_width(character) in ("W", "F")]
+    return len(spacing) + len(wide)

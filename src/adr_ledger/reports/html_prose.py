@@ -12,22 +12,25 @@ MAX_PROSE_CHARACTERS = 100_000
 _HEADINGS_BELOW = 3  # the page's own headings take the levels above
 
 
-class _Parser(MarkdownIt):
+class _ProseParser(MarkdownIt):
     def validateLink(self, url: str) -> bool:  # the library's name
         return True  # a refused link would be left as its syntax; `as_html` drops the address instead
 
 
 @cache
-def _parser() -> MarkdownIt:
-    return _Parser("js-default", {"html": False}).disable("image")
+def _prose_parser() -> MarkdownIt:
+    return _ProseParser("js-default", {"html": False}).disable("image")
 
 
 def as_html(text: str, *, is_markdown: bool = True) -> Markup:
-    cut = "\n\n(The rest is left out of this report.)" * (len(text) > MAX_PROSE_CHARACTERS)
-    text = "\n".join(map(printable, text[:MAX_PROSE_CHARACTERS].splitlines())) + cut
+    """Render prose as HTML, without images, raw HTML, or links that are not to the web or to mail."""
+    is_too_long = len(text) > MAX_PROSE_CHARACTERS
+    text = "\n".join(map(printable, text[:MAX_PROSE_CHARACTERS].splitlines()))
+    if is_too_long:
+        text += "\n\n(The rest is left out of this report.)"
     if not is_markdown:
         return Markup("<pre>{}</pre>").format(text)
-    parser = _parser()
+    parser = _prose_parser()
     tokens = parser.parse(text)
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
@@ -40,6 +43,7 @@ def as_html(text: str, *, is_markdown: bool = True) -> Markup:
 
 
 def document_as_html(path: str, text: str) -> Markup:
+    """Render a decision's document: as Markdown if its name says so, and otherwise as it is."""
     is_markdown = path.lower().endswith((".md", ".markdown"))
     if is_markdown and text.startswith("---\n") and (end := text.find("\n---\n", 3)) > 0:
         text = text[end + 5 :]  # front matter, whose facts the decision's own file has

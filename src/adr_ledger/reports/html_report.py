@@ -17,7 +17,7 @@ from adr_ledger.model.ledger import Decision
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.run import Result, Run
 from adr_ledger.reports import html_prose, phrases, since_base
-from adr_ledger.reports.excerpt import Excerpt, marked
+from adr_ledger.reports.excerpt import Excerpt, excerpt_of
 from adr_ledger.reports.figures import folder_map, lineage, tension_plot
 from adr_ledger.reports.markdown_escaping import split_quoted
 from adr_ledger.reports.standing import by_urgency, holds, standing_of
@@ -29,29 +29,29 @@ _MIN_FINDINGS_EACH = 3
 _MAX_EXCERPTS_EACH = 10
 
 
-class _Row(NamedTuple):
+class _FindingRow(NamedTuple):
     finding: Finding
     is_new: bool
     excerpt: Excerpt | None
 
 
-class _Entry(NamedTuple):
+class _ConstraintEntry(NamedTuple):
     result: Result
-    tone: str
-    rows: Sequence[_Row]
-    live: int
+    tone: str  # its CSS class: the directive, or `idle` if it checked nothing
+    rows: Sequence[_FindingRow]
+    live: int  # how many live findings it has, of which `rows` may show fewer
 
 
 def render(run: Run, view: View) -> str:
     results = by_urgency(run.results)
     failing = sum(bool(result.live_findings) for result in results)
     limit = max(_MIN_FINDINGS_EACH, min(_MAX_FINDINGS_EACH, MAX_FINDINGS // (failing or 1)))
-    entries = [_entry(run, view, result, None if view.in_full else limit) for result in results]
-    by_decision: dict[str, list[_Entry]] = {name: [] for name in run.ledger.decisions}
+    entries = [_constraint_entry(run, view, result, None if view.in_full else limit) for result in results]
+    by_decision: dict[str, list[_ConstraintEntry]] = {name: [] for name in run.ledger.decisions}
     for entry in entries:
         by_decision[entry.result.constraint.decision].append(entry)
     violating = {finding.path for result in results for finding in result.live_findings}
-    script = _source("report.js")
+    script = _template_source("report.js")
     page = _environment().get_template("report.html")
     return page.render(
         run=run,
@@ -64,46 +64,46 @@ def render(run: Run, view: View) -> str:
         tiles=folder_map.tiles(run.paths, examined_paths(results), violating),
         plots=[(entry, plot) for entry in entries if (plot := _plot(run, view, entry.result))],
         families=lineage.families(run.ledger.decisions),
-        document_of=lambda decision: _document(view, decision),
-        style=Markup(_source("report.css") + _source("figures.css")),
+        document_of=lambda decision: _decision_document(view, decision),
+        style=Markup(_template_source("report.css") + _template_source("figures.css")),
         script=Markup(script),
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
-def _entry(run: Run, view: View, result: Result, limit: int | None) -> _Entry:
+def _constraint_entry(run: Run, view: View, result: Result, limit: int | None) -> _ConstraintEntry:
     findings, new = since_base.new_first(run, result)
     rows = []
     for index, finding in enumerate(findings[:limit]):
-        line = (
-            view.source_line(finding.path, finding.line)
-            if finding.line and index < _MAX_EXCERPTS_EACH
-            else None
-        )
-        rows.append(_Row(finding, index < new, None if line is None else marked(line, finding)))
+        line = None
+        if finding.line and index < _MAX_EXCERPTS_EACH:
+            line = view.source_line(finding.path, finding.line)
+        excerpt = None if line is None else excerpt_of(line, finding)
+        rows.append(_FindingRow(finding, index < new, excerpt))
     tone = "idle" if result.directive == "continue" and not holds(result) else result.directive
-    return _Entry(result, tone, rows, len(findings))
+    return _ConstraintEntry(result, tone, rows, len(findings))
 
 
 def _plot(run: Run, view: View, result: Result) -> tension_plot.Plot | None:
     if not result.reading:
         return None
     today = PastCounts(run.time, run.commit, result.reading.counts)
-    return tension_plot.plot(result.constraint, [*view.past_counts(result.constraint.id), today])
+    return tension_plot.plot_tension(result.constraint, [*view.past_counts(result.constraint.id), today])
 
 
-def _document(view: View, decision: Decision) -> Markup | None:
-    text = view.text(decision.document) if decision.document else None
-    return html_prose.document_as_html(decision.document, text) if decision.document and text else None
+def _decision_document(view: View, decision: Decision) -> Markup | None:
+    if decision.document and (text := view.text(decision.document)):
+        return html_prose.document_as_html(decision.document, text)
+    return None
 
 
-def _source(name: str) -> str:
+def _template_source(name: str) -> str:
     return (resources.files("adr_ledger.reports") / "templates" / name).read_text(encoding="utf-8")
 
 
 def _environment() -> Environment:
     environment = Environment(
-        loader=FunctionLoader(_source),
+        loader=FunctionLoader(_template_source),
         autoescape=True,
         undefined=StrictUndefined,
         finalize=lambda value: printable(value) if type(value) is str else value,
@@ -118,14 +118,14 @@ def _environment() -> Environment:
         "clipped": clipped,
         "number": "{:,}".format,
         "prose": html_prose.as_html,
-        "said": _with_code,
+        "with_code": _with_code,
         "anchor": lambda name: quote(name, safe="").replace("%", ":"),
     }
     return environment
 
 
 def _with_code(text: str) -> Markup:
-    """One line of text, with what it puts in backticks shown as code."""
+    """Escape text as one line, and show what it puts in backticks as code."""
     parts = split_quoted(printable(text.replace("\n", " ")))
     return Markup().join(
         Markup("<code>{}</code>").format(part) if index % 2 else escape(part)

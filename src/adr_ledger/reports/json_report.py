@@ -17,6 +17,7 @@ def render(run: Run, view: View) -> str:
 
 
 def as_data(run: Run) -> dict[str, Any]:
+    """Return the `adr.report/1` document."""
     return {
         "schema": "adr.report/1",
         "directive": run.directive,
@@ -24,9 +25,9 @@ def as_data(run: Run) -> dict[str, Any]:
         "outcome": str(standing_of(run)),
         "complete": run.complete,
         "summary": run.summary,
-        "results": [_result(result) for result in run.results],
-        "changes": [change._asdict() for change in since_base.changes(run)],
-        "base": run.comparison and _base(run.comparison),
+        "results": [_result_data(result) for result in run.results],
+        "changes": [change._asdict() for change in since_base.ledger_changes(run)],
+        "base": run.comparison and _comparison_data(run.comparison),
         "witness": run.witness and run.witness._asdict(),
         "project": run.project,
         "time": run.time,
@@ -38,7 +39,7 @@ def as_data(run: Run) -> dict[str, Any]:
     }
 
 
-def _result(result: Result) -> dict[str, Any]:
+def _result_data(result: Result) -> dict[str, object]:
     constraint, outcome = result.constraint, result.outcome
     return {
         "constraint": constraint.id,
@@ -65,7 +66,7 @@ def _result(result: Result) -> dict[str, Any]:
     }
 
 
-def _base(comparison: Comparison) -> dict[str, Any]:
+def _comparison_data(comparison: Comparison) -> dict[str, object]:
     return {
         "ref": comparison.ref,
         "commit": comparison.base,
@@ -83,7 +84,8 @@ def _base(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def finding_data(finding: Finding) -> dict[str, Any]:
+def finding_data(finding: Finding) -> dict[str, object]:
+    """Return a finding as every JSON output shows it."""
     return {
         "path": finding.path,
         "line": finding.line,

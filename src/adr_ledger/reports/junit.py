@@ -20,14 +20,14 @@ MAX_FINDINGS = 200  # in one test case
 class _Case(NamedTuple):
     group: str
     name: str
-    outcome: str | None  # the element that says why it is no pass
+    outcome: str | None  # `failure`, `error` or `skipped`, the element that says why it is no pass
     label: str
     message: str
     lines: Sequence[str] = ()
 
 
 def render(run: Run, view: View) -> str:
-    cases = [*_about_the_run(run), *(_case(run, result, view) for result in run.results)]
+    cases = [*_run_cases(run), *(_result_case(run, result, view) for result in run.results)]
     outcomes = [case.outcome for case in cases]
     counts = {
         "tests": str(len(cases)),
@@ -35,13 +35,13 @@ def render(run: Run, view: View) -> str:
         "errors": str(outcomes.count("error")),
     }
     suites = ElementTree.Element("testsuites", counts, name="adr-ledger")
-    suite = ElementTree.SubElement(suites, "testsuite", counts, name=_legal(run.project))
+    suite = ElementTree.SubElement(suites, "testsuite", counts, name=_xml_safe(run.project))
     suite.attrib |= {"skipped": str(outcomes.count("skipped")), "timestamp": run.time.removesuffix("Z")}
     for case in cases:
         element = ElementTree.SubElement(suite, "testcase", classname=case.group, name=case.name)
-        text = "\n".join(map(_legal, case.lines or [case.message]))
+        text = "\n".join(map(_xml_safe, case.lines or [case.message]))
         if case.outcome:
-            message = _legal(f"{case.label}: {case.message}")
+            message = _xml_safe(f"{case.label}: {case.message}")
             ElementTree.SubElement(element, case.outcome, type=case.label, message=message).text = text
         else:
             ElementTree.SubElement(element, "system-out").text = text
@@ -49,35 +49,44 @@ def render(run: Run, view: View) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(suites, encoding="unicode")}\n'
 
 
-def _about_the_run(run: Run) -> Iterator[_Case]:
-    loosenings = [change for change in since_base.changes(run) if change.loosens]
-    for number, change in enumerate(loosenings, 1):
-        name = _legal(f"loosening {number}: {since_base.subject(change)}")
-        detail, remedy = since_base.detail(change), since_base.remedy(change)
-        lines = [detail] + [f"To record it: {remedy}"] * bool(remedy)
+def _run_cases(run: Run) -> Iterator[_Case]:
+    """Yield a case for each loosening and each caveat."""
+    for number, change in enumerate(since_base.loosenings(run), 1):
+        name = _xml_safe(f"loosening {number}: {since_base.change_subject(change)}")
+        detail = since_base.change_detail(change)
+        lines = [detail]
+        if remedy := since_base.change_remedy(change):
+            lines.append(f"To record it: {remedy}")
         outcome = "failure" if change.stops else None
-        yield _Case("adr-ledger", name, outcome, since_base.label(change), detail, lines)
+        yield _Case("adr-ledger", name, outcome, since_base.change_label(change), detail, lines)
     outcome, label = ("skipped", "incomplete") if run.has_gate else ("error", "no evidence")
     for caveat in phrases.caveats(run):
         yield _Case("adr-ledger", "the run as a whole", outcome, label, caveat)
 
 
-def _case(run: Run, result: Result, view: View) -> _Case:
+def _result_case(run: Run, result: Result, view: View) -> _Case:
     constraint, findings = result.constraint, result.live_findings
-    if result.directive == "stop":
-        outcome: str | None = "failure" if result.verdict == "violated" else "error"
-    else:
-        outcome = None if holds(result) else "skipped"
-    gist, shown = phrases.gist(result), findings if view.in_full else findings[:MAX_FINDINGS]
-    lines = [one_line(constraint.rule), gist]
+    explanation = phrases.explanation(result)
+    shown = findings if view.in_full else findings[:MAX_FINDINGS]
+    lines = [one_line(constraint.rule), explanation]
     lines += [f"{phrases.place(finding, view.prefix)}: {finding.message}" for finding in shown]
-    lines += [f"... and {len(findings) - len(shown):,} more"] * (len(findings) > len(shown))
+    if len(findings) > len(shown):
+        lines.append(f"... and {len(findings) - len(shown):,} more")
     lines += phrases.output_lines(result)
-    lines += [f"Fix: {one_line(constraint.fix or '')}"] * bool(findings and constraint.fix)
+    if findings and constraint.fix:
+        lines.append(f"Fix: {one_line(constraint.fix)}")
     lines.append(f"Decision: {phrases.decision(run, result)}")
-    return _Case(constraint.decision, constraint.id, outcome, result.verdict, gist, lines)
+    return _Case(constraint.decision, constraint.id, _outcome(result), result.verdict, explanation, lines)
 
 
-def _legal(text: str) -> str:
-    """XML has no way to write controls, or these two."""
+def _outcome(result: Result) -> str | None:
+    if result.verdict == "violated":
+        return "failure"
+    if result.directive == "stop":
+        return "error"
+    return None if holds(result) else "skipped"
+
+
+def _xml_safe(text: str) -> str:
+    """Replace the controls and the two non-characters that XML has no way to write."""
     return re.sub("[\ufffe\uffff]", "\ufffd", printable(text))

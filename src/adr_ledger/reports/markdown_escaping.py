@@ -2,6 +2,7 @@
 
 import re
 from itertools import groupby
+from operator import itemgetter
 
 from adr_ledger.formats.text import printable
 
@@ -9,32 +10,38 @@ _QUOTED = re.compile(r"`([^`]+)`")
 _SYNTAX = re.compile(r"[\\`*_\[\]<>&|~#^{}]")
 _BLOCK_START = re.compile(r"^(\d+(?=[.)])|(?=[-+=]))")
 # A forge makes mentions, references, links, emoji and formulas of these even when escaped, but not in code.
-_LIVE = re.compile(r"[@$]|[#!&%]\d|~\w|(?<![^\W_])(?:gh-\d|www\.)|://|:[\w+-]+:", re.IGNORECASE)
+_AUTOLINKED = re.compile(r"[@$]|[#!&%]\d|~\w|(?<![^\W_])(?:gh-\d|www\.)|://|:[\w+-]+:", re.IGNORECASE)
 
 
 def split_quoted(text: str) -> list[str]:
-    """Prose and `quoted` parts by turns, starting with prose. Unpaired backticks leave it all prose."""
+    """Split text into prose and `quoted` parts by turns. Unpaired backticks leave it all prose."""
     parts = _QUOTED.split(text)
     return [text] if any("`" in part for part in parts) else parts
 
 
 def inline(text: str) -> str:
-    """One line, for anywhere but a table. What the text puts in backticks is shown as code."""
-    pieces = []
+    """Escape text as one line, for anywhere but a table. What it puts in backticks is shown as code."""
+    pieces = []  # each with whether it is code
     for index, part in enumerate(split_quoted(printable(text).replace("\t", " ").strip())):
-        words = [part] if index % 2 else re.findall(r"[^ ]+| +", part)
-        pieces += [(bool(index % 2 or _LIVE.search(word)), word) for word in words]
+        if index % 2:
+            pieces.append((True, part))
+        else:
+            pieces += [(bool(_AUTOLINKED.search(word)), word) for word in re.findall(r"[^ ]+| +", part)]
     # Two code spans side by side would be read as one with a longer fence, so neighbours are joined.
-    runs = ((is_code, "".join(p[1] for p in group)) for is_code, group in groupby(pieces, lambda p: p[0]))
-    line = "".join(code(part) if is_code else _SYNTAX.sub(r"\\\g<0>", part) for is_code, part in runs)
+    line = ""
+    for is_code, neighbours in groupby(pieces, itemgetter(0)):
+        joined = "".join(piece for _, piece in neighbours)
+        line += code(joined) if is_code else _SYNTAX.sub(r"\\\g<0>", joined)
     return _BLOCK_START.sub(r"\1\\", line, count=1)
 
 
 def code(text: str) -> str:
+    """Return text as a code span, whatever backticks it holds."""
     text = printable(text)
-    needs_padding = text.strip(" ") and (text[0] in "` " or text[-1] in "` ")
-    fence, pad = _fence(text, 1), " " * bool(needs_padding)
-    return f"{fence}{pad}{text}{pad}{fence}"
+    fence = _fence(text, 1)
+    if text.strip(" ") and (text[0] in "` " or text[-1] in "` "):
+        text = f" {text} "  # Markdown takes one space off each end
+    return f"{fence}{text}{fence}"
 
 
 def code_block(lines: list[str]) -> list[str]:
@@ -44,4 +51,5 @@ def code_block(lines: list[str]) -> list[str]:
 
 
 def _fence(text: str, least: int) -> str:
+    """Return at least `least` backticks, and more than any run of them in the text."""
     return "`" * max([least, *(len(ticks) + 1 for ticks in re.findall("`+", text))])

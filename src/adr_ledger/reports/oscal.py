@@ -3,7 +3,7 @@
 import json
 import re
 import uuid
-from typing import Any
+from collections.abc import Mapping
 
 from adr_ledger import __version__
 from adr_ledger.formats.text import one_line
@@ -11,8 +11,10 @@ from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.run import Result, Run
 from adr_ledger.reports import phrases, since_base
 from adr_ledger.reports.markdown_escaping import inline
-from adr_ledger.reports.standing import holds, standing_of
+from adr_ledger.reports.standing import Tone, holds, standing_of
 from adr_ledger.reports.view import View
+
+_Object = dict[str, object]
 
 _NAMESPACE = "urn:adr-ledger:oscal"
 _WHOLE_RUN = "adr-ledger"  # stands for every constraint, so that none is lost for want of a control
@@ -20,14 +22,20 @@ _WHOLE_RUN = "adr-ledger"  # stands for every constraint, so that none is lost f
 
 def render(run: Run, view: View) -> str:
     active = [result for result in run.results if result.constraint.active]
-    controls, standing = _by_control(active), standing_of(run)
-    loosened = {change.constraint for change in since_base.changes(run) if change.stops}
+    controls = _by_control(active)
+    standing = standing_of(run)
+    loosened = {change.constraint for change in since_base.ledger_changes(run) if change.stops}
     findings = [_control_finding(run, name, results, loosened) for name, results in controls.items()]
     whole = _finding(run, _WHOLE_RUN, "The run as a whole", str(standing), standing.tone, active)
     selection = {"include-controls": [{"control-id": name} for name in (*controls, _WHOLE_RUN)]}
-    facts = {"directive": run.directive, "complete": str(run.complete).lower(), "commit": run.commit}
-    facts |= {"dirty": str(run.dirty).lower(), "witness": run.witness and run.witness.run}
-    result = {
+    facts = {
+        "directive": run.directive,
+        "complete": str(run.complete).lower(),
+        "commit": run.commit,
+        "dirty": str(run.dirty).lower(),
+        "witness": run.witness.run if run.witness else None,
+    }
+    result: _Object = {
         "uuid": _uuid(run, "result"),
         "title": inline(str(standing)),
         "description": inline(" ".join([*phrases.caveats(run), phrases.coverage(coverage_of(run))])),
@@ -60,42 +68,46 @@ def render(run: Run, view: View) -> str:
 
 
 def _by_control(results: list[Result]) -> dict[str, list[Result]]:
-    """Spellings that differ only in letter case are one control."""
+    """Group results by the controls that they serve. Letter case does not tell controls apart."""
     spellings: dict[str, str] = {}
     controls: dict[str, list[Result]] = {}
     for result in results:
-        tokens = map(_token, result.constraint.controls)
+        tokens = map(_control_id, result.constraint.controls)
         for name in dict.fromkeys(spellings.setdefault(token.lower(), token) for token in tokens):
             if name.lower() != _WHOLE_RUN:
                 controls.setdefault(name, []).append(result)
     return controls
 
 
-def _token(control: str) -> str:
-    """OSCAL's ids have no brackets or spaces, and start with a letter. Catalogs write ac-2(1) as ac-2.1."""
+def _control_id(control: str) -> str:
+    """Return a control's name as an OSCAL id, which starts with a letter and has no bracket or space.
+
+    Catalogs write ac-2(1) as ac-2.1.
+    """
     token = re.sub(r"[^\w.-]+", "-", re.sub(r" ?\((\w+)\)", r".\1", control))
     return token if token[0].isalpha() else "_" + token
 
 
-def _control_finding(run: Run, control: str, results: list[Result], loosened: set[str | None]) -> Any:
+def _control_finding(run: Run, control: str, results: list[Result], loosened: set[str | None]) -> _Object:
+    """Return the finding for one control, which is met only if its constraints hold."""
     weakened = [result.constraint.id for result in results if result.constraint.id in loosened]
-    said = [f"{result.constraint.id}: {result.verdict}" for result in results]
-    said += [f"{name}: loosened with no record" for name in weakened]
+    parts = [f"{result.constraint.id}: {result.verdict}" for result in results]
+    parts += [f"{name}: loosened with no record" for name in weakened]
+    tone: Tone = "rectify"
     if weakened or any(result.directive == "stop" for result in results):
         tone = "stop"
-    else:
-        is_met = any(map(holds, results)) and all(holds(r) or r.verdict == "empty" for r in results)
-        tone = "continue" if is_met else "rectify"
-    return _finding(run, control, f"Control {control}", "; ".join(said), tone, results)
+    elif any(map(holds, results)) and all(holds(r) or r.verdict == "empty" for r in results):
+        tone = "continue"
+    return _finding(run, control, f"Control {control}", "; ".join(parts), tone, results)
 
 
-def _finding(run: Run, target: str, title: str, text: str, tone: str, results: list[Result]) -> Any:
+def _finding(run: Run, target: str, title: str, text: str, tone: Tone, results: list[Result]) -> _Object:
     status = {
         "state": "satisfied" if tone == "continue" else "not-satisfied",
         "reason": {"continue": "pass", "stop": "fail"}.get(tone, "other"),
     }
     related = [{"observation-uuid": _uuid(run, "observation", r.constraint.id)} for r in results]
-    finding = {
+    finding: _Object = {
         "uuid": _uuid(run, "finding", target),
         "title": inline(title),
         "description": inline(text),
@@ -105,10 +117,15 @@ def _finding(run: Run, target: str, title: str, text: str, tone: str, results: l
     return _without_empty(finding)
 
 
-def _observation(run: Run, result: Result) -> dict[str, Any]:
+def _observation(run: Run, result: Result) -> _Object:
     constraint = result.constraint
     facts = {"constraint": constraint.id, "decision": constraint.decision, "verdict": result.verdict}
-    was_run = constraint.gates and result.verdict != "skipped"
+    if not constraint.gates or result.verdict == "skipped":
+        method = "UNKNOWN"
+    elif result.basis == "attested":
+        method = "EXAMINE"
+    else:
+        method = "TEST"
     return {
         "uuid": _uuid(run, "observation", constraint.id),
         "title": inline(f"{constraint.id}: {result.verdict}"),
@@ -116,21 +133,22 @@ def _observation(run: Run, result: Result) -> dict[str, Any]:
         "props": _props(
             {**facts, "directive": result.directive, "basis": result.basis, "claim": result.claim}
         ),
-        "methods": ["UNKNOWN" if not was_run else "EXAMINE" if result.basis == "attested" else "TEST"],
+        "methods": [method],
         "collected": run.time,
-        "remarks": inline(phrases.gist(result)),
+        "remarks": inline(phrases.explanation(result)),
     }
 
 
-def _props(facts: dict[str, Any]) -> list[dict[str, str]]:
+def _props(facts: Mapping[str, str | None]) -> list[dict[str, str]]:
     return [{"name": name, "ns": _NAMESPACE, "value": value} for name, value in facts.items() if value]
 
 
 def _uuid(run: Run, *names: str) -> str:
+    """Return a UUID that is the same each time that this run is rendered."""
     source = run.witness.run if run.witness else run.ledger.digest
     return str(uuid.uuid5(uuid.NAMESPACE_URL, ":".join([_NAMESPACE, source, run.time, *names])))
 
 
-def _without_empty(fields: dict[str, Any]) -> dict[str, Any]:
-    """OSCAL has no empty arrays."""
+def _without_empty(fields: _Object) -> _Object:
+    """Drop the empty arrays, which OSCAL does not allow."""
     return {key: value for key, value in fields.items() if value != []}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from adr_ledger.formats.text import counted, one_line
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
-from adr_ledger.model.verdict import WITH_EVIDENCE
+from adr_ledger.model.verdict import NOT_RUN, WITH_EVIDENCE
 
 if TYPE_CHECKING:  # the edit hook uses this module, and has no run
     from adr_ledger.model.coverage import Coverage
@@ -15,32 +15,42 @@ if TYPE_CHECKING:  # the edit hook uses this module, and has no run
 
 
 def summary(run: Run) -> str:
+    """Return how many constraints have each verdict."""
     counts = ", ".join(f"{count:,} {verdict}" for verdict, count in run.summary.items() if count)
     return counts or "no constraints"
 
 
 def place(finding: Finding, prefix: str = "") -> str:
+    """Return where a finding is, as `path:line:column`."""
     path = "(the whole scope)" if finding.path == WHOLE_SCOPE else prefix + finding.path
     return ":".join(str(part) for part in (path, finding.line, finding.column) if part)
 
 
 def examined(result: Result) -> str:
+    """Return how many files the gate examined, and what limits or strengthens that evidence."""
     evidence = result.outcome.evidence
+    names_only = evidence.files and not evidence.digests
+    parts = [counted(evidence.files, "file name" if names_only else "file")]
     causes = Counter(entry.cause for entry in evidence.unread)
-    parts = [counted(evidence.files, "file" if evidence.digests or not evidence.files else "file name")]
     if causes:
         parts.append(f"{causes.total():,} unread ({', '.join(causes)})")
     if evidence.partial:
         parts.append(f"{len(evidence.partial):,} only partly parsed")
-    if result.basis != "recomputable":
-        parts.append("by a command" if result.basis == "asserted" else "attested by a reviewer")
-    return ", ".join(parts + ["proven"] * result.proven)
+    if result.basis == "asserted":
+        parts.append("by a command")
+    elif result.basis == "attested":
+        parts.append("attested by a reviewer")
+    if result.proven:
+        parts.append("proven")
+    return ", ".join(parts)
 
 
 def covered(result: Result) -> str:
-    """How many findings are let through, and by what. Empty if none is."""
+    """Return how many findings the baseline and the waivers cover, or "" if they cover none."""
     counts = Counter(finding.covered for finding in result.outcome.findings)
-    parts = [f"{counted(counts['baseline'], 'finding')} in the baseline"] * bool(counts["baseline"])
+    parts = []
+    if counts["baseline"]:
+        parts.append(f"{counted(counts['baseline'], 'finding')} in the baseline")
     if counts["waiver"]:
         ends = min(waiver.expires for waiver in result.waivers)
         until = f"until {ends}" if len(result.waivers) == 1 else f"(the first waiver ends on {ends})"
@@ -49,14 +59,17 @@ def covered(result: Result) -> str:
 
 
 def reading(result: Result) -> str:
+    """Return a tension's counts and how far they moved, or "" if it has none."""
     if not result.reading:
         return ""
     counts, reference, drift, toward = result.reading
-    text = ", ".join(
-        f"{pole} {count:,}" + (f" (reference {reference[pole]:,})" if reference else "")
-        for pole, count in counts.items()
-    )
-    if result.verdict not in ("steady", "drifted"):
+    if reference:
+        text = ", ".join(
+            f"{pole} {count:,} (reference {reference[pole]:,})" for pole, count in counts.items()
+        )
+    else:
+        text = ", ".join(f"{pole} {count:,}" for pole, count in counts.items())
+    if not result.has_verdict("steady", "drifted"):
         return text
     unit = " points" if len(counts) == 2 else "%"
     moved = "rose from zero" if drift is None else f"moved {drift:g}{unit}"
@@ -65,52 +78,57 @@ def reading(result: Result) -> str:
     return f"{moved}: {text}"
 
 
-def gist(result: Result) -> str:
-    """Why a constraint has its verdict, and what was examined."""
+def explanation(result: Result) -> str:
+    """Return why a constraint has its verdict, and what was examined."""
     if result.verdict == "violated":
         findings = result.live_findings
         return f"{counted(len(findings), 'finding')}, the first at {place(findings[0])}"
     details = [result.reason, reading(result), covered(result)]
-    return "; ".join(filter(None, details + [examined(result)] * (not result.reason)))
+    if not result.reason:
+        details.append(examined(result))
+    return "; ".join(filter(None, details))
 
 
 def output_lines(result: Result) -> list[str]:
-    """The end of a command's output, each line as a terminal would have left it."""
+    """Return the end of a command's output, each line as a terminal would have left it."""
     output = result.outcome.output
     return [line.rpartition("\r")[2] for line in output.split("\n")] if output else []
 
 
 def decision(run: Run, result: Result) -> str:
+    """Return the id and the title of the decision that a constraint comes from."""
     record = run.ledger.decisions[result.constraint.decision]
     return f"{record.id} {one_line(record.title)}"
 
 
 def notes(run: Run, *, in_full: bool = False) -> list[tuple[str, str]]:
-    """What changes no verdict and is worth knowing, each with a label."""
-    said = [("note", notice) for notice in run.notices]
+    """Return what is worth knowing but changes no verdict, as pairs of a label and a text."""
+    entries = [("note", notice) for notice in run.notices]
     for result in run.results:
         name, outcome = result.constraint.id, result.outcome
-        said += [("stale", f"{name}: {text}") for text in outcome.stale]
-        said += [("note", f"{name}: {text}") for text in outcome.notes]
+        entries += [("stale", f"{name}: {text}") for text in outcome.stale]
+        entries += [("note", f"{name}: {text}") for text in outcome.notes]
     # A file that could not be read is named once, however many constraints watch it.
     evidence = {id(result.outcome.evidence): result.outcome.evidence for result in run.results}.values()
     unread = {entry for each in evidence for entry in (each.unread if in_full else each.unreadable)}
     partial = {path for each in evidence for path in each.partial}
-    said += [("unread", f"{entry.path} ({entry.cause})") for entry in sorted(unread)]
-    return said + [("partial", f"{path} has a syntax error") for path in sorted(partial)]
+    entries += [("unread", f"{entry.path} ({entry.cause})") for entry in sorted(unread)]
+    return entries + [("partial", f"{path} has a syntax error") for path in sorted(partial)]
 
 
 def coverage(measured: Coverage) -> str:
+    """Return the coverage in one sentence."""
     bases = {
         "recomputed": measured.recomputed,
         "by commands": measured.asserted,
         "attested": measured.attested,
     }
-    apart = ", ".join(f"{count:,} {name}" for name, count in bases.items() if count)
-    is_mixed = measured.asserted or measured.attested
+    evidence = f"{measured.with_evidence:,} gave evidence"
+    if measured.asserted or measured.attested:
+        breakdown = ", ".join(f"{count:,} {name}" for name, count in bases.items() if count)
+        evidence += f" ({breakdown})"
     return (
-        f"{measured.gated:,} of {counted(measured.active, 'active constraint')} gated, "
-        f"{measured.with_evidence:,} gave evidence{f' ({apart})' if is_mixed else ''}, "
+        f"{measured.gated:,} of {counted(measured.active, 'active constraint')} gated, {evidence}, "
         f"{measured.proven:,} proven by an example; "
         f"{measured.examined_files:,} of {counted(measured.files, 'file')} examined"
     )
@@ -121,14 +139,14 @@ def has_evidence(run: Run) -> bool:
 
 
 def caveats(run: Run) -> list[str]:
-    """What a reader must know before trusting the summary."""
+    """Return what a reader must know before trusting the summary."""
     if not run.ledger.decisions and not run.ledger.constraints:
         return ["No evidence: there is no ledger here. `adr init` starts one."]
     if not run.has_gate:
         return ["No evidence: no active constraint has a check or a measure."]
     if run.complete:
         return [] if has_evidence(run) or run.exit_status else ["No gate examined anything in this run."]
-    if all(result.verdict in ("skipped", "inactive") for result in run.results):
+    if all(result.verdict in NOT_RUN for result in run.results):
         return ["This run is incomplete: the selection chose no constraint, so nothing was checked."]
     skipped = counted(run.summary["skipped"], "constraint") if run.summary["skipped"] else "nothing"
     return [f"This run is incomplete: it was made with a selection, which skipped {skipped}."]

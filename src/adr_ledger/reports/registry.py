@@ -22,5 +22,6 @@ FORMATS = {
 
 
 def renderer(name: str) -> Callable[[Run, View], str]:
+    """Import a format's module, and return its `render` function."""
     render: Callable[[Run, View], str] = import_module(f"adr_ledger.reports.{FORMATS[name]}").render
     return render

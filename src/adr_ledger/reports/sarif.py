@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable
 from functools import cache
-from typing import Any
 from urllib.parse import quote_from_bytes
 
 from adr_ledger import __version__
@@ -33,10 +32,9 @@ _ESCAPES = str.maketrans({"[": "\\[", "]": "\\]", "\\": "\\\\", "{": "{{", "}": 
 def render(run: Run, view: View) -> str:
     diagnostics = diagnostics_of(run, view)
     if len(diagnostics) > MAX_RESULTS and not view.in_full:
-        first, left = diagnostics[MAX_RESULTS - 1], len(diagnostics) - MAX_RESULTS + 1
-        message = f"{left:,} more results start here and are left out; `--all` keeps them."
-        rest = first._replace(topic=EVIDENCE, label="cut short", message=message)
-        diagnostics = [*diagnostics[: MAX_RESULTS - 1], rest]
+        diagnostics, rest = diagnostics[: MAX_RESULTS - 1], diagnostics[MAX_RESULTS - 1 :]
+        message = f"{len(rest):,} more results start here and are left out; `--all` keeps them."
+        diagnostics.append(rest[0]._replace(topic=EVIDENCE, label="cut short", message=message))
     topics = [topic_of(run, result) for result in run.results if result.constraint.active]
     by_id = {topic.id: topic for topic in (LOOSENING, EVIDENCE, *topics)}
     driver = {"name": "adr-ledger", "version": __version__, "rules": [_rule(t) for t in by_id.values()]}
@@ -56,22 +54,22 @@ def render(run: Run, view: View) -> str:
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [log_run]}) + "\n"
 
 
-def _rule(topic: Topic) -> dict[str, Any]:
+def _rule(topic: Topic) -> dict[str, object]:
     facts = {"Rule": topic.rule, "Fix": topic.fix, "Decision": topic.decision}
-    said = {name: printable(text) for name, text in facts.items() if text}
-    full = said["Rule"] + (f" ({said['Decision']})" if topic.decision else "")
+    texts = {name: printable(text) for name, text in facts.items() if text}
+    full = f"{texts['Rule']} ({texts['Decision']})" if topic.decision else texts["Rule"]
     return {
         "id": topic.id,
-        "shortDescription": {"text": clipped(said["Rule"], MAX_TEXT_CHARACTERS)},
+        "shortDescription": {"text": clipped(texts["Rule"], MAX_TEXT_CHARACTERS)},
         "fullDescription": {"text": clipped(full, MAX_TEXT_CHARACTERS)},
         "help": {
-            "text": "\n".join(f"{name}: {text}" for name, text in said.items()),
-            "markdown": "\n\n".join(f"**{name}:** {inline(text)}" for name, text in said.items()),
+            "text": "\n".join(f"{name}: {text}" for name, text in texts.items()),
+            "markdown": "\n\n".join(f"**{name}:** {inline(text)}" for name, text in texts.items()),
         },
     }
 
 
-def _results(diagnostics: list[Diagnostic], indexes: dict[str, int]) -> Iterable[dict[str, Any]]:
+def _results(diagnostics: list[Diagnostic], rule_indexes: dict[str, int]) -> Iterable[dict[str, object]]:
     uri = cache(lambda path: quote_from_bytes(path_bytes(path)))
     for each, fingerprint in zip(diagnostics, fingerprints(diagnostics), strict=True):
         region = {"startLine": each.line}
@@ -83,7 +81,7 @@ def _results(diagnostics: list[Diagnostic], indexes: dict[str, int]) -> Iterable
         location = {"artifactLocation": {"uri": uri(each.path), "uriBaseId": "%SRCROOT%"}, "region": region}
         yield {
             "ruleId": each.topic.id,
-            "ruleIndex": indexes[each.topic.id],
+            "ruleIndex": rule_indexes[each.topic.id],
             "level": each.level,
             "message": {"text": clipped(printable(message), MAX_TEXT_CHARACTERS).translate(_ESCAPES)},
             "locations": [{"physicalLocation": location}],

@@ -1,68 +1,82 @@
-"""What a run with a base has to say: the edits to the rules, and what moved. Plain text, not yet escaped."""
+"""What a run with a base reports: the edits to the rules and the results that moved, as plain text."""
 
 from collections.abc import Sequence
 
 from adr_ledger.formats.text import counted, one_line
-from adr_ledger.model.change import Change, Movement
+from adr_ledger.model.change import Change, ChangeKind, Movement
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.run import Result, Run
 
-_WORTH_A_LOOK = ("edited", "removed", "reference-edited", "script-edited", "input-edited", "files-moved-out")
+# Edits that loosen nothing for certain, but that a reviewer should be told of.
+_NOTABLE_EDITS: frozenset[ChangeKind] = frozenset(
+    {"edited", "removed", "reference-edited", "script-edited", "input-edited", "files-moved-out"}
+)
 
 
-def changes(run: Run) -> list[Change]:
-    """Unrecorded loosenings, then recorded ones, then the rest."""
-    listed = run.comparison.changes if run.comparison else ()
-    return sorted(listed, key=lambda change: (not change.stops, not change.loosens))
+def ledger_changes(run: Run) -> list[Change]:
+    """Return the edits to the rules: unrecorded loosenings, then recorded ones, then the rest."""
+    changes = run.comparison.changes if run.comparison else ()
+    return sorted(changes, key=lambda change: (not change.stops, not change.loosens))
 
 
-def unrecorded(run: Run) -> str:
-    count = sum(change.stops for change in changes(run))
-    return counted(count, "unrecorded loosening") if count else ""
+def loosenings(run: Run) -> list[Change]:
+    return [change for change in ledger_changes(run) if change.loosens]
 
 
-def permitted(run: Run) -> list[str]:
-    """What a change that passes did to the rules. A weaker check need not lose a finding today."""
-    loosened = [change.constraint for change in changes(run) if change.loosens]
-    edited = {c.constraint for c in changes(run) if c.change in _WORTH_A_LOOK}.difference(loosened)
-    counts = ((len(loosened), "recorded loosening"), (len(edited), "edited constraint"))
-    return [counted(count, noun) for count, noun in counts if count]
+def unrecorded_counts(run: Run) -> list[str]:
+    """Return a phrase that counts the unrecorded loosenings, if there are any."""
+    count = sum(change.stops for change in ledger_changes(run))
+    return [counted(count, "unrecorded loosening")] if count else []
 
 
-def label(change: Change) -> str:
+def permitted_counts(run: Run) -> list[str]:
+    """Return phrases that count what a passing change did to the rules, which no finding may show."""
+    loosened = [change.constraint for change in loosenings(run)]
+    edited = {change.constraint for change in ledger_changes(run) if change.change in _NOTABLE_EDITS}
+    counts = {"recorded loosening": len(loosened), "edited constraint": len(edited.difference(loosened))}
+    return [counted(count, noun) for noun, count in counts.items() if count]
+
+
+def change_label(change: Change) -> str:
     if not change.loosens:
         return "changed"
     return "recorded loosening" if change.recorded else "unrecorded loosening"
 
 
-def subject(change: Change) -> str:
+def change_subject(change: Change) -> str:
     return change.constraint or "the ledger"
 
 
-def detail(change: Change) -> str:
-    record = f". Recorded by {one_line(change.record).rstrip('.')}" * bool(change.record)
-    approval = f" (approved by {change.approved_by})" * bool(change.approved_by)
-    return change.detail.rstrip(".") + approval + record
+def change_detail(change: Change) -> str:
+    """Return what was edited, who approved it and what records it."""
+    text = change.detail.rstrip(".")
+    if change.approved_by:
+        text += f" (approved by {change.approved_by})"
+    if change.record:
+        text += f". Recorded by {one_line(change.record).rstrip('.')}"
+    return text
 
 
-def remedy(change: Change) -> str:
+def change_remedy(change: Change) -> str:
+    """Return how to record a loosening, or "" if the change needs no record."""
     return change.remedy if change.stops else ""
 
 
-def base(run: Run) -> str:
+def base_name(run: Run) -> str:
+    """Return the base as the user named it, with its short commit id."""
     if not run.comparison:
         return ""
     ref, commit = run.comparison.ref, run.comparison.base
     return commit[:7] if commit.startswith(ref) else f"{ref} ({commit[:7]})"
 
 
-def movement(run: Run, result: Result) -> Movement | None:
+def _movement(run: Run, result: Result) -> Movement | None:
     return run.comparison.movements.get(result.constraint.id) if run.comparison else None
 
 
 def new_first(run: Run, result: Result) -> tuple[Sequence[Finding], int]:
-    """The live findings, and how many at the front this change brought in."""
-    findings, moved = result.live_findings, movement(run, result)
+    """Return the live findings with those that this change brought in first, and how many those are."""
+    findings, moved = result.live_findings, _movement(run, result)
     if not moved or not moved.new:
         return findings, 0
     brought = set(moved.new)
@@ -70,25 +84,29 @@ def new_first(run: Run, result: Result) -> tuple[Sequence[Finding], int]:
     return new + [finding for finding in findings if finding not in brought], len(new)
 
 
-def totals(run: Run) -> str:
-    if not (comparison := run.comparison):
+def change_totals(run: Run) -> str:
+    """Return how many findings are new and fixed, and how the number of gates changed."""
+    base = run.comparison
+    if not base:
         return ""
-    new = sum(len(moved.new) for moved in comparison.movements.values())
-    fixed = sum(len(moved.fixed) for moved in comparison.movements.values())
+    new = sum(len(moved.new) for moved in base.movements.values())
+    fixed = sum(len(moved.fixed) for moved in base.movements.values())
     active = [result.constraint for result in run.results if result.constraint.active]
-    before, now = (comparison.gated, comparison.active), (sum(bool(c.gates) for c in active), len(active))
-    was = "unchanged" if before == now else f"was {before[0]:,} of {before[1]:,}"
-    return f"{counted(new, 'new finding')}, {fixed:,} fixed; {now[0]:,} of {now[1]:,} gated ({was})"
+    gated = sum(bool(constraint.gates) for constraint in active)
+    was = f"was {base.gated:,} of {base.active:,}"
+    if (base.gated, base.active) == (gated, len(active)):
+        was = "unchanged"
+    return f"{counted(new, 'new finding')}, {fixed:,} fixed; {gated:,} of {len(active):,} gated ({was})"
 
 
-def moves(run: Run) -> list[tuple[str, str]]:
-    """Each constraint whose result differs from the base's, and how."""
-    said = ((result.constraint.id, move(run, result)) for result in run.results)
-    return [(name, text) for name, text in said if text]
+def moved_results(run: Run) -> list[tuple[str, str]]:
+    """Return the id of each constraint whose result differs from the base's, and how it differs."""
+    moves = ((result.constraint.id, _describe_movement(run, result)) for result in run.results)
+    return [(name, text) for name, text in moves if text]
 
 
-def move(run: Run, result: Result) -> str:
-    moved = movement(run, result)
+def _describe_movement(run: Run, result: Result) -> str:
+    moved = _movement(run, result)
     if not moved or result.verdict == "skipped":
         return ""
     parts = []

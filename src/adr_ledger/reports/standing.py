@@ -2,18 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from adr_ledger.model.errors import EXIT_VIOLATED
 from adr_ledger.model.run import Result, Run
-from adr_ledger.model.verdict import VERDICTS
+from adr_ledger.model.verdict import VERDICTS, Directive
 from adr_ledger.reports import phrases, since_base
 
-_URGENCY = {"stop": 0, "rectify": 1, "continue": 2}
+_URGENCY: dict[Directive, int] = {"stop": 0, "rectify": 1, "continue": 2}
+
+# What a format colours a run by. `partial` is a run that left something out; only `continue` is green.
+Tone = Directive | Literal["partial"]
 
 
 class Standing(NamedTuple):
-    tone: str  # a directive, or `partial` for a run that left something out; only `continue` is green
+    """A run's headline, such as "Failed: 2 violated"."""
+
+    tone: Tone
     title: str
     causes: str
 
@@ -22,29 +27,36 @@ class Standing(NamedTuple):
 
 
 def standing_of(run: Run) -> Standing:
+    """Return the run's headline."""
     if run.exit_status:
-        causes = [since_base.unrecorded(run), *_counts(run, "stop")]
-        causes += ["nothing has a gate"] * (not run.has_gate) + ["incomplete run"] * (not run.complete)
+        causes = since_base.unrecorded_counts(run) + _verdict_counts(run, "stop")
+        if not run.has_gate:
+            causes.append("nothing has a gate")
+        if not run.complete:
+            causes.append("incomplete run")
         title = "Failed" if run.exit_status == EXIT_VIOLATED else "No evidence"
-        return Standing("stop", title, ", ".join(filter(None, causes)))
+        return Standing("stop", title, ", ".join(causes))
     if not run.complete:
         return Standing("partial", "Incomplete", phrases.summary(run))
     if not phrases.has_evidence(run):
         return Standing("partial", "Nothing examined", phrases.summary(run))
-    causes = _counts(run, "rectify") + _counts(run, "continue") + since_base.permitted(run)
+    causes = (
+        _verdict_counts(run, "rectify") + _verdict_counts(run, "continue") + since_base.permitted_counts(run)
+    )
     title = "Needs attention" if run.directive == "rectify" else "OK"
     return Standing(run.directive, title, ", ".join(causes))
 
 
 def by_urgency(results: Iterable[Result]) -> list[Result]:
+    """Sort results so that those that stop the run come first."""
     return sorted(results, key=lambda r: (_URGENCY[r.directive], VERDICTS.index(r.verdict)))
 
 
 def holds(result: Result) -> bool:
-    """It examined something and has nothing to report: the only results that may be shown in green."""
-    return result.verdict in ("passed", "steady")
+    """Return whether it examined something and has nothing to report. Only such a result is green."""
+    return result.has_verdict("passed", "steady")
 
 
-def _counts(run: Run, directive: str) -> list[str]:
+def _verdict_counts(run: Run, directive: Directive) -> list[str]:
     counts = Counter(result.verdict for result in run.results if result.directive == directive)
     return [f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS if counts[verdict]]

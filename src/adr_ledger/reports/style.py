@@ -7,24 +7,28 @@ from adr_ledger.formats.text import printable
 
 T = TypeVar("T")
 
-_CODES = {"bold": "1", "dim": "2", "red": "1;31", "green": "1;32", "yellow": "1;33", "blue": "1;34"}
+Span = str | tuple[str, str]  # plain text, or the name of a style and the text to show in it
+
+_ANSI_CODES = {"bold": "1", "dim": "2", "red": "1;31", "green": "1;32", "yellow": "1;33", "blue": "1;34"}
 DIRECTIVE_COLOURS = {"stop": "red", "rectify": "yellow", "continue": "green"}
 _FALLBACK_INDENT = 14  # for prose whose label takes most of the line
 
 
 class Page:
+    """Collects lines for a terminal, and escapes the control characters in all that is added."""
+
     def __init__(self, *, colour: bool, in_full: bool = False, width: int = 0) -> None:
         self.colour = colour
         self.in_full = in_full
         self.width = width
         self._lines: list[str] = []
 
-    def add(self, *parts: str | tuple[str, str]) -> None:
-        """One line, from plain text and (style, text) pairs."""
-        self._lines.append("".join(map(self._painted, parts)).rstrip())
+    def add(self, *parts: Span) -> None:
+        """Add one line."""
+        self._lines.append("".join(map(self._styled, parts)).rstrip())
 
-    def hanging(self, *head: str | tuple[str, str], text: str, indent: int | None = None) -> None:
-        """A label, and prose that wraps below itself. A word is never broken, so a path can be copied."""
+    def hanging(self, *head: Span, text: str, indent: int | None = None) -> None:
+        """Add a label and prose that wraps below itself. No word is broken, so a path can be copied."""
         start = sum(len(part if isinstance(part, str) else part[1]) for part in head)
         text = printable(text)
         if not self.width or start + len(text) <= self.width:
@@ -46,22 +50,24 @@ class Page:
         self._lines += rest
 
     def gap(self) -> None:
+        """Add an empty line, unless the page is empty or already ends with one."""
         if self._lines and self._lines[-1]:
             self._lines.append("")
 
     def first(self, items: Sequence[T], limit: int) -> Sequence[T]:
+        """Return the items to show. A list is not cut by one item, since saying so takes a line too."""
         return items if self.in_full or len(items) <= limit + 1 else items[:limit]
 
     def rest(self, items: Sequence[object], limit: int, noun: str, indent: str = "  ") -> None:
-        """Say how many `first` left out."""
+        """Add a line that says how many items `first` left out, if it left out any."""
         if left := len(items) - len(self.first(items, limit)):
             self.add(("dim", f"{indent}... and {left:,} more {noun} (--all shows them)"))
 
     def text(self) -> str:
         return "".join(line + "\n" for line in self._lines)
 
-    def _painted(self, part: str | tuple[str, str]) -> str:
+    def _styled(self, part: Span) -> str:
         if isinstance(part, str):
             return printable(part)
         style, text = part
-        return f"\x1b[{_CODES[style]}m{printable(text)}\x1b[0m" if self.colour else printable(text)
+        return f"\x1b[{_ANSI_CODES[style]}m{printable(text)}\x1b[0m" if self.colour else printable(text)

@@ -6,8 +6,9 @@ from adr_ledger.formats.text import one_line
 from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
 from adr_ledger.model.run import Result, Run
+from adr_ledger.model.verdict import Verdict
 from adr_ledger.reports import phrases, since_base
-from adr_ledger.reports.excerpt import marked
+from adr_ledger.reports.excerpt import excerpt_of
 from adr_ledger.reports.standing import holds, standing_of
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
 from adr_ledger.reports.view import View
@@ -17,9 +18,10 @@ _MAX_FINDINGS = 10
 _MAX_WITH_CONTEXT = 3  # more findings than this are a list to skim, not code to read
 _MAX_LISTED = 20
 _MAX_NAME_WIDTH = 40
-_LABEL = 12
+_LABEL_WIDTH = 12
+_UNSIGNED = "nobody: the witness is unsigned, as there is no key; `adr sign` can sign it in another job"
 # What matters most comes last, beside the prompt.
-_LISTED_VERDICTS = (
+_LISTED_VERDICTS: tuple[Verdict, ...] = (
     "passed",
     "steady",
     "empty",
@@ -35,124 +37,131 @@ _LISTED_VERDICTS = (
 
 def render(run: Run, view: View) -> str:
     page = Page(colour=view.colour, in_full=view.in_full, width=view.width)
-    _loosenings(page, run)
+    _add_loosenings(page, run)
     violated = [result for result in run.results if result.live_findings]
     detailed = page.first(violated, _MAX_DETAILED)
     for result in detailed:
-        _violation(page, result, run, view)
-    groups = {"violated": [result for result in violated[len(detailed) :] if result.verdict == "violated"]}
+        _add_violation(page, result, run, view)
+    groups: dict[Verdict, list[Result]] = {}
+    groups["violated"] = [result for result in violated[len(detailed) :] if result.verdict == "violated"]
     for verdict in _LISTED_VERDICTS:
         if verdict != "skipped" or view.in_full or run.complete:
             groups[verdict] = [result for result in run.results if result.verdict == verdict]
-    _listing(page, groups)
+    _add_results(page, groups)
     page.gap()
-    _labelled(page, "yellow", phrases.notes(run, in_full=view.in_full), "notes")
+    _add_labelled(page, "yellow", phrases.notes(run, in_full=view.in_full), "notes")
     page.gap()
-    _since_base(page, run)
+    _add_since_base(page, run)
     page.gap()
-    _closing(page, run)
+    _add_summary(page, run)
     return page.text()
 
 
-def _loosenings(page: Page, run: Run) -> None:
-    loosenings = [change for change in since_base.changes(run) if change.loosens]
+def _add_loosenings(page: Page, run: Run) -> None:
+    loosenings = since_base.loosenings(run)
     for change in page.first(loosenings, _MAX_DETAILED):
-        label = ("red" if change.stops else "yellow", f"{since_base.label(change)} ")
-        name = ("bold", since_base.subject(change))
-        page.hanging(label, name, ": ", text=since_base.detail(change), indent=4)
-        if remedy := since_base.remedy(change):
+        label = ("red" if change.stops else "yellow", f"{since_base.change_label(change)} ")
+        name = ("bold", since_base.change_subject(change))
+        page.hanging(label, name, ": ", text=since_base.change_detail(change), indent=4)
+        if remedy := since_base.change_remedy(change):
             page.hanging(("blue", "  to record it: "), text=remedy)
         page.gap()
     page.rest(loosenings, _MAX_DETAILED, "loosenings", indent="")
     page.gap()
 
 
-def _violation(page: Page, result: Result, run: Run, view: View) -> None:
-    constraint, (findings, new) = result.constraint, since_base.new_first(run, result)
+def _add_violation(page: Page, result: Result, run: Run, view: View) -> None:
+    constraint = result.constraint
+    findings, new = since_base.new_first(run, result)
+    context = 1 if len(findings) <= _MAX_WITH_CONTEXT else 0
     rule = one_line(constraint.rule)
     page.hanging(("red", f"{result.verdict} "), ("bold", constraint.id), ": ", text=rule, indent=4)
     for index, finding in enumerate(page.first(findings, _MAX_FINDINGS)):
         place = "" if finding.path == WHOLE_SCOPE else f"{phrases.place(finding)}: "
-        mark = [("red", "new ")] * (index < new)
-        page.hanging("  ", *mark, ("bold", place), text=finding.message, indent=4)
-        _source(page, finding, view, context=len(findings) <= _MAX_WITH_CONTEXT)
+        mark = ("red", "new ") if index < new else ""
+        page.hanging("  ", mark, ("bold", place), text=finding.message, indent=4)
+        _add_source(page, finding, view, context)
     page.rest(findings, _MAX_FINDINGS, "findings")
-    _output(page, result)
+    _add_output(page, result)
     declared = f"{phrases.decision(run, result)} ({constraint.path}:{constraint.line})"
     page.hanging(("blue", "  decision: "), text=declared)
     if constraint.fix:
         page.hanging(("blue", "  fix: "), text=one_line(constraint.fix))
-    if let_through := phrases.covered(result):
-        page.hanging(("blue", "  also: "), text=let_through)
+    if covered := phrases.covered(result):
+        page.hanging(("blue", "  also: "), text=covered)
     page.gap()
 
 
-def _source(page: Page, finding: Finding, view: View, *, context: bool) -> None:
+def _add_source(page: Page, finding: Finding, view: View, context: int) -> None:
+    """Add the finding's line with carets below the match, and `context` lines on each side."""
     if not finding.line or (line := view.source_line(finding.path, finding.line)) is None:
         return
     gutter = max(5, len(str(finding.line + 1)))
     room = view.width - gutter - 5 if view.width else 0
     for number in range(max(1, finding.line - context), finding.line + context + 1):
         if number == finding.line:
-            excerpt = marked(line, finding, room)
+            excerpt = excerpt_of(line, finding, room)
             page.add(("blue", f"  {number:>{gutter}} | "), "".join(excerpt))
             page.add(("blue", f"  {'':>{gutter}} | "), ("red", excerpt.carets))
         elif (beside := view.source_line(finding.path, number) or "").strip():
-            shown = "".join(marked(beside, finding._replace(column=1, width=1), room))
+            shown = "".join(excerpt_of(beside, finding._replace(column=1, width=1), room))
             page.add(("blue", f"  {number:>{gutter}} | "), ("dim", shown))
 
 
-def _output(page: Page, result: Result) -> None:
+def _add_output(page: Page, result: Result) -> None:
     for line in phrases.output_lines(result):
         page.add(("blue", "        | "), line)
 
 
-def _listing(page: Page, groups: dict[str, list[Result]]) -> None:
+def _add_results(page: Page, groups: dict[Verdict, list[Result]]) -> None:
+    """Add one line for each result, with the ids in a column."""
     names = [result.constraint.id for group in groups.values() for result in page.first(group, _MAX_LISTED)]
     width = min(_MAX_NAME_WIDTH, max(map(len, names), default=0))
     for verdict, results in groups.items():
         for result in page.first(results, _MAX_LISTED):
-            is_idle = result.directive == "continue" and not holds(result)
-            label = ("dim" if is_idle else DIRECTIVE_COLOURS[result.directive], f"{verdict:<{_LABEL}}")
-            said = one_line(result.constraint.rule) if verdict == "ungated" else phrases.gist(result)
-            page.hanging(label, ("bold", f"{result.constraint.id:<{width}}"), "  ", text=said)
+            checked_nothing = result.directive == "continue" and not holds(result)
+            label = (
+                "dim" if checked_nothing else DIRECTIVE_COLOURS[result.directive],
+                f"{verdict:<{_LABEL_WIDTH}}",
+            )
+            text = one_line(result.constraint.rule) if verdict == "ungated" else phrases.explanation(result)
+            page.hanging(label, ("bold", f"{result.constraint.id:<{width}}"), "  ", text=text)
             if not result.live_findings:
-                _output(page, result)
-        page.rest(results, _MAX_LISTED, verdict, indent=" " * _LABEL)
+                _add_output(page, result)
+        page.rest(results, _MAX_LISTED, verdict, indent=" " * _LABEL_WIDTH)
 
 
-def _labelled(page: Page, colour: str, entries: Sequence[tuple[str, str]], noun: str) -> None:
+def _add_labelled(page: Page, colour: str, entries: Sequence[tuple[str, str]], noun: str) -> None:
     for label, text in page.first(entries, _MAX_LISTED):
-        page.hanging((colour, f"{label:<{_LABEL}}"), text=text)
-    page.rest(entries, _MAX_LISTED, noun, indent=" " * _LABEL)
+        page.hanging((colour, f"{label:<{_LABEL_WIDTH}}"), text=text)
+    page.rest(entries, _MAX_LISTED, noun, indent=" " * _LABEL_WIDTH)
 
 
-def _since_base(page: Page, run: Run) -> None:
+def _add_since_base(page: Page, run: Run) -> None:
     if not run.comparison:
         return
-    page.hanging(("bold", f"Since {since_base.base(run)}: "), text=since_base.totals(run), indent=4)
-    edits = [
-        ("changed", f"{change.constraint}: " * bool(change.constraint) + since_base.detail(change))
-        for change in since_base.changes(run)
-        if not change.loosens
-    ]
-    _labelled(page, "blue", edits, "changes")
-    _labelled(page, "blue", [("moved", f"{name}: {how}") for name, how in since_base.moves(run)], "moved")
+    page.hanging(
+        ("bold", f"Since {since_base.base_name(run)}: "), text=since_base.change_totals(run), indent=4
+    )
+    edits = []
+    for change in since_base.ledger_changes(run):
+        if not change.loosens:
+            subject = f"{change.constraint}: " if change.constraint else ""
+            edits.append(("changed", subject + since_base.change_detail(change)))
+    _add_labelled(page, "blue", edits, "changes")
+    moves = [("moved", f"{name}: {how}") for name, how in since_base.moved_results(run)]
+    _add_labelled(page, "blue", moves, "moved")
 
 
-def _closing(page: Page, run: Run) -> None:
+def _add_summary(page: Page, run: Run) -> None:
     standing = standing_of(run)
     colour = DIRECTIVE_COLOURS.get(standing.tone, "yellow")
-    unrecorded = since_base.unrecorded(run)
-    said = f"{unrecorded}; " * bool(unrecorded) + phrases.summary(run)
-    page.hanging((colour, f"{standing.title + ':':<9} "), text=said)
+    text = "; ".join([*since_base.unrecorded_counts(run), phrases.summary(run)])
+    page.hanging((colour, f"{standing.title + ':':<9} "), text=text)
     for caveat in phrases.caveats(run):
         page.add(("yellow", caveat))
     if run.results:
         page.hanging(("bold", "Coverage: "), text=phrases.coverage(coverage_of(run)))
     if witness := run.witness:
-        page.add(("bold", "Witness:  "), witness.path, ("dim", " (unchanged)" * witness.reused))
-        unsigned = (
-            "nobody: the witness is unsigned, as there is no key; `adr sign` can sign it in another job"
-        )
-        page.add(("bold", "Signer:   "), witness.signer or ("yellow", unsigned))
+        page.add(("bold", "Witness:  "), witness.path, ("dim", " (unchanged)" if witness.reused else ""))
+        page.add(("bold", "Signer:   "), witness.signer or ("yellow", _UNSIGNED))

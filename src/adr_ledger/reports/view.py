@@ -15,6 +15,8 @@ class PastCounts(NamedTuple):
 
 
 class View(NamedTuple):
+    """The options of a report, and functions that read the project for it, since reports do no I/O."""
+
     source_line: Callable[[str, int], str | None]
     colour: bool = False
     in_full: bool = False  # cut no list
@@ -26,14 +28,19 @@ class View(NamedTuple):
     past_counts: Callable[[str], Sequence[PastCounts]] = lambda constraint: ()  # oldest first
 
     def uri(self, path: str) -> str:
-        """A file as a relative URI, from the top of the repository."""
+        """Return a file's relative URI, from the top of the repository."""
         from urllib.parse import quote_from_bytes
 
         return quote_from_bytes(path_bytes(self.prefix + path))
 
     def link(self, path: str, line: int | None = None) -> str | None:
+        """Return the address of a file or a line on the forge, if the forge is known."""
         if not self.files_url:
             return None
+        url = self.files_url + self.uri(path)
+        if not line:
+            return url
         # A forge renders Markdown unless told not to, and the rendered page has no lines.
-        plain = "?plain=1" * path.lower().endswith((".md", ".markdown", ".rst", ".adoc"))
-        return self.files_url + self.uri(path) + (f"{plain}#L{line}" if line else "")
+        if path.lower().endswith((".md", ".markdown", ".rst", ".adoc")):
+            url += "?plain=1"
+        return f"{url}#L{line}"

@@ -13,10 +13,19 @@ _ASPECT = 2.8  # the map's width over its height
 _LABEL_ASPECT = 1.8  # tiles are kept wider than high, as their labels are
 
 
-class Folder(NamedTuple):
+class TileFolder(NamedTuple):
     path: str  # with a final slash; empty for the root
     files: Sequence[str]
     rest: bool = False  # what is left of it beside the subfolders that have tiles
+
+
+class Rectangle(NamedTuple):
+    """A part of the map, in percent of its width and its height."""
+
+    left: float
+    top: float
+    width: float
+    height: float
 
 
 class Tile(NamedTuple):
@@ -25,33 +34,38 @@ class Tile(NamedTuple):
     files: int
     examined: int
     violating: int
-    box: tuple[float, float, float, float]  # left, top, width and height, in percent
+    box: Rectangle
 
 
 def tiles(paths: Sequence[str], examined: set[str], violating: set[str]) -> list[Tile]:
-    folders = sorted(_folders(paths, examined), key=lambda folder: folder.path)
+    """Lay out the files as a treemap of at most MAX_TILES folders."""
+    if not paths:
+        return []
+    folders = sorted(_choose_folders(paths, examined), key=lambda folder: folder.path)
     # By the square root, so that one huge folder leaves room to read the others.
     weights = [len(folder.files) ** 0.5 for folder in folders]
-    least = _LEAST_WEIGHT * sum(weights) / (len(weights) or 1)
-    boxes = _boxes([max(weight, least) for weight in weights], 0, 0, 100, 100)
-    return [
-        Tile(
-            path, rest, len(files), len(examined.intersection(files)), len(violating.intersection(files)), box
-        )
-        for (path, files, rest), box in zip(folders, boxes, strict=True)
-    ]
+    least = _LEAST_WEIGHT * sum(weights) / len(weights)
+    boxes = _split_rectangle([max(weight, least) for weight in weights], 0, 0, 100, 100)
+    result = []
+    for (path, files, rest), box in zip(folders, boxes, strict=True):
+        seen, failing = examined.intersection(files), violating.intersection(files)
+        result.append(Tile(path, rest, len(files), len(seen), len(failing), box))
+    return result
 
 
-def _folders(paths: Sequence[str], examined: set[str]) -> list[Folder]:
-    """Open the largest folder while there is room. One with nothing examined is one blind spot."""
-    closed, settled = [Folder("", paths)] * bool(paths), list[Folder]()
-    while closed and (room := MAX_TILES - len(closed) - len(settled)) > 0:
-        closed.sort(key=lambda folder: len(folder.files))
-        folder = closed.pop()
-        if folder.path and (
-            examined.isdisjoint(folder.files) or len(folder.files) < len(paths) * _WORTH_OPENING
-        ):
-            settled.append(folder)
+def _choose_folders(paths: Sequence[str], examined: set[str]) -> list[TileFolder]:
+    """Split the largest folder into its subfolders for as long as there is room for more tiles.
+
+    A folder with nothing examined is one blind spot, so it stays whole.
+    """
+    unopened = [TileFolder("", paths)]
+    final: list[TileFolder] = []
+    while unopened and (room := MAX_TILES - len(unopened) - len(final)) > 0:
+        unopened.sort(key=lambda folder: len(folder.files))
+        folder = unopened.pop()
+        is_small = len(folder.files) < len(paths) * _WORTH_OPENING
+        if folder.path and (is_small or examined.isdisjoint(folder.files)):
+            final.append(folder)
             continue
         below: dict[str, list[str]] = {}
         for path in folder.files:
@@ -61,25 +75,27 @@ def _folders(paths: Sequence[str], examined: set[str]) -> list[Folder]:
         kept = ranked[: max(1, room // 2)]
         if folder.path and sum(len(below[name]) for name in kept) < len(folder.files) * _WORTH_SHOWING:
             kept = []
-        closed += [Folder(name, below[name]) for name in kept]
-        if left := left + [path for name in ranked[len(kept) :] for path in below[name]]:
-            settled.append(Folder(folder.path, left, rest=bool(kept)))
-    return closed + settled
+        unopened += [TileFolder(name, below[name]) for name in kept]
+        for name in ranked[len(kept) :]:
+            left += below[name]
+        if left:
+            final.append(TileFolder(folder.path, left, rest=bool(kept)))
+    return unopened + final
 
 
-def _boxes(
+def _split_rectangle(
     weights: list[float], left: float, top: float, width: float, height: float
-) -> Iterator[tuple[float, float, float, float]]:
-    """Halve the list by weight and the box along its longer side, which keeps neighbours together."""
-    if len(weights) <= 1:
-        yield from [(round(left, 3), round(top, 3), round(width, 3), round(height, 3))] * len(weights)
+) -> Iterator[Rectangle]:
+    """Yield a rectangle for each weight, by halving the weights and cutting the longer side."""
+    if len(weights) == 1:
+        yield Rectangle(round(left, 3), round(top, 3), round(width, 3), round(height, 3))
         return
     sums = list(accumulate(weights))
     cut = min(range(1, len(weights)), key=lambda index: abs(sums[index - 1] - sums[-1] / 2))
     share = sums[cut - 1] / sums[-1]
     if width * _ASPECT > height * _LABEL_ASPECT:
-        yield from _boxes(weights[:cut], left, top, width * share, height)
-        yield from _boxes(weights[cut:], left + width * share, top, width * (1 - share), height)
+        yield from _split_rectangle(weights[:cut], left, top, width * share, height)
+        yield from _split_rectangle(weights[cut:], left + width * share, top, width * (1 - share), height)
     else:
-        yield from _boxes(weights[:cut], left, top, width, height * share)
-        yield from _boxes(weights[cut:], left, top + height * share, width, height * (1 - share))
+        yield from _split_rectangle(weights[:cut], left, top, width, height * share)
+        yield from _split_rectangle(weights[cut:], left, top + height * share, width, height * (1 - share))
