@@ -1,6 +1,7 @@
 """A command that is killed between two of its files is finished by the next one."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -57,6 +58,16 @@ def test_running_it_again_gives_what_one_whole_run_gives(tmp_path, written, args
     assert "cut short" in killed.adr(*args).out
     assert files(killed) == files(whole)
     assert "cut short" not in killed.adr("doctor").out
+
+
+def test_an_emptied_cache_does_not_lose_the_rest_of_an_edit(tmp_path, own_home):
+    whole, killed = project(tmp_path / "whole"), project(tmp_path / "killed")
+    whole.adr("import")
+    kill(killed, 1, "import")
+    shutil.rmtree(own_home / ".cache")
+    assert "cut short" in killed.adr("import").out
+    assert files(killed) == files(whole)
+    assert not list((own_home / ".local/state/adr-ledger").iterdir())
 
 
 def test_what_was_edited_since_is_not_written_over(tmp_path):

@@ -229,13 +229,7 @@ def test_tracked_files_count_whatever_git_ignores(repo, version):
     assert [would_be_listed(str(repo.root), path) for path in paths] == [True, True, False, False]
 
 
-@pytest.mark.parametrize("can_spawn", [True, False])
-def test_git_answers_alike_however_it_is_started(repo, monkeypatch, can_spawn):
-    if not can_spawn:
-        monkeypatch.delattr(os, "posix_spawnp")
-    for text in (b"a\n", b"a" * 100_000 + b"\n"):
-        assert git.ask(str(repo.root), "stripspace", stdin=text + b"\n") == text
-    assert git.ask(str(repo.root), "rev-parse", "--verify", "nothing") is None
+def test_a_missing_git_is_named(repo, monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(git.GitError, match="git is needed"):
-        git.ask(str(repo.root), "version")
+        git.run(str(repo.root), "version")

@@ -51,10 +51,10 @@ def test_an_edit_that_keeps_size_inode_and_mtime_is_seen(repo, settled):
     assert repo.validate().exit == 1
 
 
-def test_a_file_changed_as_the_run_starts_has_no_stamp(repo):
+def test_a_file_changed_as_the_run_starts_has_no_cache_key(repo):
     tree = WorkTree(str(repo.root))
     repo.write({"a": ""})
-    assert tree.stamp("a") is None
+    assert tree.cache_key("a") is None
 
 
 @pytest.mark.parametrize("options", [{"args": ["--fresh"]}, {"env": {"CI": "true"}}])

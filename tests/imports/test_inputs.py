@@ -24,7 +24,7 @@ class Nothing(Tree):
     def open(self, path):
         raise Unreadable("gone")
 
-    def stamp(self, path):
+    def cache_key(self, path):
         return None
 
 

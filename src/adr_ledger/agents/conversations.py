@@ -9,9 +9,9 @@ from typing import NamedTuple
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.text import decode
 from adr_ledger.pipeline.denials import local_file
-from adr_ledger.system import journal
 from adr_ledger.system.files import write_atomically
 from adr_ledger.system.folders import cache_folder
+from adr_ledger.system.journal import append_to_journal, read_journal
 
 MAX_CONVERSATIONS = 100
 
@@ -53,7 +53,7 @@ def remember(root: str, conversation: str, memory: Memory) -> None:
 
 def note(conversation: str, root: str, path: str = "", content: bytes | None = None) -> None:
     key = "" if content is None else content_key(content)
-    journal.append(_journal(), [Note(time.time(), conversation, root, path, key)])
+    append_to_journal(_journal(), [Note(time.time(), conversation, root, path, key)])
 
 
 def roots_of(conversation: str) -> list[str]:
@@ -73,7 +73,7 @@ def content_key(content: bytes) -> str:
 
 
 def _notes() -> list[Note]:
-    return [Note(*e) for e in journal.entries(_journal()) if type(e) is list and len(e) == len(Note._fields)]
+    return [Note(*e) for e in read_journal(_journal()) if type(e) is list and len(e) == len(Note._fields)]
 
 
 def _journal() -> str:

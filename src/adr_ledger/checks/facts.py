@@ -8,7 +8,7 @@ from adr_ledger.checks.probes import Probe, Source, answer_probes
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.text import decode, is_binary
 from adr_ledger.system.cache import Cache
-from adr_ledger.tree.base import TOO_LARGE, Stamp, Tree, Unreadable
+from adr_ledger.tree.base import TOO_LARGE, CacheKey, Tree, Unreadable
 
 LARGE_BINARY = "large binary"
 
@@ -97,7 +97,7 @@ class FactStore:
         self.cache = cache
         self.probes_used: set[str] = set()
         self._digests_used: set[str] = set()
-        self._files_used: dict[Stamp, str] = {}
+        self._files_used: dict[CacheKey, str] = {}
         self._unsaved_work = 0  # in bytes parsed
 
     def load(self) -> None:
@@ -105,11 +105,11 @@ class FactStore:
         _ = self._contents
 
     @cached_property
-    def _contents(self) -> tuple[dict[Stamp, str], dict[str, Facts]]:
+    def _contents(self) -> tuple[dict[CacheKey, str], dict[str, Facts]]:
         return self.cache.load("facts") or ({}, {})
 
     @property
-    def digests(self) -> dict[Stamp, str]:
+    def digests(self) -> dict[CacheKey, str]:
         """The digests of files, by their cache keys."""
         return self._contents[0]
 
@@ -128,7 +128,7 @@ class FactStore:
             known["answers"].update(new["answers"])
         self._unsaved_work += _BYTES_PARSED_PER_FILE_OPENED + self.facts[digest]["size"]
 
-    def mark_used(self, digest: str, cache_key: Stamp | None) -> None:
+    def mark_used(self, digest: str, cache_key: CacheKey | None) -> None:
         """Record that this run met a file with this digest, so that pruning keeps it."""
         self._digests_used.add(digest)
         if cache_key is not None:

@@ -8,7 +8,7 @@ from adr_ledger.checks.facts import LARGE_BINARY, FactStore, shared_union, unans
 from adr_ledger.checks.probes import Probe
 from adr_ledger.checks.workers import ScanTask, scan_files
 from adr_ledger.model.outcome import Evidence, Unread
-from adr_ledger.tree.base import TOO_LARGE, Stamp, Tree, Unreadable
+from adr_ledger.tree.base import TOO_LARGE, CacheKey, Tree, Unreadable
 
 Paths = tuple[str, ...]
 Request = tuple[Paths, Iterable[Any]]  # files, and the probes to put to each
@@ -91,10 +91,10 @@ class Scanner:
                 tasks.append((path, probes))
         self._scan(tasks)
 
-    def _cache_key(self, path: str) -> Stamp | None:
+    def _cache_key(self, path: str) -> CacheKey | None:
         if self.store.cache.folder is None:
             return None
-        return self.tree.stamp(path)
+        return self.tree.cache_key(path)
 
     def _group(self, paths: Paths) -> _FileGroup:
         # Hundreds of constraints pass the same tuple, and hashing it means walking thousands of paths.
@@ -133,7 +133,7 @@ class Scanner:
                 self.store.add(result)
                 self._record(path, result.digest, self._cache_key(path))
 
-    def _record(self, path: str, digest: str, cache_key: Stamp | None) -> None:
+    def _record(self, path: str, digest: str, cache_key: CacheKey | None) -> None:
         self._digests[path] = digest
         self.store.mark_used(digest, cache_key)
         for key, answer in self.store.facts[digest]["answers"].items():

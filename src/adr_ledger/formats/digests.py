@@ -13,17 +13,20 @@ def hex_digest(data: bytes) -> str:
 
 
 def address(data: bytes) -> str:
+    """Return the content address of bytes: their digest, after the name of its algorithm."""
     return "blake3:" + hex_digest(data)
 
 
 def address_of(value: Any) -> str:
-    """The address of a JSON value in RFC 8785 form. It holds no fraction. Raises ValueError."""
+    """Return the address of a JSON value in RFC 8785 form. It must hold no float. Raises ValueError."""
     import json
     import re
 
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
-    # That is the form already, five times sooner, unless UTF-16 sorts the keys otherwise or a number is huge.
-    if (text.isascii() or max(text) <= "\uffff") and not re.search(r"[:,\[]-?\d{16}", text):
+    # `json` is five times faster than `rfc8785`, and its text differs only in these two rare cases.
+    may_sort_otherwise = not text.isascii() and max(text) > "\uffff"  # RFC 8785 sorts keys as UTF-16
+    may_hold_huge_number = re.search(r"[:,\[]-?\d{16}", text)
+    if not may_sort_otherwise and not may_hold_huge_number:
         return address(text.encode())
     import rfc8785
 
@@ -31,7 +34,7 @@ def address_of(value: Any) -> str:
 
 
 def manifest(digests: Mapping[str, str]) -> bytes:
-    """What `b3sum` prints for these files, sorted by the bytes of their paths."""
+    """Return what `b3sum` prints for these files, sorted by the bytes of their paths."""
     lines = [_manifest_line(path, digests[path]) for path in sorted(digests, key=path_bytes)]
     return path_bytes("".join(lines))
 

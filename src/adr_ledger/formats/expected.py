@@ -11,6 +11,7 @@ NULL = {"$null": True}
 
 
 def expected_value(value: Any) -> Any:
+    """Return a ledger's YAML value in the form that a witness holds. Raises ValueError for an empty one."""
     from adr_ledger.formats.yaml_values import Scalar, typed
 
     if isinstance(value, dict):
@@ -24,8 +25,7 @@ def expected_value(value: Any) -> Any:
     meant = typed(value)
     if meant is None:
         return NULL
-    if isinstance(meant, str | bool) or (
-        str(meant) == value and isinstance(meant, int) and abs(meant) < 2**53
-    ):
+    is_plain_integer = isinstance(meant, int) and str(meant) == value and abs(meant) < 2**53
+    if is_plain_integer or isinstance(meant, str | bool):
         return meant
     return {NUMBER: str(value)}

@@ -9,10 +9,12 @@ K = TypeVar("K")
 
 
 def left_over(items: Iterable[T], counts: Counter[K], key: Callable[[T], K]) -> list[T]:
-    """The items that the counts of their keys do not account for. The earliest are accounted for first."""
-    unused, left = counts.copy(), []
+    """Return the items beyond the count for their key. The earliest items use up the counts."""
+    unused = counts.copy()
+    left = []
     for item in items:
-        unused[name := key(item)] -= 1
+        name = key(item)
+        unused[name] -= 1
         if unused[name] < 0:
             left.append(item)
     return left

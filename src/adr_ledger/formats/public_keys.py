@@ -11,7 +11,10 @@ _SMALL_ORDER = frozenset({0, 1, _FIELD - 1, _ORDER_8, _FIELD - _ORDER_8})
 
 
 def parse_public_key(text: str, *, even_worthless: bool = False) -> bytes:
-    """The key's 32 bytes. Raises ValueError with the cause, for a key of small order too unless asked."""
+    """Return a key's 32 bytes, or raise ValueError with the cause.
+
+    A key of small order is refused too, unless `even_worthless` is set.
+    """
     from cryptography.exceptions import UnsupportedAlgorithm
     from cryptography.hazmat.primitives import serialization
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
@@ -20,7 +23,8 @@ def parse_public_key(text: str, *, even_worthless: bool = False) -> bytes:
     if "PRIVATE KEY" in text:
         raise ValueError("is a private key; give its public half, which `adr key show --key FILE` prints")
     is_pem = "-----BEGIN" in text
-    if (text.count("-----BEGIN") if is_pem else text.count("\n") + 1) > 1:
+    key_count = text.count("-----BEGIN") if is_pem else text.count("\n") + 1
+    if key_count > 1:
         raise ValueError("holds more than one key, or something else; give one public key")
     load = serialization.load_pem_public_key if is_pem else serialization.load_ssh_public_key
     try:
@@ -35,11 +39,12 @@ def parse_public_key(text: str, *, even_worthless: bool = False) -> bytes:
 
 
 def has_small_order(key: bytes) -> bool:
+    """Return whether anybody could make a signature under this key."""
     return int.from_bytes(key, "little") % 2**255 % _FIELD in _SMALL_ORDER
 
 
 def fingerprint(key: bytes) -> str:
-    """As `ssh-keygen -l` prints it."""
+    """Return the key's fingerprint as `ssh-keygen -l` prints it."""
     return "SHA256:" + base64.b64encode(hashlib.sha256(_SSH_PREFIX + key).digest()).decode().rstrip("=")
 
 

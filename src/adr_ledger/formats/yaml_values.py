@@ -23,12 +23,16 @@ _HINTS = {
 
 
 class YamlError(ValueError):
+    """A text is not YAML that we can read."""
+
     def __init__(self, line: int | None, message: str) -> None:
         super().__init__(message)
         self.line = line
 
 
 class Scalar(str):
+    """A scalar's text as it was typed, with its line."""
+
     line = 1
     plain = True  # no quotes and no `!!str`, so it may be meant as a number, a boolean or null
     tag: str | None = None
@@ -38,73 +42,94 @@ class Scalar(str):
         return self.plain and self in ("", "~", "null", "Null", "NULL")
 
 
-class Mapping(dict[Any, Any]):
+class YamlMapping(dict[Any, Any]):
+    """A mapping with its line."""
+
     line = 1
 
 
-class Sequence(list[Any]):
+class YamlSequence(list[Any]):
+    """A sequence with its line."""
+
     line = 1
 
 
-Value = Scalar | Mapping | Sequence
+Value = Scalar | YamlMapping | YamlSequence
 
 
 def read_documents(text: str) -> tuple[list[Value], list[Scalar]]:
-    """The documents that are not empty, and every key that repeats an earlier one in its mapping."""
+    """Return the documents that are not empty, and each key that repeats an earlier one in its mapping."""
     try:
-        # The C parser is five times faster, but refuses some valid YAML, such as `[http://x.y/z]`.
+        # Each parser refuses valid YAML that the other reads: the C one `[http://x.y/z]`, and the Python one
+        # a tab after a colon. The C one goes first because it is nine times faster.
         with suppress(YAMLError, UnicodeError):
             return _Builder(YAML(typ="base").parse(text)).documents()
         return _Builder(YAML(typ="base", pure=True).parse(text)).documents()
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        said = ", ".join(filter(None, [error.context, error.problem]))
-        hint = next((f"; {hint}" for sign, hint in _HINTS.items() if sign in said), "")
-        if re.search(r"(?m)^\s*\xa0|:\xa0", text):
-            hint = "; the file has a non-breaking space where YAML needs a plain one"
-        raise YamlError(mark.line + 1 if mark else None, said + hint) from None
+        message = ", ".join(part for part in (error.context, error.problem) if part)
+        raise YamlError(mark.line + 1 if mark else None, _with_hint(message, text)) from None
     except (YAMLError, AssertionError) as error:  # ruamel asserts on a %YAML version it does not know
         raise YamlError(None, str(error).partition("\n")[0]) from None
 
 
+def _with_hint(message: str, text: str) -> str:
+    """Add to the parser's complaint the likely way to mend it, if one is known."""
+    if re.search(r"(?m)^\s*\xa0|:\xa0", text):
+        return f"{message}; the file has a non-breaking space where YAML needs a plain one"
+    for symptom, hint in _HINTS.items():
+        if symptom in message:
+            return f"{message}; {hint}"
+    return message
+
+
 def entries_in(documents: Iterable[Any]) -> list[Any]:
-    """A document is one entry, or a list of them."""
-    return [entry for top in documents for entry in (top if isinstance(top, list) else [top])]
+    """Return the entries of documents that are each one entry or a list of them."""
+    entries = []
+    for document in documents:
+        entries += document if isinstance(document, list) else [document]
+    return entries
 
 
 def typed(scalar: Scalar) -> str | bool | int | float | None:
-    """What a scalar means in YAML 1.2, where `on` and `no` are text."""
+    """Return what a scalar means in YAML 1.2, where `on` and `no` are text."""
     if not scalar.plain:
         return str(scalar)
     if scalar.is_null:
         return None
     if scalar in ("true", "True", "TRUE", "false", "False", "FALSE"):
         return scalar[0] in "tT"
-    if re.fullmatch(r"[-+]?[0-9]{1,300}|0x[0-9a-fA-F]{1,200}|0o[0-7]{1,300}", scalar):
-        return int(scalar, 0 if scalar[1:2] in ("x", "o") else 10)
+    if re.fullmatch(r"[-+]?[0-9]{1,300}", scalar):
+        return int(scalar)
+    if re.fullmatch(r"0x[0-9a-fA-F]{1,200}|0o[0-7]{1,300}", scalar):
+        return int(scalar, 0)
     if re.fullmatch(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?", scalar):
         return float(scalar)
     return str(scalar)
 
 
 class _Builder:
+    """Builds values from a parser's events, within limits on their depth and on what aliases expand to."""
+
     def __init__(self, stream: Iterator[Any]) -> None:
         self.stream = stream
         self.anchors: dict[str, tuple[Value, int, int]] = {}  # each with its size and its height
         self.doubled: list[Scalar] = []
-        self.size = 0
-        self.aliased = 0
-        self.deepest = 0
+        self.size = 0  # values so far, with aliases expanded
+        self.aliased = 0  # those of them that came from aliases
+        self.deepest = 0  # the greatest depth reached inside the value being built
 
     def documents(self) -> tuple[list[Value], list[Scalar]]:
         values = [self.value(event, 0) for event in self.stream if isinstance(event, events.NodeEvent)]
-        return [v for v in values if not (isinstance(v, Scalar) and v.is_null)], self.doubled
+        documents = [value for value in values if not (isinstance(value, Scalar) and value.is_null)]
+        return documents, self.doubled
 
     def value(self, event: Any, depth: int) -> Value:
         line = event.start_mark.line + 1
         if isinstance(event, events.AliasEvent):
             return self.alias(event.anchor, line, depth)
-        size_before, deepest_before, self.deepest = self.size, self.deepest, 0
+        size_before, deepest_before = self.size, self.deepest
+        self.deepest = 0
         self.grow(1, depth, line)
         value: Value
         if isinstance(event, events.ScalarEvent):
@@ -112,7 +137,7 @@ class _Builder:
             value.tag = event.tag
             value.plain = not event.style and event.tag not in ("!", "tag:yaml.org,2002:str")
         elif isinstance(event, events.SequenceStartEvent):
-            value = Sequence(self.children(depth + 1))
+            value = YamlSequence(self.children(depth + 1))
         else:
             value = self.mapping(depth + 1)
         value.line = line
@@ -132,31 +157,35 @@ class _Builder:
         return value
 
     def grow(self, size: int, depth: int, line: int) -> None:
+        """Count `size` more values that reach down to `depth`."""
         if depth > MAX_DEPTH:
             raise YamlError(line, f"nested more than {MAX_DEPTH} levels deep")
         self.size += size
         self.deepest = max(self.deepest, depth)
 
     def children(self, depth: int) -> list[Value]:
-        found = []
-        while not isinstance(event := next(self.stream), events.CollectionEndEvent):
-            found.append(self.value(event, depth))
-        return found
+        children = []
+        for event in self.stream:
+            if isinstance(event, events.CollectionEndEvent):
+                break
+            children.append(self.value(event, depth))
+        return children
 
-    def mapping(self, depth: int) -> Mapping:
+    def mapping(self, depth: int) -> YamlMapping:
         children = self.children(depth)
-        own, merged = Mapping(), list[Any]()
+        own = YamlMapping()
+        merged: list[Value] = []
         for key, value in zip(children[::2], children[1::2], strict=True):
             if not isinstance(key, Scalar):
                 raise YamlError(key.line, "a key must be text; put a value that starts with `{` in quotes")
             if key == "<<" and key.plain:
-                merged += value if isinstance(value, Sequence) else [value]
+                merged += entries_in([value])
                 continue
             if key in own:
                 self.doubled.append(key)
             own[key] = value
         for source in merged:
-            if not isinstance(source, Mapping):
+            if not isinstance(source, YamlMapping):
                 raise YamlError(source.line, "`<<` merges a mapping or a list of them")
             own.update({key: value for key, value in source.items() if key not in own})
         return own

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from adr_ledger.system import journal
 from adr_ledger.system.cache import Cache
+from adr_ledger.system.journal import append_to_journal, read_journal
 
 
 class Denial(NamedTuple):
@@ -19,12 +19,12 @@ class Denial(NamedTuple):
 
 def denials(root: str) -> list[Denial]:
     """Oldest first; one for each constraint that denied an edit."""
-    entries = journal.entries(_journal(root))
+    entries = read_journal(_journal(root))
     return [Denial(**e) for e in entries if isinstance(e, dict) and e.keys() == set(Denial._fields)]
 
 
 def record(root: str, denied: Iterable[Denial]) -> None:
-    journal.append(_journal(root), (denial._asdict() for denial in denied))
+    append_to_journal(_journal(root), (denial._asdict() for denial in denied))
 
 
 def local_file(root: str, *names: str) -> str:

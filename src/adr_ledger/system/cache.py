@@ -13,33 +13,38 @@ from blake3 import blake3
 
 from adr_ledger import __version__
 from adr_ledger.system.files import write_atomically
-from adr_ledger.system.folders import cache_folder
+from adr_ledger.system.folders import cache_folder, project_id
 
 MAX_IDLE_DAYS = 30
-_DAY = 86400
 _VERSIONS_KEPT = 8  # today's, the base's, and a few branches'
 _PREFIX = "project-"
-_SEAL_SIZE = 32
+_CHECKSUM_SIZE = 32
 
 
 class Cache:
-    """One project's entries. With no root, nothing is read or kept."""
+    """One project's cached values, by name. With no root, nothing is read or kept."""
 
     def __init__(self, root: str | None) -> None:
-        self.folder = root and os.path.join(cache_folder(), _PREFIX + blake3(os.fsencode(root)).hexdigest(12))
+        self.folder: str | None = None
+        if root:
+            self.folder = os.path.join(cache_folder(), _PREFIX + project_id(root))
 
     def load(self, name: str) -> Any:
-        """The value, or None if it is absent, damaged, or from another build of the tool."""
+        """Return a value, or None if it is absent, damaged, or from another build of the tool."""
         if not self.folder:
             return None
         try:
             with open(os.path.join(self.folder, name), "rb") as stream:
-                seal, body = stream.read(_SEAL_SIZE), stream.read()
+                checksum = stream.read(_CHECKSUM_SIZE)
+                body = stream.read()
         except OSError:
             return None
-        return marshal.loads(body) if seal == _seal(body) else None
+        if checksum != _checksum(body):
+            return None
+        return marshal.loads(body)
 
     def save(self, name: str, value: Any) -> None:
+        """Keep a value that `marshal` can write. A full or read-only disk is no error."""
         if not self.folder:
             return
         body = marshal.dumps(value)
@@ -47,54 +52,63 @@ class Cache:
             if not os.path.isdir(self.folder):
                 os.makedirs(self.folder, mode=0o700, exist_ok=True)
                 _forget_idle_projects()
-            write_atomically(os.path.join(self.folder, name), _seal(body) + body, mode=0o600, durable=False)
+            path = os.path.join(self.folder, name)
+            write_atomically(path, _checksum(body) + body, mode=0o600, durable=False)
 
     def derived(self, kind: str, source: object, derive: Callable[[], Any]) -> Any:
-        """What follows from `source` alone, worked out only if it is not among the last few of its kind."""
+        """Return `derive()`, which depends on `source` alone. The last few results of each kind are kept."""
         name = f"{kind}-{blake3(repr(source).encode()).hexdigest(16)}"
-        if (value := self.load(name)) is None:
-            self.save(name, value := derive())
+        value = self.load(name)
+        if value is None:
+            value = derive()
+            self.save(name, value)
             self._trim(kind)
         return value
 
     def _trim(self, kind: str) -> None:
+        """Delete the oldest results of a kind, and the drafts that killed runs left behind."""
+        if not self.folder:
+            return
         with suppress(OSError):
-            entries = [(e.stat().st_mtime, e) for e in os.scandir(self.folder)] if self.folder else []
-            versions = sorted((when, e.path) for when, e in entries if e.name.startswith(f"{kind}-"))
-            # A run that was killed while it wrote leaves a draft.
-            drafts = [e.path for when, e in entries if e.name.endswith(".tmp") and when < time.time() - _DAY]
-            for path in [path for _, path in versions[:-_VERSIONS_KEPT]] + drafts:
-                os.unlink(path)
+            entries = sorted(os.scandir(self.folder), key=lambda entry: entry.stat().st_mtime)
+            versions = [entry for entry in entries if entry.name.startswith(f"{kind}-")]
+            drafts = [entry for entry in entries if entry.name.endswith(".tmp") and _age_in_days(entry) > 1]
+            for entry in versions[:-_VERSIONS_KEPT] + drafts:
+                os.unlink(entry.path)
+
+
+def _age_in_days(entry: os.DirEntry[str]) -> float:
+    return (time.time() - entry.stat().st_mtime) / 86400
 
 
 def _forget_idle_projects() -> None:
     import shutil
 
     for entry in os.scandir(cache_folder()):
-        if entry.name.startswith(_PREFIX) and entry.stat().st_mtime < time.time() - MAX_IDLE_DAYS * _DAY:
+        if entry.name.startswith(_PREFIX) and _age_in_days(entry) > MAX_IDLE_DAYS:
             shutil.rmtree(entry.path, ignore_errors=True)
 
 
-def _seal(body: bytes) -> bytes:
+def _checksum(body: bytes) -> bytes:
     return blake3(body, key=_build_key()).digest()
 
 
 @cache
 def _build_key() -> bytes:
-    """Changes whenever our code, a library beside it or Python does; a version number would not."""
-    marks = [sys.version, __version__, *(os.stat(p).st_ctime_ns for p in sys.path if _holds_libraries(p))]
+    """Return a key that changes with our code, any library beside it or Python, as no version number does."""
+    parts = [sys.version, __version__, *(os.stat(p).st_ctime_ns for p in sys.path if _holds_libraries(p))]
     package = os.path.dirname(os.path.dirname(__file__))
-    marks.append(package)
+    parts.append(package)
     # An installed copy changes only with the folder that it is in; a checkout, with any of its files.
     folders = [] if _holds_libraries(os.path.dirname(package)) else [package]
     while folders:
         for entry in os.scandir(folders.pop()):
             if entry.name.endswith(".py"):
                 status = entry.stat()
-                marks.append(f"{entry.name} {status.st_mtime_ns} {status.st_ctime_ns}")
+                parts.append(f"{entry.name} {status.st_mtime_ns} {status.st_ctime_ns}")
             elif entry.name != "__pycache__" and entry.is_dir():
                 folders.append(entry.path)
-    return blake3(repr(marks).encode()).digest()
+    return blake3(repr(parts).encode()).digest()
 
 
 def _holds_libraries(folder: str) -> bool:

@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 
 from adr_ledger.model.errors import AdrError
+from adr_ledger.system.folders import path_below
 
 
 def write_atomically(path: str, data: bytes, *, mode: int = 0o666, durable: bool = True) -> None:
@@ -16,13 +17,14 @@ def write_atomically(path: str, data: bytes, *, mode: int = 0o666, durable: bool
 
 
 def put_in_place(draft: str, path: str) -> None:
+    """Rename a draft to its path, with the permissions of any file that it replaces."""
     with suppress(FileNotFoundError):
         os.chmod(draft, os.stat(path).st_mode & 0o777)
     os.replace(draft, path)
 
 
 def write_new(path: str, data: bytes, *, mode: int = 0o666) -> bool:
-    """Create a file unless it exists, even when several processes try at once."""
+    """Create a file unless it exists, and return whether it did. Of several processes, only one will."""
     draft = write_draft(path, data, mode, durable=True)
     try:
         os.link(draft, path)
@@ -38,14 +40,15 @@ def write_new(path: str, data: bytes, *, mode: int = 0o666) -> bool:
 
 
 def inside(root: str, path: str) -> str:
-    """The full path of a project file, refusing one that a link or `..` leads out of the root."""
-    full, top = os.path.join(root, path), os.path.realpath(root)
-    if not os.path.join(os.path.realpath(full), "").startswith(os.path.join(top, "")):
+    """Return the full path of a project file, refusing one that a link or `..` leads out of the root."""
+    full = os.path.join(root, path)
+    if path_below(os.path.realpath(root), os.path.realpath(full)) is None:
         raise AdrError(f"{path} leads out of the project; links out of it are never followed")
     return full
 
 
 def write_draft(path: str, data: bytes, mode: int = 0o666, durable: bool = True) -> str:
+    """Write the data to a temporary file beside the path, and return that file's path."""
     folder, name = os.path.split(os.path.abspath(path))
     draft = os.path.join(folder, f".{name[:100]}.{os.urandom(6).hex()}.tmp")
     try:
@@ -64,5 +67,6 @@ def write_draft(path: str, data: bytes, mode: int = 0o666, durable: bool = True)
 
 
 def discard(draft: str) -> None:
+    """Delete a draft, if it is still there."""
     with suppress(OSError):
         os.unlink(draft)

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterator
 
+from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.text import path_text
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import CONFIG_PATHS
 
 
 def find_root(given: str | None = None, start: str = ".") -> str:
-    """The root that was given, else the nearest folder with a config, else the work tree's top."""
+    """Return the given root, else the nearest folder with a config, else the work tree's top."""
     if given is not None:
         if not os.path.isdir(given):
             raise AdrError(f"the root `{given}` is not a folder")
@@ -22,6 +23,7 @@ def find_root(given: str | None = None, start: str = ".") -> str:
 
 
 def work_tree_top(folder: str) -> str | None:
+    """Return the top of the git work tree that holds a folder, if any."""
     for candidate in _upward(folder):
         marker = os.path.join(candidate, ".git")
         if os.path.isfile(marker) or os.path.exists(os.path.join(marker, "HEAD")):
@@ -30,29 +32,41 @@ def work_tree_top(folder: str) -> str | None:
 
 
 def git_folder_of(folder: str) -> str | None:
-    """Found without starting git. A linked worktree or a submodule has a file that names it."""
-    if (top := work_tree_top(folder)) is None:
+    """Return the git directory of the work tree that holds a folder, without starting git."""
+    top = work_tree_top(folder)
+    if top is None:
         return None
-    if os.path.isdir(marker := os.path.join(top, ".git")):
+    marker = os.path.join(top, ".git")
+    if os.path.isdir(marker):
         return marker
+    # A linked worktree or a submodule has a file that names it.
     with open(marker, "rb") as stream:
         return os.path.join(top, os.fsdecode(stream.readline().removeprefix(b"gitdir:").strip()))
 
 
 def path_below(root: str, full: str) -> str | None:
-    """As the project spells it; "" for the root, and None for a path outside. No link is followed."""
+    """Return a full path relative to the root: "" for the root, None if outside. No link is followed."""
     if not os.path.join(full, "").startswith(os.path.join(root, "")):
         return None
     return project_spelling(full[len(root) :].strip(os.sep))
 
 
 def project_spelling(relative: str) -> str:
-    """A path from the operating system as a tree has it: with `/`, and in UTF-8 whatever the locale."""
+    """Return an operating system's path as a tree has it: with `/`, and in UTF-8 whatever the locale."""
     return path_text(os.fsencode(relative)).replace(os.sep, "/")
+
+
+def project_id(root: str) -> str:
+    """Return the name under which a project's files are kept in the user's folders."""
+    return hex_digest(os.fsencode(root))[:24]
 
 
 def cache_folder() -> str:
     return _user_folder("XDG_CACHE_HOME", "LOCALAPPDATA", ".cache")
+
+
+def state_folder() -> str:
+    return _user_folder("XDG_STATE_HOME", "LOCALAPPDATA", os.path.join(".local", "state"))
 
 
 def config_folder() -> str:
@@ -64,13 +78,16 @@ def in_ci() -> bool:
 
 
 def _user_folder(variable: str, windows_variable: str, below_home: str) -> str:
-    # Importing platformdirs alone would take a third of the time that an edit hook may use.
-    chosen = os.environ.get(variable) or os.environ.get(windows_variable, "")
-    base = chosen if os.path.isabs(chosen) else os.path.join(os.path.expanduser("~"), below_home)
+    # The folders are XDG's on macOS too, which is not where platformdirs would look for users' keys.
+    base = os.environ.get(variable) or os.environ.get(windows_variable, "")
+    if not os.path.isabs(base):
+        base = os.path.join(os.path.expanduser("~"), below_home)
     return os.path.join(base, "adr-ledger")
 
 
 def _upward(folder: str) -> Iterator[str]:
+    """Yield a folder and each one above it."""
     yield folder
-    while (parent := os.path.dirname(folder)) != folder:
-        yield (folder := parent)
+    while folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+        yield folder

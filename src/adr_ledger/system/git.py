@@ -1,7 +1,7 @@
 """Running git."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from adr_ledger.formats.text import path_bytes, path_text
@@ -13,93 +13,75 @@ if TYPE_CHECKING:
 # Only the repository's own .gitignore files count: a user's global one would differ from CI's.
 UNTRACKED = ("--others", "--exclude-per-directory=.gitignore")
 
-_NO_GIT = "git is needed to tell which files belong to this repository; install it"
-_FITS_IN_A_PIPE = 512
+LINK_MODE = "120000"
+SUBMODULE_MODE = "160000"
+
+_SAFETY_OPTIONS = (
+    *("--no-optional-locks", "--literal-pathspecs"),
+    # An audited repository's own config must not get to name a program for us to run.
+    *("-c", "core.fsmonitor=false"),
+    # Nor may it show one commit's files or parents under another's id.
+    *("--no-replace-objects", "-c", "advice.graftFileDeprecated=false"),
+)
 # Inside a hook these would make git take our working folder for the top of the work tree.
 _NOT_PASSED_ON = ("GIT_DIR", "GIT_WORK_TREE", "GIT_PREFIX", "ADR_SIGNING_KEY")
-_STEERS_PATHSPECS = "_PATHSPECS"  # as GIT_NOGLOB_PATHSPECS does; each command says how its own are read
 
 
 class GitError(AdrError):
-    pass
+    """Git is missing, or it failed."""
 
 
-def _command(args: Sequence[str]) -> tuple[list[str | bytes], dict[str, str]]:
-    """Its words and its environment."""
+def _git_environment() -> dict[str, str]:
+    # Variables such as GIT_NOGLOB_PATHSPECS go too: each command says how its own pathspecs are read.
     environment = {
         name: value
         for name, value in os.environ.items()
-        if name not in _NOT_PASSED_ON and not name.endswith(_STEERS_PATHSPECS)
+        if name not in _NOT_PASSED_ON and not name.endswith("_PATHSPECS")
     }
     if index := environment.get("GIT_INDEX_FILE"):
         environment["GIT_INDEX_FILE"] = os.path.abspath(index)
-    # An audited repository's own config must not get to name a program for us to run.
-    options = ["--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"]
-    # Nor may it show one commit's files or parents under another's id.
-    options += ["--no-replace-objects", "-c", "advice.graftFileDeprecated=false"]
     environment["GIT_GRAFT_FILE"] = os.devnull
-    return ["git", *options, *map(path_bytes, args)], environment
+    return environment
 
 
 def start(root: str, *args: str, env: Mapping[str, str] | None = None) -> "Popen[bytes]":
     """Start git in `root`, with pipes on all three streams."""
     from subprocess import PIPE, Popen
 
-    words, environment = _command(args)
+    command = [path_bytes(word) for word in (*_SAFETY_OPTIONS, *args)]
+    environment = {**_git_environment(), **(env or {})}
     try:
-        return Popen(
-            words, cwd=root, env={**environment, **(env or {})}, stdin=PIPE, stdout=PIPE, stderr=PIPE
-        )
+        return Popen(["git", *command], cwd=root, env=environment, stdin=PIPE, stdout=PIPE, stderr=PIPE)
     except FileNotFoundError:
-        raise GitError(_NO_GIT) from None
-
-
-def ask(root: str, *args: str, stdin: bytes = b"") -> bytes | None:
-    """The output, or None unless git exits 0. It is over before `subprocess` could be loaded."""
-    if not hasattr(os, "posix_spawnp") or len(stdin) > _FITS_IN_A_PIPE:
-        output = (process := start(root, *args)).communicate(stdin)[0]
-        return None if process.returncode else output
-    words, environment = _command(args)
-    (given, giving), (taking, taken) = os.pipe(), os.pipe()
-    os.write(giving, stdin)
-    os.close(giving)
-    streams = [(os.POSIX_SPAWN_DUP2, given, 0), (os.POSIX_SPAWN_DUP2, taken, 1)]
-    silence = os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0
-    with open(taking, "rb") as answer:
-        try:
-            child = os.posix_spawnp(
-                "git", ["git", "-C", root, *words[1:]], environment, file_actions=[*streams, silence]
-            )
-        except FileNotFoundError:
-            raise GitError(_NO_GIT) from None
-        finally:
-            os.close(given)
-            os.close(taken)
-        output = answer.read()
-    return None if os.waitpid(child, 0)[1] else output
+        raise GitError("git is needed to tell which files belong to this repository; install it") from None
 
 
 def finish(process: "Popen[bytes]", stdin: bytes = b"") -> bytes:
-    return finish_with_warnings(process, stdin)[0]
+    """Wait for git and return its output. Raises GitError if it failed."""
+    output, _warnings = finish_with_warnings(process, stdin)
+    return output
 
 
 def finish_with_warnings(process: "Popen[bytes]", stdin: bytes = b"") -> tuple[bytes, str]:
-    output, complaint = process.communicate(stdin)
+    """Wait for git and return its output and its standard error. Raises GitError if it failed."""
+    output, errors = process.communicate(stdin)
     if process.returncode:
-        raise GitError(f"git failed: {path_text(complaint).strip() or f'exit {process.returncode}'}")
-    return output, path_text(complaint)
+        reason = path_text(errors).strip() or f"exit {process.returncode}"
+        raise GitError(f"git failed: {reason}")
+    return output, path_text(errors)
 
 
 def run(root: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+    """Run git in `root` and return its output. Raises GitError if it failed."""
     return finish(start(root, *args, env=env), stdin)
 
 
 def records(output: bytes) -> list[str]:
-    """The entries of `-z` output."""
+    """Split the output of a command that was given `-z`."""
     return path_text(output).split("\0")[:-1]
 
 
 def commit_id(root: str, revision: str) -> str | None:
-    """The commit that a revision names, if any."""
+    """Return the id of the commit that a revision names, if any."""
     process = start(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
     return process.communicate()[0].decode().strip() or None

@@ -9,8 +9,8 @@ from typing import Any
 MAX_JOURNAL_BYTES = 512 * 1024  # the file before it is kept too, so twice this on disk
 
 
-def append(path: str, entries: Iterable[Any]) -> None:
-    """A journal is a convenience, so a full or read-only disk is no error."""
+def append_to_journal(path: str, entries: Iterable[object]) -> None:
+    """Add entries to a file of JSON lines. It is only a convenience, so a failure to write is no error."""
     # The line break comes first, so that a write cut short spoils no later entry.
     data = "".join("\n" + json.dumps(entry) for entry in entries).encode()
     with suppress(OSError):
@@ -22,12 +22,12 @@ def append(path: str, entries: Iterable[Any]) -> None:
             os.replace(path, path + ".old")
 
 
-def entries(path: str) -> list[Any]:
-    """Oldest first, without any that is damaged."""
-    found = []
+def read_journal(path: str) -> list[Any]:
+    """Return a journal's entries, oldest first and without any that is damaged."""
+    entries = []
     for name in (path + ".old", path):
         with suppress(OSError), open(name, "rb") as stream:
             for line in stream:
                 with suppress(ValueError):
-                    found.append(json.loads(line))
-    return found
+                    entries.append(json.loads(line))
+    return entries

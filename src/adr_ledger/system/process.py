@@ -19,6 +19,8 @@ _running: set["subprocess.Popen[bytes]"] = set()
 
 
 class Finished(NamedTuple):
+    """How a command ended, and what it printed."""
+
     status: int | None  # negative for a signal; None if it timed out
     stdout: bytes
     stderr: bytes  # empty unless the streams were kept apart
@@ -26,7 +28,10 @@ class Finished(NamedTuple):
 
 
 def run(command: str | list[str], folder: str, timeout: float, *, keep_apart: bool) -> Finished:
-    """Raises OSError if it cannot start."""
+    """Run a shell line or a list of words, and end its children with it. Raises OSError if it cannot start.
+
+    Unless the streams are kept apart, standard error goes to standard output.
+    """
     if isinstance(command, str) and "\n" in command.strip() and os.name == "posix":
         command = f"set -e; {command}"  # or only the last line's failure would count
     process = subprocess.Popen(
@@ -46,7 +51,7 @@ def run(command: str | list[str], folder: str, timeout: float, *, keep_apart: bo
     except subprocess.TimeoutExpired:
         status = None
     finally:
-        _end(process)
+        _kill_group(process)
         process.wait()
         _running.discard(process)
     deadline = time.monotonic() + 2  # a daemon that left the group may hold the pipes for ever
@@ -54,12 +59,12 @@ def run(command: str | list[str], folder: str, timeout: float, *, keep_apart: bo
 
 
 def end_all() -> None:
-    """Commands have sessions of their own, so Ctrl-C does not reach them."""
+    """Kill every running command. They have sessions of their own, so Ctrl-C does not reach them."""
     for process in list(_running):
-        _end(process)
+        _kill_group(process)
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
+def _kill_group(process: "subprocess.Popen[bytes]") -> None:
     with suppress(OSError):
         if sys.platform == "win32":
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
@@ -68,6 +73,8 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
 
 
 class _Capture:
+    """Reads a stream in a thread, and keeps its start and its end."""
+
     def __init__(self, stream: IO[bytes] | None) -> None:
         self.head = bytearray()
         self.tail: deque[bytes] = deque()
@@ -91,5 +98,7 @@ class _Capture:
                     self.cut = True
 
     def result(self, deadline: float) -> bytes:
+        """Return what was kept, waiting until the deadline for the stream to close."""
         self.thread.join(max(0, deadline - time.monotonic()))
-        return bytes(self.head) + b"\n[...]\n" * self.cut + b"".join(self.tail.copy())
+        gap = b"\n[...]\n" if self.cut else b""
+        return bytes(self.head) + gap + b"".join(self.tail.copy())

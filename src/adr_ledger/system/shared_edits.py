@@ -1,24 +1,34 @@
 """Editing a project's files while other commands may be, and several files as one."""
 
+import json
 import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from typing import NamedTuple
 
+from adr_ledger.formats.text import path_bytes, path_text
 from adr_ledger.model.errors import AdrError
-from adr_ledger.system.cache import Cache
 from adr_ledger.system.files import discard, inside, put_in_place, write_atomically, write_draft
-from adr_ledger.system.folders import in_ci
+from adr_ledger.system.folders import in_ci, project_id, state_folder
 
 Edits = Mapping[str, bytes | None]  # by path; None removes the file
 
-_JOURNAL = "edit-under-way"
 _locked: set[str] = set()  # by this process
+
+
+class _PlannedWrite(NamedTuple):
+    """One file of an edit under way, as its record has it. None stands for no file."""
+
+    path: str
+    before: str | None
+    after: str | None
+    draft: str | None
 
 
 @contextmanager
 def editing_alone(folder: str) -> Iterator[None]:
-    """Held from reading a file to writing it back, so that no other command's edit is lost in between.
+    """Lock a folder, so that no other command's edit is lost between reading a file and writing it back.
 
     The lock is on the folder itself, so it needs no file and ends with its process. Windows and some
     network disks have no such lock, and there the edit goes ahead without one.
@@ -28,7 +38,8 @@ def editing_alone(folder: str) -> Iterator[None]:
             import fcntl
 
             with suppress(OSError):
-                held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+                descriptor = os.open(folder, os.O_RDONLY)
+                held.callback(os.close, descriptor)
                 fcntl.flock(descriptor, fcntl.LOCK_EX)
                 _locked.add(folder)
                 held.callback(_locked.discard, folder)
@@ -36,55 +47,91 @@ def editing_alone(folder: str) -> Iterator[None]:
 
 
 def write_all(root: str, edits: Edits, *, new: bool = False) -> None:
-    """All is on disk before the first file is replaced, so a full disk changes nothing.
+    """Write several files as one edit. With `new`, none of them may exist.
 
-    With `new`, none of the files may exist. After a kill among the renames, `finish` does the rest.
+    Every draft is on disk before the first file is replaced, so a full disk changes nothing. If the
+    command is killed among the renames, `finish` does the rest.
     """
     _refuse_unwritable_names(edits)
-    # Removals come last, so that a kill during a move leaves two copies and never none.
-    ordered = sorted(edits.items(), key=lambda item: item[1] is None)
     full = {path: inside(root, path) for path in edits}
-    if new and (taken := next((path for path in edits if os.path.lexists(full[path])), None)):
-        raise AdrError(f"{taken} exists, and is never overwritten")
-    journal = _journal(root if len(edits) > 1 else None)
+    for path in edits:
+        if new and os.path.lexists(full[path]):
+            raise AdrError(f"{path} exists, and is never overwritten")
+
     with ExitStack() as cleanup:
-        drafts = {}
-        for path, data in ordered:
+        plan = []
+        # Removals come last, so that a kill during a move leaves two copies and never none.
+        for path, data in sorted(edits.items(), key=lambda edit: edit[1] is None):
+            after = draft = None
             if data is not None:
-                drafts[path] = write_draft(full[path], data)
-                cleanup.callback(discard, drafts[path])
-        journal.save(
-            _JOURNAL, [(path, _content(full[path]), data, drafts.get(path)) for path, data in ordered]
-        )
-        for path, _ in ordered:
-            if path in drafts:
-                put_in_place(drafts[path], full[path])
+                after = path_text(data)
+                draft = write_draft(full[path], data)
+                cleanup.callback(discard, draft)
+            plan.append(_PlannedWrite(path, _content(full[path]), after, draft))
+        is_recorded = len(plan) > 1 and not in_ci()
+        if is_recorded:
+            with suppress(OSError):  # a read-only home must not stop the edit
+                write_atomically(_plan_file(root), json.dumps(plan).encode(), mode=0o600)
+        for write in plan:
+            if write.draft:
+                put_in_place(write.draft, full[write.path])
             else:
-                _remove(full[path])
-    journal.save(_JOURNAL, [])
+                _remove(full[write.path])
+    if is_recorded:
+        discard(_plan_file(root))
 
 
 def unfinished(root: str) -> Edits:
-    """What a killed command had yet to write. Nothing, once any of its files has been changed otherwise."""
-    steps = [step[:3] for step in _journal(root).load(_JOURNAL) or () if step[1] != step[2]]
-    now = {path: _content(inside(root, path)) for path, _, _ in steps}
-    left = {path: data for path, before, data in steps if now[path] == before}
-    done = [path for path, _, data in steps if now[path] == data]
-    return left if done and len(done) + len(left) == len(steps) else {}
+    """Return what a killed command had yet to write, or nothing if one of its files has changed since."""
+    left: dict[str, bytes | None] = {}
+    has_begun = False
+    for write in _load_plan(root):
+        if write.before == write.after:
+            continue
+        now = _content(inside(root, write.path))
+        if now == write.after:
+            has_begun = True
+        elif now != write.before:
+            return {}
+        elif write.after is None:
+            left[write.path] = None
+        else:
+            left[write.path] = path_bytes(write.after)
+    return left if has_begun else {}
 
 
 def finish(root: str) -> Edits:
-    """Writes what a killed command had yet to write, and returns it."""
-    for path, data in (left := unfinished(root)).items():
+    """Write what a killed command had yet to write, and return it."""
+    left = unfinished(root)
+    for path, data in left.items():
         if data is None:
             _remove(inside(root, path))
         else:
             write_atomically(inside(root, path), data)
-    if steps := _journal(root).load(_JOURNAL):
-        for draft in filter(None, (step[3] for step in steps)):
-            discard(draft)
-        _journal(root).save(_JOURNAL, [])
+    for write in _load_plan(root):
+        if write.draft:
+            discard(write.draft)
+    discard(_plan_file(root))
     return left
+
+
+def _plan_file(root: str) -> str:
+    return os.path.join(state_folder(), f"edit-{project_id(root)}.json")
+
+
+def _load_plan(root: str) -> list[_PlannedWrite]:
+    """Return the writes of the edit under way, if there is one.
+
+    The record is outside the project and is never read in CI, because whoever could supply one could have
+    any of the project's files written.
+    """
+    if in_ci():
+        return []
+    try:
+        with open(_plan_file(root), "rb") as stream:
+            return [_PlannedWrite(*write) for write in json.load(stream)]
+    except (OSError, ValueError, TypeError):
+        return []
 
 
 def _refuse_unwritable_names(edits: Edits) -> None:
@@ -95,14 +142,10 @@ def _refuse_unwritable_names(edits: Edits) -> None:
             raise AdrError(f"this locale cannot name the file {path}; set PYTHONUTF8=1") from None
 
 
-def _journal(root: str | None) -> Cache:
-    """Not in the project, nor read in CI, where someone else could supply one and have its files written."""
-    return Cache(None if in_ci() else root)
-
-
-def _content(full: str) -> bytes | None:
+def _content(full: str) -> str | None:
+    """Return a file's bytes as text that loses none of them, or None if there is no such file."""
     with suppress(FileNotFoundError, NotADirectoryError), open(full, "rb") as stream:
-        return stream.read()
+        return path_text(stream.read())
     return None
 
 

@@ -5,7 +5,7 @@ import sys
 
 
 def terminal_width() -> int:
-    """0 for a file or a pipe, where lines are left whole for the programs that read them."""
+    """Return the terminal's columns, or 0 for a file or a pipe, where lines are left whole."""
     try:
         return os.get_terminal_size(sys.stdout.fileno()).columns
     except (OSError, ValueError, AttributeError):

@@ -13,20 +13,22 @@ from adr_ledger.model import globs
 MAX_FILE_BYTES = 64 * 1024 * 1024
 TOO_LARGE = "too large"
 
-# The causes for git's modes that are not plain files.
-CAUSE_BY_MODE = {"120000": "link", "160000": "submodule"}
-
-Stamp = tuple[int | str, ...] | str
+CacheKey = tuple[int | str, ...] | str
 
 
 class Unreadable(Exception):
+    """A path of a tree cannot be read as a file."""
+
     def __init__(self, cause: str) -> None:
         super().__init__(cause)
         self.cause = cause
 
 
 class Tree(ABC):
-    """Paths are relative to the root, with `/`, and spelled as the disk spells them."""
+    """A set of files, which gives their paths and their bytes.
+
+    Paths are relative to the root, with `/`, and spelled as the disk spells them.
+    """
 
     folder: str | None = None  # where these files really are, if they are on disk
 
@@ -37,37 +39,38 @@ class Tree(ABC):
 
     @abstractmethod
     def open(self, path: str) -> io.BufferedIOBase:
-        """The bytes as they are stored. Raises Unreadable."""
+        """Open the bytes as they are stored. Raises Unreadable."""
 
     @abstractmethod
-    def stamp(self, path: str) -> Stamp | None:
-        """A cheap value that is equal only while the content is; None if there is no such value."""
+    def cache_key(self, path: str) -> CacheKey | None:
+        """Return a cheap value that changes whenever the content does, or None if there is none."""
 
     @property
     @abstractmethod
     def closed_folders(self) -> Mapping[str, str]:
-        """Those of the paths that stand for a folder that we cannot look into, each with the cause."""
+        """The paths that stand for a folder that we cannot look into, each with the cause."""
 
     def start_listing(self, *, with_edits: bool = True) -> None:  # noqa: B027 - most know their paths already
-        """A hint that the paths will be needed, and `with_edits` whether any differs from the index."""
+        """Start to list the paths in the background, and `with_edits` to compare them with the index."""
 
     def read(self, path: str) -> bytes:
-        """The bytes to hash and to check. Raises Unreadable."""
+        """Return the bytes to hash and to check. Raises Unreadable."""
         with self.open(path) as stream:
             return stream.read()
 
     def text(self, path: str) -> str:
+        """Return a file's decoded text. Raises Unreadable."""
         return decode(self.read(path))
 
     def text_or_none(self, path: str) -> str | None:
-        """For a caller to whom it is all one why a file cannot be read."""
+        """Return a file's text, or None if it cannot be read for any reason."""
         try:
             return self.text(path)
         except Unreadable:
             return None
 
     def digest(self, path: str) -> str:
-        """BLAKE3 in hex, also of a file too large to hold."""
+        """Return a file's BLAKE3 digest in hex, even if it is too large to hold in memory."""
         try:
             return blake3(self.read(path)).hexdigest()
         except Unreadable as error:
@@ -80,7 +83,7 @@ class Tree(ABC):
         return hasher.hexdigest()
 
     def stored_under(self, name: str) -> Sequence[str]:
-        """The file of this name or those in this folder, whether or not git ignores them."""
+        """Return the file of this name or those in this folder, whether or not git ignores them."""
         return [path for path in globs.starting_with(name, self.paths) if globs.is_under(path, name)]
 
     @cached_property

@@ -6,14 +6,12 @@ import stat
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from adr_ledger.formats.text import decode, path_bytes, path_text
 from adr_ledger.system.folders import git_folder_of, work_tree_top
-from adr_ledger.tree.base import MAX_FILE_BYTES, TOO_LARGE, Stamp, Tree, Unreadable
-
-if TYPE_CHECKING:
-    from adr_ledger.tree.listing import Listing
+from adr_ledger.tree.base import MAX_FILE_BYTES, TOO_LARGE, CacheKey, Tree, Unreadable
+from adr_ledger.tree.listing import Listing, checked_out_with_crlf, hidden_edits, start_git_listing
 
 # Without these, opening a link would follow it and opening a pipe would wait for a writer.
 _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
@@ -22,7 +20,7 @@ _SINGLE_EOL_QUERIES = 8
 
 
 class WorkTree(Tree):
-    """What git tracks or does not ignore; outside git, every file."""
+    """The files that git tracks or does not ignore; outside git, every file."""
 
     folder: str
 
@@ -31,36 +29,32 @@ class WorkTree(Tree):
         self.in_git = work_tree_top(root) is not None
         self._prefix = os.path.join(os.fsencode(root), b"")
         self._opened_at = time.time_ns()
-        self._stamps: dict[str, Stamp | None] = {}
+        self._cache_keys: dict[str, CacheKey | None] = {}
         self._eol_queries = 0
-        self._asked: Callable[[], Listing] | None = None
-        self._real_folders = {""}
+        self._wait_for_listing: Callable[[], Listing] | None = None
+        self._real_folders = {""}  # known to be reached through no link
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "listing": self.listing, "_asked": None}
+        return {**self.__dict__, "listing": self.listing, "_wait_for_listing": None}
 
     def start_listing(self, *, with_edits: bool = True) -> None:
-        from adr_ledger.tree.listing import ask_for_listing
-
-        if self.in_git and not self._asked:
-            self._asked = ask_for_listing(self.folder, with_edits=with_edits)
+        if self.in_git and not self._wait_for_listing:
+            self._wait_for_listing = start_git_listing(self.folder, with_edits=with_edits)
 
     def differs_from_index(self) -> bool:
-        from adr_ledger.tree.listing import ask_for_listing, hidden_edits
-
-        if (edited := self.listing.edited) is None:
-            edited = ask_for_listing(self.folder, with_edits=True)().edited
+        """Return whether any file is edited, deleted or untracked."""
+        edited = self.listing.edited
+        if edited is None:
+            edited = start_git_listing(self.folder, with_edits=True)().edited
         return bool(edited or self.listing.untracked) or any(hidden_edits(self.folder, self.listing.staged))
 
     @cached_property
-    def listing(self) -> "Listing":
-        from adr_ledger.tree.listing import Listing
-
+    def listing(self) -> Listing:
         self.start_listing(with_edits=False)
-        if self._asked:
-            return self._asked()
+        if self._wait_for_listing:
+            return self._wait_for_listing()
         refused: list[str] = []
-        return Listing(sorted(self.walk("", refused)), {}, dict.fromkeys(refused, "no permission"), (), ())
+        return Listing(sorted(self._walk("", refused)), {}, dict.fromkeys(refused, "no permission"), (), ())
 
     @cached_property
     def closed_folders(self) -> Mapping[str, str]:
@@ -73,12 +67,18 @@ class WorkTree(Tree):
     def stored_under(self, name: str) -> Sequence[str]:
         parts = name.split("/")
         for depth in range(1, len(parts) + 1):
-            if os.path.islink(self.on_disk(above := "/".join(parts[:depth]))):
+            above = "/".join(parts[:depth])
+            if os.path.islink(self._on_disk(above)):
                 return [above]
-        is_folder = os.path.isdir(self.on_disk(name))
-        on_disk = self.walk(name + "/", []) if is_folder else [name] * os.path.exists(self.on_disk(name))
+        paths: set[str] = set()
+        if os.path.isdir(self._on_disk(name)):
+            paths.update(self._walk(name + "/", []))
+        elif os.path.exists(self._on_disk(name)):
+            paths.add(name)
         # What a sparse checkout leaves out must show as unreadable, and not seem never to have been there.
-        return sorted({*on_disk, *(super().stored_under(name) if self._is_sparse else ())})
+        if self._is_sparse:
+            paths.update(super().stored_under(name))
+        return sorted(paths)
 
     @cached_property
     def _is_sparse(self) -> bool:
@@ -86,41 +86,46 @@ class WorkTree(Tree):
         return git_folder is not None and os.path.exists(os.path.join(git_folder, "info", "sparse-checkout"))
 
     def open(self, path: str) -> io.BufferedIOBase:
-        return self._open(path)[0]
+        stream, _size = self._open(path)
+        return stream
 
     def read(self, path: str) -> bytes:
-        data = self._stored(path)
+        """Return a file's bytes, without any CRLF that git added when it checked the file out."""
+        data = self._read_raw(path)
         if self.in_git and b"\r\n" in data and self._git_added_crlf(path):
             return data.replace(b"\r\n", b"\n")
         return data
 
     def text(self, path: str) -> str:
-        return decode(self._stored(path))  # decoding undoes CRLF anyway, so git need not be asked
+        return decode(self._read_raw(path))  # decoding undoes CRLF anyway, so git need not be asked
 
-    def stamp(self, path: str) -> Stamp | None:
-        if path not in self._stamps:
-            self._stamps[path] = self._take_stamp(path)
-        return self._stamps[path]
+    def cache_key(self, path: str) -> CacheKey | None:
+        if path not in self._cache_keys:
+            self._cache_keys[path] = self._key_from_status(path)
+        return self._cache_keys[path]
 
-    def _take_stamp(self, path: str) -> Stamp | None:
+    def _key_from_status(self, path: str) -> CacheKey | None:
+        """Return the cache key that a file's status gives, unless it changed too recently to trust."""
         try:
-            status = os.lstat(self.on_disk(path))
+            status = os.lstat(self._on_disk(path))
         except OSError:
             return None
         changed = max(status.st_mtime_ns, status.st_ctime_ns)
         # A second edit within one tick of the file system's clock would leave the same times.
-        tick = _SECOND // 20 if status.st_mtime_ns % _SECOND and status.st_ctime_ns % _SECOND else 2 * _SECOND
+        has_fine_clock = status.st_mtime_ns % _SECOND and status.st_ctime_ns % _SECOND
+        tick = _SECOND // 20 if has_fine_clock else 2 * _SECOND
         if changed > self._opened_at - tick:
             return None
         # What is in the index decides whether CRLF is undone.
         entry = self.listing.staged.get(path, path)
         return (entry, status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
 
-    def on_disk(self, path: str) -> bytes:
+    def _on_disk(self, path: str) -> bytes:
         return self._prefix + path_bytes(path)
 
     def _open(self, path: str) -> tuple[io.BufferedIOBase, int]:
-        full = self.on_disk(path)
+        """Open a plain file without following any link, and return it with its size."""
+        full = self._on_disk(path)
         try:
             status = os.lstat(full)
             if stat.S_ISLNK(status.st_mode) or self._is_through_link(path):
@@ -134,15 +139,16 @@ class WorkTree(Tree):
             raise Unreadable(self.listing.causes.get(path, "gone")) from None
 
     def _is_through_link(self, path: str) -> bool:
-        """Git goes on listing a tracked file after its folder has become a link."""
-        if (folder := path.rpartition("/")[0]) in self._real_folders:
+        """Return whether a folder above the path is a link. Git goes on listing tracked files there."""
+        folder = path.rpartition("/")[0]
+        if folder in self._real_folders:
             return False
-        if os.path.islink(self.on_disk(folder)) or self._is_through_link(folder):
+        if os.path.islink(self._on_disk(folder)) or self._is_through_link(folder):
             return True
         self._real_folders.add(folder)
         return False
 
-    def _stored(self, path: str) -> bytes:
+    def _read_raw(self, path: str) -> bytes:
         stream, size = self._open(path)
         with stream:
             if size > MAX_FILE_BYTES:
@@ -153,8 +159,6 @@ class WorkTree(Tree):
                 raise Unreadable("read error") from None
 
     def _git_added_crlf(self, path: str) -> bool:
-        from adr_ledger.tree.listing import checked_out_with_crlf
-
         # Git reads every file that it is asked about: ask about all only once CRLF proves common.
         self._eol_queries += 1
         if self._eol_queries <= _SINGLE_EOL_QUERIES:
@@ -163,16 +167,15 @@ class WorkTree(Tree):
 
     @cached_property
     def _all_with_added_crlf(self) -> frozenset[str]:
-        from adr_ledger.tree.listing import checked_out_with_crlf
-
         return checked_out_with_crlf(self.folder, ".")
 
-    def walk(self, start: str, refused: list[str]) -> Iterator[str]:
+    def _walk(self, start: str, refused: list[str]) -> Iterator[str]:
+        """Yield the paths below a folder, and add the folders that cannot be entered to `refused`."""
         folders = [start]
         while folders:
             folder = folders.pop()
             try:
-                entries = list(os.scandir(self.on_disk(folder)))
+                entries = list(os.scandir(self._on_disk(folder)))
             except OSError:
                 refused.append(folder.rstrip("/"))
                 yield refused[-1]  # listed, so that it shows as unreadable
