@@ -6,7 +6,7 @@ import click
 
 from adr_ledger.cli.output import say
 from adr_ledger.formats.text import decode
-from adr_ledger.pipeline.commenting import MAX_COMMENT_CHARACTERS, post, thread_of
+from adr_ledger.pipeline.commenting import MAX_COMMENT_CHARACTERS, find_pull_request, post_comment
 from adr_ledger.system.github_api import Forbidden
 
 
@@ -31,11 +31,13 @@ def command(report: BinaryIO, number: int | None, name: str, author: str | None)
     """
     # No encoding takes more than four bytes for a character, so a report cut here is still too long.
     text = decode(report.read(4 * MAX_COMMENT_CHARACTERS + 4))
-    if (thread := thread_of(number)) is None:
+    pull_request = find_pull_request(number)
+    if pull_request is None:
         say("No comment: no pull request started this job.")
         return
     try:
-        say(f"The comment on pull request {thread.number} is {post(thread, text, name, author)}.")
+        outcome = post_comment(pull_request, text, name, author)
+        say(f"The comment on pull request {pull_request.number} is {outcome}.")
     except Forbidden as refusal:
         say(
             f"No comment: {refusal}.",

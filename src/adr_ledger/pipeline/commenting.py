@@ -14,12 +14,14 @@ _WORKFLOW_AUTHOR = "github-actions[bot]"
 
 
 class PullRequest(NamedTuple):
+    """A pull request on GitHub, with a client that may comment on it."""
+
     api: GitHubApi
     repository: str
     number: int
 
 
-def thread_of(number: int | None) -> PullRequest | None:
+def find_pull_request(number: int | None) -> PullRequest | None:
     """Return the pull request with this number, or else the one that started the job, if one did."""
     url, repository = _required_variable("GITHUB_API_URL"), _required_variable("GITHUB_REPOSITORY")
     if not re.fullmatch(r"[\w-]+/[\w.-]+", repository, re.ASCII):
@@ -35,7 +37,7 @@ def thread_of(number: int | None) -> PullRequest | None:
     return PullRequest(GitHubApi(url, token), repository, number)
 
 
-def post(pull_request: PullRequest, report: str, name: str, author: str | None) -> str:
+def post_comment(pull_request: PullRequest, report: str, name: str, author: str | None) -> str:
     """Post the report, or update our earlier comment, and return `posted`, `updated` or `unchanged`.
 
     Raises Forbidden for a read-only token.

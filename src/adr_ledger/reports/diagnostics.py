@@ -44,6 +44,8 @@ EVIDENCE = Topic(
 
 
 class Diagnostic(NamedTuple):
+    """One message at one place in the repository."""
+
     topic: Topic
     level: DiagnosticLevel
     label: str  # a verdict, or what stands in for one
@@ -114,7 +116,9 @@ def _level(result: Result) -> DiagnosticLevel:
 
 
 def _loosening_diagnostic(run: Run, view: View, change: Change) -> Diagnostic:
-    path, line = (change.path, change.line or 1) if view.has_file(change.path) else (_ledger_path(run), 1)
+    path, line = change.path, change.line or 1
+    if not view.has_file(path):
+        path, line = _ledger_path(run), 1
     message = f"{since_base.change_subject(change)}: {since_base.change_detail(change)}."
     if remedy := since_base.change_remedy(change):
         message += f" To record it: {remedy}"

@@ -12,6 +12,8 @@ _ELLIPSIS = "..."
 
 
 class Excerpt(NamedTuple):
+    """A source line in three parts, ready to print."""
+
     before: str
     match: str
     after: str

@@ -20,7 +20,7 @@ from adr_ledger.reports import html_prose, phrases, since_base
 from adr_ledger.reports.excerpt import Excerpt, excerpt_of
 from adr_ledger.reports.figures import folder_map, lineage, tension_plot
 from adr_ledger.reports.markdown_escaping import split_quoted
-from adr_ledger.reports.standing import by_urgency, holds, standing_of
+from adr_ledger.reports.standing import by_urgency, is_neutral, standing_of
 from adr_ledger.reports.view import PastCounts, View
 
 MAX_FINDINGS = 5000  # on the page, shared among the constraints; more would make it slow to open
@@ -80,7 +80,7 @@ def _constraint_entry(run: Run, view: View, result: Result, limit: int | None) -
             line = view.source_line(finding.path, finding.line)
         excerpt = None if line is None else excerpt_of(line, finding)
         rows.append(_FindingRow(finding, index < new, excerpt))
-    tone = "idle" if result.directive == "continue" and not holds(result) else result.directive
+    tone = "idle" if is_neutral(result) else result.directive
     return _ConstraintEntry(result, tone, rows, len(findings))
 
 

@@ -41,6 +41,7 @@ _SHRINKING_LIMITS = (
 
 
 def render(run: Run, view: View) -> str:
+    """Return the fullest report that fits in MAX_BYTES."""
     report = _MarkdownReport(run, view)
     drafts = ("\n".join(report.lines(limits)) for limits in _SHRINKING_LIMITS)
     return next(draft for draft in drafts if len(draft.encode()) <= MAX_BYTES)
@@ -57,13 +58,15 @@ def _bullets(items: Sequence[T], limit: int, entry: Callable[[T], str], indent: 
     return lines
 
 
-def _section(title: str, items: Sequence[T], limit: int, entry: Callable[[T], str]) -> list[str]:
-    return [f"#### {title} ({len(items):,})", "", *_bullets(items, limit, entry), ""] if items else []
+def _section(title: str, items: Sequence[T], limit: int, entry: Callable[[T], str]) -> Iterator[str]:
+    if items:
+        yield from (f"#### {title} ({len(items):,})", "", *_bullets(items, limit, entry), "")
 
 
-def _folded(title: str, items: Sequence[T], limit: int, entry: Callable[[T], str]) -> list[str]:
-    opening = f"<details><summary>{title} ({len(items):,})</summary>"
-    return [opening, "", *_bullets(items, limit, entry), "", "</details>", ""] if items else []
+def _folded(title: str, items: Sequence[T], limit: int, entry: Callable[[T], str]) -> Iterator[str]:
+    if items:
+        yield f"<details><summary>{title} ({len(items):,})</summary>"
+        yield from ("", *_bullets(items, limit, entry), "", "</details>", "")
 
 
 def _labelled(pair: tuple[str, str]) -> str:

@@ -45,6 +45,7 @@ def code(text: str) -> str:
 
 
 def code_block(lines: list[str]) -> list[str]:
+    """Return the lines inside a fence that none of them can close."""
     lines = [printable(line) for line in lines]
     fence = _fence("\n".join(lines), 3)
     return [f"{fence}text", *lines, fence]

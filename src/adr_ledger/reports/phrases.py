@@ -135,6 +135,7 @@ def coverage(measured: Coverage) -> str:
 
 
 def has_evidence(run: Run) -> bool:
+    """Return whether any gate ran and examined something."""
     return any(result.verdict in WITH_EVIDENCE for result in run.results)
 
 
@@ -145,7 +146,9 @@ def caveats(run: Run) -> list[str]:
     if not run.has_gate:
         return ["No evidence: no active constraint has a check or a measure."]
     if run.complete:
-        return [] if has_evidence(run) or run.exit_status else ["No gate examined anything in this run."]
+        if has_evidence(run) or run.exit_status:
+            return []
+        return ["No gate examined anything in this run."]
     if all(result.verdict in NOT_RUN for result in run.results):
         return ["This run is incomplete: the selection chose no constraint, so nothing was checked."]
     skipped = counted(run.summary["skipped"], "constraint") if run.summary["skipped"] else "nothing"

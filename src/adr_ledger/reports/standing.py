@@ -57,6 +57,11 @@ def holds(result: Result) -> bool:
     return result.has_verdict("passed", "steady")
 
 
+def is_neutral(result: Result) -> bool:
+    """Return whether it needs no attention, and yet checked nothing. Such a result is shown in grey."""
+    return result.directive == "continue" and not holds(result)
+
+
 def _verdict_counts(run: Run, directive: Directive) -> list[str]:
     counts = Counter(result.verdict for result in run.results if result.directive == directive)
     return [f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS if counts[verdict]]

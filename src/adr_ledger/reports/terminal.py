@@ -9,7 +9,7 @@ from adr_ledger.model.run import Result, Run
 from adr_ledger.model.verdict import Verdict
 from adr_ledger.reports import phrases, since_base
 from adr_ledger.reports.excerpt import excerpt_of
-from adr_ledger.reports.standing import holds, standing_of
+from adr_ledger.reports.standing import is_neutral, standing_of
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
 from adr_ledger.reports.view import View
 
@@ -119,11 +119,8 @@ def _add_results(page: Page, groups: dict[Verdict, list[Result]]) -> None:
     width = min(_MAX_NAME_WIDTH, max(map(len, names), default=0))
     for verdict, results in groups.items():
         for result in page.first(results, _MAX_LISTED):
-            checked_nothing = result.directive == "continue" and not holds(result)
-            label = (
-                "dim" if checked_nothing else DIRECTIVE_COLOURS[result.directive],
-                f"{verdict:<{_LABEL_WIDTH}}",
-            )
+            colour = "dim" if is_neutral(result) else DIRECTIVE_COLOURS[result.directive]
+            label = (colour, f"{verdict:<{_LABEL_WIDTH}}")
             text = one_line(result.constraint.rule) if verdict == "ungated" else phrases.explanation(result)
             page.hanging(label, ("bold", f"{result.constraint.id:<{width}}"), "  ", text=text)
             if not result.live_findings:

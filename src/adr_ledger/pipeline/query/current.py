@@ -43,6 +43,7 @@ def current_run(
 def validate_without_commands(
     project: Project, progress: Progress | None = None, base: str | None = None
 ) -> Run:
+    """Validate the project, leaving the constraints that run a command `skipped`."""
     return validate(
         project, Selection(skip_commands=project.ledger.has_active_commands), base=base, progress=progress
     )

@@ -11,4 +11,6 @@ def document_text(tree: Tree, decision: Decision) -> str | None:
     if not decision.document or list(tree.stored_under(decision.document)) != [decision.document]:
         return None
     text = tree.text_or_none(decision.document)
-    return None if text is None or is_binary(text) else text
+    if text is None or is_binary(text):
+        return None
+    return text

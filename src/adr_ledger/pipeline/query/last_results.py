@@ -9,6 +9,7 @@ from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.outcome import WHOLE_SCOPE, CoveredBy, Finding, Outcome
 from adr_ledger.model.run import Result
+from adr_ledger.model.verdict import NOT_RUN
 from adr_ledger.pipeline.examining import examine
 from adr_ledger.pipeline.judging import judge
 from adr_ledger.pipeline.past.summaries import PastRun, PastVerdict, grounds_of, latest_runs
@@ -33,7 +34,7 @@ class DryRun(NamedTuple):
 
 
 def dry_run(project: Project, skipped: Iterable[Result]) -> list[DryRun]:
-    """Examine the scope of dry skipped constraint without starting its command."""
+    """Examine the scope of each skipped constraint without starting its command."""
     # With no folder, a command takes its scope's evidence and stops there.
     context = project.context().over(without_folder(project.tree))
     manifests = Manifests()
@@ -52,11 +53,11 @@ def dry_run(project: Project, skipped: Iterable[Result]) -> list[DryRun]:
 
 
 def last_results(project: Project, skipped: Iterable[Result]) -> list[Result]:
-    """Give dry skipped constraint its last stored result if that holds, or else say why not."""
+    """Give each skipped constraint its last stored result if that holds, or else say why not."""
     waiting = {result.constraint.id: result for result in skipped}
     last: dict[str, tuple[str, PastVerdict]] = {}
     for run in latest_runs(project, MAX_RUNS_SEARCHED):
-        judged = [past for past in run.verdicts if past.verdict not in ("skipped", "inactive")]
+        judged = [past for past in run.verdicts if past.verdict not in NOT_RUN]
         wanted = [past for past in judged if past.constraint in waiting and past.constraint not in last]
         if wanted and _is_own_run(project, run):
             last |= {past.constraint: (run.time, past) for past in wanted}
@@ -103,9 +104,10 @@ def _restore_result(project: Project, dry: DryRun, time: str, past: PastVerdict)
         result = result._replace(reading=None)
     if past.findings or past.verdict == "unevaluable":
         # A witness holds only the number of findings, so which exceptions are stale is not known.
-        message = f"its command had {counted(past.findings, 'finding')} in the run of {time}"
-        summary = Finding(WHOLE_SCOPE, None, None, message, covered=_covered_by(result, past))
-        findings = [summary] if past.findings else []
+        findings = []
+        if past.findings:
+            message = f"its command had {counted(past.findings, 'finding')} in the run of {time}"
+            findings.append(Finding(WHOLE_SCOPE, None, None, message, covered=_covered_by(result, past)))
         result = result._replace(outcome=result.outcome._replace(findings=findings, stale=()))
     if result.reason and result.verdict == past.verdict:
         reason = f"{result.reason}; {reason}"

@@ -29,6 +29,8 @@ class Rectangle(NamedTuple):
 
 
 class Tile(NamedTuple):
+    """One folder on the map, with how many files it has, and how many are examined or violate a rule."""
+
     folder: str
     rest: bool
     files: int

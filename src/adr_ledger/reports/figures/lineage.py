@@ -24,6 +24,8 @@ class Arrow(NamedTuple):
 
 
 class Family(NamedTuple):
+    """The drawing of some decisions that amend or supersede one another, in pixels."""
+
     boxes: list[DecisionBox]
     arrows: list[Arrow]
     width: int

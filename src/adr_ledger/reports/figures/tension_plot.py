@@ -15,6 +15,8 @@ class PlotPoint(NamedTuple):
 
 
 class Plot(NamedTuple):
+    """A tension's runs as points between its two poles, with its reference and its tolerance."""
+
     upper: Pole
     lower: Pole
     points: list[PlotPoint]

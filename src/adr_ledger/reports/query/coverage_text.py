@@ -54,7 +54,7 @@ def _add_totals(page: Page, report: CoverageDocument) -> None:
     width = len(f"{max(report['files'], report['active']):,}")
 
     def line(label: str, key: str, total: str = "", *, bold: bool = False) -> None:
-        share = percent(report[key], report[total]) if total else ""
+        share = percent(report[key], report.get(total, 0))
         name = f"{label:<28}"
         page.add(("bold", name) if bold else name, f"{report[key]:>{width},}  {share:>5}")
 

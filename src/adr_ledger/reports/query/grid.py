@@ -43,6 +43,7 @@ def as_table(result: QueryResult, *, colour: bool) -> str:
 
 
 def as_csv(result: QueryResult) -> str:
+    """Return the result as CSV in which no text can run as a formula."""
     text = io.StringIO()
     rows = (result.columns, *result.rows)
     csv.writer(text, lineterminator="\n").writerows(map(_escape_formula, row) for row in rows)
