@@ -23,7 +23,7 @@ from adr_ledger.reports.style import Page
 @click.option("--skip-commands", is_flag=True, help="Try only the built-in checks.")
 @in_full_option
 @root_option
-def command(
+def accept_command(
     name: str,
     baseline: bool,
     anyway: bool,
@@ -44,27 +44,33 @@ def command(
         return EXIT_OK
     with progress_line() as progress:
         preview = try_out(project, decision, skip_commands=skip_commands, progress=progress)
-    emit(_described(preview, in_full))
-    hopeless = preview.beyond_a_baseline
-    if preview.stopping and not (hopeless or baseline or anyway or dry_run):
+    emit(_preview_text(preview, in_full))
+    beyond_baseline = preview.beyond_a_baseline
+    if preview.stopping and not (beyond_baseline or baseline or anyway or dry_run):
         baseline = agrees("Record these findings as a baseline, so that only new ones fail, and accept?")
-    would_stop = hopeless if baseline else preview.stopping
+    would_stop = beyond_baseline if baseline else preview.stopping
     if dry_run or (would_stop and not anyway):
-        say(*(f"No baseline can help {constraint}: {why}" for constraint, why in hopeless.items()))
+        say(*(f"No baseline can help {constraint}: {why}" for constraint, why in beyond_baseline.items()))
         say(f"Nothing was changed: {decision.id} is still {decision.status}.")
-        if would_stop:
-            offer = "let today's findings in with --baseline, " * (not hopeless)
-            say(f"Put this right first, {offer}or use --anyway.")
-        return preview.run.exit_status if would_stop else EXIT_OK
+        if not would_stop:
+            return EXIT_OK
+        if beyond_baseline:
+            say("Put this right first, or use --anyway.")
+        else:
+            say("Put this right first, let today's findings in with --baseline, or use --anyway.")
+        return preview.run.exit_status
     for recording in accept(project, preview, with_baseline=baseline):
         what = "the reference" if recording.counts else counted(recording.after.total(), "finding")
         say(f"Recorded {what} of {recording.constraint.id} in {recording.path}")
-    say(f"{decision.id} is accepted ({decision.path})." + " `adr validate` now stops." * bool(would_stop))
+    warning = " `adr validate` now stops." if would_stop else ""
+    say(f"{decision.id} is accepted ({decision.path}).{warning}")
     return EXIT_OK
 
 
-def _described(preview: Preview, in_full: bool) -> str:
-    page, name = Page(colour=wants_colour(), in_full=in_full), preview.decision.id
+def _preview_text(preview: Preview, in_full: bool) -> str:
+    """Return the verdicts that accepting would give, and the constraints that it would end."""
+    page = Page(colour=wants_colour(), in_full=in_full)
+    name = preview.decision.id
     page.add(f"With {name} in force:" if preview.run.results else f"{name} has no constraints to enforce.")
     describe_results(page, preview.run.results)
     if preview.lapsed:

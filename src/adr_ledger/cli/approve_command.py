@@ -7,9 +7,6 @@ from adr_ledger.cli.output import progress_line, say
 from adr_ledger.formats.text import counted
 from adr_ledger.model.change import Change
 from adr_ledger.model.errors import EXIT_OK, EXIT_VIOLATED, AdrError
-from adr_ledger.pipeline.change.approvals import approve, approvers_at
-from adr_ledger.pipeline.change.base import open_base
-from adr_ledger.pipeline.change.comparing import compare
 from adr_ledger.pipeline.project import open_project
 from adr_ledger.witness import keys
 
@@ -18,11 +15,15 @@ from adr_ledger.witness import keys
 @click.option("--base", "ref", metavar="REF", required=True, help="The branch that the change is for.")
 @signing_key_option
 @root_option
-def command(ref: str, key_file: str | None, root: str | None) -> int:
+def approve_command(ref: str, key_file: str | None, root: str | None) -> int:
     """Sign this change's loosenings, as an approver named in the base's trust file.
 
     Read them first, with `adr validate --base REF --skip-commands`. This runs no constraint's command.
     """
+    from adr_ledger.pipeline.change.approvals import approve, approvers_at
+    from adr_ledger.pipeline.change.base import open_base
+    from adr_ledger.pipeline.change.comparing import compare
+
     project = open_project(root, fresh=True)
     base = open_base(project, ref)
     if not approvers_at(base):
@@ -33,18 +34,20 @@ def command(ref: str, key_file: str | None, root: str | None) -> int:
     if unrecorded := [change for change in changes if change.stops and not change.awaits_approval]:
         say("Nothing was signed: an approval covers a loosening and its record, and these have none.")
         for change in unrecorded:
-            say(_line(change), f"    {change.remedy}")
+            say(_loosening_line(change), f"    {change.remedy}")
         return EXIT_VIOLATED
-    if not (waiting := [change for change in changes if change.awaits_approval]):
+    waiting = [change for change in changes if change.awaits_approval]
+    if not waiting:
         say("No loosening awaits approval.")
         return EXIT_OK
-    if not (signer := keys.explicit_signer(key_file) or keys.local_signer()):
+    signer = keys.explicit_signer(key_file) or keys.local_signer()
+    if not signer:
         raise AdrError(f"there is no key to sign with; pass --key or set {keys.KEY_VARIABLE}")
     approval = approve(project, base, waiting, signer)
-    say(f"{approval.approver} approved {counted(len(waiting), 'loosening')}:", *map(_line, waiting))
+    say(f"{approval.approver} approved {counted(len(waiting), 'loosening')}:", *map(_loosening_line, waiting))
     say(f"Commit {approval.path} with the change.")
     return EXIT_OK
 
 
-def _line(change: Change) -> str:
+def _loosening_line(change: Change) -> str:
     return f"  {change.constraint}: {change.detail}" if change.constraint else f"  {change.detail}"

@@ -20,7 +20,7 @@ from adr_ledger.witness.store import ARCHIVE_BRANCH
     "--branch", default=ARCHIVE_BRANCH, show_default=True, metavar="NAME", help="The branch of runs."
 )
 @root_option
-def command(files: tuple[str, ...], branch: str, root: str | None) -> None:
+def archive_command(files: tuple[str, ...], branch: str, root: str | None) -> None:
     """Keep signed runs on a branch of their own.
 
     FILES are witness files or folders of them; with none, all of the project's. The work tree, the index
@@ -31,6 +31,6 @@ def command(files: tuple[str, ...], branch: str, root: str | None) -> None:
     if not added and not already_there:
         raise AdrError("\n".join(["there is no signed run to archive", *left_out[:10]]))
     say(*(f"Left out: {reason}" for reason in left_out))
-    besides = f"; it had {already_there:,} already" * bool(already_there)
+    besides = f"; it had {already_there:,} already" if already_there else ""
     say(f"Added {counted(added, 'run')} to the branch {branch}{besides}.")
     say(f"To publish it: git push origin {shlex.quote(branch)}")

@@ -14,7 +14,7 @@ from adr_ledger.model.globs import nfc
 @click.argument("names", metavar="ID...", nargs=-1)
 @click.option("--prune", is_flag=True, help="Only drop what is fixed; with no ID, from every baseline.")
 @root_option
-def command(names: tuple[str, ...], prune: bool, root: str | None) -> None:
+def baseline_command(names: tuple[str, ...], prune: bool, root: str | None) -> None:
     """Record a hard constraint's findings, so that only new ones fail, or a tension's counts.
 
     Nothing is recorded unless each scope could be examined in full.
@@ -22,26 +22,29 @@ def command(names: tuple[str, ...], prune: bool, root: str | None) -> None:
     if not names and not prune:
         raise click.UsageError("name the constraints to record")
     project = open_to_edit(root)
-    constraints = [project.ledger.constraint_named(name) for name in dict.fromkeys(map(nfc, names))] or [
-        c for c in project.ledger.constraints.values() if c.check and c.active and project.baseline(c.id)
-    ]
+    if names:
+        constraints = [project.ledger.constraint_named(name) for name in dict.fromkeys(map(nfc, names))]
+    else:
+        checked = [c for c in project.ledger.constraints.values() if c.check and c.active]
+        constraints = [c for c in checked if project.baseline(c.id)]
     with progress_line() as progress:
         recordings = record(project, constraints, prune=prune, progress=progress)
-    say(
-        *[f"{each.constraint.id}: {_told(each)}" for each in recordings] or ["There is no baseline to prune."]
-    )
+    say(*(f"{each.constraint.id}: {_recording_summary(each)}" for each in recordings))
+    if not recordings:
+        say("There is no baseline to prune.")
     if any(each.after - each.before for each in recordings):
         say("With --base, new entries for a constraint already in force need an entry in its `revisions`.")
 
 
-def _told(each: Recording) -> str:
-    if each.counts is not None:
-        counts = ", ".join(f"{pole} {count:,}" for pole, count in each.counts.items())
-        return f"the reference is {'now' if each.changes else 'still'} {counts} ({each.path})"
-    if not each.after:
-        return (
-            f"every baselined finding is fixed; removed {each.path}" if each.before else "nothing to record"
-        )
-    added, dropped = (each.after - each.before).total(), (each.before - each.after).total()
-    moved = f"{added:,} added, {dropped:,} dropped" if each.changes else "unchanged"
-    return f"{counted(each.after.total(), 'finding')} in {each.path} ({moved})"
+def _recording_summary(recording: Recording) -> str:
+    if recording.counts is not None:
+        counts = ", ".join(f"{pole} {count:,}" for pole, count in recording.counts.items())
+        return f"the reference is {'now' if recording.changes else 'still'} {counts} ({recording.path})"
+    if not recording.after and not recording.before:
+        return "nothing to record"
+    if not recording.after:
+        return f"every baselined finding is fixed; removed {recording.path}"
+    added = (recording.after - recording.before).total()
+    dropped = (recording.before - recording.after).total()
+    moved = f"{added:,} added, {dropped:,} dropped" if recording.changes else "unchanged"
+    return f"{counted(recording.after.total(), 'finding')} in {recording.path} ({moved})"

@@ -21,7 +21,7 @@ from adr_ledger.system.github_api import Forbidden
 )
 @click.option("--name", default="", metavar="NAME", help="Keeps several ledgers' comments apart.")
 @click.option("--author", metavar="LOGIN", help="Who a GitHub App's token posts as, such as `my-app[bot]`.")
-def command(report: BinaryIO, number: int | None, name: str, author: str | None) -> None:
+def comment_command(report: BinaryIO, number: int | None, name: str, author: str | None) -> None:
     """Post a Markdown report on the pull request, or update the comment posted before.
 
     REPORT is a file from `adr validate --output markdown=FILE`, or `-` for standard input.

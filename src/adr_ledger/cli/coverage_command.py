@@ -1,14 +1,13 @@
 """`adr coverage`."""
 
-import json
 import re
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
 from adr_ledger.cli.options import in_full_option, root_option, text_or_json_option
-from adr_ledger.cli.output import emit, progress_line, wants_colour
+from adr_ledger.cli.output import emit, emit_json, progress_line, wants_colour
 from adr_ledger.cli.query_options import run_commands_option
 from adr_ledger.model.coverage import GROUPS, SHARES, Filters
 from adr_ledger.model.errors import EXIT_OK, EXIT_VIOLATED
@@ -20,10 +19,15 @@ from adr_ledger.pipeline.query.current import current_run
 from adr_ledger.pipeline.selection import path_in_project
 from adr_ledger.reports.query.coverage_text import render_coverage
 
-Floor = tuple[str, Fraction]
+
+class MinimumShare(NamedTuple):
+    """One `--fail-under`: the least percentage that a share of the coverage may have."""
+
+    share: str
+    percent: Fraction
 
 
-def _floors(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[Floor]:
+def _parse_floors(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[MinimumShare]:
     floors = []
     for value in values:
         given = re.fullmatch(r"(?:(\w+)=)?([0-9]{1,3}(?:\.[0-9]{1,9})?)%?", value.lower().replace(" ", ""))
@@ -31,7 +35,7 @@ def _floors(ctx: click.Context, param: click.Parameter, values: tuple[str, ...])
             raise click.BadParameter(
                 f"expected a percentage, such as 80 or files=60; the shares are {', '.join(SHARES)}"
             )
-        floors.append((given[1] or "evidence", Fraction(given[2])))
+        floors.append(MinimumShare(given[1] or "evidence", Fraction(given[2])))
     return floors
 
 
@@ -60,7 +64,7 @@ def _floors(ctx: click.Context, param: click.Parameter, values: tuple[str, ...])
     "floors",
     multiple=True,
     metavar="[SHARE=]PERCENT",
-    callback=_floors,
+    callback=_parse_floors,
     help=f"Exit 1 if a share is lower: {', '.join(SHARES)}. The default is evidence.",
 )
 @click.option("--base", metavar="REF", help="What `changes` checks compare with; they are skipped without.")
@@ -68,14 +72,14 @@ def _floors(ctx: click.Context, param: click.Parameter, values: tuple[str, ...])
 @in_full_option
 @text_or_json_option
 @root_option
-def command(
+def coverage_command(
     paths: tuple[str, ...],
     verdicts: tuple[str, ...],
     kinds: tuple[str, ...],
     decisions: tuple[str, ...],
     tags: tuple[str, ...],
     by: str | None,
-    floors: list[Floor],
+    floors: list[MinimumShare],
     base: str | None,
     run_commands: bool,
     in_full: bool,
@@ -93,16 +97,18 @@ def command(
     with progress_line() as progress:
         run = current_run(project, run_commands=run_commands, base=base, progress=progress)
     report = coverage_report(project, run, filters, by)
-    report["floors"] = [_held_to(floor, report) for floor in floors]
+    report["floors"] = [_compare_with_floor(floor, report) for floor in floors]
     if format_name == "json":
-        emit(json.dumps(report) + "\n")
+        emit_json(report)
     else:
         emit(render_coverage(report, run.ledger, colour=wants_colour(), in_full=in_full))
     return EXIT_OK if all(floor["met"] for floor in report["floors"]) else EXIT_VIOLATED
 
 
-def _held_to(floor: Floor, report: dict[str, Any]) -> dict[str, Any]:
+def _compare_with_floor(floor: MinimumShare, report: dict[str, Any]) -> dict[str, Any]:
+    """Return the report's entry for one `--fail-under`."""
     share, least = floor
     count, total = (report[key] for key in SHARES[share])
-    met = (Fraction(count * 100, total) if total else 0) >= least  # none of none is no evidence
+    percent = Fraction(count * 100, total) if total else 0  # none of none is no evidence
+    met = percent >= least
     return {"share": share, "percent": float(least), "count": count, "of": total, "met": met}

@@ -6,10 +6,12 @@ import os
 import signal
 import sys
 
+from adr_ledger.cli.output import complain
 from adr_ledger.model.errors import EXIT_FAULT, EXIT_INTERRUPTED, EXIT_WRONG_INPUT, AdrError
 
 
 def main() -> None:
+    """Set the process up, run the command line, and exit with its status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -23,17 +25,18 @@ def main() -> None:
 
 
 def exit_status_of(arguments: list[str]) -> int:
+    """Run a command line and return its exit status. Any error becomes a message on standard error."""
     try:
         return _dispatch(arguments)
     except AdrError as error:
-        _complain(str(error))
+        complain(str(error))
         return error.exit_status
     except OSError as error:
         place = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | bytes) else ""
-        _complain(f"{place}{error.strerror or error}")
+        complain(f"{place}{error.strerror or error}")
         return EXIT_WRONG_INPUT
     except KeyboardInterrupt:
-        _complain("interrupted")
+        complain("interrupted")
         return EXIT_INTERRUPTED
     except SystemExit:
         raise
@@ -47,18 +50,18 @@ def _is_hook(arguments: list[str]) -> bool:
 
 
 def _dispatch(arguments: list[str]) -> int:
+    """Run a command. The two that agents call all the time do without click, which is slow to load."""
     if _is_hook(arguments):
-        # It runs before every edit, and loading click would take half the time that it may use.
         from adr_ledger.agents.claude_hook import respond
 
         return respond(arguments[2:])
     if arguments[:1] == ["for"] and arguments[1:] and not any(word.startswith("-") for word in arguments):
-        from adr_ledger.cli.rules_for import show  # agents call this as often
+        from adr_ledger.cli.rules_for import print_rules
 
-        return show(arguments[1:])
-    from adr_ledger.cli.group import run
+        return print_rules(arguments[1:])
+    from adr_ledger.cli.group import run_command
 
-    return run(arguments)
+    return run_command(arguments)
 
 
 def _report_fault(error: BaseException) -> None:
@@ -66,13 +69,7 @@ def _report_fault(error: BaseException) -> None:
 
     if os.environ.get("ADR_DEBUG"):
         traceback.print_exception(error)
-    _complain(
+    complain(
         f"a fault in adr itself, so nothing was decided: {type(error).__name__}: {error}\n"
         "Run it again with ADR_DEBUG=1 for the details, and please report it."
     )
-
-
-def _complain(message: str) -> None:
-    from adr_ledger.cli.output import complain
-
-    complain(message)

@@ -8,13 +8,12 @@ from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import say
 from adr_ledger.formats.text import counted
 from adr_ledger.model.globs import nfc
-from adr_ledger.pipeline.audit.exporting import export
 from adr_ledger.pipeline.trusting import auditors_keys
 from adr_ledger.reports.audit.witness_phrases import occasion, short
 from adr_ledger.system.folders import find_root
 from adr_ledger.witness.slices import NOTE_NAME
 
-_MAX_LISTED = 20
+_MAX_EXPORTED_FILES_LISTED = 20
 
 
 @click.command("export")
@@ -35,7 +34,7 @@ _MAX_LISTED = 20
     "--trust", "trust_files", multiple=True, metavar="FILE", help="A trust file that holds that key."
 )
 @root_option
-def command(
+def export_command(
     constraint: str,
     output: str,
     file: str | None,
@@ -48,24 +47,32 @@ def command(
 
     The signer's public key is looked for in the project's trust file and among this user's own keys.
     """
+    from adr_ledger.pipeline.audit.exporting import export
+
     if not output:
         raise click.UsageError("--output needs a folder's name")
     trusted = auditors_keys(key_files, trust_files)[0] if key_files or trust_files else None
-    done = export(find_root(root), nfc(constraint), output, file=file, trusted=trusted, with_files=with_files)
-    origin = f" from run {short(done.run.id)}" * bool(done.run.id)
-    folder = os.path.normpath(os.path.join(output, done.files_folder))
-    say(
-        f"Exported {constraint} ({done.claim['verdict']}){origin} to {output}",
-        "It discloses:",
-        f"  the project, commit and time ({occasion(done.run.observed)}), and the signer's public key",
-        f"  the verdict, and the constraint's {', '.join(done.claim['declaration'])}",
-        f"  the names and digests of {counted(done.listed, 'file')}, and the names of any that were not read",
+    exported = export(
+        find_root(root), nfc(constraint), output, file=file, trusted=trusted, with_files=with_files
     )
-    for what, paths in (("the whole content of", done.contents), ("only the names of", done.names)):
+    origin = f" from run {short(exported.run.id)}" if exported.run.id else ""
+    listed = counted(exported.listed, "file")
+    folder = os.path.normpath(os.path.join(output, exported.files_folder))
+    say(
+        f"Exported {constraint} ({exported.claim['verdict']}){origin} to {output}",
+        "It discloses:",
+        f"  the project, commit and time ({occasion(exported.run.observed)}), and the signer's public key",
+        f"  the verdict, and the constraint's {', '.join(exported.claim['declaration'])}",
+        f"  the names and digests of {listed}, and the names of any that were not read",
+    )
+    for what, paths in (("the whole content of", exported.contents), ("only the names of", exported.names)):
         if paths:
-            say(f"  {what} {counted(len(paths), 'file')}:", *(f"    {path}" for path in paths[:_MAX_LISTED]))
-        if len(paths) > _MAX_LISTED:
-            say(f"    ... and {len(paths) - _MAX_LISTED:,} more, in {folder}")
+            say(
+                f"  {what} {counted(len(paths), 'file')}:",
+                *(f"    {path}" for path in paths[:_MAX_EXPORTED_FILES_LISTED]),
+            )
+        if len(paths) > _MAX_EXPORTED_FILES_LISTED:
+            say(f"    ... and {len(paths) - _MAX_EXPORTED_FILES_LISTED:,} more, in {folder}")
     if not with_files:
         say("It holds no source. --with-files adds what an outsider needs to check the verdict again.")
     say(f"{os.path.join(output, NOTE_NAME)} says how to verify it.")

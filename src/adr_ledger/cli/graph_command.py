@@ -14,6 +14,6 @@ from adr_ledger.pipeline.project import open_project
 )
 @click.option("--constraints", "with_constraints", is_flag=True, help="Draw each decision's constraints too.")
 @root_option
-def command(format_name: str, with_constraints: bool, root: str | None) -> None:
+def graph_command(format_name: str, with_constraints: bool, root: str | None) -> None:
     """Draw the decisions, and which supersede or amend which, in Mermaid or DOT."""
     say(*FORMATS[format_name](graph_of(open_project(root).ledger, with_constraints=with_constraints)))

@@ -11,7 +11,7 @@ from adr_ledger.model.errors import EXIT_OK, did_you_mean
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-# By who needs them. The module of `adr NAME` is `NAME_command`, and its click command is `command`.
+# Each command's summary, grouped by who needs it. The click command of `adr NAME` is `NAME_command`.
 SECTIONS = {
     "Checking a project": {
         "validate": "Run the checks, sign the verdicts and report coverage.",
@@ -56,30 +56,34 @@ SECTIONS = {
         "mcp": "Serve the ledger over the Model Context Protocol.",
     },
 }
-_NAMES = [name for commands in SECTIONS.values() for name in commands]
+_SUMMARIES = {name: summary for commands in SECTIONS.values() for name, summary in commands.items()}
 
 
 class _LazyGroup(click.Group):
+    """A group that imports a command only to run it. Help and completion use the summaries above."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return _NAMES
+        return list(_SUMMARIES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in _NAMES:
-            command: click.Command = import_module(f"adr_ledger.cli.{cmd_name}_command").command
+        if cmd_name in _SUMMARIES:
+            module = import_module(f"adr_ledger.cli.{cmd_name}_command")
+            command: click.Command = getattr(module, f"{cmd_name}_command", None) or module.command
             return command
         if ctx.resilient_parsing or cmd_name.startswith("-"):
             return None
-        raise click.UsageError(f"there is no command `{cmd_name}`{did_you_mean(cmd_name, _NAMES)}", ctx)
+        raise click.UsageError(f"there is no command `{cmd_name}`{did_you_mean(cmd_name, _SUMMARIES)}", ctx)
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
         from click.shell_completion import CompletionItem
 
-        summaries = (pair for commands in SECTIONS.values() for pair in commands.items())
-        names = [CompletionItem(name, help=said) for name, said in summaries if name.startswith(incomplete)]
+        names = [
+            CompletionItem(name, help=_SUMMARIES[name]) for name in _SUMMARIES if name.startswith(incomplete)
+        ]
         return names + click.Command.shell_complete(self, ctx, incomplete)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, _NAMES))
+        width = max(map(len, _SUMMARIES))
         for title, commands in SECTIONS.items():
             with formatter.section(title):
                 formatter.write_dl([(name.ljust(width), summary) for name, summary in commands.items()])
@@ -94,8 +98,8 @@ def group(root: str | None) -> None:
     """Keep a codebase true to its architecture decisions."""
 
 
-def run(arguments: list[str]) -> int:
-    """A command returns its exit status, or nothing for 0."""
+def run_command(arguments: list[str]) -> int:
+    """Run a command line through click, and return its exit status. A command that returns None gives 0."""
     try:
         return group.main(arguments, standalone_mode=False) or EXIT_OK
     except click.Abort:

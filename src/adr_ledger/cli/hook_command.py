@@ -1,6 +1,5 @@
 """`adr hook`."""
 
-import json
 import os
 import sys
 from collections.abc import Callable
@@ -9,75 +8,74 @@ import click
 
 from adr_ledger.agents import git_hooks
 from adr_ledger.agents.installing import TARGETS, Hook, HookStatus, hooks
+from adr_ledger.cli.group import run_command
 from adr_ledger.cli.options import root_option, text_or_json_option
-from adr_ledger.cli.output import complain, emit, say
+from adr_ledger.cli.output import complain, emit_json, say
 from adr_ledger.model.errors import EXIT_OK, EXIT_WRONG_INPUT, AdrError
 from adr_ledger.system.folders import find_root
 
-_VERBS = {"pre-commit": "committed", "pre-push": "pushed"}
-
-_targets = click.argument("targets", nargs=-1, type=click.Choice(TARGETS, case_sensitive=False))
+_targets_argument = click.argument("targets", nargs=-1, type=click.Choice(TARGETS, case_sensitive=False))
 
 
 @click.group("hook")
-def command() -> None:
+def hook_command() -> None:
     """Install and answer hooks for Claude Code and git."""
 
 
-@command.command()
-@_targets
+@hook_command.command("install")
+@_targets_argument
 @root_option
-def install(targets: tuple[str, ...], root: str | None) -> int:
+def hook_install(targets: tuple[str, ...], root: str | None) -> int:
     """Add the hooks to .claude/settings.json and to git, or to the one that is named."""
     return _change(root, targets, lambda hook: hook.install())
 
 
-@command.command()
-@_targets
+@hook_command.command("uninstall")
+@_targets_argument
 @root_option
-def uninstall(targets: tuple[str, ...], root: str | None) -> int:
+def hook_uninstall(targets: tuple[str, ...], root: str | None) -> int:
     """Take out what `install` added, and nothing else."""
     return _change(root, targets, lambda hook: hook.uninstall())
 
 
-@command.command()
-@_targets
+@hook_command.command("status")
+@_targets_argument
 @text_or_json_option
 @root_option
-def status(targets: tuple[str, ...], format_name: str, root: str | None) -> None:
+def hook_status(targets: tuple[str, ...], format_name: str, root: str | None) -> None:
     """Say which hooks are installed, and whether they would work."""
     statuses = [hook.status() for hook in hooks(find_root(root), targets)]
     if format_name == "json":
-        emit(json.dumps({"hooks": [each._asdict() for each in statuses]}) + "\n")
+        emit_json({"hooks": [each._asdict() for each in statuses]})
     else:
         say(*map(_line, statuses))
 
 
-@command.command()
+@hook_command.command("claude")
 @click.option("--agent", metavar="NAME", help="The main agent's name in the grants; `claude` if left out.")
 @root_option
-def claude(agent: str | None, root: str | None) -> int:
+def hook_claude(agent: str | None, root: str | None) -> int:
     """Answer one of Claude Code's events, read from standard input."""
     from adr_ledger.agents.claude_hook import respond
 
     return respond([f"--{name}={value}" for name, value in (("agent", agent), ("root", root)) if value])
 
 
-@command.command("git")
+@hook_command.command("git")
 @click.argument("stage", type=click.Choice(git_hooks.STAGES))
 @click.argument("projects", nargs=-1)
 @root_option
-def git_hook(stage: str, projects: tuple[str, ...], root: str | None) -> int:
+def hook_git(stage: str, projects: tuple[str, ...], root: str | None) -> int:
     """Check what is being committed or pushed. PROJECTS are roots, for a repository that holds several."""
-    from adr_ledger.cli.group import run
-
     pushed = sys.stdin.read() if stage == "pre-push" and not sys.stdin.isatty() else ""
+    action = "committed" if stage == "pre-commit" else "pushed"
     statuses = []
     for project in map(os.path.realpath, projects or [find_root(root)]):
         runs = git_hooks.runs_for(stage, project, pushed)
         if not runs:
-            say(f"adr-ledger checked nothing: what is being {_VERBS[stage]} has no constraints in {project}.")
-        statuses += [run(["validate", "--root", project, "--stage", stage, *options]) for options in runs]
+            say(f"adr-ledger checked nothing: what is being {action} has no constraints in {project}.")
+        for options in runs:
+            statuses.append(run_command(["validate", "--root", project, "--stage", stage, *options]))
     return min(filter(None, statuses), default=EXIT_OK)
 
 

@@ -12,7 +12,9 @@ from adr_ledger.model.ledger import Ledger
 Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
 
 
-def _completing(entries: Callable[[Ledger], Iterable[tuple[str, str]]]) -> Completer:
+def _id_completer(entries: Callable[[Ledger], Iterable[tuple[str, str]]]) -> Completer:
+    """Return a completer that offers these ids of the ledger, each with its description."""
+
     def complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
         from adr_ledger.pipeline.project import open_project
 
@@ -21,8 +23,8 @@ def _completing(entries: Callable[[Ledger], Iterable[tuple[str, str]]]) -> Compl
         except (AdrError, OSError):
             return []
         return [
-            CompletionItem(name, help=printable(one_line(about)))
-            for name, about in entries(ledger)
+            CompletionItem(name, help=printable(one_line(description)))
+            for name, description in entries(ledger)
             # bash puts a completion on the command line unquoted.
             if name.startswith(typed) and all(c.isalnum() or c in "-_./" for c in name)
         ]
@@ -30,13 +32,13 @@ def _completing(entries: Callable[[Ledger], Iterable[tuple[str, str]]]) -> Compl
     return complete
 
 
-def _decisions(ledger: Ledger) -> list[tuple[str, str]]:
+def _decision_titles(ledger: Ledger) -> list[tuple[str, str]]:
     return [(decision.id, decision.title) for decision in ledger.decisions.values()]
 
 
-def _constraints(ledger: Ledger) -> list[tuple[str, str]]:
+def _constraint_rules(ledger: Ledger) -> list[tuple[str, str]]:
     return [(constraint.id, constraint.rule) for constraint in ledger.constraints.values()]
 
 
-decision_ids = _completing(_decisions)
-any_ids = _completing(lambda ledger: _decisions(ledger) + _constraints(ledger))
+decision_ids = _id_completer(_decision_titles)
+any_ids = _id_completer(lambda ledger: _decision_titles(ledger) + _constraint_rules(ledger))

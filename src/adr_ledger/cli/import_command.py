@@ -10,7 +10,7 @@ from adr_ledger.cli.opening import open_to_edit
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import say
 from adr_ledger.formats.text import counted
-from adr_ledger.ledger.schema.decision import Status
+from adr_ledger.model.ledger import Status
 
 
 @click.command("import")
@@ -25,7 +25,7 @@ from adr_ledger.ledger.schema.decision import Status
 )
 @click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
 @root_option
-def command(
+def import_command(
     paths: tuple[str, ...], status: str | None, decision: str | None, dry_run: bool, root: str | None
 ) -> None:
     """Bring in decision records or import-linter contracts.
@@ -37,29 +37,28 @@ def command(
     adr import docs/adr
     adr import pyproject.toml
     """
-    done = run_import(
+    imported = run_import(
         open_to_edit(root, dry_run=dry_run), paths, status=status, decision=decision, write=not dry_run
     )
     sections = {
-        "Updated": [f"{name}: {'; '.join(changes)}" for name, changes in done.updated.items()],
-        **done.remarks,
-        "NO LONGER ENFORCED": done.lapsed,
+        "Updated": [f"{name}: {'; '.join(changes)}" for name, changes in imported.updated.items()],
+        **imported.remarks,
+        "NO LONGER ENFORCED": imported.lapsed,
     }
-    say(_summary(done))
+    say(_import_summary(imported))
     for heading, lines in sections.items():
         if lines:
             say("", f"{heading} ({len(lines):,}):", *(f"  {line}" for line in lines))
     if dry_run:
         say("", "Nothing was written, as this was a dry run.")
-    elif done.added:
-        say("", f"Next: `adr {'validate' if done.contracts else 'list'}`.")
+    elif imported.added:
+        say("", f"Next: `adr {'validate' if imported.contracts else 'list'}`.")
 
 
-def _summary(done: Imported) -> str:
-    counts = {"record": done.records, "contract": done.contracts}
+def _import_summary(imported: Imported) -> str:
+    counts = {"record": imported.records, "contract": imported.contracts}
     read = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
-    if not done.added and not done.updated:
+    if not imported.added and not imported.updated:
         return f"Read {read}: nothing to change."
-    return (
-        f"Read {read}: {counted(len(done.added), 'entry', 'entries')} added, {len(done.updated):,} updated."
-    )
+    added = counted(len(imported.added), "entry", "entries")
+    return f"Read {read}: {added} added, {len(imported.updated):,} updated."

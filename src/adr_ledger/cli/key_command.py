@@ -18,47 +18,49 @@ from adr_ledger.system.folders import find_root
 from adr_ledger.system.shared_edits import editing_alone
 from adr_ledger.witness import keys, store
 
-_trust_option = click.option(
+_trust_file_option = click.option(
     "--trust", "trust_file", metavar="FILE", help=f"Edit this file, not {TRUST_PATH}."
 )
 
 
-def _date(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+def _parse_date_option(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
     try:
         return None if value is None else parse_date(value)
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
 
 
-def _name(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
-    if value is not None and not value.strip():
+def _parse_name_option(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    if value is None:
+        return None
+    if not value.strip():
         raise click.BadParameter("is empty")
-    return value and nfc(value.strip())
+    return nfc(value.strip())
 
 
 @click.group("key")
-def command() -> None:
+def key_command() -> None:
     """Make, show, trust and revoke keys."""
 
 
-@command.command()
+@key_command.command("generate")
 @click.argument("file", type=click.Path(readable=False))
-def generate(file: str) -> None:
+def key_generate(file: str) -> None:
     """Write a new private key to FILE, and its public half to FILE.pub."""
     signer = keys.generate_pair(file)
     say(f"Wrote {file} (keep it secret, and out of git) and {file}.pub", f"Fingerprint: {signer.keyid}")
 
 
-@command.command()
+@key_command.command("show")
 @signing_key_option
-def show(key_file: str | None) -> None:
+def key_show(key_file: str | None) -> None:
     """Print the public half of the key in use, as PEM."""
     emit(keys.public_pem(keys.signer_in_use(key_file).public).decode())
 
 
-@command.command()
+@key_command.command("trust")
 @click.argument("public_key", metavar="PUB", type=click.Path(readable=False))
-@click.option("--name", callback=_name, help="Whose key it is.  [default: the file's name]")
+@click.option("--name", callback=_parse_name_option, help="Whose key it is.  [default: the file's name]")
 @click.option(
     "--role",
     "roles",
@@ -67,12 +69,18 @@ def show(key_file: str | None) -> None:
     show_default=True,
     help="`witness`, `approver`, or a role that a `review` check names.",
 )
-@click.option("--project", metavar="NAME", callback=_name, help="Trust it for this project only.")
-@click.option("--valid-from", metavar="DATE", callback=_date, help="The first day on which it may sign.")
-@click.option("--valid-until", metavar="DATE", callback=_date, help="The last day on which it may sign.")
-@_trust_option
+@click.option(
+    "--project", metavar="NAME", callback=_parse_name_option, help="Trust it for this project only."
+)
+@click.option(
+    "--valid-from", metavar="DATE", callback=_parse_date_option, help="The first day on which it may sign."
+)
+@click.option(
+    "--valid-until", metavar="DATE", callback=_parse_date_option, help="The last day on which it may sign."
+)
+@_trust_file_option
 @root_option
-def trust(
+def key_trust(
     public_key: str,
     name: str | None,
     roles: tuple[str, ...],
@@ -89,17 +97,17 @@ def trust(
     given = tuple(nfc(role.strip().lower()) for each in roles for role in each.split(","))
     wanted = TrustedKey(name or "", key, fingerprint(key), given, project, valid_from, valid_until)
     stem = nfc(os.path.basename(public_key).strip(". ").partition(".")[0].strip())
-    path, entry = _edit(trust_file, root, lambda path, text: with_key(path, text, wanted, stem))
+    path, entry = _edit_trust_file(trust_file, root, lambda path, text: with_key(path, text, wanted, stem))
     limits = {"for the project": entry.project, "from": entry.valid_from, "until": entry.valid_until}
     limited = "".join(f", {words} {value}" for words, value in limits.items() if value)
     say(f"{path} trusts {entry.label} as {', '.join(entry.roles)}{limited}.")
 
 
-@command.command()
+@key_command.command("revoke")
 @click.argument("key")
-@_trust_option
+@_trust_file_option
 @root_option
-def revoke(key: str, trust_file: str | None, root: str | None) -> None:
+def key_revoke(key: str, trust_file: str | None, root: str | None) -> None:
     """Revoke KEY, given by name, fingerprint or public key file. Nothing that it ever signed will count.
 
     To retire a key that was not lost, and keep what it signed, use `adr key trust PUB --valid-until DATE`.
@@ -108,18 +116,26 @@ def revoke(key: str, trust_file: str | None, root: str | None) -> None:
 
     is_file = key.lower().endswith((".pub", ".pem")) and os.path.isfile(key)
     wanted = fingerprint(keys.public_key_in(key)) if is_file else nfc(key)
-    path, entry = _edit(trust_file, root, lambda path, text: with_revocation(path, text, wanted))
+    path, entry = _edit_trust_file(trust_file, root, lambda path, text: with_revocation(path, text, wanted))
     say(f"{path} has {entry.label} as revoked: nothing that it signed counts, whatever its date.")
 
 
-def _edit(
+def _edit_trust_file(
     trust_file: str | None, root: str | None, edit: Callable[[str, str], tuple[str, TrustedKey]]
 ) -> tuple[str, TrustedKey]:
+    """Edit the trust file, creating it if need be, and return its name and the key that changed.
+
+    `edit` takes the file's name and text, and returns the new text and that key.
+    """
     from adr_ledger.ledger.editing import edit_file
 
-    shown = TRUST_PATH if trust_file is None else trust_file
-    full = os.path.realpath(inside(find_root(root), TRUST_PATH) if trust_file is None else trust_file)
-    with editing_alone(find_root(root) if trust_file is None else os.path.dirname(full)):
+    if trust_file is None:
+        shown, folder = TRUST_PATH, find_root(root)
+        full = os.path.realpath(inside(folder, TRUST_PATH))
+    else:
+        shown, full = trust_file, os.path.realpath(trust_file)
+        folder = os.path.dirname(full)
+    with editing_alone(folder):
         exists = os.path.exists(full)
         text, entry = edit(shown, decode(store.read(full)) if exists else "")
         if exists:

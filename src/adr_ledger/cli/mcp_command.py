@@ -13,7 +13,7 @@ from adr_ledger.system.folders import find_root
     "--agent", metavar="NAME", default=DEFAULT_AGENT, help="Whose grant a proposed edit is held to."
 )
 @root_option
-def command(agent: str, root: str | None) -> None:
+def mcp_command(agent: str, root: str | None) -> None:
     """Serve the ledger over the Model Context Protocol, on standard input and output.
 
     Its tools only read: none changes a file of the project or runs one of its commands.

@@ -9,8 +9,9 @@ from adr_ledger.cli.ids import decision_ids
 from adr_ledger.cli.opening import open_to_edit
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import say
+from adr_ledger.formats.text import one_line
 
-_KINDS = ("decision", "constraint", "tension")
+_ENTRY_KINDS = ("decision", "constraint", "tension")
 
 
 @click.command("new")
@@ -18,7 +19,7 @@ _KINDS = ("decision", "constraint", "tension")
     "words",
     nargs=-1,
     metavar="[decision|constraint|tension] TEXT...",
-    shell_complete=lambda ctx, param, typed: [kind for kind in _KINDS if kind.startswith(typed)],
+    shell_complete=lambda ctx, param, typed: [kind for kind in _ENTRY_KINDS if kind.startswith(typed)],
 )
 @click.option("--id", "name", metavar="ID", help="In place of the next number, or a name made of the rule.")
 @click.option(
@@ -34,7 +35,7 @@ _KINDS = ("decision", "constraint", "tension")
     "--amends", multiple=True, metavar="ID", shell_complete=decision_ids, help="A decision to amend."
 )
 @root_option
-def command(
+def new_command(
     words: tuple[str, ...],
     name: str | None,
     decision: str | None,
@@ -50,12 +51,14 @@ def command(
     adr new "The domain knows nothing of storage"
     adr new constraint "Domain code never imports infrastructure" --decision ADR-0001
     """
-    is_named = bool(words) and words[0].lower() in _KINDS
-    kind = words[0].lower() if is_named else "decision"
-    text = " ".join(" ".join(words[is_named:]).split()).encode(errors="replace").decode()
+    kind = "decision"
+    if words and words[0].lower() in _ENTRY_KINDS:
+        kind, words = words[0].lower(), words[1:]
+    # An argument that is not UTF-8 holds surrogates, which no file can.
+    text = one_line(" ".join(words)).encode(errors="replace").decode()
     if not text:
         raise click.UsageError(f"give the {kind} a {'title' if kind == 'decision' else 'rule'}")
-    if decision is not None if kind == "decision" else supersedes or amends:
+    if (kind == "decision" and decision is not None) or (kind != "decision" and (supersedes or amends)):
         raise click.UsageError("--decision is for constraints; --supersedes and --amends are for decisions")
     project = open_to_edit(root)
     if kind == "decision":

@@ -10,9 +10,9 @@ from adr_ledger.system.shared_edits import editing_alone, finish
 
 
 def open_to_edit(root: str | None, *, dry_run: bool = False) -> Project:
-    """It is this command's alone until the command ends."""
+    """Open the project, and keep other commands from editing it until this one ends."""
     if not dry_run:
         click.get_current_context().with_resource(editing_alone(find_root(root)))
-    if not dry_run and (written := finish(find_root(root))):
-        say(f"First finished an edit that was cut short: {counted(len(written), 'file')} had been left.")
+        if written := finish(find_root(root)):
+            say(f"First finished an edit that was cut short: {counted(len(written), 'file')} had been left.")
     return open_project(root)

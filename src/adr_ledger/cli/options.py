@@ -4,6 +4,7 @@ import click
 
 
 def _root_given_anywhere(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    """Return `--root` from after the command's name or, failing that, from before it."""
     return value if value is not None else ctx.find_root().params.get("root")
 
 

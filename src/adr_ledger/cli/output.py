@@ -15,7 +15,8 @@ _REDRAW_SECONDS = 0.1
 
 def emit(text: str, stream: TextIO | None = None) -> None:
     """Write text as it is. A reader that has gone, such as `head`, does not change the exit status."""
-    if (stream := stream or sys.stdout) is None:
+    stream = stream or sys.stdout
+    if stream is None:  # the process was started with it closed
         return
     try:
         stream.write(text)
@@ -26,16 +27,25 @@ def emit(text: str, stream: TextIO | None = None) -> None:
             raise
 
 
+def emit_json(value: object, *, indent: int | None = None) -> None:
+    """Print a value as JSON."""
+    import json  # most commands print text, and start sooner without it
+
+    emit(json.dumps(value, indent=indent) + "\n")
+
+
 def say(*lines: str) -> None:
-    """Write lines that may hold users' text."""
+    """Print lines, escaping whatever in users' text could steer a terminal."""
     emit("".join(printable(line) + "\n" for line in lines))
 
 
 def complain(message: str) -> None:
+    """Print an error on standard error."""
     emit("error: " + "".join(printable(line) + "\n" for line in message.split("\n")), sys.stderr)
 
 
 def wants_colour() -> bool:
+    """Return whether to colour standard output, by NO_COLOR, FORCE_COLOR and whether it is a terminal."""
     if os.environ.get("NO_COLOR"):
         return False
     return os.environ.get("FORCE_COLOR", "0") not in ("", "0") or _is_terminal(sys.stdout)
@@ -43,13 +53,16 @@ def wants_colour() -> bool:
 
 @contextmanager
 def progress_line() -> Iterator[Callable[[str, int, int], None]]:
-    """Shows on a terminal once the work has proved slow, and leaves nothing behind."""
+    """Yield a function that reports progress. It draws only on a terminal, and only for slow work."""
     started = time.monotonic()
-    next_draw, drawn, visible = started + _QUIET_SECONDS, False, _is_terminal(sys.stderr)
+    next_draw = started + _QUIET_SECONDS
+    visible = _is_terminal(sys.stderr)
+    drawn = False
 
     def show(doing: str, done: int, total: int) -> None:
         nonlocal next_draw, drawn
-        if visible and (now := time.monotonic()) >= next_draw:
+        now = time.monotonic()
+        if visible and now >= next_draw:
             next_draw, drawn = now + _REDRAW_SECONDS, True
             emit(f"\r{doing}: {done:,} of {total:,} ({now - started:.0f} s)\x1b[K", sys.stderr)
 

@@ -20,7 +20,7 @@ from adr_ledger.witness.keys import local_signer
 @click.option("--all-kinds", is_flag=True, help="Also remove fresh runs, and those that another key signed.")
 @click.option("--yes", is_flag=True, help="Remove them without asking.")
 @root_option
-def command(keep: int, all_kinds: bool, yes: bool, root: str | None) -> None:
+def prune_command(keep: int, all_kinds: bool, yes: bool, root: str | None) -> None:
     """Remove old witnesses from .adr/witnesses.
 
     Without --all-kinds, only everyday runs are removed: those that used the cache and that this user's
@@ -31,7 +31,8 @@ def command(keep: int, all_kinds: bool, yes: bool, root: str | None) -> None:
     if not paths:
         say("There is nothing to remove.")
         return
-    what = f"{counted(len(paths), 'witness', 'witnesses')} ({sum(map(os.path.getsize, paths)) / 1e6:.1f} MB)"
+    megabytes = sum(map(os.path.getsize, paths)) / 1e6
+    what = f"{counted(len(paths), 'witness', 'witnesses')} ({megabytes:.1f} MB)"
     if yes or agrees(f"Remove {what} for good?"):
         pruning.remove(paths)
         say(f"Removed {what}.")

@@ -14,7 +14,7 @@ from adr_ledger.pipeline.query.sql import query
 from adr_ledger.reports.query import grid
 from adr_ledger.system.database import MAX_SECONDS, MAX_SQL_CHARACTERS
 
-_A_DAY = 24 * 60 * 60
+_SECONDS_IN_A_DAY = 24 * 60 * 60
 
 
 @click.command("query", cls=ManySources)
@@ -24,7 +24,7 @@ _A_DAY = 24 * 60 * 60
 @run_commands_option
 @click.option(
     "--timeout",
-    type=click.IntRange(1, _A_DAY),
+    type=click.IntRange(1, _SECONDS_IN_A_DAY),
     default=MAX_SECONDS,
     metavar="SECONDS",
     help=f"How long the query may take; {MAX_SECONDS} if left out.",
@@ -37,7 +37,7 @@ _A_DAY = 24 * 60 * 60
     help="text and table are the same.",
 )
 @root_option
-def command(
+def query_command(
     sql: str | None,
     tables: bool,
     sources: tuple[str, ...],
@@ -72,6 +72,8 @@ def command(
             )
     if format_name in ("text", "table"):
         emit(grid.as_table(answer, colour=wants_colour()))
+    elif format_name == "csv":
+        emit(grid.as_csv(answer))
     else:
-        emit(grid.as_csv(answer) if format_name == "csv" else grid.as_json(answer))
+        emit(grid.as_json(answer))
     emit("".join(f"note: {printable(notice)}\n" for notice in answer.notices), sys.stderr)

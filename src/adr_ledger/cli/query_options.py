@@ -6,15 +6,15 @@ import click
 
 
 class ManySources(click.Command):
-    """A shell turns `--from runs/*` into one option and many paths, and click would take only the first."""
+    """A command whose `--from` takes several paths, as a shell makes of `--from runs/*`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        spelled: list[str] = []
+        expanded: list[str] = []
         for arg in args:
-            if spelled[-2:-1] == ["--from"] and not arg.startswith("-") and os.path.exists(arg):
-                spelled.append("--from")
-            spelled.append(arg)
-        return super().parse_args(ctx, spelled)
+            if expanded[-2:-1] == ["--from"] and not arg.startswith("-") and os.path.exists(arg):
+                expanded.append("--from")
+            expanded.append(arg)
+        return super().parse_args(ctx, expanded)
 
 
 run_commands_option = click.option(

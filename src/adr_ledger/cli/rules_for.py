@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 
 from adr_ledger.agents.rules import rules_for
-from adr_ledger.cli.output import emit, wants_colour
+from adr_ledger.cli.output import emit, emit_json, wants_colour
 from adr_ledger.model.errors import EXIT_OK
 from adr_ledger.pipeline.project import open_project
 from adr_ledger.reports.rules_text import render
 
 
-def show(paths: Sequence[str], format_name: str = "text", root: str | None = None) -> int:
+def print_rules(paths: Sequence[str], format_name: str = "text", root: str | None = None) -> int:
+    """Print the rules for some paths, and return the exit status."""
     rules = rules_for(open_project(root), paths)
     if format_name == "json":
-        import json
-
-        emit(json.dumps(rules) + "\n")
+        emit_json(rules)
     else:
         emit(render(rules, colour=wants_colour()))
     return EXIT_OK

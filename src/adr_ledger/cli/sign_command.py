@@ -6,7 +6,6 @@ from adr_ledger.cli.options import root_option, signing_key_option, witness_dir_
 from adr_ledger.cli.output import progress_line, say
 from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import AdrError
-from adr_ledger.pipeline.audit.signing import sign
 from adr_ledger.pipeline.past.stored_runs import files_in
 from adr_ledger.reports import phrases
 from adr_ledger.system.folders import find_root
@@ -19,7 +18,7 @@ from adr_ledger.witness.keys import signer_in_use
 @click.option("--base", metavar="REF", help="Compare with this base, whatever the runs say theirs was.")
 @witness_dir_option
 @root_option
-def command(
+def sign_command(
     runs: tuple[str, ...], key_file: str | None, base: str | None, witness_dir: str | None, root: str | None
 ) -> int:
     """Recompute runs of this commit, join them, and sign them as one complete run.
@@ -30,26 +29,23 @@ def command(
 
     It exits as `adr validate` would, or with 2 if it refuses to sign.
     """
+    from adr_ledger.pipeline.audit.signing import sign
+
     signer = signer_in_use(key_file)
-    if not (files := files_in(runs)):
+    files = files_in(runs)
+    if not files:
         raise AdrError(f"nothing was signed: there is no witness in {', '.join(runs)}")
     with progress_line() as progress:
-        run = sign(
-            find_root(root),
-            files,
-            signer,
-            base=base,
-            folder=witness_dir,
-            progress=progress,
-        )
+        run = sign(find_root(root), files, signer, base=base, folder=witness_dir, progress=progress)
     if run.witness is None:
         raise AdrError("nothing was signed: there is no ledger here")
     asserted = sum(result.constraint.active and result.constraint.runs_commands for result in run.results)
-    say(
-        *(f"{result.verdict}: {result.constraint.id}" for result in run.results if result.directive == "stop")
-    )
-    changes = run.comparison.changes if run.comparison else ()
-    say(*(f"loosened with no record: {c.constraint or 'the ledger'}: {c.detail}" for c in changes if c.stops))
+    for result in run.results:
+        if result.directive == "stop":
+            say(f"{result.verdict}: {result.constraint.id}")
+    for change in run.comparison.changes if run.comparison else ():
+        if change.stops:
+            say(f"loosened with no record: {change.constraint or 'the ledger'}: {change.detail}")
     say(f"Joined {counted(len(files), 'run')}: {phrases.summary(run)}.", *phrases.caveats(run))
     say(f"Every built-in check was recomputed; taken as asserted: {counted(asserted, 'command result')}.")
     if run.dirty and run.commit:

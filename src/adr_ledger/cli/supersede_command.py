@@ -17,7 +17,7 @@ from adr_ledger.cli.output import say
 @click.argument("new_id", metavar="NEW", shell_complete=decision_ids)
 @click.option("--keep-constraints", is_flag=True, help="Hand OLD's constraints to NEW, still enforced.")
 @root_option
-def command(old_id: str, new_id: str, keep_constraints: bool, root: str | None) -> None:
+def supersede_command(old_id: str, new_id: str, keep_constraints: bool, root: str | None) -> None:
     """Replace the decision OLD with the decision NEW.
 
     If NEW is not written yet, `adr new TITLE --supersedes OLD` starts it.

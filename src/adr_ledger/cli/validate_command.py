@@ -14,7 +14,7 @@ from adr_ledger.system.files import write_atomically
 from adr_ledger.system.terminal import terminal_width
 
 
-def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> tuple[int, int] | None:
+def _parse_shard(ctx: click.Context, param: click.Parameter, value: str | None) -> tuple[int, int] | None:
     if value is None:
         return None
     given = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", value)
@@ -23,13 +23,18 @@ def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> tup
     return int(given[1]), int(given[2])
 
 
-def _outputs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[tuple[str, str]]:
-    outputs = [(name.lower(), file) for name, _, file in (value.partition("=") for value in values)]
-    if any(name not in FORMATS or not file for name, file in outputs):
-        raise click.BadParameter(f"expected FORMAT=FILE, where FORMAT is one of {', '.join(FORMATS)}")
-    for _, file in outputs:
+def _parse_outputs(
+    ctx: click.Context, param: click.Parameter, values: tuple[str, ...]
+) -> list[tuple[str, str]]:
+    """Return the format and the file of each `--output`."""
+    outputs = []
+    for value in values:
+        name, _, file = value.partition("=")
+        if name.lower() not in FORMATS or not file:
+            raise click.BadParameter(f"expected FORMAT=FILE, where FORMAT is one of {', '.join(FORMATS)}")
         if file == "-" or os.path.isdir(file):
             raise click.BadParameter(f"`{file}` is not a file; --format says what goes to standard output")
+        outputs.append((name.lower(), file))
     if len({os.path.abspath(file) for _, file in outputs}) < len(outputs):
         raise click.BadParameter("two reports cannot go to one file")
     return outputs
@@ -42,7 +47,7 @@ def _outputs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]
 @click.option(
     "--stage", type=click.Choice(STAGES, case_sensitive=False), help="Choose one stage's constraints."
 )
-@click.option("--shard", metavar="N/M", callback=_shard, help="Choose the Nth of M parts.")
+@click.option("--shard", metavar="N/M", callback=_parse_shard, help="Choose the Nth of M parts.")
 @click.option("--skip-commands", is_flag=True, help="Choose only the built-in checks.")
 @click.option(
     "--base", metavar="REF", help="Compare with the merge base: what was loosened, broken and fixed since."
@@ -61,7 +66,7 @@ def _outputs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]
     "outputs",
     multiple=True,
     metavar="FORMAT=FILE",
-    callback=_outputs,
+    callback=_parse_outputs,
     help="Also write a report to a file.",
 )
 @in_full_option
@@ -71,7 +76,7 @@ def _outputs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]
 @click.option("--require-signature", is_flag=True, help="Fail rather than leave the run unsigned.")
 @witness_dir_option
 @root_option
-def command(
+def validate_command(
     paths: tuple[str, ...],
     only: tuple[str, ...],
     changed: bool,
@@ -112,28 +117,29 @@ def command(
     from adr_ledger.pipeline.witnessing import signing_for, witness
 
     signing = signing_for(key_file, required=require_signature)
-    if is_explicit := signing.explicit is not None:
+    has_explicit_key = signing.explicit is not None
+    if has_explicit_key:  # what such a key signs must not rest on a cache that anyone could have written
         project = project.uncached()
     chosen_paths = tuple(path_in_project(project.root, path) for path in paths)
     selection = Selection(chosen_paths, only, changed, stage, shard, skip_commands)
     with progress_line() as progress:
         run = validate(
-            project, selection, base=base, holds_explicit_key=is_explicit, jobs=jobs, progress=progress
+            project, selection, base=base, holds_explicit_key=has_explicit_key, jobs=jobs, progress=progress
         )
     run = witness(run, project.root, signing, witness_dir)
-    run = run if witness_dir else pruning.after_run(run, project.root)
+    if not witness_dir:
+        run = pruning.after_run(run, project.root)
     for name, file in outputs:
-        _write(file, report(project, run, name, in_full=in_full))
+        _write_report(file, report(project, run, name, in_full=in_full))
     emit(report(project, run, format_name, colour=wants_colour(), in_full=in_full, width=terminal_width()))
     return run.exit_status
 
 
-def _write(file: str, text: str) -> None:
+def _write_report(file: str, text: str) -> None:
+    """Write a report to a file. A pipe, a device or a link such as /dev/stdout is not replaced."""
     data = text.encode(errors="backslashreplace")
-    # A pipe, a device or a link such as /dev/stdout is written to, not replaced.
-    if os.path.abspath(file).startswith(("/dev/", "/proc/")) or (
-        os.path.exists(file) and not os.path.isfile(file)
-    ):
+    is_special = os.path.exists(file) and not os.path.isfile(file)
+    if is_special or os.path.abspath(file).startswith(("/dev/", "/proc/")):
         with open(file, "ab") as stream:
             stream.write(data)
     else:

@@ -18,17 +18,17 @@ from adr_ledger.system.folders import find_root, work_tree_top
 from adr_ledger.witness.store import ARCHIVE_BRANCH
 from adr_ledger.witness.verification import Policy
 
-_SECONDS = {"s": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
-_SECONDS |= {"d": 86400, "day": 86400, "w": 604800, "week": 604800}
+_SECONDS_BY_UNIT = {"s": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
+_SECONDS_BY_UNIT |= {"d": 86400, "day": 86400, "w": 604800, "week": 604800}
 
 
-def _seconds(ctx: click.Context, param: click.Parameter, value: str | None) -> int | None:
+def _parse_age(ctx: click.Context, param: click.Parameter, value: str | None) -> int | None:
     if value is None:
         return None
     given = re.fullmatch(r"([0-9]{1,9}) ?([a-z]+?)s?", value.strip().lower())
-    if not given or given[2] not in _SECONDS:  # `m` could be minutes or months
+    if not given or given[2] not in _SECONDS_BY_UNIT:  # `m` could be minutes or months
         raise click.BadParameter("expected a number and a unit, such as 90s, 30min, 12h, 7d or 26w")
-    return int(given[1]) * _SECONDS[given[2]]
+    return int(given[1]) * _SECONDS_BY_UNIT[given[2]]
 
 
 @click.command("verify")
@@ -47,7 +47,7 @@ def _seconds(ctx: click.Context, param: click.Parameter, value: str | None) -> i
 @click.option("--rev", metavar="COMMIT", help="Compare with the files of this commit.")
 @click.option("--recheck", is_flag=True, help="Also run the built-in checks again, and compare findings.")
 @click.option("--expect-commit", metavar="COMMIT", help="Refuse a run of anything but this commit.")
-@click.option("--max-age", metavar="AGE", callback=_seconds, help="Refuse an older run: 12h, 30d, 26w.")
+@click.option("--max-age", metavar="AGE", callback=_parse_age, help="Refuse an older run: 12h, 30d, 26w.")
 @click.option("--project", metavar="NAME", help="Refuse a run of another project.")
 @click.option(
     "--commits", metavar="A..B", help="Require a run for each first-parent commit after A, up to B."
@@ -58,7 +58,7 @@ def _seconds(ctx: click.Context, param: click.Parameter, value: str | None) -> i
 @text_or_json_option
 @in_full_option
 @root_option
-def command(
+def verify_command(
     files: tuple[str, ...],
     key_files: tuple[str, ...],
     trust_files: tuple[str, ...],
@@ -98,44 +98,48 @@ def command(
     if (commits is not None or rev is not None) and not work_tree_top(folder):
         raise click.UsageError(f"{'--rev' if commits is None else '--commits'} needs a git repository")
     keys, trusted = auditors_keys(key_files, trust_files)
-    expected = None if expect_commit is None else _commit(folder, expect_commit)
+    expected = None if expect_commit is None else _expected_commit(folder, expect_commit)
     policy = Policy(keys, utc_now(), tuple(map(nfc, only)), expected, max_age, project and nfc(project))
     with progress_line() as progress:
         if commits is not None:
-            sources = _candidates(files, root, ARCHIVE_BRANCH if branch is None else branch)
+            sources = _witness_sources(files, root, ARCHIVE_BRANCH if branch is None else branch)
             audit = verifying.audit_commits(commits, sources, root, policy, trusted, recheck, progress)
         else:
-            label = _folder_label(against or os.path.relpath(root)) if rev is None else f"commit {rev}"
-            is_compared = against is not None or rev is not None or recheck
-            target = verifying.Against(folder, label, rev, recheck)
-            audit = verifying.audit_files(
-                files, root, policy, trusted, target if is_compared else None, progress
-            )
-    is_json = format_name == "json"
-    emit(
-        audit_json.render(audit)
-        if is_json
-        else audit_text.render(audit, colour=wants_colour(), in_full=in_full)
-    )
+            target = None
+            if against is not None or rev is not None or recheck:
+                label = _target_label(against or os.path.relpath(root), rev)
+                target = verifying.Against(folder, label, rev, recheck)
+            audit = verifying.audit_files(files, root, policy, trusted, target, progress)
+    if format_name == "json":
+        emit(audit_json.render(audit))
+    else:
+        emit(audit_text.render(audit, colour=wants_colour(), in_full=in_full))
     return audit.exit_status
 
 
-def _folder_label(folder: str) -> str:
+def _target_label(folder: str, rev: str | None) -> str:
+    """Return what the report calls the files that a witness is compared with."""
+    if rev is not None:
+        return f"commit {rev}"
     return "this folder" if os.path.normpath(folder) == "." else f"the folder {folder}"
 
 
-def _commit(folder: str, given: str) -> str:
-    """Hex is taken as it is, since the audited repository could have a tag of that name."""
+def _expected_commit(folder: str, given: str) -> str:
+    """Return the commit id that `--expect-commit` means.
+
+    Hex is taken as it is, since the audited repository could have a tag of that name.
+    """
     if re.fullmatch(r"[0-9a-fA-F]{7,64}", given.strip()):
         return given.strip().lower()
-    if found := work_tree_top(folder) and git.commit_id(folder, given):
+    if work_tree_top(folder) and (found := git.commit_id(folder, given)):
         return found
     raise click.UsageError(
         f"--expect-commit: `{given}` is no commit here, nor at least 7 digits of a commit's id"
     )
 
 
-def _candidates(files: tuple[str, ...], root: str, branch: str) -> list[WitnessSource]:
+def _witness_sources(files: tuple[str, ...], root: str, branch: str) -> list[WitnessSource]:
+    """Return the named witnesses or, with none named, the project's own and the archived ones."""
     from adr_ledger.pipeline.past.archiving import archived
 
     if files:

@@ -23,7 +23,7 @@ _STDOUT, _STDERR = 1, 2
 @in_full_option
 @text_or_json_option
 @root_option
-def command(run_commands: bool, in_full: bool, format_name: str, root: str | None) -> int:
+def watch_command(run_commands: bool, in_full: bool, format_name: str, root: str | None) -> int:
     """Check again as files and declarations change, and print only what moved.
 
     It repairs nothing and writes no witness. Ctrl-C ends it.
@@ -38,27 +38,30 @@ def command(run_commands: bool, in_full: bool, format_name: str, root: str | Non
         for changed in batches(watcher.root):
             if had_reader and _nobody_reads():
                 return EXIT_OK
-            if not watcher.is_due(changed and {p for p in changed if not _is_ours(watcher.root, p)}):
+            if changed:
+                changed = {path for path in changed if not _is_our_own_file(watcher.root, path)}
+            if not watcher.is_due(changed):
                 continue
             with progress_line() as progress:
-                seen = watcher.check(progress)
-            if seen and format_name == "json":
-                emit(as_json_lines(seen))
-            elif seen:
-                emit(as_text(seen, time.strftime("%H:%M:%S"), colour=wants_colour(), in_full=in_full))
-    emit("\n" * (format_name == "text"))  # the terminal has echoed ^C
+                update = watcher.check(progress)
+            if update and format_name == "json":
+                emit(as_json_lines(update))
+            elif update:
+                emit(as_text(update, time.strftime("%H:%M:%S"), colour=wants_colour(), in_full=in_full))
+    if format_name == "text":
+        emit("\n")  # the terminal has echoed ^C
     return EXIT_INTERRUPTED
 
 
-def _is_ours(root: str, path: str) -> bool:
-    """The cache, or a log of our output: each finding printed there could raise another."""
+def _is_our_own_file(root: str, path: str) -> bool:
+    """Return whether a path is the cache or a log of our output, whose changes would start a loop."""
     full = os.path.join(root, path)
     is_cache = path_below(cache_folder(), full) is not None
     return is_cache or _is_open_as(full, _STDOUT) or _is_open_as(full, _STDERR)
 
 
 def _nobody_reads() -> bool:
-    """`emit` turns to the null device once the reader of a pipe has gone."""
+    """Return whether output goes to the null device, as `emit` arranges once a pipe's reader has gone."""
     return _is_open_as(os.devnull, _STDOUT)
 
 
