@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 from sandbox import DECISION, NO_TODO
 
-from adr_ledger.checks.registry import vet
+from adr_ledger.checks.registry import check_type
 from adr_ledger.formats.dates import parse_date
 from adr_ledger.formats.yaml_values import YamlError, read_documents
 from adr_ledger.ledger.validation import validate_ledger
@@ -225,7 +225,9 @@ def test_any_constraint_is_loaded_or_explained(changes):
     entry = dict(line.split(": ", 1) for line in RULE.splitlines()) | changes
     text = "".join(f"{key}: {value}\n" for key, value in entry.items())
     try:
-        assert len(validate_ledger({"d.yaml": DECISION}, {"c.yaml": text}, vet, [])["constraints"]) == 1
+        assert (
+            len(validate_ledger({"d.yaml": DECISION}, {"c.yaml": text}, check_type, [])["constraints"]) == 1
+        )
     except LedgerError as error:
         assert all(problem.path == "c.yaml" and problem.line for problem in error.problems)
 

@@ -129,7 +129,7 @@ def projects(draw):
 
 def context_of(files, store=None):
     tree = OverlayTree(Nothing(), {path: text.encode() for path, text in files.items() if text is not None})
-    return Context(Scanner(tree, store or FactStore(Cache(None))), ())
+    return Context(Scanner(tree, store or FactStore(Cache(None))), (), services=None)
 
 
 def run(spec, scope, context):

@@ -3,6 +3,7 @@
 import pytest
 from plain_models import FOUND, HARD, TENSION, TODAY, WHOLE, waiver
 
+from adr_ledger.checks.registry import check_type
 from adr_ledger.model.change import Change, Comparison
 from adr_ledger.model.ledger import Example
 from adr_ledger.model.outcome import Evidence, Outcome, Unread
@@ -110,7 +111,7 @@ def test_a_claim_depends_on_the_baseline_and_a_waiver_comes_first():
     ],
 )
 def test_what_a_baseline_can_cover(kind, finding, verdict):
-    constraint = HARD._replace(check={"type": kind})
+    constraint = HARD._replace(check={"type": kind}, baselinable=check_type({"type": kind}).baselinable)
     assert judged(Outcome(READ, [finding]), constraint, [finding]).verdict == verdict
 
 

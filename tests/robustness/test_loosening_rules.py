@@ -3,9 +3,11 @@
 import pytest
 from plain_models import FOUND, HARD, TENSION, TODAY, WHOLE, decision, ledger, waiver
 
+from adr_ledger.checks.registry import weakening
 from adr_ledger.model.change import InvalidEntry
 from adr_ledger.model.ledger import Example, Revision, Scope
 from adr_ledger.model.moves import Moves
+from adr_ledger.pipeline.change.comparing import changed_scripts
 from adr_ledger.verdicts.baselines import baseline_of
 from adr_ledger.verdicts.edits import config_edits, constraint_edits, decision_edits
 from adr_ledger.verdicts.loosening import Trial, loosenings, named
@@ -121,7 +123,8 @@ def test_a_loss_says_where():
 )
 def test_edits_to_a_command(before, after, is_weaker):
     old, new = (HARD._replace(check=COMMAND | each) for each in (before, after))
-    assert [each.change for each in loosened(new, old=old)] == ["command-edited"] * is_weaker
+    trial = Trial(weakening=weakening(old.check, new.check))
+    assert [each.change for each in loosened(new, trial, old)] == ["command-edited"] * is_weaker
 
 
 @pytest.mark.parametrize(
@@ -223,14 +226,15 @@ def test_constraints_are_paired_by_the_surest_sign():
     )
     for start, like in enumerate(likes):
         old = [HARD._replace(**each) for each in reversed(likes[start:])]
-        pairs = pair_constraints(ledger([], old), ledger([], [new]), STILL)
+        pairs = pair_constraints(ledger([], old), ledger([], [new]), STILL.constraint)
         assert (pairs[0].old.id, len(pairs)) == (like["id"], len(old))
     first, second = (HARD._replace(id=name, rule=name, check=None) for name in "ab")
-    assert pair_constraints(ledger([], [first]), ledger([], [second]), STILL)[0].old is None
+    assert pair_constraints(ledger([], [first]), ledger([], [second]), STILL.constraint)[0].old is None
 
 
 def edits(old, new, changed=(), loosened=False):
-    found = constraint_edits(Pair(old, new, old), NOTHING, changed, loosened=loosened)
+    scripts = changed_scripts(new, changed) if new else []
+    found = constraint_edits(Pair(old, new, old), NOTHING, scripts, loosened=loosened)
     return {each.change: each.detail for each in found}
 
 
@@ -252,7 +256,10 @@ def test_a_reviewer_is_told_how_a_check_was_edited(before, after, said):
 
 
 def test_an_edited_command_is_never_quoted_and_only_an_edited_script_is_named():
-    old, new = (HARD._replace(check=COMMAND | {"run": f"sh ci/a.sh {word}"}) for word in ("secret", "b"))
+    old, new = (
+        HARD._replace(check=COMMAND | {"run": f"sh ci/a.sh {word}"}, runs_commands=True)
+        for word in ("secret", "b")
+    )
     assert edits(old, new) == {"edited": "edited: `check`"}
     assert list(edits(new, new, ["ci/a.sh"])) == ["script-edited"]
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from adr_ledger.adopt.schema_files import SCHEMAS_FOLDER, schema_files
 from adr_ledger.agents.installing import hook_statuses
+from adr_ledger.checks.registry import command_lines, reviewer_role
 from adr_ledger.formats.dates import days_until
 from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import NO_LEDGER, AdrError, LedgerError
@@ -95,7 +96,7 @@ def _keys(project: Project, active: list[Constraint], days: int) -> Iterator[Rem
         if key.valid_until and not key.revoked and (when := _if_near(key.valid_until, project.today, days)):
             yield Remark("keys", WARNING, f"the last day of the key {key.name} {when}")
     for constraint in active:
-        role = constraint.check["by"] if constraint.check and constraint.check["type"] == "review" else None
+        role = reviewer_role(constraint)
         if role and not any(role in key.roles and not key.revoked for key in trusted):
             yield Remark(
                 "keys", ERROR, f"{constraint.id} needs a review by `{role}`, and no key has that role"
@@ -129,7 +130,7 @@ def _hooks(project: Project) -> Iterator[Remark]:
 
 
 def _commands(root: str, active: list[Constraint]) -> Iterator[Remark]:
-    lines = [(c.id, spec["run"]) for c in active for spec, _ in c.gates if spec["type"] == "command"]
+    lines = [(constraint.id, line) for constraint in active for line in command_lines(constraint)]
     for name, line in lines:
         program = _first_program(line) if isinstance(line, str) else line[0]
         if program is None:

@@ -6,11 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 from adr_ledger.adopt.baselining import stored_path
+from adr_ledger.checks.registry import check_type
 from adr_ledger.formats.text import counted
 from adr_ledger.ledger.editing import Keys, edited_bytes, rewrite_scalars
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError
-from adr_ledger.model.ledger import CONFIG_PATHS, MODULE_CHECKS, Constraint
+from adr_ledger.model.ledger import CONFIG_PATHS, Constraint
 from adr_ledger.model.moves import Moves
 from adr_ledger.pipeline.examining import examine
 from adr_ledger.pipeline.project import Project
@@ -59,7 +60,7 @@ def move(project: Project, old: str, new: str) -> Moved:
     context = after.context()  # raises, before anything is written, if the edited ledger does not validate
     for name, constraint in ledger.constraints.items():
         baseline, edited = project.baseline(name), after.ledger.constraints.get(name, constraint)
-        has_edges = baseline and edited.check and edited.check["type"] in MODULE_CHECKS
+        has_edges = baseline and edited.check and check_type(edited.check).finds_imports
         carried = followed(
             baseline, moves, examine(edited, *edited.gates[0], context).findings if has_edges else ()
         )
@@ -99,7 +100,7 @@ def _in_constraint(constraint: Constraint, keys: Keys, value: str, moves: Moves)
     if keys[0] == "examples" and keys[-1] == "path":
         return moves.glob(value) if "{" not in value else moves.path(value)
     if spec and keys[0] in ("check", "measure") and len(keys) > 1:
-        return moves.in_check(spec, keys[1:], value)
+        return check_type(spec).renamed_value(spec, keys[1:], value, moves)
     return value
 
 

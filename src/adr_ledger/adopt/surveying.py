@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from adr_ledger.tree.base import Tree
 
@@ -29,7 +29,7 @@ class Tool(NamedTuple):
     name: str
     rule: str
     scope: str
-    check: dict[str, object]
+    check: dict[str, Any]
 
 
 def packs_for(tree: Tree) -> list[str]:

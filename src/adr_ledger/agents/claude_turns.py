@@ -9,6 +9,7 @@ from adr_ledger.agents.conversations import Memory
 from adr_ledger.agents.grants import SETTINGS
 from adr_ledger.agents.open_findings import OpenFindings, open_findings, open_findings_at_head, rule_digests
 from adr_ledger.agents.roots import projects_of
+from adr_ledger.checks.registry import reviewer_role
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.outcome import Finding
@@ -72,9 +73,7 @@ def _stop_in(project: Project, conversation: str) -> tuple[str, list[str]]:
         named = ", ".join(moved[:MAX_FILES_NAMED] + ["and more"] * (len(moved) > MAX_FILES_NAMED))
         notices.append(f"adr-ledger: the rules changed during this conversation; review {named}.")
     # Only a reviewer can put these right.
-    if reviews := [
-        name for name in new if (project.ledger.constraints[name].check or {})["type"] == "review"
-    ]:
+    if reviews := [name for name in new if reviewer_role(project.ledger.constraints[name])]:
         notices.append(f"adr-ledger: this work needs a new review for {', '.join(reviews)}.")
     new = {name: findings for name, findings in new.items() if name not in reviews}
     reason = agent_messages.unfinished(project.ledger, _listed(project, new)) if new else ""

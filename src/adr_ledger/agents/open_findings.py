@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from adr_ledger.checks.registry import check_type
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.ledger.loading import ledger_texts
 from adr_ledger.model.ledger import CONFIG_PATHS, TRUST_PATH, Constraint
@@ -23,7 +24,7 @@ def open_findings(project: Project) -> OpenFindings:
     changed = None
     if project.tree.folder and any(c.active and _compares(c) for c in constraints):
         changed = uncommitted(project) or None
-        constraints = [_without_companion(c) if _compares(c) else c for c in constraints]
+        constraints = [_for_uncommitted_edits(c) if _compares(c) else c for c in constraints]
     results = judge_all(constraints, project.context(changed=changed), project.today, project.baseline)
     project.store.save()
     return {name: _findings(result) for name, result in results.items() if result.directive == "stop"}
@@ -43,7 +44,9 @@ def rule_digests(project: Project) -> dict[str, str]:
     decisions, constraints = ledger_texts(project.tree, project.ledger.config)
     texts = decisions | constraints
     named = [decision.document for decision in project.ledger.decisions.values()]
-    named += [(c.check or {}).get("schema") for c in project.ledger.constraints.values()]
+    for constraint in project.ledger.constraints.values():
+        if constraint.check:
+            named += check_type(constraint.check).rule_files(constraint.check)
     for path in (*CONFIG_PATHS, TRUST_PATH, *project.baseline_files.values(), *filter(None, named)):
         if project.tree.stored_under(path):
             texts[path] = ""
@@ -53,12 +56,13 @@ def rule_digests(project: Project) -> dict[str, str]:
 
 
 def _compares(constraint: Constraint) -> bool:
-    return (constraint.check or {}).get("type") == "changes"
+    return constraint.check is not None and check_type(constraint.check).needs_base
 
 
-def _without_companion(constraint: Constraint) -> Constraint:
-    """An earlier commit of the branch may have changed it, and only a base can tell."""
-    return constraint._replace(check=(constraint.check or {}) | {"companion": []})
+def _for_uncommitted_edits(constraint: Constraint) -> Constraint:
+    """Leave out what an earlier commit of the branch may have satisfied, since only a base can tell."""
+    ((spec, _),) = constraint.gates
+    return constraint._replace(check=check_type(spec).for_one_edit(spec))
 
 
 def _findings(result: Result) -> list[Finding]:

@@ -4,12 +4,13 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from adr_ledger.checks.registry import check_type
 from adr_ledger.model import globs
 from adr_ledger.model.errors import NO_LEDGER, AdrError
 from adr_ledger.model.ledger import EVERYTHING, Constraint, Scope
 from adr_ledger.pipeline.project import Project
 from adr_ledger.pipeline.selection import path_in_project
-from adr_ledger.reports.guides import AGENTS, RULES_FOLDER, SKILL_PATH, scopes_of
+from adr_ledger.reports.guides import scopes_of
 from adr_ledger.tree.scopes import covers
 
 
@@ -29,8 +30,8 @@ def rules_for(project: Project, given: Iterable[str]) -> dict[str, Any]:
                 own = ledger.config.own_folders
                 reached[key] = [p for p in paths if (_reaches if p in folders else covers)(scope, p, own)]
             found.update(reached[key])
-        if not constraint.scope and constraint.check:
-            found = {path for path in found if path in folders or _concerns(constraint.check, path)}
+        if not constraint.scope and (spec := constraint.check):
+            found = {path for path in found if path in folders or check_type(spec).concerns(spec, path)}
         if found:
             constraints.append(_described(project, constraint, [path for path in paths if path in found]))
     decisions = [ledger.decisions[name] for name in dict.fromkeys(each["decision"] for each in constraints)]
@@ -43,15 +44,6 @@ def rules_for(project: Project, given: Iterable[str]) -> dict[str, Any]:
             for d in decisions
         ],
     }
-
-
-def _concerns(spec: dict[str, Any], path: str) -> bool:
-    """Some checks take no scope because they know which files are theirs."""
-    if spec["type"] == "dependencies":
-        from adr_ledger.checks.manifests.kinds import kind_of
-
-        return kind_of(path) is not None
-    return spec["type"] != "guides" or path in (AGENTS, SKILL_PATH) or globs.is_under(path, RULES_FOLDER)
 
 
 def _reaches(scope: Scope, folder: str, own_folders: tuple[str, ...]) -> bool:

@@ -1,64 +1,169 @@
-"""What a check type is given, and what it must offer."""
+"""The base class of check types, and what a check is given when it runs."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
-from adr_ledger.model.ledger import Constraint, Spec, SpecProblem
+from adr_ledger.model.ledger import Baselinable, Constraint, Spec, SpecProblem
 from adr_ledger.model.outcome import Outcome
 from adr_ledger.model.verdict import Basis
 from adr_ledger.tree.base import Tree
 
 if TYPE_CHECKING:
     from adr_ledger.checks.scanner import Request, Scanner
+    from adr_ledger.model.change import Weakening
+    from adr_ledger.model.moves import Moves
+    from adr_ledger.model.review import Reviews
+
+SpecT = TypeVar("SpecT", bound=Spec)
+
+# What a check must be run over to judge an edit to one file.
+EditReach = Literal["nothing", "file", "tree"]
 
 
-class Job(NamedTuple):
+class Job(NamedTuple, Generic[SpecT]):
+    """One check or measure of a constraint, with the files in its scope."""
+
     constraint: Constraint
-    spec: Spec
-    paths: tuple[str, ...]  # the scope, sorted; it may be empty
+    spec: SpecT
+    paths: tuple[str, ...]  # sorted, and possibly empty
 
     @property
     def is_measure(self) -> bool:
         return self.constraint.kind == "tension"
 
 
+class Services(Protocol):
+    """The work that a run does on behalf of checks, because it needs the layers above them."""
+
+    def reviews(self, context: "Context", constraint: Constraint, role: str) -> "Reviews":
+        """Return a constraint's reviews, verified against the keys that the tree trusts in this role."""
+
+    def compare_guides(self, tree: Tree) -> Outcome:
+        """Compare the agent guides in a tree with those that the ledger generates."""
+
+
 class Context:
-    """One tree, with what has been learned of it and what the pipeline hands over from other stages."""
+    """One tree, and what all the checks that run over it share."""
 
     def __init__(
         self,
         scanner: "Scanner",
         own_folders: tuple[str, ...],
+        services: Services,
         *,
         changed: tuple[str, ...] | None = None,
-        suppliers: Mapping[str, Callable[..., Any]] | None = None,
     ) -> None:
         self.scanner = scanner
         self.tree: Tree = scanner.tree
         self.own_folders = own_folders
+        self.services = services
         self.changed = changed  # paths that differ from the base, deleted ones too; None with no base
-        self.suppliers = suppliers or {}  # by check type
         self.memo: dict[Any, Any] = {}  # what several constraints can share, such as an import graph
 
     def over(self, tree: Tree) -> "Context":
-        """The same for another tree, sharing what is known about equal bytes."""
-        return Context(
-            self.scanner.over(tree), self.own_folders, changed=self.changed, suppliers=self.suppliers
-        )
+        """Return the context of another tree, which shares what is known about equal bytes."""
+        return Context(self.scanner.over(tree), self.own_folders, self.services, changed=self.changed)
 
 
-class CheckType(NamedTuple):
-    """The module of each check type has one of these, named CHECK."""
+class CheckType(ABC, Generic[SpecT]):
+    """Everything that the tool knows about one type of check. `SpecT` is the TypedDict of its keys.
 
-    run: Callable[[Job, Context], Outcome]
+    A type must implement `run`, and its module must hold an instance named CHECK. The defaults assume
+    that any file can affect a finding in any other. That is correct for every check that only reads
+    files, so such a type overrides the rest to be quicker or more helpful.
+    """
+
     # Raise this when the same declaration and bytes can give other findings.
-    semantics: int = 1
+    semantics = 1
+    # Whether anyone can repeat the check from the files, or it rests on a program's or a reviewer's word.
     basis: Basis = "recomputable"
-    # What `run` will ask of the scanner, so that all checks' questions are put in one pass.
-    plan: Callable[[Job], Iterable["Request"]] = lambda job: ()
-    # Why the check could never fire. Asked once, when the ledger is validated.
-    vet: Callable[[Spec], Iterable[SpecProblem]] = lambda spec: ()
-    # Whether an edit to one file can add findings in that file only, so that it can be judged alone.
-    per_file: Callable[[Spec], bool] = lambda spec: False
-    # Whether adding, editing or removing this path could change the outcome from outside the scope.
-    consults: Callable[[Spec, str], bool] = lambda spec, path: False
+    # Which of its findings a baseline may cover.
+    baselinable: Baselinable = "all"
+    # It starts a program. Such checks run last and side by side, and never for a hook, a base or an audit.
+    runs_commands = False
+    # False if it looks only at the names of files.
+    reads_content = True
+    # It judges the paths that differ from a base (`Context.changed`), and is skipped without one.
+    needs_base = False
+    # It judges the ledger as a whole, so its own declaration is not enough to repeat it.
+    needs_ledger = False
+    # The `match` of its findings is an import, `a -> b`, which changes when a module is renamed.
+    finds_imports = False
+    # Its outcome over a scope is the sum of its outcomes over the parts, whenever `per_file` holds.
+    # `--base` then runs it over the changed files only.
+    is_additive = False
+
+    # Running
+
+    @abstractmethod
+    def run(self, job: Job[SpecT], context: Context) -> Outcome:
+        """Return the findings in a scope, and every file that was looked at to find them."""
+
+    def plan(self, job: Job[SpecT]) -> Iterable["Request"]:
+        """Return what `run` will ask of the scanner, so that one pass over the files serves all checks."""
+        return ()
+
+    def problems(self, spec: SpecT) -> Iterable[SpecProblem]:
+        """Return the reasons why the check could never fire. They are reported as mistakes in the ledger."""
+        return ()
+
+    # Which files matter
+
+    def per_file(self, spec: SpecT) -> bool:
+        """Return whether the findings in a file depend on that file alone."""
+        return False
+
+    def consults(self, spec: SpecT, path: str) -> bool:
+        """Return whether adding, editing or removing a file outside the scope could change the outcome."""
+        return not self.per_file(spec)
+
+    def concerns(self, spec: SpecT, path: str) -> bool:
+        """Return whether `adr for` lists the check for a path, when its constraint has no scope."""
+        return True
+
+    # The edit hook
+
+    def for_one_edit(self, spec: SpecT) -> SpecT | None:
+        """Return the part of the check that a single edit must meet, or None if there is none.
+
+        Leave out what a later edit to another file can still satisfy, such as a required companion.
+        """
+        return spec if self.basis == "recomputable" else None
+
+    def reach_of_edit(self, spec: SpecT, path: str, *, in_scope: bool) -> EditReach:
+        """Return what to run the check over when a file is edited. `spec` comes from `for_one_edit`."""
+        if not self.per_file(spec) and (in_scope or self.consults(spec, path)):
+            return "tree"
+        return "file" if in_scope else "nothing"
+
+    # Comparing with a base
+
+    def weakening(self, old: SpecT, new: SpecT | None) -> "Weakening | None":
+        """Return how an edit to the keys weakens a check whose old version cannot be run to compare.
+
+        `new` is None if the check now has another type.
+        """
+        return None
+
+    def rule_files(self, spec: SpecT) -> Sequence[str]:
+        """Return the files that the keys name as part of the rule, so that editing one can loosen it."""
+        return ()
+
+    def rule_files_at_base(self, job: Job[SpecT], base: Context, today: Context) -> Sequence[str]:
+        """Return all the files that were part of the rule at the base, also those that no key names."""
+        return self.rule_files(job.spec)
+
+    def renamed_value(self, spec: SpecT, keys: Sequence[str], text: str, moves: "Moves") -> str:
+        """Return a text of the check, found under these nested keys, as it reads after files are renamed."""
+        return text
+
+    # What it needs from the project, which `adr doctor` looks for
+
+    def command_line(self, spec: SpecT) -> str | list[str] | None:
+        """Return the command that the check runs, as a line for the shell or a list of words."""
+        return None
+
+    def reviewer_role(self, spec: SpecT) -> str | None:
+        """Return the role of the reviewers whose signed judgement the check needs."""
+        return None

@@ -1,51 +1,84 @@
 """`changes`: the paths that differ from the base."""
 
-from adr_ledger.checks.base import CheckType, Context, Job
-from adr_ledger.checks.files import named_findings, vet_forbidden
+from collections.abc import Iterator, Sequence
+
+from adr_ledger.checks.base import CheckType, Context, EditReach, Job
+from adr_ledger.checks.files import NamesSpec, joined_glob_problems, name_findings
 from adr_ledger.checks.occurrences import place_of
 from adr_ledger.formats.digests import address
 from adr_ledger.formats.text import path_bytes, well_formed
 from adr_ledger.model import globs
 from adr_ledger.model.change import APPROVALS_FOLDER
-from adr_ledger.model.ledger import WITNESSES_FOLDER, Scope
+from adr_ledger.model.ledger import WITNESSES_FOLDER, Scope, SpecProblem
+from adr_ledger.model.moves import Moves
 from adr_ledger.model.outcome import Evidence, Finding, Outcome
 from adr_ledger.tree.scopes import expand
 
-# These record a change and are no part of it.
-_RECORDS = (APPROVALS_FOLDER + "/", WITNESSES_FOLDER + "/")
+# The files in these folders record a change and are no part of it.
+_RECORD_FOLDERS = (APPROVALS_FOLDER + "/", WITNESSES_FOLDER + "/")
 
 
-def _run(job: Job, context: Context) -> Outcome:
-    if context.changed is None:
-        return Outcome(skipped="it compares with a base, and there is no --base")
-    changed = tuple(path for path in context.changed if not path.startswith(_RECORDS))
+class ChangesCheckType(CheckType[NamesSpec]):
+    baselinable = "none"
+    reads_content = False
+    needs_base = True
+
+    def run(self, job: Job[NamesSpec], context: Context) -> Outcome:
+        if context.changed is None:
+            return Outcome(skipped="it compares with a base, and there is no --base")
+        spec, tree = job.spec, context.tree
+        changed = tuple(path for path in context.changed if not path.startswith(_RECORD_FOLDERS))
+        in_scope = _changed_in_scope(job, context, changed)
+        findings = []
+        for finding in name_findings(in_scope, spec["forbid"], spec["allow"]):
+            how = "changed" if finding.path in tree else "deleted"
+            findings.append(finding._replace(message=f"was {how}, and {finding.message}"))
+        for companion in spec["companion"]:
+            is_companion = globs.matcher((companion,))
+            # Deleting the changelog is no way to keep it up to date.
+            if in_scope and not any(is_companion(path) and path in tree for path in changed):
+                message = f"must change, since {well_formed(in_scope[0])} did"
+                findings.append(Finding(companion, None, None, message, companion))
+        return Outcome(
+            Evidence(files=len({*job.paths, *in_scope})),
+            sorted(findings, key=place_of),
+            inputs={"changes": address(b"".join(path_bytes(path) + b"\0" for path in changed))},
+            notes=tuple(_notes_on_absent_names(spec["forbid"], tree.paths, changed)),
+        )
+
+    def problems(self, spec: NamesSpec) -> Iterator[SpecProblem]:
+        return joined_glob_problems(spec)
+
+    def for_one_edit(self, spec: NamesSpec) -> NamesSpec:
+        return spec | {"companion": []}
+
+    def reach_of_edit(self, spec: NamesSpec, path: str, *, in_scope: bool) -> EditReach:
+        # Running the check lists the tree, so first ask whether it objects to this name.
+        if in_scope and any(name_findings([path], spec["forbid"], spec["allow"])):
+            return "file"
+        return "nothing"
+
+    def renamed_value(self, spec: NamesSpec, keys: Sequence[str], text: str, moves: Moves) -> str:
+        return moves.glob(text) if keys[0] in ("forbid", "allow", "companion") else text
+
+
+def _changed_in_scope(job: Job[NamesSpec], context: Context, changed: Sequence[str]) -> Sequence[str]:
+    """Return the changed paths that the scope takes in. Unlike `job.paths`, they include deleted files."""
     # With no scope, `forbid` may name the ledger's own folders, as an include would.
     scope = job.constraint.scope or Scope(("**", *job.spec["forbid"]))
-    by_globs, watched = expand(scope, changed, context.own_folders).paths, set(job.paths)
-    has_conditions = scope.where or scope.unless  # which cannot be put to a file that is gone
-    in_scope = tuple(p for p in by_globs if not has_conditions or p in watched or p not in context.tree)
-    findings = [
-        finding._replace(
-            message=f"was {'changed' if finding.path in context.tree else 'deleted'}, and {finding.message}"
-        )
-        for finding in named_findings(job.spec, in_scope)
-    ]
-    for companion in job.spec["companion"] if in_scope else ():
-        # Deleting the changelog is no way to keep it up to date.
-        if not any(path in context.tree for path in filter(globs.matcher((companion,)), changed)):
-            message = f"must change, since {well_formed(in_scope[0])} did"
-            findings.append(Finding(companion, None, None, message, companion))
-    return Outcome(
-        Evidence(files=len(watched.union(in_scope))),
-        sorted(findings, key=place_of),
-        inputs={"changes": address(b"".join(path_bytes(path) + b"\0" for path in changed))},
-        notes=tuple(
-            f"`{glob.names}`, which it forbids changes to, does not exist"
-            for written in job.spec["forbid"]
-            for glob in globs.parse(written)
-            if glob.names and not any(globs.exists(glob.names, p) for p in (context.tree.paths, changed))
-        ),
-    )
+    paths = expand(scope, changed, context.own_folders).paths
+    if not scope.where and not scope.unless:
+        return paths
+    # A condition cannot be put to a file that is gone.
+    meeting = set(job.paths)
+    return [path for path in paths if path in meeting or path not in context.tree]
 
 
-CHECK = CheckType(_run, vet=vet_forbidden, consults=lambda spec, path: True)
+def _notes_on_absent_names(forbid: list[str], paths: Sequence[str], changed: Sequence[str]) -> Iterator[str]:
+    for written in forbid:
+        for glob in globs.parse(written):
+            if glob.names and not globs.exists(glob.names, paths) and not globs.exists(glob.names, changed):
+                yield f"`{glob.names}`, which it forbids changes to, does not exist"
+
+
+CHECK = ChangesCheckType()

@@ -1,68 +1,108 @@
 """`command`: a program's exit status, or as a measure the number that it prints."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Literal
 
-from adr_ledger.checks import patterns
 from adr_ledger.checks.base import CheckType, Context, Job
+from adr_ledger.checks.scanner import Request
 from adr_ledger.formats.text import decode, one_line
+from adr_ledger.model.change import Weakening
 from adr_ledger.model.ledger import Spec, SpecProblem
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome
-from adr_ledger.system import process
 from adr_ledger.tree.base import Tree, Unreadable
+
+if TYPE_CHECKING:
+    from adr_ledger.model.moves import Moves
+    from adr_ledger.system.process import Finished
 
 _TAIL_LINES = 30
 _TAIL_CHARACTERS = 4000
+_COLOUR_CODE = r"\x1b\[[0-9;?]*[A-Za-z]"
 _CANNOT_START = {126: "it is not executable", 127: "it was not found"}
 # How a shell reports a child ended by SIGHUP, SIGINT, SIGABRT, SIGKILL, SIGSEGV or SIGTERM.
 _KILLED_IN_A_SHELL = frozenset(128 + number for number in (1, 2, 6, 9, 11, 15))
 
 
-def _run(job: Job, context: Context) -> Outcome:
-    """Safe to call from several threads once the scope's evidence has been taken."""
-    spec, tree = job.spec, context.tree
-    outcome = Outcome(context.scanner.byte_evidence(job.paths))
-    if not outcome.evidence.files:
+class CommandSpec(Spec):
+    run: str | list[str]
+    evidence: str | None
+    timeout: int | str  # a fraction is kept as text, since a witness holds no fractions
+    violated_on: list[int]
+    output: Literal["text", "sarif"]
+
+
+class CommandCheckType(CheckType[CommandSpec]):
+    basis = "asserted"
+    baselinable = "in files"
+    runs_commands = True
+
+    def run(self, job: Job[CommandSpec], context: Context) -> Outcome:
+        """Run the command. Several threads may do so at once, after the scope's evidence has been taken."""
+        # The edit hook loads this module too, and starts no command.
+        from adr_ledger.checks import patterns
+        from adr_ledger.system import process
+
+        spec, tree = job.spec, context.tree
+        outcome = Outcome(context.scanner.byte_evidence(job.paths))
+        if not outcome.evidence.files:
+            return outcome
+        if tree.folder is None:
+            return outcome._replace(skipped="a command needs files on disk")
+        command = shown(spec["run"])
+        keep_apart = job.is_measure or spec["output"] == "sarif"
+        try:
+            finished = process.run(spec["run"], tree.folder, float(spec["timeout"]), keep_apart=keep_apart)
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", error)
+            return outcome._replace(failure=f"`{command}` could not start: {cause}")
+
+        output = re.sub(_COLOUR_CODE, "", decode(finished.stdout) + decode(finished.stderr))
+        tail = "\n".join(output[-_TAIL_CHARACTERS:].strip("\n").split("\n")[-_TAIL_LINES:])
+        if failure := _abnormal_exit(spec, finished.status) or _change_during_run(tree, outcome.evidence):
+            return outcome._replace(failure=f"`{command}` {failure}", output=tail)
+        if job.is_measure:
+            outcome = _with_printed_count(outcome, finished)
+        else:
+            outcome = _with_findings(outcome, spec, finished, tree.folder)
+        if not outcome.findings and spec["evidence"] and not patterns.matches(spec["evidence"], output):
+            why_vacuous = f"nothing that `{command}` printed matches `{spec['evidence']}`"
+            outcome = outcome._replace(why_vacuous=why_vacuous)
+        if finished.status or outcome.failure or outcome.why_vacuous:
+            return outcome._replace(output=tail)
         return outcome
-    if tree.folder is None:
-        return outcome._replace(skipped="a command needs files on disk")
-    try:
-        finished = process.run(
-            spec["run"],
-            tree.folder,
-            float(spec["timeout"]),
-            keep_apart=job.is_measure or spec["output"] == "sarif",
-        )
-    except (OSError, ValueError) as error:
-        return outcome._replace(
-            failure=f"`{shown(spec)}` could not start: {getattr(error, 'strerror', error)}"
-        )
-    output = _without_colours(decode(finished.stdout) + decode(finished.stderr))
-    tail = "\n".join(output[-_TAIL_CHARACTERS:].strip("\n").split("\n")[-_TAIL_LINES:])
-    if trouble := _trouble(spec, finished.status) or _tampering(tree, outcome.evidence):
-        return outcome._replace(failure=f"`{shown(spec)}` {trouble}", output=tail)
-    outcome = _count(outcome, finished) if job.is_measure else _findings(job, outcome, finished, tree.folder)
-    if not outcome.findings and spec["evidence"] and not patterns.matches(spec["evidence"], output):
-        outcome = outcome._replace(
-            why_vacuous=f"nothing that `{shown(spec)}` printed matches `{spec['evidence']}`"
-        )
-    return (
-        outcome._replace(output=tail)
-        if finished.status or outcome.failure or outcome.why_vacuous
-        else outcome
-    )
+
+    def plan(self, job: Job[CommandSpec]) -> list[Request]:
+        return [(job.paths, ())]
+
+    def problems(self, spec: CommandSpec) -> Iterator[SpecProblem]:
+        from adr_ledger.checks.patterns import flaw_in
+
+        if spec["evidence"] and (problem := flaw_in(spec["evidence"], must_be_able_to_miss=True)):
+            yield ("evidence",), problem
+
+    def consults(self, spec: CommandSpec, path: str) -> bool:
+        return path in shown(spec["run"])
+
+    def weakening(self, old: CommandSpec, new: CommandSpec | None) -> Weakening | None:
+        if new and _is_as_strict(old, new):
+            return None
+        return Weakening("command-edited", "its command was edited, and the old one is never run to compare")
+
+    def renamed_value(self, spec: CommandSpec, keys: Sequence[str], text: str, moves: "Moves") -> str:
+        return moves.command(text) if keys[0] == "run" else text
+
+    def command_line(self, spec: CommandSpec) -> str | list[str]:
+        return spec["run"]
 
 
-def shown(spec: Spec) -> str:
-    text: str = spec["run"] if isinstance(spec["run"], str) else " ".join(spec["run"])
-    return one_line(text)
+def shown(command: str | list[str]) -> str:
+    """Return a command as one line, for a message."""
+    return one_line(command if isinstance(command, str) else " ".join(command))
 
 
-def _without_colours(output: str) -> str:
-    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", output)
-
-
-def _trouble(spec: Spec, status: int | None) -> str | None:
+def _abnormal_exit(spec: CommandSpec, status: int | None) -> str | None:
+    """Say why an exit status means neither passed nor violated, if it does not."""
     if status is None:
         return f"timed out after {spec['timeout']} s"
     if status == 0 or status in spec["violated_on"]:
@@ -71,54 +111,71 @@ def _trouble(spec: Spec, status: int | None) -> str | None:
         return f"could not start: {_CANNOT_START[status]} (exit {status})"
     if status < 0 or status in _KILLED_IN_A_SHELL:
         return f"was killed by signal {abs(status) % 128}"
-    return f"exited {status}, which is not in `violated_on`" if spec["violated_on"] else None
-
-
-def _tampering(tree: Tree, before: Evidence) -> str | None:
-    """The witness names the bytes that were there at the start, so the command must have seen those."""
-    for path, digest in before.digests.items():
-        try:
-            if tree.digest(path) == digest:
-                continue
-        except Unreadable:
-            pass
-        return f"ran while {path}, which is in its scope, changed"
+    if spec["violated_on"]:
+        return f"exited {status}, which is not in `violated_on`"
     return None
 
 
-def _count(outcome: Outcome, finished: process.Finished) -> Outcome:
+def _change_during_run(tree: Tree, before: Evidence) -> str | None:
+    """Name a file in scope that changed while the command ran, if one did.
+
+    The witness names the bytes that were there at the start, so the command must have seen those.
+    """
+    for path, digest in before.digests.items():
+        try:
+            is_unchanged = tree.digest(path) == digest
+        except Unreadable:
+            is_unchanged = False
+        if not is_unchanged:
+            return f"ran while {path}, which is in its scope, changed"
+    return None
+
+
+def _with_printed_count(outcome: Outcome, finished: "Finished") -> Outcome:
     printed = decode(finished.stdout).strip()
-    is_number = re.fullmatch(r"[0-9]{1,15}", printed)
     # `grep -c` prints 0 and exits 1 when it finds nothing.
-    if finished.status and (finished.status, printed, finished.stderr) != (1, "0", b""):
+    found_nothing = finished.status == 1 and printed == "0" and not finished.stderr
+    if finished.status and not found_nothing:
         return outcome._replace(failure=f"the measure's command exited {finished.status}")
-    if not is_number:
+    if not re.fullmatch(r"[0-9]{1,15}", printed):
         return outcome._replace(failure="the measure's command must print one whole number and nothing else")
     return outcome._replace(measured=int(printed))
 
 
-def _findings(job: Job, outcome: Outcome, finished: process.Finished, root: str) -> Outcome:
-    failed = [Finding(WHOLE_SCOPE, None, None, f"`{shown(job.spec)}` exited {finished.status}")]
-    if job.spec["output"] != "sarif":
-        return outcome._replace(findings=failed if finished.status else [])
-    from adr_ledger.checks.sarif_input import findings_in
+def _with_findings(outcome: Outcome, spec: CommandSpec, finished: "Finished", root: str) -> Outcome:
+    command = shown(spec["run"])
+    findings = []
+    if spec["output"] == "sarif":
+        from adr_ledger.checks.sarif_input import sarif_findings
 
-    try:
-        findings = findings_in(decode(finished.stdout), root)
-    except ValueError as error:
-        cause = "it is too long" if finished.cut else str(error)
-        return outcome._replace(failure=f"`{shown(job.spec)}` did not print a usable SARIF log: {cause}")
-    # Many tools exit 0 whatever they find, so the results count on their own.
-    return outcome._replace(findings=findings or (failed if finished.status else []))
-
-
-def _vet(spec: Spec) -> Iterator[SpecProblem]:
-    if spec["evidence"] and (flaw := patterns.flaw_in(spec["evidence"], must_be_able_to_miss=True)):
-        yield ("evidence",), flaw
+        try:
+            # Many tools exit 0 whatever they find, so the results count on their own.
+            findings = sarif_findings(decode(finished.stdout), root)
+        except ValueError as error:
+            cause = "it is too long" if finished.cut else str(error)
+            return outcome._replace(failure=f"`{command}` did not print a usable SARIF log: {cause}")
+    if finished.status and not findings:
+        findings = [Finding(WHOLE_SCOPE, None, None, f"`{command}` exited {finished.status}")]
+    return outcome._replace(findings=findings)
 
 
-def _consults(spec: Spec, path: str) -> bool:
-    return path in shown(spec)
+def _is_as_strict(old: CommandSpec, new: CommandSpec) -> bool:
+    """Return whether an edited check still stops whenever the old one did.
+
+    `timeout` and `violated_on` do not matter, since they only choose between two verdicts that both stop.
+    """
+    keeps_evidence = old["evidence"] in (None, new["evidence"])
+    keeps_results = old["output"] == "text" or new["output"] == "sarif"
+    return _normal_form(old["run"]) == _normal_form(new["run"]) and keeps_evidence and keeps_results
 
 
-CHECK = CheckType(_run, basis="asserted", plan=lambda job: [(job.paths, ())], vet=_vet, consults=_consults)
+def _normal_form(command: str | list[str]) -> str | list[str]:
+    """Return a command in a form for comparing: a shell line of plain words equals the list of them."""
+    if isinstance(command, list):
+        return command
+    if all(character.isalnum() or character in " ./_-" for character in command.strip()):
+        return command.split()
+    return command.strip()
+
+
+CHECK = CommandCheckType()

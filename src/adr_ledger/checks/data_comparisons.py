@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from adr_ledger.checks.data_spec import DataQuestion
 from adr_ledger.checks.patterns import matches_value
 from adr_ledger.formats.expected import NULL, NUMBER
-from adr_ledger.model.ledger import Spec
 
 _MAX_SHOWN = 100
 
 
-def complaints(question: Spec, value: Any) -> Iterator[str]:
+def complaints(question: DataQuestion, value: Any) -> Iterator[str]:
     untyped = question["format"] == "xml"  # where everything is text
     for wanted in question["contains"]:
         if not _contains(value, wanted, untyped):
@@ -34,7 +34,7 @@ def complaints(question: Spec, value: Any) -> Iterator[str]:
         yield from (f"is {shown(each)}, {said}" for said in _comparisons(question, each, untyped))
 
 
-def _comparisons(question: Spec, value: Any, untyped: bool) -> Iterator[str]:
+def _comparisons(question: DataQuestion, value: Any, untyped: bool) -> Iterator[str]:
     if question["equals"] is not None and not _equal(value, question["equals"], untyped):
         yield f"not {shown(question['equals'])}"
     if question["one_of"] and not any(_equal(value, wanted, untyped) for wanted in question["one_of"]):
@@ -44,14 +44,14 @@ def _comparisons(question: Spec, value: Any, untyped: bool) -> Iterator[str]:
         is_its_spelling = isinstance(wanted, str) and not isinstance(value, str) and shown(value) == wanted
         if not (_equal(value, wanted, untyped) or is_its_spelling):
             yield f"but {other['path']} has {shown(wanted)}"
-    for key, word in (("min", "below"), ("max", "above")):
-        if (limit := number_in(question[key])) is None:
+    for bound, word in ((question["min"], "below"), (question["max"], "above")):
+        if (limit := number_in(bound)) is None:
             continue
         if (number := number_in(value)) is None:
             yield "not a number"
             return
-        if number < limit if key == "min" else number > limit:
-            yield f"{word} {shown(question[key])}"
+        if number < limit if word == "below" else number > limit:
+            yield f"{word} {shown(bound)}"
 
 
 def number_in(value: Any) -> int | float | None:

@@ -7,10 +7,10 @@ from typing import Any
 
 from adr_ledger.checks.data_comparisons import complaints, shown
 from adr_ledger.checks.data_paths import compiled, follow, top_of
+from adr_ledger.checks.data_spec import DataQuestion
 from adr_ledger.checks.probes import Engine, Source
 from adr_ledger.formats.documents import parse_documents
 from adr_ledger.formats.locations import Place, line_finder
-from adr_ledger.model.ledger import Spec
 
 Found = tuple[Place, str]  # where, and what is wrong there
 # What is wrong in a file (line, message, and what a baseline knows it by), or why it does not parse.
@@ -25,8 +25,9 @@ def prepare(arguments: tuple[str, ...]) -> Engine:
     }
 
 
-def _answer(question: Spec, source: Source) -> Answer:
+def _answer(question: DataQuestion, source: Source) -> Answer:
     format_name = question["format"]
+    assert format_name, "a probe names the format of its files"
     try:
         if format_name not in source.parsed:
             source.parsed[format_name] = parse_documents(source.text, format_name)
@@ -49,7 +50,7 @@ def _answer(question: Spec, source: Source) -> Answer:
     return sorted(answer, key=lambda entry: entry[0] or 0)
 
 
-def _wrong_in(question: Spec, documents: list[Any]) -> Iterator[Found]:
+def _wrong_in(question: DataQuestion, documents: list[Any]) -> Iterator[Found]:
     query = question["count"] or question["query"]
     path = compiled(query or "$", question["format"])
     selected, lacking = list[tuple[Place, Any]](), list[Place]()

@@ -15,8 +15,8 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
+from adr_ledger.checks.data_spec import DataQuestion
 from adr_ledger.checks.patterns import matches_value
-from adr_ledger.model.ledger import Spec
 
 _MAX_MESSAGE = 300
 
@@ -36,7 +36,7 @@ def unusable(path: str, schemas: dict[str, Any]) -> str | None:
     return None
 
 
-def misfits(question: Spec, value: Any) -> Iterator[tuple[tuple[str | int, ...], str]]:
+def misfits(question: DataQuestion, value: Any) -> Iterator[tuple[tuple[str | int, ...], str]]:
     """Raises ValueError if the schema cannot be applied."""
     path = question["schema"]
     try:

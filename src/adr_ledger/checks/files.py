@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.checks.occurrences import place_of
@@ -11,58 +12,125 @@ from adr_ledger.model.errors import did_you_mean
 from adr_ledger.model.ledger import Spec, SpecProblem
 from adr_ledger.model.outcome import Evidence, Finding, Outcome
 
+if TYPE_CHECKING:
+    from adr_ledger.model.moves import Moves
+
 _PLACEHOLDER = re.compile(r"\{([^{},]*)\}")
 _PLACEHOLDERS = ("dir", "stem", "name", "path")
 # A comma, semicolon or bar between two names, or a space after an ending.
 _SEVERAL_GLOBS = r"\w[^\w,;|]*+[,;|]\W*+\w|\.\w++\*?\s++\S"
 
 
-def _run(job: Job, context: Context) -> Outcome:
-    spec, has_scope = job.spec, job.constraint.scope is not None
-    findings = list(named_findings(spec, job.paths))
-    if not has_scope:
-        findings += _forbidden_in_ledger(spec, context)
-    names = {*job.paths, *(finding.path for finding in findings)}
-    for required in spec["require"]:
-        if found := _matching(required, job.paths if has_scope else context.tree.paths):
-            names.add(found[0])
-        else:
-            message = f"is required, and is not {'in the scope' if has_scope else 'there'}"
-            findings.append(Finding(required, None, None, message, required))
-    companions = _with_companions(job, context) if spec["companion"] else Outcome()
-    return Outcome(
-        Evidence(files=len(job.paths if has_scope else names)),
-        sorted([*findings, *companions.findings], key=place_of),
-        names=tuple(sorted(names.union(companions.names))),
-        missing=companions.missing,
-        why_vacuous=companions.why_vacuous or _out_of_reach(job),
-    )
+class NamesSpec(Spec):
+    """The keys of `changes`, all of which `files` has too."""
+
+    forbid: list[str]
+    allow: list[str]
+    companion: list[str]
 
 
-def named_findings(spec: Spec, paths: Sequence[str]) -> Iterator[Finding]:
-    """What `forbid`, `count` and `allow` make of these sorted paths."""
-    written = [*spec["forbid"], *spec.get("count", ())]
-    culprits = {path: glob for glob in reversed(written) for path in _matching(glob, paths)}
-    yield from (Finding(path, None, None, f"matches `{culprits[path]}`") for path in sorted(culprits))
-    if spec["allow"]:
-        allowed = globs.matcher(tuple(spec["allow"]))
-        message = f"is outside what is allowed ({', '.join(spec['allow'])})"
-        yield from (Finding(path, None, None, message) for path in paths if not allowed(path))
+class FilesSpec(NamesSpec):
+    require: list[str]
+    under: str | None
+    count: list[str]
+
+
+class FilesCheckType(CheckType[FilesSpec]):
+    reads_content = False
+
+    def run(self, job: Job[FilesSpec], context: Context) -> Outcome:
+        spec = job.spec
+        has_scope = job.constraint.scope is not None
+        findings = list(name_findings(job.paths, spec["forbid"] + spec["count"], spec["allow"]))
+        if not has_scope:
+            findings += _forbidden_in_ledger(spec, context)
+        names = {*job.paths, *(finding.path for finding in findings)}
+        searched, where = (job.paths, "in the scope") if has_scope else (context.tree.paths, "there")
+        for required in spec["require"]:
+            if found := _matching(required, searched):
+                names.add(found[0])
+            else:
+                findings.append(Finding(required, None, None, f"is required, and is not {where}", required))
+        companions = _check_companions(job, context)
+        return Outcome(
+            Evidence(files=len(job.paths if has_scope else names)),
+            sorted([*findings, *companions.findings], key=place_of),
+            names=tuple(sorted(names.union(companions.names))),
+            missing=companions.missing,
+            why_vacuous=companions.why_vacuous or _why_out_of_reach(job),
+        )
+
+    def problems(self, spec: FilesSpec) -> Iterator[SpecProblem]:
+        yield from joined_glob_problems(spec)
+        known = ", ".join(f"{{{name}}}" for name in _PLACEHOLDERS)
+        for index, template in enumerate(spec["companion"]):
+            place = ("companion", index)
+            for name in set(_PLACEHOLDER.findall(template)).difference(_PLACEHOLDERS):
+                yield place, f"`{{{name}}}` is not one of {known}{did_you_mean(name, _PLACEHOLDERS)}"
+            if "*" in template:
+                yield place, "a companion is one file's name, with placeholders and no wildcard"
+
+    def per_file(self, spec: FilesSpec) -> bool:
+        return not spec["require"] and not spec["companion"]
+
+    def consults(self, spec: FilesSpec, path: str) -> bool:
+        for template in spec["companion"]:
+            folder = _PLACEHOLDER.split(template)[0].rpartition("/")[0]
+            if "{" in folder or globs.is_under(globs.nfc(path), folder):
+                return True
+        return globs.matcher((*spec["require"], *spec["forbid"]))(path)
+
+    def for_one_edit(self, spec: FilesSpec) -> FilesSpec:
+        return spec | {"require": [], "companion": []}
+
+    def renamed_value(self, spec: FilesSpec, keys: Sequence[str], text: str, moves: "Moves") -> str:
+        if keys[0] == "forbid" and moves.is_renamed_itself(text):
+            return text  # renaming what is forbidden is the repair
+        if keys[0] in ("forbid", "require", "allow", "count", "companion", "under"):
+            return moves.glob(text)
+        return text
+
+
+def name_findings(paths: Sequence[str], forbid: list[str], allow: list[str]) -> Iterator[Finding]:
+    """Yield a finding for each of these sorted paths that is forbidden, and for each that is not allowed."""
+    first_match: dict[str, str] = {}
+    for written in forbid:
+        for path in _matching(written, paths):
+            first_match.setdefault(path, written)
+    for path in sorted(first_match):
+        yield Finding(path, None, None, f"matches `{first_match[path]}`")
+    if allow:
+        is_allowed = globs.matcher(tuple(allow))
+        message = f"is outside what is allowed ({', '.join(allow)})"
+        yield from (Finding(path, None, None, message) for path in paths if not is_allowed(path))
+
+
+def joined_glob_problems(spec: NamesSpec) -> Iterator[SpecProblem]:
+    """Yield a problem for each forbidden glob that looks like several written as one.
+
+    Such globs are meant to match nothing, so no run would show the mistake.
+    """
+    for index, written in enumerate(spec["forbid"]):
+        if any(re.search(_SEVERAL_GLOBS, glob.text) for glob in globs.parse(written)):
+            hint = "a choice is written `*.{a,b}`, and `?` matches any sign that a name really has"
+            yield ("forbid", index), f"`{written}`: several globs go in a list; {hint}"
 
 
 def _matching(written: str, paths: Sequence[str]) -> list[str]:
     return [path for glob in globs.parse(written) for path in globs.select(glob, paths)]
 
 
-def _forbidden_in_ledger(spec: Spec, context: Context) -> Iterator[Finding]:
-    """As an include does, a glob reaches into the ledger's own folders by naming them."""
-    for glob in (glob for written in spec["forbid"] for glob in globs.parse(written)):
-        if any(globs.is_under(glob.names, folder) for folder in context.own_folders):
-            for path in globs.select(glob, context.tree.paths):
-                yield Finding(path, None, None, f"matches `{glob.text}`")
+def _forbidden_in_ledger(spec: FilesSpec, context: Context) -> Iterator[Finding]:
+    """Yield the forbidden files in the ledger's own folders, which a glob reaches only by naming them."""
+    for written in spec["forbid"]:
+        for glob in globs.parse(written):
+            if any(globs.is_under(glob.names, folder) for folder in context.own_folders):
+                for path in globs.select(glob, context.tree.paths):
+                    yield Finding(path, None, None, f"matches `{glob.text}`")
 
 
-def _out_of_reach(job: Job) -> str | None:
+def _why_out_of_reach(job: Job[FilesSpec]) -> str | None:
+    """Name a forbidden glob that can match nothing in the scope, if there is one."""
     if not job.constraint.scope or job.is_measure:
         return None
     included = [glob.names for text in job.constraint.scope.include for glob in globs.parse(text)]
@@ -73,58 +141,41 @@ def _out_of_reach(job: Job) -> str | None:
     return None
 
 
-def _with_companions(job: Job, context: Context) -> Outcome:
+def _check_companions(job: Job[FilesSpec], context: Context) -> Outcome:
+    """Return the files that lack a companion as findings, and the companions that exist as `names`."""
+    if not job.spec["companion"]:
+        return Outcome()
     existing = {globs.nfc(path): path for path in context.tree.paths}
     under = job.spec["under"] or ""
     owners = [path for path in job.paths if globs.is_under(globs.nfc(path), under)]
-    findings, names, could_fail = [], set[str](), False
+    if job.paths and not owners:
+        return Outcome(missing=(under,))
+    findings: list[Finding] = []
+    names: set[str] = set()
+    could_fail = False
     for path in owners:
         for template in job.spec["companion"]:
-            wanted = _companions(template, globs.nfc(path).removeprefix(under + "/"))
-            could_fail |= globs.nfc(path) not in wanted
-            names.update(present := [existing[name] for name in wanted if name in existing])
+            wanted = _companion_names(template, globs.nfc(path).removeprefix(under + "/"))
+            if globs.nfc(path) not in wanted:
+                could_fail = True
+            present = [existing[name] for name in wanted if name in existing]
+            names.update(present)
             if not present:
-                findings.append(
-                    Finding(path, None, None, f"has no companion {' or '.join(wanted)}", template)
-                )
+                message = f"has no companion {' or '.join(wanted)}"
+                findings.append(Finding(path, None, None, message, template))
     why_vacuous = "each file is its own companion" if owners and not could_fail else None
-    missing = (under,) if job.paths and not owners else ()
-    return Outcome(findings=findings, names=tuple(names), missing=missing, why_vacuous=why_vacuous)
+    return Outcome(findings=findings, names=tuple(names), why_vacuous=why_vacuous)
 
 
-def _companions(template: str, path: str) -> list[str]:
-    """The names that would do. Braces choose, but what a placeholder stands for is never a pattern."""
+def _companion_names(template: str, path: str) -> list[str]:
+    """Return the names that would each do as a file's companion.
+
+    Braces in the template offer a choice, but what a placeholder stands for is never read as a pattern.
+    """
     folder, name = posixpath.split(path)
     values = {"dir": folder, "stem": posixpath.splitext(name)[0], "name": name, "path": path}
     filled = (_PLACEHOLDER.sub(lambda found: values[found[1]], glob.text) for glob in globs.parse(template))
     return [posixpath.normpath(name).lstrip("/") for name in filled]
 
 
-def vet_forbidden(spec: Spec) -> Iterator[SpecProblem]:
-    """These are meant to match nothing, so no run would show that several were written as one."""
-    for index, written in enumerate(spec["forbid"]):
-        if any(re.search(_SEVERAL_GLOBS, glob.text) for glob in globs.parse(written)):
-            hint = "a choice is written `*.{a,b}`, and `?` matches any sign that a name really has"
-            yield ("forbid", index), f"`{written}`: several globs go in a list; {hint}"
-
-
-def _vet(spec: Spec) -> Iterator[SpecProblem]:
-    yield from vet_forbidden(spec)
-    known = ", ".join(f"{{{name}}}" for name in _PLACEHOLDERS)
-    for index, template in enumerate(spec["companion"]):
-        place = ("companion", index)
-        for name in set(_PLACEHOLDER.findall(template)).difference(_PLACEHOLDERS):
-            yield place, f"`{{{name}}}` is not one of {known}{did_you_mean(name, _PLACEHOLDERS)}"
-        if "*" in template:
-            yield place, "a companion is one file's name, with placeholders and no wildcard"
-
-
-def _consults(spec: Spec, path: str) -> bool:
-    templates = (_PLACEHOLDER.split(template)[0].rpartition("/")[0] for template in spec["companion"])
-    might_be_companion = any("{" in folder or globs.is_under(globs.nfc(path), folder) for folder in templates)
-    return might_be_companion or globs.matcher((*spec["require"], *spec["forbid"]))(path)
-
-
-CHECK = CheckType(
-    _run, vet=_vet, consults=_consults, per_file=lambda spec: not (spec["require"] or spec["companion"])
-)
+CHECK = FilesCheckType()

@@ -9,43 +9,57 @@ from urllib.parse import unquote, urlsplit
 from adr_ledger.checks.occurrences import place_of
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
 
+_SarifObject = dict[str, Any]
 
-def findings_in(text: str, root: str) -> list[Finding]:
-    """Raises ValueError if it is not a log of a run that succeeded."""
+
+def sarif_findings(text: str, root: str) -> list[Finding]:
+    """Return the findings in a SARIF log. Raises ValueError unless it logs runs that all succeeded."""
+    findings = []
     try:
         runs = json.loads(text)["runs"]
-        if not runs or any(
-            i.get("executionSuccessful") is False for r in runs for i in r.get("invocations", ())
-        ):
+        if not runs or any(map(_sarif_run_failed, runs)):
             raise ValueError("it holds no run that succeeded")
-        found = [_finding(result, run, root) for run in runs for result in run["results"] if _counts(result)]
+        for run in runs:
+            findings += [_sarif_finding(each, run, root) for each in run["results"] if _is_failure(each)]
     except (LookupError, TypeError, AttributeError, RecursionError):
         raise ValueError("it is JSON, but not a list of runs with results") from None
-    return sorted(found, key=place_of)
+    return sorted(findings, key=place_of)
 
 
-def _counts(result: dict[str, Any]) -> bool:
-    suppressed = any(s.get("status", "accepted") == "accepted" for s in result.get("suppressions") or ())
-    return result.get("kind", "fail") == "fail" and result.get("level") != "none" and not suppressed
+def _sarif_run_failed(run: _SarifObject) -> bool:
+    return any(invocation.get("executionSuccessful") is False for invocation in run.get("invocations", ()))
 
 
-def _finding(result: dict[str, Any], run: dict[str, Any], root: str) -> Finding:
-    place = (result.get("locations") or [{}])[0].get("physicalLocation", {})
-    artifact, region = place.get("artifactLocation", {}), place.get("region", {})
+def _is_failure(result: _SarifObject) -> bool:
+    """Return whether a result reports a failure that nobody has suppressed."""
+    if any(each.get("status", "accepted") == "accepted" for each in result.get("suppressions") or ()):
+        return False
+    return result.get("kind", "fail") == "fail" and result.get("level") != "none"
+
+
+def _sarif_finding(result: _SarifObject, run: _SarifObject, root: str) -> Finding:
+    location = (result.get("locations") or [{}])[0].get("physicalLocation", {})
+    artifact = location.get("artifactLocation", {})
     if "uri" not in artifact and "index" in artifact:
         artifact = run["artifacts"][artifact["index"]]["location"]
+    region = location.get("region", {})
+    line = _sarif_position(region.get("startLine"))
+    column = _sarif_position(region.get("startColumn")) if line else None
     message = " ".join(filter(None, [result.get("ruleId"), result["message"].get("text")])) or "a result"
-    line, column = (_position(region.get(key)) for key in ("startLine", "startColumn"))
-    return Finding(_path(artifact.get("uri", ""), root), line, column if line else None, message, message)
+    return Finding(_sarif_path(artifact.get("uri", ""), root), line, column, message, message)
 
 
-def _position(value: Any) -> int | None:
+def _sarif_position(value: object) -> int | None:
     return value if type(value) is int and 0 < value < 2**31 else None
 
 
-def _path(uri: str, root: str) -> str:
-    path = unquote(urlsplit(uri).path if uri.startswith("file:") else uri)
-    if uri.startswith("file:") or os.path.isabs(path):
-        path = os.path.relpath(path.lstrip("/") if os.name == "nt" else path, root)
+def _sarif_path(uri: str, root: str) -> str:
+    """Return the path from the root that a URI names, or the whole scope if it is outside the project."""
+    is_file_uri = uri.startswith("file:")
+    path = unquote(urlsplit(uri).path if is_file_uri else uri)
+    if is_file_uri or os.path.isabs(path):
+        if os.name == "nt":
+            path = path.lstrip("/")  # as in /C:/project
+        path = os.path.relpath(path, root)
     path = posixpath.normpath(path.replace(os.sep, "/"))
     return WHOLE_SCOPE if path.split("/")[0] == ".." else path

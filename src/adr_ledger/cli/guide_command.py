@@ -7,9 +7,10 @@ import click
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import say
 from adr_ledger.model.errors import NO_LEDGER, AdrError
+from adr_ledger.model.ledger import AGENTS
 from adr_ledger.pipeline.guides import write_guides
 from adr_ledger.pipeline.project import open_project
-from adr_ledger.reports.guides import AGENTS, CLAUDE
+from adr_ledger.reports.guides import CLAUDE
 from adr_ledger.tree.base import Unreadable
 
 
@@ -28,7 +29,7 @@ def command(rules: bool | None, skill: bool | None, root: str | None) -> None:
     project = open_project(root)
     if not project.ledger.decisions:
         raise AdrError(NO_LEDGER)
-    guides = write_guides(project, {"rules": rules, "skill": skill})
+    guides = write_guides(project.root, project.tree, project.ledger, {"rules": rules, "skill": skill})
     done = [f"{'Wrote' if guide.wanted else 'Removed'} {guide.path}" for guide in guides if guide.is_stale]
     say(*done or ["The guides are up to date."])
     if guides[0].path == AGENTS and project.tree.stored_under(CLAUDE):

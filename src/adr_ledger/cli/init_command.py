@@ -62,7 +62,7 @@ def command(
     offered = []
     for tool in (tool for name, tool in found.items() if name not in start.ledger.constraints):
         may_ask = start.is_first and not (tools or dry_run)
-        if tool.name in tools or (may_ask and agrees(f"Run `{shown(tool.check)}` in `adr validate`?")):
+        if tool.name in tools or (may_ask and agrees(f"Run `{shown(tool.check['run'])}` in `adr validate`?")):
             start.add_tool(tool)
         else:
             offered.append(tool)
@@ -122,7 +122,9 @@ def _next_steps(page: Page, start: Start, offered: list[Tool]) -> None:
         for folder, count in new_record_folders(tree, start.ledger).items()
     ]
     steps += [(f"adr import {path}", "bring in import-linter's contracts") for path in contract_files(tree)]
-    steps += [(f"adr init --command {tool.name}", f"make `{shown(tool.check)}` a check") for tool in offered]
+    steps += [
+        (f"adr init --command {tool.name}", f"make `{shown(tool.check['run'])}` a check") for tool in offered
+    ]
     steps.append(("adr new TITLE", "write a decision of your own"))
     width = max(len(step) for step, _ in steps) + 2
     page.gap()

@@ -7,12 +7,11 @@ from adr_ledger.ledger.plain import plain_rule
 from adr_ledger.ledger.reading import validated
 from adr_ledger.ledger.schema.constraint import ConstraintModel
 from adr_ledger.ledger.schema.fields import Validation
-from adr_ledger.ledger.validation import Vet
 from adr_ledger.model.errors import LedgerError, Problem
-from adr_ledger.model.ledger import Constraint
+from adr_ledger.model.ledger import CheckTypeLookup, Constraint
 
 
-def constraint_from_claim(claim: dict[str, Any], vet: Vet) -> Constraint:
+def constraint_from_claim(claim: dict[str, Any], check_type: CheckTypeLookup) -> Constraint:
     """It has no examples and no inputs, since a witness holds only their digests. Raises LedgerError."""
     typed = {
         **claim["declaration"],
@@ -21,7 +20,9 @@ def constraint_from_claim(claim: dict[str, Any], vet: Vet) -> Constraint:
         "kind": claim["kind"],
     }
     problems: list[Problem] = []
-    model = validated(ConstraintModel, typed, "the witness", problems, Validation(vet))
+    model = validated(ConstraintModel, typed, "the witness", problems, Validation(check_type))
     if problems:
         raise LedgerError(problems)
-    return build_constraint(plain_rule(model) | {"active": True, "inputs": {}, "path": "", "line": 1})
+    return build_constraint(
+        plain_rule(model, check_type) | {"active": True, "inputs": {}, "path": "", "line": 1}
+    )

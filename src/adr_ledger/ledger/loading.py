@@ -4,12 +4,12 @@ pydantic and ruamel.yaml take longer to load than a warm run takes, so they are 
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from adr_ledger.ledger.building import build_config, build_ledger
 from adr_ledger.model.errors import LedgerError, Problem
-from adr_ledger.model.ledger import CONFIG_PATHS, YAML_ENDINGS, Config, Ledger, Spec
+from adr_ledger.model.ledger import CONFIG_PATHS, YAML_ENDINGS, CheckTypeLookup, Config, Ledger
 from adr_ledger.system.cache import Cache
 from adr_ledger.tree.base import Tree, Unreadable
 
@@ -20,15 +20,15 @@ _LEFT_BY_TOOLS = ("~", "#", ".swp", ".orig", ".rej", ".bak", ".tmp", ".ds_store"
 _LOOKS_LIKE_LEDGER = r"""(?im)(^[\s-]*|[{,]\s*)["']?(kind["']?:\s*["']?(hard|tension)|supersedes["']?:)"""
 
 
-def load_ledger(tree: Tree, cache: Cache, vet: Callable[[Spec], Iterable[Any]]) -> Ledger:
-    """`vet` says why a check could never fire. Raises LedgerError with every mistake."""
+def load_ledger(tree: Tree, cache: Cache, check_type: CheckTypeLookup) -> Ledger:
+    """Return the ledger in a tree. Raises LedgerError with every mistake."""
     config, files = load_config(tree, cache), _Files(tree)
     texts = files.of_ledger(config)
 
     def validate() -> dict[str, Any]:
         from adr_ledger.ledger.validation import validate_ledger
 
-        return validate_ledger(*texts, vet, files.problems)
+        return validate_ledger(*texts, check_type, files.problems)
 
     return build_ledger(config, cache.derived("ledger", (texts, files.problems), validate), files.notices)
 

@@ -8,6 +8,7 @@ from adr_ledger.ledger.references import Entry
 from adr_ledger.ledger.schema.constraint import ConstraintModel, HardModel, TensionModel
 from adr_ledger.ledger.schema.decision import DecisionModel
 from adr_ledger.ledger.schema.scope import ScopeModel
+from adr_ledger.model.ledger import CheckTypeLookup
 
 # What a witness says of a constraint. Waivers are added once the clock has said which are live.
 _DECLARED = (
@@ -36,13 +37,13 @@ def plain_decision(entry: Entry, superseded_by: list[str]) -> dict[str, Any]:
     }
 
 
-def plain_constraint(entry: Entry, decision: dict[str, Any]) -> dict[str, Any]:
+def plain_constraint(entry: Entry, decision: dict[str, Any], check_type: CheckTypeLookup) -> dict[str, Any]:
     model: HardModel | TensionModel = entry.model
     stated = _dumped(model, exclude_defaults=True)
     inputs, digest = {"decision": decision["digest"]}, address_of(stated)
     if stated.get("examples"):
         inputs["examples"] = address_of(stated["examples"])
-    return _rule(model, stated) | {
+    return _rule(model, stated, check_type) | {
         "active": decision["status"] == "accepted",
         "tags": list(dict.fromkeys([*model.tags, *decision["tags"]])),
         "inputs": inputs,
@@ -52,9 +53,9 @@ def plain_constraint(entry: Entry, decision: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def plain_rule(model: HardModel | TensionModel) -> dict[str, Any]:
+def plain_rule(model: HardModel | TensionModel, check_type: CheckTypeLookup) -> dict[str, Any]:
     """All that follows from the constraint alone."""
-    return _rule(model, _dumped(model, exclude_defaults=True))
+    return _rule(model, _dumped(model, exclude_defaults=True), check_type)
 
 
 def _dumped(model: HardModel | TensionModel, *, exclude_defaults: bool = False) -> dict[str, Any]:
@@ -64,13 +65,21 @@ def _dumped(model: HardModel | TensionModel, *, exclude_defaults: bool = False) 
     )
 
 
-def _rule(model: HardModel | TensionModel, stated: dict[str, Any]) -> dict[str, Any]:
+def _rule(
+    model: HardModel | TensionModel, stated: dict[str, Any], check_type: CheckTypeLookup
+) -> dict[str, Any]:
     plain = _dumped(model)
     plain["declaration"] = declaration = {key: stated[key] for key in _DECLARED if key in stated}
     _settle_scope(model.scope, plain, declaration)
     if isinstance(model, TensionModel):
         for name, pole in model.poles.items():
             _settle_scope(pole.scope, plain["poles"][name], declaration["poles"][name])
+        measures = [pole["measure"] for pole in plain["poles"].values() if pole["measure"]]
+        plain["runs_commands"] = any(check_type(measure).runs_commands for measure in measures)
+    elif model.check:
+        traits = check_type(plain["check"])
+        plain["runs_commands"] = traits.runs_commands
+        plain["baselinable"] = traits.baselinable
     return plain
 
 

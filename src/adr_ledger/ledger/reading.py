@@ -68,7 +68,7 @@ def validated(
     problems.extend(_explain(errors, value, path, validation))
     if not validation.skips_unknown_keys and any(each["type"] == "extra_forbidden" for each in errors):
         # An unknown key keeps a check's patterns from being looked at, and those may be wrong too.
-        validated(schema, value, path, problems, Validation(validation.vet, skips_unknown_keys=True))
+        validated(schema, value, path, problems, Validation(validation.check_type, skips_unknown_keys=True))
     return None
 
 

@@ -12,20 +12,20 @@ from adr_ledger.ledger.references import Entry
 from adr_ledger.ledger.schema.constraint import ConstraintModel
 from adr_ledger.ledger.schema.decision import DecisionModel
 from adr_ledger.ledger.schema.fields import Validation
-from adr_ledger.ledger.validation import Vet, validate_config
+from adr_ledger.ledger.validation import validate_config
 from adr_ledger.model.change import InvalidEntry
 from adr_ledger.model.errors import LedgerError, Problem
-from adr_ledger.model.ledger import CONFIG_PATHS, YAML_ENDINGS, Config, Ledger
+from adr_ledger.model.ledger import CONFIG_PATHS, YAML_ENDINGS, CheckTypeLookup, Config, Ledger
 from adr_ledger.tree.base import Tree, Unreadable
 
 # A constraint whose decision cannot be read may have been in force, so it is taken to be.
 _UNKNOWN_DECISION = {"digest": "", "status": "accepted", "tags": []}
 
 
-def salvage(tree: Tree, todays: Config, vet: Vet) -> tuple[Ledger, list[InvalidEntry]]:
+def salvage(tree: Tree, todays: Config, check_type: CheckTypeLookup) -> tuple[Ledger, list[InvalidEntry]]:
     """The entries that validate alone, and the rest. A doubled constraint id gets its place added."""
     config, broken = _config(tree, todays), list[InvalidEntry]()
-    entries = list(_entries(tree, config.decisions, DecisionModel, Validation(vet), broken))
+    entries = list(_entries(tree, config.decisions, DecisionModel, Validation(check_type), broken))
     broken = [each._replace(is_decision=True) for each in broken]
     in_effect = [entry.model for entry in entries if entry.model.status in ("accepted", "superseded")]
     decisions: dict[str, dict[str, Any]] = {}
@@ -37,8 +37,8 @@ def salvage(tree: Tree, todays: Config, vet: Vet) -> tuple[Ledger, list[InvalidE
         if name not in decisions or decision["status"] == "accepted":
             decisions[name] = decision
     constraints: dict[str, Any] = {}
-    for entry in _entries(tree, config.constraints, ConstraintModel, Validation(vet), broken):
-        plain = plain_constraint(entry, decisions.get(entry.model.decision, _UNKNOWN_DECISION))
+    for entry in _entries(tree, config.constraints, ConstraintModel, Validation(check_type), broken):
+        plain = plain_constraint(entry, decisions.get(entry.model.decision, _UNKNOWN_DECISION), check_type)
         del plain["digest"]
         if plain["id"] in constraints:
             plain["id"] += f" ({entry.path}:{plain['line']})"

@@ -1,6 +1,6 @@
 """From the text of the ledger's files to plain data, or to every mistake in them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from adr_ledger.formats.digests import address_of
@@ -13,9 +13,7 @@ from adr_ledger.ledger.schema.constraint import ConstraintModel
 from adr_ledger.ledger.schema.decision import DecisionModel
 from adr_ledger.ledger.schema.fields import Validation
 from adr_ledger.model.errors import LedgerError, Problem
-from adr_ledger.model.ledger import Spec, SpecProblem
-
-Vet = Callable[[Spec], Iterable[SpecProblem]]
+from adr_ledger.model.ledger import CheckTypeLookup
 
 
 def validate_config(path: str, text: str) -> dict[str, Any]:
@@ -24,11 +22,14 @@ def validate_config(path: str, text: str) -> dict[str, Any]:
 
 
 def validate_ledger(
-    decision_files: Mapping[str, str], constraint_files: Mapping[str, str], vet: Vet, problems: list[Problem]
+    decision_files: Mapping[str, str],
+    constraint_files: Mapping[str, str],
+    check_type: CheckTypeLookup,
+    problems: list[Problem],
 ) -> dict[str, Any]:
     """`problems` are those already found in reading the files."""
     notices: list[str] = []
-    validation = Validation(vet)
+    validation = Validation(check_type)
     before = len(problems)
     decisions = _entries(decision_files, DecisionModel, validation, problems, notices)
     # A decision in a file that does not parse may be the very one that a constraint names.
@@ -39,7 +40,9 @@ def validate_ledger(
         raise LedgerError(problems)
     replaced_by = _successors([entry.model for entry in decisions])
     plain_decisions = {e.model.id: plain_decision(e, replaced_by.get(e.model.id, [])) for e in decisions}
-    plain_constraints = [plain_constraint(e, plain_decisions[e.model.decision]) for e in constraints]
+    plain_constraints = [
+        plain_constraint(e, plain_decisions[e.model.decision], check_type) for e in constraints
+    ]
     digests = {
         "decisions": {name: decision["digest"] for name, decision in plain_decisions.items()},
         "constraints": {constraint["id"]: constraint.pop("digest") for constraint in plain_constraints},

@@ -74,6 +74,13 @@ class Change(NamedTuple):
         return self.loosens and not self.recorded
 
 
+class Weakening(NamedTuple):
+    """An edit to a check's keys that loosens it, in the words of the check's type."""
+
+    change: LooseningKind
+    detail: str
+
+
 class InvalidEntry(NamedTuple):
     """An entry of the base's ledger that does not validate. With no id, it may be a whole file."""
 

@@ -1,14 +1,34 @@
 """A validated ledger, before any clock is applied. Dates are ISO 8601 text, which sorts as dates do."""
 
-from typing import Any, Literal, NamedTuple, get_args
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, NamedTuple, Protocol, TypedDict, get_args
 
 from adr_ledger.model.errors import AdrError, did_you_mean
 from adr_ledger.model.verdict import Kind
 
-# A check or a measure as plain data: its `type` and every other key, defaults filled in.
-Spec = dict[str, Any]
-# A mistake in one that its keys' types cannot show: where it is (keys and indexes) and what to say.
+# The types of check. Each has a module of its name in `checks`, and a schema in `ledger.schema`.
+CHECK_TYPES = (
+    "text",
+    "code",
+    "files",
+    "size",
+    "data",
+    "dependencies",
+    "imports",
+    "layers",
+    "cycles",
+    "command",
+    "changes",
+    "review",
+    "guides",
+)
+
+# A mistake in a check that its keys' types cannot show: where it is (keys and indexes) and what to say.
 SpecProblem = tuple[tuple[str | int, ...], str]
+
+# Which of a check's findings a baseline may cover. An entry for "the command failed" or "nobody
+# reviewed this" would cover every later failure too.
+Baselinable = Literal["all", "in files", "none"]
 
 Status = Literal["proposed", "accepted", "rejected", "deprecated", "superseded"]
 Stage = Literal["pre-commit", "pre-push", "ci"]
@@ -21,8 +41,31 @@ WITNESSES_FOLDER = ".adr/witnesses"
 STAGES: tuple[Stage, ...] = get_args(Stage)
 YAML_ENDINGS = (".yaml", ".yml")
 
-MODULE_CHECKS = ("imports", "layers", "cycles")  # they name modules and follow imports
-NAME_CHECKS = ("files", "changes")  # they read files' names, and no content
+# Where `adr guide` writes the guides for coding agents.
+AGENTS = "AGENTS.md"
+RULES_FOLDER = ".claude/rules/adr-ledger"
+SKILL_PATH = ".claude/skills/adr-ledger/SKILL.md"
+
+
+class Spec(TypedDict):
+    """A check or a measure as plain data. Each type of check extends this with its own keys.
+
+    Defaults are filled in, so every key is present. Read one as `spec["key"]`, which mypy checks.
+    """
+
+    type: str
+
+
+class CheckTraits(Protocol):
+    """What loading a ledger asks of a type of check. See `checks.base.CheckType`."""
+
+    runs_commands: bool
+    baselinable: Baselinable
+
+    def problems(self, spec: Spec) -> Iterable[SpecProblem]: ...
+
+
+CheckTypeLookup = Callable[[Spec], CheckTraits]
 
 
 class Decision(NamedTuple):
@@ -109,6 +152,9 @@ class Constraint(NamedTuple):
     reference: dict[str, int] | None = None
     tolerance: float = 0
     min_change: int = 0
+    # These are copied from the types of its gates, for the layers that cannot import the checks.
+    runs_commands: bool = False
+    baselinable: Baselinable = "all"
 
     @property
     def gates(self) -> list[tuple[Spec, Scope]]:
@@ -125,10 +171,6 @@ class Constraint(NamedTuple):
     def measured_poles(self) -> list[str]:
         """Their names, in the order of `gates`."""
         return [pole.name for pole in self.poles if pole.measure]
-
-    @property
-    def runs_commands(self) -> bool:
-        return "command" in self.gate_types
 
 
 class Grant(NamedTuple):

@@ -5,15 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 from adr_ledger.model import globs
 from adr_ledger.model.globs import nfc
-from adr_ledger.model.ledger import MODULE_CHECKS, Constraint, Scope, Spec
+from adr_ledger.model.ledger import Constraint, Scope
 
-_GLOB_KEYS = ("forbid", "require", "allow", "count", "companion", "under")
-_LAYER_KEYS = ("layers", "unlayered", "optional")  # relative to `within`, if there is one
-_MODULE_KEYS = ("forbid", "allow", "count", "except", "ignore", "within", "among", "skip", *_LAYER_KEYS)
 _SOURCE_FILE = re.compile(r"\.(pyi?|[cm]?[jt]sx?|go|rs|java|kts?|cs)$")
 _WORD = re.compile(r"""[^\s"'`;&|<>()=:,]+""")
 
@@ -37,14 +33,14 @@ class Moves:
 
     def glob(self, text: str) -> str:
         alternatives = [glob.text for glob in globs.parse(text)]
-        wanted = list(map(self._plain_glob, alternatives))
+        wanted = list(map(self.plain_glob, alternatives))
         if wanted == alternatives:
             return text
-        in_place = self._plain_glob(text)
+        in_place = self.plain_glob(text)
         is_enough = [glob.text for glob in globs.parse(in_place)] == wanted
         return in_place if is_enough else "{" + ",".join(wanted) + "}"
 
-    def _plain_glob(self, text: str) -> str:
+    def plain_glob(self, text: str) -> str:
         name = text.removeprefix("./")
         moved = self.path(name)
         # A new name that reads as a pattern would stand for more than the file that has it.
@@ -54,7 +50,7 @@ class Moves:
     def command(self, text: str) -> str:
         """A bare word such as `test` may be a subcommand, so only what looks like a path is one."""
         return _WORD.sub(
-            lambda word: self._plain_glob(word[0]) if re.search("[/.]", word[0]) else word[0], text
+            lambda word: self.plain_glob(word[0]) if re.search("[/.]", word[0]) else word[0], text
         )
 
     def module(self, name: str) -> str:
@@ -89,29 +85,7 @@ class Moves:
                     break
         return modules
 
-    def in_check(self, spec: Spec, keys: Sequence[str], text: str) -> str:
-        """One value of a check or a measure, found under these keys."""
-        kind, key = spec["type"], keys[0]
-        if (kind, key) == ("files", "forbid") and self._is_renamed_itself(text):
-            return text  # renaming what is forbidden is the repair
-        if kind in ("files", "changes") and key in _GLOB_KEYS:
-            return self.glob(text)
-        if tuple(keys) in (("schema",), ("same_as", "path"), ("roots",)):
-            return self._plain_glob(text)
-        if kind == "command" and key == "run":
-            return self.command(text)
-        if kind not in MODULE_CHECKS or key not in _MODULE_KEYS:
-            return text
-        within = spec.get("within") if key in _LAYER_KEYS else None
-        name = text.removeprefix("=")
-        for container in within or ():
-            for separator in (".", "/", "::"):
-                moved, start = self.module(container + separator + name), self.module(container) + separator
-                if moved.startswith(start) and moved != start + name:
-                    return text.removesuffix(name) + moved.removeprefix(start)
-        return text if within else self.module(text)
-
-    def _is_renamed_itself(self, glob: str) -> bool:
+    def is_renamed_itself(self, glob: str) -> bool:
         """Whether it names a file or folder that moved by itself, and not with the folder above."""
         names = (posixpath.split(each.names) for each in globs.parse(glob) if is_one_name(each))
         return any(
@@ -119,27 +93,16 @@ class Moves:
             for folder, name in names
         )
 
-    def check(self, spec: Spec) -> Spec:
-        def moved(value: Any, keys: tuple[str, ...]) -> Any:
-            if isinstance(value, dict):
-                return {key: moved(item, (*keys, key)) for key, item in value.items()}
-            if isinstance(value, list):
-                return [moved(item, keys) for item in value]
-            return self.in_check(spec, keys, value) if isinstance(value, str) else value
-
-        return {key: moved(value, (key,)) for key, value in spec.items()}
-
     def scope(self, scope: Scope) -> Scope:
         include, exclude = (tuple(map(self.glob, texts)) for texts in (scope.include, scope.exclude))
         return scope._replace(include=include, exclude=exclude)
 
     def constraint(self, old: Constraint) -> Constraint:
-        """A hard constraint as it would read had it followed these renames and changed in nothing else."""
+        """Return a constraint whose scope, examples and waivers follow the renames, but not its check."""
         if not self:
             return old
         return old._replace(
             scope=old.scope and self.scope(old.scope),
-            check=old.check and self.check(old.check),
             examples=tuple(example._replace(path=self.path(example.path)) for example in old.examples),
             waivers=tuple(
                 waiver._replace(paths=tuple(map(self.glob, waiver.paths))) for waiver in old.waivers

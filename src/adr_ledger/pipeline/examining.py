@@ -14,7 +14,7 @@ from adr_ledger.verdicts.baselines import baseline_of, beyond
 
 
 class Prepared(NamedTuple):
-    job: Job
+    job: Job[Spec]
     expansion: Expansion
     undecided: tuple[Unread, ...]  # folders that may hold more, and files that a condition could not read
 

@@ -6,15 +6,13 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from adr_ledger.checks.base import Context, Job
 from adr_ledger.formats.digests import address, hex_digest
 from adr_ledger.formats.text import decode, is_binary
 from adr_ledger.model.errors import AdrError
-from adr_ledger.model.ledger import Ledger
+from adr_ledger.model.ledger import AGENTS, RULES_FOLDER, SKILL_PATH, Ledger
 from adr_ledger.model.outcome import Evidence, Finding, Outcome
-from adr_ledger.pipeline.project import Project
 from adr_ledger.reports import guides
-from adr_ledger.reports.guides import AGENTS, CLAUDE
+from adr_ledger.reports.guides import CLAUDE
 from adr_ledger.system.files import inside, write_atomically
 from adr_ledger.tree.base import Tree, Unreadable
 
@@ -47,8 +45,8 @@ def guides_in(tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> li
     )
     found = [Guide(host, held, before + _with_endings_of(held, marked) + after)]
     wanted = guides.rule_files(ledger) if "rules" in extras else {}
-    wanted |= {guides.SKILL_PATH: guides.SKILL} if "skill" in extras else {}
-    stored = [path for name in (guides.RULES_FOLDER, guides.SKILL_PATH) for path in tree.stored_under(name)]
+    wanted |= {SKILL_PATH: guides.SKILL} if "skill" in extras else {}
+    stored = [path for name in (RULES_FOLDER, SKILL_PATH) for path in tree.stored_under(name)]
     for path in sorted({*wanted, *(path for path in stored if path.endswith(".md"))}):
         held = _held(tree, path)
         is_ours = held is None or guides.GENERATED in decode(held)
@@ -59,9 +57,9 @@ def guides_in(tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> li
     return found
 
 
-def write_guides(project: Project, choices: dict[str, bool | None]) -> list[Guide]:
+def write_guides(root: str, tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> list[Guide]:
     """Bring every guide up to date. Returns them all, as they were found."""
-    found, root = guides_in(project.tree, project.ledger, choices), project.root
+    found = guides_in(tree, ledger, choices)
     linked_to = os.path.realpath(os.path.join(root, AGENTS))
     if found[0].path != AGENTS and linked_to != os.path.join(root, CLAUDE):
         raise AdrError(f"{AGENTS} is a link to something other than {CLAUDE}; make it a file")
@@ -76,10 +74,10 @@ def write_guides(project: Project, choices: dict[str, bool | None]) -> list[Guid
     return found
 
 
-def supply(project: Project, job: Job, context: Context) -> Outcome:
-    tree = context.tree
+def compare_guides(tree: Tree, ledger: Ledger) -> Outcome:
+    """Return the outcome of a `guides` check: a finding for each guide that `adr guide` would change."""
     try:
-        found = guides_in(tree, project.ledger, {})
+        found = guides_in(tree, ledger, {})
     except AdrError as error:
         return Outcome(failure=str(error))
     findings, digests = [], {}
@@ -94,7 +92,7 @@ def supply(project: Project, job: Job, context: Context) -> Outcome:
         else:
             said = "is ignored by git, so nobody else has it" * (guide.wanted is not None)
         findings += [Finding(guide.path, None, None, said, "stale")] * bool(said)
-    rendered = guides.block(project.ledger) + "".join(decode(guide.wanted or b"") for guide in found[1:])
+    rendered = guides.block(ledger) + "".join(decode(guide.wanted or b"") for guide in found[1:])
     inputs = {"guides": address(rendered.encode())}
     return Outcome(Evidence(digests, len(digests)), findings, inputs=inputs)
 

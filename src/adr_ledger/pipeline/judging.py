@@ -39,7 +39,7 @@ def judge_all(
         context.scanner.progress("Checking constraints", done, len(gated))
         for index, (spec, scope) in enumerate(constraint.gates):
             prepared = prepare(constraint, spec, scope, context)
-            if spec["type"] == "command":
+            if check_type(spec).runs_commands:
                 commands[constraint.id, index] = prepared
             else:
                 outcomes[constraint.id][index] = run_prepared(prepared, context)

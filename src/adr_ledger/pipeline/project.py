@@ -2,27 +2,25 @@
 
 import os
 import time
-from collections.abc import Callable
 from functools import cached_property
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from adr_ledger.checks.base import Context, Job
+from adr_ledger.checks.registry import check_type
 from adr_ledger.ledger.loading import load_ledger
 from adr_ledger.model.errors import AdrError, LedgerError, Problem
-from adr_ledger.model.ledger import BASELINES_FOLDER, Ledger, Spec
+from adr_ledger.model.ledger import BASELINES_FOLDER, Constraint, Ledger
+from adr_ledger.model.outcome import Outcome
 from adr_ledger.system.cache import Cache
 from adr_ledger.system.folders import find_root, in_ci
 from adr_ledger.tree.base import Tree, Unreadable
 from adr_ledger.tree.work import WorkTree
 
 if TYPE_CHECKING:
-    from adr_ledger.checks.base import Context
     from adr_ledger.checks.facts import FactStore
     from adr_ledger.checks.scanner import Progress
+    from adr_ledger.model.review import Reviews
     from adr_ledger.verdicts.baselines import Baseline
-
-# Checks that need another stage's work. Each module has `supply(project, job, context)`.
-_SUPPLIERS = {"review": "adr_ledger.pipeline.reviews", "guides": "adr_ledger.pipeline.guides"}
 
 
 class Project:
@@ -36,7 +34,7 @@ class Project:
     @cached_property
     def ledger(self) -> Ledger:
         """Raises LedgerError."""
-        return load_ledger(self.tree, self.cache, vet)
+        return load_ledger(self.tree, self.cache, check_type)
 
     @property
     def name(self) -> str:
@@ -59,16 +57,23 @@ class Project:
 
     def context(
         self, *, changed: tuple[str, ...] | None = None, progress: "Progress | None" = None
-    ) -> "Context":
-        from adr_ledger.checks.base import Context
+    ) -> Context:
         from adr_ledger.checks.scanner import Scanner, no_progress
 
         scanner = Scanner(self.tree, self.store, progress or no_progress)
-        suppliers = {name: self._supplier(module) for name, module in _SUPPLIERS.items()}
-        return Context(scanner, self.ledger.config.own_folders, changed=changed, suppliers=suppliers)
+        return Context(scanner, self.ledger.config.own_folders, self, changed=changed)
 
-    def _supplier(self, module: str) -> Callable[..., Any]:
-        return lambda job, context: import_module(module).supply(self, job, context)
+    def reviews(self, context: Context, constraint: Constraint, role: str) -> "Reviews":
+        """Return a constraint's reviews, verified against the keys that the tree trusts in this role."""
+        from adr_ledger.pipeline.reviews import supply
+
+        return supply(self, Job(constraint, constraint.gates[0][0], ()), context)
+
+    def compare_guides(self, tree: Tree) -> Outcome:
+        """Compare the agent guides in a tree with those that the ledger generates."""
+        from adr_ledger.pipeline.guides import compare_guides
+
+        return compare_guides(tree, self.ledger)
 
     @cached_property
     def baseline_files(self) -> dict[str, str]:
@@ -103,11 +108,8 @@ def open_project(
     return Project(root, tree, Cache(None if fresh or in_ci() else root))
 
 
+vet = check_type
+
+
 def utc_now() -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-
-
-def vet(spec: Spec) -> list[Any]:
-    from adr_ledger.checks import registry
-
-    return registry.vet(spec)

@@ -13,7 +13,7 @@ from adr_ledger.checks.facts import FactStore
 from adr_ledger.checks.registry import check_type
 from adr_ledger.checks.scanner import Scanner
 from adr_ledger.formats.text import decode, is_binary
-from adr_ledger.model.ledger import NAME_CHECKS, Constraint
+from adr_ledger.model.ledger import Constraint
 from adr_ledger.model.outcome import Finding, Outcome
 from adr_ledger.pipeline.edit_gates import Gate, Proposal, gates_over
 from adr_ledger.pipeline.examining import Prepared, examine, prepare, run_prepared
@@ -43,7 +43,9 @@ def breaches(project: Project, proposal: Proposal) -> list[Breach]:
     # What is known of every other file takes longer to load than this one takes to read.
     store = FactStore(Cache(None))
     before, after = (
-        Context(Scanner(OverlayTree(project.tree, {path: data}), store), own_folders, changed=(path,))
+        Context(
+            Scanner(OverlayTree(project.tree, {path: data}), store), own_folders, project, changed=(path,)
+        )
         for data in (proposal.old, proposal.new)
     )
     is_listed = cache(partial(would_be_listed, project.root))
@@ -58,7 +60,7 @@ def breaches(project: Project, proposal: Proposal) -> list[Breach]:
     if is_binary(decode(proposal.new)) and not is_binary(decode(proposal.old or b"")):
         hidden = "a NUL would make the file binary, and its text would go unread"
         found += [
-            Breach(g.constraint, (), hidden) for g in alone + linked if g.spec["type"] not in NAME_CHECKS
+            Breach(g.constraint, (), hidden) for g in alone + linked if check_type(g.spec).reads_content
         ]
     return [breach for breach in found if (breach.findings or breach.doubt) and is_listed(path)]
 
@@ -71,7 +73,7 @@ def _in_the_file(
     if proposal.old is None:
         yield from ((gate.constraint, Outcome(), new) for gate, new in suspect)
         return
-    if any(gate.spec["type"] == "changes" for gate, _ in suspect):
+    if any(check_type(gate.spec).needs_base for gate, _ in suspect):
         before.changed = uncommitted(project)
     earlier = _examine_alone([gate for gate, _ in suspect], before, proposal.path)
     yield from ((gate.constraint, old, new) for (gate, new), old in zip(suspect, earlier, strict=True))

@@ -7,13 +7,11 @@ from collections.abc import Iterable, Sequence
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.text import one_line, printable
 from adr_ledger.model import globs
-from adr_ledger.model.ledger import Constraint, Ledger, Scope
+from adr_ledger.model.ledger import RULES_FOLDER, Constraint, Ledger, Scope
 
 MAX_BLOCK_CHARACTERS = 24_000  # some agents read only the first 32 KiB of AGENTS.md
 
-AGENTS, CLAUDE = "AGENTS.md", "CLAUDE.md"
-RULES_FOLDER = ".claude/rules/adr-ledger"
-SKILL_PATH = ".claude/skills/adr-ledger/SKILL.md"
+CLAUDE = "CLAUDE.md"
 GENERATED = "<!-- Written by `adr-ledger guide` from the ledger. Edits here are overwritten. -->"
 
 _STEPS = """\

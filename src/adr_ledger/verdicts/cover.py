@@ -54,9 +54,10 @@ def _all_and_any(values: Iterable[bool]) -> bool:
 
 
 def can_be_baselined(constraint: Constraint, finding: Finding) -> bool:
-    """An entry for "the command failed" or "nobody reviewed this" would cover every later failure too."""
-    kind = constraint.check and constraint.check["type"]
-    return kind not in ("changes", "review", "guides") and (kind, finding.path) != ("command", WHOLE_SCOPE)
+    """Return whether a baseline may cover this finding."""
+    if constraint.baselinable == "in files":
+        return finding.path != WHOLE_SCOPE
+    return constraint.baselinable == "all"
 
 
 def _apply_baseline(constraint: Constraint, findings: list[Finding], baseline: Baseline) -> list[Finding]:

@@ -1,13 +1,12 @@
 """The differences between two ledgers that loosen no constraint, and so are only listed."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from adr_ledger.formats.text import counted
 from adr_ledger.model.change import Change, EditKind
 from adr_ledger.model.ledger import Config, Constraint, Decision
-from adr_ledger.model.moves import named_paths
 from adr_ledger.verdicts.loosening import Trial, named
 from adr_ledger.verdicts.pairing import Pair
 from adr_ledger.verdicts.records import Records
@@ -23,15 +22,16 @@ _DECISION_KEYS = (
 )
 
 
-def constraint_edits(pair: Pair, trial: Trial, changed: Collection[str], *, loosened: bool) -> list[Change]:
+def constraint_edits(pair: Pair, trial: Trial, scripts: Sequence[str], *, loosened: bool) -> list[Change]:
+    """Return the edits to a constraint. `scripts` are the changed files that its commands name."""
     shown = pair.new or pair.old
     assert shown
-    edits = _constraint_edits(pair.old, pair.new, trial, changed, loosened)
+    edits = _constraint_edits(pair.old, pair.new, trial, scripts, loosened)
     return [Change(shown.id, *edit, path=shown.path, line=shown.line) for edit in edits]
 
 
 def _constraint_edits(
-    old: Constraint | None, new: Constraint | None, trial: Trial, changed: Collection[str], loosened: bool
+    old: Constraint | None, new: Constraint | None, trial: Trial, scripts: Sequence[str], loosened: bool
 ) -> Iterator[tuple[EditKind, str]]:
     if not old or not new:
         if not loosened:
@@ -55,8 +55,7 @@ def _constraint_edits(
         yield "files-moved-out", f"{files} moved or changed out of its scope: {named(trial.departed)}"
     if trial.consulted:
         yield "input-edited", f"{named(list(trial.consulted))}, which its check rests on, changed"
-    runs = [spec["run"] for spec, _ in new.gates if spec["type"] == "command"]
-    if scripts := sorted({path for run in runs for path in named_paths(run) if path in changed}):
+    if scripts:
         yield "script-edited", f"{named(scripts)}, which its command names, changed"
 
 
@@ -64,7 +63,7 @@ def _gate_edits(old: Constraint, new: Constraint) -> Iterator[str]:
     """A weaker check that loses nothing today is no loosening, so the reviewer must be able to read it."""
     if old.check and new.check and old.check["type"] != new.check["type"]:
         yield f"a `{old.check['type']}` check became a `{new.check['type']}` check"
-    elif old.check and new.check and old.check["type"] != "command":  # an old command may hold a secret
+    elif old.check and new.check and not old.runs_commands:  # an old command may hold a secret
         yield from _value_edits(old.check, new.check)
     if old.scope and new.scope:
         yield from _value_edits(old.scope._asdict(), new.scope._asdict())

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from adr_ledger.formats.digests import address
 from adr_ledger.formats.text import abridged, counted, well_formed
-from adr_ledger.model.change import Change, LooseningKind
-from adr_ledger.model.ledger import Constraint, Example, Spec
+from adr_ledger.model.change import Change, LooseningKind, Weakening
+from adr_ledger.model.ledger import Constraint, Example
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
 from adr_ledger.verdicts.baselines import Baseline
 from adr_ledger.verdicts.records import Records
@@ -27,6 +27,7 @@ class Trial(NamedTuple):
     watched: Sequence[str] = ()  # what a waiver over the whole scope would have to cover
     watched_before: Sequence[str] = ()  # those of them that the old scope takes in
     has_own_reviewer: bool = False  # its review counts only by today's trust file
+    weakening: Weakening | None = None  # what the old check's type says of the edit to its keys
     grown: Baseline = Baseline()
     consulted: dict[str, list[str | None]] = {}  # edited files that the rule rests on: old and new digests
 
@@ -107,10 +108,8 @@ def _retirement(
 def _weakenings(old: Constraint, new: Constraint, trial: Trial) -> Iterator[_Loosening]:
     if not old.check or not new.check:
         return
-    if old.check["type"] == "command" and _command_is_weaker(old.check, new.check):
-        yield _Loosening("command-edited", "its command was edited, and the old one is never run to compare")
-    if old.check["type"] == "review" and old.check != new.check:
-        yield _Loosening("review-edited", f"it no longer needs a review by `{old.check['by']}`")
+    if trial.weakening:
+        yield _Loosening(*trial.weakening)
     if trial.has_own_reviewer:
         detail = "its review is signed by a key that the trust file at the base does not accept"
         yield _Loosening("review-edited", detail, trial.consulted)
@@ -140,24 +139,6 @@ def _weakenings(old: Constraint, new: Constraint, trial: Trial) -> Iterator[_Loo
         paths = sorted({path for path, _ in trial.grown})
         detail = f"its baseline lets in {counted(trial.grown.total(), 'more finding')}: {named(paths)}"
         yield _Loosening("baseline-grown", detail, sorted(trial.grown.items()))
-
-
-def _command_is_weaker(old: Spec, new: Spec) -> bool:
-    """A time limit and `violated_on` only choose between two verdicts that both stop."""
-    if new["type"] != "command" or _words(old["run"]) != _words(new["run"]):
-        return True
-    return old["evidence"] not in (None, new["evidence"]) or (old["output"], new["output"]) == (
-        "sarif",
-        "text",
-    )
-
-
-def _words(run: str | list[str]) -> str | list[str]:
-    """A shell line of plain words means the same however it is spaced, and as a list."""
-    if isinstance(run, list):
-        return run
-    is_plain = all(character.isalnum() or character in " ./_-" for character in run.strip())
-    return run.split() if is_plain else run.strip()
 
 
 def _waivers(

@@ -23,9 +23,12 @@ class Pair(NamedTuple):
     carried: Constraint | None = None  # the old one, with renamed paths and modules under their new names
 
 
-def pair_constraints(old: Ledger, new: Ledger, moves: Moves) -> list[Pair]:
-    """In today's order, and then those that are gone."""
-    unpaired = {name: moves.constraint(constraint) for name, constraint in old.constraints.items()}
+def pair_constraints(old: Ledger, new: Ledger, carry: Callable[[Constraint], Constraint]) -> list[Pair]:
+    """Pair today's constraints, in their order, with the base's, and then list those that are gone.
+
+    `carry` returns one of the base's as it would read had it followed the change's renames.
+    """
+    unpaired = {name: carry(constraint) for name, constraint in old.constraints.items()}
     pairs: dict[str, Pair] = {}
     for likeness in _LIKENESSES:
         waiting: dict[str, list[str]] = {}

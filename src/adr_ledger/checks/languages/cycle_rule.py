@@ -6,17 +6,24 @@ from collections.abc import Iterator
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.languages.base import Edge, Named
 from adr_ledger.checks.languages.chains import MAX_STEPS_SHOWN, Chains, Route, describe
-from adr_ledger.checks.languages.graph import Graph, shown
+from adr_ledger.checks.languages.graph import Graph, GraphSpec, shown
 from adr_ledger.checks.languages.names import child_of
 from adr_ledger.checks.languages.survey import Survey
-from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import Finding, Outcome
 
 Pair = tuple[str, str]  # a child, and another that it imports
 Link = tuple[Edge, str, Route | None]  # an import, what to call its module, and the chain if it is not direct
 
 
-def _families(graph: Graph, spec: Spec) -> dict[str, dict[str, str]]:
+class CyclesSpec(GraphSpec):
+    among: list[str]
+    recursive: bool
+    depth: int | None
+    skip: list[str]
+    transitive: bool
+
+
+def _families(graph: Graph, spec: CyclesSpec) -> dict[str, dict[str, str]]:
     """For each parent whose children are checked, the child that each of its files is in."""
     families: dict[str, dict[str, str]] = {}
     skipped = list(map(graph.name, spec["skip"]))
@@ -146,7 +153,7 @@ def _way(kept: dict[str, list[str]], start: str, goal: str) -> list[str]:
     return way[::-1]
 
 
-def run(job: Job, context: Context) -> Outcome:
+def run(job: Job[CyclesSpec], context: Context) -> Outcome:
     spec = job.spec
     survey = Survey(job, context, Named(spec["among"], own=True))
     findings: dict[Edge, Finding] = {}  # an import that closes many cycles shows one

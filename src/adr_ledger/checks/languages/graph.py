@@ -1,6 +1,7 @@
 """One check's view of one language's imports: its importers, less the edges that it ignores."""
 
 from collections.abc import Collection, Iterable, Sequence
+from typing import Literal
 
 from adr_ledger.checks.languages.base import Edge, Modules
 from adr_ledger.checks.languages.names import ALONE, ARROW, STDLIB, Name
@@ -9,8 +10,19 @@ from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import Finding
 
 
+class GraphSpec(Spec):
+    """The keys that say how the import graph is built, which every check on it has."""
+
+    ignore: list[str]
+    type_only: Literal["include", "ignore"]
+    lazy: Literal["include", "ignore"]
+    roots: list[str]
+
+
 class Graph:
-    def __init__(self, modules: Modules, scope: Sequence[str], spec: Spec) -> None:
+    def __init__(
+        self, modules: Modules, scope: Sequence[str], spec: GraphSpec, sought: Sequence[str]
+    ) -> None:
         self.modules = modules
         self.separator = modules.separator
         self.scope = scope
@@ -21,7 +33,7 @@ class Graph:
         self._dropped = TYPE_ONLY * (spec["type_only"] == "ignore") | LAZY * (spec["lazy"] == "ignore")
         sides = {text: text.split(ARROW) for text in spec["ignore"]}
         self._ignores = [(text, self.name(a.strip()), self.name(b.strip())) for text, (a, b) in sides.items()]
-        self.sought = [self.name(text) for key in ("forbid", "count") for text in spec.get(key, ())]
+        self.sought = [self.name(text) for text in sought]
         self.in_scope = frozenset(scope)
 
     def name(self, text: str) -> Name:

@@ -1,22 +1,32 @@
 """Finds the imports that are forbidden or not allowed, and the chains that lead to them."""
 
 from collections.abc import Iterator
+from typing import TypedDict
 
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.languages.base import Edge, Named
 from adr_ledger.checks.languages.chains import Chains, describe
-from adr_ledger.checks.languages.graph import Graph, leads_to
+from adr_ledger.checks.languages.graph import Graph, GraphSpec, leads_to
 from adr_ledger.checks.languages.names import ALONE, STDLIB, Name
 from adr_ledger.checks.languages.statements import GUESSED, PROJECT_WIDE
 from adr_ledger.checks.languages.survey import Survey
-from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import Finding, Outcome
 
 _NOT_ALLOWED = ""  # the goal of a chain that ends outside `allow`; other goals are names in the check
 
 
+_Except = TypedDict("_Except", {"except": list[str]})  # a keyword cannot be a name in a class
+
+
+class ImportsSpec(GraphSpec, _Except):
+    forbid: list[str]
+    allow: list[str]
+    count: list[str]
+    transitive: bool
+
+
 class _Rule:
-    def __init__(self, graph: Graph, spec: Spec) -> None:
+    def __init__(self, graph: Graph, spec: ImportsSpec) -> None:
         self._sought = graph.sought
         self._excepted = [graph.name(text) for text in spec["except"]]
         self._allowed = [graph.name(text) for text in spec["allow"]]
@@ -42,7 +52,7 @@ class _Rule:
         return found
 
 
-def _findings(graph: Graph, edges: list[Edge], rule: _Rule, spec: Spec) -> Iterator[Finding]:
+def _findings(graph: Graph, edges: list[Edge], rule: _Rule, spec: ImportsSpec) -> Iterator[Finding]:
     innocent = []
     for edge in edges:
         if broken := rule.broken_by(edge):
@@ -60,16 +70,17 @@ def _findings(graph: Graph, edges: list[Edge], rule: _Rule, spec: Spec) -> Itera
             yield graph.finding(edge, edge.imported, message)
 
 
-def _why(goal: str, module: str, spec: Spec) -> str:
+def _why(goal: str, module: str, spec: ImportsSpec) -> str:
     if goal == _NOT_ALLOWED:
         return ", which is not among those allowed"
     return "" if goal.removeprefix(ALONE) == module else f", which is part of `{goal}`"
 
 
-def run(job: Job, context: Context) -> Outcome:
-    spec, keys = job.spec, ("forbid", "count", "allow", "except")
-    named = Named([text for key in keys for text in spec[key] if text != STDLIB], own=False)
-    survey = Survey(job, context, named)
+def run(job: Job[ImportsSpec], context: Context) -> Outcome:
+    spec = job.spec
+    sought = spec["forbid"] + spec["count"]
+    named = Named([text for text in sought + spec["allow"] + spec["except"] if text != STDLIB], own=False)
+    survey = Survey(job, context, named, sought)
     findings: list[Finding] = []
     imported: set[str] = set()
     for graph in survey.graphs:

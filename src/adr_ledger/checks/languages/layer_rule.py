@@ -7,11 +7,19 @@ from typing import NamedTuple
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.languages.base import Edge, Named
 from adr_ledger.checks.languages.chains import Chains, describe
-from adr_ledger.checks.languages.graph import Graph, shown
+from adr_ledger.checks.languages.graph import Graph, GraphSpec, shown
 from adr_ledger.checks.languages.names import ALONE, Name, all_members, child_of, inside, members_of
 from adr_ledger.checks.languages.survey import Survey
-from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import Finding, Outcome
+
+
+class LayersSpec(GraphSpec):
+    layers: list[str | list[str] | dict[str, list[str]]]  # a module, independent siblings, or `open` ones
+    within: list[str]
+    optional: list[str]
+    exhaustive: bool
+    unlayered: list[str]
+    transitive: bool
 
 
 class _Seat(NamedTuple):
@@ -34,7 +42,7 @@ class _Seat(NamedTuple):
 class _Order:
     """The layers in one container; "" is the container of full names."""
 
-    def __init__(self, graph: Graph, spec: Spec, container: str) -> None:
+    def __init__(self, graph: Graph, spec: LayersSpec, container: str) -> None:
         self.graph = graph
         self.container = container
         self._layers = [
@@ -102,7 +110,7 @@ class _Order:
                 yield Finding(path, None, None, message, child)
 
 
-def _containers(graph: Graph, spec: Spec) -> dict[str, list[str]]:
+def _containers(graph: Graph, spec: LayersSpec) -> dict[str, list[str]]:
     """The files in scope, by container."""
     if not spec["within"]:
         return {"": list(graph.scope)}
@@ -114,7 +122,7 @@ def _containers(graph: Graph, spec: Spec) -> dict[str, list[str]]:
     return containers
 
 
-def run(job: Job, context: Context) -> Outcome:
+def run(job: Job[LayersSpec], context: Context) -> Outcome:
     spec, members = job.spec, all_members(job.spec["layers"])
     is_top_free = not isinstance(spec["layers"][0], list)
     survey = Survey(job, context, Named(spec["within"] or members, own=True))

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from adr_ledger.checks.probes import probe
-from adr_ledger.model.ledger import Spec
 
 
 class Language(NamedTuple):
@@ -41,6 +40,11 @@ def is_source(path: str) -> bool:
     return path[path.rfind(".") :] in _DIALECTS
 
 
+def affects_imports(path: str) -> bool:
+    """Return whether a file is source code, or holds settings that steer how imports resolve."""
+    return path.endswith(_RELEVANT)
+
+
 def requests(paths: Iterable[str]) -> list[tuple[tuple[str, ...], tuple[str]]]:
     """The scanner's requests for the import statements of those files that are in a language we read."""
     by_dialect: dict[str, list[str]] = {}
@@ -48,14 +52,3 @@ def requests(paths: Iterable[str]) -> list[tuple[tuple[str, ...], tuple[str]]]:
         if dialect := _DIALECTS.get(path[path.rfind(".") :]):
             by_dialect.setdefault(dialect, []).append(path)
     return [(tuple(group), (probe("imports", dialect),)) for dialect, group in by_dialect.items()]
-
-
-def consults(spec: Spec, path: str) -> bool:
-    """Any source file can be an import's target or on a chain, wherever the scope is.
-
-    A file of another kind matters only as a target that the check names, such as a folder of styles.
-    """
-    if path.endswith(_RELEVANT):
-        return True
-    names = [name for key in ("forbid", "allow", "count", "except", "roots") for name in spec.get(key, ())]
-    return any("/" + name.strip("=/*").rpartition("/")[2].partition("*")[0] in "/" + path for name in names)

@@ -4,7 +4,7 @@ from typing import ClassVar, Self
 
 from pydantic import ValidationInfo, model_validator
 
-from adr_ledger.ledger.schema.fields import MissingKey, Model, Validation, refuse
+from adr_ledger.ledger.schema.fields import MissingKey, Model, problems_found_by_type, refuse
 from adr_ledger.model.ledger import SpecProblem
 
 
@@ -33,8 +33,7 @@ class CheckModel(Model):
     @model_validator(mode="after")
     def _can_fire(self, info: ValidationInfo) -> Self:
         refuse(self.flaws())
-        if isinstance(info.context, Validation):
-            refuse(info.context.vet(self.model_dump(mode="json")))
+        refuse(problems_found_by_type(self.model_dump(mode="json"), info))
         return self
 
 

@@ -1,6 +1,6 @@
 """The kinds of value that the schemas are made of, each taken as people type it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import (
@@ -20,7 +20,7 @@ from pydantic_core import InitErrorDetails
 from adr_ledger.formats.dates import parse_date
 from adr_ledger.formats.yaml_values import Scalar
 from adr_ledger.model import globs
-from adr_ledger.model.ledger import Spec, SpecProblem
+from adr_ledger.model.ledger import CheckTypeLookup, SpecProblem
 
 T = TypeVar("T")
 
@@ -32,13 +32,20 @@ class Validation:
 
     def __init__(
         self,
-        vet: Callable[[Spec], Iterable[SpecProblem]] = lambda spec: (),
+        check_type: CheckTypeLookup | None = None,
         *,
         skips_unknown_keys: bool = False,
     ) -> None:
         self.skips_unknown_keys = skips_unknown_keys
-        self.vet = vet
+        self.check_type = check_type
         self.models: dict[int, type[Model]] = {}  # what each mapping was read as, by the id() of its keys
+
+
+def problems_found_by_type(spec: Any, info: ValidationInfo) -> Iterable[SpecProblem]:
+    """Return the mistakes that only a check's type can see, such as a pattern that could never match."""
+    if isinstance(info.context, Validation) and info.context.check_type:
+        return info.context.check_type(spec).problems(spec)
+    return ()
 
 
 class Model(BaseModel):

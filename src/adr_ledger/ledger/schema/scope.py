@@ -5,9 +5,8 @@ from typing import Annotated, Any, Self
 from pydantic import Field, GetJsonSchemaHandler, ValidationInfo, model_validator
 
 from adr_ledger.ledger.schema.code_checks import CodeCheck, CodePattern, Language
-from adr_ledger.ledger.schema.fields import Glob, Many, Model, Pattern, Validation, refuse
+from adr_ledger.ledger.schema.fields import Glob, Many, Model, Pattern, problems_found_by_type, refuse
 from adr_ledger.ledger.schema.plain_checks import TextCheck
-from adr_ledger.model.ledger import Spec
 
 
 class Condition(Model):
@@ -17,7 +16,7 @@ class Condition(Model):
     code: Many[CodePattern] = Field([], description="ast-grep patterns or rules.")
     language: Language | None = Field(None, description="The language of `code`.")
 
-    def measure(self) -> Spec:
+    def measure(self) -> dict[str, Any]:
         if self.text:
             return TextCheck.model_construct(type="text", count=self.text).model_dump(mode="json")
         return CodeCheck.model_construct(type="code", language=self.language, count=self.code).model_dump(
@@ -28,10 +27,9 @@ class Condition(Model):
     def _can_match(self, info: ValidationInfo) -> Self:
         if bool(self.text) == bool(self.code) or bool(self.code) != bool(self.language):
             raise ValueError("expected `{text: ...}` or `{code: ..., language: ...}`")
-        if isinstance(info.context, Validation):
-            key = "text" if self.text else "code"
-            flaws = info.context.vet(self.measure())
-            refuse((tuple(key if step == "count" else step for step in place), said) for place, said in flaws)
+        key = "text" if self.text else "code"
+        problems = problems_found_by_type(self.measure(), info)
+        refuse((tuple(key if step == "count" else step for step in place), said) for place, said in problems)
         return self
 
 

@@ -1,15 +1,16 @@
 """The project as it stood at the merge base, and how today's files relate to it."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from adr_ledger.checks.base import Context
+from adr_ledger.checks.registry import check_type
 from adr_ledger.model.change import InvalidEntry
 from adr_ledger.model.errors import LedgerError
-from adr_ledger.model.ledger import CONFIG_PATHS
+from adr_ledger.model.ledger import CONFIG_PATHS, Constraint
 from adr_ledger.model.moves import Moves, infer_moves
 from adr_ledger.pipeline import git_history
-from adr_ledger.pipeline.project import Project, vet
+from adr_ledger.pipeline.project import Project
 from adr_ledger.tree.base import Tree, Unreadable
 from adr_ledger.tree.stored import folder_at, revision_tree
 from adr_ledger.verdicts.baselines import Baseline, baseline_path, parse_baseline
@@ -60,8 +61,26 @@ def open_base(project: Project, ref: str) -> Base:
     broken = _load_ledger(then, project, changed, notices)
     if not changed:
         notices.append(f"nothing differs from the merge base with {ref}, so there is no change to judge")
-    pairs = pair_constraints(then.ledger, project.ledger, moves)
+    pairs = pair_constraints(then.ledger, project.ledger, lambda old: _carried(old, moves))
     return Base(ref, commit, then, then.context(), changed, moves, pairs, broken, notices)
+
+
+def _carried(old: Constraint, moves: Moves) -> Constraint:
+    """Return a constraint as it would read had it followed the renames and changed in nothing else."""
+    spec = old.check
+    if not moves or not spec:
+        return moves.constraint(old)
+
+    def renamed(value: Any, keys: tuple[str, ...]) -> Any:
+        if isinstance(value, dict):
+            return {key: renamed(item, (*keys, key)) for key, item in value.items()}
+        if isinstance(value, list):
+            return [renamed(item, keys) for item in value]
+        if isinstance(value, str):
+            return check_type(spec).renamed_value(spec, keys, value, moves)
+        return value
+
+    return moves.constraint(old)._replace(check=renamed(spec, ()))
 
 
 def _content(tree: Tree, path: str) -> str | None:
@@ -100,7 +119,7 @@ def _load_ledger(
     except LedgerError as error:
         from adr_ledger.ledger.salvage import salvage
 
-        then.ledger, broken = salvage(then.tree, config, vet)
+        then.ledger, broken = salvage(then.tree, config, check_type)
         first = error.problems[0]
         notices.append(f"the ledger at the base does not validate ({first.path}); what does was compared")
         return broken

@@ -1,12 +1,14 @@
 """Today's ledger beside the base's: every difference, and which of them loosen."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from adr_ledger.checks.base import Context
+from adr_ledger.checks.registry import command_lines
 from adr_ledger.formats.text import well_formed
 from adr_ledger.model.change import Change, Comparison
 from adr_ledger.model.ledger import CONFIG_PATHS, TRUST_PATH, Constraint
+from adr_ledger.model.moves import named_paths
 from adr_ledger.pipeline.change.base import Base
 from adr_ledger.pipeline.change.trials import Trials
 from adr_ledger.pipeline.examining import prefetch
@@ -74,12 +76,19 @@ def _of_constraints(
         trial = trials.get(new.id, Trial()) if new else Trial()
         loosened = loosenings(old, carried, new, trial, records) if old and carried else []
         yield from loosened
-        yield from constraint_edits(pair, trial, changed, loosened=bool(loosened))
+        scripts = changed_scripts(new, changed) if new else []
+        yield from constraint_edits(pair, trial, scripts, loosened=bool(loosened))
         if new and not trial.grown and (path := baseline_path(new.id)) in changed:
             before, after = base.baseline((old or new).id).total(), project.baseline(new.id).total()
             detail = f"its baseline went from {before:,} to {after:,} findings"
             same_size = "its baseline was rewritten, and lets in no more"
             yield Change(new.id, "baseline-edited", same_size if before == after else detail, path=path)
+
+
+def changed_scripts(constraint: Constraint, changed: Collection[str]) -> list[str]:
+    """Return the changed files that a constraint's commands name."""
+    named = {path for line in command_lines(constraint) for path in named_paths(line)}
+    return sorted(path for path in named if path in changed)
 
 
 def _unreadable(base: Base, records: Records) -> Iterator[Change]:

@@ -105,7 +105,7 @@ class Scopes:
         if not paths or not (scope.where or scope.unless):
             return paths
         conditions = EVERYTHING._replace(where=scope.where, unless=scope.unless)
-        context = Context(self.context.scanner, ())
+        context = Context(self.context.scanner, (), self.context.services)
         return prepare(constraint, constraint.gates[0][0], conditions, context, paths).job.paths
 
     def _no_longer_text(self, paths: tuple[str, ...]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from adr_ledger.checks.base import Job
 from adr_ledger.checks.registry import check_type
 from adr_ledger.model.change import Movement
-from adr_ledger.model.ledger import MODULE_CHECKS, Constraint, Scope
+from adr_ledger.model.ledger import Constraint, Scope, Spec
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.run import Result
 from adr_ledger.pipeline.change.base import Base
@@ -16,8 +16,6 @@ from adr_ledger.pipeline.selection import affected_by
 from adr_ledger.verdicts.baselines import baseline_of, beyond
 from adr_ledger.verdicts.hard import judge_hard
 from adr_ledger.verdicts.loosening import Trial
-
-_ONLY_FOR_TODAY = ("command", "review", "guides", "changes")
 
 
 def movements(
@@ -33,7 +31,7 @@ def movements(
         new = result.constraint
         if (old := formers[new.id]) is None:
             moved[new.id] = Movement(None, tuple(result.live_findings))
-        elif any(spec["type"] in _ONLY_FOR_TODAY for spec, _ in (*old.gates, *new.gates)):
+        elif not all(_can_run_at_base(spec) for spec, _ in (*old.gates, *new.gates)):
             continue
         elif old == new and new.id not in affected:
             moved[new.id] = Movement(result.verdict, counts=result.reading.counts if result.reading else None)
@@ -59,6 +57,11 @@ def movements(
     return {name: moved[name] for name in project.ledger.constraints if name in moved}
 
 
+def _can_run_at_base(spec: Spec) -> bool:
+    check = check_type(spec)
+    return check.basis == "recomputable" and not check.needs_base and not check.needs_ledger
+
+
 def _can_patch(old: Constraint, today: Result) -> bool:
     """Whether every file that did not change must have given at the base what it gives today."""
     new = today.constraint
@@ -68,7 +71,7 @@ def _can_patch(old: Constraint, today: Result) -> bool:
         and (old.gates, old.examples) == (new.gates, new.examples)
         and today.verdict in ("passed", "waived", "violated")
         and check_type(old.check).per_file(old.check)
-        and old.check["type"] in ("text", "code", "size")
+        and check_type(old.check).is_additive
     )
 
 
@@ -118,7 +121,7 @@ def _movement(
         return Movement(then.verdict, counts=then.reading.counts if then.reading else None)
     moves, carried, after = base.moves, before, list(after)
     if moves:
-        has_edges = (then.constraint.check or {}).get("type") in MODULE_CHECKS
+        has_edges = then.constraint.check and check_type(then.constraint.check).finds_imports
         carried = [
             f._replace(path=moves.path(f.path), match=moves.module(f.match) if has_edges else f.match)
             for f in before

@@ -3,14 +3,12 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from adr_ledger.checks.base import Context, Job
-from adr_ledger.checks.registry import check_type
+from adr_ledger.checks.base import CheckType, Context, Job
+from adr_ledger.checks.registry import check_type, weakening
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.model.errors import LedgerError
-from adr_ledger.model.globs import starting_with
-from adr_ledger.model.ledger import MODULE_CHECKS, NAME_CHECKS, TRUST_PATH, Constraint, Example
+from adr_ledger.model.ledger import TRUST_PATH, Constraint, Example, Spec
 from adr_ledger.model.outcome import Finding, Outcome
-from adr_ledger.model.review import REVIEWS_FOLDER
 from adr_ledger.pipeline.change.base import Base
 from adr_ledger.pipeline.change.departures import Departures, Scopes
 from adr_ledger.pipeline.examining import examine, prepare
@@ -22,9 +20,6 @@ from adr_ledger.verdicts.baselines import Baseline, followed
 from adr_ledger.verdicts.finding_edits import lost_findings
 from adr_ledger.verdicts.loosening import Trial
 
-# What these make of a file is not ours to work out.
-_OPAQUE = ("command", "review")
-
 
 class Trials:
     def __init__(self, project: Project, base: Base, context: Context) -> None:
@@ -33,19 +28,19 @@ class Trials:
 
     def of(self, old: Constraint, carried: Constraint, new: Constraint) -> Trial:
         """All three are hard and have a check."""
-        kind = old.gate_types[0]
-        if kind == "changes":  # its paths are the change itself, so it follows no rename
+        if _type_of(old).needs_base:  # its paths are the change itself, so it follows no rename
             carried = old
         moved = self.scopes.departures(old, new)
         inputs = self._edited_inputs(old)
         hidden, departed = self._hidden(carried, new, moved)
         watched = self._watched(new) if new.waivers != old.waivers else []
         trial = Trial(
-            left=[path for path in moved.dropped if kind in _OPAQUE or self.scopes.origin(path)],
+            left=[path for path in moved.dropped if _is_opaque(old) or self.scopes.origin(path)],
             hidden=hidden,
             departed=departed,
             watched=watched,
             watched_before=sorted(set(watched).intersection(moved.held)) if watched else (),
+            weakening=weakening(carried.gates[0][0], new.gates[0][0]),
             grown=self._grown(old, new),
             consulted={
                 path: [
@@ -55,9 +50,9 @@ class Trials:
                 for path, data in inputs.items()
             },
         )
-        if kind == "review" and inputs and old.check == new.check:
+        if _type_of(old).basis == "attested" and inputs and old.check == new.check:
             return self._with_old_reviews(trial, new, inputs)
-        if kind in _OPAQUE:
+        if _is_opaque(old):
             return trial
         if carried.gates == new.gates and not moved.dropped and not inputs:
             return trial
@@ -82,11 +77,11 @@ class Trials:
         unjudged = {entry.path for entry in before.evidence.unreadable}
         unjudged -= {entry.path for entry in after.evidence.unread} | after.evidence.digests.keys()
         # A file also leaves when the check stops reading its kind, as with another `language`.
-        is_comparable = new.gate_types[0] not in (*NAME_CHECKS, *_OPAQUE) and not after.failure
+        is_comparable = _type_of(new).reads_content and not _is_opaque(new) and not after.failure
         seen = {entry.path for entry in after.evidence.unreadable}.union(after.evidence.digests)
         unread = [path for path in before.evidence.digests if is_comparable and path not in seen]
         # Leaving out a file that the old check never read, such as a picture, loses nothing.
-        read_all = before.failure or old.gate_types[0] in NAME_CHECKS
+        read_all = before.failure or not _type_of(old).reads_content
         left = [path for path in trial.left if read_all or path in before.evidence.digests]
         return trial._replace(
             lost=lost_findings(before.findings, after.findings),
@@ -99,7 +94,7 @@ class Trials:
     def _is_lost(
         self, example: Example, old: Constraint, new: Constraint, context: Context, after: Outcome
     ) -> bool:
-        runs = new.gate_types[0] not in _OPAQUE
+        runs = not _is_opaque(new)
         if runs and not misbehaviour(example, new, self.context, after):
             return False
         # One that did not fire before either is a mistake that this change may be repairing.
@@ -110,13 +105,12 @@ class Trials:
 
     def _hidden(self, old: Constraint, new: Constraint, moved: Departures) -> tuple[list[str], list[str]]:
         """The files that were put out of its sight, and those that left with nothing to hide."""
-        kind = old.gate_types[0]
         # Taking a file out of git is how a finding about its name is repaired.
-        hidden = set() if kind in NAME_CHECKS else set(moved.ignored)
-        if hidden and kind not in _OPAQUE:
+        hidden = set(moved.ignored) if _type_of(old).reads_content else set()
+        if hidden and not _is_opaque(old):
             hidden.intersection_update(_run(old, moved.ignored, self.base.context).evidence.digests)
-        if moved.no_longer_text and kind not in NAME_CHECKS:
-            reads_bytes = kind in _OPAQUE or new.runs_commands
+        if moved.no_longer_text and _type_of(old).reads_content:
+            reads_bytes = _is_opaque(old) or new.runs_commands
             scanner = self.context.scanner
             evidence = (
                 scanner.byte_evidence(moved.no_longer_text)
@@ -125,9 +119,9 @@ class Trials:
             )
             hidden.update(entry.path for entry in evidence.unread if entry.path in moved.no_longer_text)
         if moved.exempted:
-            found = () if kind in _OPAQUE else _run(old, moved.exempted, self.context).findings
+            found = () if _is_opaque(old) else _run(old, moved.exempted, self.context).findings
             hidden.update(
-                moved.exempted if kind in _OPAQUE else {f.path for f in found} & set(moved.exempted)
+                moved.exempted if _is_opaque(old) else {f.path for f in found} & set(moved.exempted)
             )
         return sorted(hidden), sorted({*moved.departed, *moved.exempted} - hidden)
 
@@ -142,22 +136,17 @@ class Trials:
         after, moves = self.project.baseline(new.id), self.base.moves
         if not after or not after - (before := self.base.baseline(old.id)):
             return Baseline()
-        has_edges = moves and new.gate_types[0] in MODULE_CHECKS
+        has_edges = moves and _type_of(new).finds_imports
         edges: Sequence[Finding] = self._outcome(new).findings if has_edges else ()
         return followed(after, moves, edges) - followed(before, moves, edges)
 
     def _edited_inputs(self, old: Constraint) -> dict[str, bytes | None]:
         """Files that are part of the rule and not of the code, as the base had them, under today's names."""
         spec, then = old.gates[0][0], self.base.project.tree
-        paths: list[str] = []
-        if spec["type"] == "review":
-            statements = starting_with(REVIEWS_FOLDER + "/", self.base.changed)
-            paths = [TRUST_PATH, *(path for path in statements if path not in self.context.tree)]
-        if spec["type"] == "data" and spec["schema"]:
-            # The value in `same_as` is meant to change together with those that must equal it.
-            alone = spec | {"same_as": None}
-            paths = [spec["schema"], *check_type(spec).run(Job(old, alone, ()), self.base.context).consulted]
-        renamed = self.base.moves.files if spec["type"] == "data" else {}
+        check = check_type(spec)
+        paths = check.rule_files_at_base(Job(old, spec, ()), self.base.context, self.context)
+        # A review counts only in its own folder, so one that was moved is gone.
+        renamed = {} if check.basis == "attested" else self.base.moves.files
         before = {renamed.get(path, path): _bytes(then, path) for path in paths}
         return {path: data for path, data in before.items() if data != _bytes(self.context.tree, path)}
 
@@ -167,6 +156,15 @@ class Trials:
         project = self.project.over(OverlayTree(self.project.tree, inputs))
         project.ledger = self.project.ledger
         return project.context(changed=self.context.changed)
+
+
+def _type_of(constraint: Constraint) -> CheckType[Spec]:
+    return check_type(constraint.gates[0][0])
+
+
+def _is_opaque(constraint: Constraint) -> bool:
+    """Return whether its check rests on a program or a reviewer, whose findings cannot be worked out here."""
+    return _type_of(constraint).basis != "recomputable"
 
 
 def _run(constraint: Constraint, paths: tuple[str, ...], context: Context) -> Outcome:

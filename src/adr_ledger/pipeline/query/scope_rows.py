@@ -50,5 +50,5 @@ def scope_rows(project: Project, run: Run) -> tuple[Rows, Rows]:
 
 def _paths_in_scopes(constraint: Constraint, context: Context) -> list[tuple[str, ...]]:
     """Return the files of each gate's scope, or of the constraint's own if it has no gate."""
-    gates = constraint.gates or ([({}, constraint.scope)] if constraint.scope else [])
+    gates = constraint.gates or ([({"type": "files"}, constraint.scope)] if constraint.scope else [])
     return [prepare(constraint, spec, scope, context).job.paths for spec, scope in gates]
