@@ -177,6 +177,10 @@ def test_a_folder_with_no_ledger_is_no_evidence_and_is_left_alone(repo):
         "31.01.2027",
         "1/31/2027",
         "2027-01-31T10:00Z",
+        "20270131",
+        "31-Jan-2027",
+        "Sunday, 31st of January 2027 at 5pm",
+        "Sun Jan 31 19:59:51 UTC 2027",
     ],
 )
 def test_dates_as_people_type_them(text):
@@ -184,7 +188,19 @@ def test_dates_as_people_type_them(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["01/02/2027", "January 2027", "2027", "31 January", "2027-13-01", "2027-02-30", "soon"]
+    "text",
+    [
+        "01/02/2027",
+        "January 2027",
+        "2027",
+        "31 January",
+        "2027-13-01",
+        "2027-02-30",
+        "soon",
+        "01.02.2027",
+        "1 junk 2027",
+        "31 January 2027 or so",
+    ],
 )
 def test_a_date_is_never_guessed(text):
     with pytest.raises(ValueError, match=r"not a date|could be"):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from adr_ledger.formats.yaml_values import read_documents
-from adr_ledger.ledger.editing import edit_file, inline, rewrite_scalars, set_key
+from adr_ledger.ledger.editing import edit_file, inline_yaml, rewrite_scalars, set_key
 from adr_ledger.model.errors import AdrError
 
 # Ways to write what follows `key:`. Each ¶ becomes a comment of its own.
@@ -78,7 +78,7 @@ def test_rewriting_values_leaves_every_other_character(text):
 
 @given(st.text() | st.from_regex(r"[-+.]?[0-9a-fxo_.eE+-]{1,6}|\.inf|No|~|\U000e0001", fullmatch=True))
 def test_text_written_inline_is_read_back_as_that_text(text):
-    written = f"k: [{inline(text)}]\nj: {inline(text)}"
+    written = f"k: [{inline_yaml(text)}]\nj: {inline_yaml(text)}"
     assert entries_of(written) == [{"k": [text], "j": text}]
     assert YAML(typ="safe", pure=True).load(written)["j"] == text
 

@@ -18,6 +18,8 @@ from adr_ledger.verdicts.gaps import lack_of_evidence, why_unevaluable
 
 
 class Recording(NamedTuple):
+    """A change to a hard constraint's baseline, or to a tension's reference."""
+
     constraint: Constraint
     path: str  # the baseline, or the file that declares the tension
     before: Baseline = Baseline()
@@ -26,7 +28,10 @@ class Recording(NamedTuple):
 
     @property
     def changes(self) -> bool:
-        return self.before != self.after if self.counts is None else self.counts != self.constraint.reference
+        """Whether writing it would change anything."""
+        if self.counts is None:
+            return self.before != self.after
+        return self.counts != self.constraint.reference
 
 
 def record(
@@ -36,33 +41,39 @@ def record(
     prune: bool = False,
     progress: Progress | None = None,
 ) -> list[Recording]:
-    """Record all of these, active or not, or raise AdrError and record none. Their commands are run."""
+    """Run these constraints, active or not, and record them all, or raise AdrError and record none."""
     in_force = [constraint._replace(active=True) for constraint in constraints]
     context = project.context(progress=progress)
     results = judge_all(in_force, context, project.today, project.baseline).values()
     project.store.save()
-    if refusals := [f"{r.constraint.id}: {why}" for r in results if (why := why_not(r, prune=prune))]:
+    reasons = {result.constraint.id: why_not_recordable(result, prune=prune) for result in results}
+    refusals = [f"{name}: {reason}" for name, reason in reasons.items() if reason]
+    if refusals:
         raise AdrError("\n  ".join(["nothing was recorded", *refusals]))
     recordings = [recording_of(project, result, prune=prune) for result in results]
-    write(project, recordings)
+    with editing_alone(project.root):
+        write_all(project.root, recording_edits(project, recordings))
     return recordings
 
 
-def why_not(result: Result, *, prune: bool = False) -> str | None:
-    """Why this result cannot be recorded. One that missed part of its scope would record too little."""
+def why_not_recordable(result: Result, *, prune: bool = False) -> str | None:
+    """Return why a result cannot be recorded, as when it missed part of its scope, or None if it can."""
     constraint, outcome = result.constraint, result.outcome
     if not constraint.gates:
         return "it has no check or measure, so there is nothing to record"
     if constraint.kind == "tension":
         if prune:
             return "a tension has a reference and no baseline to prune"
-        is_usable = result.reading and result.verdict != "vacuous"
-        return None if is_usable else f"its scope could not be measured: {result.reason}"
+        if not result.reading or result.verdict == "vacuous":
+            return f"its scope could not be measured: {result.reason}"
+        return None
     if result.verdict == "skipped":
         return f"it was not checked: {result.reason}"
     lack = lack_of_evidence(constraint, outcome)
     gap = result.reason if result.verdict == "unevaluable" else why_unevaluable(outcome)
-    if gap := gap or (lack[1] if lack and lack[0] == "vacuous" else None):
+    if not gap and lack and lack[0] == "vacuous":
+        gap = lack[1]
+    if gap:
         return f"its scope could not be examined: {gap}"
     if not prune and not all(can_be_baselined(constraint, finding) for finding in result.live_findings):
         return "its old findings cannot be told from new ones, so a baseline would hide both; use a waiver"
@@ -70,7 +81,7 @@ def why_not(result: Result, *, prune: bool = False) -> str | None:
 
 
 def recording_of(project: Project, result: Result, *, prune: bool = False) -> Recording:
-    """What to record for a result that `why_not` has nothing against."""
+    """Return what to record for a recordable result. `prune` only drops what has been fixed."""
     constraint = result.constraint
     if result.reading:
         return Recording(constraint, constraint.path, counts=result.reading.counts)
@@ -87,32 +98,22 @@ def recording_of(project: Project, result: Result, *, prune: bool = False) -> Re
 
 
 def stored_path(project: Project, constraint: str) -> str:
-    """Where the baseline is or would be, as the disk spells it."""
+    """Return where a constraint's baseline is or would be, as the disk spells it."""
     path = baseline_path(constraint)
     return project.baseline_files.get(path, path)
 
 
-def write(project: Project, recordings: Sequence[Recording]) -> None:
-    with editing_alone(project.root):
-        write_all(project.root, contents_of(project, recordings))
-
-
-def contents_of(project: Project, recordings: Sequence[Recording]) -> dict[str, bytes | None]:
-    contents: dict[str, bytes | None] = {}
+def recording_edits(project: Project, recordings: Sequence[Recording]) -> dict[str, bytes | None]:
+    """Return the new content of each file that the recordings change. An empty baseline is removed."""
+    edits: dict[str, bytes | None] = {}
+    references: dict[str, list[tuple[str, str, object]]] = {}
     for each in recordings:
         if each.changes and each.counts is None:
-            contents[each.path] = baseline_text(each.after).encode() if each.after else None
-        elif each.changes and each.path not in contents:
-            from adr_ledger.ledger.editing import edited_bytes
+            edits[each.path] = baseline_text(each.after).encode() if each.after else None
+        elif each.changes:
+            references.setdefault(each.path, []).append((each.constraint.id, "reference", each.counts))
+    for path, changes in references.items():
+        from adr_ledger.ledger.editing import edited_bytes, set_keys  # ruamel.yaml is slow to load.
 
-            tensions = [other for other in recordings if other.path == each.path and other.changes]
-            contents[each.path] = edited_bytes(project.root, each.path, partial(_with_references, tensions))
-    return contents
-
-
-def _with_references(tensions: Sequence[Recording], text: str) -> str:
-    from adr_ledger.ledger.editing import set_key
-
-    for each in tensions:
-        text = set_key(text, each.constraint.id, "reference", each.counts)
-    return text
+        edits[path] = edited_bytes(project.root, path, partial(set_keys, changes=changes))
+    return edits

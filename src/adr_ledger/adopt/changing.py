@@ -1,9 +1,10 @@
-"""Seeing that the ledger would still be right, before any of its files is changed."""
+"""Checking that the ledger would still be valid, before any of its files is changed."""
 
 import os
+from collections.abc import Iterable
 
 from adr_ledger.adopt.naming import ids_meant
-from adr_ledger.model.errors import AdrError, LedgerError, did_you_mean
+from adr_ledger.model.errors import AdrError, LedgerError, Problem, did_you_mean
 from adr_ledger.model.ledger import Decision, Ledger
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.shared_edits import Edits
@@ -11,6 +12,7 @@ from adr_ledger.tree.overlay import OverlayTree
 
 
 def decision_named(ledger: Ledger, name: str) -> Decision:
+    """Return the decision that a typed id or number means, or raise AdrError."""
     found = ids_meant(name, ledger.decisions)
     if len(found) > 1:
         raise AdrError(f"`{name}` could mean {' or '.join(found)}; give the whole id")
@@ -19,25 +21,26 @@ def decision_named(ledger: Ledger, name: str) -> Decision:
     return ledger.decisions[found[0]]
 
 
-def over(project: Project, edits: Edits) -> Project:
+def project_with_edits(project: Project, edits: Edits) -> Project:
+    """Return the project as these edits would leave it, without writing them."""
     return project.over(OverlayTree(project.tree, edits))
 
 
-def after(project: Project, edits: Edits) -> Project:
-    """The project as these edits would leave it. Refuses those that would leave its ledger wrong."""
-    changed = over(project, edits)
+def project_after(project: Project, edits: Edits) -> Project:
+    """Return the project with these edits, or raise AdrError if its ledger would be invalid."""
+    changed = project_with_edits(project, edits)
     try:
         _ = changed.ledger
     except LedgerError as error:
-        raise refusal(error) from None
+        raise invalid_edit_error(error.problems) from None
     return changed
 
 
-def refusal(error: LedgerError) -> AdrError:
-    return AdrError(
-        "\n  ".join(["nothing was changed, as the ledger would be wrong", *map(str, error.problems)])
-    )
+def invalid_edit_error(problems: Iterable[Problem]) -> AdrError:
+    """Return the error that refuses an edit because of the mistakes that it would leave."""
+    return AdrError("\n  ".join(["nothing was changed, as the ledger would be wrong", *map(str, problems)]))
 
 
-def is_taken(project: Project, path: str) -> bool:
+def path_exists(project: Project, path: str) -> bool:
+    """Return whether anything is on disk at this path, even if git ignores it."""
     return os.path.lexists(os.path.join(project.root, path))

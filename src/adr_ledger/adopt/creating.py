@@ -1,16 +1,19 @@
-"""A new decision, constraint or tension, from a commented template."""
+"""Creating a decision, constraint or tension from a commented template."""
 
 from collections.abc import Sequence
 from string import Template
 from typing import NamedTuple
 
-from adr_ledger.adopt import changing
+from adr_ledger.adopt.changing import (
+    decision_named,
+    project_after,
+)
 from adr_ledger.adopt.importing.locating import reserved_ids
 from adr_ledger.adopt.naming import file_stem, next_id, slug
-from adr_ledger.adopt.packaged import packaged
-from adr_ledger.adopt.schema_files import editor_header, schema_path
+from adr_ledger.adopt.packaged import read_resource
+from adr_ledger.adopt.schema_files import editor_header_if_kept
 from adr_ledger.formats.dates import days_after
-from adr_ledger.ledger.editing import inline
+from adr_ledger.ledger.editing import inline_yaml
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Decision, Ledger
@@ -19,37 +22,47 @@ from adr_ledger.system.shared_edits import write_all
 
 
 class Created(NamedTuple):
+    """The entry that `adr new` wrote."""
+
     id: str
     path: str
-    decision: Decision | None = None  # that of a constraint
+    decision: Decision | None = None  # the one that a new constraint comes from
 
 
 def new_decision(
     project: Project, title: str, name: str | None, supersedes: Sequence[str], amends: Sequence[str]
 ) -> Created:
+    """Write a proposed decision, with the next free id unless one is given."""
     ledger = project.ledger
     name = next_id(ledger.decisions, reserved_ids(project.tree)) if name is None else nfc(name.strip())
-    links = "".join(
-        f"{key}: {inline(sorted({changing.decision_named(ledger, other).id for other in others}))}\n"
-        for key, others in (("supersedes", supersedes), ("amends", amends))
-        if others
-    )
+    links = ""
+    for key, others in (("supersedes", supersedes), ("amends", amends)):
+        if others:
+            links += f"{key}: {inline_yaml(sorted({decision_named(ledger, other).id for other in others}))}\n"
     path = f"{ledger.config.decisions[0]}/{file_stem(name)}-{slug(title)}".rstrip("-") + ".yaml"
-    _create(project, path, "decision", id=inline(name), title=inline(title), links=links)
+    _write_template(project, path, "decision", id=inline_yaml(name), title=inline_yaml(title), links=links)
     return Created(name, path)
 
 
 def new_constraint(project: Project, kind: str, rule: str, name: str | None, decision: str | None) -> Created:
-    """`kind` is `constraint` for a hard one, or `tension`."""
+    """Write a constraint that has no check yet. `kind` is `constraint` for a hard one, or `tension`."""
     ledger = project.ledger
-    source = _only_candidate(ledger) if decision is None else changing.decision_named(ledger, decision)
-    name = nfc(name.strip()) if name is not None else slug(rule) if " " in rule else nfc(rule)
+    source = _default_decision(ledger) if decision is None else decision_named(ledger, decision)
+    if name is not None:
+        name = nfc(name.strip())
+    elif " " in rule:
+        name = slug(rule)
+    else:
+        name = nfc(rule)
     path = f"{ledger.config.constraints[0]}/{file_stem(name)}.yaml"
-    _create(project, path, kind, id=inline(name), decision=inline(source.id), rule=inline(rule))
+    _write_template(
+        project, path, kind, id=inline_yaml(name), decision=inline_yaml(source.id), rule=inline_yaml(rule)
+    )
     return Created(name, path, source)
 
 
-def _only_candidate(ledger: Ledger) -> Decision:
+def _default_decision(ledger: Ledger) -> Decision:
+    """Return the only proposed decision, or else the only decision."""
     everything = list(ledger.decisions.values())
     candidates = [decision for decision in everything if decision.status == "proposed"] or everything
     if not candidates:
@@ -61,12 +74,12 @@ def _only_candidate(ledger: Ledger) -> Decision:
     return candidates[0]
 
 
-def _create(project: Project, path: str, template: str, **values: str) -> None:
-    text = Template(packaged(f"templates/{template}.yaml")).substitute(
+def _write_template(project: Project, path: str, template: str, **values: str) -> None:
+    text = Template(read_resource(f"templates/{template}.yaml")).substitute(
         values, next_quarter=days_after(project.today, 90), next_year=days_after(project.today, 365)
     )
     schema = "decision" if template == "decision" else "constraint"
-    header = editor_header(schema, path) if changing.is_taken(project, schema_path(schema)) else ""
+    header = editor_header_if_kept(project.root, schema, path)
     edits = {path: (header + text).encode()}
-    changing.after(project, edits)
+    project_after(project, edits)
     write_all(project.root, edits, new=True)

@@ -1,7 +1,6 @@
-"""One decision or constraint in full, for a terminal."""
+"""Describing one decision or constraint in full, for a terminal."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from adr_ledger.adopt.changing import decision_named
 from adr_ledger.adopt.listing import status_of
@@ -22,16 +21,17 @@ _FINDINGS_SHOWN = 5
 
 
 def entries_named(ledger: Ledger, name: str) -> tuple[Decision | None, Constraint | None]:
-    """A decision and a constraint may have the same id."""
+    """Return the decision and the constraint that a typed id means, since they may share one."""
     typed = nfc(name.strip()).casefold()
     constraint = next((each for each in ledger.constraints.values() if each.id.casefold() == typed), None)
-    return decision_named(ledger, name) if ids_meant(name, ledger.decisions) else None, constraint
+    decision = decision_named(ledger, name) if ids_meant(name, ledger.decisions) else None
+    return decision, constraint
 
 
 def run_of(
     project: Project, decision: Decision | None, constraint: Constraint | None, progress: Progress
 ) -> Run:
-    """With the results of this constraint and of this decision's constraints, and no others."""
+    """Run this constraint and this decision's constraints. Commands give their last witnessed result."""
     names = tuple(entry.id for entry in (decision, constraint) if entry)
     run = validate(project, Selection(only=names, skip_commands=True), progress=progress)
     results = [
@@ -48,9 +48,13 @@ def run_of(
 
 
 def describe_decision(page: Page, decision: Decision, ledger: Ledger, document: str | None) -> None:
+    """Add a decision's facts and prose to the page, with the text of its document if that was read."""
     page.add(("bold", f"{decision.id}  {one_line(decision.title)}"))
     amended_by = [other.id for other in ledger.decisions.values() if decision.id in other.amends]
-    _facts(
+    document_path = decision.document
+    if document_path and document is None:
+        document_path += " (cannot be read)"
+    _add_facts(
         page,
         ("status", status_of(decision)),
         ("date", decision.date),
@@ -61,7 +65,7 @@ def describe_decision(page: Page, decision: Decision, ledger: Ledger, document: 
         ("amended by", ", ".join(amended_by)),
         ("review by", decision.review_by),
         ("file", f"{decision.path}:{decision.line}"),
-        ("document", decision.document and decision.document + " (cannot be read)" * (document is None)),
+        ("document", document_path),
     )
     for heading, prose in (
         ("Context", decision.context),
@@ -78,18 +82,19 @@ def describe_decision(page: Page, decision: Decision, ledger: Ledger, document: 
 
 
 def describe_constraint(page: Page, constraint: Constraint, ledger: Ledger) -> None:
-    from adr_ledger.ledger.editing import inline
+    """Add a constraint's declaration, waivers and revisions to the page."""
+    from adr_ledger.ledger.editing import inline_yaml  # ruamel.yaml is slow to load.
 
     decision = ledger.decisions[constraint.decision]
-    declared: dict[str, Any] = {key: value for key, value in constraint.declaration.items() if key != "rule"}
+    declared = {key: value for key, value in constraint.declaration.items() if key != "rule"}
     poles = declared.pop("poles", {})
     page.add(("bold", f"{constraint.id}  {one_line(constraint.rule)}"))
-    _facts(
+    _add_facts(
         page,
         ("kind", constraint.kind),
         ("decision", f"{decision.id} {decision.title} ({status_of(decision)})"),
-        *((key.replace("_", " "), inline(value)) for key, value in declared.items()),
-        *(("pole", f"{name}: {inline(pole)}") for name, pole in poles.items()),
+        *((key.replace("_", " "), inline_yaml(value)) for key, value in declared.items()),
+        *(("pole", f"{name}: {inline_yaml(pole)}") for name, pole in poles.items()),
         ("fix", constraint.fix),
         ("tags", ", ".join(constraint.tags)),
         ("stages", ", ".join(constraint.stages)),
@@ -103,6 +108,7 @@ def describe_constraint(page: Page, constraint: Constraint, ledger: Ledger) -> N
 
 
 def describe_results(page: Page, results: Iterable[Result]) -> None:
+    """Add each result's verdict and first findings to the page."""
     for result in results:
         constraint, findings = result.constraint, result.live_findings
         page.add(
@@ -111,18 +117,18 @@ def describe_results(page: Page, results: Iterable[Result]) -> None:
             f": {one_line(constraint.rule)}",
         )
         details = [
-            findings and counted(len(findings), "finding"),
+            counted(len(findings), "finding") if findings else "",
             phrases.reading(result),
             phrases.covered(result),
             result.reason or phrases.examined(result),
         ]
-        page.add(" " * 14, ("dim", "; ".join(detail for detail in details if detail)))
+        page.add(" " * 14, ("dim", "; ".join(filter(None, details))))
         for finding in page.first(findings, _FINDINGS_SHOWN):
             page.add(" " * 14, f"{phrases.place(finding)}: {finding.message}")
         page.rest(findings, _FINDINGS_SHOWN, "findings", indent=" " * 14)
 
 
-def _facts(page: Page, *facts: tuple[str, str | None]) -> None:
+def _add_facts(page: Page, *facts: tuple[str, str | None]) -> None:
     for label, value in facts:
         if value:
             page.add(("blue", f"  {label:<12}"), value.replace("\n", " "))

@@ -1,7 +1,8 @@
-"""The decisions and their links, in Mermaid or DOT."""
+"""Drawing the decisions and their links in Mermaid or DOT."""
 
 import re
 import textwrap
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from adr_ledger.adopt.listing import in_order
@@ -12,71 +13,67 @@ _LABEL_WIDTH = 36
 _FILLS = {"accepted": "#d7f0d7", "proposed": "#fff3c4", "retired": "#e6e6e6", "constraint": "#dce9f9"}
 
 
-class Node(NamedTuple):
-    name: str  # our own, since an id could be a keyword of either language
+class DiagramNode(NamedTuple):
+    """A box in the diagram."""
+
+    name: str  # made up, since an id could be a keyword of either language
     lines: list[str]
     style: str
 
 
-class Graph(NamedTuple):
-    nodes: list[Node]
+class Diagram(NamedTuple):
+    """The boxes and arrows to draw, whatever the format."""
+
+    nodes: list[DiagramNode]
     edges: list[tuple[str, str, str]]  # from, to, label
 
 
-def graph_of(ledger: Ledger, *, with_constraints: bool) -> Graph:
-    graph, decisions = Graph([], []), in_order(ledger.decisions.values())
+def graph_of(ledger: Ledger, *, with_constraints: bool) -> Diagram:
+    """Return a diagram of which decisions supersede and amend which."""
+    nodes, edges = [], []
+    decisions = in_order(ledger.decisions.values())
     names = {decision.id: f"d{index}" for index, decision in enumerate(decisions)}
     for decision in decisions:
         name = names[decision.id]
+        title = textwrap.wrap(printable(one_line(decision.title)), _LABEL_WIDTH)
         style: str = decision.status if decision.status in _FILLS else "retired"
-        graph.nodes.append(Node(name, _label(f"{decision.id} ({decision.status})", decision.title), style))
-        graph.edges.extend((name, names[old], "supersedes") for old in decision.supersedes)
-        graph.edges.extend((name, names[old], "amends") for old in decision.amends)
-    for index, constraint in enumerate(in_order(ledger.constraints.values()) if with_constraints else ()):
-        style = "constraint" if constraint.active else "retired"
-        graph.nodes.append(Node(f"c{index}", [constraint.id], style))
-        graph.edges.append((names[constraint.decision], f"c{index}", constraint.kind))
-    return graph
+        nodes.append(DiagramNode(name, [f"{decision.id} ({decision.status})", *title], style))
+        edges += [(name, names[old], "supersedes") for old in decision.supersedes]
+        edges += [(name, names[old], "amends") for old in decision.amends]
+    if with_constraints:
+        for index, constraint in enumerate(in_order(ledger.constraints.values())):
+            style = "constraint" if constraint.active else "retired"
+            nodes.append(DiagramNode(f"c{index}", [constraint.id], style))
+            edges.append((names[constraint.decision], f"c{index}", constraint.kind))
+    return Diagram(nodes, edges)
 
 
-def _label(heading: str, title: str) -> list[str]:
-    return [heading, *textwrap.wrap(printable(one_line(title)), _LABEL_WIDTH)]
-
-
-def mermaid(graph: Graph) -> list[str]:
-    def escaped(line: str) -> str:
+def _mermaid_lines(diagram: Diagram) -> Iterator[str]:
+    def escape(line: str) -> str:
         # Mermaid reads HTML, Markdown and its own directives inside quotes.
-        return re.sub(r"[^\w ,.()/'-]|\b_|_\b", lambda odd: f"#{ord(odd[0])};", line)
+        return re.sub(r"[^\w ,.()/'-]|\b_|_\b", lambda found: f"#{ord(found[0])};", line)
 
-    return [
-        "flowchart LR",
-        *(f'  {node.name}["{"<br>".join(map(escaped, node.lines))}"]:::{node.style}' for node in graph.nodes),
-        *(
-            f"  {start} {'-.->' if label == 'amends' else '-->'}|{label}| {end}"
-            for start, end, label in graph.edges
-        ),
-        *(f"  classDef {style} fill:{fill},color:#000" for style, fill in _FILLS.items()),
-    ]
-
-
-def dot(graph: Graph) -> list[str]:
-    def label(node: Node) -> str:
-        return "\\n".join(re.sub(r'["\\]', r"\\\g<0>", line).replace("&", "&amp;") for line in node.lines)
-
-    return [
-        "digraph decisions {",
-        "  rankdir=LR;",
-        '  node [shape=box, style="rounded,filled"];',
-        *(
-            f'  {node.name} [label="{label(node)}", fillcolor="{_FILLS[node.style]}"];'
-            for node in graph.nodes
-        ),
-        *(
-            f'  {start} -> {end} [label="{said}"{", style=dashed" * (said == "amends")}];'
-            for start, end, said in graph.edges
-        ),
-        "}",
-    ]
+    yield "flowchart LR"
+    for node in diagram.nodes:
+        yield f'  {node.name}["{"<br>".join(map(escape, node.lines))}"]:::{node.style}'
+    for start, end, label in diagram.edges:
+        arrow = "-.->" if label == "amends" else "-->"
+        yield f"  {start} {arrow}|{label}| {end}"
+    for style, fill in _FILLS.items():
+        yield f"  classDef {style} fill:{fill},color:#000"
 
 
-FORMATS = {"mermaid": mermaid, "dot": dot}
+def _dot_lines(diagram: Diagram) -> Iterator[str]:
+    yield "digraph decisions {"
+    yield "  rankdir=LR;"
+    yield '  node [shape=box, style="rounded,filled"];'
+    for node in diagram.nodes:
+        text = "\\n".join(re.sub(r'["\\]', r"\\\g<0>", line).replace("&", "&amp;") for line in node.lines)
+        yield f'  {node.name} [label="{text}", fillcolor="{_FILLS[node.style]}"];'
+    for start, end, label in diagram.edges:
+        style = ", style=dashed" if label == "amends" else ""
+        yield f'  {start} -> {end} [label="{label}"{style}];'
+    yield "}"
+
+
+FORMATS = {"mermaid": _mermaid_lines, "dot": _dot_lines}

@@ -3,5 +3,6 @@
 from importlib.resources import files
 
 
-def packaged(path: str) -> str:
+def read_resource(path: str) -> str:
+    """Return the text of a pack or template."""
     return files("adr_ledger.adopt").joinpath(path).read_text(encoding="utf-8")

@@ -6,7 +6,11 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from adr_ledger.adopt import changing
+from adr_ledger.adopt.changing import (
+    invalid_edit_error,
+    path_exists,
+    project_with_edits,
+)
 from adr_ledger.adopt.importing.locating import reserved_ids
 from adr_ledger.adopt.naming import file_stem, ids_meant, in_style_of, next_id
 from adr_ledger.formats.yaml_values import entries_in
@@ -22,6 +26,8 @@ from adr_ledger.system.shared_edits import Edits, write_all
 
 
 class Reference(NamedTuple):
+    """A place where an entry names a decision."""
+
     path: str
     line: int
     owner: str  # the id of the entry that holds it
@@ -32,66 +38,77 @@ class Reference(NamedTuple):
 
 
 class Renumbered(NamedTuple):
+    """What `adr renumber` did."""
+
     old: str
     new: str
     path: str
     moved: list[Reference]
-    left: list[Reference]  # they mean the other decision that had the id
+    left: list[Reference]  # These mean the other decision that had the id
 
 
 def renumber(
     project: Project, given: str, new: str | None, move: Collection[str], leave: Collection[str]
 ) -> Renumbered:
-    """`given` is an id or a file's path. `move` and `leave` say which entries mean it, and which do not."""
-    decisions, constraints = map(
-        _entries, ledger_texts(project.tree, load_config(project.tree, project.cache))
-    )
-    target = _chosen(decisions, given)
-    old, ids = _id(target), list(map(_id, decisions))
+    """Give the decision with this id or path a new id, and update the references to it.
+
+    Where two decisions have the id, `move` and `leave` name the entries that mean this one and those
+    that mean the other. git's history decides for the rest.
+    """
+    decision_texts, constraint_texts = ledger_texts(project.tree, load_config(project.tree, project.cache))
+    decisions, constraints = _unvalidated_entries(decision_texts), _unvalidated_entries(constraint_texts)
+    target = _find_decision(decisions, given)
+    old = _entry_id(target)
     others = [entry for entry in decisions if entry is not target]
-    free = next_id(ids, reserved_ids(project.tree))
+    twins = [entry.path for entry in others if _entry_id(entry) == old]
+    free = next_id(map(_entry_id, decisions), reserved_ids(project.tree))
     new = free if new is None else in_style_of(old, new)
-    if new.casefold() in (_id(entry).casefold() for entry in others) or new == old:
+    if new == old or any(_entry_id(entry).casefold() == new.casefold() for entry in others):
         raise AdrError(f"the id `{new}` is taken; the next free one is {free}")
-    if any(entry.path == target.path and _id(entry) == old for entry in others):
+    if target.path in twins:
         raise AdrError(f"{target.path} holds `{old}` twice; give one of them another id by hand")
-    # A decision cannot refer to itself, so a twin's reference means this one, and its own a twin.
+
+    # A decision cannot refer to itself, so its own references to the id mean a twin, and a twin's mean it.
     references = [
         *_references(others, old, "supersedes", "amends"),
         *_references(constraints, old, "decision"),
     ]
     if unknown := sorted({*move, *leave} - {reference.owner for reference in references}):
         raise AdrError(f"`{unknown[0]}` does not refer to {old}")
-    twins = [entry.path for entry in others if _id(entry) == old]
     if leave and not twins:
         raise AdrError(f"--leave is for a doubled id, and only one decision is called {old}")
-    said = dict.fromkeys((old, *move), True) | dict.fromkeys(leave, False)
-    follows = {
-        r: said[r.owner] if r.owner in said else _came_with(project, r, target.path, twins)
-        for r in references
-    }
-    if unsure := [str(reference) for reference in references if follows[reference] is None]:
+    moved, left, unsure = [], [], []
+    for reference in references:
+        if reference.owner in leave:
+            left.append(reference)
+        elif not twins or reference.owner in (old, *move):
+            moved.append(reference)
+        else:
+            meant = _file_meant(project, reference, [target.path, *twins])
+            if meant is None:
+                unsure.append(str(reference))
+            elif meant == target.path:
+                moved.append(reference)
+            else:
+                left.append(reference)
+    if unsure:
         heading = f"git cannot tell which {old} these mean; give --move ID or --leave ID for each"
         raise AdrError("\n  ".join([heading, *unsure]))
-    moved = [reference for reference in references if follows[reference]]
-    places = [Reference(target.path, target.typed.line, old, "id"), *moved]
-    edits: dict[str, bytes | None] = {
-        path: edited_bytes(
-            project.root, path, partial(_renamed, [p for p in places if p.path == path], old, new)
-        )
-        for path in {place.path for place in places}
-    }
-    path = _file_for(target.path, old, new)
-    if changing.is_taken(project, path) or any(entry.path == target.path for entry in others):
+
+    edits = _id_edits(project, [Reference(target.path, target.typed.line, old, "id"), *moved], old, new)
+    path = _renumbered_path(target.path, old, new)
+    if path_exists(project, path) or any(entry.path == target.path for entry in others):
         path = target.path
     else:
-        edits[path], edits[target.path] = edits[target.path], None
+        edits[path] = edits[target.path]
+        edits[target.path] = None
     _refuse_other_mistakes(project, edits)
     write_all(project.root, edits)
-    return Renumbered(old, new, path, moved, [r for r in references if not follows[r]])
+    return Renumbered(old, new, path, moved, left)
 
 
-def _entries(texts: Mapping[str, str]) -> list[Entry]:
+def _unvalidated_entries(texts: Mapping[str, str]) -> list[Entry]:
+    """Parse the entries without validating them, since a ledger with a doubled id is invalid."""
     problems: list[Problem] = []
     entries = [
         Entry(path, typed, None)
@@ -103,77 +120,84 @@ def _entries(texts: Mapping[str, str]) -> list[Entry]:
     return entries
 
 
-def _id(entry: Entry) -> str:
+def _entry_id(entry: Entry) -> str:
     return next((name for name, _ in entry.names("id")), "")
 
 
-def _chosen(decisions: list[Entry], given: str) -> Entry:
-    in_file = [entry for entry in decisions if nfc(entry.path) == nfc(given)]
-    meant = ids_meant(given, list(map(_id, decisions)))
-    found = in_file or [entry for entry in decisions if _id(entry) in meant]
+def _find_decision(decisions: list[Entry], given: str) -> Entry:
+    ids = [_entry_id(entry) for entry in decisions]
+    found = [entry for entry in decisions if nfc(entry.path) == nfc(given)]
+    choices = [_entry_id(entry) for entry in found]
     if not found:
-        raise AdrError(f"no decision has the id or file `{given}`{did_you_mean(given, map(_id, decisions))}")
+        meant = ids_meant(given, ids)
+        found = [entry for entry in decisions if _entry_id(entry) in meant]
+        choices = [entry.path for entry in found]
+    if not found:
+        raise AdrError(f"no decision has the id or file `{given}`{did_you_mean(given, ids)}")
     if len(found) > 1:
-        choices = [f"adr renumber {_id(entry) if in_file else entry.path}" for entry in found]
-        raise AdrError("\n  ".join([f"`{given}` names {len(found)} decisions; choose one", *choices]))
+        commands = [f"adr renumber {choice}" for choice in choices]
+        raise AdrError("\n  ".join([f"`{given}` names {len(found)} decisions; choose one", *commands]))
     return found[0]
 
 
-def _references(entries: list[Entry], old: str, *keys: str) -> Iterator[Reference]:
+def _references(entries: list[Entry], decision_id: str, *keys: str) -> Iterator[Reference]:
     for entry in entries:
         for key in keys:
-            yield from (
-                Reference(entry.path, line, _id(entry), key) for name, line in entry.names(key) if name == old
-            )
+            for name, line in entry.names(key):
+                if name == decision_id:
+                    yield Reference(entry.path, line, _entry_id(entry), key)
 
 
-def _came_with(project: Project, reference: Reference, path: str, twins: list[str]) -> bool | None:
-    """Whether the commit that wrote the reference knew only this decision, or else brought only it in."""
-    if not twins:
-        return True
-    lines = f"{reference.line},{reference.line}"
+def _file_meant(project: Project, reference: Reference, paths: list[str]) -> str | None:
+    """Return the only one of these files that the commit which wrote a reference had, or else added."""
+
+    def present_in(commit: str) -> set[str]:
+        return set(git.records(git.run(project.root, "ls-tree", "-z", "--name-only", commit, "--", *paths)))
+
+    line = f"{reference.line},{reference.line}"
     try:
-        blamed = git.run(
-            project.root, "blame", "--porcelain", "--no-textconv", "-L", lines, "--", reference.path
+        blame = git.run(
+            project.root, "blame", "--porcelain", "--no-textconv", "-L", line, "--", reference.path
         )
-        commit = blamed.split()[0].decode()
-        if not commit.strip("0"):
+        commit = blame.split()[0].decode()
+        if not commit.strip("0"):  # The line is not committed yet.
             return None
-        candidates = _present(project, commit, [path, *twins])
-        if len(candidates) > 1:  # a rebase or a squash put it on top of the other branch
-            candidates -= _present(project, commit + "^", [path, *twins])
+        candidates = present_in(commit)
+        if len(candidates) > 1:  # A rebase or a squash put it on top of the other branch.
+            candidates -= present_in(commit + "^")
     except git.GitError:
         return None
-    return path in candidates if len(candidates) == 1 else None
+    return candidates.pop() if len(candidates) == 1 else None
 
 
-def _present(project: Project, commit: str, paths: list[str]) -> set[str]:
-    return set(git.records(git.run(project.root, "ls-tree", "-z", "--name-only", commit, "--", *paths)))
+def _id_edits(project: Project, places: list[Reference], old: str, new: str) -> dict[str, bytes | None]:
+    """Return the files' contents with the id replaced in these places."""
+    wanted = {(place.path, place.owner, (place.key,)) for place in places}
+
+    def rewrite(path: str, entry_id: str | None, keys: Keys, value: str) -> str:
+        return new if (path, entry_id, keys) in wanted and nfc(value.strip()) == old else value
+
+    return {
+        path: edited_bytes(project.root, path, partial(rewrite_scalars, rewrite=partial(rewrite, path)))
+        for path in {place.path for place in places}
+    }
 
 
-def _renamed(places: list[Reference], old: str, new: str, text: str) -> str:
-    wanted = {(place.owner, (place.key,)) for place in places}
-
-    def rewrite(name: str | None, keys: Keys, value: str) -> str:
-        return new if (name, keys) in wanted and nfc(value.strip()) == old else value
-
-    return rewrite_scalars(text, rewrite)
-
-
-def _file_for(path: str, old: str, new: str) -> str:
-    """A name that starts with the id, or with its number, follows it."""
+def _renumbered_path(path: str, old: str, new: str) -> str:
+    """Return a decision's new path, which differs if the file's name starts with the id or its number."""
     folder, name = posixpath.split(path)
     numbers = [name[len(name.rstrip("0123456789")) :] for name in (old, new)]
     for before, now in ((file_stem(old), file_stem(new)), numbers):
-        if before and now and (start := re.match(rf"(?i){re.escape(before)}(?![^\W_])", name)):
+        start = re.match(rf"(?i){re.escape(before)}(?![^\W_])", name)
+        if before and now and start:
             return f"{folder}/{now}{name[start.end() :]}"
     return path
 
 
 def _refuse_other_mistakes(project: Project, edits: Edits) -> None:
-    """Two branches may have taken several ids, and those are put right one at a time."""
+    """Raise AdrError if the edits leave any mistake but doubled ids, which are fixed one at a time."""
     try:
-        _ = changing.over(project, edits).ledger
+        _ = project_with_edits(project, edits).ledger
     except LedgerError as error:
         if others := [problem for problem in error.problems if not isinstance(problem, DoubledDecisionId)]:
-            raise changing.refusal(LedgerError(others)) from None
+            raise invalid_edit_error(others) from None

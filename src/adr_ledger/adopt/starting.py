@@ -1,100 +1,125 @@
-"""A first ledger: the starter packs, tried on today's code before anything is written."""
+"""Starting a ledger from the starter packs, which are tried on today's code before anything is written."""
 
 import os
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from adr_ledger.adopt import baselining, changing
-from adr_ledger.adopt.packaged import packaged
+from adr_ledger.adopt.baselining import recording_edits, recording_of, why_not_recordable
+from adr_ledger.adopt.changing import (
+    path_exists,
+    project_after,
+    project_with_edits,
+)
+from adr_ledger.adopt.packaged import read_resource
 from adr_ledger.adopt.schema_files import SCHEMAS_FOLDER, editor_header, schema_files
 from adr_ledger.adopt.surveying import Tool
 from adr_ledger.checks.scanner import Progress
-from adr_ledger.ledger.editing import inline
+from adr_ledger.ledger.editing import block_yaml, inline_yaml
 from adr_ledger.model.ledger import CONFIG_PATHS, STATE_FOLDER, YAML_ENDINGS
 from adr_ledger.model.run import Result
 from adr_ledger.pipeline.judging import judge_all
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.shared_edits import write_all
-from adr_ledger.tree.base import Tree, Unreadable
+from adr_ledger.tree.base import Tree
 from adr_ledger.verdicts.baselines import Baseline, baseline_path
 
 _NEXT_DOCUMENT = "---\n"
-_NOT_EXAMINED = "{include: %s, exclude: '**/{node_modules,site-packages,dist,obj,target}'}"
+_BUILT_FOLDERS = "**/{node_modules,site-packages,dist,obj,target}"
+
+
+class Pack(NamedTuple):
+    """A starter decision and its constraints. They stay text, to keep their comments."""
+
+    id: str
+    decision: str
+    constraints: dict[str, str]  # by id
+
+
+def read_pack(name: str) -> Pack:
+    """Read a pack's file, in which the decision is the first YAML document."""
+    decision, *constraints = re.split(f"(?m)^{_NEXT_DOCUMENT}", read_resource(f"packs/{name}.yaml"))
+    return Pack(_id_in(decision), decision, {_id_in(text): text for text in constraints})
 
 
 class Start:
-    """The files that `adr init` will write, none of which exists, and what it learned on the way."""
+    """The new files that `adr init` will write, and how each starter constraint fared."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
         self.files: dict[str, bytes | None] = {}
         self.kept: list[Result] = []
-        self.left_out: dict[str, str] = {}  # why, by the id of a starter constraint or decision
-        if not any(changing.is_taken(project, path) for path in CONFIG_PATHS):
-            self.add(CONFIG_PATHS[0], editor_header("config", CONFIG_PATHS[0]) + _config(project))
-        self.ledger = (changing.over(project, self.files) if self.files else project).ledger
+        self.left_out: dict[str, str] = {}  # the reason, by the id of a starter constraint or decision
+        configured = project
+        if not any(path_exists(project, path) for path in CONFIG_PATHS):
+            self.files[CONFIG_PATHS[0]] = _starter_config(project).encode()
+            configured = project_with_edits(project, self.files)
+        self.ledger = configured.ledger
         self.is_first = not (self.ledger.constraints and project.tree.stored_under(SCHEMAS_FOLDER))
-        self.files |= {p: data for p, data in schema_files().items() if not changing.is_taken(project, p)}
-
-    def add(self, path: str, text: str) -> None:
-        self.files[path] = text.encode()
+        self.files |= {path: data for path, data in schema_files().items() if not path_exists(project, path)}
 
     def add_packs(self, names: Sequence[str], progress: Progress) -> None:
-        """Only the constraints that give evidence today are kept, and their findings become baselines."""
-        packs = [pack for name in dict.fromkeys(names) if (pack := self._unless_there(read_pack(name)))]
+        """Add those constraints of the packs that give evidence today, with baselines for their findings."""
+        packs = [self._without_clashes(read_pack(name)) for name in dict.fromkeys(names)]
+        packs = [pack for pack in packs if pack.constraints]
         if not packs:
             return
         drafts = {path: data for pack in packs for path, data in self._files_of(pack).items()}
-        trial = changing.after(self.project, self.files | drafts)
+        trial = project_after(self.project, self.files | drafts)
         constraints = [trial.ledger.constraints[name] for pack in packs for name in pack.constraints]
-        # The real tree is judged, so that what is learned of its files serves the first run too.
+        # The real tree is judged, so that the first run finds its files in the cache.
         context = trial.context(progress=progress).over(self.project.tree)
         for name, result in judge_all(constraints, context, trial.today, lambda _: Baseline()).items():
-            if result.verdict == "passed" or (
-                result.verdict == "violated" and not baselining.why_not(result)
-            ):
+            fits_a_baseline = result.verdict == "violated" and not why_not_recordable(result)
+            if result.verdict == "passed" or fits_a_baseline:
                 self.kept.append(result)
             else:
                 self.left_out[name] = _why_left_out(result)
         self.project.store.save()
-        for pack in packs:
-            if kept := {name: text for name, text in pack.constraints.items() if name not in self.left_out}:
-                self.files |= self._files_of(pack._replace(constraints=kept))
-        recordings = [baselining.recording_of(self.project, r) for r in self.kept if r.live_findings]
-        self.files |= baselining.contents_of(self.project, recordings)
+        for pack in map(self._without_left_out, packs):
+            if pack.constraints:
+                self.files |= self._files_of(pack)
+        recordings = [recording_of(self.project, r) for r in self.kept if r.live_findings]
+        self.files |= recording_edits(self.project, recordings)
 
     def add_tool(self, tool: Tool) -> None:
-        decision = packaged("templates/commands-decision.yaml")
-        constraint = {"id": tool.name, "decision": _id_in(decision), "kind": "hard", "rule": tool.rule}
-        text = "".join(f"{key}: {inline(value)}\n" for key, value in constraint.items())
-        text += f"stages: [pre-push, ci]\nscope: {_NOT_EXAMINED % inline(tool.scope)}\ncheck:\n"
-        text += "".join(f"  {key}: {inline(value)}\n" for key, value in tool.check.items())
-        pack = Pack(_id_in(decision), decision, {tool.name: text})
+        """Add a constraint that runs a linter or the tests, and the decision that such constraints share."""
+        decision = read_resource("templates/commands-decision.yaml")
+        decision_id = _id_in(decision)
+        text = block_yaml({"id": tool.name, "decision": decision_id, "kind": "hard", "rule": tool.rule})
+        scope = inline_yaml({"include": tool.scope, "exclude": _BUILT_FOLDERS})
+        text += f"stages: [pre-push, ci]\nscope: {scope}\n" + block_yaml({"check": tool.check})
+        pack = Pack(decision_id, decision, {tool.name: text})
         decision_file, constraint_file = self._files_of(pack, f"command-{tool.name}").items()
-        self.files.update(
-            [constraint_file] if pack.id in self.ledger.decisions else [decision_file, constraint_file]
-        )
+        if decision_id not in self.ledger.decisions:
+            self.files.update([decision_file])
+        self.files.update([constraint_file])
 
     def write(self) -> None:
-        changing.after(self.project, self.files)
+        """Write all the files, or raise AdrError and write none."""
+        project_after(self.project, self.files)
         write_all(self.project.root, self.files, new=True)
 
-    def _unless_there(self, pack: "Pack") -> "Pack | None":
+    def _without_clashes(self, pack: Pack) -> Pack:
+        """Leave out the constraints that the project already has, or whose files it has."""
         if pack.id in self.ledger.decisions:
-            return None
-        if taken := [path for path in self._files_of(pack) if changing.is_taken(self.project, path)]:
-            self.left_out[pack.id] = f"{taken[0]} exists"
-            return None
+            return pack._replace(constraints={})
+        for path in self._files_of(pack):
+            if path_exists(self.project, path):
+                self.left_out[pack.id] = f"{path} exists"
+                return pack._replace(constraints={})
         ids = {name.casefold() for name in self.ledger.constraints}
         for name in pack.constraints:
-            if name in ids or changing.is_taken(self.project, baseline_path(name)):
+            if name in ids or path_exists(self.project, baseline_path(name)):
                 self.left_out[name] = "a constraint or a baseline of that name exists"
-        return pack._replace(
-            constraints={n: t for n, t in pack.constraints.items() if n not in self.left_out}
-        )
+        return self._without_left_out(pack)
 
-    def _files_of(self, pack: "Pack", constraints_name: str | None = None) -> dict[str, bytes]:
+    def _without_left_out(self, pack: Pack) -> Pack:
+        kept = {name: text for name, text in pack.constraints.items() if name not in self.left_out}
+        return pack._replace(constraints=kept)
+
+    def _files_of(self, pack: Pack, constraints_name: str | None = None) -> dict[str, bytes]:
+        """Return the decision's file and then the constraints' file, by path."""
         config = self.ledger.config
         decision_path = f"{config.decisions[0]}/{pack.id}.yaml"
         constraints_path = f"{config.constraints[0]}/{constraints_name or pack.id}.yaml"
@@ -108,50 +133,37 @@ class Start:
         }
 
 
-class Pack(NamedTuple):
-    """A pack's file is a decision and then its constraints. They stay text, to keep their comments."""
-
-    id: str
-    decision: str
-    constraints: dict[str, str]
-
-
-def read_pack(name: str) -> Pack:
-    decision, *constraints = re.split(f"(?m)^{_NEXT_DOCUMENT}", packaged(f"packs/{name}.yaml"))
-    return Pack(_id_in(decision), decision, {_id_in(text): text for text in constraints})
-
-
 def _why_left_out(result: Result) -> str:
-    if result.verdict == "vacuous" and (scope := result.constraint.scope):
+    scope = result.constraint.scope
+    if result.verdict == "vacuous" and scope:
         return f"nothing to examine in {', '.join(scope.include)}"
-    return result.reason or baselining.why_not(result) or result.verdict
+    return result.reason or why_not_recordable(result) or result.verdict
 
 
 def _id_in(document: str) -> str:
     return document.partition("\n")[0].removeprefix("id: ")
 
 
-def _config(project: Project) -> str:
+def _starter_config(project: Project) -> str:
     name = os.path.basename(project.root).strip()
-    is_usable = name and name.isprintable() and len(name) <= 200
-    lines = [f"project: {inline(name if is_usable else 'project')}  # its name in witnesses"]
-    lines += ["keep_witnesses: 200  # older everyday runs are removed; take this line out to keep them all"]
-    lines += [
-        f"{folder}: {STATE_FOLDER}/{folder}  # since {folder} holds something else"
-        for folder in ("decisions", "constraints")
-        if _holds_something_else(project.tree, folder)
-    ]
-    return "".join(line + "\n" for line in lines)
+    if not name or not name.isprintable() or len(name) > 200:
+        name = "project"
+    text = editor_header("config", CONFIG_PATHS[0])
+    text += f"project: {inline_yaml(name)}  # its name in witnesses\n"
+    text += "keep_witnesses: 200  # older everyday runs are removed; take this line out to keep them all\n"
+    for folder in ("decisions", "constraints"):
+        if _holds_something_else(project.tree, folder):
+            text += f"{folder}: {STATE_FOLDER}/{folder}  # since {folder} holds something else\n"
+    return text
 
 
 def _holds_something_else(tree: Tree, folder: str) -> bool:
-    """Such as pip's constraints or a package, which as the ledger's folder would be hidden from scopes."""
+    """Return whether a folder has other files, such as pip's constraints, that scopes must still see."""
     paths = [path for path in tree.stored_under(folder) if not os.path.basename(path).startswith(".")]
-    signs = r"""(?im)\b(kind["']?:\s*["']?(hard|tension)|status["']?:\s*["']?(accepted|proposed))"""
+    ledger_keys = r"""(?im)\b(kind["']?:\s*["']?(hard|tension)|status["']?:\s*["']?(accepted|proposed))"""
     for path in paths:
-        try:
-            if path.lower().endswith(YAML_ENDINGS) and re.search(signs, tree.text(path)):
-                return False
-        except Unreadable:
-            continue
-    return any(not path.lower().endswith(".md") for path in paths) or (bool(paths) and folder != "decisions")
+        if path.lower().endswith(YAML_ENDINGS) and re.search(ledger_keys, tree.text_or_none(path) or ""):
+            return False
+    if folder == "decisions":  # Records in Markdown can stay beside the ledger's decisions.
+        return any(not path.lower().endswith(".md") for path in paths)
+    return bool(paths)

@@ -1,18 +1,19 @@
-"""One decision in the place of another."""
+"""Putting one decision in the place of another."""
 
-from collections.abc import Iterable
 from functools import partial
 
-from adr_ledger.adopt import changing
-from adr_ledger.ledger.editing import edited_bytes, rewrite_scalars, set_key
+from adr_ledger.adopt.changing import (
+    project_after,
+)
+from adr_ledger.ledger.editing import Keys, edited_bytes, rewrite_scalars, set_key
 from adr_ledger.model.errors import AdrError
-from adr_ledger.model.ledger import Constraint, Decision, Ledger
+from adr_ledger.model.ledger import Decision, Ledger
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.shared_edits import write_all
 
 
 def supersede(project: Project, old: Decision, new: Decision, *, keep_constraints: bool) -> Ledger:
-    """The ledger afterwards. The old decision's own file is not edited."""
+    """Make `new` supersede `old`, and return the ledger afterwards. The old decision is not edited."""
     if old.id == new.id:
         raise AdrError("a decision cannot supersede itself")
     if new.status not in ("proposed", "accepted"):
@@ -27,24 +28,22 @@ def supersede(project: Project, old: Decision, new: Decision, *, keep_constraint
         edits[new.path] = edited_bytes(
             project.root, new.path, lambda text: set_key(text, new.id, "supersedes", names, after="status")
         )
-    kept = project.ledger.constraints_of(old.id) if keep_constraints else []
-    for path in {constraint.path for constraint in kept}:
-        in_file = [constraint for constraint in kept if constraint.path == path]
-        edits[path] = edited_bytes(project.root, path, partial(_handed_over, in_file, new.id))
-    ledger = changing.after(project, edits).ledger
+    if keep_constraints:
+        kept = project.ledger.constraints_of(old.id)
+        ids = {constraint.id for constraint in kept}
+
+        def hand_over(entry_id: str | None, keys: Keys, value: str) -> str:
+            return new.id if entry_id in ids and keys == ("decision",) else value
+
+        for path in {constraint.path for constraint in kept}:
+            edits[path] = edited_bytes(project.root, path, partial(rewrite_scalars, rewrite=hand_over))
+    ledger = project_after(project, edits).ledger
     write_all(project.root, edits)
     return ledger
 
 
-def _handed_over(constraints: Iterable[Constraint], decision: str, text: str) -> str:
-    names = {constraint.id for constraint in constraints}
-    return rewrite_scalars(
-        text, lambda name, keys, value: decision if name in names and keys == ("decision",) else value
-    )
-
-
 def lapsed(before: Ledger, after: Ledger) -> list[str]:
-    """The constraints that were enforced, and no longer are."""
+    """Return the ids of the constraints that were enforced, and no longer are."""
     return [
         name for name, old in before.constraints.items() if old.active and not after.constraints[name].active
     ]

@@ -1,4 +1,8 @@
-"""The root packages of a set of contracts: where their modules are, and how the ledger names them."""
+"""The root packages of a set of contracts: where their modules are, and how the ledger names them.
+
+An *expression* is import-linter's name for modules, such as `shop.*.api`. With `exact`, it means those
+modules alone and not their descendants.
+"""
 
 import posixpath
 import re
@@ -9,59 +13,63 @@ from adr_ledger.model.errors import AdrError
 from adr_ledger.tree.base import Tree
 
 
-class Packages:
-    def __init__(self, tree: Tree, config: str, names: list[str]) -> None:
+class RootPackages:
+    """The packages that import-linter's `root_packages` names, found in a tree."""
+
+    def __init__(self, tree: Tree, config_path: str, names: list[str]) -> None:
         if not names:
-            raise AdrError(f"{config} names no `root_package`")
+            raise AdrError(f"{config_path} names no `root_package`")
         sources = [path for path in tree.paths if path.endswith(".py")]
-        self.homes = {name: _home(sources, config, name) for name in names}
+        self.parents = {name: _find_parent_folder(sources, config_path, name) for name in names}
         self.files: dict[str, str | None] = {}  # by module; None for a folder with no `__init__.py`
-        for name, home in self.homes.items():
-            for path in globs.starting_with(f"{home}{name.replace('.', '/')}/", sources):
-                parts = path[len(home) : -len(".py")].removesuffix("/__init__").split("/")
+        for name, parent in self.parents.items():
+            for path in globs.starting_with(f"{parent}{name.replace('.', '/')}/", sources):
+                parts = path[len(parent) : -len(".py")].removesuffix("/__init__").split("/")
                 self.files[".".join(parts)] = path
                 for depth in range(name.count(".") + 1, len(parts)):
                     self.files.setdefault(".".join(parts[:depth]), None)
 
     @property
-    def roots(self) -> list[str]:
+    def source_roots(self) -> list[str]:
         """The folders that a check would not take for source roots by itself."""
-        return sorted({home.rstrip("/") for home in self.homes.values()} - {"", "src"})
+        return sorted({parent.rstrip("/") for parent in self.parents.values()} - {"", "src"})
 
-    def is_own(self, expression: str) -> bool:
-        return expression.startswith("*") or any(
-            globs.is_under(expression.replace(".", "/"), name.partition(".")[0]) for name in self.homes
-        )
+    def ledger_name(self, expression: str, *, exact: bool = False) -> str:
+        """Return an expression as the ledger writes it."""
+        name = expression.replace("**", "*.**")  # To import-linter, `**` is at least one segment.
+        path = expression.replace(".", "/")
+        is_own = name.startswith("*") or any(globs.is_under(path, r.partition(".")[0]) for r in self.parents)
+        # import-linter sees an outside package as one module, so its descendants always count.
+        return f"={name}" if exact and is_own else name
 
-    def name(self, expression: str, *, alone: bool = False) -> str:
-        """Their `**` is one segment or more. They see an outside package as one module."""
-        return "=" * (alone and self.is_own(expression)) + expression.replace("**", "*.**")
-
-    def matching(self, expression: str) -> list[str]:
+    def modules_matching(self, expression: str) -> list[str]:
+        """Return the modules that an expression's wildcards stand for today."""
         if "*" not in expression:
             return [expression]
-        text = self.name(expression)
-        return sorted(filter(Name("=" + text, [text], ".").covers, self.files))
+        name = self.ledger_name(expression)
+        return sorted(filter(Name(f"={name}", [name], ".").covers, self.files))
 
-    def globs(self, expression: str, *, alone: bool = False) -> list[str]:
-        """After a last `*` these also take in the parent's `__init__.py`."""
+    def file_globs(self, expression: str, *, exact: bool = False) -> list[str]:
+        """Return globs for an expression's files. After a last `*` they match the parent's `__init__.py`."""
         found = []
-        for root, home in self.homes.items():
-            head, _, rest = expression.partition(".")
-            if head in ("*", "**"):
-                names = [f"{root}.{rest}".rstrip("."), *[f"{root}.{expression}"] * (head == "**")]
-            else:
-                names = [expression] * globs.is_under(expression.replace(".", "/"), root.replace(".", "/"))
-            for name in names:
-                stem = home + name.replace("**", "**/*").replace(".", "/")
-                module, package = f"{stem}.py", f"{stem}/__init__.py" if alone else f"{stem}/**/*.py"
-                is_module = self.files.get(name) == module
-                found += [module, package] if "*" in name else [module if is_module else package]
+        for root, parent in self.parents.items():
+            for name in _expressions_within(root, expression):
+                stem = parent + name.replace("**", "**/*").replace(".", "/")
+                as_module = f"{stem}.py"
+                as_package = f"{stem}/__init__.py" if exact else f"{stem}/**/*.py"
+                if "*" in name:
+                    found += [as_module, as_package]
+                elif self.files.get(name) == as_module:
+                    found.append(as_module)
+                else:
+                    found.append(as_package)
         return found
 
-    def scope(self, expressions: list[str], *, alone: bool = False) -> dict[str, list[str]]:
-        include = [glob for expression in expressions for glob in self.globs(expression, alone=alone)]
-        names = [Name("=" * alone + self.name(each), [self.name(each)], ".") for each in expressions]
+    def scope(self, expressions: list[str], *, exact: bool = False) -> dict[str, list[str]]:
+        """Return a scope that holds the files of these expressions, and no others."""
+        include = [glob for expression in expressions for glob in self.file_globs(expression, exact=exact)]
+        prefix = "=" if exact else ""
+        names = [Name(prefix + name, [name], ".") for name in map(self.ledger_name, expressions)]
         is_included = globs.matcher(tuple(include))
         exclude = [
             path
@@ -70,25 +78,38 @@ class Packages:
         ]
         return {"include": list(dict.fromkeys(include)), "exclude": exclude}
 
+    def whole_scope(self) -> dict[str, list[str]]:
+        """Return a scope that holds all the root packages."""
+        return self.scope(list(self.parents))
 
-def _home(sources: list[str], config: str, name: str) -> str:
-    """The folder that holds the package, with its slash: the nearest to the configuration."""
-    folder, beside = f"/{name.replace('.', '/')}/", posixpath.dirname(config)
-    homes = {
-        f"/{path}"[1 : found.start() + 1]
-        for path in sources
-        for found in re.finditer(f"(?={re.escape(folder)})", f"/{path}")
-    }
-    if not homes:
-        raise AdrError(f"{config}: the root package `{name}` is not in this project")
+
+def _expressions_within(root: str, expression: str) -> list[str]:
+    """Return what an expression means inside one root package, with a leading wildcard filled in."""
+    head, _, rest = expression.partition(".")
+    if head == "*":
+        return [f"{root}.{rest}".rstrip(".")]
+    if head == "**":
+        return [f"{root}.{rest}".rstrip("."), f"{root}.{expression}"]
+    if globs.is_under(expression.replace(".", "/"), root.replace(".", "/")):
+        return [expression]
+    return []
+
+
+def _find_parent_folder(sources: list[str], config_path: str, package: str) -> str:
+    """Return the folder that holds a package, with its slash. A regular package near the config wins."""
+    folder = package.replace(".", "/") + "/"
+    pattern = f"(?:^|(?<=/))(?={re.escape(folder)})"
+    parents = {path[: found.start()] for path in sources for found in re.finditer(pattern, path)}
+    if not parents:
+        raise AdrError(f"{config_path}: the root package `{package}` is not in this project")
     known = set(sources)
     return min(
-        homes,
-        key=lambda home: (
-            f"{home}{folder[1:]}__init__.py" not in known,
-            not globs.is_under(home.rstrip("/"), beside),
-            home.count("/"),
-            not home.endswith("src/"),
-            home,
+        parents,
+        key=lambda parent: (
+            f"{parent}{folder}__init__.py" not in known,
+            not globs.is_under(parent.rstrip("/"), posixpath.dirname(config_path)),
+            parent.count("/"),
+            not parent.endswith("src/"),
+            parent,
         ),
     )

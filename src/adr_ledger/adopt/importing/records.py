@@ -1,141 +1,175 @@
-"""What one decision record says of itself."""
+"""Reading what one decision record says of itself."""
 
 import posixpath
 import re
 from typing import NamedTuple
 
 from adr_ledger.adopt.importing import vocabulary
-from adr_ledger.adopt.importing.fields import Field, fields_of, label_of, looks_like_a_record, names_a_section
-from adr_ledger.adopt.importing.locating import id_of, is_dated, name_of, numbered
-from adr_ledger.adopt.importing.mentions import Mention, mentions_in
-from adr_ledger.adopt.importing.outline import Outline, Section, outline
-from adr_ledger.adopt.importing.values import dates_in, status_in, title_in, untagged
-from adr_ledger.adopt.importing.vocabulary import folded
+from adr_ledger.adopt.importing.fields import (
+    RecordField,
+    find_fields,
+    has_record_sections,
+    is_section_heading,
+    label_of,
+)
+from adr_ledger.adopt.importing.locating import match_record_number, record_id, record_name, starts_with_date
+from adr_ledger.adopt.importing.mentions import Mention, find_mentions
+from adr_ledger.adopt.importing.outline import Outline, OutlineSection, read_outline
+from adr_ledger.adopt.importing.values import StatedStatus, dates_in, split_status_tag, status_in, title_in
+from adr_ledger.adopt.importing.vocabulary import fold_text
 from adr_ledger.adopt.naming import slug
 
-_PLACEHOLDER = r"(?i)\{.*\}|<.*>|\[[^\]]*\]|(number\W+|n{3,}\W+|x{3,}\W+)?(short )?title( of .*| here)?"
-_NO_TITLE = r"architectur(?:e|al) decision record(?: \(adr\))?|adr"
+_PLACEHOLDER_TITLE = r"(?i)\{.*\}|<.*>|\[[^\]]*\]|(number\W+|n{3,}\W+|x{3,}\W+)?(short )?title( of .*| here)?"
+_GENERIC_TITLE = r"architectur(?:e|al) decision record(?: \(adr\))?|adr"
 
 
 class Record(NamedTuple):
+    """A decision record written as prose."""
+
     path: str
-    id: str  # the one that it would like; another may have it
+    id: str  # the preferred one, which may be taken
     number: int | None
     title: str
     status: str | None
-    status_text: str  # with no status, this is a word that is not known
+    status_text: str  # With no status, this is a word that is not known.
     date: str | None
-    date_text: str  # with no date, this could not be read
+    date_text: str  # With no date, this is what could not be read.
     mentions: list[Mention]
     has_sections: bool
     is_template: bool
 
     @property
     def is_numbered(self) -> bool:
-        return bool(numbered(name_of(self.path))) or self.number is not None
+        """Whether its name or its heading starts with a number."""
+        return self.number is not None or bool(match_record_number(record_name(self.path)))
 
 
 def read_record(path: str, text: str) -> Record:
-    shape, name = _with_whole_title(outline(path, text)), name_of(path)
-    fields, heading = fields_of(shape), _heading(shape)
-    dates_of_name = dates_in(name) if is_dated(name) else set()
-    prefix, digits = (None, None) if dates_of_name else _number(name, heading)
-    number = int(digits) if digits else None
-    stated_titles = [lines[0] for label, lines in fields if label == "title"]
-    in_front = [values[0] for key, values in shape.front if values and label_of(key) == "title"]
-    titles = [title for each in (*in_front, heading, *stated_titles) if (title := title_in(each, number))]
-    title, tags = untagged(titles[0] if titles else _title_of_name(name))
-    stated = [(lines, *status_in(lines)) for label, lines in fields if label == "status"]
-    _, status, status_text = next((s for s in stated if s[1]), next(iter(stated), ([], None, "")))
+    """Read any text as a record. What it does not state is taken from its path, or left blank."""
+    name = record_name(path)
+    outline = _join_split_title(read_outline(path, text))
+    fields, heading = find_fields(outline), _title_heading(outline)
+
+    name_dates = dates_in(name) if starts_with_date(name) else set()
+    preferred_id, number = slug(name) or "record", None
+    found = match_record_number(name) or re.match(r"(?i)\W*(?:(adr)[-_ #]*|(?=\d+\. ))(\d+)", heading)
+    if found and len(found[2]) < 7 and not name_dates:
+        preferred_id, number = record_id(found[1], found[2]), int(found[2])
+
+    titles = [values[0] for key, values in outline.front_matter if values and label_of(key) == "title"]
+    titles += [heading, *_first_lines(fields, "title")]
+    stated_title = next(filter(None, (title_in(title, number) for title in titles)), None)
+    title, tags = split_status_tag(stated_title or _title_from_name(name))
+
+    status, status_text = _stated_status(fields)
     if not status_text:
-        status = status_in(tags)[0] or _status_of_folder(path)
-    mentions = mentions_in([*fields, ("relation", tags)], status, status_text)
-    date, date_text = _date(fields, status_text, dates_of_name or dates_in(heading[:10]))
+        status = status_in(tags).status or _status_from_folder(path)
+    mentions = find_mentions([*fields, RecordField("relation", tags)], status, status_text)
+    date, date_text = _decision_date(fields, status_text, name_dates or dates_in(heading[:10]))
+
+    is_named_template = not number and not date and "template" in name.lower()
     return Record(
-        path,
-        id_of(prefix, digits) if digits else slug(name) or "record",
-        number,
-        title,
-        status,
-        status_text,
-        date,
-        date_text,
-        mentions,
-        looks_like_a_record(shape.sections),
-        not status
-        and bool(
-            re.fullmatch(_PLACEHOLDER, title) or (not number and not date and "template" in name.lower())
-        ),
+        path=path,
+        id=preferred_id,
+        number=number,
+        title=title,
+        status=status,
+        status_text=status_text,
+        date=date,
+        date_text=date_text,
+        mentions=mentions,
+        has_sections=has_record_sections(outline.sections),
+        is_template=not status and (is_named_template or bool(re.fullmatch(_PLACEHOLDER_TITLE, title))),
     )
 
 
-def _with_whole_title(shape: Outline) -> Outline:
-    """`# ADR 7` with `## Use queues` below it is one title."""
-    if len(shape.sections) < 3:
-        return shape
-    before, first, second, *rest = shape.sections
-    is_bare = re.fullmatch(rf"(?:{_NO_TITLE})(?:\W{{0,3}}\d+)?", folded(first.heading))
-    is_a_section = names_a_section(second.heading) or re.fullmatch(
-        vocabulary.ABOUT_THE_RECORD, folded(second.heading)
-    )
-    if (
-        not is_bare
-        or is_a_section
+def _first_lines(fields: list[RecordField], label: str) -> list[str]:
+    return [field.lines[0] for field in fields if field.label == label]
+
+
+def _join_split_title(outline: Outline) -> Outline:
+    """Make one title of `# ADR 7` and a `## Use queues` right below it."""
+    if len(outline.sections) < 3:
+        return outline
+    preamble, first, second, *rest = outline.sections
+    is_generic = re.fullmatch(rf"(?:{_GENERIC_TITLE})(?:\W{{0,3}}\d+)?", fold_text(first.heading))
+    starts_a_section = (
+        is_section_heading(second.heading)
+        or re.fullmatch(vocabulary.ABOUT_THE_RECORD, fold_text(second.heading))
         or label_of(second.heading.partition(":")[0])
-        or second.level < first.level
-    ):
-        return shape
-    joined = Section(first.level, f"{first.heading}: {second.heading}", first.lines + second.lines)
-    return shape._replace(sections=[before, joined, *rest])
-
-
-def _heading(shape: Outline) -> str:
-    """The first heading, unless it is only that of a section."""
-    if len(shape.sections) < 2:
-        return ""
-    first = shape.sections[1]
-    is_section = names_a_section(first.heading) or re.fullmatch(_NO_TITLE, folded(first.heading))
-    return "" if is_section else first.heading
-
-
-def _number(name: str, heading: str) -> tuple[str | None, str | None]:
-    found = numbered(name) or re.match(r"(?i)\W*(?:(adr)[-_ #]*|(?=\d+\. ))(\d+)", heading)
-    return (found[1], found[2]) if found and len(found[2]) < 7 else (None, None)
-
-
-def _title_of_name(name: str) -> str:
-    words = re.sub(r"[-_\s]+", " ", re.sub(r"(?i)^(?:adr)?[-_.\d]*\d[-_. ]", "", name)).strip()
-    return words[:1].upper() + words[1:] or f"Record {name}"
-
-
-def _status_of_folder(path: str) -> str | None:
-    """Some projects move a record to `_superseded/` or `rejected/`."""
-    folder = folded(posixpath.basename(posixpath.dirname(path))).strip("_.")
-    return next(
-        (s for s, words in vocabulary.STATUSES.items() if folder != "rfc" and re.fullmatch(words, folder)),
-        None,
     )
+    if not is_generic or starts_a_section or second.level < first.level:
+        return outline
+    joined = OutlineSection(first.level, f"{first.heading}: {second.heading}", first.lines + second.lines)
+    return outline._replace(sections=[preamble, joined, *rest])
 
 
-def _date(fields: list[Field], status_text: str, of_name: set[str]) -> tuple[str | None, str]:
-    def under(wanted: str) -> list[str]:
-        return [lines[0] for label, lines in fields if label == wanted]
+def _title_heading(outline: Outline) -> str:
+    """Return the first heading, or "" if it is not a title."""
+    if len(outline.sections) < 2:
+        return ""
+    heading = outline.sections[1].heading
+    if is_section_heading(heading) or re.fullmatch(_GENERIC_TITLE, fold_text(heading)):
+        return ""
+    return heading
 
-    # The date in a link is another record's, and that of being superseded is not that of the decision.
-    statuses = [line for label, lines in fields if label == "status" for line in lines[:3]]
-    beside_status = []
-    for line in [status_text, *statuses]:
-        text = re.split(rf"\[|<|http|(?<!\d)\. |[;。，]|{vocabulary.ANY_RELATION}", folded(line))[0]
-        status = status_in([text])[0]
-        if status in ("accepted", "proposed", "rejected") or (not status and line == status_text):
-            beside_status.append(text)
+
+def _title_from_name(name: str) -> str:
+    words = re.sub(r"[-_\s]+", " ", re.sub(r"(?i)^(?:adr)?[-_.\d]*\d[-_. ]", "", name)).strip()
+    if not words:
+        return f"Record {name}"
+    return words[0].upper() + words[1:]
+
+
+def _stated_status(fields: list[RecordField]) -> StatedStatus:
+    """Return the first status that is known, or else what the first status field says."""
+    stated = [status_in(field.lines) for field in fields if field.label == "status"]
+    known = [each for each in stated if each.status]
+    return [*known, *stated, StatedStatus()][0]
+
+
+def _status_from_folder(path: str) -> str | None:
+    """Return the status that the record's folder is named for, as in `_superseded/` or `rejected/`."""
+    folder = fold_text(posixpath.basename(posixpath.dirname(path))).strip("_.")
+    for status, words in vocabulary.STATUSES.items():
+        if folder != "rfc" and re.fullmatch(words, folder):
+            return status
+    return None
+
+
+def _decision_date(
+    fields: list[RecordField], status_text: str, name_dates: set[str]
+) -> tuple[str | None, str]:
+    """Return the decision's date if it is clear, and the text that states it.
+
+    `name_dates` are the readings of a date in the file's name, which can settle the order of day and month.
+    """
+    labelled = _first_lines(fields, "date")
+    candidates = [*labelled, *_dates_beside_status(fields, status_text), *_first_lines(fields, "other date")]
+    candidates += [*name_dates, *_first_lines(fields, "last date")]
     unclear = ""
-    for text in [*under("date"), *beside_status, *under("other date"), *of_name, *under("last date")]:
-        dates = of_name if text in of_name else dates_in(text)
-        if len(clear := dates if len(dates) == 1 else dates & of_name) == 1:
-            return min(clear), text
-        if dates or (text in under("date") and re.search(r"\d", text)):
+    for text in candidates:
+        readings = name_dates if text in name_dates else dates_in(text)
+        settled = readings if len(readings) == 1 else readings & name_dates
+        if len(settled) == 1:
+            return min(settled), text
+        if readings or (text in labelled and re.search(r"\d", text)):
             unclear = text
-            if len(of_name) != 1:
+            if len(name_dates) != 1:
                 break
-    return (min(of_name), "") if len(of_name) == 1 else (None, unclear)
+    if len(name_dates) == 1:
+        return min(name_dates), ""
+    return None, unclear
+
+
+def _dates_beside_status(fields: list[RecordField], status_text: str) -> list[str]:
+    """Return the parts of the status lines that may hold the decision's date."""
+    lines = [line for field in fields if field.label == "status" for line in field.lines[:3]]
+    parts = []
+    for line in [status_text, *lines]:
+        # The date in a link is another record's, and that of being superseded is not that of the decision.
+        text = re.split(rf"\[|<|http|(?<!\d)\. |[;。，]|{vocabulary.ANY_RELATION}", fold_text(line))[0]
+        status = status_in([text]).status
+        if status in ("accepted", "proposed", "rejected") or (not status and line == status_text):
+            parts.append(text)
+    return parts

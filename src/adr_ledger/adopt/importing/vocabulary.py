@@ -1,12 +1,13 @@
-"""The words that records use, as expressions over text that `folded` has been through."""
+"""The words that records use, as regular expressions over text that has been through `fold_text`."""
 
 import html
 import re
 import unicodedata
+from typing import NamedTuple
 
 
-def whole(words: str) -> str:
-    """Only as whole words, in the scripts that put spaces between them."""
+def whole_words(words: str) -> str:
+    """Return a pattern that matches these only as whole words, in the scripts that use spaces."""
     return rf"(?<![a-z])(?:{words})(?![a-z])"
 
 
@@ -26,13 +27,13 @@ ABOUT_THE_RECORD = (
     r"meta ?-?(?:data|daten)?|(?:document |general )?(?:info|information|details)|header|summary|overview"
     r"|decision(?: outcome| record)?|outcome|(?:status|date) (?:and|&) \w+"
 )
-LINKS = r"links?|references?|related.*|more information|see also|notes?|liens|enlaces|referencias"
-SIGNS_OF_A_RECORD = (
+LINK_SECTIONS = r"links?|references?|related.*|more information|see also|notes?|liens|enlaces|referencias"
+TYPICAL_SECTIONS = (
     r"(?:context|kontext|contexte|contexto|decision|decisao|entscheidung|consequences|considered options)\b"
     r"|コンテキスト|背景|決定|决策|决定|上下文"
 )
 FIRST_SECTIONS = (
-    rf"(?:{SIGNS_OF_A_RECORD})(?: and problem statement)?|summary|introduction|background|abstract|synopsis"
+    rf"(?:{TYPICAL_SECTIONS})(?: and problem statement)?|summary|introduction|background|abstract|synopsis"
     r"|problem(?: statement| description)?|motivation|changelog|(?:table of )?contents"
 )
 
@@ -51,13 +52,14 @@ STATUSES = {
     "superseded": r"super[sc]ee?ded|replaced|overridden|ersetzt|abgelost|remplacee?|reemplazad[oa]"
     r"|sustituid[oa]|substituid[oa]|superad[oa]|sostituit[oa]|vervangen|заменен[оа]?|置換|置き換え|取代|替代|대체",
 }
-# These say that a decision holds only where nothing else says otherwise: a proposal can be implemented.
+# These count as `accepted` only if no status is stated, since a proposal too can be implemented.
 IN_EFFECT = (
     r"(?:partially )?implemented|active|done|final|completed?|accept|amended|in effect|umgesetzt|aktiv"
 )
-NEXT_IN_LINE = r" [|·•] (?=\w[\w ]*:)|(?<=[\d,;]) +(?=(?i:status|date) ?:)"  # before another `Label:`
-LINK = r"\[[^\]]*\]\([^)]*\)"
-_NOTHING = r"\W*+(?:n/?a|none|nothing|no|null|nil|tbd|keine?|aucune?|ninguno|nenhum|なし|无)?\W*(?:\(.*)?"
+BEFORE_NEXT_LABEL = r" [|·•] (?=\w[\w ]*:)|(?<=[\d,;]) +(?=(?i:status|date) ?:)"
+UNTICKED_BOX = r"\W*\[ \]"
+MARKDOWN_LINK = r"\[[^\]]*\]\([^)]*\)"
+_EMPTY_VALUE = r"\W*+(?:n/?a|none|nothing|no|null|nil|tbd|keine?|aucune?|ninguno|nenhum|なし|无)?\W*(?:\(.*)?"
 NEGATION = r"\b(?:not|never|no longer|to be|nicht|non|pas|no|nao|не)\b|[未不]"
 
 SUPERSEDED_BY = (
@@ -66,53 +68,50 @@ SUPERSEDED_BY = (
     r"|(?:reemplazad|sustituid|substituid|superad)[oa] (?:por|pel[oa])|sostituit[oa] da|vervangen door"
 )
 _PARTLY = r"(?:partially|partly|in part) "
-# The key of a decision that a phrase stands for, and whether the record that says it is the older one.
+
+
+class RelationPhrase(NamedTuple):
+    """A way for a record to say that it supersedes or amends another, or the other way round."""
+
+    key: str  # `supersedes` or `amends`
+    is_older: bool  # whether the record that says it is the one superseded or amended
+    pattern: str
+
+
 RELATIONS = (
-    ("amends", True, rf"{_PARTLY}(?:super[sc]ee?ded|replaced) by|super[sc]ee?ded {_PARTLY}by|amended[ _-]by"),
-    ("amends", False, rf"{_PARTLY}(?:super[sc]ee?des|replaces)|amends"),
-    ("supersedes", True, SUPERSEDED_BY),
-    (
+    RelationPhrase(
+        "amends",
+        True,
+        rf"{_PARTLY}(?:super[sc]ee?ded|replaced) by|super[sc]ee?ded {_PARTLY}by|amended[ _-]by",
+    ),
+    RelationPhrase("amends", False, rf"{_PARTLY}(?:super[sc]ee?des|replaces)|amends"),
+    RelationPhrase("supersedes", True, SUPERSEDED_BY),
+    RelationPhrase(
         "supersedes",
         False,
         r"super[sc]ee?des?|replaces|obsoletes|ersetzt|remplace|reemplaza(?: a)?|sustituye(?: a)?"
         r"|substitui|置き換え対象|^(?:取代|替代)",
     ),
 )
-
-ANY_RELATION = "|".join(f"({whole(words)})" for _, _, words in RELATIONS)  # a group for each
-
-MONTHS = (
-    "jan|ene|gen|янв",
-    "feb|fev|фев",
-    "mar|maa|мар",
-    "apr|avr|abr|апр",
-    "may|mai|mei|mag|мая",
-    "jun|juin|giu|июн",
-    "jul|juil|lug|июл",
-    "aug|aou|ago|авг",
-    "sep|set|сен",
-    "oct|okt|out|ott|окт",
-    "nov|ноя",
-    "dec|dez|dic|дек",
-)
+ANY_RELATION = "|".join(f"({whole_words(phrase.pattern)})" for phrase in RELATIONS)  # a group for each
 
 
-def folded(text: str) -> str:
-    """In lower case, with no accents, and with full-width characters as their usual selves."""
+def fold_text(text: str) -> str:
+    """Return the text in lower case, without accents, and with full-width characters made ordinary."""
     if text.isascii():
         return text.lower()
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     return unicodedata.normalize("NFC", bare).lower()
 
 
-def is_nothing(text: str) -> bool:
-    """As after a template's `Superseded by:`."""
-    text = re.split(NEXT_IN_LINE, text)[0]
-    return bool(re.fullmatch(_NOTHING, text) or re.match(r"\W*(?:none|n/a|nothing)\b(?!-)", text))
+def is_empty_value(text: str) -> bool:
+    """Return whether a value is blank or says `none`, as after a template's `Superseded by:`."""
+    text = re.split(BEFORE_NEXT_LABEL, text)[0]
+    return bool(re.fullmatch(_EMPTY_VALUE, text) or re.match(r"\W*(?:none|n/a|nothing)\b(?!-)", text))
 
 
-def unmarked(text: str) -> str:
-    """Less its emphasis, tags and struck-out parts. Links stay, since they name other records."""
+def strip_markup(text: str) -> str:
+    """Remove emphasis, HTML tags and struck-out parts. Links stay, since they name other records."""
     if not re.search(r"[~<\[*_&⬜☐]", text):
         return text.strip()
     text = re.sub(r"[⬜☐]", "[ ]", text)
