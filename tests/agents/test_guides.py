@@ -5,7 +5,7 @@ from markdown_it import MarkdownIt
 from ruamel.yaml import YAML
 from sandbox import DECISION, NO_TODO
 
-from adr_ledger.reports import guides
+from adr_ledger.model.ledger import RULES_FOLDER, SKILL_PATH
 
 GATE = {"id": "g", "check": {"type": "guides"}}
 POLES = {"orm": {"means": "Use the ORM"}, "sql": {"means": "Write it out", "scope": "db"}}
@@ -85,16 +85,16 @@ def test_a_file_that_cannot_be_edited_safely_is_refused(repo, held):
 
 
 def test_rules_and_skill(repo):
-    repo.write({f"{guides.RULES_FOLDER}/mine.md": "mine"}).adr("guide", "--rules", "--skill")
-    (rules,) = repo.root.glob(f"{guides.RULES_FOLDER}/src-*.md")
+    repo.write({f"{RULES_FOLDER}/mine.md": "mine"}).adr("guide", "--rules", "--skill")
+    (rules,) = repo.root.glob(f"{RULES_FOLDER}/src-*.md")
     assert YAML().load(rules.read_text().split("---")[1]) == {"paths": ["src", "src/**"]}
-    assert YAML().load(repo.read(guides.SKILL_PATH).split("---")[1])["name"] == "adr-ledger"
-    assert repo.write({guides.SKILL_PATH: None}).validate().places("g") == [guides.SKILL_PATH]
+    assert YAML().load(repo.read(SKILL_PATH).split("---")[1])["name"] == "adr-ledger"
+    assert repo.write({SKILL_PATH: None}).validate().places("g") == [SKILL_PATH]
     repo.constraints(NO_TODO | {"scope": ["*.py", "./*.md", "app/[id]/"], "allow_empty": True}, GATE).adr(
         "guide"
     )
     assert not rules.exists() and repo.validate().exit == 0
-    (rules,) = repo.root.glob(f"{guides.RULES_FOLDER}/*-*.md")
+    (rules,) = repo.root.glob(f"{RULES_FOLDER}/*-*.md")
     paths = YAML().load(rules.read_text().split("---")[1])["paths"]
     assert paths == ["**/*.py", "*.md", r"app/\[id\]", r"app/\[id\]/**"]
     assert len(repo.write({".gitignore": ".claude"}).validate().places("g")) == 2

@@ -1,66 +1,57 @@
-"""`adr hook claude`: one event on standard input, and the answer on standard output.
+"""`adr hook claude`: one event on standard input, and the reply on standard output.
 
-The exit status is always 0. Claude Code takes any other but 2 as leave to go on, so trouble is an answer too.
+Claude Code takes any exit status but 2 as leave to go on. So an error becomes a reply too, with status 0.
 """
 
 import json
 import os
 import signal
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-from adr_ledger.agents.grants import DEFAULT_AGENT, Objection, cannot_judge
-from adr_ledger.formats.text import printable
+from adr_ledger.agents.claude_protocol import (
+    MAX_HOOK_SECONDS,
+    HookCall,
+    HookReply,
+    HookTimeout,
+    could_not_check,
+    describe_error,
+    permission_reply,
+    printable_lines,
+)
+from adr_ledger.agents.edit_tools import EDIT_TOOLS, content_after, edited_path, text_field
+from adr_ledger.agents.grants import DEFAULT_AGENT, cannot_judge
 from adr_ledger.model.errors import AdrError
 from adr_ledger.system.folders import find_root
 
 MAX_EVENT_BYTES = 128 * 1024 * 1024
-MAX_SECONDS = 100  # a hook that Claude Code has to end lets the edit through, so ours gives up first
-
-Answer = dict[str, Any]
-
-
-class Call(NamedTuple):
-    event: Mapping[str, Any]
-    agent: str
-    conversation: str
-    cwd: str
-    home: str  # the root that the conversation began in
-
-
-class _OutOfTime(BaseException):
-    """No Exception, so that nothing on its way takes it for one check's trouble and goes on."""
+_TURN_EVENTS = ("SessionStart", "Stop")
+_EXIT_BLOCK = 2
 
 
 def respond(arguments: list[str]) -> int:
+    """Reply to the event on standard input, and return the exit status."""
     name = None
     try:
         with _deadline():
             event = _read_event()
             name = event["hook_event_name"]
-            answer = _answer(name, event, arguments)
+            reply = _reply_to(name, event, arguments)
     except BaseException as error:  # also a panic in a Rust library, and an interruption
-        answer = _in_trouble(name, describe(error))
+        if name in _TURN_EVENTS:
+            reply = {"systemMessage": printable_lines(could_not_check(error))}
+        else:
+            reply = permission_reply(cannot_judge(describe_error(error)))
     try:
-        if answer:
-            sys.stdout.write(json.dumps(answer) + "\n")
+        if reply:
+            sys.stdout.write(json.dumps(reply) + "\n")
             sys.stdout.flush()
     except BaseException:
-        return 2  # the one status that blocks
+        return _EXIT_BLOCK
     return 0
-
-
-def describe(error: BaseException) -> str:
-    if isinstance(error, AdrError | OSError | _OutOfTime):
-        return str(error)
-    if os.environ.get("ADR_DEBUG"):
-        import traceback
-
-        traceback.print_exception(error)
-    return f"a fault in adr itself ({type(error).__name__}: {error}); ADR_DEBUG=1 shows the details"
 
 
 def _read_event() -> dict[str, Any]:
@@ -76,88 +67,77 @@ def _read_event() -> dict[str, Any]:
     raise AdrError("standard input is not a JSON object with a `hook_event_name`")
 
 
-def _answer(name: str, event: Mapping[str, Any], arguments: list[str]) -> Answer:
+def _reply_to(name: str, event: dict[str, Any], arguments: list[str]) -> HookReply:
     if name == "PreToolUse":
-        return _before_tool(_call(event, arguments))
-    if name not in ("SessionStart", "Stop"):
+        return _before_tool_use(_hook_call(event, arguments))
+    if name not in _TURN_EVENTS:
         return {}
-    from adr_ledger.agents import claude_turns
+    from adr_ledger.agents.claude_turns import at_start, at_stop
 
-    call = _call(event, arguments)
-    return claude_turns.at_stop(call) if name == "Stop" else claude_turns.at_start(call)
+    call = _hook_call(event, arguments)
+    return at_stop(call) if name == "Stop" else at_start(call)
 
 
-def _call(event: Mapping[str, Any], arguments: list[str]) -> Call:
-    words = [part for word in arguments for part in (word.split("=", 1) if word[:2] == "--" else [word])]
-    options = dict(zip(words[::2], words[1::2], strict=False))
-    if len(words) % 2 or options.keys() - {"--agent", "--root"}:
-        raise AdrError(f"the hook takes --agent NAME and --root DIR, not `{' '.join(arguments)}`")
+def _hook_call(event: dict[str, Any], arguments: list[str]) -> HookCall:
+    options = _parse_hook_options(arguments)
     cwd = os.path.abspath(event.get("cwd") or ".")
     started_in = os.environ.get("CLAUDE_PROJECT_DIR") or cwd
     # The hook runs wherever the agent has gone, and a relative root must not go with it.
-    home = find_root(os.path.join(started_in, options["--root"]) if "--root" in options else None, started_in)
+    root = os.path.join(started_in, options["--root"]) if "--root" in options else None
     agent = event.get("agent_type") or options.get("--agent") or DEFAULT_AGENT
-    return Call(event, str(agent), str(event.get("session_id") or ""), cwd, home)
+    return HookCall(event, str(agent), str(event.get("session_id") or ""), cwd, find_root(root, started_in))
 
 
-def _before_tool(call: Call) -> Answer:
-    from adr_ledger.agents import edit_tools, edits
+def _parse_hook_options(arguments: list[str]) -> dict[str, str]:
+    """Return the value of each option. The hook runs before every edit, so it does without click."""
+    words = []
+    for argument in arguments:
+        words += argument.split("=", 1) if argument.startswith("--") else [argument]
+    options = dict(zip(words[::2], words[1::2], strict=False))
+    if len(words) % 2 or options.keys() - {"--agent", "--root"}:
+        raise AdrError(f"the hook takes --agent NAME and --root DIR, not `{' '.join(arguments)}`")
+    return options
 
-    tool, given = edit_tools.text_field(call.event, "tool_name"), call.event.get("tool_input") or {}
-    if tool not in edit_tools.EDIT_TOOLS:
+
+def _before_tool_use(call: HookCall) -> HookReply:
+    """Judge a call of an edit tool, and keep a record of the denial or of what it writes."""
+    tool = text_field(call.event, "tool_name")
+    if tool not in EDIT_TOOLS:
         return {}
-    full = os.path.join(call.cwd, os.path.expanduser(edit_tools.target(tool, given)))
-    propose = partial(edit_tools.content_after, tool, given)
-    answer, rulings = edits.rule_on(full, call.home, call.agent, propose)
-    for project, path, objections, breaches, content in rulings:
-        if any(objection.permission == "deny" for objection in objections):
-            from adr_ledger.pipeline import denials
+    from adr_ledger.agents.conversations import log_activity
+    from adr_ledger.agents.edits import judge_edit
+    from adr_ledger.pipeline.denials import Denial, record
 
-            causes: list[tuple[str | None, int]] = [(b.constraint.id, len(b.findings)) for b in breaches]
-            denied = (
-                denials.Denial(project.now, name, path, call.agent, call.conversation, count)
-                for name, count in causes or [(None, 0)]
-            )
-            denials.record(project.root, denied)
-        elif not answer or answer.permission != "deny":
-            from adr_ledger.agents import conversations
-
-            conversations.note(call.conversation, project.root, path, content)
-    return permission(answer) if answer else {}
-
-
-def _in_trouble(name: str | None, why: str) -> Answer:
-    if name in ("SessionStart", "Stop"):
-        return {"systemMessage": shown(could_not_check(why))}
-    return permission(cannot_judge(why))
-
-
-def could_not_check(why: str) -> str:
-    return f"adr-ledger could not check this conversation's work: {why}"
-
-
-def permission(objection: Objection) -> Answer:
-    output = {"permissionDecision": objection.permission, "permissionDecisionReason": shown(objection.reason)}
-    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **output}}
-
-
-def shown(text: str) -> str:
-    """Claude Code prints it, so nothing in it may steer a terminal."""
-    return "\n".join(map(printable, text.split("\n")))
+    tool_input = call.event.get("tool_input") or {}
+    file = os.path.join(call.cwd, os.path.expanduser(edited_path(tool, tool_input)))
+    objection, judgements = judge_edit(file, call.home, call.agent, partial(content_after, tool, tool_input))
+    for project, path, objections, breaches, content in judgements:
+        if any(each.permission == "deny" for each in objections):
+            by_grant = Denial(project.now, None, path, call.agent, call.conversation, 0)
+            by_content = [
+                by_grant._replace(constraint=breach.constraint.id, findings=len(breach.findings))
+                for breach in breaches
+            ]
+            record(project.root, by_content or [by_grant])
+        elif not objection or objection.permission != "deny":
+            log_activity(call.conversation, project.root, path, content)
+    return permission_reply(objection) if objection else {}
 
 
 @contextmanager
 def _deadline() -> Iterator[None]:
+    """Raise HookTimeout inside the block once its time is up. Windows has no alarm, and so no limit."""
+
     def give_up(*_: object) -> None:
-        raise _OutOfTime(f"it took over {MAX_SECONDS} seconds; `adr validate` fills the cache")
+        raise HookTimeout(f"it took over {MAX_HOOK_SECONDS} seconds; `adr validate` fills the cache")
 
     if not hasattr(signal, "SIGALRM"):
         yield
         return
-    earlier = signal.signal(signal.SIGALRM, give_up)
-    signal.alarm(MAX_SECONDS)
+    previous_handler = signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(MAX_HOOK_SECONDS)
     try:
         yield
     finally:
         signal.alarm(0)
-        signal.signal(signal.SIGALRM, earlier)
+        signal.signal(signal.SIGALRM, previous_handler)

@@ -4,135 +4,175 @@ import codecs
 import json
 import os
 import re
+import shutil
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
-from adr_ledger.agents.claude_hook import MAX_SECONDS, permission
+from adr_ledger.agents.claude_protocol import MAX_HOOK_SECONDS, permission_reply
 from adr_ledger.agents.edit_tools import EDIT_TOOLS
 from adr_ledger.agents.grants import LOCAL_SETTINGS, SETTINGS, Objection
+from adr_ledger.agents.hook_status import HookStatus
 from adr_ledger.formats.text import decode
 from adr_ledger.model.errors import AdrError
 from adr_ledger.system.files import inside, write_atomically
+from adr_ledger.tree.ignoring import would_be_listed
 
-_COMMAND = "adr-ledger hook claude"
+_HOOK_COMMAND = "adr-ledger hook claude"
 # On a machine without the tool the shell exits 127, which alone would let the edit through.
-_NOT_RUN = json.dumps(
-    permission(Objection("ask", "adr-ledger did not run, so this edit was not judged. Is it on PATH?"))
-)
-_COMMANDS = {"SessionStart": _COMMAND, "PreToolUse": f"{_COMMAND} || echo '{_NOT_RUN}'", "Stop": _COMMAND}
+_NOT_RUN = Objection("ask", "adr-ledger did not run, so this edit was not judged. Is it on PATH?")
+_COMMAND_BY_EVENT = {
+    "SessionStart": _HOOK_COMMAND,
+    "PreToolUse": f"{_HOOK_COMMAND} || echo '{json.dumps(permission_reply(_NOT_RUN))}'",
+    "Stop": _HOOK_COMMAND,
+}
 
-Settings = dict[str, Any]
-
-
-def install(root: str) -> bool:
-    """Whether anything was added. A hook that the user has reworded, as with `uv run`, is left as it is."""
-    held, settings = _read(root, SETTINGS)
-    lacking = _lacking(settings)
-    for event in lacking:
-        group: Settings = {"matcher": "|".join(_unwatched(settings))} if event == "PreToolUse" else {}
-        group["hooks"] = [{"type": "command", "command": _COMMANDS[event], "timeout": MAX_SECONDS + 20}]
-        settings.setdefault("hooks", {}).setdefault(event, []).append(group)
-    if lacking:
-        _write(root, held, settings)
-    return bool(lacking)
+# The settings or a part of them. Their `hooks` map each event to a list of groups, and a group has a
+# `matcher` of tools and its own list of `hooks`.
+ClaudeSettings = dict[str, Any]
 
 
-def uninstall(root: str) -> bool:
-    """Whether anything was taken out. Only commands exactly as `install` wrote them are."""
-    held, settings = _read(root, SETTINGS)
-    events, changed = settings.get("hooks", {}), False
-    for event, groups in list(events.items()):
-        for group in list(groups):
-            kept = [hook for hook in group["hooks"] if hook.get("command") not in _COMMANDS.values()]
-            if kept != group["hooks"]:
-                changed, group["hooks"] = True, kept
+class ClaudeHooks(NamedTuple):
+    """Our hooks for Claude Code in one project."""
+
+    root: str
+
+    def install(self) -> bool:
+        """Add the hooks that are missing, and return whether there were any.
+
+        A hook that the user has reworded, as with `uv run`, is left as it is.
+        """
+        stored, settings = _read_settings(self.root, SETTINGS)
+        missing = _events_without_hook(settings)
+        for event in missing:
+            group: ClaudeSettings = {}
+            if event == "PreToolUse":
+                group["matcher"] = "|".join(_unwatched_tools(settings))
+            command = _COMMAND_BY_EVENT[event]
+            group["hooks"] = [{"type": "command", "command": command, "timeout": MAX_HOOK_SECONDS + 20}]
+            settings.setdefault("hooks", {}).setdefault(event, []).append(group)
+        if missing:
+            _write_settings(self.root, stored, settings)
+        return bool(missing)
+
+    def uninstall(self) -> bool:
+        """Remove the commands that are exactly as `install` wrote them, and return whether there were any."""
+        stored, settings = _read_settings(self.root, SETTINGS)
+        events = settings.get("hooks", {})
+        changed = False
+        for event, groups in list(events.items()):
+            for group in list(groups):
+                kept = [h for h in group["hooks"] if h.get("command") not in _COMMAND_BY_EVENT.values()]
+                if kept == group["hooks"]:
+                    continue
+                changed = True
+                group["hooks"] = kept
                 if not kept:
                     groups.remove(group)
                 if not groups:
                     del events[event]
-    if changed:
-        _write(root, held, {key: value for key, value in settings.items() if key != "hooks" or events})
-    return changed
+        if changed:
+            if not events:
+                del settings["hooks"]
+            _write_settings(self.root, stored, settings)
+        return changed
+
+    def status(self) -> HookStatus:
+        """Return whether the hooks are in the settings, and would run on this machine."""
+        status = self.status_in_settings()
+        if status.state != "installed":
+            return status
+        if self._calls_plain_command() and not shutil.which("adr-ledger"):
+            return HookStatus("claude", "faulty", f"{SETTINGS} calls `adr-ledger`, which is not on PATH")
+        if not would_be_listed(self.root, SETTINGS):
+            return status._replace(detail=f"{SETTINGS}, which git ignores, so nobody else has it")
+        return status
+
+    def status_in_settings(self) -> HookStatus:
+        """Return the status as far as the settings alone tell it."""
+        try:
+            _, settings = _read_settings(self.root, SETTINGS)
+            if not any(_our_groups(settings, event) for event in _COMMAND_BY_EVENT):
+                return HookStatus("claude", "absent", SETTINGS)
+            if missing := _events_without_hook(settings):
+                return HookStatus("claude", "faulty", f"{SETTINGS} lacks all or part of {', '.join(missing)}")
+            for name in (SETTINGS, LOCAL_SETTINGS):
+                _, settings = _read_settings(self.root, name)
+                if settings.get("disableAllHooks"):
+                    return HookStatus("claude", "faulty", f"{name} sets disableAllHooks")
+        except AdrError as error:
+            return HookStatus("claude", "faulty", str(error))
+        return HookStatus("claude", "installed", SETTINGS)
+
+    def _calls_plain_command(self) -> bool:
+        """Return whether a hook relies on PATH, and not on a wrapper such as `uv run`."""
+        _, settings = _read_settings(self.root, SETTINGS)
+        groups = [group for event in _COMMAND_BY_EVENT for group in _our_groups(settings, event)]
+        return any(str(h.get("command")).startswith(_HOOK_COMMAND) for g in groups for h in g["hooks"])
 
 
-def state(root: str) -> tuple[str, str]:
-    settings = _read(root, SETTINGS)[1]
-    if not any(_groups_of_ours(settings, event) for event in _COMMANDS):
-        return "absent", SETTINGS
-    if lacking := _lacking(settings):
-        return "faulty", f"{SETTINGS} lacks all or part of {', '.join(lacking)}"
-    for name in (SETTINGS, LOCAL_SETTINGS):
-        if _read(root, name)[1].get("disableAllHooks"):
-            return "faulty", f"{name} sets disableAllHooks"
-    return "installed", SETTINGS
+def _events_without_hook(settings: ClaudeSettings) -> list[str]:
+    """Return the events that our hook misses, wholly or for some edit tool."""
+    missing = []
+    for event in _COMMAND_BY_EVENT:
+        if not _our_groups(settings, event) or (event == "PreToolUse" and _unwatched_tools(settings)):
+            missing.append(event)
+    return missing
 
 
-def runs_from_path(root: str) -> bool:
-    """Whether a hook needs the plain command, and has not been given another way to it."""
-    settings = _read(root, SETTINGS)[1]
-    hooks = (
-        hook for event in _COMMANDS for group in _groups_of_ours(settings, event) for hook in group["hooks"]
-    )
-    return any(str(hook.get("command")).startswith(_COMMAND) for hook in hooks)
-
-
-def _lacking(settings: Settings) -> list[str]:
-    return [
-        event
-        for event in _COMMANDS
-        if (_unwatched(settings) if event == "PreToolUse" else not _groups_of_ours(settings, event))
-    ]
-
-
-def _unwatched(settings: Settings) -> list[str]:
+def _unwatched_tools(settings: ClaudeSettings) -> list[str]:
+    """Return the edit tools that no matcher of our hooks takes in."""
     tools = list(EDIT_TOOLS)
-    for group in _groups_of_ours(settings, "PreToolUse"):
+    for group in _our_groups(settings, "PreToolUse"):
         matcher = str(group.get("matcher") or "*")
         with suppress(re.error):
             tools = [tool for tool in tools if matcher != "*" and not re.fullmatch(matcher, tool)]
     return tools
 
 
-def _groups_of_ours(settings: Settings, event: str) -> list[Settings]:
-    return [
-        group
-        for group in settings.get("hooks", {}).get(event, [])
-        if any(map(_is_ours_and_heard, group["hooks"]))
-    ]
+def _our_groups(settings: ClaudeSettings, event: str) -> list[ClaudeSettings]:
+    groups = settings.get("hooks", {}).get(event, [])
+    return [group for group in groups if any(map(_is_our_blocking_hook, group["hooks"]))]
 
 
-def _is_ours_and_heard(hook: Settings) -> bool:
-    """One that runs in the background cannot block, and one with a condition misses the other calls."""
-    words = " ".join(map(str, [hook.get("command"), hook.get("args") or ""]))
+def _is_our_blocking_hook(hook: ClaudeSettings) -> bool:
+    """Return whether a hook calls us, and neither in the background nor only on a condition."""
+    words = f"{hook.get('command')} {hook.get('args') or ''}"
     is_ours = re.search(r"\badr(.ledger)?(\.exe)?\W+hook\W+claude\b", words)
     return bool(is_ours) and not any(map(hook.get, ("async", "asyncRewake", "if")))
 
 
-def _read(root: str, name: str) -> tuple[bytes, Settings]:
+def _read_settings(root: str, name: str) -> tuple[bytes, ClaudeSettings]:
+    """Return a settings file's bytes and its content. Both are empty if there is no such file."""
     try:
         with open(inside(root, name), "rb") as stream:
-            held = stream.read()
+            stored = stream.read()
     except FileNotFoundError:
         return b"", {}
+    if not decode(stored).strip():
+        return stored, {}
     try:
-        settings = json.loads(held, object_pairs_hook=_without_doubles) if decode(held).strip() else {}
+        settings = json.loads(stored, object_pairs_hook=_refuse_duplicate_keys)
     except (ValueError, RecursionError) as error:
         raise AdrError(f"{name} cannot be read as JSON, and is left as it is: {error}") from None
-    events = settings.get("hooks", {}) if isinstance(settings, dict) else None
-    if not isinstance(events, dict) or not all(
-        _are_objects(groups) and all(_are_objects(group.get("hooks")) for group in groups)
-        for groups in events.values()
-    ):
+    if not _has_shape_of_settings(settings):
         raise AdrError(f"{name} does not have the shape of Claude Code's settings, and is left as it is")
-    return held, settings
+    return stored, settings
 
 
-def _are_objects(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(each, dict) for each in value)
+def _has_shape_of_settings(settings: object) -> bool:
+    def are_objects(value: object) -> bool:
+        return isinstance(value, list) and all(isinstance(each, dict) for each in value)
+
+    if not isinstance(settings, dict) or not isinstance(settings.get("hooks", {}), dict):
+        return False
+    return all(
+        are_objects(groups) and all(are_objects(group.get("hooks")) for group in groups)
+        for groups in settings.get("hooks", {}).values()
+    )
 
 
-def _without_doubles(pairs: list[tuple[str, Any]]) -> Settings:
-    members: Settings = {}
+def _refuse_duplicate_keys(pairs: list[tuple[str, Any]]) -> ClaudeSettings:
+    members: ClaudeSettings = {}
     for key, value in pairs:
         if key in members:
             raise ValueError(f"the key `{key}` is there twice")
@@ -140,12 +180,16 @@ def _without_doubles(pairs: list[tuple[str, Any]]) -> Settings:
     return members
 
 
-def _write(root: str, held: bytes, settings: Settings) -> None:
-    link = inside(root, SETTINGS)
-    if not settings and not os.path.islink(link):
-        os.unlink(link)
+def _write_settings(root: str, stored: bytes, settings: ClaudeSettings) -> None:
+    """Write the settings with the indentation, line ends and byte order mark of the stored file."""
+    file = inside(root, SETTINGS)
+    if not settings and not os.path.islink(file):
+        os.unlink(file)
         return
-    indent = re.search(r"^[ \t]+(?=\")", decode(held), re.MULTILINE)
+    indent = re.search(r"^[ \t]+(?=\")", decode(stored), re.MULTILINE)
     text = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-    data = text.replace("\n", "\r\n" if b"\r\n" in held else "\n").encode(errors="backslashreplace")
-    write_atomically(os.path.realpath(link), codecs.BOM_UTF8 * held.startswith(codecs.BOM_UTF8) + data)
+    if b"\r\n" in stored:
+        text = text.replace("\n", "\r\n")
+    if stored.startswith(codecs.BOM_UTF8):
+        text = "\ufeff" + text
+    write_atomically(os.path.realpath(file), text.encode(errors="backslashreplace"))

@@ -1,20 +1,21 @@
 """The start of a conversation, and each time the agent would stop."""
 
 import time
-from contextlib import suppress
+from typing import NamedTuple
 
-from adr_ledger.agents import claude_settings, conversations
-from adr_ledger.agents.claude_hook import Answer, Call, could_not_check, describe, shown
-from adr_ledger.agents.conversations import Memory
+from adr_ledger.agents import conversations
+from adr_ledger.agents.claude_protocol import HookCall, HookReply, could_not_check, printable_lines
+from adr_ledger.agents.claude_settings import ClaudeHooks
+from adr_ledger.agents.conversations import ConversationState
 from adr_ledger.agents.grants import SETTINGS
 from adr_ledger.agents.open_findings import OpenFindings, open_findings, open_findings_at_head, rule_digests
-from adr_ledger.agents.roots import projects_of
+from adr_ledger.agents.roots import roots_governing
 from adr_ledger.checks.registry import reviewer_role
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.outcome import Finding
 from adr_ledger.pipeline.project import Project, open_project
-from adr_ledger.reports import agent_messages
+from adr_ledger.reports.agent_messages import Violations, briefing_message, unfinished_message
 from adr_ledger.tree.base import Unreadable
 from adr_ledger.verdicts.baselines import Baseline, baseline_of, beyond
 
@@ -22,118 +23,146 @@ MAX_STRIKES = 3
 MAX_FILES_NAMED = 10
 
 
-def at_start(call: Call) -> Answer:
-    briefing = "\n\n".join(_briefing(call, open_project(root)) for root in _roots(call))
-    return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": shown(briefing)}}
+class StopAnswer(NamedTuple):
+    """What one project says when the agent would stop."""
+
+    reason: str  # why the agent must go on; empty if it need not
+    notices: list[str]  # for the person
 
 
-def at_stop(call: Call) -> Answer:
-    reasons, notices = list[str](), list[str]()
-    for root in dict.fromkeys([*conversations.roots_of(call.conversation), *_roots(call)]):
+def at_start(call: HookCall) -> HookReply:
+    """Brief the agent, and remember what is already wrong in each project."""
+    briefings = []
+    for root in _current_roots(call):
+        project = open_project(root)
+        conversations.log_activity(call.conversation, project.root)
+        found = open_findings(project)
+        # The event comes again on resuming and compacting, which must not make new violations old.
+        if conversations.load_conversation(project.root, call.conversation) is None:
+            conversations.save_conversation(project.root, call.conversation, _first_state(project, found))
+        briefings.append(briefing_message(project.ledger, call.agent, _violations(project, found)))
+    context = printable_lines("\n\n".join(briefings))
+    return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": context}}
+
+
+def at_stop(call: HookCall) -> HookReply:
+    """Block the stop while the conversation leaves a new violation in any project that it worked in."""
+    reasons: list[str] = []
+    notices: list[str] = []
+    for root in dict.fromkeys([*conversations.roots_worked_in(call.conversation), *_current_roots(call)]):
         try:
-            reason, told = _stop_in(open_project(root), call.conversation)
+            answer = _stop_in(open_project(root), call.conversation)
         except (AdrError, OSError) as error:  # the other projects are still to be checked
-            reason, told = "", [could_not_check(describe(error))]
-        if root != call.cwd:  # its paths start at its own root
-            reason, told = reason and f"In {root}:\n{reason}", [f"In {root}:"] * bool(told) + told
-        reasons += [reason] * bool(reason)
-        notices += told
-    answer = {"decision": "block", "reason": shown("\n\n".join(reasons))} if reasons else {}
-    return answer | ({"systemMessage": shown("\n".join(notices))} if notices else {})
+            answer = StopAnswer("", [could_not_check(error)])
+        heading = "" if root == call.cwd else f"In {root}:\n"  # its paths start at its own root
+        if answer.reason:
+            reasons.append(heading + answer.reason)
+        if answer.notices:
+            notices.append(heading + "\n".join(answer.notices))
+    reply: HookReply = {}
+    if reasons:
+        reply.update(decision="block", reason=printable_lines("\n\n".join(reasons)))
+    if notices:
+        reply.update(systemMessage=printable_lines("\n".join(notices)))
+    return reply
 
 
-def _roots(call: Call) -> list[str]:
-    return projects_of(call.cwd, call.home) or [call.home]
+def _current_roots(call: HookCall) -> list[str]:
+    return roots_governing(call.cwd, call.home) or [call.home]
 
 
-def _briefing(call: Call, project: Project) -> str:
-    conversations.note(call.conversation, project.root)
-    wrong = open_findings(project)
-    # The event comes again on resuming and compacting, which must not make new violations old.
-    if conversations.recall(project.root, call.conversation) is None:
-        conversations.remember(project.root, call.conversation, _first_memory(project, wrong))
-    return agent_messages.briefing(project.ledger, call.agent, _listed(project, wrong))
-
-
-def _stop_in(project: Project, conversation: str) -> tuple[str, list[str]]:
-    """Why the agent must go on, if it must, and what the person should be told."""
-    memory = conversations.recall(project.root, conversation)
+def _stop_in(project: Project, conversation: str) -> StopAnswer:
+    """Compare one project with how it stood when the conversation began."""
+    state = conversations.load_conversation(project.root, conversation)
     try:
-        wrong = open_findings(project)
+        found = open_findings(project)
     except LedgerError as error:
-        if memory is None:  # it may have been broken all along
+        if state is None:  # it may have been broken all along
             raise
         reason = f"The ledger could be read when this conversation began. Now {error}"
-        return _strike(project, conversation, memory, reason, str(error), [])
-    memory = memory or _first_memory(project, open_findings_at_head(project))
-    new = _this_conversations(project, conversation, wrong, memory)
+        return _count_strike(project, conversation, state, StopAnswer(reason, []), cause=str(error))
+    if state is None:
+        state = _first_state(project, open_findings_at_head(project))
+    new = _findings_caused_by(conversation, project, found, state)
+
     notices = []
-    rules = _rules(project)
-    if moved := sorted({path for path, _ in rules.items() ^ memory.rules.items()}):
-        named = ", ".join(moved[:MAX_FILES_NAMED] + ["and more"] * (len(moved) > MAX_FILES_NAMED))
-        notices.append(f"adr-ledger: the rules changed during this conversation; review {named}.")
+    rules = _state_of_rules(project)
+    if changed := sorted({path for path, _ in rules.items() ^ state.rules.items()}):
+        if len(changed) > MAX_FILES_NAMED:
+            changed[MAX_FILES_NAMED:] = ["and more"]
+        notices.append(
+            f"adr-ledger: the rules changed during this conversation; review {', '.join(changed)}."
+        )
     # Only a reviewer can put these right.
     if reviews := [name for name in new if reviewer_role(project.ledger.constraints[name])]:
         notices.append(f"adr-ledger: this work needs a new review for {', '.join(reviews)}.")
     new = {name: findings for name, findings in new.items() if name not in reviews}
-    reason = agent_messages.unfinished(project.ledger, _listed(project, new)) if new else ""
+
+    reason = unfinished_message(project.ledger, _violations(project, new)) if new else ""
     cause = ascii([(name, sorted(baseline_of(findings).items())) for name, findings in new.items()])
-    return _strike(project, conversation, memory._replace(rules=rules), reason, cause, notices)
+    return _count_strike(
+        project, conversation, state._replace(rules=rules), StopAnswer(reason, notices), cause
+    )
 
 
-def _strike(
-    project: Project, conversation: str, memory: Memory, reason: str, cause: str, notices: list[str]
-) -> tuple[str, list[str]]:
-    cause = hex_digest(cause.encode(errors="replace")) if reason else ""
-    strikes = 1 + memory.strikes * (cause == memory.blocked_on) if reason else 0
+def _count_strike(
+    project: Project, conversation: str, state: ConversationState, answer: StopAnswer, cause: str
+) -> StopAnswer:
+    """Save the state with this stop counted, and lift a block that has come too often for one cause."""
+    digest = hex_digest(cause.encode(errors="replace"))
+    if not answer.reason:
+        state = state._replace(blocked_on="", strikes=0)
+    elif digest == state.blocked_on:
+        state = state._replace(strikes=state.strikes + 1)
+    else:
+        state = state._replace(blocked_on=digest, strikes=1)
     try:
-        conversations.remember(project.root, conversation, memory._replace(blocked_on=cause, strikes=strikes))
+        conversations.save_conversation(project.root, conversation, state)
     except OSError as error:
-        if reason:  # with no count of strikes, blocking could go on for ever
-            raise AdrError(
-                f"its notes cannot be written ({error}), so it does not block.\n{reason}"
-            ) from None
-    if strikes <= MAX_STRIKES:
-        return reason, notices
-    ended = f"adr-ledger let the agent stop after blocking it {MAX_STRIKES} times for the same findings."
-    return "", [*notices, ended, reason]
+        if answer.reason:  # with no count of strikes, blocking could go on for ever
+            message = f"its notes cannot be written ({error}), so it does not block.\n{answer.reason}"
+            raise AdrError(message) from None
+    if state.strikes <= MAX_STRIKES:
+        return answer
+    lifted = f"adr-ledger let the agent stop after blocking it {MAX_STRIKES} times for the same findings."
+    return StopAnswer("", [*answer.notices, lifted, answer.reason])
 
 
-def _first_memory(project: Project, wrong: OpenFindings) -> Memory:
-    known = {name: [(*entry, n) for entry, n in baseline_of(found).items()] for name, found in wrong.items()}
-    return Memory(known, _rules(project), time.time())
+def _first_state(project: Project, found: OpenFindings) -> ConversationState:
+    known = {}
+    for name, findings in found.items():
+        known[name] = [(path, match, count) for (path, match), count in baseline_of(findings).items()]
+    return ConversationState(known, _state_of_rules(project), time.time())
 
 
-def _rules(project: Project) -> dict[str, str]:
-    """Of the settings only the hooks' state counts, since Claude Code keeps its own things there."""
-    try:
-        hooks = claude_settings.state(project.root)[0]
-    except AdrError:
-        hooks = "faulty"
-    return rule_digests(project) | {SETTINGS: hooks}
+def _state_of_rules(project: Project) -> dict[str, str]:
+    """Return, by path, a value that changes when the rules in that file do."""
+    # Claude Code keeps its own things in the settings, so only the state of our hooks counts.
+    return rule_digests(project) | {SETTINGS: ClaudeHooks(project.root).status_in_settings().state}
 
 
-def _this_conversations(
-    project: Project, conversation: str, wrong: OpenFindings, memory: Memory
+def _findings_caused_by(
+    conversation: str, project: Project, found: OpenFindings, state: ConversationState
 ) -> OpenFindings:
-    others = conversations.written_by_others(project.root, conversation, memory.began)
+    """Return the findings that are new since the conversation began, and are not another one's work."""
+    others = conversations.written_by_others(project.root, conversation, state.began)
     their_paths = {path for path, _ in others}
 
-    def is_ours(finding: Finding) -> bool:
-        if finding.path in their_paths:
-            with suppress(Unreadable):
-                return (
-                    finding.path,
-                    conversations.content_key(project.tree.read(finding.path)),
-                ) not in others
-        return True
+    def is_theirs(finding: Finding) -> bool:
+        if finding.path not in their_paths:
+            return False
+        try:
+            return (finding.path, conversations.content_key(project.tree.read(finding.path))) in others
+        except Unreadable:
+            return False
 
-    new = {}
-    for name, findings in wrong.items():
-        known = Baseline({(path, match): count for path, match, count in memory.known.get(name, ())})
-        new[name] = list(filter(is_ours, beyond(findings, known)))
-    return {name: findings for name, findings in new.items() if findings}
+    caused = {}
+    for name, findings in found.items():
+        known = Baseline({(path, match): count for path, match, count in state.known.get(name, ())})
+        if ours := [finding for finding in beyond(findings, known) if not is_theirs(finding)]:
+            caused[name] = ours
+    return caused
 
 
-def _listed(project: Project, wrong: OpenFindings) -> agent_messages.Violations:
-    return [(project.ledger.constraints[name], findings) for name, findings in wrong.items()]
+def _violations(project: Project, found: OpenFindings) -> Violations:
+    return [(project.ledger.constraints[name], findings) for name, findings in found.items()]

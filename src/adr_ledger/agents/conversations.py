@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.text import decode
-from adr_ledger.pipeline.denials import local_file
+from adr_ledger.pipeline.denials import hook_file
 from adr_ledger.system.files import write_atomically
 from adr_ledger.system.folders import cache_folder
 from adr_ledger.system.journal import append_to_journal, read_journal
@@ -16,16 +16,18 @@ from adr_ledger.system.journal import append_to_journal, read_journal
 MAX_CONVERSATIONS = 100
 
 
-class Memory(NamedTuple):
-    known: dict[str, list[tuple[str, str, int]]]  # by constraint, the baseline of what was already wrong
+class ConversationState(NamedTuple):
+    """How one project stood when a conversation began, and how often its stop was blocked since."""
+
+    known: dict[str, list[tuple[str, str, int]]]  # by constraint: the path, match and count of old findings
     rules: dict[str, str]  # a digest of each file that sets the rules, as the person last knew it
     began: float
     blocked_on: str = ""  # a digest of what the last stop was blocked for
-    strikes: int = 0
+    strikes: int = 0  # how many stops in a row were blocked for that
 
 
-class Note(NamedTuple):
-    """That a conversation worked in a project, and what its edit tool wrote there, if anything."""
+class Activity(NamedTuple):
+    """A record that a conversation worked in a project, and of what its edit tool wrote there."""
 
     time: float
     conversation: str
@@ -34,52 +36,58 @@ class Note(NamedTuple):
     content_key: str
 
 
-def recall(root: str, conversation: str) -> Memory | None:
+def load_conversation(root: str, conversation: str) -> ConversationState | None:
+    """Return what was saved for a conversation, or None if that is missing or damaged."""
     try:
-        with open(_file(root, conversation), "rb") as stream:
-            return Memory(**json.load(stream))
+        with open(_state_file(root, conversation), "rb") as stream:
+            return ConversationState(**json.load(stream))
     except (OSError, ValueError, TypeError):
         return None
 
 
-def remember(root: str, conversation: str, memory: Memory) -> None:
-    file = _file(root, conversation)
-    write_atomically(file, json.dumps(memory._asdict()).encode(), mode=0o600, durable=False)
+def save_conversation(root: str, conversation: str, state: ConversationState) -> None:
+    """Save a conversation's state, and forget the oldest conversations beyond the limit."""
+    file = _state_file(root, conversation)
+    write_atomically(file, json.dumps(state._asdict()).encode(), mode=0o600, durable=False)
     with suppress(OSError):  # another conversation may be clearing up too
-        kept = sorted(os.scandir(os.path.dirname(file)), key=lambda entry: entry.stat().st_mtime_ns)
-        for entry in kept[:-MAX_CONVERSATIONS]:
+        saved = sorted(os.scandir(os.path.dirname(file)), key=lambda entry: entry.stat().st_mtime_ns)
+        for entry in saved[:-MAX_CONVERSATIONS]:
             os.unlink(entry.path)
 
 
-def note(conversation: str, root: str, path: str = "", content: bytes | None = None) -> None:
+def log_activity(conversation: str, root: str, path: str = "", content: bytes | None = None) -> None:
+    """Record that a conversation works in a project, and what it writes there, if anything."""
     key = "" if content is None else content_key(content)
-    append_to_journal(_journal(), [Note(time.time(), conversation, root, path, key)])
+    append_to_journal(_activity_log(), [Activity(time.time(), conversation, root, path, key)])
 
 
-def roots_of(conversation: str) -> list[str]:
-    roots = dict.fromkeys(note.root for note in _notes() if note.conversation == conversation)
-    return list(filter(os.path.isdir, roots))
+def roots_worked_in(conversation: str) -> list[str]:
+    """Return the projects that a conversation has worked in, and that still exist."""
+    roots = dict.fromkeys(each.root for each in _activities() if each.conversation == conversation)
+    return [root for root in roots if os.path.isdir(root)]
 
 
 def written_by_others(root: str, conversation: str, since: float) -> set[tuple[str, str]]:
-    """The paths and content keys that only other conversations' edit tools wrote."""
-    notes = [note for note in _notes() if note.root == root]
-    own = {note.path for note in notes if note.conversation == conversation}
-    return {(note.path, note.content_key) for note in notes if note.time > since and note.path not in own}
+    """Return the paths and content keys that only other conversations' edit tools wrote."""
+    here = [each for each in _activities() if each.root == root]
+    own = {each.path for each in here if each.conversation == conversation}
+    return {(each.path, each.content_key) for each in here if each.time > since and each.path not in own}
 
 
 def content_key(content: bytes) -> str:
+    """Return a short digest of a file's text, which its encoding and line ends do not change."""
     return hex_digest(decode(content).encode())[:16]
 
 
-def _notes() -> list[Note]:
-    return [Note(*e) for e in read_journal(_journal()) if type(e) is list and len(e) == len(Note._fields)]
+def _activities() -> list[Activity]:
+    entries = read_journal(_activity_log())
+    return [Activity(*e) for e in entries if isinstance(e, list) and len(e) == len(Activity._fields)]
 
 
-def _journal() -> str:
-    """One for all projects, since a conversation can go from one to another."""
+def _activity_log() -> str:
+    # All projects share one log, since a conversation can go from one to another.
     return os.path.join(cache_folder(), "conversations.jsonl")
 
 
-def _file(root: str, conversation: str) -> str:
-    return local_file(root, "conversations", hex_digest(ascii(conversation).encode())[:32])
+def _state_file(root: str, conversation: str) -> str:
+    return hook_file(root, "conversations", hex_digest(ascii(conversation).encode())[:32])

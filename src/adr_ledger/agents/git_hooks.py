@@ -6,6 +6,7 @@ import shlex
 import sysconfig
 from typing import NamedTuple
 
+from adr_ledger.agents.hook_status import HookStatus
 from adr_ledger.formats.text import path_bytes, path_text
 from adr_ledger.model.errors import AdrError
 from adr_ledger.pipeline.git_history import ask_for_position
@@ -14,122 +15,124 @@ from adr_ledger.system import git
 from adr_ledger.system.files import write_atomically
 from adr_ledger.system.folders import path_below, work_tree_top
 
-STAGES = ("pre-commit", "pre-push")
-_HEAD = "#!/bin/sh\n# Written by `adr-ledger hook install`; `adr-ledger hook uninstall` removes it.\n"
-_OURS = re.compile(re.escape(_HEAD) + r"(?:PATH=.*\n)?exec adr-ledger hook git \S+ -- (.*)\n")
+GIT_STAGES = ("pre-commit", "pre-push")
+_SCRIPT_HEAD = "#!/bin/sh\n# Written by `adr-ledger hook install`; `adr-ledger hook uninstall` removes it.\n"
+_OUR_SCRIPT = re.compile(re.escape(_SCRIPT_HEAD) + r"(?:PATH=.*\n)?exec adr-ledger hook git \S+ -- (.*)\n")
 
 
-class Script(NamedTuple):
-    """One repository can hold several projects, and they share its hooks."""
+class GitHook(NamedTuple):
+    """One of git's hook scripts, seen from one project. The projects of a repository share its hooks."""
 
     stage: str
     file: str
-    project: str  # this one's root, from the top of the work tree
-    projects: list[str] | None  # those that the script checks; None if it is someone else's
+    project: str  # this project's root, from the top of the work tree
     is_committed: bool  # core.hooksPath names a folder of the work tree
     is_shared: bool  # it names one that other repositories may use too
 
-    @property
-    def command(self) -> str:
-        return shlex.join(["adr-ledger", "hook", "git", self.stage, "--", self.project])
+    def install(self) -> bool:
+        """Make the script check this project too, and return whether that changed anything."""
+        if self.status().state == "installed":
+            return False
+        projects = self._checked_projects()
+        advice = f"and is left as it is; it can call `{self._command([self.project])}`"
+        if self.is_shared:
+            raise AdrError(f"{self.file} is in a folder that other repositories may share, {advice}")
+        if projects is None:
+            raise AdrError(f"{self.file} is someone else's hook, {advice}")
+        self._write(sorted({*projects, self.project}))
+        return True
+
+    def uninstall(self) -> bool:
+        """Take this project out of the script, and return whether it was there."""
+        projects = self._checked_projects()
+        if projects is None or self.project not in projects:
+            return False
+        if others := [project for project in projects if project != self.project]:
+            self._write(others)
+        else:
+            os.unlink(self.file)
+        return True
+
+    def status(self) -> HookStatus:
+        """Return whether git would check this project. Someone else's script counts if it calls us."""
+        projects = self._checked_projects()
+        if projects is None and f"hook git {self.stage}" not in self._text():
+            detail = f"{self.file} is someone else's hook; it can call `{self._command([self.project])}`"
+            return HookStatus(self.stage, "absent", detail)
+        if projects is not None and self.project not in projects:
+            return HookStatus(self.stage, "absent", self.file)
+        if not os.access(self.file, os.X_OK):
+            return HookStatus(self.stage, "faulty", f"{self.file} is not executable")
+        return HookStatus(self.stage, "installed", self.file)
+
+    def _command(self, projects: list[str]) -> str:
+        return shlex.join(["adr-ledger", "hook", "git", self.stage, "--", *projects])
+
+    def _checked_projects(self) -> list[str] | None:
+        """Return the projects that the script checks, or None if it is not exactly as we write it."""
+        if not os.path.lexists(self.file):
+            return []
+        ours = _OUR_SCRIPT.fullmatch(self._text())
+        if not ours or os.path.islink(self.file):
+            return None
+        try:
+            projects = shlex.split(ours[1])
+        except ValueError:
+            return None
+        return projects if shlex.join(projects) == ours[1] else None
+
+    def _text(self) -> str:
+        try:
+            with open(self.file, "rb") as stream:
+                return path_text(stream.read())
+        except OSError:
+            return ""
+
+    def _write(self, projects: list[str]) -> None:
+        text = _SCRIPT_HEAD
+        # Editors run git without the shell's PATH. A committed script cannot name this machine's folders.
+        if not self.is_committed:
+            text += f'PATH="$PATH":{shlex.quote(sysconfig.get_path("scripts"))}\n'
+        write_atomically(self.file, path_bytes(f"{text}exec {self._command(projects)}\n"))
+        os.chmod(self.file, 0o755)
 
 
-def scripts(root: str) -> list[Script]:
-    if (top := work_tree_top(root)) is None:
+def git_hooks_of(root: str) -> list[GitHook]:
+    """Return the project's hook for each stage, installed or not."""
+    top = work_tree_top(root)
+    if top is None:
         raise AdrError("git hooks need a git repository")
-    answer = path_text(git.run(top, "rev-parse", "--git-path", "hooks", "--git-common-dir")).splitlines()
-    folder, common = (os.path.realpath(os.path.join(top, line)) for line in answer)
-    is_private, is_in_tree = (path_below(above, folder) is not None for above in (common, top))
+    lines = path_text(git.run(top, "rev-parse", "--git-path", "hooks", "--git-common-dir")).splitlines()
+    hooks_folder, git_folder = (os.path.realpath(os.path.join(top, line)) for line in lines)
+    is_private = path_below(git_folder, hooks_folder) is not None
+    is_committed = not is_private and path_below(top, hooks_folder) is not None
+    is_shared = not is_private and not is_committed
     project = path_below(top, root) or "."
-    files = {stage: os.path.join(folder, stage) for stage in STAGES}
     return [
-        Script(
-            stage,
-            file,
-            project,
-            _projects(file),
-            is_in_tree and not is_private,
-            not (is_in_tree or is_private),
-        )
-        for stage, file in files.items()
+        GitHook(stage, os.path.join(hooks_folder, stage), project, is_committed, is_shared)
+        for stage in GIT_STAGES
     ]
 
 
-def install(script: Script) -> bool:
-    """Whether anything changed."""
-    if state(script)[0] == "installed":
-        return False
-    if script.projects is None or script.is_shared:
-        why = (
-            "is in a folder that other repositories may share"
-            if script.is_shared
-            else "is someone else's hook"
-        )
-        raise AdrError(f"{script.file} {why}, and is left as it is; it can call `{script.command}`")
-    _write(script, sorted({*script.projects, script.project}))
-    return True
+def runs_for_git_hook(stage: str, root: str, pushed: str) -> list[list[str]]:
+    """Return the options of each `adr validate` that a hook should run.
 
-
-def uninstall(script: Script) -> bool:
-    if script.projects is None or script.project not in script.projects:
-        return False
-    if others := [project for project in script.projects if project != script.project]:
-        _write(script, others)
-    else:
-        os.unlink(script.file)
-    return True
-
-
-def state(script: Script) -> tuple[str, str]:
-    if script.projects is None:
-        if f"hook git {script.stage}" not in _text(script.file):
-            return "absent", f"{script.file} is someone else's hook; it can call `{script.command}`"
-    elif script.project not in script.projects:
-        return "absent", script.file
-    if not os.access(script.file, os.X_OK):
-        return "faulty", f"{script.file} is not executable"
-    return "installed", script.file
-
-
-def runs_for(stage: str, root: str, pushed: str) -> list[list[str]]:
-    """The options of each `adr validate`. `pushed` is what git gives a pre-push hook on standard input."""
+    `pushed` is what git gives a pre-push hook on standard input.
+    """
     if not os.path.isdir(root):  # this branch does not have the project
         return []
     if stage == "pre-commit":
         return [["--staged"]] if open_project(root, staged=True).ledger.constraints else []
-    # A branch that is being deleted has a name of zeros, which is no commit.
+    # Each line ends with the local commit, the remote ref and the remote commit.
     names = [line.split()[-3] for line in pushed.splitlines() if len(line.split()) >= 4]
-    commits = filter(None, dict.fromkeys(git.commit_id(root, name) for name in names or ["HEAD"]))
     head, dirty = ask_for_position(open_project(root))()
     runs = []
-    for commit in (each for each in commits if open_project(root, rev=each).ledger.constraints):
-        # Commands need the files on disk, but what is on disk may not be what is pushed.
-        runs += [["--rev", commit]] * (commit != head or dirty) + [list[str]()] * (commit == head)
+    for commit in dict.fromkeys(git.commit_id(root, name) for name in names or ["HEAD"]):
+        # A branch that is being deleted has a name of zeros, which is no commit.
+        if not commit or not open_project(root, rev=commit).ledger.constraints:
+            continue
+        if commit != head or dirty:
+            runs.append(["--rev", commit])
+        if commit == head:  # commands need the files on disk, even if those differ from the commit
+            runs.append([])
     return runs
-
-
-def _projects(file: str) -> list[str] | None:
-    if not os.path.lexists(file):
-        return []
-    ours = None if os.path.islink(file) else _OURS.fullmatch(_text(file))
-    try:
-        projects = shlex.split(ours[1]) if ours else []
-    except ValueError:
-        return None
-    return projects if ours and shlex.join(projects) == ours[1] else None
-
-
-def _text(file: str) -> str:
-    try:
-        with open(file, "rb") as stream:
-            return path_text(stream.read())
-    except OSError:
-        return ""
-
-
-def _write(script: Script, projects: list[str]) -> None:
-    # Editors run git without the shell's PATH. A committed script cannot name this machine's folders.
-    fallback = "" if script.is_committed else f'PATH="$PATH":{shlex.quote(sysconfig.get_path("scripts"))}\n'
-    text = f"{_HEAD}{fallback}exec adr-ledger hook git {script.stage} -- {shlex.join(projects)}\n"
-    write_atomically(script.file, path_bytes(text))
-    os.chmod(script.file, 0o755)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from adr_ledger.model import globs
 from adr_ledger.model.errors import did_you_mean
@@ -11,18 +11,24 @@ from adr_ledger.model.ledger import STATE_FOLDER, Config
 DEFAULT_AGENT = "claude"
 SETTINGS, LOCAL_SETTINGS = ".claude/settings.json", ".claude/settings.local.json"
 
+Permission = Literal["deny", "ask"]
+PERMISSIONS: tuple[Permission, ...] = ("deny", "ask")  # the stronger first
+
 
 class Objection(NamedTuple):
-    permission: str  # `deny` or `ask`
+    """A reason to deny an edit, or to ask a person about it."""
+
+    permission: Permission
     reason: str
 
 
 def cannot_judge(why: str) -> Objection:
+    """Return the objection that puts an edit to a person because we could not judge it."""
     return Objection("ask", f"adr-ledger could not judge this edit: {why}")
 
 
-def by_grant(config: Config, agent: str, path: str) -> Objection | None:
-    """Deny beats ask, ask beats edit, and the rest is denied."""
+def grant_objection(config: Config, agent: str, path: str) -> Objection | None:
+    """Object unless the agent's grant lets it edit the path. `deny` beats `ask`, and `ask` beats `edit`."""
     if config.agents is None:
         return None
     where = "`agents` in .adr/config.yaml"
@@ -40,21 +46,27 @@ def by_grant(config: Config, agent: str, path: str) -> Objection | None:
     return Objection("deny", f"{where} does not grant {path} to `{agent}`, who may edit: {granted}.")
 
 
-def by_ledger(config: Config, path: str) -> Objection | None:
-    """The rules are not the agent's to change. Letter case is ignored, as some disks ignore it."""
-    folded = globs.nfc(path).casefold()
+def ledger_objection(config: Config, path: str) -> Objection | None:
+    """Ask a person about an edit to the ledger, since the rules are not the agent's to change."""
+    folded = globs.nfc(path).casefold()  # some disks ignore letter case
+    is_in_ledger = any(globs.is_under(folded, folder.casefold()) for folder in config.own_folders)
     # A config in any folder would make that folder a project with other rules.
-    if STATE_FOLDER in folded.split("/") or any(
-        globs.is_under(folded, folder.casefold()) for folder in config.own_folders
-    ):
+    if is_in_ledger or STATE_FOLDER in folded.split("/"):
         return Objection("ask", f"{path} is part of the ledger, so a person must agree to this edit.")
     return None
 
 
-def by_hook_settings(names: Sequence[str], home: str) -> Objection | None:
-    """For a file's full names, also outside the project: the user's own settings can turn every hook off."""
-    users = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-    in_use = [os.path.join(home, SETTINGS), os.path.join(home, LOCAL_SETTINGS), f"{users}/settings.json"]
+def settings_objection(names: Sequence[str], home: str) -> Objection | None:
+    """Ask a person about an edit that could turn the hooks off.
+
+    `names` are the file's absolute paths. They may be outside the project, as the user's own settings are.
+    """
+    user_folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    in_use = [
+        os.path.join(home, SETTINGS),
+        os.path.join(home, LOCAL_SETTINGS),
+        f"{user_folder}/settings.json",
+    ]
     linked_to = set(map(os.path.realpath, in_use))
     for name in names:
         folded = name.replace("\\", "/").casefold() + "/"

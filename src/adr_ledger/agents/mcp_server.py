@@ -12,8 +12,8 @@ from mcp.types import ToolAnnotations
 
 from adr_ledger import __version__
 from adr_ledger.agents import mcp_answers
-from adr_ledger.agents.claude_hook import describe
-from adr_ledger.agents.rules import rules_for as rules_of
+from adr_ledger.agents.claude_protocol import describe_error
+from adr_ledger.agents.rules import rules_for_paths
 from adr_ledger.model.coverage import Filters
 from adr_ledger.model.tables import schema_text
 from adr_ledger.pipeline.project import Project, open_project
@@ -28,9 +28,11 @@ _READ_ONLY = ToolAnnotations(
 )
 
 
-def server(root: str, agent: str) -> MCPServer:
+def build_server(root: str, agent: str) -> MCPServer:
+    """Return the server for a project. Each tool's docstring is its description for the agent."""
     app = MCPServer("adr-ledger", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
-    tool, one_at_a_time = app.tool(annotations=_READ_ONLY), Lock()
+    tool = app.tool(annotations=_READ_ONLY)
+    one_at_a_time = Lock()
 
     @contextmanager
     def opened() -> Iterator[Project]:
@@ -38,7 +40,7 @@ def server(root: str, agent: str) -> MCPServer:
             try:
                 yield open_project(root)
             except BaseException as error:  # a panic in a Rust library is no Exception
-                raise ToolError(describe(error)) from None
+                raise ToolError(describe_error(error)) from None
 
     def in_project(paths: list[str] | None) -> tuple[str, ...]:
         return tuple(path_in_project(root, os.path.join(root, path)) for path in paths or ())
@@ -47,7 +49,7 @@ def server(root: str, agent: str) -> MCPServer:
     def rules_for(paths: list[str]) -> dict[str, Any]:
         """The rules, fixes, reasons and tensions for files or folders, which need not exist yet."""
         with opened() as project:
-            return rules_of(project, [os.path.join(root, path) for path in paths or [""]])
+            return dict(rules_for_paths(project, [os.path.join(root, path) for path in paths or [""]]))
 
     @tool
     def check_edit(
@@ -61,30 +63,30 @@ def server(root: str, agent: str) -> MCPServer:
         The decision is `deny`, `ask` (a person must agree) or `clear` (it adds no finding)."""
         with opened() as project:
             edit = {"old_string": old_string, "new_string": new_string, "replace_all": replace_all}
-            return mcp_answers.on_edit(project, agent, os.path.join(root, path), content, edit)
+            return mcp_answers.edit_answer(project, agent, os.path.join(root, path), content, edit)
 
     @tool
     def validate(paths: list[str] | None = None, only: list[str] | None = None) -> dict[str, Any]:
         """Run the built-in checks on the files as they are, and list what needs attention. `paths` and `only`
         (ids of constraints or decisions, or tags) choose constraints. It runs no command."""
         with opened() as project:
-            return mcp_answers.verdicts(project, in_project(paths), tuple(only or ()))
+            return mcp_answers.validate_answer(project, in_project(paths), tuple(only or ()))
 
     @tool
     def coverage(paths: list[str] | None = None) -> dict[str, Any]:
         """Which constraints are gated and gave evidence, and which files nothing examines."""
         with opened() as project:
-            return mcp_answers.coverage(project, Filters(paths=in_project(paths)))
+            return mcp_answers.coverage_answer(project, Filters(paths=in_project(paths)))
 
     @app.tool(annotations=_READ_ONLY, description=f"One SQLite SELECT over these tables:\n{schema_text()}")
     def query(sql: str) -> dict[str, Any]:
         with opened() as project:
-            return mcp_answers.rows(project, sql)
+            return mcp_answers.query_answer(project, sql)
 
     @tool
     def read_decision(id: str) -> dict[str, Any]:
         """A decision with its prose and its constraints, by its own id or that of one of its constraints."""
         with opened() as project:
-            return mcp_answers.decision(project, id)
+            return mcp_answers.decision_answer(project, id)
 
     return app

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any
+from functools import cache
+from itertools import chain
 
 from adr_ledger.checks.registry import check_type
 from adr_ledger.model import globs
@@ -11,34 +12,46 @@ from adr_ledger.model.ledger import EVERYTHING, Constraint, Scope
 from adr_ledger.pipeline.project import Project
 from adr_ledger.pipeline.selection import path_in_project
 from adr_ledger.reports.guides import scopes_of
+from adr_ledger.reports.rules_text import PathRule, PathRules
 from adr_ledger.tree.scopes import covers
 
 
-def rules_for(project: Project, given: Iterable[str]) -> dict[str, Any]:
-    """Each constraint once, with the paths that it is for. A folder has the rules of all below it."""
+def rules_for_paths(project: Project, given: Iterable[str]) -> PathRules:
+    """Return each active constraint that is for any of the paths. A folder has the rules of all below it."""
     ledger = project.ledger
     if not ledger.decisions:
         raise AdrError(NO_LEDGER)
-    paths = {path_in_project(project.root, each): each.endswith(("/", os.sep)) for each in given}
-    folders = {p for p, slash in paths.items() if slash or os.path.isdir(os.path.join(project.root, p))}
-    reached: dict[tuple[tuple[str, ...], ...], list[str]] = {}
-    constraints = []
-    for constraint in (c for c in ledger.constraints.values() if c.active):
-        found = set[str]()
+    is_folder = {}
+    for name in given:
+        path = path_in_project(project.root, name)
+        is_folder[path] = name.endswith(("/", os.sep)) or os.path.isdir(os.path.join(project.root, path))
+
+    @cache  # most constraints share a few scopes
+    def paths_in(include: tuple[str, ...], exclude: tuple[str, ...]) -> set[str]:
+        found = set()
+        for path in is_folder:
+            takes_in = _reaches_below if is_folder[path] else covers
+            if takes_in(Scope(include, exclude), path, ledger.config.own_folders):
+                found.add(path)
+        return found
+
+    rules = []
+    for constraint in ledger.constraints.values():
+        if not constraint.active:
+            continue
+        found: set[str] = set()
         for scope in scopes_of(constraint) or [EVERYTHING]:
-            if (key := (scope.include, scope.exclude)) not in reached:
-                own = ledger.config.own_folders
-                reached[key] = [p for p in paths if (_reaches if p in folders else covers)(scope, p, own)]
-            found.update(reached[key])
-        if not constraint.scope and (spec := constraint.check):
-            found = {path for path in found if path in folders or check_type(spec).concerns(spec, path)}
+            found |= paths_in(scope.include, scope.exclude)
+        spec = constraint.check
+        if spec and not constraint.scope:
+            found = {path for path in found if is_folder[path] or check_type(spec).concerns(spec, path)}
         if found:
-            constraints.append(_described(project, constraint, [path for path in paths if path in found]))
-    decisions = [ledger.decisions[name] for name in dict.fromkeys(each["decision"] for each in constraints)]
+            rules.append(_path_rule(project, constraint, [path for path in is_folder if path in found]))
+    decisions = [ledger.decisions[name] for name in dict.fromkeys(rule["decision"] for rule in rules)]
     return {
         "schema": "adr.rules/1",
-        "paths": [path or "." for path in paths],
-        "constraints": constraints,
+        "paths": [path or "." for path in is_folder],
+        "constraints": rules,
         "decisions": [
             {"id": d.id, "title": d.title, "reason": d.context or d.decision, "path": d.document or d.path}
             for d in decisions
@@ -46,25 +59,23 @@ def rules_for(project: Project, given: Iterable[str]) -> dict[str, Any]:
     }
 
 
-def _reaches(scope: Scope, folder: str, own_folders: tuple[str, ...]) -> bool:
-    """Whether the scope could take in a file below the folder."""
+def _reaches_below(scope: Scope, folder: str, own_folders: tuple[str, ...]) -> bool:
+    """Return whether the scope could take in a file below the folder."""
     folder = globs.nfc(folder)
-    if any(glob.names and _is_whole(glob, folder) for text in scope.exclude for glob in globs.parse(text)):
-        return False
+    for glob in chain.from_iterable(map(globs.parse, scope.exclude)):
+        is_whole_folder = glob.text.removesuffix("**").strip("/") == glob.names
+        if glob.names and is_whole_folder and globs.is_under(folder, glob.names):
+            return False
+    # The ledger's own folders are in a scope only if a glob names them.
     hidden_in = [own for own in own_folders if globs.is_under(folder, own)]
-    return any(
-        (globs.is_under(glob.names, folder) or globs.is_under(folder, glob.names))
-        and all(globs.is_under(glob.names, own) for own in hidden_in)
-        for text in scope.include
-        for glob in globs.parse(text)
-    )
+    for glob in chain.from_iterable(map(globs.parse, scope.include)):
+        overlaps = globs.is_under(glob.names, folder) or globs.is_under(folder, glob.names)
+        if overlaps and all(globs.is_under(glob.names, own) for own in hidden_in):
+            return True
+    return False
 
 
-def _is_whole(glob: globs.Glob, folder: str) -> bool:
-    return globs.is_under(folder, glob.names) and glob.text.removesuffix("**").strip("/") == glob.names
-
-
-def _described(project: Project, constraint: Constraint, paths: list[str]) -> dict[str, Any]:
+def _path_rule(project: Project, constraint: Constraint, paths: list[str]) -> PathRule:
     return {
         "id": constraint.id,
         "kind": constraint.kind,

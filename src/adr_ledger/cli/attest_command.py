@@ -9,7 +9,7 @@ from adr_ledger.pipeline.project import open_project
 from adr_ledger.pipeline.reviews import attest
 from adr_ledger.witness.keys import signer_in_use
 
-_MAX_LISTED = 20
+_MAX_REVIEWED_FILES_LISTED = 20
 
 
 @click.command("attest")
@@ -21,7 +21,7 @@ _MAX_LISTED = 20
 @click.option("--model", metavar="NAME", help="The judgement is this model's, not a person's.")
 @signing_key_option
 @root_option
-def command(
+def attest_command(
     constraint: str, accepts: bool, note: str, model: str | None, key_file: str | None, root: str | None
 ) -> None:
     """Sign a review of exactly the files now in a constraint's scope.
@@ -37,9 +37,9 @@ def command(
     say(
         f"Signed: {constraint} is {'accepted' if accepts else 'rejected'}, for {counted(len(files), 'file')}."
     )
-    say(*(f"  {file}" for file in files[:_MAX_LISTED]))
-    if len(files) > _MAX_LISTED:
-        say(f"  ... and {len(files) - _MAX_LISTED:,} more")
+    say(*(f"  {file}" for file in files[:_MAX_REVIEWED_FILES_LISTED]))
+    if len(files) > _MAX_REVIEWED_FILES_LISTED:
+        say(f"  ... and {len(files) - _MAX_REVIEWED_FILES_LISTED:,} more")
     say(f"Commit {path}")
     if warning:
         say(f"It does not count yet: {warning}")

@@ -68,7 +68,7 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in _SUMMARIES:
             module = import_module(f"adr_ledger.cli.{cmd_name}_command")
-            command: click.Command = getattr(module, f"{cmd_name}_command", None) or module.command
+            command: click.Command = getattr(module, f"{cmd_name}_command")
             return command
         if ctx.resilient_parsing or cmd_name.startswith("-"):
             return None

@@ -20,7 +20,7 @@ from adr_ledger.tree.base import Unreadable
     "--skill/--no-skill", default=None, help="Also write a Claude Code skill for fixing violations."
 )
 @root_option
-def command(rules: bool | None, skill: bool | None, root: str | None) -> None:
+def guide_command(rules: bool | None, skill: bool | None, root: str | None) -> None:
     """Write the ledger's rules into a marked block of AGENTS.md, and leave the rest of it alone.
 
     --rules and --skill are remembered in the block. A constraint with `check: {type: guides}` is violated
@@ -30,8 +30,11 @@ def command(rules: bool | None, skill: bool | None, root: str | None) -> None:
     if not project.ledger.decisions:
         raise AdrError(NO_LEDGER)
     guides = write_guides(project.root, project.tree, project.ledger, {"rules": rules, "skill": skill})
-    done = [f"{'Wrote' if guide.wanted else 'Removed'} {guide.path}" for guide in guides if guide.is_stale]
-    say(*done or ["The guides are up to date."])
+    changed = [guide for guide in guides if guide.is_stale]
+    for guide in changed:
+        say(f"Wrote {guide.path}" if guide.wanted else f"Removed {guide.path}")
+    if not changed:
+        say("The guides are up to date.")
     if guides[0].path == AGENTS and project.tree.stored_under(CLAUDE):
         with suppress(Unreadable):
             if f"@{AGENTS}" not in project.tree.text(CLAUDE).replace("@./", "@"):

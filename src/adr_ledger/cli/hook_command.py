@@ -6,15 +6,16 @@ from collections.abc import Callable
 
 import click
 
-from adr_ledger.agents import git_hooks
-from adr_ledger.agents.installing import TARGETS, Hook, HookStatus, hooks
+from adr_ledger.agents.git_hooks import GIT_STAGES, runs_for_git_hook
+from adr_ledger.agents.hook_status import HookStatus
+from adr_ledger.agents.installing import HOOK_TARGETS, Hook, hooks_of
 from adr_ledger.cli.group import run_command
 from adr_ledger.cli.options import root_option, text_or_json_option
 from adr_ledger.cli.output import complain, emit_json, say
 from adr_ledger.model.errors import EXIT_OK, EXIT_WRONG_INPUT, AdrError
 from adr_ledger.system.folders import find_root
 
-_targets_argument = click.argument("targets", nargs=-1, type=click.Choice(TARGETS, case_sensitive=False))
+_targets_argument = click.argument("targets", nargs=-1, type=click.Choice(HOOK_TARGETS, case_sensitive=False))
 
 
 @click.group("hook")
@@ -27,7 +28,7 @@ def hook_command() -> None:
 @root_option
 def hook_install(targets: tuple[str, ...], root: str | None) -> int:
     """Add the hooks to .claude/settings.json and to git, or to the one that is named."""
-    return _change(root, targets, lambda hook: hook.install())
+    return _change_hooks(root, targets, lambda hook: hook.install())
 
 
 @hook_command.command("uninstall")
@@ -35,7 +36,7 @@ def hook_install(targets: tuple[str, ...], root: str | None) -> int:
 @root_option
 def hook_uninstall(targets: tuple[str, ...], root: str | None) -> int:
     """Take out what `install` added, and nothing else."""
-    return _change(root, targets, lambda hook: hook.uninstall())
+    return _change_hooks(root, targets, lambda hook: hook.uninstall())
 
 
 @hook_command.command("status")
@@ -44,11 +45,11 @@ def hook_uninstall(targets: tuple[str, ...], root: str | None) -> int:
 @root_option
 def hook_status(targets: tuple[str, ...], format_name: str, root: str | None) -> None:
     """Say which hooks are installed, and whether they would work."""
-    statuses = [hook.status() for hook in hooks(find_root(root), targets)]
+    statuses = [hook.status() for hook in hooks_of(find_root(root), targets)]
     if format_name == "json":
         emit_json({"hooks": [each._asdict() for each in statuses]})
     else:
-        say(*map(_line, statuses))
+        say(*map(_status_line, statuses))
 
 
 @hook_command.command("claude")
@@ -62,7 +63,7 @@ def hook_claude(agent: str | None, root: str | None) -> int:
 
 
 @hook_command.command("git")
-@click.argument("stage", type=click.Choice(git_hooks.STAGES))
+@click.argument("stage", type=click.Choice(GIT_STAGES))
 @click.argument("projects", nargs=-1)
 @root_option
 def hook_git(stage: str, projects: tuple[str, ...], root: str | None) -> int:
@@ -71,7 +72,7 @@ def hook_git(stage: str, projects: tuple[str, ...], root: str | None) -> int:
     action = "committed" if stage == "pre-commit" else "pushed"
     statuses = []
     for project in map(os.path.realpath, projects or [find_root(root)]):
-        runs = git_hooks.runs_for(stage, project, pushed)
+        runs = runs_for_git_hook(stage, project, pushed)
         if not runs:
             say(f"adr-ledger checked nothing: what is being {action} has no constraints in {project}.")
         for options in runs:
@@ -79,20 +80,21 @@ def hook_git(stage: str, projects: tuple[str, ...], root: str | None) -> int:
     return min(filter(None, statuses), default=EXIT_OK)
 
 
-def _change(root: str | None, targets: tuple[str, ...], act: Callable[[Hook], bool]) -> int:
-    """One hook that cannot be changed does not hold up the others."""
-    root, changed, exit_status = find_root(root), {}, EXIT_OK
-    for hook in list(hooks(root, targets)):
+def _change_hooks(root: str | None, targets: tuple[str, ...], change: Callable[[Hook], bool]) -> int:
+    """Install or remove each hook, and print how it stands. One that fails does not hold up the others."""
+    exit_status = EXIT_OK
+    lines = []
+    for hook in hooks_of(find_root(root), targets):
         try:
-            changed[hook.name] = act(hook)
+            note = "" if change(hook) else " (unchanged)"
         except AdrError as error:
             complain(str(error))
             exit_status = EXIT_WRONG_INPUT
-    for hook in hooks(root, targets):
-        if hook.name in changed:
-            say(_line(hook.status()) + " (unchanged)" * (not changed[hook.name]))
+        else:
+            lines.append(_status_line(hook.status()) + note)
+    say(*lines)
     return exit_status
 
 
-def _line(status: HookStatus) -> str:
+def _status_line(status: HookStatus) -> str:
     return f"{status.hook:<12}{status.state:<11}{status.detail}"

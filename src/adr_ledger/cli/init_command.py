@@ -36,7 +36,7 @@ from adr_ledger.system.shared_edits import write_all
 @click.option("--ci", type=click.Choice(["github"], case_sensitive=False), help="Also write a workflow.")
 @click.option("--dry-run", is_flag=True, help="Only show what would be written.")
 @root_option
-def command(
+def init_command(
     packs: tuple[str, ...], tools: tuple[str, ...], ci: str | None, dry_run: bool, root: str | None
 ) -> int:
     """Write a small ledger that is true of this repository today.
@@ -60,8 +60,10 @@ def command(
         say("`adr init --pack none` sets up an empty ledger all the same.")
         return EXIT_NO_EVIDENCE
     offered = []
-    for tool in (tool for name, tool in found.items() if name not in start.ledger.constraints):
-        may_ask = start.is_first and not (tools or dry_run)
+    may_ask = start.is_first and not (tools or dry_run)
+    for tool in found.values():
+        if tool.name in start.ledger.constraints:
+            continue
         if tool.name in tools or (may_ask and agrees(f"Run `{shown(tool.check['run'])}` in `adr validate`?")):
             start.add_tool(tool)
         else:
@@ -71,29 +73,31 @@ def command(
         start.write()
     if ci:
         top, workflow = workflow_for(project.root)
-        if not os.path.lexists(full := os.path.join(top, WORKFLOW_PATH)):
+        full = os.path.join(top, WORKFLOW_PATH)
+        if not os.path.lexists(full):
             written.append(os.path.relpath(full, project.root))
-            write_all(top, {} if dry_run else {WORKFLOW_PATH: workflow}, new=True)
+            if not dry_run:
+                write_all(top, {WORKFLOW_PATH: workflow}, new=True)
     page = Page(colour=wants_colour(), in_full=True)
-    _starters(page, start)
-    _secrets(page, start)
-    page.add(("bold", ("Would write" if dry_run else "Wrote") if written else "Nothing to write."))
-    for path in sorted(written):
-        page.add("  ", path, f"  (replace {PLACEHOLDER} in it with your copy)" * path.endswith(WORKFLOW_PATH))
-    _next_steps(page, start, offered)
+    _add_starters(page, start)
+    _add_secrets(page, start)
+    _add_written_files(page, written, dry_run=dry_run)
+    _add_next_steps(page, start, offered)
     emit(page.text())
     return EXIT_OK
 
 
-def _starters(page: Page, start: Start) -> None:
+def _add_starters(page: Page, start: Start) -> None:
+    """Add a line for each starter constraint: whether it holds, was baselined, or was left out."""
     names = [*(result.constraint.id for result in start.kept), *start.left_out]
     width = max(map(len, names), default=0) + 2
     for result in start.kept:
-        findings, said = result.live_findings, phrases.examined(result)
-        if findings:
-            said = f"{counted(len(findings), 'finding')} today, first at {phrases.place(findings[0])}"
-        state = ("yellow", "baselined   ") if findings else ("green", "holds       ")
-        page.add(state, ("bold", result.constraint.id.ljust(width)), said)
+        label = ("bold", result.constraint.id.ljust(width))
+        if findings := result.live_findings:
+            detail = f"{counted(len(findings), 'finding')} today, first at {phrases.place(findings[0])}"
+            page.add(("yellow", "baselined   "), label, detail)
+        else:
+            page.add(("green", "holds       "), label, phrases.examined(result))
     for name, why in start.left_out.items():
         page.add(("dim", "left out    "), name.ljust(width), why)
     page.gap()
@@ -102,10 +106,12 @@ def _starters(page: Page, start: Start) -> None:
         page.gap()
 
 
-def _secrets(page: Page, start: Start) -> None:
-    findings = [
-        f for result in start.kept if "secrets" in result.constraint.tags for f in result.live_findings
-    ]
+def _add_secrets(page: Page, start: Start) -> None:
+    """Add a warning that lists the baselined findings which may be secrets."""
+    findings = []
+    for result in start.kept:
+        if "secrets" in result.constraint.tags:
+            findings += result.live_findings
     if findings:
         page.add(("red", "These may be secrets, and the baseline now lets them through. Look at each:"))
         for finding in findings:
@@ -114,7 +120,18 @@ def _secrets(page: Page, start: Start) -> None:
         page.gap()
 
 
-def _next_steps(page: Page, start: Start, offered: list[Tool]) -> None:
+def _add_written_files(page: Page, paths: list[str], *, dry_run: bool) -> None:
+    if paths:
+        page.add(("bold", "Would write" if dry_run else "Wrote"))
+    else:
+        page.add(("bold", "Nothing to write."))
+    for path in sorted(paths):
+        note = f"  (replace {PLACEHOLDER} in it with your copy)" if path.endswith(WORKFLOW_PATH) else ""
+        page.add("  ", path, note)
+
+
+def _add_next_steps(page: Page, start: Start, offered: list[Tool]) -> None:
+    """Add the commands that are worth running next in this repository."""
     tree = start.project.tree
     steps = [("adr validate", "run the checks")]
     steps += [

@@ -20,9 +20,9 @@ def mcp_command(agent: str, root: str | None) -> None:
     """
     root = find_root(root)
     try:
-        from adr_ledger.agents.mcp_server import server
+        from adr_ledger.agents.mcp_server import build_server
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] != "mcp":
             raise
         raise AdrError("`adr mcp` needs the `mcp` extra: install `adr-ledger[mcp]`") from None
-    server(root, agent).run("stdio")
+    build_server(root, agent).run("stdio")

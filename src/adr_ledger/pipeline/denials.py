@@ -9,6 +9,8 @@ from adr_ledger.system.journal import append_to_journal, read_journal
 
 
 class Denial(NamedTuple):
+    """One constraint's, or a grant's, denial of one edit."""
+
     time: str  # UTC, as 2027-01-02T10:00:00Z
     constraint: str | None  # None when a grant denied the edit
     path: str
@@ -18,19 +20,20 @@ class Denial(NamedTuple):
 
 
 def denials(root: str) -> list[Denial]:
-    """Oldest first; one for each constraint that denied an edit."""
-    entries = read_journal(_journal(root))
+    """Return the project's recorded denials, oldest first."""
+    entries = read_journal(_denial_log(root))
     return [Denial(**e) for e in entries if isinstance(e, dict) and e.keys() == set(Denial._fields)]
 
 
 def record(root: str, denied: Iterable[Denial]) -> None:
-    append_to_journal(_journal(root), (denial._asdict() for denial in denied))
+    """Add denials to the project's log."""
+    append_to_journal(_denial_log(root), (denial._asdict() for denial in denied))
 
 
-def local_file(root: str, *names: str) -> str:
-    """Where the hook keeps something about this project."""
+def hook_file(root: str, *names: str) -> str:
+    """Return the path of a file that the hook keeps about this project, in the user's cache folder."""
     return os.path.join(Cache(root).folder or "", "hook", *names)
 
 
-def _journal(root: str) -> str:
-    return local_file(root, "denials.jsonl")
+def _denial_log(root: str) -> str:
+    return hook_file(root, "denials.jsonl")

@@ -18,47 +18,61 @@ from adr_ledger.tree.base import Tree, Unreadable
 
 _EXTRAS = ("rules", "skill")
 # The opening mark lists the extras, so that a guide that was asked for and then deleted is missed.
-_BEGIN = re.compile(rb"(?:^|(?<=\A\xef\xbb\xbf))<!-- adr-ledger:begin([a-z ]*) -->[ \t]*\r?$", re.MULTILINE)
-_END = re.compile(rb"^<!-- adr-ledger:end -->[ \t]*(?=\r?$)", re.MULTILINE)
+_BEGIN_MARK = re.compile(
+    rb"(?:^|(?<=\A\xef\xbb\xbf))<!-- adr-ledger:begin([a-z ]*) -->[ \t]*\r?$", re.MULTILINE
+)
+_END_MARK = re.compile(rb"^<!-- adr-ledger:end -->[ \t]*(?=\r?$)", re.MULTILINE)
 
 
 class Guide(NamedTuple):
+    """A generated file: what it holds, and what it should hold."""
+
     path: str
-    held: bytes | None  # None if there is no such file
+    current: bytes | None  # None if there is no such file
     wanted: bytes | None  # None if there should be none
 
     @property
     def is_stale(self) -> bool:
-        if self.held is None or self.wanted is None:
-            return self.held != self.wanted
-        return decode(self.held).rstrip() != decode(self.wanted).rstrip()
+        """Whether `adr guide` would change the file. Line ends and white space at its end do not count."""
+        if self.current is None or self.wanted is None:
+            return self.current != self.wanted
+        return decode(self.current).rstrip() != decode(self.wanted).rstrip()
 
 
 def guides_in(tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> list[Guide]:
-    """The file with the block comes first. An extra with no choice stays as it is. Raises AdrError."""
-    host = _host(tree)
-    held = _held(tree, host)
-    before, listed, after = _split(host, held or b"")
-    extras = [name for name in _EXTRAS if (name in listed if choices.get(name) is None else choices[name])]
-    marked = (
-        f"<!-- {' '.join(['adr-ledger:begin', *extras])} -->\n{guides.block(ledger)}<!-- adr-ledger:end -->"
-    )
-    found = [Guide(host, held, before + _with_endings_of(held, marked) + after)]
+    """Return every guide that the tree has or should have, the file with the marked block first.
+
+    `choices` turn the extras on or off, and one with no choice stays as it is. Raises AdrError.
+    """
+    block_file = _file_with_block(tree)
+    current = _read_guide(tree, block_file)
+    before, listed, after = _split_at_marks(block_file, current or b"")
+    extras = []
+    for name in _EXTRAS:
+        if choices.get(name) or (choices.get(name) is None and name in listed):
+            extras.append(name)
+    begin = " ".join(["adr-ledger:begin", *extras])
+    block = f"<!-- {begin} -->\n{guides.block(ledger)}<!-- adr-ledger:end -->"
+    found = [Guide(block_file, current, before + _with_line_ends_of(current, block) + after)]
+
     wanted = guides.rule_files(ledger) if "rules" in extras else {}
-    wanted |= {SKILL_PATH: guides.SKILL} if "skill" in extras else {}
-    stored = [path for name in (RULES_FOLDER, SKILL_PATH) for path in tree.stored_under(name)]
+    if "skill" in extras:
+        wanted[SKILL_PATH] = guides.SKILL
+    stored = [*tree.stored_under(RULES_FOLDER), *tree.stored_under(SKILL_PATH)]
     for path in sorted({*wanted, *(path for path in stored if path.endswith(".md"))}):
-        held = _held(tree, path)
-        is_ours = held is None or guides.GENERATED in decode(held)
+        current = _read_guide(tree, path)
+        is_ours = current is None or guides.GENERATED in decode(current)
         if path in wanted and not is_ours:
             raise AdrError(f"{path} was not written by `adr guide`; move it out of the way")
-        if is_ours:
-            found.append(Guide(path, held, _with_endings_of(held, wanted[path]) if path in wanted else None))
+        if path in wanted:
+            found.append(Guide(path, current, _with_line_ends_of(current, wanted[path])))
+        elif is_ours:
+            found.append(Guide(path, current, None))
     return found
 
 
 def write_guides(root: str, tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> list[Guide]:
-    """Bring every guide up to date. Returns them all, as they were found."""
+    """Bring every guide up to date, and return them all as they were found."""
     found = guides_in(tree, ledger, choices)
     linked_to = os.path.realpath(os.path.join(root, AGENTS))
     if found[0].path != AGENTS and linked_to != os.path.join(root, CLAUDE):
@@ -82,23 +96,29 @@ def compare_guides(tree: Tree, ledger: Ledger) -> Outcome:
         return Outcome(failure=str(error))
     findings, digests = [], {}
     for guide in sorted(found, key=lambda guide: guide.path):
-        # What git ignores is not there in CI, and must not be here.
-        if guide.held is not None and guide.path in tree:
+        if guide.current is not None and guide.path in tree:
             digests[guide.path] = hex_digest(tree.read(guide.path))
-            said = "does not agree with the ledger" if guide.wanted else "is no longer needed"
-            said = f"{said}; run `adr-ledger guide`" * guide.is_stale
-        elif guide.held is None:
-            said = "is missing; run `adr-ledger guide`"
-        else:
-            said = "is ignored by git, so nobody else has it" * (guide.wanted is not None)
-        findings += [Finding(guide.path, None, None, said, "stale")] * bool(said)
+        if problem := _problem_with(guide, tree):
+            findings.append(Finding(guide.path, None, None, problem, "stale"))
     rendered = guides.block(ledger) + "".join(decode(guide.wanted or b"") for guide in found[1:])
     inputs = {"guides": address(rendered.encode())}
     return Outcome(Evidence(digests, len(digests)), findings, inputs=inputs)
 
 
-def _host(tree: Tree) -> str:
-    """Many projects make one of the two files a link to the other."""
+def _problem_with(guide: Guide, tree: Tree) -> str | None:
+    if guide.current is None:
+        return "is missing; run `adr-ledger guide`"
+    if guide.path not in tree:  # what git ignores is not there in CI, and must not count here
+        return None if guide.wanted is None else "is ignored by git, so nobody else has it"
+    if not guide.is_stale:
+        return None
+    if guide.wanted:
+        return "does not agree with the ledger; run `adr-ledger guide`"
+    return "is no longer needed; run `adr-ledger guide`"
+
+
+def _file_with_block(tree: Tree) -> str:
+    """Return AGENTS.md or, where that is a link as in many projects, CLAUDE.md."""
     try:
         if tree.stored_under(AGENTS):
             tree.open(AGENTS).close()
@@ -107,7 +127,8 @@ def _host(tree: Tree) -> str:
     return AGENTS
 
 
-def _held(tree: Tree, path: str) -> bytes | None:
+def _read_guide(tree: Tree, path: str) -> bytes | None:
+    """Return a file's bytes as they are stored, or None if there is no such file."""
     stored = tree.stored_under(path)
     if not stored:
         return None
@@ -120,19 +141,23 @@ def _held(tree: Tree, path: str) -> bytes | None:
         raise AdrError(f"{path} cannot be read ({error.cause})") from None
 
 
-def _split(path: str, data: bytes) -> tuple[bytes, list[str], bytes]:
-    """What comes before the block, the extras that it lists, and what comes after."""
+def _split_at_marks(path: str, data: bytes) -> tuple[bytes, list[str], bytes]:
+    """Return what comes before the marked block, the extras that it lists, and what comes after it."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or is_binary(decode(data)):
         raise AdrError(f"{path} is not UTF-8 text, which is what agents read; save it as that")
-    begins, ends = list(_BEGIN.finditer(data)), list(_END.finditer(data))
+    begins, ends = list(_BEGIN_MARK.finditer(data)), list(_END_MARK.finditer(data))
     if not begins and not ends:
         text = decode(data)
-        gap = "\n" * (2 - text[-2:].count("\n") if text.endswith("\n") else 2) if text else ""
-        return data + _with_endings_of(data, gap), [], _with_endings_of(data, "\n")
+        gap = "\n\n"  # one blank line parts the block from the user's text
+        if not text or text.endswith("\n\n"):
+            gap = ""
+        elif text.endswith("\n"):
+            gap = "\n"
+        return data + _with_line_ends_of(data, gap), [], _with_line_ends_of(data, "\n")
     if len(begins) != 1 or len(ends) != 1 or begins[0].start() > ends[0].start():
         raise AdrError(f"{path} must have one `adr-ledger:begin` mark and then one `adr-ledger:end` mark")
     return data[: begins[0].start()], begins[0][1].decode().split(), data[ends[0].end() :]
 
 
-def _with_endings_of(data: bytes | None, text: str) -> bytes:
+def _with_line_ends_of(data: bytes | None, text: str) -> bytes:
     return (text.replace("\n", "\r\n") if data and b"\r\n" in data else text).encode()

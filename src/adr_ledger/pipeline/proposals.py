@@ -1,11 +1,7 @@
-"""The findings that one file's proposed content would add. This runs before each edit of an agent's.
-
-So it reads that file alone, and turns to the rest of the tree and to git only when it must.
-"""
+"""The findings that one file's proposed content would add. This runs before each edit of an agent's."""
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
 from typing import NamedTuple
 
 from adr_ledger.checks.base import Context, Job
@@ -28,108 +24,112 @@ from adr_ledger.verdicts.gaps import why_unevaluable
 
 
 class Breach(NamedTuple):
+    """The findings that an edit would add to one constraint."""
+
     constraint: Constraint
     findings: Sequence[Finding]
     doubt: str | None = None  # why the check could not judge
 
 
-_Compared = tuple[Constraint, Outcome, Outcome]  # before the edit, and after it
-
-
 def breaches(project: Project, proposal: Proposal) -> list[Breach]:
-    """Of the hard constraints. Findings that were there, or that a waiver or baseline covers, are none."""
-    path, own_folders = proposal.path, project.ledger.config.own_folders
-    alone, linked = gates_over(project, path)
-    # What is known of every other file takes longer to load than this one takes to read.
-    store = FactStore(Cache(None))
-    before, after = (
-        Context(
-            Scanner(OverlayTree(project.tree, {path: data}), store), own_folders, project, changed=(path,)
-        )
-        for data in (proposal.old, proposal.new)
-    )
-    is_listed = cache(partial(would_be_listed, project.root))
-    if needs_the_tree := bool(linked) and is_listed(path):
+    """Return the hard constraints that an edit would break, or whose checks cannot judge it.
+
+    Findings that were there before, or that a waiver or a baseline covers, break nothing.
+    """
+    file_gates, tree_gates = gates_over(project, proposal.path)
+    if tree_gates:
         project.tree.start_listing(with_edits=False)  # git works while the file itself is judged
-    compared = list(_in_the_file(project, alone, proposal, before, after))
-    if needs_the_tree:
-        for constraint, old, new in _in_the_tree(project, linked, proposal):
-            if not _only_moves_findings(proposal, old, new):
-                compared.append((constraint, old, new))
-    found = [_breach(project, proposal, *each) for each in compared]
+    found = list(_breaches_in_file(project, file_gates, proposal))
+    if tree_gates:
+        found += _breaches_in_tree(project, tree_gates, proposal)
     if is_binary(decode(proposal.new)) and not is_binary(decode(proposal.old or b"")):
-        hidden = "a NUL would make the file binary, and its text would go unread"
-        found += [
-            Breach(g.constraint, (), hidden) for g in alone + linked if check_type(g.spec).reads_content
-        ]
-    return [breach for breach in found if (breach.findings or breach.doubt) and is_listed(path)]
+        doubt = "a NUL would make the file binary, and its text would go unread"
+        for gate in file_gates + tree_gates:
+            if check_type(gate.spec).reads_content:
+                found.append(Breach(gate.constraint, (), doubt))
+    found = [breach for breach in found if breach.findings or breach.doubt]
+    # No run sees a file that git ignores. Asking starts git, so it waits until the answer matters.
+    if found and not would_be_listed(project.root, proposal.path):
+        return []
+    return found
 
 
-def _in_the_file(
-    project: Project, gates: Sequence[Gate], proposal: Proposal, before: Context, after: Context
-) -> Iterator[_Compared]:
-    outcomes = zip(gates, _examine_alone(gates, after, proposal.path), strict=True)
-    suspect = [(gate, new) for gate, new in outcomes if new.findings or why_unevaluable(new)]
+def _breaches_in_file(project: Project, gates: Sequence[Gate], proposal: Proposal) -> Iterator[Breach]:
+    """Run the checks on the edited file alone, and those that find something on its old content too."""
+    path = proposal.path
+    # The cache of every other file takes longer to load than this one file takes to read.
+    store = FactStore(Cache(None))
+
+    def context_with(content: bytes, changed: tuple[str, ...]) -> Context:
+        scanner = Scanner(OverlayTree(project.tree, {path: content}), store)
+        return Context(scanner, project.ledger.config.own_folders, project, changed=changed)
+
+    after = _examine_file(gates, context_with(proposal.new, (path,)), path)
+    failing = [index for index, new in enumerate(after) if new.findings or why_unevaluable(new)]
+    failing_gates = [gates[index] for index in failing]
     if proposal.old is None:
-        yield from ((gate.constraint, Outcome(), new) for gate, new in suspect)
-        return
-    if any(check_type(gate.spec).needs_base for gate, _ in suspect):
-        before.changed = uncommitted(project)
-    earlier = _examine_alone([gate for gate, _ in suspect], before, proposal.path)
-    yield from ((gate.constraint, old, new) for (gate, new), old in zip(suspect, earlier, strict=True))
+        before = [Outcome() for _ in failing]
+    else:
+        needs_base = any(check_type(gate.spec).needs_base for gate in failing_gates)
+        changed = uncommitted_paths(project) if needs_base else (path,)
+        before = _examine_file(failing_gates, context_with(proposal.old, changed), path)
+    for index, old in zip(failing, before, strict=True):
+        yield _compare_outcomes(project, proposal, gates[index].constraint, old, after[index])
 
 
-def _examine_alone(gates: Sequence[Gate], context: Context, path: str) -> list[Outcome]:
+def _examine_file(gates: Sequence[Gate], context: Context, path: str) -> list[Outcome]:
+    """Return each gate's outcome over one file, which is scanned once for all of them."""
     by_scope: dict[object, Prepared] = {}  # most constraints share a few scopes
     prepared = []
     for constraint, spec, scope in gates:
-        key = repr(scope) if scope.where or scope.unless else scope
-        if (shared := by_scope.get(key)) is None:
-            shared = by_scope[key] = prepare(constraint, spec, scope, context, [path])
-        prepared.append(Prepared(Job(constraint, spec, shared.job.paths), *shared[1:]))
+        key = repr(scope) if scope.where or scope.unless else scope  # a condition cannot be hashed
+        if key not in by_scope:
+            by_scope[key] = prepare(constraint, spec, scope, context, [path])
+        shared = by_scope[key]
+        prepared.append(shared._replace(job=Job(constraint, spec, shared.job.paths)))
     context.scanner.prefetch(r for each in prepared for r in check_type(each.job.spec).plan(each.job))
     return [run_prepared(each, context) for each in prepared]
 
 
-def _in_the_tree(project: Project, gates: Sequence[Gate], proposal: Proposal) -> list[_Compared]:
-    before, was_cold = project.context(), not project.store.facts
+def _breaches_in_tree(project: Project, gates: Sequence[Gate], proposal: Proposal) -> Iterator[Breach]:
+    """Run the checks on the whole tree with the edit, and those that fail on the tree without it too."""
+    was_cold = not project.store.facts
+    before = project.context()
     after = before.over(OverlayTree(project.tree, {proposal.path: proposal.new}))
-    outcomes = [(gate, examine(*gate, after)) for gate in gates]
-    compared = [
-        (gate.constraint, examine(*gate, before), new)
-        for gate, new in outcomes
-        if why_unevaluable(new) or _has_live_findings(project, gate.constraint, new)
-    ]
+    for gate in gates:
+        new = examine(*gate, after)
+        covered = cover(gate.constraint, new, project.baseline(gate.constraint.id), project.today)
+        if all(finding.covered for finding in covered.findings) and not why_unevaluable(new):
+            continue
+        old = examine(*gate, before)
+        breach = _compare_outcomes(project, proposal, gate.constraint, old, new)
+        # Taking one import out of a cycle can make another import the one to cut, which is no new fault.
+        if breach.findings and len(new.findings) <= len(old.findings) and _only_deletes(proposal):
+            breach = breach._replace(findings=())
+        yield breach
     if was_cold:  # otherwise the few files that changed are quicker to read again than all is to write
         project.store.save()
-    return compared
 
 
-def _only_moves_findings(proposal: Proposal, old: Outcome, new: Outcome) -> bool:
-    """Return whether the edit only deletes text, and leaves no more findings than there were.
-
-    Taking one import out of a cycle can make another import the one to cut, which is no new fault.
-    """
-    if proposal.old is None or why_unevaluable(new) or len(new.findings) > len(old.findings):
+def _only_deletes(proposal: Proposal) -> bool:
+    """Return whether the new content has only words of the old, in their old order."""
+    if proposal.old is None:
         return False
     old_words = iter(re.findall(r"\w+", decode(proposal.old)))
-    # Each `in` advances the iterator, so this asks whether the words that are left keep their order.
+    # Each `in` consumes the iterator up to the word that it finds.
     return all(word in old_words for word in re.findall(r"\w+", decode(proposal.new)))
 
 
-def _has_live_findings(project: Project, constraint: Constraint, outcome: Outcome) -> bool:
-    covered = cover(constraint, outcome, project.baseline(constraint.id), project.today)
-    return not all(finding.covered for finding in covered.findings)
-
-
-def _breach(
+def _compare_outcomes(
     project: Project, proposal: Proposal, constraint: Constraint, old: Outcome, new: Outcome
 ) -> Breach:
-    added = beyond(new.findings, known := baseline_of(old.findings))
+    """Return what the new outcome has beyond the old one, its waivers and its baseline."""
+    known = baseline_of(old.findings)
+    added = beyond(new.findings, known)
     if added:
         unwaived = [f for f in cover(constraint, new, Baseline(), project.today).findings if not f.covered]
         added = beyond(_old_lines_first(unwaived, proposal), known | project.baseline(constraint.id))
-    # What could not be read before is no news; this file becoming so is.
+    # A file that could not be read before is not the edit's doing.
     unread_before = {entry.path for entry in old.evidence.unreadable}
     unread = tuple(entry for entry in new.evidence.unread if entry.path not in unread_before)
     doubt = why_unevaluable(new._replace(evidence=new.evidence._replace(unread=unread)))
@@ -137,13 +137,15 @@ def _breach(
 
 
 def _old_lines_first(findings: list[Finding], proposal: Proposal) -> list[Finding]:
-    """Of several equal matches, the one to blame is on a line that the edit wrote."""
-    old, new = set(decode(proposal.old or b"").split("\n")), decode(proposal.new).split("\n")
-    written = {number for number, line in enumerate(new, 1) if line not in old}
+    """Put the findings on lines that the edit wrote last, so that of equal matches they get the blame."""
+    old_lines = set(decode(proposal.old or b"").split("\n"))
+    new_lines = decode(proposal.new).split("\n")
+    written = {number for number, line in enumerate(new_lines, 1) if line not in old_lines}
     return sorted(findings, key=lambda finding: finding.path == proposal.path and finding.line in written)
 
 
-def uncommitted(project: Project) -> tuple[str, ...]:
+def uncommitted_paths(project: Project) -> tuple[str, ...]:
+    """Return the paths that differ from the last commit. Outside git there are none."""
     from adr_ledger.pipeline.git_history import uncommitted_changes
 
     return uncommitted_changes(project) if work_tree_top(project.root) else ()

@@ -14,7 +14,8 @@ MAX_SENTENCE = 400
 Violations = Sequence[tuple[Constraint, Sequence[Finding]]]
 
 
-def denial(ledger: Ledger, broken: Violations) -> str:
+def denial_message(ledger: Ledger, broken: Violations) -> str:
+    """Return why an edit was denied, and how to put it right."""
     return "\n".join(
         [
             f"This edit would break {counted(len(broken), 'hard constraint')}, so it was not made.",
@@ -24,7 +25,8 @@ def denial(ledger: Ledger, broken: Violations) -> str:
     )
 
 
-def unfinished(ledger: Ledger, broken: Violations) -> str:
+def unfinished_message(ledger: Ledger, broken: Violations) -> str:
+    """Return why the agent may not stop yet."""
     return "\n".join(
         [
             f"The work in this conversation leaves {counted(len(broken), 'hard constraint')} broken.",
@@ -35,7 +37,8 @@ def unfinished(ledger: Ledger, broken: Violations) -> str:
     )
 
 
-def briefing(ledger: Ledger, agent: str, broken: Violations) -> str:
+def briefing_message(ledger: Ledger, agent: str, broken: Violations) -> str:
+    """Return what an agent is told at the start: how rules are kept, its grant, and what is broken."""
     kinds = [constraint.kind for constraint in ledger.constraints.values() if constraint.active]
     if not kinds:
         return "adr-ledger found no active constraint in this project, so it will check nothing."
@@ -49,41 +52,40 @@ def briefing(ledger: Ledger, agent: str, broken: Violations) -> str:
     ]
     if ledger.config.agents is not None:
         grant = ledger.config.agents.get(agent)
-        parts = (
-            [f"{verb} {', '.join(paths)}" for verb, paths in grant._asdict().items() if paths]
-            if grant
-            else []
-        )
+        granted = grant._asdict() if grant else {}
+        parts = [f"{verb} {', '.join(paths)}" for verb, paths in granted.items() if paths]
         lines.append(f"Your grant as `{agent}`: {'; '.join(parts) or 'nothing'}. Other paths are denied.")
     if broken:
         lines.append("Already broken; you need not fix what you did not cause:")
         lines += [
-            f"- {constraint.id}: {counted(len(findings), 'finding')}, the first at {_finding(findings[0])}"
+            f"- {constraint.id}: {counted(len(findings), 'finding')}, the first at {_located(findings[0])}"
             for constraint, findings in broken[:MAX_CONSTRAINTS]
         ]
-        lines += _rest(len(broken) - MAX_CONSTRAINTS, "constraint", "")
+        lines += _left_out_line(len(broken) - MAX_CONSTRAINTS, "constraint", "")
     return "\n".join(lines)
 
 
-def brief(text: str) -> str:
+def shortened(text: str) -> str:
+    """Return the text on one line, cut to MAX_SENTENCE characters."""
     text = one_line(text)
     return text if len(text) <= MAX_SENTENCE else text[: MAX_SENTENCE - 3].rstrip() + "..."
 
 
 def _details(ledger: Ledger, broken: Violations) -> Iterator[str]:
+    """Yield each constraint's rule, first findings, fix and decision."""
     for constraint, findings in broken[:MAX_CONSTRAINTS]:
-        yield f"- {constraint.id}: {brief(constraint.rule)}"
-        yield from (f"  {_finding(finding)}" for finding in findings[:MAX_FINDINGS])
-        yield from _rest(len(findings) - MAX_FINDINGS, "finding", "  ")
+        yield f"- {constraint.id}: {shortened(constraint.rule)}"
+        yield from (f"  {_located(finding)}" for finding in findings[:MAX_FINDINGS])
+        yield from _left_out_line(len(findings) - MAX_FINDINGS, "finding", "  ")
         if constraint.fix:
-            yield f"  fix: {brief(constraint.fix)}"
-        yield f"  decision: {constraint.decision} {brief(ledger.decisions[constraint.decision].title)}"
-    yield from _rest(len(broken) - MAX_CONSTRAINTS, "constraint", "")
+            yield f"  fix: {shortened(constraint.fix)}"
+        yield f"  decision: {constraint.decision} {shortened(ledger.decisions[constraint.decision].title)}"
+    yield from _left_out_line(len(broken) - MAX_CONSTRAINTS, "constraint", "")
 
 
-def _finding(finding: Finding) -> str:
-    return f"{printable(place(finding))}: {brief(finding.message)}"
+def _located(finding: Finding) -> str:
+    return f"{printable(place(finding))}: {shortened(finding.message)}"
 
 
-def _rest(left: int, noun: str, indent: str) -> list[str]:
+def _left_out_line(left: int, noun: str, indent: str) -> list[str]:
     return [f"{indent}... and {counted(left, f'more {noun}')}"] if left > 0 else []

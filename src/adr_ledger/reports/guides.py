@@ -39,14 +39,17 @@ drifted, tell the person which way.
 
 
 def block(ledger: Ledger) -> str:
-    """What stands between the marks in AGENTS.md."""
-    lines, size, active = list[str](), 0, _active(ledger)
+    """Return the text that stands between the marks in AGENTS.md."""
+    active = _active_constraints(ledger)
+    lines: list[str] = []
+    size = 0
     for index, constraint in enumerate(active):
         entry = [_bullet(constraint)]
-        if not index or constraint.decision != active[index - 1].decision:
+        if index == 0 or constraint.decision != active[index - 1].decision:
             title = ledger.decisions[constraint.decision].title
-            entry = ["", f"### {_prose(constraint.decision)}: {_prose(title)}", "", *entry]
-        if (size := size + sum(map(len, entry))) > MAX_BLOCK_CHARACTERS:
+            entry = ["", f"### {_escaped_prose(constraint.decision)}: {_escaped_prose(title)}", "", *entry]
+        size += sum(map(len, entry))
+        if size > MAX_BLOCK_CHARACTERS:
             lines += [
                 "",
                 f"This list leaves out {len(active) - index:,} more; `adr-ledger for PATH` has all.",
@@ -62,10 +65,10 @@ def block(ledger: Ledger) -> str:
 
 
 def rule_files(ledger: Ledger) -> dict[str, str]:
-    """Claude Code's path-scoped rules, by path: a file for each set of paths."""
+    """Return Claude Code's path-scoped rules, by path. Constraints with equal scopes share a file."""
     groups: dict[tuple[str, ...], list[Constraint]] = {}
-    for constraint in _active(ledger):
-        if patterns := _patterns(scopes_of(constraint)):
+    for constraint in _active_constraints(ledger):
+        if patterns := _claude_globs(scopes_of(constraint)):
             groups.setdefault(patterns, []).append(constraint)
     files = {}
     for patterns, constraints in groups.items():
@@ -78,35 +81,42 @@ def rule_files(ledger: Ledger) -> dict[str, str]:
 
 
 def scopes_of(constraint: Constraint) -> list[Scope]:
-    """Those that it states; none for a rule about the whole project."""
+    """Return the scopes that a constraint states, which is none for a rule about the whole project."""
     stated = [pole.scope or constraint.scope for pole in constraint.poles] or [constraint.scope]
     return list(filter(None, stated))
 
 
-def _active(ledger: Ledger) -> list[Constraint]:
+def _active_constraints(ledger: Ledger) -> list[Constraint]:
     # Sorted, so that moving a constraint to another file changes nothing.
     return sorted((c for c in ledger.constraints.values() if c.active), key=lambda c: (c.decision, c.id))
 
 
 def _bullet(constraint: Constraint) -> str:
+    """Return a constraint as one item of a Markdown list."""
     scopes = scopes_of(constraint)
-    notes = ["a tension"] * bool(constraint.poles)
-    if scopes:
-        notes.append(_codes(glob for scope in scopes for glob in scope.include))
-        if excluded := _codes(glob for scope in scopes for glob in scope.exclude):
-            notes.append(f"except {excluded}")
-        notes += ["depending on content"] * any(scope.where or scope.unless for scope in scopes)
-    notes += ["not checked"] * (not constraint.gates)
-    where = f" ({'; '.join(notes)})" if notes else ""
-    parts = [f"- {_code(constraint.id)}{where}:", _prose(constraint.rule)]
+    notes = []
     if constraint.poles:
-        poles = (f"{_prose(pole.name)} ({_prose(pole.means)})" for pole in constraint.poles)
+        notes.append("a tension")
+    if scopes:
+        notes.append(_code_spans(glob for scope in scopes for glob in scope.include))
+        if excluded := _code_spans(glob for scope in scopes for glob in scope.exclude):
+            notes.append(f"except {excluded}")
+    if any(scope.where or scope.unless for scope in scopes):
+        notes.append("depending on content")
+    if not constraint.gates:
+        notes.append("not checked")
+    where = f" ({'; '.join(notes)})" if notes else ""
+    parts = [f"- {_code_span(constraint.id)}{where}:", _escaped_prose(constraint.rule)]
+    if constraint.poles:
+        poles = (f"{_escaped_prose(pole.name)} ({_escaped_prose(pole.means)})" for pole in constraint.poles)
         parts.append(f"Weigh {' against '.join(poles)}.")
-    return " ".join(parts + [f"Fix: {_prose(constraint.fix or '')}"] * bool(constraint.fix))
+    if constraint.fix:
+        parts.append(f"Fix: {_escaped_prose(constraint.fix)}")
+    return " ".join(parts)
 
 
-def _patterns(scopes: Sequence[Scope]) -> tuple[str, ...]:
-    """Our globs in the common dialect, where a name means only itself and brackets are special."""
+def _claude_globs(scopes: Sequence[Scope]) -> tuple[str, ...]:
+    """Translate our globs to Claude Code's, where a name means only itself and brackets are special."""
     patterns = set()
     for glob in (part for scope in scopes for text in scope.include for part in globs.parse(text)):
         name = "/".join(segment for segment in glob.text.split("/") if segment not in ("", "."))
@@ -114,25 +124,32 @@ def _patterns(scopes: Sequence[Scope]) -> tuple[str, ...]:
         if name != glob.names and "/" not in glob.text.rstrip("/") and name != "**":
             text = f"**/{text}"
         is_wild = any(mark in name.rpartition("/")[2] for mark in "*?") and not glob.text.endswith("/")
-        patterns |= {text} if is_wild else {text, f"{text}/**"} if text else {"**"}
+        patterns.add(text or "**")
+        if text and not is_wild:  # it may name a folder
+            patterns.add(f"{text}/**")
     return tuple(sorted(patterns))
 
 
-def _codes(texts: Iterable[str]) -> str:
-    return ", ".join(map(_code, dict.fromkeys(texts)))
+def _code_spans(texts: Iterable[str]) -> str:
+    return ", ".join(map(_code_span, dict.fromkeys(texts)))
 
 
-def _code(text: str) -> str:
+def _code_span(text: str) -> str:
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}{printable(text)}{fence}" if fence == "`" else f"{fence} {printable(text)} {fence}"
+    if fence == "`":
+        return f"`{printable(text)}`"
+    return f"{fence} {printable(text)} {fence}"
 
 
-def _prose(text: str) -> str:
-    """Outside code spans, `<` could open HTML, and Claude Code reads `@path` as a file to load."""
+def _escaped_prose(text: str) -> str:
+    """Escape text outside its code spans: `<` could open HTML, and Claude Code loads an `@path`."""
 
-    def harmless(found: re.Match[str]) -> str:
-        token = found[0]
-        return token if found[1] else _code(token) if token[0] == "@" else "\\" + token
+    def escape(found: re.Match[str]) -> str:
+        if found[1]:  # a code span
+            return found[0]
+        if found[0].startswith("@"):
+            return _code_span(found[0])
+        return "\\" + found[0]
 
     spans_and_marks = r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)|(?<!\S)@[^\s`]*[^\s`.,;:]|[<`\\]"
-    return re.sub(spans_and_marks, harmless, printable(one_line(text)))
+    return re.sub(spans_and_marks, escape, printable(one_line(text)))

@@ -1,35 +1,71 @@
 """The rules for some paths, for a reader in a hurry."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 from adr_ledger.formats.text import one_line
-from adr_ledger.reports.agent_messages import brief
+from adr_ledger.reports.agent_messages import shortened
 from adr_ledger.reports.style import Page
 
 
-def render(rules: Mapping[str, Any], *, colour: bool) -> str:
+class PathRule(TypedDict):
+    """A constraint, with those of the given paths that it is for."""
+
+    id: str
+    kind: str
+    decision: str
+    rule: str
+    fix: str | None
+    gated: bool
+    depends_on_content: bool
+    poles: dict[str, str]  # what each one means, by name
+    paths: list[str]
+    waivers: list[dict[str, Any]]
+
+
+class DecisionSummary(TypedDict):
+    id: str
+    title: str
+    reason: str | None
+    path: str
+
+
+class PathRules(TypedDict):
+    """The rules for some paths, as `adr for --format json` prints them."""
+
+    schema: str
+    paths: list[str]
+    constraints: list[PathRule]
+    decisions: list[DecisionSummary]
+
+
+def render_rules(rules: PathRules, *, colour: bool) -> str:
+    """Return the rules as text, grouped by decision."""
     page = Page(colour=colour)
-    by_decision: dict[str, list[Mapping[str, Any]]] = {}
+    by_decision: dict[str, list[PathRule]] = {}
     for constraint in rules["constraints"]:
         by_decision.setdefault(constraint["decision"], []).append(constraint)
     for decision in rules["decisions"]:
         page.gap()
         page.add(("bold", f"{decision['id']} {one_line(decision['title'])}"))
         if decision["reason"]:
-            page.add(("blue", "  why: "), brief(decision["reason"]))
+            page.add(("blue", "  why: "), shortened(decision["reason"]))
         for constraint in by_decision[decision["id"]]:
-            _constraint(page, constraint, rules["paths"])
-    ruled = {path for constraint in rules["constraints"] for path in constraint["paths"]}
-    if free := [path for path in rules["paths"] if path not in ruled]:
+            _add_rule(page, constraint, rules["paths"])
+    with_rules = {path for constraint in rules["constraints"] for path in constraint["paths"]}
+    if without_rules := [path for path in rules["paths"] if path not in with_rules]:
         page.gap()
-        page.add(f"No constraint is for {', '.join(free)}.")
+        page.add(f"No constraint is for {', '.join(without_rules)}.")
     return page.text()
 
 
-def _constraint(page: Page, constraint: Mapping[str, Any], paths: list[str]) -> None:
-    notes = ["a tension"] * bool(constraint["poles"]) + ["not checked"] * (not constraint["gated"])
-    notes += ["depending on content"] * constraint["depends_on_content"]
+def _add_rule(page: Page, constraint: PathRule, paths: list[str]) -> None:
+    notes = []
+    if constraint["poles"]:
+        notes.append("a tension")
+    if not constraint["gated"]:
+        notes.append("not checked")
+    if constraint["depends_on_content"]:
+        notes.append("depending on content")
     if len(constraint["paths"]) < len(paths):
         notes.append(f"for {', '.join(constraint['paths'])}")
     aside = f" ({'; '.join(notes)})" if notes else ""
@@ -39,5 +75,5 @@ def _constraint(page: Page, constraint: Mapping[str, Any], paths: list[str]) -> 
     if constraint["fix"]:
         page.add(("blue", "    fix: "), one_line(constraint["fix"]))
     for waiver in constraint["waivers"]:
-        said = f"{', '.join(waiver['paths'])} until {waiver['expires']}: {one_line(waiver['reason'])}"
-        page.add(("blue", "    waived: "), said)
+        summary = f"{', '.join(waiver['paths'])} until {waiver['expires']}: {one_line(waiver['reason'])}"
+        page.add(("blue", "    waived: "), summary)
