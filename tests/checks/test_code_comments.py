@@ -45,10 +45,10 @@ def test_sparing_the_second_parse_loses_no_match(data, dialect):
     arguments = tuple(
         f'["{dialect}", "{pattern}"]' for pattern in ("os.run($A, $B)", "g(a, b)", "$X.run(g($A, b), $$$)")
     )
-    searches = list(map(code_search.Search, arguments))
-    unspared = code_search.answers_for(Source(text.encode()), dialect, searches)
-    spared = code_search.prepare(arguments)(Source(text.encode()))
-    assert all(search.is_flat for search in searches)
+    searches = list(map(code_search.CodeSearch, arguments))
+    unspared = code_search.search_source(Source(text.encode()), dialect, searches)
+    spared = code_search.code_engine(arguments)(Source(text.encode()))
+    assert all(search.is_flat_call for search in searches)
     assert {a: hits for a, (hits, _) in spared.items() if hits} == {
         a: hits for a, (hits, _) in unspared.items() if hits
     }

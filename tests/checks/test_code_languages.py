@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from adr_ledger.checks import code_search
 from adr_ledger.checks.code_rules.grammars import GRAMMARS
-from adr_ledger.checks.code_rules.vetting import flaws_in
+from adr_ledger.checks.code_rules.vetting import problems_in_rule
 from adr_ledger.checks.probes import Source
 from adr_ledger.checks.syntax import has_syntax_error, parse
 
@@ -283,7 +283,7 @@ SAMPLES = {
 
 def filtered(language, patterns, text):
     arguments = tuple(json.dumps([language, pattern]) for pattern in patterns)
-    answers = code_search.prepare(arguments)(Source(text.encode()))
+    answers = code_search.code_engine(arguments)(Source(text.encode()))
     return [answers.get(argument, ([],))[0] for argument in arguments]
 
 
@@ -296,7 +296,7 @@ def test_bare_patterns_find_what_they_look_like(language):
     text, expected = SAMPLES[language]
     assert not has_syntax_error(parse(text, language))
     found = {
-        pattern: flaws_in(pattern, language) or [hit[0] for hit in hits]
+        pattern: problems_in_rule(pattern, language) or [hit[0] for hit in hits]
         for pattern, hits in zip(expected, filtered(language, expected, text), strict=True)
     }
     assert {pattern: lines for pattern, lines in found.items() if lines != expected[pattern]} == {}
@@ -340,8 +340,8 @@ def edited(text, edits):
 
 
 def unfiltered(language, pattern, text):
-    search = code_search.Search(json.dumps([language, pattern]))
-    answers = code_search.answers_for(Source(text.encode()), language, [search])
+    search = code_search.CodeSearch(json.dumps([language, pattern]))
+    answers = code_search.search_source(Source(text.encode()), language, [search])
     found = [hit[3] for hits, _ in answers.values() for hit in hits]
     assert {node.text() for node in parse(text, language).find_all(search.config)} <= set(found)
     return found
@@ -376,12 +376,14 @@ PIECES = ["a", "b", " ", r"\s*", r"\s+", r"\s", r"\.", ".", "|", "?", "^", "$", 
 )
 def test_the_prefilter_loses_no_match_of_a_regex(regex, content):
     rule, text = {"kind": "string_content", "regex": regex}, f"x = '''{content}'''"
-    assume(not flaws_in(rule, "python"))  # the ledger refuses a regex that does not compile
+    assume(not problems_in_rule(rule, "python"))  # the ledger refuses a regex that does not compile
     (hits,) = filtered("python", [rule], text)
     assert [hit[3] for hit in hits] == unfiltered("python", rule, text)
 
 
 def test_a_plain_regex_spares_the_parse():
     source = Source(b"try: f()\nexcept E: pass")
-    code_search.prepare((json.dumps(["python", {"kind": "except_clause", "regex": r"^except\s*:"}]),))(source)
+    code_search.code_engine((json.dumps(["python", {"kind": "except_clause", "regex": r"^except\s*:"}]),))(
+        source
+    )
     assert not source.parsed

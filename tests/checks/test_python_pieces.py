@@ -67,7 +67,7 @@ MODULES = st.builds(
 
 
 def answers(arguments, text):
-    return code_search.prepare(arguments)(Source(text.encode()))
+    return code_search.code_engine(arguments)(Source(text.encode()))
 
 
 @settings(max_examples=150)
@@ -77,7 +77,7 @@ def test_the_pieces_are_python_and_give_the_whole_files_matches(text):
     ast.parse(kept)
     assert kept.count("\n") == text.count("\n")
     for argument in ARGUMENTS:
-        whole = code_search.answers_for(Source(text.encode()), "python", [code_search.Search(argument)])
+        whole = code_search.search_source(Source(text.encode()), "python", [code_search.CodeSearch(argument)])
         assert answers((argument,), text).get(argument, [[]])[0] == whole.get(argument, [[]])[0]
 
 

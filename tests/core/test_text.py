@@ -14,7 +14,7 @@ def text_rule(**keys):
 
 
 def hits(pattern, text, flag="-"):
-    return text_search.prepare((flag + pattern,))(Source(text.encode())).get(flag + pattern, [])
+    return text_search.text_engine((flag + pattern,))(Source(text.encode())).get(flag + pattern, [])
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ _PATTERN = st.tuples(st.sampled_from(["", "^"]), _BODY.map("".join), st.sampled_
 
 @given(st.lists(_PATTERN, min_size=1, max_size=5, unique=True), st.text("ab é\n", max_size=30))
 def test_the_set_finds_what_each_pattern_finds_line_by_line(patterns, text):
-    found = text_search.prepare(tuple("-" + p for p in patterns))(Source(text.encode()))
+    found = text_search.text_engine(tuple("-" + p for p in patterns))(Source(text.encode()))
     for pattern in patterns:
         lines = enumerate(text.split("\n"), 1)
         wanted = [
@@ -62,7 +62,7 @@ def test_the_set_finds_what_each_pattern_finds_line_by_line(patterns, text):
 
 def test_a_set_that_runs_out_of_memory_loses_nothing(monkeypatch):
     monkeypatch.setattr("re2.Set.Match", lambda self, text: None)
-    assert set(text_search.prepare(("-a", "-b", "-c"))(Source(b"ab"))) == {"-a", "-b"}
+    assert set(text_search.text_engine(("-a", "-b", "-c"))(Source(b"ab"))) == {"-a", "-b"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

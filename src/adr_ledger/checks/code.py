@@ -8,7 +8,7 @@ from typing import Any
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.code_rules.grammars import GRAMMARS, LANGUAGES, dialects_of
 from adr_ledger.checks.occurrences import Hit, PatternCheckType, PatternSpec, apply_verbs, patterns_of
-from adr_ledger.checks.probes import probe
+from adr_ledger.checks.probes import Engine, Probe
 from adr_ledger.checks.scanner import Paths, Request
 from adr_ledger.formats.text import clipped, one_line
 from adr_ledger.model.errors import did_you_mean
@@ -16,7 +16,6 @@ from adr_ledger.model.ledger import SpecProblem
 from adr_ledger.model.outcome import Outcome, Unread
 
 _SHOWN_LENGTH = 100
-
 
 CodePattern = str | dict[str, Any]  # an ast-grep pattern or rule
 
@@ -26,47 +25,53 @@ class CodeSpec(PatternSpec[CodePattern]):
 
 
 class CodeCheckType(PatternCheckType[CodeSpec]):
-    def run(self, job: Job[CodeSpec], context: Context) -> Outcome:
-        scanner, dialects = context.scanner, _by_dialect(job)
-        partial, failed = set[str](), set[str]()
+    """Forbids, requires or counts ast-grep patterns in the files of one language."""
 
-        def search(pattern: object) -> dict[str, list[Hit]]:
+    def run(self, job: Job[CodeSpec], context: Context) -> Outcome:
+        language = job.spec["language"]
+        endings = sum(dialects_of(language).values(), ())
+        evidence = context.scanner.text_evidence(_ending_in(job.paths, endings))
+        partly_parsed: set[str] = set()
+        failed: set[str] = set()
+
+        def search(pattern: CodePattern) -> dict[str, list[Hit]]:
             found = {}
-            for dialect, paths in dialects:
-                for path, (hits, is_broken) in scanner.answers(paths, _probe(dialect, pattern)).items():
-                    if is_broken:
-                        partial.add(path)
+            for dialect, paths in _by_dialect(job):
+                answers = context.scanner.answers(paths, code_probe(dialect, pattern))
+                for path, (hits, has_syntax_error) in answers.items():
+                    if has_syntax_error:
+                        partly_parsed.add(path)
                     if hits is None:
                         failed.add(path)
                     elif hits:
                         found[path] = hits
             return dict(sorted(found.items()))
 
-        endings = sum(dialects_of(job.spec["language"]).values(), ())
-        evidence = scanner.text_evidence(_ending_in(job.paths, endings))
-        outcome = apply_verbs(job.spec, evidence, search, _shown)
-        if not evidence.files and not evidence.unread and job.paths:
-            return outcome._replace(why_vacuous=f"its scope holds no {LANGUAGES[job.spec['language']]} file")
-        if not partial and not failed:
+        outcome = apply_verbs(job.spec, evidence, search, _pattern_name)
+        if job.paths and not evidence.files and not evidence.unread:
+            return outcome._replace(why_vacuous=f"its scope holds no {LANGUAGES[language]} file")
+        if not partly_parsed and not failed:
             return outcome
-        unread = sorted([*outcome.evidence.unread, *(Unread(path, "the search failed") for path in failed)])
-        return outcome._replace(
-            evidence=evidence._replace(unread=tuple(unread), partial=tuple(sorted(partial)))
-        )
+        unread = [*outcome.evidence.unread, *(Unread(path, "the search failed") for path in failed)]
+        evidence = evidence._replace(unread=tuple(sorted(unread)), partial=tuple(sorted(partly_parsed)))
+        return outcome._replace(evidence=evidence)
 
     def plan(self, job: Job[CodeSpec]) -> list[Request]:
         patterns = [pattern for _, _, pattern in patterns_of(job.spec)]
-        return [(paths, [_probe(dialect, each) for each in patterns]) for dialect, paths in _by_dialect(job)]
+        return [
+            (paths, [code_probe(dialect, each) for each in patterns]) for dialect, paths in _by_dialect(job)
+        ]
 
     def problems(self, spec: CodeSpec) -> Iterator[SpecProblem]:
-        from adr_ledger.checks.code_rules.vetting import flaws_in
+        from adr_ledger.checks.code_rules.vetting import problems_in_rule
 
-        if (language := spec["language"]) not in LANGUAGES:
+        language = spec["language"]
+        if language not in LANGUAGES:
             hint = did_you_mean(language, LANGUAGES) or f"; expected one of {', '.join(GRAMMARS)}"
             yield ("language",), f"unknown language `{language}`{hint}"
             return
         for verb, index, pattern in patterns_of(spec):
-            for place, message in flaws_in(pattern, language):
+            for place, message in problems_in_rule(pattern, language):
                 yield (verb, index, *place), message
 
 
@@ -79,17 +84,26 @@ def _by_dialect(job: Job[CodeSpec]) -> list[tuple[str, Paths]]:
     return [(name, _ending_in(job.paths, ends)) for name, ends in dialects_of(job.spec["language"]).items()]
 
 
-def _probe(dialect: str, pattern: object) -> str:
-    return probe("code", json.dumps([dialect, pattern], sort_keys=True))
+def code_probe(dialect: str, pattern: CodePattern) -> Probe:
+    """Return the probe for a pattern's hits in a file of one dialect."""
+    return Probe(_load_code_engine, json.dumps([dialect, pattern], sort_keys=True))
 
 
-def _shown(pattern: Any) -> str:
-    """A rule goes by its own pattern, if it has one."""
+def _load_code_engine(arguments: tuple[str, ...]) -> Engine:
+    from adr_ledger.checks.code_search import code_engine
+
+    return code_engine(arguments)
+
+
+def _pattern_name(pattern: CodePattern) -> str:
+    """Return how a message names a pattern. A rule goes by its own pattern, if it has one."""
     if isinstance(pattern, dict):
         rule = pattern.get("rule", pattern)
-        pattern = rule["pattern"] if isinstance(rule.get("pattern"), str) else rule
-    text = pattern if isinstance(pattern, str) else json.dumps(pattern, ensure_ascii=False, sort_keys=True)
-    return clipped(one_line(text), _SHOWN_LENGTH)
+        if isinstance(rule.get("pattern"), str):
+            pattern = str(rule["pattern"])
+        else:
+            pattern = json.dumps(rule, ensure_ascii=False, sort_keys=True)
+    return clipped(one_line(pattern), _SHOWN_LENGTH)
 
 
 CHECK = CodeCheckType()

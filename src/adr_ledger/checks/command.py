@@ -76,9 +76,9 @@ class CommandCheckType(CheckType[CommandSpec]):
         return [(job.paths, ())]
 
     def problems(self, spec: CommandSpec) -> Iterator[SpecProblem]:
-        from adr_ledger.checks.patterns import flaw_in
+        from adr_ledger.checks.patterns import problem_in_regex
 
-        if spec["evidence"] and (problem := flaw_in(spec["evidence"], must_be_able_to_miss=True)):
+        if spec["evidence"] and (problem := problem_in_regex(spec["evidence"], must_be_able_to_miss=True)):
             yield ("evidence",), problem
 
     def consults(self, spec: CommandSpec, path: str) -> bool:

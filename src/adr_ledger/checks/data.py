@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import unquote
 
 from adr_ledger.checks.base import CheckType, Context, EditReach, Job
-from adr_ledger.checks.data_spec import DataQuestion, DataSpec
-from adr_ledger.checks.probes import probe
+from adr_ledger.checks.data_spec import DataQuestion, DataSpec, SameAsSpec
+from adr_ledger.checks.probes import Engine, Probe
 from adr_ledger.checks.scanner import Request
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.documents import format_of, parse_document
@@ -29,66 +29,72 @@ class _InputError(Exception):
 
 
 class DataCheckType(CheckType[DataSpec]):
+    """Tests the values that a JSONPath selects in each data file."""
+
     def run(self, job: Job[DataSpec], context: Context) -> Outcome:
-        consulted: dict[str, str] = {}
+        inputs = _InputFiles(context)
         try:
-            question = _from_other_files(job.spec, context, consulted)
+            question = inputs.question_for(job.spec)
         except _InputError as error:
-            return Outcome(consulted=consulted, failure=str(error))
-        digests, unread, findings = dict[str, str](), list[Unread](), list[Finding]()
+            return Outcome(consulted=inputs.consulted, failure=str(error))
+
+        digests: dict[str, str] = {}
+        unread: list[Unread] = []
+        findings: list[Finding] = []
         for format_name, paths in _by_format(job).items():
             if format_name is None:
-                unread += [_of_no_format(path, job) for path in paths]
+                unread += [_unread_for_no_format(path, job) for path in paths]
                 continue
-            answers = context.scanner.answers(paths, _probe(question, format_name))
-            evidence = context.scanner.text_evidence(paths)
-            digests |= evidence.digests
-            unread += [
-                Unread(e.path, "does not parse", "binary") if e.cause == "binary" else e
-                for e in evidence.unread
-            ]
-            for path, answer in answers.items():
+            for path, answer in context.scanner.answers(paths, _data_probe(question, format_name)).items():
                 if isinstance(answer, str):
                     unread.append(Unread(path, "does not parse", answer))
                 else:
                     findings += [Finding(path, line, None, message, match) for line, message, match in answer]
+            evidence = context.scanner.text_evidence(paths)
+            digests |= evidence.digests
+            for entry in evidence.unread:
+                if entry.cause == "binary":  # harmless to other checks, but a data file must be text
+                    unread.append(Unread(entry.path, "does not parse", "binary"))
+                else:
+                    unread.append(entry)
+
         findings.sort(key=lambda finding: finding.path)
         evidence = Evidence(dict(sorted(digests.items())), len(digests), tuple(sorted(unread)))
-        why_vacuous = (
-            "no file in its scope has a data format's name; set `format`" if unread and not digests else None
-        )
-        return Outcome(evidence, findings, consulted=consulted, why_vacuous=why_vacuous)
+        why_vacuous = None
+        if unread and not digests:
+            why_vacuous = "no file in its scope has a data format's name; set `format`"
+        return Outcome(evidence, findings, consulted=inputs.consulted, why_vacuous=why_vacuous)
 
     def plan(self, job: Job[DataSpec]) -> list[Request]:
         if job.spec["schema"] or job.spec["same_as"]:  # the question depends on another file
             return []
-        return [(paths, [_probe(job.spec, name)]) for name, paths in _by_format(job).items() if name]
+        return [(paths, [_data_probe(job.spec, name)]) for name, paths in _by_format(job).items() if name]
 
     def problems(self, spec: DataSpec) -> Iterator[SpecProblem]:
         from adr_ledger.checks.data_comparisons import number_in
-        from adr_ledger.checks.data_paths import flaw_in_query
-        from adr_ledger.checks.patterns import flaw_in
+        from adr_ledger.checks.data_paths import problem_in_query
+        from adr_ledger.checks.patterns import problem_in_regex
 
         queries: dict[tuple[str, ...], str | None] = {("query",): spec["query"], ("count",): spec["count"]}
         if spec["same_as"]:
             queries["same_as", "query"] = spec["same_as"]["query"]
         for place, query in queries.items():
-            if query and (flaw := flaw_in_query(query)):
-                yield place, flaw
+            if query and (problem := problem_in_query(query)):
+                yield place, problem
         for key in ("matches", "not_matches"):
             for index, pattern in enumerate(spec[key]):
-                if flaw := flaw_in(pattern, must_be_able_to_miss=key == "matches", in_a_value=True):
-                    yield (key, index), flaw
+                problem = problem_in_regex(pattern, must_be_able_to_miss=key == "matches", in_a_value=True)
+                if problem:
+                    yield (key, index), problem
         for bound in ("min", "max"):
             if spec[bound] is not None and number_in(spec[bound]) is None:
                 yield (bound,), "expected a number"
 
     def consults(self, spec: DataSpec, path: str) -> bool:
+        if spec["same_as"] and path == spec["same_as"]["path"]:
+            return True
         # A schema may refer to any other JSON or YAML file.
-        might_be_schema = bool(spec["schema"]) and (
-            path == spec["schema"] or format_of(path) in ("json", "yaml")
-        )
-        return might_be_schema or (spec["same_as"] is not None and path == spec["same_as"]["path"])
+        return bool(spec["schema"]) and (path == spec["schema"] or format_of(path) in ("json", "yaml"))
 
     def per_file(self, spec: DataSpec) -> bool:
         return not spec["schema"] and not spec["same_as"]
@@ -112,7 +118,9 @@ class DataCheckType(CheckType[DataSpec]):
         return [job.spec["schema"], *self.run(schema_only, base).consulted]
 
     def renamed_value(self, spec: DataSpec, keys: Sequence[str], text: str, moves: "Moves") -> str:
-        return moves.plain_glob(text) if tuple(keys) in (("schema",), ("same_as", "path")) else text
+        if tuple(keys) in (("schema",), ("same_as", "path")):
+            return moves.plain_glob(text)
+        return text
 
 
 def _by_format(job: Job[DataSpec]) -> dict[str | None, tuple[str, ...]]:
@@ -122,72 +130,98 @@ def _by_format(job: Job[DataSpec]) -> dict[str | None, tuple[str, ...]]:
     return {name: tuple(paths) for name, paths in groups.items()}
 
 
-def _probe(question: DataSpec, format_name: str) -> str:
-    return probe("data", json.dumps({**question, "format": format_name}, sort_keys=True))
+def _data_probe(question: DataSpec, format_name: str) -> Probe:
+    return Probe(_load_data_engine, json.dumps({**question, "format": format_name}, sort_keys=True))
 
 
-def _of_no_format(path: str, job: Job[DataSpec]) -> Unread:
-    includes = [
-        glob for _, scope in job.constraint.gates for text in scope.include for glob in globs.parse(text)
-    ]
-    if any(glob.names == globs.nfc(path) for glob in includes):  # it was asked for by name
-        return Unread(path, "unknown format", "set `format`")
+def _load_data_engine(arguments: tuple[str, ...]) -> Engine:
+    from adr_ledger.checks.data_query import data_engine
+
+    return data_engine(arguments)
+
+
+def _unread_for_no_format(path: str, job: Job[DataSpec]) -> Unread:
+    """List a file of no known format as unread, which is harmless unless the scope asks for it by name."""
+    for _, scope in job.constraint.gates:
+        for include in scope.include:
+            if any(glob.names == globs.nfc(path) for glob in globs.parse(include)):
+                return Unread(path, "unknown format", "set `format`")
     return Unread(path, "not data")
 
 
-def _from_other_files(spec: DataSpec, context: Context, consulted: dict[str, str]) -> DataQuestion:
-    def load(path: str, format_name: str) -> Any:
-        try:
-            if path not in context.tree:
-                raise Unreadable("it is not among the project's files")
-            data = context.tree.read(path)
-            consulted[path] = hex_digest(data)
-            key = ("document", consulted[path], format_name)
-            if key not in context.memo:
-                context.memo[key] = parse_document(decode(data), format_name)
-            return context.memo[key]
-        except (Unreadable, ValueError) as error:
-            raise _InputError(f"{path} could not be read: {error}") from None
+class _InputFiles:
+    """Reads the files that `same_as` and `schema` name. Its methods raise _InputError."""
 
-    found = cast(DataQuestion, spec.copy())
-    if other := spec["same_as"]:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.consulted: dict[str, str] = {}  # the digest of each file that was read
+
+    def question_for(self, spec: DataSpec) -> DataQuestion:
+        """Return a check's keys together with what they refer to in other files."""
+        question = cast(DataQuestion, spec.copy())
+        if spec["same_as"]:
+            question["same_value"] = self._only_value(spec["same_as"], spec["format"] or "yaml")
+        if spec["schema"]:
+            question["schemas"] = self._schemas(spec["schema"])
+        return question
+
+    def _only_value(self, same_as: SameAsSpec, default_format: str) -> Any:
         from adr_ledger.checks.data_comparisons import as_expected
         from adr_ledger.checks.data_paths import selected_values
 
-        format_name = format_of(other["path"]) or spec["format"] or "yaml"
+        path, query = same_as["path"], same_as["query"]
+        format_name = format_of(path) or default_format
         try:
-            selected = selected_values(other["query"], load(other["path"], format_name), format_name)
+            selected = selected_values(query, self._document(path, format_name), format_name)
         except ValueError as error:
-            raise _InputError(f"{other['path']}: {error}") from None
+            raise _InputError(f"{path}: {error}") from None
         values = as_expected(selected, format_name)
         if not values or any(value != values[0] for value in values):
-            raise _InputError(
-                f"`{other['query']}` must select one value in {other['path']}, and selects {len(values)}"
-            )
-        found["same_value"] = values[0]
-    if spec["schema"]:
-        from adr_ledger.checks.data_schema import unusable
+            raise _InputError(f"`{query}` must select one value in {path}, and selects {len(values)}")
+        return values[0]
 
-        schemas, pending = dict[str, Any](), [spec["schema"]]
-        while pending and len(schemas) <= MAX_SCHEMA_FILES:
-            if (path := pending.pop()) not in schemas:
-                schemas[path] = load(path, format_of(path) or "json")
-                pending += [name for name in _local_references(path, schemas[path]) if name in context.tree]
-        if len(schemas) > MAX_SCHEMA_FILES:
-            raise _InputError(f"{spec['schema']} refers to more than {MAX_SCHEMA_FILES} files")
-        if trouble := unusable(spec["schema"], schemas):
-            raise _InputError(trouble)
-        found["schemas"] = schemas
-    return found
+    def _schemas(self, main: str) -> dict[str, Any]:
+        """Return a schema and every file of the project that it refers to, by path."""
+        from adr_ledger.checks.data_schema import problem_in_schemas
+
+        schemas: dict[str, Any] = {}
+        pending = [main]
+        while pending:
+            path = pending.pop()
+            if path in schemas:
+                continue
+            schemas[path] = self._document(path, format_of(path) or "json")
+            if len(schemas) > MAX_SCHEMA_FILES:
+                raise _InputError(f"{main} refers to more than {MAX_SCHEMA_FILES} files")
+            pending += [name for name in _local_references(path, schemas[path]) if name in self.context.tree]
+        if problem := problem_in_schemas(main, schemas):
+            raise _InputError(problem)
+        return schemas
+
+    def _document(self, path: str, format_name: str) -> Any:
+        if path not in self.context.tree:
+            raise _InputError(f"{path} could not be read: it is not among the project's files")
+        try:
+            data = self.context.tree.read(path)
+            self.consulted[path] = hex_digest(data)
+            key = ("document", self.consulted[path], format_name)
+            if key not in self.context.memo:
+                self.context.memo[key] = parse_document(decode(data), format_name)
+        except (Unreadable, ValueError) as error:
+            raise _InputError(f"{path} could not be read: {error}") from None
+        return self.context.memo[key]
 
 
 def _local_references(path: str, value: Any) -> Iterator[str]:
-    children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    for child in children:
-        yield from _local_references(path, child)
-    reference = value.get("$ref") if isinstance(value, dict) else None
-    if isinstance(reference, str) and ":" not in reference and (name := reference.partition("#")[0]):
-        yield posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(name)))
+    """Yield the paths of the files that a part of the schema at `path` refers to."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _local_references(path, item)
+    elif isinstance(value, dict):
+        yield from _local_references(path, list(value.values()))
+        reference = value.get("$ref")
+        if isinstance(reference, str) and ":" not in reference and (name := reference.partition("#")[0]):
+            yield posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(name)))
 
 
 CHECK = DataCheckType()

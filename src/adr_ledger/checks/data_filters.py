@@ -11,6 +11,8 @@ from adr_ledger.formats.documents import MAX_DEPTH
 
 
 class _TextTest(FilterFunction):
+    """A filter function that tests one value against another."""
+
     arg_types = [ExpressionType.VALUE, ExpressionType.VALUE]
     return_type = ExpressionType.LOGICAL
 
@@ -26,14 +28,20 @@ class _Regex(_TextTest):
 
 
 class _OfAnyElement(_TextTest):
+    """Another test, which holds if it holds of the text of any XML element."""
+
     def __init__(self, test: Any) -> None:
         self.test = test
 
     def __call__(self, value: object, argument: object) -> bool:
-        return any(self.test(text, each) for text in _texts(value) for each in _texts(argument))
+        return any(
+            self.test(text, each) for text in _operand_texts(value) for each in _operand_texts(argument)
+        )
 
 
-class Environment(JSONPathEnvironment):
+class QueryEnvironment(JSONPathEnvironment):
+    """The JSONPath dialect for JSON, YAML and TOML."""
+
     max_recursion_depth = 2 * MAX_DEPTH + 2
 
     def setup_function_extensions(self) -> None:
@@ -46,8 +54,8 @@ class Environment(JSONPathEnvironment):
         return super().compare(left, operator, right)
 
 
-class XmlEnvironment(Environment):
-    """A test holds if it holds of any element."""
+class XmlQueryEnvironment(QueryEnvironment):
+    """The JSONPath dialect for XML, in which a test holds if it holds of any element."""
 
     def setup_function_extensions(self) -> None:
         super().setup_function_extensions()
@@ -60,20 +68,24 @@ class XmlEnvironment(Environment):
             return compare(left, operator, right)
         if operator == "in" and isinstance(right, list):
             operator = "=="
-        pairs = ((a, b) for a in _texts(left) for b in _texts(right))
+        pairs = ((a, b) for a in _operand_texts(left) for b in _operand_texts(right))
         if operator in ("in", "contains", "=~"):
             return any(compare(a, operator, b) for a, b in pairs)
         return any(compare(_as_kind_of(a, b), operator, _as_kind_of(b, a)) for a, b in pairs)
 
 
-def _texts(value: object) -> list[Any]:
+def _operand_texts(value: object) -> list[Any]:
     if isinstance(value, NodeList):  # an empty one stands for what is missing
         return [text for node in value for text in xml_texts(node.obj)] or [value]
     return xml_texts(value)
 
 
 def _as_kind_of(value: object, other: object) -> object:
-    if isinstance(value, str) and isinstance(other, bool):
+    """Return a text as the boolean or number that it spells, if it is being compared with one."""
+    if not isinstance(value, str):
+        return value
+    if isinstance(other, bool):
         return {"true": True, "false": False}.get(value.lower(), value)
-    number = number_in(value) if isinstance(value, str) and isinstance(other, int | float) else None
-    return value if number is None else number
+    if isinstance(other, int | float) and (number := number_in(value)) is not None:
+        return number
+    return value

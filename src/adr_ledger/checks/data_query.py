@@ -5,80 +5,97 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from adr_ledger.checks.data_comparisons import complaints, shown
-from adr_ledger.checks.data_paths import compiled, follow, top_of
+from adr_ledger.checks.data_comparisons import failed_comparisons, show_value
+from adr_ledger.checks.data_paths import compile_query, follow, root_node
 from adr_ledger.checks.data_spec import DataQuestion
 from adr_ledger.checks.probes import Engine, Source
 from adr_ledger.formats.documents import parse_documents
-from adr_ledger.formats.locations import Place, line_finder
+from adr_ledger.formats.locations import DocumentPath, line_finder
 
-Found = tuple[Place, str]  # where, and what is wrong there
 # What is wrong in a file (line, message, and what a baseline knows it by), or why it does not parse.
-Answer = list[tuple[int | None, str, str]] | str
+DataAnswer = list[tuple[int | None, str, str]] | str
 
 
-def prepare(arguments: tuple[str, ...]) -> Engine:
-    """Each argument is a check as JSON, with the format and whatever it needs from other files."""
+def data_engine(arguments: tuple[str, ...]) -> Engine:
+    """Build the engine for data probes. An argument is a `DataQuestion` as JSON."""
     questions = {argument: json.loads(argument) for argument in arguments}
-    return lambda source: {
-        a: answer for a, question in questions.items() if (answer := _answer(question, source))
-    }
+
+    def examine(source: Source) -> dict[str, DataAnswer]:
+        answers = {argument: _answer(question, source) for argument, question in questions.items()}
+        return {argument: answer for argument, answer in answers.items() if answer}
+
+    return examine
 
 
-def _answer(question: DataQuestion, source: Source) -> Answer:
+def _answer(question: DataQuestion, source: Source) -> DataAnswer:
     format_name = question["format"]
     assert format_name, "a probe names the format of its files"
     try:
         if format_name not in source.parsed:
             source.parsed[format_name] = parse_documents(source.text, format_name)
-        found = list(_wrong_in(question, source.parsed[format_name]))
+        violations = list(_violations(question, source.parsed[format_name], format_name))
     except ValueError as error:
         return str(error)
-    if not found:
+    if not violations:
         return []
-    if (key := f"lines of {format_name}") not in source.parsed:
-        source.parsed[key] = line_finder(source.text, format_name)
-    answer = [
+
+    lines_key = f"lines of {format_name}"
+    if lines_key not in source.parsed:
+        source.parsed[lines_key] = line_finder(source.text, format_name)
+    line_of = source.parsed[lines_key]
+    answer = []
+    for place, message in violations:
+        path = _as_jsonpath(place)
         # Indexes are left out of what a baseline knows, so that reordering a list changes nothing.
-        (
-            source.parsed[key](place),
-            f"{_spelled(place)} {said}".strip(),
-            re.sub(r"\[\d+\]", "[]", _spelled(place)) + said,
-        )
-        for place, said in found
-    ]
+        match = re.sub(r"\[\d+\]", "[]", path) + message
+        answer.append((line_of(place), f"{path} {message}".strip(), match))
     return sorted(answer, key=lambda entry: entry[0] or 0)
 
 
-def _wrong_in(question: DataQuestion, documents: list[Any]) -> Iterator[Found]:
+def _violations(
+    question: DataQuestion, documents: list[Any], format_name: str
+) -> Iterator[tuple[DocumentPath, str]]:
+    """Yield each place in a file's documents that fails the check, with what is wrong there."""
     query = question["count"] or question["query"]
-    path = compiled(query or "$", question["format"])
-    selected, lacking = list[tuple[Place, Any]](), list[Place]()
-    for index, document in enumerate(documents if query else documents or [None]):
-        for element in follow(path.head, top_of(document)):
+    path = compile_query(query or "$", format_name)
+    if not query and not documents:
+        documents = [None]  # an empty file is still put to the schema
+
+    selected: list[tuple[DocumentPath, Any]] = []
+    lacking: list[DocumentPath] = []
+    for index, document in enumerate(documents):
+        for element in follow(path.head, root_node(document)):
             nodes = follow(path.rest, element)
             selected += [((index, *node.parts), node.obj) for node in nodes]
             # With no wildcard, the documents of a YAML file are the elements that must each have the path.
             if not nodes and (path.head or len(documents) > 1):
                 lacking.append((index, *element.parts))
+
     if question["count"] or question["absent"]:
-        yield from ((place, f"is {shown(value)}, and must be absent") for place, value in selected)
+        for place, value in selected:
+            yield place, f"is {show_value(value)}, and must be absent"
         return
     if not question["optional"]:
-        yield from ((place, f"has no {path.rest_text}") for place in lacking)
+        for place in lacking:
+            yield place, f"has no {path.rest_text}"
         if not selected and not lacking:
             yield (), f"nothing is at {query}"
     for place, value in selected:
-        yield from ((place, said) for said in complaints(question, value))
+        for message in failed_comparisons(question, value):
+            yield place, message
         if question["schema"]:
-            from adr_ledger.checks.data_schema import misfits
+            from adr_ledger.checks.data_schema import schema_violations
 
-            yield from (((*place, *below), said) for below, said in misfits(question, value))
+            for below, message in schema_violations(question["schema"], question["schemas"], value):
+                yield (*place, *below), message
 
 
-def _spelled(place: Place) -> str:
-    steps = (
-        f".{step}" if re.fullmatch(r"[@\w-]+", str(step)) and isinstance(step, str) else f"[{step!r}]"
-        for step in place[1:]
-    )
-    return "$" + "".join(steps) if place else ""
+def _as_jsonpath(place: DocumentPath) -> str:
+    """Return a place as a message shows it, such as `$.jobs[0]`. The whole file is the empty text."""
+    if not place:
+        return ""
+    path = "$"
+    for step in place[1:]:
+        is_plain_name = isinstance(step, str) and re.fullmatch(r"[@\w-]+", step)
+        path += f".{step}" if is_plain_name else f"[{step!r}]"
+    return path

@@ -15,13 +15,13 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from adr_ledger.checks.data_spec import DataQuestion
 from adr_ledger.checks.patterns import matches_value
 
 _MAX_MESSAGE = 300
 
 
-def unusable(path: str, schemas: dict[str, Any]) -> str | None:
+def problem_in_schemas(path: str, schemas: dict[str, Any]) -> str | None:
+    """Return why the schema at `path`, or one that it refers to, cannot be used, if there is a reason."""
     for name, schema in schemas.items():
         if not isinstance(schema, dict) or not isinstance(schema.get("$schema", ""), str):
             return f"{name} is not a JSON Schema"
@@ -36,23 +36,29 @@ def unusable(path: str, schemas: dict[str, Any]) -> str | None:
     return None
 
 
-def misfits(question: DataQuestion, value: Any) -> Iterator[tuple[tuple[str | int, ...], str]]:
-    """Raises ValueError if the schema cannot be applied."""
-    path = question["schema"]
+def schema_violations(
+    path: str, schemas: dict[str, Any], value: Any
+) -> Iterator[tuple[tuple[str | int, ...], str]]:
+    """Yield the keys that lead to each part of a value that fails the schema at `path`, with a message.
+
+    Raises ValueError if the schema cannot be applied.
+    """
     try:
-        errors = list(_validator(path, json.dumps(question["schemas"])).iter_errors(value))
+        violations = list(_validator(path, json.dumps(schemas)).iter_errors(value))
     except Unresolvable as error:
         raise ValueError(f"{path} refers to {error.ref}, which is not among the project's files") from None
     except Exception as error:  # a reference can lead to anything, and the library then fails in any way
         raise ValueError(f"{path} cannot be applied: {error}") from None
-    for error_found in errors:
-        yield tuple(error_found.absolute_path), f"does not fit {path}: {error_found.message[:_MAX_MESSAGE]}"
+    for violation in violations:
+        yield tuple(violation.absolute_path), f"does not fit {path}: {violation.message[:_MAX_MESSAGE]}"
 
 
 @lru_cache(maxsize=64)
 def _validator(path: str, schemas_as_json: str) -> Any:
+    """Build the validator for the schema at `path`. The schemas come as JSON so that it can be cached."""
     schemas = json.loads(schemas_as_json)
-    main, dialect = schemas[path], validator_for(schemas[path], Draft202012Validator)
+    main = schemas[path]
+    dialect = validator_for(main, Draft202012Validator)
     base = urljoin(f"file:///{quote(path)}", main.get("$id", ""))
     folder = "/" + posixpath.dirname(path)
     registry: Registry[Any] = Registry().with_resources(
@@ -61,12 +67,15 @@ def _validator(path: str, schemas_as_json: str) -> Any:
         # A relative reference starts from the `$id` where there is one, and else from the file.
         for uri in (f"file:///{quote(name)}", urljoin(base, quote(posixpath.relpath("/" + name, folder))))
     )
-    kind = extend(dialect, {"pattern": _pattern})  # type: ignore[no-untyped-call]
+    validator_class = extend(dialect, {"pattern": _check_pattern})  # type: ignore[no-untyped-call]
     # With `$schema` in it, the library would go back to its own validator for that dialect.
-    return kind({key: main[key] for key in main if key != "$schema"} | {"$id": base}, registry=registry)
+    return validator_class(
+        {key: main[key] for key in main if key != "$schema"} | {"$id": base}, registry=registry
+    )
 
 
-def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:
+def _check_pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:
+    """Apply the `pattern` keyword with RE2 where it can, so that no value makes it run for ever."""
     if not isinstance(value, str):
         return
     try:

@@ -13,84 +13,90 @@ _MEMORY = 64 << 20
 # One large counted repeat, such as `.{200,}`, slows a whole set down many times over.
 _LARGE_REPEAT = r"\{(?:\d+,)?(?:[4-9]\d|\d{3,})"
 _MAY_CROSS_LINES = r"\n|\\[nxSWD]|\(\?[imU]*s"
+_LINE_FEEDS = ("\n", r"\x0a", r"\x{a}", r"\x{0a}")
 # An escape, a quoted run, a bracketed class, or any one character.
 _TOKEN = r"\\Q.*?(?:\\E|$)|\\x\{\w*\}|\\x\w\w|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|."
 
 
-def options(*, across_lines: bool) -> Any:
-    chosen = re2.Options()
-    chosen.never_nl = not across_lines
-    chosen.never_capture = True
-    chosen.log_errors = False
-    chosen.max_mem = _MEMORY
-    return chosen
+def _options(*, across_lines: bool) -> Any:
+    options = re2.Options()
+    options.never_nl = not across_lines
+    options.never_capture = True
+    options.log_errors = False
+    options.max_mem = _MEMORY
+    return options
 
 
-def in_line_mode(pattern: str) -> bytes:
+def _in_line_mode(pattern: str) -> bytes:
     return b"(?m)" + pattern.encode(errors="replace")
 
 
 @lru_cache(maxsize=4096)
-def compiled(pattern: str, *, across_lines: bool = True) -> Any:
-    """For searching UTF-8 bytes, with `^` and `$` matching at each line."""
-    return re2.compile(in_line_mode(pattern), options(across_lines=across_lines))
+def compile_regex(pattern: str, *, across_lines: bool = True) -> Any:
+    """Compile a pattern for searching UTF-8 bytes, with `^` and `$` matching at each line."""
+    return re2.compile(_in_line_mode(pattern), _options(across_lines=across_lines))
 
 
-def sieve(expressions: Sequence[str], *, across_lines: bool) -> Callable[[bytes], list[str]]:
-    """Which of the expressions match in a text, told in one pass where that is quicker."""
-    alone = [each for each in expressions if "{" in each and re.search(_LARGE_REPEAT, each)]
+def regex_set(expressions: Sequence[str], *, across_lines: bool) -> Callable[[bytes], list[str]]:
+    """Return a function that tells which of the expressions match in a text, mostly in one pass."""
+    alone = [each for each in expressions if re.search(_LARGE_REPEAT, each)]
     shared = [each for each in expressions if each not in alone]
-    together = re2.Set.SearchSet(options(across_lines=across_lines))
+    together = re2.Set.SearchSet(_options(across_lines=across_lines))
     try:
+        # A set that runs out of memory reports no match. The empty expression makes that visible.
         for each in (*shared, ""):
-            together.Add(in_line_mode(each))
+            together.Add(_in_line_mode(each))
         together.Compile()
     except re2.error:  # too large to hold together
         together = None
 
+    def one_by_one(some: Sequence[str], text: bytes) -> list[str]:
+        return [each for each in some if compile_regex(each, across_lines=across_lines).search(text)]
+
     def matching(text: bytes) -> list[str]:
-        # A set that runs out of memory reports no match, not even of the empty expression.
-        indexes = (together and together.Match(text)) or ()
-        untold = alone if indexes else expressions
-        found = [each for each in untold if compiled(each, across_lines=across_lines).search(text)]
-        return found + [shared[index] for index in indexes if index < len(shared)]
+        indexes = together.Match(text) if together else None
+        if not indexes:
+            return one_by_one(expressions, text)
+        return one_by_one(alone, text) + [shared[index] for index in indexes if index < len(shared)]
 
     return matching
 
 
 def matches(pattern: str, text: str) -> bool:
-    return compiled(pattern).search(text.encode(errors="replace")) is not None
+    """Return whether a pattern is found in a text, with `^` and `$` matching at each line."""
+    return compile_regex(pattern).search(text.encode(errors="replace")) is not None
 
 
 def matches_value(pattern: str, value: str) -> bool:
-    """Here `^` and `$` are the ends of the whole value, so that a second line cannot satisfy them."""
+    """Return whether a pattern is found in a value, with `^` and `$` matching only at the value's ends."""
     return matches(f"(?-m){pattern}", value)
 
 
 def names_a_line_break(pattern: str) -> bool:
-    """Whether it asks to cross lines: a line feed outside a negated class, or the `s` flag."""
+    """Return whether a pattern asks to cross lines: a line feed outside a negated class, or the `s` flag."""
     may_cross = re.compile(_MAY_CROSS_LINES).search
     if not may_cross(pattern):
         return False
-    if "(?" in pattern and re.search(r"\(\?[imU]*s", pattern):
+    if re.search(r"\(\?[imU]*s", pattern):
         return True
     for token in set(filter(may_cross, _tokens(pattern))):
         if token.startswith("[^"):
             continue
-        members = _tokens(token[1:-1]) if token[0] == "[" else [token]
-        if any(
-            member.lower() in ("\n", r"\x0a", r"\x{a}", r"\x{0a}") or member == r"\n" for member in members
-        ):
+        members = _tokens(token[1:-1]) if token.startswith("[") else [token]
+        if r"\n" in members or any(member.lower() in _LINE_FEEDS for member in members):
             return True
+        # A class such as `[\s\S]` takes any character.
         if any({f"\\{kind}", f"\\{kind.upper()}"} <= set(members) for kind in "swd"):
             return True
     return False
 
 
-def flaw_in(pattern: str, *, must_be_able_to_miss: bool = False, in_a_value: bool = False) -> str | None:
-    """Why a pattern could not do what its author meant, if there is such a reason.
+def problem_in_regex(
+    pattern: str, *, must_be_able_to_miss: bool = False, in_a_value: bool = False
+) -> str | None:
+    """Return why a pattern could not do what its author meant, if there is such a reason.
 
-    It is put to each line of a text, or else to one whole value from a data file.
+    The pattern is applied to each line of a text, or with `in_a_value` to one whole value of a data file.
     """
     if len(pattern) > MAX_PATTERN_LENGTH:
         return f"a pattern can be at most {MAX_PATTERN_LENGTH:,} characters long"
@@ -99,15 +105,15 @@ def flaw_in(pattern: str, *, must_be_able_to_miss: bool = False, in_a_value: boo
     if pattern.endswith("\n") and pattern.strip():
         return "the pattern ends with a line break; write `|-` for `|`, or `\\n` if one is meant"
     try:
-        compiled(pattern, across_lines=names_a_line_break(pattern))
+        compile_regex(pattern, across_lines=names_a_line_break(pattern))
     except re2.error as error:
-        said = error.args[0].decode(errors="replace").replace("(?m)", "", 1)
-        unsupported = re.search(r"\(\?<?[=!]|\\[1-9]", pattern)
-        hint = "; RE2 has no look-around or back-references: try `unless` in the scope" * bool(unsupported)
-        return f"`{pattern}` is not an RE2 expression: {said}{hint}"
+        reason = error.args[0].decode(errors="replace").replace("(?m)", "", 1)
+        if re.search(r"\(\?<?[=!]|\\[1-9]", pattern):
+            reason += "; RE2 has no look-around or back-references: try `unless` in the scope"
+        return f"`{pattern}` is not an RE2 expression: {reason}"
     if must_be_able_to_miss and _always_matches(pattern, in_a_value):
         return f"`{pattern}` matches any text, so it could never fail"
-    return _never_matches(_tokens(pattern), in_a_value)
+    return _why_never_matches(pattern, in_a_value)
 
 
 def _always_matches(pattern: str, in_a_value: bool) -> bool:
@@ -120,12 +126,15 @@ def _always_matches(pattern: str, in_a_value: bool) -> bool:
     return all(matches(pattern, text) for text in (*characters, "".join(characters) * 30))
 
 
-def _never_matches(tokens: list[str], in_a_value: bool) -> str | None:
-    if re.fullmatch(r"(?:0-9|a-z|A-Z|a-f|A-F|[^\x00-\x7f]-[^\x00-\x7f])+_?", pattern := "".join(tokens)):
+def _why_never_matches(pattern: str, in_a_value: bool) -> str | None:
+    """Return the message for a common mistake that keeps a pattern from matching, if it has one."""
+    if re.fullmatch(r"(?:0-9|a-z|A-Z|a-f|A-F|[^\x00-\x7f]-[^\x00-\x7f])+_?", pattern):
         return f"YAML reads `[{pattern}]` as a list of one text; put a class in quotes, or write `\\-`"
+    tokens = _tokens(pattern)
     for index, token in enumerate(tokens):
-        before, after = "".join(tokens[index - 1 : index]), "".join(tokens[index + 1 : index + 2])
-        if token == r"\b" and any(map(_is_foreign_letter, _beside(tokens, index))):
+        before = "".join(tokens[index - 1 : index])
+        after = "".join(tokens[index + 1 : index + 2])
+        if token == r"\b" and _is_beside_foreign_letter(tokens, index):
             return "RE2's `\\b` knows only ASCII letters; beside any other write `(^|\\PL)` or `(\\PL|$)`"
         is_cr = token in (r"\r", "\r", r"[\r]") and not in_a_value
         if is_cr and after in ("", "+", r"\n", "\n", "$") and "|" not in tokens:
@@ -137,22 +146,29 @@ def _never_matches(tokens: list[str], in_a_value: bool) -> str | None:
     return None
 
 
-def _is_foreign_letter(token: str) -> bool:
-    return token.isalnum() and not token.isascii()
+def _is_beside_foreign_letter(tokens: list[str], index: int) -> bool:
+    """Return whether a letter outside ASCII can come just before or after a token."""
+    after = _first_tokens(tokens[index + 1 :], "(", ")")
+    before = _first_tokens(tokens[:index][::-1], ")", "(")
+    return any(token.isalnum() and not token.isascii() for token in (*after, *before))
 
 
-def _beside(tokens: list[str], index: int) -> Iterator[str]:
-    """The tokens that can come just before or after one, looking into a group on either side."""
-    for side, opening, closing in ((tokens[index + 1 :], "(", ")"), (tokens[:index][::-1], ")", "(")):
-        depth, is_first = 0, True
-        for token in side:
-            depth += (token == opening) - (token == closing)
-            if is_first and token not in (opening, "?", ":"):
-                yield token
-                is_first = False
-            if depth <= 0:
-                break
-            is_first |= token == "|"
+def _first_tokens(tokens: list[str], opening: str, closing: str) -> Iterator[str]:
+    """Yield the first token, or the first of each alternative if the tokens start with a group."""
+    depth = 0
+    is_first = True
+    for token in tokens:
+        if token == opening:
+            depth += 1
+        elif token == closing:
+            depth -= 1
+        if is_first and token not in (opening, "?", ":"):
+            yield token
+            is_first = False
+        if depth <= 0:
+            return
+        if token == "|":
+            is_first = True
 
 
 def _tokens(pattern: str) -> list[str]:

@@ -75,15 +75,7 @@ def probe(engine: str, argument: str) -> str:
 
 
 def _text_engine(arguments: tuple[str, ...]) -> Any:
-    return import_module("adr_ledger.checks.text_search").prepare(arguments)
-
-
-def _code_engine(arguments: tuple[str, ...]) -> Any:
-    return import_module("adr_ledger.checks.code_search").prepare(arguments)
-
-
-def _data_engine(arguments: tuple[str, ...]) -> Any:
-    return import_module("adr_ledger.checks.data_query").prepare(arguments)
+    return import_module("adr_ledger.checks.text_search").text_engine(arguments)
 
 
 def _imports_engine(arguments: tuple[str, ...]) -> Any:

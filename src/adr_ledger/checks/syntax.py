@@ -10,11 +10,12 @@ if TYPE_CHECKING:
 
 # Rules that find every syntax error, and a few nodes that are rightly empty.
 SUSPECT_NODES: list[Any] = [{"kind": "ERROR"}, {"regex": "^$"}]
+# The tokens that a parser supplies when they are missing.
 _SUPPLIED = frozenset([*")]}>;:,\"'`", "end", "fi", "done", "esac", "#endif"])
 
 
 def parsed(source: Source, dialect: str) -> "SgNode":
-    """The root of the file's tree. `dialect` is one of ast-grep's names: any other makes it panic."""
+    """Return the root of a file's syntax tree, which is parsed only once."""
     if dialect not in source.parsed:
         source.parsed[dialect] = parse(source.text, dialect)
     root: SgNode = source.parsed[dialect]
@@ -22,6 +23,7 @@ def parsed(source: Source, dialect: str) -> "SgNode":
 
 
 def parse(text: str, dialect: str) -> "SgNode":
+    """Parse a text. `dialect` must be one of ast-grep's names, since any other makes it panic."""
     from ast_grep_py import SgRoot
 
     return SgRoot(text, dialect).root()
@@ -32,23 +34,26 @@ def has_syntax_error(root: "SgNode") -> bool:
 
 
 def is_syntax_error(node: "SgNode") -> bool:
-    """Text that the parser skipped, or a token that it had to supply."""
+    """Return whether a node is text that the parser skipped, or a token that it had to supply."""
     kind = node.kind()
     return kind == "ERROR" or ((kind in _SUPPLIED or kind.endswith("identifier")) and not node.text())
 
 
 def nodes(root: "SgNode", kinds: Iterable[str]) -> list["SgNode"]:
+    """Return the nodes of these kinds, in the order of the text."""
     return root.find_all(any=[{"kind": kind} for kind in kinds])
 
 
 def span(node: "SgNode") -> tuple[int, int]:
+    """Return where a node starts and ends, in characters."""
     where = node.range()
     return where.start.index, where.end.index
 
 
 def without(text: str, spans: Iterable[tuple[int, int]]) -> str:
-    """The text with spaces in these spans, which are in order. Line breaks stay."""
-    pieces, done = list[str](), 0
+    """Return the text with spaces in these spans, which are in order. Line breaks stay."""
+    pieces: list[str] = []
+    done = 0
     for start, end in spans:
         if start >= done:
             pieces += text[done:start], "\n".join(" " * len(line) for line in text[start:end].split("\n"))

@@ -27,10 +27,10 @@ class TextCheckType(PatternCheckType[TextSpec]):
         return [(job.paths, [_probe_for(job.spec, pattern) for _, _, pattern in patterns_of(job.spec)])]
 
     def problems(self, spec: TextSpec) -> Iterator[SpecProblem]:
-        from adr_ledger.checks.patterns import flaw_in
+        from adr_ledger.checks.patterns import problem_in_regex
 
         for verb, index, pattern in patterns_of(spec):
-            if problem := flaw_in(pattern, must_be_able_to_miss=verb == "require"):
+            if problem := problem_in_regex(pattern, must_be_able_to_miss=verb == "require"):
                 yield (verb, index), problem
 
 

@@ -21,20 +21,17 @@ def text_engine(arguments: tuple[str, ...]) -> Engine:
         flag, pattern = argument[0], argument[1:]
         across = flag == "m" or patterns.names_a_line_break(pattern)
         grouped.setdefault(across, {}).setdefault(pattern, []).append(argument)
-    sets = {across: patterns.sieve(list(group), across_lines=across) for across, group in grouped.items()}
+    sets = {across: patterns.regex_set(list(group), across_lines=across) for across, group in grouped.items()}
 
     def search(source: Source) -> dict[str, list[Hit]]:
         answers = {}
         for across, matching_patterns in sets.items():
             for pattern in matching_patterns(source.utf8):
-                if hits := _regex_hits(patterns.compiled(pattern, across_lines=across), source.utf8):
+                if hits := _regex_hits(patterns.compile_regex(pattern, across_lines=across), source.utf8):
                     answers.update(dict.fromkeys(grouped[across][pattern], hits))
         return answers
 
     return search
-
-
-prepare = text_engine
 
 
 def _regex_hits(regex: Any, text: bytes) -> list[Hit]:

@@ -7,7 +7,9 @@ HOLE = "…"  # where the pattern goes in a context
 
 
 class Grammar(NamedTuple):
-    extensions: str
+    """What the `code` check knows about one of ast-grep's grammars."""
+
+    extensions: str  # separated by spaces, as the aliases are
     aliases: str = ""
     sigil: str = "µ"  # what ast-grep puts for a metavariable's `$`, so that it parses as a name
     # Tried in order until the pattern parses. A bare call in Go or C parses, but not as a call.
@@ -80,7 +82,9 @@ LANGUAGES = {
 
 @cache
 def dialects_of(language: str) -> dict[str, tuple[str, ...]]:
-    """The grammars that a language's files are parsed with, each with its files' endings."""
+    """Return the grammars that a language's files are parsed with, each with its files' endings."""
     name = LANGUAGES[language]
-    dialects = (name, "tsx") if name == "typescript" else (name,)
+    dialects = [name]
+    if name == "typescript":
+        dialects.append("tsx")
     return {each: tuple(f".{end}" for end in GRAMMARS[each].extensions.split()) for each in dialects}

@@ -10,46 +10,50 @@ from adr_ledger.checks.syntax import is_syntax_error, parse, span
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
-else:
-    SgNode = (
-        Any  # a quoted type in a NamedTuple starts Python's compiler, which the edit hook has no time for
-    )
 
 METAVARIABLE = r"\${1,3}[A-Z_][A-Z_0-9]*|\$\$\$"
 _DOLLARS = re.compile(r"\$+(?=[A-Z_])|(?<!\$)\$\$\$(?!\$)")
 _TYPE_NAME = re.compile(r"\w[\w.:]*(?:<.*>)?")
 
 
-class Reading(NamedTuple):
+class ParsedPattern(NamedTuple):
     """One way to parse a pattern."""
 
     pattern: dict[str, Any]  # ast-grep's pattern object
-    node: SgNode
+    node: "SgNode"
 
 
 @lru_cache(maxsize=4096)
-def readings(text: str, selector: str | None, dialect: str) -> tuple[Reading, ...]:
-    """Every reading that a match may have; none if the pattern does not parse."""
+def parse_pattern(text: str, selector: str | None, dialect: str) -> tuple[ParsedPattern, ...]:
+    """Return every way in which a match of the pattern may parse; none if the pattern does not."""
     if selector:
-        node = parse(_as_parsed(text, dialect), dialect).find(kind=selector)
-        is_sound = node is not None and _is_sound(node, dialect)
-        return (Reading({"context": text, "selector": selector}, node),) if node and is_sound else ()
-    text, grammar = text.strip(), GRAMMARS[dialect]
+        node = parse(_with_sigils(text, dialect), dialect).find(kind=selector)
+        if node and _parses_cleanly(node, dialect):
+            return (ParsedPattern({"context": text, "selector": selector}, node),)
+        return ()
+    text = text.strip()
     if re.fullmatch(METAVARIABLE, text):
-        return (Reading({"context": text}, parse("", dialect)),)
-    first = next(filter(None, (_read_in(context, text, dialect) for context in grammar.contexts)), None)
-    if first is None:
-        return _cpp_function(text) if dialect == "cpp" else ()
-    others = (_read_in(context, spelling, dialect) for context, spelling in _elsewhere(first, text, dialect))
-    by_shape: dict[tuple[str, ...], Reading] = {}
-    for reading in filter(None, (first, *others)):
-        by_shape.setdefault(_shape(reading.node), reading)
+        return (ParsedPattern({"context": text}, parse("", dialect)),)
+    for context in GRAMMARS[dialect].contexts:
+        if first := _parse_in(context, text, dialect):
+            return _with_other_shapes(first, text, dialect)
+    if dialect == "cpp":
+        return _parse_cpp_function(text)
+    return ()
+
+
+def _with_other_shapes(first: ParsedPattern, text: str, dialect: str) -> tuple[ParsedPattern, ...]:
+    """Return the first parse of a pattern, and each parse elsewhere that has nodes of other kinds."""
+    by_shape = {_shape(first.node): first}
+    for context, spelling in _other_contexts(first.node.kind(), text, dialect):
+        if other := _parse_in(context, spelling, dialect):
+            by_shape.setdefault(_shape(other.node), other)
     return tuple(by_shape.values())
 
 
-def _elsewhere(first: Reading, text: str, dialect: str) -> list[tuple[str, str]]:
-    """Other places where the same text means the same, but has nodes of other kinds."""
-    grammar, kind = GRAMMARS[dialect], first.node.kind()
+def _other_contexts(kind: str, text: str, dialect: str) -> list[tuple[str, str]]:
+    """Return the other contexts where a pattern of this kind means the same, each with its text there."""
+    grammar = GRAMMARS[dialect]
     if grammar.as_type and _TYPE_NAME.fullmatch(text):
         return [(grammar.as_type, text)]
     if kind in ("binary_expression", "throw_expression") and "…;" in grammar.contexts:
@@ -57,30 +61,33 @@ def _elsewhere(first: Reading, text: str, dialect: str) -> list[tuple[str, str]]
     if not re.search("declaration|definition|local_function", kind):
         return []
     if dialect == "css":  # the last declaration of a block needs no `;`
-        return [(each, text.rstrip(";")) for each in grammar.as_member]
-    is_ended = text.endswith(("}", ";"))
-    return [(each.replace("…;", HOLE) if is_ended else each, text) for each in grammar.as_member]
+        return [(context, text.rstrip(";")) for context in grammar.as_member]
+    if text.endswith(("}", ";")):
+        return [(context.replace("…;", HOLE), text) for context in grammar.as_member]
+    return [(context, text) for context in grammar.as_member]
 
 
-def _cpp_function(text: str) -> tuple[Reading, ...]:
-    """A body that is left open matches any body. A name would be a function's and never a method's."""
+def _parse_cpp_function(text: str) -> tuple[ParsedPattern, ...]:
+    """Parse `void $F() { $$$ }` with its body left open, which matches any body."""
     head = re.fullmatch(r"(.*\{)\s*\$\$\$\w*\s*\}", text, re.DOTALL)
-    node = head and parse(_as_parsed(head[1], "cpp"), "cpp").child(0)
-    if not head or not node or node.kind() != "function_definition" or node.find(kind="ERROR"):
+    if not head:
+        return ()
+    node = parse(_with_sigils(head[1], "cpp"), "cpp").child(0)
+    if not node or node.kind() != "function_definition" or node.find(kind="ERROR"):
         return ()
     declarator = node.find(kind="function_declarator")
     name = declarator and declarator.field("declarator")
     if name and name.kind() == "identifier" and any(literal_leaves(name, "cpp")):
-        return ()
-    return (Reading({"context": head[1], "selector": node.kind()}, node),)
+        return ()  # a literal name would match a function's and never a method's
+    return (ParsedPattern({"context": head[1], "selector": node.kind()}, node),)
 
 
-def literal_leaves(node: SgNode, dialect: str) -> Iterator[SgNode]:
-    """The tokens of a pattern that are not metavariables."""
+def literal_leaves(node: "SgNode", dialect: str) -> Iterator["SgNode"]:
+    """Yield the tokens of a pattern that are not metavariables."""
     return (each for each in _literal_nodes(node, dialect) if each.is_leaf())
 
 
-def _literal_nodes(node: SgNode, dialect: str) -> Iterator[SgNode]:
+def _literal_nodes(node: "SgNode", dialect: str) -> Iterator["SgNode"]:
     metavariable = re.compile(METAVARIABLE.replace(r"\$", re.escape(GRAMMARS[dialect].sigil)))
     pending = [node]
     while pending:
@@ -90,12 +97,13 @@ def _literal_nodes(node: SgNode, dialect: str) -> Iterator[SgNode]:
             pending += reversed(node.children())
 
 
-def _as_parsed(text: str, dialect: str) -> str:
+def _with_sigils(text: str, dialect: str) -> str:
+    """Return a pattern as ast-grep parses it, with the dialect's sigil for each metavariable's `$`."""
     return _DOLLARS.sub(lambda dollars: GRAMMARS[dialect].sigil * len(dollars[0]), text)
 
 
-def _is_sound(node: SgNode, dialect: str) -> bool:
-    """ast-grep leaves a missing `;` out of a pattern, and takes `$$$` even where no name may stand."""
+def _parses_cleanly(node: "SgNode", dialect: str) -> bool:
+    """Return whether ast-grep takes this as a pattern: it allows a missing `;`, and `$$$` anywhere."""
     any_number = GRAMMARS[dialect].sigil * 3
     skipped = node.find_all(kind="ERROR")
     if not all(re.fullmatch(re.escape(any_number) + r"\w*", each.text()) for each in skipped):
@@ -103,37 +111,50 @@ def _is_sound(node: SgNode, dialect: str) -> bool:
     return not any(is_syntax_error(each) and each.kind() != ";" for each in _literal_nodes(node, dialect))
 
 
-def _takes_a_body_for_a_value(node: SgNode) -> bool:
-    """C++ and Zig would rather read the body of `f() { $$$ }` as a list of values."""
-    before = (each.prev() for each in node.find_all(regex=r"^\{") if each.kind() == "initializer_list")
-    return any(each and each.kind() in ("function_declarator", "function_signature") for each in before)
+def _takes_a_body_for_a_value(node: "SgNode") -> bool:
+    """Return whether the body of `f() { $$$ }` was parsed as a list of values, as C++ and Zig prefer."""
+    for braces in node.find_all(regex=r"^\{"):
+        if braces.kind() == "initializer_list":
+            before = braces.prev()
+            if before and before.kind() in ("function_declarator", "function_signature"):
+                return True
+    return False
 
 
-def _read_in(context: str, text: str, dialect: str) -> Reading | None:
+def _parse_in(context: str, text: str, dialect: str) -> ParsedPattern | None:
+    """Parse a pattern in one context. Return None unless it is exactly one node there."""
     before, _, after = context.partition(HOLE)
-    wanted = _as_parsed(text, dialect)
+    wanted = _with_sigils(text, dialect)
     root = parse(before + wanted + after, dialect)
-    if not _is_sound(root, dialect) or _takes_a_body_for_a_value(root):
+    if not _parses_cleanly(root, dialect) or _takes_a_body_for_a_value(root):
         return None
-    for spelling in (wanted, wanted + ";") if after.startswith(";") else (wanted,):
-        nodes = _spelling(root, len(before), spelling)
+    spellings = [wanted]
+    if after.startswith(";"):
+        spellings.append(wanted + ";")
+    for spelling in spellings:
         # The innermost is the most general. A selector takes the first node of its kind, so that must be it.
-        for node in reversed(nodes):
+        for node in reversed(_nodes_spelling(root, len(before), spelling)):
             first = root.find(kind=node.kind())
             if first and span(first) == span(node):
-                return Reading({"context": before + text + after, "selector": node.kind()}, first)
+                return ParsedPattern({"context": before + text + after, "selector": node.kind()}, first)
     return None
 
 
-def _spelling(root: SgNode, start: int, text: str) -> list[SgNode]:
-    """The named nodes below the root that are exactly this text, outermost first."""
-    found, node, end = [], root, start + len(text)
-    while holders := [c for c in node.children() if span(c)[0] <= start and end <= span(c)[1]]:
+def _nodes_spelling(node: "SgNode", start: int, text: str) -> list["SgNode"]:
+    """Return the named nodes below this one that are exactly the text at `start`, outermost first."""
+    found = []
+    end = start + len(text)
+    while holders := [child for child in node.children() if _holds(child, start, end)]:
         node = holders[0]
         if node.is_named() and node.kind() != "ERROR" and node.text().strip() == text:
             found.append(node)
     return found
 
 
-def _shape(node: SgNode) -> tuple[str, ...]:
+def _holds(node: "SgNode", start: int, end: int) -> bool:
+    node_start, node_end = span(node)
+    return node_start <= start and end <= node_end
+
+
+def _shape(node: "SgNode") -> tuple[str, ...]:
     return tuple(each.kind() for each in node.find_all(regex=""))

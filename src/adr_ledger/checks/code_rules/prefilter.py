@@ -7,10 +7,16 @@ and some are skipped.
 
 import keyword
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
-from adr_ledger.checks.code_rules.compiling import RELATIONS, Rule, as_config, pattern_object, readings_of
+from adr_ledger.checks.code_rules.compiling import (
+    RELATIONS,
+    AstGrepRule,
+    as_config,
+    parses_of,
+    pattern_object,
+)
 from adr_ledger.checks.code_rules.grammars import GRAMMARS
 from adr_ledger.checks.code_rules.placing import METAVARIABLE, literal_leaves
 
@@ -26,95 +32,123 @@ _THEN_ARGUMENTS = r"(?:[^!-~]|\\)*[(#]"
 _PLAIN_REGEX = r"""(?a)\^?((?:[\w :=,'"<>@#%&/!;-]|\\[.()\[\]{}*+?|$^]|\\s[*+]?){1,200})\$?"""
 
 
-class Need(NamedTuple):
-    """All of the parts, or any of them. A part is an RE2 expression or another need."""
+class TextCondition(NamedTuple):
+    """What a text must hold: all of the parts, or any of them. A part is an RE2 expression or a condition."""
 
-    of_all: bool
-    parts: tuple["str | Need", ...]
+    needs_all: bool
+    parts: tuple["str | TextCondition", ...]
 
     def is_met(self, found: Container[str]) -> bool:
+        """Return whether it holds of a text in which these expressions were found."""
         met = (part in found if isinstance(part, str) else part.is_met(found) for part in self.parts)
-        return all(met) if self.of_all else any(met)
+        if self.needs_all:
+            return all(met)
+        return any(met)
 
     def expressions(self) -> Iterator[str]:
         for part in self.parts:
-            yield from [part] if isinstance(part, str) else part.expressions()
+            if isinstance(part, str):
+                yield part
+            else:
+                yield from part.expressions()
 
 
-NOTHING = Need(True, ())
+def _all_of(parts: Iterable[str | TextCondition]) -> TextCondition:
+    return TextCondition(True, tuple(parts))
 
 
-def need_of(declared: str | Rule, dialect: str) -> Need:
+def _any_of(parts: Iterable[str | TextCondition]) -> TextCondition:
+    return TextCondition(False, tuple(parts))
+
+
+ANY_TEXT = _all_of(())
+
+
+def rule_condition(declared: str | AstGrepRule, dialect: str) -> TextCondition:
+    """Return what a file must hold for a pattern or rule to match in it."""
     config = as_config(declared)
-    utils: dict[str, Need] = {}
+    utils: dict[str, TextCondition] = {}
 
-    def of_rule(rule: Rule) -> Need:
-        """`not`, `stopBy` and `constraints` ask for nothing: a match needs no node that meets them."""
-        parts = [of_rule(rule[key]) for key in RELATIONS if key in rule]
-        parts += map(of_rule, rule.get("all", ()))
+    def condition_of(rule: AstGrepRule) -> TextCondition:
+        # `not`, `stopBy` and `constraints` ask for nothing, since a match needs no node that meets them.
+        parts: list[str | TextCondition] = [condition_of(rule[key]) for key in RELATIONS if key in rule]
+        parts += map(condition_of, rule.get("all", ()))
         if "any" in rule:
-            parts.append(Need(False, tuple(map(of_rule, rule["any"]))))
+            parts.append(_any_of(map(condition_of, rule["any"])))
         if "pattern" in rule:
-            parts.append(_of_pattern(pattern_object(rule["pattern"]), dialect))
+            parts.append(_pattern_condition(pattern_object(rule["pattern"]), dialect))
         if "regex" in rule and (plain := re.fullmatch(_PLAIN_REGEX, rule["regex"])):
-            parts.append(Need(True, (re.sub(r"\\.", _widened, plain[1]),)))
+            parts.append(re.sub(r"\\.", _widen_space, plain[1]))
         if name := rule.get("matches"):
             if name not in utils:
-                utils[name] = NOTHING  # for a utility that refers to itself
-                utils[name] = flat(of_rule(config["utils"][name]))
+                utils[name] = ANY_TEXT  # for a utility that refers to itself
+                # Flattened, since utilities that share others could nest without bound.
+                utils[name] = _all_of(_always_needed(condition_of(config["utils"][name])))
             parts.append(utils[name])
-        return parts[0] if len(parts) == 1 else Need(True, tuple(parts))
+        return _all_of(parts)
 
-    return of_rule(config["rule"])
+    return condition_of(config["rule"])
 
 
-def _widened(escape: re.Match[str]) -> str:
-    """ast-grep's `\\s` takes in Unicode's spaces, and RE2's does not."""
+def _widen_space(escape: re.Match[str]) -> str:
+    """Rewrite `\\s` to take in Unicode's spaces, as ast-grep's does and RE2's does not."""
     return "[^!-~]" if escape[0] == r"\s" else escape[0]
 
 
-def flat(need: Need) -> Need:
-    """A weaker need of one level, since utilities that share others could nest without bound."""
-    inner = [[part] if isinstance(part, str) else flat(part).parts for part in need.parts]
-    if need.of_all or not inner:
-        return Need(True, tuple(dict.fromkeys(part for parts in inner for part in parts)))
-    return Need(True, tuple(part for part in inner[0] if all(part in other for other in inner)))
+def _always_needed(condition: str | TextCondition) -> set[str]:
+    """Return the expressions that are found in every text that meets the condition."""
+    if isinstance(condition, str):
+        return {condition}
+    by_part = [_always_needed(part) for part in condition.parts]
+    if condition.needs_all or not by_part:
+        return set().union(*by_part)
+    return set.intersection(*by_part)
 
 
-def _of_pattern(pattern: Rule, dialect: str) -> Need:
+def _pattern_condition(pattern: AstGrepRule, dialect: str) -> TextCondition:
     strictness = pattern.get("strictness", "smart")
     if strictness == "signature":  # compares no text
-        return NOTHING
+        return ANY_TEXT
     whole_words = GRAMMARS[dialect].whole_words and strictness != "template"
-    head: list[str] = []
-    if whole_words and strictness == "smart" and "selector" not in pattern:
-        call = _CALL.fullmatch(pattern["context"].strip())
-        head = _of_callee(call[1], dialect) if call else []
-        if call and not re.search(r"\w", re.sub(METAVARIABLE, "", call[2])):
-            return Need(True, tuple(head))  # no more is to be learned, so ast-grep need not be loaded
+
+    callee: list[str] = []
+    call = _CALL.fullmatch(pattern["context"].strip())
+    if call and whole_words and strictness == "smart" and "selector" not in pattern:
+        callee = _callee_expressions(call[1], dialect)
+        if not re.search(r"\w", re.sub(METAVARIABLE, "", call[2])):
+            return _all_of(callee)  # the arguments hold no word, so ast-grep need not be loaded
+
     choices = []
-    for reading in readings_of(pattern, dialect):
-        tokens = [
-            _word(leaf.text()) if whole_words and leaf.kind().endswith("identifier") else _exact(leaf.text())
-            for leaf in literal_leaves(reading.node, dialect)
-            if leaf.is_named() and leaf.text() and not re.search("comment|continuation", leaf.kind())
-        ]
-        choices.append(Need(True, (*head, *tokens)))
-    return Need(False, tuple(choices))
+    for parsed in parses_of(pattern, dialect):
+        expressions = callee.copy()
+        for leaf in literal_leaves(parsed.node, dialect):
+            if not leaf.is_named() or not leaf.text() or re.search("comment|continuation", leaf.kind()):
+                continue
+            if whole_words and leaf.kind().endswith("identifier"):
+                expressions.append(_whole_word(leaf.text()))
+            else:
+                expressions.append(_exact(leaf.text()))
+        choices.append(_all_of(expressions))
+    return _any_of(choices)
 
 
-def _of_callee(callee: str, dialect: str) -> list[str]:
+def _callee_expressions(callee: str, dialect: str) -> list[str]:
+    """Return an expression for each literal name of a callee such as `os.$F` or `raise Error`."""
     *names, last = re.split(r"[ .]", callee)
-    needed = [_word(name) for name in names if name[0] != "$"]
-    if last[0] == "$":
-        return needed
-    is_python_call = dialect == "python" and not keyword.iskeyword(last)
-    return [*needed, _WORD_START + last + _THEN_ARGUMENTS if is_python_call else _word(last)]
+    expressions = [_whole_word(name) for name in names if not name.startswith("$")]
+    if last.startswith("$"):
+        return expressions
+    if dialect == "python" and not keyword.iskeyword(last):
+        return [*expressions, _WORD_START + last + _THEN_ARGUMENTS]
+    return [*expressions, _whole_word(last)]
 
 
-def _word(text: str) -> str:
-    return _WORD_START + text + _WORD_END if text.isascii() and text.isidentifier() else _exact(text)
+def _whole_word(text: str) -> str:
+    if text.isascii() and text.isidentifier():
+        return _WORD_START + text + _WORD_END
+    return _exact(text)
 
 
 def _exact(text: str) -> str:
+    """Return an RE2 expression for the first 100 characters of a text."""
     return "".join(each if each.isalnum() else f"\\x{{{ord(each):x}}}" for each in text[:100])

@@ -6,6 +6,7 @@ stays in its block, is a run of whole statements, and what is left without it pa
 
 import re
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from adr_ledger.checks.languages.python_strings import blanked
 
@@ -15,45 +16,55 @@ _DEFINITION = re.compile(r"\n([ \t]{0,16}+)(?:async[ \t]++def|def|class)[ \t]")
 # The end of a block: it must not be left empty, nor a decorator with nothing below it.
 _STAND_IN = "class _definitions_left_out: pass"
 
-Cut = tuple[int, str]  # where a line with a definition starts, and its indentation
+
+class _Definition(NamedTuple):
+    start: int  # of its line
+    indent: str
 
 
 class Pieces:
+    """A Python file, cut where each definition starts. A short or broken file is not cut."""
+
     def __init__(self, text: str) -> None:
         self.text = text
-        self._code, self._cuts = "", list[Cut]()
+        self._code = ""  # the text with its strings and comments blanked
+        self._cuts: list[_Definition] = []
         if len(text) >= MIN_LENGTH and "\r" not in text:
             self._code, has_open_string = blanked(text, len(text))
             if not has_open_string:
-                starts = ((found.start(1), found[1]) for found in _DEFINITION.finditer(self._code))
-                self._cuts = [(0, ""), *starts, (len(text), "")]
+                found = (_Definition(match.start(1), match[1]) for match in _DEFINITION.finditer(self._code))
+                self._cuts = [_Definition(0, ""), *found, _Definition(len(text), "")]
 
     def only(self, may_match: Callable[[str], bool]) -> str | None:
-        """None if nothing can go. Everything that is kept stays on its line and in its column."""
-        text, kept, done = self.text, list[str](), 0
-        for start, end, stand_in in _spare(self._code, self._cuts, lambda a, b: may_match(text[a:b])):
-            kept += text[done:start], stand_in, "\n" * text.count("\n", start, end)
+        """Return the text without the pieces that cannot match, or None if nothing can go.
+
+        Everything that is kept stays on its line and in its column.
+        """
+        kept: list[str] = []
+        done = 0
+        for start, end, stand_in in self._removable(may_match):
+            kept += self.text[done:start], stand_in, "\n" * self.text.count("\n", start, end)
             done = end
-        return "".join([*kept, text[done:]]) if kept else None
+        if not kept:
+            return None
+        return "".join(kept) + self.text[done:]
 
-
-def _spare(
-    code: str, cuts: list[Cut], may_match: Callable[[int, int], bool]
-) -> Iterator[tuple[int, int, str]]:
-    """Each span that can go, and what takes its place."""
-    index = 0
-    while index < len(cuts) - 1:
-        (start, indent), after = cuts[index], index + 1
-        while len(cuts[after][1]) > len(indent):
-            after += 1
-        end, next_indent = cuts[after]
-        if may_match(start, end) or _leaves_its_block(code, start, end, indent):
-            index += 1
-        else:
-            yield start, end, indent + _STAND_IN if next_indent != indent or end == len(code) else ""
+    def _removable(self, may_match: Callable[[str], bool]) -> Iterator[tuple[int, int, str]]:
+        """Yield the start and end of each span that can go, and the text that takes its place."""
+        index = 0
+        while index < len(self._cuts) - 1:
+            start, indent = self._cuts[index]
+            after = index + 1
+            while len(self._cuts[after].indent) > len(indent):
+                after += 1
+            end, next_indent = self._cuts[after]
+            if may_match(self.text[start:end]) or self._dedents(start, end, indent):
+                index += 1
+                continue
+            ends_its_block = next_indent != indent or end == len(self._code)
+            yield start, end, indent + _STAND_IN if ends_its_block else ""
             index = after
 
-
-def _leaves_its_block(code: str, start: int, end: int, indent: str) -> bool:
-    """As where an `else:` stands between two definitions."""
-    return bool(indent and re.compile(rf"\n(?!{indent}|[ \t]*+(?:\n|\Z))").search(code, start, end))
+    def _dedents(self, start: int, end: int, indent: str) -> bool:
+        """Return whether a span leaves its block, as it does where an `else:` follows a definition."""
+        return bool(indent and re.compile(rf"\n(?!{indent}|[ \t]*+(?:\n|\Z))").search(self._code, start, end))
