@@ -24,6 +24,18 @@
   examples:
     bad: {path: pyproject.toml, text: "[tool.mypy]\nstrict = false\n"}
 
+- id: check-keys-are-indexed
+  decision: ADR-0006
+  kind: hard
+  rule: A check's keys are read as `spec["key"]`, since mypy lets `spec.get` take any mistyped key.
+  fix: Index it. Defaults are filled in, so every key is present.
+  scope: src
+  check: {type: code, language: python, forbid: ["spec.get($$$)", "$_.spec.get($$$)"]}
+  examples:
+    bad:
+      - {path: src/adr_ledger/checks/x.py, text: 'spec.get("max_bites")'}
+      - {path: src/adr_ledger/checks/x.py, text: 'job.spec.get("max_bites")'}
+
 - id: ruled-out-libraries
   decision: ADR-0006
   kind: hard

@@ -1,10 +1,11 @@
 """The schemas of `code` and `dependencies`."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainValidator, ValidationInfo, WithJsonSchema
 
-from adr_ledger.ledger.schema.check_base import CheckModel
+from adr_ledger.ledger.schema.check_base import CheckModel, stray_anywhere
 from adr_ledger.ledger.schema.fields import Keyword, Many, Text
 from adr_ledger.model.ledger import SpecProblem
 
@@ -23,7 +24,7 @@ def _pattern_or_rule(value: Any, info: ValidationInfo) -> str | dict[str, Any]:
 CodePattern = Annotated[
     Any, PlainValidator(_pattern_or_rule), WithJsonSchema({"type": ["string", "number", "boolean", "object"]})
 ]
-Language = Keyword[Text]
+LanguageName = Keyword[Text]
 
 
 class CodeCheck(CheckModel):
@@ -32,14 +33,14 @@ class CodeCheck(CheckModel):
     verbs = ("forbid", "require")
 
     type: Literal["code"]
-    language: Language = Field(description="The language of the patterns and of the files to read.")
+    language: LanguageName = Field(description="The language of the patterns and of the files to read.")
     forbid: Many[CodePattern] = Field([], description="Each match is a finding.")
     require: Many[CodePattern] = Field([], description="Each file that lacks a match is a finding.")
     count: Many[CodePattern] = Field([], description="In a measure: count the matches.")
     anywhere: bool = Field(False, description="With `require`: one match in the scope is enough.")
 
-    def flaws(self) -> list[SpecProblem]:
-        return self.stray_anywhere()
+    def problems(self) -> Iterator[SpecProblem]:
+        return stray_anywhere(self, self.anywhere)
 
 
 class DependenciesCheck(CheckModel):
@@ -59,8 +60,7 @@ class DependenciesCheck(CheckModel):
         description="Only these: runtime, dev, optional, build, peer, indirect, managed, or a named group.",
     )
 
-    def flaws(self) -> list[SpecProblem]:
-        flaws = self.stray_anywhere()
+    def problems(self) -> Iterator[SpecProblem]:
+        yield from stray_anywhere(self, self.anywhere)
         if "*" in self.allow:
-            flaws.append((("allow",), "`*` allows everything, so this could never fire"))
-        return flaws
+            yield ("allow",), "`*` allows everything, so this could never fire"

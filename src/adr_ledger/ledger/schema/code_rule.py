@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from adr_ledger.ledger.schema.fields import Keyword, Many, MissingKey, Model, Pattern, Text, keyword, refuse
 
-Position = Annotated[int, Field(ge=0, le=2**31 - 1)]
+_Position = Annotated[int, Field(ge=0, le=2**31 - 1)]
 
 # Which member of a union was meant is plain from its shape, so only that member's mistakes are told.
 _BY_SHAPE = Discriminator(lambda value: "<mapping>" if isinstance(value, dict | Model) else "<text>")
@@ -14,43 +14,45 @@ _TEXT, _MAPPING = Tag("<text>"), Tag("<mapping>")
 _Formula = Annotated[Text, BeforeValidator(lambda value: str(value) if isinstance(value, int) else value)]
 
 
-class PatternObject(Model):
+class PatternObjectModel(Model):
     context: Text
     selector: Text | None = None
     strictness: Keyword[Literal["cst", "smart", "ast", "relaxed", "signature", "template"]] | None = None
 
 
-class Point(Model):
-    line: Position
-    column: Position
+class PointModel(Model):
+    line: _Position
+    column: _Position
 
 
-class Range(Model):
-    start: Point
-    end: Point
+class RangeModel(Model):
+    start: PointModel
+    end: PointModel
 
 
-class NthChild(Model):
+class NthChildModel(Model):
     position: _Formula
     reverse: bool = False
-    of_rule: "Rule | None" = Field(None, alias="ofRule")
+    of_rule: "RuleModel | None" = Field(None, alias="ofRule")
 
 
 class _Matchers(Model):
-    pattern: Annotated[Annotated[Text, _TEXT] | Annotated[PatternObject, _MAPPING], _BY_SHAPE] | None = None
+    pattern: Annotated[Annotated[Text, _TEXT] | Annotated[PatternObjectModel, _MAPPING], _BY_SHAPE] | None = (
+        None
+    )
     kind: Text | None = None
     regex: Pattern | None = None
-    nth_child: Annotated[Annotated[_Formula, _TEXT] | Annotated[NthChild, _MAPPING], _BY_SHAPE] | None = (
-        Field(None, alias="nthChild")
-    )
-    range: Range | None = None
-    inside: "Relation | None" = None
-    has: "Relation | None" = None
-    precedes: "Relation | None" = None
-    follows: "Relation | None" = None
-    all: "Many[Rule]" = Field([], min_length=1)
-    any: "Many[Rule]" = Field([], min_length=1)
-    not_: "Rule | None" = Field(None, alias="not")
+    nth_child: (
+        Annotated[Annotated[_Formula, _TEXT] | Annotated[NthChildModel, _MAPPING], _BY_SHAPE] | None
+    ) = Field(None, alias="nthChild")
+    range: RangeModel | None = None
+    inside: "RelationModel | None" = None
+    has: "RelationModel | None" = None
+    precedes: "RelationModel | None" = None
+    follows: "RelationModel | None" = None
+    all: "Many[RuleModel]" = Field([], min_length=1)
+    any: "Many[RuleModel]" = Field([], min_length=1)
+    not_: "RuleModel | None" = Field(None, alias="not")
     matches: Text | None = None
 
     @property
@@ -58,7 +60,7 @@ class _Matchers(Model):
         return any(getattr(self, name) for name in _Matchers.model_fields)
 
 
-class Rule(_Matchers):
+class RuleModel(_Matchers):
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:
         return {"pattern": value} if isinstance(value, str) else value
@@ -73,8 +75,8 @@ class Rule(_Matchers):
 _Stop = Annotated[Literal["neighbor", "end"], BeforeValidator(keyword), _TEXT]
 
 
-class Relation(Rule):
-    stop_by: Annotated[_Stop | Annotated[Rule, _MAPPING], _BY_SHAPE] | None = Field(None, alias="stopBy")
+class RelationModel(RuleModel):
+    stop_by: Annotated[_Stop | Annotated[RuleModel, _MAPPING], _BY_SHAPE] | None = Field(None, alias="stopBy")
     field: Text | None = None
 
 
@@ -88,9 +90,9 @@ class WholeRule(_Matchers):
         "language": "it goes beside `type`",
     }
 
-    rule: Rule | None = None
-    constraints: dict[str, Rule] = {}
-    utils: dict[str, Rule] = {}
+    rule: RuleModel | None = None
+    constraints: dict[str, RuleModel] = {}
+    utils: dict[str, RuleModel] = {}
 
     @model_validator(mode="after")
     def _has_one_rule(self) -> Self:

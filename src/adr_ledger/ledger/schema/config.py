@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from adr_ledger.ledger.schema.fields import Count, Glob, Many, Model, Name, Path, refuse
+from adr_ledger.ledger.schema.fields import Count, GlobText, Many, Model, NameText, PathText, refuse
 from adr_ledger.model.globs import is_under
 
 
@@ -13,9 +13,9 @@ class GrantModel(Model):
 
     may_be_blank = ("edit", "ask", "deny")
 
-    edit: Many[Glob] = Field([], description="Paths that it may edit.")
-    ask: Many[Glob] = Field([], description="Paths where a person must agree.")
-    deny: Many[Glob] = Field([], description="Paths that it may never edit.")
+    edit: Many[GlobText] = Field([], description="Paths that it may edit.")
+    ask: Many[GlobText] = Field([], description="Paths where a person must agree.")
+    deny: Many[GlobText] = Field([], description="Paths that it may never edit.")
 
 
 class ConfigModel(Model):
@@ -23,9 +23,13 @@ class ConfigModel(Model):
 
     may_be_blank = ("project",)
 
-    project: Name | None = Field(None, description="The name in witnesses; the root folder's if left out.")
-    decisions: Many[Path] = Field(["decisions"], min_length=1, description="The folders of the decisions.")
-    constraints: Many[Path] = Field(
+    project: NameText | None = Field(
+        None, description="The name in witnesses; the root folder's if left out."
+    )
+    decisions: Many[PathText] = Field(
+        ["decisions"], min_length=1, description="The folders of the decisions."
+    )
+    constraints: Many[PathText] = Field(
         ["constraints"], min_length=1, description="The folders of the constraints."
     )
     max_waiver_days: Count = Field(365, description="The longest that a new waiver may run unrecorded.")
@@ -33,15 +37,17 @@ class ConfigModel(Model):
         None,
         description="After a local run, remove the everyday witnesses beyond this many. None if left out.",
     )
-    agents: dict[Name, GrantModel] | None = Field(None, description="Grants, by agent name.")
+    agents: dict[NameText, GrantModel] | None = Field(None, description="Grants, by agent name.")
 
     @model_validator(mode="after")
     def _folders_are_apart(self) -> Self:
         folders = [(key, folder) for key in ("decisions", "constraints") for folder in getattr(self, key)]
-        refuse(
-            ((key,), "each folder of the ledger is below the root and outside the others")
-            for index, (key, folder) in enumerate(folders)
-            if not folder
-            or any(is_under(folder, other) for _, other in folders[:index] + folders[index + 1 :])
-        )
+        problems = []
+        for index, (key, folder) in enumerate(folders):
+            others = folders[:index] + folders[index + 1 :]
+            if not folder or any(is_under(folder, other) for _, other in others):
+                problems.append(
+                    ((key,), "each folder of the ledger is below the root and outside the others")
+                )
+        refuse(problems)
         return self

@@ -7,14 +7,14 @@ from pydantic import Field, model_validator
 from adr_ledger.ledger.schema.fields import (
     Count,
     Date,
-    Glob,
+    GlobText,
     Keyword,
     Many,
     MissingKey,
     Model,
-    Name,
+    NameText,
     Number,
-    Path,
+    PathText,
     Text,
     Verbatim,
     refuse,
@@ -22,7 +22,7 @@ from adr_ledger.ledger.schema.fields import (
 )
 from adr_ledger.ledger.schema.gates import Check, Measure
 from adr_ledger.ledger.schema.scope import ScopeField
-from adr_ledger.model.ledger import SpecProblem
+from adr_ledger.model.ledger import STAGES, SpecProblem, Stage
 
 _NOT_CHOSEN = (
     "no author chooses that: a hard constraint stops the build when it is violated, "
@@ -30,7 +30,7 @@ _NOT_CHOSEN = (
 )
 _NEVER_FAILS = "a tension can never fail, so it has `poles` with measures; to fail the build use `kind: hard`"
 _NO_POLES = "a hard constraint passes or fails by its `check`; to watch a balance use `kind: tension`"
-_NEITHER = dict.fromkeys(("severity", "directive", "level"), _NOT_CHOSEN) | dict.fromkeys(
+_REFUSED_IN_BOTH = dict.fromkeys(("severity", "directive", "level"), _NOT_CHOSEN) | dict.fromkeys(
     ("enabled", "disabled", "status"), "a constraint is in force while its decision is accepted"
 )
 
@@ -38,7 +38,7 @@ _NEITHER = dict.fromkeys(("severity", "directive", "level"), _NOT_CHOSEN) | dict
 class WaiverModel(Model):
     """Covers the findings under its paths through the day it expires (UTC)."""
 
-    paths: Many[Glob] = Field(min_length=1, description="Globs.")
+    paths: Many[GlobText] = Field(min_length=1, description="Globs.")
     reason: Text = Field(description="Why the rule is not met here.")
     owner: Text = Field(description="Who will put it right.")
     expires: Date = Field(description="The last day on which it counts.")
@@ -47,7 +47,7 @@ class WaiverModel(Model):
 class ExampleModel(Model):
     """A file laid over the real tree, in memory."""
 
-    path: Path = Field(description="Inside the scope; it need not exist.")
+    path: PathText = Field(description="Inside the scope; it need not exist.")
     text: Verbatim = Field("", description="Its content.")
 
 
@@ -68,29 +68,31 @@ class RevisionModel(Model):
     owner: Text = Field(description="Who answers for it.")
 
 
-class _Common(Model):
+class _ConstraintFields(Model):
     may_be_blank = ("fix", "tags", "controls", "revisions", "waivers", "examples", "reference")
 
-    id: Name = Field(description="Any short name, kept as typed.")
-    decision: Name = Field(description="The id of the decision that it comes from.")
+    id: NameText = Field(description="Any short name, kept as typed.")
+    decision: NameText = Field(description="The id of the decision that it comes from.")
     rule: Text = Field(description="The rule in a sentence.")
     fix: Text | None = Field(None, description="Shown beside each finding.")
     scope: ScopeField | None = Field(None, description="A glob, a list of them, or include and exclude.")
     allow_empty: bool = Field(False, description="It is meant to stand guard even over nothing.")
-    tags: Many[Name] = Field([], description="`--only` takes a tag.")
-    stages: Many[Keyword[Literal["pre-commit", "pre-push", "ci"]]] = Field(
-        ["pre-commit", "pre-push", "ci"],
+    tags: Many[NameText] = Field([], description="`--only` takes a tag.")
+    stages: Many[Keyword[Stage]] = Field(
+        list(STAGES),
         min_length=1,
         description="The stages at which `--stage` chooses it.",
     )
-    controls: Many[Name] = Field([], description="An auditor's control ids.")
+    controls: Many[NameText] = Field([], description="An auditor's control ids.")
     revisions: Many[RevisionModel] = Field([], description="A new entry records a loosening.")
 
 
-class HardModel(_Common):
+class HardModel(_ConstraintFields):
     """A rule that fails the build when it is broken."""
 
-    refused_keys = _NEITHER | dict.fromkeys(("poles", "reference", "tolerance", "min_change"), _NO_POLES)
+    refused_keys = _REFUSED_IN_BOTH | dict.fromkeys(
+        ("poles", "reference", "tolerance", "min_change"), _NO_POLES
+    )
 
     kind: Literal["hard"]
     check: Check | None = Field(None, description="Leave it out and the constraint is ungated.")
@@ -99,54 +101,56 @@ class HardModel(_Common):
 
     @model_validator(mode="after")
     def _fits_its_check(self) -> Self:
-        flaws: list[SpecProblem] = []
-        if self.check and self.check.needs_scope and not self.scope:
-            flaws.append(
-                ((), MissingKey(f"a `{self.check.type}` check needs a `scope`; `**` means every file"))
-            )
-        if self.check and not self.check.takes_scope and self.scope:
-            flaws.append((("scope",), f"a `{self.check.type}` check takes no scope"))
-        if self.check and not self.check.takes_examples and self.examples:
-            flaws.append((("examples",), f"a `{self.check.type}` check cannot judge files held in memory"))
-        refuse(flaws)
+        check = self.check
+        if not check:
+            return self
+        problems: list[SpecProblem] = []
+        if check.needs_scope and not self.scope:
+            message = MissingKey(f"a `{check.type}` check needs a `scope`; `**` means every file")
+            problems.append(((), message))
+        if self.scope and not check.takes_scope:
+            problems.append((("scope",), f"a `{check.type}` check takes no scope"))
+        if self.examples and not check.takes_examples:
+            problems.append((("examples",), f"a `{check.type}` check cannot judge files held in memory"))
+        refuse(problems)
         return self
 
 
 class PoleModel(Model):
     """One side of a tension."""
 
-    refused_keys = _NEITHER | {"check": _NEVER_FAILS}
+    refused_keys = _REFUSED_IN_BOTH | {"check": _NEVER_FAILS}
 
     means: Text = Field(description="What leaning this way looks like.")
     measure: Measure | None = Field(None, description="What to count.")
     scope: ScopeField | None = Field(None, description="In place of the tension's scope.")
 
 
-class TensionModel(_Common):
+class TensionModel(_ConstraintFields):
     """Two poles held open on purpose. It reports drift and direction, and can never fail."""
 
-    refused_keys = _NEITHER | dict.fromkeys(("check", "waivers", "examples"), _NEVER_FAILS)
+    refused_keys = _REFUSED_IN_BOTH | dict.fromkeys(("check", "waivers", "examples"), _NEVER_FAILS)
 
     kind: Literal["tension"]
-    poles: dict[Name, PoleModel] = Field(description="Exactly two; one or both have a measure.")
-    reference: dict[Name, Count] | None = Field(None, description="The counts last accepted.")
+    poles: dict[NameText, PoleModel] = Field(description="Exactly two; one or both have a measure.")
+    reference: dict[NameText, Count] | None = Field(None, description="The counts last accepted.")
     tolerance: Number = Field(5, description="Percent of movement that is not yet drift.")
     min_change: Count = Field(0, description="A move of fewer than this many is not drift.")
 
     @model_validator(mode="after")
     def _fits_its_poles(self) -> Self:
-        flaws: list[SpecProblem] = []
+        problems: list[SpecProblem] = []
         if len(self.poles) != 2:
-            flaws.append((("poles",), f"a tension has exactly two poles, not {len(self.poles)}"))
+            problems.append((("poles",), f"a tension has exactly two poles, not {len(self.poles)}"))
         for name, pole in self.poles.items():
             if pole.measure and pole.measure.needs_scope and not (pole.scope or self.scope):
                 message = MissingKey("a measure needs a `scope`, on the tension or on its pole")
-                flaws.append((("poles", name), message))
+                problems.append((("poles", name), message))
         measured = [name for name, pole in self.poles.items() if pole.measure]
         if self.reference and set(self.reference) != set(measured):
             wanted = " and ".join(f"`{name}`" for name in measured) or "none has one"
-            flaws.append((("reference",), f"expected a count for each pole that has a measure: {wanted}"))
-        refuse(flaws)
+            problems.append((("reference",), f"expected a count for each pole that has a measure: {wanted}"))
+        refuse(problems)
         return self
 
 

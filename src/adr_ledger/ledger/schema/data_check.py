@@ -1,21 +1,22 @@
 """The schema of `data`."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
 from adr_ledger.formats.expected import expected_value
 from adr_ledger.ledger.schema.check_base import CheckModel
-from adr_ledger.ledger.schema.fields import Keyword, Many, MissingKey, Model, Path, Pattern, Text
+from adr_ledger.ledger.schema.fields import Keyword, Many, MissingKey, Model, PathText, Pattern, Text
 from adr_ledger.model.ledger import SpecProblem
 
 Expected = Annotated[Any, AfterValidator(expected_value)]
 
-_TESTS = ("equals", "one_of", "contains", "matches", "not_matches", "min", "max", "same_as")
+_VALUE_TESTS = ("equals", "one_of", "contains", "matches", "not_matches", "min", "max", "same_as")
 
 
 class SameAs(Model):
-    path: Path = Field(description="The other file.")
+    path: PathText = Field(description="The other file.")
     query: Text = Field(description="The JSONPath of the value in it.")
 
 
@@ -37,27 +38,27 @@ class DataCheck(CheckModel):
     same_as: SameAs | None = Field(None, description="Each selected value must equal one in another file.")
     absent: bool = Field(False, description="Each selected value is a finding.")
     optional: bool = Field(False, description="Selecting nothing is no finding.")
-    schema_: Path | None = Field(None, alias="schema", description="A JSON Schema that the data must fit.")
+    schema_: PathText | None = Field(
+        None, alias="schema", description="A JSON Schema that the data must fit."
+    )
     format: Keyword[Literal["json", "yaml", "toml", "xml"]] | None = Field(
         None, description="How to read the files, where their names do not tell."
     )
     count: Text | None = Field(None, description="In a measure: count the values that this JSONPath selects.")
 
-    def flaws(self) -> list[SpecProblem]:
-        tests = [key for key in _TESTS if self.has(key)]
-        flaws: list[SpecProblem] = []
+    def problems(self) -> Iterator[SpecProblem]:
+        tests = [key for key in _VALUE_TESTS if self.has(key)]
         if not self.query:
-            flaws += [
-                ((key,), MissingKey("needs a `query`"))
-                for key in (*tests, "absent", "optional")
-                if self.has(key)
-            ]
+            for key in filter(self.has, (*tests, "absent", "optional")):
+                yield (key,), MissingKey("needs a `query`")
         if self.absent:
-            others = [*tests, *["optional"] * self.optional, *["schema"] * bool(self.schema_)]
-            flaws += [((key,), "cannot go with `absent`") for key in others]
-        elif self.optional and not (tests or self.schema_):
-            flaws.append((("optional",), "with nothing to test, the check could never fire"))
-        lists = ("one_of", "contains", "matches", "not_matches")
-        return flaws + [
-            ((key,), "is empty") for key in lists if key in self.model_fields_set and key not in tests
-        ]
+            for key in tests:
+                yield (key,), "cannot go with `absent`"
+            if self.optional:
+                yield ("optional",), "cannot go with `absent`"
+            if self.schema_:
+                yield ("schema",), "cannot go with `absent`"
+        elif self.optional and not tests and not self.schema_:
+            yield ("optional",), "with nothing to test, the check could never fire"
+        for key in filter(self.is_left_empty, ("one_of", "contains", "matches", "not_matches")):
+            yield (key,), "is empty"

@@ -1,18 +1,17 @@
 """The schema of a decision record."""
 
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field, field_validator
 
-from adr_ledger.ledger.schema.fields import Date, Keyword, Many, Model, Name, Path, Text
-
-Status = Literal["proposed", "accepted", "rejected", "deprecated", "superseded"]
+from adr_ledger.ledger.schema.fields import Date, Keyword, Many, Model, NameText, PathText, Text, as_list
+from adr_ledger.model.ledger import Status
 
 
 class DecisionModel(Model):
     """One architecture decision. Only the constraints of accepted decisions are enforced."""
 
-    id: Name = Field(description="Any short name, kept as typed.")
+    id: NameText = Field(description="Any short name, kept as typed.")
     title: Text = Field(description="The decision in one line.")
     status: Keyword[Status] = Field(description="Only `accepted` is enforced.")
     date: Date | None = Field(None, description="When it was decided.")
@@ -21,11 +20,13 @@ class DecisionModel(Model):
     consequences: Text | None = Field(None, description="Markdown: what follows from it.")
     alternatives: Many[Text] = Field([], description="What else was considered.")
     deciders: Many[Text] = Field([], description="Who decided.")
-    tags: Many[Name] = Field([], description="`--only` takes a tag; its constraints inherit these.")
-    supersedes: Many[Name] = Field([], description="Decisions that this one replaces once it is accepted.")
-    amends: Many[Name] = Field([], description="Decisions that this one changes and leaves in force.")
+    tags: Many[NameText] = Field([], description="`--only` takes a tag; its constraints inherit these.")
+    supersedes: Many[NameText] = Field(
+        [], description="Decisions that this one replaces once it is accepted."
+    )
+    amends: Many[NameText] = Field([], description="Decisions that this one changes and leaves in force.")
     review_by: Date | None = Field(None, description="When it is due for another look.")
-    document: Path | None = Field(
+    document: PathText | None = Field(
         None, description="The Markdown, reStructuredText or AsciiDoc file with its prose."
     )
 
@@ -41,6 +42,10 @@ class DecisionModel(Model):
     @field_validator("alternatives", mode="before")
     @classmethod
     def _option_with_reason(cls, value: Any) -> Any:
-        """YAML reads `- Redis: too costly` as a mapping, and its author meant a sentence."""
-        items = value if isinstance(value, list) else [value]
-        return ["; ".join(f"{k}: {v}" for k, v in i.items()) if isinstance(i, dict) else i for i in items]
+        """Turn an item such as `- Redis: too costly`, which YAML reads as a mapping, back into a sentence."""
+        alternatives = []
+        for item in as_list(value):
+            if isinstance(item, dict):
+                item = "; ".join(f"{option}: {reason}" for option, reason in item.items())
+            alternatives.append(item)
+        return alternatives

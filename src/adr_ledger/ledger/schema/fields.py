@@ -28,7 +28,7 @@ MAX_WHOLE_NUMBER = 2**53 - 1  # the most that every JSON reader holds exactly
 
 
 class Validation:
-    """What one validation needs from outside, and what it notes for its error messages."""
+    """The context of one validation: what it needs from outside, and its notes for error messages."""
 
     def __init__(
         self,
@@ -58,15 +58,18 @@ class Model(BaseModel):
 
     @classmethod
     def keys_typed(cls) -> list[str]:
+        """Return the model's keys as they are written in YAML."""
         return [field.alias or name for name, field in cls.model_fields.items()]
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:
+        """Return the mapping that a shorter form of the value stands for."""
         return value
 
     @model_validator(mode="before")
     @classmethod
-    def _as_typed(cls, value: Any, info: ValidationInfo) -> Any:
+    def _normalise(cls, value: Any, info: ValidationInfo) -> Any:
+        """Expand a shorthand, and drop the keys that may be blank and are."""
         value = cls.from_shorthand(value)
         if not isinstance(value, dict):
             return value
@@ -78,6 +81,7 @@ class Model(BaseModel):
 
 
 def is_null(value: Any) -> bool:
+    """Return whether a YAML value is null or was left blank."""
     return value is None or (isinstance(value, Scalar) and value.is_null)
 
 
@@ -85,23 +89,35 @@ class MissingKey(str):
     """A message which says that a key is needed. Mistyping that key causes one too."""
 
 
-def refuse(flaws: Iterable[SpecProblem]) -> None:
+def refuse(problems: Iterable[SpecProblem]) -> None:
     """Raise all these mistakes at once, each at its own place inside the value being validated."""
     errors = [
         InitErrorDetails(type="value_error", loc=place, input=None, ctx={"error": message})
-        for place, message in flaws
+        for place, message in problems
     ]
     if errors:
         raise ValidationError.from_exception_data("ledger", errors)
 
 
+def as_list(value: Any) -> list[Any]:
+    """Return a list as it is, and any other value as a list of one."""
+    return value if isinstance(value, list) else [value]
+
+
 def keyword(value: Any) -> Any:
+    """Return text in lower case and without surrounding space, and any other value as it is."""
     return value.strip().lower() if isinstance(value, str) else value
 
 
 def tagged_by(key: str) -> BeforeValidator:
-    """Lets the key that picks a union's member be written in any letter case."""
-    return BeforeValidator(lambda v: {**v, key: keyword(v[key])} if isinstance(v, dict) and key in v else v)
+    """Return a validator that lets the key which picks a union's member be written in any letter case."""
+
+    def normalise(value: Any) -> Any:
+        if isinstance(value, dict) and key in value:
+            return {**value, key: keyword(value[key])}
+        return value
+
+    return BeforeValidator(normalise)
 
 
 def _not_blank(text: str) -> str:
@@ -123,13 +139,14 @@ def _path(text: str) -> str:
 
 
 def _name(text: str) -> str:
+    # Some scripts need the zero-width joiners, which Python does not count as printable.
     if not text.replace("\u200c", "").replace("\u200d", "").isprintable() or len(text) > 200:
         raise ValueError("expected a short name on one line")
     return globs.nfc(text)
 
 
 def _number(value: Any) -> int | str:
-    """A whole number, or a fraction as text, since a witness holds no fractions."""
+    """Return a whole number as it is and a fraction as text, since a witness holds no fractions."""
     try:
         number = float(str(value).removesuffix("%"))
     except ValueError:
@@ -140,23 +157,23 @@ def _number(value: Any) -> int | str:
 
 
 class _OrOne:
+    """Lets the JSON Schema of a list also accept a single item."""
+
     def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
-        as_list = handler(schema)
-        return {"anyOf": [as_list["items"], as_list]}
+        array = handler(schema)
+        return {"anyOf": [array["items"], array]}
 
 
 _ANY_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean"]})
 
 Keyword = Annotated[T, BeforeValidator(keyword)]
-Many = Annotated[
-    list[T], _OrOne(), BeforeValidator(lambda value: value if isinstance(value, list) else [value])
-]
+Many = Annotated[list[T], _OrOne(), BeforeValidator(as_list)]
 Verbatim = Annotated[str, _ANY_SCALAR]
 Pattern = Annotated[str, Field(min_length=1), _ANY_SCALAR]
 Text = Annotated[str, AfterValidator(_not_blank), AfterValidator(str.strip), _ANY_SCALAR]
-Name = Annotated[Text, AfterValidator(_name)]
-Glob = Annotated[Text, AfterValidator(_glob)]
-Path = Annotated[Text, AfterValidator(_path)]
+NameText = Annotated[Text, AfterValidator(_name)]
+GlobText = Annotated[Text, AfterValidator(_glob)]
+PathText = Annotated[Text, AfterValidator(_path)]
 Date = Annotated[Text, AfterValidator(parse_date)]
 Count = Annotated[int, Field(ge=0, le=MAX_WHOLE_NUMBER)]
 Number = Annotated[int | str, BeforeValidator(_number), WithJsonSchema({"type": ["number", "string"]})]

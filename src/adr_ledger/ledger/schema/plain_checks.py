@@ -1,11 +1,12 @@
 """The schemas of `text`, `files`, `size` and `command`."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainValidator
 
-from adr_ledger.ledger.schema.check_base import CheckModel
-from adr_ledger.ledger.schema.fields import Count, Glob, Keyword, Many, Number, Path, Pattern
+from adr_ledger.ledger.schema.check_base import CheckModel, stray_anywhere
+from adr_ledger.ledger.schema.fields import Count, GlobText, Keyword, Many, Number, PathText, Pattern
 from adr_ledger.model.ledger import SpecProblem
 
 
@@ -21,8 +22,8 @@ class TextCheck(CheckModel):
     anywhere: bool = Field(False, description="With `require`: one match in the scope is enough.")
     multiline: bool = Field(False, description="Let `\\s` and negated classes match line breaks.")
 
-    def flaws(self) -> list[SpecProblem]:
-        return self.stray_anywhere()
+    def problems(self) -> Iterator[SpecProblem]:
+        return stray_anywhere(self, self.anywhere)
 
 
 class FilesCheck(CheckModel):
@@ -32,18 +33,19 @@ class FilesCheck(CheckModel):
     needs_scope = False
 
     type: Literal["files"]
-    forbid: Many[Glob] = Field([], description="Each file that matches is a finding.")
-    require: Many[Glob] = Field([], description="Each of these must match a file.")
-    allow: Many[Glob] = Field([], description="Each file that matches none of these is a finding.")
-    companion: Many[Glob] = Field(
+    forbid: Many[GlobText] = Field([], description="Each file that matches is a finding.")
+    require: Many[GlobText] = Field([], description="Each of these must match a file.")
+    allow: Many[GlobText] = Field([], description="Each file that matches none of these is a finding.")
+    companion: Many[GlobText] = Field(
         [], description="A file that must exist for each one in scope: {dir}, {stem}, {name}, {path}."
     )
-    under: Path | None = Field(None, description="The folder that {dir} and {path} start below.")
-    count: Many[Glob] = Field([], description="In a measure: count the files that match.")
+    under: PathText | None = Field(None, description="The folder that {dir} and {path} start below.")
+    count: Many[GlobText] = Field([], description="In a measure: count the files that match.")
     anywhere: bool = Field(False, exclude=True, description="Changes nothing: one match always does.")
 
-    def flaws(self) -> list[SpecProblem]:
-        return [(("under",), "goes with `companion`")] if self.under and not self.companion else []
+    def problems(self) -> Iterator[SpecProblem]:
+        if self.under and not self.companion:
+            yield ("under",), "goes with `companion`"
 
 
 class SizeCheck(CheckModel):
@@ -85,8 +87,8 @@ class CommandCheck(CheckModel):
         "text", description="With `sarif`, each result on standard output is a finding."
     )
 
-    def flaws(self) -> list[SpecProblem]:
-        flaws: list[SpecProblem] = [(("timeout",), "must be above 0")] if self.timeout == 0 else []
-        if self.has("violated_on") is False and "violated_on" in self.model_fields_set:
-            flaws.append((("violated_on",), "is empty, so nothing would be a violation"))
-        return flaws
+    def problems(self) -> Iterator[SpecProblem]:
+        if self.timeout == 0:
+            yield ("timeout",), "must be above 0"
+        if self.is_left_empty("violated_on"):
+            yield ("violated_on",), "is empty, so nothing would be a violation"

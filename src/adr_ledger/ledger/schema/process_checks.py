@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from adr_ledger.ledger.schema.check_base import CheckModel
-from adr_ledger.ledger.schema.fields import Glob, Keyword, Many, Name
+from adr_ledger.ledger.schema.fields import GlobText, Keyword, Many, NameText
 
 
 class ChangesCheck(CheckModel):
@@ -16,9 +16,13 @@ class ChangesCheck(CheckModel):
     takes_examples = False
 
     type: Literal["changes"]
-    forbid: Many[Glob] = Field([], description="Each changed path that matches is a finding.")
-    allow: Many[Glob] = Field([], description="Each changed path that matches none of these is a finding.")
-    companion: Many[Glob] = Field([], description="If anything in the scope changed, so must each of these.")
+    forbid: Many[GlobText] = Field([], description="Each changed path that matches is a finding.")
+    allow: Many[GlobText] = Field(
+        [], description="Each changed path that matches none of these is a finding."
+    )
+    companion: Many[GlobText] = Field(
+        [], description="If anything in the scope changed, so must each of these."
+    )
 
 
 class ReviewCheck(CheckModel):
@@ -27,7 +31,9 @@ class ReviewCheck(CheckModel):
     takes_examples = False
 
     type: Literal["review"]
-    by: Keyword[Name] = Field(description="The role, in the trust file, of the keys whose statements count.")
+    by: Keyword[NameText] = Field(
+        description="The role, in the trust file, of the keys whose statements count."
+    )
 
 
 class GuidesCheck(CheckModel):

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, GetJsonSchemaHandler, ValidationInfo, model_validator
 
-from adr_ledger.ledger.schema.code_checks import CodeCheck, CodePattern, Language
-from adr_ledger.ledger.schema.fields import Glob, Many, Model, Pattern, problems_found_by_type, refuse
+from adr_ledger.ledger.schema.code_checks import CodeCheck, CodePattern, LanguageName
+from adr_ledger.ledger.schema.fields import GlobText, Many, Model, Pattern, problems_found_by_type, refuse
 from adr_ledger.ledger.schema.plain_checks import TextCheck
 
 
@@ -14,22 +14,25 @@ class Condition(Model):
 
     text: Many[Pattern] = Field([], description="RE2 expressions.")
     code: Many[CodePattern] = Field([], description="ast-grep patterns or rules.")
-    language: Language | None = Field(None, description="The language of `code`.")
+    language: LanguageName | None = Field(None, description="The language of `code`.")
 
     def measure(self) -> dict[str, Any]:
+        """Return the spec of a measure that counts this condition's matches."""
         if self.text:
             return TextCheck.model_construct(type="text", count=self.text).model_dump(mode="json")
-        return CodeCheck.model_construct(type="code", language=self.language, count=self.code).model_dump(
-            mode="json"
-        )
+        check = CodeCheck.model_construct(type="code", language=self.language, count=self.code)
+        return check.model_dump(mode="json")
 
     @model_validator(mode="after")
     def _can_match(self, info: ValidationInfo) -> Self:
         if bool(self.text) == bool(self.code) or bool(self.code) != bool(self.language):
             raise ValueError("expected `{text: ...}` or `{code: ..., language: ...}`")
         key = "text" if self.text else "code"
-        problems = problems_found_by_type(self.measure(), info)
-        refuse((tuple(key if step == "count" else step for step in place), said) for place, said in problems)
+        # The measure has its patterns under `count`, and the author wrote them under `key`.
+        refuse(
+            (tuple(key if step == "count" else step for step in place), message)
+            for place, message in problems_found_by_type(self.measure(), info)
+        )
         return self
 
 
@@ -38,8 +41,8 @@ class ScopeModel(Model):
 
     may_be_blank = ("exclude",)
 
-    include: Many[Glob] = Field(["**"], min_length=1, description="Globs; every file if left out.")
-    exclude: Many[Glob] = Field([], description="Globs to take out again.")
+    include: Many[GlobText] = Field(["**"], min_length=1, description="Globs; every file if left out.")
+    exclude: Many[GlobText] = Field([], description="Globs to take out again.")
     where: Many[Condition] = Field([], description="Keep only files that meet all of these.")
     unless: Many[Condition] = Field([], description="Drop files that meet any of these.")
 
@@ -51,6 +54,8 @@ class ScopeModel(Model):
 
 
 class _OrGlobs:
+    """Lets the JSON Schema of a scope also accept a glob or a list of them."""
+
     def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
         glob = {"type": ["string", "number", "boolean"]}
         return {"anyOf": [glob, {"type": "array", "items": glob}, handler(schema)]}

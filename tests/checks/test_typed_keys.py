@@ -1,0 +1,100 @@
+"""The TypedDict of each check's keys agrees with its schema, and mypy holds the code to it."""
+
+import subprocess
+import sys
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
+
+import pytest
+from pydantic import BaseModel
+
+from adr_ledger.checks.registry import check_type
+from adr_ledger.ledger.schema.gates import CHECK_MODELS
+from adr_ledger.model.ledger import CHECK_TYPES
+
+
+def keys_of(shape):
+    """The annotation of each key that a model dumps, or that a TypedDict has."""
+    if not is_typeddict(shape):
+        fields = shape.model_fields.items()
+        return {field.alias or name: field.annotation for name, field in fields if not field.exclude}
+    return get_type_hints(shape)
+
+
+def plain(annotation):
+    """An annotation without its validators, in a form that can be compared."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return plain(arguments[0])
+    if origin in (Union, UnionType):
+        return frozenset(map(plain, arguments))
+    if origin is list:
+        return ("list", plain(arguments[0]))
+    if origin is Literal:
+        return ("one of", frozenset(arguments))
+    if is_typeddict(annotation) or (origin is None and issubclass(annotation, BaseModel)):
+        return ("mapping", frozenset((key, plain(each)) for key, each in keys_of(annotation).items()))
+    return annotation
+
+
+def typed_dict_of(name):
+    """The TypedDict that a type is generic in, with the items of any type variable filled in."""
+    (base,) = type(check_type({"type": name})).__orig_bases__
+    (spec,) = get_args(base)
+    hints = keys_of(spec)
+    for parent in getattr(spec, "__orig_bases__", ()):
+        for key, hint in hints.items():
+            if get_args(parent) and getattr(hint, "__parameters__", ()):
+                hints[key] = hint[get_args(parent)]
+    return hints
+
+
+def test_every_schema_is_registered():
+    assert set(CHECK_MODELS) == set(CHECK_TYPES)
+
+
+@pytest.mark.parametrize("name", CHECK_TYPES)
+def test_the_typed_dict_and_the_schema_have_the_same_keys_and_types(name):
+    typed, validated = typed_dict_of(name), keys_of(CHECK_MODELS[name])
+    assert typed.keys() == validated.keys()
+    # A field with a validator of its own is declared as Any, and says nothing of its type.
+    comparable = [key for key in typed if key != "type" and plain(validated[key]) not in (Any, ("list", Any))]
+    assert {key: plain(typed[key]) for key in comparable} == {
+        key: plain(validated[key]) for key in comparable
+    }
+
+
+MISTAKES = """\
+from adr_ledger.checks.size import SizeSpec
+from adr_ledger.model.ledger import Spec
+from adr_ledger.model.run import Result
+
+def read(size: SizeSpec, any_check: Spec, result: Result) -> None:
+    print(size["max_bytes"], any_check["type"], result.verdict == "violated")
+    print(size["max_bites"])  # mistake
+    print(any_check["max_bytes"])  # mistake
+    print(result.verdict == "violatd")  # mistake
+    print(result.has_verdict("passed", "violatd"))  # mistake
+"""
+
+
+def test_mypy_rejects_a_mistyped_key_and_a_mistyped_verdict(tmp_path):
+    file = tmp_path / "mistakes.py"
+    file.write_text(MISTAKES)
+    root = Path(__file__).parents[2]
+    command = [
+        sys.executable,
+        "-m",
+        "mypy",
+        "--cache-dir",
+        tmp_path / "cache",
+        "--follow-imports=silent",
+        file,
+    ]
+    output = subprocess.run(command, cwd=root, capture_output=True, text=True).stdout
+    rejected = {
+        int(line.split(": error")[0].rpartition(":")[2]) for line in output.splitlines() if ": error" in line
+    }
+    marked = {number for number, line in enumerate(MISTAKES.splitlines(), 1) if line.endswith("# mistake")}
+    assert rejected == marked, output
