@@ -7,8 +7,8 @@ from typing import Any
 
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.code_rules.grammars import GRAMMARS, LANGUAGES, dialects_of
-from adr_ledger.checks.occurrences import Hit, PatternCheckType, PatternSpec, apply_verbs, patterns_of
-from adr_ledger.checks.probes import Engine, Probe
+from adr_ledger.checks.occurrences import PatternCheckType, PatternSpec, apply_verbs, patterns_of
+from adr_ledger.checks.probes import Engine, Hit, Probe
 from adr_ledger.checks.scanner import Paths, Request
 from adr_ledger.formats.text import clipped, one_line
 from adr_ledger.model.errors import did_you_mean

@@ -14,8 +14,7 @@ from adr_ledger.checks.code_rules.grammars import dialects_of
 from adr_ledger.checks.code_rules.prefilter import ANY_TEXT, rule_condition
 from adr_ledger.checks.code_rules.python_pieces import Pieces
 from adr_ledger.checks.code_rules.vetting import problems_in_dialect
-from adr_ledger.checks.occurrences import MAX_HITS_IN_A_FILE, Hit
-from adr_ledger.checks.probes import Engine, Source
+from adr_ledger.checks.probes import MAX_HITS_IN_A_FILE, Engine, Hit, Source
 from adr_ledger.checks.syntax import SUSPECT_NODES, is_syntax_error, parse, parsed, span, without
 
 if TYPE_CHECKING:

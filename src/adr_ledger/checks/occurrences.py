@@ -4,15 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, Literal, TypeVar
 
 from adr_ledger.checks.base import CheckType
+from adr_ledger.checks.probes import MAX_HITS_IN_A_FILE, Hit
 from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome, Unread
 
-Hit = tuple[int, int, int, str]  # line, column, characters to underline, and the matched text
 Verb = Literal["forbid", "require", "count"]
 PatternT = TypeVar("PatternT")
 
 VERBS: tuple[Verb, ...] = ("forbid", "require", "count")
-MAX_HITS_IN_A_FILE = 200_000  # an engine stops at one more than this
 
 
 class PatternSpec(Spec, Generic[PatternT]):

@@ -11,6 +11,10 @@ from typing import Any, NamedTuple
 
 from adr_ledger.formats.text import decode
 
+# One match of a pattern, in an answer: its line, its column, the characters to underline, and its text.
+Hit = tuple[int, int, int, str]
+MAX_HITS_IN_A_FILE = 200_000  # an engine stops at one more than this
+
 
 class Source:
     """One file's text, as engines see it."""

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from adr_ledger.checks.occurrences import MAX_HITS_IN_A_FILE, Hit
-from adr_ledger.checks.probes import Engine, Probe, Source
+from adr_ledger.checks.probes import MAX_HITS_IN_A_FILE, Engine, Hit, Probe, Source
 
 
 def text_probe(pattern: str, *, multiline: bool = False) -> Probe:

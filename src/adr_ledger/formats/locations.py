@@ -8,7 +8,6 @@ from contextlib import suppress
 from typing import Any
 
 DocumentPath = tuple[str | int, ...]  # the document's index, then keys and indexes
-Place = DocumentPath
 Lines = dict[DocumentPath, int]
 
 _STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*\'"""
