@@ -9,6 +9,7 @@ from sandbox import NO_TODO, Sandbox
 
 from adr_ledger.checks import workers
 from adr_ledger.checks.facts import FactStore
+from adr_ledger.checks.probes import Probe
 from adr_ledger.checks.scanner import Scanner
 from adr_ledger.checks.text_search import text_probe
 from adr_ledger.system.cache import Cache
@@ -116,6 +117,26 @@ def test_a_worker_that_is_killed_loses_no_finding(repo, monkeypatch):
     monkeypatch.setattr(workers, "start_method", lambda: "fork")
     monkeypatch.setattr(workers, "_start_worker", lambda *shared: os._exit(1))
     assert len(repo.judge(NO_TODO, {f"src/{n}": f"TODO {n}" for n in range(30)}).places()) == 30
+
+
+def counting_engine(words):
+    return lambda source: {word: [source.text.count(word)] for word in words if word in source.text}
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.filterwarnings("ignore:.*use of fork")
+def test_a_probe_brings_its_own_engine_to_workers_and_the_cache(repo, monkeypatch, settled, reads, method):
+    monkeypatch.setattr(workers, "_MIN_FILES_FOR_WORKERS", 2)
+    monkeypatch.setattr(workers, "available_cores", lambda: 2)
+    monkeypatch.setattr(workers, "start_method", lambda: method)
+    root = str(repo.write({"a": "-x -x", "b": "y"}).root)
+    for _ in ("cold", "warm"):
+        scanner = Scanner(WorkTree(root), FactStore(Cache(root)))
+        scanner.prefetch([(("a", "b"), [Probe(counting_engine, "-x"), text_probe("x")])])
+        assert scanner.answers(("a", "b"), Probe(counting_engine, "-x")) == {"a": [2]}
+        scanner.store.save()
+        monkeypatch.setattr(workers, "available_cores", lambda: 1)
+    assert not reads  # the workers read the files, and then the cache answered
 
 
 _EDITS = st.dictionaries(
