@@ -66,7 +66,7 @@
     - src/adr_ledger/agents/claude_hook.py
   check:
     type: imports
-    forbid: [pydantic, ruamel, jinja2, ast_grep_py, jsonschema, mcp]
+    forbid: [pydantic, msgspec, ruamel, jinja2, ast_grep_py, jsonschema, mcp]
     transitive: true
     lazy: ignore
     type_only: ignore

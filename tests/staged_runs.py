@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from forgery import mended, statements
 
 from adr_ledger.model.trust import TrustedKey
-from adr_ledger.witness.envelope import envelope
+from adr_ledger.witness.envelope import sign_envelope
 from adr_ledger.witness.keys import signer_of
 from adr_ledger.witness.verification import Policy, verify
 
@@ -48,7 +48,7 @@ def run(c=None, t=None, record=None, observed=None, after=None):
         edit(body["predicate"]["observed"], observed)
     edit(mended(bodies)[-1]["predicate"], record)
     edit(bodies, after)
-    return [envelope(json.dumps(body).encode(), SIGNER) for body in bodies]
+    return [sign_envelope(json.dumps(body).encode(), SIGNER) for body in bodies]
 
 
 def answers(lines, **policy):

@@ -20,7 +20,7 @@ from staged_runs import (
     run,
 )
 
-from adr_ledger.witness.envelope import envelope
+from adr_ledger.witness.envelope import sign_envelope
 from adr_ledger.witness.verification import Policy, verify
 
 
@@ -168,7 +168,7 @@ def test_a_field_that_is_missing_or_of_another_type_is_named(place):
 
 def test_lines_that_do_not_belong_together():
     c, t, record = run()
-    foreign = envelope(base64.b64decode(json.loads(t)["payload"]), OTHER)
+    foreign = sign_envelope(base64.b64decode(json.loads(t)["payload"]), OTHER)
     for lines, cause in [
         ([], "it is empty"),
         ([t, record], "taken out"),

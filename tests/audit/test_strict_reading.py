@@ -13,7 +13,7 @@ from staged_runs import (
 )
 
 from adr_ledger.witness import opening, strict
-from adr_ledger.witness.envelope import envelope
+from adr_ledger.witness.envelope import sign_envelope
 from adr_ledger.witness.strict import Refusal
 
 
@@ -63,5 +63,5 @@ def test_damage_to_a_signed_payload_is_an_answer_and_never_a_crash(place, length
     first, *rest = run()
     payload = bytearray(base64.b64decode(json.loads(first)["payload"]))
     payload[place % len(payload) : place % len(payload) + length] = junk
-    found = answers([envelope(bytes(payload), SIGNER), *rest])
+    found = answers([sign_envelope(bytes(payload), SIGNER), *rest])
     assert found.reliable == (found.damage is None)

@@ -20,7 +20,7 @@ from staged_runs import (
 
 from adr_ledger.model.trust import deciding_entry
 from adr_ledger.witness import reading
-from adr_ledger.witness.envelope import claims_subject, envelope, statement
+from adr_ledger.witness.envelope import claims_subject, encode_statement, sign_envelope
 from adr_ledger.witness.statements import open_statement, sign_statement
 from adr_ledger.witness.strict import Refusal, Untrusted
 
@@ -51,7 +51,7 @@ def test_without_keys_a_missing_signature_still_shows():
     with pytest.raises(Refusal, match="taken out"):
         reading.read_unchecked(b"".join([respelled(c, signatures=[]), *rest]), "f")
     assert reading.read_unchecked(respelled(run(observed={"signer": None})[0], signatures=[]), "f").claims
-    assert reading.commit_said(c + b"junk") == COMMIT
+    assert reading.unverified_commit(c + b"junk") == COMMIT
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,11 @@ def test_a_statement_that_stands_alone():
         ((line * 2,), Refusal, "more than one"),
         ((line, "other"), Refusal, "not a `other`"),
         ((renamed,), Refusal, "another signer"),
-        ((envelope(statement("name", "0" * 64, "kind", {"time": NOW}), SIGNER),), Refusal, "`signer`"),
+        (
+            (sign_envelope(encode_statement("name", "0" * 64, "kind", {"time": NOW}), SIGNER),),
+            Refusal,
+            "`signer`",
+        ),
         ((sign_statement("kind", "name", b"", {}, SIGNER, "today"),), Refusal, "`time`"),
         ((line, "kind", "2027-01-03T00:00:00Z"), Untrusted, "only until"),
     ]:

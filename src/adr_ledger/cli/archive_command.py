@@ -9,9 +9,9 @@ from adr_ledger.cli.output import say
 from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import AdrError
 from adr_ledger.pipeline.past.archiving import archive
-from adr_ledger.pipeline.past.stored_runs import files_in, project_files
+from adr_ledger.pipeline.past.stored_runs import files_in
 from adr_ledger.system.folders import find_root
-from adr_ledger.witness.store import ARCHIVE_BRANCH
+from adr_ledger.witness.store import ARCHIVE_BRANCH, project_files
 
 
 @click.command("archive")

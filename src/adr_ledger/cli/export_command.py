@@ -9,7 +9,7 @@ from adr_ledger.cli.output import say
 from adr_ledger.formats.text import counted
 from adr_ledger.model.globs import nfc
 from adr_ledger.pipeline.trusting import auditors_keys
-from adr_ledger.reports.audit.witness_phrases import occasion, short
+from adr_ledger.reports.audit.witness_phrases import describe_occasion, short_id
 from adr_ledger.system.folders import find_root
 from adr_ledger.witness.slices import NOTE_NAME
 
@@ -55,13 +55,14 @@ def export_command(
     exported = export(
         find_root(root), nfc(constraint), output, file=file, trusted=trusted, with_files=with_files
     )
-    origin = f" from run {short(exported.run.id)}" if exported.run.id else ""
+    occasion = describe_occasion(exported.run.observed)
+    origin = f" from run {short_id(exported.run.id)}" if exported.run.id else ""
     listed = counted(exported.listed, "file")
     folder = os.path.normpath(os.path.join(output, exported.files_folder))
     say(
         f"Exported {constraint} ({exported.claim['verdict']}){origin} to {output}",
         "It discloses:",
-        f"  the project, commit and time ({occasion(exported.run.observed)}), and the signer's public key",
+        f"  the project, commit and time ({occasion}), and the signer's public key",
         f"  the verdict, and the constraint's {', '.join(exported.claim['declaration'])}",
         f"  the names and digests of {listed}, and the names of any that were not read",
     )

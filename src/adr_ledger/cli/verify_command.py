@@ -9,13 +9,14 @@ from adr_ledger.cli.options import in_full_option, root_option, text_or_json_opt
 from adr_ledger.cli.output import emit, progress_line, wants_colour
 from adr_ledger.model.globs import nfc
 from adr_ledger.pipeline.audit import verifying
-from adr_ledger.pipeline.past.stored_runs import WitnessSource, files_in, project_files, sources_of
+from adr_ledger.pipeline.past.stored_runs import WitnessSource, files_in, sources_of
 from adr_ledger.pipeline.project import utc_now
 from adr_ledger.pipeline.trusting import auditors_keys
-from adr_ledger.reports.audit import audit_json, audit_text
+from adr_ledger.reports.audit.audit_json import render_audit_json
+from adr_ledger.reports.audit.audit_text import render_audit_text
 from adr_ledger.system import git
 from adr_ledger.system.folders import find_root, work_tree_top
-from adr_ledger.witness.store import ARCHIVE_BRANCH
+from adr_ledger.witness.store import ARCHIVE_BRANCH, project_files
 from adr_ledger.witness.verification import Policy
 
 _SECONDS_BY_UNIT = {"s": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
@@ -111,9 +112,9 @@ def verify_command(
                 target = verifying.Against(folder, label, rev, recheck)
             audit = verifying.audit_files(files, root, policy, trusted, target, progress)
     if format_name == "json":
-        emit(audit_json.render(audit))
+        emit(render_audit_json(audit))
     else:
-        emit(audit_text.render(audit, colour=wants_colour(), in_full=in_full))
+        emit(render_audit_text(audit, colour=wants_colour(), in_full=in_full))
     return audit.exit_status
 
 

@@ -1,13 +1,16 @@
-"""What verifying witnesses found: four answers for each, kept apart."""
+"""What `adr verify` found: whether a witness is intact, trusted and current, and what it says."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from adr_ledger.model.errors import EXIT_OK, EXIT_UNRELIABLE, EXIT_VIOLATED
 from adr_ledger.model.trust import TrustedKey
+from adr_ledger.model.witnessed import Claim, Observed
 
 
 class Difference(NamedTuple):
+    """One way in which the files differ from those that were witnessed."""
+
     constraint: str | None  # None for the ledger as a whole
     detail: str
     added: tuple[str, ...] = ()
@@ -16,7 +19,7 @@ class Difference(NamedTuple):
 
 
 class Currency(NamedTuple):
-    """A run beside some files."""
+    """The result of comparing a run with some files."""
 
     against: str
     compared: int  # constraints
@@ -31,23 +34,34 @@ class Currency(NamedTuple):
 
 
 class Verification(NamedTuple):
+    """The result of verifying one witness."""
+
     path: str
     damage: str | None = None  # why it is not intact
     distrust: str | None = None  # why its signature does not count
     # The rest is known only once a listed key's signature has held.
     key: TrustedKey | None = None
     run: str | None = None
-    observed: Mapping[str, Any] = {}
+    observed: Observed | None = None
     complete: bool = False
     unmet: tuple[str, ...] = ()  # why it is not the witness that was asked for
-    claims: Sequence[tuple[str, dict[str, Any]]] = ()  # those asked about, each after its id
+    claims: Sequence[tuple[str, Claim]] = ()  # those asked about, each after its id
     stops: tuple[str, ...] = ()  # what says stop, other than a verdict
     currency: Currency | None = None
 
     @property
+    def is_trusted(self) -> bool:
+        return self.key is not None and not self.distrust
+
+    @property
+    def problems(self) -> list[str]:
+        """Why it is not to be relied on, apart from any difference from the files."""
+        return [problem for problem in (self.damage, self.distrust, *self.unmet) if problem]
+
+    @property
     def reliable(self) -> bool:
         is_current = self.currency is None or self.currency.holds
-        return self.key is not None and is_current and not (self.damage or self.distrust or self.unmet)
+        return self.key is not None and is_current and not self.problems
 
     @property
     def says_stop(self) -> bool:
@@ -55,6 +69,8 @@ class Verification(NamedTuple):
 
 
 class Audit(NamedTuple):
+    """The result of verifying several witnesses."""
+
     trusted: str  # where the keys came from, in words
     verifications: Sequence[Verification]
     gaps: Sequence[str] = ()  # what should be there and is not
@@ -65,4 +81,6 @@ class Audit(NamedTuple):
     def exit_status(self) -> int:
         if self.gaps or not self.verifications or not all(each.reliable for each in self.verifications):
             return EXIT_UNRELIABLE
-        return EXIT_VIOLATED if any(each.says_stop for each in self.verifications) else EXIT_OK
+        if any(each.says_stop for each in self.verifications):
+            return EXIT_VIOLATED
+        return EXIT_OK

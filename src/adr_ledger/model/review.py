@@ -1,14 +1,27 @@
-"""Reviewers' signed judgements, as the `review` check is handed them."""
+"""Reviewers' signed judgements of files."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 from adr_ledger.model.ledger import STATE_FOLDER
 
 REVIEWS_FOLDER = f"{STATE_FOLDER}/reviews"
 
 
+class ReviewPredicate(TypedDict):
+    """The JSON that a reviewer signs."""
+
+    constraint: str
+    rule: str  # the address of the rule and its check
+    judgement: Literal["accepted", "rejected"]
+    model: str | None
+    note: str
+    files: dict[str, str]  # path to BLAKE3 in hex
+
+
 class Review(NamedTuple):
+    """A review that a trusted key signed."""
+
     reviewer: str
     accepts: bool
     note: str
@@ -18,6 +31,8 @@ class Review(NamedTuple):
 
 
 class Reviews(NamedTuple):
+    """The reviews of one constraint, as the `review` check is handed them."""
+
     trusted: tuple[Review, ...] = ()
     untrusted: tuple[str, ...] = ()  # why each other statement does not count
     damaged: tuple[str, ...] = ()
@@ -25,5 +40,5 @@ class Reviews(NamedTuple):
 
 
 def reviewable(paths: tuple[str, ...]) -> tuple[str, ...]:
-    """A review cannot be of itself."""
+    """Return the paths that are not themselves reviews."""
     return tuple(path for path in paths if not path.startswith(REVIEWS_FOLDER + "/"))

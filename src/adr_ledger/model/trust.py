@@ -8,6 +8,8 @@ APPROVER_ROLE = "approver"
 
 
 class TrustedKey(NamedTuple):
+    """An entry of a trust file."""
+
     name: str
     key: bytes  # the 32 bytes of an Ed25519 public key
     keyid: str
@@ -22,7 +24,7 @@ class TrustedKey(NamedTuple):
         return f"{self.name} ({self.keyid})"
 
     def objection(self, role: str, time: str, project: str | None) -> str | None:
-        """Why this entry does not let the key sign in this role, at this time, for this project."""
+        """Return why the key may not sign in this role, at this time, for this project; or None if it may."""
         day = time[:10]
         if self.revoked:
             return "is revoked, so nothing that it signed counts"
@@ -40,6 +42,11 @@ class TrustedKey(NamedTuple):
 def deciding_entry(
     keys: Iterable[TrustedKey], keyid: str, role: str, time: str, project: str | None
 ) -> TrustedKey:
-    """A key may be listed more than once. A revocation beats every grant, and a grant beats the rest."""
+    """Return the entry that decides whether a key may sign, since a key may be listed more than once.
+
+    A revocation beats every grant, and a grant beats the rest.
+    """
     entries = [key for key in keys if key.keyid == keyid]
-    return min(entries, key=lambda key: (not key.revoked, key.objection(role, time, project) is not None))
+    revocations = [key for key in entries if key.revoked]
+    grants = [key for key in entries if key.objection(role, time, project) is None]
+    return (revocations or grants or entries)[0]

@@ -1,33 +1,123 @@
-"""A run as its witness file tells it."""
+"""The JSON of a witness, as docs/witness-format.md defines it, and a run that was read from one.
 
-from typing import Any, NamedTuple
+The signer writes these types and the verifier checks what it reads against them. A new key must be
+`NotRequired`, or the witnesses that users have stored would no longer verify.
+"""
+
+from typing import Any, NamedTuple, NotRequired, TypedDict
+
+from adr_ledger.model.verdict import Basis, Directive, Kind, Verdict
+
+
+class ListDigest(TypedDict):
+    """The length and the address of a list that is not itself in the claim."""
+
+    count: int
+    digest: str
+
+
+class ClaimedUnreadFile(TypedDict):
+    path: str
+    cause: str
+
+
+class ClaimedScope(TypedDict):
+    """The files that a check examined. Each list is cut short if long, and then has an `_in_full` key."""
+
+    files: int
+    manifest: str
+    unread: NotRequired[list[ClaimedUnreadFile]]
+    partial: NotRequired[list[Any]]  # paths, which the verifier checks together with the claim's others
+    missing: NotRequired[list[str]]
+    unread_in_full: NotRequired[ListDigest]
+    partial_in_full: NotRequired[ListDigest]
+    missing_in_full: NotRequired[ListDigest]
+
+
+class Claim(TypedDict):
+    """A constraint's verdict with all that decided it, and nothing about where or when."""
+
+    constraint: str
+    decision: str
+    kind: Kind
+    declaration: dict[str, Any]  # its keys depend on the check type
+    semantics: int
+    basis: Basis
+    scope: ClaimedScope
+    inputs: dict[str, str]
+    verdict: Verdict
+    directive: Directive
+    proven: bool
+    findings: ListDigest
+    counts: NotRequired[dict[str, int]]
+    folders: NotRequired[list[str]]
+
+
+class Observed(TypedDict):
+    """Where, when and by whom a run was made. Every line of a witness repeats it."""
+
+    project: str
+    time: str
+    signer: str | None
+    tool: str
+    run: str  # a random nonce
+    commit: str | None
+    dirty: bool
+    mode: str  # `fresh` or `cached`
+
+
+class RecordedClaim(TypedDict):
+    constraint: str
+    verdict: Verdict
+    claim: str  # its id
+
+
+class RecordedChange(TypedDict):
+    constraint: str | None
+    change: str
+    loosens: bool
+    recorded: bool
+    detail: str
+
+
+class RunRecord(TypedDict):
+    """The last statement of a witness, which lists the claims so that none can be taken out."""
+
+    constraints: list[RecordedClaim]
+    ledger: str
+    selection: dict[str, Any]
+    directive: Directive
+    base: NotRequired[str]  # a run with --base has this and `changes`
+    changes: NotRequired[list[RecordedChange]]
 
 
 class StoredRun(NamedTuple):
-    """It is intact: its parts are well formed, have the right ids and belong together."""
+    """An intact run: its parts are well formed, have the right ids and belong together."""
 
     id: str | None  # None for claims that came without their run record
     path: str  # where it was read from
-    observed: dict[str, Any]  # project, time, signer, tool, run, commit, dirty, mode
-    record: dict[str, Any] | None  # constraints, ledger, selection, directive; maybe base and changes
-    claims: dict[str, dict[str, Any]]  # by constraint
+    observed: Observed
+    record: RunRecord | None
+    claims: dict[str, Claim]  # by constraint
     claim_ids: dict[str, str]  # by constraint
     subjects: dict[str, str]  # by constraint: the SHA-256 of its manifest
     signature_checked: bool = False  # without this, `signer` is only what the file says
 
     @property
     def time(self) -> str:
-        return str(self.observed["time"])
+        return self.observed["time"]
 
     @property
     def signer(self) -> str | None:
-        signer: str | None = self.observed["signer"]
-        return signer
+        return self.observed["signer"]
 
     @property
     def commit(self) -> str | None:
-        commit: str | None = self.observed["commit"]
-        return commit
+        return self.observed["commit"]
+
+    @property
+    def base(self) -> str | None:
+        return self.record.get("base") if self.record else None
 
     @property
     def complete(self) -> bool:

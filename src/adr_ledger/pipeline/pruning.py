@@ -1,20 +1,21 @@
 """Removing old local witnesses, which happens only where the user has agreed to it."""
 
-import json
 import os
 from contextlib import suppress
 
 from adr_ledger.model.ledger import WITNESSES_FOLDER
 from adr_ledger.model.run import Run
-from adr_ledger.system.files import inside
 from adr_ledger.witness import store
 
 MANY_WITNESSES = 500  # from here on, a run says how to thin them
 
 
 def expendable(root: str, keep: int, signer: str | None, *, of_any_kind: bool = False) -> list[str]:
-    """The witnesses beyond the newest `keep`. A fresh run, or another key's, may be someone's evidence."""
-    older = store.stored(inside(root, WITNESSES_FOLDER))[keep:]
+    """Return the witnesses older than the newest `keep` that may be removed.
+
+    A fresh run, or another key's, may be someone's evidence, so it is returned only with `of_any_kind`.
+    """
+    older = store.project_files(root)[keep:]
     return [path for path in older if store.id_in_name(path) and (of_any_kind or _is_routine(path, signer))]
 
 
@@ -25,20 +26,24 @@ def remove(paths: list[str]) -> None:
 
 
 def after_run(run: Run, root: str) -> Run:
-    """Apply the config's `keep_witnesses` to the project's own folder."""
+    """Prune as the config's `keep_witnesses` says. Without it, add a notice once there are many."""
     if run.fresh or not run.witness or run.witness.reused:
         return run
-    if (keep := run.ledger.config.keep_witnesses) is not None:
+    keep = run.ledger.config.keep_witnesses
+    if keep is not None:
         with suppress(OSError):
             remove(expendable(root, keep, run.witness.signer))
-    elif (count := len(store.stored(inside(root, WITNESSES_FOLDER)))) >= MANY_WITNESSES:
-        advice = "`adr prune` thins them, and `keep_witnesses` in the config does so after each run"
-        return run._replace(notices=(*run.notices, f"{WITNESSES_FOLDER} holds {count:,} runs; {advice}"))
-    return run
+        return run
+    count = len(store.project_files(root))
+    if count < MANY_WITNESSES:
+        return run
+    advice = "`adr prune` thins them, and `keep_witnesses` in the config does so after each run"
+    return run._replace(notices=(*run.notices, f"{WITNESSES_FOLDER} holds {count:,} runs; {advice}"))
 
 
 def _is_routine(path: str, signer: str | None) -> bool:
-    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
-        observed = json.loads(store.last_payload(store.read(path)))["predicate"]["observed"]
+    """Return whether a file holds a cached run by this signer."""
+    with suppress(OSError, LookupError, TypeError):
+        observed = store.unverified_record(store.read(path))["observed"]
         return bool(observed["mode"] == "cached" and observed["signer"] == signer)
     return False

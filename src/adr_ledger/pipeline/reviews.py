@@ -1,18 +1,19 @@
 """Reviews: signing one into a committed file, and handing those that verify to the `review` check."""
 
 import posixpath
-import re
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from adr_ledger.checks.base import Context, Job
+from adr_ledger.checks.registry import reviewer_role
 from adr_ledger.formats.digests import address_of, hex_digest, manifest
 from adr_ledger.formats.text import well_formed
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import nfc, starting_with
 from adr_ledger.model.ledger import TRUST_PATH, Constraint
 from adr_ledger.model.outcome import Outcome
-from adr_ledger.model.review import REVIEWS_FOLDER, Review, Reviews, reviewable
-from adr_ledger.model.trust import deciding_entry
+from adr_ledger.model.review import REVIEWS_FOLDER, Review, ReviewPredicate, Reviews, reviewable
+from adr_ledger.model.trust import TrustedKey, deciding_entry
 from adr_ledger.pipeline.examining import prepare
 from adr_ledger.pipeline.project import Project
 from adr_ledger.pipeline.trusting import project_keys
@@ -24,43 +25,38 @@ from adr_ledger.witness.envelope import CLAIM_SUBJECT
 from adr_ledger.witness.keys import Signer
 from adr_ledger.witness.statements import Opened, open_statement, sign_statement
 from adr_ledger.witness.store import SUFFIX
-from adr_ledger.witness.strict import Refusal, Untrusted, shaped
+from adr_ledger.witness.strict import Refusal, Untrusted, check_shape
 
 REVIEW_PREDICATE = "urn:adr-ledger:review:v1"
 
-_FIELDS = {
-    "constraint": str,
-    "rule": str,
-    "judgement": re.compile("accepted|rejected"),
-    "model": (str, None),
-    "note": str,
-    "files": dict,
-}
-
 
 class Attested(NamedTuple):
+    """A review that has just been written."""
+
     path: str
     files: list[str]
     warning: str | None  # why it does not count yet
 
 
-def supply(project: Project, job: Job, context: Context) -> Reviews:
-    tree, folder = context.tree, _folder(job.constraint.id) + "/"
-    above = starting_with(REVIEWS_FOLDER, tree.paths)
-    paths = [path for path in above if nfc(path).startswith(folder) and path.endswith(SUFFIX)]
+def supply(project: Project, job: Job[Any], context: Context) -> Reviews:
+    """Return the reviews of the job's constraint, sorted into those that count and those that do not."""
+    tree, folder = context.tree, _reviews_folder(job.constraint.id) + "/"
+    all_reviews = starting_with(REVIEWS_FOLDER, tree.paths)
+    paths = [path for path in all_reviews if nfc(path).startswith(folder) and path.endswith(SUFFIX)]
     if not paths:
         return Reviews()
     if "trust" not in context.memo:
         context.memo["trust"] = project_keys(tree, project.cache)
-    trusted, untrusted, damaged = [], [], []
-    consulted = {TRUST_PATH: tree.digest(TRUST_PATH)} if TRUST_PATH in tree else {}
+    keys, role = context.memo["trust"], job.spec["by"]
+    trusted, untrusted, damaged, consulted = [], [], [], {}
+    if TRUST_PATH in tree:
+        consulted[TRUST_PATH] = tree.digest(TRUST_PATH)
     for path in paths:
         try:
-            consulted[path] = hex_digest(data := tree.read(path))
-            # By today's date, since the holder of an expired key could write any date into a statement.
-            circumstances = job.spec["by"], project.now, project.name
-            opened = open_statement(data, REVIEW_PREDICATE, context.memo["trust"], *circumstances)
-            trusted.append(_review(opened, job.constraint))
+            data = tree.read(path)
+            consulted[path] = hex_digest(data)
+            opened = open_statement(data, REVIEW_PREDICATE, keys, role, project.now, project.name)
+            trusted.append(_parse_review(opened, job.constraint))
         except Untrusted as refusal:
             untrusted.append(f"{path} does not count: {refusal}")
         except (Refusal, Unreadable) as refusal:
@@ -71,16 +67,22 @@ def supply(project: Project, job: Job, context: Context) -> Reviews:
 def attest(
     project: Project, name: str, signer: Signer, *, accepts: bool, note: str, model: str | None
 ) -> Attested:
-    """Each key has one statement for a constraint, and a new one replaces it."""
-    constraint = _reviewed_constraint(project, nfc(name))
+    """Sign a review of a constraint's files as they are now. It replaces the key's earlier review."""
+    constraint = project.ledger.constraint_named(nfc(name))
+    role = reviewer_role(constraint)
+    if role is None:
+        raise AdrError(f"`{constraint.id}` has no `review` check, so a review of it would count for nothing")
     ((spec, scope),) = constraint.gates
     context, keys = project.context(), project_keys(project.tree, project.cache)
     job, expansion, undecided = prepare(constraint, spec, scope, context)
     evidence = context.scanner.byte_evidence(reviewable(job.paths))
     outcome = Outcome(evidence._replace(unread=evidence.unread + undecided), missing=expansion.missing)
-    if obstacle := why_unevaluable(outcome) or (lack_of_evidence(constraint, outcome) or ("", ""))[1]:
+    obstacle = why_unevaluable(outcome)
+    if not obstacle and (gap := lack_of_evidence(constraint, outcome)):
+        _, obstacle = gap
+    if obstacle:
         raise AdrError(f"`{name}` cannot be reviewed: {obstacle}")
-    predicate = {
+    predicate: ReviewPredicate = {
         "constraint": constraint.id,
         "rule": _rule_address(constraint),
         "judgement": "accepted" if accepts else "rejected",
@@ -90,43 +92,46 @@ def attest(
     }
     subject = manifest(evidence.digests)
     line = sign_statement(REVIEW_PREDICATE, CLAIM_SUBJECT, subject, predicate, signer, project.now)
-    path = f"{_folder(constraint.id)}/{hex_digest(signer.public)[:16]}{SUFFIX}"
+    path = f"{_reviews_folder(constraint.id)}/{hex_digest(signer.public)[:16]}{SUFFIX}"
     write_atomically(inside(project.root, path), line)
-    circumstances = spec["by"], project.now, project.name
-    objection: str | None = f"is not in {TRUST_PATH}; `adr key trust PUB --role {spec['by']}` adds it"
-    if any(key.keyid == signer.keyid for key in keys):
-        objection = deciding_entry(keys, signer.keyid, *circumstances).objection(*circumstances)
-    return Attested(path, list(evidence.digests), objection and f"the key {signer.keyid} {objection}")
+    return Attested(path, list(evidence.digests), _why_untrusted(signer.keyid, keys, role, project))
 
 
-def _reviewed_constraint(project: Project, name: str) -> Constraint:
-    constraint = project.ledger.constraint_named(name)
-    if (constraint.check or {}).get("type") != "review":
-        raise AdrError(f"`{name}` has no `review` check, so a review of it would count for nothing")
-    return constraint
+def _why_untrusted(keyid: str, keys: Sequence[TrustedKey], role: str, project: Project) -> str | None:
+    if not any(key.keyid == keyid for key in keys):
+        return f"the key {keyid} is not in {TRUST_PATH}; `adr key trust PUB --role {role}` adds it"
+    entry = deciding_entry(keys, keyid, role, project.now, project.name)
+    if objection := entry.objection(role, project.now, project.name):
+        return f"the key {keyid} {objection}"
+    return None
 
 
-def _folder(constraint: str) -> str:
-    return f"{REVIEWS_FOLDER}/{posixpath.splitext(posixpath.basename(baseline_path(constraint)))[0]}"
+def _reviews_folder(constraint: str) -> str:
+    """Return the folder of a constraint's reviews. It takes the baseline's name, which is safe as a path."""
+    name, _ = posixpath.splitext(posixpath.basename(baseline_path(constraint)))
+    return f"{REVIEWS_FOLDER}/{name}"
 
 
 def _rule_address(constraint: Constraint) -> str:
     return address_of({key: constraint.declaration[key] for key in ("rule", "check")})
 
 
-def _review(opened: Opened, constraint: Constraint) -> Review:
-    said = shaped(opened.predicate, "the review", _FIELDS)
-    files = shaped(said["files"], "the review's files", dict.fromkeys(said["files"], str))
+def _parse_review(opened: Opened, constraint: Constraint) -> Review:
+    review = check_shape(opened.predicate, ReviewPredicate, "the review")
     try:
-        is_whole = opened.is_about(manifest(files))
+        lists_its_subject = opened.is_about(manifest(review["files"]))
     except UnicodeError:
-        is_whole = False
-    if said["constraint"] != constraint.id or not is_whole:
+        lists_its_subject = False
+    if review["constraint"] != constraint.id or not lists_its_subject:
         raise Refusal("it is about another constraint, or about other files than it lists")
-    reviewer = (
-        f"the model {said['model']} (signed by {opened.key.name})" if said["model"] else opened.key.name
-    )
-    is_of_this_rule = said["rule"] == _rule_address(constraint)
+    reviewer = opened.key.name
+    if review["model"]:
+        reviewer = f"the model {review['model']} (signed by {reviewer})"
     return Review(
-        reviewer, said["judgement"] == "accepted", said["note"], said["time"][:10], is_of_this_rule, files
+        reviewer=reviewer,
+        accepts=review["judgement"] == "accepted",
+        note=review["note"],
+        day=opened.predicate["time"][:10],
+        is_of_this_rule=review["rule"] == _rule_address(constraint),
+        files=review["files"],
     )

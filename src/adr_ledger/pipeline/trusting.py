@@ -13,24 +13,27 @@ from adr_ledger.witness import keys, store
 
 
 def auditors_keys(key_files: Sequence[str], trust_files: Sequence[str]) -> tuple[list[TrustedKey], str]:
-    """The keys that were named, or else this user's own; and which that is, in words."""
+    """Return the keys in the named files, or else this user's own, with words that say which."""
     if not key_files and not trust_files:
         if signer := keys.local_signer():
             return [as_witness_key("this user", signer.public)], "only this user's local key"
         return [], "only this user's local key, and there is none"
+    trusted: list[TrustedKey] = []
     try:
-        trusted = [key for path in trust_files for key in _parsed(path, decode(store.read(path)))]
+        for path in trust_files:
+            trusted += _parse_keys(path, decode(store.read(path)))
     except LedgerError as error:  # an auditor's own file is no part of a ledger
         raise AdrError("\n  ".join(["the trust file cannot be used", *map(str, error.problems)])) from None
-    # Such a key may come with the evidence, so it is for the verifier to refuse what it signed.
+    # A key of small order may have come with the evidence, so the verifier refuses it, and not this function.
     trusted += [as_witness_key(path, keys.public_key_in(path, even_worthless=True)) for path in key_files]
     return trusted, ", ".join([*trust_files, *key_files])
 
 
 def teams_keys(tree: Tree) -> list[TrustedKey]:
-    """For a team that handles its own evidence: the project's trust file, and this user's own keys."""
-    signers = filter(None, [keys.explicit_signer(None), keys.local_signer()])
-    return [*project_keys(tree, Cache(None)), *(as_witness_key("this user", s.public) for s in signers)]
+    """Return the keys with which a team checks its own evidence: the trust file's, and this user's."""
+    signers = [keys.explicit_signer(None), keys.local_signer()]
+    own_keys = [as_witness_key("this user", signer.public) for signer in signers if signer]
+    return [*project_keys(tree, Cache(None)), *own_keys]
 
 
 def as_witness_key(name: str, key: bytes) -> TrustedKey:
@@ -38,18 +41,18 @@ def as_witness_key(name: str, key: bytes) -> TrustedKey:
 
 
 def project_keys(tree: Tree, cache: Cache) -> tuple[TrustedKey, ...]:
-    """What the project's own trust file says. Raises LedgerError."""
+    """Return the entries of the project's trust file. Raises LedgerError."""
     if TRUST_PATH not in tree:
         return ()
     try:
         text = tree.text(TRUST_PATH)
     except Unreadable as error:
         raise LedgerError([Problem(TRUST_PATH, None, f"cannot be read: {error.cause}")]) from None
-    entries = cache.derived("trust", text, lambda: [tuple(key) for key in _parsed(TRUST_PATH, text)])
+    entries = cache.derived("trust", text, lambda: [tuple(key) for key in _parse_keys(TRUST_PATH, text)])
     return tuple(TrustedKey(*entry) for entry in entries)
 
 
-def _parsed(path: str, text: str) -> tuple[TrustedKey, ...]:
-    from adr_ledger.ledger.trust_file import parse_trust  # pydantic takes longer than a warm run does
+def _parse_keys(path: str, text: str) -> tuple[TrustedKey, ...]:
+    from adr_ledger.ledger.trust_file import parse_trust  # pydantic takes longer to load than a warm run
 
     return parse_trust(path, text)

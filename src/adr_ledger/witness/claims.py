@@ -1,95 +1,108 @@
-"""A result as a claim: all that decided its verdict, and nothing about where or when."""
+"""Turning a result into a claim."""
 
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
-from typing import Any
+from typing import NamedTuple
 
 from adr_ledger.formats.digests import address, address_of, manifest
 from adr_ledger.formats.text import path_bytes, well_formed
 from adr_ledger.model.ledger import STATE_FOLDER
 from adr_ledger.model.outcome import Finding, Outcome
 from adr_ledger.model.run import Result
-
-Claim = dict[str, Any]
+from adr_ledger.model.witnessed import Claim, ClaimedScope, ClaimedUnreadFile, ListDigest
 
 USUAL_FOLDERS = ("decisions", "constraints", STATE_FOLDER)
 
-_MAX_LISTED = 100  # a scope can hold thousands of pictures, and each claim would list them again
+_MAX_CLAIMED_PATHS = 100  # a scope can hold thousands of pictures, and each claim would list them again
 _FINDING_FIELDS = attrgetter("path", "line", "column", "match", "covered")
 
 
+class ManifestDigests(NamedTuple):
+    address: str  # BLAKE3, for the claim
+    sha256: str  # for the statement's subject
+
+
 class Manifests:
-    """The digests of manifests, each worked out once however many constraints share the scope."""
+    """Hashes each manifest once, however many constraints share the scope."""
 
     def __init__(self) -> None:
-        self._known: dict[int, tuple[Mapping[str, str], str, str]] = {}
+        # An entry holds its mapping, so that no other object can take the mapping's id.
+        self._known: dict[int, tuple[Mapping[str, str], ManifestDigests]] = {}
 
-    def digests(self, files: Mapping[str, str]) -> tuple[str, str]:
-        """Its BLAKE3 address, for the claim, and its SHA-256, for the statement's subject."""
+    def digests(self, files: Mapping[str, str]) -> ManifestDigests:
         if id(files) not in self._known:
             text = manifest(files)
-            self._known[id(files)] = (files, address(text), hashlib.sha256(text).hexdigest())
-        return self._known[id(files)][1:]
+            self._known[id(files)] = files, ManifestDigests(address(text), hashlib.sha256(text).hexdigest())
+        _, digests = self._known[id(files)]
+        return digests
 
 
 def claim_of(result: Result, own_folders: tuple[str, ...], manifests: Manifests) -> Claim:
+    """Return the claim for a result. `own_folders` are the ledger's, which scopes leave out."""
     constraint, outcome = result.constraint, result.outcome
     declaration = constraint.declaration
     if result.waivers:
-        declaration = declaration | {
-            "waivers": [w._asdict() | {"paths": list(w.paths)} for w in result.waivers]
-        }
-    claim = {
+        waivers = [waiver._asdict() | {"paths": list(waiver.paths)} for waiver in result.waivers]
+        declaration = declaration | {"waivers": waivers}
+    claim: Claim = {
         "constraint": constraint.id,
         "decision": constraint.decision,
         "kind": constraint.kind,
         "declaration": declaration,
         "semantics": result.semantics,
         "basis": result.basis,
-        "scope": scope_of(outcome, manifests),
-        "inputs": constraint.inputs | inputs_of(outcome, manifests),
+        "scope": _claimed_scope(outcome, manifests),
+        "inputs": constraint.inputs | _claimed_inputs(outcome, manifests),
         "verdict": result.verdict,
         "directive": result.directive,
         "proven": result.proven,
-        "findings": {"count": len(outcome.findings), "digest": findings_address(outcome.findings)},
+        "findings": {"count": len(outcome.findings), "digest": _findings_address(outcome.findings)},
     }
     if constraint.gates and set(own_folders) != set(USUAL_FOLDERS):
-        claim["folders"] = sorted(own_folders)  # they are left out of scopes, and a slice has no config
-    return claim | {"counts": result.reading.counts} if result.reading else claim
+        claim["folders"] = sorted(own_folders)  # an exported slice has no config to name them
+    if result.reading:
+        claim["counts"] = result.reading.counts
+    return claim
 
 
-def scope_of(outcome: Outcome, manifests: Manifests) -> dict[str, Any]:
+def name_list(names: Iterable[str]) -> bytes:
+    """Return the paths sorted by their bytes, each followed by a NUL."""
+    return b"".join(name + b"\0" for name in sorted(map(path_bytes, names)))
+
+
+def _claimed_scope(outcome: Outcome, manifests: Manifests) -> ClaimedScope:
     evidence = outcome.evidence
-    scope: dict[str, Any] = {"files": evidence.files, "manifest": manifests.digests(evidence.digests)[0]}
-    lists: dict[str, list[Any]] = {
-        "unread": [{"path": well_formed(entry.path), "cause": entry.cause} for entry in evidence.unread],
-        "partial": [well_formed(path) for path in evidence.partial],
-        "missing": [well_formed(name) for name in outcome.missing],
-    }
-    for key, entries in lists.items():
-        if entries:
-            scope[key] = entries[:_MAX_LISTED]
-        if len(entries) > _MAX_LISTED:
-            scope[f"{key}_in_full"] = {"count": len(entries), "digest": address_of(entries)}
+    scope: ClaimedScope = {"files": evidence.files, "manifest": manifests.digests(evidence.digests).address}
+    unread = [ClaimedUnreadFile(path=well_formed(file.path), cause=file.cause) for file in evidence.unread]
+    partial = [well_formed(path) for path in evidence.partial]
+    missing = [well_formed(name) for name in outcome.missing]
+    if unread:
+        scope["unread"] = unread[:_MAX_CLAIMED_PATHS]
+    if partial:
+        scope["partial"] = partial[:_MAX_CLAIMED_PATHS]
+    if missing:
+        scope["missing"] = missing[:_MAX_CLAIMED_PATHS]
+    if len(unread) > _MAX_CLAIMED_PATHS:
+        scope["unread_in_full"] = ListDigest(count=len(unread), digest=address_of(unread))
+    if len(partial) > _MAX_CLAIMED_PATHS:
+        scope["partial_in_full"] = ListDigest(count=len(partial), digest=address_of(partial))
+    if len(missing) > _MAX_CLAIMED_PATHS:
+        scope["missing_in_full"] = ListDigest(count=len(missing), digest=address_of(missing))
     return scope
 
 
-def inputs_of(outcome: Outcome, manifests: Manifests) -> dict[str, str]:
+def _claimed_inputs(outcome: Outcome, manifests: Manifests) -> dict[str, str]:
     inputs = dict(outcome.inputs)
     if outcome.consulted:
-        inputs["files"] = manifests.digests(outcome.consulted)[0]
+        inputs["files"] = manifests.digests(outcome.consulted).address
     if outcome.names:
         inputs["names"] = address(name_list(outcome.names))
     return inputs
 
 
-def name_list(names: Iterable[str]) -> bytes:
-    return b"".join(name + b"\0" for name in sorted(map(path_bytes, names)))
-
-
-def findings_address(findings: Sequence[Finding]) -> str:
+def _findings_address(findings: Sequence[Finding]) -> str:
     # For arrays of text and small integers this is RFC 8785, and many times faster than the library.
     rows = json.dumps(list(map(_FINDING_FIELDS, findings)), ensure_ascii=False, separators=(",", ":"))
     return address(rows.encode(errors="backslashreplace"))

@@ -1,10 +1,10 @@
-"""DSSE envelopes around in-toto statements."""
+"""Writing DSSE envelopes around in-toto statements."""
 
 import base64
 import hashlib
 import json
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from adr_ledger.witness.keys import Signer
 
@@ -16,39 +16,71 @@ CLAIM_SUBJECT = "scope.b3"
 RUN_SUBJECT = "claims"
 
 
+class DsseSignature(TypedDict):
+    keyid: NotRequired[Any]  # only a hint, so a reader ignores one that is not text
+    sig: str
+
+
+class DsseEnvelope(TypedDict):
+    payloadType: str
+    payload: str
+    signatures: list[DsseSignature]
+
+
+class SubjectDigest(TypedDict):
+    sha256: str
+
+
+class InTotoSubject(TypedDict):
+    name: str
+    digest: SubjectDigest
+
+
+class InTotoStatement(TypedDict):
+    _type: str
+    subject: list[InTotoSubject]
+    predicateType: str
+    predicate: dict[str, Any]
+
+
 def pre_authentication_encoding(payload_type: str, payload: bytes) -> bytes:
+    """Return the bytes that DSSE signs for a payload."""
     kind = payload_type.encode()
     return b"DSSEv1 %d %s %d %s" % (len(kind), kind, len(payload), payload)
 
 
 def claims_subject(claim_ids: Iterable[str]) -> str:
-    """What a run record is about: the SHA-256 of its claims' ids, one a line."""
+    """Return the subject of a run record: the SHA-256 of its claims' ids, one a line."""
     return hashlib.sha256("".join(f"{claim_id}\n" for claim_id in claim_ids).encode()).hexdigest()
 
 
-def statement(subject: str, sha256: str, predicate_type: str, predicate: dict[str, Any]) -> bytes:
-    body = {
+def encode_statement(subject: str, sha256: str, predicate_type: str, predicate: dict[str, Any]) -> bytes:
+    """Return the payload of an in-toto statement with one subject."""
+    statement: InTotoStatement = {
         "_type": STATEMENT_TYPE,
         "subject": [{"name": subject, "digest": {"sha256": sha256}}],
         "predicateType": predicate_type,
         "predicate": predicate,
     }
-    return json.dumps(body, separators=(",", ":"), sort_keys=True).encode()
+    return json.dumps(statement, separators=(",", ":"), sort_keys=True).encode()
 
 
-def envelope(payload: bytes, signer: Signer | None) -> bytes:
+def sign_envelope(payload: bytes, signer: Signer | None) -> bytes:
+    """Return the payload in an envelope, which is unsigned if there is no signer."""
     if signer is None:
-        return wrapped(payload, [])
-    return wrapped(
-        payload, [(signer.keyid, signer.key.sign(pre_authentication_encoding(PAYLOAD_TYPE, payload)))]
-    )
+        return encode_envelope(payload, {})
+    signature = signer.key.sign(pre_authentication_encoding(PAYLOAD_TYPE, payload))
+    return encode_envelope(payload, {signer.keyid: signature})
 
 
-def wrapped(payload: bytes, signatures: Iterable[tuple[str, bytes]]) -> bytes:
-    """One line. Other tools reject any field but these."""
-    body = {
+def encode_envelope(payload: bytes, signatures: dict[str, bytes]) -> bytes:
+    """Return an envelope as one line, given its signatures by keyid. Other tools reject any further field."""
+    envelope: DsseEnvelope = {
         "payloadType": PAYLOAD_TYPE,
         "payload": base64.b64encode(payload).decode(),
-        "signatures": [{"keyid": keyid, "sig": base64.b64encode(sig).decode()} for keyid, sig in signatures],
+        "signatures": [
+            {"keyid": keyid, "sig": base64.b64encode(signature).decode()}
+            for keyid, signature in signatures.items()
+        ],
     }
-    return json.dumps(body, separators=(",", ":")).encode() + b"\n"
+    return json.dumps(envelope, separators=(",", ":")).encode() + b"\n"

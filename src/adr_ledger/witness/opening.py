@@ -1,4 +1,7 @@
-"""From bytes to statements: the envelope, then its signature, and only then its payload."""
+"""Reading envelopes: first the envelope, then its signature, and only then its payload.
+
+Every function here raises Refusal for what it cannot accept.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,108 +14,114 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from adr_ledger.formats.public_keys import has_small_order
 from adr_ledger.formats.text import decode
 from adr_ledger.model.trust import TrustedKey
-from adr_ledger.witness.envelope import PAYLOAD_TYPE, STATEMENT_TYPE, pre_authentication_encoding
+from adr_ledger.witness.envelope import (
+    PAYLOAD_TYPE,
+    STATEMENT_TYPE,
+    DsseEnvelope,
+    InTotoStatement,
+    pre_authentication_encoding,
+)
 from adr_ledger.witness.store import MAX_WITNESS_BYTES
-from adr_ledger.witness.strict import Refusal, Untrusted, from_base64, json_values, payload_value, shaped
+from adr_ledger.witness.strict import (
+    Refusal,
+    Untrusted,
+    check_format,
+    check_shape,
+    from_base64,
+    json_values,
+    payload_value,
+)
 
 MAX_ENVELOPES = 50_000
 MAX_SIGNATURES = 8
 
-SHA256 = re.compile(r"[0-9a-f]{64}")
-TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}Z")
+SHA256_FORMAT = re.compile(r"[0-9a-f]{64}")
+TIME_FORMAT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}Z")
 
 
 class Envelope(NamedTuple):
+    """A DSSE envelope with its base64 decoded."""
+
     payload: bytes
-    signatures: tuple[tuple[str, bytes], ...]  # each with its keyid, which is a hint and may be empty
+    signatures: list[tuple[str, bytes]]  # each after its keyid, which is a hint and may be empty
 
     @property
     def is_signed(self) -> bool:
         return any(signature for _, signature in self.signatures)
 
 
-class Statement(NamedTuple):
+class ParsedStatement(NamedTuple):
+    """An in-toto statement whose predicate is still to be checked."""
+
     predicate_type: str
     subject_name: str
     subject: str  # SHA-256 in hex
     predicate: dict[str, Any]
 
 
-def envelopes_in(data: bytes) -> list[Envelope]:
-    return list(each_envelope(data))
-
-
-def each_envelope(data: bytes) -> Iterator[Envelope]:
-    """At least one. Raises Refusal, as do the other functions here."""
+def parse_envelopes(data: bytes) -> Iterator[Envelope]:
+    """Yield the envelopes in a file, of which there must be at least one."""
     if len(data) > MAX_WITNESS_BYTES:
         raise Refusal(f"it is larger than {MAX_WITNESS_BYTES // 2**20} MiB")
     count = 0
     for count, value in enumerate(json_values(decode(data)), 1):
         if count > MAX_ENVELOPES:
             raise Refusal(f"it holds more than {MAX_ENVELOPES:,} envelopes")
-        yield _envelope(value)
+        yield _decode_envelope(check_shape(value, DsseEnvelope, "an envelope"))
     if not count:
         raise Refusal("it is empty")
 
 
-def signature_under(envelope: Envelope, key: TrustedKey) -> bytes:
-    """For an envelope that this key is known to have signed."""
-    message = pre_authentication_encoding(PAYLOAD_TYPE, envelope.payload)
-    return next(signature for _, signature in envelope.signatures if _holds(key.key, signature, message))
-
-
-def signer_among(envelope: Envelope, keys: Sequence[TrustedKey]) -> TrustedKey:
-    """A listed key under which a signature holds. Whether that key counts is not asked here."""
+def find_signer(envelope: Envelope, keys: Sequence[TrustedKey]) -> tuple[TrustedKey, bytes]:
+    """Return the key that signed an envelope, and its signature. Roles and dates are not checked here."""
     if not envelope.is_signed:
         raise Untrusted("it has no signature")
     message = pre_authentication_encoding(PAYLOAD_TYPE, envelope.payload)
     for hint, signature in envelope.signatures:
         for key in sorted(keys, key=lambda key: key.keyid != hint):
-            if _holds(key.key, signature, message):
-                return key
+            try:
+                _load_public_key(key.key).verify(signature, message)
+            except InvalidSignature:
+                continue
+            return key, signature
     hints = [hint for hint, _ in envelope.signatures if hint]
-    if named := next((key for key in keys if key.keyid in hints), None):
-        raise Refusal(f"it was changed after it was signed: the signature of {named.name} does not match")
+    for key in keys:
+        if key.keyid in hints:
+            raise Refusal(f"it was changed after it was signed: the signature of {key.name} does not match")
     if hints:
         raise Untrusted(f"it names the key {hints[0][:60]}, which is not among the trusted keys")
     raise Untrusted("its signature matches none of the trusted keys")
 
 
-def statement_in(envelope: Envelope) -> Statement:
-    fields = {"_type": str, "subject": list, "predicateType": str, "predicate": dict}
-    body = shaped(payload_value(envelope.payload), "a statement", fields)
-    if body["_type"] != STATEMENT_TYPE:
-        raise Refusal(f"it holds a `{body['_type'][:80]}`, not an in-toto statement")
-    if len(body["subject"]) != 1:
+def parse_statement(envelope: Envelope) -> ParsedStatement:
+    """Parse an envelope's payload as an in-toto statement with one subject."""
+    statement = check_shape(payload_value(envelope.payload), InTotoStatement, "a statement")
+    if statement["_type"] != STATEMENT_TYPE:
+        raise Refusal(f"it holds a `{statement['_type'][:80]}`, not an in-toto statement")
+    if len(statement["subject"]) != 1:
         raise Refusal("a statement must have exactly one subject")
-    subject = shaped(body["subject"][0], "a subject", {"name": str, "digest": dict})
-    digest = shaped(subject["digest"], "a subject's digest", {"sha256": SHA256})
-    return Statement(body["predicateType"], subject["name"], digest["sha256"], body["predicate"])
+    (subject,) = statement["subject"]
+    sha256 = subject["digest"]["sha256"]
+    check_format(sha256, SHA256_FORMAT, "sha256", "a subject's digest")
+    return ParsedStatement(statement["predicateType"], subject["name"], sha256, statement["predicate"])
 
 
-def _envelope(value: Any) -> Envelope:
-    body = shaped(value, "an envelope", {"payloadType": str, "payload": str, "signatures": list})
-    if body["payloadType"] != PAYLOAD_TYPE:
-        raise Refusal(f"an envelope holds `{body['payloadType'][:80]}`, not `{PAYLOAD_TYPE}`")
-    if len(body["signatures"]) > MAX_SIGNATURES:
+def _decode_envelope(envelope: DsseEnvelope) -> Envelope:
+    if envelope["payloadType"] != PAYLOAD_TYPE:
+        raise Refusal(f"an envelope holds `{envelope['payloadType'][:80]}`, not `{PAYLOAD_TYPE}`")
+    if len(envelope["signatures"]) > MAX_SIGNATURES:
         raise Refusal(f"an envelope has more than {MAX_SIGNATURES} signatures")
     signatures = []
-    for entry in body["signatures"]:
-        signature = from_base64(shaped(entry, "a signature", {"sig": str})["sig"], "a signature")
-        signatures.append((hint if type(hint := entry.get("keyid")) is str else "", signature))
-    return Envelope(from_base64(body["payload"], "a payload"), tuple(signatures))
-
-
-def _holds(key: bytes, signature: bytes, message: bytes) -> bool:
-    try:
-        _usable(key).verify(signature, message)
-    except InvalidSignature:
-        return False
-    return True
+    for entry in envelope["signatures"]:
+        hint = entry.get("keyid")
+        if not isinstance(hint, str):
+            hint = ""
+        signatures.append((hint, from_base64(entry["sig"], "a signature")))
+    return Envelope(from_base64(envelope["payload"], "a payload"), signatures)
 
 
 @lru_cache(maxsize=256)
-def _usable(key: bytes) -> Ed25519PublicKey:
+def _load_public_key(key: bytes) -> Ed25519PublicKey:
     if has_small_order(key):
         raise Untrusted("the key is a worthless one (of small order): anybody can make its signature")
     return Ed25519PublicKey.from_public_bytes(key)

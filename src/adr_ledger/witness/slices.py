@@ -1,4 +1,4 @@
-"""An exported slice: its file names, and the lists in it that say which files a claim is about."""
+"""The files of a slice, which is one constraint's exported evidence."""
 
 import json
 import re
@@ -8,7 +8,8 @@ from typing import NamedTuple
 from adr_ledger.formats.digests import address, manifest
 from adr_ledger.formats.text import path_text
 from adr_ledger.model.outcome import Outcome
-from adr_ledger.witness.claims import Claim, name_list
+from adr_ledger.model.witnessed import Claim
+from adr_ledger.witness.claims import name_list
 from adr_ledger.witness.envelope import CLAIM_SUBJECT
 from adr_ledger.witness.store import SLICE_NAME
 
@@ -22,42 +23,53 @@ OWN_NAMES = (SLICE_NAME, KEY_NAME, BUNDLE_NAME, NOTE_NAME, *LIST_NAMES)
 
 
 class FileList(NamedTuple):
+    """A list of the files that a claim is about. The claim holds only the list's address."""
+
     name: str  # of its file in a slice
     data: bytes
 
     @property
     def entries(self) -> dict[str, str]:
-        """Digests by path; a bare name has an empty one."""
+        """The digests by path. In the list of names they are empty."""
         if self.name == NAMES_NAME:
             return dict.fromkeys(map(path_text, self.data.split(b"\0")[:-1]), "")
-        lines = re.findall(rb"(?m)^(\\?)([0-9a-f]{64})  (.*)$", self.data)
-        return {
-            path_text(_unescaped(path) if mark else path): digest.decode() for mark, digest, path in lines
-        }
+        digests = {}
+        for is_escaped, digest, path in re.findall(rb"(?m)^(\\?)([0-9a-f]{64})  (.*)$", self.data):
+            if is_escaped:
+                path = _unescape_b3sum(path)
+            digests[path_text(path)] = digest.decode()
+        return digests
 
-    def is_that_of(self, claim: Claim) -> bool:
-        inputs = claim["inputs"]
-        signed = {
-            CLAIM_SUBJECT: claim["scope"]["manifest"],
-            INPUTS_NAME: inputs.get("files"),
-            NAMES_NAME: inputs.get("names"),
-        }
-        return bool(address(self.data) == (signed[self.name] or address(b"")))
+    def matches(self, claim: Claim) -> bool:
+        return address(self.data) == (list_addresses(claim)[self.name] or address(b""))
+
+
+def list_addresses(claim: Claim) -> dict[str, str | None]:
+    """Return the address that a claim gives for each list, by the list's name."""
+    return {
+        CLAIM_SUBJECT: claim["scope"]["manifest"],
+        INPUTS_NAME: claim["inputs"].get("files"),
+        NAMES_NAME: claim["inputs"].get("names"),
+    }
 
 
 def lists_of(outcome: Outcome) -> list[FileList]:
-    contents = manifest(outcome.evidence.digests), manifest(outcome.consulted), name_list(outcome.names)
-    return list(map(FileList, LIST_NAMES, contents))
+    """Return the lists of the files that a check examined, consulted, and knew by name alone."""
+    return [
+        FileList(CLAIM_SUBJECT, manifest(outcome.evidence.digests)),
+        FileList(INPUTS_NAME, manifest(outcome.consulted)),
+        FileList(NAMES_NAME, name_list(outcome.names)),
+    ]
 
 
 def witnessed_lists(claim: Claim, candidates: Iterable[FileList]) -> dict[str, FileList]:
-    """Those of the candidates whose digests the claim holds."""
+    """Return, by name, those of the candidates whose addresses the claim holds."""
     empty = [FileList(name, b"") for name in LIST_NAMES]
-    return {each.name: each for each in (*empty, *candidates) if each.is_that_of(claim)}
+    return {files.name: files for files in (*empty, *candidates) if files.matches(claim)}
 
 
-def bundle(envelope: Mapping[str, object], keyid: str) -> bytes:
-    """The envelope in Sigstore's wrapping, with a key in place of a certificate and no log entry."""
+def sigstore_bundle(envelope: Mapping[str, object], keyid: str) -> bytes:
+    """Return the envelope as a Sigstore bundle, with a key in place of a certificate and no log entry."""
     body = {
         "mediaType": "application/vnd.dev.sigstore.bundle.v0.3+json",
         "verificationMaterial": {"publicKey": {"hint": keyid}},
@@ -66,5 +78,5 @@ def bundle(envelope: Mapping[str, object], keyid: str) -> bytes:
     return json.dumps(body, separators=(",", ":")).encode() + b"\n"
 
 
-def _unescaped(path: bytes) -> bytes:
+def _unescape_b3sum(path: bytes) -> bytes:
     return re.sub(rb"\\(.)", lambda found: b"\n" if found[1] == b"n" else found[1], path)

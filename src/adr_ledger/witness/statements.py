@@ -1,20 +1,29 @@
-"""One signed statement that stands alone, such as a review or an approval."""
+"""Signing and opening a statement that stands alone, such as a review or an approval."""
 
 import hashlib
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypedDict
 
 from adr_ledger.model.trust import TrustedKey, deciding_entry
-from adr_ledger.witness.envelope import envelope, statement
+from adr_ledger.witness.envelope import encode_statement, sign_envelope
 from adr_ledger.witness.keys import Signer
-from adr_ledger.witness.opening import TIME, envelopes_in, signer_among, statement_in
-from adr_ledger.witness.strict import Refusal, Untrusted, shaped
+from adr_ledger.witness.opening import TIME_FORMAT, find_signer, parse_envelopes, parse_statement
+from adr_ledger.witness.strict import Refusal, Untrusted, check_format, check_shape
 
 __all__ = ["Opened", "Refusal", "open_statement", "sign_statement"]
 
 
+class SignerAndTime(TypedDict):
+    """The keys that `sign_statement` adds to every predicate."""
+
+    signer: str
+    time: str
+
+
 class Opened(NamedTuple):
-    predicate: dict[str, Any]  # with its `signer` and `time`; the caller checks the shape of the rest
+    """A statement that a trusted key signed."""
+
+    predicate: dict[str, Any]  # the caller checks the shape of all but `signer` and `time`
     subject: str  # SHA-256 in hex
     key: TrustedKey
 
@@ -26,34 +35,35 @@ def sign_statement(
     predicate_type: str,
     subject_name: str,
     subject: bytes,
-    predicate: dict[str, Any],
+    predicate: Mapping[str, object],
     signer: Signer,
     time: str,
 ) -> bytes:
-    """One line: an envelope about the bytes of `subject`. The predicate may hold no fractions."""
-    signed = predicate | {"signer": signer.keyid, "time": time}
-    return envelope(
-        statement(subject_name, hashlib.sha256(subject).hexdigest(), predicate_type, signed), signer
-    )
+    """Return a signed envelope about the bytes of `subject`. The predicate may hold no fractions."""
+    signed = {**predicate, **SignerAndTime(signer=signer.keyid, time=time)}
+    payload = encode_statement(subject_name, hashlib.sha256(subject).hexdigest(), predicate_type, signed)
+    return sign_envelope(payload, signer)
 
 
 def open_statement(
     data: bytes, predicate_type: str, keys: Sequence[TrustedKey], role: str, time: str, project: str
 ) -> Opened:
-    """The one statement in `data`, if its key has the role at `time`. Raises Refusal with the cause.
+    """Return the one statement in `data` if its key has the role at `time`, or raise Refusal.
 
-    Pass the present time: the signer chose the one in the statement.
+    Pass the present time, since the holder of an expired key could write any time into a statement.
     """
-    first, *others = envelopes_in(data)
+    envelope, *others = parse_envelopes(data)
     if others:
         raise Refusal("it holds more than one statement")
-    keyid = signer_among(first, keys).keyid
-    key = deciding_entry(keys, keyid, role, time, project)
+    signer, _ = find_signer(envelope, keys)
+    key = deciding_entry(keys, signer.keyid, role, time, project)
     if objection := key.objection(role, time, project):
         raise Untrusted(f"the key of {key.name} {objection}")
-    found = statement_in(first)
-    if found.predicate_type != predicate_type:
-        raise Refusal(f"it is a `{found.predicate_type[:80]}`, not a `{predicate_type}`")
-    if shaped(found.predicate, "the statement", {"signer": str, "time": TIME})["signer"] != keyid:
+    statement = parse_statement(envelope)
+    if statement.predicate_type != predicate_type:
+        raise Refusal(f"it is a `{statement.predicate_type[:80]}`, not a `{predicate_type}`")
+    stated = check_shape(statement.predicate, SignerAndTime, "the statement")
+    check_format(stated["time"], TIME_FORMAT, "time", "the statement")
+    if stated["signer"] != key.keyid:
         raise Refusal("it names another signer than the key that signed it")
-    return Opened(found.predicate, found.subject, key)
+    return Opened(statement.predicate, statement.subject, key)

@@ -1,4 +1,4 @@
-"""The trust decision: a function of a witness's bytes, some keys and the time. No I/O."""
+"""The verifier: one pure function of a witness's bytes, the trusted keys and the time."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -16,6 +16,8 @@ MAX_CLOCK_SKEW_SECONDS = 300
 
 
 class Policy(NamedTuple):
+    """Whom an auditor trusts, and which run they ask for."""
+
     keys: Sequence[TrustedKey]
     now: str
     only: tuple[str, ...] = ()
@@ -25,35 +27,40 @@ class Policy(NamedTuple):
 
 
 def verify(data: bytes, path: str, policy: Policy) -> tuple[Verification, StoredRun | None]:
-    """The answers, and the run if it is intact. `path` is only a name."""
-    # 1. The signatures over the bytes received; 2. each part alone; 3. the parts together.
+    """Return what a witness shows, and its run if it is intact. `path` is only a name, and is not opened."""
+    # 1. Check the signatures over the bytes received, then each statement, then that they belong together.
     try:
         run = read_signed(data, path, policy.keys)
     except Untrusted as refusal:
         return Verification(path, distrust=str(refusal)), None
     except Refusal as refusal:
         return Verification(path, damage=str(refusal)), None
-    # 4. Whether that key counted, for that project, when the run says that it was made.
-    circumstances = WITNESS_ROLE, run.time, run.observed["project"]
-    key = deciding_entry(policy.keys, str(run.signer), *circumstances)
-    objection = key.objection(*circumstances)
-    # 5. Whether it is the run that was asked for.
-    names = [name for name in run.claims if name in policy.only] if policy.only else list(run.claims)
+
+    # 2. Check that the key was trusted for the project at the time that the run gives.
+    project = run.observed["project"]
+    key = deciding_entry(policy.keys, str(run.signer), WITNESS_ROLE, run.time, project)
+    distrust = None
+    if objection := key.objection(WITNESS_ROLE, run.time, project):
+        distrust = f"the key of {key.name} {objection}"
+
+    # 3. Check that it is the run that was asked for.
+    names = [name for name in run.claims if not policy.only or name in policy.only]
     verification = Verification(
         path,
-        distrust=objection and f"the key of {key.name} {objection}",
+        distrust=distrust,
         key=key,
         run=run.id,
         observed=run.observed,
         complete=run.complete,
-        unmet=(*_lacks(run, policy.only, names), *_is_another_run(run, policy)),
+        unmet=(*_missing_claims(run, policy.only, names), *_policy_mismatches(run, policy)),
         claims=[(run.claim_ids[name], run.claims[name]) for name in names],
-        stops=tuple(_stops(run, policy.only)),
+        stops=tuple(_reasons_to_stop(run, policy.only)),
     )
     return verification, run
 
 
-def _lacks(run: StoredRun, only: tuple[str, ...], names: list[str]) -> Iterator[str]:
+def _missing_claims(run: StoredRun, only: tuple[str, ...], names: list[str]) -> Iterator[str]:
+    """Yield why the run cannot speak for the constraints asked about. `names` are those that it holds."""
     if only and not names:
         yield f"it holds no claim for `{'`, `'.join(only)}`{did_you_mean(only[0], run.claims)}"
     elif only and all(run.claims[name]["verdict"] == "skipped" for name in names):
@@ -63,12 +70,15 @@ def _lacks(run: StoredRun, only: tuple[str, ...], names: list[str]) -> Iterator[
         yield f"{cause}, so it cannot speak for every constraint; name those that you want with --only"
 
 
-def _is_another_run(run: StoredRun, policy: Policy) -> Iterator[str]:
+def _policy_mismatches(run: StoredRun, policy: Policy) -> Iterator[str]:
+    """Yield how the run's project, commit or age differs from what was asked for."""
     if policy.project is not None and run.observed["project"] != policy.project:
         yield f"it is about the project `{run.observed['project']}`, not `{policy.project}`"
     if policy.commit is not None:
-        if not (run.commit and run.commit.startswith(policy.commit)):
-            yield f"it is about {f'commit {run.commit}' if run.commit else 'no commit'}, not {policy.commit}"
+        if not run.commit:
+            yield f"it is about no commit, not {policy.commit}"
+        elif not run.commit.startswith(policy.commit):
+            yield f"it is about commit {run.commit}, not {policy.commit}"
         elif run.observed["dirty"]:
             yield f"it is about files that differed from commit {run.commit[:12]}, not about that commit"
     if policy.max_age is not None:
@@ -79,8 +89,11 @@ def _is_another_run(run: StoredRun, policy: Policy) -> Iterator[str]:
             yield f"it says that it was made at {run.time}, which is in the future, so its age is not known"
 
 
-def _stops(run: StoredRun, only: tuple[str, ...]) -> Iterator[str]:
-    for change in unrecorded_loosenings(run.record or {}):
+def _reasons_to_stop(run: StoredRun, only: tuple[str, ...]) -> Iterator[str]:
+    """Yield what says stop in the run, other than a verdict."""
+    if run.record is None:
+        return
+    for change in unrecorded_loosenings(run.record):
         if not only or change["constraint"] in only:
             yield f"{change['constraint'] or 'The ledger'} was loosened with no record: {change['detail']}"
     if not only and run.complete and not has_gate(run.claims.values()):

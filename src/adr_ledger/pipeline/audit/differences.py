@@ -1,46 +1,39 @@
 """How a claim differs from what the files give today, and in which files."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from adr_ledger.formats.text import counted
 from adr_ledger.model.audit import Difference
 from adr_ledger.model.outcome import HARMLESS_CAUSES, Outcome
-from adr_ledger.witness.claims import Claim
-from adr_ledger.witness.slices import FileList, lists_of, witnessed_lists
+from adr_ledger.model.witnessed import Claim, ClaimedScope
+from adr_ledger.witness.slices import FileList, list_addresses, lists_of, witnessed_lists
 
-_FROM_THE_LEDGER = ("decision", "examples")
-_UNREAD = ("unread", "unread_in_full")
-_INPUTS = {"baseline": "its baseline", "changes": "the list of changed paths"}
+_LEDGER_INPUTS = ("decision", "examples")
+_INPUT_NAMES = {"baseline": "its baseline", "changes": "the list of changed paths"}
 
 
-def in_files(
-    then: Claim, now: Claim, outcome: Outcome, candidates: Callable[[], Iterable[FileList]], *, as_slice: bool
+def difference_in_files(
+    then: Claim, now: Claim, outcome: Outcome, candidates: Iterable[FileList], *, as_slice: bool
 ) -> Difference | None:
-    """`candidates` are lists that may be the witnessed ones; they are asked for only if needed."""
+    """Return how the files and other inputs of two claims differ, if they do.
+
+    `outcome` is that of `now`. `candidates` may hold the lists of `then`, and are read only if needed.
+    """
     name = then["constraint"]
-    changed = (
-        [each for each in lists_of(outcome) if not each.is_that_of(then)] if _lists_differ(then, now) else []
-    )
-    if changed:
-        known = witnessed_lists(then, candidates())
-        if not any(each.name in known for each in changed):
-            before, after = then["scope"]["files"], now["scope"]["files"]
-            counts = f" ({counted(before, 'file')} then, {after:,} now)" * (before != after)
-            hint = "only the witnessed commit or an exported list could say which"
-            return Difference(name, f"its files are not the same{counts}; {hint}")
-        pairs = [(known[each.name].entries, each.entries) for each in changed if each.name in known]
-        return Difference(name, "its files are not the same", *_moves(pairs))
+    if list_addresses(then) != list_addresses(now):
+        changed = [files for files in lists_of(outcome) if not files.matches(then)]
+        if changed:
+            return _difference_in_lists(then, now, changed, witnessed_lists(then, candidates))
     if not _same_unread(then["scope"], now["scope"], as_slice=as_slice):
-        pair = ({e["path"]: e["cause"] for e in claim["scope"].get("unread", ())} for claim in (then, now))
-        return Difference(
-            name, "the files that it does not read are not the same", *_moves([(next(pair), next(pair))])
-        )
-    detail = "; ".join(_other_inputs(then, now))
-    return Difference(name, detail) if detail else None
+        causes = _unread_causes(then), _unread_causes(now)
+        return _difference_in_paths(name, "the files that it does not read are not the same", [causes])
+    if detail := "; ".join(_other_input_differences(then, now)):
+        return Difference(name, detail)
+    return None
 
 
-def in_findings(then: Claim, now: Claim, *, with_examples: bool) -> Difference | None:
+def difference_in_findings(then: Claim, now: Claim, *, with_examples: bool) -> Difference | None:
+    """Return how the verdicts, findings or counts of two claims about the same files differ, if they do."""
     # A witness holds no examples, so without the ledger a check that they showed to be blind looks sound.
     may_be_blind = not with_examples and "examples" in then["inputs"] and then["verdict"] == "unevaluable"
     if then["verdict"] != now["verdict"] and not may_be_blind:
@@ -59,25 +52,38 @@ def in_findings(then: Claim, now: Claim, *, with_examples: bool) -> Difference |
     return Difference(then["constraint"], detail)
 
 
-def _lists_differ(then: Claim, now: Claim) -> bool:
-    digests = [
-        (c["scope"]["manifest"], c["inputs"].get("files"), c["inputs"].get("names")) for c in (then, now)
-    ]
-    return digests[0] != digests[1]
+def _difference_in_lists(
+    then: Claim, now: Claim, changed: list[FileList], witnessed: dict[str, FileList]
+) -> Difference:
+    """Name the files that changed if the witnessed lists are at hand, and otherwise give their number."""
+    name, detail = then["constraint"], "its files are not the same"
+    pairs = [(witnessed[files.name].entries, files.entries) for files in changed if files.name in witnessed]
+    if pairs:
+        return _difference_in_paths(name, detail, pairs)
+    before, after = then["scope"]["files"], now["scope"]["files"]
+    if before != after:
+        detail += f" ({counted(before, 'file')} then, {after:,} now)"
+    return Difference(name, f"{detail}; only the witnessed commit or an exported list could say which")
 
 
-def _moves(pairs: list[tuple[dict[str, str], dict[str, str]]]) -> Iterator[tuple[str, ...]]:
-    """The paths added, removed and edited."""
-    added = {path for before, after in pairs for path in after.keys() - before.keys()}
-    removed = {path for before, after in pairs for path in before.keys() - after.keys()}
-    edited = {
-        path for before, after in pairs for path in before if after.get(path, before[path]) != before[path]
-    }
-    return (tuple(sorted(paths)) for paths in (added, removed, edited))
+def _difference_in_paths(
+    name: str, detail: str, pairs: list[tuple[dict[str, str], dict[str, str]]]
+) -> Difference:
+    """Return the paths added, removed and edited, given pairs of mappings by path from before and after."""
+    added, removed, edited = set[str](), set[str](), set[str]()
+    for before, after in pairs:
+        added |= after.keys() - before.keys()
+        removed |= before.keys() - after.keys()
+        edited |= {path for path in before.keys() & after.keys() if before[path] != after[path]}
+    return Difference(name, detail, tuple(sorted(added)), tuple(sorted(removed)), tuple(sorted(edited)))
 
 
-def _same_unread(then: dict[str, Any], now: dict[str, Any], *, as_slice: bool) -> bool:
-    if all(then.get(key) == now.get(key) for key in _UNREAD):
+def _unread_causes(claim: Claim) -> dict[str, str]:
+    return {entry["path"]: entry["cause"] for entry in claim["scope"].get("unread", ())}
+
+
+def _same_unread(then: ClaimedScope, now: ClaimedScope, *, as_slice: bool) -> bool:
+    if all(then.get(key) == now.get(key) for key in ("unread", "unread_in_full")):
         return True
     before, after = then.get("unread", []), now.get("unread", [])
     # A slice need not hold the pictures and links that the check passed over.
@@ -89,13 +95,17 @@ def _same_unread(then: dict[str, Any], now: dict[str, Any], *, as_slice: bool) -
     )
 
 
-def _other_inputs(then: Claim, now: Claim) -> Iterator[str]:
-    for label in sorted((then["inputs"].keys() | now["inputs"].keys()).difference(_FROM_THE_LEDGER)):
+def _other_input_differences(then: Claim, now: Claim) -> Iterator[str]:
+    for label in sorted((then["inputs"].keys() | now["inputs"].keys()).difference(_LEDGER_INPUTS)):
         if then["inputs"].get(label) != now["inputs"].get(label):
-            yield f"{_INPUTS.get(label, f'its input `{label}`')} is not the same"
+            yield _INPUT_NAMES.get(label, f"its input `{label}`") + " is not the same"
     before, after = then["scope"], now["scope"]
-    for name in sorted(set(map(str, before.get("missing", ()))) ^ set(after.get("missing", ()))):
-        yield f"`{name}` {'is gone' if name in after.get('missing', ()) else 'was missing, and is there now'}"
+    missing_now = set(after.get("missing", ()))
+    for name in sorted(missing_now.symmetric_difference(before.get("missing", ()))):
+        if name in missing_now:
+            yield f"`{name}` is gone"
+        else:
+            yield f"`{name}` was missing, and is there now"
     if before["files"] != after["files"]:
         yield f"it examined {counted(before['files'], 'file')}, and would now examine {after['files']:,}"
     if any(before.get(key) != after.get(key) for key in ("partial", "partial_in_full", "missing_in_full")):

@@ -1,36 +1,38 @@
-"""Whether a run still matches some files."""
+"""Comparing a witnessed run with some files, to see whether it still matches them."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
+from adr_ledger.checks.registry import check_type
 from adr_ledger.checks.scanner import Progress, no_progress
 from adr_ledger.formats.text import one_line
 from adr_ledger.model.audit import Currency, Difference
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import Constraint
-from adr_ledger.model.witnessed import StoredRun
-from adr_ledger.pipeline.audit import differences
-from adr_ledger.pipeline.audit.replaying import Scene, declared_in, folders_of
+from adr_ledger.model.verdict import NOT_RUN
+from adr_ledger.model.witnessed import Claim, StoredRun
+from adr_ledger.pipeline.audit.differences import difference_in_files, difference_in_findings
+from adr_ledger.pipeline.audit.replaying import ReplayProject, declared_in, folders_of
 from adr_ledger.pipeline.judging import unjudged
 from adr_ledger.system import git
 from adr_ledger.system.folders import project_spelling, work_tree_top
 from adr_ledger.tree.stored import revision_tree
 from adr_ledger.tree.work import WorkTree
 from adr_ledger.witness import slices, store
-from adr_ledger.witness.claims import Claim, Manifests, claim_of
+from adr_ledger.witness.claims import Manifests, claim_of
 from adr_ledger.witness.consistency import gate_types
-from adr_ledger.witness.sealing import claimed
+from adr_ledger.witness.sealing import addressed_claim
 
 
 def folder_tree(folder: str, brought: Iterable[str] = ()) -> WorkTree:
-    """A folder's files, less the witness files that were brought into it and git does not track."""
+    """Return a folder's files, less those of the `brought` witness files that git does not track."""
     tree = WorkTree(folder)
     if tree.in_git and work_tree_top(folder) != folder and not tree.listing.staged:
-        # It merely lies inside some repository, whose ignore rules have nothing to do with it.
+        # The folder merely lies inside some repository, whose ignore rules have nothing to do with it.
         tree = WorkTree(folder)
         tree.in_git = False
-    names = {project_spelling(os.path.relpath(_real(file), folder)) for file in brought}
+    names = {project_spelling(os.path.relpath(_resolve_folder(file), folder)) for file in brought}
     hidden, listing = names - tree.listing.staged.keys(), tree.listing
     tree.listing = listing._replace(
         paths=[path for path in listing.paths if path not in hidden],
@@ -39,126 +41,154 @@ def folder_tree(folder: str, brought: Iterable[str] = ()) -> WorkTree:
     return tree
 
 
-def _real(file: str) -> str:
+def _resolve_folder(file: str) -> str:
+    """Return a file's absolute path, following links in its folders but not the file itself."""
     folder, name = os.path.split(os.path.abspath(file))
     return os.path.join(os.path.realpath(folder), name)
 
 
 class Comparer:
-    """Compares any number of runs with one scene, reading each of its files once."""
+    """Compares any number of runs with one set of files, reading each file once."""
 
-    def __init__(self, scene: Scene, label: str, *, recheck: bool, progress: Progress = no_progress) -> None:
-        self.scene, self.label, self.recheck, self.progress = scene, label, recheck, progress
+    def __init__(
+        self, project: ReplayProject, label: str, *, recheck: bool, progress: Progress = no_progress
+    ) -> None:
+        self.project = project
+        self.label = label
+        self.recheck = recheck
+        self.progress = progress
         self._manifests = Manifests()
-        self._matched: set[tuple[str, str]] = set()  # claim ids and subjects, where the clock plays no part
-        self._past: tuple[str, Scene] | None = None
+        self._matched: set[tuple[str, str]] = set()  # claim ids with subjects, which need no second look
+        self._last_commit: tuple[str, ReplayProject] | None = None
 
     def compare(self, run: StoredRun, only: Sequence[str] = (), *, with_rules: bool = True) -> Currency:
-        """Without `with_rules`, a ledger that is there is not asked whether it still says the same."""
-        scene = self.scene
-        scene.set_to(run)
+        """Compare a run's claims with the files and, if `with_rules`, with the ledger that is among them."""
+        project = self.project
+        project.set_to(run)
         claims = {name: claim for name, claim in run.claims.items() if not only or name in only}
-        has_ledger = bool(scene.ledger.constraints)
-        found = list(self._in_rules(run, claims, whole=not only)) if with_rules else []
-        declared, not_compared = [], {}
+        has_ledger = bool(project.ledger.constraints)
+        differences: list[Difference] = []
+        if with_rules:
+            differences += self._compare_rules(run, claims, whole=not only)
+
+        comparable, not_compared = [], {}
         for name, claim in claims.items():
-            if claim["verdict"] in ("skipped", "inactive") or not gate_types(claim):
+            if claim["verdict"] in NOT_RUN or not gate_types(claim):
                 continue
             try:
                 constraint = self._constraint(claim)
             except AdrError as error:
-                found.append(Difference(name, str(error)))
+                differences.append(Difference(name, str(error)))
                 continue
-            if obstacle := scene.obstacle(constraint):
+            if obstacle := project.obstacle(constraint):
                 not_compared[name] = obstacle
             else:
-                declared.append((constraint, claim))
-        fresh = [
-            (c, claim)
-            for c, claim in declared
-            if (run.claim_ids[c.id], run.subjects[c.id]) not in self._matched
-        ]
-        scene.prefetch(fresh)
-        for done, (constraint, claim) in enumerate(fresh):
-            self.progress("Comparing constraints", done, len(fresh))
-            if difference := self._in_claim(run, constraint, as_slice=bool(only) and not has_ledger):
-                found.append(difference)
-            elif not constraint.waivers and not {"review", "changes"}.intersection(gate_types(claim)):
-                self._matched.add((run.claim_ids[constraint.id], run.subjects[constraint.id]))
-        scene.store.save(prune=True)
-        rechecked = sum(not c.runs_commands for c, _ in declared) if self.recheck else None
-        return Currency(self.label, len(declared), rechecked, has_ledger, tuple(found), not_compared)
+                comparable.append(constraint)
+
+        differences += self._compare_claims(run, comparable, as_slice=bool(only) and not has_ledger)
+        project.store.save(prune=True)
+        rechecked = None
+        if self.recheck:
+            rechecked = sum(not constraint.runs_commands for constraint in comparable)
+        return Currency(self.label, len(comparable), rechecked, has_ledger, tuple(differences), not_compared)
 
     def _constraint(self, claim: Claim) -> Constraint:
-        """As the claim declares it, with the ledger's examples if they are the ones that it names."""
+        """Return the claim's constraint, with the ledger's examples if they are the ones that it names."""
         constraint = declared_in(claim)
-        written = self.scene.ledger.constraints.get(constraint.id)
-        if self.recheck and written and written.inputs.get("examples") == claim["inputs"].get("examples"):
-            return constraint._replace(examples=written.examples if constraint.check else ())
-        return constraint
+        written = self.project.ledger.constraints.get(constraint.id)
+        if not (self.recheck and written and constraint.check):
+            return constraint
+        if written.inputs.get("examples") != claim["inputs"].get("examples"):
+            return constraint
+        return constraint._replace(examples=written.examples)
 
-    def _in_rules(self, run: StoredRun, claims: dict[str, Claim], *, whole: bool) -> Iterator[Difference]:
-        ledger = self.scene.ledger
-        if whole and self.scene.ledger_is_broken:
+    def _compare_rules(
+        self, run: StoredRun, claims: dict[str, Claim], *, whole: bool
+    ) -> Iterator[Difference]:
+        """Yield how the ledger here, if there is one, differs from the witnessed one."""
+        ledger = self.project.ledger
+        if whole and self.project.ledger_is_broken:
             yield Difference(None, "the ledger here has mistakes, so it is not the one that was witnessed")
         if not ledger.constraints and not (whole and ledger.decisions):
             return
-        if whole and (
-            ledger.digest != (run.record or {}).get("ledger") or ledger.constraints.keys() - claims.keys()
-        ):
+        is_same_ledger = run.record is not None and run.record["ledger"] == ledger.digest
+        if whole and (not is_same_ledger or ledger.constraints.keys() - claims.keys()):
             yield Difference(None, "the decisions and constraints here are not those that were witnessed")
         for name, claim in claims.items():
-            if (written := ledger.constraints.get(name)) is None:
+            if name not in ledger.constraints:
                 yield Difference(name, "it is not in the ledger here")
-                continue
-            now = claim_of(unjudged(written, self.scene.today), ledger.config.own_folders, self._manifests)
-            if (
-                any(now.get(key) != claim.get(key) for key in ("declaration", "decision", "kind", "folders"))
-                or any(
-                    written.inputs.get(key) != claim["inputs"].get(key) for key in ("decision", "examples")
-                )
-                or written.active == (claim["verdict"] == "inactive")
-            ):
+            elif not self._is_same_rule(ledger.constraints[name], claim):
                 yield Difference(name, "the constraint or its decision is not the same in the ledger here")
 
-    def _in_claim(self, run: StoredRun, constraint: Constraint, *, as_slice: bool) -> Difference | None:
-        claim = run.claims[constraint.id]
+    def _is_same_rule(self, written: Constraint, claim: Claim) -> bool:
+        own_folders = self.project.ledger.config.own_folders
+        now = claim_of(unjudged(written, self.project.today), own_folders, self._manifests)
+        return (
+            all(now.get(key) == claim.get(key) for key in ("declaration", "decision", "kind", "folders"))
+            and all(written.inputs.get(key) == claim["inputs"].get(key) for key in ("decision", "examples"))
+            and written.active == (claim["verdict"] != "inactive")
+        )
+
+    def _compare_claims(
+        self, run: StoredRun, constraints: list[Constraint], *, as_slice: bool
+    ) -> Iterator[Difference]:
+        """Yield a difference for each claim that does not match, unless it matched in an earlier run."""
+        keys = {name: (claim_id, run.subjects[name]) for name, claim_id in run.claim_ids.items()}
+        pending = [constraint for constraint in constraints if keys[constraint.id] not in self._matched]
+        self.project.prefetch(pending, run)
+        for done, constraint in enumerate(pending):
+            self.progress("Comparing constraints", done, len(pending))
+            if difference := self._compare_claim(run, constraint, as_slice=as_slice):
+                yield difference
+            elif not _depends_on_the_run(constraint):
+                self._matched.add(keys[constraint.id])
+
+    def _compare_claim(self, run: StoredRun, constraint: Constraint, *, as_slice: bool) -> Difference | None:
+        name, claim = constraint.id, run.claims[constraint.id]
         try:
-            result = self.scene.replay(constraint, claim, as_slice=as_slice)
+            result = self.project.replay(constraint, claim, as_slice=as_slice)
         except AdrError as error:
-            return Difference(constraint.id, one_line(str(error)))
-        _, now, subject = claimed(result, folders_of(claim), self._manifests)
-        candidates = self._candidates(run, constraint)
-        if difference := differences.in_files(claim, now, result.outcome, candidates, as_slice=as_slice):
+            return Difference(name, one_line(str(error)))
+        _, now, subject = addressed_claim(result, folders_of(claim), self._manifests)
+        candidates = self._candidate_lists(run, constraint)
+        if difference := difference_in_files(claim, now, result.outcome, candidates, as_slice=as_slice):
             return difference
-        if subject != run.subjects[constraint.id]:
-            return Difference(
-                constraint.id, "its statement's subject is not the manifest that its claim names"
-            )
+        if subject != run.subjects[name]:
+            return Difference(name, "its statement's subject is not the manifest that its claim names")
         # Of a tension that counts by a command, the other pole and the arithmetic can still be checked.
         if self.recheck and (not constraint.runs_commands or "counts" in claim):
-            return differences.in_findings(claim, now, with_examples=bool(constraint.examples))
+            return difference_in_findings(claim, now, with_examples=bool(constraint.examples))
         return None
 
-    def _candidates(self, run: StoredRun, constraint: Constraint) -> Callable[[], Iterator[slices.FileList]]:
-        def lists() -> Iterator[slices.FileList]:
-            for folder in dict.fromkeys((os.path.dirname(run.path), self.scene.root)):
-                for name in slices.LIST_NAMES:
-                    if os.path.isfile(path := os.path.join(folder, name)):
-                        yield slices.FileList(name, store.read(path))
-            with suppress(AdrError):
-                if past := self._scene_at_commit(run):
-                    yield from slices.lists_of(past.replay(constraint, run.claims[constraint.id]).outcome)
+    def _candidate_lists(self, run: StoredRun, constraint: Constraint) -> Iterator[slices.FileList]:
+        """Yield the file lists that may be the witnessed ones: exported ones, and the run's commit's."""
+        for folder in dict.fromkeys((os.path.dirname(run.path), self.project.root)):
+            for name in slices.LIST_NAMES:
+                path = os.path.join(folder, name)
+                if os.path.isfile(path):
+                    yield slices.FileList(name, store.read(path))
+        with suppress(AdrError):
+            if past := self._project_at_commit(run):
+                yield from slices.lists_of(past.replay(constraint, run.claims[constraint.id]).outcome)
 
-        return lists
-
-    def _scene_at_commit(self, run: StoredRun) -> Scene | None:
-        if not run.commit or not work_tree_top(self.scene.root):
+    def _project_at_commit(self, run: StoredRun) -> ReplayProject | None:
+        root = self.project.root
+        if not run.commit or not work_tree_top(root):
             return None
-        if not self._past or self._past[0] != run.commit:
-            if not git.commit_id(self.scene.root, run.commit):
-                return None
-            self._past = run.commit, Scene(self.scene.root, revision_tree(self.scene.root, run.commit))
-            self._past[1].store = self.scene.store
-            self._past[1].set_to(run)
-        return self._past[1]
+        if self._last_commit:
+            commit, past = self._last_commit
+            if commit == run.commit:
+                return past
+        if not git.commit_id(root, run.commit):
+            return None
+        past = ReplayProject(root, revision_tree(root, run.commit))
+        past.store = self.project.store
+        past.set_to(run)
+        self._last_commit = run.commit, past
+        return past
+
+
+def _depends_on_the_run(constraint: Constraint) -> bool:
+    """Return whether the same files could give another claim at another time or with another base."""
+    types = [check_type(spec) for spec, _ in constraint.gates]
+    return bool(constraint.waivers) or any(each.basis == "attested" or each.needs_base for each in types)

@@ -8,10 +8,10 @@ from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import YAML_ENDINGS
 from adr_ledger.model.run import Result, Run
 from adr_ledger.model.verdict import DIRECTIVES, Verdict
-from adr_ledger.model.witnessed import StoredRun
+from adr_ledger.model.witnessed import Claim, ListDigest, StoredRun
 from adr_ledger.pipeline import git_history
 from adr_ledger.pipeline.audit.matching import folder_tree
-from adr_ledger.pipeline.audit.replaying import rejudged
+from adr_ledger.pipeline.audit.replaying import rejudge
 from adr_ledger.pipeline.past.stored_runs import read_run
 from adr_ledger.pipeline.project import Project
 from adr_ledger.pipeline.selection import Selection
@@ -21,12 +21,12 @@ from adr_ledger.system.cache import Cache
 from adr_ledger.tree.overlay import without_folder
 from adr_ledger.tree.work import WorkTree
 from adr_ledger.verdicts.gaps import why_unevaluable
-from adr_ledger.witness.claims import Claim, Manifests
+from adr_ledger.witness.claims import Manifests
 from adr_ledger.witness.keys import Signer
-from adr_ledger.witness.sealing import Claimed, changes_of, claimed
+from adr_ledger.witness.sealing import AddressedClaim, addressed_claim, recorded_changes
 
-_MAX_LISTED = 20
-_PARTS = {"scope": "the files in its scope", "inputs": "its inputs", "findings": "its findings"}
+_MAX_PROBLEMS = 20
+_CLAIM_PART_NAMES = {"scope": "the files in its scope", "inputs": "its inputs", "findings": "its findings"}
 
 
 def sign(
@@ -38,98 +38,105 @@ def sign(
     folder: str | None,
     progress: Progress,
 ) -> Run:
-    """Raises AdrError, and writes nothing, unless every given result is reproduced or is a command's."""
+    """Check the runs in these files against the project, and sign them as one complete run.
+
+    Raises AdrError, and writes nothing, unless every given result is reproduced or is a command's.
+    """
+    # 1. The runs must be of this commit and this ledger, and have one base.
     given = list(map(read_run, files))
     tree = folder_tree(root, files)
     project = Project(root, tree, Cache(None))
-    _refuse(list(_from_elsewhere(given, project)))
-    bases = (
-        sorted({base for each in given if (base := (each.record or {}).get("base"))})
-        if base is None
-        else [base]
-    )
-    _refuse(["the runs were made with different bases"] * (len(bases) > 1))
+    _refuse_to_sign(list(_foreign_runs(given, project)))
+    if base is None:
+        bases = {stored.base for stored in given if stored.base}
+        if len(bases) > 1:
+            _refuse_to_sign(["the runs were made with different bases"])
+        base = next(iter(bases), None)
+
+    # 2. Run the built-in checks again. Only a command's result is taken from the given runs.
     built_in = Selection(skip_commands=True)
-    run = validate(
-        project, built_in, base=next(iter(bases), None), holds_explicit_key=True, progress=progress
-    )
+    run = validate(project, built_in, base=base, holds_explicit_key=True, progress=progress)
     context, manifests = project.context(progress=progress).over(without_folder(tree)), Manifests()
-    results, claims, problems = [], [], list(_other_changes(given, run))
+    results, claims, problems = [], [], list(_different_changes(given, run))
     for result in run.results:
         name = result.constraint.id
-        told = [each.claims[name] for each in given if name in each.claims]
-        told = [claim for claim in told if claim["verdict"] != "skipped"]
-        if result.constraint.active and result.constraint.runs_commands:
-            if not told or any(claim != told[0] for claim in told):
-                cause = "the runs disagree on it" if told else "no run has its result; is a shard missing?"
-                problems.append(f"{name}: {cause}")
-                continue
-            result, ours = _asserted(result, told[0], project, context, manifests)
+        theirs = [stored.claims[name] for stored in given if stored.claims[name]["verdict"] != "skipped"]
+        if not (result.constraint.active and result.constraint.runs_commands):
+            ours = addressed_claim(result, project.ledger.config.own_folders, manifests)
+        elif not theirs:
+            problems.append(f"{name}: no run has its result; is a shard missing?")
+            continue
+        elif any(claim != theirs[0] for claim in theirs):
+            problems.append(f"{name}: the runs disagree on it")
+            continue
         else:
-            ours = claimed(result, project.ledger.config.own_folders, manifests)
-        problems += [f"{name}: {_mismatch(claim, ours.claim)}" for claim in told if claim != ours.claim][:1]
+            result, ours = _accept_command_result(result, theirs[0], project, context, manifests)
+        if differing := [claim for claim in theirs if claim != ours.claim]:
+            problems.append(f"{name}: {_why_not_reproduced(differing[0], ours.claim)}")
         results.append(result)
         claims.append(ours)
-    _refuse(problems)
-    dirty = run.dirty or any(each.observed["dirty"] for each in given) or _has_untracked_rules(project, tree)
-    run = run._replace(results=results, selection={}, dirty=dirty)
+    _refuse_to_sign(problems)
+
+    # 3. Sign the claims as they were worked out here.
+    any_dirty = run.dirty or any(stored.observed["dirty"] for stored in given)
+    run = run._replace(results=results, selection={}, dirty=any_dirty or _has_untracked_rules(project, tree))
     return witness(run, root, Signing(signer, required=True), folder, claims)
 
 
-def _refuse(problems: Sequence[str]) -> None:
-    if problems:
-        more = [f"... and {len(problems) - _MAX_LISTED:,} more"] * (len(problems) > _MAX_LISTED)
-        raise AdrError("\n  ".join(["nothing was signed", *problems[:_MAX_LISTED], *more]))
+def _refuse_to_sign(problems: Sequence[str]) -> None:
+    """Raise AdrError if there are any problems."""
+    if not problems:
+        return
+    lines = ["nothing was signed", *problems[:_MAX_PROBLEMS]]
+    if len(problems) > _MAX_PROBLEMS:
+        lines.append(f"... and {len(problems) - _MAX_PROBLEMS:,} more")
+    raise AdrError("\n  ".join(lines))
 
 
-def _from_elsewhere(given: Sequence[StoredRun], project: Project) -> Iterator[str]:
+def _foreign_runs(given: Sequence[StoredRun], project: Project) -> Iterator[str]:
+    """Yield a problem for each run that is not of this commit and this ledger."""
     commit, _ = git_history.ask_for_position(project)()
+    ledger = project.ledger
     for run in given:
         if run.record is None:
             yield f"{run.path} has no run record"
         elif run.commit != commit:
             yield f"{run.path} is of another commit ({run.commit or 'none'}); this is {commit or 'none'}"
-        elif (
-            run.record["ledger"] != project.ledger.digest
-            or run.claims.keys() != project.ledger.constraints.keys()
-        ):
+        elif run.record["ledger"] != ledger.digest or run.claims.keys() != ledger.constraints.keys():
             yield f"{run.path} was made with another ledger than the one here"
 
 
-def _other_changes(given: Sequence[StoredRun], run: Run) -> Iterator[str]:
-    ours = changes_of(run)
-    for each in given:
-        if (
-            each.record
-            and "base" in each.record
-            and any(each.record[key] != ours.get(key) for key in ("base", "changes"))
-        ):
-            yield f"{each.path} has another base, or other changes since it, than are found here"
+def _different_changes(given: Sequence[StoredRun], run: Run) -> Iterator[str]:
+    """Yield a problem for each run whose base or changes are not those found here."""
+    ours = None
+    if run.comparison:
+        ours = run.comparison.base, recorded_changes(run.comparison)
+    for stored in given:
+        if stored.record and stored.base and (stored.base, stored.record["changes"]) != ours:
+            yield f"{stored.path} has another base, or other changes since it, than are found here"
 
 
-def _asserted(
-    skipped: Result, told: Claim, project: Project, context: Context, manifests: Manifests
-) -> tuple[Result, Claimed]:
-    """The claim as worked out here, with only what the command itself could have decided taken as told."""
+def _accept_command_result(
+    skipped: Result, theirs: Claim, project: Project, context: Context, manifests: Manifests
+) -> tuple[Result, AddressedClaim]:
+    """Work out a command's claim here, taking from theirs only what the command itself could decide."""
     constraint = skipped.constraint
-    result = rejudged(constraint, project, context, told.get("counts", {}))
-    taken: Claim = {}
-    if told["verdict"] in _open_to_a_command(result):
-        has_failed = told["verdict"] == "unevaluable" and "counts" not in told
-        result = result._replace(verdict=told["verdict"], reading=None if has_failed else result.reading)
+    result = rejudge(constraint, project, context, theirs.get("counts", {}))
+    findings: ListDigest | None = None
+    if theirs["verdict"] in _verdicts_open_to_a_command(result):
+        result = result._replace(verdict=theirs["verdict"])
+        if theirs["verdict"] == "unevaluable" and "counts" not in theirs:  # the command failed
+            result = result._replace(reading=None)
         if constraint.kind == "hard":
-            taken = {"findings": {key: told["findings"][key] for key in ("count", "digest")}}
-    return result, claimed(result, project.ledger.config.own_folders, manifests, taken)
+            findings = {"count": theirs["findings"]["count"], "digest": theirs["findings"]["digest"]}
+    return result, addressed_claim(result, project.ledger.config.own_folders, manifests, findings)
 
 
-def _open_to_a_command(clean: Result) -> set[Verdict]:
-    """The verdicts that it could have given, from the verdict that a clean result gives."""
+def _verdicts_open_to_a_command(clean: Result) -> set[Verdict]:
+    """Return the verdicts that a command could lead to, given the result when it finds nothing."""
     constraint = clean.constraint
-    verdicts = {
-        clean.verdict,
-        *(name for name, said in DIRECTIVES[constraint.kind].items() if said == "stop"),
-    }
-    verdicts |= {"unevaluable", "vacuous"}
+    verdicts: set[Verdict] = {clean.verdict, "unevaluable", "vacuous"}
+    verdicts |= {verdict for verdict, directive in DIRECTIVES[constraint.kind].items() if directive == "stop"}
     if constraint.allow_empty and not why_unevaluable(clean.outcome):
         verdicts.add("empty")
     if clean.verdict == "passed" and (clean.waivers or "baseline" in clean.outcome.inputs):
@@ -137,18 +144,22 @@ def _open_to_a_command(clean: Result) -> set[Verdict]:
     return verdicts
 
 
-def _mismatch(told: Claim, ours: Claim) -> str:
-    differing = [key for key in sorted(told.keys() | ours.keys()) if told.get(key) != ours.get(key)]
-    parts = ", ".join(
-        _PARTS.get(key, f"its {key}") for key in differing if key not in ("verdict", "directive")
-    )
-    verdicts = f"the run says {told['verdict']}, and here it is {ours['verdict']}" * ("verdict" in differing)
-    causes = filter(None, [verdicts, parts and f"not the same here: {parts}"])
+def _why_not_reproduced(theirs: Claim, ours: Claim) -> str:
+    causes = []
+    if theirs["verdict"] != ours["verdict"]:
+        causes.append(f"the run says {theirs['verdict']}, and here it is {ours['verdict']}")
+    keys = sorted({*theirs, *ours} - {"verdict", "directive"})
+    parts = [_CLAIM_PART_NAMES.get(key, f"its {key}") for key in keys if theirs.get(key) != ours.get(key)]
+    if parts:
+        causes.append(f"not the same here: {', '.join(parts)}")
     return f"cannot be reproduced: {'; '.join(causes)}"
 
 
 def _has_untracked_rules(project: Project, tree: WorkTree) -> bool:
-    """Ledger files and baselines are read even if git ignores them, and an artifact can add one."""
+    """Return whether a ledger file or a baseline is not tracked by git.
+
+    Those are read even if git ignores them, and a downloaded CI artifact could add one.
+    """
     config = project.ledger.config
     stored = (path for folder in config.own_folders for path in tree.stored_under(folder))
     rules = (path for path in stored if path.lower().endswith((*YAML_ENDINGS, ".txt")))

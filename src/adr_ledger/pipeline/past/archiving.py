@@ -21,49 +21,57 @@ _ATTEMPTS = 8  # several jobs on one machine may archive at once
 
 
 class Archived(NamedTuple):
+    """What `adr archive` did with the runs that it was given."""
+
     added: int
     already_there: int
     left_out: list[str]  # each with the reason
 
 
 def archived(root: str, branch: str) -> list[WitnessSource]:
-    """The runs on this branch, here and as last fetched from each remote."""
-    top, sources = _top(root), dict[str, WitnessSource]()
-    for ref, commit in _tips(top, branch).items():
+    """Return the runs on a branch, as it is here and as it was last fetched from each remote."""
+    top, sources = _repository_top(root), dict[str, WitnessSource]()
+    for ref, commit in _branch_tips(top, branch).items():
         tree = revision_tree(top, commit)
+        _, _, short_ref = ref.split("/", 2)
         for path in tree.paths:
             if path.endswith(store.SUFFIX):
-                name = f"{ref.split('/', 2)[2]}:{path}"
-                sources.setdefault(
-                    f"{path} {tree.stamp(path)}", WitnessSource(name, partial(_content, tree, path))
-                )
+                source = WitnessSource(f"{short_ref}:{path}", partial(_read_archived, tree, path))
+                sources.setdefault(f"{path} {tree.cache_key(path)}", source)
     return list(sources.values())
 
 
 def archive(root: str, branch: str, files: Sequence[str]) -> Archived:
-    top, runs, left_out = _top(root), dict[str, bytes](), []
+    """Commit the signed runs among these files to a branch."""
+    top = _repository_top(root)
     ref = _writable_ref(top, branch)
     held = {source.name.rpartition(":")[2]: source for source in reversed(archived(root, branch))}
-    known, mended = teams_keys(WorkTree(root)), set[str]()
+    known_keys = teams_keys(WorkTree(root))
+    runs, replaced, left_out = dict[str, bytes](), set[str](), []
     for file in files:
-        run = intact_run(data := store.read(file), file)
-        if run.id is None or run.signer is None:
-            left_out.append(f"{file} {'has no run record' if run.signer else 'is not signed'}")
+        data = store.read(file)
+        run = intact_run(data, file)
+        if run.signer is None:
+            left_out.append(f"{file} is not signed")
+            continue
+        if run.id is None:
+            left_out.append(f"{file} has no run record")
             continue
         path = f"{run.commit or 'no-commit'}/{store.file_name(run.id)}"
         copy = held[path].read() if path in held else runs.get(path)
         # A run's id does not cover its signatures, so a damaged copy could take the place of a sound one.
         if data != copy:
-            is_sound = intact_run(data, file, known).signature_checked
+            is_sound = intact_run(data, file, known_keys).signature_checked
             if copy is not None and not is_sound:
                 left_out.append(f"{file} differs from another copy of its run, and its key is not known here")
                 continue
-            mended.update([path] * (path in held))
+            if path in held:
+                replaced.add(path)
         runs[path] = data
     for attempt in range(_ATTEMPTS):
-        tips = _tips(top, branch)
+        tips = _branch_tips(top, branch)
         try:
-            added = _commit(top, ref, tips, runs, mended)
+            added = _commit_runs(top, ref, tips, runs, replaced)
             break
         except git.GitError:
             if attempt + 1 == _ATTEMPTS:
@@ -72,21 +80,21 @@ def archive(root: str, branch: str, files: Sequence[str]) -> Archived:
     return Archived(added, len(runs) - added, left_out)
 
 
-def _top(root: str) -> str:
+def _repository_top(root: str) -> str:
     if top := work_tree_top(root):
         return top
     raise AdrError("this needs a git repository")
 
 
-def _content(tree: Tree, path: str) -> bytes:
+def _read_archived(tree: Tree, path: str) -> bytes:
     try:
         return tree.read(path)
     except Unreadable as error:
         raise OSError(0, error.cause) from None
 
 
-def _tips(top: str, branch: str) -> dict[str, str]:
-    """Commits by ref, the local one first."""
+def _branch_tips(top: str, branch: str) -> dict[str, str]:
+    """Return the branch's commit by ref, the local ref first and then the remotes'."""
     listed = git.run(top, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes")
     wanted = re.compile(rf"refs/(heads|remotes/[^/]+)/{re.escape(branch)}")
     pairs = (line.split(" ") for line in path_text(listed).split("\n")[:-1])
@@ -104,33 +112,43 @@ def _writable_ref(top: str, branch: str) -> str:
     return ref
 
 
-def _commit(top: str, ref: str, tips: Mapping[str, str], runs: Mapping[str, bytes], mended: set[str]) -> int:
-    """Add the runs that are new, on top of every tip, so that a push needs no merge. Says how many."""
-    parents = path_text(git.run(top, "merge-base", "--independent", *tips.values())).split() if tips else []
-    kept: dict[str, bytes] = {}
+def _commit_runs(
+    top: str, ref: str, tips: Mapping[str, str], runs: Mapping[str, bytes], replaced: set[str]
+) -> int:
+    """Commit the new and the replaced runs, and return their number.
+
+    The commit descends from every tip, so that a push needs no merge.
+    """
+    parents = []
+    if tips:
+        parents = path_text(git.run(top, "merge-base", "--independent", *tips.values())).split()
+    blobs: dict[str, object] = {}
     for parent in parents:
         tree = revision_tree(top, parent)
-        if stray := next((path for path in tree.paths if not store.is_archived_name(path)), None):
-            raise AdrError(
-                f"{ref[11:]} holds {stray}, so it is not a branch of runs; choose another with --branch"
-            )
-        kept = {path: f"M 100644 {tree.stamp(path)} {path}\n".encode() for path in tree.paths} | kept
-    new = {path: data for path, data in runs.items() if path not in kept or path in mended}
+        for path in tree.paths:
+            if not store.is_archived_name(path):
+                branch = ref.removeprefix("refs/heads/")
+                raise AdrError(
+                    f"{branch} holds {path}, so it is not a branch of runs; choose another with --branch"
+                )
+            blobs.setdefault(path, tree.cache_key(path))
+    new = {path: data for path, data in runs.items() if path not in blobs or path in replaced}
     if len(parents) < 2 and not new:
         if parents and tips.get(ref) != parents[0]:
             git.run(top, "update-ref", ref, parents[0], tips.get(ref, ""))
         return 0
+
     message = f"Archive {counted(len(new), 'run')}\n"
-    lines = [f"commit {ref}", f"committer {_committer(top)}", f"data {len(message)}", message[:-1]]
-    lines += [f"{'merge' if index else 'from'} {parent}" for index, parent in enumerate(parents)]
-    stream = [
-        "\n".join([*lines, ""]).encode(errors="surrogateescape"),
-        *(kept.values() if parents[1:] else ()),
-    ]
-    stream += [
-        b"M 100644 inline %s\ndata %d\n%s\n" % (path.encode(), len(data), data) for path, data in new.items()
-    ]
-    # It moves the branch only forward, so a commit that another process made meanwhile is never lost.
+    header = f"commit {ref}\ncommitter {_committer(top)}\ndata {len(message)}\n{message}"
+    if parents:
+        header += f"from {parents[0]}\n"
+    if len(parents) > 1:  # a merge starts from the first parent's files alone
+        header += "".join(f"merge {parent}\n" for parent in parents[1:])
+        header += "".join(f"M 100644 {blob} {path}\n" for path, blob in blobs.items())
+    stream = [header.encode(errors="surrogateescape")]
+    for path, data in new.items():
+        stream.append(b"M 100644 inline %s\ndata %d\n%s\n" % (path.encode(), len(data), data))
+    # fast-import moves a branch only forward, so a commit that another process made meanwhile is never lost.
     git.run(top, "fast-import", "--quiet", "--done", stdin=b"".join([*stream, b"done\n"]))
     return len(new)
 
@@ -138,5 +156,5 @@ def _commit(top: str, ref: str, tips: Mapping[str, str], runs: Mapping[str, byte
 def _committer(top: str) -> str:
     try:
         return path_text(git.run(top, "var", "GIT_COMMITTER_IDENT")).strip()
-    except git.GitError:  # a CI job seldom has a name
+    except git.GitError:  # git seldom has a user's name in CI
         return f"adr-ledger <> {int(time.time())} +0000"

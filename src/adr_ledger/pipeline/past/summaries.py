@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,24 +11,23 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import AdrError
-from adr_ledger.model.ledger import WITNESSES_FOLDER
 from adr_ledger.model.verdict import Basis, Directive, Kind, Verdict
-from adr_ledger.model.witnessed import StoredRun
+from adr_ledger.model.witnessed import Claim, StoredRun
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.cache import MAX_IDLE_DAYS, Cache
-from adr_ledger.system.files import inside
 from adr_ledger.witness import store
 
 if TYPE_CHECKING:
     from adr_ledger.checks.scanner import Progress
 
-_ENTRIES = "runs"
+_SUMMARIES_FOLDER = "runs"
 _MAX_NAMED_FILES = 5
 _WORTH_WORKERS_BYTES = 4_000_000
-_GROUNDS = ("kind", "declaration", "semantics", "scope", "inputs")
 
 
 class PastVerdict(NamedTuple):
+    """The summary of a claim."""
+
     constraint: str
     decision: str
     kind: Kind
@@ -40,10 +39,12 @@ class PastVerdict(NamedTuple):
     findings: int
     counts: dict[str, int] | None
     claim: str
-    grounds: str | None  # only for a command
+    grounds: str | None  # see `grounds_of`; only for a command
 
 
 class PastRun(NamedTuple):
+    """The summary of a stored run."""
+
     id: str
     project: str
     time: str
@@ -53,7 +54,7 @@ class PastRun(NamedTuple):
     directive: Directive
     signer: str | None
     tool: str
-    plain_verdicts: list[tuple[Any, ...]]
+    plain_verdicts: list[tuple[Any, ...]]  # the cache cannot hold named tuples
     path: str
 
     @property
@@ -61,107 +62,110 @@ class PastRun(NamedTuple):
         return map(PastVerdict._make, self.plain_verdicts)
 
 
-# A PastRun's fields but the path, or why the file is left out.
-_Summary = tuple[Any, ...] | str
-
-
-def grounds_of(claim: dict[str, Any]) -> str:
-    """A digest of the declaration and of the bytes that a claim is about, whatever its verdict."""
-    return hex_digest(json.dumps([claim[key] for key in _GROUNDS], sort_keys=True).encode())
+def grounds_of(claim: Claim) -> str:
+    """Return a digest of a claim's declaration and of the bytes that it is about, whatever its verdict."""
+    grounds = [claim[key] for key in ("kind", "declaration", "semantics", "scope", "inputs")]
+    return hex_digest(json.dumps(grounds, sort_keys=True).encode())
 
 
 def latest_runs(project: Project, limit: int) -> Iterator[PastRun]:
-    """The project's own intact runs, the last written first, read only as they are asked for."""
+    """Yield the project's own intact runs, the last written first, reading each only when asked."""
     _forget_old_summaries(project.cache)
-    for path in _own_files(project)[:limit]:
-        if isinstance(summary := _cached(project.cache, path) or _read(project.cache, path), tuple):
-            yield PastRun._make((*summary, path))
+    for path in store.project_files(project.root)[:limit]:
+        summary = _cached_summary(project.cache, path) or _read_summary(project.cache, path)
+        if isinstance(summary, PastRun):
+            yield summary
 
 
 def past_runs(
     project: Project, sources: Sequence[str] = (), progress: "Progress | None" = None
 ) -> tuple[list[PastRun], list[str]]:
-    """The runs in these files and folders, or else the project's, oldest first; and what was left out."""
-    files = [file for source in sources for file in _files_at(source)] or _own_files(project)[::-1]
+    """Return the runs in these files and folders, or else the project's, oldest first.
+
+    The second list says which files were left out. A file that was itself named must be intact.
+    """
+    files = [file for source in sources for file in _witness_files_at(source)]
+    if not sources:
+        files = store.project_files(project.root)[::-1]
     _forget_old_summaries(project.cache)
-    summaries = {path: _cached(project.cache, path) for path in files}
+    summaries: dict[str, PastRun | str | None] = {
+        path: _cached_summary(project.cache, path) for path in files
+    }
     unread = [path for path, summary in summaries.items() if summary is None]
-    for done, (path, read) in enumerate(zip(unread, _read_all(project.cache, unread), strict=True), 1):
-        summaries[path] = read
+    for done, summary in enumerate(_read_summaries(project.cache, unread)):
+        summaries[unread[done]] = summary
         if progress:
-            progress("Reading witnesses", done, len(unread))
+            progress("Reading witnesses", done + 1, len(unread))
     runs: dict[str, PastRun] = {}
-    troubles = []
-    for path, summary in summaries.items():
-        if isinstance(summary, tuple):
-            runs.setdefault(
-                summary[0],
-                PastRun._make((*summary, path if sources else os.path.relpath(path, project.root))),
-            )
-        elif summary and path in sources:
-            raise AdrError(summary)
+    left_out = []
+    for path, found in summaries.items():
+        if isinstance(found, PastRun):
+            shown_path = path if sources else os.path.relpath(path, project.root)
+            runs.setdefault(found.id, found._replace(path=shown_path))
+        elif found and path in sources:
+            raise AdrError(found)
         else:
-            troubles.append(f"left out: {summary}")
-    if (more := len(troubles) - _MAX_NAMED_FILES) > 0:
-        troubles[_MAX_NAMED_FILES:] = [f"left out: {counted(more, 'more file')}"]
-    return sorted(runs.values(), key=lambda run: run.time), troubles
+            left_out.append(f"left out: {found}")
+    if len(left_out) > _MAX_NAMED_FILES:
+        left_out[_MAX_NAMED_FILES:] = [f"left out: {counted(len(left_out) - _MAX_NAMED_FILES, 'more file')}"]
+    return sorted(runs.values(), key=lambda run: run.time), left_out
 
 
-def _own_files(project: Project) -> list[str]:
-    return store.stored(inside(project.root, WITNESSES_FOLDER))
-
-
-def _files_at(source: str) -> list[str]:
+def _witness_files_at(source: str) -> list[str]:
     if files := store.files_at(source):
         return files
     raise AdrError(f"{source} holds no witness file (*{store.SUFFIX})")
 
 
-def _entry_name(cache: Cache, path: str) -> str | None:
-    """By content and by name, since a file that is named after another run is not intact."""
+def _summary_entry(cache: Cache, path: str) -> str | None:
+    """Return the name of a file's cache entry. It covers the file's name, which must match its run."""
     if cache.folder and os.path.isfile(path):
         with suppress(OSError):
             key = f"{store.id_in_name(path)} {hex_digest(store.read(path))}"
-            return os.path.join(_ENTRIES, hex_digest(key.encode())[:32])
+            return os.path.join(_SUMMARIES_FOLDER, hex_digest(key.encode())[:32])
     return None
 
 
 def _forget_old_summaries(cache: Cache) -> None:
-    """A summary would outlive its witness for ever. One that is still wanted is made again."""
+    """Delete old summaries, which would otherwise outlive their witnesses. A wanted one is made again."""
+    if not cache.folder:
+        return
     oldest = time.time() - MAX_IDLE_DAYS * 86400
     with suppress(OSError):
-        for entry in list(os.scandir(os.path.join(cache.folder, _ENTRIES))) if cache.folder else ():
+        for entry in list(os.scandir(os.path.join(cache.folder, _SUMMARIES_FOLDER))):
             if entry.stat().st_mtime < oldest:
                 os.unlink(entry.path)
 
 
-def _cached(cache: Cache, path: str) -> _Summary | None:
-    name = _entry_name(cache, path)
-    return cache.load(name) if name else None
+def _cached_summary(cache: Cache, path: str) -> PastRun | None:
+    entry = _summary_entry(cache, path)
+    if entry and (fields := cache.load(entry)):
+        return PastRun._make(fields)._replace(path=path)
+    return None
 
 
-def _read(cache: Cache, path: str) -> _Summary:
-    from adr_ledger.pipeline.past.stored_runs import each_run
+def _read_summary(cache: Cache, path: str) -> PastRun | str:
+    """Return a file's summary and cache it, or return why the file is left out."""
+    from adr_ledger.pipeline.past.stored_runs import read_whole_run  # slow to load, and seldom needed
 
-    name, troubles = _entry_name(cache, path), list[str]()
-    for run in each_run([path], left_out=troubles.append):
-        summary = _summary(run)
-        if name and name == _entry_name(cache, path):
-            cache.save(name, summary)
-        return summary
-    return troubles[0]
+    entry = _summary_entry(cache, path)
+    try:
+        summary = _summarise_run(read_whole_run(path))
+    except AdrError as error:
+        return str(error)
+    if entry and entry == _summary_entry(cache, path):  # the file did not change while it was read
+        cache.save(entry, tuple(summary))
+    return summary
 
 
-def _read_all(cache: Cache, files: list[str]) -> Iterator[_Summary]:
+def _read_summaries(cache: Cache, files: list[str]) -> Iterator[PastRun | str]:
+    """Yield each file's summary in order, using several processes if there is much to read."""
     from adr_ledger.checks.workers import available_cores, leave_signals_to_parent, start_method
 
-    read: Callable[[str], _Summary] = partial(_read, cache)
+    read = partial(_read_summary, cache)
     workers = min(available_cores(), len(files))
-    if (
-        workers < 2
-        or not all(map(os.path.isfile, files))
-        or sum(map(os.path.getsize, files)) < _WORTH_WORKERS_BYTES
-    ):
+    all_regular = all(map(os.path.isfile, files))  # a worker could not read a pipe
+    if workers < 2 or not all_regular or sum(map(os.path.getsize, files)) < _WORTH_WORKERS_BYTES:
         yield from map(read, files)
         return
     from multiprocessing import get_context
@@ -170,18 +174,36 @@ def _read_all(cache: Cache, files: list[str]) -> Iterator[_Summary]:
         yield from pool.imap(read, files)
 
 
-def _summary(run: StoredRun) -> tuple[Any, ...]:
-    seen, record = run.observed, run.record or {}
-    verdicts = [
-        (
-            *(
-                c[key]
-                for key in ("constraint", "decision", "kind", "verdict", "directive", "basis", "proven")
-            ),
-            *(c["scope"]["files"], c["findings"]["count"], c.get("counts"), run.claim_ids[name]),
-            grounds_of(c) if c["basis"] == "asserted" else None,
-        )
-        for name, c in run.claims.items()
-    ]
-    where = (run.id, seen["project"], run.time, run.commit, seen["dirty"])
-    return (*where, run.complete, record["directive"], run.signer, seen["tool"], verdicts)
+def _summarise_run(run: StoredRun) -> PastRun:
+    assert run.id and run.record, "only a run with its record is summarised"
+    verdicts = [_summarise_claim(claim, run.claim_ids[name]) for name, claim in run.claims.items()]
+    return PastRun(
+        id=run.id,
+        project=run.observed["project"],
+        time=run.time,
+        commit=run.commit,
+        dirty=run.observed["dirty"],
+        complete=run.complete,
+        directive=run.record["directive"],
+        signer=run.signer,
+        tool=run.observed["tool"],
+        plain_verdicts=[tuple(verdict) for verdict in verdicts],
+        path=run.path,
+    )
+
+
+def _summarise_claim(claim: Claim, claim_id: str) -> PastVerdict:
+    return PastVerdict(
+        constraint=claim["constraint"],
+        decision=claim["decision"],
+        kind=claim["kind"],
+        verdict=claim["verdict"],
+        directive=claim["directive"],
+        basis=claim["basis"],
+        proven=claim["proven"],
+        files=claim["scope"]["files"],
+        findings=claim["findings"]["count"],
+        counts=claim.get("counts"),
+        claim=claim_id,
+        grounds=grounds_of(claim) if claim["basis"] == "asserted" else None,
+    )

@@ -1,18 +1,20 @@
 """What each tension counted in earlier runs: the project's own, and those archived for its commits."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
+from adr_ledger.model.errors import AdrError
 from adr_ledger.model.run import Run
 from adr_ledger.model.witnessed import StoredRun
 from adr_ledger.pipeline.past.archiving import archived
-from adr_ledger.pipeline.past.stored_runs import each_run, project_files
+from adr_ledger.pipeline.past.stored_runs import read_whole_run
 from adr_ledger.reports.view import PastCounts
 from adr_ledger.system import git
 from adr_ledger.witness.reading import read_unchecked
-from adr_ledger.witness.store import ARCHIVE_BRANCH
+from adr_ledger.witness.store import ARCHIVE_BRANCH, commit_in_name, project_files
 from adr_ledger.witness.strict import Refusal
 
 MAX_PLOTTED_RUNS = 30  # from each of the two places
@@ -20,39 +22,46 @@ _MAX_COMMITS_SEARCHED = 1000
 
 
 def past_counts(root: str, run: Run) -> dict[str, list[PastCounts]]:
-    """Oldest first, and only from runs that measured what today's does."""
+    """Return each tension's earlier counts, oldest first, from the runs that used the same measures."""
     tensions = [result.constraint for result in run.results if result.reading]
     past: dict[str, list[PastCounts]] = {tension.id: [] for tension in tensions}
     seen = {run.witness and run.witness.run}
-    places = (each_run(project_files(root)), _archived_runs(root, run))
+    places = (_local_runs(root), _archived_runs(root, run))
     for stored in chain.from_iterable(islice(runs, MAX_PLOTTED_RUNS) for runs in places):
         if stored.id in seen or stored.time > run.time:
             continue
         seen.add(stored.id)
         for tension in tensions:
-            claim = stored.claims.get(tension.id, {})
-            if "counts" in claim and _measures(claim["declaration"]) == _measures(tension.declaration):
+            claim = stored.claims.get(tension.id)
+            if not claim or "counts" not in claim:
+                continue
+            if _measures_by_pole(claim["declaration"]) == _measures_by_pole(tension.declaration):
                 past[tension.id].insert(0, PastCounts(stored.time, stored.commit, claim["counts"]))
     return {name: sorted(counts, key=lambda each: each.time) for name, counts in past.items()}
 
 
+def _local_runs(root: str) -> Iterator[StoredRun]:
+    for path in project_files(root):
+        with suppress(AdrError):
+            yield read_whole_run(path)
+
+
 def _archived_runs(root: str, run: Run) -> Iterator[StoredRun]:
-    """The newest commit's first. A CI job starts with no witness, so these are all the history it has."""
-    if not run.commit or not (sources := archived(root, ARCHIVE_BRANCH)):
+    """Yield the archived runs of the commit and its ancestors, newest first. CI has no other history."""
+    if not run.commit:
+        return
+    by_commit = defaultdict(list)
+    for source in archived(root, ARCHIVE_BRANCH):
+        by_commit[commit_in_name(source.name)].append(source)
+    if not by_commit:
         return
     commits = git.run(root, "rev-list", f"--max-count={_MAX_COMMITS_SEARCHED}", run.commit).decode().split()
-    age = {commit: index for index, commit in enumerate(commits)}
-    # A source is named BRANCH:COMMIT/FILE.
-    aged = [(age.get(source.name.rpartition(":")[2].partition("/")[0], -1), source) for source in sources]
-    for _, source in sorted((pair for pair in aged if pair[0] >= 0), key=lambda pair: pair[0]):
+    for source in chain.from_iterable(by_commit[commit] for commit in commits):
         with suppress(Refusal, OSError):
             stored = read_unchecked(source.read(), source.name)
             if stored.observed["project"] == run.project:  # one branch serves every ledger in a repository
                 yield stored
 
 
-def _measures(declaration: dict[str, Any]) -> object:
-    poles = declaration.get("poles")
-    if not isinstance(poles, dict):
-        return None
-    return {name: isinstance(pole, dict) and pole.get("measure") for name, pole in poles.items()}
+def _measures_by_pole(declaration: dict[str, Any]) -> dict[str, object]:
+    return {name: pole.get("measure") for name, pole in declaration.get("poles", {}).items()}

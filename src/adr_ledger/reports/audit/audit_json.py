@@ -1,15 +1,13 @@
-"""An audit for programs."""
+"""An audit as JSON. A question that could not be answered has null."""
 
 import json
-from typing import Any
 
 from adr_ledger.model.audit import Audit, Currency, Verification
 from adr_ledger.model.errors import EXIT_UNRELIABLE, EXIT_VIOLATED
+from adr_ledger.model.witnessed import Claim
 
-_OF_A_CLAIM = ("constraint", "decision", "kind", "verdict", "directive", "basis", "proven")
 
-
-def render(audit: Audit) -> str:
+def render_audit_json(audit: Audit) -> str:
     status = audit.exit_status
     body = {
         "schema": "adr.verification/1",
@@ -18,38 +16,51 @@ def render(audit: Audit) -> str:
         "trusted": audit.trusted,
         "commits": audit.commits,
         "missing": list(audit.gaps),
-        "witnesses": list(map(_witness, audit.verifications)),
-        "set_aside": list(map(_witness, audit.set_aside)),
+        "witnesses": list(map(_verification_json, audit.verifications)),
+        "set_aside": list(map(_verification_json, audit.set_aside)),
     }
     # Indenting is many times slower, and only one witness is short enough to be read by eye.
     return json.dumps(body, indent=2 if len(audit.verifications) <= 1 else None) + "\n"
 
 
-def _witness(each: Verification) -> dict[str, Any]:
-    is_trusted = each.key is not None and not each.distrust
+def _verification_json(verification: Verification) -> dict[str, object]:
+    key, currency = verification.key, verification.currency
+    intact, signer, stops, results = None, None, [], []
+    if verification.damage:
+        intact = False
+    elif key:
+        intact = True
+        signer = {"name": key.name, "keyid": key.keyid, "trusted": verification.is_trusted}
+    if verification.is_trusted:
+        stops = list(verification.stops)
+        results = [_claim_json(claim_id, claim) for claim_id, claim in verification.claims]
     return {
-        "path": each.path,
-        "verified": each.reliable,
-        "intact": False if each.damage else True if each.key else None,
-        "signer": each.key and {"name": each.key.name, "keyid": each.key.keyid, "trusted": is_trusted},
-        "current": each.currency and _is_current(each.currency),
-        "problems": [problem for problem in (each.damage, each.distrust, *each.unmet) if problem],
-        "run": each.run,
-        "complete": each.complete,
-        "observed": each.observed or None,
-        "comparison": each.currency and _comparison(each.currency),
-        "stops": list(each.stops) if is_trusted else [],
-        "results": [
-            {key: claim[key] for key in _OF_A_CLAIM}
-            | {"claim": claim_id, "files": claim["scope"]["files"], "findings": claim["findings"]["count"]}
-            for claim_id, claim in (each.claims if is_trusted else ())
-        ],
+        "path": verification.path,
+        "verified": verification.reliable,
+        "intact": intact,
+        "signer": signer,
+        "current": currency and _is_current(currency),
+        "problems": verification.problems,
+        "run": verification.run,
+        "complete": verification.complete,
+        "observed": verification.observed,
+        "comparison": currency and _currency_json(currency),
+        "stops": stops,
+        "results": results,
     }
 
 
+def _claim_json(claim_id: str, claim: Claim) -> dict[str, object]:
+    keys = ("constraint", "decision", "kind", "verdict", "directive", "basis", "proven")
+    numbers = {"files": claim["scope"]["files"], "findings": claim["findings"]["count"]}
+    return {**{key: claim.get(key) for key in keys}, "claim": claim_id, **numbers}
+
+
 def _is_current(currency: Currency) -> bool | None:
-    return False if currency.differences else currency.holds or None
+    if currency.differences:
+        return False
+    return True if currency.holds else None
 
 
-def _comparison(currency: Currency) -> dict[str, Any]:
+def _currency_json(currency: Currency) -> dict[str, object]:
     return currency._asdict() | {"differences": [each._asdict() for each in currency.differences]}

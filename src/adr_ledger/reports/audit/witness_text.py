@@ -1,73 +1,83 @@
 """One run or one claim, laid out to be read."""
 
 import json
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Mapping
 
 from adr_ledger.formats.text import one_line
-from adr_ledger.model.witnessed import StoredRun
-from adr_ledger.reports.audit import witness_phrases as phrases
+from adr_ledger.model.witnessed import Claim, StoredRun
+from adr_ledger.reports.audit.witness_phrases import (
+    BASIS_MEANINGS,
+    describe_occasion,
+    describe_verdict,
+    short_id,
+    tally_verdicts,
+)
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
 
 
-def render(run: StoredRun, constraint: str | None, *, colour: bool = False) -> str:
+def render_witness(run: StoredRun, constraint: str | None, *, colour: bool = False) -> str:
+    """Return the text for one constraint's claim, or with no constraint for the whole run."""
     page = Page(colour=colour, in_full=True)
-    signer = f"{run.signer} (as the file says; `adr verify` checks it)" if run.signer else "nobody"
-    facts = {"Run": run.id or "not recorded", "File": run.path, "About": phrases.occasion(run.observed)}
-    facts |= {"Signed by": signer, "Made with": f"{run.observed['tool']}, {run.observed['mode']}"}
     if constraint is not None:
-        _claim(page, run.claim_ids[constraint], run.claims[constraint])
+        _add_claim(page, run.claim_ids[constraint], run.claims[constraint])
         page.gap()
-    _facts(page, facts)
+    signer = f"{run.signer} (as the file says; `adr verify` checks it)" if run.signer else "nobody"
+    _add_field(page, "Run", run.id or "not recorded")
+    _add_field(page, "File", run.path)
+    _add_field(page, "About", describe_occasion(run.observed))
+    _add_field(page, "Signed by", signer)
+    _add_field(page, "Made with", f"{run.observed['tool']}, {run.observed['mode']}")
     if constraint is None:
-        _run(page, run)
+        _add_run(page, run)
     return page.text()
 
 
-def _run(page: Page, run: StoredRun) -> None:
-    record = run.record or {}
-    facts = {"Verdicts": phrases.tally(run.claims.values()), "Directive": record.get("directive")}
-    facts |= {
-        "Selection": record.get("selection") and _inline(record["selection"]),
-        "Base": record.get("base"),
-    }
-    _facts(page, facts)
+def _add_run(page: Page, run: StoredRun) -> None:
+    _add_field(page, "Verdicts", tally_verdicts(run.claims.values()))
+    changes = []
+    if run.record:
+        changes = run.record.get("changes", [])
+        _add_field(page, "Directive", run.record["directive"])
+        if run.record["selection"]:
+            _add_field(page, "Selection", _inline_json(run.record["selection"]))
+        if run.base:
+            _add_field(page, "Base", run.base)
     page.gap()
     for name, claim in run.claims.items():
         verdict = (DIRECTIVE_COLOURS[claim["directive"]], f"{claim['verdict']:<11}")
-        page.add(
-            ("dim", phrases.short(run.claim_ids[name])), "  ", verdict, f" {name}: {phrases.outcome(claim)}"
-        )
-    for change in record.get("changes", ()):
-        state = " (loosens, recorded)" if change["recorded"] else " (loosens, not recorded)"
-        page.add(
-            f"Change to {change['constraint'] or 'the ledger'}: {change['detail']}{state * change['loosens']}"
-        )
+        page.add(("dim", short_id(run.claim_ids[name])), "  ", verdict, f" {name}: {describe_verdict(claim)}")
+    for change in changes:
+        line = f"Change to {change['constraint'] or 'the ledger'}: {change['detail']}"
+        if change["loosens"]:
+            line += " (loosens, recorded)" if change["recorded"] else " (loosens, not recorded)"
+        page.add(line)
 
 
-def _claim(page: Page, claim_id: str, claim: dict[str, Any]) -> None:
-    facts = {
-        "Claim": claim_id,
-        "Constraint": f"{claim['constraint']} ({claim['kind']}, from {claim['decision']})",
-        "Verdict": f"{claim['verdict']}: {phrases.outcome(claim)}; {claim['directive']}",
-        "Basis": phrases.BASES[claim["basis"]] + "; proven by an example" * claim["proven"],
-    }
-    _facts(page, facts)
-    for title, key in (("Declared", "declaration"), ("Examined", "scope"), ("Inputs", "inputs")):
-        page.add(("bold", title))
-        for line in _entries(claim[key]):
-            page.add("  ", line)
+def _add_claim(page: Page, claim_id: str, claim: Claim) -> None:
+    basis = BASIS_MEANINGS[claim["basis"]]
+    if claim["proven"]:
+        basis += "; proven by an example"
+    _add_field(page, "Claim", claim_id)
+    _add_field(page, "Constraint", f"{claim['constraint']} ({claim['kind']}, from {claim['decision']})")
+    _add_field(page, "Verdict", f"{claim['verdict']}: {describe_verdict(claim)}; {claim['directive']}")
+    _add_field(page, "Basis", basis)
+    _add_section(page, "Declared", claim["declaration"])
+    _add_section(page, "Examined", claim["scope"])
+    _add_section(page, "Inputs", claim["inputs"])
 
 
-def _facts(page: Page, facts: dict[str, Any]) -> None:
-    for label, value in facts.items():
-        if value:
-            page.add(("bold", f"{label:<11}"), str(value))
+def _add_field(page: Page, label: str, value: str) -> None:
+    page.add(("bold", f"{label:<11}"), value)
 
 
-def _entries(mapping: dict[str, Any]) -> Iterator[str]:
-    return (f"{key}: {_inline(mapping[key])}" for key in sorted(mapping, key=lambda key: key != "rule"))
+def _add_section(page: Page, title: str, entries: Mapping[str, object]) -> None:
+    """Add a line for each entry, with the rule first."""
+    page.add(("bold", title))
+    for key in sorted(entries, key=lambda key: key != "rule"):
+        page.add("  ", f"{key}: {_inline_json(entries[key])}")
 
 
-def _inline(value: Any) -> str:
-    return one_line(value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def _inline_json(value: object) -> str:
+    if isinstance(value, str):
+        return one_line(value)
+    return json.dumps(value, ensure_ascii=False)
