@@ -9,9 +9,9 @@ import click
 from adr_ledger.agents.git_hooks import GIT_STAGES, runs_for_git_hook
 from adr_ledger.agents.hook_status import HookStatus
 from adr_ledger.agents.installing import HOOK_TARGETS, Hook, hooks_of
-from adr_ledger.cli.group import run_command
 from adr_ledger.cli.options import root_option, text_or_json_option
 from adr_ledger.cli.output import complain, emit_json, say
+from adr_ledger.cli.validate_command import validate_command
 from adr_ledger.model.errors import EXIT_OK, EXIT_WRONG_INPUT, AdrError
 from adr_ledger.system.folders import find_root
 
@@ -70,14 +70,17 @@ def hook_git(stage: str, projects: tuple[str, ...], root: str | None) -> int:
     """Check what is being committed or pushed. PROJECTS are roots, for a repository that holds several."""
     pushed = sys.stdin.read() if stage == "pre-push" and not sys.stdin.isatty() else ""
     action = "committed" if stage == "pre-commit" else "pushed"
-    statuses = []
+    statuses: list[int] = []
     for project in map(os.path.realpath, projects or [find_root(root)]):
         runs = runs_for_git_hook(stage, project, pushed)
         if not runs:
             say(f"adr-ledger checked nothing: what is being {action} has no constraints in {project}.")
         for options in runs:
-            statuses.append(run_command(["validate", "--root", project, "--stage", stage, *options]))
-    return min(filter(None, statuses), default=EXIT_OK)
+            arguments = ["--root", project, "--stage", stage, *options]
+            with validate_command.make_context("validate", arguments) as context:
+                statuses.append(validate_command.invoke(context))
+    # A violation (1) says more than a lack of evidence (3).
+    return min((status for status in statuses if status != EXIT_OK), default=EXIT_OK)
 
 
 def _change_hooks(root: str | None, targets: tuple[str, ...], change: Callable[[Hook], bool]) -> int:

@@ -1,16 +1,18 @@
 """`adr import`."""
 
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 import click
 
-from adr_ledger.adopt.importing.running import Imported, run_import
 from adr_ledger.cli.ids import decision_ids
 from adr_ledger.cli.opening import open_to_edit
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import say
 from adr_ledger.formats.text import counted
 from adr_ledger.model.ledger import Status
+
+if TYPE_CHECKING:
+    from adr_ledger.adopt.importing.running import Imported
 
 
 @click.command("import")
@@ -37,6 +39,8 @@ def import_command(
     adr import docs/adr
     adr import pyproject.toml
     """
+    from adr_ledger.adopt.importing.running import run_import
+
     imported = run_import(
         open_to_edit(root, dry_run=dry_run), paths, status=status, decision=decision, write=not dry_run
     )
@@ -55,7 +59,7 @@ def import_command(
         say("", f"Next: `adr {'validate' if imported.contracts else 'list'}`.")
 
 
-def _import_summary(imported: Imported) -> str:
+def _import_summary(imported: "Imported") -> str:
     counts = {"record": imported.records, "contract": imported.contracts}
     read = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
     if not imported.added and not imported.updated:

@@ -4,14 +4,12 @@ from typing import Any
 
 import click
 
-from adr_ledger.adopt import describing, listing
+from adr_ledger.adopt import listing
 from adr_ledger.cli.ids import any_ids
 from adr_ledger.cli.options import in_full_option, root_option, text_or_json_option
 from adr_ledger.cli.output import emit, emit_json, progress_line, wants_colour
 from adr_ledger.model.errors import AdrError, LedgerError, did_you_mean
 from adr_ledger.pipeline.project import open_project
-from adr_ledger.pipeline.query.decision_text import document_text
-from adr_ledger.reports.json_report import as_data
 from adr_ledger.reports.style import Page
 
 
@@ -25,6 +23,10 @@ def show_command(name: str, in_full: bool, format_name: str, root: str | None) -
 
     No command is run: a command's verdict is that of the last run, while that still holds.
     """
+    from adr_ledger.adopt import describing
+    from adr_ledger.pipeline.query.decision_text import document_text
+    from adr_ledger.reports.json_report import as_data
+
     project = open_project(root)
     page = Page(colour=wants_colour(), in_full=in_full)
     try:

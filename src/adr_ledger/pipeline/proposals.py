@@ -39,9 +39,14 @@ def breaches(project: Project, proposal: Proposal) -> list[Breach]:
     file_gates, tree_gates = gates_over(project, proposal.path)
     if tree_gates:
         project.tree.start_listing(with_edits=False)  # git works while the file itself is judged
-    found = list(_breaches_in_file(project, file_gates, proposal))
-    if tree_gates:
+        was_cold = not project.store.facts
+        found = list(_breaches_in_file(project, file_gates, proposal, project.store))
         found += _breaches_in_tree(project, tree_gates, proposal)
+        if was_cold:  # otherwise the few files that changed are quicker to read again than all is to write
+            project.store.save()
+    else:
+        # The cache of every other file takes longer to load than this one file takes to read.
+        found = list(_breaches_in_file(project, file_gates, proposal, FactStore(Cache(None))))
     if is_binary(decode(proposal.new)) and not is_binary(decode(proposal.old or b"")):
         doubt = "a NUL would make the file binary, and its text would go unread"
         for gate in file_gates + tree_gates:
@@ -54,11 +59,11 @@ def breaches(project: Project, proposal: Proposal) -> list[Breach]:
     return found
 
 
-def _breaches_in_file(project: Project, gates: Sequence[Gate], proposal: Proposal) -> Iterator[Breach]:
+def _breaches_in_file(
+    project: Project, gates: Sequence[Gate], proposal: Proposal, store: FactStore
+) -> Iterator[Breach]:
     """Run the checks on the edited file alone, and those that find something on its old content too."""
     path = proposal.path
-    # The cache of every other file takes longer to load than this one file takes to read.
-    store = FactStore(Cache(None))
 
     def context_with(content: bytes, changed: tuple[str, ...]) -> Context:
         scanner = Scanner(OverlayTree(project.tree, {path: content}), store)
@@ -93,7 +98,6 @@ def _examine_file(gates: Sequence[Gate], context: Context, path: str) -> list[Ou
 
 def _breaches_in_tree(project: Project, gates: Sequence[Gate], proposal: Proposal) -> Iterator[Breach]:
     """Run the checks on the whole tree with the edit, and those that fail on the tree without it too."""
-    was_cold = not project.store.facts
     before = project.context()
     after = before.over(OverlayTree(project.tree, {proposal.path: proposal.new}))
     for gate in gates:
@@ -107,8 +111,6 @@ def _breaches_in_tree(project: Project, gates: Sequence[Gate], proposal: Proposa
         if breach.findings and len(new.findings) <= len(old.findings) and _only_deletes(proposal):
             breach = breach._replace(findings=())
         yield breach
-    if was_cold:  # otherwise the few files that changed are quicker to read again than all is to write
-        project.store.save()
 
 
 def _only_deletes(proposal: Proposal) -> bool:
