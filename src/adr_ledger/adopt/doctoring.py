@@ -1,4 +1,4 @@
-"""Trouble that a run would not show, or would show too late. Nothing is run and nothing is changed."""
+"""Finding trouble that a run would not show, or would show too late. Nothing is run or changed."""
 
 import os
 import re
@@ -29,28 +29,36 @@ _SHELL_WORDS = "! . : [ [[ case cd command echo eval exec exit export false for 
 
 
 class Remark(NamedTuple):
+    """One line of `adr doctor`'s report."""
+
     area: str
     level: str
     message: str
 
 
 def diagnose(project: Project, days: int) -> list[Remark]:
-    """`days` is how near an end must be to get a warning."""
-    said = "an edit was cut short; run its command again to finish it"
-    cut_short = [Remark("ledger", ERROR, said)] if unfinished(project.root) else []
+    """Check the whole set-up, and warn of whatever expires within `days`."""
+    cut_short = []
+    if unfinished(project.root):
+        cut_short.append(Remark("ledger", ERROR, "an edit was cut short; run its command again to finish it"))
     try:
         ledger = project.ledger
     except LedgerError as error:
-        return [*cut_short, *_mistakes("ledger", error), *_keys(project, [], days), *_hooks(project)]
+        return [
+            *cut_short,
+            *_mistakes("ledger", error),
+            *_check_keys(project, [], days),
+            *_check_hooks(project),
+        ]
     active = [constraint for constraint in ledger.constraints.values() if constraint.active]
     return [
         *cut_short,
-        *_ledger(project, active),
-        *_keys(project, active, days),
-        *_hooks(project),
-        *_commands(project.root, active),
-        *_waivers(active, project.today, days),
-        *_reviews(ledger, project.today, days),
+        *_check_ledger(project, active),
+        *_check_keys(project, active, days),
+        *_check_hooks(project),
+        *_check_commands(project.root, active),
+        *_check_waivers(active, project.today, days),
+        *_check_reviews(ledger, project.today, days),
     ]
 
 
@@ -58,16 +66,19 @@ def _mistakes(area: str, error: LedgerError) -> list[Remark]:
     return [Remark(area, ERROR, str(problem)) for problem in error.problems]
 
 
-def _ledger(project: Project, active: list[Constraint]) -> Iterator[Remark]:
+def _check_ledger(project: Project, active: list[Constraint]) -> Iterator[Remark]:
     ledger = project.ledger
     if not ledger.decisions:
         yield Remark("ledger", ERROR, NO_LEDGER)
     elif not any(constraint.gates for constraint in active):
         yield Remark("ledger", ERROR, "no active constraint has a gate, so a run gives no evidence")
     else:
-        sizes = counted(len(ledger.decisions), "decision"), counted(len(active), "active constraint")
-        yield Remark("ledger", OK, "{} and {}, with no mistake".format(*sizes))
-    yield from (Remark("ledger", WARNING, notice) for notice in ledger_notices(project))
+        sizes = (
+            f"{counted(len(ledger.decisions), 'decision')} and {counted(len(active), 'active constraint')}"
+        )
+        yield Remark("ledger", OK, f"{sizes}, with no mistake")
+    for notice in ledger_notices(project):
+        yield Remark("ledger", WARNING, notice)
     for constraint in active:
         try:
             project.baseline(constraint.id)
@@ -78,13 +89,12 @@ def _ledger(project: Project, active: list[Constraint]) -> Iterator[Remark]:
     if kept := project.tree.stored_under(SCHEMAS_FOLDER):
         wanted = schema_files()
         if any(project.tree.text_or_none(path) != wanted[path].decode() for path in kept if path in wanted):
-            yield Remark(
-                "ledger", WARNING, "the editor schemas are not this version's; run `adr schema --write`"
-            )
+            message = "the editor schemas are not this version's; run `adr schema --write`"
+            yield Remark("ledger", WARNING, message)
 
 
-def _keys(project: Project, active: list[Constraint], days: int) -> Iterator[Remark]:
-    yield from _signing_key()
+def _check_keys(project: Project, active: list[Constraint], days: int) -> Iterator[Remark]:
+    yield from _check_signing_key()
     try:
         trusted = project_keys(project.tree, project.cache)
     except LedgerError as error:
@@ -93,28 +103,28 @@ def _keys(project: Project, active: list[Constraint], days: int) -> Iterator[Rem
     if trusted:
         yield Remark("keys", OK, f"{TRUST_PATH} lists {counted(len(trusted), 'key')}")
     for key in trusted:
-        if key.valid_until and not key.revoked and (when := _if_near(key.valid_until, project.today, days)):
+        when = _deadline(key.valid_until, project.today, days)
+        if when and not key.revoked:
             yield Remark("keys", WARNING, f"the last day of the key {key.name} {when}")
     for constraint in active:
         role = reviewer_role(constraint)
         if role and not any(role in key.roles and not key.revoked for key in trusted):
-            yield Remark(
-                "keys", ERROR, f"{constraint.id} needs a review by `{role}`, and no key has that role"
-            )
+            message = f"{constraint.id} needs a review by `{role}`, and no key has that role"
+            yield Remark("keys", ERROR, message)
 
 
-def _signing_key() -> Iterator[Remark]:
+def _check_signing_key() -> Iterator[Remark]:
     try:
-        explicit = keys.explicit_signer(None)
-        signer = explicit or (None if in_ci() else keys.local_signer())
+        signer = explicit = keys.explicit_signer(None)
+        if not explicit and not in_ci():
+            signer = keys.local_signer()
     except (AdrError, OSError) as error:
         yield Remark("keys", ERROR, str(error))
         return
     path = keys.local_key_path()
     if signer:
-        yield Remark(
-            "keys", OK, f"runs are signed by {signer.keyid}, from {keys.KEY_VARIABLE if explicit else path}"
-        )
+        source = keys.KEY_VARIABLE if explicit else path
+        yield Remark("keys", OK, f"runs are signed by {signer.keyid}, from {source}")
     elif in_ci():
         yield Remark("keys", WARNING, "there is no key in this job, so its runs are unsigned")
     else:
@@ -123,13 +133,14 @@ def _signing_key() -> Iterator[Remark]:
         yield Remark("keys", ERROR, f"others can read or change the private key; run `chmod 600 {path}`")
 
 
-def _hooks(project: Project) -> Iterator[Remark]:
+def _check_hooks(project: Project) -> Iterator[Remark]:
     for hook, state, detail in hook_statuses(project.root):
-        said = "not installed; `adr hook install` adds it" if state == "absent" else detail
-        yield Remark("hooks", ERROR if state == "faulty" else OK, f"{hook}: {said}")
+        if state == "absent":
+            detail = "not installed; `adr hook install` adds it"
+        yield Remark("hooks", ERROR if state == "faulty" else OK, f"{hook}: {detail}")
 
 
-def _commands(root: str, active: list[Constraint]) -> Iterator[Remark]:
+def _check_commands(root: str, active: list[Constraint]) -> Iterator[Remark]:
     lines = [(constraint.id, line) for constraint in active for line in command_lines(constraint)]
     for name, line in lines:
         program = _first_program(line) if isinstance(line, str) else line[0]
@@ -144,42 +155,44 @@ def _commands(root: str, active: list[Constraint]) -> Iterator[Remark]:
 
 
 def _first_program(line: str) -> str | None:
-    """None where that depends on what the shell makes of the line."""
+    """Return the program that a shell line starts, or None if only the shell can tell."""
     words = shlex.shlex(line, posix=True, punctuation_chars=True)
     words.whitespace_split = True
     try:
         first = next((word for word in words if not re.match(r"(?!PATH=)\w+=", word)), "")
     except ValueError:
         return None
-    return first if re.fullmatch(r"[\w./+-]+", first) and first not in _SHELL_WORDS.split() else None
+    if re.fullmatch(r"[\w./+-]+", first) and first not in _SHELL_WORDS.split():
+        return first
+    return None
 
 
-def _waivers(active: list[Constraint], today: str, days: int) -> list[Remark]:
-    waivers = sorted(((w, c.id) for c in active for w in c.waivers), key=lambda pair: pair[0].expires)
-    near = [
-        Remark(
-            "waivers",
-            WARNING,
-            f"{name}: the last day of the waiver for {', '.join(w.paths)} ({w.owner}) {when}",
-        )
-        for w, name in waivers
-        if (when := _if_near(w.expires, today, days))
-    ]
-    return near or [Remark("waivers", OK, f"none ends within {counted(days, 'day')}")]
+def _check_waivers(active: list[Constraint], today: str, days: int) -> list[Remark]:
+    waivers = [(constraint.id, waiver) for constraint in active for waiver in constraint.waivers]
+    remarks = []
+    for name, waiver in sorted(waivers, key=lambda pair: pair[1].expires):
+        if when := _deadline(waiver.expires, today, days):
+            subject = f"the waiver for {', '.join(waiver.paths)} ({waiver.owner})"
+            remarks.append(Remark("waivers", WARNING, f"{name}: the last day of {subject} {when}"))
+    return remarks or [Remark("waivers", OK, f"none ends within {counted(days, 'day')}")]
 
 
-def _reviews(ledger: Ledger, today: str, days: int) -> list[Remark]:
-    due = [
-        Remark("decisions", WARNING, f"{decision.id}: its `review_by` {when}")
-        for decision in ledger.decisions.values()
-        if decision.status in ("accepted", "proposed") and decision.review_by
-        if (when := _if_near(decision.review_by, today, days))
-    ]
-    return due or [Remark("decisions", OK, f"none is due for review within {counted(days, 'day')}")]
+def _check_reviews(ledger: Ledger, today: str, days: int) -> list[Remark]:
+    remarks = []
+    for decision in ledger.decisions.values():
+        when = _deadline(decision.review_by, today, days)
+        if when and decision.status in ("accepted", "proposed"):
+            remarks.append(Remark("decisions", WARNING, f"{decision.id}: its `review_by` {when}"))
+    return remarks or [Remark("decisions", OK, f"none is due for review within {counted(days, 'day')}")]
 
 
-def _if_near(day: str, today: str, days: int) -> str | None:
+def _deadline(day: str | None, today: str, days: int) -> str | None:
+    """Describe a day that has passed or is within `days`, as in `is 2027-01-31, in 3 days`."""
+    if day is None:
+        return None
     left = days_until(day, today)
     if left < 0:
         return f"was {day}, {counted(-left, 'day')} ago"
-    return f"is {day}, {'in ' + counted(left, 'day') if left else 'today'}" if left <= days else None
+    if left > days:
+        return None
+    return f"is {day}, in {counted(left, 'day')}" if left else f"is {day}, today"

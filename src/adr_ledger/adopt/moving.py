@@ -6,9 +6,10 @@ from functools import partial
 from typing import NamedTuple
 
 from adr_ledger.adopt.baselining import stored_path
+from adr_ledger.adopt.changing import project_with_edits
 from adr_ledger.checks.registry import check_type
 from adr_ledger.formats.text import counted
-from adr_ledger.ledger.editing import Keys, edited_bytes, rewrite_scalars
+from adr_ledger.ledger.editing import KeyPath, edited_bytes, rewrite_scalars
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import CONFIG_PATHS, Constraint
@@ -16,63 +17,80 @@ from adr_ledger.model.moves import Moves
 from adr_ledger.pipeline.examining import examine
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.shared_edits import write_all
-from adr_ledger.tree.overlay import OverlayTree
 from adr_ledger.tree.scopes import expand
 from adr_ledger.verdicts.baselines import baseline_text, followed
 
 _SCOPE_KEYS = (("scope",), ("scope", "include"), ("scope", "exclude"))
-_NULL = ("", "~", "null", "Null", "NULL")
+_YAML_NULLS = ("", "~", "null", "Null", "NULL")
 
 
 class Moved(NamedTuple):
+    """What `adr mv` did."""
+
     edits: list[str]  # one line each
     warnings: list[str]
 
 
 def move(project: Project, old: str, new: str) -> Moved:
-    """Edits every file that needs it, or raises AdrError and edits none."""
-    moves, ledger = _moves(project, old, new), project.ledger
-    edits: dict[str, None] = {}
-    contents: dict[str, bytes | None] = {}
+    """Update every path in the ledger and its baselines, or raise AdrError and edit no file."""
+    moves = _find_moves(project, old, new)
+    edits, report = _ledger_edits(project, moves)
+    after = project_with_edits(project, dict(edits)) if edits else project
+    context = after.context()  # This raises, before anything is written, if the edited ledger is invalid.
+    for name, constraint in project.ledger.constraints.items():
+        baseline = project.baseline(name)
+        edited = after.ledger.constraints.get(name, constraint)
+        # A baselined import names modules, so today's findings are needed to tell their new names.
+        follows_imports = baseline and edited.check and check_type(edited.check).finds_imports
+        findings = examine(edited, *edited.gates[0], context).findings if follows_imports else ()
+        moved = followed(baseline, moves, findings)
+        if moved != baseline:
+            path = stored_path(project, name)
+            edits[path] = baseline_text(moved).encode()
+            report.append(f"{path}: {counted((moved - baseline).total(), 'finding')} moved")
+    warnings = list(_left_behind(project, after, moves))
+    write_all(project.root, edits)
+    return Moved(report, warnings)
 
-    def rewrite(path: str, entry: str | None, keys: Keys, value: str) -> str:
-        if value.strip() in _NULL:
+
+def _ledger_edits(project: Project, moves: Moves) -> tuple[dict[str, bytes | None], list[str]]:
+    """Return the new content of each YAML file that names a moved path, and a line for each change."""
+    ledger = project.ledger
+    constraint_files = {constraint.path for constraint in ledger.constraints.values()}
+    decision_files = {decision.path for decision in ledger.decisions.values() if decision.document}
+    report: list[str] = []
+
+    def rewrite(path: str, entry_id: str | None, keys: KeyPath, value: str) -> str:
+        if value.strip() in _YAML_NULLS:
             return value
+        moved = value
         if path in CONFIG_PATHS:
-            moved = moves.glob(value) if keys[0] == "agents" and len(keys) == 3 else value
-        elif path in declaring and entry in ledger.constraints:
-            moved = _in_constraint(ledger.constraints[entry], keys, value, moves)
-        else:
-            moved = moves.path(value.removeprefix("./")) if keys == ("document",) else value
-            moved = value if moved == value.removeprefix("./") else moved
+            if keys[0] == "agents" and len(keys) == 3:
+                moved = moves.glob(value)
+        elif path in constraint_files and entry_id in ledger.constraints:
+            moved = _moved_value(ledger.constraints[entry_id], keys, value, moves)
+        elif keys == ("document",):
+            document = value.removeprefix("./")
+            if moves.path(document) != document:
+                moved = moves.path(document)
         if moved != value:
-            edits[f"{path}: {f'{entry} ' if entry else ''}{'.'.join(keys)}: {value} -> {moved}"] = None
+            owner = f"{entry_id} " if entry_id else ""
+            report.append(f"{path}: {owner}{'.'.join(keys)}: {value} -> {moved}")
         return moved
 
-    declaring = {constraint.path for constraint in ledger.constraints.values()}
-    documented = {decision.path for decision in ledger.decisions.values() if decision.document}
-    for path in sorted({*declaring, *documented, *filter(project.tree.stored_under, CONFIG_PATHS)}):
-        before = len(edits)
+    edits: dict[str, bytes | None] = {}
+    for path in sorted(
+        {*constraint_files, *decision_files, *filter(project.tree.stored_under, CONFIG_PATHS)}
+    ):
+        before = len(report)
         data = edited_bytes(project.root, path, partial(rewrite_scalars, rewrite=partial(rewrite, path)))
-        if len(edits) > before:
-            contents[path] = data
-    after = project.over(OverlayTree(project.tree, dict(contents))) if contents else project
-    context = after.context()  # raises, before anything is written, if the edited ledger does not validate
-    for name, constraint in ledger.constraints.items():
-        baseline, edited = project.baseline(name), after.ledger.constraints.get(name, constraint)
-        has_edges = baseline and edited.check and check_type(edited.check).finds_imports
-        carried = followed(
-            baseline, moves, examine(edited, *edited.gates[0], context).findings if has_edges else ()
-        )
-        if carried != baseline:
-            contents[path := stored_path(project, name)] = baseline_text(carried).encode()
-            edits[f"{path}: {counted((carried - baseline).total(), 'finding')} moved"] = None
-    warnings = list(_left_behind(project, after, moves))
-    write_all(project.root, contents)
-    return Moved(list(edits), warnings)
+        if len(report) > before:
+            edits[path] = data
+    return edits, list(dict.fromkeys(report))
 
 
-def _moves(project: Project, old: str, new: str) -> Moves:
+def _find_moves(project: Project, old: str, new: str) -> Moves:
+    """Return the old and new path of each moved file, or raise AdrError if there was no such move."""
     paths = project.tree.paths
     if not old or not new or globs.is_under(new, old):
         raise AdrError("OLD and NEW are two files or folders below the root, and NEW is not inside OLD")
@@ -83,14 +101,16 @@ def _moves(project: Project, old: str, new: str) -> Moves:
     if any(mark in new for mark in "*?{}\\") or new.startswith("!"):
         raise AdrError(f"{new} would read as a pattern, so the ledger must be edited by hand")
     # As for `git mv`, a folder given for a file is where the file went.
-    if "." in (name := posixpath.basename(old)) and f"{new}/{name}" in project.tree:
+    name = posixpath.basename(old)
+    if "." in name and f"{new}/{name}" in project.tree:
         new = f"{new}/{name}"
-    named = {path: name for path in paths if globs.is_under(name := globs.nfc(path), globs.nfc(new))}
-    files = {old + name.removeprefix(globs.nfc(new)): path for path, name in named.items()}
+    arrived = [path for path in paths if globs.is_under(globs.nfc(path), globs.nfc(new))]
+    files = {old + globs.nfc(path).removeprefix(globs.nfc(new)): path for path in arrived}
     return Moves(files, {} if old in files else {old: new})
 
 
-def _in_constraint(constraint: Constraint, keys: Keys, value: str, moves: Moves) -> str:
+def _moved_value(constraint: Constraint, keys: KeyPath, value: str, moves: Moves) -> str:
+    """Return what one value of a constraint becomes after the move."""
     spec = constraint.check
     if keys[0] == "poles" and len(keys) > 2:
         spec = next((pole.measure for pole in constraint.poles if pole.name == keys[1].strip()), None)
@@ -105,11 +125,9 @@ def _in_constraint(constraint: Constraint, keys: Keys, value: str, moves: Moves)
 
 
 def _left_behind(before: Project, after: Project, moves: Moves) -> Iterator[str]:
-    """A scope that reached the old name through a wildcard or a folder above has nothing to rewrite."""
-    own_folders, origins, arrivals = (
-        before.ledger.config.own_folders,
-        *map(sorted, (moves.files, moves.inverse.files)),
-    )
+    """Yield a warning for each scope that held moved files through a wildcard or a folder above them."""
+    own_folders = before.ledger.config.own_folders
+    origins, arrivals = sorted(moves.files), sorted(moves.inverse.files)
     for name, constraint in before.ledger.constraints.items():
         edited = after.ledger.constraints.get(name, constraint)
         for (_, scope), (_, new_scope) in zip(constraint.gates, edited.gates, strict=True):

@@ -14,10 +14,10 @@ from adr_ledger.adopt.changing import (
 from adr_ledger.adopt.importing.locating import reserved_ids
 from adr_ledger.adopt.naming import file_stem, ids_meant, in_style_of, next_id
 from adr_ledger.formats.yaml_values import entries_in
-from adr_ledger.ledger.editing import Keys, edited_bytes, rewrite_scalars
+from adr_ledger.ledger.editing import KeyPath, edited_bytes, rewrite_scalars
 from adr_ledger.ledger.loading import ledger_texts, load_config
-from adr_ledger.ledger.reading import documents_in
-from adr_ledger.ledger.references import Entry
+from adr_ledger.ledger.reading import parse_yaml_file
+from adr_ledger.ledger.references import LedgerEntry
 from adr_ledger.model.errors import AdrError, DoubledDecisionId, LedgerError, Problem, did_you_mean
 from adr_ledger.model.globs import nfc
 from adr_ledger.pipeline.project import Project
@@ -58,12 +58,12 @@ def renumber(
     decision_texts, constraint_texts = ledger_texts(project.tree, load_config(project.tree, project.cache))
     decisions, constraints = _unvalidated_entries(decision_texts), _unvalidated_entries(constraint_texts)
     target = _find_decision(decisions, given)
-    old = _entry_id(target)
+    old = target.id
     others = [entry for entry in decisions if entry is not target]
-    twins = [entry.path for entry in others if _entry_id(entry) == old]
-    free = next_id(map(_entry_id, decisions), reserved_ids(project.tree))
+    twins = [entry.path for entry in others if entry.id == old]
+    free = next_id([entry.id for entry in decisions], reserved_ids(project.tree))
     new = free if new is None else in_style_of(old, new)
-    if new == old or any(_entry_id(entry).casefold() == new.casefold() for entry in others):
+    if new == old or any(entry.id.casefold() == new.casefold() for entry in others):
         raise AdrError(f"the id `{new}` is taken; the next free one is {free}")
     if target.path in twins:
         raise AdrError(f"{target.path} holds `{old}` twice; give one of them another id by hand")
@@ -95,7 +95,7 @@ def renumber(
         heading = f"git cannot tell which {old} these mean; give --move ID or --leave ID for each"
         raise AdrError("\n  ".join([heading, *unsure]))
 
-    edits = _id_edits(project, [Reference(target.path, target.typed.line, old, "id"), *moved], old, new)
+    edits = _id_edits(project, [Reference(target.path, target.raw.line, old, "id"), *moved], old, new)
     path = _renumbered_path(target.path, old, new)
     if path_exists(project, path) or any(entry.path == target.path for entry in others):
         path = target.path
@@ -107,30 +107,26 @@ def renumber(
     return Renumbered(old, new, path, moved, left)
 
 
-def _unvalidated_entries(texts: Mapping[str, str]) -> list[Entry]:
+def _unvalidated_entries(texts: Mapping[str, str]) -> list[LedgerEntry]:
     """Parse the entries without validating them, since a ledger with a doubled id is invalid."""
     problems: list[Problem] = []
     entries = [
-        Entry(path, typed, None)
+        LedgerEntry(path, raw, None)
         for path, text in texts.items()
-        for typed in entries_in(documents_in(path, text, problems))
+        for raw in entries_in(parse_yaml_file(path, text, problems))
     ]
     if problems:
         raise LedgerError(problems)
     return entries
 
 
-def _entry_id(entry: Entry) -> str:
-    return next((name for name, _ in entry.names("id")), "")
-
-
-def _find_decision(decisions: list[Entry], given: str) -> Entry:
-    ids = [_entry_id(entry) for entry in decisions]
+def _find_decision(decisions: list[LedgerEntry], given: str) -> LedgerEntry:
+    ids = [entry.id for entry in decisions]
     found = [entry for entry in decisions if nfc(entry.path) == nfc(given)]
-    choices = [_entry_id(entry) for entry in found]
+    choices = [entry.id for entry in found]
     if not found:
         meant = ids_meant(given, ids)
-        found = [entry for entry in decisions if _entry_id(entry) in meant]
+        found = [entry for entry in decisions if entry.id in meant]
         choices = [entry.path for entry in found]
     if not found:
         raise AdrError(f"no decision has the id or file `{given}`{did_you_mean(given, ids)}")
@@ -140,12 +136,12 @@ def _find_decision(decisions: list[Entry], given: str) -> Entry:
     return found[0]
 
 
-def _references(entries: list[Entry], decision_id: str, *keys: str) -> Iterator[Reference]:
+def _references(entries: list[LedgerEntry], decision_id: str, *keys: str) -> Iterator[Reference]:
     for entry in entries:
         for key in keys:
-            for name, line in entry.names(key):
+            for name, line in entry.ids_under(key):
                 if name == decision_id:
-                    yield Reference(entry.path, line, _entry_id(entry), key)
+                    yield Reference(entry.path, line, entry.id, key)
 
 
 def _file_meant(project: Project, reference: Reference, paths: list[str]) -> str | None:
@@ -174,7 +170,7 @@ def _id_edits(project: Project, places: list[Reference], old: str, new: str) -> 
     """Return the files' contents with the id replaced in these places."""
     wanted = {(place.path, place.owner, (place.key,)) for place in places}
 
-    def rewrite(path: str, entry_id: str | None, keys: Keys, value: str) -> str:
+    def rewrite(path: str, entry_id: str | None, keys: KeyPath, value: str) -> str:
         return new if (path, entry_id, keys) in wanted and nfc(value.strip()) == old else value
 
     return {

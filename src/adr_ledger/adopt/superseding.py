@@ -5,7 +5,7 @@ from functools import partial
 from adr_ledger.adopt.changing import (
     project_after,
 )
-from adr_ledger.ledger.editing import Keys, edited_bytes, rewrite_scalars, set_key
+from adr_ledger.ledger.editing import KeyPath, edited_bytes, rewrite_scalars, set_key
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import Decision, Ledger
 from adr_ledger.pipeline.project import Project
@@ -32,7 +32,7 @@ def supersede(project: Project, old: Decision, new: Decision, *, keep_constraint
         kept = project.ledger.constraints_of(old.id)
         ids = {constraint.id for constraint in kept}
 
-        def hand_over(entry_id: str | None, keys: Keys, value: str) -> str:
+        def hand_over(entry_id: str | None, keys: KeyPath, value: str) -> str:
             return new.id if entry_id in ids and keys == ("decision",) else value
 
         for path in {constraint.path for constraint in kept}:

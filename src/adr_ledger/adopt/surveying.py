@@ -1,8 +1,9 @@
-"""What a repository shows of itself: its languages and its tools. Nothing is run."""
+"""Detecting a repository's languages and tools from its files, without running anything."""
 
 import posixpath
 import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from adr_ledger.tree.base import Tree
@@ -18,9 +19,10 @@ LANGUAGES = {
 }
 PACKS = ("hygiene", *LANGUAGES, "agents")
 
-_LEAST_SHARE = 0.1  # of the source files; below it a language is a stray script
-_ALWAYS_ENOUGH = 200
-NOT_OURS = r"(^|/)(node_modules|site-packages|vendor|dist|target|obj)/|\.min\.js$"
+# A language gets its pack if it has this share of the source files, or this many. Less is a stray script.
+_ENOUGH_SHARE = 0.1
+_ENOUGH_FILES = 200
+THIRD_PARTY_PATH = r"(^|/)(node_modules|site-packages|vendor|dist|target|obj)/|\.min\.js$"
 
 
 class Tool(NamedTuple):
@@ -33,15 +35,19 @@ class Tool(NamedTuple):
 
 
 def packs_for(tree: Tree) -> list[str]:
-    ours = [path for path in tree.paths if not re.search(NOT_OURS, path)]
+    """Return the names of the starter packs that suit a repository."""
+    ours = [path for path in tree.paths if not re.search(THIRD_PARTY_PATH, path)]
     extensions = Counter(path.rpartition(".")[2] for path in ours)
     sizes = {pack: sum(extensions[each] for each in known) for pack, known in LANGUAGES.items()}
-    enough = min(_ALWAYS_ENOUGH, max(1, _LEAST_SHARE * sum(sizes.values())))
-    has_agent = any("/.claude/" in "/" + path or posixpath.basename(path) == "CLAUDE.md" for path in ours)
-    return ["hygiene", *(pack for pack, size in sizes.items() if size >= enough), *["agents"] * has_agent]
+    enough = min(_ENOUGH_FILES, max(1, _ENOUGH_SHARE * sum(sizes.values())))
+    packs = ["hygiene", *(pack for pack, size in sizes.items() if size >= enough)]
+    if any("/.claude/" in "/" + path or posixpath.basename(path) == "CLAUDE.md" for path in ours):
+        packs.append("agents")
+    return packs
 
 
 def tools_in(tree: Tree) -> list[Tool]:
+    """Return the linters and test runners that a repository has set up."""
     return [*_python_tools(tree), *_package_scripts(tree), *_toolchains(tree)]
 
 
@@ -49,30 +55,32 @@ def _tool(name: str, rule: str, scope: str, run: str, **keys: object) -> Tool:
     return Tool(name, rule, scope, {"type": "command", "run": run.split(), **keys})
 
 
-def _python_tools(tree: Tree) -> list[Tool]:
+def _python_tools(tree: Tree) -> Iterator[Tool]:
     settings = "\n".join(text_or_blank(tree, path) for path in ("pyproject.toml", "setup.cfg", "tox.ini"))
 
     def is_set_up(name: str, *files: str) -> bool:
-        return bool(re.search(rf"(?m)^\[(tool[.:])?{name}\b", settings)) or any(
-            path in tree for path in files
-        )
+        has_section = re.search(rf"(?m)^\[(tool[.:])?{name}\b", settings)
+        return bool(has_section) or any(path in tree for path in files)
 
-    runner = "uv run " if "uv.lock" in tree else "poetry run " if "poetry.lock" in tree else ""
-    tools = []
+    runner = ""
+    if "uv.lock" in tree:
+        runner = "uv run "
+    elif "poetry.lock" in tree:
+        runner = "poetry run "
     if is_set_up("ruff", "ruff.toml", ".ruff.toml"):
         run = f"{runner}ruff check --no-fix --output-format sarif"
-        tools.append(_tool("ruff", "ruff finds nothing.", "*.py", run, output="sarif", violated_on=[1]))
+        yield _tool("ruff", "ruff finds nothing.", "*.py", run, output="sarif", violated_on=[1])
     if is_set_up("flake8", ".flake8"):
-        tools.append(_tool("flake8", "flake8 finds nothing.", "*.py", f"{runner}flake8"))
+        yield _tool("flake8", "flake8 finds nothing.", "*.py", f"{runner}flake8")
     if is_set_up("mypy", "mypy.ini", ".mypy.ini"):
-        # Without `files` in its settings, mypy needs to be told where to look.
-        own = settings + text_or_blank(tree, "mypy.ini") + text_or_blank(tree, ".mypy.ini")
-        run = f"{runner}mypy" + " ." * (not re.search(r"(?m)^files\s*=", own))
-        tools.append(_tool("mypy", "mypy finds nothing.", "*.py", run, violated_on=[1]))
+        run = f"{runner}mypy"
+        mypy_settings = settings + text_or_blank(tree, "mypy.ini") + text_or_blank(tree, ".mypy.ini")
+        if not re.search(r"(?m)^files\s*=", mypy_settings):
+            run += " ."  # Without `files` in its settings, mypy needs to be told where to look.
+        yield _tool("mypy", "mypy finds nothing.", "*.py", run, violated_on=[1])
     if is_set_up("pytest", "pytest.ini", "conftest.py", "tests/conftest.py"):
-        run, ran = f"{runner}pytest", r"[1-9]\d* passed"
-        tools.append(_tool("pytest", "The tests pass.", "*.py", run, evidence=ran, violated_on=[1]))
-    return tools
+        run = f"{runner}pytest"
+        yield _tool("pytest", "The tests pass.", "*.py", run, evidence=r"[1-9]\d* passed", violated_on=[1])
 
 
 def _package_scripts(tree: Tree) -> list[Tool]:
@@ -92,21 +100,20 @@ def _package_scripts(tree: Tree) -> list[Tool]:
     ]
 
 
-def _toolchains(tree: Tree) -> list[Tool]:
-    tools = []
+def _toolchains(tree: Tree) -> Iterator[Tool]:
     if any("/" not in path and path.endswith((".sln", ".slnx", ".csproj")) for path in tree.paths):
-        ran = r"(?i)(passed|succeeded): +[1-9]"
-        tools.append(_tool("dotnet-test", "The tests pass.", "*.cs", "dotnet test", evidence=ran))
+        passed = r"(?i)(passed|succeeded): +[1-9]"
+        yield _tool("dotnet-test", "The tests pass.", "*.cs", "dotnet test", evidence=passed)
     if "go.mod" in tree:
-        tools.append(_tool("go-vet", "go vet finds nothing.", "*.go", "go vet ./..."))
-        tools.append(_tool("go-test", "The tests pass.", "*.go", "go test ./...", evidence=r"^ok\s"))
+        yield _tool("go-vet", "go vet finds nothing.", "*.go", "go vet ./...")
+        yield _tool("go-test", "The tests pass.", "*.go", "go test ./...", evidence=r"^ok\s")
     if "Cargo.toml" in tree:
-        tools.append(_tool("cargo-clippy", "Clippy finds nothing.", "*.rs", "cargo clippy -- -D warnings"))
-        tools.append(
-            _tool("cargo-test", "The tests pass.", "*.rs", "cargo test", evidence=r"[1-9]\d* passed")
-        )
-    return tools
+        yield _tool("cargo-clippy", "Clippy finds nothing.", "*.rs", "cargo clippy -- -D warnings")
+        yield _tool("cargo-test", "The tests pass.", "*.rs", "cargo test", evidence=r"[1-9]\d* passed")
 
 
 def text_or_blank(tree: Tree, path: str) -> str:
-    return (tree.text_or_none(path) or "") if path in tree else ""
+    """Return a file's text, or "" if it is not one of the project's files or cannot be read."""
+    if path not in tree:
+        return ""
+    return tree.text_or_none(path) or ""

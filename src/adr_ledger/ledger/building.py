@@ -1,4 +1,4 @@
-"""Plain data as the model's values. This runs on every start, so it needs no pydantic."""
+"""Building the model's values from cached plain data. This runs on every start, so it avoids pydantic."""
 
 from typing import Any
 
@@ -15,19 +15,22 @@ from adr_ledger.model.ledger import (
     Waiver,
 )
 
-Plain = dict[str, Any]
+Plain = dict[str, Any]  # a validated schema model, dumped into a form that the cache can keep
 
 
 def build_config(plain: Plain) -> Config:
-    agents = plain["agents"] and {name: Grant(**_frozen(grant)) for name, grant in plain["agents"].items()}
-    folders = tuple(plain["decisions"]), tuple(plain["constraints"])
-    return Config(plain["project"], *folders, plain["max_waiver_days"], agents, plain["keep_witnesses"])
+    """Build the config from what `validate_config` returned."""
+    fields = _with_tuples(plain)
+    if plain["agents"]:
+        fields["agents"] = {name: Grant(**_with_tuples(grant)) for name, grant in plain["agents"].items()}
+    return Config(**{name: fields[name] for name in Config._fields})
 
 
 def build_ledger(config: Config, plain: Plain, notices: list[str]) -> Ledger:
+    """Build the ledger from what `validate_ledger` returned."""
     return Ledger(
         config,
-        {decision["id"]: Decision(**_frozen(decision)) for decision in plain["decisions"]},
+        {decision["id"]: Decision(**_with_tuples(decision)) for decision in plain["decisions"]},
         {constraint["id"]: build_constraint(constraint) for constraint in plain["constraints"]},
         (*notices, *plain["notices"]),
         plain["digest"],
@@ -35,23 +38,26 @@ def build_ledger(config: Config, plain: Plain, notices: list[str]) -> Ledger:
 
 
 def build_constraint(plain: Plain) -> Constraint:
-    fields = _frozen(plain)
-    fields["scope"] = _scope(plain["scope"])
+    """Build a hard constraint or a tension from its plain data."""
+    fields = _with_tuples(plain)
+    fields["scope"] = _build_scope(plain["scope"])
     fields["revisions"] = tuple(Revision(**revision) for revision in plain["revisions"])
     if plain["kind"] == "hard":
         examples = plain["examples"] or {}
         fields["examples"] = tuple(Example(kind == "bad", **e) for kind in examples for e in examples[kind])
-        fields["waivers"] = tuple(Waiver(**_frozen(waiver)) for waiver in plain["waivers"])
+        fields["waivers"] = tuple(Waiver(**_with_tuples(waiver)) for waiver in plain["waivers"])
     else:
         poles = plain["poles"].items()
-        fields["poles"] = tuple(Pole(name, p["means"], p["measure"], _scope(p["scope"])) for name, p in poles)
+        fields["poles"] = tuple(
+            Pole(name, p["means"], p["measure"], _build_scope(p["scope"])) for name, p in poles
+        )
         fields["tolerance"] = float(plain["tolerance"])
     return Constraint(**fields)
 
 
-def _scope(plain: Plain | None) -> Scope | None:
-    return Scope(**_frozen(plain)) if plain else None
+def _build_scope(plain: Plain | None) -> Scope | None:
+    return Scope(**_with_tuples(plain)) if plain else None
 
 
-def _frozen(plain: Plain) -> Plain:
+def _with_tuples(plain: Plain) -> Plain:
     return {key: tuple(value) if type(value) is list else value for key, value in plain.items()}

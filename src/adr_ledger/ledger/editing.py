@@ -22,7 +22,7 @@ from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import nfc
 from adr_ledger.system.files import inside, write_atomically
 
-Keys = tuple[str, ...]  # the keys that lead from an entry to one of its values
+KeyPath = tuple[str, ...]  # the keys that lead from an entry to one of its values
 
 _LINE_WIDTH = 100
 _BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
@@ -185,7 +185,7 @@ def _block_item(item: Mapping[str, object], indent: str) -> str:
     return f"{indent}- {block_yaml(item, indent + '  ').strip()}"
 
 
-def rewrite_scalars(text: str, rewrite: Callable[[str | None, Keys, str], str]) -> str:
+def rewrite_scalars(text: str, rewrite: Callable[[str | None, KeyPath, str], str]) -> str:
     """Replace each scalar with `rewrite(its entry's id, the keys above it, its value)`.
 
     A scalar may be passed more than once, and must get the same answer each time.
@@ -202,7 +202,7 @@ def rewrite_scalars(text: str, rewrite: Callable[[str | None, Keys, str], str]) 
     if not replacements:
         return text
 
-    def rewritten(entry_id: str | None, keys: Keys, value: object) -> object:
+    def rewritten(entry_id: str | None, keys: KeyPath, value: object) -> object:
         if isinstance(value, dict):
             return {key: rewritten(entry_id, (*keys, str(key)), item) for key, item in value.items()}
         if isinstance(value, list):
@@ -254,7 +254,7 @@ def _node_id(entry: MappingNode) -> str | None:
     return next((nfc(str(value.value).strip()) for key, value in entry.value if key.value == "id"), None)
 
 
-def _scalar_nodes(node: Node, keys: Keys) -> Iterator[tuple[Keys, ScalarNode]]:
+def _scalar_nodes(node: Node, keys: KeyPath) -> Iterator[tuple[KeyPath, ScalarNode]]:
     if isinstance(node, ScalarNode):
         yield keys, node
     elif isinstance(node, SequenceNode):

@@ -1,17 +1,16 @@
-"""Validated models as plain data, which is what the cache keeps and `building` turns into values."""
-
-from typing import Any
+"""Dumping validated models as plain data, which is what the cache keeps."""
 
 from adr_ledger.formats.digests import address_of
+from adr_ledger.ledger.building import Plain
 from adr_ledger.ledger.reading import adapter_for
-from adr_ledger.ledger.references import Entry
+from adr_ledger.ledger.references import LedgerEntry
 from adr_ledger.ledger.schema.constraint import ConstraintModel, HardModel, TensionModel
 from adr_ledger.ledger.schema.decision import DecisionModel
 from adr_ledger.ledger.schema.scope import ScopeModel
 from adr_ledger.model.ledger import CheckTypeLookup
 
 # What a witness says of a constraint. Waivers are added once the clock has said which are live.
-_DECLARED = (
+_DECLARED_KEYS = (
     "rule",
     "scope",
     "allow_empty",
@@ -24,7 +23,8 @@ _DECLARED = (
 )
 
 
-def plain_decision(entry: Entry, superseded_by: list[str]) -> dict[str, Any]:
+def plain_decision(entry: LedgerEntry, superseded_by: list[str]) -> Plain:
+    """Dump a decision, with the status that is in effect, its digest and its place."""
     model: DecisionModel = entry.model
     status = "superseded" if superseded_by else model.status
     return model.model_dump(mode="json") | {
@@ -33,47 +33,45 @@ def plain_decision(entry: Entry, superseded_by: list[str]) -> dict[str, Any]:
         "superseded_by": superseded_by,
         "digest": address_of(model.model_dump(mode="json", exclude_defaults=True) | {"status": status}),
         "path": entry.path,
-        "line": entry.typed.line,
+        "line": entry.raw.line,
     }
 
 
-def plain_constraint(entry: Entry, decision: dict[str, Any], check_type: CheckTypeLookup) -> dict[str, Any]:
+def plain_constraint(entry: LedgerEntry, decision: Plain, check_type: CheckTypeLookup) -> tuple[Plain, str]:
+    """Return a constraint dumped with what follows from its decision, and the digest of what it states."""
     model: HardModel | TensionModel = entry.model
-    stated = _dumped(model, exclude_defaults=True)
-    inputs, digest = {"decision": decision["digest"]}, address_of(stated)
+    stated = _dump_constraint(model, exclude_defaults=True)
+    inputs = {"decision": decision["digest"]}
     if stated.get("examples"):
         inputs["examples"] = address_of(stated["examples"])
-    return _rule(model, stated, check_type) | {
+    plain = _plain_rule(model, stated, check_type) | {
         "active": decision["status"] == "accepted",
         "tags": list(dict.fromkeys([*model.tags, *decision["tags"]])),
         "inputs": inputs,
-        "digest": digest,
         "path": entry.path,
-        "line": entry.typed.line,
+        "line": entry.raw.line,
     }
+    return plain, address_of(stated)
 
 
-def plain_rule(model: HardModel | TensionModel, check_type: CheckTypeLookup) -> dict[str, Any]:
-    """All that follows from the constraint alone."""
-    return _rule(model, _dumped(model, exclude_defaults=True), check_type)
+def plain_rule(model: HardModel | TensionModel, check_type: CheckTypeLookup) -> Plain:
+    """Dump what follows from a constraint alone, without its decision or its place."""
+    return _plain_rule(model, _dump_constraint(model, exclude_defaults=True), check_type)
 
 
-def _dumped(model: HardModel | TensionModel, *, exclude_defaults: bool = False) -> dict[str, Any]:
+def _dump_constraint(model: HardModel | TensionModel, *, exclude_defaults: bool = False) -> Plain:
     # The model's own `model_dump` would build the schema of every check type a second time.
-    return dict(
-        adapter_for(ConstraintModel).dump_python(model, mode="json", exclude_defaults=exclude_defaults)
-    )
+    adapter = adapter_for(ConstraintModel)
+    return dict(adapter.dump_python(model, mode="json", exclude_defaults=exclude_defaults))
 
 
-def _rule(
-    model: HardModel | TensionModel, stated: dict[str, Any], check_type: CheckTypeLookup
-) -> dict[str, Any]:
-    plain = _dumped(model)
-    plain["declaration"] = declaration = {key: stated[key] for key in _DECLARED if key in stated}
-    _settle_scope(model.scope, plain, declaration)
+def _plain_rule(model: HardModel | TensionModel, stated: Plain, check_type: CheckTypeLookup) -> Plain:
+    plain = _dump_constraint(model)
+    plain["declaration"] = declaration = {key: stated[key] for key in _DECLARED_KEYS if key in stated}
+    _complete_scope(model.scope, plain, declaration)
     if isinstance(model, TensionModel):
         for name, pole in model.poles.items():
-            _settle_scope(pole.scope, plain["poles"][name], declaration["poles"][name])
+            _complete_scope(pole.scope, plain["poles"][name], declaration["poles"][name])
         measures = [pole["measure"] for pole in plain["poles"].values() if pole["measure"]]
         plain["runs_commands"] = any(check_type(measure).runs_commands for measure in measures)
     elif model.check:
@@ -83,8 +81,9 @@ def _rule(
     return plain
 
 
-def _settle_scope(model: ScopeModel | None, plain: dict[str, Any], declared: dict[str, Any]) -> None:
+def _complete_scope(model: ScopeModel | None, plain: Plain, declared: Plain) -> None:
+    """Turn a dumped scope's conditions into measures, and declare its `include` even if it is the default."""
     if model is not None:
-        declared["scope"]["include"] = list(model.include)  # a scope reads as nothing without it
+        declared["scope"]["include"] = list(model.include)
         for key in ("where", "unless"):
             plain["scope"][key] = [condition.measure() for condition in getattr(model, key)]

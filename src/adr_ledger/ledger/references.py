@@ -1,6 +1,6 @@
-"""Mistakes between entries: doubled ids, dangling references and supersession cycles.
+"""Finding the mistakes between entries: doubled ids, dangling references and supersession cycles.
 
-These are read from what was typed, so that they show beside an entry's other mistakes.
+These are read from the raw YAML, so that they are reported together with an entry's other mistakes.
 """
 
 from collections.abc import Iterator
@@ -12,62 +12,67 @@ from adr_ledger.model.errors import DoubledDecisionId, Problem, did_you_mean
 from adr_ledger.model.globs import nfc
 
 
-class Entry(NamedTuple):
-    path: str
-    typed: Value
-    model: Any  # None if it has mistakes
+class LedgerEntry(NamedTuple):
+    """A decision or a constraint, as it was read from its file."""
 
-    def names(self, key: str) -> list[tuple[str, int]]:
-        """The ids under a key, each with its line."""
-        value = self.typed.get(key) if isinstance(self.typed, dict) else None
-        values = value if isinstance(value, list) else [value]
-        blank = key in ("supersedes", "amends") and isinstance(value, Scalar) and value.is_null
-        return [(nfc(v.strip()), v.line) for v in values if isinstance(v, Scalar) and v.strip() and not blank]
+    path: str
+    raw: Value
+    model: Any  # its schema model, or None if it has mistakes or was not validated
+
+    @property
+    def id(self) -> str:
+        """Its id, or "" if it has none."""
+        return next((name for name, _ in self.ids_under("id")), "")
+
+    def ids_under(self, key: str) -> list[tuple[str, int]]:
+        """Return the ids under a key, each with its line."""
+        value = self.raw.get(key) if isinstance(self.raw, dict) else None
+        if key in ("supersedes", "amends") and isinstance(value, Scalar) and value.is_null:
+            return []
+        items = value if isinstance(value, list) else [value]
+        return [(nfc(item.strip()), item.line) for item in items if isinstance(item, Scalar) and item.strip()]
 
 
 def reference_problems(
-    decisions: list[Entry], constraints: list[Entry], *, all_decisions_known: bool
+    decisions: list[LedgerEntry], constraints: list[LedgerEntry], *, all_decisions_known: bool
 ) -> Iterator[Problem]:
-    yield from map(DoubledDecisionId._make, _doubled(decisions, "decision"))
-    yield from _doubled(constraints, "constraint")
-    known = {name: entry for entry in decisions for name, _ in entry.names("id")}
-    yield from _cycles(known)
+    """Yield the mistakes between entries. An unknown id is one only if every decision could be read."""
+    yield from map(DoubledDecisionId._make, _doubled_ids(decisions, "decision"))
+    yield from _doubled_ids(constraints, "constraint")
+    known = {name: entry for entry in decisions for name, _ in entry.ids_under("id")}
+    yield from _supersession_cycles(known)
     links = [(entry, key) for entry in decisions for key in ("supersedes", "amends")]
-    for entry, key in [*links, *((entry, "decision") for entry in constraints)]:
-        for name, line in entry.names(key):
+    links += [(entry, "decision") for entry in constraints]
+    for entry, key in links:
+        for name, line in entry.ids_under(key):
             if name not in known and all_decisions_known:
-                yield Problem(
-                    entry.path, line, f"{key}: no decision has the id `{name}`{did_you_mean(name, known)}"
-                )
+                message = f"{key}: no decision has the id `{name}`{did_you_mean(name, known)}"
+                yield Problem(entry.path, line, message)
             elif key == "amends" and known.get(name) is entry:
                 yield Problem(entry.path, line, "amends: a decision cannot amend itself")
 
 
-def _doubled(entries: list[Entry], noun: str) -> Iterator[Problem]:
-    first: dict[str, str] = {}
+def _doubled_ids(entries: list[LedgerEntry], noun: str) -> Iterator[Problem]:
+    first_place: dict[str, str] = {}
     for entry in entries:
-        for name, line in entry.names("id"):
-            # Ids name files, and some file systems ignore letter case.
-            if (folded := name.casefold()) in first:
-                yield Problem(
-                    entry.path, line, f"the {noun} id `{name}` is doubled; it is also at {first[folded]}"
-                )
-            first.setdefault(folded, f"{entry.path}:{line}")
+        for name, line in entry.ids_under("id"):
+            folded = name.casefold()  # Ids name files, and some file systems ignore letter case.
+            if folded in first_place:
+                message = f"the {noun} id `{name}` is doubled; it is also at {first_place[folded]}"
+                yield Problem(entry.path, line, message)
+            else:
+                first_place[folded] = f"{entry.path}:{line}"
 
 
-def _cycles(known: dict[str, Entry]) -> Iterator[Problem]:
-    graph = {name: [old for old, _ in entry.names("supersedes")] for name, entry in known.items()}
+def _supersession_cycles(known: dict[str, LedgerEntry]) -> Iterator[Problem]:
+    graph = {name: [old for old, _ in entry.ids_under("supersedes")] for name, entry in known.items()}
     while True:
         try:
             TopologicalSorter(graph).prepare()
+            return
         except CycleError as error:
             cycle = error.args[1][::-1]
-            entry = known[cycle[0]]
-            yield Problem(
-                entry.path,
-                entry.names("supersedes")[0][1],
-                f"supersession cycle: {' supersedes '.join(cycle)}",
-            )
-            graph[cycle[0]] = []
-        else:
-            return
+        entry = known[cycle[0]]
+        _, line = entry.ids_under("supersedes")[0]
+        yield Problem(entry.path, line, f"supersession cycle: {' supersedes '.join(cycle)}")
+        graph[cycle[0]] = []  # Break this cycle, to find the next.

@@ -1,14 +1,13 @@
-"""What can be read of a ledger that does not validate, such as the one that a change repairs."""
+"""Reading what can be read of an invalid ledger, such as the one that a change repairs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
 
 from adr_ledger.formats.yaml_values import entries_in
-from adr_ledger.ledger.building import build_config, build_ledger
+from adr_ledger.ledger.building import Plain, build_config, build_ledger
 from adr_ledger.ledger.plain import plain_constraint, plain_decision
-from adr_ledger.ledger.reading import documents_in, validated
-from adr_ledger.ledger.references import Entry
+from adr_ledger.ledger.reading import parse_yaml_file, validate_value
+from adr_ledger.ledger.references import LedgerEntry
 from adr_ledger.ledger.schema.constraint import ConstraintModel
 from adr_ledger.ledger.schema.decision import DecisionModel
 from adr_ledger.ledger.schema.fields import Validation
@@ -16,74 +15,84 @@ from adr_ledger.ledger.validation import validate_config
 from adr_ledger.model.change import InvalidEntry
 from adr_ledger.model.errors import LedgerError, Problem
 from adr_ledger.model.ledger import CONFIG_PATHS, YAML_ENDINGS, CheckTypeLookup, Config, Ledger
-from adr_ledger.tree.base import Tree, Unreadable
+from adr_ledger.tree.base import Tree
 
 # A constraint whose decision cannot be read may have been in force, so it is taken to be.
 _UNKNOWN_DECISION = {"digest": "", "status": "accepted", "tags": []}
 
 
-def salvage(tree: Tree, todays: Config, check_type: CheckTypeLookup) -> tuple[Ledger, list[InvalidEntry]]:
-    """The entries that validate alone, and the rest. A doubled constraint id gets its place added."""
-    config, broken = _config(tree, todays), list[InvalidEntry]()
-    entries = list(_entries(tree, config.decisions, DecisionModel, Validation(check_type), broken))
-    broken = [each._replace(is_decision=True) for each in broken]
+def salvage(tree: Tree, current: Config, check_type: CheckTypeLookup) -> tuple[Ledger, list[InvalidEntry]]:
+    """Return a ledger of the entries that are valid by themselves, and the other entries.
+
+    A doubled constraint id gets its place added. `current` is the config of the work tree.
+    """
+    config = _salvage_config(tree, current)
+    entries, invalid = _salvage_entries(tree, config.decisions, DecisionModel, check_type)
+    invalid = [each._replace(is_decision=True) for each in invalid]
     in_effect = [entry.model for entry in entries if entry.model.status in ("accepted", "superseded")]
-    decisions: dict[str, dict[str, Any]] = {}
+    decisions: dict[str, Plain] = {}
     for entry in entries:
-        name = entry.model.id
-        decision = plain_decision(entry, [other.id for other in in_effect if name in other.supersedes])
-        if name in decisions:
-            broken.append(InvalidEntry(entry.path, _text(tree, entry.path), name, is_decision=True))
-        if name not in decisions or decision["status"] == "accepted":
-            decisions[name] = decision
-    constraints: dict[str, Any] = {}
-    for entry in _entries(tree, config.constraints, ConstraintModel, Validation(check_type), broken):
-        plain = plain_constraint(entry, decisions.get(entry.model.decision, _UNKNOWN_DECISION), check_type)
-        del plain["digest"]
-        if plain["id"] in constraints:
-            plain["id"] += f" ({entry.path}:{plain['line']})"
+        decision = plain_decision(entry, [other.id for other in in_effect if entry.id in other.supersedes])
+        if entry.id in decisions:
+            invalid.append(
+                InvalidEntry(entry.path, _text_or_nul(tree, entry.path), entry.id, is_decision=True)
+            )
+        if entry.id not in decisions or decision["status"] == "accepted":
+            decisions[entry.id] = decision
+
+    entries, invalid_constraints = _salvage_entries(tree, config.constraints, ConstraintModel, check_type)
+    constraints: dict[str, Plain] = {}
+    for entry in entries:
+        plain, _ = plain_constraint(entry, decisions.get(entry.model.decision, _UNKNOWN_DECISION), check_type)
+        if entry.id in constraints:
+            plain["id"] += f" ({entry.path}:{entry.raw.line})"
         constraints[plain["id"]] = plain
-    whole = {
+    plain = {
         "decisions": decisions.values(),
         "constraints": constraints.values(),
         "notices": [],
         "digest": "",
     }
-    return build_ledger(config, whole, []), broken
+    return build_ledger(config, plain, []), invalid + invalid_constraints
 
 
-def _config(tree: Tree, todays: Config) -> Config:
-    path = next(filter(tree.__contains__, CONFIG_PATHS), None)
-    with suppress(LedgerError):
-        return build_config(validate_config(path or "", _text(tree, path) if path else ""))
+def _salvage_config(tree: Tree, current: Config) -> Config:
+    """Return the tree's config or, if that is invalid, one with the current and the default folders."""
     default = build_config(validate_config("", ""))
-    # Its folders are unknown: look in today's, and in the usual ones.
+    path = next((path for path in CONFIG_PATHS if path in tree), None)
+    if path is None:
+        return default
+    with suppress(LedgerError):
+        return build_config(validate_config(path, _text_or_nul(tree, path)))
     return default._replace(
-        decisions=tuple(dict.fromkeys(todays.decisions + default.decisions)),
-        constraints=tuple(dict.fromkeys(todays.constraints + default.constraints)),
+        decisions=tuple(dict.fromkeys(current.decisions + default.decisions)),
+        constraints=tuple(dict.fromkeys(current.constraints + default.constraints)),
     )
 
 
-def _text(tree: Tree, path: str) -> str:
-    try:
-        return tree.text(path)
-    except Unreadable:
-        return "\0"  # reads as a file that is not text
+def _text_or_nul(tree: Tree, path: str) -> str:
+    """Return a file's text. An unreadable file gives a NUL, so that it is invalid as a binary file is."""
+    text = tree.text_or_none(path)
+    return "\0" if text is None else text
 
 
-def _entries(
-    tree: Tree, folders: Iterable[str], schema: Any, validation: Validation, broken: list[InvalidEntry]
-) -> Iterator[Entry]:
+def _salvage_entries(
+    tree: Tree, folders: Iterable[str], schema: object, check_type: CheckTypeLookup
+) -> tuple[list[LedgerEntry], list[InvalidEntry]]:
+    """Return the valid entries in these folders, and the invalid ones that could have failed a run."""
+    valid, invalid = [], []
     for path in dict.fromkeys(path for folder in folders for path in tree.stored_under(folder)):
         if not path.lower().endswith(YAML_ENDINGS):
             continue
-        text, problems = _text(tree, path), list[Problem]()
-        documents = documents_in(path, text, problems)
-        if problems:  # a doubled key hides one of its values
-            broken.append(InvalidEntry(path, text, None))
-        for typed in entries_in(documents):
-            entry = Entry(path, typed, validated(schema, typed, path, [], validation))
+        text = _text_or_nul(tree, path)
+        problems: list[Problem] = []
+        documents = parse_yaml_file(path, text, problems)
+        if problems:  # Even a doubled key hides one of its values.
+            invalid.append(InvalidEntry(path, text, None))
+        for raw in entries_in(documents):
+            entry = LedgerEntry(path, raw, validate_value(schema, raw, path, [], Validation(check_type)))
             if entry.model:
-                yield entry
-            elif [kind for kind, _ in entry.names("kind")] != ["tension"]:  # which could fail no run
-                broken.append(InvalidEntry(path, text, next((name for name, _ in entry.names("id")), None)))
+                valid.append(entry)
+            elif [kind for kind, _ in entry.ids_under("kind")] != ["tension"]:
+                invalid.append(InvalidEntry(path, text, entry.id or None))
+    return valid, invalid

@@ -1,7 +1,7 @@
 """Reading a trust file."""
 
 from adr_ledger.formats.public_keys import fingerprint, parse_public_key
-from adr_ledger.ledger.reading import validated_file
+from adr_ledger.ledger.reading import validate_file
 from adr_ledger.ledger.schema.trust import TrustedKeyModel, TrustModel
 from adr_ledger.model.errors import LedgerError, Problem
 from adr_ledger.model.trust import TrustedKey
@@ -10,14 +10,14 @@ MAX_TRUST_CHARACTERS = 1_000_000
 
 
 def parse_trust(path: str, text: str) -> tuple[TrustedKey, ...]:
-    """`path` is for messages. An empty file trusts nobody. Raises LedgerError with every mistake."""
+    """Return the keys in a trust file's text, or raise LedgerError with every mistake in it."""
     if len(text) > MAX_TRUST_CHARACTERS:
         raise LedgerError([Problem(path, None, f"is over {MAX_TRUST_CHARACTERS:,} characters")])
-    if "PRIVATE KEY-----" in text:  # and a message about what was expected would quote it
+    if "PRIVATE KEY-----" in text:  # Refuse it here, since a schema error would quote the key.
         raise LedgerError([Problem(path, None, "holds a private key; a trust file lists only public ones")])
     if text.lstrip().startswith(("-----BEGIN", "ssh-")):
         raise LedgerError([Problem(path, None, "is a key, not a trust file; `--key` takes a key")])
-    model: TrustModel = validated_file(TrustModel, path, text, "a trust file")
+    model: TrustModel = validate_file(TrustModel, path, text, "a trust file")
     return tuple(map(_trusted_key, model.keys))
 
 

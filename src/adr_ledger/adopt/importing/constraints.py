@@ -11,7 +11,7 @@ from adr_ledger.adopt.naming import file_stem, slug
 from adr_ledger.formats.documents import parse_documents
 from adr_ledger.formats.text import printable
 from adr_ledger.formats.yaml_values import entries_in
-from adr_ledger.ledger.reading import validated
+from adr_ledger.ledger.reading import validate_value
 from adr_ledger.ledger.schema.constraint import ConstraintModel
 from adr_ledger.model.errors import AdrError, Problem
 from adr_ledger.model.ledger import Constraint
@@ -114,7 +114,7 @@ def _validated_values(wording: EntryValues, translation: Translation) -> EntryVa
     scope = translation.scope if translation.scope["exclude"] else translation.scope["include"]
     values = wording | {"scope": scope, "check": translation.check}
     problems: list[Problem] = []
-    validated(ConstraintModel, {"id": "c", "decision": "d", "kind": "hard", **values}, "", problems)
+    validate_value(ConstraintModel, {"id": "c", "decision": "d", "kind": "hard", **values}, "", problems)
     if problems:
         raise Untranslatable(problems[0].message)
     return values

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import Counter
 
-from adr_ledger.adopt.surveying import NOT_OURS, text_or_blank
+from adr_ledger.adopt.surveying import THIRD_PARTY_PATH, text_or_blank
 from adr_ledger.model.globs import is_under, nfc
 from adr_ledger.model.ledger import Ledger
 from adr_ledger.tree.base import Tree
@@ -22,7 +22,7 @@ _WORDS_BESIDE_TEMPLATE = (
 
 def is_prose(path: str) -> bool:
     """Return whether a file is the project's own, and in a format that records are written in."""
-    return path.lower().endswith(_PROSE_ENDINGS) and not re.search(NOT_OURS, path)
+    return path.lower().endswith(_PROSE_ENDINGS) and not re.search(THIRD_PARTY_PATH, path)
 
 
 def record_name(path: str) -> str:
