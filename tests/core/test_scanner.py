@@ -123,12 +123,11 @@ def counting_engine(words):
     return lambda source: {word: [source.text.count(word)] for word in words if word in source.text}
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
 @pytest.mark.filterwarnings("ignore:.*use of fork")
-def test_a_probe_brings_its_own_engine_to_workers_and_the_cache(repo, monkeypatch, settled, reads, method):
+def test_a_probe_brings_its_own_engine_to_workers_and_the_cache(repo, monkeypatch, settled, reads):
     monkeypatch.setattr(workers, "_MIN_FILES_FOR_WORKERS", 2)
     monkeypatch.setattr(workers, "available_cores", lambda: 2)
-    monkeypatch.setattr(workers, "start_method", lambda: method)
+    monkeypatch.setattr(workers, "start_method", lambda: "fork")  # a spawned one could not import a test
     root = str(repo.write({"a": "-x -x", "b": "y"}).root)
     for _ in ("cold", "warm"):
         scanner = Scanner(WorkTree(root), FactStore(Cache(root)))
