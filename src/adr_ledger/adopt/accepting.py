@@ -37,7 +37,9 @@ class Preview(NamedTuple):
         return {name: reason for name, reason in reasons.items() if reason}
 
 
-def try_out(project: Project, decision: Decision, *, skip_commands: bool, progress: Progress) -> Preview:
+def preview_acceptance(
+    project: Project, decision: Decision, *, skip_commands: bool, progress: Progress
+) -> Preview:
     """Run a decision's constraints as if it were accepted, without changing any file."""
     if decision.superseded_by:
         raise AdrError(

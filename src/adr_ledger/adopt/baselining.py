@@ -34,7 +34,7 @@ class Recording(NamedTuple):
         return self.counts != self.constraint.reference
 
 
-def record(
+def record_baselines(
     project: Project,
     constraints: Iterable[Constraint],
     *,

@@ -76,4 +76,4 @@ def _dot_lines(diagram: Diagram) -> Iterator[str]:
     yield "}"
 
 
-FORMATS = {"mermaid": _mermaid_lines, "dot": _dot_lines}
+DIAGRAM_FORMATS = {"mermaid": _mermaid_lines, "dot": _dot_lines}

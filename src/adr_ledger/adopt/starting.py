@@ -42,7 +42,7 @@ def read_pack(name: str) -> Pack:
     return Pack(_id_in(decision), decision, {_id_in(text): text for text in constraints})
 
 
-class Start:
+class StarterLedger:
     """The new files that `adr init` will write, and how each starter constraint fared."""
 
     def __init__(self, project: Project) -> None:

@@ -2,7 +2,7 @@
 
 import click
 
-from adr_ledger.adopt.accepting import Preview, accept, try_out
+from adr_ledger.adopt.accepting import Preview, accept, preview_acceptance
 from adr_ledger.adopt.changing import decision_named
 from adr_ledger.adopt.describing import describe_results
 from adr_ledger.cli.asking import agrees
@@ -43,7 +43,7 @@ def accept_command(
         say(f"{decision.id} is accepted already.")
         return EXIT_OK
     with progress_line() as progress:
-        preview = try_out(project, decision, skip_commands=skip_commands, progress=progress)
+        preview = preview_acceptance(project, decision, skip_commands=skip_commands, progress=progress)
     emit(_preview_text(preview, in_full))
     beyond_baseline = preview.beyond_a_baseline
     if preview.stopping and not (beyond_baseline or baseline or anyway or dry_run):

@@ -2,7 +2,7 @@
 
 import click
 
-from adr_ledger.adopt.baselining import Recording, record
+from adr_ledger.adopt.baselining import Recording, record_baselines
 from adr_ledger.cli.opening import open_to_edit
 from adr_ledger.cli.options import root_option
 from adr_ledger.cli.output import progress_line, say
@@ -28,7 +28,7 @@ def baseline_command(names: tuple[str, ...], prune: bool, root: str | None) -> N
         checked = [c for c in project.ledger.constraints.values() if c.check and c.active]
         constraints = [c for c in checked if project.baseline(c.id)]
     with progress_line() as progress:
-        recordings = record(project, constraints, prune=prune, progress=progress)
+        recordings = record_baselines(project, constraints, prune=prune, progress=progress)
     say(*(f"{each.constraint.id}: {_recording_summary(each)}" for each in recordings))
     if not recordings:
         say("There is no baseline to prune.")

@@ -7,7 +7,7 @@ import click
 
 from adr_ledger.adopt import surveying
 from adr_ledger.adopt.importing.locating import contract_files, new_record_folders
-from adr_ledger.adopt.starting import Start
+from adr_ledger.adopt.starting import StarterLedger
 from adr_ledger.adopt.surveying import PACKS, Tool
 from adr_ledger.adopt.workflow import PLACEHOLDER, WORKFLOW_PATH, workflow_for
 from adr_ledger.checks.command import shown
@@ -45,7 +45,7 @@ def init_command(
     go into baselines, so that only new ones fail.
     """
     project = open_to_edit(root, dry_run=dry_run)
-    start = Start(project)
+    start = StarterLedger(project)
     found = {tool.name: tool for tool in surveying.tools_in(project.tree)}
     if unknown := [name for name in tools if name not in found]:
         raise AdrError(
@@ -87,7 +87,7 @@ def init_command(
     return EXIT_OK
 
 
-def _add_starters(page: Page, start: Start) -> None:
+def _add_starters(page: Page, start: StarterLedger) -> None:
     """Add a line for each starter constraint: whether it holds, was baselined, or was left out."""
     names = [*(result.constraint.id for result in start.kept), *start.left_out]
     width = max(map(len, names), default=0) + 2
@@ -106,7 +106,7 @@ def _add_starters(page: Page, start: Start) -> None:
         page.gap()
 
 
-def _add_secrets(page: Page, start: Start) -> None:
+def _add_secrets(page: Page, start: StarterLedger) -> None:
     """Add a warning that lists the baselined findings which may be secrets."""
     findings = []
     for result in start.kept:
@@ -130,7 +130,7 @@ def _add_written_files(page: Page, paths: list[str], *, dry_run: bool) -> None:
         page.add("  ", path, note)
 
 
-def _add_next_steps(page: Page, start: Start, offered: list[Tool]) -> None:
+def _add_next_steps(page: Page, start: StarterLedger, offered: list[Tool]) -> None:
     """Add the commands that are worth running next in this repository."""
     tree = start.project.tree
     steps = [("adr validate", "run the checks")]
