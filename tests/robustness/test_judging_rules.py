@@ -69,7 +69,7 @@ def test_a_waiver_lasts_through_its_last_day():
     result = judged(DIRTY, ended)
     assert (result.verdict, result.waivers, result.outcome.stale) == ("violated", (), ())
     assert "expired on 2030-05-09" in result.outcome.notes[0]
-    assert "expired on 2030-05-09" in judged(CLEAN, ended).outcome.stale[0]
+    assert "expired on 2030-05-09" in str(judged(CLEAN, ended).outcome.stale[0])
 
 
 @pytest.mark.parametrize(
@@ -87,8 +87,8 @@ def test_a_finding_about_the_whole_scope_needs_a_waiver_over_all_of_it(outcome, 
 
 
 def test_an_exception_is_stale_only_if_everything_was_examined():
-    assert "matches no finding" in judged(CLEAN, waiving("src")).outcome.stale[0]
-    assert "1 baselined finding is gone" in judged(CLEAN, known=[FOUND]).outcome.stale[0]
+    assert "matches no finding" in str(judged(CLEAN, waiving("src")).outcome.stale[0])
+    assert "1 baselined finding is gone" in str(judged(CLEAN, known=[FOUND]).outcome.stale[0])
     assert not judged(DIRTY, known=[FOUND]).outcome.stale
     assert not judged(Outcome(GAP), waiving("src"), [FOUND]).outcome.stale
 

@@ -18,7 +18,7 @@ from adr_ledger.verdicts.waiver_edits import covers_all, widened
 STILL = Moves({}, {})
 FIRST, AMENDMENT = decision("ADR-1"), decision("ADR-2", amends=("ADR-1",))
 REVISION = Revision(TODAY, "It caught too much", "core")
-REVISED, LOST, NOTHING = HARD._replace(revisions=(REVISION,)), Trial(lost=[FOUND]), Trial()
+REVISED, LOST, NOTHING = HARD._replace(revisions=(REVISION,)), Trial(lost_findings=[FOUND]), Trial()
 COMMAND = {"type": "command", "run": "lint src", "evidence": None, "output": "text"}
 
 
@@ -55,19 +55,19 @@ def test_an_approval_is_bound_to_its_record_and_not_to_wording():
     first, second = (HARD._replace(declaration=each) for each in ({"a": 1, "b": 2}, {"b": 2, "a": 1}))
     reworded = first._replace(declaration=first.declaration | {"rule": "Other.", "controls": ["A.1"]})
     assert digest(first, LOST) == digest(second, LOST) == digest(reworded, LOST)
-    both = loosened(HARD, LOST._replace(blind=[Example(True, "src/x.py", "")]))
+    both = loosened(HARD, LOST._replace(lost_examples=[Example(True, "src/x.py", "")]))
     assert len({each.digest for each in both}) == 2
 
 
 @pytest.mark.parametrize(
     "trial_of",
     [
-        lambda path: Trial(lost=[FOUND], consulted={path: ["1", "2"]}),
-        lambda path: Trial(blind=[Example(True, "src/x.py", "")], consulted={path: ["1", "2"]}),
-        lambda path: Trial(has_own_reviewer=True, consulted={path: ["1", "2"]}),
-        lambda path: Trial(left=[path]),
+        lambda path: Trial(lost_findings=[FOUND], edited_inputs={path: ["1", "2"]}),
+        lambda path: Trial(lost_examples=[Example(True, "src/x.py", "")], edited_inputs={path: ["1", "2"]}),
+        lambda path: Trial(has_own_reviewer=True, edited_inputs={path: ["1", "2"]}),
+        lambda path: Trial(left_scope=[path]),
         lambda path: Trial(hidden=[path]),
-        lambda path: Trial(grown=baseline_of([FOUND._replace(path=path)])),
+        lambda path: Trial(baseline_growth=baseline_of([FOUND._replace(path=path)])),
     ],
 )
 def test_an_approval_is_bound_to_what_the_rules_do_not_say(trial_of):
@@ -76,7 +76,7 @@ def test_an_approval_is_bound_to_what_the_rules_do_not_say(trial_of):
 
 def test_an_approved_scope_stays_approved_when_files_are_added():
     narrower = HARD._replace(scope=Scope(("src",)))
-    assert digest(narrower, Trial(left=["a"])) == digest(narrower, Trial(left=["a", "b"]))
+    assert digest(narrower, Trial(left_scope=["a"])) == digest(narrower, Trial(left_scope=["a", "b"]))
 
 
 def test_each_waiver_needs_its_own_approval_and_a_long_one_a_decision():
@@ -89,7 +89,7 @@ def test_each_waiver_needs_its_own_approval_and_a_long_one_a_decision():
 
 def test_a_revision_does_not_record_a_retirement_or_a_waiver_over_everything():
     assert not loosened(REVISED._replace(check=None))[0].recorded
-    whole, trial = REVISED._replace(waivers=(waiver("src"),)), Trial(watched=["src/a.py"])
+    whole, trial = REVISED._replace(waivers=(waiver("src"),)), Trial(scope_files=["src/a.py"])
     assert [(each.change, each.recorded) for each in loosened(whole, trial)] == [("waived-whole", False)]
     wider = whole._replace(waivers=(*whole.waivers, waiver("lib")))
     assert [each.change for each in loosened(wider, trial, whole)] == ["waiver-added"]
@@ -102,9 +102,9 @@ def test_a_constraint_that_had_no_check_cannot_be_loosened():
 
 
 def test_a_loss_says_where():
-    trial = Trial(lost=[FOUND, WHOLE, FOUND._replace(line=None)])
+    trial = Trial(lost_findings=[FOUND, WHOLE, FOUND._replace(line=None)])
     assert loosened(HARD, trial)[0].detail.endswith("src/a.py:3, the whole scope, src/a.py")
-    assert "after the edit to s.json" in loosened(HARD, LOST._replace(consulted={"s.json": []}))[0].detail
+    assert "after the edit to s.json" in loosened(HARD, LOST._replace(edited_inputs={"s.json": []}))[0].detail
     assert named(list("abcd")) == "a, b, c and 1 more"
 
 

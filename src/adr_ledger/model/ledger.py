@@ -69,10 +69,12 @@ CheckTypeLookup = Callable[[Spec], CheckTraits]
 
 
 class Decision(NamedTuple):
+    """An architecture decision record."""
+
     id: str
     title: str
     status: Status  # in effect: `superseded` once an accepted decision supersedes it
-    stated_status: Status
+    stated_status: Status  # as its file has it
     superseded_by: tuple[str, ...]
     date: str | None
     context: str | None
@@ -91,6 +93,8 @@ class Decision(NamedTuple):
 
 
 class Scope(NamedTuple):
+    """The files that a constraint applies to: globs, and conditions on the files' content."""
+
     include: tuple[str, ...]
     exclude: tuple[str, ...] = ()
     where: tuple[Spec, ...] = ()  # measures; a file stays if each of them counts something in it
@@ -100,7 +104,16 @@ class Scope(NamedTuple):
 EVERYTHING = Scope(("**",))
 
 
+class Gate(NamedTuple):
+    """A check or a measure, with the scope that it runs over."""
+
+    spec: Spec
+    scope: Scope
+
+
 class Waiver(NamedTuple):
+    """Permission to break a constraint in some files, up to and including the day it expires."""
+
     paths: tuple[str, ...]
     reason: str
     owner: str
@@ -108,18 +121,24 @@ class Waiver(NamedTuple):
 
 
 class Example(NamedTuple):
+    """A file that the check must find fault with, if it is bad, or must accept."""
+
     bad: bool
     path: str
     text: str
 
 
 class Revision(NamedTuple):
+    """The reason on record for an edit to a constraint."""
+
     date: str
     reason: str
     owner: str
 
 
 class Pole(NamedTuple):
+    """One of the two sides of a tension."""
+
     name: str
     means: str
     measure: Spec | None
@@ -134,7 +153,7 @@ class Constraint(NamedTuple):
     kind: Kind
     rule: str
     fix: str | None
-    active: bool
+    active: bool  # its decision is in force
     scope: Scope | None
     allow_empty: bool
     tags: tuple[str, ...]
@@ -149,7 +168,7 @@ class Constraint(NamedTuple):
     examples: tuple[Example, ...] = ()
     waivers: tuple[Waiver, ...] = ()
     poles: tuple[Pole, ...] = ()
-    reference: dict[str, int] | None = None
+    reference: dict[str, int] | None = None  # the counts that drift is measured from, by pole
     tolerance: float = 0
     min_change: int = 0
     # These are copied from the types of its gates, for the layers that cannot import the checks.
@@ -157,11 +176,17 @@ class Constraint(NamedTuple):
     baselinable: Baselinable = "all"
 
     @property
-    def gates(self) -> list[tuple[Spec, Scope]]:
-        """The check or the measures, each with the scope it runs over."""
+    def gates(self) -> list[Gate]:
+        """The check of a hard constraint, or the measures of a tension. There may be none."""
+        scope = self.scope or EVERYTHING
         if self.check:
-            return [(self.check, self.scope or EVERYTHING)]
-        return [(p.measure, p.scope or self.scope or EVERYTHING) for p in self.poles if p.measure]
+            return [Gate(self.check, scope)]
+        return [Gate(pole.measure, pole.scope or scope) for pole in self.poles if pole.measure]
+
+    @property
+    def gate(self) -> Gate:
+        """The one gate of a hard constraint that has a check."""
+        return self.gates[0]
 
     @property
     def gate_types(self) -> list[str]:
@@ -169,7 +194,7 @@ class Constraint(NamedTuple):
 
     @property
     def measured_poles(self) -> list[str]:
-        """Their names, in the order of `gates`."""
+        """The names of the poles that have a measure, in the order of `gates`."""
         return [pole.name for pole in self.poles if pole.measure]
 
 
@@ -182,20 +207,24 @@ class Grant(NamedTuple):
 
 
 class Config(NamedTuple):
+    """The project's settings."""
+
     project: str | None
-    decisions: tuple[str, ...]
-    constraints: tuple[str, ...]
+    decisions: tuple[str, ...]  # the folders that hold them
+    constraints: tuple[str, ...]  # the folders that hold them
     max_waiver_days: int
     agents: dict[str, Grant] | None
     keep_witnesses: int | None = None
 
     @property
     def own_folders(self) -> tuple[str, ...]:
-        """Folders that are in a scope only when an include names them."""
+        """The ledger's folders, which are in a scope only when an include names them."""
         return (*self.decisions, *self.constraints, STATE_FOLDER)
 
 
 class Ledger(NamedTuple):
+    """A project's decisions and constraints, each by its id."""
+
     config: Config
     decisions: dict[str, Decision]
     constraints: dict[str, Constraint]
@@ -212,10 +241,11 @@ class Ledger(NamedTuple):
         return any(constraint.active and constraint.runs_commands for constraint in self.constraints.values())
 
     def constraints_of(self, decision: str) -> list[Constraint]:
+        """Return the constraints that come from the decision with this id."""
         return [constraint for constraint in self.constraints.values() if constraint.decision == decision]
 
     def constraint_named(self, name: str) -> Constraint:
-        """Raises AdrError."""
+        """Return the constraint with this id, or raise AdrError with a hint."""
         if name not in self.constraints:
             raise AdrError(f"no constraint is called `{name}`{did_you_mean(name, self.constraints)}")
         return self.constraints[name]

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from adr_ledger.model import globs
@@ -15,10 +15,11 @@ _WORD = re.compile(r"""[^\s"'`;&|<>()=:,]+""")
 
 
 class Moves:
-    """Each mapping is from an old name, which is gone, to the new one."""
+    """A set of renames. Each mapping is from an old name, which is gone, to the new one."""
 
     def __init__(self, files: Mapping[str, str], folders: Mapping[str, str]) -> None:
-        self.files, self.folders = files, folders
+        self.files = files
+        self.folders = folders
         self._names = {nfc(old): nfc(new) for old, new in (*folders.items(), *files.items())}
 
     def __bool__(self) -> bool:
@@ -26,21 +27,28 @@ class Moves:
 
     @cached_property
     def inverse(self) -> "Moves":
-        return Moves(*({new: old for old, new in names.items()} for names in (self.files, self.folders)))
+        """The renames that undo these."""
+        files = {new: old for old, new in self.files.items()}
+        folders = {new: old for old, new in self.folders.items()}
+        return Moves(files, folders)
 
     def path(self, path: str) -> str:
+        """Return the new name of a file or folder, which may be its old one."""
         return _replace_start(nfc(path), self._names, "/") or path
 
     def glob(self, text: str) -> str:
+        """Return a glob that follows the renames. Its braces are expanded only if that is needed."""
         alternatives = [glob.text for glob in globs.parse(text)]
         wanted = list(map(self.plain_glob, alternatives))
         if wanted == alternatives:
             return text
         in_place = self.plain_glob(text)
-        is_enough = [glob.text for glob in globs.parse(in_place)] == wanted
-        return in_place if is_enough else "{" + ",".join(wanted) + "}"
+        if [glob.text for glob in globs.parse(in_place)] == wanted:
+            return in_place
+        return "{" + ",".join(wanted) + "}"
 
     def plain_glob(self, text: str) -> str:
+        """Return a path or a glob whose leading names follow the renames."""
         name = text.removeprefix("./")
         moved = self.path(name)
         # A new name that reads as a pattern would stand for more than the file that has it.
@@ -48,19 +56,26 @@ class Moves:
         return text.removesuffix(name) + moved if is_literal else text
 
     def command(self, text: str) -> str:
-        """A bare word such as `test` may be a subcommand, so only what looks like a path is one."""
-        return _WORD.sub(
-            lambda word: self.plain_glob(word[0]) if re.search("[/.]", word[0]) else word[0], text
-        )
+        """Return a command whose paths follow the renames."""
 
-    def module(self, name: str) -> str:
-        """Also each end of an edge, `a -> b`."""
-        return re.sub(r"(?:(?!->)[^\s=])+", lambda end: self._module(end[0]), name) if self._modules else name
+        def renamed(match: re.Match[str]) -> str:
+            word = match[0]
+            # A bare word such as `test` may be a subcommand, so only what looks like a path is one.
+            return self.plain_glob(word) if "/" in word or "." in word else word
+
+        return _WORD.sub(renamed, text)
+
+    def module(self, text: str) -> str:
+        """Return the new name of a module, or an import `a -> b` with the new names of both ends."""
+        if not self._modules:
+            return text
+        return re.sub(r"(?:(?!->)[^\s=])+", lambda name: self._module(name[0]), text)
 
     def _module(self, name: str) -> str:
-        # A Go module's own path comes before the folders of its packages.
-        is_go = re.match(r"[\w-]+\.[\w.-]+/", name)
-        for start in [0, *(slash.end() for slash in re.finditer("/", name) if is_go)]:
+        starts = [0]
+        if re.match(r"[\w-]+\.[\w.-]+/", name):  # in Go, a module's path comes before the folders
+            starts += [slash.end() for slash in re.finditer("/", name)]
+        for start in starts:
             for separator, names in self._modules.items():
                 if moved := _replace_start(name[start:], names, separator):
                     return name[:start] + moved
@@ -68,34 +83,31 @@ class Moves:
 
     @cached_property
     def _modules(self) -> dict[str, dict[str, str]]:
+        """The old and new names of the modules that moved, for each separator that languages use."""
         sources = sorted(nfc(old) for old in self.files if _SOURCE_FILE.search(old))
         pairs = [(old, new) for old, new in self.folders.items() if globs.exists(nfc(old), sources)]
         pairs += [(_SOURCE_FILE.sub("", old), _SOURCE_FILE.sub("", self._names[old])) for old in sources]
         modules: dict[str, dict[str, str]] = {}
-        for old, new in ((old.split("/"), new.split("/")) for old, new in pairs if old != new):
-            for start in range(min(len(old), len(new))):
-                is_below_source_root = start > 0 and old[start - 1] in ("src", "lib")
-                # Taken alone, the last name of `tests/json.py` would pass for the module `json`.
-                if start == 0 or is_below_source_root or len(old) - start > 1:
-                    for separator in (".", "/", "::"):
-                        head = ["crate"] * (separator == "::" and is_below_source_root)
-                        before, after = (separator.join(head + side[start:]) for side in (old, new))
-                        modules.setdefault(separator, {})[before] = after
-                if old[start] != new[start]:
-                    break
+        for old, new in pairs:
+            if old != new:
+                for separator, before, after in _module_names(old.split("/"), new.split("/")):
+                    modules.setdefault(separator, {})[before] = after
         return modules
 
     def is_renamed_itself(self, glob: str) -> bool:
-        """Whether it names a file or folder that moved by itself, and not with the folder above."""
-        names = (posixpath.split(each.names) for each in globs.parse(glob) if is_one_name(each))
-        return any(
-            self.path(posixpath.join(folder, name)) != posixpath.join(self.path(folder), name)
-            for folder, name in names
-        )
+        """Return whether a glob names a file or folder that moved by itself, not with the folder above."""
+        for alternative in filter(is_one_name, globs.parse(glob)):
+            folder, name = posixpath.split(alternative.names)
+            if self.path(alternative.names) != posixpath.join(self.path(folder), name):
+                return True
+        return False
 
     def scope(self, scope: Scope) -> Scope:
-        include, exclude = (tuple(map(self.glob, texts)) for texts in (scope.include, scope.exclude))
-        return scope._replace(include=include, exclude=exclude)
+        """Return a scope whose globs follow the renames."""
+        return scope._replace(include=self._globs(scope.include), exclude=self._globs(scope.exclude))
+
+    def _globs(self, texts: Sequence[str]) -> tuple[str, ...]:
+        return tuple(map(self.glob, texts))
 
     def constraint(self, old: Constraint) -> Constraint:
         """Return a constraint whose scope, examples and waivers follow the renames, but not its check."""
@@ -104,14 +116,31 @@ class Moves:
         return old._replace(
             scope=old.scope and self.scope(old.scope),
             examples=tuple(example._replace(path=self.path(example.path)) for example in old.examples),
-            waivers=tuple(
-                waiver._replace(paths=tuple(map(self.glob, waiver.paths))) for waiver in old.waivers
-            ),
+            waivers=tuple(waiver._replace(paths=self._globs(waiver.paths)) for waiver in old.waivers),
         )
 
 
+def _module_names(old: list[str], new: list[str]) -> Iterator[tuple[str, str, str]]:
+    """Yield each way to spell a moved path as a module: the separator, the old name and the new one.
+
+    Any folder that both paths start with may be the root that modules are named from.
+    """
+    for start in range(min(len(old), len(new))):
+        is_below_source_root = start > 0 and old[start - 1] in ("src", "lib")
+        # Taken alone, the last name of `tests/json.py` would pass for the module `json`.
+        if start == 0 or is_below_source_root or len(old) - start > 1:
+            for separator in (".", "/", "::"):
+                head = ["crate"] if separator == "::" and is_below_source_root else []
+                yield separator, separator.join(head + old[start:]), separator.join(head + new[start:])
+        if old[start] != new[start]:
+            return
+
+
 def infer_moves(renames: Mapping[str, str], before: Sequence[str], after: Sequence[str]) -> Moves:
-    """Git knows only of files. A folder that is gone became the new one that took most of its files."""
+    """Work out the renamed folders from git's renamed files, and the paths before and after.
+
+    A folder that is gone became the new folder that took most of its files.
+    """
     votes = Counter[tuple[str, str]]()
     for old, new in renames.items():
         while (old := posixpath.dirname(old)) and (new := posixpath.dirname(new)):
@@ -124,29 +153,29 @@ def infer_moves(renames: Mapping[str, str], before: Sequence[str], after: Sequen
             folders.setdefault(old, new)
     # Git pairs equal files at random, and misses one that was also rewritten.
     added = set(after).difference(before) if folders else set()
-    with_folder = {
-        path: moved
-        for folder in folders
-        for path in globs.starting_with(folder + "/", before)
-        if (moved := _replace_start(path, folders, "/")) in added
-    }
+    with_folder = {}
+    for folder in folders:
+        for path in globs.starting_with(folder + "/", before):
+            moved = _replace_start(path, folders, "/")
+            if moved in added:
+                with_folder[path] = moved
     taken = set(with_folder.values())
     return Moves({old: new for old, new in renames.items() if new not in taken} | with_folder, folders)
 
 
 def is_one_name(glob: globs.Glob) -> bool:
-    """Whether it stands for one file or one whole folder."""
+    """Return whether a glob stands for one file or one whole folder."""
     return glob.text.removeprefix("./").rstrip("/") in (glob.names, f"{glob.names}/**", "**")
 
 
 def named_paths(command: str | Sequence[str]) -> list[str]:
-    """The words of a command, spelled as paths from the root."""
+    """Return the words of a command, spelled as paths from the root."""
     texts = [command] if isinstance(command, str) else command
     return [posixpath.normpath(word) for text in texts for word in (text, *_WORD.findall(text))]
 
 
 def _replace_start(name: str, names: Mapping[str, str], separator: str) -> str | None:
-    """The name with its longest leading part that is among `names` replaced."""
+    """Replace the longest leading part of a name that is among `names`. Return None if none is."""
     start = name
     while names and start:
         if start in names:

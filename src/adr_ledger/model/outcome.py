@@ -68,6 +68,17 @@ class Unread(NamedTuple):
     detail: str = ""  # may quote the file, so it stays out of the witness
 
 
+class StaleEntry(NamedTuple):
+    """A waiver, a baseline's entries or an ignored import that no longer covers any finding."""
+
+    kind: Literal["unused", "expired", "baseline"]
+    description: str
+    remedy: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.description}; {self.remedy}" if self.remedy else self.description
+
+
 class Evidence(NamedTuple):
     """The files that a check examined."""
 
@@ -99,7 +110,7 @@ class Outcome(NamedTuple):
     why_vacuous: str | None = None  # why a clean result is no evidence
     failure: str | None = None  # why the check could not do its job
     skipped: str | None = None  # why it does not apply to this run
-    stale: tuple[str, ...] = ()  # exceptions that match nothing
+    stale: tuple[StaleEntry | str, ...] = ()
     notes: tuple[str, ...] = ()
     output: str = ""  # the end of a command's output
 

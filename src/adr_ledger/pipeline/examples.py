@@ -20,8 +20,7 @@ def blindness(constraint: Constraint, context: Context, real: Outcome) -> str | 
 def misbehaviour(example: Example, constraint: Constraint, context: Context, real: Outcome) -> str | None:
     """Return how an example fails, or None. A bad one must add a finding, and a good one must not."""
     name = f"the {'bad' if example.bad else 'good'} example {example.path}"
-    ((_, scope),) = constraint.gates
-    if not covers(scope, example.path, context.own_folders):
+    if not covers(constraint.gate.scope, example.path, context.own_folders):
         return f"{name} is outside the scope"
     outcome, added = try_edits(constraint, context, {example.path: example.text.encode()}, real.findings)
     for entry in outcome.evidence.unread:

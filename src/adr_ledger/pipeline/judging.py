@@ -8,7 +8,7 @@ from adr_ledger.checks.registry import check_type
 from adr_ledger.model.ledger import Constraint
 from adr_ledger.model.outcome import Outcome
 from adr_ledger.model.run import Result
-from adr_ledger.model.verdict import Basis, Verdict
+from adr_ledger.model.verdict import Basis
 from adr_ledger.pipeline.examining import Prepared, prefetch, prepare, run_prepared
 from adr_ledger.pipeline.examples import blindness
 from adr_ledger.verdicts.baselines import Baseline
@@ -27,14 +27,17 @@ def judge_all(
     *,
     jobs: int | None = None,
 ) -> dict[str, Result]:
-    """By id, in the order given. This runs the commands among them; leave those out to run none."""
+    """Run the constraints' gates, commands included, and return the results by id, in the order given."""
     constraints = list(constraints)
     gated = [constraint for constraint in constraints if constraint.active and constraint.gates]
+    # A mistake in a baseline is reported before any slow work is done.
     baselines = {constraint.id: baseline(constraint.id) for constraint in gated}
     prefetch(gated, context)
-    outcomes: dict[str, dict[int, Outcome]] = {constraint.id: {} for constraint in gated}
+
+    # Both of these are keyed by a constraint's id and the index of its gate.
+    outcomes: dict[tuple[str, int], Outcome] = {}
     commands: dict[tuple[str, int], Prepared] = {}
-    blind = {}
+    example_failures = {}
     for done, constraint in enumerate(gated):
         context.scanner.progress("Checking constraints", done, len(gated))
         for index, (spec, scope) in enumerate(constraint.gates):
@@ -42,22 +45,20 @@ def judge_all(
             if check_type(spec).runs_commands:
                 commands[constraint.id, index] = prepared
             else:
-                outcomes[constraint.id][index] = run_prepared(prepared, context)
+                outcomes[constraint.id, index] = run_prepared(prepared, context)
         if constraint.examples:
-            blind[constraint.id] = blindness(constraint, context, outcomes[constraint.id][0])
+            example_failures[constraint.id] = blindness(constraint, context, outcomes[constraint.id, 0])
     # Commands come last, since they may change files.
-    for (name, index), outcome in zip(
-        commands, _run_commands(list(commands.values()), context, jobs), strict=True
-    ):
-        outcomes[name][index] = outcome
+    outcomes.update(zip(commands, _run_commands(list(commands.values()), context, jobs), strict=True))
+
     results = {}
     for constraint in constraints:
         name = constraint.id
-        if name not in outcomes:
-            results[name] = unjudged(constraint, today)
+        if name in baselines:
+            own = [outcomes[name, index] for index in range(len(constraint.gates))]
+            results[name] = judge(constraint, own, today, baselines.__getitem__, example_failures.get(name))
         else:
-            in_order = [outcome for _, outcome in sorted(outcomes[name].items())]
-            results[name] = judge(constraint, in_order, today, baselines.__getitem__, blind.get(name))
+            results[name] = unjudged(constraint, today)
     return results
 
 
@@ -66,42 +67,41 @@ def judge(
     outcomes: Sequence[Outcome],
     today: str,
     baseline: Callable[[str], Baseline],
-    blind: str | None = None,
+    example_failure: str | None = None,
 ) -> Result:
-    """From an outcome for each of its gates. `blind` says how an example misbehaved, if one did."""
+    """Return a constraint's result, given an outcome for each of its gates and how any example failed."""
     if constraint.kind == "hard":
-        return _with_basis(judge_hard(constraint, outcomes[0], baseline(constraint.id), today, blind))
-    return _with_basis(judge_tension(constraint, dict(zip(constraint.measured_poles, outcomes, strict=True))))
+        result = judge_hard(constraint, outcomes[0], baseline(constraint.id), today, example_failure)
+    else:
+        result = judge_tension(constraint, dict(zip(constraint.measured_poles, outcomes, strict=True)))
+    return _with_basis(result)
 
 
 def unjudged(constraint: Constraint, today: str, skipped_because: str | None = None) -> Result:
-    """The result of a constraint that no check is run for."""
-    verdict: Verdict
+    """Return the result of a constraint that no check is run for."""
     if not constraint.active:
-        verdict, reason = "inactive", f"its decision, {constraint.decision}, is not in force"
+        result = Result(constraint, "inactive", f"its decision, {constraint.decision}, is not in force")
+    elif skipped_because:
+        result = Result(constraint, "skipped", skipped_because)
     else:
-        verdict, reason = (
-            ("skipped", skipped_because) if skipped_because else ("ungated", "nothing checks it")
-        )
-    return _with_basis(Result(constraint, verdict, reason, waivers=live_waivers(constraint, today)))
+        result = Result(constraint, "ungated", "nothing checks it")
+    return _with_basis(result._replace(waivers=live_waivers(constraint, today)))
 
 
 def _with_basis(result: Result) -> Result:
-    gates = result.constraint.gates
-    if not gates:
-        return result
-    used = {
-        spec["type"]: check_type(spec)
-        for gate, scope in gates
-        for spec in (gate, *scope.where, *scope.unless)
-    }
-    bases: list[Basis] = [kind.basis for kind in used.values() if kind.basis != "recomputable"]
-    basis = bases[0] if bases else "recomputable"
+    """Fill in the basis and the semantics, which follow from the check types that the constraint uses."""
+    types = {}
+    for gate in result.constraint.gates:
+        for spec in (gate.spec, *gate.scope.where, *gate.scope.unless):
+            types[spec["type"]] = check_type(spec)
+    basis: Basis = next((each.basis for each in types.values() if each.basis != "recomputable"), result.basis)
     # Each type counts from 1, so this rises whenever any type that it uses does.
-    return result._replace(basis=basis, semantics=1 + sum(kind.semantics - 1 for kind in used.values()))
+    semantics = 1 + sum(each.semantics - 1 for each in types.values())
+    return result._replace(basis=basis, semantics=semantics)
 
 
 def _run_commands(commands: Sequence[Prepared], context: Context, jobs: int | None) -> list[Outcome]:
+    """Run the commands side by side. On an error or an interrupt, end those that are still running."""
     if not commands:
         return []
     from concurrent.futures import ThreadPoolExecutor, wait
@@ -109,7 +109,7 @@ def _run_commands(commands: Sequence[Prepared], context: Context, jobs: int | No
     from adr_ledger.system import process
 
     for prepared in commands:
-        context.scanner.byte_evidence(prepared.job.paths)  # the scanner is not for threads to fill
+        context.scanner.byte_evidence(prepared.job.paths)  # read now, since the scanner is not thread-safe
     pool = ThreadPoolExecutor(jobs or max(_MIN_COMMANDS_AT_ONCE, os.cpu_count() or 1))
     futures = []
     try:

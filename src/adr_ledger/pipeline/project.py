@@ -9,21 +9,24 @@ from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.registry import check_type
 from adr_ledger.ledger.loading import load_ledger
 from adr_ledger.model.errors import AdrError, LedgerError, Problem
+from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import BASELINES_FOLDER, Constraint, Ledger
 from adr_ledger.model.outcome import Outcome
 from adr_ledger.system.cache import Cache
 from adr_ledger.system.folders import find_root, in_ci
 from adr_ledger.tree.base import Tree, Unreadable
 from adr_ledger.tree.work import WorkTree
+from adr_ledger.verdicts.baselines import Baseline, baseline_path, parse_baseline
 
 if TYPE_CHECKING:
     from adr_ledger.checks.facts import FactStore
     from adr_ledger.checks.scanner import Progress
     from adr_ledger.model.review import Reviews
-    from adr_ledger.verdicts.baselines import Baseline
 
 
 class Project:
+    """One tree of a project, with its ledger and its cache. Each part is loaded when first used."""
+
     def __init__(self, root: str, tree: Tree, cache: Cache, now: str | None = None) -> None:
         self.root = root
         self.tree = tree
@@ -33,7 +36,7 @@ class Project:
 
     @cached_property
     def ledger(self) -> Ledger:
-        """Raises LedgerError."""
+        """The validated ledger. Reading a wrong one raises LedgerError."""
         return load_ledger(self.tree, self.cache, check_type)
 
     @property
@@ -42,22 +45,25 @@ class Project:
 
     @cached_property
     def store(self) -> "FactStore":
+        """What is known about files' contents, from this run and earlier ones."""
         from adr_ledger.checks.facts import FactStore
 
         return FactStore(self.cache)
 
     def over(self, tree: Tree) -> "Project":
-        """The same project as another tree has it, ledger and all."""
+        """Return the same project as another tree has it, ledger and all."""
         other = Project(self.root, tree, self.cache, self.now)
         other.store = self.store
         return other
 
     def uncached(self) -> "Project":
+        """Return the same project with no cache, so that everything is read again."""
         return Project(self.root, self.tree, Cache(None), self.now)
 
     def context(
         self, *, changed: tuple[str, ...] | None = None, progress: "Progress | None" = None
     ) -> Context:
+        """Return a new context to run checks in. `changed` holds the paths that differ from a base."""
         from adr_ledger.checks.scanner import Scanner, no_progress
 
         scanner = Scanner(self.tree, self.store, progress or no_progress)
@@ -77,25 +83,24 @@ class Project:
 
     @cached_property
     def baseline_files(self) -> dict[str, str]:
-        """By their paths in NFC."""
-        from adr_ledger.model.globs import nfc
-
+        """The baselines' paths as the tree spells them, keyed by their spelling in NFC."""
         return {nfc(path): path for path in self.tree.stored_under(BASELINES_FOLDER)}
 
-    def baseline(self, constraint: str) -> "Baseline":
-        from adr_ledger.verdicts.baselines import Baseline, baseline_path, parse_baseline
-
-        path = self.baseline_files and self.baseline_files.get(baseline_path(constraint))
+    def baseline(self, constraint: str) -> Baseline:
+        """Return the baseline of the constraint with this id. It is empty if there is no file."""
+        path = self.baseline_files.get(baseline_path(constraint))
+        if path is None:
+            return Baseline()
         try:
-            return parse_baseline(path, self.tree.text(path)) if path else Baseline()
+            return parse_baseline(path, self.tree.text(path))
         except Unreadable as error:
-            raise LedgerError([Problem(str(path), None, f"cannot be read: {error.cause}")]) from None
+            raise LedgerError([Problem(path, None, f"cannot be read: {error.cause}")]) from None
 
 
 def open_project(
     root: str | None = None, *, rev: str | None = None, staged: bool = False, fresh: bool = False
 ) -> Project:
-    """The work tree, or a commit, or the index. A fresh project, and any in CI, uses no cache."""
+    """Open the work tree, a commit or the index. A fresh project, and any in CI, uses no cache."""
     root = find_root(root)
     work_tree = WorkTree(root)
     tree: Tree = work_tree
@@ -112,4 +117,5 @@ vet = check_type
 
 
 def utc_now() -> str:
+    """Return the time, as in 2027-01-02T10:00:00Z."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())

@@ -3,29 +3,31 @@
 import os
 import posixpath
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from adr_ledger.checks.registry import check_type
 from adr_ledger.formats.text import well_formed
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError, did_you_mean
-from adr_ledger.model.ledger import CONFIG_PATHS, YAML_ENDINGS, Constraint, Ledger
+from adr_ledger.model.ledger import CONFIG_PATHS, YAML_ENDINGS, Constraint, Ledger, Scope
 from adr_ledger.system.folders import path_below
 from adr_ledger.tree.scopes import expand, reaches_into
 from adr_ledger.verdicts.baselines import baseline_path
 
 
 class Selection(NamedTuple):
-    """A constraint is chosen if every option that is given chooses it."""
+    """The options that choose constraints. A constraint is chosen if every given option chooses it."""
 
     paths: tuple[str, ...] = ()  # relative to the root; "" is the root
     only: tuple[str, ...] = ()
     changed: bool = False
     stage: str | None = None
-    shard: tuple[int, int] | None = None
+    shard: tuple[int, int] | None = None  # its number, from 1, and how many there are
     skip_commands: bool = False
 
     def as_recorded(self) -> dict[str, Any]:
+        """Return the given options as a witness records them."""
         recorded = self._asdict() | {
             "paths": [well_formed(path) or "." for path in self.paths],
             "only": list(self.only),
@@ -35,12 +37,14 @@ class Selection(NamedTuple):
 
 
 def path_in_project(root: str, given: str) -> str:
-    """A path from the command line as the project spells it. It need not exist."""
-    # With --root from elsewhere, a relative path can only be meant from the root.
-    is_in_root = path_below(root, os.getcwd()) is not None
-    candidates = [os.path.abspath(given)] + [os.path.abspath(os.path.join(root, given))] * (not is_in_root)
+    """Return a path from the command line as the project spells it. It need not exist."""
+    candidates = [os.path.abspath(given)]
+    if path_below(root, os.getcwd()) is None:
+        # With --root from elsewhere, a relative path can only be meant from the root.
+        candidates.append(os.path.abspath(os.path.join(root, given)))
     for full in candidates:
         folder, name = os.path.split(full)
+        # The path itself may be a link in the project, so try it first with only its folder resolved.
         for resolved in (os.path.join(os.path.realpath(folder), name), os.path.realpath(full)):
             if (path := path_below(root, resolved)) is not None:
                 return path
@@ -50,86 +54,93 @@ def path_in_project(root: str, given: str) -> str:
 def left_out(
     ledger: Ledger, selection: Selection, files: Sequence[str], changed: Sequence[str]
 ) -> dict[str, str]:
-    """The active constraints that are not chosen, each with the reason. `files` is sorted."""
+    """Return why each active constraint that is not chosen is left out. `files` is sorted."""
     active = [constraint for constraint in ledger.constraints.values() if constraint.active]
-    tests: list[tuple[str, Iterable[Constraint]]] = []
+    chosen_by: dict[str, list[Constraint]] = {}
     if selection.only:
-        tests.append(("--only", named(ledger, selection.only)))
+        chosen_by["--only"] = _named_constraints(ledger, selection.only)
     if selection.paths:
-        tests.append(("the paths given", _affected_by_given(ledger, active, selection.paths, files)))
+        chosen_by["the paths given"] = _affected_by_given(ledger, active, selection.paths, files)
     if selection.changed:
-        tests.append(("--changed", affected_by(ledger, active, changed)))
+        chosen_by["--changed"] = affected_by(ledger, active, changed)
     if selection.stage:
-        tests.append((f"--stage {selection.stage}", [c for c in active if selection.stage in c.stages]))
+        chosen_by[f"--stage {selection.stage}"] = [each for each in active if selection.stage in each.stages]
     if selection.shard:
         number, shards = selection.shard
-        # Dealt out in turn with the commands together, since they are what takes the time.
+        # The commands are dealt out first, and so evenly, since they are what takes the time.
         in_turn = sorted(active, key=lambda constraint: (not constraint.runs_commands, constraint.id))
-        tests.append((f"--shard {number}/{shards}", in_turn[number - 1 :: shards]))
+        chosen_by[f"--shard {number}/{shards}"] = in_turn[number - 1 :: shards]
     if selection.skip_commands:
-        tests.append(("--skip-commands", [c for c in active if not c.runs_commands]))
+        chosen_by["--skip-commands"] = [each for each in active if not each.runs_commands]
     reasons: dict[str, str] = {}
-    for option, chosen in reversed(tests):
-        names = {constraint.id for constraint in chosen}
-        reasons |= {
-            constraint.id: f"left out by {option}" for constraint in active if constraint.id not in names
-        }
+    for option, chosen in chosen_by.items():
+        chosen_ids = {constraint.id for constraint in chosen}
+        for constraint in active:
+            if constraint.id not in chosen_ids:
+                reasons.setdefault(constraint.id, f"left out by {option}")
     return reasons
 
 
-def named(ledger: Ledger, names: Iterable[str]) -> list[Constraint]:
-    """The constraints with one of these ids, decisions or tags."""
+def _named_constraints(ledger: Ledger, names: Iterable[str]) -> list[Constraint]:
+    """Return the constraints with one of these ids, decisions or tags. Commas may separate several."""
     known = {*ledger.constraints, *ledger.decisions, *ledger.tags}
-    typed = map(globs.nfc, names)
-    wanted = {part.strip() for name in typed for part in ([name] if name in known else name.split(","))}
-    if unknown := sorted(wanted - known):
-        said = (
-            f"no constraint, decision or tag is called `{name}`{did_you_mean(name, known)}"
-            for name in unknown
-        )
-        raise AdrError("\n".join(said))
-    return [c for c in ledger.constraints.values() if not wanted.isdisjoint((c.id, c.decision, *c.tags))]
+    wanted: set[str] = set()
+    for name in map(globs.nfc, names):
+        parts = [name] if name in known else name.split(",")
+        wanted.update(part.strip() for part in parts)
+    mistakes = [
+        f"no constraint, decision or tag is called `{name}`{did_you_mean(name, known)}"
+        for name in sorted(wanted - known)
+    ]
+    if mistakes:
+        raise AdrError("\n".join(mistakes))
+    return [each for each in ledger.constraints.values() if wanted & {each.id, each.decision, *each.tags}]
 
 
 def affected_by(ledger: Ledger, constraints: Iterable[Constraint], paths: Iterable[str]) -> list[Constraint]:
-    """The constraints whose verdicts a change to these files could change."""
+    """Return the constraints whose verdicts a change to these files could change."""
     touched = sorted(set(paths))
     names = set(map(globs.nfc, touched))
-    # Any decision may supersede any other, and an ignore file decides which files there are.
-    if any(
-        path in CONFIG_PATHS
-        or posixpath.basename(path) in (".gitignore", ".gitattributes")
-        or (
-            path.lower().endswith(YAML_ENDINGS)
-            and any(globs.is_under(path, f) for f in ledger.config.decisions)
-        )
-        for path in names
-    ):
+    if any(_affects_everything(ledger, path) for path in names):
         return list(constraints)
-    in_scope: dict[tuple[tuple[str, ...], ...], bool] = {}
+
+    @cache  # most constraints share a few scopes
+    def matches_a_path(include: tuple[str, ...], exclude: tuple[str, ...]) -> bool:
+        return bool(expand(Scope(include, exclude), touched, ledger.config.own_folders).paths)
 
     def is_affected(constraint: Constraint) -> bool:
         if globs.nfc(constraint.path) in names or baseline_path(constraint.id) in names:
             return True
-        for scope in [scope for _, scope in constraint.gates] or filter(None, [constraint.scope]):
-            if (key := (scope.include, scope.exclude)) not in in_scope:
-                in_scope[key] = bool(expand(scope, touched, ledger.config.own_folders).paths)
-            if in_scope[key]:
-                return True
+        scopes = [gate.scope for gate in constraint.gates]
+        if not scopes and constraint.scope:
+            scopes = [constraint.scope]
+        if any(matches_a_path(scope.include, scope.exclude) for scope in scopes):
+            return True
         return any(check_type(spec).consults(spec, path) for spec, _ in constraint.gates for path in touched)
 
     return list(filter(is_affected, constraints))
 
 
+def _affects_everything(ledger: Ledger, path: str) -> bool:
+    """Return whether a file is the config, tells git which files there are, or holds a decision."""
+    if path in CONFIG_PATHS or posixpath.basename(path) in (".gitignore", ".gitattributes"):
+        return True
+    # Any decision may supersede any other.
+    is_yaml = path.lower().endswith(YAML_ENDINGS)
+    return is_yaml and any(globs.is_under(path, folder) for folder in ledger.config.decisions)
+
+
 def _affected_by_given(
     ledger: Ledger, constraints: list[Constraint], given: Iterable[str], files: Sequence[str]
 ) -> list[Constraint]:
-    paths, folders = [], []
+    """Return the constraints that the files and folders from the command line affect."""
+    paths, reaching = [], []
     for path in given:
         below = globs.starting_with(path + "/" if path else "", files)
         paths += [path, *below]
         # A name that is not there and has no extension may be a folder that was deleted with any files in it.
         if not below and "." not in posixpath.basename(path) and not globs.exists(globs.nfc(path), files):
-            folders.append(path)
-    reaching = [c for c in constraints if any(reaches_into(s, f) for _, s in c.gates for f in folders)]
+            for constraint in constraints:
+                if any(reaches_into(gate.scope, path) for gate in constraint.gates):
+                    reaching.append(constraint)
     return affected_by(ledger, constraints, paths) + reaching

@@ -60,7 +60,7 @@ def _result_data(result: Result) -> dict[str, object]:
         "rule": constraint.rule,
         "fix": constraint.fix,
         "basis": result.basis,
-        "stale": outcome.stale,
+        "stale": [str(entry) for entry in outcome.stale],
         "notes": outcome.notes,
         "output": outcome.output or None,
     }

@@ -106,7 +106,7 @@ def notes(run: Run, *, in_full: bool = False) -> list[tuple[str, str]]:
     entries = [("note", notice) for notice in run.notices]
     for result in run.results:
         name, outcome = result.constraint.id, result.outcome
-        entries += [("stale", f"{name}: {text}") for text in outcome.stale]
+        entries += [("stale", f"{name}: {entry}") for entry in outcome.stale]
         entries += [("note", f"{name}: {text}") for text in outcome.notes]
     # A file that could not be read is named once, however many constraints watch it.
     evidence = {id(result.outcome.evidence): result.outcome.evidence for result in run.results}.values()

@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any
 
-from adr_ledger.formats.text import counted
+from adr_ledger.formats.text import counted, well_formed
 from adr_ledger.model.change import Change, EditKind
 from adr_ledger.model.ledger import Config, Constraint, Decision
 from adr_ledger.verdicts.loosening import Trial, named
@@ -24,43 +23,50 @@ _DECISION_KEYS = (
 
 def constraint_edits(pair: Pair, trial: Trial, scripts: Sequence[str], *, loosened: bool) -> list[Change]:
     """Return the edits to a constraint. `scripts` are the changed files that its commands name."""
-    shown = pair.new or pair.old
+    old, new, _ = pair
+    shown = new or old
     assert shown
-    edits = _constraint_edits(pair.old, pair.new, trial, scripts, loosened)
-    return [Change(shown.id, *edit, path=shown.path, line=shown.line) for edit in edits]
+    edits: list[tuple[EditKind, str]] = []
+    if old and new:
+        edits += _constraint_edits(old, new, trial, scripts, loosened)
+    elif new:
+        edits.append(("added", "it is new"))
+    elif not loosened:
+        edits.append(("removed", "it was removed, and could not fail a run"))
+    return [Change(shown.id, kind, detail, path=shown.path, line=shown.line) for kind, detail in edits]
 
 
 def _constraint_edits(
-    old: Constraint | None, new: Constraint | None, trial: Trial, scripts: Sequence[str], loosened: bool
+    old: Constraint, new: Constraint, trial: Trial, scripts: Sequence[str], loosened: bool
 ) -> Iterator[tuple[EditKind, str]]:
-    if not old or not new:
-        if not loosened:
-            yield ("added", "it is new") if new else ("removed", "it was removed, and could not fail a run")
-        return
     if old.id != new.id:
         yield "renamed", f"it was called `{old.id}`"
     if old.decision != new.decision:
         yield "decision-changed", f"it moved from {old.decision} to {new.decision}"
     if old.active != new.active and not loosened:
-        yield (
-            ("made-active", "it is now enforced") if new.active else ("made-inactive", "it is no longer read")
-        )
+        if new.active:
+            yield "made-active", "it is now enforced"
+        else:
+            yield "made-inactive", "it is no longer read"
     if old.reference != new.reference and old.kind == new.kind:
-        yield "reference-edited", f"its reference went from {_counts(old)} to {_counts(new)}"
-    if keys := _differing(old, new, _CONSTRAINT_KEYS):
+        yield "reference-edited", f"its reference went from {_reference_text(old)} to {_reference_text(new)}"
+    if keys := _differing_keys(old, new, _CONSTRAINT_KEYS):
         how = "; ".join(_gate_edits(old, new))
-        yield "edited", f"edited: {keys}" + f" ({how})" * bool(how)
+        yield "edited", f"edited: {keys} ({how})" if how else f"edited: {keys}"
     if trial.departed:
         files = counted(len(trial.departed), "file")
         yield "files-moved-out", f"{files} moved or changed out of its scope: {named(trial.departed)}"
-    if trial.consulted:
-        yield "input-edited", f"{named(list(trial.consulted))}, which its check rests on, changed"
+    if trial.edited_inputs:
+        yield "input-edited", f"{named(list(trial.edited_inputs))}, which its check rests on, changed"
     if scripts:
         yield "script-edited", f"{named(scripts)}, which its command names, changed"
 
 
 def _gate_edits(old: Constraint, new: Constraint) -> Iterator[str]:
-    """A weaker check that loses nothing today is no loosening, so the reviewer must be able to read it."""
+    """Describe each edit to the check, the scope and the limits.
+
+    A weaker check that loses nothing today is no loosening, so the reviewer must be able to read it.
+    """
     if old.check and new.check and old.check["type"] != new.check["type"]:
         yield f"a `{old.check['type']}` check became a `{new.check['type']}` check"
     elif old.check and new.check and not old.runs_commands:  # an old command may hold a secret
@@ -68,37 +74,50 @@ def _gate_edits(old: Constraint, new: Constraint) -> Iterator[str]:
     if old.scope and new.scope:
         yield from _value_edits(old.scope._asdict(), new.scope._asdict())
     if old.kind == new.kind:
-        limits = ({"tolerance": c.tolerance, "min_change": c.min_change} for c in (old, new))
-        yield from _value_edits(*limits)
+        yield from _value_edits(
+            {"tolerance": old.tolerance, "min_change": old.min_change},
+            {"tolerance": new.tolerance, "min_change": new.min_change},
+        )
 
 
-def _value_edits(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+def _value_edits(old: Mapping[str, object], new: Mapping[str, object]) -> Iterator[str]:
+    """Describe each key whose value differs."""
     for key in dict.fromkeys([*old, *new]):
         before, after = old.get(key), new.get(key)
         if before == after:
             continue
         if isinstance(before, list | tuple) and isinstance(after, list | tuple):
-            lost, gained = ([e for e in a if e not in b] for a, b in ((before, after), (after, before)))
-            sides = [f"{verb} {_shown(*each)}" for verb, each in (("lost", lost), ("gained", gained)) if each]
-            yield f"{key} {' and '.join(sides) or 'was reordered'}"
+            yield f"{key} {_list_edit(before, after)}"
         else:
-            yield f"{key} went from {_shown(before)} to {_shown(after)}"
+            yield f"{key} went from {_quoted_value(before)} to {_quoted_value(after)}"
 
 
-def _shown(*values: Any) -> str:
-    texts = (v if isinstance(v, str) else json.dumps(v, ensure_ascii=False, default=str) for v in values)
-    return named([f"`{text[:_MAX_SHOWN]}{'…' * (len(text) > _MAX_SHOWN)}`" for text in texts])
+def _list_edit(before: Sequence[object], after: Sequence[object]) -> str:
+    parts = []
+    if lost := [_quoted_value(item) for item in before if item not in after]:
+        parts.append(f"lost {named(lost)}")
+    if gained := [_quoted_value(item) for item in after if item not in before]:
+        parts.append(f"gained {named(gained)}")
+    return " and ".join(parts) or "was reordered"
 
 
-def _counts(tension: Constraint) -> str:
+def _quoted_value(value: object) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    if len(text) > _MAX_SHOWN:
+        text = text[:_MAX_SHOWN] + "…"
+    return f"`{well_formed(text)}`"
+
+
+def _reference_text(tension: Constraint) -> str:
     return ", ".join(f"{pole} {count:,}" for pole, count in (tension.reference or {}).items()) or "none"
 
 
-def _differing(old: object, new: object, keys: tuple[str, ...]) -> str:
+def _differing_keys(old: object, new: object, keys: tuple[str, ...]) -> str:
     return ", ".join(f"`{key}`" for key in keys if getattr(old, key) != getattr(new, key))
 
 
 def decision_edits(records: Records, changed: Collection[str]) -> Iterator[Change]:
+    """Yield the changes to decisions. `changed` holds the changed paths, for decisions' documents."""
     for new in records.new.decisions.values():
         for change, detail in _decision_edits(records.former.get(new.id), new, changed):
             yield Change(None, change, f"{new.id} {detail}", path=new.path, line=new.line)
@@ -113,20 +132,23 @@ def _decision_edits(
     old: Decision | None, new: Decision, changed: Collection[str]
 ) -> Iterator[tuple[EditKind, str]]:
     if not old:
-        links = [
-            f", and {key} {', '.join(ids)}" for key in ("supersedes", "amends") if (ids := getattr(new, key))
-        ]
-        yield "decision-added", f"is new and {new.status}{''.join(links)}"
+        detail = f"is new and {new.status}"
+        if new.supersedes:
+            detail += f", and supersedes {', '.join(new.supersedes)}"
+        if new.amends:
+            detail += f", and amends {', '.join(new.amends)}"
+        yield "decision-added", detail
         return
     if old.id != new.id:
         yield "decision-renamed", f"was called {old.id}"
     if old.status != new.status:
         yield "decision-status", f"went from {old.status} to {new.status}"
-    edited = [_differing(old, new, _DECISION_KEYS), new.document if new.document in changed else ""]
+    edited = [_differing_keys(old, new, _DECISION_KEYS), new.document if new.document in changed else ""]
     if any(edited):
         yield "decision-edited", f"was edited while {old.status}: {', '.join(filter(None, edited))}"
 
 
 def config_edits(old: Config, new: Config, path: str) -> Iterator[Change]:
-    if keys := _differing(old, new, Config._fields):
+    """Yield one change that names the edited settings, if there are any."""
+    if keys := _differing_keys(old, new, Config._fields):
         yield Change(None, "config-edited", f"the config was edited: {keys}", path=path)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from adr_ledger.formats.digests import address
 from adr_ledger.formats.text import abridged, counted, well_formed
@@ -17,116 +17,131 @@ _MAX_NAMED = 3
 
 
 class Trial(NamedTuple):
-    """What the pipeline learned by putting the old constraint and the new one to today's files."""
+    """What was found by running a constraint's old check and its new one over today's files."""
 
-    lost: Sequence[Finding] = ()  # found by the old one only
-    blind: Sequence[Example] = ()  # old bad examples that fire on the old one only
-    left: Sequence[str] = ()  # files that still exist, and that the scope no longer takes in
+    lost_findings: Sequence[Finding] = ()  # found by the old one only
+    lost_examples: Sequence[Example] = ()  # old bad examples that fire on the old one only
+    left_scope: Sequence[str] = ()  # files that still exist, and that the scope no longer takes in
     hidden: Sequence[str] = ()  # files that were put beyond an unchanged scope's sight
     departed: Sequence[str] = ()  # files that were moved or rewritten out of it
-    watched: Sequence[str] = ()  # what a waiver over the whole scope would have to cover
-    watched_before: Sequence[str] = ()  # those of them that the old scope takes in
+    scope_files: Sequence[str] = ()  # what a waiver over the whole scope would have to cover
+    old_scope_files: Sequence[str] = ()  # those of them that the old scope takes in
     has_own_reviewer: bool = False  # its review counts only by today's trust file
     weakening: Weakening | None = None  # what the old check's type says of the edit to its keys
-    grown: Baseline = Baseline()
-    consulted: dict[str, list[str | None]] = {}  # edited files that the rule rests on: old and new digests
+    baseline_growth: Baseline = Baseline()
+    edited_inputs: dict[str, list[str | None]] = {}  # files that the rule rests on: old and new digests
 
 
 class _Loosening(NamedTuple):
+    """One way in which a constraint became weaker, before a record of it is looked for."""
+
     change: LooseningKind
     detail: str
-    facts: Any = None  # what an approval must also be bound to, since the two rules do not say it
-    by_revision: bool = True  # otherwise it takes a decision
-    own_record: str = ""
+    facts: object = None  # what an approval must also be bound to, since the two rules do not say it
+    by_revision: bool = True  # a revision can record it; otherwise it takes a decision
+    own_record: str = ""  # a reason that it carries itself, as a short waiver does
     other_remedy: str = ""
 
 
 def loosenings(
     old: Constraint, carried: Constraint, new: Constraint | None, trial: Trial, records: Records
 ) -> list[Change]:
+    """Return the ways in which a change loosens a constraint. `carried` is `old` after the renames."""
     if not old.active or old.kind != "hard":
         return []
-    if (retired := _retirement(old, new, records)) or not new:
-        found = [_Loosening(*(retired or ("removed", "it was removed")), by_revision=False)]
+    if new is None:
+        found = [_Loosening("removed", "it was removed", by_revision=False)]
+    elif retirement := _retirement(old, new, records):
+        found = [retirement]
+    elif old.check:
+        found = [*_weakenings(carried, new, trial), *_wider_waivers(old, carried, new, trial, records)]
     else:
-        found = [*_weakenings(carried, new, trial), *_waivers(old, carried, new, trial, records)]
-    return [_judged(each, old, new, records) for each in found]
+        found = []
+    return [_with_record(loosening, old, new, records) for loosening in found]
 
 
-def _judged(found: _Loosening, old: Constraint, new: Constraint | None, records: Records) -> Change:
-    decisions, shown = records.decisions_on(old), new or old
-    record = found.own_record
+def _with_record(loosening: _Loosening, old: Constraint, new: Constraint | None, records: Records) -> Change:
+    """Return a loosening as a Change that names its record or, if it has none, says how to add one."""
+    decisions = records.decisions_on(old)
+    revision = records.new_revision(old, new) if new else None
     if decisions:
         record = f"{decisions[0]}, {records.new.decisions[decisions[0]].title}"
-    elif found.by_revision and new and (revision := records.new_revision(old, new)):
+    elif revision and loosening.by_revision:
         record = f"a revision by {revision.owner}: {revision.reason}"
-    remedies = [
-        found.other_remedy,
-        "add an entry to its `revisions`, with a date, a reason and an owner" * found.by_revision,
-        f"accept a new decision that supersedes or amends {records.todays_id(old.decision)}",
-    ]
+    else:
+        record = loosening.own_record
+    shown = new or old
+    new_state = _approved_state(new) if new else None
     return Change(
         shown.id,
-        found.change,
-        found.detail,
+        loosening.change,
+        loosening.detail,
         loosens=True,
         recorded=bool(record),
-        remedy="" if record else ", or ".join(filter(None, remedies)),
-        digest=digest_of(found.change, found.facts, _state(old), new and _state(new), decisions),
+        remedy="" if record else _remedy(loosening, records.todays_id(old.decision)),
+        digest=digest_of(loosening.change, loosening.facts, _approved_state(old), new_state, decisions),
         path=shown.path,
         line=shown.line,
         record=record,
     )
 
 
-def digest_of(*facts: Any) -> str:
+def _remedy(loosening: _Loosening, decision: str) -> str:
+    remedies = []
+    if loosening.other_remedy:
+        remedies.append(loosening.other_remedy)
+    if loosening.by_revision:
+        remedies.append("add an entry to its `revisions`, with a date, a reason and an owner")
+    remedies.append(f"accept a new decision that supersedes or amends {decision}")
+    return ", or ".join(remedies)
+
+
+def digest_of(*facts: object) -> str:
+    """Return the digest that an approver signs. Stored approvals depend on the facts and their order."""
     return address(json.dumps(facts, sort_keys=True).encode())
 
 
-def _state(constraint: Constraint) -> list[Any]:
-    """All but its wording and its place."""
-    declared = {
-        key: value for key, value in constraint.declaration.items() if key not in ("rule", "controls")
-    }
-    c = constraint
-    return [c.id, c.kind, c.active, declared, c.stages, c.waivers, c.revisions, c.inputs.get("examples")]
+def _approved_state(rule: Constraint) -> list[object]:
+    """Return what an approval is bound to: all of a constraint but its wording and its place."""
+    declared = {key: value for key, value in rule.declaration.items() if key not in ("rule", "controls")}
+    examples = rule.inputs.get("examples")
+    return [rule.id, rule.kind, rule.active, declared, rule.stages, rule.waivers, rule.revisions, examples]
 
 
-def _retirement(
-    old: Constraint, new: Constraint | None, records: Records
-) -> tuple[LooseningKind, str] | None:
-    if not new:
-        return None
+def _retirement(old: Constraint, new: Constraint, records: Records) -> _Loosening | None:
+    """Return the loosening by which a constraint can no longer fail any run, if there is one."""
     if new.kind != "hard":
-        return "made-tension", "it became a tension, which can never fail"
+        return _Loosening("made-tension", "it became a tension, which can never fail", by_revision=False)
     if not new.active:
         status = records.new.decisions[new.decision].status
-        return "made-inactive", f"it is no longer enforced: its decision, {new.decision}, is {status}"
-    return ("check-removed", "it was left without its check") if old.check and not new.check else None
+        detail = f"it is no longer enforced: its decision, {new.decision}, is {status}"
+        return _Loosening("made-inactive", detail, by_revision=False)
+    if old.check and not new.check:
+        return _Loosening("check-removed", "it was left without its check", by_revision=False)
+    return None
 
 
 def _weakenings(old: Constraint, new: Constraint, trial: Trial) -> Iterator[_Loosening]:
-    if not old.check or not new.check:
-        return
+    """Yield the ways in which a check that still runs finds less than it did."""
     if trial.weakening:
-        yield _Loosening(*trial.weakening)
+        yield _Loosening(trial.weakening.change, trial.weakening.detail)
     if trial.has_own_reviewer:
         detail = "its review is signed by a key that the trust file at the base does not accept"
-        yield _Loosening("review-edited", detail, trial.consulted)
-    if trial.lost:
-        places = [_place(finding) for finding in trial.lost]
+        yield _Loosening("review-edited", detail, trial.edited_inputs)
+    if trial.lost_findings:
+        places = [_place(finding) for finding in trial.lost_findings]
         detail = f"it no longer finds {counted(len(places), 'finding')} in today's code: {named(places)}"
-        edited = f" (after the edit to {named(list(trial.consulted))})" if trial.consulted else ""
-        yield _Loosening("findings-lost", detail + edited, trial.consulted)
-    if trial.blind:
-        paths = [example.path for example in trial.blind]
-        yield _Loosening(
-            "example-lost", f"an old bad example no longer fires: {named(paths)}", trial.consulted
-        )
-    if trial.left:
-        detail = f"{counted(len(trial.left), 'file')} left its scope: {named(trial.left)}"
+        if trial.edited_inputs:
+            detail += f" (after the edit to {named(list(trial.edited_inputs))})"
+        yield _Loosening("findings-lost", detail, trial.edited_inputs)
+    if trial.lost_examples:
+        paths = [example.path for example in trial.lost_examples]
+        detail = f"an old bad example no longer fires: {named(paths)}"
+        yield _Loosening("example-lost", detail, trial.edited_inputs)
+    if paths_left := trial.left_scope:
+        detail = f"{counted(len(paths_left), 'file')} left its scope: {named(paths_left)}"
         # Where the scope is as it was, the config or a rename did this.
-        yield _Loosening("scope-narrowed", detail, trial.left if old.scope == new.scope else None)
+        yield _Loosening("scope-narrowed", detail, paths_left if old.scope == new.scope else None)
     if trial.hidden:
         how = "now ignored by git, binary, a link, or caught by `unless`"
         detail = f"it no longer examines {counted(len(trial.hidden), 'file')} ({how}): {named(trial.hidden)}"
@@ -135,33 +150,33 @@ def _weakenings(old: Constraint, new: Constraint, trial: Trial) -> Iterator[_Loo
         yield _Loosening("stage-dropped", f"it no longer runs at {', '.join(dropped)}")
     if new.allow_empty and not old.allow_empty:
         yield _Loosening("allow-empty-added", "it may now pass with nothing to examine")
-    if trial.grown:
-        paths = sorted({path for path, _ in trial.grown})
-        detail = f"its baseline lets in {counted(trial.grown.total(), 'more finding')}: {named(paths)}"
-        yield _Loosening("baseline-grown", detail, sorted(trial.grown.items()))
+    if growth := trial.baseline_growth:
+        paths = sorted({path for path, _ in growth})
+        detail = f"its baseline lets in {counted(growth.total(), 'more finding')}: {named(paths)}"
+        yield _Loosening("baseline-grown", detail, sorted(growth.items()))
 
 
-def _waivers(
+def _wider_waivers(
     old: Constraint, carried: Constraint, new: Constraint, trial: Trial, records: Records
 ) -> Iterator[_Loosening]:
-    added = widened(old, carried, new, records.moves, records.today) if old.check else []
+    """Yield a loosening for each waiver that lets more through, or one for all if they cover everything."""
+    added = widened(old, carried, new, records.moves, records.today)
     # Widening the scope in the same change does not make a waiver over all of the old one any narrower.
-    for files, what in ((trial.watched, "its whole scope"), (trial.watched_before, "all of its old scope")):
+    scopes = {"its whole scope": trial.scope_files, "all of its old scope": trial.old_scope_files}
+    for name, files in scopes.items():
         if covers_all(new, files, records.today) and covers_any(added, files):
-            yield _Loosening("waived-whole", f"its waivers now cover {what}", by_revision=False)
+            yield _Loosening("waived-whole", f"its waivers now cover {name}", by_revision=False)
             return
     for waiver in added:
-        is_short = waiver.expires <= records.last_waiver_day
         detail = f"a waiver for {named(waiver.paths)} runs until {waiver.expires} ({waiver.owner})"
+        record = ""
+        if waiver.expires <= records.last_waiver_day:
+            record = f"the waiver: {waiver.reason}"
+        else:
+            detail += f", which is more than {counted(records.max_waiver_days, 'day')} away"
+        remedy = f"let it expire by {records.last_waiver_day}"
         yield _Loosening(
-            "waiver-added",
-            detail
-            if is_short
-            else f"{detail}, which is more than {counted(records.max_waiver_days, 'day')} away",
-            waiver,
-            by_revision=False,
-            own_record=f"the waiver: {waiver.reason}" * is_short,
-            other_remedy=f"let it expire by {records.last_waiver_day}",
+            "waiver-added", detail, waiver, by_revision=False, own_record=record, other_remedy=remedy
         )
 
 
@@ -172,4 +187,5 @@ def _place(finding: Finding) -> str:
 
 
 def named(names: Sequence[str]) -> str:
+    """Return the first few names, and how many more there are."""
     return well_formed(abridged(names, _MAX_NAMED))

@@ -8,7 +8,7 @@ from adr_ledger.model.moves import Moves
 
 # From the surest sign of being the same constraint to the weakest. A wrong guess hides nothing,
 # since a pair is compared in full.
-_LIKENESSES: tuple[Callable[[Constraint], object], ...] = (
+_PAIRING_KEYS: tuple[Callable[[Constraint], object], ...] = (
     lambda constraint: constraint.id,
     lambda constraint: (constraint.gates, constraint.rule, constraint.decision),
     lambda constraint: constraint.gates,
@@ -18,6 +18,8 @@ _LIKENESSES: tuple[Callable[[Constraint], object], ...] = (
 
 
 class Pair(NamedTuple):
+    """One constraint at the base and today. A new one has no `old`, and a removed one no `new`."""
+
     old: Constraint | None
     new: Constraint | None
     carried: Constraint | None = None  # the old one, with renamed paths and modules under their new names
@@ -30,13 +32,15 @@ def pair_constraints(old: Ledger, new: Ledger, carry: Callable[[Constraint], Con
     """
     unpaired = {name: carry(constraint) for name, constraint in old.constraints.items()}
     pairs: dict[str, Pair] = {}
-    for likeness in _LIKENESSES:
+    for key_of in _PAIRING_KEYS:
         waiting: dict[str, list[str]] = {}
         for name, constraint in unpaired.items():
-            if key := likeness(constraint):
+            if key := key_of(constraint):
                 waiting.setdefault(repr(key), []).append(name)
         for constraint in new.constraints.values():
-            if constraint.id not in pairs and (names := waiting.get(repr(likeness(constraint)))):
+            if constraint.id in pairs:
+                continue
+            if names := waiting.get(repr(key_of(constraint))):
                 name = names.pop(0)
                 pairs[constraint.id] = Pair(old.constraints[name], constraint, unpaired.pop(name))
     todays = [pairs.get(name) or Pair(None, constraint) for name, constraint in new.constraints.items()]
@@ -44,17 +48,20 @@ def pair_constraints(old: Ledger, new: Ledger, carry: Callable[[Constraint], Con
 
 
 def former_decision(decision: Decision, old: Ledger, new: Ledger, moves: Moves) -> Decision | None:
-    """The same decision at the base, also if it has been given another id since."""
+    """Return the same decision at the base, even if it has been given another id since."""
     if decision.id in old.decisions:
         return old.decisions[decision.id]
     gone = [each for each in old.decisions.values() if each.id not in new.decisions]
-    same_words = (each for each in gone if words_of(each) == words_of(decision))
-    same_file = (
-        each for each in gone if moves.path(each.path) == decision.path and each.line == decision.line
-    )
-    return next(same_words, None) or next(same_file, None)
+    for former in gone:
+        if words_of(former) == words_of(decision):
+            return former
+    for former in gone:
+        if moves.path(former.path) == decision.path and former.line == decision.line:
+            return former
+    return None
 
 
 def words_of(decision: Decision) -> list[list[str]]:
+    """Return a decision's words, whatever their case and spacing."""
     texts = (decision.title, decision.context, decision.decision, decision.consequences, decision.document)
     return [(text or "").casefold().split() for text in texts]

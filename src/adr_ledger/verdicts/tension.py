@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from adr_ledger.model.ledger import Constraint
-from adr_ledger.model.outcome import Evidence, Outcome, Unread
+from adr_ledger.model.outcome import Evidence, Outcome, StaleEntry, Unread
 from adr_ledger.model.run import Reading, Result
 from adr_ledger.verdicts.gaps import lack_of_evidence, nothing_examined, why_unevaluable
 
-_Sortable = TypeVar("_Sortable", str, Unread)
+_Sortable = TypeVar("_Sortable", str, StaleEntry | str, Unread)
 
 
 def judge_tension(constraint: Constraint, outcomes: Mapping[str, Outcome]) -> Result:

@@ -18,51 +18,66 @@ from adr_ledger.verdicts.pairing import Pair, pair_constraints
 
 
 class Base(NamedTuple):
-    ref: str
+    """The project at the merge base."""
+
+    ref: str  # as it was given to --base
     commit: str
     project: Project
     context: Context
     changed: tuple[str, ...]  # sorted; deleted paths too, and a renamed file under both its names
+    changed_set: frozenset[str]  # the same, for looking paths up
     moves: Moves
     pairs: Sequence[Pair]
-    broken: Sequence[InvalidEntry]
+    invalid: Sequence[InvalidEntry]
     notices: Sequence[str]
 
     def baseline(self, constraint: str) -> Baseline:
-        """A line that cannot be read let nothing in."""
+        """Return a constraint's baseline at the base. A line that cannot be read let nothing in."""
         if path := self.project.baseline_files.get(baseline_path(constraint)):
             return parse_baseline(path, self.project.tree.text_or_none(path) or "", skip_mistakes=True)
         return Baseline()
 
 
 def open_base(project: Project, ref: str) -> Base:
+    """Open the project as it stood at its merge base with `ref`."""
     commit = git_history.merge_base(project, ref)
-    tree, notices = revision_tree(project.root, commit), list[str]()
+    tree = revision_tree(project.root, commit)
     changed = git_history.changed_since(project, commit)
+    notices = []
+
+    # Were the root's own folder renamed unnoticed, the base would seem to have no ledger.
     prefix = old_prefix = git_history.prefix_of(project.root)
-    is_new_here = bool(prefix) and not any(path in tree for path in ledger_files(project))
-    may_hold_renames = is_new_here or (
-        any(path not in project.tree for path in changed) and any(path not in tree for path in changed)
-    )
-    renames = git_history.renames_since(project, commit) if may_hold_renames else {}
-    if is_new_here and (old_prefix := _former_prefix(project, prefix, renames)) != prefix:
+    may_have_moved = bool(prefix) and not any(path in tree for path in ledger_files(project))
+    has_removed = any(path not in project.tree for path in changed)
+    has_added = any(path not in tree for path in changed)
+    renames = {}
+    if may_have_moved or (has_removed and has_added):
+        renames = git_history.renames_since(project, commit)
+    if may_have_moved:
+        old_prefix = _former_prefix(project, prefix, renames)
+    if old_prefix != prefix:
         tree = folder_at(project.root, commit, old_prefix)
         paths = sorted({*tree.paths, *project.tree.paths})
-        changed = tuple(path for path in paths if _content(tree, path) != _content(project.tree, path))
+        changed = tuple(
+            path for path in paths if _fingerprint(tree, path) != _fingerprint(project.tree, path)
+        )
         notices.append(f"at the base the root was {old_prefix or './'}, so that folder was compared")
-    within = {
-        old.removeprefix(old_prefix): new.removeprefix(prefix)
-        for old, new in renames.items()
-        if old.startswith(old_prefix) and new.startswith(prefix)
-    }
-    within = {old: new for old, new in within.items() if old not in project.tree and new not in tree}
-    moves = infer_moves(within, tree.paths, project.tree.paths)
-    then = project.over(tree)
-    broken = _load_ledger(then, project, changed, notices)
+
+    within_root = {}
+    for old, new in renames.items():
+        if old.startswith(old_prefix) and new.startswith(prefix):
+            old, new = old.removeprefix(old_prefix), new.removeprefix(prefix)
+            if old not in project.tree and new not in tree:
+                within_root[old] = new
+    moves = infer_moves(within_root, tree.paths, project.tree.paths)
+
+    at_base = project.over(tree)
+    changed_set = frozenset(changed)
+    invalid = _load_base_ledger(at_base, project, changed_set, notices)
     if not changed:
         notices.append(f"nothing differs from the merge base with {ref}, so there is no change to judge")
-    pairs = pair_constraints(then.ledger, project.ledger, lambda old: _carried(old, moves))
-    return Base(ref, commit, then, then.context(), changed, moves, pairs, broken, notices)
+    pairs = pair_constraints(at_base.ledger, project.ledger, lambda old: _carried(old, moves))
+    return Base(ref, commit, at_base, at_base.context(), changed, changed_set, moves, pairs, invalid, notices)
 
 
 def _carried(old: Constraint, moves: Moves) -> Constraint:
@@ -83,7 +98,8 @@ def _carried(old: Constraint, moves: Moves) -> Constraint:
     return moves.constraint(old)._replace(check=renamed(spec, ()))
 
 
-def _content(tree: Tree, path: str) -> str | None:
+def _fingerprint(tree: Tree, path: str) -> str | None:
+    """Return a file's digest, or why it cannot be read, or None if the tree lacks it."""
     try:
         return tree.digest(path) if path in tree else None
     except Unreadable as error:
@@ -91,36 +107,40 @@ def _content(tree: Tree, path: str) -> str | None:
 
 
 def ledger_files(project: Project) -> set[str]:
-    ledger = project.ledger
-    return {each.path for each in ledger.decisions.values()} | {c.path for c in ledger.constraints.values()}
+    """Return the paths of the files that hold decisions or constraints."""
+    paths = {decision.path for decision in project.ledger.decisions.values()}
+    return paths.union(constraint.path for constraint in project.ledger.constraints.values())
 
 
 def _former_prefix(project: Project, prefix: str, renames: Mapping[str, str]) -> str:
-    """Were the root's own folder renamed unnoticed, the base would seem to have no ledger."""
+    """Return where the root was at the base, judging by where the ledger's files came from."""
     origins = {new: old for old, new in renames.items()}
     for path in [*sorted(ledger_files(project)), *CONFIG_PATHS]:
-        if f"/{origins.get(prefix + path, '')}".endswith(f"/{path}"):
-            return origins[prefix + path].removesuffix(path)
+        origin = origins.get(prefix + path, "")
+        if f"/{origin}".endswith(f"/{path}"):
+            return origin.removesuffix(path)
     return prefix
 
 
-def _load_ledger(
-    then: Project, now: Project, changed: Sequence[str], notices: list[str]
+def _load_base_ledger(
+    base: Project, today: Project, changed: frozenset[str], notices: list[str]
 ) -> list[InvalidEntry]:
-    config, touched = now.ledger.config, set(changed)
+    """Give the base as much of its ledger as validates, and return the entries that do not."""
+    config = today.ledger.config
     names = (*CONFIG_PATHS, *config.decisions, *config.constraints)
     # Git does not report a change to a file that it ignores, and the ledger reads those too.
-    listed = [[path for name in names for path in p.tree.stored_under(name)] for p in (then, now)]
-    if listed[0] == listed[1] and touched.isdisjoint(listed[0]):
-        then.ledger = now.ledger
+    old_files = [path for name in names for path in base.tree.stored_under(name)]
+    new_files = [path for name in names for path in today.tree.stored_under(name)]
+    if old_files == new_files and changed.isdisjoint(old_files):
+        base.ledger = today.ledger
         return []
     try:
-        then.ledger  # noqa: B018
+        _ = base.ledger
     except LedgerError as error:
         from adr_ledger.ledger.salvage import salvage
 
-        then.ledger, broken = salvage(then.tree, config, check_type)
+        base.ledger, invalid = salvage(base.tree, config, check_type)
         first = error.problems[0]
         notices.append(f"the ledger at the base does not validate ({first.path}); what does was compared")
-        return broken
+        return invalid
     return []

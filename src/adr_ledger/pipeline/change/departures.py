@@ -46,7 +46,8 @@ class Scopes:
         return self._known[key]
 
     def _find_departures(self, old: Constraint, new: Constraint) -> Departures:
-        ((old_check, old_scope),), ((new_check, new_scope),) = old.gates, new.gates
+        old_check, old_scope = old.gate
+        new_check, new_scope = new.gate
         by_globs, moved_out = self._by_globs(old_scope, new_scope)
         held = self._meeting_conditions(old, old_scope, by_globs)
         in_new_scope = set(prepare(new, new_check, new_scope, self.context).job.paths)
@@ -106,7 +107,7 @@ class Scopes:
             return paths
         conditions = EVERYTHING._replace(where=scope.where, unless=scope.unless)
         context = Context(self.context.scanner, (), self.context.services)
-        return prepare(constraint, constraint.gates[0][0], conditions, context, paths).job.paths
+        return prepare(constraint, constraint.gate.spec, conditions, context, paths).job.paths
 
     def _no_longer_text(self, paths: tuple[str, ...]) -> tuple[str, ...]:
         """Return those of the files that were text at the base, and are now binary or links."""

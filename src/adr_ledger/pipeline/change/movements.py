@@ -1,15 +1,15 @@
 """Each constraint's result at the base, beside today's. The base's commands are never run."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from adr_ledger.checks.base import Job
 from adr_ledger.checks.registry import check_type
 from adr_ledger.model.change import Movement
 from adr_ledger.model.ledger import Constraint, Scope, Spec
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.run import Result
+from adr_ledger.model.verdict import NOT_RUN
 from adr_ledger.pipeline.change.base import Base
-from adr_ledger.pipeline.examining import examine, expansion_of
+from adr_ledger.pipeline.examining import examine, expansion_of, requests_for
 from adr_ledger.pipeline.judging import judge_all
 from adr_ledger.pipeline.project import Project
 from adr_ledger.pipeline.selection import affected_by
@@ -21,39 +21,44 @@ from adr_ledger.verdicts.loosening import Trial
 def movements(
     project: Project, base: Base, results: Sequence[Result], trials: Mapping[str, Trial]
 ) -> dict[str, Movement]:
+    """Return how each result differs from the base's, for the constraints that can be judged there."""
     formers = {pair.new.id: pair.old for pair in base.pairs if pair.new}
-    judged = [r for r in results if r.constraint.gates and r.verdict not in ("skipped", "inactive")]
-    affected = {c.id for c in affected_by(project.ledger, [r.constraint for r in judged], base.changed)}
+    judged = [result for result in results if result.constraint.gates and result.verdict not in NOT_RUN]
+    constraints = [result.constraint for result in judged]
+    affected = {constraint.id for constraint in affected_by(project.ledger, constraints, base.changed)}
     same_folders = base.project.ledger.config.own_folders == project.ledger.config.own_folders
-    moved, whole = dict[str, Movement](), list[tuple[Constraint, Result]]()
-    in_part = list[tuple[Constraint, Result]]()
+
+    # Sort the constraints by how much of the base must be checked: nothing, the changed files, or all.
+    moved: dict[str, Movement] = {}
+    in_part: list[tuple[Constraint, Result]] = []
+    in_full: list[tuple[Constraint, Result]] = []
     for result in judged:
         new = result.constraint
-        if (old := formers[new.id]) is None:
+        old = formers[new.id]
+        if old is None:
             moved[new.id] = Movement(None, tuple(result.live_findings))
-        elif not all(_can_run_at_base(spec) for spec, _ in (*old.gates, *new.gates)):
+        elif not all(_can_run_at_base(gate.spec) for gate in (*old.gates, *new.gates)):
             continue
         elif old == new and new.id not in affected:
-            moved[new.id] = Movement(result.verdict, counts=result.reading.counts if result.reading else None)
-        elif same_folders and _can_patch(old, result):
+            moved[new.id] = _verdict_and_counts(result)
+        elif same_folders and _changed_files_suffice(old, result):
             in_part.append((old, result))
         else:
-            whole.append((old, result))
+            in_full.append((old, result))
+
     base.context.scanner.prefetch(
         request
         for old, _ in in_part
-        for spec, scope in old.gates
-        for each in (spec, *scope.where, *scope.unless)
-        for request in check_type(each).plan(Job(old, each, _changed_in(scope, base)))
+        for request in requests_for(old, old.gate, _changed_in(old.gate.scope, base))
     )
-    before = judge_all([old for old, _ in whole], base.context, project.today, base.baseline)
+    at_base = judge_all([old for old, _ in in_full], base.context, project.today, base.baseline)
     for old, result in in_part:
-        moved[result.constraint.id] = _patched(old, result, base, trials.get(result.constraint.id, Trial()))
-    for old, result in whole:
-        then, trial = before[old.id], trials.get(result.constraint.id, Trial())
-        moved[result.constraint.id] = _movement(
-            then, then.outcome.findings, result.outcome.findings, base, trial
-        )
+        name = result.constraint.id
+        moved[name] = _movement_in_changed_files(old, result, base, trials.get(name, Trial()))
+    for old, result in in_full:
+        name, before = result.constraint.id, at_base[old.id]
+        trial = trials.get(name, Trial())
+        moved[name] = _movement(before, before.outcome.findings, result.outcome.findings, base, trial)
     return {name: moved[name] for name in project.ledger.constraints if name in moved}
 
 
@@ -62,75 +67,78 @@ def _can_run_at_base(spec: Spec) -> bool:
     return check.basis == "recomputable" and not check.needs_base and not check.needs_ledger
 
 
-def _can_patch(old: Constraint, today: Result) -> bool:
-    """Whether every file that did not change must have given at the base what it gives today."""
+def _changed_files_suffice(old: Constraint, today: Result) -> bool:
+    """Return whether every file that did not change must have given at the base what it gives today."""
     new = today.constraint
-    return bool(
-        old.check
-        and old.active
-        and (old.gates, old.examples) == (new.gates, new.examples)
-        and today.verdict in ("passed", "waived", "violated")
-        and check_type(old.check).per_file(old.check)
-        and check_type(old.check).is_additive
+    if not old.check or not old.active or old.gates != new.gates or old.examples != new.examples:
+        return False
+    check = check_type(old.check)
+    return (
+        today.has_verdict("passed", "waived", "violated") and check.is_additive and check.per_file(old.check)
     )
 
 
-def _patched(old: Constraint, today: Result, base: Base, trial: Trial) -> Movement:
-    """Judges only the changed files at the base, which is what keeps --base quick on a large project."""
-    (spec, scope), context, changed = old.gates[0], base.context, _changed(base)
-    part = examine(old, spec, scope, context, _changed_in(scope, base))
-    outcome, evidence = today.outcome, today.outcome.evidence
-    kept = [f._replace(covered="") if f.covered else f for f in outcome.findings if f.path not in changed]
+def _movement_in_changed_files(old: Constraint, today: Result, base: Base, trial: Trial) -> Movement:
+    """Check only the changed files at the base, and take today's outcome for the others.
+
+    This is what keeps --base quick on a large project.
+    """
+    spec, scope = old.gate
+    changed = base.changed_set
+    part = examine(old, spec, scope, base.context, _changed_in(scope, base))
+    evidence = today.outcome.evidence
+    unchanged_files = evidence.files - sum(path in evidence.digests for path in changed)
+    unchanged_unread = [entry for entry in evidence.unread if entry.path not in changed]
+    edited, unchanged = [], []
+    for finding in today.outcome.findings:
+        if finding.path in changed:
+            edited.append(finding)
+        elif finding.covered:
+            unchanged.append(finding._replace(covered=""))  # the base's own exceptions decide that
+        else:
+            unchanged.append(finding)
     whole = part._replace(
         evidence=part.evidence._replace(
-            files=part.evidence.files + evidence.files - sum(path in evidence.digests for path in changed),
-            unread=(
-                *part.evidence.unread,
-                *(entry for entry in evidence.unread if entry.path not in changed),
-            ),
+            files=part.evidence.files + unchanged_files, unread=(*part.evidence.unread, *unchanged_unread)
         ),
-        findings=[*part.findings, *kept],
-        missing=expansion_of(scope, context).missing,
+        findings=[*part.findings, *unchanged],
+        missing=expansion_of(scope, base.context).missing,
         why_vacuous=None,
     )
-    then = judge_hard(old, whole, base.baseline(old.id), base.project.today)
-    edited = [finding for finding in outcome.findings if finding.path in changed]
-    return _movement(then, then.outcome.findings[: len(part.findings)], edited, base, trial)
+    at_base = judge_hard(old, whole, base.baseline(old.id), base.project.today)
+    return _movement(at_base, at_base.outcome.findings[: len(part.findings)], edited, base, trial)
 
 
 def _changed_in(scope: Scope, base: Base) -> tuple[str, ...]:
-    if (key := ("changed", scope.include, scope.exclude)) not in base.context.memo:
-        base.context.memo[key] = tuple(
-            filter(_changed(base).__contains__, expansion_of(scope, base.context).paths)
-        )
+    """Return the changed files that a scope's globs match at the base."""
+    key = ("changed", scope.include, scope.exclude)
+    if key not in base.context.memo:
+        in_scope = expansion_of(scope, base.context).paths
+        base.context.memo[key] = tuple(path for path in in_scope if path in base.changed_set)
     paths: tuple[str, ...] = base.context.memo[key]
     return paths
 
 
-def _changed(base: Base) -> frozenset[str]:
-    if "changed" not in base.context.memo:
-        base.context.memo["changed"] = frozenset(base.changed)
-    changed: frozenset[str] = base.context.memo["changed"]
-    return changed
+def _verdict_and_counts(at_base: Result) -> Movement:
+    return Movement(at_base.verdict, counts=at_base.reading.counts if at_base.reading else None)
 
 
 def _movement(
-    then: Result, before: Sequence[Finding], after: Iterable[Finding], base: Base, trial: Trial
+    at_base: Result, before: Sequence[Finding], after: Sequence[Finding], base: Base, trial: Trial
 ) -> Movement:
-    if then.constraint.kind == "tension":
-        return Movement(then.verdict, counts=then.reading.counts if then.reading else None)
-    moves, carried, after = base.moves, before, list(after)
-    if moves:
-        has_edges = then.constraint.check and check_type(then.constraint.check).finds_imports
-        carried = [
-            f._replace(path=moves.path(f.path), match=moves.module(f.match) if has_edges else f.match)
-            for f in before
-        ]
+    """Return the base's verdict, with the findings that are new since then and those that were fixed."""
+    if at_base.constraint.kind == "tension":
+        return _verdict_and_counts(at_base)
+    renamed = before
+    if moves := base.moves:
+        renamed = [finding._replace(path=moves.path(finding.path)) for finding in before]
+        check = at_base.constraint.check
+        if check and check_type(check).finds_imports:
+            renamed = [finding._replace(match=moves.module(finding.match)) for finding in renamed]
+    new = [finding for finding in beyond(after, baseline_of(renamed)) if not finding.covered]
     # What the constraint has merely stopped seeing is not fixed.
     hidden = set(trial.hidden)
-    gone = {id(f) for f in beyond(carried, baseline_of([*after, *trial.lost])) if f.path not in hidden}
-    return Movement(
-        then.verdict,
-        tuple(finding for finding in beyond(after, baseline_of(carried)) if not finding.covered),
-        tuple(finding for finding, renamed in zip(before, carried, strict=True) if id(renamed) in gone),
-    )
+    still_there = baseline_of([*after, *trial.lost_findings])
+    gone = {id(finding) for finding in beyond(renamed, still_there) if finding.path not in hidden}
+    fixed = [original for original, finding in zip(before, renamed, strict=True) if id(finding) in gone]
+    return Movement(at_base.verdict, tuple(new), tuple(fixed))

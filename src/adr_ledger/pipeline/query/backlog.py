@@ -8,6 +8,7 @@ from adr_ledger.formats.dates import days_after
 from adr_ledger.formats.text import counted, one_line
 from adr_ledger.model.backlog import BacklogItem
 from adr_ledger.model.ledger import Constraint
+from adr_ledger.model.outcome import StaleEntry
 from adr_ledger.model.run import Result, Run
 from adr_ledger.pipeline.denials import Denial
 from adr_ledger.pipeline.past.summaries import PastRun
@@ -94,15 +95,17 @@ def _stale_items(result: Result, today: str, began: str | None) -> Iterator[Back
         )
     # A run stores no stale entries. While there was no finding at all, though, none can have matched.
     first_seen = began if result.verdict == "passed" else None
-    for said in result.outcome.stale:
-        if "adr baseline" in said:
+    for entry in result.outcome.stale:
+        if isinstance(entry, str):
+            entry = StaleEntry("unused", entry)
+        if entry.kind == "baseline":
             command = _command_with_id("adr baseline --prune", constraint.id)
             yield _constraint_item(
-                constraint, "stale", said.partition(";")[0], first_seen, "prune the baseline", command
+                constraint, "stale", entry.description, first_seen, "prune the baseline", command
             )
-        elif not any(said.endswith(f"expired on {waiver.expires}") for waiver in expired):
+        elif entry.kind == "unused":
             yield _constraint_item(
-                constraint, "stale", said, first_seen, "remove it", _validate_command(constraint)
+                constraint, "stale", entry.description, first_seen, "remove it", _validate_command(constraint)
             )
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from adr_ledger.checks.base import Context
-from adr_ledger.model.ledger import Constraint
+from adr_ledger.model.ledger import Constraint, Gate
 from adr_ledger.model.run import Run
 from adr_ledger.model.verdict import WITH_EVIDENCE
 from adr_ledger.pipeline.examining import prepare
@@ -50,5 +50,7 @@ def scope_rows(project: Project, run: Run) -> tuple[Rows, Rows]:
 
 def _paths_in_scopes(constraint: Constraint, context: Context) -> list[tuple[str, ...]]:
     """Return the files of each gate's scope, or of the constraint's own if it has no gate."""
-    gates = constraint.gates or ([({"type": "files"}, constraint.scope)] if constraint.scope else [])
+    gates = constraint.gates
+    if not gates and constraint.scope:
+        gates = [Gate({"type": "files"}, constraint.scope)]
     return [prepare(constraint, spec, scope, context).job.paths for spec, scope in gates]
