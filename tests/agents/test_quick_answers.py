@@ -15,7 +15,7 @@ from adr_ledger.pipeline.project import open_project
 from adr_ledger.system import git
 from adr_ledger.tree.ignoring import would_be_listed
 from adr_ledger.tree.overlay import OverlayTree
-from adr_ledger.verdicts.baselines import baseline_of, beyond
+from adr_ledger.verdicts.baselines import baseline_of, not_in_baseline
 
 LAYERS = {"type": "layers", "layers": ["app.top", "app.mid", "app.low"]}
 WITHIN = {"type": "layers", "within": "app", "layers": ["top", "mid", "low"]}
@@ -125,11 +125,13 @@ def compare_some_edits(seed, folder, edits):
             case = seed, path, new, constraint.check
             if constraint.id in told:
                 assert told[constraint.id], case
-                assert baseline_of(told[constraint.id]) <= baseline_of(beyond(now, baseline_of(was))), case
+                assert baseline_of(told[constraint.id]) <= baseline_of(
+                    not_in_baseline(now, baseline_of(was))
+                ), case
             else:
                 # Taking an import away or adding a module can move a finding, and that is let through.
                 may_move = old is None or not new.startswith(old)
-                assert len(now) <= len(was) if may_move else not beyond(now, baseline_of(was)), case
+                assert len(now) <= len(was) if may_move else not not_in_baseline(now, baseline_of(was)), case
             seen[constraint.id in told] += 1
     return seen
 

@@ -10,10 +10,10 @@ from adr_ledger.model.moves import Moves
 from adr_ledger.pipeline.change.comparing import changed_scripts
 from adr_ledger.verdicts.baselines import baseline_of
 from adr_ledger.verdicts.edits import config_edits, constraint_edits, decision_edits
-from adr_ledger.verdicts.loosening import Trial, loosenings, named
-from adr_ledger.verdicts.pairing import Pair, former_decision, pair_constraints
+from adr_ledger.verdicts.loosening import Trial, first_few, loosenings
+from adr_ledger.verdicts.pairing import ConstraintPair, former_decision, pair_constraints
 from adr_ledger.verdicts.records import Records
-from adr_ledger.verdicts.waiver_edits import covers_all, widened
+from adr_ledger.verdicts.waiver_edits import covers_all, widened_waivers
 
 STILL = Moves({}, {})
 FIRST, AMENDMENT = decision("ADR-1"), decision("ADR-2", amends=("ADR-1",))
@@ -105,7 +105,7 @@ def test_a_loss_says_where():
     trial = Trial(lost_findings=[FOUND, WHOLE, FOUND._replace(line=None)])
     assert loosened(HARD, trial)[0].detail.endswith("src/a.py:3, the whole scope, src/a.py")
     assert "after the edit to s.json" in loosened(HARD, LOST._replace(edited_inputs={"s.json": []}))[0].detail
-    assert named(list("abcd")) == "a, b, c and 1 more"
+    assert first_few(list("abcd")) == "a, b, c and 1 more"
 
 
 @pytest.mark.parametrize(
@@ -140,12 +140,14 @@ def test_edits_to_a_command(before, after, is_weaker):
 )
 def test_a_waiver_is_wider_if_it_could_match_a_file_that_the_old_did_not(before, after, is_wider):
     old, new = (HARD._replace(waivers=(w,)) for w in (waiver(before), waiver(after)._replace(owner="web")))
-    assert widened(old, old, new, STILL, TODAY) == list(new.waivers) * is_wider
+    assert widened_waivers(old, old, new, STILL, TODAY) == list(new.waivers) * is_wider
 
 
 def test_a_waiver_that_stays_or_is_reworded_is_no_wider_for_files_that_move_in():
     moves, old = Moves({"lib/a.py": "src/a.py"}, {}), HARD._replace(waivers=(waiver("src"),))
-    assert not widened(old, old, old._replace(waivers=(waiver("src")._replace(owner="web"),)), moves, TODAY)
+    assert not widened_waivers(
+        old, old, old._replace(waivers=(waiver("src")._replace(owner="web"),)), moves, TODAY
+    )
 
 
 def with_status(status, **more):
@@ -234,7 +236,7 @@ def test_constraints_are_paired_by_the_surest_sign():
 
 def edits(old, new, changed=(), loosened=False):
     scripts = changed_scripts(new, changed) if new else []
-    found = constraint_edits(Pair(old, new, old), NOTHING, scripts, loosened=loosened)
+    found = constraint_edits(ConstraintPair(old, new, old), NOTHING, scripts, loosened=loosened)
     return {each.change: each.detail for each in found}
 
 

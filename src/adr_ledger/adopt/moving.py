@@ -18,7 +18,7 @@ from adr_ledger.pipeline.examining import examine
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.shared_edits import write_all
 from adr_ledger.tree.scopes import expand
-from adr_ledger.verdicts.baselines import baseline_text, followed
+from adr_ledger.verdicts.baselines import baseline_text, renamed_baseline
 
 _SCOPE_KEYS = (("scope",), ("scope", "include"), ("scope", "exclude"))
 _YAML_NULLS = ("", "~", "null", "Null", "NULL")
@@ -43,7 +43,7 @@ def move(project: Project, old: str, new: str) -> Moved:
         # A baselined import names modules, so today's findings are needed to tell their new names.
         follows_imports = baseline and edited.check and check_type(edited.check).finds_imports
         findings = examine(edited, *edited.gates[0], context).findings if follows_imports else ()
-        moved = followed(baseline, moves, findings)
+        moved = renamed_baseline(baseline, moves, findings)
         if moved != baseline:
             path = stored_path(project, name)
             edits[path] = baseline_text(moved).encode()

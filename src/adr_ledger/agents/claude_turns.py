@@ -17,7 +17,7 @@ from adr_ledger.model.outcome import Finding
 from adr_ledger.pipeline.project import Project, open_project
 from adr_ledger.reports.agent_messages import Violations, briefing_message, unfinished_message
 from adr_ledger.tree.base import Unreadable
-from adr_ledger.verdicts.baselines import Baseline, baseline_of, beyond
+from adr_ledger.verdicts.baselines import Baseline, baseline_of, not_in_baseline
 
 MAX_STRIKES = 3
 MAX_FILES_NAMED = 10
@@ -159,7 +159,7 @@ def _findings_caused_by(
     caused = {}
     for name, findings in found.items():
         known = Baseline({(path, match): count for path, match, count in state.known.get(name, ())})
-        if ours := [finding for finding in beyond(findings, known) if not is_theirs(finding)]:
+        if ours := [finding for finding in not_in_baseline(findings, known) if not is_theirs(finding)]:
             caused[name] = ours
     return caused
 

@@ -10,7 +10,7 @@ from adr_ledger.model.ledger import Constraint, Gate, Scope, Spec
 from adr_ledger.model.outcome import Finding, Outcome, Unread
 from adr_ledger.tree.overlay import OverlayTree
 from adr_ledger.tree.scopes import Expansion, expand, reaches_into
-from adr_ledger.verdicts.baselines import baseline_of, beyond
+from adr_ledger.verdicts.baselines import baseline_of, not_in_baseline
 
 
 class Prepared(NamedTuple):
@@ -106,4 +106,4 @@ def try_edits(
     else:
         outcome = examine(constraint, spec, scope, edited)
         after = outcome.findings
-    return outcome, beyond(after, baseline_of(before))
+    return outcome, not_in_baseline(after, baseline_of(before))

@@ -7,17 +7,17 @@ from adr_ledger.pipeline.examining import try_edits
 from adr_ledger.tree.scopes import covers
 
 
-def blindness(constraint: Constraint, context: Context, real: Outcome) -> str | None:
+def first_example_failure(constraint: Constraint, context: Context, real: Outcome) -> str | None:
     """Return how the first failing example fails, or None. `real` is the outcome over the real tree."""
     if real.failure or real.skipped:
         return None
     for example in constraint.examples:
-        if failure := misbehaviour(example, constraint, context, real):
+        if failure := try_example(example, constraint, context, real):
             return failure
     return None
 
 
-def misbehaviour(example: Example, constraint: Constraint, context: Context, real: Outcome) -> str | None:
+def try_example(example: Example, constraint: Constraint, context: Context, real: Outcome) -> str | None:
     """Return how an example fails, or None. A bad one must add a finding, and a good one must not."""
     name = f"the {'bad' if example.bad else 'good'} example {example.path}"
     if not covers(constraint.gate.scope, example.path, context.own_folders):

@@ -10,7 +10,7 @@ from adr_ledger.model.outcome import Outcome
 from adr_ledger.model.run import Result
 from adr_ledger.model.verdict import Basis
 from adr_ledger.pipeline.examining import Prepared, prefetch, prepare, run_prepared
-from adr_ledger.pipeline.examples import blindness
+from adr_ledger.pipeline.examples import first_example_failure
 from adr_ledger.verdicts.baselines import Baseline
 from adr_ledger.verdicts.cover import live_waivers
 from adr_ledger.verdicts.hard import judge_hard
@@ -47,7 +47,9 @@ def judge_all(
             else:
                 outcomes[constraint.id, index] = run_prepared(prepared, context)
         if constraint.examples:
-            example_failures[constraint.id] = blindness(constraint, context, outcomes[constraint.id, 0])
+            example_failures[constraint.id] = first_example_failure(
+                constraint, context, outcomes[constraint.id, 0]
+            )
     # Commands come last, since they may change files.
     outcomes.update(zip(commands, _run_commands(list(commands.values()), context, jobs), strict=True))
 

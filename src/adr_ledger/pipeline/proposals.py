@@ -18,8 +18,8 @@ from adr_ledger.system.cache import Cache
 from adr_ledger.system.folders import work_tree_top
 from adr_ledger.tree.ignoring import would_be_listed
 from adr_ledger.tree.overlay import OverlayTree
-from adr_ledger.verdicts.baselines import Baseline, baseline_of, beyond
-from adr_ledger.verdicts.cover import cover
+from adr_ledger.verdicts.baselines import Baseline, baseline_of, not_in_baseline
+from adr_ledger.verdicts.cover import apply_exceptions
 from adr_ledger.verdicts.gaps import why_unevaluable
 
 
@@ -102,7 +102,7 @@ def _breaches_in_tree(project: Project, gates: Sequence[Gate], proposal: Proposa
     after = before.over(OverlayTree(project.tree, {proposal.path: proposal.new}))
     for gate in gates:
         new = examine(*gate, after)
-        covered = cover(gate.constraint, new, project.baseline(gate.constraint.id), project.today)
+        covered = apply_exceptions(gate.constraint, new, project.baseline(gate.constraint.id), project.today)
         if all(finding.covered for finding in covered.findings) and not why_unevaluable(new):
             continue
         old = examine(*gate, before)
@@ -127,10 +127,12 @@ def _compare_outcomes(
 ) -> Breach:
     """Return what the new outcome has beyond the old one, its waivers and its baseline."""
     known = baseline_of(old.findings)
-    added = beyond(new.findings, known)
+    added = not_in_baseline(new.findings, known)
     if added:
-        unwaived = [f for f in cover(constraint, new, Baseline(), project.today).findings if not f.covered]
-        added = beyond(_old_lines_first(unwaived, proposal), known | project.baseline(constraint.id))
+        unwaived = [
+            f for f in apply_exceptions(constraint, new, Baseline(), project.today).findings if not f.covered
+        ]
+        added = not_in_baseline(_old_lines_first(unwaived, proposal), known | project.baseline(constraint.id))
     # A file that could not be read before is not the edit's doing.
     unread_before = {entry.path for entry in old.evidence.unreadable}
     unread = tuple(entry for entry in new.evidence.unread if entry.path not in unread_before)

@@ -38,12 +38,12 @@ def baseline_of(findings: Iterable[Finding]) -> Baseline:
     return Counter(map(_entry_of, findings))
 
 
-def beyond(findings: Iterable[Finding], known: Baseline) -> list[Finding]:
+def not_in_baseline(findings: Iterable[Finding], known: Baseline) -> list[Finding]:
     """Return the findings that the baseline does not cover."""
     return left_over(findings, known, _entry_of)
 
 
-def followed(baseline: Baseline, moves: "Moves", edges: Iterable[Finding] = ()) -> Baseline:
+def renamed_baseline(baseline: Baseline, moves: "Moves", edges: Iterable[Finding] = ()) -> Baseline:
     """Return the baseline with its entries under the new names of files and modules.
 
     An import's entry is a digest of modules' names, so it is renamed through today's finding in `edges`.

@@ -5,7 +5,7 @@ from adr_ledger.formats.text import counted
 from adr_ledger.model import globs
 from adr_ledger.model.ledger import Constraint, Waiver
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding, Outcome, StaleEntry
-from adr_ledger.verdicts.baselines import Baseline, baseline_of, baseline_text, beyond
+from adr_ledger.verdicts.baselines import Baseline, baseline_of, baseline_text, not_in_baseline
 
 
 def live_waivers(constraint: Constraint, today: str) -> tuple[Waiver, ...]:
@@ -13,7 +13,7 @@ def live_waivers(constraint: Constraint, today: str) -> tuple[Waiver, ...]:
     return tuple(waiver for waiver in constraint.waivers if today <= waiver.expires)
 
 
-def cover(constraint: Constraint, outcome: Outcome, baseline: Baseline, today: str) -> Outcome:
+def apply_exceptions(constraint: Constraint, outcome: Outcome, baseline: Baseline, today: str) -> Outcome:
     """Mark the findings that a waiver or the baseline covers, and note the exceptions that cover none."""
     if constraint.waivers:
         outcome = _apply_waivers(constraint, outcome, today)
@@ -66,7 +66,7 @@ def _apply_baseline(constraint: Constraint, outcome: Outcome, baseline: Baseline
         each for each in outcome.findings if not each.covered and can_be_baselined(constraint, each)
     ]
     # Findings are told apart by identity, since a baseline may cover only one of two that are equal.
-    known = set(map(id, candidates)).difference(map(id, beyond(candidates, baseline)))
+    known = set(map(id, candidates)).difference(map(id, not_in_baseline(candidates, baseline)))
     findings = [each._replace(covered="baseline") if id(each) in known else each for each in outcome.findings]
     stale = outcome.stale
     if unused := (baseline - baseline_of(findings)).total():

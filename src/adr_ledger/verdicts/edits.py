@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from adr_ledger.formats.text import counted, well_formed
 from adr_ledger.model.change import Change, EditKind
 from adr_ledger.model.ledger import Config, Constraint, Decision
-from adr_ledger.verdicts.loosening import Trial, named
-from adr_ledger.verdicts.pairing import Pair
+from adr_ledger.verdicts.loosening import Trial, first_few
+from adr_ledger.verdicts.pairing import ConstraintPair
 from adr_ledger.verdicts.records import Records
 
 _MAX_SHOWN = 60
@@ -21,7 +21,9 @@ _DECISION_KEYS = (
 )
 
 
-def constraint_edits(pair: Pair, trial: Trial, scripts: Sequence[str], *, loosened: bool) -> list[Change]:
+def constraint_edits(
+    pair: ConstraintPair, trial: Trial, scripts: Sequence[str], *, loosened: bool
+) -> list[Change]:
     """Return the edits to a constraint. `scripts` are the changed files that its commands name."""
     old, new, _ = pair
     shown = new or old
@@ -55,11 +57,11 @@ def _constraint_edits(
         yield "edited", f"edited: {keys} ({how})" if how else f"edited: {keys}"
     if trial.departed:
         files = counted(len(trial.departed), "file")
-        yield "files-moved-out", f"{files} moved or changed out of its scope: {named(trial.departed)}"
+        yield "files-moved-out", f"{files} moved or changed out of its scope: {first_few(trial.departed)}"
     if trial.edited_inputs:
-        yield "input-edited", f"{named(list(trial.edited_inputs))}, which its check rests on, changed"
+        yield "input-edited", f"{first_few(list(trial.edited_inputs))}, which its check rests on, changed"
     if scripts:
-        yield "script-edited", f"{named(scripts)}, which its command names, changed"
+        yield "script-edited", f"{first_few(scripts)}, which its command names, changed"
 
 
 def _gate_edits(old: Constraint, new: Constraint) -> Iterator[str]:
@@ -95,9 +97,9 @@ def _value_edits(old: Mapping[str, object], new: Mapping[str, object]) -> Iterat
 def _list_edit(before: Sequence[object], after: Sequence[object]) -> str:
     parts = []
     if lost := [_quoted_value(item) for item in before if item not in after]:
-        parts.append(f"lost {named(lost)}")
+        parts.append(f"lost {first_few(lost)}")
     if gained := [_quoted_value(item) for item in after if item not in before]:
-        parts.append(f"gained {named(gained)}")
+        parts.append(f"gained {first_few(gained)}")
     return " and ".join(parts) or "was reordered"
 
 

@@ -4,7 +4,7 @@ from adr_ledger.model.ledger import Constraint
 from adr_ledger.model.outcome import Outcome
 from adr_ledger.model.run import Result
 from adr_ledger.verdicts.baselines import Baseline
-from adr_ledger.verdicts.cover import cover, live_waivers
+from adr_ledger.verdicts.cover import apply_exceptions, live_waivers
 from adr_ledger.verdicts.gaps import Ruling, lack_of_evidence, why_unevaluable
 
 
@@ -19,7 +19,7 @@ def judge_hard(
     waivers = live_waivers(constraint, today)
     if outcome.skipped:
         return Result(constraint, "skipped", outcome.skipped, waivers=waivers)
-    outcome = cover(constraint, outcome, baseline, today)
+    outcome = apply_exceptions(constraint, outcome, baseline, today)
     if why_unevaluable(outcome):
         # An exception that matches nothing may be for the very file that was not examined.
         outcome = outcome._replace(stale=())

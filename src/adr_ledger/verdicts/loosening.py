@@ -11,7 +11,7 @@ from adr_ledger.model.ledger import Constraint, Example
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
 from adr_ledger.verdicts.baselines import Baseline
 from adr_ledger.verdicts.records import Records
-from adr_ledger.verdicts.waiver_edits import covers_all, covers_any, widened
+from adr_ledger.verdicts.waiver_edits import covers_all, covers_any, widened_waivers
 
 _MAX_NAMED = 3
 
@@ -130,21 +130,23 @@ def _weakenings(old: Constraint, new: Constraint, trial: Trial) -> Iterator[_Loo
         yield _Loosening("review-edited", detail, trial.edited_inputs)
     if trial.lost_findings:
         places = [_place(finding) for finding in trial.lost_findings]
-        detail = f"it no longer finds {counted(len(places), 'finding')} in today's code: {named(places)}"
+        detail = f"it no longer finds {counted(len(places), 'finding')} in today's code: {first_few(places)}"
         if trial.edited_inputs:
-            detail += f" (after the edit to {named(list(trial.edited_inputs))})"
+            detail += f" (after the edit to {first_few(list(trial.edited_inputs))})"
         yield _Loosening("findings-lost", detail, trial.edited_inputs)
     if trial.lost_examples:
         paths = [example.path for example in trial.lost_examples]
-        detail = f"an old bad example no longer fires: {named(paths)}"
+        detail = f"an old bad example no longer fires: {first_few(paths)}"
         yield _Loosening("example-lost", detail, trial.edited_inputs)
     if paths_left := trial.left_scope:
-        detail = f"{counted(len(paths_left), 'file')} left its scope: {named(paths_left)}"
+        detail = f"{counted(len(paths_left), 'file')} left its scope: {first_few(paths_left)}"
         # Where the scope is as it was, the config or a rename did this.
         yield _Loosening("scope-narrowed", detail, paths_left if old.scope == new.scope else None)
     if trial.hidden:
         how = "now ignored by git, binary, a link, or caught by `unless`"
-        detail = f"it no longer examines {counted(len(trial.hidden), 'file')} ({how}): {named(trial.hidden)}"
+        detail = (
+            f"it no longer examines {counted(len(trial.hidden), 'file')} ({how}): {first_few(trial.hidden)}"
+        )
         yield _Loosening("files-hidden", detail, trial.hidden)
     if dropped := [stage for stage in old.stages if stage not in new.stages]:
         yield _Loosening("stage-dropped", f"it no longer runs at {', '.join(dropped)}")
@@ -152,7 +154,7 @@ def _weakenings(old: Constraint, new: Constraint, trial: Trial) -> Iterator[_Loo
         yield _Loosening("allow-empty-added", "it may now pass with nothing to examine")
     if growth := trial.baseline_growth:
         paths = sorted({path for path, _ in growth})
-        detail = f"its baseline lets in {counted(growth.total(), 'more finding')}: {named(paths)}"
+        detail = f"its baseline lets in {counted(growth.total(), 'more finding')}: {first_few(paths)}"
         yield _Loosening("baseline-grown", detail, sorted(growth.items()))
 
 
@@ -160,7 +162,7 @@ def _wider_waivers(
     old: Constraint, carried: Constraint, new: Constraint, trial: Trial, records: Records
 ) -> Iterator[_Loosening]:
     """Yield a loosening for each waiver that lets more through, or one for all if they cover everything."""
-    added = widened(old, carried, new, records.moves, records.today)
+    added = widened_waivers(old, carried, new, records.moves, records.today)
     # Widening the scope in the same change does not make a waiver over all of the old one any narrower.
     scopes = {"its whole scope": trial.scope_files, "all of its old scope": trial.old_scope_files}
     for name, files in scopes.items():
@@ -168,7 +170,7 @@ def _wider_waivers(
             yield _Loosening("waived-whole", f"its waivers now cover {name}", by_revision=False)
             return
     for waiver in added:
-        detail = f"a waiver for {named(waiver.paths)} runs until {waiver.expires} ({waiver.owner})"
+        detail = f"a waiver for {first_few(waiver.paths)} runs until {waiver.expires} ({waiver.owner})"
         record = ""
         if waiver.expires <= records.last_waiver_day:
             record = f"the waiver: {waiver.reason}"
@@ -186,6 +188,6 @@ def _place(finding: Finding) -> str:
     return f"{finding.path}:{finding.line}" if finding.line else finding.path
 
 
-def named(names: Sequence[str]) -> str:
+def first_few(names: Sequence[str]) -> str:
     """Return the first few names, and how many more there are."""
     return well_formed(abridged(names, _MAX_NAMED))

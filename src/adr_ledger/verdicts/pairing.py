@@ -17,7 +17,7 @@ _PAIRING_KEYS: tuple[Callable[[Constraint], object], ...] = (
 )
 
 
-class Pair(NamedTuple):
+class ConstraintPair(NamedTuple):
     """One constraint at the base and today. A new one has no `old`, and a removed one no `new`."""
 
     old: Constraint | None
@@ -25,13 +25,15 @@ class Pair(NamedTuple):
     carried: Constraint | None = None  # the old one, with renamed paths and modules under their new names
 
 
-def pair_constraints(old: Ledger, new: Ledger, carry: Callable[[Constraint], Constraint]) -> list[Pair]:
+def pair_constraints(
+    old: Ledger, new: Ledger, carry: Callable[[Constraint], Constraint]
+) -> list[ConstraintPair]:
     """Pair today's constraints, in their order, with the base's, and then list those that are gone.
 
     `carry` returns one of the base's as it would read had it followed the change's renames.
     """
     unpaired = {name: carry(constraint) for name, constraint in old.constraints.items()}
-    pairs: dict[str, Pair] = {}
+    pairs: dict[str, ConstraintPair] = {}
     for key_of in _PAIRING_KEYS:
         waiting: dict[str, list[str]] = {}
         for name, constraint in unpaired.items():
@@ -42,9 +44,13 @@ def pair_constraints(old: Ledger, new: Ledger, carry: Callable[[Constraint], Con
                 continue
             if names := waiting.get(repr(key_of(constraint))):
                 name = names.pop(0)
-                pairs[constraint.id] = Pair(old.constraints[name], constraint, unpaired.pop(name))
-    todays = [pairs.get(name) or Pair(None, constraint) for name, constraint in new.constraints.items()]
-    return todays + [Pair(old.constraints[name], None, carried) for name, carried in unpaired.items()]
+                pairs[constraint.id] = ConstraintPair(old.constraints[name], constraint, unpaired.pop(name))
+    todays = [
+        pairs.get(name) or ConstraintPair(None, constraint) for name, constraint in new.constraints.items()
+    ]
+    return todays + [
+        ConstraintPair(old.constraints[name], None, carried) for name, carried in unpaired.items()
+    ]
 
 
 def former_decision(decision: Decision, old: Ledger, new: Ledger, moves: Moves) -> Decision | None:

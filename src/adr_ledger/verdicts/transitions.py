@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.run import Result, Run
 from adr_ledger.model.watch import Transition
-from adr_ledger.verdicts.baselines import baseline_of, beyond
+from adr_ledger.verdicts.baselines import baseline_of, not_in_baseline
 
 
 def transitions(before: Run | None, after: Run) -> Iterator[Transition]:
@@ -34,12 +34,12 @@ def _new_and_fixed(old: Result, result: Result) -> tuple[list[Finding], list[Fin
     """
     if old.outcome.findings == result.outcome.findings:
         return [], []
-    new = beyond(result.live_findings, baseline_of(old.live_findings))
+    new = not_in_baseline(result.live_findings, baseline_of(old.live_findings))
     is_from_stored_run = result.claim or old.claim
     if is_from_stored_run or not result.has_verdict("passed", "waived", "violated", "empty"):
         return new, []
     unread = {entry.path for entry in result.outcome.evidence.unread}
-    gone = beyond(old.live_findings, baseline_of(result.outcome.findings))
+    gone = not_in_baseline(old.live_findings, baseline_of(result.outcome.findings))
     return new, [finding for finding in gone if finding.path not in unread]
 
 

@@ -9,7 +9,9 @@ from adr_ledger.model.moves import Moves, is_one_name
 from adr_ledger.verdicts.cover import live_waivers
 
 
-def widened(old: Constraint, carried: Constraint, new: Constraint, moves: Moves, today: str) -> list[Waiver]:
+def widened_waivers(
+    old: Constraint, carried: Constraint, new: Constraint, moves: Moves, today: str
+) -> list[Waiver]:
     """Return today's waivers that let through more than the base's did.
 
     Shortening, narrowing, splitting or rewording a waiver, or following a rename, widens nothing.

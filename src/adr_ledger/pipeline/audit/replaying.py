@@ -15,7 +15,7 @@ from adr_ledger.model.ledger import Config, Constraint, Ledger
 from adr_ledger.model.run import Result
 from adr_ledger.model.witnessed import Claim, StoredRun
 from adr_ledger.pipeline.examining import examine, expansion_of, prefetch
-from adr_ledger.pipeline.examples import blindness
+from adr_ledger.pipeline.examples import first_example_failure
 from adr_ledger.pipeline.judging import judge
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system import git
@@ -49,7 +49,7 @@ def rejudge(
             outcome = outcome._replace(skipped=None, measured=measured)
         missing = tuple(name for name in outcome.missing if name not in may_be_missing)
         outcomes.append(outcome._replace(missing=missing))
-    blind = blindness(constraint, context, outcomes[0]) if constraint.kind == "hard" else None
+    blind = first_example_failure(constraint, context, outcomes[0]) if constraint.kind == "hard" else None
     return judge(constraint, outcomes, project.today, project.baseline, blind)
 
 

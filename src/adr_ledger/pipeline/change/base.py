@@ -14,7 +14,7 @@ from adr_ledger.pipeline.project import Project
 from adr_ledger.tree.base import Tree, Unreadable
 from adr_ledger.tree.stored import folder_at, revision_tree
 from adr_ledger.verdicts.baselines import Baseline, baseline_path, parse_baseline
-from adr_ledger.verdicts.pairing import Pair, pair_constraints
+from adr_ledger.verdicts.pairing import ConstraintPair, pair_constraints
 
 
 class Base(NamedTuple):
@@ -27,7 +27,7 @@ class Base(NamedTuple):
     changed: tuple[str, ...]  # sorted; deleted paths too, and a renamed file under both its names
     changed_set: frozenset[str]  # the same, for looking paths up
     moves: Moves
-    pairs: Sequence[Pair]
+    pairs: Sequence[ConstraintPair]
     invalid: Sequence[InvalidEntry]
     notices: Sequence[str]
 

@@ -19,7 +19,7 @@ from adr_ledger.verdicts.loosening import Trial, digest_of, loosenings
 from adr_ledger.verdicts.records import Records
 
 
-class Compared(NamedTuple):
+class LedgerComparison(NamedTuple):
     """What comparing two ledgers gave."""
 
     comparison: Comparison  # with no movements yet, since those need today's results
@@ -27,7 +27,9 @@ class Compared(NamedTuple):
     notices: list[str]
 
 
-def compare(project: Project, base: Base, context: Context, to_judge: Iterable[Constraint] = ()) -> Compared:
+def compare(
+    project: Project, base: Base, context: Context, to_judge: Iterable[Constraint] = ()
+) -> LedgerComparison:
     """Compare today's ledger with the base's.
 
     `to_judge` are the constraints that will be judged next, so that one pass over the files serves both.
@@ -52,7 +54,7 @@ def compare(project: Project, base: Base, context: Context, to_judge: Iterable[C
     active = [constraint for constraint in old.constraints.values() if constraint.active]
     gated = sum(bool(constraint.gates) for constraint in active)
     comparison = Comparison(base.ref, base.commit, tuple(changes), {}, gated, len(active))
-    return Compared(comparison, trials, notices)
+    return LedgerComparison(comparison, trials, notices)
 
 
 def _run_trials(

@@ -13,7 +13,7 @@ from adr_ledger.pipeline.examining import examine, expansion_of, requests_for
 from adr_ledger.pipeline.judging import judge_all
 from adr_ledger.pipeline.project import Project
 from adr_ledger.pipeline.selection import affected_by
-from adr_ledger.verdicts.baselines import baseline_of, beyond
+from adr_ledger.verdicts.baselines import baseline_of, not_in_baseline
 from adr_ledger.verdicts.hard import judge_hard
 from adr_ledger.verdicts.loosening import Trial
 
@@ -135,10 +135,10 @@ def _movement(
         check = at_base.constraint.check
         if check and check_type(check).finds_imports:
             renamed = [finding._replace(match=moves.module(finding.match)) for finding in renamed]
-    new = [finding for finding in beyond(after, baseline_of(renamed)) if not finding.covered]
+    new = [finding for finding in not_in_baseline(after, baseline_of(renamed)) if not finding.covered]
     # What the constraint has merely stopped seeing is not fixed.
     hidden = set(trial.hidden)
     still_there = baseline_of([*after, *trial.lost_findings])
-    gone = {id(finding) for finding in beyond(renamed, still_there) if finding.path not in hidden}
+    gone = {id(finding) for finding in not_in_baseline(renamed, still_there) if finding.path not in hidden}
     fixed = [original for original, finding in zip(before, renamed, strict=True) if id(finding) in gone]
     return Movement(at_base.verdict, tuple(new), tuple(fixed))

@@ -11,11 +11,11 @@ from adr_ledger.model.outcome import Outcome
 from adr_ledger.pipeline.change.base import Base
 from adr_ledger.pipeline.change.departures import Departures, Scopes
 from adr_ledger.pipeline.examining import examine, prepare
-from adr_ledger.pipeline.examples import misbehaviour
+from adr_ledger.pipeline.examples import try_example
 from adr_ledger.pipeline.project import Project
 from adr_ledger.tree.base import Tree, Unreadable
 from adr_ledger.tree.overlay import OverlayTree
-from adr_ledger.verdicts.baselines import Baseline, followed
+from adr_ledger.verdicts.baselines import Baseline, renamed_baseline
 from adr_ledger.verdicts.finding_edits import lost_findings
 from adr_ledger.verdicts.loosening import Trial
 
@@ -99,10 +99,10 @@ class TrialRunner:
         self, example: Example, old: Constraint, new: Constraint, context: Context, after: Outcome
     ) -> bool:
         """Return whether a bad example fires on the old check and not on the new one."""
-        if not _is_opaque(new) and not misbehaviour(example, new, self.context, after):
+        if not _is_opaque(new) and not try_example(example, new, self.context, after):
             return False
         # One that did not fire before either is a mistake that this change may be repairing.
-        return not misbehaviour(example, old, context, examine(old, *old.gate, context))
+        return not try_example(example, old, context, examine(old, *old.gate, context))
 
     def _todays_outcome(self, new: Constraint) -> Outcome:
         return Outcome() if new.runs_commands else examine(new, *new.gate, self.context)
@@ -152,7 +152,7 @@ class TrialRunner:
             return Baseline()
         moves = self.base.moves
         imports = self._todays_outcome(new).findings if moves and _type_of(new).finds_imports else ()
-        return followed(after, moves, imports) - followed(before, moves, imports)
+        return renamed_baseline(after, moves, imports) - renamed_baseline(before, moves, imports)
 
     def _edited_inputs(self, old: Constraint) -> dict[str, bytes | None]:
         """Return the base's content of the edited files that are part of the rule, under today's names."""
