@@ -44,7 +44,7 @@ def validate(
     project = open_project(_optional_path(root), fresh=fresh or is_explicit)
     selection = Selection(only=_as_strings(only), skip_commands=skip_commands)
     run = validating.validate(project, selection, base=base, holds_explicit_key=is_explicit)
-    return pruning.after_run(witnessing.witness(run, project.root, signing), project.root)
+    return pruning.prune_after_run(witnessing.witness(run, project.root, signing), project.root)
 
 
 def verify(
@@ -66,7 +66,9 @@ def verify(
     policy = Policy(trusted_keys, utc_now(), tuple(map(nfc, _as_strings(only))), None, None, None)
     target = None
     if against is not None:
-        target = verifying.Against(find_root(os.fspath(against)), f"the folder {against}", None, recheck)
+        target = verifying.ComparedFiles(
+            find_root(os.fspath(against)), f"the folder {against}", None, recheck
+        )
     return verifying.audit_files(paths, os.getcwd(), policy, trusted, target, lambda *progress: None)
 
 

@@ -192,3 +192,28 @@ def test_lines_that_do_not_belong_together():
     )
     assert verify(data, found.run[7:] + ".intoto.jsonl", policy)[0].reliable
     assert "named after another" in verify(data, "0" * 64 + ".intoto.jsonl", policy)[0].damage
+
+
+def test_keys_from_a_later_version_are_kept_and_covered_by_the_id():
+    later = run(c={"later": 1, "scope.later": [1]}, record={"later": {}}, observed={"later": None})
+    found = answers(later)
+    assert found.reliable
+    assert found.claims[0][1]["scope"]["later"] == [1]
+    assert "the id" in answers(run(after={"0.predicate.claim.later": 1})).damage
+
+
+@pytest.mark.parametrize(
+    ("claim", "cause"),
+    [
+        ({"verdict": "violatd"}, "`verdict` in a claim is malformed"),
+        ({"semantics": True}, "`semantics` in a claim is malformed"),
+        ({"scope.files": "1"}, "`files` in the scope is malformed"),
+        ({"scope.manifest": "blake3:" + "0" * 64 + "\n"}, "`manifest` in the scope is malformed"),
+        ({"counts": {"scope": {}}}, "`scope` in the counts is malformed"),
+        ({"verdict": "\ud800"}, "`verdict` in a claim is malformed"),
+        ({"\ud800": 1}, "a claim is malformed"),
+    ],
+)
+def test_no_value_is_converted_to_fit_its_type(claim, cause):
+    after = {f"0.predicate.claim.{place}": value for place, value in claim.items()}
+    assert answers(run(after=after)).damage.endswith(cause)

@@ -1,9 +1,21 @@
 """`adr verify` on honest witnesses, and the witnesses themselves."""
 
 import shutil
+import subprocess
+import sys
 
 import pytest
-from forgery import PASSED, TENSION, envelopes, key_pair, resigned, signed_run, statements, verify
+from forgery import (
+    PASSED,
+    TENSION,
+    envelopes,
+    key_pair,
+    resigned,
+    signed_run,
+    statements,
+    three_claims,
+    verify,
+)
 from sandbox import NO_TODO, Sandbox
 
 from adr_ledger.pipeline.past.showing import show_witness
@@ -235,3 +247,12 @@ def test_a_key_or_a_witness_may_lie_among_the_files(shop):
     shutil.rmtree(shop.root / "runs")
     (run,) = (shop.root / ".adr/witnesses").glob("*.jsonl")
     assert shop.adr("verify", run.rename(shop.root / run.name), "--key", "ci.pub", "--recheck").exit == 0
+
+
+def test_signing_a_run_does_not_load_the_verifier(repo):
+    three_claims(repo)
+    command = [sys.executable, "-X", "importtime", "-m", "adr_ledger", "validate", "--key", key_pair(repo)]
+    done = subprocess.run(command, text=True, capture_output=True, cwd=repo.root)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "cryptography" in loaded
+    assert "msgspec" not in loaded

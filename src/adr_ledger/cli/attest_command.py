@@ -5,8 +5,8 @@ import click
 from adr_ledger.cli.options import root_option, signing_key_option
 from adr_ledger.cli.output import say
 from adr_ledger.formats.text import counted
+from adr_ledger.pipeline.attesting import attest
 from adr_ledger.pipeline.project import open_project
-from adr_ledger.pipeline.reviews import attest
 from adr_ledger.witness.keys import signer_in_use
 
 _MAX_REVIEWED_FILES_LISTED = 20

@@ -27,7 +27,9 @@ def prune_command(keep: int, all_kinds: bool, yes: bool, root: str | None) -> No
     local key signed. `adr archive` keeps runs for good.
     """
     signer = local_signer()
-    paths = pruning.expendable(find_root(root), keep, signer.keyid if signer else None, of_any_kind=all_kinds)
+    paths = pruning.prunable_files(
+        find_root(root), keep, signer.keyid if signer else None, of_any_kind=all_kinds
+    )
     if not paths:
         say("There is nothing to remove.")
         return

@@ -128,7 +128,7 @@ def validate_command(
         )
     run = witness(run, project.root, signing, witness_dir)
     if not witness_dir:
-        run = pruning.after_run(run, project.root)
+        run = pruning.prune_after_run(run, project.root)
     for name, file in outputs:
         _write_report(file, report(project, run, name, in_full=in_full))
     emit(report(project, run, format_name, colour=wants_colour(), in_full=in_full, width=terminal_width()))

@@ -109,7 +109,7 @@ def verify_command(
             target = None
             if against is not None or rev is not None or recheck:
                 label = _target_label(against or os.path.relpath(root), rev)
-                target = verifying.Against(folder, label, rev, recheck)
+                target = verifying.ComparedFiles(folder, label, rev, recheck)
             audit = verifying.audit_files(files, root, policy, trusted, target, progress)
     if format_name == "json":
         emit(render_audit_json(audit))

@@ -5,7 +5,7 @@ import time
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from adr_ledger.checks.base import Context, Job
+from adr_ledger.checks.base import Context
 from adr_ledger.checks.registry import check_type
 from adr_ledger.ledger.loading import load_ledger
 from adr_ledger.model.errors import AdrError, LedgerError, Problem
@@ -71,9 +71,9 @@ class Project:
 
     def reviews(self, context: Context, constraint: Constraint, role: str) -> "Reviews":
         """Return a constraint's reviews, verified against the keys that the tree trusts in this role."""
-        from adr_ledger.pipeline.reviews import supply
+        from adr_ledger.pipeline.reviews import stored_reviews
 
-        return supply(self, Job(constraint, constraint.gates[0][0], ()), context)
+        return stored_reviews(context, self.cache, constraint, role, self.now, self.name)
 
     def compare_guides(self, tree: Tree) -> Outcome:
         """Compare the agent guides in a tree with those that the ledger generates."""
@@ -111,9 +111,6 @@ def open_project(
             raise AdrError(f"{'--staged' if staged else '--rev'} needs a git repository")
         tree = index_tree(root) if rev is None else revision_tree(root, rev)
     return Project(root, tree, Cache(None if fresh or in_ci() else root))
-
-
-vet = check_type
 
 
 def utc_now() -> str:

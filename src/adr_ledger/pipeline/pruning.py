@@ -10,7 +10,7 @@ from adr_ledger.witness import store
 MANY_WITNESSES = 500  # from here on, a run says how to thin them
 
 
-def expendable(root: str, keep: int, signer: str | None, *, of_any_kind: bool = False) -> list[str]:
+def prunable_files(root: str, keep: int, signer: str | None, *, of_any_kind: bool = False) -> list[str]:
     """Return the witnesses older than the newest `keep` that may be removed.
 
     A fresh run, or another key's, may be someone's evidence, so it is returned only with `of_any_kind`.
@@ -25,14 +25,14 @@ def remove(paths: list[str]) -> None:
             os.unlink(path)
 
 
-def after_run(run: Run, root: str) -> Run:
+def prune_after_run(run: Run, root: str) -> Run:
     """Prune as the config's `keep_witnesses` says. Without it, add a notice once there are many."""
     if run.fresh or not run.witness or run.witness.reused:
         return run
     keep = run.ledger.config.keep_witnesses
     if keep is not None:
         with suppress(OSError):
-            remove(expendable(root, keep, run.witness.signer))
+            remove(prunable_files(root, keep, run.witness.signer))
         return run
     count = len(store.project_files(root))
     if count < MANY_WITNESSES:

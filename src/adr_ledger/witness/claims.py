@@ -24,7 +24,7 @@ class ManifestDigests(NamedTuple):
     sha256: str  # for the statement's subject
 
 
-class Manifests:
+class ManifestHasher:
     """Hashes each manifest once, however many constraints share the scope."""
 
     def __init__(self) -> None:
@@ -39,7 +39,7 @@ class Manifests:
         return digests
 
 
-def claim_of(result: Result, own_folders: tuple[str, ...], manifests: Manifests) -> Claim:
+def claim_of(result: Result, own_folders: tuple[str, ...], manifests: ManifestHasher) -> Claim:
     """Return the claim for a result. `own_folders` are the ledger's, which scopes leave out."""
     constraint, outcome = result.constraint, result.outcome
     declaration = constraint.declaration
@@ -72,7 +72,7 @@ def name_list(names: Iterable[str]) -> bytes:
     return b"".join(name + b"\0" for name in sorted(map(path_bytes, names)))
 
 
-def _claimed_scope(outcome: Outcome, manifests: Manifests) -> ClaimedScope:
+def _claimed_scope(outcome: Outcome, manifests: ManifestHasher) -> ClaimedScope:
     evidence = outcome.evidence
     scope: ClaimedScope = {"files": evidence.files, "manifest": manifests.digests(evidence.digests).address}
     unread = [ClaimedUnreadFile(path=well_formed(file.path), cause=file.cause) for file in evidence.unread]
@@ -93,7 +93,7 @@ def _claimed_scope(outcome: Outcome, manifests: Manifests) -> ClaimedScope:
     return scope
 
 
-def _claimed_inputs(outcome: Outcome, manifests: Manifests) -> dict[str, str]:
+def _claimed_inputs(outcome: Outcome, manifests: ManifestHasher) -> dict[str, str]:
     inputs = dict(outcome.inputs)
     if outcome.consulted:
         inputs["files"] = manifests.digests(outcome.consulted).address

@@ -8,7 +8,7 @@ from adr_ledger.formats.text import well_formed
 from adr_ledger.model.change import Comparison
 from adr_ledger.model.run import Result, Run
 from adr_ledger.model.witnessed import Claim, ListDigest, Observed, RecordedChange, RunRecord
-from adr_ledger.witness.claims import Manifests, claim_of
+from adr_ledger.witness.claims import ManifestHasher, claim_of
 from adr_ledger.witness.envelope import (
     CLAIM_PREDICATE,
     CLAIM_SUBJECT,
@@ -30,12 +30,15 @@ class AddressedClaim(NamedTuple):
 
 
 def claims_of(run: Run) -> list[AddressedClaim]:
-    manifests = Manifests()
+    manifests = ManifestHasher()
     return [addressed_claim(result, run.ledger.config.own_folders, manifests) for result in run.results]
 
 
 def addressed_claim(
-    result: Result, own_folders: tuple[str, ...], manifests: Manifests, findings: ListDigest | None = None
+    result: Result,
+    own_folders: tuple[str, ...],
+    manifests: ManifestHasher,
+    findings: ListDigest | None = None,
 ) -> AddressedClaim:
     """Return a result's claim with its id and subject. `findings` takes the place of the result's own."""
     claim = claim_of(result, own_folders, manifests)

@@ -10,8 +10,6 @@ from adr_ledger.witness.keys import Signer
 from adr_ledger.witness.opening import TIME_FORMAT, find_signer, parse_envelopes, parse_statement
 from adr_ledger.witness.strict import Refusal, Untrusted, check_format, check_shape
 
-__all__ = ["Opened", "Refusal", "open_statement", "sign_statement"]
-
 
 class SignerAndTime(TypedDict):
     """The keys that `sign_statement` adds to every predicate."""
@@ -20,7 +18,7 @@ class SignerAndTime(TypedDict):
     time: str
 
 
-class Opened(NamedTuple):
+class SignedStatement(NamedTuple):
     """A statement that a trusted key signed."""
 
     predicate: dict[str, Any]  # the caller checks the shape of all but `signer` and `time`
@@ -47,7 +45,7 @@ def sign_statement(
 
 def open_statement(
     data: bytes, predicate_type: str, keys: Sequence[TrustedKey], role: str, time: str, project: str
-) -> Opened:
+) -> SignedStatement:
     """Return the one statement in `data` if its key has the role at `time`, or raise Refusal.
 
     Pass the present time, since the holder of an expired key could write any time into a statement.
@@ -66,4 +64,4 @@ def open_statement(
     check_format(stated["time"], TIME_FORMAT, "time", "the statement")
     if stated["signer"] != key.keyid:
         raise Refusal("it names another signer than the key that signed it")
-    return Opened(statement.predicate, statement.subject, key)
+    return SignedStatement(statement.predicate, statement.subject, key)

@@ -20,7 +20,7 @@ from adr_ledger.system.folders import project_spelling, work_tree_top
 from adr_ledger.tree.stored import revision_tree
 from adr_ledger.tree.work import WorkTree
 from adr_ledger.witness import slices, store
-from adr_ledger.witness.claims import Manifests, claim_of
+from adr_ledger.witness.claims import ManifestHasher, claim_of
 from adr_ledger.witness.consistency import gate_types
 from adr_ledger.witness.sealing import addressed_claim
 
@@ -57,7 +57,7 @@ class Comparer:
         self.label = label
         self.recheck = recheck
         self.progress = progress
-        self._manifests = Manifests()
+        self._manifests = ManifestHasher()
         self._matched: set[tuple[str, str]] = set()  # claim ids with subjects, which need no second look
         self._last_commit: tuple[str, ReplayProject] | None = None
 

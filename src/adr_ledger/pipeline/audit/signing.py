@@ -21,7 +21,7 @@ from adr_ledger.system.cache import Cache
 from adr_ledger.tree.overlay import without_folder
 from adr_ledger.tree.work import WorkTree
 from adr_ledger.verdicts.gaps import why_unevaluable
-from adr_ledger.witness.claims import Manifests
+from adr_ledger.witness.claims import ManifestHasher
 from adr_ledger.witness.keys import Signer
 from adr_ledger.witness.sealing import AddressedClaim, addressed_claim, recorded_changes
 
@@ -56,7 +56,7 @@ def sign(
     # 2. Run the built-in checks again. Only a command's result is taken from the given runs.
     built_in = Selection(skip_commands=True)
     run = validate(project, built_in, base=base, holds_explicit_key=True, progress=progress)
-    context, manifests = project.context(progress=progress).over(without_folder(tree)), Manifests()
+    context, manifests = project.context(progress=progress).over(without_folder(tree)), ManifestHasher()
     results, claims, problems = [], [], list(_different_changes(given, run))
     for result in run.results:
         name = result.constraint.id
@@ -117,7 +117,7 @@ def _different_changes(given: Sequence[StoredRun], run: Run) -> Iterator[str]:
 
 
 def _accept_command_result(
-    skipped: Result, theirs: Claim, project: Project, context: Context, manifests: Manifests
+    skipped: Result, theirs: Claim, project: Project, context: Context, manifests: ManifestHasher
 ) -> tuple[Result, AddressedClaim]:
     """Work out a command's claim here, taking from theirs only what the command itself could decide."""
     constraint = skipped.constraint

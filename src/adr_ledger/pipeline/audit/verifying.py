@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from adr_ledger.pipeline.audit.matching import Comparer
 
 
-class Against(NamedTuple):
+class ComparedFiles(NamedTuple):
     """The files to compare with: a folder, or a commit of the repository in it."""
 
     folder: str
@@ -33,7 +33,7 @@ def audit_files(
     root: str,
     policy: Policy,
     trusted: str,
-    against: Against | None,
+    against: ComparedFiles | None,
     progress: "Progress",
 ) -> Audit:
     """Verify the witnesses in these files and folders; with none, the project's newest."""
@@ -120,7 +120,7 @@ def _missing_verdicts(only: Sequence[str], verifications: Sequence[Verification]
         yield from (f"no witness holds a verdict on `{name}`" for name in only if name not in judged)
 
 
-def _files_comparer(against: Against, files: Sequence[str], progress: "Progress") -> "Comparer":
+def _files_comparer(against: ComparedFiles, files: Sequence[str], progress: "Progress") -> "Comparer":
     # The checks are slow to load, and a plain `adr verify` needs none of them.
     from adr_ledger.pipeline.audit.matching import Comparer, folder_tree
     from adr_ledger.pipeline.audit.replaying import ReplayProject

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.ledger.trust_file import parse_trust
@@ -16,9 +16,29 @@ from adr_ledger.pipeline.change.base import Base
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.files import inside, write_atomically
 from adr_ledger.witness.keys import Signer
-from adr_ledger.witness.statements import Opened, Refusal, open_statement, sign_statement
+from adr_ledger.witness.statements import SignedStatement, open_statement, sign_statement
+from adr_ledger.witness.strict import Refusal, check_shape
 
 APPROVAL_PREDICATE = "urn:adr-ledger:approval:v1"
+
+
+class ApprovedLoosening(TypedDict):
+    constraint: str | None
+    change: str
+    detail: str
+    digest: str
+
+
+class ProjectIdentity(TypedDict):
+    project: str | None
+    root: str
+
+
+class ApprovalPredicate(ProjectIdentity):
+    """The JSON that an approver signs."""
+
+    loosenings: list[ApprovedLoosening]
+    nonce: str
 
 
 class Approval(NamedTuple):
@@ -89,18 +109,21 @@ def _approved_digests(path: str, project: Project, base: Base, keys: Sequence[Tr
         raise Refusal("an earlier change has already used it")
     if any(opened.predicate.get(key) != value for key, value in _project_identity(project, base).items()):
         raise Refusal("it is for another project")
-    listed = opened.predicate.get("loosenings")
-    if not isinstance(listed, list):
-        return {}
-    return {str(entry.get("digest")): opened.key.name for entry in listed if isinstance(entry, dict)}
+    loosenings = check_shape(opened.predicate, ApprovalPredicate, "the approval")["loosenings"]
+    return {loosening["digest"]: opened.key.name for loosening in loosenings}
 
 
 def approve(project: Project, base: Base, changes: Sequence[Change], signer: Signer) -> Approval:
     """Sign these loosenings, and write the file that is to be committed with them."""
-    fields = ("constraint", "change", "detail", "digest")
-    predicate = _project_identity(project, base) | {
-        "loosenings": [{field: getattr(change, field) for field in fields} for change in changes],
-        "nonce": os.urandom(16).hex(),
+    loosenings: list[ApprovedLoosening] = [
+        {"constraint": each.constraint, "change": each.change, "detail": each.detail, "digest": each.digest}
+        for each in changes
+    ]
+    nonce = os.urandom(16).hex()
+    predicate: ApprovalPredicate = {
+        **_project_identity(project, base),
+        "loosenings": loosenings,
+        "nonce": nonce,
     }
     digests = "".join(f"{change.digest}\n" for change in changes).encode()
     data = sign_statement(APPROVAL_PREDICATE, "loosenings", digests, predicate, signer, project.now)
@@ -114,15 +137,15 @@ def approve(project: Project, base: Base, changes: Sequence[Change], signer: Sig
     return Approval(_approval_path(opened), opened.key.name)
 
 
-def _open_approval(data: bytes, project: Project, base: Base, keys: Sequence[TrustedKey]) -> Opened:
+def _open_approval(data: bytes, project: Project, base: Base, keys: Sequence[TrustedKey]) -> SignedStatement:
     return open_statement(data, APPROVAL_PREDICATE, keys, APPROVER_ROLE, project.now, base.project.name)
 
 
-def _project_identity(project: Project, base: Base) -> dict[str, Any]:
+def _project_identity(project: Project, base: Base) -> ProjectIdentity:
     """Return what ties an approval to this project. The root folder's name differs between clones."""
     return {"project": base.project.ledger.config.project, "root": git_history.prefix_of(project.root)}
 
 
-def _approval_path(opened: Opened) -> str:
+def _approval_path(opened: SignedStatement) -> str:
     name = hex_digest(json.dumps(opened.predicate, sort_keys=True).encode())[:24]
     return f"{APPROVALS_FOLDER}/{name}.json"

@@ -17,7 +17,7 @@ from adr_ledger.pipeline.project import Project
 from adr_ledger.system.folders import in_ci
 from adr_ledger.tree.overlay import without_folder
 from adr_ledger.tree.work import WorkTree
-from adr_ledger.witness.claims import Manifests, claim_of
+from adr_ledger.witness.claims import ManifestHasher, claim_of
 
 MAX_RUNS_SEARCHED = 200
 
@@ -37,7 +37,7 @@ def dry_run(project: Project, skipped: Iterable[Result]) -> list[DryRun]:
     """Examine the scope of each skipped constraint without starting its command."""
     # With no folder, a command takes its scope's evidence and stops there.
     context = project.context().over(without_folder(project.tree))
-    manifests = Manifests()
+    manifests = ManifestHasher()
     found = []
     for result in skipped:
         constraint = result.constraint
