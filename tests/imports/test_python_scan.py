@@ -7,13 +7,13 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from adr_ledger.checks.languages.python_scan import scan
+from adr_ledger.checks.languages.python_scan import scan_python
 from adr_ledger.checks.languages.statements import LAZY, TYPE_ONLY
 from adr_ledger.checks.probes import Source
 
 
 def scanned(text):
-    statements, _, is_partial = scan(Source(text.encode()), "python")
+    statements, _, is_partial = scan_python(Source(text.encode()), "python")
     return [(place[0], kinds, module, names) for place, kinds, module, names in statements], is_partial
 
 
@@ -162,6 +162,6 @@ def test_a_syntax_error_is_reported_and_does_not_hide_later_imports(broken):
 )
 def test_any_text_gives_places_inside_it(pieces):
     text = "".join(pieces)
-    for (line, column, width), _, module, _ in scan(Source(text.encode()), "python")[0]:
+    for (line, column, width), _, module, _ in scan_python(Source(text.encode()), "python")[0]:
         assert module
         assert text.split("\n")[line - 1][column - 1 :][:width].startswith(("import", "from"))

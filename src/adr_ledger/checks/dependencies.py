@@ -1,27 +1,26 @@
 """`dependencies`: the packages and projects that manifests declare."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from adr_ledger.checks.base import CheckType, Context, EditReach, Job
-from adr_ledger.checks.manifests.gathering import Declared, Gatherer
+from adr_ledger.checks.manifests.engine import manifest_probe
+from adr_ledger.checks.manifests.gathering import Dependency, DependencyReader
 from adr_ledger.checks.manifests.kinds import (
-    GROUPS,
     SETUP_FILES,
-    is_named,
+    STANDARD_GROUPS,
     kind_of,
     may_hold_requirements,
-    might_be_named,
+    normalize_python_name,
+    package_matches,
+    package_might_match,
 )
 from adr_ledger.checks.occurrences import place_of
-from adr_ledger.checks.probes import probe
 from adr_ledger.checks.scanner import Paths, Request
 from adr_ledger.model.ledger import Spec, SpecProblem
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome, Unread
-
-Manifests = dict[str, str]  # path to kind
-Declarations = dict[str, list[Declared]]
 
 
 class DependenciesSpec(Spec):
@@ -33,38 +32,54 @@ class DependenciesSpec(Spec):
     groups: list[str]
 
 
+class _Manifest(NamedTuple):
+    """A manifest in the scope, with its dependencies in the groups that the check asks about."""
+
+    kind: str
+    dependencies: list[Dependency]
+
+    def is_among(self, dependency: Dependency, patterns: Sequence[str]) -> bool:
+        return any(package_matches(self.kind, dependency.name, pattern) for pattern in patterns)
+
+    def declares(self, pattern: str) -> bool:
+        return any(package_matches(self.kind, dependency.name, pattern) for dependency in self.dependencies)
+
+
 class DependenciesCheckType(CheckType[DependenciesSpec]):
     def run(self, job: Job[DependenciesSpec], context: Context) -> Outcome:
-        spec, manifests, gatherer = job.spec, _manifests(job), Gatherer(context.scanner)
+        spec = job.spec
         context.scanner.prefetch(self.plan(job))
-        everything = {path: gatherer.declared_in(path, kind) for path, kind in manifests.items()}
-        wanted = set(map(_group, spec["groups"]))
-        chosen = {
-            path: [each for each in declared if not wanted or not wanted.isdisjoint(map(_group, each.groups))]
-            for path, declared in everything.items()
-        }
-        known = {
-            _group(name) for declared in everything.values() for each in declared for name in each.groups
-        }
-        digests = {path: gatherer.digests[path] for path in manifests if path in gatherer.digests}
-        unread = gatherer.unread.union(_undecided(spec, manifests, chosen))
+        reader = DependencyReader(context.scanner)
+        wanted_groups = set(map(normalize_python_name, spec["groups"]))
+        known_groups = set(STANDARD_GROUPS)
+        manifests: dict[str, _Manifest] = {}
+        for path, kind in _manifest_kinds(job).items():
+            manifests[path] = _Manifest(kind, [])
+            for dependency in reader.read(path, kind):
+                groups = set(map(normalize_python_name, dependency.groups))
+                known_groups |= groups
+                if not wanted_groups or groups & wanted_groups:
+                    manifests[path].dependencies.append(dependency)
+
+        digests = {path: reader.digests[path] for path in manifests if path in reader.digests}
+        unread = reader.unread.union(_computed_by_build(spec, manifests))
         evidence = Evidence(digests, len(digests), tuple(sorted(unread)))
         findings = [
-            *_declared_findings(spec, manifests, chosen),
-            *_lacking(spec, manifests, chosen, evidence),
+            *_unwanted_dependencies(spec, manifests),
+            *_absent_dependencies(spec, manifests, evidence),
         ]
         return Outcome(
             evidence,
             sorted(findings, key=place_of),
             consulted={
-                path: digest for path, digest in sorted(gatherer.digests.items()) if path not in digests
+                path: digest for path, digest in sorted(reader.digests.items()) if path not in digests
             },
-            missing=tuple(f"group {name}" for name in sorted(wanted - known - set(GROUPS)) if digests),
+            missing=tuple(f"group {name}" for name in sorted(wanted_groups - known_groups) if digests),
             why_vacuous=None if manifests else "its scope holds no manifest",
         )
 
     def plan(self, job: Job[DependenciesSpec]) -> list[Request]:
-        return [((path,), [probe("dependencies", kind)]) for path, kind in _manifests(job).items()]
+        return [((path,), [manifest_probe(kind)]) for path, kind in _manifest_kinds(job).items()]
 
     def problems(self, spec: DependenciesSpec) -> Iterator[SpecProblem]:
         for verb in ("forbid", "require", "allow", "count"):
@@ -87,69 +102,72 @@ class DependenciesCheckType(CheckType[DependenciesSpec]):
         return "file" if in_scope else "nothing"
 
 
-@lru_cache(maxsize=64)
-def _kinds(paths: Paths, named: frozenset[str]) -> Manifests:
-    """A file that the scope names in full holds requirements, unless its name says otherwise."""
-    kinds = ((p, kind_of(p) or (p in named and may_hold_requirements(p) and "requirements")) for p in paths)
-    return {path: kind for path, kind in kinds if kind}
+def _manifest_kinds(job: Job[DependenciesSpec]) -> dict[str, str]:
+    """Return the kind of each manifest in a job's scope."""
+    includes = (glob for _, scope in job.constraint.gates for glob in scope.include)
+    return _kinds_among(job.paths, frozenset(glob.removeprefix("./") for glob in includes))
 
 
-def _manifests(job: Job[DependenciesSpec]) -> Manifests:
-    includes = (text for _, scope in job.constraint.gates for text in scope.include)
-    return _kinds(job.paths, frozenset(text.removeprefix("./") for text in includes))
+@lru_cache(maxsize=64)  # many checks have the whole tree as their scope
+def _kinds_among(paths: Paths, includes: frozenset[str]) -> dict[str, str]:
+    kinds = {}
+    for path in paths:
+        if kind := kind_of(path):
+            kinds[path] = kind
+        elif path in includes and may_hold_requirements(path):  # the scope names the file in full
+            kinds[path] = "requirements"
+    return kinds
 
 
-def _group(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
-
-
-def _declared_findings(
-    spec: DependenciesSpec, manifests: Manifests, chosen: Declarations
-) -> Iterator[Finding]:
-    # What is included from a manifest that is itself examined is told there, once.
-    told = {(path, each.line) for path in chosen for each in chosen[path] if not each.origin}
-    for path, kind in manifests.items():
-        for each in chosen[path]:
-            if each.is_unknown or each.origin in told:
+def _unwanted_dependencies(spec: DependenciesSpec, manifests: dict[str, _Manifest]) -> Iterator[Finding]:
+    """Yield the dependencies that are forbidden, counted, or not among those allowed."""
+    # A dependency that is included from another manifest in the scope is reported there, once.
+    examined: set[tuple[str, int | None]] = set()
+    for path, manifest in manifests.items():
+        examined.update((path, each.line) for each in manifest.dependencies if not each.origin)
+    for path, manifest in manifests.items():
+        for dependency in manifest.dependencies:
+            if dependency.is_dynamic or dependency.origin in examined:
                 continue
-            said = f"declares `{each.name}`" + (" through {}:{}".format(*each.origin) if each.origin else "")
-            if any(is_named(kind, each.name, name) for name in (*spec["forbid"], *spec["count"])):
-                yield Finding(path, each.line, None, said, each.name)
-            elif spec["allow"] and not any(is_named(kind, each.name, name) for name in spec["allow"]):
-                yield Finding(path, each.line, None, f"{said}, which is not among those allowed", each.name)
+            message = f"declares `{dependency.name}`"
+            if dependency.origin:
+                message += " through {}:{}".format(*dependency.origin)
+            if manifest.is_among(dependency, spec["forbid"] + spec["count"]):
+                yield Finding(path, dependency.line, None, message, dependency.name)
+            elif spec["allow"] and not manifest.is_among(dependency, spec["allow"]):
+                message += ", which is not among those allowed"
+                yield Finding(path, dependency.line, None, message, dependency.name)
 
 
-def _lacking(
-    spec: DependenciesSpec, manifests: Manifests, chosen: Declarations, evidence: Evidence
+def _absent_dependencies(
+    spec: DependenciesSpec, manifests: dict[str, _Manifest], evidence: Evidence
 ) -> Iterator[Finding]:
-    """Absence is established only where everything could be read."""
-    doubtful = {entry.path for entry in evidence.unreadable}
-    among = f" in {' or '.join(spec['groups'])}" if spec["groups"] else ""
+    """Yield the required dependencies that are not declared. Only what was read in full can show that."""
+    incomplete = {entry.path for entry in evidence.unreadable}
+    in_groups = f" in {' or '.join(spec['groups'])}" if spec["groups"] else ""
     for name in spec["require"]:
-        lacking = [
-            path
-            for path in evidence.digests
-            if not any(is_named(manifests[path], each.name, name) for each in chosen[path])
-        ]
+        lacking = [path for path in evidence.digests if not manifests[path].declares(name)]
         if not spec["anywhere"]:
-            message = f"does not declare `{name}`{among}"
-            yield from (Finding(path, None, None, message, name) for path in lacking if path not in doubtful)
-        elif lacking and len(lacking) == evidence.files and not doubtful:
-            yield Finding(WHOLE_SCOPE, None, None, f"no manifest in the scope declares `{name}`{among}", name)
+            for path in lacking:
+                if path not in incomplete:
+                    yield Finding(path, None, None, f"does not declare `{name}`{in_groups}", name)
+        elif lacking and len(lacking) == evidence.files and not incomplete:
+            message = f"no manifest in the scope declares `{name}`{in_groups}"
+            yield Finding(WHOLE_SCOPE, None, None, message, name)
 
 
-def _undecided(spec: DependenciesSpec, manifests: Manifests, chosen: Declarations) -> Iterator[Unread]:
-    """Declarations that only a build could settle."""
-    sought = (*spec["forbid"], *spec["count"], *spec["require"])
-    for path, kind in manifests.items():
-        for each in chosen[path]:
-            if each.is_unknown:
-                yield Unread(path, "is computed by its build", f"`{each.name}` is dynamic")
-            elif "$" in each.name and any(
-                might_be_named(kind, each.name, name) and not is_named(kind, each.name, name)
-                for name in sought
-            ):
-                yield Unread(path, "is computed by its build", f"line {each.line} names `{each.name}`")
+def _computed_by_build(spec: DependenciesSpec, manifests: dict[str, _Manifest]) -> Iterator[Unread]:
+    """Yield the dependencies that matter to the check, and whose names only a build could tell."""
+    sought = spec["forbid"] + spec["count"] + spec["require"]
+    for path, (kind, dependencies) in manifests.items():
+        for dependency in dependencies:
+            name = dependency.name
+            if dependency.is_dynamic:
+                yield Unread(path, "is computed by its build", f"`{name}` is dynamic")
+            elif "$" in name:
+                unmatched = [pattern for pattern in sought if not package_matches(kind, name, pattern)]
+                if any(package_might_match(kind, name, pattern) for pattern in unmatched):
+                    yield Unread(path, "is computed by its build", f"line {dependency.line} names `{name}`")
 
 
 CHECK = DependenciesCheckType()

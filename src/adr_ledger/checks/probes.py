@@ -6,7 +6,6 @@ plain data (what `marshal` can write), and an engine leaves out the answers that
 
 from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache
-from importlib import import_module
 from typing import Any, NamedTuple
 
 from adr_ledger.formats.text import decode
@@ -71,20 +70,3 @@ def _engines_for(probes: frozenset[Probe]) -> list[tuple[Engine, dict[str, str]]
 @lru_cache(maxsize=256)
 def _cached_engine(make_engine: EngineFactory, arguments: tuple[str, ...]) -> Engine:
     return make_engine(arguments)
-
-
-def probe(engine: str, argument: str) -> str:
-    """Return a probe for an engine that is known by name. New code passes its engine to `Probe`."""
-    return Probe(globals()[f"_{engine}_engine"], argument)  # type: ignore[return-value]
-
-
-def _text_engine(arguments: tuple[str, ...]) -> Any:
-    return import_module("adr_ledger.checks.text_search").text_engine(arguments)
-
-
-def _imports_engine(arguments: tuple[str, ...]) -> Any:
-    return import_module("adr_ledger.checks.languages.engine").prepare(arguments)
-
-
-def _dependencies_engine(arguments: tuple[str, ...]) -> Any:
-    return import_module("adr_ledger.checks.manifests.engine").prepare(arguments)

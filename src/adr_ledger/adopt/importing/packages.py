@@ -7,7 +7,7 @@ modules alone and not their descendants.
 import posixpath
 import re
 
-from adr_ledger.checks.languages.names import Name
+from adr_ledger.checks.languages.names import ModulePattern
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError
 from adr_ledger.tree.base import Tree
@@ -47,7 +47,7 @@ class RootPackages:
         if "*" not in expression:
             return [expression]
         name = self.ledger_name(expression)
-        return sorted(filter(Name(f"={name}", [name], ".").covers, self.files))
+        return sorted(filter(ModulePattern(f"={name}", [name], ".").covers, self.files))
 
     def file_globs(self, expression: str, *, exact: bool = False) -> list[str]:
         """Return globs for an expression's files. After a last `*` they match the parent's `__init__.py`."""
@@ -69,7 +69,7 @@ class RootPackages:
         """Return a scope that holds the files of these expressions, and no others."""
         include = [glob for expression in expressions for glob in self.file_globs(expression, exact=exact)]
         prefix = "=" if exact else ""
-        names = [Name(prefix + name, [name], ".") for name in map(self.ledger_name, expressions)]
+        names = [ModulePattern(prefix + name, [name], ".") for name in map(self.ledger_name, expressions)]
         is_included = globs.matcher(tuple(include))
         exclude = [
             path

@@ -1,1 +1,1 @@
-"""Import graphs: a reader for each language, and what `imports`, `layers` and `cycles` share."""
+"""A reader for the imports of each programming language, and the graph that they form."""

@@ -1,4 +1,4 @@
-"""What each language's reader offers: the names of its modules, and the edges between them."""
+"""What each language offers: the names of its modules, and what its imports resolve to."""
 
 import re
 from abc import ABC, abstractmethod
@@ -7,16 +7,18 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from functools import cached_property, wraps
 from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
-from adr_ledger.checks.languages.files import Files
-from adr_ledger.checks.languages.names import Name
-from adr_ledger.checks.languages.statements import Place
+from adr_ledger.checks.languages.files import FileInput, TrackedFiles
+from adr_ledger.checks.languages.names import ModulePattern
+from adr_ledger.checks.languages.statements import STANDARD, ImportPlace
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Edge(NamedTuple):
-    path: str
-    place: Place
+    """One import of one module, resolved."""
+
+    path: str  # the importing file
+    place: ImportPlace
     kinds: int
     imported: str
     files: tuple[str, ...] = ()  # the project's files that a chain goes on through
@@ -24,120 +26,133 @@ class Edge(NamedTuple):
     above_root: str = ""  # what the statement writes before the module's name, such as `src.`
 
 
-class Named(NamedTuple):
-    """The modules that a check speaks of."""
+class RootHints(NamedTuple):
+    """What a check says that tells where the names of modules start. Only Python needs it."""
 
-    names: Sequence[str]
-    own: bool  # they can only be the project's own
-
-
-class Question(NamedTuple):
-    """What one check asks about, for a language in which that decides how modules are named."""
-
-    importers: Sequence[str]
-    named: Named
-    roots: Sequence[str]
+    roots: Sequence[str]  # the folders that it gives as roots
+    importers: Sequence[str]  # the files in its scope
+    names: Sequence[str]  # the modules that it speaks of
+    names_are_own: bool  # whether those can only be the project's own
 
 
-def remembered(method: F) -> F:
-    """Work a method's result out once, and note what it took each time that it is asked for."""
+def memoized(method: F) -> F:
+    """Cache a method of `Modules`, and record the files that its result depends on at every call."""
 
     @wraps(method)
-    def recall(self: "Modules", *arguments: Hashable) -> Any:
-        if (known := self.memo.get(key := (method, arguments))) is None:
-            known = self.memo[key] = self.files.noting(method, self, *arguments)
-        self.files.needs |= known[1]
-        return known[0]
+    def cached(self: "Modules", *arguments: Hashable) -> Any:
+        key = method, arguments
+        entry = self.memo.get(key)
+        if entry is None:
+            entry = self.memo[key] = self.files.track(method, self, *arguments)
+        result, inputs = entry
+        self.files.inputs |= inputs
+        return result
 
-    return cast(F, recall)
+    return cast(F, cached)
 
 
 class Modules(ABC):
     """One language's modules in one tree, shared by all checks.
 
-    What the constructor reads is an input of each of them. Anything else that is kept must be `remembered`.
+    What the constructor reads is an input of each check. Any other method that keeps a result must be
+    `memoized`, or the second check to ask would leave that result's files out of its claim.
     """
 
     separator: ClassVar[str] = "."
-    spelling: ClassVar[str]  # a regular expression for the names that a module can have
-    front_file: ClassVar[str | None] = None  # a child that speaks for its folder
+    name_regex: ClassVar[str]  # the names that a module can have
+    index_module: ClassVar[str | None] = None  # a child that stands for its folder
 
-    def __init__(self, files: Files, sources: Sequence[str], settings: Any) -> None:
+    def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
         self.files = files
-        self.sources = list(sources)
-        self.memo: dict[Hashable, Any] = {}
+        self.sources = sources
+        self.memo: dict[Hashable, tuple[Any, set[FileInput]]] = {}
 
     @classmethod
-    def settings(cls, files: Files, sources: Sequence[str], question: Question) -> Hashable:
-        """For the constructor. Checks with equal settings share one instance."""
-        return None
+    def extra_roots(cls, files: TrackedFiles, sources: Sequence[str], hints: RootHints) -> frozenset[str]:
+        """Return the roots that a check adds. Checks that add the same roots share one instance."""
+        return frozenset()
 
     @abstractmethod
     def name_of(self, path: str) -> str:
-        """It may depend only on the path and on what the constructor read."""
+        """Return the name of a file's module, from only the path and what the constructor read."""
 
     @abstractmethod
-    def resolve(self, path: str) -> Iterable[Edge]: ...
+    def resolve(self, path: str) -> Iterable[Edge]:
+        """Return an edge for each module that a file imports."""
 
     @abstractmethod
     def is_own(self, name: str) -> bool:
-        """Whether a module of this name could only be the project's."""
+        """Return whether a module of this name could only be the project's."""
 
-    def could_have(self, name: str) -> bool:
-        """Whether an import in this language could lead to a module of this name."""
-        return re.fullmatch(self.spelling, name.replace("*", "x")) is not None
+    def is_possible_name(self, name: str) -> bool:
+        """Return whether an import in this language could lead to a module of this name."""
+        return re.fullmatch(self.name_regex, name.replace("*", "x")) is not None
 
-    def spellings(self, name: str, importers: Sequence[str]) -> list[str]:
-        """The names in the graph that a name in the ledger stands for."""
+    def expand_name(self, name: str, importers: Sequence[str]) -> list[str]:
+        """Return the names in the graph that a name in the ledger stands for."""
         return [name]
 
     def is_importable(self, path: str) -> bool:
+        """Return whether importing a file's module brings the file in."""
         return True
 
-    def unwritten(self, path: str, sought: Sequence[Name], scope: Collection[str]) -> Iterable[Edge]:
-        """The file's uses of these outside modules that none of its statements spells out."""
+    def implicit_edges(
+        self, path: str, sought: Sequence[ModulePattern], scope: Collection[str]
+    ) -> Iterable[Edge]:
+        """Return a file's uses of these outside modules that none of its statements spells out."""
         return ()
 
-    def exists(self, name: Name) -> bool:
-        return self.has_files(name) or self.is_inline(name)
-
-    def is_inline(self, name: Name) -> bool:
-        """Whether it is declared inside another module's file."""
+    def is_inline(self, pattern: ModulePattern) -> bool:
+        """Return whether the pattern covers a module that is declared inside another module's file."""
         return False
 
-    def has_files(self, name: Name) -> bool:
-        found = next(
-            (module for start in name.starts for module in self.starting(start) if name.covers(module)), None
-        )
-        return found is not None and self.files.has(self.index[found][0])
+    def exists(self, pattern: ModulePattern) -> bool:
+        """Return whether the pattern covers any of the project's modules."""
+        return self.has_files(pattern) or self.is_inline(pattern)
 
-    @remembered
+    def has_files(self, pattern: ModulePattern) -> bool:
+        """Return whether the pattern covers a module with a file of its own."""
+        for prefix in pattern.prefixes:
+            for module in self._starting_with(prefix):
+                if pattern.covers(module):
+                    return self.files.exists(self.index[module][0])
+        return False
+
+    def contains(self, name: str) -> bool:
+        """Return whether this is one of the project's modules, or has any below it."""
+        found = name if name in self.index else next(self._starting_with(name + self.separator), None)
+        return found is not None and self.files.exists(self.index[found][0])
+
+    @memoized
     def edges(self, path: str) -> list[Edge]:
+        """Return a file's edges, without repeats."""
         return list(dict.fromkeys(self.resolve(path)))
 
     @cached_property
     def names(self) -> dict[str, str]:
+        """The module of each source file."""
         return {path: self.name_of(path) for path in self.sources}
 
     @cached_property
     def index(self) -> dict[str, list[str]]:
+        """The source files of each module."""
         index: dict[str, list[str]] = {}
         for path, name in self.names.items():
             index.setdefault(name, []).append(path)
         return index
 
     @cached_property
-    def _in_order(self) -> list[str]:
+    def _sorted_names(self) -> list[str]:
         return sorted(self.index)
 
-    def starting(self, start: str) -> Iterator[str]:
-        """The modules whose names start with this text, in order."""
-        for at in range(bisect_left(self._in_order, start), len(self._in_order)):
-            if not self._in_order[at].startswith(start):
+    def _starting_with(self, prefix: str) -> Iterator[str]:
+        names = self._sorted_names
+        for position in range(bisect_left(names, prefix), len(names)):
+            if not names[position].startswith(prefix):
                 break
-            yield self._in_order[at]
+            yield names[position]
 
-    def holds(self, name: str) -> bool:
-        """Whether this is a module or has modules below it."""
-        found = name if name in self.index else next(self.starting(name + self.separator), None)
-        return found is not None and self.files.has(self.index[found][0])
+
+def standard_kind(is_standard: bool) -> int:
+    """Return the kinds of an import from the standard library, or of one from elsewhere."""
+    return STANDARD if is_standard else 0

@@ -2,80 +2,92 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from adr_ledger.checks.languages.base import Edge
-from adr_ledger.checks.languages.graph import Graph
+from adr_ledger.checks.languages.graph import ImportGraph
 
 MAX_STEPS_SHOWN = 12
 
 
-class Route(NamedTuple):
-    """The way from one file to a goal."""
+class Chain(NamedTuple):
+    """The imports that lead from one file to a goal, as a linked list."""
 
-    steps: int
+    length: int
     edge: Edge
-    rest: Any  # a Route or None; naming the class here would load Python's compiler
+    rest: "Chain | None"
     end: str  # the module that the last edge imports
 
+    def first_edges(self) -> list[Edge]:
+        """Return as many of the edges as a message shows."""
+        edges: list[Edge] = []
+        link: Chain | None = self
+        while link and len(edges) < MAX_STEPS_SHOWN:
+            edges.append(link.edge)
+            link = link.rest
+        return edges
 
-class Chains:
+
+class ChainFinder:
+    """Finds the shortest chain to each goal from every file that some starting edges lead to."""
+
     def __init__(
         self,
-        graph: Graph,
+        graph: ImportGraph,
         starts: Iterable[Edge],
         goals: Callable[[Edge], Mapping[str, str]],
-        onward: Callable[[Edge], Sequence[str]],
+        follow: Callable[[Edge], Sequence[str]],
     ) -> None:
-        """`goals` gives the goals that an edge arrives at, with the module; `onward` the files to enter."""
-        self._onward = onward
-        self._routes: dict[str, dict[str, Route]] = {}  # by file, then by goal
-        leading_to: dict[str, list[Edge]] = {}
-        queue: deque[tuple[str, Route]] = deque()
-        level = {path for edge in starts for path in onward(edge)}
+        """`goals` maps the goals that an edge reaches to its module; `follow` gives the files to go on in."""
+        self._follow = follow
+        self._chains: dict[str, dict[str, Chain]] = {}  # by file, then by goal
+        edges_into: dict[str, list[Edge]] = {}
+        queue: deque[tuple[str, Chain]] = deque()
+
+        # Read every file in reach, and note those that import a goal directly.
+        level = {path for edge in starts for path in follow(edge)}
         while level:
             graph.load(level)
             graph.followed |= level
             for path in sorted(level):
-                routes = self._routes[path] = {}
+                chains = self._chains[path] = {}
                 for edge in graph.edges(path):
                     for goal, end in goals(edge).items():
-                        if goal not in routes:
-                            routes[goal] = Route(1, edge, None, end)
-                            queue.append((goal, routes[goal]))
-                    for target in onward(edge):
-                        leading_to.setdefault(target, []).append(edge)
-            level = leading_to.keys() - self._routes.keys()
+                        if goal not in chains:
+                            chains[goal] = Chain(1, edge, None, end)
+                            queue.append((goal, chains[goal]))
+                    for target in follow(edge):
+                        edges_into.setdefault(target, []).append(edge)
+            level = edges_into.keys() - self._chains.keys()
+
+        # Extend those chains backwards. The search is breadth-first, so a file's first chain is its shortest.
         while queue:
-            goal, route = queue.popleft()
-            for edge in leading_to.get(route.edge.path, ()):
-                if goal not in (routes := self._routes[edge.path]):
-                    routes[goal] = Route(route.steps + 1, edge, route, route.end)
-                    queue.append((goal, routes[goal]))
+            goal, chain = queue.popleft()
+            for edge in edges_into.get(chain.edge.path, ()):
+                chains = self._chains[edge.path]
+                if goal not in chains:
+                    chains[goal] = Chain(chain.length + 1, edge, chain, chain.end)
+                    queue.append((goal, chains[goal]))
 
-    def after(self, edge: Edge) -> dict[str, Route]:
-        """The shortest way on from one of the starts to each goal."""
-        best: dict[str, Route] = {}
-        for path in self._onward(edge):
-            for goal, route in self._routes[path].items():
-                if goal not in best or route.steps < best[goal].steps:
-                    best[goal] = route
-        # A chain that comes back through its first file is reported where it leaves that file for good.
-        if edge.path not in self._routes:
-            return best
-        return {goal: r for goal, r in best.items() if all(e.path != edge.path for e in _first_steps(r))}
+    def chains_after(self, start: Edge) -> dict[str, Chain]:
+        """Return the shortest chain that goes on from one of the starting edges to each goal."""
+        shortest: dict[str, Chain] = {}
+        for path in self._follow(start):
+            for goal, chain in self._chains[path].items():
+                if goal not in shortest or chain.length < shortest[goal].length:
+                    shortest[goal] = chain
+        if start.path in self._chains:
+            # A chain that comes back through its first file is reported where it leaves that file for good.
+            for goal, chain in list(shortest.items()):
+                if any(edge.path == start.path for edge in chain.first_edges()):
+                    del shortest[goal]
+        return shortest
 
 
-def describe(graph: Graph, edge: Edge, route: Route) -> str:
+def describe_chain(graph: ImportGraph, start: Edge, chain: Chain) -> str:
+    """Return a chain as `a -> b (b.py:3) -> c`, with the middle of a long one left out."""
     names = graph.modules.names
-    steps = [f"{names[step.path]} ({step.path}:{step.place[0]})" for step in _first_steps(route)]
-    hidden = [f"({route.steps - len(steps):,} more)"] * (route.steps > len(steps))
-    return " -> ".join([names[edge.path], *steps, *hidden, route.end])
-
-
-def _first_steps(route: Route | None) -> list[Edge]:
-    steps: list[Edge] = []
-    while route and len(steps) < MAX_STEPS_SHOWN:
-        steps.append(route.edge)
-        route = route.rest
-    return steps
+    steps = [f"{names[edge.path]} ({edge.path}:{edge.place[0]})" for edge in chain.first_edges()]
+    if chain.length > len(steps):
+        steps.append(f"({chain.length - len(steps):,} more)")
+    return " -> ".join([names[start.path], *steps, chain.end])

@@ -1,34 +1,38 @@
-"""C#: a type sees those of its own namespace and of every one around it without a `using`."""
+"""The modules of C#."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from adr_ledger.checks.languages.files import Files, folder_of, joined, upwards
-from adr_ledger.checks.languages.qualified import QualifiedModules, Shared
+from adr_ledger.checks.languages.files import TrackedFiles, folder_of, join_path, walk_up
+from adr_ledger.checks.languages.qualified import GlobalImport, QualifiedModules
 from adr_ledger.checks.languages.standard import CSHARP_IMPLICIT, CSHARP_NAMESPACES
+from adr_ledger.checks.manifests.entries import ManifestDocument, xml_text
 from adr_ledger.formats.text import one_line
 
 
 class CSharpModules(QualifiedModules):
-    vendors = ("System", "Microsoft")  # projects put extension methods in these
-    implicit = CSHARP_IMPLICIT
-    namespaces = CSHARP_NAMESPACES
-    suffixes = ("", "Attribute")
+    """In C#, a type sees those of its own namespace, and of every one around it, without a `using`."""
 
-    def __init__(self, files: Files, sources: Sequence[str], settings: None) -> None:
-        super().__init__(files, sources, settings)
+    vendors = ("System", "Microsoft")  # projects put extension methods in these
+    implicit_namespaces = CSHARP_IMPLICIT
+    known_namespaces = CSHARP_NAMESPACES
+    type_suffixes = ("", "Attribute")
+
+    def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
+        super().__init__(files, sources, roots)
         for path in files.tree.paths:
-            if path.endswith(".csproj") and files.has(path):
+            if path.endswith(".csproj") and files.exists(path):
                 self.projects.setdefault(folder_of(path), []).append(path)
 
-    def shared_by(self, project: str) -> list[Shared]:
-        above = [joined(folder, "Directory.Build.props") for folder in upwards(project)]
-        shared = []
-        for path in filter(self.files.has, (*self.projects.get(project, ()), *above)):
-            if (usings := self.files.parsed(path, _usings)) is None:
-                self.files.refuse(path, "does not parse")
-            shared += [Shared(path, name, alias) for name, alias in (usings or {}).get("items", ())]
-        return shared
+    def imports_in_settings(self, project: str) -> list[GlobalImport]:
+        above = [join_path(folder, "Directory.Build.props") for folder in walk_up(project)]
+        imports = []
+        for path in filter(self.files.exists, (*self.projects.get(project, ()), *above)):
+            usings = self.files.parse(path, _parse_using_items)
+            if usings is None:
+                self.files.mark_unreadable(path, "does not parse")
+            else:
+                imports += [GlobalImport(path, name, alias) for name, alias in usings]
+        return imports
 
     def is_standard(self, name: str) -> bool:
         return name.partition(".")[0] == "System"
@@ -38,20 +42,13 @@ class CSharpModules(QualifiedModules):
         return [".".join(parts[:count]) for count in range(len(parts), -1, -1)]
 
 
-def _usings(text: str) -> dict[str, Any]:
-    """Each `<Using>` item's name and alias."""
+def _parse_using_items(text: str) -> list[tuple[str, str]]:
+    """Return the name and the alias of each `<Using>` item of an MSBuild file."""
     if "<Using " not in one_line(text):
-        return {}
-    from adr_ledger.checks.manifests.entries import Document, text_of
-
-    return {
-        "items": [
-            (name.strip(), text_of(element, "Alias"))
-            for place, element in Document(text, "xml").elements()
-            for name in text_of(element, "Include").split(";")
-            if place[-2] == "Using" and name.strip()
-        ]
-    }
-
-
-MODULES = CSharpModules
+        return []
+    usings = []
+    for keys, element in ManifestDocument(text, "xml").elements():
+        if keys[-2] == "Using":
+            names = map(str.strip, xml_text(element, "Include").split(";"))
+            usings += [(name, xml_text(element, "Alias")) for name in names if name]
+    return usings

@@ -2,17 +2,17 @@
 
 from collections import deque
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from adr_ledger.checks.base import Context, Job
-from adr_ledger.checks.languages.base import Edge, Named
-from adr_ledger.checks.languages.chains import MAX_STEPS_SHOWN, Chains, Route, describe
-from adr_ledger.checks.languages.graph import Graph, GraphSpec, shown
+from adr_ledger.checks.languages.base import Edge
+from adr_ledger.checks.languages.chains import MAX_STEPS_SHOWN, Chain, ChainFinder, describe_chain
+from adr_ledger.checks.languages.graph import ImportGraph, reported_name
 from adr_ledger.checks.languages.names import child_of
-from adr_ledger.checks.languages.survey import Survey
-from adr_ledger.model.outcome import Finding, Outcome
+from adr_ledger.checks.languages.survey import GraphSpec
+from adr_ledger.model.outcome import Finding
 
-Pair = tuple[str, str]  # a child, and another that it imports
-Link = tuple[Edge, str, Route | None]  # an import, what to call its module, and the chain if it is not direct
+ChildOfFile = dict[str, str]  # for each file below one parent module, the child that it is in
+ChildPair = tuple[str, str]  # a child, and another that it imports
 
 
 class CyclesSpec(GraphSpec):
@@ -23,158 +23,179 @@ class CyclesSpec(GraphSpec):
     transitive: bool
 
 
-def _families(graph: Graph, spec: CyclesSpec) -> dict[str, dict[str, str]]:
-    """For each parent whose children are checked, the child that each of its files is in."""
-    families: dict[str, dict[str, str]] = {}
-    skipped = list(map(graph.name, spec["skip"]))
-    for name in map(graph.name, spec["among"]):
+class _ChildImport(NamedTuple):
+    """An import by which one child depends on another."""
+
+    edge: Edge
+    module: str  # what to call the imported module
+    chain: Chain | None = None  # how it goes on, if it reaches the other child only indirectly
+
+
+def children_by_parent(graph: ImportGraph, spec: CyclesSpec) -> dict[str, ChildOfFile]:
+    """Return the modules whose children are to be checked, leaving out those with no file in the scope."""
+    parents: dict[str, ChildOfFile] = {}
+    skipped = [graph.pattern(text) for text in spec["skip"]]
+    max_depth = spec["depth"] if spec["recursive"] else 0
+    for pattern in map(graph.pattern, spec["among"]):
         for path, module in graph.modules.names.items():
-            is_member = path in graph.in_scope or graph.modules.is_importable(path)
-            for parent in name.heads(module) if is_member else ():
+            if path not in graph.in_scope and not graph.modules.is_importable(path):
+                continue
+            for parent in pattern.match_all(module):
                 depth = 0
                 while child := child_of(parent, module, graph.separator):
-                    families.setdefault(parent, {})[path] = child
-                    if (
-                        not spec["recursive"]
-                        or depth == spec["depth"]
-                        or any(s.head(child) == child for s in skipped)
-                    ):
+                    parents.setdefault(parent, {})[path] = child
+                    if depth == max_depth or any(skip.match(child) == child for skip in skipped):
                         break
                     parent, depth = child, depth + 1
-    return {parent: family for parent, family in families.items() if not graph.in_scope.isdisjoint(family)}
+    return {parent: files for parent, files in parents.items() if not graph.in_scope.isdisjoint(files)}
+
+
+def find_cycles(
+    graph: ImportGraph, parents: dict[str, ChildOfFile], *, transitive: bool
+) -> Iterator[Finding]:
+    """Yield a finding for each import in the scope that must be cut, once however many cycles it closes."""
+    members = {path for children in parents.values() for path in children}
+    graph.load(members)
+    graph.followed |= members - graph.in_scope
+    detours = _Detours(graph, parents) if transitive else None
+    reported: set[Edge] = set()
+    for parent, children in parents.items():
+        outside = detours.files_leading_into(parent, children) if detours else set()
+        imports = _imports_between_children(graph, parent, children, outside)
+        for (importer, imported), cycle in _pairs_to_cut(imports, graph.in_scope):
+            if len(cycle) > MAX_STEPS_SHOWN + 1:
+                cycle[MAX_STEPS_SHOWN:-1] = [f"({len(cycle) - MAX_STEPS_SHOWN - 1:,} more)"]
+            closes = f"which closes the cycle {' -> '.join(cycle)}; cut {importer} -> {imported}"
+            for edge, module, chain in imports[importer, imported]:
+                if edge.path in graph.in_scope and edge not in reported:
+                    reported.add(edge)
+                    how = f" ({describe_chain(graph, edge, chain)})" if chain else ""
+                    yield graph.finding(edge, module, f"imports `{module}`{how}, {closes}")
 
 
 class _Detours:
-    """Which files lead back to a parent's children, so that each family's search stays small."""
+    """The graph reversed, which tells the files outside a parent through which its children can connect.
 
-    def __init__(self, graph: Graph, families: dict[str, dict[str, str]]) -> None:
-        self._importers: dict[str, set[str]] = {}  # by file
-        self._entering: dict[str, set[str]] = {parent: set() for parent in families}
-        by_module: dict[str, set[str]] = {}
-        seen = level = {path for family in families.values() for path in family}
+    Searching only those files for chains keeps the search for each parent small.
+    """
+
+    def __init__(self, graph: ImportGraph, parents: dict[str, ChildOfFile]) -> None:
+        self._importers_of_file: dict[str, set[str]] = {}
+        self._importers_of_parent: dict[str, set[str]] = {parent: set() for parent in parents}
+        importers_of_module: dict[str, set[str]] = {}
+        level = {path for children in parents.values() for path in children}
+        seen = set(level)
         while level:
-            graph.load(level)
-            reached = set[str]()
-            for edge in (edge for path in level for edge in graph.edges(path)):
-                by_module.setdefault(edge.imported, set()).add(edge.path)
+            reached: set[str] = set()
+            for edge in graph.edges_from(level):
+                importers_of_module.setdefault(edge.imported, set()).add(edge.path)
                 reached.update(edge.files)
                 for target in edge.files:
-                    self._importers.setdefault(target, set()).add(edge.path)
+                    self._importers_of_file.setdefault(target, set()).add(edge.path)
             level = reached - seen
             seen |= level
             graph.followed |= level
-        for module, paths in by_module.items():
+        for module, paths in importers_of_module.items():
             while module:
                 module = module.rpartition(graph.separator)[0]
-                if module in families:
-                    self._entering[module] |= paths
+                if module in parents:
+                    self._importers_of_parent[module] |= paths
 
-    def around(self, parent: str, family: dict[str, str]) -> set[str]:
-        """The files outside the family from which a chain reaches it."""
-        found = level = self._entering[parent].difference(family)
+    def files_leading_into(self, parent: str, children: ChildOfFile) -> set[str]:
+        """Return the files outside a parent from which a chain of imports reaches one of its children."""
+        found: set[str] = set()
+        level = self._importers_of_parent[parent].difference(children)
         while level:
-            level = (
-                set[str]().union(*(self._importers.get(path, ()) for path in level)).difference(family, found)
-            )
             found |= level
+            importers: set[str] = set()
+            for path in level:
+                importers.update(self._importers_of_file.get(path, ()))
+            level = importers.difference(children, found)
         return found
 
 
-def _links(graph: Graph, parent: str, family: dict[str, str], outside: set[str]) -> dict[Pair, list[Link]]:
-    children = set(family.values())
-    prefix = parent and parent + graph.separator
+def _imports_between_children(
+    graph: ImportGraph, parent: str, children: ChildOfFile, outside: set[str]
+) -> dict[ChildPair, list[_ChildImport]]:
+    """Return the imports from each child to each other, both direct and through the `outside` files."""
+    names = set(children.values())
+    prefix = parent + graph.separator if parent else ""
 
-    def goals(edge: Edge) -> dict[str, str]:
-        child = edge.imported.startswith(prefix) and child_of(parent, edge.imported, graph.separator)
-        return {child: shown(edge, child)} if child and child in children else {}
+    def children_reached(edge: Edge) -> dict[str, str]:
+        if not edge.imported.startswith(prefix):
+            return {}
+        child = child_of(parent, edge.imported, graph.separator)
+        return {child: reported_name(edge, child)} if child in names else {}
 
-    edges = [edge for path in family for edge in graph.edges(path)]
-    found: list[tuple[str, Link]] = [
-        (child, (edge, module, None)) for edge in edges for child, module in goals(edge).items()
-    ]
+    def files_to_follow(edge: Edge) -> list[str]:
+        return [path for path in edge.files if path in outside]
+
+    imports: dict[ChildPair, list[_ChildImport]] = {}
+    edges = [edge for path in children for edge in graph.edges(path)]
+    for edge in edges:
+        for child, module in children_reached(edge).items():
+            imports.setdefault((children[edge.path], child), []).append(_ChildImport(edge, module))
     if outside:
-        chains = Chains(graph, edges, goals, lambda edge: [path for path in edge.files if path in outside])
-        found += [
-            (child, (edge, edge.imported, route))
-            for edge in edges
-            for child, route in chains.after(edge).items()
-        ]
-    links: dict[Pair, list[Link]] = {}
-    for child, link in found:
-        if child != (own := family[link[0].path]):
-            links.setdefault((own, child), []).append(link)
-    return links
+        finder = ChainFinder(graph, edges, children_reached, files_to_follow)
+        for edge in edges:
+            for child, chain in finder.chains_after(edge).items():
+                indirect = _ChildImport(edge, edge.imported, chain)
+                imports.setdefault((children[edge.path], child), []).append(indirect)
+    return {pair: found for pair, found in imports.items() if pair[0] != pair[1]}
 
 
-def _cuts(links: dict[Pair, list[Link]], scope: frozenset[str]) -> Iterator[tuple[Pair, list[str]]]:
-    """Pairs whose removal leaves no cycle, each with a cycle that it closes.
+def _pairs_to_cut(
+    imports: dict[ChildPair, list[_ChildImport]], scope: frozenset[str]
+) -> Iterator[tuple[ChildPair, list[str]]]:
+    """Yield pairs whose removal leaves no cycle, each with a cycle that it closes.
 
-    Pairs are kept one by one, those with the most imports first, so what is cut is the lighter side.
+    Pairs are kept one by one, those with the most imports first, so what is cut is the lighter side. A pair
+    with no import in the scope is never cut.
     """
+    weight = {
+        pair: len({(each.edge.path, each.edge.place) for each in found}) for pair, found in imports.items()
+    }
+    in_scope = {pair for pair, found in imports.items() if any(each.edge.path in scope for each in found)}
     kept: dict[str, list[str]] = {}
-    weight = {pair: len({(edge.path, edge.place) for edge, _, _ in each}) for pair, each in links.items()}
-    movable = {pair for pair, each in links.items() if any(edge.path in scope for edge, _, _ in each)}
-    for pair in sorted(_maybe_in_cycles(set(links)), key=lambda p: (p in movable, -weight[p], p)):
+    for pair in sorted(_without_loose_ends(set(imports)), key=lambda p: (p in in_scope, -weight[p], p)):
         importer, imported = pair
-        if pair in movable and (way := _way(kept, imported, importer)):
-            yield pair, [importer, *way]
+        if pair in in_scope and (way_back := _shortest_path(kept, imported, importer)):
+            yield pair, [importer, *way_back]
         else:
             kept.setdefault(importer, []).append(imported)
 
 
-def _maybe_in_cycles(pairs: set[Pair]) -> set[Pair]:
-    """Peel off the children that import none, and then those that none imports."""
-    for side in (0, 1):
-        ends: dict[str, list[Pair]] = {child: [] for pair in pairs for child in pair}
-        left = dict.fromkeys(ends, 0)
+def _without_loose_ends(pairs: set[ChildPair]) -> set[ChildPair]:
+    """Peel off the children that import none, and then those that none imports. They are in no cycle."""
+    for near, far in ((0, 1), (1, 0)):  # the sides of a pair
+        arriving: dict[str, list[ChildPair]] = {child: [] for pair in pairs for child in pair}
+        leaving = dict.fromkeys(arriving, 0)
         for pair in pairs:
-            ends[pair[1 - side]].append(pair)
-            left[pair[side]] += 1
-        loose = [child for child, count in left.items() if not count]
+            arriving[pair[far]].append(pair)
+            leaving[pair[near]] += 1
+        loose = [child for child, count in leaving.items() if not count]
         while loose:
-            for pair in ends[loose.pop()]:
+            for pair in arriving[loose.pop()]:
                 pairs.remove(pair)
-                left[pair[side]] -= 1
-                if not left[pair[side]]:
-                    loose.append(pair[side])
+                leaving[pair[near]] -= 1
+                if not leaving[pair[near]]:
+                    loose.append(pair[near])
     return pairs
 
 
-def _way(kept: dict[str, list[str]], start: str, goal: str) -> list[str]:
-    came_from, queue = {start: start}, deque([start])
+def _shortest_path(successors: dict[str, list[str]], start: str, goal: str) -> list[str]:
+    """Return the nodes from `start` to `goal`, or an empty list if there is no path."""
+    came_from = {start: start}
+    queue = deque([start])
     while queue and goal not in came_from:
-        for child in kept.get(here := queue.popleft(), ()):
-            if child not in came_from:
-                came_from[child] = here
-                queue.append(child)
-    way = [goal] if goal in came_from else []
-    while way and way[-1] != start:
-        way.append(came_from[way[-1]])
-    return way[::-1]
-
-
-def run(job: Job[CyclesSpec], context: Context) -> Outcome:
-    spec = job.spec
-    survey = Survey(job, context, Named(spec["among"], own=True))
-    findings: dict[Edge, Finding] = {}  # an import that closes many cycles shows one
-    is_idle = True
-    for graph in survey.graphs:
-        families, scope = _families(graph, spec), graph.in_scope
-        members = {path for family in families.values() for path in family}
-        graph.load(members)
-        graph.followed |= members - scope
-        is_idle &= not families
-        detours = _Detours(graph, families) if spec["transitive"] else None
-        for parent, family in families.items():
-            links = _links(graph, parent, family, detours.around(parent, family) if detours else set())
-            for pair, cycle in _cuts(links, scope):
-                if len(cycle) > MAX_STEPS_SHOWN + 1:
-                    cycle[MAX_STEPS_SHOWN:-1] = [f"({len(cycle) - MAX_STEPS_SHOWN - 1:,} more)"]
-                closes = f"which closes the cycle {' -> '.join(cycle)}; cut {pair[0]} -> {pair[1]}"
-                for edge, module, route in links[pair]:
-                    if edge.path in scope and edge not in findings:
-                        chain = f" ({describe(graph, edge, route)})" if route else ""
-                        findings[edge] = graph.finding(edge, module, f"imports `{module}`{chain}, {closes}")
-    missing = [text for text in spec["among"] if not survey.exists(text)]
-    why_vacuous = f"no file in its scope is in a child of {' or '.join(spec['among'])}" if is_idle else None
-    return survey.outcome(findings.values(), missing, why_vacuous)
+        node = queue.popleft()
+        for successor in successors.get(node, ()):
+            if successor not in came_from:
+                came_from[successor] = node
+                queue.append(successor)
+    if goal not in came_from:
+        return []
+    path = [goal]
+    while path[-1] != start:
+        path.append(came_from[path[-1]])
+    return path[::-1]

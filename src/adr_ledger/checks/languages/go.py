@@ -3,70 +3,65 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from adr_ledger.checks.languages.base import Edge, Modules, remembered
-from adr_ledger.checks.languages.files import Files, below, folder_of, joined, upwards
+from adr_ledger.checks.languages.base import Edge, Modules, memoized
+from adr_ledger.checks.languages.files import TrackedFiles, folder_of, join_path, path_below, walk_up
 from adr_ledger.checks.languages.standard import GO
 from adr_ledger.checks.languages.statements import STANDARD
 from adr_ledger.model.globs import is_under, nfc
 
-_MODULE = re.compile(
+_MODULE_DIRECTIVE = re.compile(
     r"""^\s*module\b[\s(]*+(?://.*\s*+)*+["`]?([^\s"`)]+?)["`]?(?=\s|//|\)|\Z)""", re.MULTILINE
 )
 
 
-def _parse(text: str) -> dict[str, str] | None:
-    found = _MODULE.search(text)
-    return {"module": found[1]} if found else None
-
-
 class GoModules(Modules):
     separator = "/"
-    spelling = r"[^\s:@]+"
+    name_regex = r"[^\s:@]+"
 
-    def __init__(self, files: Files, sources: Sequence[str], settings: None) -> None:
-        super().__init__(files, sources, settings)
-        self._roots = {
-            folder_of(path): (files.parsed(path, _parse) or {}).get("module")
-            for path in files.called("go.mod")
-        }
+    def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
+        super().__init__(files, sources, roots)
+        self._module_paths: dict[str, str] = {}  # by the folder of each go.mod; "" if it names none
+        for path in files.find_named("go.mod"):
+            directive = files.parse(path, _MODULE_DIRECTIVE.search)
+            self._module_paths[folder_of(path)] = directive[1] if directive else ""
 
     def name_of(self, path: str) -> str:
-        folder = folder_of(path)
-        root = self._root(folder)
-        return joined(self._roots.get(root) or root, nfc(below(root, folder))) or "main"
-
-    def _root(self, folder: str) -> str:
-        return next((above for above in upwards(folder) if above in self._roots), "")
+        root = self._root_of(path)
+        inner = nfc(path_below(root, folder_of(path)))
+        return join_path(self._module_paths.get(root) or root, inner) or "main"
 
     def is_own(self, name: str) -> bool:
-        """Also without the major version, which is easily left out."""
-        return any(m and is_under(name, re.sub(r"/v\d+$", "", m)) for m in self._roots.values())
+        # The major version is easily left out of a ledger.
+        modules = filter(None, self._module_paths.values())
+        return any(is_under(name, re.sub(r"/v\d+$", "", module)) for module in modules)
 
     def is_importable(self, path: str) -> bool:
         return not path.endswith("_test.go")
 
-    def could_have(self, name: str) -> bool:
-        head = name.partition("/")[0]
-        # Any other name starts with a host.
-        is_known = "." in head or "*" in head or head in GO or self._in_module(name)
-        return is_known and super().could_have(name)
-
-    def _in_module(self, name: str) -> bool:
-        return any(module and is_under(name, module) for module in self._roots.values())
+    def is_possible_name(self, name: str) -> bool:
+        first = name.partition("/")[0]
+        may_be_host = "." in first or "*" in first
+        return (may_be_host or first in GO or self._in_module(name)) and super().is_possible_name(name)
 
     def resolve(self, path: str) -> Iterator[Edge]:
-        root = self._root(folder_of(path))
-        if root in self._roots and not self._roots[root]:
-            self.files.refuse(joined(root, "go.mod"), "names no module")
-        for place, name in self.files.scan(path)[0]:
-            is_standard = name.partition("/")[0] in GO and not self._in_module(name)
-            yield Edge(path, place, STANDARD * is_standard, name, () if is_standard else self._package(name))
+        root = self._root_of(path)
+        if self._module_paths.get(root) == "":
+            self.files.mark_unreadable(join_path(root, "go.mod"), "names no module")
+        for place, name in self.files.statements(path):
+            if name.partition("/")[0] in GO and not self._in_module(name):
+                yield Edge(path, place, STANDARD, name)
+            else:
+                yield Edge(path, place, 0, name, self._package_files(name))
 
-    @remembered
-    def _package(self, name: str) -> tuple[str, ...]:
+    def _root_of(self, path: str) -> str:
+        """Return the folder of the nearest go.mod, or else the project's root."""
+        return next((folder for folder in walk_up(folder_of(path)) if folder in self._module_paths), "")
+
+    def _in_module(self, name: str) -> bool:
+        return any(is_under(name, module) for module in self._module_paths.values() if module)
+
+    @memoized
+    def _package_files(self, name: str) -> tuple[str, ...]:
         files = tuple(filter(self.is_importable, self.index.get(name, ())))
-        self.files.needs.update(files)
+        self.files.inputs.update(files)
         return files
-
-
-MODULES = GoModules

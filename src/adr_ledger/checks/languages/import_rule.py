@@ -3,17 +3,15 @@
 from collections.abc import Iterator
 from typing import TypedDict
 
-from adr_ledger.checks.base import Context, Job
-from adr_ledger.checks.languages.base import Edge, Named
-from adr_ledger.checks.languages.chains import Chains, describe
-from adr_ledger.checks.languages.graph import Graph, GraphSpec, leads_to
-from adr_ledger.checks.languages.names import ALONE, STDLIB, Name
+from adr_ledger.checks.languages.base import Edge
+from adr_ledger.checks.languages.chains import ChainFinder, describe_chain
+from adr_ledger.checks.languages.graph import ImportGraph, match_edge
+from adr_ledger.checks.languages.names import ALONE, ModulePattern
 from adr_ledger.checks.languages.statements import GUESSED, PROJECT_WIDE
-from adr_ledger.checks.languages.survey import Survey
-from adr_ledger.model.outcome import Finding, Outcome
+from adr_ledger.checks.languages.survey import GraphSpec, ScopeGraphs
+from adr_ledger.model.outcome import Finding
 
-_NOT_ALLOWED = ""  # the goal of a chain that ends outside `allow`; other goals are names in the check
-
+_NOT_ALLOWED = ""  # stands for the rule's `allow` where the other violations give a name from the rule
 
 _Except = TypedDict("_Except", {"except": list[str]})  # a keyword cannot be a name in a class
 
@@ -25,74 +23,67 @@ class ImportsSpec(GraphSpec, _Except):
     transitive: bool
 
 
-class _Rule:
-    def __init__(self, graph: Graph, spec: ImportsSpec) -> None:
-        self._sought = graph.sought
-        self._excepted = [graph.name(text) for text in spec["except"]]
-        self._allowed = [graph.name(text) for text in spec["allow"]]
-        self._known: dict[tuple[object, ...], dict[str, str]] = {}
-        self.imported: set[str] = set()  # the names in the check that some import leads to
+class ImportRule:
+    """An `imports` check, applied to the graph of one language."""
 
-    def broken_by(self, edge: Edge) -> dict[str, str]:
-        """The goals that the edge arrives at, each with what to call the module."""
+    def __init__(self, graph: ImportGraph, spec: ImportsSpec) -> None:
+        self._graph = graph
+        self._transitive = spec["transitive"]
+        self._excepted = [graph.pattern(text) for text in spec["except"]]
+        self._allowed = [graph.pattern(text) for text in spec["allow"]]
+        self._cache: dict[tuple[str, str, str, int], dict[str, str]] = {}
+        self.matched_names: set[str] = set()  # the names in the rule that some import leads to
+
+    def findings(self) -> Iterator[Finding]:
+        """Yield the imports in the scope that break the rule, and then those that start a chain to one."""
+        graph = self._graph
+        starts = []
+        for edge in graph.edges_from(graph.scope):
+            if violations := self._violations(edge):
+                name, module = next(iter(violations.items()))
+                how = " through a global using of its project" if edge.kinds & PROJECT_WIDE else ""
+                yield graph.finding(edge, module, f"imports `{module}`{how}{_explain(name, module)}")
+            elif edge.files and self._transitive:
+                starts.append(edge)
+        finder = ChainFinder(graph, starts, self._violations, self._files_to_follow)
+        for edge in starts:
+            for name, chain in finder.chains_after(edge).items():
+                reaches = f"reaches `{chain.end}`{_explain(name, chain.end)}"
+                yield graph.finding(edge, edge.imported, f"{reaches}: {describe_chain(graph, edge, chain)}")
+
+    def _files_to_follow(self, edge: Edge) -> tuple[str, ...]:
+        return () if self._violations(edge) else edge.files
+
+    def _violations(self, edge: Edge) -> dict[str, str]:
+        """Return the names in the rule that an edge violates, each with what to call the imported module."""
         key = edge.imported, edge.stated, edge.above_root, edge.kinds
-        if key not in self._known:
-            self._known[key] = self._judge(edge)
-        return self._known[key]
+        if key not in self._cache:
+            violations = {}
+            if not self._matches(edge, self._excepted):
+                violations = self._matches(edge, self._graph.sought)
+            is_allowed = not self._allowed or self._matches(edge, self._allowed) or edge.kinds & GUESSED
+            if not violations and not is_allowed:
+                violations = {_NOT_ALLOWED: edge.stated or edge.imported}
+            self._cache[key] = violations
+        return self._cache[key]
 
-    def _judge(self, edge: Edge) -> dict[str, str]:
-        broken = {} if self._matching(edge, self._excepted) else self._matching(edge, self._sought)
-        if self._allowed and not self._matching(edge, self._allowed) and not edge.kinds & GUESSED:
-            return broken or {_NOT_ALLOWED: edge.stated or edge.imported}
-        return broken
-
-    def _matching(self, edge: Edge, names: list[Name]) -> dict[str, str]:
-        found = {name.text: module for name in names if (module := leads_to(edge, name))}
-        self.imported.update(found)
+    def _matches(self, edge: Edge, patterns: list[ModulePattern]) -> dict[str, str]:
+        found = {pattern.text: module for pattern in patterns if (module := match_edge(edge, pattern))}
+        self.matched_names.update(found)
         return found
 
 
-def _findings(graph: Graph, edges: list[Edge], rule: _Rule, spec: ImportsSpec) -> Iterator[Finding]:
-    innocent = []
-    for edge in edges:
-        if broken := rule.broken_by(edge):
-            goal, module = next(iter(broken.items()))
-            how = " through a global using of its project" * bool(edge.kinds & PROJECT_WIDE)
-            yield graph.finding(edge, module, f"imports `{module}`{how}{_why(goal, module, spec)}")
-        elif edge.files:
-            innocent.append(edge)
-    if not spec["transitive"]:
-        return
-    chains = Chains(graph, innocent, rule.broken_by, lambda edge: () if rule.broken_by(edge) else edge.files)
-    for edge in innocent:
-        for goal, route in chains.after(edge).items():
-            message = f"reaches `{route.end}`{_why(goal, route.end, spec)}: {describe(graph, edge, route)}"
-            yield graph.finding(edge, edge.imported, message)
-
-
-def _why(goal: str, module: str, spec: ImportsSpec) -> str:
-    if goal == _NOT_ALLOWED:
+def _explain(name: str, module: str) -> str:
+    """Return the clause that says why a module violates a name in the rule, unless it is that name."""
+    if name == _NOT_ALLOWED:
         return ", which is not among those allowed"
-    return "" if goal.removeprefix(ALONE) == module else f", which is part of `{goal}`"
+    if name.removeprefix(ALONE) == module:
+        return ""
+    return f", which is part of `{name}`"
 
 
-def run(job: Job[ImportsSpec], context: Context) -> Outcome:
-    spec = job.spec
-    sought = spec["forbid"] + spec["count"]
-    named = Named([text for text in sought + spec["allow"] + spec["except"] if text != STDLIB], own=False)
-    survey = Survey(job, context, named, sought)
-    findings: list[Finding] = []
-    imported: set[str] = set()
-    for graph in survey.graphs:
-        rule = _Rule(graph, spec)
-        findings += _findings(graph, graph.edges_from(graph.scope), rule, spec)
-        imported |= rule.imported
-    # A module that is imported and not in the tree is generated, or comes from a package with our prefix.
-    missing = [text for text in named.names if text not in imported and _is_slip(text, survey)]
-    return survey.outcome(findings, missing)
-
-
-def _is_slip(text: str, survey: Survey) -> bool:
-    fitting = [graph for graph in survey.graphs if graph.modules.could_have(text.removeprefix(ALONE))]
-    is_own = any(all(map(graph.modules.is_own, graph.name(text).spellings)) for graph in fitting)
-    return (is_own or not fitting) and not survey.exists(text)
+def is_mistyped_module(name: str, scope: ScopeGraphs) -> bool:
+    """Return whether a name is of no module in the project, and could not be an outside module either."""
+    possible = [graph for graph in scope.graphs if graph.modules.is_possible_name(name.removeprefix(ALONE))]
+    is_own = any(all(map(graph.modules.is_own, graph.pattern(name).expansions)) for graph in possible)
+    return (is_own or not possible) and not scope.has_module(name)

@@ -1,193 +1,264 @@
 """JavaScript and TypeScript: a module's name is its path without the extension, or a package's name."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from adr_ledger.checks.languages.base import Edge, Modules, remembered
-from adr_ledger.checks.languages.files import Files, folder_of, joined, located, table, texts, upwards
-from adr_ledger.checks.languages.javascript_settings import Aliases, Packages, aliases_of, mapped
-from adr_ledger.checks.languages.names import TOP, Name
+from adr_ledger.checks.languages.base import Edge, Modules, memoized, standard_kind
+from adr_ledger.checks.languages.files import (
+    TrackedFiles,
+    folder_of,
+    join_path,
+    resolve_path,
+    strings_in,
+    table_at,
+    walk_up,
+)
+from adr_ledger.checks.languages.javascript_settings import (
+    NpmWorkspace,
+    PathAliases,
+    map_specifier,
+    read_tsconfig,
+)
+from adr_ledger.checks.languages.names import TOP, ModulePattern
 from adr_ledger.checks.languages.standard import NODE
 from adr_ledger.checks.languages.statements import STANDARD
 from adr_ledger.model import globs
 
-Target = tuple[int, str, tuple[str, ...]]  # an edge's kinds, module and files
-
 _EXTENSION = re.compile(r"(?<=[^/])(?:\.d)?\.(?:[cm]?[jt]s|[jt]sx)\Z")
 _ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts", ".d.mts", ".d.cts")
-_NO_PACKAGE = re.compile(r"[~#$]|@/")  # how aliases start, and no package's name can
-# What bundlers and frameworks are set up to mean, below the nearest package.json.
-_USUAL_ALIASES = {
+_ALIAS_START = re.compile(r"[~#$]|@/")  # no package's name can start like this
+# What bundlers and frameworks are usually set up to mean, below the nearest package.json.
+_CONVENTIONAL_ALIASES = {
     **{alias: ["src/*", "app/*", "*"] for alias in ("@/*", "~/*", "/*")},
     "$lib": "src/lib",
     "$lib/*": "src/lib/*",
 }
-_OF_SVELTEKIT = ("$app/", "$env/", "$service-worker")
-_PLATFORMS = (".ios", ".android", ".native", ".web")
-_WITH_REGISTRY = re.compile(r"(?:npm|jsr):/?((?:@[^/]+/)?[^/@]+)(?:@[^/]*)?(.*)")  # as Deno writes them
-_BUILT = re.compile(r"^(?:dist|build|lib|out)/(?:(?:esm?|cjs|types|src)/)?")
+_SVELTEKIT_MODULES = ("$app/", "$env/", "$service-worker")
+_PLATFORM_SUFFIXES = (".ios", ".android", ".native", ".web")
+_DENO_SPECIFIER = re.compile(r"(?:npm|jsr):/?(?P<package>(?:@[^/]+/)?[^/@]+)(?:@[^/]*)?(?P<rest>.*)")
+_BUILD_FOLDER = re.compile(r"^(?:dist|build|lib|out)/(?:(?:esm?|cjs|types|src)/)?")
+
+
+class _ScriptTarget(NamedTuple):
+    """What a specifier resolves to."""
+
+    module: str
+    files: tuple[str, ...] = ()
+    kinds: int = 0
 
 
 class JavaScriptModules(Modules):
-    separator = "/"
-    spelling = r"(?!.*::).+"
-    front_file = "index"
+    """Resolves specifiers as TypeScript and bundlers do. A *stem* is a path that may lack its extension."""
 
-    def __init__(self, files: Files, sources: Sequence[str], settings: None) -> None:
-        super().__init__(files, sources, settings)
-        self._packages = Packages(files)
+    separator = "/"
+    name_regex = r"(?!.*::).+"
+    index_module = "index"
+
+    def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
+        super().__init__(files, sources, roots)
+        self._workspace = NpmWorkspace(files)
 
     def name_of(self, path: str) -> str:
         return _EXTENSION.sub("", globs.nfc(path))
 
     def is_own(self, name: str) -> bool:
-        head = name.partition("/")[0]
-        return (head not in NODE and self.holds(head)) or bool(_NO_PACKAGE.match(name))
+        first = name.partition("/")[0]
+        return (first not in NODE and self.contains(first)) or bool(_ALIAS_START.match(name))
 
-    def exists(self, name: Name) -> bool:
+    def exists(self, pattern: ModulePattern) -> bool:
+        if super().exists(pattern):
+            return True
         # Styles, pictures and data are imported too.
-        paths = (path for start in name.starts for path in globs.starting_with(start, self.files.tree.paths))
-        return super().exists(name) or bool(self.files.first(filter(name.covers, paths)))
+        paths = (p for prefix in pattern.prefixes for p in globs.starting_with(prefix, self.files.tree.paths))
+        return self.files.first_existing(filter(pattern.covers, paths)) is not None
 
-    def spellings(self, name: str, importers: Sequence[str]) -> list[str]:
-        """An alias or a workspace package's name also stands for the path that it leads to."""
-        if name == TOP or name.startswith("./"):
-            return [name if name == TOP else self.name_of(name[2:])]
-        written, packages = Name(name, [name], "/"), self._packages.by_name
-        stems = [] if name in packages else self._in_package(name)
-        stems += [folder for package, folder in packages.items() if written.covers(package)]
-        folders = {(self._config(f), self._home(f)): f for f in sorted(set(map(folder_of, importers)))}
-        for folder in folders.values():
-            covered = [key for key in self._aliases(folder).paths if written.covers(key.removesuffix("/*"))]
+    def expand_name(self, name: str, importers: Sequence[str]) -> list[str]:
+        """Return the name and, if it is an alias or a workspace's package, the paths that it leads to."""
+        if name == TOP:
+            return [name]
+        if name.startswith("./"):
+            return [self.name_of(name[2:])]
+        paths = []
+        for module in map(self.name_of, self._stems_behind(name, importers)):
+            paths += [module.removesuffix("/index"), module]  # an alias of an index file is also its folder's
+        existing = [path for path in paths if path and self._is_project_path(path)]
+        is_path = self.contains(name.partition("/")[0])
+        plain = self.name_of(name) if is_path else _external_target(name).module
+        return list(dict.fromkeys([plain, *existing]))
+
+    def _stems_behind(self, name: str, importers: Sequence[str]) -> Iterator[str]:
+        """Yield the stems that a name in the ledger may mean to any of the importers."""
+        pattern = ModulePattern(name, [name], "/")
+        if name not in self._workspace.folders:
+            yield from self._package_stems(name)
+        yield from (folder for package, folder in self._workspace.folders.items() if pattern.covers(package))
+        # Folders with the same tsconfig.json and package.json have the same aliases, so one of them will do.
+        folders = sorted(set(map(folder_of, importers)))
+        by_settings = {(self._tsconfig(folder), self._package_folder(folder)): folder for folder in folders}
+        for folder in by_settings.values():
+            aliases = self._aliases(folder)
+            covered = [key for key in aliases.paths if pattern.covers(key.removesuffix("/*"))]
             for alias in (name, name + "/*", *covered):
-                meant = self._aliases(folder).candidates(alias) or self._usually(folder, alias)
-                stems += [stem.removesuffix("/*") for stem in meant]
-        # An alias of an index file is that of its folder.
-        paths = [each for path in map(self.name_of, stems) for each in (path.removesuffix("/index"), path)]
-        found = [
-            path
-            for path in dict.fromkeys(filter(None, paths))
-            if self.holds(folder_of(path.partition("*")[0]) if "*" in path else path)
-            and self.exists(Name(path, [path], "/"))
-        ]
-        plain = self.name_of(name) if self.holds(name.partition("/")[0]) else _outside(name)[1]
-        return list(dict.fromkeys([plain, *found]))
+                for stem in aliases.candidates(alias) or self._conventional_stems(folder, alias):
+                    yield stem.removesuffix("/*")
+
+    def _is_project_path(self, path: str) -> bool:
+        fixed = folder_of(path.partition("*")[0]) if "*" in path else path
+        return self.contains(fixed) and self.exists(ModulePattern(path, [path], "/"))
 
     def resolve(self, path: str) -> Iterator[Edge]:
         folder = folder_of(path)
-        for place, kinds, written in self.files.scan(path)[0]:
-            bare = written.rpartition("!")[2].partition("?")[0]  # no loader or query
-            more, imported, files = self._target(folder, bare)
-            yield Edge(path, place, kinds | more, imported, files)
+        for place, kinds, written in self.files.statements(path):
+            specifier = written.rpartition("!")[2].partition("?")[0]  # without a bundler's loader or query
+            target = self._resolve_specifier(folder, specifier)
+            yield Edge(path, place, kinds | target.kinds, target.module, target.files)
 
-    @remembered
-    def _target(self, folder: str, name: str) -> Target:
+    @memoized
+    def _resolve_specifier(self, folder: str, name: str) -> _ScriptTarget:
         if name in (".", "..") or name.startswith(("./", "../")):
-            stem = located(folder, name)
+            stem = resolve_path(folder, name)
             is_folder = name.rpartition("/")[2] in ("", ".", "..")
-            return self._own(self._entry(stem) if is_folder else self._found(stem), stem)
-        aliases, home = self._aliases(folder), self._home(folder)
-        stems = aliases.candidates(name)
-        if name.startswith("#") and home is not None:
-            targets = mapped(table(self._packages.by_folder[home], "imports"), name)
-            if targets and not any(target.startswith(".") for target in targets):
-                return _outside(targets[0])
-            stems += [stem for target in targets for stem in _with_source(home, target)]
-        is_standard = name.partition("/")[0] in NODE or name.startswith("node:")
-        in_package = [] if is_standard else self._in_package(name, home)
-        if found := next(filter(None, map(self._found, [*stems, *in_package])), None):
-            return self._own(found, found)
-        if in_package:
-            return self._own(None, in_package[-1])
-        if _NO_PACKAGE.match(name) and mapped(aliases.paths, name):
-            return self._own(None, stems[0])
-        if found := next(filter(None, map(self._found, self._usually(folder, name))), None):
-            return self._own(found, found)
-        if (
-            _NO_PACKAGE.match(name)
-            and aliases.lacks
-            and not (aliases.paths or name.startswith(_OF_SVELTEKIT))
-        ):
-            config = self._config(folder) or ""
-            self.files.refuse(
-                config, "extends a file that is not in the project", f"{aliases.lacks} may define {name}"
-            )
-        return _outside(name)
+            return self._own_target(self._find_entry_point(stem) if is_folder else self._find(stem), stem)
 
-    def _own(self, path: str | None, stem: str) -> Target:
+        aliases, package_folder = self._aliases(folder), self._package_folder(folder)
+        stems = aliases.candidates(name)
+        if name.startswith("#") and package_folder is not None:
+            targets = map_specifier(table_at(self._workspace.manifests[package_folder], "imports"), name)
+            if targets and not any(target.startswith(".") for target in targets):
+                return _external_target(targets[0])
+            stems += _source_stems(package_folder, targets)
+        is_standard = name.partition("/")[0] in NODE or name.startswith("node:")
+        package_stems = [] if is_standard else self._package_stems(name, package_folder)
+        if found := self._find_first([*stems, *package_stems]):
+            return self._own_target(found, found)
+
+        # The project's own module may have no file, as when it is generated.
+        if package_stems:
+            return self._own_target(None, package_stems[-1])
+        is_alias = _ALIAS_START.match(name)
+        if is_alias and map_specifier(aliases.paths, name):
+            return self._own_target(None, stems[0])
+
+        if found := self._find_first(self._conventional_stems(folder, name)):
+            return self._own_target(found, found)
+        if (
+            is_alias
+            and aliases.missing_parent
+            and not aliases.paths
+            and not name.startswith(_SVELTEKIT_MODULES)
+        ):
+            config, detail = self._tsconfig(folder) or "", f"{aliases.missing_parent} may define {name}"
+            self.files.mark_unreadable(config, "extends a file that is not in the project", detail)
+        return _external_target(name)
+
+    def _own_target(self, path: str | None, stem: str) -> _ScriptTarget:
+        """Return the module of a file, or of a stem that has none, with its variants for each platform."""
         name = self.name_of(path or stem or "index")
         if "node_modules/" in name:
-            return _outside(name.rpartition("node_modules/")[2])
-        variants = [file for platform in _PLATFORMS for file in self.index.get(name + platform, ())]
-        self.files.needs.update(variants)
-        return 0, name, (path, *variants) if path and path in self.names else tuple(variants)
+            return _external_target(name.rpartition("node_modules/")[2])
+        files = [file for suffix in _PLATFORM_SUFFIXES for file in self.index.get(name + suffix, ())]
+        self.files.inputs.update(files)
+        if path and path in self.names:
+            files.insert(0, path)
+        return _ScriptTarget(name, tuple(files))
 
-    def _usually(self, folder: str, name: str) -> list[str]:
-        return [located(self._home(folder) or "", target) for target in mapped(_USUAL_ALIASES, name)]
+    def _find_first(self, stems: Iterable[str]) -> str | None:
+        return next(filter(None, map(self._find, stems)), None)
 
-    @remembered
-    def _found(self, stem: str) -> str | None:
-        return self._file(stem) or self._entry(stem)
+    @memoized
+    def _find(self, stem: str) -> str | None:
+        """Return the file that a stem means, as a file or else as a folder."""
+        return self._find_file(stem) or self._find_entry_point(stem)
 
-    def _file(self, stem: str) -> str | None:
+    def _find_file(self, stem: str) -> str | None:
         bare = _EXTENSION.sub("", stem)
-        # TypeScript's imports name the JavaScript that a file will become.
-        compiled_from = [stem[:-2] + "ts", stem[:-2] + "tsx"] if stem.endswith("js") and bare != stem else []
-        return self.files.first([*compiled_from, stem, *(bare + end for end in _ENDINGS), stem + ".json"])
+        candidates = [stem, *(bare + ending for ending in _ENDINGS), stem + ".json"]
+        if stem.endswith("js") and bare != stem:
+            # TypeScript's imports name the JavaScript that a file will become.
+            candidates = [stem[:-2] + "ts", stem[:-2] + "tsx", *candidates]
+        return self.files.first_existing(candidates)
 
-    def _entry(self, folder: str) -> str | None:
-        package = table(self._packages.by_folder.get(folder))
-        named = texts([package.get(key) for key in ("source", "module", "main", "types")])
-        stems = [stem for target in named for stem in _with_source(folder, target)]
-        stems += [joined(folder, "index"), *[joined(folder, "src/index")] * bool(package)]
-        return next(filter(None, map(self._file, stems)), None)
+    def _find_entry_point(self, folder: str) -> str | None:
+        """Return the file that an import of a folder loads."""
+        manifest = self._workspace.manifests.get(folder, {})
+        targets = strings_in([manifest.get(key) for key in ("source", "module", "main", "types")])
+        stems = [*_source_stems(folder, targets), join_path(folder, "index")]
+        if manifest:
+            stems.append(join_path(folder, "src/index"))
+        return next(filter(None, map(self._find_file, stems)), None)
 
-    def _in_package(self, name: str, home: str | None = None) -> list[str]:
-        """The paths that a name in one of the project's packages may mean; the plainest is last."""
-        parts = name.split("/")
-        package = "/".join(parts[: 1 + name.startswith("@")])
-        is_self = home is not None and table(self._packages.by_folder[home]).get("name") == package
-        folder = home if is_self else self._packages.by_name.get(package)
+    def _conventional_stems(self, folder: str, name: str) -> list[str]:
+        start = self._package_folder(folder) or ""
+        return [resolve_path(start, target) for target in map_specifier(_CONVENTIONAL_ALIASES, name)]
+
+    def _package_stems(self, name: str, own_folder: str | None = None) -> list[str]:
+        """Return the stems that a name in one of the project's packages may mean, with the plainest last.
+
+        The package in `own_folder`, which is the importer's, can always be imported by its name.
+        """
+        package = "/".join(name.split("/")[: _package_segments(name)])
+        folder = self._workspace.folders.get(package)
+        if own_folder is not None and self._workspace.manifests[own_folder].get("name") == package:
+            folder = own_folder
         if folder is None:
             return []
-        rest = "." + name[len(package) :]
-        exports = table(self._packages.by_folder[folder]).get("exports")
-        by_path = exports if any(key.startswith(".") for key in table(exports)) else {".": exports}
-        targets = [*mapped(table(by_path), rest), *["src/" + rest] * (rest != "."), rest]
-        return [stem for target in targets for stem in _with_source(folder, target)]
+        subpath = "." + name[len(package) :]
+        exports = self._workspace.manifests[folder].get("exports")
+        if not any(key.startswith(".") for key in table_at(exports)):
+            exports = {".": exports}
+        targets = map_specifier(table_at(exports), subpath)
+        if subpath != ".":
+            targets.append("src/" + subpath)
+        return _source_stems(folder, [*targets, subpath])
 
-    def _home(self, folder: str) -> str | None:
-        return next((above for above in upwards(folder) if above in self._packages.by_folder), None)
+    def _package_folder(self, folder: str) -> str | None:
+        """Return the folder of the nearest package.json."""
+        return next((above for above in walk_up(folder) if above in self._workspace.manifests), None)
 
-    def _config(self, folder: str) -> str | None:
-        return self.files.first(
-            joined(up, name) for up in upwards(folder) for name in ("tsconfig.json", "jsconfig.json")
+    def _tsconfig(self, folder: str) -> str | None:
+        """Return the nearest tsconfig.json or jsconfig.json."""
+        names = ("tsconfig.json", "jsconfig.json")
+        return self.files.first_existing(
+            join_path(above, name) for above in walk_up(folder) for name in names
         )
 
-    @remembered
-    def _aliases(self, folder: str) -> Aliases:
-        config = self._config(folder)
-        return self._aliases_in(config) if config else Aliases()
+    @memoized
+    def _aliases(self, folder: str) -> PathAliases:
+        config = self._tsconfig(folder)
+        return self._aliases_in(config) if config else PathAliases()
 
-    @remembered
-    def _aliases_in(self, config: str) -> Aliases:
-        return aliases_of(self.files, config, self._in_package)
-
-
-def _with_source(folder: str, target: str) -> list[str]:
-    """A package points at what is built, which is seldom in the tree: try its source first."""
-    target = located("", target)
-    return [located(folder, path) for path in dict.fromkeys([_BUILT.sub("src/", target), target])]
+    @memoized
+    def _aliases_in(self, config: str) -> PathAliases:
+        return read_tsconfig(self.files, config, self._package_stems)
 
 
-def _outside(name: str) -> Target:
-    if found := _WITH_REGISTRY.fullmatch(name):
-        name = found[1] + found[2]
+def _source_stems(folder: str, targets: Iterable[str]) -> list[str]:
+    """Return the stems of a package's targets, each after that of its likely source.
+
+    A package points at what is built, which is seldom in the tree.
+    """
+    stems = []
+    for target in targets:
+        built = resolve_path("", target)
+        stems += [
+            resolve_path(folder, path) for path in dict.fromkeys([_BUILD_FOLDER.sub("src/", built), built])
+        ]
+    return stems
+
+
+def _package_segments(specifier: str) -> int:
+    """Return how many of a specifier's leading segments name its package."""
+    return 2 if specifier.startswith("@") else 1
+
+
+def _external_target(name: str) -> _ScriptTarget:
+    """Return the module of Node or of an installed package that a specifier names."""
+    if deno := _DENO_SPECIFIER.fullmatch(name):
+        name = deno["package"] + deno["rest"]
     bare = name.removeprefix("node:")
     if bare.partition("/")[0] in NODE:
-        return STANDARD, bare, ()
-    is_file = name.count("/") > name.startswith("@")  # a package itself can be called `chart.js`
-    return STANDARD * (bare != name), _EXTENSION.sub("", name) if is_file else name, ()
-
-
-MODULES = JavaScriptModules
+        return _ScriptTarget(bare, kinds=STANDARD)
+    if name.count("/") >= _package_segments(name):  # a package itself can be called `chart.js`
+        name = _EXTENSION.sub("", name)
+    return _ScriptTarget(name, kinds=standard_kind(name.startswith("node:")))

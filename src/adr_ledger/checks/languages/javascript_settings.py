@@ -1,125 +1,156 @@
 """What tsconfig.json and package.json say about where a module is."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any, NamedTuple
 
-from adr_ledger.checks.languages.files import Files, folder_of, joined, located, table, texts
+from adr_ledger.checks.languages.files import (
+    TrackedFiles,
+    folder_of,
+    join_path,
+    resolve_path,
+    strings_in,
+    table_at,
+)
 from adr_ledger.formats.documents import parse_document
 from adr_ledger.model import globs
 
-MAX_EXTENDED = 50
+_MAX_EXTENDED_CONFIGS = 50
+_DEPENDENCY_TABLES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
+_LOCAL_PROTOCOLS = ("workspace:", "file:", "link:", "portal:")
 
-_JSON = partial(parse_document, format_name="json")
-_LOCAL = ("workspace:", "file:", "link:", "portal:")
 
-
-def mapped(patterns: dict[str, Any], name: str) -> list[str]:
-    """The targets of the key that fits best, as `paths`, `exports` and `imports` all choose it."""
+def map_specifier(patterns: dict[str, Any], name: str) -> list[str]:
+    """Return the targets of the key that fits a name best, as `paths`, `exports` and `imports` choose it."""
     if name in patterns:
-        return texts(patterns[name])
-    for key in sorted((key for key in patterns if "*" in key), key=lambda key: (-key.index("*"), -len(key))):
+        return strings_in(patterns[name])
+    wildcards = [key for key in patterns if "*" in key]
+    for key in sorted(wildcards, key=lambda key: (-key.index("*"), -len(key))):
         before, _, after = key.partition("*")
         if name.startswith(before) and name[len(before) :].endswith(after):
             middle = name[len(before) : len(name) - len(after)]
-            return [target.replace("*", middle) for target in texts(patterns[key])]
+            return [target.replace("*", middle) for target in strings_in(patterns[key])]
     return []
 
 
-class Packages:
-    """The project's package.json files, and which of them others can import by name."""
+class NpmWorkspace:
+    """The project's package.json files, and which of the packages can be imported by name."""
 
-    def __init__(self, files: Files) -> None:
-        paths = [path for path in files.called("package.json") if "node_modules" not in path.split("/")]
-        self.by_folder = {folder_of(path): files.parsed(path, _JSON) for path in paths}
-        members = [(folder, texts(table(data).get("workspaces"))) for folder, data in self.by_folder.items()]
-        for path in files.called("pnpm-workspace.yaml", "lerna.json"):
-            data = files.parsed(
-                path, _JSON if path.endswith("json") else partial(parse_document, format_name="yaml")
-            )
-            if data is None:
-                files.refuse(path, "does not parse")
-            members.append((folder_of(path), texts(table(data).get("packages"))))
-        is_member = globs.matcher(tuple(_globs(members)))
-        linked = {
-            name
-            for data in self.by_folder.values()
-            for key in ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
-            for name, version in table(data, key).items()
-            if str(version).startswith(_LOCAL)
-        }
-        self.by_name: dict[str, str] = {}
-        for folder, data in self.by_folder.items():
-            path, name = joined(folder, "package.json"), table(data).get("name")
+    def __init__(self, files: TrackedFiles) -> None:
+        paths = [path for path in files.find_named("package.json") if "node_modules" not in path.split("/")]
+        parsed = {path: files.parse_table(path, "json") for path in paths}
+        self.manifests = {folder_of(path): data or {} for path, data in parsed.items()}
+        is_member = globs.matcher(tuple(self._member_globs(files)))
+        linked = set(self._linked_names())
+        self.folders: dict[str, str] = {}  # by the package's name
+        for path, data in parsed.items():
+            folder, name = folder_of(path), table_at(data).get("name")
             if data is None and (not folder or is_member(path)):
-                files.refuse(path, "does not parse")
+                files.mark_unreadable(path, "does not parse")
             if isinstance(name, str) and (name in linked or is_member(path) or name.startswith("@")):
-                self.by_name.setdefault(name, folder)
+                self.folders.setdefault(name, folder)
+
+    def _linked_names(self) -> Iterator[str]:
+        """Yield the dependencies that some package takes from a local folder."""
+        for manifest in self.manifests.values():
+            for table in _DEPENDENCY_TABLES:
+                for name, version in table_at(manifest, table).items():
+                    if str(version).startswith(_LOCAL_PROTOCOLS):
+                        yield name
+
+    def _member_globs(self, files: TrackedFiles) -> Iterator[str]:
+        """Yield globs for the package.json files of the members of npm, Yarn, pnpm and Lerna workspaces."""
+        members = [(folder, manifest.get("workspaces")) for folder, manifest in self.manifests.items()]
+        for path in files.find_named("pnpm-workspace.yaml", "lerna.json"):
+            data = files.parse_table(path, path.rpartition(".")[2])
+            if data is None:
+                files.mark_unreadable(path, "does not parse")
+            else:
+                members.append((folder_of(path), data.get("packages")))
+        for folder, patterns in members:
+            for pattern in strings_in(patterns):
+                glob = "./" + join_path(resolve_path(folder, pattern), "package.json")
+                try:
+                    globs.parse(glob)
+                except ValueError:
+                    continue
+                yield glob
 
 
-def _globs(members: list[tuple[str, list[str]]]) -> Iterator[str]:
-    for folder, patterns in members:
-        for pattern in patterns:
-            glob = "./" + joined(located(folder, pattern), "package.json")
-            try:
-                globs.parse(glob)
-            except ValueError:
-                continue
-            yield glob
+class PathAliases(NamedTuple):
+    """The `baseUrl` and `paths` of a tsconfig.json, with those that it inherits."""
 
-
-class Aliases(NamedTuple):
-    base: str | None = None  # baseUrl
+    base_url: str | None = None
     paths: dict[str, Any] = {}
-    home: str = ""  # the folder of the file that has `paths`
-    lacks: str | None = None  # a file that is extended and is not in the tree
+    paths_folder: str = ""  # of the file that has `paths`
+    missing_parent: str | None = None  # a file that is extended and is not in the tree
 
     def candidates(self, name: str) -> list[str]:
-        start = self.home if self.base is None else self.base
-        found = [
-            located("" if target.startswith("/") else start, target.lstrip("/"))
-            for target in mapped(self.paths, name)
-        ]
-        return found if self.base is None else [*found, located(self.base, name)]
+        """Return the paths that a specifier may mean, in the order in which TypeScript tries them."""
+        start = self.paths_folder if self.base_url is None else self.base_url
+        found = [_resolve_option(start, target) for target in map_specifier(self.paths, name)]
+        if self.base_url is not None:
+            found.append(resolve_path(self.base_url, name))
+        return found
 
 
-def aliases_of(files: Files, path: str, in_package: Callable[[str], list[str]]) -> Aliases:
-    """`in_package` gives the paths that a name in one of the project's packages may mean."""
-    left = MAX_EXTENDED
+def read_tsconfig(files: TrackedFiles, path: str, package_paths: Callable[[str], list[str]]) -> PathAliases:
+    """Return the aliases of a tsconfig.json or jsconfig.json, following `extends` and `references`.
 
-    def read(config: str, aliases: Aliases) -> tuple[Aliases, dict[str, Any]]:
-        nonlocal left
-        left -= 1
-        if left < 0:
-            files.refuse(path, "extends itself or too many files")
-            return aliases, {}
-        data = files.parsed(config, lambda text: _JSON(text) if text.strip() else {})
-        if data is None:
-            files.refuse(config, "does not parse")
-            return aliases, {}
+    `package_paths` gives the paths that a name in one of the project's packages may mean.
+    """
+    aliases = PathAliases()
+    files_read = 0
+
+    def apply(config: str) -> dict[str, Any]:
+        """Add a file's options to `aliases`, after those of the files that it extends. Return its content."""
+        nonlocal aliases, files_read
+        files_read += 1
+        if files_read > _MAX_EXTENDED_CONFIGS:
+            files.mark_unreadable(path, "extends itself or too many files")
+            return {}
+        data = files.parse(config, _parse_tsconfig)
+        if not isinstance(data, dict):
+            files.mark_unreadable(config, "does not parse")
+            return {}
         folder = folder_of(config)
-        for name in texts(data.get("extends")):
-            stems = [located(folder, name)] if name.startswith(".") else in_package(name)
-            if parent := files.first(p for s in stems for p in (s, s + ".json", joined(s, "tsconfig.json"))):
-                aliases = read(parent, aliases)[0]
+        for name in strings_in(data.get("extends")):
+            stems = [resolve_path(folder, name)] if name.startswith(".") else package_paths(name)
+            if parent := files.first_existing(_tsconfig_candidates(stems)):
+                apply(parent)
             else:
-                aliases = aliases._replace(lacks=name)
-        options, top = table(data.get("compilerOptions")), "/" + folder_of(path)
-        if isinstance(base := options.get("baseUrl"), str):
-            base = base.replace("${configDir}", top)
-            aliases = aliases._replace(base=located("" if base.startswith("/") else folder, base.lstrip("/")))
+                aliases = aliases._replace(missing_parent=name)
+        options = table_at(data, "compilerOptions")
+        if isinstance(options.get("baseUrl"), str):
+            aliases = aliases._replace(base_url=_resolve_option(folder, fill_in(options["baseUrl"])))
         if "paths" in options:
-            listed = table(options["paths"]).items()
-            paths = {
-                key: [text.replace("${configDir}", top) for text in texts(value)] for key, value in listed
-            }
-            aliases = aliases._replace(paths=paths, home=folder)
-        return aliases, data
+            written = table_at(options, "paths")
+            paths = {key: list(map(fill_in, strings_in(targets))) for key, targets in written.items()}
+            aliases = aliases._replace(paths=paths, paths_folder=folder)
+        return data
 
-    aliases, data = read(path, Aliases())
+    def fill_in(option: str) -> str:
+        return option.replace("${configDir}", "/" + folder_of(path))
+
     # A tsconfig.json may only point at others beside it, such as tsconfig.app.json.
-    for name in texts(data.get("references")):
-        other = located(folder_of(path), name)
-        if not aliases.paths and folder_of(other) == folder_of(path) and files.has(other):
-            aliases = read(other, aliases)[0]
+    for name in strings_in(apply(path).get("references")):
+        other = resolve_path(folder_of(path), name)
+        if not aliases.paths and folder_of(other) == folder_of(path) and files.exists(other):
+            apply(other)
     return aliases
+
+
+def _parse_tsconfig(text: str) -> object:
+    """Parse a tsconfig.json, which TypeScript allows to be empty."""
+    return parse_document(text, "json") if text.strip() else {}
+
+
+def _tsconfig_candidates(stems: list[str]) -> Iterator[str]:
+    for stem in stems:
+        yield from (stem, stem + ".json", join_path(stem, "tsconfig.json"))
+
+
+def _resolve_option(folder: str, target: str) -> str:
+    """Resolve a path in a tsconfig.json. One that starts with `/` is taken from the project's root."""
+    if target.startswith("/"):
+        return resolve_path("", target.lstrip("/"))
+    return resolve_path(folder, target)

@@ -1,20 +1,21 @@
 """Finds the imports and chains that go against an order of layers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from adr_ledger.checks.base import Context, Job
-from adr_ledger.checks.languages.base import Edge, Named
-from adr_ledger.checks.languages.chains import Chains, describe
-from adr_ledger.checks.languages.graph import Graph, GraphSpec, shown
-from adr_ledger.checks.languages.names import ALONE, Name, all_members, child_of, inside, members_of
-from adr_ledger.checks.languages.survey import Survey
-from adr_ledger.model.outcome import Finding, Outcome
+from adr_ledger.checks.languages.base import Edge
+from adr_ledger.checks.languages.chains import ChainFinder, describe_chain
+from adr_ledger.checks.languages.graph import ImportGraph, reported_name
+from adr_ledger.checks.languages.names import ALONE, ModulePattern, child_of, name_below
+from adr_ledger.checks.languages.survey import GraphSpec
+from adr_ledger.model.outcome import Finding
+
+LayerEntry = str | list[str] | dict[str, list[str]]  # a module, independent siblings, or `open` ones
 
 
 class LayersSpec(GraphSpec):
-    layers: list[str | list[str] | dict[str, list[str]]]  # a module, independent siblings, or `open` ones
+    layers: list[LayerEntry]
     within: list[str]
     optional: list[str]
     exhaustive: bool
@@ -22,16 +23,40 @@ class LayersSpec(GraphSpec):
     transitive: bool
 
 
-class _Seat(NamedTuple):
+def names_in_layers(layers: Sequence[LayerEntry]) -> list[str]:
+    """Return the names of the modules in these layers, highest first."""
+    names = []
+    for layer in layers:
+        if isinstance(layer, str):
+            names.append(layer)
+        elif isinstance(layer, list):
+            names += layer
+        else:
+            names += layer["open"]
+    return names
+
+
+def restricted_names(layers: Sequence[LayerEntry]) -> list[str]:
+    """Return the names of the modules that could break the order.
+
+    The top layer may import anything, unless it has independent siblings.
+    """
+    return names_in_layers(layers if isinstance(layers[0], list) else layers[1:])
+
+
+class _LayerMember(NamedTuple):
+    """A module that a layer names."""
+
     rank: int  # 0 is the highest layer
     module: str
     is_independent: bool
 
     @property
-    def is_free(self) -> bool:
+    def may_import_anything(self) -> bool:
         return self.rank == 0 and not self.is_independent
 
-    def objection_to(self, other: "_Seat") -> str | None:
+    def why_not_import(self, other: "_LayerMember") -> str | None:
+        """Return why this member must not import another, or None if it may."""
         if other.rank < self.rank:
             return f"`{other.module}` is a layer above `{self.module}`"
         if other.rank == self.rank and self.is_independent and other.module != self.module:
@@ -39,115 +64,102 @@ class _Seat(NamedTuple):
         return None
 
 
-class _Order:
-    """The layers in one container; "" is the container of full names."""
+class LayerOrder:
+    """The layers inside one container, which is a module that `within` names, or "" without `within`."""
 
-    def __init__(self, graph: Graph, spec: LayersSpec, container: str) -> None:
-        self.graph = graph
-        self.container = container
-        self._layers = [
-            (rank, self.name(text), isinstance(layer, list))
+    def __init__(self, graph: ImportGraph, spec: LayersSpec, container: str, paths: Sequence[str]) -> None:
+        """`paths` are the container's files that are in the scope."""
+        self._graph = graph
+        self._spec = spec
+        self._container = container
+        self._paths = paths
+        self._patterns = [
+            (rank, self.pattern(text), isinstance(layer, list))
             for rank, layer in enumerate(spec["layers"])
-            for text in members_of(layer)
+            for text in names_in_layers([layer])
         ]
-        self._seats: dict[str, _Seat] = {}  # by the seat's own module
-        self.seat = cache(self._seat)
+        self._members: dict[str, _LayerMember] = {}  # by the member's own module
+        self._member_of = cache(self._find_member)
+        self.importers: dict[str, _LayerMember] = {}  # only these files could break the order
+        for path in paths:
+            member = self._member_of(graph.modules.names[path])
+            if member and not member.may_import_anything:
+                self.importers[path] = member
 
-    def name(self, text: str) -> Name:
-        if not self.container:
-            return self.graph.name(text)
-        full = self.container + self.graph.separator + text.removeprefix(ALONE)
-        return Name(ALONE * text.startswith(ALONE) + full, [full], self.graph.separator)
+    def pattern(self, text: str) -> ModulePattern:
+        """Return what a layer's name means inside the container."""
+        if not self._container:
+            return self._graph.pattern(text)
+        name = self._container + self._graph.separator + text.removeprefix(ALONE)
+        return ModulePattern(ALONE + name if text.startswith(ALONE) else name, [name], self._graph.separator)
 
-    def _seat(self, module: str) -> _Seat | None:
-        for rank, name, is_independent in self._layers:
-            if head := name.head(module):
-                return self._seats.setdefault(head, _Seat(rank, head, is_independent))
+    def _find_member(self, module: str) -> _LayerMember | None:
+        """Return the highest member of a layer that is or holds a module."""
+        for rank, pattern, is_independent in self._patterns:
+            if name := pattern.match(module):
+                return self._members.setdefault(name, _LayerMember(rank, name, is_independent))
         return None
 
-    def findings(
-        self, edges: list[Edge], is_importer: Callable[[str], bool], *, transitive: bool
-    ) -> Iterator[Finding]:
-        """Of importers' edges. An importer is a file in scope whose layer is not free."""
-        graph, innocent = self.graph, []
-        for edge in edges:
-            own, other = self.seat(graph.modules.names[edge.path]), self.seat(edge.imported)
-            if own and other and (objection := own.objection_to(other)):
-                module = shown(edge, other.module)
-                yield graph.finding(edge, module, f"imports `{module}`, but {objection}")
-            elif own and edge.files and transitive:
-                innocent.append((edge, own))
-        chains = self._chains([edge for edge, _ in innocent], is_importer)
-        for edge, own in innocent:
-            for goal, route in chains.after(edge).items():
-                if objection := own.objection_to(self._seats[goal]):
-                    message = f"reaches `{route.end}`, but {objection}: {describe(graph, edge, route)}"
+    def violations(self) -> Iterator[Finding]:
+        """Yield the imports that break the order, and then those that start a chain which does."""
+        graph = self._graph
+        starts = []
+        for edge in graph.edges_from(self.importers):
+            imported = self._member_of(edge.imported)
+            if imported and (reason := self.importers[edge.path].why_not_import(imported)):
+                module = reported_name(edge, imported.module)
+                yield graph.finding(edge, module, f"imports `{module}`, but {reason}")
+            elif edge.files and self._spec["transitive"]:
+                starts.append(edge)
+        finder = ChainFinder(graph, starts, self._members_reached, self._files_to_follow)
+        for edge in starts:
+            for module, chain in finder.chains_after(edge).items():
+                if reason := self.importers[edge.path].why_not_import(self._members[module]):
+                    message = f"reaches `{chain.end}`, but {reason}: {describe_chain(graph, edge, chain)}"
                     yield graph.finding(edge, edge.imported, message)
 
-    def _goals(self, edge: Edge) -> dict[str, str]:
-        seat = self.seat(edge.imported)
-        return {seat.module: shown(edge, seat.module)} if seat else {}
+    def _members_reached(self, edge: Edge) -> dict[str, str]:
+        member = self._member_of(edge.imported)
+        return {member.module: reported_name(edge, member.module)} if member else {}
 
-    def _chains(self, starts: list[Edge], is_end: Callable[[str], bool]) -> Chains:
-        def onward(edge: Edge) -> list[str]:
-            # What another importer reaches is reported there, once.
-            paths = [path for path in edge.files if not is_end(path)]
-            return [] if paths and (seat := self.seat(edge.imported)) and seat.is_free else paths
+    def _files_to_follow(self, edge: Edge) -> list[str]:
+        member = self._member_of(edge.imported)
+        if member and member.may_import_anything:
+            return []
+        # What another importer reaches is reported there, once.
+        return [path for path in edge.files if path not in self.importers]
 
-        return Chains(self.graph, starts, self._goals, onward)
-
-    def strays(self, paths: list[str], unlayered: list[str]) -> Iterator[Finding]:
-        """One finding for each child of the container that has files in no layer."""
-        graph, excused, seen = self.graph, list(map(self.name, unlayered)), {""}
-        for path in paths:
-            module = graph.modules.names[path]
-            child = child_of(self.container, module, graph.separator)
-            if child in seen or inside(self.container, module, graph.separator) == graph.modules.front_file:
+    def unlayered_children(self) -> Iterator[Finding]:
+        """Yield a finding for each child of the container that has files in no layer."""
+        modules = self._graph.modules
+        excused = [self.pattern(text) for text in self._spec["unlayered"]]
+        reported = set()
+        for path in self._paths:
+            module = modules.names[path]
+            child = child_of(self._container, module, modules.separator)
+            is_index = name_below(self._container, module, modules.separator) == modules.index_module
+            if not child or is_index or child in reported:
                 continue
-            if not self.seat(module) and not any(name.covers(module) for name in excused):
-                seen.add(child)
+            if not self._member_of(module) and not any(pattern.covers(module) for pattern in excused):
+                reported.add(child)
                 message = f"`{child}` is in no layer: add it to `layers` or to `unlayered`"
                 yield Finding(path, None, None, message, child)
 
+    def inline_layers(self) -> Iterator[str]:
+        """Yield the layers that should be checked, but are declared inside another module's file."""
+        modules = self._graph.modules
+        for pattern in map(self.pattern, restricted_names(self._spec["layers"])):
+            if not modules.has_files(pattern) and modules.is_inline(pattern):
+                yield pattern.text
 
-def _containers(graph: Graph, spec: LayersSpec) -> dict[str, list[str]]:
-    """The files in scope, by container."""
+
+def files_by_container(graph: ImportGraph, spec: LayersSpec) -> dict[str, list[str]]:
+    """Return the files in the scope that lie in each container."""
     if not spec["within"]:
         return {"": list(graph.scope)}
     containers: dict[str, list[str]] = {}
-    for name in map(graph.name, spec["within"]):
+    for pattern in map(graph.pattern, spec["within"]):
         for path in graph.scope:
-            for head in name.heads(graph.modules.names[path]):
-                containers.setdefault(head, []).append(path)
+            for container in pattern.match_all(graph.modules.names[path]):
+                containers.setdefault(container, []).append(path)
     return containers
-
-
-def run(job: Job[LayersSpec], context: Context) -> Outcome:
-    spec, members = job.spec, all_members(job.spec["layers"])
-    is_top_free = not isinstance(spec["layers"][0], list)
-    survey = Survey(job, context, Named(spec["within"] or members, own=True))
-    findings: list[Finding] = []
-    is_idle, inline = True, list[str]()
-    found: dict[tuple[str, str], str | None] = {}  # by container and layer: None, or the name it lacks
-    for graph in survey.graphs:
-        for container, paths in _containers(graph, spec).items():
-            order, names = _Order(graph, spec, container), graph.modules.names
-            seats = {path: seat for path in paths if (seat := order.seat(names[path]))}
-            # The highest layer may import anything, so its files need not be parsed.
-            importers = {path: seat for path, seat in seats.items() if not seat.is_free}
-            edges = graph.edges_from(importers)
-            findings += order.findings(edges, importers.__contains__, transitive=spec["transitive"])
-            if spec["exhaustive"]:
-                findings += order.strays(paths, spec["unlayered"])
-            is_idle &= not (importers or spec["exhaustive"] or spec["optional"])
-            for text in members:
-                if text not in spec["optional"] and found.get((container, text), text):
-                    name = order.name(text)
-                    found[container, text] = None if graph.modules.exists(name) else name.text
-            lower = map(order.name, all_members(spec["layers"][is_top_free:]))
-            inline += [n.text for n in lower if not graph.modules.has_files(n) and graph.modules.is_inline(n)]
-    missing = [text for text in spec["within"] if not survey.exists(text)]
-    why_vacuous = "no file in its scope is in a layer that could break the order" if is_idle else None
-    if inline:
-        why_vacuous = f"`{inline[0]}` has no file of its own, so its imports cannot be told from its parent's"
-    return survey.outcome(findings, [*missing, *filter(None, found.values())], why_vacuous)

@@ -1,8 +1,7 @@
-"""A module's name as the ledger has it, and which modules it stands for."""
+"""The names of modules as a ledger writes them, and the modules that they stand for."""
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 STDLIB = "$stdlib"
 TOP = "."  # the parent of the top-level modules
@@ -10,61 +9,63 @@ ALONE = "="  # before a name: that module, and nothing below it
 ARROW = "->"
 
 
-class Name:
-    def __init__(self, text: str, spellings: Sequence[str], separator: str) -> None:
+class ModulePattern:
+    """A name from the ledger, perhaps with `*` or `**`. It covers the modules it names and those below."""
+
+    def __init__(self, text: str, expansions: Sequence[str], separator: str) -> None:
+        """`expansions` are the names in the graph that the text stands for, as with an alias."""
         self.text = text
-        self.spellings = spellings
+        self.expansions = expansions
         self.separator = separator
-        self.is_alone = text.startswith(ALONE)
-        # What the names that it covers start with.
-        self.starts = ["" if s == TOP else s.partition("*")[0].removesuffix(separator) for s in spellings]
-        regex = re.compile("|".join(_regex(spelling, separator) for spelling in spellings))
-        self._whole = regex.fullmatch
-        self._match = regex.fullmatch if self.is_alone else regex.match
+        # Each covered name starts with one of these.
+        self.prefixes = [_fixed_prefix(name, separator) for name in expansions]
+        self._regex = re.compile("|".join(_module_regex(name, separator) for name in expansions))
+        self._match = self._regex.fullmatch if text.startswith(ALONE) else self._regex.match
 
     def covers(self, module: str) -> bool:
         return self._match(module + self.separator) is not None
 
-    def head(self, module: str) -> str | None:
-        """The module, this one or one above it, that the name itself denotes."""
+    def match(self, module: str) -> str | None:
+        """Return the module that the pattern names, if that is this module or one above it."""
         found = self._match(module + self.separator)
         return found[0].removesuffix(self.separator) if found else None
 
-    def heads(self, module: str) -> list[str]:
-        """All such modules: with `**` there can be several."""
-        if (first := self.head(module)) is None:
+    def match_all(self, module: str) -> list[str]:
+        """Return every module at or above this one that the pattern names. `**` can name several."""
+        first = self.match(module)
+        if first is None:
             return []
         if "**" not in self.text:
             return [first]
         parts = module.split(self.separator)
         above = (self.separator.join(parts[:count]) for count in range(1, len(parts) + 1))
-        return [name for name in above if self._whole(name + self.separator)]
+        return [name for name in above if self._regex.fullmatch(name + self.separator)]
 
 
-def _regex(name: str, separator: str) -> str:
+def _fixed_prefix(name: str, separator: str) -> str:
+    return "" if name == TOP else name.partition("*")[0].removesuffix(separator)
+
+
+def _module_regex(name: str, separator: str) -> str:
+    """Return a regular expression for a name followed by the separator."""
     if name == TOP:
         return ""
-    inside, end = f"[^{separator[0]}]", re.escape(separator)
-    return "".join(
-        f"(?:{inside}++{end})*?" if part == "**" else f"{inside}*".join(map(re.escape, part.split("*"))) + end
-        for part in name.split(separator)
-    )
+    character, end = f"[^{separator[0]}]", re.escape(separator)
+    regex = ""
+    for part in name.split(separator):
+        if part == "**":
+            regex += f"(?:{character}++{end})*?"
+        else:
+            regex += f"{character}*".join(map(re.escape, part.split("*"))) + end
+    return regex
 
 
-def inside(parent: str, module: str, separator: str) -> str:
-    """A module's name from below its parent; "" for the parent itself."""
+def name_below(parent: str, module: str, separator: str) -> str:
+    """Return a module's name relative to a module above it, or "" if the two are the same."""
     return module[len(parent) + len(separator) :] if parent else module
 
 
 def child_of(parent: str, module: str, separator: str) -> str:
-    """The parent's child that the module is or lies in, by its full name; "" for the parent itself."""
-    child = inside(parent, module, separator).partition(separator)[0]
+    """Return the full name of the parent's child that is or holds the module, or "" for the parent itself."""
+    child = name_below(parent, module, separator).partition(separator)[0]
     return parent + separator + child if parent and child else child
-
-
-def members_of(layer: Any) -> list[str]:
-    return [layer] if isinstance(layer, str) else layer if isinstance(layer, list) else layer["open"]
-
-
-def all_members(layers: Sequence[Any]) -> list[str]:
-    return [name for layer in layers for name in members_of(layer)]

@@ -1,148 +1,158 @@
 """Python: a module's name is its path below the nearest root, with or without `__init__.py`."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from adr_ledger.checks.languages.base import Edge, Modules, Question, remembered
-from adr_ledger.checks.languages.files import Files, below, folder_of, joined, upwards
-from adr_ledger.checks.languages.python_roots import has_module, implied_roots, usual_roots
+from adr_ledger.checks.languages.base import Edge, Modules, RootHints, memoized
+from adr_ledger.checks.languages.files import TrackedFiles, folder_of, join_path, path_below, walk_up
+from adr_ledger.checks.languages.python_roots import conventional_roots, has_module_at, implied_roots
 from adr_ledger.checks.languages.standard import PYTHON
-from adr_ledger.checks.languages.statements import STANDARD
+from adr_ledger.checks.languages.statements import STANDARD, PythonStatement
 from adr_ledger.model.globs import nfc
-
-Target = tuple[int, str, tuple[str, ...], str, str]  # an edge's fields, from its kinds on
 
 _ENDINGS = ("/__init__.py", ".py", ".pyw", "/__init__.pyi", ".pyi")  # in order of precedence
 
 
-class PythonModules(Modules):
-    spelling = r"[^\s/:@-]+"
+class _PythonTarget(NamedTuple):
+    """One module that a statement imports. The fields are those of an `Edge`."""
 
-    def __init__(self, files: Files, sources: Sequence[str], settings: frozenset[str]) -> None:
-        super().__init__(files, sources, settings)
-        self.roots = usual_roots(files, sources) | settings
-        self._packages: dict[str, tuple[str, str]] = {}
+    imported: str
+    files: tuple[str, ...] = ()
+    stated: str = ""
+    above_root: str = ""
+    kinds: int = 0
+
+
+class _PythonPackage(NamedTuple):
+    root: str
+    name: str  # "" for the root itself
+
+
+class PythonModules(Modules):
+    name_regex = r"[^\s/:@-]+"
+
+    def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
+        super().__init__(files, sources, roots)
+        self._roots = conventional_roots(files, sources) | roots
+        self._packages: dict[str, _PythonPackage] = {}  # by folder
 
     @classmethod
-    def settings(cls, files: Files, sources: Sequence[str], question: Question) -> frozenset[str]:
-        return frozenset(question.roots or implied_roots(files, sources, question))
+    def extra_roots(cls, files: TrackedFiles, sources: Sequence[str], hints: RootHints) -> frozenset[str]:
+        return frozenset(hints.roots or implied_roots(files, sources, hints))
 
     def name_of(self, path: str) -> str:
-        folder, _, name = path.rpartition("/")
-        package, stem = self._package(folder)[1], nfc(name.rpartition(".")[0])
-        return package if stem == "__init__" and package else _dotted(package, stem)
+        folder, _, file_name = path.rpartition("/")
+        package, stem = self._package(folder).name, nfc(file_name.rpartition(".")[0])
+        return package if stem == "__init__" and package else _join_dotted(package, stem)
 
     def is_own(self, name: str) -> bool:
-        head = name.partition(".")[0]
-        if head in PYTHON and head not in self.index:
+        top = name.partition(".")[0]
+        if top in PYTHON and top not in self.index:
             return False
-        # A name that starts above a root, such as `src.shop`, would never match.
-        path = name.partition(".*")[0].replace(".", "/")
-        return self.holds(head) or ("." in name and has_module(self.files, self.sources, path))
+        # A name that starts above a root, such as `src.shop`, counts too, since it would never match.
+        stem = name.partition(".*")[0].replace(".", "/")
+        return self.contains(top) or ("." in name and has_module_at(self.files, self.sources, stem))
 
     def resolve(self, path: str) -> Iterator[Edge]:
         folder = folder_of(path)
-        root, loose = self._package(folder)[0], self._loose_folders(folder)
-        for place, kinds, module, names in self.files.scan(path)[0]:
+        root, search_path = self._package(folder).root, self._search_path(folder)
+        statements: Sequence[PythonStatement] = self.files.statements(path)
+        for place, kinds, module, names in statements:
             if module[0] == ".":
-                targets = self._relative(folder, module, names)
+                targets = self._relative_targets(folder, module, names)
             else:
-                targets = self._absolute(root, loose, module, names)
-            for more, imported, files, stated, above_root in targets:
-                yield Edge(path, place, kinds | more, imported, files, stated, above_root)
+                targets = self._absolute_targets(root, search_path, module, names)
+            for imported, files, stated, above_root, more_kinds in targets:
+                yield Edge(path, place, kinds | more_kinds, imported, files, stated, above_root)
 
-    def _package(self, folder: str) -> tuple[str, str]:
-        """A folder's root, and its name below that."""
+    def _package(self, folder: str) -> _PythonPackage:
+        """Return a folder's nearest root, and its name below that."""
         if folder not in self._packages:
-            root = next(above for above in upwards(folder) if above in self.roots)
-            self._packages[folder] = root, nfc(below(root, folder)).replace("/", ".")
+            root = next(above for above in walk_up(folder) if above in self._roots)
+            self._packages[folder] = _PythonPackage(root, nfc(path_below(root, folder)).replace("/", "."))
         return self._packages[folder]
 
-    @remembered
-    def _loose_folders(self, folder: str) -> tuple[str, ...]:
-        """The folders above a file that may be on its `sys.path` when it runs, besides its root."""
-        root, loose = self._package(folder)[0], list[str]()
-        for above in upwards(folder):
-            if above and self.files.has(above + "/__init__.py"):
-                loose.clear()
+    @memoized
+    def _search_path(self, folder: str) -> tuple[str, ...]:
+        """Return the folders that may be on a file's `sys.path`: those outside any package, then its root."""
+        root = self._package(folder).root
+        folders: list[str] = []
+        for above in walk_up(folder):
+            if above and self.files.exists(above + "/__init__.py"):
+                folders.clear()
             elif above != root:
-                loose.append(above)
-        return tuple(loose)
+                folders.append(above)
+        return (*folders, root)
 
-    @remembered
-    def _relative(self, folder: str, module: str, names: tuple[str, ...]) -> list[Target]:
+    @memoized
+    def _relative_targets(self, folder: str, module: str, names: tuple[str, ...]) -> list[_PythonTarget]:
         rest = module.lstrip(".")
         for _ in range(len(module) - len(rest) - 1):
             folder = folder_of(folder)
         root, package = self._package(folder)
-        return self._own(root, _dotted(package, rest), names)
+        return self._own_targets(root, _join_dotted(package, rest), names)
 
-    @remembered
-    def _absolute(
-        self, root: str, loose: tuple[str, ...], module: str, names: tuple[str, ...]
-    ) -> list[Target]:
-        head = module.partition(".")[0]
-        if head in PYTHON and not self._file_at(joined(root, head)):
-            return _outside(STANDARD, module, names)
-        if self.holds(head):
-            return self._own(root, module, names)
-        for folder in (*loose, root):
-            stem = joined(folder, module.replace(".", "/"))
-            inner, named = self._package(stem)
-            if folder in self.roots and inner != folder:  # as in `from src.shop import x`
-                heads = [named.partition(".")[0]] if named else names
-                if any(has_module(self.files, self.sources, joined(inner, each)) for each in heads):
+    @memoized
+    def _absolute_targets(
+        self, root: str, search_path: tuple[str, ...], module: str, names: tuple[str, ...]
+    ) -> list[_PythonTarget]:
+        top = module.partition(".")[0]
+        if top in PYTHON and not self.files.first_existing(join_path(root, top) + end for end in _ENDINGS):
+            return _external_targets(module, names, STANDARD)
+        if self.contains(top):
+            return self._own_targets(root, module, names)
+        for folder in search_path:
+            stem = join_path(folder, module.replace(".", "/"))
+            inner_root, name = self._package(stem)
+            if folder in self._roots and inner_root != folder:  # as in `from src.shop import x`
+                tops = [name.partition(".")[0]] if name else names
+                if any(has_module_at(self.files, self.sources, join_path(inner_root, each)) for each in tops):
                     # The name as written counts too: it may be an installed package's.
-                    above_root = below(folder, inner).replace("/", ".") + "."
-                    return [(*target[:-1], above_root) for target in self._own(inner, named, names)]
-            elif folder != root and has_module(self.files, self.sources, stem):
+                    prefix = path_below(folder, inner_root).replace("/", ".") + "."
+                    return [
+                        each._replace(above_root=prefix)
+                        for each in self._own_targets(inner_root, name, names)
+                    ]
+            elif folder != root and has_module_at(self.files, self.sources, stem):
                 # It may as well be an installed package of that name: keep the name, and follow the chain.
-                targets = self._own(inner, named, names)
-                return [(0, module + name[len(named) :], files, "", "") for _, name, files, _, _ in targets]
-        return _outside(0, module, names)
+                targets = self._own_targets(inner_root, name, names)
+                return [_PythonTarget(module + each.imported[len(name) :], each.files) for each in targets]
+        return _external_targets(module, names)
 
-    def _own(self, root: str, module: str, names: tuple[str, ...]) -> list[Target]:
-        targets: list[Target] = []
+    def _own_targets(self, root: str, module: str, names: tuple[str, ...]) -> list[_PythonTarget]:
+        """Resolve `from module import names` in the project, where each name may be a module or a member."""
+        targets = []
         for name in names or ("*",):
-            full = module if name == "*" else _dotted(module, name)
-            if (files := self._files_of(root, full)) is not None:
-                targets.append((0, full, files, "", ""))
-            elif files := self._files_of(root, module):
-                targets.append((0, module, files, "", ""))
-            elif full:
-                targets.append((0, full, (), module, ""))
+            submodule = module if name == "*" else _join_dotted(module, name)
+            if (files := self._module_files(root, submodule)) is not None:
+                targets.append(_PythonTarget(submodule, files))
+            elif files := self._module_files(root, module):
+                targets.append(_PythonTarget(module, files))
+            elif submodule:
+                targets.append(_PythonTarget(submodule, stated=module))
         return targets
 
-    @remembered
-    def _files_of(self, root: str, module: str) -> tuple[str, ...] | None:
-        """Empty for a package with no `__init__.py`, and None if there is no such module."""
-        paths = [
-            path
-            for path in self.index.get(module, ())
-            if "." not in path.rpartition("/")[2].rpartition(".")[0]
-        ]
+    @memoized
+    def _module_files(self, root: str, module: str) -> tuple[str, ...] | None:
+        """Return the files that an import may load: () for a namespace package, and None for no module."""
+        # A file such as `a.b.py` has the name of a module, but cannot be imported.
+        paths = [path for path in self.index.get(module, ()) if path.rpartition("/")[2].count(".") == 1]
         if not paths:
-            return () if self.holds(module) else None
+            return () if self.contains(module) else None
         by_root: dict[str, str] = {}
         for path in sorted(paths, key=lambda path: [not path.endswith(ending) for ending in _ENDINGS]):
-            by_root.setdefault(self._package(folder_of(path))[0], path)
+            by_root.setdefault(self._package(folder_of(path)).root, path)
         # Of several projects with this module, the importer's own wins. Otherwise any may be the one.
         found = (by_root[root],) if root in by_root else tuple(sorted(by_root.values()))
-        self.files.needs.update(found)
+        self.files.inputs.update(found)
         return found
 
-    def _file_at(self, stem: str) -> str | None:
-        return self.files.first(stem + ending for ending in _ENDINGS)
+
+def _external_targets(module: str, names: tuple[str, ...], kinds: int = 0) -> list[_PythonTarget]:
+    """Return the targets in a module outside the project, where each imported name may be a module too."""
+    submodules = [module if name == "*" else f"{module}.{name}" for name in names or ("*",)]
+    return [_PythonTarget(submodule, (), module, "", kinds) for submodule in submodules]
 
 
-def _outside(kinds: int, module: str, names: tuple[str, ...]) -> list[Target]:
-    """What is taken from a module that we cannot see may be a module too."""
-    return [
-        (kinds, module if name == "*" else f"{module}.{name}", (), module, "") for name in names or ("*",)
-    ]
-
-
-def _dotted(first: str, second: str) -> str:
+def _join_dotted(first: str, second: str) -> str:
     return f"{first}.{second}" if first and second else first or second
-
-
-MODULES = PythonModules

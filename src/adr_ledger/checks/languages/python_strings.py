@@ -3,38 +3,48 @@
 import re
 from functools import cache
 
-_QUOTES = ('"""', "'''", '"', "'")
 _STRING = "|".join(
     [rf"{q * 3}(?:[^{q}\\]++|\\.|{q}(?!{q}{q}))*+(?:{q * 3}|\\?\Z)" for q in "\"'"]
     + [rf"{q}(?:[^{q}\\\n]++|\\.)*+{q}?" for q in "\"'"]
 )
-_TOKEN = re.compile(rf"#[^\n]*|\\\n|{_STRING}", re.DOTALL)
+_STRING_OR_COMMENT = re.compile(rf"#[^\n]*|\\\n|{_STRING}", re.DOTALL)
 # These are compiled when a file first has an f-string.
 _HAS_FIELDS = r"(?<!\w)(?:[rR]?[fFtT]|[fFtT][rR])\Z"
 _IN_FIELD = rf"#[^\n]*|{_STRING}|[][(){{}}:]"
-_IN_TEXT = {quote: rf"\\[^{{}}]|{quote}|[{{}}]" + r"|\n" * (len(quote) == 1) for quote in _QUOTES}
+_IN_TEXT = {
+    **{quote: rf"\\[^{{}}]|{quote}|[{{}}]" for quote in ('"""', "'''")},
+    **{quote: rf"\\[^{{}}]|{quote}|[{{}}]|\n" for quote in ('"', "'")},
+}
+# The parts of an f-string: its text, a `{field}`, brackets inside a field, and the format after a `:`.
 _TEXT, _FIELD, _BRACKET, _FORMAT = range(4)
 
 
 def blanked(text: str, stop: int) -> tuple[str, bool]:
-    """The text up to `stop` with spaces for strings, comments and joined lines; and whether a string is open.
+    """Return the text up to `stop` with spaces for its strings, comments and line continuations.
 
-    A string leaves its first quote, so that its line is not blank.
+    The second result is whether a string was left open. A string keeps its first quote, so that its line
+    is not blank.
     """
-    pieces, done, is_broken = list[str](), 0, False
-    while (token := _TOKEN.search(text, done)) and (start := token.start()) < stop:
-        end, first = token.end(), text[start]
+    pieces: list[str] = []
+    done, is_broken = 0, False
+    while token := _STRING_OR_COMMENT.search(text, done):
+        start, end = token.span()
+        if start >= stop:
+            break
+        first = text[start]
         if first in "#\\":
             first = " "
         elif "{" in token[0] and _has_fields(text, start):
             closed = _end_of_fields(text, start)
             if closed is None:
                 # Looking for the end again at each later string could take quadratic time.
-                rest = _TOKEN.sub(lambda found: " " * len(found[0]), text[start:stop])
+                rest = _STRING_OR_COMMENT.sub(lambda found: " " * len(found[0]), text[start:stop])
                 return "".join([*pieces, text[done:start], rest]), True
             end = closed
-        elif end - start < 2 * len(quote := _quote_at(text, start)) or not token[0].endswith(quote):
-            is_broken = True
+        else:
+            quote = _quote_at(text, start)
+            if end - start < 2 * len(quote) or not token[0].endswith(quote):
+                is_broken = True
         pieces += text[done:start], first.ljust(end - start)
         done = end
     return "".join([*pieces, text[done:stop]]), is_broken
@@ -46,6 +56,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 
 def _has_fields(text: str, quote: int) -> bool:
+    """Return whether the string whose quote is at this offset is an f-string or a t-string."""
     return _compiled(_HAS_FIELDS).search(text, max(0, quote - 2), quote) is not None
 
 
@@ -54,7 +65,7 @@ def _quote_at(text: str, start: int) -> str:
 
 
 def _end_of_fields(text: str, start: int) -> int | None:
-    """Where the f-string or t-string whose quote is at `start` ends."""
+    """Return the end of the f-string or t-string whose quote is at `start`, or None if it is not closed."""
     quote = _quote_at(text, start)
     stack, at = [(_TEXT, quote)], start + len(quote)
     while stack:

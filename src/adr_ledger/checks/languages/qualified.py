@@ -1,29 +1,31 @@
 """Java and C#: a module is a type, named by the package or namespace that its file declares."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import takewhile
+from os.path import commonprefix
 from typing import ClassVar, NamedTuple
 
-from adr_ledger.checks.languages.base import Edge, Modules, remembered
-from adr_ledger.checks.languages.files import Files, folder_of, upwards
-from adr_ledger.checks.languages.names import Name
-from adr_ledger.checks.languages.statements import GUESSED, PROJECT_WIDE, STANDARD, Place
-
-# A statement's forms: it names a type; it opens a namespace; it does either for its whole project; or it
-# is a dotted name in code, which may start like one of the file's variables.
-NAMED, OPEN, EVERYWHERE, IN_CODE, SHADOWED = range(5)
-
-# Its place, form and name; and the namespace that it is read in, or the alias that it gives everywhere.
-Statement = tuple[Place, int, str, str]
-Declared = tuple[tuple[str, ...], tuple[str, ...], dict[str, Place]]  # namespaces, types, and words mentioned
+from adr_ledger.checks.languages.base import Edge, Modules, memoized, standard_kind
+from adr_ledger.checks.languages.files import TrackedFiles, folder_of, walk_up
+from adr_ledger.checks.languages.names import ModulePattern
+from adr_ledger.checks.languages.statements import (
+    GLOBAL_IMPORT,
+    GUESSED,
+    IMPORT_FORMS,
+    NAME_IN_CODE,
+    NAMESPACE_IMPORT,
+    PROJECT_WIDE,
+    TYPE_IMPORT,
+    ImportPlace,
+    QualifiedStatement,
+)
 
 # Everybody's names start with these, so more segments are needed to tell the project's own.
 _DOMAINS = frozenset(("com", "org", "net", "io", "dev", "edu", "gov", "app", "me", "co"))
 
 
-class Shared(NamedTuple):
+class GlobalImport(NamedTuple):
     """An import that holds for every file of a project."""
 
     path: str  # where it is written
@@ -31,176 +33,220 @@ class Shared(NamedTuple):
     alias: str
 
 
-class _Reach(NamedTuple):
+class _FileDeclarations(NamedTuple):
+    namespaces: tuple[str, ...] = ("",)
+    types: tuple[str, ...] = ()
+    mentions: dict[str, ImportPlace] = {}  # the first use of each word that may be a type
+
+
+class _OwnType(NamedTuple):
+    name: str
+    files: tuple[str, ...]
+
+
+class _ResolvedFile(NamedTuple):
     edges: list[Edge]
-    opened: dict[str, Place | None]  # the namespaces whose types need no more than their own names
-    free: dict[str, Place]  # the words that may be outside types
+    # The namespaces whose types need no qualifier, each with the import that opened it, if one did.
+    opened: dict[str, ImportPlace | None]
+    unresolved: dict[str, ImportPlace]  # the words that may be outside types
 
 
 class QualifiedModules(Modules):
-    spelling = r"[\w$.]+"
-    vendors: ClassVar[tuple[str, ...]]  # top-level names that are never the project's own
-    implicit: ClassVar[tuple[str, ...]]  # namespaces that are open without a statement
-    namespaces: ClassVar[frozenset[str]] = frozenset()  # outside ones that could be taken for types
-    suffixes: ClassVar[tuple[str, ...]] = ("",)  # what a type's name may have beyond the word in the code
+    """The modules of a language in which code can use a type without importing it."""
 
-    def __init__(self, files: Files, sources: Sequence[str], settings: None) -> None:
-        super().__init__(files, sources, settings)
+    name_regex = r"[\w$.]+"
+    vendors: ClassVar[tuple[str, ...]]  # top-level names that are never the project's own
+    implicit_namespaces: ClassVar[tuple[str, ...]]  # those that are open without an import
+    known_namespaces: ClassVar[frozenset[str]] = frozenset()  # outside ones that could be taken for types
+    type_suffixes: ClassVar[tuple[str, ...]] = ("",)  # what code may leave off the end of a type's name
+
+    def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
+        super().__init__(files, sources, roots)
         files.load(sources)  # only its text says which module a file is
-        self._declared: dict[str, Declared] = {
-            path: files.scan(path)[1] or (("",), (), {}) for path in sources
-        }
+        self._declared = {path: _FileDeclarations(*files.declarations(path) or ()) for path in sources}
         # The project files in each folder, where a language has imports that hold for a whole project.
         self.projects: dict[str, list[str]] = {}
 
-    def shared_by(self, project: str) -> list[Shared]:
-        """What a project's settings import for all its files."""
+    def imports_in_settings(self, project: str) -> list[GlobalImport]:
+        """Return what a project's settings import for all its files."""
         return []
 
     @abstractmethod
-    def is_standard(self, name: str) -> bool: ...
+    def is_standard(self, name: str) -> bool:
+        """Return whether a name is in the standard library."""
 
     @abstractmethod
     def visible_from(self, namespace: str) -> list[str]:
-        """The namespaces whose types need no import there, nearest first."""
+        """Return the namespaces whose types need no import in this one, nearest first."""
 
     def name_of(self, path: str) -> str:
         namespaces, types, _ = self._declared[path]
         stem = path.rpartition("/")[2].partition(".")[0]
-        namesakes = (name for name in types if name.rpartition(".")[2] == stem)
-        return next(namesakes, types[0] if types else _within(namespaces[0], stem))
+        for name in types:
+            if name.rpartition(".")[2] == stem:
+                return name
+        return types[0] if types else _qualify(namespaces[0], stem)
 
     @cached_property
     def index(self) -> dict[str, list[str]]:
         index: dict[str, list[str]] = {}
-        for path, (_, types, _) in self._declared.items():
-            for name in dict.fromkeys(types or [self.names[path]]):
+        for path, declared in self._declared.items():
+            for name in dict.fromkeys(declared.types or [self.names[path]]):
                 index.setdefault(name, []).append(path)
         return index
 
     @cached_property
-    def _tops(self) -> list[list[str]]:
+    def _own_prefixes(self) -> list[Sequence[str]]:
+        """The leading segments that the project's namespaces share, such as `com.acme.shop` or `Shop`."""
         groups: dict[tuple[str, ...], list[list[str]]] = {}
-        for namespace in {name for declared in self._declared.values() for name in declared[0] if name}:
+        for namespace in {name for declared in self._declared.values() for name in declared.namespaces}:
             parts = namespace.split(".")
-            is_domain = parts[0] in _DOMAINS or (len(parts[0]) == 2 and parts[0].islower())
-            if parts[0] not in self.vendors:
-                groups.setdefault(tuple(parts[: 1 + is_domain]), []).append(parts[: 3 if is_domain else 1])
-        shared = (
-            takewhile(lambda p: len(set(p)) == 1, zip(*group, strict=False)) for group in groups.values()
-        )
-        return [[parts[0] for parts in columns] for columns in shared]
+            if not namespace or parts[0] in self.vendors:
+                continue
+            is_country = len(parts[0]) == 2 and parts[0].islower()
+            if parts[0] in _DOMAINS or is_country:
+                groups.setdefault(tuple(parts[:2]), []).append(parts[:3])
+            else:
+                groups.setdefault(tuple(parts[:1]), []).append(parts[:1])
+        return [commonprefix(group) for group in groups.values()]  # noqa: RUF071 (lists of segments)
 
     def is_own(self, name: str) -> bool:
-        return any(name.split(".")[: len(top)] == top for top in self._tops)
+        return any(name.split(".")[: len(prefix)] == prefix for prefix in self._own_prefixes)
 
     def resolve(self, path: str) -> list[Edge]:
-        return self._reach(path).edges
+        return self._resolve_file(path).edges
 
-    def unwritten(self, path: str, sought: Sequence[Name], scope: Collection[str]) -> Iterator[Edge]:
+    def implicit_edges(
+        self, path: str, sought: Sequence[ModulePattern], scope: Collection[str]
+    ) -> Iterator[Edge]:
         if not sought:
             return
-        _, opened, free = self._reach(path)
-        for wanted in (name.spellings[0] for name in sought if name.spellings[0] not in self.namespaces):
-            for namespace in (each for each in opened if wanted.startswith(each + ".")):
-                if place := self._use_of(wanted[len(namespace) + 1 :], path, free):
-                    yield Edge(path, opened[namespace] or place, STANDARD * self.is_standard(wanted), wanted)
-        # Any file may be using an outside namespace, so it counts for each, unless it is reported itself.
-        for source, name, alias in self._shared(self._project(path)):
-            is_outside = not (alias or source in scope or (self.holds(name) and not self.is_standard(name)))
-            if is_outside and any(each.covers(name) for each in sought):
-                yield Edge(path, (1, 1, 0), PROJECT_WIDE | STANDARD * self.is_standard(name), name)
+        _, opened, unresolved = self._resolve_file(path)
+        for name in (pattern.expansions[0] for pattern in sought):
+            if name in self.known_namespaces:
+                continue
+            for namespace, opened_at in opened.items():
+                if not name.startswith(namespace + "."):
+                    continue
+                if used_at := self._find_use(name[len(namespace) + 1 :], path, unresolved):
+                    yield Edge(path, opened_at or used_at, standard_kind(self.is_standard(name)), name)
+        # Any file may be using an outside namespace that is imported globally. So the import counts for
+        # each file, unless it is in the scope and is reported where it is written.
+        for written_in, name, alias in self._global_imports(self._project_of(path)):
+            if alias or written_in in scope or (self.contains(name) and not self.is_standard(name)):
+                continue
+            if any(pattern.covers(name) for pattern in sought):
+                yield Edge(path, (1, 1, 0), PROJECT_WIDE | standard_kind(self.is_standard(name)), name)
 
-    def _use_of(self, name: str, path: str, free: dict[str, Place]) -> Place | None:
-        """Where the file has a type's own name, or that with a member's."""
+    def _find_use(self, name: str, path: str, unresolved: dict[str, ImportPlace]) -> ImportPlace | None:
+        """Return where a file uses an outside `Type` or `Type.member` without its namespace."""
         word, _, member = name.partition(".")
         if not member:
-            return next(filter(None, (free.get(word.removesuffix(end)) for end in self.suffixes)), None)
-        dotted = self.files.scan(path)[0] if word in free else ()
-        return next((place for place, _, each, _ in dotted if f"{each}.".startswith(name + ".")), None)
+            uses = (unresolved.get(word.removesuffix(suffix)) for suffix in self.type_suffixes)
+            return next(filter(None, uses), None)
+        if word in unresolved:
+            statements: Sequence[QualifiedStatement] = self.files.statements(path)
+            for place, _, written, _ in statements:
+                if f"{written}.".startswith(name + "."):
+                    return place
+        return None
 
-    @remembered
-    def _reach(self, path: str) -> _Reach:
-        namespaces, _, mentions = self._declared[path]
-        project, statements = self._project(path), self.files.scan(path)[0]
-        known = {*self.vendors, *_DOMAINS, *(s[2].partition(".")[0] for s in statements if s[1] < IN_CODE)}
-        taken = {name.rpartition(".")[2] for _, form, name, _ in statements if form == NAMED}
-        aliases = {each.alias: each.name for each in self._shared(project) if each.alias}
-        opened: dict[str, Place | None] = {n: None for ns in namespaces for n in self.visible_from(ns)}
-        edges, used = list[Edge](), set[str]()
+    @memoized
+    def _resolve_file(self, path: str) -> _ResolvedFile:
+        """Resolve a file's imports and dotted names, and then the plain words that may be types."""
+        declared, project = self._declared[path], self._project_of(path)
+        statements: Sequence[QualifiedStatement] = self.files.statements(path)
+        global_imports = self._global_imports(project)
+        aliases = {each.alias: each.name for each in global_imports if each.alias}
+        imported_roots = {name.partition(".")[0] for _, form, name, _ in statements if form in IMPORT_FORMS}
+        known_roots = imported_roots.union(self.vendors, _DOMAINS)
+        resolved_words = {name.rpartition(".")[2] for _, form, name, _ in statements if form == TYPE_IMPORT}
+        edges, opened, unresolved = resolved = _ResolvedFile([], {}, {})
+        for namespace in declared.namespaces:
+            opened |= dict.fromkeys(self.visible_from(namespace))
 
-        def add(place: Place, name: str, kinds: int = 0) -> None:
-            imported, files = self._type(name, project) or (name, ())
-            edges.append(
-                Edge(path, place, 0 if files else kinds | STANDARD * self.is_standard(name), imported, files)
-            )
-
-        for place, form, written, within in statements:
-            head, dot, rest = written.partition(".")
-            name = written if form == EVERYWHERE else self._absolute(written, within)
-            if form == IN_CODE and head in aliases:
-                used.add(head)
-                add(place, aliases[head] + dot + rest)
-            elif form < IN_CODE or self._type(name, project):
-                add(place, name)
-                if form == OPEN or (form == EVERYWHERE and not within):
-                    opened.setdefault(name, place)
-            elif form == IN_CODE:
-                is_sure = self.is_own(name) or (name.count(".") > 1 and head in known)
-                add(place, name, GUESSED * (not is_sure))
-        for name in (*(each.name for each in self._shared(project) if not each.alias), *self.implicit):
-            opened.setdefault(name, None)
-        free = {}
-        for word in [word for word in mentions if word not in taken and word not in used]:
-            found = (
-                (name, own)
-                for name in opened
-                for suffix in self.suffixes
-                if (full := _within(name, word + suffix)) in self.index and (own := self._type(full, project))
-            )
-            if first := next(found, None):
-                name, own = first
-                if path not in own[1]:
-                    stated = name if opened[name] else ""
-                    edges.append(Edge(path, opened[name] or mentions[word], 0, *own, stated=stated))
-            elif word in aliases:
-                add(mentions[word], aliases[word])
+        def add_edge(place: ImportPlace, name: str, kinds: int = 0) -> None:
+            if own := self._own_type(name, project):
+                edges.append(Edge(path, place, 0, own.name, own.files))
             else:
-                free[word] = mentions[word]
-        return _Reach(edges, opened, free)
+                edges.append(Edge(path, place, kinds | standard_kind(self.is_standard(name)), name))
 
-    @remembered
-    def _shared(self, project: str) -> list[Shared]:
-        return [*self._written_everywhere.get(project, ()), *self.shared_by(project)]
+        for place, form, written, context in statements:
+            first, dot, rest = written.partition(".")
+            name = written if form == GLOBAL_IMPORT else self._absolute_name(written, context)
+            if form == NAME_IN_CODE and first in aliases:
+                resolved_words.add(first)
+                add_edge(place, aliases[first] + dot + rest)
+            elif form in IMPORT_FORMS or self._own_type(name, project):
+                add_edge(place, name)
+                if form == NAMESPACE_IMPORT or (form == GLOBAL_IMPORT and not context):
+                    opened.setdefault(name, place)
+            elif form == NAME_IN_CODE:
+                is_module = self.is_own(name) or (name.count(".") > 1 and first in known_roots)
+                add_edge(place, name, 0 if is_module else GUESSED)
+
+        for name in (*(each.name for each in global_imports if not each.alias), *self.implicit_namespaces):
+            opened.setdefault(name, None)
+
+        for word, place in declared.mentions.items():
+            if word in resolved_words:
+                continue
+            if found := self._look_up(word, opened, project):
+                namespace, own = found
+                if path not in own.files:
+                    stated = namespace if opened[namespace] else ""
+                    edges.append(Edge(path, opened[namespace] or place, 0, own.name, own.files, stated))
+            elif word in aliases:
+                add_edge(place, aliases[word])
+            else:
+                unresolved[word] = place
+        return resolved
+
+    def _look_up(self, word: str, namespaces: Iterable[str], project: str) -> tuple[str, _OwnType] | None:
+        """Return the first of the namespaces in which a word is one of the project's types, and the type."""
+        for namespace in namespaces:
+            for suffix in self.type_suffixes:
+                name = _qualify(namespace, word + suffix)
+                if name in self.index and (own := self._own_type(name, project)):
+                    return namespace, own
+        return None
+
+    @memoized
+    def _global_imports(self, project: str) -> list[GlobalImport]:
+        return [*self._global_imports_in_code.get(project, ()), *self.imports_in_settings(project)]
 
     @cached_property
-    def _written_everywhere(self) -> dict[str, list[Shared]]:
-        shared: dict[str, list[Shared]] = {}
+    def _global_imports_in_code(self) -> dict[str, list[GlobalImport]]:
+        by_project: dict[str, list[GlobalImport]] = {}
         for path in self.sources:
-            for _, form, name, alias in self.files.scans[path][0]:
-                if form == EVERYWHERE:
-                    shared.setdefault(self._project(path), []).append(Shared(path, name, alias))
-        return shared
+            for _, form, name, alias in self.files.scans[path][0]:  # the constructor recorded the reads
+                if form == GLOBAL_IMPORT:
+                    by_project.setdefault(self._project_of(path), []).append(GlobalImport(path, name, alias))
+        return by_project
 
-    def _project(self, path: str) -> str:
-        return next((above for above in upwards(folder_of(path)) if above in self.projects), "")
+    def _project_of(self, path: str) -> str:
+        return next((folder for folder in walk_up(folder_of(path)) if folder in self.projects), "")
 
-    def _absolute(self, name: str, within: str) -> str:
-        head = name.partition(".")[0]
-        outer = (n for n in self.visible_from(within) if n and self.holds(f"{n}.{head}"))
-        return _within(next(outer, ""), name)
+    def _absolute_name(self, name: str, namespace: str) -> str:
+        """Return the full form of a name that is written in a namespace and may be relative to it."""
+        first = name.partition(".")[0]
+        for outer in self.visible_from(namespace):
+            if outer and self.contains(f"{outer}.{first}"):
+                return f"{outer}.{name}"
+        return name
 
-    @remembered
-    def _type(self, name: str, project: str) -> tuple[str, tuple[str, ...]] | None:
-        """The project's type that the name is or lies in, with its files."""
+    @memoized
+    def _own_type(self, name: str, project: str) -> _OwnType | None:
+        """Return the project's type that has this name, or has it as a member."""
         while name and name not in self.index:
             name = name.rpartition(".")[0]
-        paths = [path for path in self.index.get(name, ()) if name in self._declared[path][1]]
-        near = [path for path in paths if self._project(path) == project]
+        paths = [path for path in self.index.get(name, ()) if name in self._declared[path].types]
+        in_project = [path for path in paths if self._project_of(path) == project]
         # Many projects have a `Program` in no namespace, and none sees another's.
-        found = near or (paths if "." in name else [])
-        return (name, tuple(found)) if found else None
+        if in_project or "." not in name:
+            paths = in_project
+        return _OwnType(name, tuple(paths)) if paths else None
 
 
-def _within(namespace: str, name: str) -> str:
+def _qualify(namespace: str, name: str) -> str:
     return f"{namespace}.{name}" if namespace else name

@@ -1,56 +1,75 @@
-"""What the readers of Java and C# share: the dotted names in code, and the types that a file may mention."""
+"""What the scanners of Java and C# share: the dotted names in code, and the words that may be types."""
 
 import re
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
-from adr_ledger.checks.languages.places import Places
-from adr_ledger.checks.languages.statements import Place
+from adr_ledger.checks.languages.places import PlaceFinder
+from adr_ledger.checks.languages.statements import NAME_IN_CODE, SHADOWED_NAME, ImportPlace
 from adr_ledger.checks.syntax import nodes
 
-NAME = r"[^\W\d][\w$]*+(?:\s*+\.\s*+@?[^\W\d][\w$]*+)*+"
+DOTTED_NAME = r"[^\W\d][\w$]*+(?:\s*+\.\s*+@?[^\W\d][\w$]*+)*+"
 
-_IN_CODE = re.compile(rf"(\.\s*+|(?<!global)::\s*+)?(?<![\w$])(global::)?({NAME})")
-_AS_A_TYPE = re.compile(r"[?\[\]]*+\s*+(?:>|[^\W\d])")
-_AFTER_NEW = re.compile(r"(?:\bnew\s+|<\s*)\Z")
-_ASSIGNED = re.compile(r"\s*+=(?![=>])")
-
-
-def squeezed(name: str) -> str:
-    return "".join(name.split()).replace("@", "").removeprefix("global::")
+_NAME_USE = re.compile(
+    rf"(?P<member>\.\s*+|(?<!global)::\s*+)?(?<![\w$])(?P<global>global::)?(?P<name>{DOTTED_NAME})"
+)
+_AFTER_A_TYPE = re.compile(r"[?\[\]]*+\s*+(?:>|[^\W\d])")
+_BEFORE_A_TYPE = re.compile(r"(?:\bnew\s+|<\s*)\Z")
+_ASSIGNMENT = re.compile(r"\s*+=(?![=>])")
 
 
-def named(root: SgNode, kinds: Collection[str]) -> Iterator[tuple[SgNode, str]]:
-    """The declarations of these kinds, each with its name."""
+class DottedName(NamedTuple):
+    """The first use of a dotted name in code."""
+
+    name: str
+    offset: int
+    place: ImportPlace
+    form: int  # NAME_IN_CODE or SHADOWED_NAME
+
+
+def plain_name(written: str) -> str:
+    """Return a dotted name without white space, and without C#'s `@` and `global::`."""
+    return "".join(written.split()).replace("@", "").removeprefix("global::")
+
+
+def named_nodes(root: SgNode, kinds: Collection[str]) -> Iterator[tuple[SgNode, str]]:
+    """Yield the declarations of these kinds, each with its name."""
     for node in nodes(root, kinds):
         if name := node.field("name"):
             yield node, name.text().lstrip("@")
 
 
-def names_in(
+def find_names(
     text: str, code: str, variables: Collection[str]
-) -> tuple[list[tuple[int, Place, str, bool]], dict[str, Place]]:
-    """The first use of each dotted name, and of each word that may be a type.
+) -> tuple[list[DottedName], dict[str, ImportPlace]]:
+    """Return the first use of each dotted name, and of each word that may be a type.
 
-    A dotted name comes with its offset, and whether it starts like one of the file's variables.
+    `code` is the text with its comments, strings and imports blanked.
     """
-    dotted: dict[str, tuple[int, Place, str, bool]] = {}
-    mentions: dict[str, Place] = {}
-    places = Places(text)
-    for found in _IN_CODE.finditer(code):
-        if found[1]:
+    dotted: dict[str, DottedName] = {}
+    mentions: dict[str, ImportPlace] = {}
+    places = PlaceFinder(text)
+    for use in _NAME_USE.finditer(code):
+        if use["member"]:
             continue
-        start, end = found.span(3)
-        name = squeezed(found[3])
-        head, dot, _ = name.partition(".")
-        is_variable = head in variables and not found[2]
-        if dot and (key := (found[2] or "") + name) not in dotted:
-            dotted[key] = start, places.of(start, end), key, is_variable
-        if head[0].isupper() and head not in mentions and not _ASSIGNED.match(code, start + len(head)):
-            is_type = _AS_A_TYPE.match(code, start + len(head)) or _AFTER_NEW.search(
-                code, max(0, start - 9), start
-            )
-            if is_type or not is_variable:
-                mentions[head] = places.of(start, start + len(head))
+        start, end = use.span("name")
+        name = plain_name(use["name"])
+        word, dot, _ = name.partition(".")
+        is_variable = word in variables and not use["global"]
+        if use["global"]:
+            name = "global::" + name
+        if dot and name not in dotted:
+            form = SHADOWED_NAME if is_variable else NAME_IN_CODE
+            dotted[name] = DottedName(name, start, places.find(start, end), form)
+        word_end = start + len(word)
+        if not word[0].isupper() or word in mentions or _ASSIGNMENT.match(code, word_end):
+            continue
+        if not is_variable or _is_used_as_type(code, start, word_end):
+            mentions[word] = places.find(start, word_end)
     return list(dotted.values()), mentions
+
+
+def _is_used_as_type(code: str, start: int, end: int) -> bool:
+    return bool(_AFTER_A_TYPE.match(code, end) or _BEFORE_A_TYPE.search(code, max(0, start - 9), start))

@@ -1,54 +1,101 @@
-"""The languages whose imports we read, each loaded when a scope first holds one of its files."""
+"""The languages whose imports are read, and the scanner's probe for a file's import statements."""
 
-from collections.abc import Iterable
+import pkgutil
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from adr_ledger.checks.probes import probe
+from adr_ledger.checks.languages.statements import ImportScan
+from adr_ledger.checks.probes import Engine, Probe, Source
 
 
 class Language(NamedTuple):
-    name: str  # also its module, which has MODULES; `NAME_scan` has `scan(source, dialect)`
-    dialects: dict[str, str]  # by the end of a file's name
-    settings: tuple[str, ...]  # how the names of the files that steer its imports end
+    """A language. Its code is given by name, so that it is loaded only for a scope with one of its files."""
 
-    def among(self, paths: Iterable[str]) -> list[str]:
-        suffixes = tuple(self.dialects)
-        return [path for path in paths if path.endswith(suffixes)]
+    modules_class: str  # a subclass of `Modules`, which resolves imports
+    scan_function: str  # takes a Source and a dialect, and returns an ImportScan
+    dialects: dict[str, str]  # by the extension of a file
+    settings_files: tuple[str, ...] = ()  # how the names of the files that steer its imports end
 
+    def sources_among(self, paths: Iterable[str]) -> list[str]:
+        extensions = tuple(self.dialects)
+        return [path for path in paths if path.endswith(extensions)]
 
-_SCRIPTS = (
-    dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), "javascript")
-    | dict.fromkeys((".ts", ".mts", ".cts"), "typescript")
-    | {".tsx": "tsx"}
-    | dict.fromkeys((".vue", ".svelte", ".astro"), "component")
-)
 
 LANGUAGES = (
-    Language("python", dict.fromkeys((".py", ".pyi", ".pyw"), "python"), ("pyproject.toml", "setup.cfg")),
-    Language("javascript", _SCRIPTS, (".json", "pnpm-workspace.yaml")),  # a tsconfig can extend any JSON file
-    Language("csharp", {".cs": "csharp"}, (".csproj", "Directory.Build.props")),
-    Language("java", {".java": "java"}, ()),
-    Language("go", {".go": "go"}, ("go.mod",)),
-    Language("rust", {".rs": "rust"}, ("Cargo.toml",)),
+    Language(
+        "adr_ledger.checks.languages.python:PythonModules",
+        "adr_ledger.checks.languages.python_scan:scan_python",
+        dict.fromkeys((".py", ".pyi", ".pyw"), "python"),
+        ("pyproject.toml", "setup.cfg"),
+    ),
+    Language(
+        "adr_ledger.checks.languages.javascript:JavaScriptModules",
+        "adr_ledger.checks.languages.javascript_scan:scan_javascript",
+        {
+            **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), "javascript"),
+            **dict.fromkeys((".ts", ".mts", ".cts"), "typescript"),
+            ".tsx": "tsx",
+            **dict.fromkeys((".vue", ".svelte", ".astro"), "component"),
+        },
+        (".json", "pnpm-workspace.yaml"),  # a tsconfig can extend any JSON file
+    ),
+    Language(
+        "adr_ledger.checks.languages.csharp:CSharpModules",
+        "adr_ledger.checks.languages.csharp_scan:scan_csharp",
+        {".cs": "csharp"},
+        (".csproj", "Directory.Build.props"),
+    ),
+    Language(
+        "adr_ledger.checks.languages.java:JavaModules",
+        "adr_ledger.checks.languages.java_scan:scan_java",
+        {".java": "java"},
+    ),
+    Language(
+        "adr_ledger.checks.languages.go:GoModules",
+        "adr_ledger.checks.languages.go_scan:scan_go",
+        {".go": "go"},
+        ("go.mod",),
+    ),
+    Language(
+        "adr_ledger.checks.languages.rust:RustModules",
+        "adr_ledger.checks.languages.rust_scan:scan_rust",
+        {".rs": "rust"},
+        ("Cargo.toml",),
+    ),
 )
 
-_DIALECTS = {suffix: dialect for language in LANGUAGES for suffix, dialect in language.dialects.items()}
-_RELEVANT = (*_DIALECTS, *(ending for language in LANGUAGES for ending in language.settings))
+_DIALECTS = {extension: dialect for each in LANGUAGES for extension, dialect in each.dialects.items()}
+_RELEVANT_ENDINGS = (*_DIALECTS, *(ending for each in LANGUAGES for ending in each.settings_files))
 
 
 def is_source(path: str) -> bool:
+    """Return whether a file is in a language whose imports are read."""
     return path[path.rfind(".") :] in _DIALECTS
 
 
 def affects_imports(path: str) -> bool:
     """Return whether a file is source code, or holds settings that steer how imports resolve."""
-    return path.endswith(_RELEVANT)
+    return path.endswith(_RELEVANT_ENDINGS)
 
 
-def requests(paths: Iterable[str]) -> list[tuple[tuple[str, ...], tuple[str]]]:
-    """The scanner's requests for the import statements of those files that are in a language we read."""
+def import_requests(paths: Iterable[str]) -> list[tuple[tuple[str, ...], tuple[Probe]]]:
+    """Return the scanner's requests for the import statements of the source files among these."""
     by_dialect: dict[str, list[str]] = {}
     for path in paths:
         if dialect := _DIALECTS.get(path[path.rfind(".") :]):
             by_dialect.setdefault(dialect, []).append(path)
-    return [(tuple(group), (probe("imports", dialect),)) for dialect, group in by_dialect.items()]
+    return [(tuple(group), (Probe(imports_engine, dialect),)) for dialect, group in by_dialect.items()]
+
+
+def imports_engine(dialects: tuple[str, ...]) -> Engine:
+    """Build the engine that scans a file's import statements in each of these dialects."""
+    scanners: dict[str, Callable[[Source, str], ImportScan]] = {}
+    for language in LANGUAGES:
+        for dialect in set(dialects).intersection(language.dialects.values()):
+            scanners[dialect] = pkgutil.resolve_name(language.scan_function)
+
+    def scan_imports(source: Source) -> dict[str, ImportScan]:
+        scans = {dialect: scan(source, dialect) for dialect, scan in scanners.items()}
+        return {dialect: scan for dialect, scan in scans.items() if any(scan)}
+
+    return scan_imports

@@ -1,136 +1,185 @@
 """Which crate and module each Rust file is, from Cargo.toml and from `#[path]`."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
-from adr_ledger.checks.languages.files import Files, below, folder_of, joined, located, table, texts, upwards
-from adr_ledger.checks.probes import probe
-from adr_ledger.formats.documents import parse_document
+from adr_ledger.checks.languages.files import (
+    TrackedFiles,
+    folder_of,
+    join_path,
+    path_below,
+    resolve_path,
+    strings_in,
+    table_at,
+    walk_up,
+)
+from adr_ledger.checks.languages.statements import RustPath
+from adr_ledger.checks.text_search import text_probe
 from adr_ledger.model.globs import is_under, nfc
 
-Path = tuple[str, ...]
-
-MAX_MOVES = 32  # files that `#[path]` puts below one another
-
-_OWN_CRATES = ("bin", "tests", "examples", "benches")  # each file or folder in these is a crate
-_TABLES = ("dependencies", "dev-dependencies", "build-dependencies")
-_MAY_MOVE = probe("text", r"m#\[[^\]]*\bpath\s*=")
+_MAX_RELOCATION_DEPTH = 32  # files that `#[path]` puts below one another
+_TEST_FOLDERS = ("tests", "examples", "benches")  # like `bin`, each file or folder in these is a crate
+_CARGO_DEPENDENCY_TABLES = ("dependencies", "dev-dependencies", "build-dependencies")
+_HAS_PATH_ATTRIBUTE = text_probe(r"#\[[^\]]*\bpath\s*=", multiline=True)
 
 
-class Package(NamedTuple):
-    name: str  # of its crate
-    root: str = "src/lib.rs"
+class RustDeclarations(NamedTuple):
+    """What a Rust file declares, by paths from the file's own module."""
+
+    items: tuple[RustPath, ...] = ()
+    file_modules: tuple[tuple[RustPath, tuple[str, ...]], ...] = ()  # each `mod x;`, with its `#[path]`s
+
+    @classmethod
+    def of(cls, files: TrackedFiles, path: str) -> "RustDeclarations":
+        return cls(*files.declarations(path) or ())
+
+
+class CargoPackage(NamedTuple):
+    crate: str
+    root_file: str = "src/lib.rs"
     renamed: dict[str, str] = {}  # the package behind each name that it gives a dependency
-    is_2015: bool = False  # its `use` paths start at the crate's root
+    is_2015: bool = False  # in that edition, `use` paths start at the crate's root
 
 
 class Crates:
-    def __init__(self, files: Files, sources: Sequence[str]) -> None:
+    """The project's Cargo packages, and the module of each file in them."""
+
+    def __init__(self, files: TrackedFiles, sources: Sequence[str]) -> None:
         self._files = files
-        toml = partial(parse_document, format_name="toml")
-        manifests = {folder_of(path): files.parsed(path, toml) for path in files.called("Cargo.toml")}
+        manifests = {
+            folder_of(path): files.parse_table(path, "toml") for path in files.find_named("Cargo.toml")
+        }
         self.broken = {folder for folder, data in manifests.items() if data is None}
-        self.packages: dict[str, Package] = {}  # by folder
-        self.own: dict[str, str] = {}  # each package's crate
+        self.packages: dict[str, CargoPackage] = {}  # by folder
+        self.own: dict[str, str] = {}  # the crate of each package, by the package's name
         for folder, data in manifests.items():
-            if isinstance(name := table(data, "package").get("name"), str):
-                inherited = (table(manifests.get(up), "workspace", "dependencies") for up in upwards(folder))
-                self.packages[folder] = _package(name, table(data), next(filter(None, inherited), {}))
-                self.own[underscored(name)] = self.packages[folder].name
-        self._moved: dict[str, tuple[str, Path]] = {}  # the file that declares each, and its path below that
-        self.borrowed: dict[Path, list[str]] = {}  # the files of modules that are named for another place
-        self._follow_paths(tuple(sources))
+            name = table_at(data, "package").get("name")
+            if data and isinstance(name, str):
+                tables = (table_at(manifests.get(up), "workspace", "dependencies") for up in walk_up(folder))
+                self.packages[folder] = _read_package(name, data, next(filter(None, tables), {}))
+                self.own[crate_identifier(name)] = self.packages[folder].crate
+        # For each file that `#[path]` places: the file that declares it, and its path below that module.
+        self._relocated: dict[str, tuple[str, RustPath]] = {}
+        self.other_names: dict[RustPath, list[str]] = {}  # further modules that such files answer to
+        self._follow_path_attributes(tuple(sources))
 
-    def folder(self, path: str) -> str | None:
-        return next((above for above in upwards(folder_of(path)) if above in self.packages), None)
+    def package_folder(self, path: str) -> str | None:
+        return next((folder for folder in walk_up(folder_of(path)) if folder in self.packages), None)
 
-    def package(self, path: str) -> Package:
-        return Package("crate") if (folder := self.folder(path)) is None else self.packages[folder]
+    def package_of(self, path: str) -> CargoPackage:
+        folder = self.package_folder(path)
+        return CargoPackage("crate") if folder is None else self.packages[folder]
 
-    def module(self, path: str) -> Path:
-        if path not in self._moved:
-            return self._by_place(path)
-        declarer, inner = self._moved[path]
-        return (*self.module(declarer), *inner)
+    def module_of(self, path: str) -> RustPath:
+        if path not in self._relocated:
+            return self._module_by_location(path)
+        declarer, inner = self._relocated[path]
+        return (*self.module_of(declarer), *inner)
 
-    def root(self, path: str) -> Path:
-        """What `crate::` means in the file."""
-        module, parts = self.module(path), below(self.folder(path) or "", path).split("/")
-        if path in self._moved:
+    def crate_root(self, path: str) -> RustPath:
+        """Return the module that `crate::` means in a file."""
+        module = self.module_of(path)
+        if path in self._relocated:
             return module[:1]
+        parts = path_below(self.package_folder(path) or "", path).split("/")
         if parts[:2] == ["src", "bin"]:
-            return module[: len(parts) - 1 if len(parts) < 4 else 3]
-        return module[:2] if parts[0] in (*_OWN_CRATES[1:], "build.rs") else module[:1]
+            return module[: min(len(parts) - 1, 3)]
+        if parts[0] in (*_TEST_FOLDERS, "build.rs"):
+            return module[:2]
+        return module[:1]
 
-    def _by_place(self, path: str) -> Path:
-        (crate, root, *_), folder = self.package(path), self.folder(path)
-        inner = (
-            "src/" + f"/{path}".rpartition("/src/")[2].lstrip("/") if folder is None else below(folder, path)
-        )
-        if inner == root or inner == "src/main.rs":
-            return (crate,)
-        start = folder_of(root) if is_under(inner, folder_of(root)) else ""
-        parts = nfc(below(start, inner)).removesuffix(".rs").split("/")
-        is_front = parts[-1] == "mod" or (parts[-1] == "main" and parts[0] in _OWN_CRATES)
-        return (crate, *(parts[:-1] if is_front else parts))
+    def _module_by_location(self, path: str) -> RustPath:
+        package, folder = self.package_of(path), self.package_folder(path)
+        if folder is None:
+            inner = "src/" + f"/{path}".rpartition("/src/")[2].lstrip("/")
+        else:
+            inner = path_below(folder, path)
+        if inner in (package.root_file, "src/main.rs"):
+            return (package.crate,)
+        if is_under(inner, folder_of(package.root_file)):
+            inner = path_below(folder_of(package.root_file), inner)
+        parts = nfc(inner).removesuffix(".rs").split("/")
+        if parts[-1] == "mod" or (parts[-1] == "main" and parts[0] in ("bin", *_TEST_FOLDERS)):
+            parts.pop()
+        return (package.crate, *parts)
 
-    def _follow_paths(self, sources: tuple[str, ...]) -> None:
-        pending = list(self._files.scanner.answers(sources, _MAY_MOVE))
+    def _follow_path_attributes(self, sources: tuple[str, ...]) -> None:
+        """Find the files that `#[path]` makes other modules than their locations say, and their children."""
+        pending = list(self._files.scanner.answers(sources, _HAS_PATH_ATTRIBUTE))
         self._files.load(pending)
-        fronts, declared = set[str](), []  # the files that `#[path]` names have their children beside them
+        named_by_attribute: set[str] = set()
+        declared = []
         for path in pending:
-            for inner, target, is_named in self._children(path, is_front=path in fronts):
+            for inner, target, has_attribute in self._relocated_children(path, path in named_by_attribute):
                 declared.append((path, inner, target))
-                # A test or a build script that borrows a file does not take it from its crate.
-                is_ours = len(self.root(path)) == 1 and self.folder(path) == self.folder(target)
-                if is_ours and len(self.module(target)) > 1 and self._can_move(target, path):
-                    self._moved[target] = path, inner
-                    fronts.update([target] * is_named)
+                if self._can_relocate(target, path):
+                    self._relocated[target] = path, inner
                     pending.append(target)
+                    if has_attribute:
+                        named_by_attribute.add(target)
         for path, inner, target in declared:
-            for module in {(*self.module(path), *inner), self._by_place(target)} - {self.module(target)}:
-                self.borrowed.setdefault(module, []).append(target)
+            modules = {(*self.module_of(path), *inner), self._module_by_location(target)}
+            for module in modules - {self.module_of(target)}:
+                self.other_names.setdefault(module, []).append(target)
 
-    def _can_move(self, target: str, declarer: str) -> bool:
+    def _can_relocate(self, target: str, declarer: str) -> bool:
+        # A test or a build script that borrows a file does not take it from its crate.
+        if len(self.crate_root(declarer)) != 1 or self.package_folder(declarer) != self.package_folder(
+            target
+        ):
+            return False
+        if len(self.module_of(target)) == 1 or target in self._relocated:
+            return False
         above = [declarer]
-        while above[-1] in self._moved:
-            above.append(self._moved[above[-1]][0])
-        return target not in self._moved and target not in above and len(above) < MAX_MOVES
+        while above[-1] in self._relocated:
+            above.append(self._relocated[above[-1]][0])
+        return target not in above and len(above) < _MAX_RELOCATION_DEPTH
 
-    def _children(self, path: str, *, is_front: bool) -> Iterator[tuple[Path, str, bool]]:
-        """The modules of a file that are not where their names say, and whether `#[path]` names each."""
-        is_front = is_front or path.endswith("/mod.rs") or self.module(path) == self.root(path)
-        home = folder_of(path) if is_front else path.removesuffix(".rs")
-        for inner, named in (self._files.scan(path)[1] or ((), ()))[1]:
-            start = joined(home, "/".join(inner[:-1])) if inner[1:] else folder_of(path)
-            usual = joined(home, "/".join(inner))
-            targets = {located(start, name): True for name in named if name.endswith(".rs")}
-            if path in self._moved and not named:
-                targets = {usual + ".rs": False, usual + "/mod.rs": False}
-            yield from ((inner, target, targets[target]) for target in filter(self._files.has, targets))
+    def _relocated_children(self, path: str, is_named: bool) -> Iterator[tuple[RustPath, str, bool]]:
+        """Yield each child that is not where its name says: its path, its file, and whether it has `#[path]`.
+
+        A file that `#[path]` names (`is_named`) has its children beside it, as `mod.rs` has.
+        """
+        owns_folder = is_named or path.endswith("/mod.rs") or self.module_of(path) == self.crate_root(path)
+        children_folder = folder_of(path) if owns_folder else path.removesuffix(".rs")
+        for inner, attributes in RustDeclarations.of(self._files, path).file_modules:
+            start = join_path(children_folder, "/".join(inner[:-1])) if inner[1:] else folder_of(path)
+            targets = [resolve_path(start, name) for name in attributes if name.endswith(".rs")]
+            if path in self._relocated and not attributes:
+                stem = join_path(children_folder, "/".join(inner))
+                targets = [stem + ".rs", stem + "/mod.rs"]
+            for target in filter(self._files.exists, dict.fromkeys(targets)):
+                yield inner, target, bool(attributes)
 
 
-def _package(name: str, data: dict[str, Any], inherited: dict[str, Any]) -> Package:
+def _read_package(name: str, manifest: dict[str, Any], inherited: dict[str, Any]) -> CargoPackage:
+    """Return the package of a Cargo.toml. `inherited` is its workspace's table of dependencies."""
     renamed = {}
-    for listed in (table(owner, key) for owner in (data, *table(data, "target").values()) for key in _TABLES):
-        for key in listed:
-            for package in texts(
-                table(inherited if table(listed, key).get("workspace") else listed, key).get("package")
-            ):
-                renamed[underscored(key)] = underscored(package)
-    binaries = data["bin"] if isinstance(data.get("bin"), list) and "lib" not in data else []
-    mains = [
-        path for each in binaries[:1] for path in texts(table(each).get("path")) if path.endswith("main.rs")
-    ]
-    outside = [path for path in mains if not located("", path).startswith(("src/", "bin/"))]
-    return Package(
-        underscored([*texts(table(data, "lib").get("name")), name][0]),
-        located("", [*texts(table(data, "lib").get("path")), *outside, "src/lib.rs"][0]),
-        renamed,
-        is_2015=table(data, "package").get("edition", "2015") == "2015",
-    )
+    for owner in (manifest, *table_at(manifest, "target").values()):
+        for table in _CARGO_DEPENDENCY_TABLES:
+            for key in table_at(owner, table):
+                details = table_at(owner, table, key)
+                if details.get("workspace"):
+                    details = table_at(inherited, key)
+                for package in strings_in(details.get("package")):
+                    renamed[crate_identifier(key)] = crate_identifier(package)
+    crate_names = strings_in(table_at(manifest, "lib").get("name")) or [name]
+    is_2015 = table_at(manifest, "package").get("edition", "2015") == "2015"
+    return CargoPackage(crate_identifier(crate_names[0]), _root_file(manifest), renamed, is_2015)
 
 
-def underscored(name: str) -> str:
+def _root_file(manifest: dict[str, Any]) -> str:
+    """Return the root file of a package's library, or of a first binary that lives outside `src`."""
+    if paths := strings_in(table_at(manifest, "lib").get("path")):
+        return resolve_path("", paths[0])
+    binaries = manifest.get("bin")
+    if "lib" not in manifest and binaries and isinstance(binaries, list):
+        for path in strings_in(table_at(binaries[0]).get("path")):
+            if path.endswith("main.rs") and not resolve_path("", path).startswith(("src/", "bin/")):
+                return resolve_path("", path)
+    return "src/lib.rs"
+
+
+def crate_identifier(name: str) -> str:
+    """Return a package's name as code writes it."""
     return name.replace("-", "_")

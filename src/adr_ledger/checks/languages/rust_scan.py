@@ -1,25 +1,21 @@
-"""Rust's `use` trees and the paths in its code, those in macros' arguments too."""
+"""The scanner of Rust: `use` trees and the paths in code, also those in the arguments of macros."""
 
 import re
 from collections.abc import Iterator
 
-from adr_ledger.checks.languages.places import Places
-from adr_ledger.checks.languages.statements import Place, Scan
+from adr_ledger.checks.languages.places import PlaceFinder
+from adr_ledger.checks.languages.statements import ImportScan, RustPath, RustStatement
 from adr_ledger.checks.probes import Source
 from adr_ledger.checks.syntax import has_syntax_error, nodes, parsed, span, without
 
-MAX_NESTING = 64
-
-Path = tuple[str, ...]  # a path from the crates starts with ""
-# Its place, the inline modules around it, its path, and the name that a `use` gives it: "*" for a glob.
-Statement = tuple[Place, Path, Path, str | None]
+_MAX_NESTING = 64
 
 _NOT_CODE = ("line_comment", "block_comment", "string_literal", "raw_string_literal", "char_literal")
 _WORD = r"(?:r\#)?[^\W\d]\w*+"
 _KEYWORD = r"(?:as|const|dyn|else|for|if|impl|in|let|match|mut|pub|return|where|while)\b"  # before `::std`
 _TOKEN = re.compile(
     rf"""(?P<brace>[{{}}])
-    | (?P<moved>\#\[\s*+(?:cfg_attr\b[^\]\[]*?\b)?path\s*+=)
+    | (?P<path_attribute>\#\[\s*+(?:cfg_attr\b[^\]\[]*?\b)?path\s*+=)
     | \bpub\s*+\(\s*+in\b[^()]*+\)
     | \bmod\s++(?P<module>{_WORD})\s*+(?P<body>[{{;])
     | \b(?:struct|enum|union|trait|type|fn)\s++(?P<item>{_WORD})
@@ -29,60 +25,66 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _STRING = re.compile(r'\s*+(?:r#*)?"([^"]*)"')
-_IN_TREE = re.compile(rf"(?<!#)\bas\s++(?:r#)?(\w++)|{_WORD}|::|[{{}},*]")
+_USE_TREE_TOKEN = re.compile(rf"(?<!#)\bas\s++(?:r#)?(?P<alias>\w++)|{_WORD}|::|[{{}},*]")
 
 
-def scan(source: Source, dialect: str) -> Scan:
+def scan_rust(source: Source, dialect: str) -> ImportScan:
+    """Return a file's statements, the items that it declares, and its `mod x;` with their `#[path]`s."""
     text, root = source.text, parsed(source, dialect)
-    places, is_partial = Places(text), has_syntax_error(root)
-    statements: list[Statement] = []
-    declared: list[Path] = []
-    in_files: list[tuple[Path, tuple[str, ...]]] = []  # each `mod x;`, with what its `#[path]` names
-    named: list[str] = []
-    seen: set[tuple[Path, Path]] = set()
-    inline: Path = ()
-    outer: list[Path] = []  # for each open brace, the inline modules outside it
-    for found in _TOKEN.finditer(without(text, map(span, nodes(root, _NOT_CODE)))):
-        if found["brace"] == "}":
+    places = PlaceFinder(text)
+    statements: list[RustStatement] = []
+    items: list[RustPath] = []
+    file_modules: list[tuple[RustPath, tuple[str, ...]]] = []
+    path_attributes: list[str] = []  # those since the last item
+    seen: set[tuple[RustPath, RustPath]] = set()
+    inline: RustPath = ()  # the inline modules around the token
+    outer: list[RustPath] = []  # for each open brace, the inline modules outside it
+    for token in _TOKEN.finditer(without(text, map(span, nodes(root, _NOT_CODE)))):
+        if token["brace"] == "}":
             inline = outer.pop() if outer else ()
-        elif found["brace"]:
+        elif token["brace"]:
             outer.append(inline)
-        elif found["moved"]:
-            named += [given[1].replace("\\\\", "/")] if (given := _STRING.match(text, found.end())) else []
-        elif name := (found["module"] or found["item"] or "").removeprefix("r#"):
-            # A function is no start of a path, and may share its name with a crate.
-            declared.append((*inline, name) if not found[0].startswith("fn") else (*inline, name, ""))
-            in_files += [((*inline, name), tuple(named))] * (found["body"] == ";")
-            named = []
-            if found["body"] == "{":
+        elif token["path_attribute"]:
+            if string := _STRING.match(text, token.end()):
+                path_attributes.append(string[1].replace("\\\\", "/"))
+        elif token["module"] or token["item"]:
+            item = (*inline, (token["module"] or token["item"]).removeprefix("r#"))
+            # A function starts no path and may share its name with a crate, so it is set apart by a "".
+            items.append((*item, "") if token[0].startswith("fn") else item)
+            if token["body"] == ";":
+                file_modules.append((item, tuple(path_attributes)))
+            elif token["body"] == "{":
                 outer.append(inline)
-                inline = (*inline, name)[:MAX_NESTING]
-        elif crate := found["crate"]:
-            path: Path = ("crate",) if crate == "self" else ("", crate)
-            statements.append((places.of(*found.span()), inline, path, found["renamed"] or crate))
-        elif found["tree"]:
-            place = places.of(*found.span())
-            statements += [(place, inline, path, alias) for path, alias in _leaves(found["tree"])]
-        elif found["path"] and not found["member"]:
-            path = tuple(part.strip().lstrip("$").removeprefix("r#") for part in found["path"].split("::"))
+                inline = item[:_MAX_NESTING]
+            path_attributes = []
+        elif crate := token["crate"]:
+            path: RustPath = ("crate",) if crate == "self" else ("", crate)
+            statements.append((places.find(*token.span()), inline, path, token["renamed"] or crate))
+        elif token["tree"]:
+            place = places.find(*token.span())
+            statements += [(place, inline, path, alias) for path, alias in _flatten_use(token["tree"])]
+        elif token["path"] and not token["member"]:
+            path = tuple(part.strip().lstrip("$").removeprefix("r#") for part in token["path"].split("::"))
             if (inline, path) not in seen:
                 seen.add((inline, path))
-                statements.append((places.of(*found.span()), inline, path, None))
-    return tuple(statements), (tuple(dict.fromkeys(declared)), tuple(in_files)), is_partial
+                statements.append((places.find(*token.span()), inline, path, None))
+    return tuple(statements), (tuple(dict.fromkeys(items)), tuple(file_modules)), has_syntax_error(root)
 
 
-def _leaves(tree: str) -> Iterator[tuple[Path, str]]:
-    prefixes: list[Path] = [()]
-    path: Path = ()
+def _flatten_use(tree: str) -> Iterator[tuple[RustPath, str]]:
+    """Yield each path of a `use` tree such as `a::{b, c as d}`, with the name that it gets."""
+    prefixes: list[RustPath] = [()]  # one for each open brace
+    path: RustPath = ()
     alias = None
-    for found in _IN_TREE.finditer(tree + ","):
+    for found in _USE_TREE_TOKEN.finditer(tree + ","):
         token = found[0]
-        if found[1] or token == "*":
-            alias = found[1] or token
+        if found["alias"] or token == "*":
+            alias = found["alias"] or token
         elif token == "::":
-            path = path or ("",) * (not prefixes[-1])
+            if not path and not prefixes[-1]:
+                path = ("",)
         elif token == "{":
-            prefixes.append((*prefixes[-1], *path)[:MAX_NESTING])
+            prefixes.append((*prefixes[-1], *path)[:_MAX_NESTING])
             path = ()
         elif token in ",}":
             whole = prefixes[-1] if path == ("self",) and prefixes[-1] else (*prefixes[-1], *path)
@@ -92,4 +94,4 @@ def _leaves(tree: str) -> Iterator[tuple[Path, str]]:
             if token == "}" and len(prefixes) > 1:
                 prefixes.pop()
         else:
-            path = (*path, token.removeprefix("r#"))[:MAX_NESTING]
+            path = (*path, token.removeprefix("r#"))[:_MAX_NESTING]

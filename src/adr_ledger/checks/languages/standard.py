@@ -74,6 +74,7 @@ CSHARP_IMPLICIT = (
     *(f"Microsoft.Extensions.{name}" for name in ("Configuration", "DependencyInjection", "Hosting")),
     "Microsoft.Extensions.Logging",
 )
+# The namespaces directly in `System`, which could otherwise be taken for its types.
 CSHARP_NAMESPACES = frozenset(
     f"System.{name}"
     for name in _words("""

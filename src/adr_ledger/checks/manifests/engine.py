@@ -1,22 +1,40 @@
-"""The engine behind `dependencies`."""
+"""The scanner's probe for the entries of one manifest."""
 
-from importlib import import_module
-from typing import Any
-
-from adr_ledger.checks.probes import Engine, Source
+from adr_ledger.checks.probes import Engine, Probe, Source
 
 
-def prepare(arguments: tuple[str, ...]) -> Engine:
-    """Each argument is a kind of manifest. The answer is its entries, or why it does not parse."""
-    readers = {kind: import_module(f"adr_ledger.checks.manifests.{kind}").read for kind in arguments}
+def manifest_probe(kind: str) -> Probe:
+    """Return the probe for the entries of a manifest of this kind."""
+    return Probe(manifest_engine, kind)
 
-    def entries(kind: str, text: str) -> str | list[tuple[Any, ...]]:
-        try:
-            return [tuple(entry) for entry in readers[kind](text)]
-        except ValueError as error:
-            return str(error)
 
-    def read(source: Source) -> dict[str, Any]:
-        return {kind: answer for kind in readers if (answer := entries(kind, source.text))}
+def manifest_engine(kinds: tuple[str, ...]) -> Engine:
+    """Build the engine that reads these kinds of manifest. An answer is the entries, or a parse error."""
+    from adr_ledger.checks.manifests.cargo import read_cargo_toml
+    from adr_ledger.checks.manifests.go import read_go_mod
+    from adr_ledger.checks.manifests.maven import read_pom
+    from adr_ledger.checks.manifests.npm import read_package_json
+    from adr_ledger.checks.manifests.nuget import read_msbuild_project
+    from adr_ledger.checks.manifests.pyproject import read_pyproject
+    from adr_ledger.checks.manifests.requirements import read_requirements
 
-    return read
+    readers = {
+        "cargo": read_cargo_toml,
+        "go": read_go_mod,
+        "maven": read_pom,
+        "npm": read_package_json,
+        "nuget": read_msbuild_project,
+        "pyproject": read_pyproject,
+        "requirements": read_requirements,
+    }
+
+    def read_entries(source: Source) -> dict[str, object]:
+        answers: dict[str, object] = {}
+        for kind in kinds:
+            try:
+                answers[kind] = [tuple(entry) for entry in readers[kind](source.text)]
+            except ValueError as error:
+                answers[kind] = str(error)
+        return {kind: answer for kind, answer in answers.items() if answer}
+
+    return read_entries

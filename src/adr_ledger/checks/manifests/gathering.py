@@ -1,92 +1,102 @@
-"""What each manifest declares, with what it takes from other files."""
+"""The dependencies that a manifest declares, including those that it takes from other files."""
 
 import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from adr_ledger.checks.manifests.entries import INCLUDE, INHERITED, SETUP, UNKNOWN, Entry
+from adr_ledger.checks.manifests.engine import manifest_probe
+from adr_ledger.checks.manifests.entries import ManifestEntry
 from adr_ledger.checks.manifests.kinds import SETUP_FILES, groups_of_requirements, may_hold_requirements
-from adr_ledger.checks.probes import probe
 from adr_ledger.checks.scanner import Scanner
+from adr_ledger.checks.text_search import text_probe
 from adr_ledger.model.outcome import Unread
 
-_NOT_PARSED = "does not parse"
 
+class Dependency(NamedTuple):
+    """A package or project that a manifest declares."""
 
-class Declared(NamedTuple):
     name: str
-    line: int | None  # in the manifest; for an included one, that of the include
+    line: int | None  # in the manifest; for an included dependency, the line of the include
     groups: tuple[str, ...]
-    origin: tuple[str, int | None] | None = None  # where an included one is written
-    is_unknown: bool = False
+    origin: tuple[str, int | None] | None = None  # the file and line where an included dependency is written
+    is_dynamic: bool = False  # the name is that of a key whose value only a build can tell
 
 
-class Gatherer:
+class DependencyReader:
+    """Reads manifests through the scanner, and records each file that it read or could not read."""
+
     def __init__(self, scanner: Scanner) -> None:
         self.scanner = scanner
-        self.digests: dict[str, str] = {}  # of every file that was read
+        self.digests: dict[str, str] = {}
         self.unread: set[Unread] = set()
 
-    def declared_in(self, path: str, kind: str) -> list[Declared]:
-        entries = self._entries(path, kind)
-        declared = []
-        for entry in entries:
+    def read(self, path: str, kind: str) -> list[Dependency]:
+        """Return a manifest's dependencies in the order of its lines."""
+        dependencies = []
+        for entry in self._entries(path, kind):
             groups = entry.groups or groups_of_requirements(path)
-            if entry.role == INCLUDE:
-                declared += [
-                    Declared(each.name, entry.line, groups, (file, each.line))
-                    for file, each in self._included(path, entry)
-                ]
-            elif entry.role == SETUP:
-                declared += [
-                    Declared(name, None, groups, is_unknown=True) for name in self._in_setup(path, entry.name)
-                ]
+            if entry.role == "include":
+                for file, included in self._included_entries(path, entry.name):
+                    dependencies.append(Dependency(included.name, entry.line, groups, (file, included.line)))
+            elif entry.role == "setup":
+                for name in self._find_in_setup_files(path, entry.name):
+                    dependencies.append(Dependency(name, None, groups, is_dynamic=True))
+            elif entry.role == "inherited":
+                dependencies.append(Dependency(self._workspace_package(path, entry.name), entry.line, groups))
             else:
-                name = self._in_workspace(path, entry.name) if entry.role == INHERITED else entry.name
-                declared.append(Declared(name, entry.line, groups, is_unknown=entry.role == UNKNOWN))
-        return sorted(declared, key=lambda each: each.line or 0)
+                is_dynamic = entry.role == "dynamic"
+                dependencies.append(Dependency(entry.name, entry.line, groups, is_dynamic=is_dynamic))
+        return sorted(dependencies, key=lambda dependency: dependency.line or 0)
 
-    def _entries(self, path: str, kind: str) -> list[Entry]:
-        answer = self.scanner.answers((path,), probe("dependencies", kind)).get(path, [])
+    def _entries(self, path: str, kind: str) -> list[ManifestEntry]:
+        answer = self.scanner.answers((path,), manifest_probe(kind)).get(path, [])
         evidence = self.scanner.text_evidence((path,))
         self.digests |= evidence.digests
-        self.unread.update(
-            Unread(path, _NOT_PARSED, "binary") if e.cause == "binary" else e for e in evidence.unread
-        )
+        for unread in evidence.unread:
+            if unread.cause == "binary":  # harmless for most checks, but a manifest must be text
+                unread = Unread(path, "does not parse", "binary")
+            self.unread.add(unread)
         if isinstance(answer, str):
-            self.unread.add(Unread(path, _NOT_PARSED, answer))
+            self.unread.add(Unread(path, "does not parse", answer))
             return []
-        return [Entry(*entry) for entry in answer]
+        return [ManifestEntry(*entry) for entry in answer]
 
-    def _included(self, manifest: str, first: Entry) -> Iterator[tuple[str, Entry]]:
-        pending, seen = [(manifest, first.name)], {manifest}
+    def _included_entries(self, manifest: str, target: str) -> Iterator[tuple[str, ManifestEntry]]:
+        """Yield the entries of an included requirements file and of those it includes, each with its file."""
+        pending = [(manifest, target)]
+        seen = {manifest}
         for includer, written in pending:
             path = posixpath.normpath(posixpath.join(posixpath.dirname(includer), written.replace("\\", "/")))
             if path in seen:
                 continue
             seen.add(path)
-            is_there = path in self.scanner.tree and may_hold_requirements(path)
-            entries = self._entries(path, "requirements") if is_there else []
-            if not is_there or path not in self.digests:
+            exists = path in self.scanner.tree and may_hold_requirements(path)
+            entries = self._entries(path, "requirements") if exists else []
+            if not exists or path not in self.digests:
                 detail = f"`{written[:200]}` is not a requirements file of the project"
                 self.unread.add(Unread(manifest, "includes a file that cannot be read", detail))
-            pending += [(path, entry.name) for entry in entries if entry.role == INCLUDE]
-            yield from ((path, entry) for entry in entries if entry.role != INCLUDE)
+            for entry in entries:
+                if entry.role == "include":
+                    pending.append((path, entry.name))
+                else:
+                    yield path, entry
 
-    def _in_setup(self, manifest: str, key: str) -> list[str]:
-        """Where the key is given beside a pyproject.toml, which then does not tell the whole story."""
+    def _find_in_setup_files(self, manifest: str, key: str) -> list[str]:
+        """Return "FILE: KEY" for each setup file beside a pyproject.toml that gives the key."""
         beside = (posixpath.join(posixpath.dirname(manifest), name) for name in SETUP_FILES)
         paths = tuple(path for path in beside if path in self.scanner.tree)
-        found = self.scanner.answers(paths, probe("text", rf"-^[^#]*\b{key}\b"))
+        found = self.scanner.answers(paths, text_probe(rf"^[^#]*\b{key}\b"))
         self.digests |= self.scanner.text_evidence(paths).digests
         return [f"{posixpath.basename(path)}: {key}" for path in found]
 
-    def _in_workspace(self, member: str, key: str) -> str:
-        """The package behind `key.workspace = true`."""
+    def _workspace_package(self, member: str, key: str) -> str:
+        """Return the package behind `KEY.workspace = true`, from the nearest Cargo.toml that defines it."""
         folders = member.split("/")[:-1]
         for depth in range(len(folders), -1, -1):
             path = "/".join([*folders[:depth], "Cargo.toml"])
-            for entry in self._entries(path, "cargo") if path in self.scanner.tree else ():
-                if entry.key == key and entry.groups == ("managed",):
+            if path not in self.scanner.tree:
+                continue
+            for entry in self._entries(path, "cargo"):
+                if entry.workspace_key == key and entry.groups == ("managed",):
                     return entry.name
         return key

@@ -1,86 +1,105 @@
-"""Which files are manifests, and how each ecosystem compares names."""
+"""Which files are manifests, and how each ecosystem compares the names of packages."""
 
 import posixpath
 import re
 from functools import lru_cache
 
-# What a declaration is for. It may also belong to a group that the manifest names.
-GROUPS = ("runtime", "dev", "optional", "peer", "build", "indirect", "managed")
+# What a dependency is for. It may also belong to a group that the manifest names.
+STANDARD_GROUPS = ("runtime", "dev", "optional", "peer", "build", "indirect", "managed")
 
 SETUP_FILES = ("setup.cfg", "setup.py")
 
-_BY_NAME = {
+_KIND_BY_FILE_NAME = {
     "pyproject.toml": "pyproject",
     "package.json": "npm",
     "cargo.toml": "cargo",
     "go.mod": "go",
     "pom.xml": "maven",
-    **dict.fromkeys(
-        ("directory.packages.props", "directory.build.props", "directory.build.targets"), "nuget"
-    ),
+    "directory.packages.props": "nuget",
+    "directory.build.props": "nuget",
+    "directory.build.targets": "nuget",
 }
-_ENDINGS = (*_BY_NAME, "proj", ".txt", ".in", ".pip")
-_REQUIREMENTS = r"(?:^|[/_.-])requirements(?:[^/]*|/.+)\.(?:txt|in|pip)$"
-_FOR_DEVELOPMENT = r"dev|develop|development|tests?|testing|lint|linting|docs?|ci|typing|mypy|commit"
-_PLACEHOLDER = r"\$[({].*[)}]"
+_MANIFEST_ENDINGS = (*_KIND_BY_FILE_NAME, "proj", ".txt", ".in", ".pip")
+_REQUIREMENTS_PATH = r"(?:^|[/_.-])requirements(?:[^/]*|/.+)\.(?:txt|in|pip)$"
+_DEVELOPMENT_WORD = r"dev|develop|development|tests?|testing|lint|linting|docs?|ci|typing|mypy|commit"
+_BUILD_PROPERTY = r"\$[({].*[)}]"
 
 
 def kind_of(path: str) -> str | None:
+    """Return the kind of manifest that a file is by its name, or None if it is no manifest."""
     path = path.lower()
-    if not path.endswith(_ENDINGS):
+    if not path.endswith(_MANIFEST_ENDINGS):  # rules out most files quickly
         return None
     if path.endswith((".csproj", ".fsproj", ".vbproj")):
         return "nuget"
-    return "requirements" if re.search(_REQUIREMENTS, path) else _BY_NAME.get(posixpath.basename(path))
+    if re.search(_REQUIREMENTS_PATH, path):
+        return "requirements"
+    return _KIND_BY_FILE_NAME.get(posixpath.basename(path))
 
 
 def may_hold_requirements(path: str) -> bool:
+    """Return whether a file could be a requirements file, if a scope or an include names it."""
     name = posixpath.basename(path).lower()
     return name.endswith((".txt", ".in", ".pip", ".lock")) or "." not in name or "req" in name
 
 
 def groups_of_requirements(path: str) -> tuple[str, ...]:
-    """Only its name says what a requirements file is for."""
+    """Return the groups of a requirements file, which only its name and its folder's can tell."""
     *folders, name = path.lower().split("/")
     words = [word for word in re.split(r"[_.-]|requirements", name.rpartition(".")[0]) if word]
-    is_dev = any(re.fullmatch(_FOR_DEVELOPMENT, word) for word in (*words, *folders[-1:]))
-    return ("dev" if is_dev else "runtime", *words)
+    if any(re.fullmatch(_DEVELOPMENT_WORD, word) for word in (*words, *folders[-1:])):
+        return ("dev", *words)
+    return ("runtime", *words)
 
 
-def is_named(kind: str, name: str, written: str) -> bool:
-    """Whether a name from the ledger, in which `*` is any text, stands for this declared one."""
-    return any(_matcher(_folded(kind, written)).fullmatch(each) for each in _spellings(kind, name))
+def package_matches(kind: str, name: str, pattern: str) -> bool:
+    """Return whether a declared name fits a name from the ledger, in which `*` is any text."""
+    regex = _wildcard_regex(_normalize_package(kind, pattern))
+    return any(regex.fullmatch(variant) for variant in _package_variants(kind, name))
 
 
-def might_be_named(kind: str, name: str, written: str) -> bool:
-    """For a name that holds a build property which its file does not define: whether some value would fit."""
-    wanted = _folded(kind, written).split("*")
-    for spelling in _spellings(kind, name):
-        parts = re.split(_PLACEHOLDER, spelling)
-        starts = wanted[0].startswith(parts[0]) or (len(wanted) > 1 and parts[0].startswith(wanted[0]))
-        ends = wanted[-1].endswith(parts[-1]) or (len(wanted) > 1 and parts[-1].endswith(wanted[-1]))
-        if len(parts) > 1 and starts and ends:
+def package_might_match(kind: str, name: str, pattern: str) -> bool:
+    """Return whether a name that holds an undefined build property would fit the pattern for some value."""
+    wanted = _normalize_package(kind, pattern).split("*")
+    has_wildcard = len(wanted) > 1
+    for variant in _package_variants(kind, name):
+        parts = re.split(_BUILD_PROPERTY, variant)
+        start_fits = wanted[0].startswith(parts[0]) or (has_wildcard and parts[0].startswith(wanted[0]))
+        end_fits = wanted[-1].endswith(parts[-1]) or (has_wildcard and parts[-1].endswith(wanted[-1]))
+        if len(parts) > 1 and start_fits and end_fits:
             return True
     return False
 
 
-def _spellings(kind: str, name: str) -> set[str]:
-    name = _folded(kind, name)
+def normalize_python_name(name: str) -> str:
+    """Return the form in which Python's packaging compares the names of packages, extras and groups."""
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def _package_variants(kind: str, name: str) -> set[str]:
+    """Return the names by which a ledger may refer to a declared package."""
+    name = _normalize_package(kind, name)
     if kind == "maven":
         return {name, *name.split(":")}
-    return {name, re.sub(r"[/.]v\d+$", "", name)} if kind == "go" else {name}
+    if kind == "go":
+        return {name, re.sub(r"[/.]v\d+$", "", name)}
+    return {name}
 
 
-def _folded(kind: str, name: str) -> str:
+def _normalize_package(kind: str, name: str) -> str:
     if kind in ("pyproject", "requirements"):
-        return re.sub(r"[-_.]+", "-", name).lower()
+        return normalize_python_name(name)
     if kind == "cargo":
         return name.replace("_", "-").lower()
-    return name.lower() if kind == "nuget" else name
+    if kind == "nuget":
+        return name.lower()
+    return name
 
 
 @lru_cache(maxsize=4096)
-def _matcher(written: str) -> re.Pattern[str]:
-    first, *rest = map(re.escape, written.split("*"))
+def _wildcard_regex(pattern: str) -> re.Pattern[str]:
+    first, *rest = map(re.escape, pattern.split("*"))
+    if not rest:
+        return re.compile(first)
     middle = "".join(f"(?>.*?{part})" for part in rest[:-1])  # atomic, to keep the time linear
-    return re.compile(first + middle + (f".*{rest[-1]}" if rest else ""))
+    return re.compile(f"{first}{middle}.*{rest[-1]}")

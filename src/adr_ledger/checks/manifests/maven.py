@@ -1,42 +1,50 @@
-"""pom.xml."""
+"""The reader of pom.xml."""
 
 import re
 from collections.abc import Iterator
 
-from adr_ledger.checks.manifests.entries import Document, Entry, Place, text_of
+from adr_ledger.checks.manifests.entries import ManifestDocument, ManifestEntry, ManifestKeys, xml_text
 
 _MAX_PROPERTY_DEPTH = 4
-_PROPERTY = re.compile(r"\$\{([^}]*)\}")
-_GROUP_BY_SCOPE = {"test": "dev", "provided": "peer"}
+_MAVEN_PROPERTY = re.compile(r"\$\{([^}]*)\}")
+_GROUP_BY_MAVEN_SCOPE = {"test": "dev", "provided": "peer"}
 
 
-def read(text: str) -> Iterator[Entry]:
-    document = Document(text, "xml")
+def read_pom(text: str) -> Iterator[ManifestEntry]:
+    """Yield the dependencies and plugins as `group:artifact`, with the file's own properties filled in."""
+    document = ManifestDocument(text, "xml")
     if "project" not in document.root:
         raise ValueError("expected a <project> element")
-    for place, element in document.elements():
-        is_plugin = place[-4:-1:2] == ("plugins", "plugin")
-        if (is_plugin or place[-4:-1:2] == ("dependencies", "dependency")) and "configuration" not in place:
-            group = text_of(element, "groupId") or "org.apache.maven.plugins" * is_plugin
-            name = f"{group}:{text_of(element, 'artifactId')}"
-            for _ in range(_MAX_PROPERTY_DEPTH):
-                name = _PROPERTY.sub(lambda found: _property(found[1], document) or found[0], name[:1000])
-            scope, is_optional = text_of(element, "scope"), text_of(element, "optional") == "true"
-            yield Entry(name, document.line(*place, "artifactId"), _groups(place, scope, is_optional))
+    for keys, element in document.elements():
+        tags = keys[-4:-1:2]  # the parent's and its own, without their indexes
+        if tags not in (("plugins", "plugin"), ("dependencies", "dependency")) or "configuration" in keys:
+            continue
+        group_id = xml_text(element, "groupId")
+        if not group_id and tags[1] == "plugin":
+            group_id = "org.apache.maven.plugins"
+        name = f"{group_id}:{xml_text(element, 'artifactId')}"
+        for _ in range(_MAX_PROPERTY_DEPTH):
+            name = _MAVEN_PROPERTY.sub(lambda use: _maven_property(use[1], document) or use[0], name[:1000])
+        yield ManifestEntry(name, document.line(*keys, "artifactId"), _maven_groups(keys, element))
 
 
-def _groups(place: Place, scope: str, is_optional: bool) -> tuple[str, ...]:
-    if "dependencyManagement" in place or "pluginManagement" in place:
+def _maven_groups(keys: ManifestKeys, element: object) -> tuple[str, ...]:
+    if "dependencyManagement" in keys or "pluginManagement" in keys:
         return ("managed",)
-    if "plugin" in place:
+    if "plugin" in keys:
         return ("build",)
-    return (_GROUP_BY_SCOPE.get(scope, "optional" if is_optional else "runtime"), scope or "compile")
+    scope = xml_text(element, "scope") or "compile"
+    default = "optional" if xml_text(element, "optional") == "true" else "runtime"
+    return _GROUP_BY_MAVEN_SCOPE.get(scope, default), scope
 
 
-def _property(name: str, document: Document) -> str:
+def _maven_property(name: str, document: ManifestDocument) -> str:
+    """Return the value that the file gives a property, or "" if it gives none."""
     project = document.table("project")
     parent, properties = (project.get(key, [{}])[0] for key in ("parent", "properties"))
     owner, _, key = name.rpartition(".")
-    if owner in ("project", "project.parent"):
-        return (owner == "project" and text_of(project, key)) or text_of(parent, key)
-    return text_of(properties, name)
+    if owner == "project":
+        return xml_text(project, key) or xml_text(parent, key)
+    if owner == "project.parent":
+        return xml_text(parent, key)
+    return xml_text(properties, name)

@@ -1,35 +1,39 @@
-"""pyproject.toml: the standard tables, dependency groups, and those of Poetry, PDM, uv, Hatch and Flit."""
+"""The reader of pyproject.toml: the standard tables, and those of Poetry, PDM, uv, Hatch and Flit."""
 
 import re
 from collections.abc import Iterator
 
-from adr_ledger.checks.manifests.entries import INCLUDE, SETUP, UNKNOWN, Document, Entry, Place
-from adr_ledger.checks.manifests.requirements import name_in
+from adr_ledger.checks.manifests.entries import ManifestDocument, ManifestEntry, ManifestKeys
+from adr_ledger.checks.manifests.requirements import requirement_name
 
 _POETRY = ("tool", "poetry")
 _OLD_FLIT = ("tool", "flit", "metadata")
-_FROM_FILES = ("tool", "hatch", "metadata", "hooks", "requirements_txt")
+_SETUPTOOLS_DYNAMIC = ("tool", "setuptools", "dynamic")
+_HATCH_REQUIREMENTS = ("tool", "hatch", "metadata", "hooks", "requirements_txt")
 
 
-def read(text: str) -> Iterator[Entry]:
-    document, lines = Document(text, "toml"), text.split("\n")
-    for place, groups in _lists(document):
-        line = document.line(*place) or 1
-        for item in document.array(*place):
+def read_pyproject(text: str) -> Iterator[ManifestEntry]:
+    """Yield the requirements, and the keys that the file leaves to other files or to the build."""
+    document = ManifestDocument(text, "toml")
+    lines = text.split("\n")
+    for keys, groups in _requirement_lists(document):
+        line = document.line(*keys) or 1
+        for item in document.array(*keys):
             if isinstance(item, str):
-                line = _line_holding(item, lines, line)
-                if name := name_in(item, line):
-                    yield Entry(name, line, groups)
+                line = _find_array_item(item, lines, line)
+                if name := requirement_name(item, line):
+                    yield ManifestEntry(name, line, groups)
             elif not (isinstance(item, dict) and "include-group" in item):
-                raise ValueError(f"expected only text in `{'.'.join(map(str, place))}`")
-    yield from _poetry(document)
-    yield from _dynamic(document)
+                raise ValueError(f"expected only text in `{'.'.join(map(str, keys))}`")
+    yield from _poetry_entries(document)
+    yield from _dynamic_entries(document)
     if not document.value("project"):
-        yield Entry("install_requires", None, ("runtime",), SETUP)
-        yield Entry("extras_require", None, ("optional",), SETUP)
+        yield ManifestEntry("install_requires", None, ("runtime",), "setup")
+        yield ManifestEntry("extras_require", None, ("optional",), "setup")
 
 
-def _lists(document: Document) -> Iterator[tuple[Place, tuple[str, ...]]]:
+def _requirement_lists(document: ManifestDocument) -> Iterator[tuple[ManifestKeys, tuple[str, ...]]]:
+    """Yield the keys of each list of requirements, with the groups that its items belong to."""
     yield ("project", "dependencies"), ("runtime",)
     yield ("build-system", "requires"), ("build",)
     yield ("tool", "uv", "dev-dependencies"), ("dev",)
@@ -39,7 +43,7 @@ def _lists(document: Document) -> Iterator[tuple[Place, tuple[str, ...]]]:
     for name in document.table(*_OLD_FLIT, "requires-extra"):
         yield (*_OLD_FLIT, "requires-extra", name), ("optional", name)
     for name in document.table("dependency-groups"):
-        yield ("dependency-groups", name), ("dev", *_groups_holding(name, document))
+        yield ("dependency-groups", name), ("dev", *_including_groups(name, document))
     for name in document.table("tool", "pdm", "dev-dependencies"):
         yield ("tool", "pdm", "dev-dependencies", name), ("dev", name)
     for name in document.table("tool", "hatch", "envs"):
@@ -47,62 +51,63 @@ def _lists(document: Document) -> Iterator[tuple[Place, tuple[str, ...]]]:
             yield ("tool", "hatch", "envs", name, key), ("dev", name)
 
 
-def _groups_holding(name: str, document: Document) -> list[str]:
-    groups, holders = document.table("dependency-groups"), [name]
-    for held in holders:
-        holders += [
-            other
-            for other in groups
-            if other not in holders and {"include-group": held} in document.array("dependency-groups", other)
-        ]
-    return holders
+def _including_groups(name: str, document: ManifestDocument) -> list[str]:
+    """Return a dependency group and all groups that include it, directly or not."""
+    groups = document.table("dependency-groups")
+    found = [name]
+    for included in found:
+        include = {"include-group": included}
+        for other in groups:
+            if other not in found and include in document.array("dependency-groups", other):
+                found.append(other)
+    return found
 
 
-def _line_holding(item: str, lines: list[str], start: int) -> int:
-    """An array's items come in order, so each is looked for from the line of the one before."""
+def _find_array_item(item: str, lines: list[str], start: int) -> int:
+    """Return the number of the first line from `start` on that has the item in quotes, or else `start`."""
     opening = re.split(r"[\"'\\\n]", item)[0]
     quoted = re.compile(rf"[^#]*?[\"']{re.escape(opening)}[\"'\\]")
-    return next((n for n in range(start, len(lines) + 1) if quoted.match(lines[n - 1])), start)
+    for number in range(start, len(lines) + 1):
+        if quoted.match(lines[number - 1]):
+            return number
+    return start
 
 
-def _poetry(document: Document) -> Iterator[Entry]:
-    tables: dict[Place, tuple[str, ...]] = {
+def _poetry_entries(document: ManifestDocument) -> Iterator[ManifestEntry]:
+    tables: dict[ManifestKeys, tuple[str, ...]] = {
         (*_POETRY, "dependencies"): ("runtime",),
         (*_POETRY, "dev-dependencies"): ("dev",),
     }
     for group in document.table(*_POETRY, "group"):
         tables[*_POETRY, "group", group, "dependencies"] = ("runtime",) if group == "main" else ("dev", group)
-    extras = {
-        extra: document.array(*_POETRY, "extras", extra) for extra in document.table(*_POETRY, "extras")
-    }
-    for place, groups in tables.items():
-        for name in document.table(*place):
-            is_optional = groups == ("runtime",) and document.value(*place, name, "optional") is True
-            as_extra = ("optional", *(extra for extra in extras if name in extras[extra]))
+    extras = {name: document.array(*_POETRY, "extras", name) for name in document.table(*_POETRY, "extras")}
+    for keys, table_groups in tables.items():
+        for name in document.table(*keys):
+            groups = table_groups
+            if groups == ("runtime",) and document.value(*keys, name, "optional") is True:
+                groups = ("optional", *(extra for extra in extras if name in extras[extra]))
             if name.lower() != "python":
-                yield Entry(name, document.line(*place, name), as_extra if is_optional else groups)
+                yield ManifestEntry(name, document.line(*keys, name), groups)
 
 
-def _dynamic(document: Document) -> Iterator[Entry]:
-    setuptools = ("tool", "setuptools", "dynamic")
-    files: dict[Place, tuple[str, ...]] = {
-        (*setuptools, "dependencies", "file"): ("runtime",),
-        (*_FROM_FILES, "files"): ("runtime",),
+def _dynamic_entries(document: ManifestDocument) -> Iterator[ManifestEntry]:
+    """Yield the files that the build reads requirements from, and the dynamic keys that nothing explains."""
+    files: dict[ManifestKeys, tuple[str, ...]] = {
+        (*_SETUPTOOLS_DYNAMIC, "dependencies", "file"): ("runtime",),
+        (*_HATCH_REQUIREMENTS, "files"): ("runtime",),
     }
-    for name in document.table(*setuptools, "optional-dependencies"):
-        files[*setuptools, "optional-dependencies", name, "file"] = ("optional", name)
-    for name in document.table(*_FROM_FILES, "optional-dependencies"):
-        files[*_FROM_FILES, "optional-dependencies", name] = ("optional", name)
-    given = set()
-    for place, groups in files.items():
-        value = document.value(*place)
-        for path in [value] if isinstance(value, str) else document.array(*place):
-            given.add(groups[0])
-            yield Entry(str(path), document.line(*place), groups, INCLUDE)
+    for name in document.table(*_SETUPTOOLS_DYNAMIC, "optional-dependencies"):
+        files[*_SETUPTOOLS_DYNAMIC, "optional-dependencies", name, "file"] = ("optional", name)
+    for name in document.table(*_HATCH_REQUIREMENTS, "optional-dependencies"):
+        files[*_HATCH_REQUIREMENTS, "optional-dependencies", name] = ("optional", name)
+    explained = set()
+    for keys, groups in files.items():
+        value = document.value(*keys)
+        paths = [value] if isinstance(value, str) else document.array(*keys)
+        for path in paths:
+            explained.add(groups[0])
+            yield ManifestEntry(str(path), document.line(*keys), groups, "include")
+    dynamic = document.array("project", "dynamic")
     for key, group in (("dependencies", "runtime"), ("optional-dependencies", "optional")):
-        if (
-            key in document.array("project", "dynamic")
-            and group not in given
-            and not document.value(*_POETRY, "dependencies")
-        ):
-            yield Entry(key, document.line("project", "dynamic"), (group,), UNKNOWN)
+        if key in dynamic and group not in explained and not document.value(*_POETRY, "dependencies"):
+            yield ManifestEntry(key, document.line("project", "dynamic"), (group,), "dynamic")
