@@ -36,6 +36,21 @@
       - {path: src/adr_ledger/checks/x.py, text: 'spec.get("max_bites")'}
       - {path: src/adr_ledger/checks/x.py, text: 'job.spec.get("max_bites")'}
 
+- id: fixed-words-are-type-checked
+  decision: ADR-0006
+  kind: hard
+  rule: >-
+    A verdict, directive, basis, status or cause is never tested with `in` and a list of strings,
+    whose spelling mypy does not check.
+  fix: Use `Result.has_verdict`, or a typed set such as `NOT_RUN`.
+  scope: src/**/*.py
+  check:
+    type: text
+    forbid: '^[^#\n]*(\bverdict|\bdirective|\bbasis|\.status|\.cause)("\])? (not )?in [(\[{]\s*"'
+  examples:
+    bad: {path: src/adr_ledger/x.py, text: 'failed = result.verdict in ("violatd", "vacuous")'}
+    good: {path: src/adr_ledger/x.py, text: 'failed = result.has_verdict("violated", "vacuous")'}
+
 - id: ruled-out-libraries
   decision: ADR-0006
   kind: hard

@@ -14,7 +14,7 @@ from adr_ledger.checks.registry import command_lines, reviewer_role
 from adr_ledger.formats.dates import days_until
 from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import NO_LEDGER, AdrError, LedgerError
-from adr_ledger.model.ledger import TRUST_PATH, Constraint, Ledger
+from adr_ledger.model.ledger import CURRENT_STATUSES, TRUST_PATH, Constraint, Ledger
 from adr_ledger.pipeline.project import Project
 from adr_ledger.pipeline.trusting import project_keys
 from adr_ledger.pipeline.validating import ledger_notices
@@ -181,7 +181,7 @@ def _check_reviews(ledger: Ledger, today: str, days: int) -> list[Remark]:
     remarks = []
     for decision in ledger.decisions.values():
         when = _deadline(decision.review_by, today, days)
-        if when and decision.status in ("accepted", "proposed"):
+        if when and decision.status in CURRENT_STATUSES:
             remarks.append(Remark("decisions", WARNING, f"{decision.id}: its `review_by` {when}"))
     return remarks or [Remark("decisions", OK, f"none is due for review within {counted(days, 'day')}")]
 

@@ -7,7 +7,7 @@ from adr_ledger.adopt.changing import (
 )
 from adr_ledger.ledger.editing import KeyPath, edited_bytes, rewrite_scalars, set_key
 from adr_ledger.model.errors import AdrError
-from adr_ledger.model.ledger import Decision, Ledger
+from adr_ledger.model.ledger import CURRENT_STATUSES, Decision, Ledger
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.shared_edits import write_all
 
@@ -16,7 +16,7 @@ def supersede(project: Project, old: Decision, new: Decision, *, keep_constraint
     """Make `new` supersede `old`, and return the ledger afterwards. The old decision is not edited."""
     if old.id == new.id:
         raise AdrError("a decision cannot supersede itself")
-    if new.status not in ("proposed", "accepted"):
+    if new.status not in CURRENT_STATUSES:
         raise AdrError(f"{new.id} is {new.status}, so it can replace nothing")
     if keep_constraints and new.status != "accepted":
         raise AdrError(

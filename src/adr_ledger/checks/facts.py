@@ -2,15 +2,18 @@
 
 import sys
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, TypedDict, TypeVar
+from typing import Any, Final, Literal, NamedTuple, TypedDict, TypeVar
 
 from adr_ledger.checks.probes import Probe, Source, answer_probes
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.text import decode, is_binary
+from adr_ledger.model.outcome import Cause
 from adr_ledger.system.cache import Cache
 from adr_ledger.tree.base import TOO_LARGE, CacheKey, Tree, Unreadable
 
-LARGE_BINARY = "large binary"
+# Why a file was not scanned. A large binary file is told apart, since only checks of text can skip it.
+ScanFailure = Cause | Literal["large binary"]
+LARGE_BINARY: Final = "large binary"
 
 # Saving one entry takes about as long as parsing 8 bytes, and opening a file as long as parsing 1,000.
 _BYTES_PARSED_PER_ENTRY_SAVED = 8
@@ -36,7 +39,9 @@ class ScannedFile(NamedTuple):
     new_facts: Facts | None  # None if all that was asked was known already
 
 
-def scan_file(tree: Tree, known: dict[str, Facts], path: str, probes: frozenset[Probe]) -> ScannedFile | str:
+def scan_file(
+    tree: Tree, known: dict[str, Facts], path: str, probes: frozenset[Probe]
+) -> ScannedFile | ScanFailure:
     """Read and hash a file, and put to it the probes that its digest has no answer to.
 
     For a file that cannot be read, return the cause.

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from adr_ledger.checks.facts import LARGE_BINARY, FactStore, shared_union, unanswered
+from adr_ledger.checks.facts import LARGE_BINARY, FactStore, ScanFailure, shared_union, unanswered
 from adr_ledger.checks.probes import Probe
 from adr_ledger.checks.workers import ScanTask, scan_files
 from adr_ledger.model.outcome import Evidence, Unread
@@ -40,7 +40,7 @@ class Scanner:
         self.store = store
         self.progress = progress
         self._digests: dict[str, str] = {}
-        self._causes: dict[str, str] = {}  # why a path could not be read
+        self._causes: dict[str, ScanFailure] = {}  # why a path could not be read
         self._answers: defaultdict[str, dict[str, Any]] = defaultdict(dict)  # by probe key, then by path
         self._groups: dict[Paths, _FileGroup] = {}
         self._groups_by_id: dict[int, tuple[Paths, _FileGroup]] = {}

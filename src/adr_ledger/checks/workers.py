@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from adr_ledger.checks.facts import Facts, ScannedFile, scan_file
+from adr_ledger.checks.facts import Facts, ScanFailure, ScannedFile, scan_file
 from adr_ledger.checks.probes import Probe
 from adr_ledger.tree.base import Tree
 
@@ -18,7 +18,9 @@ _MAX_CHUNK = 128
 _worker_state: tuple[Tree, dict[str, Facts], Sequence[ScanTask]]  # set in each worker process
 
 
-def scan_files(tree: Tree, known: dict[str, Facts], tasks: Sequence[ScanTask]) -> Iterator[ScannedFile | str]:
+def scan_files(
+    tree: Tree, known: dict[str, Facts], tasks: Sequence[ScanTask]
+) -> Iterator[ScannedFile | ScanFailure]:
     """Yield what `scan_file` returns for each task, in the order of the tasks."""
     done = 0
     workers = min(available_cores(), _MAX_WORKERS)
@@ -56,7 +58,7 @@ def leave_signals_to_parent() -> None:
 
 def _scan_in_workers(
     tree: Tree, known: dict[str, Facts], tasks: Sequence[ScanTask], workers: int
-) -> Iterator[ScannedFile | str]:
+) -> Iterator[ScannedFile | ScanFailure]:
     """Yield the results in order, and stop early if a worker is killed or a sandbox allows none."""
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
@@ -87,6 +89,6 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _scan_in_worker(index: int) -> ScannedFile | str:
+def _scan_in_worker(index: int) -> ScannedFile | ScanFailure:
     tree, known, tasks = _worker_state
     return scan_file(tree, known, *tasks[index])

@@ -14,7 +14,14 @@ from adr_ledger.ledger.schema.fields import Validation
 from adr_ledger.ledger.validation import validate_config
 from adr_ledger.model.change import InvalidEntry
 from adr_ledger.model.errors import LedgerError, Problem
-from adr_ledger.model.ledger import CONFIG_PATHS, YAML_ENDINGS, CheckTypeLookup, Config, Ledger
+from adr_ledger.model.ledger import (
+    ADOPTED_STATUSES,
+    CONFIG_PATHS,
+    YAML_ENDINGS,
+    CheckTypeLookup,
+    Config,
+    Ledger,
+)
 from adr_ledger.tree.base import Tree
 
 # A constraint whose decision cannot be read may have been in force, so it is taken to be.
@@ -29,7 +36,7 @@ def salvage(tree: Tree, current: Config, check_type: CheckTypeLookup) -> tuple[L
     config = _salvage_config(tree, current)
     entries, invalid = _salvage_entries(tree, config.decisions, DecisionModel, check_type)
     invalid = [each._replace(is_decision=True) for each in invalid]
-    in_effect = [entry.model for entry in entries if entry.model.status in ("accepted", "superseded")]
+    in_effect = [entry.model for entry in entries if entry.model.status in ADOPTED_STATUSES]
     decisions: dict[str, Plain] = {}
     for entry in entries:
         decision = plain_decision(entry, [other.id for other in in_effect if entry.id in other.supersedes])

@@ -13,7 +13,7 @@ from adr_ledger.ledger.schema.constraint import ConstraintModel
 from adr_ledger.ledger.schema.decision import DecisionModel
 from adr_ledger.ledger.schema.fields import Validation
 from adr_ledger.model.errors import LedgerError, Problem
-from adr_ledger.model.ledger import CheckTypeLookup
+from adr_ledger.model.ledger import ADOPTED_STATUSES, CheckTypeLookup
 
 
 def validate_config(path: str, text: str) -> Plain:
@@ -62,7 +62,7 @@ def _successors(decisions: list[DecisionModel]) -> dict[str, list[str]]:
     for newer in decisions:
         for old in newer.supersedes:
             # One that was accepted and is superseded in turn does not bring back what it replaced.
-            has_force = newer.status in ("accepted", "superseded")
+            has_force = newer.status in ADOPTED_STATUSES
             if has_force or (statuses[old] == "superseded" and newer.status != "rejected"):
                 successors[old].append(newer.id)
     return successors

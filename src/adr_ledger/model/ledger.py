@@ -39,6 +39,9 @@ TRUST_PATH = ".adr/trust.yaml"
 BASELINES_FOLDER = ".adr/baselines"
 WITNESSES_FOLDER = ".adr/witnesses"
 STAGES: tuple[Stage, ...] = get_args(Stage)
+# The statuses of a decision that is in force or may yet be, and of one that supersedes what it names.
+CURRENT_STATUSES: frozenset[Status] = frozenset({"proposed", "accepted"})
+ADOPTED_STATUSES: frozenset[Status] = frozenset({"accepted", "superseded"})
 YAML_ENDINGS = (".yaml", ".yml")
 
 # Where `adr guide` writes the guides for coding agents.

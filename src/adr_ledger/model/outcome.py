@@ -18,6 +18,7 @@ Cause = Literal[
     "not checked out",
     "missing from git",
     "read error",
+    "changed during the run",
     "too large",
     "too many matches",
     "the search failed",

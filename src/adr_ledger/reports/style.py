@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from adr_ledger.formats.text import printable
+from adr_ledger.model.verdict import Directive
 
 T = TypeVar("T")
 
 Span = str | tuple[str, str]  # plain text, or the name of a style and the text to show in it
 
 _ANSI_CODES = {"bold": "1", "dim": "2", "red": "1;31", "green": "1;32", "yellow": "1;33", "blue": "1;34"}
-DIRECTIVE_COLOURS = {"stop": "red", "rectify": "yellow", "continue": "green"}
+DIRECTIVE_COLOURS: dict[Directive, str] = {"stop": "red", "rectify": "yellow", "continue": "green"}
 _FALLBACK_INDENT = 14  # for prose whose label takes most of the line
 
 

@@ -152,7 +152,7 @@ def _add_since_base(page: Page, run: Run) -> None:
 
 def _add_summary(page: Page, run: Run) -> None:
     standing = standing_of(run)
-    colour = DIRECTIVE_COLOURS.get(standing.tone, "yellow")
+    colour = "yellow" if standing.tone == "partial" else DIRECTIVE_COLOURS[standing.tone]
     text = "; ".join([*since_base.unrecorded_counts(run), phrases.summary(run)])
     page.hanging((colour, f"{standing.title + ':':<9} "), text=text)
     for caveat in phrases.caveats(run):

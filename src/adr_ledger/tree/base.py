@@ -9,9 +9,10 @@ from blake3 import blake3
 
 from adr_ledger.formats.text import decode
 from adr_ledger.model import globs
+from adr_ledger.model.outcome import Cause
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
-TOO_LARGE = "too large"
+TOO_LARGE: Cause = "too large"
 
 CacheKey = tuple[int | str, ...] | str
 
@@ -19,7 +20,7 @@ CacheKey = tuple[int | str, ...] | str
 class Unreadable(Exception):
     """A path of a tree cannot be read as a file."""
 
-    def __init__(self, cause: str) -> None:
+    def __init__(self, cause: Cause) -> None:
         super().__init__(cause)
         self.cause = cause
 
@@ -47,7 +48,7 @@ class Tree(ABC):
 
     @property
     @abstractmethod
-    def closed_folders(self) -> Mapping[str, str]:
+    def closed_folders(self) -> Mapping[str, Cause]:
         """The paths that stand for a folder that we cannot look into, each with the cause."""
 
     def start_listing(self, *, with_edits: bool = True) -> None:  # noqa: B027 - most know their paths already

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from adr_ledger.formats.text import path_bytes
+from adr_ledger.model.outcome import Cause
 from adr_ledger.system import git
 
 _PATHS_IN_A_COMMAND = 100
@@ -21,7 +22,7 @@ class Listing(NamedTuple):
     # Git's record of each tracked file: a tag, its mode, its object id and its path. It is left as text,
     # since few of many thousands are ever looked into.
     staged: dict[str, str]
-    causes: dict[str, str]  # why a listed path is not a file on disk
+    causes: dict[str, Cause]  # why a listed path is not a file on disk
     untracked: Sequence[str]
     deleted: Sequence[str]
     edited: bool | None = None  # whether a tracked file differs from the index; None if git was not asked
@@ -45,8 +46,8 @@ def start_git_listing(root: str, *, with_edits: bool) -> Callable[[], Listing]:
         records = git.records(output)  # each is a tag, a space and a path
         # Git only warns of a folder that it may not enter, and takes the files in it for deleted.
         refused = re.findall(r"(?m)(?:open directory|lstat) '(.+?)/?': Permission denied$", warnings)
-        causes |= {record[2:-1]: "submodule" for record in records if record.endswith("/")}
-        causes |= dict.fromkeys(refused, "no permission")
+        causes.update((record[2:-1], "submodule") for record in records if record.endswith("/"))
+        causes.update((path, "no permission") for path in refused)
         untracked = [record[2:].rstrip("/") for record in records if record.startswith("?")]
         removed = [record[2:] for record in records if record.startswith("R")]
         deleted = [path for path in removed if causes.get(path) != "no permission"]
@@ -60,11 +61,11 @@ def start_git_listing(root: str, *, with_edits: bool) -> Callable[[], Listing]:
     return wait
 
 
-def _parse_index(output: bytes) -> tuple[dict[str, str], dict[str, str]]:
+def _parse_index(output: bytes) -> tuple[dict[str, str], dict[str, Cause]]:
     """Return the record of each tracked path, and the cause for each that is not a file on disk."""
     width = output.find(b"\t")  # of a tag, a mode, an object id and a stage: the same in every record
     staged = {record[width + 1 :]: record for record in git.records(output)}
-    causes = {}
+    causes: dict[str, Cause] = {}
     for path, record in staged.items():
         if record.startswith(git.SUBMODULE_MODE, 2):
             causes[path] = "submodule"

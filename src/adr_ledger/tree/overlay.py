@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from adr_ledger.model.globs import is_under
+from adr_ledger.model.outcome import Cause
 from adr_ledger.tree.base import CacheKey, Tree, Unreadable
 
 
@@ -20,7 +21,7 @@ class OverlayTree(Tree):
         return self._with_edits(self.below.paths, "")
 
     @property
-    def closed_folders(self) -> Mapping[str, str]:
+    def closed_folders(self) -> Mapping[str, Cause]:
         return self.below.closed_folders
 
     def stored_under(self, name: str) -> Sequence[str]:

@@ -9,11 +9,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from adr_ledger.model.errors import AdrError
+from adr_ledger.model.outcome import Cause
 from adr_ledger.system import git
 from adr_ledger.tree.base import MAX_FILE_BYTES, TOO_LARGE, CacheKey, Tree, Unreadable
 
 _EMPTY_FILE_IDS = ("e69de29bb2d1d643", "473a0f4c3be8a936")  # how they start, in SHA-1 and SHA-256
-_CAUSE_BY_MODE = {git.LINK_MODE: "link", git.SUBMODULE_MODE: "submodule"}
+_CAUSE_BY_MODE: dict[str, Cause] = {git.LINK_MODE: "link", git.SUBMODULE_MODE: "submodule"}
 
 
 class GitEntry(NamedTuple):
@@ -41,7 +42,7 @@ class StoredTree(Tree):
         return self._paths
 
     @cached_property
-    def closed_folders(self) -> Mapping[str, str]:
+    def closed_folders(self) -> Mapping[str, Cause]:
         return {
             path: "submodule" for path, entry in self._entries.items() if entry.mode == git.SUBMODULE_MODE
         }

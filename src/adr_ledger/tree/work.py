@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from adr_ledger.formats.text import decode, path_bytes, path_text
+from adr_ledger.model.outcome import Cause
 from adr_ledger.system.folders import git_folder_of, work_tree_top
 from adr_ledger.tree.base import MAX_FILE_BYTES, TOO_LARGE, CacheKey, Tree, Unreadable
 from adr_ledger.tree.listing import Listing, checked_out_with_crlf, hidden_edits, start_git_listing
@@ -57,7 +58,7 @@ class WorkTree(Tree):
         return Listing(sorted(self._walk("", refused)), {}, dict.fromkeys(refused, "no permission"), (), ())
 
     @cached_property
-    def closed_folders(self) -> Mapping[str, str]:
+    def closed_folders(self) -> Mapping[str, Cause]:
         return {path: cause for path, cause in self.listing.causes.items() if cause != "not checked out"}
 
     @property

@@ -12,7 +12,7 @@ from typing import Any, NotRequired, TypedDict
 
 from adr_ledger.formats.digests import address_of
 from adr_ledger.model import globs
-from adr_ledger.model.verdict import DIRECTIVES, WITH_EVIDENCE, Basis, Directive
+from adr_ledger.model.verdict import DIRECTIVES, WITH_EVIDENCE, Basis, Directive, Verdict
 from adr_ledger.model.witnessed import Claim, Observed, RecordedChange, RunRecord
 from adr_ledger.witness.opening import TIME_FORMAT
 from adr_ledger.witness.strict import Refusal, check_format, check_shape
@@ -21,6 +21,12 @@ ADDRESS_FORMAT = re.compile(r"blake3:[0-9a-f]{64}")
 COMMIT_FORMAT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 _BASIS_OF_CHECK: dict[str, Basis] = {"command": "asserted", "review": "attested"}
+
+# What a claim must hold, or lack, to have each verdict.
+_WITHOUT_FINDINGS: set[Verdict] = {"passed", "empty"}
+_WITH_FINDINGS: set[Verdict] = {"violated", "waived"}
+_WITH_FILES: set[Verdict] = {"passed", "steady"}
+_WITH_COUNTS: set[Verdict] = {"steady", "drifted"}
 
 
 # The parts of a declaration that the verifier reads. The ledger's schema validates the rest before a recheck.
@@ -187,11 +193,11 @@ def _check_verdict(claim: Claim) -> None:
 def _check_grounds(claim: Claim) -> None:
     """Refuse a verdict that lacks the evidence which `adr` would have needed to give it."""
     verdict, declaration, count = claim["verdict"], claim["declaration"], claim["findings"]["count"]
-    if (verdict in ("passed", "empty") and count) or (verdict in ("violated", "waived") and count < 1):
+    if (verdict in _WITHOUT_FINDINGS and count) or (verdict in _WITH_FINDINGS and count < 1):
         raise Refusal(f"`{verdict}` does not agree with the number of findings, {count}")
-    if verdict in ("passed", "steady") and claim["scope"]["files"] < 1:
+    if verdict in _WITH_FILES and claim["scope"]["files"] < 1:
         raise Refusal(f"it says `{verdict}` without having examined a file")
-    if verdict in ("steady", "drifted") and not claim.get("counts"):
+    if verdict in _WITH_COUNTS and not claim.get("counts"):
         raise Refusal(f"it says `{verdict}` without having counted")
     if verdict == "empty" and declaration.get("allow_empty") is not True:
         raise Refusal("it says `empty`, which its declaration does not allow")

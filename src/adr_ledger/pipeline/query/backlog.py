@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from adr_ledger.formats.dates import days_after
 from adr_ledger.formats.text import counted, one_line
 from adr_ledger.model.backlog import BacklogItem
-from adr_ledger.model.ledger import Constraint
+from adr_ledger.model.ledger import CURRENT_STATUSES, Constraint
 from adr_ledger.model.outcome import StaleEntry
 from adr_ledger.model.run import Result, Run
 from adr_ledger.pipeline.denials import Denial
@@ -112,7 +112,7 @@ def _stale_items(result: Result, today: str, began: str | None) -> Iterator[Back
 def _review_items(run: Run, today: str) -> Iterator[BacklogItem]:
     """Yield an item for each decision whose `review_by` date has come."""
     for each in run.ledger.decisions.values():
-        if each.status in ("accepted", "proposed") and each.review_by and each.review_by <= today:
+        if each.status in CURRENT_STATUSES and each.review_by and each.review_by <= today:
             what = f"due for review: {one_line(each.title)}"
             if each.status == "proposed":
                 action, command = "reject it, or accept it", _command_with_id("adr accept", each.id)
