@@ -11,7 +11,7 @@ from adr_ledger.model.outcome import Evidence, Unread
 from adr_ledger.tree.base import TOO_LARGE, CacheKey, Tree, Unreadable
 
 Paths = tuple[str, ...]
-Request = tuple[Paths, Iterable[Any]]  # files, and the probes to put to each
+Request = tuple[Paths, Iterable[Probe]]  # files, and the probes to put to each
 Progress = Callable[[str, int, int], None]  # what is being done, how many are done, and of how many
 
 
@@ -49,7 +49,7 @@ class Scanner:
         """Return a scanner for another tree that shares what is known about equal bytes."""
         return Scanner(tree, self.store, self.progress)
 
-    def answers(self, paths: Paths, probe: Any) -> dict[str, Any]:
+    def answers(self, paths: Paths, probe: Probe) -> dict[str, Any]:
         """Return the probe's answers that are not empty, by path and in path order."""
         if probe not in self._group(paths).asked:
             self.prefetch([(paths, [probe])])

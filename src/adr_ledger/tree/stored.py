@@ -54,8 +54,6 @@ class StoredTree(Tree):
         except Unreadable:
             return None
 
-    stamp = cache_key
-
     def open(self, path: str) -> io.BufferedIOBase:
         return io.BytesIO(git.run(self.root, "cat-file", "blob", self._object_id(path)))
 
