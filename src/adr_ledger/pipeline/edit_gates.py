@@ -17,7 +17,7 @@ class Proposal(NamedTuple):
     new: bytes
 
 
-class Gate(NamedTuple):
+class EditGate(NamedTuple):
     """The part of a constraint's check that a single edit must meet, and the scope that it runs over."""
 
     constraint: Constraint
@@ -25,7 +25,7 @@ class Gate(NamedTuple):
     scope: Scope
 
 
-def gates_over(project: Project, path: str) -> tuple[list[Gate], list[Gate]]:
+def gates_over(project: Project, path: str) -> tuple[list[EditGate], list[EditGate]]:
     """Return the gates that judge an edit to this file from the file alone, and those that need the tree."""
 
     @cache  # most constraints share a few scopes
@@ -43,7 +43,7 @@ def gates_over(project: Project, path: str) -> tuple[list[Gate], list[Gate]]:
             continue
         reach = check.reach_of_edit(spec, path, in_scope=is_covered(scope.include, scope.exclude))
         if reach == "file":
-            of_file.append(Gate(constraint, spec, scope))
+            of_file.append(EditGate(constraint, spec, scope))
         elif reach == "tree":
-            of_tree.append(Gate(constraint, spec, scope))
+            of_tree.append(EditGate(constraint, spec, scope))
     return of_file, of_tree

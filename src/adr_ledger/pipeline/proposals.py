@@ -11,7 +11,7 @@ from adr_ledger.checks.scanner import Scanner
 from adr_ledger.formats.text import decode, is_binary
 from adr_ledger.model.ledger import Constraint
 from adr_ledger.model.outcome import Finding, Outcome
-from adr_ledger.pipeline.edit_gates import Gate, Proposal, gates_over
+from adr_ledger.pipeline.edit_gates import EditGate, Proposal, gates_over
 from adr_ledger.pipeline.examining import Prepared, examine, prepare, run_prepared
 from adr_ledger.pipeline.project import Project
 from adr_ledger.system.cache import Cache
@@ -60,7 +60,7 @@ def breaches(project: Project, proposal: Proposal) -> list[Breach]:
 
 
 def _breaches_in_file(
-    project: Project, gates: Sequence[Gate], proposal: Proposal, store: FactStore
+    project: Project, gates: Sequence[EditGate], proposal: Proposal, store: FactStore
 ) -> Iterator[Breach]:
     """Run the checks on the edited file alone, and those that find something on its old content too."""
     path = proposal.path
@@ -82,7 +82,7 @@ def _breaches_in_file(
         yield _compare_outcomes(project, proposal, gates[index].constraint, old, after[index])
 
 
-def _examine_file(gates: Sequence[Gate], context: Context, path: str) -> list[Outcome]:
+def _examine_file(gates: Sequence[EditGate], context: Context, path: str) -> list[Outcome]:
     """Return each gate's outcome over one file, which is scanned once for all of them."""
     by_scope: dict[object, Prepared] = {}  # most constraints share a few scopes
     prepared = []
@@ -96,7 +96,7 @@ def _examine_file(gates: Sequence[Gate], context: Context, path: str) -> list[Ou
     return [run_prepared(each, context) for each in prepared]
 
 
-def _breaches_in_tree(project: Project, gates: Sequence[Gate], proposal: Proposal) -> Iterator[Breach]:
+def _breaches_in_tree(project: Project, gates: Sequence[EditGate], proposal: Proposal) -> Iterator[Breach]:
     """Run the checks on the whole tree with the edit, and those that fail on the tree without it too."""
     before = project.context()
     after = before.over(OverlayTree(project.tree, {proposal.path: proposal.new}))
