@@ -16,11 +16,11 @@ lint: .venv/installed
 	"$(BIN)/mypy"
 
 docs: .venv/installed
-	"$(BIN)/python" tests/docs/reference.py
+	"$(BIN)/python" scripts/reference.py
 	"$(BIN)/adr" guide
 
 bench: .venv/installed
-	"$(BIN)/python" tests/benchmarks/run.py $(ARGS)
+	"$(BIN)/python" benchmarks/run.py $(ARGS)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

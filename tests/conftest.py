@@ -1,4 +1,5 @@
 import os
+import sysconfig
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -31,3 +32,9 @@ def own_home(tmp_path, monkeypatch):
 def repo(tmp_path):
     """A git repository with one accepted decision, ADR-1."""
     return Sandbox(tmp_path / "project")
+
+
+@pytest.fixture
+def adr_on_path(monkeypatch):
+    """For tests that call `adr` from a shell, as its users do."""
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)

@@ -8,14 +8,14 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from forgery import mended, statements
 
 from adr_ledger.model.trust import TrustedKey
-from adr_ledger.witness.envelope import sign_envelope
 from adr_ledger.witness.keys import signer_of
+from adr_ledger.witness.seal import sign_envelope
 from adr_ledger.witness.verification import Policy, verify
 
 SIGNER, OTHER = (signer_of(Ed25519PrivateKey.from_private_bytes(bytes([n]) * 32)) for n in (1, 2))
 KEY, OTHER_KEY = (TrustedKey(n, s.public, s.keyid, ("witness",)) for n, s in (("ci", SIGNER), ("ana", OTHER)))
 NOW, COMMIT, GONE = "2027-01-02T12:00:00Z", "ab" * 20, object()
-(WITNESS,) = Path(__file__).parent.glob("audit/fixtures/v1/*.intoto.jsonl")
+(WITNESS,) = Path(__file__).parent.glob("witness/fixtures/v1/*.intoto.jsonl")
 *_CLAIMS, _RECORD = statements(WITNESS)
 HARD = next(b for b in _CLAIMS if b["predicate"]["claim"]["constraint"] == "baselined")
 TENSION = next(b for b in _CLAIMS if b["predicate"]["claim"]["kind"] == "tension")

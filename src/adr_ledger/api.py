@@ -6,18 +6,18 @@ Each raises AdrError for what the command would exit 2 on, and never prints or e
 import os
 from collections.abc import Iterable
 
-from adr_ledger.model.audit import Audit
+from adr_ledger import pipeline
+from adr_ledger.audit import verify as verifying
 from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Ledger
-from adr_ledger.model.run import Run
-from adr_ledger.pipeline import pruning, validating, witnessing
-from adr_ledger.pipeline.audit import verifying
-from adr_ledger.pipeline.project import open_project, utc_now
-from adr_ledger.pipeline.selection import Selection
-from adr_ledger.pipeline.trusting import auditors_keys
-from adr_ledger.system.folders import find_root
-from adr_ledger.witness.verification import Policy
+from adr_ledger.model.results import Run
+from adr_ledger.repo.folders import find_root
+from adr_ledger.run.project import open_project, utc_now
+from adr_ledger.run.selection import Selection
+from adr_ledger.witness import store
+from adr_ledger.witness.trust import auditors_keys
+from adr_ledger.witness.verification import Audit, Policy
 
 __all__ = ["AdrError", "Audit", "Ledger", "LedgerError", "Run", "load", "validate", "verify"]
 
@@ -39,12 +39,12 @@ def validate(
     fresh: bool = False,
 ) -> Run:
     """Run the checks and write the witness, as `adr validate` does with the options of these names."""
-    signing = witnessing.signing_for(_optional_path(key))
+    signing = pipeline.signing_for(_optional_path(key))
     is_explicit = signing.explicit is not None
     project = open_project(_optional_path(root), fresh=fresh or is_explicit)
     selection = Selection(only=_as_strings(only), skip_commands=skip_commands)
-    run = validating.validate(project, selection, base=base, holds_explicit_key=is_explicit)
-    return pruning.prune_after_run(witnessing.witness(run, project.root, signing), project.root)
+    run = pipeline.validate(project, selection, base=base, holds_explicit_key=is_explicit)
+    return store.prune_after_run(pipeline.witness(run, project.root, signing), project.root)
 
 
 def verify(

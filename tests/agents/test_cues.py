@@ -2,7 +2,7 @@
 
 from claude_events import Conversation
 
-from adr_ledger.checks.code_rules.python_pieces import MIN_LENGTH
+from adr_ledger.checks.code.prefilter import MIN_LENGTH
 
 
 def test_taking_quotes_away_brings_code_to_life(repo):

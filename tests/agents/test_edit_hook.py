@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sandbox import NO_TODO, Sandbox
 
-from adr_ledger.pipeline.denials import denials
-from adr_ledger.system import journal
+from adr_ledger.query.denials import denials
+from adr_ledger.repo import cache
 
 LAYERS = {"scope": "app", "check": {"type": "layers", "layers": ["app.top", "app.low"]}}
 
@@ -186,7 +186,7 @@ def test_a_plain_edit_loads_nothing_slow(claude, repo):
         command = [sys.executable, "-X", "importtime", "-m", "adr_ledger", "hook", "claude"]
         done = subprocess.run(command, input=event, text=True, capture_output=True, cwd=repo.root)
         loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-        assert not done.stdout and "adr_ledger.pipeline.proposals" in loaded
+        assert not done.stdout and "adr_ledger.agents.edits" in loaded
         assert not loaded & {"click", "pydantic", "ruamel.yaml"}
 
 
@@ -259,7 +259,7 @@ def test_denials_are_kept_within_bounds(claude, repo, monkeypatch):
     claude.write("src/a.py", "TODO TODO")
     claude.write("src/a.py", "")
     assert [denial[1:] for denial in denials(str(repo.root))] == [("c", "src/a.py", "claude", "one", 2)]
-    monkeypatch.setattr(journal, "MAX_JOURNAL_BYTES", 300)
+    monkeypatch.setattr(cache, "MAX_JOURNAL_BYTES", 300)
     for number in range(12):
         claude.write(f"src/{number}.py", "TODO")
     kept = denials(str(repo.root))

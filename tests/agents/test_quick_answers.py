@@ -9,13 +9,14 @@ import pytest
 from claude_events import Conversation
 from sandbox import Sandbox
 
-from adr_ledger.pipeline import edit_gates, proposals
-from adr_ledger.pipeline.examining import examine
-from adr_ledger.pipeline.project import open_project
-from adr_ledger.system import git
-from adr_ledger.tree.ignoring import would_be_listed
-from adr_ledger.tree.overlay import OverlayTree
-from adr_ledger.verdicts.baselines import baseline_of, not_in_baseline
+from adr_ledger.agents import edits as edit_gates
+from adr_ledger.agents import edits as proposals
+from adr_ledger.repo import git
+from adr_ledger.repo.tree import OverlayTree
+from adr_ledger.repo.work_tree import would_be_listed
+from adr_ledger.run.baselines import baseline_of, not_in_baseline
+from adr_ledger.run.execution import examine
+from adr_ledger.run.project import open_project
 
 LAYERS = {"type": "layers", "layers": ["app.top", "app.mid", "app.low"]}
 WITHIN = {"type": "layers", "within": "app", "layers": ["top", "mid", "low"]}

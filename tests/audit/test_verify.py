@@ -18,7 +18,7 @@ from forgery import (
 )
 from sandbox import NO_TODO, Sandbox
 
-from adr_ledger.pipeline.past.showing import show_witness
+from adr_ledger.audit.show import show_witness
 from adr_ledger.witness import keys
 
 COMMAND = {"id": "cmd", "scope": "src", "check": {"type": "command", "run": "touch ../ran"}}

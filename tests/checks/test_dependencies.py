@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adr_ledger.checks.manifests import engine
-from adr_ledger.checks.manifests.kinds import kind_of
-from adr_ledger.checks.probes import Source
+from adr_ledger.source.manifests import registry
+from adr_ledger.source.manifests.registry import kind_of
+from adr_ledger.source.probes import Source
 
 # Each manifest, and what it declares as `name:line:first group`.
 MANIFESTS = {
@@ -189,7 +189,9 @@ def test_a_name_that_could_never_match_is_a_ledger_error(repo, keys):
 def test_a_damaged_manifest_gives_entries_or_a_reason(path, start, length, put):
     text, kind = MANIFESTS[path][0], kind_of(path)
     start %= len(text)
-    answers = engine.manifest_engine((kind,))(Source((text[:start] + put + text[start + length :]).encode()))
+    answers = registry.manifest_engine((kind,))(
+        Source((text[:start] + put + text[start + length :]).encode())
+    )
     answer = answers.get(kind, [])
     # What is left to setup.py is written on no line of this file.
     assert isinstance(answer, str) or all(isinstance(e[0], str) and (e[1] or e[3] == "setup") for e in answer)

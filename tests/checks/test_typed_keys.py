@@ -10,7 +10,7 @@ import pytest
 from pydantic import BaseModel
 
 from adr_ledger.checks.registry import check_type
-from adr_ledger.ledger.schema.gates import CHECK_MODELS
+from adr_ledger.ledger.schema.constraint import CHECK_MODELS
 from adr_ledger.model.ledger import CHECK_TYPES
 
 

@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 from sandbox import NO_TODO, Sandbox
 
 TOP = Path(__file__).parents[2]
-SIMPLE = TOP / "src/adr_ledger/adopt/templates/github-workflow.yml"
+SIMPLE = TOP / "src/adr_ledger/authoring/templates/github-workflow.yml"
 SIGNED, GITLAB = TOP / "docs/ci/github-signed.yml", TOP / "docs/ci/gitlab.yml"
 ACTION, HOOKS = TOP / "action.yml", TOP / ".pre-commit-hooks.yaml"
 SIZE = {"id": "size", "scope": "src", "check": {"type": "size", "max_lines": 99}}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from adr_ledger.formats.yaml_values import read_documents
+from adr_ledger.formats.yaml import read_documents
 from docs import reference
 
 ROOT = Path(__file__).parents[2]

@@ -2,8 +2,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from adr_ledger.formats.public_keys import fingerprint, openssh_line
-from adr_ledger.ledger.trust_editing import with_key, with_revocation
-from adr_ledger.ledger.trust_file import parse_trust
+from adr_ledger.ledger.trust import parse_trust, with_key, with_revocation
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.trust import TrustedKey
 

@@ -3,11 +3,10 @@ from datetime import UTC, datetime, timedelta
 
 from sandbox import DECISION, NO_TODO, Sandbox
 
-from adr_ledger.pipeline.denials import Denial, record
-from adr_ledger.pipeline.project import open_project
-from adr_ledger.pipeline.selection import Selection
-from adr_ledger.pipeline.validating import validate
-from adr_ledger.pipeline.witnessing import signing_for, witness
+from adr_ledger.pipeline import signing_for, validate, witness
+from adr_ledger.query.denials import Denial, record
+from adr_ledger.run.project import open_project
+from adr_ledger.run.selection import Selection
 
 POLES = {"a": {"means": "a", "measure": {"type": "text", "count": "x"}}, "b": {"means": "b"}}
 TENSION = {"kind": "tension", "scope": "src", "poles": POLES}

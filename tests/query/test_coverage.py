@@ -4,10 +4,9 @@ from hypothesis import strategies as st
 from sandbox import NO_TODO, Sandbox
 
 from adr_ledger.model.coverage import blind_spots
-from adr_ledger.pipeline.project import open_project
-from adr_ledger.pipeline.query.coverage import coverage_report
-from adr_ledger.pipeline.query.current import current_run
-from adr_ledger.reports.query.coverage_text import percent
+from adr_ledger.query.coverage import coverage_report, percent
+from adr_ledger.query.current import current_run
+from adr_ledger.run.project import open_project
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from adr_ledger.pipeline.project import open_project
-from adr_ledger.pipeline.query.current import current_run
+from adr_ledger.query.current import current_run
+from adr_ledger.run.project import open_project
 
 COMMAND = {"scope": "src", "check": {"type": "command", "run": "echo >> ../ran; ! grep -rq BAD src"}}
 WAIVER = {"paths": "src", "reason": "r", "owner": "o", "expires": "2999-01-01"}

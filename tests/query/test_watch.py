@@ -6,8 +6,7 @@ import time
 import pytest
 from sandbox import ADR, NO_TODO
 
-from adr_ledger.pipeline.query.watching import Watcher
-from adr_ledger.reports.query.watch_lines import as_json_lines, as_text
+from adr_ledger.query.watch import Watcher, as_json_lines, as_text
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sandbox import NO_TODO
 
-from adr_ledger.reports.figures.folder_map import MAX_TILES, tiles
-from adr_ledger.reports.html_prose import as_html, document_as_html
+from adr_ledger.reports.figures import MAX_TILES, tiles
+from adr_ledger.reports.html_report import as_html, document_as_html
 
 POLES = {
     "orm": {"means": "ORM", "measure": {"type": "text", "count": "orm"}},

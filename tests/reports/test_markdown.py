@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sandbox import NO_TODO
 
 from adr_ledger.formats.text import printable
-from adr_ledger.reports import markdown_escaping
+from adr_ledger.reports import markdown
 from adr_ledger.reports.markdown import MAX_BYTES
 
 PIECES = [
@@ -32,16 +32,16 @@ def as_github_would(text):
 @given(texts)
 @example("_www.e.example")
 def test_any_text_reads_as_it_was_typed(text):
-    page = as_github_would(markdown_escaping.inline(text))
+    page = as_github_would(markdown.inline(text))
     assert set(re.findall(r"</?(\w+)", page)) <= {"p", "code"}
     assert "@" not in re.sub(r"<code>.*?</code>", "", page)
-    typed = "".join(markdown_escaping.split_quoted(printable(text).replace("\t", " ").strip()))
+    typed = "".join(markdown.split_quoted(printable(text).replace("\t", " ").strip()))
     assert html.unescape(re.sub("<.*?>", "", page)) == typed
 
 
 @given(texts)
 def test_any_path_is_one_code_span_inside_a_link(path):
-    page = as_github_would(f"[{markdown_escaping.code(path)}](u)")
+    page = as_github_would(f"[{markdown.code(path)}](u)")
     assert html.unescape(re.fullmatch(r'<p><a href="u"><code>([^<]*)</code></a></p>', page)[1]) == printable(
         path
     )

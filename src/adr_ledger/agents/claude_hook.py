@@ -13,19 +13,22 @@ from functools import partial
 from typing import Any
 
 from adr_ledger.agents.claude_protocol import (
+    EDIT_TOOLS,
     MAX_HOOK_SECONDS,
     HookCall,
     HookReply,
     HookTimeout,
+    content_after,
     could_not_check,
     describe_error,
+    edited_path,
     permission_reply,
     printable_lines,
+    text_field,
 )
-from adr_ledger.agents.edit_tools import EDIT_TOOLS, content_after, edited_path, text_field
 from adr_ledger.agents.grants import DEFAULT_AGENT, cannot_judge
 from adr_ledger.model.errors import AdrError
-from adr_ledger.system.folders import find_root
+from adr_ledger.repo.folders import find_root
 
 MAX_EVENT_BYTES = 128 * 1024 * 1024
 _TURN_EVENTS = ("SessionStart", "Stop")
@@ -106,7 +109,7 @@ def _before_tool_use(call: HookCall) -> HookReply:
         return {}
     from adr_ledger.agents.conversations import log_activity
     from adr_ledger.agents.edits import judge_edit
-    from adr_ledger.pipeline.denials import Denial, record
+    from adr_ledger.query.denials import Denial, record
 
     tool_input = call.event.get("tool_input") or {}
     file = os.path.join(call.cwd, os.path.expanduser(edited_path(tool, tool_input)))

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.text import decode
-from adr_ledger.pipeline.denials import hook_file
-from adr_ledger.system.files import write_atomically
-from adr_ledger.system.folders import cache_folder
-from adr_ledger.system.journal import append_to_journal, read_journal
+from adr_ledger.query.denials import hook_file
+from adr_ledger.repo.cache import append_to_journal, read_journal
+from adr_ledger.repo.files import write_atomically
+from adr_ledger.repo.folders import cache_folder
 
 MAX_CONVERSATIONS = 100
 

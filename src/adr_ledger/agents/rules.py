@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import chain
 
+from adr_ledger.agents.messages import PathRule, PathRules
 from adr_ledger.checks.registry import check_type
 from adr_ledger.model import globs
 from adr_ledger.model.errors import NO_LEDGER, AdrError
 from adr_ledger.model.ledger import EVERYTHING, Constraint, Scope
-from adr_ledger.pipeline.project import Project
-from adr_ledger.pipeline.selection import path_in_project
+from adr_ledger.repo.tree import covers
 from adr_ledger.reports.guides import scopes_of
-from adr_ledger.reports.rules_text import PathRule, PathRules
-from adr_ledger.tree.scopes import covers
+from adr_ledger.run.project import Project
+from adr_ledger.run.selection import path_in_project
 
 
 def rules_for_paths(project: Project, given: Iterable[str]) -> PathRules:

@@ -1,1 +1,1 @@
-"""One module per check type. A check finds; it neither judges nor prints."""
+"""One module or small package per check type. A check finds; it neither judges nor prints."""

@@ -1,19 +1,20 @@
 """The base class of check types, and what a check is given when it runs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from adr_ledger.model.ledger import Baselinable, Constraint, Spec, SpecProblem
-from adr_ledger.model.outcome import Outcome
+from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome, Unread
 from adr_ledger.model.verdict import Basis
-from adr_ledger.tree.base import Tree
+from adr_ledger.repo.tree import Tree
+from adr_ledger.source.probes import MAX_HITS_IN_A_FILE, Hit
 
 if TYPE_CHECKING:
-    from adr_ledger.checks.scanner import Request, Scanner
-    from adr_ledger.model.change import Weakening
-    from adr_ledger.model.moves import Moves
-    from adr_ledger.model.review import Reviews
+    from adr_ledger.model.renames import Moves
+    from adr_ledger.model.results import Weakening
+    from adr_ledger.model.trust import Reviews
+    from adr_ledger.source.scanner import Request, Scanner
 
 SpecT = TypeVar("SpecT", bound=Spec)
 
@@ -167,3 +168,94 @@ class CheckType(ABC, Generic[SpecT]):
     def reviewer_role(self, spec: SpecT) -> str | None:
         """Return the role of the reviewers whose signed judgement the check needs."""
         return None
+
+
+Verb = Literal["forbid", "require", "count"]
+PatternT = TypeVar("PatternT")
+
+VERBS: tuple[Verb, ...] = ("forbid", "require", "count")
+
+
+class PatternSpec(Spec, Generic[PatternT]):
+    forbid: list[PatternT]
+    require: list[PatternT]
+    count: list[PatternT]
+    anywhere: bool
+
+
+PatternSpecT = TypeVar("PatternSpecT", bound=PatternSpec[Any])
+
+
+class PatternCheckType(CheckType[PatternSpecT]):
+    """A type of check that searches each file in its scope, and reads no other."""
+
+    is_additive = True
+
+    def per_file(self, spec: PatternSpecT) -> bool:
+        return not spec["anywhere"]
+
+    def consults(self, spec: PatternSpecT, path: str) -> bool:
+        return False
+
+    def for_one_edit(self, spec: PatternSpecT) -> PatternSpecT:
+        part = spec.copy()
+        if spec["anywhere"]:
+            part["require"] = []
+            part["anywhere"] = False
+        return part
+
+
+def patterns_of(spec: PatternSpec[PatternT]) -> list[tuple[Verb, int, PatternT]]:
+    """Return each pattern, after its verb and its index in that verb's list."""
+    return [(verb, index, pattern) for verb in VERBS for index, pattern in enumerate(spec[verb])]
+
+
+def apply_verbs(
+    spec: PatternSpec[PatternT],
+    evidence: Evidence,
+    search: Callable[[PatternT], Mapping[str, Sequence[Hit]]],
+    show: Callable[[PatternT], str] = str,
+) -> Outcome:
+    """Turn each pattern's hits into findings, as its verb says.
+
+    `search` returns a pattern's hits by path, in order, and `show` returns its name for a message.
+    """
+    findings: list[Finding] = []
+    flooded: set[str] = set()
+    patterns = patterns_of(spec)
+    for verb, _, pattern in patterns:
+        hits = search(pattern)
+        if verb == "require":
+            findings += _missing_matches(show(pattern), hits, evidence, anywhere=spec["anywhere"])
+            continue
+        message = f"matches `{show(pattern)}`"
+        flooded.update(path for path, in_file in hits.items() if len(in_file) > MAX_HITS_IN_A_FILE)
+        findings += [
+            Finding(path, line, column, message, match, width)
+            for path, in_file in hits.items()
+            for line, column, width, match in in_file
+        ]
+    if len(patterns) > 1:
+        findings.sort(key=place_of)
+    if flooded:
+        unread = [*evidence.unread, *(Unread(path, "too many matches") for path in flooded)]
+        evidence = evidence._replace(unread=tuple(sorted(unread, key=lambda entry: entry.path)))
+    return Outcome(evidence, findings)
+
+
+def place_of(finding: Finding) -> tuple[str, int, int]:
+    """Return the key that sorts findings by file, line and column."""
+    return finding.path, finding.line or 0, finding.column or 0
+
+
+def _missing_matches(
+    shown: str, hits: Mapping[str, Sequence[Hit]], evidence: Evidence, *, anywhere: bool
+) -> list[Finding]:
+    """Return a finding for each file that lacks a required pattern, or one for the scope if `anywhere`."""
+    if not anywhere:
+        message = f"has nothing that matches `{shown}`"
+        return [Finding(path, None, None, message, shown) for path in evidence.digests if path not in hits]
+    # With no file to look in, or one that could not be read, its absence is not established.
+    if hits or not evidence.files or evidence.unreadable:
+        return []
+    return [Finding(WHOLE_SCOPE, None, None, f"no file in the scope matches `{shown}`", shown)]

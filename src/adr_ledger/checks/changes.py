@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from adr_ledger.checks.base import CheckType, Context, EditReach, Job
+from adr_ledger.checks.base import CheckType, Context, EditReach, Job, place_of
 from adr_ledger.checks.files import NamesSpec, joined_glob_problems, name_findings
-from adr_ledger.checks.occurrences import place_of
 from adr_ledger.formats.digests import address
 from adr_ledger.formats.text import path_bytes, well_formed
 from adr_ledger.model import globs
-from adr_ledger.model.change import APPROVALS_FOLDER
 from adr_ledger.model.ledger import WITNESSES_FOLDER, Scope, SpecProblem
-from adr_ledger.model.moves import Moves
 from adr_ledger.model.outcome import Evidence, Finding, Outcome
-from adr_ledger.tree.scopes import expand
+from adr_ledger.model.renames import Moves
+from adr_ledger.model.results import APPROVALS_FOLDER
+from adr_ledger.repo.tree import expand
 
 # The files in these folders record a change and are no part of it.
 _RECORD_FOLDERS = (APPROVALS_FOLDER + "/", WITNESSES_FOLDER + "/")

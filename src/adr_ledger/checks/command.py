@@ -1,20 +1,24 @@
 """`command`: a program's exit status, or as a measure the number that it prints."""
 
+import json
+import os
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
+from urllib.parse import unquote, urlsplit
 
-from adr_ledger.checks.base import CheckType, Context, Job
-from adr_ledger.checks.scanner import Request
+from adr_ledger.checks.base import CheckType, Context, Job, place_of
 from adr_ledger.formats.text import decode, one_line
-from adr_ledger.model.change import Weakening
 from adr_ledger.model.ledger import Spec, SpecProblem
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome
-from adr_ledger.tree.base import Tree, Unreadable
+from adr_ledger.model.results import Weakening
+from adr_ledger.repo.tree import Tree, Unreadable
+from adr_ledger.source.scanner import Request
 
 if TYPE_CHECKING:
-    from adr_ledger.model.moves import Moves
-    from adr_ledger.system.process import Finished
+    from adr_ledger.model.renames import Moves
+    from adr_ledger.repo.process import Finished
 
 _TAIL_LINES = 30
 _TAIL_CHARACTERS = 4000
@@ -40,8 +44,8 @@ class CommandCheckType(CheckType[CommandSpec]):
     def run(self, job: Job[CommandSpec], context: Context) -> Outcome:
         """Run the command. Several threads may do so at once, after the scope's evidence has been taken."""
         # The edit hook loads this module too, and starts no command.
-        from adr_ledger.checks import patterns
-        from adr_ledger.system import process
+        from adr_ledger.formats import regex
+        from adr_ledger.repo import process
 
         spec, tree = job.spec, context.tree
         outcome = Outcome(context.scanner.byte_evidence(job.paths))
@@ -65,7 +69,7 @@ class CommandCheckType(CheckType[CommandSpec]):
             outcome = _with_printed_count(outcome, finished)
         else:
             outcome = _with_findings(outcome, spec, finished, tree.folder)
-        if not outcome.findings and spec["evidence"] and not patterns.matches(spec["evidence"], output):
+        if not outcome.findings and spec["evidence"] and not regex.matches(spec["evidence"], output):
             why_vacuous = f"nothing that `{command}` printed matches `{spec['evidence']}`"
             outcome = outcome._replace(why_vacuous=why_vacuous)
         if finished.status or outcome.failure or outcome.why_vacuous:
@@ -76,7 +80,7 @@ class CommandCheckType(CheckType[CommandSpec]):
         return [(job.paths, ())]
 
     def problems(self, spec: CommandSpec) -> Iterator[SpecProblem]:
-        from adr_ledger.checks.patterns import problem_in_regex
+        from adr_ledger.formats.regex import problem_in_regex
 
         if spec["evidence"] and (problem := problem_in_regex(spec["evidence"], must_be_able_to_miss=True)):
             yield ("evidence",), problem
@@ -146,8 +150,6 @@ def _with_findings(outcome: Outcome, spec: CommandSpec, finished: "Finished", ro
     command = shown(spec["run"])
     findings = []
     if spec["output"] == "sarif":
-        from adr_ledger.checks.sarif_input import sarif_findings
-
         try:
             # Many tools exit 0 whatever they find, so the results count on their own.
             findings = sarif_findings(decode(finished.stdout), root)
@@ -179,3 +181,59 @@ def _normal_form(command: str | list[str]) -> str | list[str]:
 
 
 CHECK = CommandCheckType()
+
+
+_SarifObject = dict[str, Any]
+
+
+def sarif_findings(text: str, root: str) -> list[Finding]:
+    """Return the findings in a SARIF log. Raises ValueError unless it logs runs that all succeeded."""
+    findings = []
+    try:
+        runs = json.loads(text)["runs"]
+        if not runs or any(map(_sarif_run_failed, runs)):
+            raise ValueError("it holds no run that succeeded")
+        for run in runs:
+            findings += [_sarif_finding(each, run, root) for each in run["results"] if _is_failure(each)]
+    except (LookupError, TypeError, AttributeError, RecursionError):
+        raise ValueError("it is JSON, but not a list of runs with results") from None
+    return sorted(findings, key=place_of)
+
+
+def _sarif_run_failed(run: _SarifObject) -> bool:
+    return any(invocation.get("executionSuccessful") is False for invocation in run.get("invocations", ()))
+
+
+def _is_failure(result: _SarifObject) -> bool:
+    """Return whether a result reports a failure that nobody has suppressed."""
+    if any(each.get("status", "accepted") == "accepted" for each in result.get("suppressions") or ()):
+        return False
+    return result.get("kind", "fail") == "fail" and result.get("level") != "none"
+
+
+def _sarif_finding(result: _SarifObject, run: _SarifObject, root: str) -> Finding:
+    location = (result.get("locations") or [{}])[0].get("physicalLocation", {})
+    artifact = location.get("artifactLocation", {})
+    if "uri" not in artifact and "index" in artifact:
+        artifact = run["artifacts"][artifact["index"]]["location"]
+    region = location.get("region", {})
+    line = _sarif_position(region.get("startLine"))
+    column = _sarif_position(region.get("startColumn")) if line else None
+    message = " ".join(filter(None, [result.get("ruleId"), result["message"].get("text")])) or "a result"
+    return Finding(_sarif_path(artifact.get("uri", ""), root), line, column, message, message)
+
+
+def _sarif_position(value: object) -> int | None:
+    return value if type(value) is int and 0 < value < 2**31 else None
+
+
+def _sarif_path(uri: str, root: str) -> str:
+    """Return the path from the root that a URI names, or the whole scope if it is outside the project."""
+    is_file_uri = uri.startswith("file:")
+    path = unquote(urlsplit(uri).path if is_file_uri else uri)
+    if is_file_uri or os.path.isabs(path):
+        if os.name == "nt":
+            path = path.lstrip("/")  # as in /C:/project
+        path = os.path.relpath(path, root)
+    path = posixpath.normpath(path.replace(os.sep, "/"))
+    return WHOLE_SCOPE if path.split("/")[0] == ".." else path

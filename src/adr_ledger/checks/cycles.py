@@ -1,9 +1,211 @@
 """`cycles`: the children of a module do not import one another in a circle."""
 
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from adr_ledger.checks.base import Context, Job
-from adr_ledger.checks.languages.cycle_rule import CyclesSpec, children_by_parent, find_cycles
-from adr_ledger.checks.languages.survey import GraphCheckType, ScopeGraphs
+from adr_ledger.checks.module_graph import GraphCheckType, GraphSpec, ScopeGraphs
 from adr_ledger.model.outcome import Finding, Outcome
+from adr_ledger.source.graph import (
+    MAX_STEPS_SHOWN,
+    Chain,
+    ChainFinder,
+    ImportGraph,
+    describe_chain,
+    reported_name,
+)
+from adr_ledger.source.languages.base import Edge
+from adr_ledger.source.names import child_of
+
+ChildOfFile = dict[str, str]  # for each file below one parent module, the child that it is in
+ChildPair = tuple[str, str]  # a child, and another that it imports
+
+
+class CyclesSpec(GraphSpec):
+    among: list[str]
+    recursive: bool
+    depth: int | None
+    skip: list[str]
+    transitive: bool
+
+
+class _ChildImport(NamedTuple):
+    """An import by which one child depends on another."""
+
+    edge: Edge
+    module: str  # what to call the imported module
+    chain: Chain | None = None  # how it goes on, if it reaches the other child only indirectly
+
+
+def children_by_parent(graph: ImportGraph, spec: CyclesSpec) -> dict[str, ChildOfFile]:
+    """Return the modules whose children are to be checked, leaving out those with no file in the scope."""
+    parents: dict[str, ChildOfFile] = {}
+    skipped = [graph.pattern(text) for text in spec["skip"]]
+    max_depth = spec["depth"] if spec["recursive"] else 0
+    for pattern in map(graph.pattern, spec["among"]):
+        for path, module in graph.modules.names.items():
+            if path not in graph.in_scope and not graph.modules.is_importable(path):
+                continue
+            for parent in pattern.match_all(module):
+                depth = 0
+                while child := child_of(parent, module, graph.separator):
+                    parents.setdefault(parent, {})[path] = child
+                    if depth == max_depth or any(skip.match(child) == child for skip in skipped):
+                        break
+                    parent, depth = child, depth + 1
+    return {parent: files for parent, files in parents.items() if not graph.in_scope.isdisjoint(files)}
+
+
+def find_cycles(
+    graph: ImportGraph, parents: dict[str, ChildOfFile], *, transitive: bool
+) -> Iterator[Finding]:
+    """Yield a finding for each import in the scope that must be cut, once however many cycles it closes."""
+    members = {path for children in parents.values() for path in children}
+    graph.load(members)
+    graph.followed |= members - graph.in_scope
+    detours = _Detours(graph, parents) if transitive else None
+    reported: set[Edge] = set()
+    for parent, children in parents.items():
+        outside = detours.files_leading_into(parent, children) if detours else set()
+        imports = _imports_between_children(graph, parent, children, outside)
+        for (importer, imported), cycle in _pairs_to_cut(imports, graph.in_scope):
+            if len(cycle) > MAX_STEPS_SHOWN + 1:
+                cycle[MAX_STEPS_SHOWN:-1] = [f"({len(cycle) - MAX_STEPS_SHOWN - 1:,} more)"]
+            closes = f"which closes the cycle {' -> '.join(cycle)}; cut {importer} -> {imported}"
+            for edge, module, chain in imports[importer, imported]:
+                if edge.path in graph.in_scope and edge not in reported:
+                    reported.add(edge)
+                    how = f" ({describe_chain(graph, edge, chain)})" if chain else ""
+                    yield graph.finding(edge, module, f"imports `{module}`{how}, {closes}")
+
+
+class _Detours:
+    """The graph reversed, which tells the files outside a parent through which its children can connect.
+
+    Searching only those files for chains keeps the search for each parent small.
+    """
+
+    def __init__(self, graph: ImportGraph, parents: dict[str, ChildOfFile]) -> None:
+        self._importers_of_file: dict[str, set[str]] = {}
+        self._importers_of_parent: dict[str, set[str]] = {parent: set() for parent in parents}
+        importers_of_module: dict[str, set[str]] = {}
+        level = {path for children in parents.values() for path in children}
+        seen = set(level)
+        while level:
+            reached: set[str] = set()
+            for edge in graph.edges_from(level):
+                importers_of_module.setdefault(edge.imported, set()).add(edge.path)
+                reached.update(edge.files)
+                for target in edge.files:
+                    self._importers_of_file.setdefault(target, set()).add(edge.path)
+            level = reached - seen
+            seen |= level
+            graph.followed |= level
+        for module, paths in importers_of_module.items():
+            while module:
+                module = module.rpartition(graph.separator)[0]
+                if module in parents:
+                    self._importers_of_parent[module] |= paths
+
+    def files_leading_into(self, parent: str, children: ChildOfFile) -> set[str]:
+        """Return the files outside a parent from which a chain of imports reaches one of its children."""
+        found: set[str] = set()
+        level = self._importers_of_parent[parent].difference(children)
+        while level:
+            found |= level
+            importers: set[str] = set()
+            for path in level:
+                importers.update(self._importers_of_file.get(path, ()))
+            level = importers.difference(children, found)
+        return found
+
+
+def _imports_between_children(
+    graph: ImportGraph, parent: str, children: ChildOfFile, outside: set[str]
+) -> dict[ChildPair, list[_ChildImport]]:
+    """Return the imports from each child to each other, both direct and through the `outside` files."""
+    names = set(children.values())
+    prefix = parent + graph.separator if parent else ""
+
+    def children_reached(edge: Edge) -> dict[str, str]:
+        if not edge.imported.startswith(prefix):
+            return {}
+        child = child_of(parent, edge.imported, graph.separator)
+        return {child: reported_name(edge, child)} if child in names else {}
+
+    def files_to_follow(edge: Edge) -> list[str]:
+        return [path for path in edge.files if path in outside]
+
+    imports: dict[ChildPair, list[_ChildImport]] = {}
+    edges = [edge for path in children for edge in graph.edges(path)]
+    for edge in edges:
+        for child, module in children_reached(edge).items():
+            imports.setdefault((children[edge.path], child), []).append(_ChildImport(edge, module))
+    if outside:
+        finder = ChainFinder(graph, edges, children_reached, files_to_follow)
+        for edge in edges:
+            for child, chain in finder.chains_after(edge).items():
+                indirect = _ChildImport(edge, edge.imported, chain)
+                imports.setdefault((children[edge.path], child), []).append(indirect)
+    return {pair: found for pair, found in imports.items() if pair[0] != pair[1]}
+
+
+def _pairs_to_cut(
+    imports: dict[ChildPair, list[_ChildImport]], scope: frozenset[str]
+) -> Iterator[tuple[ChildPair, list[str]]]:
+    """Yield pairs whose removal leaves no cycle, each with a cycle that it closes.
+
+    Pairs are kept one by one, those with the most imports first, so what is cut is the lighter side. A pair
+    with no import in the scope is never cut.
+    """
+    weight = {
+        pair: len({(each.edge.path, each.edge.place) for each in found}) for pair, found in imports.items()
+    }
+    in_scope = {pair for pair, found in imports.items() if any(each.edge.path in scope for each in found)}
+    kept: dict[str, list[str]] = {}
+    for pair in sorted(_without_loose_ends(set(imports)), key=lambda p: (p in in_scope, -weight[p], p)):
+        importer, imported = pair
+        if pair in in_scope and (way_back := _shortest_path(kept, imported, importer)):
+            yield pair, [importer, *way_back]
+        else:
+            kept.setdefault(importer, []).append(imported)
+
+
+def _without_loose_ends(pairs: set[ChildPair]) -> set[ChildPair]:
+    """Peel off the children that import none, and then those that none imports. They are in no cycle."""
+    for near, far in ((0, 1), (1, 0)):  # the sides of a pair
+        arriving: dict[str, list[ChildPair]] = {child: [] for pair in pairs for child in pair}
+        leaving = dict.fromkeys(arriving, 0)
+        for pair in pairs:
+            arriving[pair[far]].append(pair)
+            leaving[pair[near]] += 1
+        loose = [child for child, count in leaving.items() if not count]
+        while loose:
+            for pair in arriving[loose.pop()]:
+                pairs.remove(pair)
+                leaving[pair[near]] -= 1
+                if not leaving[pair[near]]:
+                    loose.append(pair[near])
+    return pairs
+
+
+def _shortest_path(successors: dict[str, list[str]], start: str, goal: str) -> list[str]:
+    """Return the nodes from `start` to `goal`, or an empty list if there is no path."""
+    came_from = {start: start}
+    queue = deque([start])
+    while queue and goal not in came_from:
+        node = queue.popleft()
+        for successor in successors.get(node, ()):
+            if successor not in came_from:
+                came_from[successor] = node
+                queue.append(successor)
+    if goal not in came_from:
+        return []
+    path = [goal]
+    while path[-1] != start:
+        path.append(came_from[path[-1]])
+    return path[::-1]
 
 
 class CyclesCheckType(GraphCheckType[CyclesSpec]):

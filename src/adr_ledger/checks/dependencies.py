@@ -5,22 +5,22 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from adr_ledger.checks.base import CheckType, Context, EditReach, Job
-from adr_ledger.checks.manifests.engine import manifest_probe
-from adr_ledger.checks.manifests.gathering import Dependency, DependencyReader
-from adr_ledger.checks.manifests.kinds import (
+from adr_ledger.checks.base import CheckType, Context, EditReach, Job, place_of
+from adr_ledger.model.ledger import Spec, SpecProblem
+from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome, Unread
+from adr_ledger.source.manifests.registry import (
     SETUP_FILES,
     STANDARD_GROUPS,
+    Dependency,
+    DependencyReader,
     kind_of,
+    manifest_probe,
     may_hold_requirements,
     normalize_python_name,
     package_matches,
     package_might_match,
 )
-from adr_ledger.checks.occurrences import place_of
-from adr_ledger.checks.scanner import Paths, Request
-from adr_ledger.model.ledger import Spec, SpecProblem
-from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome, Unread
+from adr_ledger.source.scanner import Paths, Request
 
 
 class DependenciesSpec(Spec):

@@ -5,15 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from adr_ledger.checks.base import CheckType, Context, Job
-from adr_ledger.checks.occurrences import place_of
+from adr_ledger.checks.base import CheckType, Context, Job, place_of
 from adr_ledger.model import globs
 from adr_ledger.model.errors import did_you_mean
 from adr_ledger.model.ledger import Spec, SpecProblem
 from adr_ledger.model.outcome import Evidence, Finding, Outcome
 
 if TYPE_CHECKING:
-    from adr_ledger.model.moves import Moves
+    from adr_ledger.model.renames import Moves
 
 _PLACEHOLDER = re.compile(r"\{([^{},]*)\}")
 _PLACEHOLDERS = ("dir", "stem", "name", "path")

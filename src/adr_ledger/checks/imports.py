@@ -1,10 +1,91 @@
 """`imports`: what the files in scope import, directly or through a chain."""
 
+from collections.abc import Iterator
+from typing import TypedDict
+
 from adr_ledger.checks.base import Context, Job
-from adr_ledger.checks.languages.import_rule import ImportRule, ImportsSpec, is_mistyped_module
-from adr_ledger.checks.languages.names import STDLIB
-from adr_ledger.checks.languages.survey import GraphCheckType, ScopeGraphs
+from adr_ledger.checks.module_graph import GraphCheckType, GraphSpec, ScopeGraphs
 from adr_ledger.model.outcome import Finding, Outcome
+from adr_ledger.source.graph import ChainFinder, ImportGraph, describe_chain, match_edge
+from adr_ledger.source.languages.base import Edge
+from adr_ledger.source.names import ALONE, GUESSED, PROJECT_WIDE, STDLIB, ModulePattern
+
+_NOT_ALLOWED = ""  # stands for the rule's `allow` where the other violations give a name from the rule
+
+_Except = TypedDict("_Except", {"except": list[str]})  # a keyword cannot be a name in a class
+
+
+class ImportsSpec(GraphSpec, _Except):
+    forbid: list[str]
+    allow: list[str]
+    count: list[str]
+    transitive: bool
+
+
+class ImportRule:
+    """An `imports` check, applied to the graph of one language."""
+
+    def __init__(self, graph: ImportGraph, spec: ImportsSpec) -> None:
+        self._graph = graph
+        self._transitive = spec["transitive"]
+        self._excepted = [graph.pattern(text) for text in spec["except"]]
+        self._allowed = [graph.pattern(text) for text in spec["allow"]]
+        self._cache: dict[tuple[str, str, str, int], dict[str, str]] = {}
+        self.matched_names: set[str] = set()  # the names in the rule that some import leads to
+
+    def findings(self) -> Iterator[Finding]:
+        """Yield the imports in the scope that break the rule, and then those that start a chain to one."""
+        graph = self._graph
+        starts = []
+        for edge in graph.edges_from(graph.scope):
+            if violations := self._violations(edge):
+                name, module = next(iter(violations.items()))
+                how = " through a global using of its project" if edge.kinds & PROJECT_WIDE else ""
+                yield graph.finding(edge, module, f"imports `{module}`{how}{_explain(name, module)}")
+            elif edge.files and self._transitive:
+                starts.append(edge)
+        finder = ChainFinder(graph, starts, self._violations, self._files_to_follow)
+        for edge in starts:
+            for name, chain in finder.chains_after(edge).items():
+                reaches = f"reaches `{chain.end}`{_explain(name, chain.end)}"
+                yield graph.finding(edge, edge.imported, f"{reaches}: {describe_chain(graph, edge, chain)}")
+
+    def _files_to_follow(self, edge: Edge) -> tuple[str, ...]:
+        return () if self._violations(edge) else edge.files
+
+    def _violations(self, edge: Edge) -> dict[str, str]:
+        """Return the names in the rule that an edge violates, each with what to call the imported module."""
+        key = edge.imported, edge.stated, edge.above_root, edge.kinds
+        if key not in self._cache:
+            violations = {}
+            if not self._matches(edge, self._excepted):
+                violations = self._matches(edge, self._graph.sought)
+            is_allowed = not self._allowed or self._matches(edge, self._allowed) or edge.kinds & GUESSED
+            if not violations and not is_allowed:
+                violations = {_NOT_ALLOWED: edge.stated or edge.imported}
+            self._cache[key] = violations
+        return self._cache[key]
+
+    def _matches(self, edge: Edge, patterns: list[ModulePattern]) -> dict[str, str]:
+        found = {pattern.text: module for pattern in patterns if (module := match_edge(edge, pattern))}
+        self.matched_names.update(found)
+        return found
+
+
+def _explain(name: str, module: str) -> str:
+    """Return the clause that says why a module violates a name in the rule, unless it is that name."""
+    if name == _NOT_ALLOWED:
+        return ", which is not among those allowed"
+    if name.removeprefix(ALONE) == module:
+        return ""
+    return f", which is part of `{name}`"
+
+
+def is_mistyped_module(name: str, scope: ScopeGraphs) -> bool:
+    """Return whether a name is of no module in the project, and could not be an outside module either."""
+    possible = [graph for graph in scope.graphs if graph.modules.is_possible_name(name.removeprefix(ALONE))]
+    is_own = any(all(map(graph.modules.is_own, graph.pattern(name).expansions)) for graph in possible)
+    return (is_own or not possible) and not scope.has_module(name)
 
 
 class ImportsCheckType(GraphCheckType[ImportsSpec]):

@@ -1,24 +1,175 @@
 """`layers`: no module imports one in a higher layer, or an independent sibling."""
 
 import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from adr_ledger.checks.base import Context, Job
-from adr_ledger.checks.languages.layer_rule import (
-    LayerOrder,
-    LayersSpec,
-    files_by_container,
-    names_in_layers,
-    restricted_names,
-)
-from adr_ledger.checks.languages.registry import import_requests, is_source
-from adr_ledger.checks.languages.survey import GraphCheckType, ScopeGraphs
-from adr_ledger.checks.scanner import Request
+from adr_ledger.checks.module_graph import GraphCheckType, GraphSpec, ScopeGraphs
 from adr_ledger.model.outcome import Finding, Outcome
+from adr_ledger.source.graph import ChainFinder, ImportGraph, describe_chain, reported_name
+from adr_ledger.source.languages.base import Edge
+from adr_ledger.source.languages.registry import import_requests, is_source
+from adr_ledger.source.names import ALONE, ModulePattern, child_of, name_below
+from adr_ledger.source.scanner import Request
 
 if TYPE_CHECKING:
-    from adr_ledger.model.moves import Moves
+    from adr_ledger.model.renames import Moves
+
+LayerEntry = str | list[str] | dict[str, list[str]]  # a module, independent siblings, or `open` ones
+
+
+class LayersSpec(GraphSpec):
+    layers: list[LayerEntry]
+    within: list[str]
+    optional: list[str]
+    exhaustive: bool
+    unlayered: list[str]
+    transitive: bool
+
+
+def names_in_layers(layers: Sequence[LayerEntry]) -> list[str]:
+    """Return the names of the modules in these layers, highest first."""
+    names = []
+    for layer in layers:
+        if isinstance(layer, str):
+            names.append(layer)
+        elif isinstance(layer, list):
+            names += layer
+        else:
+            names += layer["open"]
+    return names
+
+
+def restricted_names(layers: Sequence[LayerEntry]) -> list[str]:
+    """Return the names of the modules that could break the order.
+
+    The top layer may import anything, unless it has independent siblings.
+    """
+    return names_in_layers(layers if isinstance(layers[0], list) else layers[1:])
+
+
+class _LayerMember(NamedTuple):
+    """A module that a layer names."""
+
+    rank: int  # 0 is the highest layer
+    module: str
+    is_independent: bool
+
+    @property
+    def may_import_anything(self) -> bool:
+        return self.rank == 0 and not self.is_independent
+
+    def why_not_import(self, other: "_LayerMember") -> str | None:
+        """Return why this member must not import another, or None if it may."""
+        if other.rank < self.rank:
+            return f"`{other.module}` is a layer above `{self.module}`"
+        if other.rank == self.rank and self.is_independent and other.module != self.module:
+            return f"`{self.module}` and `{other.module}` are independent"
+        return None
+
+
+class LayerOrder:
+    """The layers inside one container, which is a module that `within` names, or "" without `within`."""
+
+    def __init__(self, graph: ImportGraph, spec: LayersSpec, container: str, paths: Sequence[str]) -> None:
+        """`paths` are the container's files that are in the scope."""
+        self._graph = graph
+        self._spec = spec
+        self._container = container
+        self._paths = paths
+        self._patterns = [
+            (rank, self.pattern(text), isinstance(layer, list))
+            for rank, layer in enumerate(spec["layers"])
+            for text in names_in_layers([layer])
+        ]
+        self._members: dict[str, _LayerMember] = {}  # by the member's own module
+        self._member_of = cache(self._find_member)
+        self.importers: dict[str, _LayerMember] = {}  # only these files could break the order
+        for path in paths:
+            member = self._member_of(graph.modules.names[path])
+            if member and not member.may_import_anything:
+                self.importers[path] = member
+
+    def pattern(self, text: str) -> ModulePattern:
+        """Return what a layer's name means inside the container."""
+        if not self._container:
+            return self._graph.pattern(text)
+        name = self._container + self._graph.separator + text.removeprefix(ALONE)
+        return ModulePattern(ALONE + name if text.startswith(ALONE) else name, [name], self._graph.separator)
+
+    def _find_member(self, module: str) -> _LayerMember | None:
+        """Return the highest member of a layer that is or holds a module."""
+        for rank, pattern, is_independent in self._patterns:
+            if name := pattern.match(module):
+                return self._members.setdefault(name, _LayerMember(rank, name, is_independent))
+        return None
+
+    def violations(self) -> Iterator[Finding]:
+        """Yield the imports that break the order, and then those that start a chain which does."""
+        graph = self._graph
+        starts = []
+        for edge in graph.edges_from(self.importers):
+            imported = self._member_of(edge.imported)
+            if imported and (reason := self.importers[edge.path].why_not_import(imported)):
+                module = reported_name(edge, imported.module)
+                yield graph.finding(edge, module, f"imports `{module}`, but {reason}")
+            elif edge.files and self._spec["transitive"]:
+                starts.append(edge)
+        finder = ChainFinder(graph, starts, self._members_reached, self._files_to_follow)
+        for edge in starts:
+            for module, chain in finder.chains_after(edge).items():
+                if reason := self.importers[edge.path].why_not_import(self._members[module]):
+                    message = f"reaches `{chain.end}`, but {reason}: {describe_chain(graph, edge, chain)}"
+                    yield graph.finding(edge, edge.imported, message)
+
+    def _members_reached(self, edge: Edge) -> dict[str, str]:
+        member = self._member_of(edge.imported)
+        return {member.module: reported_name(edge, member.module)} if member else {}
+
+    def _files_to_follow(self, edge: Edge) -> list[str]:
+        member = self._member_of(edge.imported)
+        if member and member.may_import_anything:
+            return []
+        # What another importer reaches is reported there, once.
+        return [path for path in edge.files if path not in self.importers]
+
+    def unlayered_children(self) -> Iterator[Finding]:
+        """Yield a finding for each child of the container that has files in no layer."""
+        modules = self._graph.modules
+        excused = [self.pattern(text) for text in self._spec["unlayered"]]
+        reported = set()
+        for path in self._paths:
+            module = modules.names[path]
+            child = child_of(self._container, module, modules.separator)
+            is_index = name_below(self._container, module, modules.separator) == modules.index_module
+            if not child or is_index or child in reported:
+                continue
+            if not self._member_of(module) and not any(pattern.covers(module) for pattern in excused):
+                reported.add(child)
+                message = f"`{child}` is in no layer: add it to `layers` or to `unlayered`"
+                yield Finding(path, None, None, message, child)
+
+    def inline_layers(self) -> Iterator[str]:
+        """Yield the layers that should be checked, but are declared inside another module's file."""
+        modules = self._graph.modules
+        for pattern in map(self.pattern, restricted_names(self._spec["layers"])):
+            if not modules.has_files(pattern) and modules.is_inline(pattern):
+                yield pattern.text
+
+
+def files_by_container(graph: ImportGraph, spec: LayersSpec) -> dict[str, list[str]]:
+    """Return the files in the scope that lie in each container."""
+    if not spec["within"]:
+        return {"": list(graph.scope)}
+    containers: dict[str, list[str]] = {}
+    for pattern in map(graph.pattern, spec["within"]):
+        for path in graph.scope:
+            for container in pattern.match_all(graph.modules.names[path]):
+                containers.setdefault(container, []).append(path)
+    return containers
+
 
 _LAYER_KEYS = ("layers", "unlayered", "optional")  # their names are relative to `within`, if there is one
 

@@ -8,7 +8,7 @@ from adr_ledger.checks.base import CheckType
 from adr_ledger.model.ledger import CHECK_TYPES, Constraint, Spec
 
 if TYPE_CHECKING:
-    from adr_ledger.model.change import Weakening
+    from adr_ledger.model.results import Weakening
 
 
 def check_type(spec: Spec) -> CheckType[Spec]:

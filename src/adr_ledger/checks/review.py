@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 
 from adr_ledger.checks.base import CheckType, Context, Job
-from adr_ledger.checks.scanner import Request
 from adr_ledger.formats.text import one_line
-from adr_ledger.model.change import Weakening
 from adr_ledger.model.globs import starting_with
 from adr_ledger.model.ledger import TRUST_PATH, Spec
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding, Outcome
-from adr_ledger.model.review import REVIEWS_FOLDER, Review, reviewable
+from adr_ledger.model.results import Weakening
+from adr_ledger.model.trust import REVIEWS_FOLDER, Review, reviewable
+from adr_ledger.source.scanner import Request
 
 _MAX_NAMED = 5
 

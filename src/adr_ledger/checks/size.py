@@ -3,10 +3,10 @@
 from typing import Literal
 
 from adr_ledger.checks.base import CheckType, Context, Job
-from adr_ledger.checks.scanner import Request
 from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import Evidence, Finding, Outcome
-from adr_ledger.tree.base import MAX_FILE_BYTES, TOO_LARGE
+from adr_ledger.repo.tree import MAX_FILE_BYTES, TOO_LARGE
+from adr_ledger.source.scanner import Request
 
 
 class SizeSpec(Spec):

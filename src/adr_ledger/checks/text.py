@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-from adr_ledger.checks.base import Context, Job
-from adr_ledger.checks.occurrences import PatternCheckType, PatternSpec, apply_verbs, patterns_of
-from adr_ledger.checks.probes import Probe
-from adr_ledger.checks.scanner import Request
-from adr_ledger.checks.text_search import text_probe
+from adr_ledger.checks.base import Context, Job, PatternCheckType, PatternSpec, apply_verbs, patterns_of
 from adr_ledger.model.ledger import SpecProblem
 from adr_ledger.model.outcome import Outcome
+from adr_ledger.source.probes import Probe, text_probe
+from adr_ledger.source.scanner import Request
 
 
 class TextSpec(PatternSpec[str]):
@@ -27,7 +25,7 @@ class TextCheckType(PatternCheckType[TextSpec]):
         return [(job.paths, [_probe_for(job.spec, pattern) for _, _, pattern in patterns_of(job.spec)])]
 
     def problems(self, spec: TextSpec) -> Iterator[SpecProblem]:
-        from adr_ledger.checks.patterns import problem_in_regex
+        from adr_ledger.formats.regex import problem_in_regex
 
         for verb, index, pattern in patterns_of(spec):
             if problem := problem_in_regex(pattern, must_be_able_to_miss=verb == "require"):

@@ -1,1 +1,1 @@
-"""One thin module per command, loaded when it is called."""
+"""The command line: one module per group of commands, loaded when one of them is called."""

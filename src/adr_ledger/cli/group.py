@@ -1,92 +1,97 @@
 """The list of commands. Each is loaded only when it is called, so that help and start-up stay quick."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import click
+from click.shell_completion import BashComplete, CompletionItem, FishComplete, ZshComplete
 
 from adr_ledger import __version__
+from adr_ledger.cli.output import emit
 from adr_ledger.model.errors import EXIT_OK, did_you_mean
 
-if TYPE_CHECKING:
-    from click.shell_completion import CompletionItem
 
-# Each command's summary, grouped by who needs it. The click command of `adr NAME` is `NAME_command`.
+class Listed(NamedTuple):
+    module: str  # the module of this package that defines `NAME_command`
+    summary: str
+
+
+# The commands, grouped by who needs them.
 SECTIONS = {
     "Checking a project": {
-        "validate": "Run the checks, sign the verdicts and report coverage.",
-        "coverage": "Show what is gated, what is not, and the files that nothing examines.",
-        "query": "Ask the ledger and its runs a question in SQL.",
-        "baseline": "Record old violations, or a tension's reference.",
-        "comment": "Post a Markdown report on the pull request, or update it.",
-        "backlog": "List what should be put right, and since when.",
-        "prune": "Remove old local witnesses.",
-        "watch": "Check again as files change.",
+        "validate": Listed("validate", "Run the checks, sign the verdicts and report coverage."),
+        "coverage": Listed("query", "Show what is gated, what is not, and the files that nothing examines."),
+        "query": Listed("query", "Ask the ledger and its runs a question in SQL."),
+        "baseline": Listed("edit", "Record old violations, or a tension's reference."),
+        "comment": Listed("comment", "Post a Markdown report on the pull request, or update it."),
+        "backlog": Listed("query", "List what should be put right, and since when."),
+        "prune": Listed("audit", "Remove old local witnesses."),
+        "watch": Listed("query", "Check again as files change."),
     },
     "Keeping the ledger": {
-        "init": "Write a small ledger that is true of this repository.",
-        "import": "Bring in decision records or import-linter contracts.",
-        "new": "Start a decision, a constraint or a tension.",
-        "accept": "Accept a decision, after seeing what it would fail.",
-        "supersede": "Replace one decision with another.",
-        "renumber": "Give a decision another id.",
-        "list": "List the decisions.",
-        "show": "Show a decision, a constraint or a witness.",
-        "graph": "Draw the decisions in Mermaid or DOT.",
-        "mv": "Repair scopes, waivers and baselines after a rename.",
-        "schema": "Print the JSON Schemas of the ledger's files.",
-        "doctor": "Look for trouble in the ledger, keys, hooks and commands.",
-        "completion": "Print the script for shell completion.",
+        "init": Listed("setup", "Write a small ledger that is true of this repository."),
+        "import": Listed("setup", "Bring in decision records or import-linter contracts."),
+        "new": Listed("edit", "Start a decision, a constraint or a tension."),
+        "accept": Listed("edit", "Accept a decision, after seeing what it would fail."),
+        "supersede": Listed("edit", "Replace one decision with another."),
+        "renumber": Listed("edit", "Give a decision another id."),
+        "list": Listed("show", "List the decisions."),
+        "show": Listed("show", "Show a decision, a constraint or a witness."),
+        "graph": Listed("show", "Draw the decisions in Mermaid or DOT."),
+        "mv": Listed("edit", "Repair scopes, waivers and baselines after a rename."),
+        "schema": Listed("setup", "Print the JSON Schemas of the ledger's files."),
+        "doctor": Listed("setup", "Look for trouble in the ledger, keys, hooks and commands."),
+        "completion": Listed("group", "Print the script for shell completion."),
     },
     "Reviewing and signing": {
-        "approve": "Sign a change's loosenings, as an approver.",
-        "attest": "Sign a review of the files in a constraint's scope.",
-        "sign": "Recompute and sign runs, in a job that runs no commands.",
-        "key": "Make, show, trust and revoke keys.",
+        "approve": Listed("sign", "Sign a change's loosenings, as an approver."),
+        "attest": Listed("sign", "Sign a review of the files in a constraint's scope."),
+        "sign": Listed("sign", "Recompute and sign runs, in a job that runs no commands."),
+        "key": Listed("sign", "Make, show, trust and revoke keys."),
     },
     "Auditing": {
-        "verify": "Check witnesses: intact, signed by whom, still current.",
-        "export": "Write one constraint's evidence for an outsider.",
-        "archive": "Keep runs on a branch of their own.",
+        "verify": Listed("audit", "Check witnesses: intact, signed by whom, still current."),
+        "export": Listed("audit", "Write one constraint's evidence for an outsider."),
+        "archive": Listed("audit", "Keep runs on a branch of their own."),
     },
     "Coding agents": {
-        "for": "Show the rules for a path.",
-        "guide": "Write the ledger's rules into AGENTS.md.",
-        "hook": "Install and answer hooks for Claude Code and git.",
-        "mcp": "Serve the ledger over the Model Context Protocol.",
+        "for": Listed("agents", "Show the rules for a path."),
+        "guide": Listed("agents", "Write the ledger's rules into AGENTS.md."),
+        "hook": Listed("agents", "Install and answer hooks for Claude Code and git."),
+        "mcp": Listed("agents", "Serve the ledger over the Model Context Protocol."),
     },
 }
-_SUMMARIES = {name: summary for commands in SECTIONS.values() for name, summary in commands.items()}
+_COMMANDS = {name: listed for commands in SECTIONS.values() for name, listed in commands.items()}
 
 
 class _LazyGroup(click.Group):
     """A group that imports a command only to run it. Help and completion use the summaries above."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_SUMMARIES)
+        return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in _SUMMARIES:
-            module = import_module(f"adr_ledger.cli.{cmd_name}_command")
+        if cmd_name in _COMMANDS:
+            module = import_module(f"adr_ledger.cli.{_COMMANDS[cmd_name].module}")
             command: click.Command = getattr(module, f"{cmd_name}_command")
             return command
         if ctx.resilient_parsing or cmd_name.startswith("-"):
             return None
-        raise click.UsageError(f"there is no command `{cmd_name}`{did_you_mean(cmd_name, _SUMMARIES)}", ctx)
+        raise click.UsageError(f"there is no command `{cmd_name}`{did_you_mean(cmd_name, _COMMANDS)}", ctx)
 
-    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
-        from click.shell_completion import CompletionItem
-
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         names = [
-            CompletionItem(name, help=_SUMMARIES[name]) for name in _SUMMARIES if name.startswith(incomplete)
+            CompletionItem(name, help=_COMMANDS[name].summary)
+            for name in _COMMANDS
+            if name.startswith(incomplete)
         ]
         return names + click.Command.shell_complete(self, ctx, incomplete)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, _SUMMARIES))
+        width = max(map(len, _COMMANDS))
         for title, commands in SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(width), summary) for name, summary in commands.items()])
+                formatter.write_dl([(name.ljust(width), each.summary) for name, each in commands.items()])
 
 
 @click.group(
@@ -107,3 +112,24 @@ def run_command(arguments: list[str]) -> int:
     except click.ClickException as error:
         error.show()
         return error.exit_code
+
+
+_SHELLS = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}
+
+
+@click.command("completion")
+@click.argument("shell", type=click.Choice(list(_SHELLS), case_sensitive=False))
+@click.pass_context
+def completion_command(ctx: click.Context, shell: str) -> None:
+    """Print the script that completes commands, options and ids in a shell.
+
+    \b
+    bash, in ~/.bashrc:  eval "$(adr completion bash)"
+    zsh, in ~/.zshrc:    eval "$(adr completion zsh)"
+    fish:                adr completion fish > ~/.config/fish/completions/adr.fish
+    """
+    top = ctx.find_root()
+    # Only for the name that it was called by, since other tools install an `adr` too.
+    program = "adr-ledger" if (top.info_name or "").startswith("adr-ledger") else "adr"
+    variable = f"_{program.replace('-', '_').upper()}_COMPLETE"
+    emit(_SHELLS[shell](top.command, {}, program, variable).source().rstrip("\n") + "\n")

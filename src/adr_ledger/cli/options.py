@@ -1,6 +1,19 @@
-"""Options that several commands take."""
+"""The options, arguments and prompts that several commands share."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable
 
 import click
+from click.shell_completion import CompletionItem
+
+from adr_ledger.cli.output import say
+from adr_ledger.formats.text import counted, one_line, printable
+from adr_ledger.model.errors import AdrError
+from adr_ledger.model.ledger import Ledger
+from adr_ledger.repo.folders import find_root, in_ci
+from adr_ledger.repo.transaction import editing_alone, finish
+from adr_ledger.run.project import Project, open_project
 
 
 def _root_given_anywhere(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
@@ -33,3 +46,79 @@ in_full_option = click.option("--all", "in_full", is_flag=True, help="Cut no lis
 witness_dir_option = click.option(
     "--witness-dir", metavar="DIR", help="Write the witness here, not to .adr/witnesses."
 )
+
+
+class ManySources(click.Command):
+    """A command whose `--from` takes several paths, as a shell makes of `--from runs/*`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        expanded: list[str] = []
+        for arg in args:
+            if expanded[-2:-1] == ["--from"] and not arg.startswith("-") and os.path.exists(arg):
+                expanded.append("--from")
+            expanded.append(arg)
+        return super().parse_args(ctx, expanded)
+
+
+run_commands_option = click.option(
+    "--run-commands", is_flag=True, help="Run the constraints' commands, rather than use their last results."
+)
+
+from_option = click.option(
+    "--from",
+    "sources",
+    multiple=True,
+    metavar="PATH...",
+    type=click.Path(exists=True),
+    help="Take the stored runs from these witness files or folders, not from the project's own.",
+)
+
+
+Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
+
+
+def _id_completer(entries: Callable[[Ledger], Iterable[tuple[str, str]]]) -> Completer:
+    """Return a completer that offers these ids of the ledger, each with its description."""
+
+    def complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
+        from adr_ledger.run.project import open_project
+
+        try:
+            ledger = open_project(ctx.params.get("root")).ledger
+        except (AdrError, OSError):
+            return []
+        return [
+            CompletionItem(name, help=printable(one_line(description)))
+            for name, description in entries(ledger)
+            # bash puts a completion on the command line unquoted.
+            if name.startswith(typed) and all(c.isalnum() or c in "-_./" for c in name)
+        ]
+
+    return complete
+
+
+def _decision_titles(ledger: Ledger) -> list[tuple[str, str]]:
+    return [(decision.id, decision.title) for decision in ledger.decisions.values()]
+
+
+def _constraint_rules(ledger: Ledger) -> list[tuple[str, str]]:
+    return [(constraint.id, constraint.rule) for constraint in ledger.constraints.values()]
+
+
+decision_ids = _id_completer(_decision_titles)
+any_ids = _id_completer(lambda ledger: _decision_titles(ledger) + _constraint_rules(ledger))
+
+
+def agrees(question: str) -> bool:
+    """Ask a question at the terminal, and return the answer. With nobody there, the answer is no."""
+    is_attended = not in_ci() and all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+    return is_attended and click.confirm(question, default=False)
+
+
+def open_to_edit(root: str | None, *, dry_run: bool = False) -> Project:
+    """Open the project, and keep other commands from editing it until this one ends."""
+    if not dry_run:
+        click.get_current_context().with_resource(editing_alone(find_root(root)))
+        if written := finish(find_root(root)):
+            say(f"First finished an edit that was cut short: {counted(len(written), 'file')} had been left.")
+    return open_project(root)

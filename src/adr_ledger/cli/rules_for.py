@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from adr_ledger.agents.messages import render_rules
 from adr_ledger.agents.rules import rules_for_paths
 from adr_ledger.cli.output import emit, emit_json, wants_colour
 from adr_ledger.model.errors import EXIT_OK
-from adr_ledger.pipeline.project import open_project
-from adr_ledger.reports.rules_text import render_rules
+from adr_ledger.run.project import open_project
 
 
 def print_rules(paths: Sequence[str], format_name: str = "text", root: str | None = None) -> int:

@@ -1,1 +1,1 @@
-"""Pure conversions between bytes, text and values that several stages share. No I/O."""
+"""Conversions between bytes, text and values. Nothing here does I/O."""

@@ -1,1 +1,1 @@
-"""YAML in and out: schemas, mistakes with their lines, and edits that keep comments."""
+"""The ledger's YAML: loading it, reporting its mistakes with their lines, and editing it."""

@@ -7,11 +7,9 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from adr_ledger.ledger.schema.config import ConfigModel
 from adr_ledger.ledger.schema.constraint import ConstraintModel
-from adr_ledger.ledger.schema.decision import DecisionModel
 from adr_ledger.ledger.schema.fields import Many
-from adr_ledger.ledger.schema.trust import TrustModel
+from adr_ledger.ledger.schema.files import ConfigModel, DecisionModel, TrustModel
 
 SCHEMAS: dict[str, Any] = {
     "decision": Many[DecisionModel],

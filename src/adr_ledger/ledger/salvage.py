@@ -3,16 +3,13 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from adr_ledger.formats.yaml_values import entries_in
-from adr_ledger.ledger.building import Plain, build_config, build_ledger
-from adr_ledger.ledger.plain import plain_constraint, plain_decision
-from adr_ledger.ledger.reading import parse_yaml_file, validate_value
-from adr_ledger.ledger.references import LedgerEntry
+from adr_ledger.formats.yaml import entries_in
+from adr_ledger.ledger.build import Plain, build_config, build_ledger
+from adr_ledger.ledger.reader import parse_yaml_file, validate_value
 from adr_ledger.ledger.schema.constraint import ConstraintModel
-from adr_ledger.ledger.schema.decision import DecisionModel
 from adr_ledger.ledger.schema.fields import Validation
-from adr_ledger.ledger.validation import validate_config
-from adr_ledger.model.change import InvalidEntry
+from adr_ledger.ledger.schema.files import DecisionModel
+from adr_ledger.ledger.validation import LedgerEntry, plain_constraint, plain_decision, validate_config
 from adr_ledger.model.errors import LedgerError, Problem
 from adr_ledger.model.ledger import (
     ADOPTED_STATUSES,
@@ -22,7 +19,8 @@ from adr_ledger.model.ledger import (
     Config,
     Ledger,
 )
-from adr_ledger.tree.base import Tree
+from adr_ledger.model.results import InvalidEntry
+from adr_ledger.repo.tree import Tree
 
 # A constraint whose decision cannot be read may have been in force, so it is taken to be.
 _UNKNOWN_DECISION = {"digest": "", "status": "accepted", "tags": []}

@@ -1,19 +1,168 @@
-"""Validating the text of the ledger's files into plain data, or finding every mistake in them."""
+"""Validating the text of the ledger's files into plain data, or finding every mistake in them.
 
-from collections.abc import Mapping
+These are read from the raw YAML, so that they are reported together with an entry's other mistakes.
+"""
+
+from collections.abc import Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, NamedTuple
 
 from adr_ledger.formats.digests import address_of
-from adr_ledger.formats.yaml_values import entries_in
-from adr_ledger.ledger.building import Plain
-from adr_ledger.ledger.plain import plain_constraint, plain_decision
-from adr_ledger.ledger.reading import parse_yaml_file, validate_file, validate_value
-from adr_ledger.ledger.references import LedgerEntry, reference_problems
-from adr_ledger.ledger.schema.config import ConfigModel
-from adr_ledger.ledger.schema.constraint import ConstraintModel
-from adr_ledger.ledger.schema.decision import DecisionModel
+from adr_ledger.formats.yaml import Scalar, Value, entries_in
+from adr_ledger.ledger.build import Plain, build_constraint
+from adr_ledger.ledger.reader import adapter_for, parse_yaml_file, validate_file, validate_value
+from adr_ledger.ledger.schema.constraint import ConstraintModel, HardModel, ScopeModel, TensionModel
 from adr_ledger.ledger.schema.fields import Validation
-from adr_ledger.model.errors import LedgerError, Problem
-from adr_ledger.model.ledger import ADOPTED_STATUSES, CheckTypeLookup
+from adr_ledger.ledger.schema.files import ConfigModel, DecisionModel
+from adr_ledger.model.errors import DoubledDecisionId, LedgerError, Problem, did_you_mean
+from adr_ledger.model.globs import nfc
+from adr_ledger.model.ledger import ADOPTED_STATUSES, CheckTypeLookup, Constraint
+
+
+class LedgerEntry(NamedTuple):
+    """A decision or a constraint, as it was read from its file."""
+
+    path: str
+    raw: Value
+    model: Any  # its schema model, or None if it has mistakes or was not validated
+
+    @property
+    def id(self) -> str:
+        """Its id, or "" if it has none."""
+        return next((name for name, _ in self.ids_under("id")), "")
+
+    def ids_under(self, key: str) -> list[tuple[str, int]]:
+        """Return the ids under a key, each with its line."""
+        value = self.raw.get(key) if isinstance(self.raw, dict) else None
+        if key in ("supersedes", "amends") and isinstance(value, Scalar) and value.is_null:
+            return []
+        items = value if isinstance(value, list) else [value]
+        return [(nfc(item.strip()), item.line) for item in items if isinstance(item, Scalar) and item.strip()]
+
+
+def reference_problems(
+    decisions: list[LedgerEntry], constraints: list[LedgerEntry], *, all_decisions_known: bool
+) -> Iterator[Problem]:
+    """Yield the mistakes between entries. An unknown id is one only if every decision could be read."""
+    yield from map(DoubledDecisionId._make, _doubled_ids(decisions, "decision"))
+    yield from _doubled_ids(constraints, "constraint")
+    known = {name: entry for entry in decisions for name, _ in entry.ids_under("id")}
+    yield from _supersession_cycles(known)
+    links = [(entry, key) for entry in decisions for key in ("supersedes", "amends")]
+    links += [(entry, "decision") for entry in constraints]
+    for entry, key in links:
+        for name, line in entry.ids_under(key):
+            if name not in known and all_decisions_known:
+                message = f"{key}: no decision has the id `{name}`{did_you_mean(name, known)}"
+                yield Problem(entry.path, line, message)
+            elif key == "amends" and known.get(name) is entry:
+                yield Problem(entry.path, line, "amends: a decision cannot amend itself")
+
+
+def _doubled_ids(entries: list[LedgerEntry], noun: str) -> Iterator[Problem]:
+    first_place: dict[str, str] = {}
+    for entry in entries:
+        for name, line in entry.ids_under("id"):
+            folded = name.casefold()  # Ids name files, and some file systems ignore letter case.
+            if folded in first_place:
+                message = f"the {noun} id `{name}` is doubled; it is also at {first_place[folded]}"
+                yield Problem(entry.path, line, message)
+            else:
+                first_place[folded] = f"{entry.path}:{line}"
+
+
+def _supersession_cycles(known: dict[str, LedgerEntry]) -> Iterator[Problem]:
+    graph = {name: [old for old, _ in entry.ids_under("supersedes")] for name, entry in known.items()}
+    while True:
+        try:
+            TopologicalSorter(graph).prepare()
+            return
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+        entry = known[cycle[0]]
+        _, line = entry.ids_under("supersedes")[0]
+        yield Problem(entry.path, line, f"supersession cycle: {' supersedes '.join(cycle)}")
+        graph[cycle[0]] = []  # Break this cycle, to find the next.
+
+
+# What a witness says of a constraint. Waivers are added once the clock has said which are live.
+_DECLARED_KEYS = (
+    "rule",
+    "scope",
+    "allow_empty",
+    "check",
+    "poles",
+    "reference",
+    "tolerance",
+    "min_change",
+    "controls",
+)
+
+
+def plain_decision(entry: LedgerEntry, superseded_by: list[str]) -> Plain:
+    """Dump a decision, with the status that is in effect, its digest and its place."""
+    model: DecisionModel = entry.model
+    status = "superseded" if superseded_by else model.status
+    return model.model_dump(mode="json") | {
+        "status": status,
+        "stated_status": model.status,
+        "superseded_by": superseded_by,
+        "digest": address_of(model.model_dump(mode="json", exclude_defaults=True) | {"status": status}),
+        "path": entry.path,
+        "line": entry.raw.line,
+    }
+
+
+def plain_constraint(entry: LedgerEntry, decision: Plain, check_type: CheckTypeLookup) -> tuple[Plain, str]:
+    """Return a constraint dumped with what follows from its decision, and the digest of what it states."""
+    model: HardModel | TensionModel = entry.model
+    stated = _dump_constraint(model, exclude_defaults=True)
+    inputs = {"decision": decision["digest"]}
+    if stated.get("examples"):
+        inputs["examples"] = address_of(stated["examples"])
+    plain = _plain_rule(model, stated, check_type) | {
+        "active": decision["status"] == "accepted",
+        "tags": list(dict.fromkeys([*model.tags, *decision["tags"]])),
+        "inputs": inputs,
+        "path": entry.path,
+        "line": entry.raw.line,
+    }
+    return plain, address_of(stated)
+
+
+def plain_rule(model: HardModel | TensionModel, check_type: CheckTypeLookup) -> Plain:
+    """Dump what follows from a constraint alone, without its decision or its place."""
+    return _plain_rule(model, _dump_constraint(model, exclude_defaults=True), check_type)
+
+
+def _dump_constraint(model: HardModel | TensionModel, *, exclude_defaults: bool = False) -> Plain:
+    # The model's own `model_dump` would build the schema of every check type a second time.
+    adapter = adapter_for(ConstraintModel)
+    return dict(adapter.dump_python(model, mode="json", exclude_defaults=exclude_defaults))
+
+
+def _plain_rule(model: HardModel | TensionModel, stated: Plain, check_type: CheckTypeLookup) -> Plain:
+    plain = _dump_constraint(model)
+    plain["declaration"] = declaration = {key: stated[key] for key in _DECLARED_KEYS if key in stated}
+    _complete_scope(model.scope, plain, declaration)
+    if isinstance(model, TensionModel):
+        for name, pole in model.poles.items():
+            _complete_scope(pole.scope, plain["poles"][name], declaration["poles"][name])
+        measures = [pole["measure"] for pole in plain["poles"].values() if pole["measure"]]
+        plain["runs_commands"] = any(check_type(measure).runs_commands for measure in measures)
+    elif model.check:
+        traits = check_type(plain["check"])
+        plain["runs_commands"] = traits.runs_commands
+        plain["baselinable"] = traits.baselinable
+    return plain
+
+
+def _complete_scope(model: ScopeModel | None, plain: Plain, declared: Plain) -> None:
+    """Turn a dumped scope's conditions into measures, and declare its `include` even if it is the default."""
+    if model is not None:
+        declared["scope"]["include"] = list(model.include)
+        for key in ("where", "unless"):
+            plain["scope"][key] = [condition.measure() for condition in getattr(model, key)]
 
 
 def validate_config(path: str, text: str) -> Plain:
@@ -84,3 +233,23 @@ def _validate_entries(
         for raw in entries_in(documents):
             entries.append(LedgerEntry(path, raw, validate_value(schema, raw, path, problems, validation)))
     return entries
+
+
+def constraint_from_claim(claim: dict[str, Any], check_type: CheckTypeLookup) -> Constraint:
+    """Return the constraint that a claim declares, or raise LedgerError.
+
+    It has no examples and no inputs, since a witness holds only their digests.
+    """
+    raw = {
+        **claim["declaration"],
+        "id": claim["constraint"],
+        "decision": claim["decision"],
+        "kind": claim["kind"],
+    }
+    problems: list[Problem] = []
+    model = validate_value(ConstraintModel, raw, "the witness", problems, Validation(check_type))
+    if problems:
+        raise LedgerError(problems)
+    return build_constraint(
+        plain_rule(model, check_type) | {"active": True, "inputs": {}, "path": "", "line": 1}
+    )

@@ -1,1 +1,1 @@
-"""The nouns, as frozen standard-library values. No I/O."""
+"""The project's nouns, as typed and immutable values. Nothing here does I/O."""

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from adr_ledger.model.run import Result, Run
+from adr_ledger.model.results import Result, Run
 from adr_ledger.model.verdict import WITH_EVIDENCE
 
 

@@ -1,1 +1,1 @@
-"""One module per output format. No I/O."""
+"""One module per output format of a run."""

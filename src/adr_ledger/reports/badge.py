@@ -2,9 +2,9 @@
 
 import json
 
-from adr_ledger.model.run import Run
-from adr_ledger.reports.standing import Tone, holds, standing_of
-from adr_ledger.reports.view import View
+from adr_ledger.model.results import Run
+from adr_ledger.reports.registry import View
+from adr_ledger.reports.summary import Tone, holds, standing_of
 
 _COLOURS: dict[Tone, str] = {
     "stop": "red",

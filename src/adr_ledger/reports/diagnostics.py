@@ -10,13 +10,12 @@ from typing import Literal, NamedTuple
 
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.text import one_line
-from adr_ledger.model.change import Change
 from adr_ledger.model.ledger import CONFIG_PATHS
 from adr_ledger.model.outcome import WHOLE_SCOPE
-from adr_ledger.model.run import Result, Run
-from adr_ledger.reports import phrases, since_base
-from adr_ledger.reports.standing import by_urgency
-from adr_ledger.reports.view import View
+from adr_ledger.model.results import Change, Result, Run
+from adr_ledger.reports import phrases, summary
+from adr_ledger.reports.registry import View
+from adr_ledger.reports.summary import by_urgency
 
 # `error` is for all that fails the run, and for nothing else.
 DiagnosticLevel = Literal["error", "warning", "note"]
@@ -62,7 +61,7 @@ def diagnostics_of(run: Run, view: View) -> list[Diagnostic]:
 
     Constraints take turns, so that a list that is cut short still names each of them.
     """
-    diagnostics = [_loosening_diagnostic(run, view, change) for change in since_base.loosenings(run)]
+    diagnostics = [_loosening_diagnostic(run, view, change) for change in summary.loosenings(run)]
     level: DiagnosticLevel = "warning" if run.has_gate else "error"
     label = "incomplete" if run.has_gate else "no evidence"
     for caveat in phrases.caveats(run):
@@ -94,7 +93,7 @@ def _result_diagnostics(run: Run, view: View, result: Result) -> Iterator[Diagno
     declared_at = (view.prefix + result.constraint.path, result.constraint.line)
     if result.verdict != "violated" and result.directive != "continue":
         yield Diagnostic(topic, _level(result), result.verdict, phrases.explanation(result), *declared_at)
-    findings, _ = since_base.new_first(run, result)
+    findings, _ = summary.new_first(run, result)
     for finding in findings:
         path, message = view.prefix + finding.path, finding.message
         if finding.line:
@@ -119,12 +118,12 @@ def _loosening_diagnostic(run: Run, view: View, change: Change) -> Diagnostic:
     path, line = change.path, change.line or 1
     if not view.has_file(path):
         path, line = _ledger_path(run), 1
-    message = f"{since_base.change_subject(change)}: {since_base.change_detail(change)}."
-    if remedy := since_base.change_remedy(change):
+    message = f"{summary.change_subject(change)}: {summary.change_detail(change)}."
+    if remedy := summary.change_remedy(change):
         message += f" To record it: {remedy}"
     level: DiagnosticLevel = "error" if change.stops else "note"
     identity = f"{change.constraint}\0{change.change}"
-    label = since_base.change_label(change)
+    label = summary.change_label(change)
     return Diagnostic(LOOSENING, level, label, message, view.prefix + path, line, identity=identity)
 
 

@@ -2,10 +2,10 @@
 
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.text import clipped, printable
-from adr_ledger.model.run import Run
+from adr_ledger.model.results import Run
 from adr_ledger.reports import terminal
 from adr_ledger.reports.diagnostics import Diagnostic, DiagnosticLevel, diagnostics_of
-from adr_ledger.reports.view import View
+from adr_ledger.reports.registry import View
 
 MAX_PER_LEVEL = 10  # GitHub drops a step's further annotations without a word
 MAX_MESSAGE_CHARACTERS = 4096

@@ -3,9 +3,9 @@
 import json
 
 from adr_ledger.formats.text import clipped, printable, well_formed
-from adr_ledger.model.run import Run
+from adr_ledger.model.results import Run
 from adr_ledger.reports.diagnostics import DiagnosticLevel, diagnostics_of, fingerprints
-from adr_ledger.reports.view import View
+from adr_ledger.reports.registry import View
 
 _SEVERITIES: dict[DiagnosticLevel, str] = {"error": "blocker", "warning": "minor", "note": "info"}
 _MAX_RULE_CHARACTERS = 200  # it is repeated for each finding

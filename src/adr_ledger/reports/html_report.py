@@ -3,11 +3,13 @@
 import base64
 import hashlib
 from collections.abc import Sequence
+from functools import cache
 from importlib import resources
 from typing import NamedTuple
 from urllib.parse import quote
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
+from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from adr_ledger import __version__
@@ -15,13 +17,55 @@ from adr_ledger.formats.text import clipped, counted, one_line, printable
 from adr_ledger.model.coverage import coverage_of, examined_paths
 from adr_ledger.model.ledger import Decision
 from adr_ledger.model.outcome import Finding
-from adr_ledger.model.run import Result, Run
-from adr_ledger.reports import html_prose, phrases, since_base
-from adr_ledger.reports.excerpt import Excerpt, excerpt_of
-from adr_ledger.reports.figures import folder_map, lineage, tension_plot
-from adr_ledger.reports.markdown_escaping import split_quoted
-from adr_ledger.reports.standing import by_urgency, is_neutral, standing_of
-from adr_ledger.reports.view import PastCounts, View
+from adr_ledger.model.results import Result, Run
+from adr_ledger.reports import figures, phrases, summary
+from adr_ledger.reports.markdown import split_quoted
+from adr_ledger.reports.registry import PastCounts, View
+from adr_ledger.reports.style import Excerpt, excerpt_of
+from adr_ledger.reports.summary import by_urgency, is_neutral, standing_of
+
+MAX_PROSE_CHARACTERS = 100_000
+
+_HEADINGS_BELOW = 3  # the page's own headings take the levels above
+
+
+class _ProseParser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:  # the library's name
+        return True  # a refused link would be left as its syntax; `as_html` drops the address instead
+
+
+@cache
+def _prose_parser() -> MarkdownIt:
+    return _ProseParser("js-default", {"html": False}).disable("image")
+
+
+def as_html(text: str, *, is_markdown: bool = True) -> Markup:
+    """Render prose as HTML, without images, raw HTML, or links that are not to the web or to mail."""
+    is_too_long = len(text) > MAX_PROSE_CHARACTERS
+    text = "\n".join(map(printable, text[:MAX_PROSE_CHARACTERS].splitlines()))
+    if is_too_long:
+        text += "\n\n(The rest is left out of this report.)"
+    if not is_markdown:
+        return Markup("<pre>{}</pre>").format(text)
+    parser = _prose_parser()
+    tokens = parser.parse(text)
+    for token in tokens:
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = f"h{min(6, int(token.tag[1]) + _HEADINGS_BELOW)}"
+        for child in token.children or ():
+            # A relative link leads nowhere from a report, and other schemes can run code.
+            if not str(child.attrs.get("href", "")).lower().startswith(("https://", "http://", "mailto:")):
+                child.attrs.pop("href", None)
+    return Markup(parser.renderer.render(tokens, parser.options, {}))
+
+
+def document_as_html(path: str, text: str) -> Markup:
+    """Render a decision's document: as Markdown if its name says so, and otherwise as it is."""
+    is_markdown = path.lower().endswith((".md", ".markdown"))
+    if is_markdown and text.startswith("---\n") and (end := text.find("\n---\n", 3)) > 0:
+        text = text[end + 5 :]  # front matter, whose facts the decision's own file has
+    return as_html(text, is_markdown=is_markdown)
+
 
 MAX_FINDINGS = 5000  # on the page, shared among the constraints; more would make it slow to open
 _MAX_FINDINGS_EACH = 100
@@ -61,9 +105,9 @@ def render(run: Run, view: View) -> str:
         coverage=coverage_of(run),
         entries=entries,
         by_decision=by_decision,
-        tiles=folder_map.tiles(run.paths, examined_paths(results), violating),
+        tiles=figures.tiles(run.paths, examined_paths(results), violating),
         plots=[(entry, plot) for entry in entries if (plot := _plot(run, view, entry.result))],
-        families=lineage.families(run.ledger.decisions),
+        families=figures.families(run.ledger.decisions),
         document_of=lambda decision: _decision_document(view, decision),
         style=Markup(_template_source("report.css") + _template_source("figures.css")),
         script=Markup(script),
@@ -72,7 +116,7 @@ def render(run: Run, view: View) -> str:
 
 
 def _constraint_entry(run: Run, view: View, result: Result, limit: int | None) -> _ConstraintEntry:
-    findings, new = since_base.new_first(run, result)
+    findings, new = summary.new_first(run, result)
     rows = []
     for index, finding in enumerate(findings[:limit]):
         line = None
@@ -84,16 +128,16 @@ def _constraint_entry(run: Run, view: View, result: Result, limit: int | None) -
     return _ConstraintEntry(result, tone, rows, len(findings))
 
 
-def _plot(run: Run, view: View, result: Result) -> tension_plot.Plot | None:
+def _plot(run: Run, view: View, result: Result) -> figures.Plot | None:
     if not result.reading:
         return None
     today = PastCounts(run.time, run.commit, result.reading.counts)
-    return tension_plot.plot_tension(result.constraint, [*view.past_counts(result.constraint.id), today])
+    return figures.plot_tension(result.constraint, [*view.past_counts(result.constraint.id), today])
 
 
 def _decision_document(view: View, decision: Decision) -> Markup | None:
     if decision.document and (text := view.text(decision.document)):
-        return html_prose.document_as_html(decision.document, text)
+        return document_as_html(decision.document, text)
     return None
 
 
@@ -111,13 +155,13 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals |= {"phrases": phrases, "since_base": since_base, "lineage": lineage}
+    environment.globals |= {"phrases": phrases, "summary": summary, "geometry": figures}
     environment.filters |= {
         "counted": counted,
         "one_line": one_line,
         "clipped": clipped,
         "number": "{:,}".format,
-        "prose": html_prose.as_html,
+        "prose": as_html,
         "with_code": _with_code,
         "anchor": lambda name: quote(name, safe="").replace("%", ":"),
     }

@@ -3,13 +3,12 @@
 import json
 from typing import Any
 
-from adr_ledger.model.change import Comparison
 from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.outcome import Finding
-from adr_ledger.model.run import Result, Run
-from adr_ledger.reports import since_base
-from adr_ledger.reports.standing import standing_of
-from adr_ledger.reports.view import View
+from adr_ledger.model.results import Comparison, Result, Run
+from adr_ledger.reports import summary
+from adr_ledger.reports.registry import View
+from adr_ledger.reports.summary import standing_of
 
 
 def render(run: Run, view: View) -> str:
@@ -26,7 +25,7 @@ def as_data(run: Run) -> dict[str, Any]:
         "complete": run.complete,
         "summary": run.summary,
         "results": [_result_data(result) for result in run.results],
-        "changes": [change._asdict() for change in since_base.ledger_changes(run)],
+        "changes": [change._asdict() for change in summary.ledger_changes(run)],
         "base": run.comparison and _comparison_data(run.comparison),
         "witness": run.witness and run.witness._asdict(),
         "project": run.project,

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from adr_ledger.formats.text import one_line, printable
-from adr_ledger.model.run import Result, Run
-from adr_ledger.reports import phrases, since_base
-from adr_ledger.reports.standing import holds
-from adr_ledger.reports.view import View
+from adr_ledger.model.results import Result, Run
+from adr_ledger.reports import phrases, summary
+from adr_ledger.reports.registry import View
+from adr_ledger.reports.summary import holds
 
 MAX_FINDINGS = 200  # in one test case
 
@@ -51,14 +51,14 @@ def render(run: Run, view: View) -> str:
 
 def _run_cases(run: Run) -> Iterator[_Case]:
     """Yield a case for each loosening and each caveat."""
-    for number, change in enumerate(since_base.loosenings(run), 1):
-        name = _xml_safe(f"loosening {number}: {since_base.change_subject(change)}")
-        detail = since_base.change_detail(change)
+    for number, change in enumerate(summary.loosenings(run), 1):
+        name = _xml_safe(f"loosening {number}: {summary.change_subject(change)}")
+        detail = summary.change_detail(change)
         lines = [detail]
-        if remedy := since_base.change_remedy(change):
+        if remedy := summary.change_remedy(change):
             lines.append(f"To record it: {remedy}")
         outcome = "failure" if change.stops else None
-        yield _Case("adr-ledger", name, outcome, since_base.change_label(change), detail, lines)
+        yield _Case("adr-ledger", name, outcome, summary.change_label(change), detail, lines)
     outcome, label = ("skipped", "incomplete") if run.has_gate else ("error", "no evidence")
     for caveat in phrases.caveats(run):
         yield _Case("adr-ledger", "the run as a whole", outcome, label, caveat)

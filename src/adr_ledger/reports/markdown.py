@@ -1,17 +1,69 @@
 """The pull request comment: what a reviewer must see is open, the rest is folded, and it always fits."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
-from adr_ledger.formats.text import clipped, counted, one_line
-from adr_ledger.model.change import Change
+from adr_ledger.formats.text import clipped, counted, one_line, printable
 from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
-from adr_ledger.model.run import Result, Run
+from adr_ledger.model.results import Change, Result, Run
 from adr_ledger.model.verdict import Verdict
-from adr_ledger.reports import markdown_escaping, phrases, since_base
-from adr_ledger.reports.standing import Tone, by_urgency, standing_of
-from adr_ledger.reports.view import View
+from adr_ledger.reports import phrases, summary
+from adr_ledger.reports.registry import View
+from adr_ledger.reports.summary import Tone, by_urgency, standing_of
+
+_QUOTED = re.compile(r"`([^`]+)`")
+_SYNTAX = re.compile(r"[\\`*_\[\]<>&|~#^{}]")
+_BLOCK_START = re.compile(r"^(\d+(?=[.)])|(?=[-+=]))")
+# A forge makes mentions, references, links, emoji and formulas of these even when escaped, but not in code.
+_AUTOLINKED = re.compile(r"[@$]|[#!&%]\d|~\w|(?<![^\W_])(?:gh-\d|www\.)|://|:[\w+-]+:", re.IGNORECASE)
+
+
+def split_quoted(text: str) -> list[str]:
+    """Split text into prose and `quoted` parts by turns. Unpaired backticks leave it all prose."""
+    parts = _QUOTED.split(text)
+    return [text] if any("`" in part for part in parts) else parts
+
+
+def inline(text: str) -> str:
+    """Escape text as one line, for anywhere but a table. What it puts in backticks is shown as code."""
+    pieces = []  # each with whether it is code
+    for index, part in enumerate(split_quoted(printable(text).replace("\t", " ").strip())):
+        if index % 2:
+            pieces.append((True, part))
+        else:
+            pieces += [(bool(_AUTOLINKED.search(word)), word) for word in re.findall(r"[^ ]+| +", part)]
+    # Two code spans side by side would be read as one with a longer fence, so neighbours are joined.
+    line = ""
+    for is_code, neighbours in groupby(pieces, itemgetter(0)):
+        joined = "".join(piece for _, piece in neighbours)
+        line += code(joined) if is_code else _SYNTAX.sub(r"\\\g<0>", joined)
+    return _BLOCK_START.sub(r"\1\\", line, count=1)
+
+
+def code(text: str) -> str:
+    """Return text as a code span, whatever backticks it holds."""
+    text = printable(text)
+    fence = _fence(text, 1)
+    if text.strip(" ") and (text[0] in "` " or text[-1] in "` "):
+        text = f" {text} "  # Markdown takes one space off each end
+    return f"{fence}{text}{fence}"
+
+
+def code_block(lines: list[str]) -> list[str]:
+    """Return the lines inside a fence that none of them can close."""
+    lines = [printable(line) for line in lines]
+    fence = _fence("\n".join(lines), 3)
+    return [f"{fence}text", *lines, fence]
+
+
+def _fence(text: str, least: int) -> str:
+    """Return at least `least` backticks, and more than any run of them in the text."""
+    return "`" * max([least, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+
 
 T = TypeVar("T")
 
@@ -48,7 +100,7 @@ def render(run: Run, view: View) -> str:
 
 
 def _escaped(text: str) -> str:
-    return markdown_escaping.inline(clipped(text, _MAX_TEXT))
+    return inline(clipped(text, _MAX_TEXT))
 
 
 def _bullets(items: Sequence[T], limit: int, entry: Callable[[T], str], indent: str = "") -> list[str]:
@@ -71,7 +123,7 @@ def _folded(title: str, items: Sequence[T], limit: int, entry: Callable[[T], str
 
 def _labelled(pair: tuple[str, str]) -> str:
     label, text = pair
-    return f"{markdown_escaping.code(label)} {_escaped(text)}"
+    return f"{code(label)} {_escaped(text)}"
 
 
 class _MarkdownReport:
@@ -80,7 +132,7 @@ class _MarkdownReport:
     def __init__(self, run: Run, view: View) -> None:
         self.run, self.view = run, view
         self.results = by_urgency(run.results)
-        self.findings = {result.constraint.id: since_base.new_first(run, result) for result in run.results}
+        self.findings = {result.constraint.id: summary.new_first(run, result) for result in run.results}
         self.coverage = coverage_of(run)
         self.notes = phrases.notes(run)
 
@@ -89,7 +141,7 @@ class _MarkdownReport:
         yield from (f"### {_SIGNS[standing.tone]} {standing}", "")
         for caveat in phrases.caveats(run):
             yield from (f"> {_escaped(caveat)}", "")
-        yield from _section("Loosened rules", since_base.loosenings(run), limits.open, self._change)
+        yield from _section("Loosened rules", summary.loosenings(run), limits.open, self._change)
         violated = sorted(self._with_verdict("violated"), key=self._has_new_findings, reverse=True)
         yield from _section("Violated", violated, limits.open, lambda result: self._violation(result, limits))
         yield from _section(
@@ -98,10 +150,10 @@ class _MarkdownReport:
         yield from _section("Drifted", self._with_verdict("drifted"), limits.open, self._reason)
         yield from ("#### Coverage", "", phrases.coverage(self.coverage) + ".", "")
         if run.comparison:
-            yield from (f"Since {_escaped(since_base.base_name(run))}: {since_base.change_totals(run)}.", "")
+            yield from (f"Since {_escaped(summary.base_name(run))}: {summary.change_totals(run)}.", "")
         yield from _section("Ungated", self._with_verdict("ungated"), limits.open, self._rule)
-        yield from _folded("Moved since the base", since_base.moved_results(run), limits.folded, _labelled)
-        others = [change for change in since_base.ledger_changes(run) if not change.loosens]
+        yield from _folded("Moved since the base", summary.moved_results(run), limits.folded, _labelled)
+        others = [change for change in summary.ledger_changes(run) if not change.loosens]
         yield from _folded("Other changes to the ledger", others, limits.folded, self._change)
         yield from _folded("Waived", self._with_verdict("waived"), limits.folded, self._reason)
         yield from _folded(
@@ -125,7 +177,7 @@ class _MarkdownReport:
 
     def _linked(self, label: str, path: str, line: int | None) -> str:
         url = self.view.link(path, line) if self.view.has_file(path) else None
-        label = markdown_escaping.code(clipped(label, _MAX_TEXT))
+        label = code(clipped(label, _MAX_TEXT))
         return f"[{label}]({url})" if url else label
 
     def _name(self, result: Result) -> str:
@@ -138,14 +190,14 @@ class _MarkdownReport:
         return f"{self._name(result)} {result.verdict}: {_escaped(phrases.explanation(result))}"
 
     def _change(self, change: Change) -> str:
-        text = _escaped(since_base.change_detail(change))
+        text = _escaped(summary.change_detail(change))
         if change.constraint:
-            text = f"{markdown_escaping.code(change.constraint)}: {text}"
+            text = f"{code(change.constraint)}: {text}"
         if change.stops:
             text = f"**Not recorded** · {text}"
         elif change.loosens:
             text = f"Recorded · {text}"
-        if remedy := since_base.change_remedy(change):
+        if remedy := summary.change_remedy(change):
             text += f"\n  - To record it: {_escaped(remedy)}"
         return text
 
@@ -164,7 +216,7 @@ class _MarkdownReport:
         if constraint.fix:
             lines.append(f"  - **Fix:** {_escaped(one_line(constraint.fix))}")
         if output := phrases.output_lines(result)[-limits.findings * 2 :]:
-            block = markdown_escaping.code_block([clipped(line, _MAX_TEXT) for line in output])
+            block = code_block([clipped(line, _MAX_TEXT) for line in output])
             lines += ["  " + line for line in block]
         return "\n".join(lines)
 

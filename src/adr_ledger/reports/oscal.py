@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from adr_ledger import __version__
 from adr_ledger.formats.text import one_line
 from adr_ledger.model.coverage import coverage_of
-from adr_ledger.model.run import Result, Run
-from adr_ledger.reports import phrases, since_base
-from adr_ledger.reports.markdown_escaping import inline
-from adr_ledger.reports.standing import Tone, holds, standing_of
-from adr_ledger.reports.view import View
+from adr_ledger.model.results import Result, Run
+from adr_ledger.reports import phrases, summary
+from adr_ledger.reports.markdown import inline
+from adr_ledger.reports.registry import View
+from adr_ledger.reports.summary import Tone, holds, standing_of
 
 _Object = dict[str, object]
 
@@ -24,7 +24,7 @@ def render(run: Run, view: View) -> str:
     active = [result for result in run.results if result.constraint.active]
     controls = _by_control(active)
     standing = standing_of(run)
-    loosened = {change.constraint for change in since_base.ledger_changes(run) if change.stops}
+    loosened = {change.constraint for change in summary.ledger_changes(run) if change.stops}
     findings = [_control_finding(run, name, results, loosened) for name, results in controls.items()]
     whole = _finding(run, _WHOLE_RUN, "The run as a whole", str(standing), standing.tone, active)
     selection = {"include-controls": [{"control-id": name} for name in (*controls, _WHOLE_RUN)]}

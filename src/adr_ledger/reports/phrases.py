@@ -11,7 +11,7 @@ from adr_ledger.model.verdict import NOT_RUN, WITH_EVIDENCE
 
 if TYPE_CHECKING:  # the edit hook uses this module, and has no run
     from adr_ledger.model.coverage import Coverage
-    from adr_ledger.model.run import Result, Run
+    from adr_ledger.model.results import Result, Run
 
 
 def summary(run: Run) -> str:

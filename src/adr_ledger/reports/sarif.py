@@ -7,7 +7,7 @@ from urllib.parse import quote_from_bytes
 
 from adr_ledger import __version__
 from adr_ledger.formats.text import clipped, path_bytes, printable
-from adr_ledger.model.run import Run
+from adr_ledger.model.results import Run
 from adr_ledger.reports.diagnostics import (
     EVIDENCE,
     LOOSENING,
@@ -17,9 +17,9 @@ from adr_ledger.reports.diagnostics import (
     fingerprints,
     topic_of,
 )
-from adr_ledger.reports.markdown_escaping import inline
-from adr_ledger.reports.standing import standing_of
-from adr_ledger.reports.view import View
+from adr_ledger.reports.markdown import inline
+from adr_ledger.reports.registry import View
+from adr_ledger.reports.summary import standing_of
 
 MAX_RESULTS = 25_000  # GitHub refuses a log with more
 MAX_TEXT_CHARACTERS = 1024

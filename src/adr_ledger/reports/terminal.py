@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from adr_ledger.formats.text import one_line
 from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
-from adr_ledger.model.run import Result, Run
+from adr_ledger.model.results import Result, Run
 from adr_ledger.model.verdict import Verdict
-from adr_ledger.reports import phrases, since_base
-from adr_ledger.reports.excerpt import excerpt_of
-from adr_ledger.reports.standing import is_neutral, standing_of
-from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
-from adr_ledger.reports.view import View
+from adr_ledger.reports import phrases, summary
+from adr_ledger.reports.registry import View
+from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page, excerpt_of
+from adr_ledger.reports.summary import is_neutral, standing_of
 
 _MAX_DETAILED = 20
 _MAX_FINDINGS = 10
@@ -58,12 +57,12 @@ def render(run: Run, view: View) -> str:
 
 
 def _add_loosenings(page: Page, run: Run) -> None:
-    loosenings = since_base.loosenings(run)
+    loosenings = summary.loosenings(run)
     for change in page.first(loosenings, _MAX_DETAILED):
-        label = ("red" if change.stops else "yellow", f"{since_base.change_label(change)} ")
-        name = ("bold", since_base.change_subject(change))
-        page.hanging(label, name, ": ", text=since_base.change_detail(change), indent=4)
-        if remedy := since_base.change_remedy(change):
+        label = ("red" if change.stops else "yellow", f"{summary.change_label(change)} ")
+        name = ("bold", summary.change_subject(change))
+        page.hanging(label, name, ": ", text=summary.change_detail(change), indent=4)
+        if remedy := summary.change_remedy(change):
             page.hanging(("blue", "  to record it: "), text=remedy)
         page.gap()
     page.rest(loosenings, _MAX_DETAILED, "loosenings", indent="")
@@ -72,7 +71,7 @@ def _add_loosenings(page: Page, run: Run) -> None:
 
 def _add_violation(page: Page, result: Result, run: Run, view: View) -> None:
     constraint = result.constraint
-    findings, new = since_base.new_first(run, result)
+    findings, new = summary.new_first(run, result)
     context = 1 if len(findings) <= _MAX_WITH_CONTEXT else 0
     rule = one_line(constraint.rule)
     page.hanging(("red", f"{result.verdict} "), ("bold", constraint.id), ": ", text=rule, indent=4)
@@ -137,23 +136,21 @@ def _add_labelled(page: Page, colour: str, entries: Sequence[tuple[str, str]], n
 def _add_since_base(page: Page, run: Run) -> None:
     if not run.comparison:
         return
-    page.hanging(
-        ("bold", f"Since {since_base.base_name(run)}: "), text=since_base.change_totals(run), indent=4
-    )
+    page.hanging(("bold", f"Since {summary.base_name(run)}: "), text=summary.change_totals(run), indent=4)
     edits = []
-    for change in since_base.ledger_changes(run):
+    for change in summary.ledger_changes(run):
         if not change.loosens:
             subject = f"{change.constraint}: " if change.constraint else ""
-            edits.append(("changed", subject + since_base.change_detail(change)))
+            edits.append(("changed", subject + summary.change_detail(change)))
     _add_labelled(page, "blue", edits, "changes")
-    moves = [("moved", f"{name}: {how}") for name, how in since_base.moved_results(run)]
+    moves = [("moved", f"{name}: {how}") for name, how in summary.moved_results(run)]
     _add_labelled(page, "blue", moves, "moved")
 
 
 def _add_summary(page: Page, run: Run) -> None:
     standing = standing_of(run)
     colour = "yellow" if standing.tone == "partial" else DIRECTIVE_COLOURS[standing.tone]
-    text = "; ".join([*since_base.unrecorded_counts(run), phrases.summary(run)])
+    text = "; ".join([*summary.unrecorded_counts(run), phrases.summary(run)])
     page.hanging((colour, f"{standing.title + ':':<9} "), text=text)
     for caveat in phrases.caveats(run):
         page.add(("yellow", caveat))

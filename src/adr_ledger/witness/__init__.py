@@ -1,1 +1,1 @@
-"""Claims, envelopes, keys, the store and verification."""
+"""Claims, envelopes, keys, the store of witnesses, and the verifier."""

@@ -10,8 +10,8 @@ from adr_ledger.formats.digests import address, address_of, manifest
 from adr_ledger.formats.text import path_bytes, well_formed
 from adr_ledger.model.ledger import STATE_FOLDER
 from adr_ledger.model.outcome import Finding, Outcome
-from adr_ledger.model.run import Result
-from adr_ledger.model.witnessed import Claim, ClaimedScope, ClaimedUnreadFile, ListDigest
+from adr_ledger.model.results import Result
+from adr_ledger.model.witness import Claim, ClaimedScope, ClaimedUnreadFile, ListDigest
 
 USUAL_FOLDERS = ("decisions", "constraints", STATE_FOLDER)
 

@@ -10,8 +10,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from adr_ledger.formats.public_keys import fingerprint, parse_public_key
 from adr_ledger.formats.text import decode
 from adr_ledger.model.errors import AdrError
-from adr_ledger.system.files import write_new
-from adr_ledger.system.folders import config_folder, in_ci
+from adr_ledger.repo.files import write_new
+from adr_ledger.repo.folders import config_folder, in_ci
 
 KEY_VARIABLE = "ADR_SIGNING_KEY"
 _MAX_KEY_BYTES = 64 * 1024

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from adr_ledger.formats.digests import address, manifest
 from adr_ledger.formats.text import path_text
 from adr_ledger.model.outcome import Outcome
-from adr_ledger.model.witnessed import Claim
+from adr_ledger.model.witness import Claim
 from adr_ledger.witness.claims import name_list
-from adr_ledger.witness.envelope import CLAIM_SUBJECT
+from adr_ledger.witness.seal import CLAIM_SUBJECT
 from adr_ledger.witness.store import SLICE_NAME
 
 KEY_NAME = "key.pem"

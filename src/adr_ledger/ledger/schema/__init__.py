@@ -1,1 +1,1 @@
-"""The pydantic schemas of every file users write. Each field is declared here, once."""
+"""The pydantic schemas of the files that users write."""

@@ -18,7 +18,7 @@ from pydantic import (
 from pydantic_core import InitErrorDetails
 
 from adr_ledger.formats.dates import parse_date
-from adr_ledger.formats.yaml_values import Scalar
+from adr_ledger.formats.yaml import Scalar
 from adr_ledger.model import globs
 from adr_ledger.model.ledger import CheckTypeLookup, SpecProblem
 

@@ -1,1 +1,0 @@
-"""Bringing decision records and import-linter's contracts into the ledger."""

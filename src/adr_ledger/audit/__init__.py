@@ -1,0 +1,1 @@
+"""Evidence for others: verifying, signing, exporting and archiving witnesses."""

@@ -1,0 +1,1 @@
+"""Starting a ledger and keeping it: starter packs, importers and edits."""

@@ -1,0 +1,1 @@
+"""Brings other tools' decision records and rules into the ledger."""

@@ -1,0 +1,472 @@
+"""Turns import-linter's contracts into constraints.
+
+An *expression* is import-linter's name for modules, such as `shop.*.api`. With `exact`, it means those
+modules alone and not their descendants.
+"""
+
+import configparser
+import io
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from adr_ledger.authoring.changes import file_stem, slug
+from adr_ledger.authoring.importers.merge import EntryValues, Merge, take_free_id
+from adr_ledger.formats.documents import parse_document, parse_documents
+from adr_ledger.formats.text import one_line, printable
+from adr_ledger.formats.yaml import entries_in
+from adr_ledger.ledger.reader import validate_value
+from adr_ledger.ledger.schema.constraint import ConstraintModel
+from adr_ledger.model import globs
+from adr_ledger.model.errors import AdrError, Problem
+from adr_ledger.model.ledger import Constraint
+from adr_ledger.repo.tree import Tree, Unreadable
+from adr_ledger.source.names import ModulePattern
+
+
+class LinterOptions(NamedTuple):
+    """The options of one contract, or the settings for all of them."""
+
+    given: dict[str, object]
+
+    def many(self, *keys: str) -> list[str]:
+        """Return the values of these options, each of which is a list or has one value on a line."""
+        lines = []
+        for key in keys:
+            value = self.given.get(key, [])
+            for item in value if isinstance(value, list) else [value]:
+                lines += str(item).split("\n")
+        return [line.strip() for line in lines if line.strip()]
+
+    def required(self, key: str) -> list[str]:
+        """Return the values of an option, or raise ValueError if it has none."""
+        if not self.many(key):
+            raise ValueError(f"it has no `{key}`")
+        return self.many(key)
+
+    def text(self, key: str) -> str:
+        """Return an option on one line, which is empty if it is not given."""
+        return " ".join(self.many(key))
+
+    def flag(self, key: str, *, default: bool = False) -> bool:
+        """Return whether an option is `true`."""
+        if key not in self.given:
+            return default
+        return self.text(key).lower() == "true"
+
+
+def read_contracts(path: str, text: str) -> tuple[LinterOptions, list[LinterOptions]]:
+    """Return the settings for all contracts, and each contract."""
+    try:
+        settings = _toml_settings(text) if path.lower().endswith(".toml") else _ini_settings(path, text)
+    except (ValueError, configparser.Error) as error:
+        raise AdrError(f"{path} cannot be read: {one_line(str(error))[:300]}") from None
+    contracts = settings.get("contracts")
+    if not contracts or not isinstance(contracts, list) or not all(isinstance(c, dict) for c in contracts):
+        raise AdrError(f"{path} has no import-linter contracts")
+    return LinterOptions(settings), [LinterOptions(contract) for contract in contracts]
+
+
+def _toml_settings(text: str) -> dict[str, object]:
+    settings: dict[str, object] = parse_document(text, "toml")
+    for key in ("tool", "importlinter"):
+        table = settings.get(key)
+        if isinstance(table, dict):
+            settings = table
+    return settings
+
+
+def _ini_settings(path: str, text: str) -> dict[str, object]:
+    """Read an INI file into the shape that the TOML configuration has."""
+    parser = configparser.ConfigParser(interpolation=None)
+    try:
+        parser.read_file(io.StringIO(text, newline=None), path)
+    except configparser.MissingSectionHeaderError:
+        raise ValueError("it is neither a decision record nor import-linter's configuration") from None
+    settings: dict[str, object] = {}
+    if "importlinter" in parser:
+        settings.update(parser["importlinter"])
+    sections = [name for name in parser if name.startswith("importlinter:")]
+    settings["contracts"] = [{"id": name.rpartition(":")[2], **parser[name]} for name in sections]
+    return settings
+
+
+class RootPackages:
+    """The packages that import-linter's `root_packages` names, found in a tree."""
+
+    def __init__(self, tree: Tree, config_path: str, names: list[str]) -> None:
+        if not names:
+            raise AdrError(f"{config_path} names no `root_package`")
+        sources = [path for path in tree.paths if path.endswith(".py")]
+        self.parents = {name: _find_parent_folder(sources, config_path, name) for name in names}
+        self.files: dict[str, str | None] = {}  # by module; None for a folder with no `__init__.py`
+        for name, parent in self.parents.items():
+            for path in globs.starting_with(f"{parent}{name.replace('.', '/')}/", sources):
+                parts = path[len(parent) : -len(".py")].removesuffix("/__init__").split("/")
+                self.files[".".join(parts)] = path
+                for depth in range(name.count(".") + 1, len(parts)):
+                    self.files.setdefault(".".join(parts[:depth]), None)
+
+    @property
+    def source_roots(self) -> list[str]:
+        """The folders that a check would not take for source roots by itself."""
+        return sorted({parent.rstrip("/") for parent in self.parents.values()} - {"", "src"})
+
+    def ledger_name(self, expression: str, *, exact: bool = False) -> str:
+        """Return an expression as the ledger writes it."""
+        name = expression.replace("**", "*.**")  # To import-linter, `**` is at least one segment.
+        path = expression.replace(".", "/")
+        is_own = name.startswith("*") or any(globs.is_under(path, r.partition(".")[0]) for r in self.parents)
+        # import-linter sees an outside package as one module, so its descendants always count.
+        return f"={name}" if exact and is_own else name
+
+    def modules_matching(self, expression: str) -> list[str]:
+        """Return the modules that an expression's wildcards stand for today."""
+        if "*" not in expression:
+            return [expression]
+        name = self.ledger_name(expression)
+        return sorted(filter(ModulePattern(f"={name}", [name], ".").covers, self.files))
+
+    def file_globs(self, expression: str, *, exact: bool = False) -> list[str]:
+        """Return globs for an expression's files. After a last `*` they match the parent's `__init__.py`."""
+        found = []
+        for root, parent in self.parents.items():
+            for name in _expressions_within(root, expression):
+                stem = parent + name.replace("**", "**/*").replace(".", "/")
+                as_module = f"{stem}.py"
+                as_package = f"{stem}/__init__.py" if exact else f"{stem}/**/*.py"
+                if "*" in name:
+                    found += [as_module, as_package]
+                elif self.files.get(name) == as_module:
+                    found.append(as_module)
+                else:
+                    found.append(as_package)
+        return found
+
+    def scope(self, expressions: list[str], *, exact: bool = False) -> dict[str, list[str]]:
+        """Return a scope that holds the files of these expressions, and no others."""
+        include = [glob for expression in expressions for glob in self.file_globs(expression, exact=exact)]
+        prefix = "=" if exact else ""
+        names = [ModulePattern(prefix + name, [name], ".") for name in map(self.ledger_name, expressions)]
+        is_included = globs.matcher(tuple(include))
+        exclude = [
+            path
+            for module, path in self.files.items()
+            if path and is_included(path) and not any(name.covers(module) for name in names)
+        ]
+        return {"include": list(dict.fromkeys(include)), "exclude": exclude}
+
+    def whole_scope(self) -> dict[str, list[str]]:
+        """Return a scope that holds all the root packages."""
+        return self.scope(list(self.parents))
+
+
+def _expressions_within(root: str, expression: str) -> list[str]:
+    """Return what an expression means inside one root package, with a leading wildcard filled in."""
+    head, _, rest = expression.partition(".")
+    if head == "*":
+        return [f"{root}.{rest}".rstrip(".")]
+    if head == "**":
+        return [f"{root}.{rest}".rstrip("."), f"{root}.{expression}"]
+    if globs.is_under(expression.replace(".", "/"), root.replace(".", "/")):
+        return [expression]
+    return []
+
+
+def _find_parent_folder(sources: list[str], config_path: str, package: str) -> str:
+    """Return the folder that holds a package, with its slash. A regular package near the config wins."""
+    folder = package.replace(".", "/") + "/"
+    pattern = f"(?:^|(?<=/))(?={re.escape(folder)})"
+    parents = {path[: found.start()] for path in sources for found in re.finditer(pattern, path)}
+    if not parents:
+        raise AdrError(f"{config_path}: the root package `{package}` is not in this project")
+    known = set(sources)
+    return min(
+        parents,
+        key=lambda parent: (
+            f"{parent}{folder}__init__.py" not in known,
+            not globs.is_under(parent.rstrip("/"), posixpath.dirname(config_path)),
+            parent.count("/"),
+            not parent.endswith("src/"),
+            parent,
+        ),
+    )
+
+
+_DEFAULT_DEPTH = "10"
+
+
+class Untranslatable(Exception):
+    """No check says what the contract says, and the message says why."""
+
+
+class Translation(NamedTuple):
+    """The scope and check of one constraint, as they will be written."""
+
+    part: str  # which modules it is for, where a contract needs several constraints
+    scope: dict[str, list[str]]
+    check: dict[str, Any]
+
+
+def translate_contract(
+    contract: LinterOptions, settings: LinterOptions, packages: RootPackages
+) -> list[Translation]:
+    """Return the checks that together say what a contract says, or raise Untranslatable."""
+    kind = contract.text("type")
+    custom = [line.partition(":")[0].strip() for line in settings.many("contract_types")]
+    if not kind:
+        raise Untranslatable("it has no type")
+    if kind not in _TRANSLATORS or kind in custom:
+        raise Untranslatable(f"`{kind}` is a custom type of contract")
+    try:
+        translations = list(_TRANSLATORS[kind](contract, packages))
+    except ValueError as error:  # An option is missing or malformed.
+        raise Untranslatable(str(error)) from None
+    if not translations or not all(each.scope["include"] for each in translations):
+        raise Untranslatable("it names no module of the root packages that could break it")
+    ignored = [
+        " -> ".join(packages.ledger_name(side.strip(), exact=True) for side in edge.split("->"))
+        for edge in contract.many("ignore_imports", "ignored_imports", "allowed_imports")
+    ]
+    for _, _, check in translations:
+        if settings.flag("exclude_type_checking_imports"):
+            check["type_only"] = "ignore"
+        check["roots"] = packages.source_roots
+        check["ignore"] = check.get("ignore", []) + ignored
+        for key in [key for key, value in check.items() if not value and key != "transitive"]:
+            del check[key]
+    return translations
+
+
+def _translate_forbidden(contract: LinterOptions, packages: RootPackages) -> Iterator[Translation]:
+    expressions, forbidden = contract.required("source_modules"), contract.required("forbidden_modules")
+    exact = not contract.flag("as_packages", default=True)
+
+    def modules(names: list[str]) -> list[str]:
+        return list(dict.fromkeys(module for name in names for module in packages.modules_matching(name)))
+
+    def contains(outer: str, inner: str) -> bool:
+        return inner == outer or (not exact and inner.startswith(outer + "."))
+
+    def overlaps(module: str, others: list[str]) -> bool:
+        return any(contains(module, other) or contains(other, module) for other in others)
+
+    def forbid(names: list[str], excepted: list[str]) -> dict[str, object]:
+        return {
+            "type": "imports",
+            "forbid": [packages.ledger_name(name, exact=exact) for name in names],
+            "except": [packages.ledger_name(name, exact=exact) for name in excepted],
+            "transitive": not contract.flag("allow_indirect_imports"),
+        }
+
+    sources, targets = modules(expressions), modules(forbidden)
+    if not any(overlaps(source, targets) for source in sources):
+        yield Translation("", packages.scope(expressions, exact=exact), forbid(forbidden, []))
+        return
+    # Imports within the overlap of a source and a forbidden module are allowed, so each source stands alone.
+    for source in sources:
+        scope = packages.scope([source], exact=exact)
+        outside = [name for name in forbidden if not contains(source, name)]
+        if outside:
+            excepted = [source] if overlaps(source, modules(outside)) else []
+            yield Translation(source, scope, forbid(outside, excepted))
+        for inner in targets:
+            if inner != source and contains(source, inner):
+                rest_of_source = scope | {"exclude": packages.file_globs(inner)}
+                yield Translation(f"{source} to {inner}", rest_of_source, forbid([inner], []))
+
+
+def _translate_protected(contract: LinterOptions, packages: RootPackages) -> Iterator[Translation]:
+    expressions, allowed = contract.required("protected_modules"), contract.many("allowed_importers")
+    exact = not contract.flag("as_packages", default=True)
+    # No glob says `a.*` without also saying `a/__init__.py`, so those importers are ignored edges.
+    as_edges = [packages.ledger_name(each, exact=exact) for each in allowed if each.endswith("*")]
+    as_files = [each for each in allowed if not each.endswith("*")]
+    modules = [module for each in expressions for module in packages.modules_matching(each)]
+    for module in dict.fromkeys(modules):
+        name = packages.ledger_name(module, exact=exact)
+        exclude = [glob for each in (module, *as_files) for glob in packages.file_globs(each, exact=exact)]
+        yield Translation(
+            "" if expressions == [module] else module,
+            packages.whole_scope() | {"exclude": list(dict.fromkeys(exclude))},
+            {"type": "imports", "forbid": [name], "ignore": [f"{each} -> {name}" for each in as_edges]},
+        )
+
+
+def _translate_layers(contract: LinterOptions, packages: RootPackages) -> Iterator[Translation]:
+    layers: list[object] = []
+    optional = []
+    for line in contract.required("layers"):
+        if "|" in line and ":" in line:
+            raise Untranslatable(f"the layer `{line}` mixes `|` and `:`")
+        written = [name.strip() for name in re.split(r"[|:]", line)]
+        names = [name.strip("() ") for name in written]
+        optional += [name.strip("() ") for name in written if name.startswith("(")]
+        if ":" in line:
+            layers.append({"open": names})
+        elif "|" in line:
+            layers.append(names)
+        else:
+            layers.append(names[0])
+    within = [packages.ledger_name(name) for name in contract.many("containers")]
+    check: dict[str, object] = {"type": "layers", "within": within, "layers": layers, "optional": optional}
+    if contract.flag("exhaustive"):
+        check |= {"exhaustive": True, "unlayered": contract.many("exhaustive_ignores")}
+    yield Translation("", packages.whole_scope(), check)
+
+
+def _translate_independence(contract: LinterOptions, packages: RootPackages) -> Iterator[Translation]:
+    siblings = [packages.ledger_name(name) for name in dict.fromkeys(contract.required("modules"))]
+    yield Translation("", packages.whole_scope(), {"type": "layers", "layers": [siblings]})
+
+
+def _translate_acyclic_siblings(contract: LinterOptions, packages: RootPackages) -> Iterator[Translation]:
+    depth = contract.text("depth") or _DEFAULT_DEPTH
+    if not depth.isdecimal():
+        raise Untranslatable(f"its depth, `{depth}`, is not a whole number")
+    check: dict[str, object] = {
+        "type": "cycles",
+        "among": [packages.ledger_name(name) for name in contract.required("ancestors")],
+        "transitive": False,  # import-linter looks only at imports between the siblings.
+    }
+    if int(depth):
+        skip = [packages.ledger_name(name) for name in contract.many("skip_descendants")]
+        check |= {"recursive": True, "depth": int(depth), "skip": skip}
+    yield Translation("", packages.whole_scope(), check)
+
+
+_TRANSLATORS = {
+    "forbidden": _translate_forbidden,
+    "protected": _translate_protected,
+    "layers": _translate_layers,
+    "independence": _translate_independence,
+    "acyclic_siblings": _translate_acyclic_siblings,
+}
+
+
+_SOURCE_PREFIX = "contract: "  # This tells a contract from a record's path in `Merge.last_import`.
+_DEFAULT_DECISION = {
+    "id": "import-linter",
+    "title": "Imports keep to the contracts first written for import-linter",
+    "status": "accepted",
+}
+
+
+class DraftConstraint(NamedTuple):
+    """A constraint made from a contract, before it is merged into the ledger."""
+
+    id: str  # the preferred one, which may be taken
+    values: EntryValues
+    why_ungated: str = ""
+
+
+def import_contracts(merge: Merge, paths: list[str], decision: str | None) -> int:
+    """Add or update a constraint for each contract in these files, and return the number of contracts."""
+    count = 0
+    drafts: dict[str, DraftConstraint] = {}
+    for path in paths:
+        try:
+            settings, contracts = read_contracts(path, merge.project.tree.text(path))
+        except Unreadable as error:
+            raise AdrError(f"{path} cannot be read: {error.cause}") from None
+        packages = RootPackages(merge.project.tree, path, settings.many("root_package", "root_packages"))
+        count += len(contracts)
+        names: set[str] = set()
+        for contract in contracts:
+            for draft in _draft_constraints(merge, contract, settings, packages):
+                drafts[f"{_SOURCE_PREFIX}{path}: {take_free_id([draft.id], names)}"] = draft
+    known = _constraints_by_source(merge)
+    _merge_constraints(merge, drafts, known, decision)
+    prefixes = tuple(f"{_SOURCE_PREFIX}{path}: " for path in paths)
+    for source, constraint in known.items():
+        if source not in drafts and source.startswith(prefixes):
+            merge.remark("Contract gone or renamed; the constraint is kept", constraint.id)
+    return count
+
+
+def _merge_constraints(
+    merge: Merge, drafts: dict[str, DraftConstraint], known: dict[str, Constraint], decision: str | None
+) -> None:
+    decision = decision or next((known[source].decision for source in drafts if source in known), None)
+    taken = {name.casefold() for name in merge.project.ledger.constraints}
+    for source, (name, values, why_ungated) in drafts.items():
+        if constraint := known.get(source):
+            name = constraint.id
+            if why_ungated and constraint.check:
+                merge.remark("Not translated; its check is kept", f"{name}: {why_ungated}")
+                continue
+            merge.update(constraint, _as_written(merge, constraint), merge.last_import[source], values)
+        else:
+            name = take_free_id([name], taken)
+            if not decision:
+                decision = _DEFAULT_DECISION["id"]
+                if decision not in merge.project.ledger.decisions:
+                    merge.add("decision", decision, _DEFAULT_DECISION)
+            comment = f"# Not translated: {printable(why_ungated)}.\n" if why_ungated else ""
+            entry = {"id": name, "decision": decision, "kind": "hard", **values}
+            merge.add("constraint", file_stem(name), entry, comment)
+        if why_ungated:
+            merge.remark("Not translated, so ungated", f"{name}: {why_ungated}")
+        merge.last_import[source] = {"id": name, **values}
+
+
+def _draft_constraints(
+    merge: Merge, contract: LinterOptions, settings: LinterOptions, packages: RootPackages
+) -> Iterator[DraftConstraint]:
+    """Yield the constraints that say what a contract says, or one with no check if none can."""
+    contract_id = contract.text("id")
+    rule = contract.text("name") or contract_id or f"A `{contract.text('type')}` contract"
+    name = slug(contract_id)
+    if not name or contract_id.isdecimal():
+        name = slug(rule) or "contract"
+    wording = {"rule": rule, "fix": contract.text("broken_contract_guidance") or None}
+    try:
+        translations = translate_contract(contract, settings, packages)
+        all_values = [_validated_values(wording, translation) for translation in translations]
+    except Untranslatable as error:
+        yield DraftConstraint(name, wording, str(error))
+        return
+    if translations[0].part and "*" in "".join(contract.many("source_modules", "protected_modules")):
+        merge.remark("Written out for each module there is now; import again when one is added", rule)
+    for (part, _, _), values in zip(translations, all_values, strict=True):
+        if part:
+            suffix = part.replace(" ", "-")[-120:]
+            yield DraftConstraint(f"{name}-{suffix}", values | {"rule": f"{rule} ({part})"})
+        else:
+            yield DraftConstraint(name, values)
+
+
+def _validated_values(wording: EntryValues, translation: Translation) -> EntryValues:
+    """Return a constraint's keys, or raise Untranslatable if the ledger would refuse them."""
+    scope = translation.scope if translation.scope["exclude"] else translation.scope["include"]
+    values = wording | {"scope": scope, "check": translation.check}
+    problems: list[Problem] = []
+    validate_value(ConstraintModel, {"id": "c", "decision": "d", "kind": "hard", **values}, "", problems)
+    if problems:
+        raise Untranslatable(problems[0].message)
+    return values
+
+
+def _constraints_by_source(merge: Merge) -> dict[str, Constraint]:
+    """Find the constraint that each contract became: by its id or, if that was changed, by what it says."""
+    constraints = merge.project.ledger.constraints
+    imported = {key: last for key, last in merge.last_import.items() if key.startswith(_SOURCE_PREFIX)}
+    known = {}
+    for source, last in imported.items():
+        if str(last.get("id")) in constraints:
+            known[source] = constraints[str(last.get("id"))]
+    for key in ("rule", "check"):
+        for source in sorted(imported.keys() - known.keys()):
+            wanted = imported[source].get(key, "")
+            for constraint in constraints.values():
+                if constraint not in known.values() and _as_written(merge, constraint).get(key) == wanted:
+                    known[source] = constraint
+                    break
+    return known
+
+
+def _as_written(merge: Merge, constraint: Constraint) -> EntryValues:
+    """Return a constraint's keys as its file has them, with no defaults filled in."""
+    entries = entries_in(parse_documents(merge.project.tree.text(constraint.path), "yaml"))
+    return next((entry for entry in entries if str(entry["id"]).strip() == constraint.id), {})

@@ -1,0 +1,96 @@
+"""One `adr import`: from the paths that were typed to a ledger that validates."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from adr_ledger.authoring.changes import decision_named, project_after
+from adr_ledger.authoring.decisions import lapsed
+from adr_ledger.authoring.importers.decisions import import_records, records_under
+from adr_ledger.authoring.importers.import_linter import import_contracts
+from adr_ledger.authoring.importers.merge import Merge
+from adr_ledger.authoring.survey import contract_files, is_prose, record_folders
+from adr_ledger.model.errors import AdrError
+from adr_ledger.model.globs import is_under, nfc
+from adr_ledger.model.ledger import Ledger
+from adr_ledger.repo.transaction import write_all
+from adr_ledger.run.project import Project
+
+
+class Imported(NamedTuple):
+    """What an import read and changed."""
+
+    records: int
+    contracts: int
+    added: list[str]
+    updated: dict[str, list[str]]
+    remarks: dict[str, list[str]]
+    lapsed: list[str]  # constraints that were enforced and no longer are, each with the reason
+
+
+def run_import(
+    project: Project, paths: Sequence[str], *, status: str | None, decision: str | None, write: bool
+) -> Imported:
+    """Import the records and contracts at these paths or, with no paths, all that can be found."""
+    tree, before = project.tree, project.ledger
+    default_config = contract_files(tree)[:1]  # import-linter reads only the first.
+    sources = [_source_path(project, path) for path in paths] or [*record_folders(tree), *default_config]
+    configs = [source for source in dict.fromkeys(sources) if source in tree and not is_prose(source)]
+    if "" in sources and not configs:
+        configs = default_config
+    merge = Merge(project)
+    records = records_under(merge, [source for source in sources if source not in configs])
+    if not records and not configs:
+        where = "here; give their folder, as in `adr import docs/design`"
+        if paths:
+            where = f"in {', '.join(paths)}"
+        passed_over = [f"passed over {line}" for line in merge.remarks["Passed over"]]
+        raise AdrError("\n  ".join([f"found no decision records or contracts {where}", *passed_over]))
+    if records:
+        import_records(merge, records, status)
+    if decision is not None:
+        decision = decision_named(before, decision).id
+    contracts = import_contracts(merge, configs, decision)
+    edits = merge.edits()
+    after = project_after(project, edits).ledger
+    if write:
+        write_all(project.root, edits)
+    _remark_on_effects(merge, before, after)
+    reasons = []
+    for name in lapsed(before, after):
+        owner = after.decisions[after.constraints[name].decision]
+        reasons.append(f"{name}: {owner.id} is now {owner.status}")
+    return Imported(len(records), contracts, merge.added, merge.updated, merge.remarks, reasons)
+
+
+def _remark_on_effects(merge: Merge, before: Ledger, after: Ledger) -> None:
+    """Remark on newly superseded decisions, and on constraints whose enforcement may be a surprise."""
+    for name, decision in after.decisions.items():
+        was_superseded = name in before.decisions and before.decisions[name].superseded_by
+        if decision.superseded_by and decision.stated_status != "superseded" and not was_superseded:
+            line = f"{name} says {decision.stated_status}; {', '.join(decision.superseded_by)} supersedes it"
+            merge.remark("Superseded on the word of the newer record alone", line)
+    for name, constraint in after.constraints.items():
+        owner = after.decisions[constraint.decision]
+        if name not in before.constraints and not constraint.active:
+            merge.remark(f"Not enforced, as {owner.id} is {owner.status}", name)
+        elif constraint.active and name in before.constraints and not before.constraints[name].active:
+            merge.remark("Now enforced", name)
+
+
+def _source_path(project: Project, typed: str) -> str:
+    """Return a typed path relative to the project's root, which itself is ""."""
+    full = next(filter(os.path.exists, (typed, os.path.join(project.root, typed))), None)
+    if full is None:
+        raise AdrError(f"there is no file or folder `{typed}`")
+    source = nfc(os.path.relpath(os.path.realpath(full), project.root).replace(os.sep, "/"))
+    if is_under(source, ".."):
+        raise AdrError(f"`{typed}` is outside the project; records stay where they are, so copy it in first")
+    if source == ".":
+        source = ""
+    is_listed = any(is_under(nfc(path), source) for path in project.tree.paths)
+    if not is_listed and (os.path.isfile(full) or os.listdir(full)):
+        raise AdrError(
+            f"`{typed}` has none of the project's files: git ignores it, or it is another repository"
+        )
+    return source

@@ -1,0 +1,86 @@
+"""JSON Schema for `data`. References are looked up among the project's files and never fetched."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+from urllib.parse import quote, urljoin
+
+import re2
+from jsonschema import Draft202012Validator, SchemaError, ValidationError
+from jsonschema.validators import extend, validator_for
+from referencing import Registry, Resource
+from referencing.exceptions import Unresolvable
+from referencing.jsonschema import DRAFT202012
+
+from adr_ledger.formats.regex import matches_value
+
+_MAX_MESSAGE = 300
+
+
+def problem_in_schemas(path: str, schemas: dict[str, Any]) -> str | None:
+    """Return why the schema at `path`, or one that it refers to, cannot be used, if there is a reason."""
+    for name, schema in schemas.items():
+        if not isinstance(schema, dict) or not isinstance(schema.get("$schema", ""), str):
+            return f"{name} is not a JSON Schema"
+        try:
+            dialect: Any = validator_for(schema, Draft202012Validator)
+            dialect.check_schema(schema, format_checker=None)  # it would refuse patterns that `re` lacks
+        except SchemaError as error:
+            return f"{name} is not a JSON Schema: {error.message[:_MAX_MESSAGE]}"
+    # Unknown keywords are ignored, so any other JSON file would pass everything.
+    if not schemas[path].keys() & validator_for(schemas[path], Draft202012Validator).VALIDATORS.keys():
+        return f"{path} has no keyword that could fail"
+    return None
+
+
+def schema_violations(
+    path: str, schemas: dict[str, Any], value: Any
+) -> Iterator[tuple[tuple[str | int, ...], str]]:
+    """Yield the keys that lead to each part of a value that fails the schema at `path`, with a message.
+
+    Raises ValueError if the schema cannot be applied.
+    """
+    try:
+        violations = list(_validator(path, json.dumps(schemas)).iter_errors(value))
+    except Unresolvable as error:
+        raise ValueError(f"{path} refers to {error.ref}, which is not among the project's files") from None
+    except Exception as error:  # a reference can lead to anything, and the library then fails in any way
+        raise ValueError(f"{path} cannot be applied: {error}") from None
+    for violation in violations:
+        yield tuple(violation.absolute_path), f"does not fit {path}: {violation.message[:_MAX_MESSAGE]}"
+
+
+@lru_cache(maxsize=64)
+def _validator(path: str, schemas_as_json: str) -> Any:
+    """Build the validator for the schema at `path`. The schemas come as JSON so that it can be cached."""
+    schemas = json.loads(schemas_as_json)
+    main = schemas[path]
+    dialect = validator_for(main, Draft202012Validator)
+    base = urljoin(f"file:///{quote(path)}", main.get("$id", ""))
+    folder = "/" + posixpath.dirname(path)
+    registry: Registry[Any] = Registry().with_resources(
+        (uri, Resource.from_contents(schema, DRAFT202012))
+        for name, schema in schemas.items()
+        # A relative reference starts from the `$id` where there is one, and else from the file.
+        for uri in (f"file:///{quote(name)}", urljoin(base, quote(posixpath.relpath("/" + name, folder))))
+    )
+    validator_class = extend(dialect, {"pattern": _check_pattern})  # type: ignore[no-untyped-call]
+    # With `$schema` in it, the library would go back to its own validator for that dialect.
+    return validator_class(
+        {key: main[key] for key in main if key != "$schema"} | {"$id": base}, registry=registry
+    )
+
+
+def _check_pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:
+    """Apply the `pattern` keyword with RE2 where it can, so that no value makes it run for ever."""
+    if not isinstance(value, str):
+        return
+    try:
+        fits = matches_value(pattern, value)
+    except re2.error:  # published schemas use look-around, which RE2 lacks
+        fits = re.search(pattern, value) is not None
+    if not fits:
+        yield ValidationError(f"{value!r} does not match {pattern!r}")

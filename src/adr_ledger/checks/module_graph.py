@@ -1,0 +1,180 @@
+"""What the checks on imports share: their common keys and traits, their graphs, and their outcome."""
+
+import pkgutil
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from adr_ledger.checks.base import CheckType, Context, EditReach, Job, place_of
+from adr_ledger.model import globs
+from adr_ledger.model.ledger import Spec
+from adr_ledger.model.outcome import HARMLESS_CAUSES, ON_A_CHAIN, Finding, Outcome, StaleEntry, Unread
+from adr_ledger.source.graph import ImportGraph
+from adr_ledger.source.languages.base import FileInput, FileRead, Modules, RootHints, TrackedFiles
+from adr_ledger.source.languages.registry import LANGUAGES, Language, affects_imports, import_requests
+from adr_ledger.source.names import LAZY, TYPE_ONLY
+from adr_ledger.source.scanner import Request
+
+if TYPE_CHECKING:
+    from adr_ledger.model.renames import Moves
+
+
+class GraphSpec(Spec):
+    """The keys that say how the import graph is built, which every check on it has."""
+
+    ignore: list[str]
+    type_only: Literal["include", "ignore"]
+    lazy: Literal["include", "ignore"]
+    roots: list[str]
+
+
+GraphSpecT = TypeVar("GraphSpecT", bound=GraphSpec)
+
+
+class GraphCheckType(CheckType[GraphSpecT]):
+    """A type of check on the import graph.
+
+    It is never `per_file`: a new module or an edited tsconfig changes what other files' imports mean.
+    """
+
+    semantics = 2
+    finds_imports = True
+    # The keys whose values name modules or edges.
+    module_keys: tuple[str, ...]
+
+    def plan(self, job: Job[GraphSpecT]) -> list[Request]:
+        return [*import_requests(job.paths)]
+
+    def named_targets(self, spec: GraphSpecT) -> list[str]:
+        """Return the names in the check that may stand for files other than source, such as styles."""
+        return spec["roots"]
+
+    def consults(self, spec: GraphSpecT, path: str) -> bool:
+        # Any source file can be an import's target or lie on a chain, wherever the scope is.
+        if affects_imports(path):
+            return True
+        for name in self.named_targets(spec):
+            last_part = name.strip("=/*").rpartition("/")[2].partition("*")[0]
+            if "/" + last_part in "/" + path:
+                return True
+        return False
+
+    def reach_of_edit(self, spec: GraphSpecT, path: str, *, in_scope: bool) -> EditReach:
+        return "tree" if self.consults(spec, path) else "nothing"
+
+    def renamed_value(self, spec: GraphSpecT, keys: Sequence[str], text: str, moves: "Moves") -> str:
+        if keys[0] == "roots":
+            return moves.plain_glob(text)
+        return moves.module(text) if keys[0] in self.module_keys else text
+
+
+class ScopeGraphs:
+    """An import graph for each language in a check's scope, and the record of what was read for them."""
+
+    def __init__(
+        self,
+        job: Job[GraphSpecT],
+        context: Context,
+        names: Sequence[str],
+        *,
+        names_are_own: bool,
+        sought: Sequence[str] = (),
+    ) -> None:
+        """`names` are the modules that the check speaks of, and `sought` those whose uses it reports."""
+        self._spec: GraphSpec = job.spec
+        self._context = context
+        if TrackedFiles not in context.memo:
+            context.memo[TrackedFiles] = TrackedFiles(context.scanner, import_requests)
+        self._files: TrackedFiles = context.memo[TrackedFiles]
+        self._files.inputs = set()  # checks share what was read, but each has a record of its own
+        ignored_kinds = 0
+        if job.spec["type_only"] == "ignore":
+            ignored_kinds |= TYPE_ONLY
+        if job.spec["lazy"] == "ignore":
+            ignored_kinds |= LAZY
+        self.graphs: list[ImportGraph] = []
+        for language in LANGUAGES:
+            if scope := language.sources_among(job.paths):
+                modules = self._shared_modules(
+                    language, RootHints(job.spec["roots"], scope, names, names_are_own)
+                )
+                self.graphs.append(
+                    ImportGraph(
+                        modules,
+                        scope,
+                        ignored_kinds=ignored_kinds,
+                        ignored_edges=job.spec["ignore"],
+                        sought=sought,
+                    )
+                )
+
+    def _shared_modules(self, language: Language, hints: RootHints) -> Modules:
+        """Return a language's modules, which are built once for all checks that have the same roots."""
+        memo = self._context.memo
+        modules_class: type[Modules] = pkgutil.resolve_name(language.modules_class)
+        if modules_class not in memo:
+            memo[modules_class] = language.sources_among(self._context.tree.paths)
+        sources = memo[modules_class]
+        roots = modules_class.extra_roots(self._files, sources, hints)
+        if (modules_class, roots) not in memo:
+            memo[modules_class, roots] = self._files.track(modules_class, self._files, sources, roots)
+        built: tuple[Modules, set[FileInput]] = memo[modules_class, roots]
+        modules, inputs = built
+        self._files.inputs |= inputs
+        return modules
+
+    def has_module(self, name: str) -> bool:
+        """Return whether a name in the ledger covers any of the project's modules, in any language."""
+        return any(graph.modules.exists(graph.pattern(name)) for graph in self.graphs)
+
+    def outcome(
+        self, findings: Iterable[Finding], missing: Iterable[str], why_vacuous: str | None = None
+    ) -> Outcome:
+        """Return the check's outcome, which lists every file that the graphs depended on.
+
+        Each file in the scope is evidence, parsed or not, so that a witness shows its edits.
+        """
+        scanner, files = self._context.scanner, self._files
+        missing = [*missing, *(root for root in self._spec["roots"] if not self._has_folder(root))]
+        if not self.graphs:
+            missing, why_vacuous = [], None
+        examined = tuple(sorted(path for graph in self.graphs for path in graph.scope))
+        read = {each.path for each in files.inputs if isinstance(each, FileRead)}
+        named = {each for each in files.inputs if isinstance(each, str)}.union(examined)
+        evidence = scanner.text_evidence(examined)
+        consulted = scanner.text_evidence(tuple(sorted(read.difference(examined))))
+        used_ignores = {text for graph in self.graphs for text in graph.used_ignores}
+        stale = [
+            StaleEntry("unused", f"the ignored edge `{text}` matches no import that it looked at")
+            for text in self._spec["ignore"]
+            if text not in used_ignores
+        ]
+        return Outcome(
+            evidence._replace(
+                unread=self._unread_files([*evidence.unread, *consulted.unread]),
+                partial=tuple(sorted(filter(files.is_partial, read))),
+            ),
+            sorted(dict.fromkeys(findings), key=place_of),
+            consulted=consulted.digests,
+            names=tuple(sorted(named.difference(evidence.digests, consulted.digests))),
+            missing=tuple(dict.fromkeys(missing)),
+            why_vacuous=why_vacuous,
+            stale=tuple(stale),
+        )
+
+    def _unread_files(self, from_scanner: list[Unread]) -> tuple[Unread, ...]:
+        """Return the gravest cause for each file that the scanner or a language could not read."""
+        from_languages = sorted(each for each in self._files.inputs if isinstance(each, Unread))
+        unread = {entry.path: entry for entry in from_languages}
+        for entry in from_scanner:
+            if entry.cause not in HARMLESS_CAUSES:
+                unread[entry.path] = entry
+            elif any(entry.path in graph.followed for graph in self.graphs):
+                unread[entry.path] = Unread(entry.path, ON_A_CHAIN[entry.cause])
+            else:
+                unread.setdefault(entry.path, entry)
+        return tuple(sorted(unread.values()))
+
+    def _has_folder(self, folder: str) -> bool:
+        if not folder:
+            return True
+        return bool(self._files.first_existing(globs.starting_with(folder + "/", self._files.tree.paths)))

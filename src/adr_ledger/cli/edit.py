@@ -1,0 +1,266 @@
+"""The commands that edit the ledger."""
+
+import os
+import shlex
+
+import click
+
+from adr_ledger.authoring.baseline import Recording, record_baselines
+from adr_ledger.authoring.changes import decision_named
+from adr_ledger.authoring.decisions import (
+    Preview,
+    accept,
+    lapsed,
+    new_constraint,
+    new_decision,
+    preview_acceptance,
+    supersede,
+)
+from adr_ledger.authoring.describe import describe_results
+from adr_ledger.authoring.move import move
+from adr_ledger.cli.options import agrees, decision_ids, in_full_option, open_to_edit, root_option
+from adr_ledger.cli.output import emit, progress_line, say, wants_colour
+from adr_ledger.formats.text import counted, one_line
+from adr_ledger.model.errors import EXIT_OK
+from adr_ledger.model.globs import nfc
+from adr_ledger.reports.style import Page
+from adr_ledger.run.selection import path_in_project
+
+_ENTRY_KINDS = ("decision", "constraint", "tension")
+
+
+@click.command("new")
+@click.argument(
+    "words",
+    nargs=-1,
+    metavar="[decision|constraint|tension] TEXT...",
+    shell_complete=lambda ctx, param, typed: [kind for kind in _ENTRY_KINDS if kind.startswith(typed)],
+)
+@click.option("--id", "name", metavar="ID", help="In place of the next number, or a name made of the rule.")
+@click.option(
+    "--decision",
+    metavar="ID",
+    shell_complete=decision_ids,
+    help="The decision that a constraint comes from; needless while only one is proposed.",
+)
+@click.option(
+    "--supersedes", multiple=True, metavar="ID", shell_complete=decision_ids, help="A decision to replace."
+)
+@click.option(
+    "--amends", multiple=True, metavar="ID", shell_complete=decision_ids, help="A decision to amend."
+)
+@root_option
+def new_command(
+    words: tuple[str, ...],
+    name: str | None,
+    decision: str | None,
+    supersedes: tuple[str, ...],
+    amends: tuple[str, ...],
+    root: str | None,
+) -> None:
+    """Start a decision, a constraint or a tension from a commented template.
+
+    TEXT is a decision's title, or a constraint's rule.
+
+    \b
+    adr new "The domain knows nothing of storage"
+    adr new constraint "Domain code never imports infrastructure" --decision ADR-0001
+    """
+    kind = "decision"
+    if words and words[0].lower() in _ENTRY_KINDS:
+        kind, words = words[0].lower(), words[1:]
+    # An argument that is not UTF-8 holds surrogates, which no file can.
+    text = one_line(" ".join(words)).encode(errors="replace").decode()
+    if not text:
+        raise click.UsageError(f"give the {kind} a {'title' if kind == 'decision' else 'rule'}")
+    if (kind == "decision" and decision is not None) or (kind != "decision" and (supersedes or amends)):
+        raise click.UsageError("--decision is for constraints; --supersedes and --amends are for decisions")
+    project = open_to_edit(root)
+    if kind == "decision":
+        created = new_decision(project, text, name, supersedes, amends)
+        quoted = shlex.quote(created.id)
+        say(
+            f"Wrote {created.path}: {created.id} is proposed.",
+            f"Next: `adr new constraint RULE --decision {quoted}`, then `adr accept {quoted}`.",
+        )
+        return
+    created = new_constraint(project, kind, text, name, decision)
+    source = f", from {created.decision.id} ({created.decision.status})" if created.decision else ""
+    gate = "a check" if kind == "constraint" else "a measure"
+    say(f"Wrote {created.path}: {created.id}{source}.", f"It is ungated until you give it {gate} there.")
+
+
+@click.command("accept")
+@click.argument("name", metavar="ID", shell_complete=decision_ids)
+@click.option("--baseline", is_flag=True, help="Let today's findings in, so that only new ones fail.")
+@click.option("--anyway", is_flag=True, help="Accept it even though the build will stop.")
+@click.option("--dry-run", is_flag=True, help="Only show what would happen.")
+@click.option("--skip-commands", is_flag=True, help="Try only the built-in checks.")
+@in_full_option
+@root_option
+def accept_command(
+    name: str,
+    baseline: bool,
+    anyway: bool,
+    dry_run: bool,
+    skip_commands: bool,
+    in_full: bool,
+    root: str | None,
+) -> int:
+    """Accept a decision, after trying its constraints on today's code.
+
+    If they would stop the build, nothing is changed unless you choose a baseline or --anyway, and the
+    exit status is that of `adr validate`.
+    """
+    project = open_to_edit(root, dry_run=dry_run)
+    decision = decision_named(project.ledger, name)
+    if decision.status == "accepted":
+        say(f"{decision.id} is accepted already.")
+        return EXIT_OK
+    with progress_line() as progress:
+        preview = preview_acceptance(project, decision, skip_commands=skip_commands, progress=progress)
+    emit(_preview_text(preview, in_full))
+    beyond_baseline = preview.beyond_a_baseline
+    if preview.stopping and not (beyond_baseline or baseline or anyway or dry_run):
+        baseline = agrees("Record these findings as a baseline, so that only new ones fail, and accept?")
+    would_stop = beyond_baseline if baseline else preview.stopping
+    if dry_run or (would_stop and not anyway):
+        say(*(f"No baseline can help {constraint}: {why}" for constraint, why in beyond_baseline.items()))
+        say(f"Nothing was changed: {decision.id} is still {decision.status}.")
+        if not would_stop:
+            return EXIT_OK
+        if beyond_baseline:
+            say("Put this right first, or use --anyway.")
+        else:
+            say("Put this right first, let today's findings in with --baseline, or use --anyway.")
+        return preview.run.exit_status
+    for recording in accept(project, preview, with_baseline=baseline):
+        what = "the reference" if recording.counts else counted(recording.after.total(), "finding")
+        say(f"Recorded {what} of {recording.constraint.id} in {recording.path}")
+    warning = " `adr validate` now stops." if would_stop else ""
+    say(f"{decision.id} is accepted ({decision.path}).{warning}")
+    return EXIT_OK
+
+
+def _preview_text(preview: Preview, in_full: bool) -> str:
+    """Return the verdicts that accepting would give, and the constraints that it would end."""
+    page = Page(colour=wants_colour(), in_full=in_full)
+    name = preview.decision.id
+    page.add(f"With {name} in force:" if preview.run.results else f"{name} has no constraints to enforce.")
+    describe_results(page, preview.run.results)
+    if preview.lapsed:
+        page.add(
+            ("yellow", "No longer enforced, as their decision is superseded: "), ", ".join(preview.lapsed)
+        )
+    page.gap()
+    return page.text()
+
+
+@click.command("supersede")
+@click.argument("old_id", metavar="OLD", shell_complete=decision_ids)
+@click.argument("new_id", metavar="NEW", shell_complete=decision_ids)
+@click.option("--keep-constraints", is_flag=True, help="Hand OLD's constraints to NEW, still enforced.")
+@root_option
+def supersede_command(old_id: str, new_id: str, keep_constraints: bool, root: str | None) -> None:
+    """Replace the decision OLD with the decision NEW.
+
+    If NEW is not written yet, `adr new TITLE --supersedes OLD` starts it.
+    """
+    project = open_to_edit(root)
+    old, new = decision_named(project.ledger, old_id), decision_named(project.ledger, new_id)
+    ledger = supersede(project, old, new, keep_constraints=keep_constraints)
+    say(f"{new.id} supersedes {old.id} ({new.path}).")
+    if new.status == "proposed":
+        say(f"That takes effect with `adr accept {shlex.quote(new.id)}`.")
+    if names := lapsed(project.ledger, ledger):
+        say(
+            f"No longer enforced: {', '.join(names)}",
+            "To keep them in force, run this again with --keep-constraints.",
+        )
+    if keep_constraints and (kept := project.ledger.constraints_of(old.id)):
+        say(f"Now enforced under {new.id}: {', '.join(constraint.id for constraint in kept)}")
+
+
+@click.command("renumber")
+@click.argument("given", metavar="ID|FILE", shell_complete=decision_ids)
+@click.argument("new", required=False)
+@click.option("--move", multiple=True, metavar="ID", help="This entry means the decision that is renumbered.")
+@click.option("--leave", multiple=True, metavar="ID", help="This entry means the one that keeps the id.")
+@root_option
+def renumber_command(
+    given: str, new: str | None, move: tuple[str, ...], leave: tuple[str, ...], root: str | None
+) -> None:
+    """Give a decision another id: NEW, or the next free number.
+
+    Where two branches took the same id, name the file of the one to change. Git's history tells which
+    of the two each constraint and link means; where it cannot, --move and --leave do.
+    """
+    from adr_ledger.authoring.renumber import renumber
+
+    project = open_to_edit(root)
+    if os.path.isfile(given):
+        given = path_in_project(project.root, given)
+    done = renumber(project, given, new, move, leave)
+    say(
+        f"{done.old} is now {done.new} ({done.path}).",
+        *(f"  now refers to {done.new}: {reference}" for reference in done.moved),
+        *(f"  still refers to {done.old}: {reference}" for reference in done.left),
+        f"Where prose or code mentions {done.old}, it was left as it is.",
+    )
+
+
+@click.command("mv")
+@click.argument("old", type=click.Path(readable=False))
+@click.argument("new", type=click.Path(readable=False))
+@root_option
+def mv_command(old: str, new: str, root: str | None) -> None:
+    """Make the ledger follow a file or folder that you have renamed from OLD to NEW.
+
+    It edits scopes, waivers, examples, baselines, and the paths and modules that checks name.
+    """
+    project = open_to_edit(root)
+    moved = move(project, path_in_project(project.root, old), path_in_project(project.root, new))
+    say(*moved.edits)
+    if not moved.edits:
+        say(f"Nothing in the ledger names {old}.")
+    say(*(f"warning: {warning}" for warning in moved.warnings))
+
+
+@click.command("baseline")
+@click.argument("names", metavar="ID...", nargs=-1)
+@click.option("--prune", is_flag=True, help="Only drop what is fixed; with no ID, from every baseline.")
+@root_option
+def baseline_command(names: tuple[str, ...], prune: bool, root: str | None) -> None:
+    """Record a hard constraint's findings, so that only new ones fail, or a tension's counts.
+
+    Nothing is recorded unless each scope could be examined in full.
+    """
+    if not names and not prune:
+        raise click.UsageError("name the constraints to record")
+    project = open_to_edit(root)
+    if names:
+        constraints = [project.ledger.constraint_named(name) for name in dict.fromkeys(map(nfc, names))]
+    else:
+        checked = [c for c in project.ledger.constraints.values() if c.check and c.active]
+        constraints = [c for c in checked if project.baseline(c.id)]
+    with progress_line() as progress:
+        recordings = record_baselines(project, constraints, prune=prune, progress=progress)
+    say(*(f"{each.constraint.id}: {_recording_summary(each)}" for each in recordings))
+    if not recordings:
+        say("There is no baseline to prune.")
+    if any(each.after - each.before for each in recordings):
+        say("With --base, new entries for a constraint already in force need an entry in its `revisions`.")
+
+
+def _recording_summary(recording: Recording) -> str:
+    if recording.counts is not None:
+        counts = ", ".join(f"{pole} {count:,}" for pole, count in recording.counts.items())
+        return f"the reference is {'now' if recording.changes else 'still'} {counts} ({recording.path})"
+    if not recording.after and not recording.before:
+        return "nothing to record"
+    if not recording.after:
+        return f"every baselined finding is fixed; removed {recording.path}"
+    added = (recording.after - recording.before).total()
+    dropped = (recording.before - recording.after).total()
+    moved = f"{added:,} added, {dropped:,} dropped" if recording.changes else "unchanged"
+    return f"{counted(recording.after.total(), 'finding')} in {recording.path} ({moved})"

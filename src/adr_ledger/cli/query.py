@@ -1,0 +1,285 @@
+"""The commands that tell how a project stands, and write no witness."""
+
+import os
+import re
+import sys
+import time
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import click
+
+from adr_ledger.cli.options import (
+    ManySources,
+    from_option,
+    in_full_option,
+    root_option,
+    run_commands_option,
+    text_or_json_option,
+)
+from adr_ledger.cli.output import emit, emit_json, progress_line, say, wants_colour
+from adr_ledger.formats.text import counted, decode, printable
+from adr_ledger.model.coverage import GROUPS, SHARES, Filters
+from adr_ledger.model.errors import EXIT_INTERRUPTED, EXIT_OK, EXIT_VIOLATED, AdrError
+from adr_ledger.model.globs import nfc
+from adr_ledger.model.verdict import DIRECTIVES, VERDICTS
+from adr_ledger.query import grid
+from adr_ledger.query.backlog import backlog, render_backlog
+from adr_ledger.query.coverage import check_filters, coverage_report, render_coverage
+from adr_ledger.query.current import current_run, holds_explicit_key
+from adr_ledger.query.denials import denials
+from adr_ledger.query.past_runs import past_runs
+from adr_ledger.query.sql import query
+from adr_ledger.query.tables import MAX_SECONDS, MAX_SQL_CHARACTERS, TABLES, QueryResult
+from adr_ledger.query.watch import Watcher, as_json_lines, as_text, batches
+from adr_ledger.repo.folders import cache_folder, find_root, path_below
+from adr_ledger.reports.phrases import caveats
+from adr_ledger.run.project import open_project
+from adr_ledger.run.selection import path_in_project
+
+
+class MinimumShare(NamedTuple):
+    """One `--fail-under`: the least percentage that a share of the coverage may have."""
+
+    share: str
+    percent: Fraction
+
+
+def _parse_floors(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[MinimumShare]:
+    floors = []
+    for value in values:
+        given = re.fullmatch(r"(?:(\w+)=)?([0-9]{1,3}(?:\.[0-9]{1,9})?)%?", value.lower().replace(" ", ""))
+        if not given or (given[1] or "evidence") not in SHARES or Fraction(given[2]) > 100:
+            raise click.BadParameter(
+                f"expected a percentage, such as 80 or files=60; the shares are {', '.join(SHARES)}"
+            )
+        floors.append(MinimumShare(given[1] or "evidence", Fraction(given[2])))
+    return floors
+
+
+@click.command("coverage")
+@click.argument("paths", nargs=-1, type=click.Path(readable=False))
+@click.option(
+    "--verdict",
+    "verdicts",
+    multiple=True,
+    type=click.Choice(VERDICTS, case_sensitive=False),
+    metavar="VERDICT",
+    help="Count only the constraints with this verdict.",
+)
+@click.option(
+    "--kind",
+    "kinds",
+    multiple=True,
+    type=click.Choice(list(DIRECTIVES), case_sensitive=False),
+    help="Count only those of this kind.",
+)
+@click.option("--decision", "decisions", multiple=True, metavar="ID", help="Count only this decision's.")
+@click.option("--tag", "tags", multiple=True, metavar="TAG", help="Count only those with this tag.")
+@click.option("--by", type=click.Choice([*GROUPS, "folder"], case_sensitive=False), help="Break it down.")
+@click.option(
+    "--fail-under",
+    "floors",
+    multiple=True,
+    metavar="[SHARE=]PERCENT",
+    callback=_parse_floors,
+    help=f"Exit 1 if a share is lower: {', '.join(SHARES)}. The default is evidence.",
+)
+@click.option("--base", metavar="REF", help="What `changes` checks compare with; they are skipped without.")
+@run_commands_option
+@in_full_option
+@text_or_json_option
+@root_option
+def coverage_command(
+    paths: tuple[str, ...],
+    verdicts: tuple[str, ...],
+    kinds: tuple[str, ...],
+    decisions: tuple[str, ...],
+    tags: tuple[str, ...],
+    by: str | None,
+    floors: list[MinimumShare],
+    base: str | None,
+    run_commands: bool,
+    in_full: bool,
+    format_name: str,
+    root: str | None,
+) -> int:
+    """Show what is gated, what is not, and the files that nothing examines.
+
+    PATHS narrow it to those files and folders, and to the constraints that reach them.
+    """
+    project = open_project(root)
+    chosen = tuple(path_in_project(project.root, path) for path in paths)
+    filters = Filters(verdicts, kinds, tuple(map(nfc, decisions)), tuple(map(nfc, tags)), chosen)
+    check_filters(project.ledger, filters)  # before any command is run
+    with progress_line() as progress:
+        run = current_run(project, run_commands=run_commands, base=base, progress=progress)
+    report = coverage_report(project, run, filters, by)
+    report["floors"] = [_compare_with_floor(floor, report) for floor in floors]
+    if format_name == "json":
+        emit_json(report)
+    else:
+        emit(render_coverage(report, run.ledger, colour=wants_colour(), in_full=in_full))
+    return EXIT_OK if all(floor["met"] for floor in report["floors"]) else EXIT_VIOLATED
+
+
+def _compare_with_floor(floor: MinimumShare, report: dict[str, Any]) -> dict[str, Any]:
+    """Return the report's entry for one `--fail-under`."""
+    share, least = floor
+    count, total = (report[key] for key in SHARES[share])
+    percent = Fraction(count * 100, total) if total else 0  # none of none is no evidence
+    met = percent >= least
+    return {"share": share, "percent": float(least), "count": count, "of": total, "met": met}
+
+
+_SECONDS_IN_A_DAY = 24 * 60 * 60
+
+
+@click.command("query", cls=ManySources)
+@click.argument("sql", required=False)
+@click.option("--tables", is_flag=True, help="Describe every table and column.")
+@from_option
+@run_commands_option
+@click.option(
+    "--timeout",
+    type=click.IntRange(1, _SECONDS_IN_A_DAY),
+    default=MAX_SECONDS,
+    metavar="SECONDS",
+    help=f"How long the query may take; {MAX_SECONDS} if left out.",
+)
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(["text", "table", "csv", "json"], case_sensitive=False),
+    default="text",
+    help="text and table are the same.",
+)
+@root_option
+def query_command(
+    sql: str | None,
+    tables: bool,
+    sources: tuple[str, ...],
+    run_commands: bool,
+    timeout: int,
+    format_name: str,
+    root: str | None,
+) -> None:
+    """Ask the ledger and its runs a question in SQL.
+
+    SQL is one SELECT in SQLite's dialect, or - to read it from standard input.
+
+    \b
+    adr query "SELECT id, decision FROM constraints WHERE verdict = 'ungated'"
+    """
+    if tables == (sql is not None):
+        raise click.UsageError(f"give either a query or --tables. The tables are {', '.join(TABLES)}")
+    if sql is None:
+        described = [(name, *column) for name, table in TABLES.items() for column in table.columns]
+        answer = QueryResult(("table", "column", "type", "meaning"), described)
+    else:
+        # Enough bytes to be over the limit in any encoding, so that no query is cut short and then run.
+        text = decode(sys.stdin.buffer.read(4 * MAX_SQL_CHARACTERS + 8)) if sql == "-" else sql
+        with progress_line() as progress:
+            answer = query(
+                open_project(root),
+                text,
+                sources,
+                run_commands=run_commands,
+                seconds=timeout,
+                progress=progress,
+            )
+    if format_name in ("text", "table"):
+        emit(grid.as_table(answer, colour=wants_colour()))
+    elif format_name == "csv":
+        emit(grid.as_csv(answer))
+    else:
+        emit(grid.as_json(answer))
+    emit("".join(f"note: {printable(notice)}\n" for notice in answer.notices), sys.stderr)
+
+
+@click.command("backlog", cls=ManySources)
+@from_option
+@run_commands_option
+@text_or_json_option
+@root_option
+def backlog_command(sources: tuple[str, ...], run_commands: bool, format_name: str, root: str | None) -> None:
+    """List what should be put right, since when, and the command that would settle it."""
+    project = open_project(root)
+    with progress_line() as progress:
+        past, left_out = past_runs(project, sources, progress)
+        run = current_run(project, run_commands=run_commands, progress=progress)
+    notices = [*run.notices, *left_out]
+    if not run.has_gate:
+        notices = [*caveats(run), *notices]
+    if sources:
+        ours = [each for each in past if each.project == run.project]
+        if others := len(past) - len(ours):
+            notices.append(f"left out: {counted(others, 'run')} of projects other than {run.project}")
+        past = ours
+    if stops := sum(result.directive == "stop" for result in run.results):
+        notices.append(
+            f"not listed: {counted(stops, 'constraint')} whose directive is stop; see `adr validate`"
+        )
+    items = backlog(run, past, denials(project.root))
+    if format_name == "json":
+        report = {"schema": "adr.backlog/1", "items": [item._asdict() for item in items], "notices": notices}
+        emit_json(report)
+    else:
+        emit(render_backlog(items, notices, colour=wants_colour()))
+
+
+_STDOUT, _STDERR = 1, 2
+
+
+@click.command("watch")
+@click.option("--run-commands", is_flag=True, help="Also run each command, and again when its scope changes.")
+@in_full_option
+@text_or_json_option
+@root_option
+def watch_command(run_commands: bool, in_full: bool, format_name: str, root: str | None) -> int:
+    """Check again as files and declarations change, and print only what moved.
+
+    It repairs nothing and writes no witness. Ctrl-C ends it.
+    """
+    if run_commands and holds_explicit_key():
+        raise AdrError("an explicit key never shares a process with commands; unset ADR_SIGNING_KEY")
+    watcher = Watcher(find_root(root), run_commands=run_commands)
+    if format_name == "text":
+        say(f"Watching {watcher.root}. Ctrl-C ends it.")
+    had_reader = not _nobody_reads()
+    with suppress(KeyboardInterrupt):
+        for changed in batches(watcher.root):
+            if had_reader and _nobody_reads():
+                return EXIT_OK
+            if changed:
+                changed = {path for path in changed if not _is_our_own_file(watcher.root, path)}
+            if not watcher.is_due(changed):
+                continue
+            with progress_line() as progress:
+                update = watcher.check(progress)
+            if update and format_name == "json":
+                emit(as_json_lines(update))
+            elif update:
+                emit(as_text(update, time.strftime("%H:%M:%S"), colour=wants_colour(), in_full=in_full))
+    if format_name == "text":
+        emit("\n")  # the terminal has echoed ^C
+    return EXIT_INTERRUPTED
+
+
+def _is_our_own_file(root: str, path: str) -> bool:
+    """Return whether a path is the cache or a log of our output, whose changes would start a loop."""
+    full = os.path.join(root, path)
+    is_cache = path_below(cache_folder(), full) is not None
+    return is_cache or _is_open_as(full, _STDOUT) or _is_open_as(full, _STDERR)
+
+
+def _nobody_reads() -> bool:
+    """Return whether output goes to the null device, as `emit` arranges once a pipe's reader has gone."""
+    return _is_open_as(os.devnull, _STDOUT)
+
+
+def _is_open_as(path: str, descriptor: int) -> bool:
+    with suppress(OSError):
+        return os.path.samestat(os.stat(path), os.fstat(descriptor))
+    return False

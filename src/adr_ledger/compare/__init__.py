@@ -1,0 +1,1 @@
+"""A change beside its merge base: what it loosened, broke and fixed."""

@@ -1,0 +1,150 @@
+"""Approvers' signatures on loosenings. Who may approve is what the trust file at the base says."""
+
+import json
+import os
+from collections.abc import Sequence
+from typing import NamedTuple, TypedDict
+
+from adr_ledger.compare.base import Base
+from adr_ledger.formats.digests import hex_digest
+from adr_ledger.ledger.trust import parse_trust
+from adr_ledger.model.errors import AdrError, LedgerError
+from adr_ledger.model.ledger import TRUST_PATH
+from adr_ledger.model.results import APPROVALS_FOLDER, Change
+from adr_ledger.model.trust import APPROVER_ROLE, TrustedKey
+from adr_ledger.repo.files import inside, write_atomically
+from adr_ledger.run import position
+from adr_ledger.run.project import Project
+from adr_ledger.witness.envelope import Refusal, SignedStatement, check_shape, open_statement, sign_statement
+from adr_ledger.witness.keys import Signer
+
+APPROVAL_PREDICATE = "urn:adr-ledger:approval:v1"
+
+
+class ApprovedLoosening(TypedDict):
+    constraint: str | None
+    change: str
+    detail: str
+    digest: str
+
+
+class ProjectIdentity(TypedDict):
+    project: str | None
+    root: str
+
+
+class ApprovalPredicate(ProjectIdentity):
+    """The JSON that an approver signs."""
+
+    loosenings: list[ApprovedLoosening]
+    nonce: str
+
+
+class Approval(NamedTuple):
+    """An approval's file, and who signed it."""
+
+    path: str
+    approver: str
+
+
+def approvers_at(base: Base) -> tuple[TrustedKey, ...]:
+    """Return the keys in the base's trust file, or none if it names no approver.
+
+    The keys of other roles are included, since any entry may revoke an approver's key.
+    """
+    if TRUST_PATH not in base.project.tree:
+        return ()
+    text = base.project.tree.text_or_none(TRUST_PATH)
+    if text is None:
+        text = "\0"  # which the parser refuses, so that an unreadable file never passes for an empty one
+    try:
+        keys = parse_trust(TRUST_PATH, text)
+    except LedgerError as error:
+        raise AdrError(
+            "the trust file at the base cannot be read, so nobody can tell who must approve this change: "
+            f"{error.problems[0]}\nRepair it alone, in a change merged by someone who may overrule this."
+        ) from None
+    return keys if any(APPROVER_ROLE in key.roles for key in keys) else ()
+
+
+def with_approvals(
+    project: Project, base: Base, changes: Sequence[Change], notices: list[str]
+) -> list[Change]:
+    """Return the changes, marked as approved or as waiting for that. Useless approvals add to `notices`.
+
+    Where the base names approvers, each change that has a digest is a loosening, and needs one of them.
+    """
+    keys = approvers_at(base)
+    if not keys:
+        return list(changes)
+    signed: dict[str, str] = {}
+    for path in project.tree.stored_under(APPROVALS_FOLDER):
+        if path.endswith(".json") and path not in base.project.tree:
+            try:
+                signed |= _approved_digests(path, project, base, keys)
+            except Refusal as refusal:
+                notices.append(f"{path} approves nothing: {refusal}")
+    ask = f"have an approver run `adr approve --base {base.ref}`, and commit the file that it writes"
+
+    def marked(change: Change) -> Change:
+        if not change.digest:
+            return change
+        if change.stops:
+            return change._replace(remedy=f"{change.remedy}; then {ask}")
+        if change.digest in signed:
+            return change._replace(loosens=True, recorded=True, approved_by=signed[change.digest])
+        return change._replace(loosens=True, recorded=False, awaits_approval=True, remedy=ask)
+
+    return [marked(change) for change in changes]
+
+
+def _approved_digests(path: str, project: Project, base: Base, keys: Sequence[TrustedKey]) -> dict[str, str]:
+    """Map each digest in an approval to its approver's name. An approval that is void raises Refusal."""
+    opened = _open_approval((project.tree.text_or_none(path) or "").encode(), project, base, keys)
+    # Its name follows from its content, so the history shows whether it has been used before.
+    if path != _approval_path(opened):
+        raise Refusal(f"it was renamed from {_approval_path(opened)}")
+    if position.was_ever_committed(project.root, base.commit, path):
+        raise Refusal("an earlier change has already used it")
+    if any(opened.predicate.get(key) != value for key, value in _project_identity(project, base).items()):
+        raise Refusal("it is for another project")
+    loosenings = check_shape(opened.predicate, ApprovalPredicate, "the approval")["loosenings"]
+    return {loosening["digest"]: opened.key.name for loosening in loosenings}
+
+
+def approve(project: Project, base: Base, changes: Sequence[Change], signer: Signer) -> Approval:
+    """Sign these loosenings, and write the file that is to be committed with them."""
+    loosenings: list[ApprovedLoosening] = [
+        {"constraint": each.constraint, "change": each.change, "detail": each.detail, "digest": each.digest}
+        for each in changes
+    ]
+    nonce = os.urandom(16).hex()
+    predicate: ApprovalPredicate = {
+        **_project_identity(project, base),
+        "loosenings": loosenings,
+        "nonce": nonce,
+    }
+    digests = "".join(f"{change.digest}\n" for change in changes).encode()
+    data = sign_statement(APPROVAL_PREDICATE, "loosenings", digests, predicate, signer, project.now)
+    try:
+        opened = _open_approval(data, project, base, approvers_at(base))
+    except Refusal as refusal:
+        raise AdrError(
+            f"by the trust file at the base, the key {signer.keyid} cannot approve: {refusal}"
+        ) from None
+    write_atomically(inside(project.root, _approval_path(opened)), data)
+    return Approval(_approval_path(opened), opened.key.name)
+
+
+def _open_approval(data: bytes, project: Project, base: Base, keys: Sequence[TrustedKey]) -> SignedStatement:
+    return open_statement(data, APPROVAL_PREDICATE, keys, APPROVER_ROLE, project.now, base.project.name)
+
+
+def _project_identity(project: Project, base: Base) -> ProjectIdentity:
+    """Return what ties an approval to this project. The root folder's name differs between clones."""
+    return {"project": base.project.ledger.config.project, "root": position.prefix_of(project.root)}
+
+
+def _approval_path(opened: SignedStatement) -> str:
+    name = hex_digest(json.dumps(opened.predicate, sort_keys=True).encode())[:24]
+    return f"{APPROVALS_FOLDER}/{name}.json"

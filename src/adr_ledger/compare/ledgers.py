@@ -1,0 +1,280 @@
+"""Today's ledger beside the base's: every difference, and which of them loosen."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from adr_ledger.checks.base import Context
+from adr_ledger.checks.registry import command_lines
+from adr_ledger.compare.base import Base, ConstraintPair
+from adr_ledger.compare.loosening import Records, Trial, digest_of, first_few, loosenings
+from adr_ledger.compare.trials import TrialRunner
+from adr_ledger.formats.text import counted, well_formed
+from adr_ledger.model.ledger import CONFIG_PATHS, TRUST_PATH, Config, Constraint, Decision
+from adr_ledger.model.renames import named_paths
+from adr_ledger.model.results import Change, Comparison, EditKind
+from adr_ledger.run.baselines import baseline_path
+from adr_ledger.run.execution import prefetch
+from adr_ledger.run.project import Project
+
+_MAX_SHOWN = 60
+_CONSTRAINT_KEYS = (
+    *("kind", "rule", "fix", "scope", "check", "allow_empty", "stages", "examples", "waivers", "revisions"),
+    *("poles", "tolerance", "min_change", "controls", "tags"),
+)
+_DECISION_KEYS = (
+    *("title", "date", "context", "decision", "consequences", "alternatives", "deciders", "tags"),
+    *("supersedes", "amends", "review_by", "document"),
+)
+
+
+def constraint_edits(
+    pair: ConstraintPair, trial: Trial, scripts: Sequence[str], *, loosened: bool
+) -> list[Change]:
+    """Return the edits to a constraint. `scripts` are the changed files that its commands name."""
+    old, new, _ = pair
+    shown = new or old
+    assert shown
+    edits: list[tuple[EditKind, str]] = []
+    if old and new:
+        edits += _constraint_edits(old, new, trial, scripts, loosened)
+    elif new:
+        edits.append(("added", "it is new"))
+    elif not loosened:
+        edits.append(("removed", "it was removed, and could not fail a run"))
+    return [Change(shown.id, kind, detail, path=shown.path, line=shown.line) for kind, detail in edits]
+
+
+def _constraint_edits(
+    old: Constraint, new: Constraint, trial: Trial, scripts: Sequence[str], loosened: bool
+) -> Iterator[tuple[EditKind, str]]:
+    if old.id != new.id:
+        yield "renamed", f"it was called `{old.id}`"
+    if old.decision != new.decision:
+        yield "decision-changed", f"it moved from {old.decision} to {new.decision}"
+    if old.active != new.active and not loosened:
+        if new.active:
+            yield "made-active", "it is now enforced"
+        else:
+            yield "made-inactive", "it is no longer read"
+    if old.reference != new.reference and old.kind == new.kind:
+        yield "reference-edited", f"its reference went from {_reference_text(old)} to {_reference_text(new)}"
+    if keys := _differing_keys(old, new, _CONSTRAINT_KEYS):
+        how = "; ".join(_gate_edits(old, new))
+        yield "edited", f"edited: {keys} ({how})" if how else f"edited: {keys}"
+    if trial.departed:
+        files = counted(len(trial.departed), "file")
+        yield "files-moved-out", f"{files} moved or changed out of its scope: {first_few(trial.departed)}"
+    if trial.edited_inputs:
+        yield "input-edited", f"{first_few(list(trial.edited_inputs))}, which its check rests on, changed"
+    if scripts:
+        yield "script-edited", f"{first_few(scripts)}, which its command names, changed"
+
+
+def _gate_edits(old: Constraint, new: Constraint) -> Iterator[str]:
+    """Describe each edit to the check, the scope and the limits.
+
+    A weaker check that loses nothing today is no loosening, so the reviewer must be able to read it.
+    """
+    if old.check and new.check and old.check["type"] != new.check["type"]:
+        yield f"a `{old.check['type']}` check became a `{new.check['type']}` check"
+    elif old.check and new.check and not old.runs_commands:  # an old command may hold a secret
+        yield from _value_edits(old.check, new.check)
+    if old.scope and new.scope:
+        yield from _value_edits(old.scope._asdict(), new.scope._asdict())
+    if old.kind == new.kind:
+        yield from _value_edits(
+            {"tolerance": old.tolerance, "min_change": old.min_change},
+            {"tolerance": new.tolerance, "min_change": new.min_change},
+        )
+
+
+def _value_edits(old: Mapping[str, object], new: Mapping[str, object]) -> Iterator[str]:
+    """Describe each key whose value differs."""
+    for key in dict.fromkeys([*old, *new]):
+        before, after = old.get(key), new.get(key)
+        if before == after:
+            continue
+        if isinstance(before, list | tuple) and isinstance(after, list | tuple):
+            yield f"{key} {_list_edit(before, after)}"
+        else:
+            yield f"{key} went from {_quoted_value(before)} to {_quoted_value(after)}"
+
+
+def _list_edit(before: Sequence[object], after: Sequence[object]) -> str:
+    parts = []
+    if lost := [_quoted_value(item) for item in before if item not in after]:
+        parts.append(f"lost {first_few(lost)}")
+    if gained := [_quoted_value(item) for item in after if item not in before]:
+        parts.append(f"gained {first_few(gained)}")
+    return " and ".join(parts) or "was reordered"
+
+
+def _quoted_value(value: object) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    if len(text) > _MAX_SHOWN:
+        text = text[:_MAX_SHOWN] + "…"
+    return f"`{well_formed(text)}`"
+
+
+def _reference_text(tension: Constraint) -> str:
+    return ", ".join(f"{pole} {count:,}" for pole, count in (tension.reference or {}).items()) or "none"
+
+
+def _differing_keys(old: object, new: object, keys: tuple[str, ...]) -> str:
+    return ", ".join(f"`{key}`" for key in keys if getattr(old, key) != getattr(new, key))
+
+
+def decision_edits(records: Records, changed: Collection[str]) -> Iterator[Change]:
+    """Yield the changes to decisions. `changed` holds the changed paths, for decisions' documents."""
+    for new in records.new.decisions.values():
+        for change, detail in _decision_edits(records.former.get(new.id), new, changed):
+            yield Change(None, change, f"{new.id} {detail}", path=new.path, line=new.line)
+    kept = {former.id for former in records.former.values()}
+    for old in records.old.decisions.values():
+        if old.id not in kept:
+            detail = f"{old.id}, which was {old.status}, was removed"
+            yield Change(None, "decision-removed", detail, path=old.path, line=old.line)
+
+
+def _decision_edits(
+    old: Decision | None, new: Decision, changed: Collection[str]
+) -> Iterator[tuple[EditKind, str]]:
+    if not old:
+        detail = f"is new and {new.status}"
+        if new.supersedes:
+            detail += f", and supersedes {', '.join(new.supersedes)}"
+        if new.amends:
+            detail += f", and amends {', '.join(new.amends)}"
+        yield "decision-added", detail
+        return
+    if old.id != new.id:
+        yield "decision-renamed", f"was called {old.id}"
+    if old.status != new.status:
+        yield "decision-status", f"went from {old.status} to {new.status}"
+    edited = [_differing_keys(old, new, _DECISION_KEYS), new.document if new.document in changed else ""]
+    if any(edited):
+        yield "decision-edited", f"was edited while {old.status}: {', '.join(filter(None, edited))}"
+
+
+def config_edits(old: Config, new: Config, path: str) -> Iterator[Change]:
+    """Yield one change that names the edited settings, if there are any."""
+    if keys := _differing_keys(old, new, Config._fields):
+        yield Change(None, "config-edited", f"the config was edited: {keys}", path=path)
+
+
+class LedgerComparison(NamedTuple):
+    """What comparing two ledgers gave."""
+
+    comparison: Comparison  # with no movements yet, since those need today's results
+    trials: Mapping[str, Trial]  # by today's ids
+    notices: list[str]
+
+
+def compare(
+    project: Project, base: Base, context: Context, to_judge: Iterable[Constraint] = ()
+) -> LedgerComparison:
+    """Compare today's ledger with the base's.
+
+    `to_judge` are the constraints that will be judged next, so that one pass over the files serves both.
+    """
+    trials = _run_trials(project, base, context, to_judge)
+    notices = list(base.notices)
+    old, new = base.project.ledger, project.ledger
+    records = Records(old, new, base.moves, base.invalid, project.today)
+    config_path = next((path for path in CONFIG_PATHS if path in project.tree), CONFIG_PATHS[0])
+    changes = [
+        *_invalid_at_base(base, records),
+        *_constraint_changes(project, base, trials, records),
+        *decision_edits(records, base.changed_set),
+        *config_edits(old.config, new.config, config_path),
+        *_trust_edits(project, base),
+    ]
+    if TRUST_PATH in base.project.tree and any(change.digest for change in changes):
+        from adr_ledger.compare.approvals import with_approvals
+
+        changes = with_approvals(project, base, changes, notices)
+    changes.sort(key=lambda change: (not change.stops, not change.loosens))
+    active = [constraint for constraint in old.constraints.values() if constraint.active]
+    gated = sum(bool(constraint.gates) for constraint in active)
+    comparison = Comparison(base.ref, base.commit, tuple(changes), {}, gated, len(active))
+    return LedgerComparison(comparison, trials, notices)
+
+
+def _run_trials(
+    project: Project, base: Base, context: Context, to_judge: Iterable[Constraint]
+) -> dict[str, Trial]:
+    """Return a trial of each constraint that has an active check both at the base and today."""
+    checked, edited = [], []
+    for old, new, carried in base.pairs:
+        if old and new and carried and all(each.active and each.check for each in (old, new)):
+            checked.append((old, carried, new))
+            if carried.gates != new.gates:
+                edited += [carried, new]
+    prefetch([*edited, *(constraint for constraint in to_judge if constraint.active)], context)
+    runner = TrialRunner(project, base, context)
+    return {new.id: runner.run(old, carried, new) for old, carried, new in checked}
+
+
+def _constraint_changes(
+    project: Project, base: Base, trials: Mapping[str, Trial], records: Records
+) -> Iterator[Change]:
+    """Yield the loosenings and the other edits of every constraint."""
+    for pair in base.pairs:
+        old, new, carried = pair
+        trial = trials.get(new.id, Trial()) if new else Trial()
+        loosened = loosenings(old, carried, new, trial, records) if old and carried else []
+        yield from loosened
+        scripts = changed_scripts(new, base.changed_set) if new else []
+        yield from constraint_edits(pair, trial, scripts, loosened=bool(loosened))
+        if new and not trial.baseline_growth and baseline_path(new.id) in base.changed_set:
+            before = base.baseline((old or new).id).total()
+            after = project.baseline(new.id).total()
+            if before == after:
+                detail = "its baseline was rewritten, and lets in no more"
+            else:
+                detail = f"its baseline went from {before:,} to {after:,} findings"
+            yield Change(new.id, "baseline-edited", detail, path=baseline_path(new.id))
+
+
+def _trust_edits(project: Project, base: Base) -> Iterator[Change]:
+    before = base.project.tree.text_or_none(TRUST_PATH)
+    after = project.tree.text_or_none(TRUST_PATH)
+    if before == after:
+        return
+    if before is None:
+        detail = "the trust file was added"
+    elif after:
+        detail = "the trust file was edited"
+    else:
+        detail = "the trust file was removed"
+    yield Change(None, "trust-edited", detail, digest=digest_of(before, after), path=TRUST_PATH)
+
+
+def changed_scripts(constraint: Constraint, changed: Collection[str]) -> list[str]:
+    """Return the changed files that a constraint's commands name."""
+    named = {path for line in command_lines(constraint) for path in named_paths(line)}
+    return sorted(path for path in named if path in changed)
+
+
+def _invalid_at_base(base: Base, records: Records) -> Iterator[Change]:
+    """Yield a loosening for each constraint that the base cannot read, since today's may be looser."""
+    for entry in base.invalid:
+        if entry.is_decision:
+            continue
+        if entry.id:
+            subject, whose = "it", "its `revisions`"
+        else:
+            subject, whose = well_formed(entry.path), "the `revisions` of a constraint from that file"
+        recorded = records.accounts_for(entry)
+        remedy = f"add an entry to {whose}, or accept a new decision that supersedes or amends the old one"
+        yield Change(
+            entry.id,
+            "unreadable-at-base",
+            f"{subject} does not validate at the base, so today's cannot be compared with it",
+            loosens=True,
+            recorded=recorded,
+            remedy="" if recorded else remedy,
+            digest=digest_of(entry, records.new.digest),
+            path=entry.path,
+        )

@@ -1,0 +1,142 @@
+"""Each constraint's result at the base, beside today's. The base's commands are never run."""
+
+from collections.abc import Mapping, Sequence
+
+from adr_ledger.checks.registry import check_type
+from adr_ledger.compare.base import Base
+from adr_ledger.compare.loosening import Trial
+from adr_ledger.model.ledger import Constraint, Scope, Spec
+from adr_ledger.model.outcome import Finding
+from adr_ledger.model.results import Movement, Result
+from adr_ledger.model.verdict import NOT_RUN
+from adr_ledger.run.baselines import baseline_of, not_in_baseline
+from adr_ledger.run.execution import examine, expansion_of, judge_all, requests_for
+from adr_ledger.run.project import Project
+from adr_ledger.run.selection import affected_by
+from adr_ledger.run.verdicts import judge_hard
+
+
+def movements(
+    project: Project, base: Base, results: Sequence[Result], trials: Mapping[str, Trial]
+) -> dict[str, Movement]:
+    """Return how each result differs from the base's, for the constraints that can be judged there."""
+    formers = {pair.new.id: pair.old for pair in base.pairs if pair.new}
+    judged = [result for result in results if result.constraint.gates and result.verdict not in NOT_RUN]
+    constraints = [result.constraint for result in judged]
+    affected = {constraint.id for constraint in affected_by(project.ledger, constraints, base.changed)}
+    same_folders = base.project.ledger.config.own_folders == project.ledger.config.own_folders
+
+    # Sort the constraints by how much of the base must be checked: nothing, the changed files, or all.
+    moved: dict[str, Movement] = {}
+    in_part: list[tuple[Constraint, Result]] = []
+    in_full: list[tuple[Constraint, Result]] = []
+    for result in judged:
+        new = result.constraint
+        old = formers[new.id]
+        if old is None:
+            moved[new.id] = Movement(None, tuple(result.live_findings))
+        elif not all(_can_run_at_base(gate.spec) for gate in (*old.gates, *new.gates)):
+            continue
+        elif old == new and new.id not in affected:
+            moved[new.id] = _verdict_and_counts(result)
+        elif same_folders and _changed_files_suffice(old, result):
+            in_part.append((old, result))
+        else:
+            in_full.append((old, result))
+
+    base.context.scanner.prefetch(
+        request
+        for old, _ in in_part
+        for request in requests_for(old, old.gate, _changed_in(old.gate.scope, base))
+    )
+    at_base = judge_all([old for old, _ in in_full], base.context, project.today, base.baseline)
+    for old, result in in_part:
+        name = result.constraint.id
+        moved[name] = _movement_in_changed_files(old, result, base, trials.get(name, Trial()))
+    for old, result in in_full:
+        name, before = result.constraint.id, at_base[old.id]
+        trial = trials.get(name, Trial())
+        moved[name] = _movement(before, before.outcome.findings, result.outcome.findings, base, trial)
+    return {name: moved[name] for name in project.ledger.constraints if name in moved}
+
+
+def _can_run_at_base(spec: Spec) -> bool:
+    check = check_type(spec)
+    return check.basis == "recomputable" and not check.needs_base and not check.needs_ledger
+
+
+def _changed_files_suffice(old: Constraint, today: Result) -> bool:
+    """Return whether every file that did not change must have given at the base what it gives today."""
+    new = today.constraint
+    if not old.check or not old.active or old.gates != new.gates or old.examples != new.examples:
+        return False
+    check = check_type(old.check)
+    return (
+        today.has_verdict("passed", "waived", "violated") and check.is_additive and check.per_file(old.check)
+    )
+
+
+def _movement_in_changed_files(old: Constraint, today: Result, base: Base, trial: Trial) -> Movement:
+    """Check only the changed files at the base, and take today's outcome for the others.
+
+    This is what keeps --base quick on a large project.
+    """
+    spec, scope = old.gate
+    changed = base.changed_set
+    part = examine(old, spec, scope, base.context, _changed_in(scope, base))
+    evidence = today.outcome.evidence
+    unchanged_files = evidence.files - sum(path in evidence.digests for path in changed)
+    unchanged_unread = [entry for entry in evidence.unread if entry.path not in changed]
+    edited, unchanged = [], []
+    for finding in today.outcome.findings:
+        if finding.path in changed:
+            edited.append(finding)
+        elif finding.covered:
+            unchanged.append(finding._replace(covered=""))  # the base's own exceptions decide that
+        else:
+            unchanged.append(finding)
+    whole = part._replace(
+        evidence=part.evidence._replace(
+            files=part.evidence.files + unchanged_files, unread=(*part.evidence.unread, *unchanged_unread)
+        ),
+        findings=[*part.findings, *unchanged],
+        missing=expansion_of(scope, base.context).missing,
+        why_vacuous=None,
+    )
+    at_base = judge_hard(old, whole, base.baseline(old.id), base.project.today)
+    return _movement(at_base, at_base.outcome.findings[: len(part.findings)], edited, base, trial)
+
+
+def _changed_in(scope: Scope, base: Base) -> tuple[str, ...]:
+    """Return the changed files that a scope's globs match at the base."""
+    key = ("changed", scope.include, scope.exclude)
+    if key not in base.context.memo:
+        in_scope = expansion_of(scope, base.context).paths
+        base.context.memo[key] = tuple(path for path in in_scope if path in base.changed_set)
+    paths: tuple[str, ...] = base.context.memo[key]
+    return paths
+
+
+def _verdict_and_counts(at_base: Result) -> Movement:
+    return Movement(at_base.verdict, counts=at_base.reading.counts if at_base.reading else None)
+
+
+def _movement(
+    at_base: Result, before: Sequence[Finding], after: Sequence[Finding], base: Base, trial: Trial
+) -> Movement:
+    """Return the base's verdict, with the findings that are new since then and those that were fixed."""
+    if at_base.constraint.kind == "tension":
+        return _verdict_and_counts(at_base)
+    renamed = before
+    if moves := base.moves:
+        renamed = [finding._replace(path=moves.path(finding.path)) for finding in before]
+        check = at_base.constraint.check
+        if check and check_type(check).finds_imports:
+            renamed = [finding._replace(match=moves.module(finding.match)) for finding in renamed]
+    new = [finding for finding in not_in_baseline(after, baseline_of(renamed)) if not finding.covered]
+    # What the constraint has merely stopped seeing is not fixed.
+    hidden = set(trial.hidden)
+    still_there = baseline_of([*after, *trial.lost_findings])
+    gone = {id(finding) for finding in not_in_baseline(renamed, still_there) if finding.path not in hidden}
+    fixed = [original for original, finding in zip(before, renamed, strict=True) if id(finding) in gone]
+    return Movement(at_base.verdict, tuple(new), tuple(fixed))

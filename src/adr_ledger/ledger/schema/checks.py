@@ -1,0 +1,617 @@
+"""The schema of each check type's keys."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, get_args
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    PlainValidator,
+    Tag,
+    ValidationInfo,
+    WithJsonSchema,
+    model_validator,
+)
+
+from adr_ledger.formats.documents import expected_value
+from adr_ledger.ledger.schema.fields import (
+    Count,
+    GlobText,
+    Keyword,
+    Many,
+    MissingKey,
+    Model,
+    NameText,
+    Number,
+    PathText,
+    Pattern,
+    Text,
+    keyword,
+    problems_found_by_type,
+    refuse,
+)
+from adr_ledger.model.globs import nfc
+from adr_ledger.model.ledger import SpecProblem
+
+# The schema of each type of check, by the type's name. Defining a subclass of CheckModel adds it.
+CHECK_MODELS: dict[str, type["CheckModel"]] = {}
+
+
+class CheckModel(Model):
+    # The keys that make it a check, of which it needs one. Empty if it needs none.
+    verbs: ClassVar[tuple[str, ...]] = ()
+    # As a measure, it may count what would be its findings.
+    counts_findings: ClassVar[bool] = False
+    needs_scope: ClassVar[bool] = True
+    takes_scope: ClassVar[bool] = True
+    # Examples exist only in memory, and only some checks can judge files there.
+    takes_examples: ClassVar[bool] = True
+
+    if TYPE_CHECKING:
+        type: str  # each schema declares it as the Literal of its name
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if "type" in cls.model_fields:
+            (name,) = get_args(cls.model_fields["type"].annotation)
+            CHECK_MODELS[name] = cls
+
+    @classmethod
+    def can_measure(cls) -> bool:
+        """Return whether a tension may use this type as a measure."""
+        return cls.counts_findings or "count" in cls.model_fields
+
+    def problems(self) -> Iterator[SpecProblem]:
+        """Yield the keys that do not fit together, each with the reason."""
+        yield from ()
+
+    def has(self, field: str) -> bool:
+        """Return whether the author gave this field a value other than null or an empty list."""
+        return field in self.model_fields_set and getattr(self, field) not in (None, [])
+
+    def is_left_empty(self, field: str) -> bool:
+        """Return whether the author wrote this key and gave it nothing."""
+        return field in self.model_fields_set and not self.has(field)
+
+    @model_validator(mode="after")
+    def _can_fire(self, info: ValidationInfo) -> Self:
+        refuse(self.problems())
+        refuse(problems_found_by_type(self.model_dump(mode="json"), info))
+        return self
+
+
+def stray_anywhere(check: CheckModel, anywhere: bool) -> Iterator[SpecProblem]:
+    """Yield a problem if `anywhere` is set and there is no `require` for it to apply to."""
+    if anywhere and not check.has("require"):
+        yield ("anywhere",), "goes with `require`"
+
+
+def as_check(check: CheckModel) -> CheckModel:
+    """Validate that these keys can fail, as a hard constraint's check must."""
+    if check.has("count"):
+        message = "belongs in a tension's measure; a hard constraint forbids, requires or allows"
+        refuse([(("count",), message)])
+    _require_one_of(check, check.verbs)
+    return check
+
+
+def as_measure(measure: CheckModel) -> CheckModel:
+    """Validate that these keys count something, as a tension's measure must."""
+    if measure.counts_findings and not measure.has("count"):
+        _require_one_of(measure, measure.verbs)
+        return measure
+    message = "a tension's measure cannot fail, it only counts: write `count`"
+    refuse(((verb,), message) for verb in measure.verbs if measure.has(verb))
+    _require_one_of(measure, ("count",))
+    return measure
+
+
+def _require_one_of(check: CheckModel, verbs: tuple[str, ...]) -> None:
+    if verbs and not any(map(check.has, verbs)):
+        choices = " or ".join(f"`{verb}`" for verb in verbs)
+        refuse([((), MissingKey(f"needs {choices}, or it could never fire"))])
+
+
+class TextCheck(CheckModel):
+    """RE2 expressions over each file's text."""
+
+    verbs = ("forbid", "require")
+
+    type: Literal["text"]
+    forbid: Many[Pattern] = Field([], description="Each match is a finding.")
+    require: Many[Pattern] = Field([], description="Each file that lacks a match is a finding.")
+    count: Many[Pattern] = Field([], description="In a measure: count the matches.")
+    anywhere: bool = Field(False, description="With `require`: one match in the scope is enough.")
+    multiline: bool = Field(False, description="Let `\\s` and negated classes match line breaks.")
+
+    def problems(self) -> Iterator[SpecProblem]:
+        return stray_anywhere(self, self.anywhere)
+
+
+class FilesCheck(CheckModel):
+    """File names; those of all files if there is no scope."""
+
+    verbs = ("forbid", "require", "allow", "companion")
+    needs_scope = False
+
+    type: Literal["files"]
+    forbid: Many[GlobText] = Field([], description="Each file that matches is a finding.")
+    require: Many[GlobText] = Field([], description="Each of these must match a file.")
+    allow: Many[GlobText] = Field([], description="Each file that matches none of these is a finding.")
+    companion: Many[GlobText] = Field(
+        [], description="A file that must exist for each one in scope: {dir}, {stem}, {name}, {path}."
+    )
+    under: PathText | None = Field(None, description="The folder that {dir} and {path} start below.")
+    count: Many[GlobText] = Field([], description="In a measure: count the files that match.")
+    anywhere: bool = Field(False, exclude=True, description="Changes nothing: one match always does.")
+
+    def problems(self) -> Iterator[SpecProblem]:
+        if self.under and not self.companion:
+            yield ("under",), "goes with `companion`"
+
+
+class SizeCheck(CheckModel):
+    """Each file's length."""
+
+    verbs = ("max_lines", "max_bytes")
+    counts_findings = True
+
+    type: Literal["size"]
+    max_lines: Count | None = Field(None, description="The most lines that a text file may have.")
+    max_bytes: Count | None = Field(None, description="The most bytes that any file may have.")
+    count: Keyword[Literal["lines", "bytes"]] | None = Field(None, description="In a measure: add these up.")
+
+
+def _command_line(value: Any) -> str | list[str]:
+    if isinstance(value, str) and value.strip():
+        return str(value)
+    if isinstance(value, list) and value and all(isinstance(word, str) for word in value) and value[0]:
+        return [str(word) for word in value]
+    raise ValueError("expected a list of words, or one string for the shell")
+
+
+class CommandCheck(CheckModel):
+    """A program's exit status; as a measure, the whole number that it prints."""
+
+    counts_findings = True
+    takes_examples = False
+
+    type: Literal["command"]
+    run: Annotated[
+        Any, PlainValidator(_command_line, json_schema_input_type=str | bool | list[str | float | bool])
+    ] = Field(description="A list of words, or one string for the shell. It runs in the root.")
+    evidence: Pattern | None = Field(None, description="A pass is vacuous unless the output matches this.")
+    timeout: Number = Field(600, description="Seconds until it and its children are ended.")
+    violated_on: Many[Annotated[int, Field(ge=1, le=255)]] = Field(
+        [], description="The exit statuses that mean violated; any other but 0 is unevaluable."
+    )
+    output: Keyword[Literal["text", "sarif"]] = Field(
+        "text", description="With `sarif`, each result on standard output is a finding."
+    )
+
+    def problems(self) -> Iterator[SpecProblem]:
+        if self.timeout == 0:
+            yield ("timeout",), "must be above 0"
+        if self.is_left_empty("violated_on"):
+            yield ("violated_on",), "is empty, so nothing would be a violation"
+
+
+class ChangesCheck(CheckModel):
+    """The paths that differ from `--base`; skipped without one."""
+
+    verbs = ("forbid", "allow", "companion")
+    needs_scope = False
+    takes_examples = False
+
+    type: Literal["changes"]
+    forbid: Many[GlobText] = Field([], description="Each changed path that matches is a finding.")
+    allow: Many[GlobText] = Field(
+        [], description="Each changed path that matches none of these is a finding."
+    )
+    companion: Many[GlobText] = Field(
+        [], description="If anything in the scope changed, so must each of these."
+    )
+
+
+class ReviewCheck(CheckModel):
+    """A reviewer's signed statement about exactly the files in scope."""
+
+    takes_examples = False
+
+    type: Literal["review"]
+    by: Keyword[NameText] = Field(
+        description="The role, in the trust file, of the keys whose statements count."
+    )
+
+
+class GuidesCheck(CheckModel):
+    """The generated agent guides still agree with the ledger."""
+
+    needs_scope = False
+    takes_scope = False
+    takes_examples = False
+
+    type: Literal["guides"]
+
+
+def _pattern_or_rule(value: Any, info: ValidationInfo) -> str | dict[str, Any]:
+    if isinstance(value, dict):
+        rule = WholeRule.model_validate(value, context=info.context)
+        return rule.model_dump(mode="json", exclude_defaults=True)
+    if isinstance(value, str) and value.strip():
+        return str(value).strip()
+    raise ValueError("expected a pattern or an ast-grep rule; put a pattern with brackets in quotes")
+
+
+CodePattern = Annotated[
+    Any, PlainValidator(_pattern_or_rule), WithJsonSchema({"type": ["string", "number", "boolean", "object"]})
+]
+LanguageName = Keyword[Text]
+
+
+class CodeCheck(CheckModel):
+    """ast-grep patterns or rules, so that comments and strings never match."""
+
+    verbs = ("forbid", "require")
+
+    type: Literal["code"]
+    language: LanguageName = Field(description="The language of the patterns and of the files to read.")
+    forbid: Many[CodePattern] = Field([], description="Each match is a finding.")
+    require: Many[CodePattern] = Field([], description="Each file that lacks a match is a finding.")
+    count: Many[CodePattern] = Field([], description="In a measure: count the matches.")
+    anywhere: bool = Field(False, description="With `require`: one match in the scope is enough.")
+
+    def problems(self) -> Iterator[SpecProblem]:
+        return stray_anywhere(self, self.anywhere)
+
+
+class DependenciesCheck(CheckModel):
+    """Declared packages and project references; those of every manifest if there is no scope."""
+
+    verbs = ("forbid", "require", "allow")
+    needs_scope = False
+
+    type: Literal["dependencies"]
+    forbid: Many[Text] = Field([], description="Each declaration of these is a finding; `*` is any text.")
+    require: Many[Text] = Field([], description="Each manifest that lacks one of these is a finding.")
+    allow: Many[Text] = Field([], description="Each declaration of anything else is a finding.")
+    count: Many[Text] = Field([], description="In a measure: count the declarations of these.")
+    anywhere: bool = Field(False, description="With `require`: one manifest in the scope is enough.")
+    groups: Many[Keyword[Text]] = Field(
+        [],
+        description="Only these: runtime, dev, optional, build, peer, indirect, managed, or a named group.",
+    )
+
+    def problems(self) -> Iterator[SpecProblem]:
+        yield from stray_anywhere(self, self.anywhere)
+        if "*" in self.allow:
+            yield ("allow",), "`*` allows everything, so this could never fire"
+
+
+_Position = Annotated[int, Field(ge=0, le=2**31 - 1)]
+
+# Which member of a union was meant is plain from its shape, so only that member's mistakes are told.
+_BY_SHAPE = Discriminator(lambda value: "<mapping>" if isinstance(value, dict | Model) else "<text>")
+_TEXT, _MAPPING = Tag("<text>"), Tag("<mapping>")
+_Formula = Annotated[Text, BeforeValidator(lambda value: str(value) if isinstance(value, int) else value)]
+
+
+class PatternObjectModel(Model):
+    context: Text
+    selector: Text | None = None
+    strictness: Keyword[Literal["cst", "smart", "ast", "relaxed", "signature", "template"]] | None = None
+
+
+class PointModel(Model):
+    line: _Position
+    column: _Position
+
+
+class RangeModel(Model):
+    start: PointModel
+    end: PointModel
+
+
+class NthChildModel(Model):
+    position: _Formula
+    reverse: bool = False
+    of_rule: "RuleModel | None" = Field(None, alias="ofRule")
+
+
+class _Matchers(Model):
+    pattern: Annotated[Annotated[Text, _TEXT] | Annotated[PatternObjectModel, _MAPPING], _BY_SHAPE] | None = (
+        None
+    )
+    kind: Text | None = None
+    regex: Pattern | None = None
+    nth_child: (
+        Annotated[Annotated[_Formula, _TEXT] | Annotated[NthChildModel, _MAPPING], _BY_SHAPE] | None
+    ) = Field(None, alias="nthChild")
+    range: RangeModel | None = None
+    inside: "RelationModel | None" = None
+    has: "RelationModel | None" = None
+    precedes: "RelationModel | None" = None
+    follows: "RelationModel | None" = None
+    all: "Many[RuleModel]" = Field([], min_length=1)
+    any: "Many[RuleModel]" = Field([], min_length=1)
+    not_: "RuleModel | None" = Field(None, alias="not")
+    matches: Text | None = None
+
+    @property
+    def has_a_matcher(self) -> bool:
+        return any(getattr(self, name) for name in _Matchers.model_fields)
+
+
+class RuleModel(_Matchers):
+    @classmethod
+    def from_shorthand(cls, value: Any) -> Any:
+        return {"pattern": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not self.has_a_matcher:
+            refuse([((), MissingKey("needs a `pattern`, a `kind`, a `regex` or another rule"))])
+        return self
+
+
+_Stop = Annotated[Literal["neighbor", "end"], BeforeValidator(keyword), _TEXT]
+
+
+class RelationModel(RuleModel):
+    stop_by: Annotated[_Stop | Annotated[RuleModel, _MAPPING], _BY_SHAPE] | None = Field(None, alias="stopBy")
+    field: Text | None = None
+
+
+class WholeRule(_Matchers):
+    """A rule, bare or under `rule`, with what it refers to."""
+
+    refused_keys = {
+        **dict.fromkeys(("id", "message", "note", "severity", "fix"), "the constraint says that"),
+        **dict.fromkeys(("files", "ignores"), "the constraint's `scope` says that"),
+        **dict.fromkeys(("transform", "rewriters"), "a check rewrites nothing"),
+        "language": "it goes beside `type`",
+    }
+
+    rule: RuleModel | None = None
+    constraints: dict[str, RuleModel] = {}
+    utils: dict[str, RuleModel] = {}
+
+    @model_validator(mode="after")
+    def _has_one_rule(self) -> Self:
+        if self.has_a_matcher == bool(self.rule):
+            raise ValueError("expected either `rule` or a rule's own keys, such as `pattern` and `kind`")
+        return self
+
+
+Expected = Annotated[Any, AfterValidator(expected_value)]
+
+_VALUE_TESTS = ("equals", "one_of", "contains", "matches", "not_matches", "min", "max", "same_as")
+
+
+class SameAs(Model):
+    path: PathText = Field(description="The other file.")
+    query: Text = Field(description="The JSONPath of the value in it.")
+
+
+class DataCheck(CheckModel):
+    """Values in JSON, YAML, TOML or XML, chosen by JSONPath."""
+
+    verbs = ("query", "schema_")
+    counts_findings = True
+
+    type: Literal["data"]
+    query: Text | None = Field(None, description="A JSONPath. Alone, it must select something.")
+    equals: Expected = Field(None, description="Each selected value must be this.")
+    one_of: Many[Expected] = Field([], description="Each selected value must be one of these.")
+    contains: Many[Expected] = Field([], description="Each selected list, mapping or text must hold these.")
+    matches: Many[Pattern] = Field([], description="Each selected value must match these RE2 expressions.")
+    not_matches: Many[Pattern] = Field([], description="No selected value may match any of these.")
+    min: Expected = Field(None, description="The least that a selected number may be.")
+    max: Expected = Field(None, description="The most that a selected number may be.")
+    same_as: SameAs | None = Field(None, description="Each selected value must equal one in another file.")
+    absent: bool = Field(False, description="Each selected value is a finding.")
+    optional: bool = Field(False, description="Selecting nothing is no finding.")
+    schema_: PathText | None = Field(
+        None, alias="schema", description="A JSON Schema that the data must fit."
+    )
+    format: Keyword[Literal["json", "yaml", "toml", "xml"]] | None = Field(
+        None, description="How to read the files, where their names do not tell."
+    )
+    count: Text | None = Field(None, description="In a measure: count the values that this JSONPath selects.")
+
+    def problems(self) -> Iterator[SpecProblem]:
+        tests = [key for key in _VALUE_TESTS if self.has(key)]
+        if not self.query:
+            for key in filter(self.has, (*tests, "absent", "optional")):
+                yield (key,), MissingKey("needs a `query`")
+        if self.absent:
+            for key in tests:
+                yield (key,), "cannot go with `absent`"
+            if self.optional:
+                yield ("optional",), "cannot go with `absent`"
+            if self.schema_:
+                yield ("schema",), "cannot go with `absent`"
+        elif self.optional and not tests and not self.schema_:
+            yield ("optional",), "with nothing to test, the check could never fire"
+        for key in filter(self.is_left_empty, ("one_of", "contains", "matches", "not_matches")):
+            yield (key,), "is empty"
+
+
+MAX_NAME_LENGTH = 500
+MAX_WILDCARDS = 4
+
+_EVERY_MODULE = frozenset(("*", "**", "=**", "."))
+_MODULE_SEPARATOR = r"::|[./]"
+
+
+def _module_name(text: str) -> str:
+    """Validate the name of a module or a pattern of them, and return it in its normal form."""
+    text = nfc(text.strip())
+    name = text.removeprefix("=")
+    if text.lower() == "$stdlib":
+        return "$stdlib"
+    if len(text) > MAX_NAME_LENGTH or len(re.findall(r"\*+", text)) > MAX_WILDCARDS:
+        raise ValueError(
+            f"a module's name has at most {MAX_NAME_LENGTH} characters and {MAX_WILDCARDS} wildcards"
+        )
+    if name.lower().startswith(("$std", "$standard")):
+        raise ValueError(f"`{text}`: did you mean `$stdlib`?")
+    if "/" in name:  # a folder can be called `(shop)` or `[...slug]`, or have a space
+        foreign_character, partial_name = r"[,|{}\\?!<>=;]", r"^/|//|(?:^|/)\.\./"
+    else:
+        foreign_character, partial_name = r"[,|{}\\?!<>=;()\s]", r"^[.:]|\.\.|[.:]$"
+    if not name or re.search(foreign_character, name):
+        raise ValueError(f"`{text}`: expected one module's name, such as `shop.infra`; put several in a list")
+    if name != "." and re.search(partial_name, name):
+        raise ValueError(f"`{text}`: write the module's whole name, such as `shop.infra` or `src/infra`")
+    if any("**" in part and part != "**" for part in re.split(_MODULE_SEPARATOR, name)):
+        raise ValueError(f"`{text}`: `**` must be a whole segment, as in `shop.**.models`")
+    return text.rstrip("/")
+
+
+def _own_module_name(text: str) -> str:
+    name = _module_name(text)
+    if name == "$stdlib":
+        raise ValueError("expected one of the project's own modules")
+    return name
+
+
+def _import_edge(text: str) -> str:
+    sides = text.split("->")
+    if len(sides) != 2:
+        raise ValueError(f"`{text}`: expected an edge, such as `shop.api -> shop.infra`")
+    importer, imported = _own_module_name(sides[0]), _module_name(sides[1])
+    if {importer, imported} <= _EVERY_MODULE:
+        raise ValueError(f"`{text}` removes every edge, so the check could never fire")
+    return f"{importer} -> {imported}"
+
+
+def _layer_members(layer: Any) -> list[Any]:
+    """Return the modules of a layer, which is one module, a list of them, or `{open: ...}`."""
+    if isinstance(layer, dict) and list(layer) == ["open"]:
+        layer = layer["open"]
+    return layer if isinstance(layer, list) else [layer]
+
+
+def _layer(value: Any) -> str | list[str] | dict[str, list[str]]:
+    """Validate a layer, and return it in the shape in which it was written."""
+    members = _layer_members(value)
+    if not members or not all(isinstance(name, str) for name in members):
+        raise ValueError("expected a module, a list of independent siblings, or `{open: [a, b]}`")
+    names = [_own_module_name(name) for name in members]
+    if isinstance(value, dict):
+        return {"open": names}
+    return names if isinstance(value, list) else names[0]
+
+
+ModuleText = Annotated[Text, AfterValidator(_module_name)]
+OwnModuleText = Annotated[Text, AfterValidator(_own_module_name)]
+LayerField = Annotated[
+    Any,
+    PlainValidator(_layer, json_schema_input_type=str | list[str] | dict[Literal["open"], str | list[str]]),
+]
+
+
+class _GraphCheck(CheckModel):
+    ignore: Many[Annotated[Text, AfterValidator(_import_edge)]] = Field(
+        [], description="Edges to remove first, each written `importer -> imported`."
+    )
+    type_only: Keyword[Literal["include", "ignore"]] = Field(
+        "include", description="With `ignore`, imports made only for type checking are removed."
+    )
+    lazy: Keyword[Literal["include", "ignore"]] = Field(
+        "include", description="With `ignore`, imports inside functions and dynamic imports are removed."
+    )
+    roots: Many[PathText] = Field([], description="More folders below which Python modules' names start.")
+
+
+class ImportsCheck(_GraphCheck):
+    """What the files in scope import."""
+
+    verbs = ("forbid", "allow")
+
+    type: Literal["imports"]
+    forbid: Many[ModuleText] = Field([], description="Each import of one of these modules is a finding.")
+    allow: Many[ModuleText] = Field(
+        [], description="Each import of anything else is a finding; `$stdlib` is a name."
+    )
+    count: Many[ModuleText] = Field([], description="In a measure: count the imports of these modules.")
+    except_: Many[ModuleText] = Field(
+        [], alias="except", description="Modules that `forbid` or `count` leaves out."
+    )
+    transitive: bool = Field(False, description="Also follow chains of imports through the whole project.")
+
+    def problems(self) -> Iterator[SpecProblem]:
+        sought = self.forbid or self.count
+        if self.except_ and not sought:
+            yield ("except",), "goes with `forbid` or `count`"
+        elif self.except_ and all(any(_contains_module(e, name) for e in self.except_) for name in sought):
+            yield ("except",), "leaves out all that is looked for, so the check could never fire"
+        if _EVERY_MODULE.intersection(self.allow):
+            yield ("allow",), "allows every module, so it could never fire"
+
+
+class LayersCheck(_GraphCheck):
+    """An order of modules, highest first."""
+
+    counts_findings = True
+
+    type: Literal["layers"]
+    layers: Many[LayerField] = Field(
+        min_length=1,
+        description="Highest first. A list is independent siblings; `{open: [a, b]}` may import each other.",
+    )
+    within: Many[OwnModuleText] = Field(
+        [], description="The modules that the layers are in, each judged alone."
+    )
+    optional: Many[OwnModuleText] = Field([], description="Layers that need not exist.")
+    exhaustive: bool = Field(False, description="Each child of `within` must be in a layer.")
+    unlayered: Many[OwnModuleText] = Field([], description="With `exhaustive`: children that need no layer.")
+    transitive: bool = Field(True, description="Also follow chains of imports through the whole project.")
+
+    def problems(self) -> Iterator[SpecProblem]:
+        members: list[str] = []
+        for index, layer in enumerate(self.layers):
+            for name in _layer_members(layer):
+                for other in members:
+                    if _contains_module(name, other) or _contains_module(other, name):
+                        yield ("layers", index), f"`{name}` overlaps `{other}`; a module is in one layer only"
+                members.append(name)
+        has_siblings = isinstance(self.layers[0], list) and (len(members) > 1 or "*" in members[0])
+        if len(self.layers) == 1 and not has_siblings and not self.exhaustive:
+            message = "needs two layers, or independent siblings as in `[[a, b]]`, or it could never fire"
+            yield ("layers",), MissingKey(message)
+        if self.exhaustive and not self.within:
+            yield ("exhaustive",), MissingKey("needs `within`, to say whose children must be in a layer")
+        if self.unlayered and not self.exhaustive:
+            yield ("unlayered",), "goes with `exhaustive: true`"
+        for index, name in enumerate(self.optional):
+            if name not in members:
+                yield ("optional", index), f"`{name}` is not one of the layers"
+
+
+class CyclesCheck(_GraphCheck):
+    """Import cycles among a module's children."""
+
+    counts_findings = True
+
+    type: Literal["cycles"]
+    among: Many[OwnModuleText] = Field(
+        min_length=1, description="The parents; `.` is that of the top-level modules."
+    )
+    recursive: bool = Field(False, description="Also check the children of each child, and so on down.")
+    depth: Count | None = Field(None, description="With `recursive`: how many levels further down to go.")
+    skip: Many[OwnModuleText] = Field([], description="With `recursive`: modules not to look inside.")
+    transitive: bool = Field(True, description="Also follow chains through files outside the children.")
+
+    def problems(self) -> Iterator[SpecProblem]:
+        for key in ("depth", "skip"):
+            if self.has(key) and not self.recursive:
+                yield (key,), "goes with `recursive: true`"
+
+
+def _contains_module(outer: str, name: str) -> bool:
+    return name == outer or name.startswith((outer + ".", outer + "/", outer + "::"))

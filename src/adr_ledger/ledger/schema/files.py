@@ -1,0 +1,141 @@
+"""The schemas of decisions, the config file and trust files."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from adr_ledger.formats.public_keys import openssh_line, parse_public_key
+from adr_ledger.ledger.schema.fields import (
+    Count,
+    Date,
+    GlobText,
+    Keyword,
+    Many,
+    Model,
+    NameText,
+    PathText,
+    Text,
+    as_list,
+    refuse,
+)
+from adr_ledger.model.globs import is_under
+from adr_ledger.model.ledger import Status
+
+
+class DecisionModel(Model):
+    """One architecture decision. Only the constraints of accepted decisions are enforced."""
+
+    id: NameText = Field(description="Any short name, kept as typed.")
+    title: Text = Field(description="The decision in one line.")
+    status: Keyword[Status] = Field(description="Only `accepted` is enforced.")
+    date: Date | None = Field(None, description="When it was decided.")
+    context: Text | None = Field(None, description="Markdown: what led to it.")
+    decision: Text | None = Field(None, description="Markdown: what was decided.")
+    consequences: Text | None = Field(None, description="Markdown: what follows from it.")
+    alternatives: Many[Text] = Field([], description="What else was considered.")
+    deciders: Many[Text] = Field([], description="Who decided.")
+    tags: Many[NameText] = Field([], description="`--only` takes a tag; its constraints inherit these.")
+    supersedes: Many[NameText] = Field(
+        [], description="Decisions that this one replaces once it is accepted."
+    )
+    amends: Many[NameText] = Field([], description="Decisions that this one changes and leaves in force.")
+    review_by: Date | None = Field(None, description="When it is due for another look.")
+    document: PathText | None = Field(
+        None, description="The Markdown, reStructuredText or AsciiDoc file with its prose."
+    )
+
+    may_be_blank = (
+        *("date", "context", "decision", "consequences", "alternatives", "deciders"),
+        *("tags", "supersedes", "amends", "review_by", "document"),
+    )
+    refused_keys = {
+        "superseded_by": "write `supersedes` in the newer decision; this one then needs no edit",
+        "constraints": "constraints have files of their own, each naming its `decision`",
+    }
+
+    @field_validator("alternatives", mode="before")
+    @classmethod
+    def _option_with_reason(cls, value: Any) -> Any:
+        """Turn an item such as `- Redis: too costly`, which YAML reads as a mapping, back into a sentence."""
+        alternatives = []
+        for item in as_list(value):
+            if isinstance(item, dict):
+                item = "; ".join(f"{option}: {reason}" for option, reason in item.items())
+            alternatives.append(item)
+        return alternatives
+
+
+class GrantModel(Model):
+    """What one coding agent may edit. Deny beats ask, ask beats edit, and the rest is denied."""
+
+    may_be_blank = ("edit", "ask", "deny")
+
+    edit: Many[GlobText] = Field([], description="Paths that it may edit.")
+    ask: Many[GlobText] = Field([], description="Paths where a person must agree.")
+    deny: Many[GlobText] = Field([], description="Paths that it may never edit.")
+
+
+class ConfigModel(Model):
+    """Optional settings for a project."""
+
+    may_be_blank = ("project",)
+
+    project: NameText | None = Field(
+        None, description="The name in witnesses; the root folder's if left out."
+    )
+    decisions: Many[PathText] = Field(
+        ["decisions"], min_length=1, description="The folders of the decisions."
+    )
+    constraints: Many[PathText] = Field(
+        ["constraints"], min_length=1, description="The folders of the constraints."
+    )
+    max_waiver_days: Count = Field(365, description="The longest that a new waiver may run unrecorded.")
+    keep_witnesses: Annotated[Count, Field(ge=1)] | None = Field(
+        None,
+        description="After a local run, remove the everyday witnesses beyond this many. None if left out.",
+    )
+    agents: dict[NameText, GrantModel] | None = Field(None, description="Grants, by agent name.")
+
+    @model_validator(mode="after")
+    def _folders_are_apart(self) -> Self:
+        folders = [(key, folder) for key in ("decisions", "constraints") for folder in getattr(self, key)]
+        problems = []
+        for index, (key, folder) in enumerate(folders):
+            others = folders[:index] + folders[index + 1 :]
+            if not folder or any(is_under(folder, other) for _, other in others):
+                problems.append(
+                    ((key,), "each folder of the ledger is below the root and outside the others")
+                )
+        refuse(problems)
+        return self
+
+
+PublicKey = Annotated[Text, AfterValidator(lambda text: openssh_line(parse_public_key(text)))]
+
+
+class TrustedKeyModel(Model):
+    """One public key, and what it is trusted for."""
+
+    name: NameText = Field(description="Whose key it is.")
+    key: PublicKey = Field(description="An Ed25519 public key, as one OpenSSH line or as PEM.")
+    roles: Many[Keyword[NameText]] = Field(
+        min_length=1, description="`witness`, `approver`, or a role that a `review` check names."
+    )
+    project: NameText | None = Field(None, description="The one project that it may sign for.")
+    valid_from: Date | None = Field(None, description="The first day on which it may sign (UTC).")
+    valid_until: Date | None = Field(None, description="The last day on which it may sign (UTC).")
+    revoked: bool = Field(False, description="Nothing that it signed counts, whatever date it claims.")
+
+    @model_validator(mode="after")
+    def _is_ever_valid(self) -> Self:
+        if self.valid_from and self.valid_until and self.valid_until < self.valid_from:
+            refuse([(("valid_until",), "is before `valid_from`")])
+        return self
+
+
+class TrustModel(Model):
+    """Public keys and their roles."""
+
+    may_be_blank = ("keys",)
+
+    keys: Many[TrustedKeyModel] = Field([], description="The keys.")

@@ -1,1 +1,0 @@
-"""The only package that knows the order of the stages and hands results between them."""

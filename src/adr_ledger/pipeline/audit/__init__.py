@@ -1,1 +1,0 @@
-"""Evidence for others: verifying witnesses, matching them with files, signing and exporting."""

@@ -1,0 +1,1 @@
+"""How a project stands: coverage, SQL, earlier runs, the backlog and the watcher."""

@@ -1,0 +1,308 @@
+"""`adr coverage`: what is gated and which files nothing examines, as data and as text."""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from functools import cache
+from typing import Any
+
+from adr_ledger.formats.text import counted, one_line
+from adr_ledger.model import globs
+from adr_ledger.model.coverage import GROUPS, Filters, blind_spots, coverage_of, examined_paths
+from adr_ledger.model.errors import AdrError, did_you_mean
+from adr_ledger.model.ledger import EVERYTHING, Decision, Ledger, Scope
+from adr_ledger.model.results import Result, Run
+from adr_ledger.model.verdict import DIRECTIVES, VERDICTS, WITH_EVIDENCE
+from adr_ledger.query.current import recent_churn
+from adr_ledger.query.grid import aligned
+from adr_ledger.query.tables import SqlValue
+from adr_ledger.repo.tree import expand
+from adr_ledger.reports.style import Page
+from adr_ledger.run.project import Project
+
+NO_FILTERS = Filters()
+_NO_GROUP = "(none)"
+
+
+def coverage_report(
+    project: Project, run: Run, filters: Filters = NO_FILTERS, by: str | None = None
+) -> dict[str, Any]:
+    """Return the `adr.coverage/1` document for a run, broken down `by` folder or one of GROUPS."""
+    check_filters(run.ledger, filters)
+    run = _apply_filters(run, filters)
+    examined = examined_paths(run.results)
+    churn = recent_churn(project)
+    coverage = coverage_of(run)
+    unconstrained = tuple(
+        name
+        for name in coverage.unconstrained_decisions
+        if _unconstrained_decision_fits(run.ledger.decisions[name], filters)
+    )
+    groups = []
+    if by == "folder":
+        groups = _coverage_by_folder(run, examined, filters.paths)
+    elif by:
+        groups = _coverage_by_group(run, by)
+    return {
+        "schema": "adr.coverage/1",
+        "project": run.project,
+        "filters": {name: values for name, values in filters._asdict().items() if values},
+        **coverage._replace(unconstrained_decisions=unconstrained)._asdict(),
+        "constraints": [_constraint_coverage(result) for result in run.results],
+        "blind_spots": [spot._asdict() for spot in blind_spots(run.paths, examined, churn.commits)],
+        "by": by,
+        "groups": groups,
+        "notices": [*run.notices, *churn.notices],
+    }
+
+
+def check_filters(ledger: Ledger, filters: Filters) -> None:
+    """Raise AdrError for a mistyped filter, which would choose nothing and so show no gap."""
+    known: list[tuple[str, tuple[str, ...], Collection[str]]] = [
+        ("verdict", filters.verdicts, VERDICTS),
+        ("kind", filters.kinds, DIRECTIVES),
+        ("decision", filters.decisions, ledger.decisions),
+        ("tag", filters.tags, ledger.tags),
+    ]
+    for noun, given, choices in known:
+        for name in given:
+            if name not in choices:
+                raise AdrError(f"no {noun} is called `{name}`{did_you_mean(name, choices)}")
+
+
+def _apply_filters(run: Run, filters: Filters) -> Run:
+    """Return the run with only the results and the files that fit the filters."""
+
+    def fits(wanted: tuple[str, ...], *values: str) -> bool:
+        return not wanted or any(value in wanted for value in values)
+
+    results = [
+        result
+        for result in run.results
+        if fits(filters.verdicts, result.verdict)
+        and fits(filters.kinds, result.constraint.kind)
+        and fits(filters.decisions, result.constraint.decision)
+        and fits(filters.tags, *result.constraint.tags)
+    ]
+    if not filters.paths or "" in filters.paths:
+        return run._replace(results=results)
+    folders = [globs.nfc(path) for path in filters.paths]
+    for folder in folders:
+        if not globs.exists(folder, run.paths):
+            raise AdrError(f"no file that coverage counts is at `{folder}`")
+    paths = [path for path in run.paths if any(globs.is_under(globs.nfc(path), f) for f in folders)]
+    return run._replace(results=_results_reaching(results, folders, paths, run.ledger), paths=paths)
+
+
+def _results_reaching(
+    results: list[Result], folders: list[str], paths: list[str], ledger: Ledger
+) -> list[Result]:
+    """Keep the gates that read one of the paths, and the other constraints whose scope holds one."""
+    members = set(paths)
+
+    @cache
+    def reaches(include: tuple[str, ...], exclude: tuple[str, ...]) -> bool:
+        return bool(expand(Scope(include, exclude), paths, ledger.config.own_folders).paths)
+
+    def counts(result: Result) -> bool:
+        constraint, outcome = result.constraint, result.outcome
+        if result.verdict in WITH_EVIDENCE and outcome.evidence.digests:
+            return not outcome.evidence.digests.keys().isdisjoint(members)
+        if any(globs.is_under(name, folder) for name in outcome.missing for folder in folders):
+            return True
+        scopes = [scope for _, scope in constraint.gates] or [constraint.scope or EVERYTHING]
+        return any(reaches(scope.include, scope.exclude) for scope in scopes)
+
+    return list(filter(counts, results))
+
+
+def _unconstrained_decision_fits(decision: Decision, filters: Filters) -> bool:
+    """Return whether the filters choose a decision that has no constraint, and so no verdict or files."""
+    if filters.verdicts or filters.kinds or (filters.paths and "" not in filters.paths):
+        return False
+    if filters.decisions and decision.id not in filters.decisions:
+        return False
+    return not filters.tags or any(tag in filters.tags for tag in decision.tags)
+
+
+def _constraint_coverage(result: Result) -> dict[str, object]:
+    constraint = result.constraint
+    return {
+        "id": constraint.id,
+        "decision": constraint.decision,
+        "kind": constraint.kind,
+        "rule": constraint.rule,
+        "verdict": result.verdict,
+        "reason": result.reason,
+        "basis": result.basis if result.verdict in WITH_EVIDENCE else None,
+        "proven": result.proven,
+        "files": result.outcome.evidence.files,
+    }
+
+
+def _coverage_by_group(run: Run, by: str) -> list[dict[str, object]]:
+    members = defaultdict(list)
+    for result in run.results:
+        if result.constraint.active:
+            for name in GROUPS[by](result) or [_NO_GROUP]:
+                members[name].append(result)
+    groups = []
+    for name, results in sorted(members.items()):
+        counts = coverage_of(run._replace(results=results))._asdict()
+        del counts["unconstrained_decisions"]
+        groups.append({"name": name, **counts})
+    return groups
+
+
+def _coverage_by_folder(run: Run, examined: set[str], parents: Sequence[str]) -> list[dict[str, object]]:
+    """Count the files of each folder that is directly in one of `parents`, or else in the root."""
+    parents = sorted(map(globs.nfc, parents), key=len, reverse=True)
+
+    def group_of(path: str) -> str:
+        path = globs.nfc(path)
+        parent = next((each for each in parents if each and globs.is_under(path, each)), "")
+        slash = path.find("/", len(parent) + 1)
+        if slash > 0:
+            return path[:slash]
+        return parent or "."
+
+    files = Counter(map(group_of, run.paths))
+    seen = Counter(map(group_of, examined.intersection(run.paths)))
+    return [{"name": name, "files": files[name], "examined_files": seen[name]} for name in sorted(files)]
+
+
+CoverageDocument = dict[str, Any]  # as `adr coverage --format json` prints it
+
+_MAX_LISTED = 20
+_MAX_NAMED_FILES = 3
+_GROUP_COLUMNS = {
+    "active": "active",
+    "gated": "gated",
+    "recomputed": "recomputed",
+    "asserted": "by commands",
+    "attested": "attested",
+    "proven": "proven",
+    "examined_files": "files examined",
+}
+
+
+def render_coverage(report: CoverageDocument, ledger: Ledger, *, colour: bool, in_full: bool) -> str:
+    """Return the totals, the gaps and the floors that were missed."""
+    page = Page(colour=colour, in_full=in_full)
+    _add_totals(page, report)
+    _add_groups(page, report)
+    _add_constraints(page, report)
+    decisions = [(name, one_line(ledger.decisions[name].title)) for name in report["unconstrained_decisions"]]
+    _add_table(page, "Accepted decisions with no constraint", decisions, "decisions")
+    _add_blind_spots(page, report)
+    page.gap()
+    for notice in report["notices"]:
+        page.add(("yellow", "note: "), notice)
+    for floor in report["floors"]:
+        if not floor["met"]:
+            share = percent(floor["count"], floor["of"]) or "nothing to measure"
+            measured = f"{floor['count']:,} of {floor['of']:,} ({share})"
+            page.add(("red", "failed: "), f"{floor['share']} is {measured}, under {floor['percent']:g}%")
+    return page.text().rstrip("\n") + "\n"
+
+
+def percent(count: int, total: int) -> str:
+    """Return a share as a percentage, rounded down so that 100% means all."""
+    return f"{count * 1000 // total / 10:g}%" if total else ""
+
+
+def _add_totals(page: Page, report: CoverageDocument) -> None:
+    width = len(f"{max(report['files'], report['active']):,}")
+
+    def line(label: str, key: str, total: str = "", *, bold: bool = False) -> None:
+        share = percent(report[key], report.get(total, 0))
+        name = f"{label:<28}"
+        page.add(("bold", name) if bold else name, f"{report[key]:>{width},}  {share:>5}")
+
+    if report["filters"]:
+        given = []
+        for name, values in report["filters"].items():
+            given.append(f"{name} {', '.join(value or '.' for value in values)}")
+        page.add(("dim", f"Only {'; '.join(given)}"))
+    line("Active constraints", "active", bold=True)
+    line("  have a gate", "gated", "active")
+    line("  gave evidence", "with_evidence", "active")
+    line("    recomputed", "recomputed")
+    line("    asserted by a command", "asserted")
+    line("    attested by a reviewer", "attested")
+    line("  proven by an example", "proven", "active")
+    line("Files", "files", bold=True)
+    examiner = "these" if _chooses_constraints(report) else "a gate"
+    line(f"  examined by {examiner}", "examined_files", "files")
+
+
+def _chooses_constraints(report: CoverageDocument) -> bool:
+    """Return whether a filter other than the paths was given."""
+    return bool(report["filters"].keys() - {"paths"})
+
+
+def _add_groups(page: Page, report: CoverageDocument) -> None:
+    groups = report["groups"]
+    if report["by"] == "folder":
+        columns = ["folder", "files", "examined", "share"]
+        counts = ((group["name"], group["files"], group["examined_files"]) for group in groups)
+        rows = [[name, files, seen, f"{percent(seen, files):>5}"] for name, files, seen in counts]
+    else:
+        columns = [report["by"], *_GROUP_COLUMNS.values()]
+        rows = [[group["name"], *(group[key] for key in _GROUP_COLUMNS)] for group in groups]
+    _add_table(page, f"By {report['by']}", rows, None, columns)
+
+
+def _add_constraints(page: Page, report: CoverageDocument) -> None:
+    with_evidence, inactive, ungated, without_evidence = [], [], [], []
+    for entry in report["constraints"]:
+        name, verdict = one_line(entry["id"]), entry["verdict"]
+        rule, reason = one_line(entry["rule"]), one_line(entry["reason"] or "")
+        if entry["basis"]:
+            with_evidence.append([name, verdict, entry["basis"], rule])
+        elif verdict == "inactive":
+            inactive.append([name, reason])
+        elif verdict == "ungated":
+            ungated.append([name, one_line(entry["decision"]), rule])
+        else:
+            without_evidence.append([name, verdict, reason])
+    if report["filters"] or page.in_full:
+        _add_table(page, "Gave evidence", with_evidence, "constraints")
+        _add_table(page, "Inactive", inactive, "constraints")
+    _add_table(page, "Ungated", ungated, None)
+    _add_table(page, "Gated, and gave no evidence", without_evidence, None)
+
+
+def _add_blind_spots(page: Page, report: CoverageDocument) -> None:
+    rows = []
+    for spot in report["blind_spots"]:
+        folder, files = spot["folder"], spot["files"]
+        names = [posixpath.relpath("/" + path, "/" + folder) for path in files[:_MAX_NAMED_FILES]]
+        if len(files) > len(names):
+            names.append("...")
+        pattern = f"{folder}/**" if spot["whole"] else f"{folder}/"
+        rows.append([spot["commits"], len(files), pattern, ", ".join(names)])
+    unexamined = counted(report["files"] - report["examined_files"], "file")
+    nobody = "none of these constraints" if _chooses_constraints(report) else "no gate"
+    title = f"Blind spots: {unexamined} that {nobody} examined, the most often changed first"
+    _add_table(page, title, rows, "folders", ["commits", "files", "folder", "such as"])
+
+
+def _add_table(
+    page: Page, title: str, rows: Sequence[Sequence[SqlValue]], noun: str | None, columns: Sequence[str] = ()
+) -> None:
+    """Add a titled table, unless it is empty. With a `noun` for its rows, a long one is cut short."""
+    if not rows:
+        return
+    page.gap()
+    shown = page.first(rows, _MAX_LISTED) if noun else rows
+    heading, *lines = aligned(columns or [""] * len(rows[0]), shown)
+    if columns:
+        page.add(("bold", title))
+        page.add("  ", ("dim", heading))
+    else:
+        page.add(("bold", f"{title} ({len(rows):,})"))
+    for line in lines:
+        page.add("  ", line)
+    if noun:
+        page.rest(rows, _MAX_LISTED, noun)

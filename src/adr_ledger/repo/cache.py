@@ -1,0 +1,143 @@
+"""Plain data kept between runs in the user's cache folder. Losing it costs time and nothing else."""
+
+import json
+import marshal
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from blake3 import blake3
+
+from adr_ledger import __version__
+from adr_ledger.repo.files import write_atomically
+from adr_ledger.repo.folders import cache_folder, project_id
+
+MAX_IDLE_DAYS = 30
+_VERSIONS_KEPT = 8  # today's, the base's, and a few branches'
+_PREFIX = "project-"
+_CHECKSUM_SIZE = 32
+
+
+class Cache:
+    """One project's cached values, by name. With no root, nothing is read or kept."""
+
+    def __init__(self, root: str | None) -> None:
+        self.folder: str | None = None
+        if root:
+            self.folder = os.path.join(cache_folder(), _PREFIX + project_id(root))
+
+    def load(self, name: str) -> Any:
+        """Return a value, or None if it is absent, damaged, or from another build of the tool."""
+        if not self.folder:
+            return None
+        try:
+            with open(os.path.join(self.folder, name), "rb") as stream:
+                checksum = stream.read(_CHECKSUM_SIZE)
+                body = stream.read()
+        except OSError:
+            return None
+        if checksum != _checksum(body):
+            return None
+        return marshal.loads(body)
+
+    def save(self, name: str, value: Any) -> None:
+        """Keep a value that `marshal` can write. A full or read-only disk is no error."""
+        if not self.folder:
+            return
+        body = marshal.dumps(value)
+        with suppress(OSError):
+            if not os.path.isdir(self.folder):
+                os.makedirs(self.folder, mode=0o700, exist_ok=True)
+                _forget_idle_projects()
+            path = os.path.join(self.folder, name)
+            write_atomically(path, _checksum(body) + body, mode=0o600, durable=False)
+
+    def derived(self, kind: str, source: object, derive: Callable[[], Any]) -> Any:
+        """Return `derive()`, which depends on `source` alone. The last few results of each kind are kept."""
+        name = f"{kind}-{blake3(repr(source).encode()).hexdigest(16)}"
+        value = self.load(name)
+        if value is None:
+            value = derive()
+            self.save(name, value)
+            self._trim(kind)
+        return value
+
+    def _trim(self, kind: str) -> None:
+        """Delete the oldest results of a kind, and the drafts that killed runs left behind."""
+        if not self.folder:
+            return
+        with suppress(OSError):
+            entries = sorted(os.scandir(self.folder), key=lambda entry: entry.stat().st_mtime)
+            versions = [entry for entry in entries if entry.name.startswith(f"{kind}-")]
+            drafts = [entry for entry in entries if entry.name.endswith(".tmp") and _age_in_days(entry) > 1]
+            for entry in versions[:-_VERSIONS_KEPT] + drafts:
+                os.unlink(entry.path)
+
+
+def _age_in_days(entry: os.DirEntry[str]) -> float:
+    return (time.time() - entry.stat().st_mtime) / 86400
+
+
+def _forget_idle_projects() -> None:
+    import shutil
+
+    for entry in os.scandir(cache_folder()):
+        if entry.name.startswith(_PREFIX) and _age_in_days(entry) > MAX_IDLE_DAYS:
+            shutil.rmtree(entry.path, ignore_errors=True)
+
+
+def _checksum(body: bytes) -> bytes:
+    return blake3(body, key=_build_key()).digest()
+
+
+@cache
+def _build_key() -> bytes:
+    """Return a key that changes with our code, any library beside it or Python, as no version number does."""
+    parts = [sys.version, __version__, *(os.stat(p).st_ctime_ns for p in sys.path if _holds_libraries(p))]
+    package = os.path.dirname(os.path.dirname(__file__))
+    parts.append(package)
+    # An installed copy changes only with the folder that it is in; a checkout, with any of its files.
+    folders = [] if _holds_libraries(os.path.dirname(package)) else [package]
+    while folders:
+        for entry in os.scandir(folders.pop()):
+            if entry.name.endswith(".py"):
+                status = entry.stat()
+                parts.append(f"{entry.name} {status.st_mtime_ns} {status.st_ctime_ns}")
+            elif entry.name != "__pycache__" and entry.is_dir():
+                folders.append(entry.path)
+    return blake3(repr(parts).encode()).digest()
+
+
+def _holds_libraries(folder: str) -> bool:
+    return folder.endswith("-packages") and os.path.isdir(folder)
+
+
+MAX_JOURNAL_BYTES = 512 * 1024  # the file before it is kept too, so twice this on disk
+
+
+def append_to_journal(path: str, entries: Iterable[object]) -> None:
+    """Add entries to a file of JSON lines. It is only a convenience, so a failure to write is no error."""
+    # The line break comes first, so that a write cut short spoils no later entry.
+    data = "".join("\n" + json.dumps(entry) for entry in entries).encode()
+    with suppress(OSError):
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "ab", buffering=0, opener=lambda file, flags: os.open(file, flags, 0o600)) as stream:
+            stream.write(data)
+            is_full = stream.tell() > MAX_JOURNAL_BYTES
+        if is_full and os.path.getsize(path) > MAX_JOURNAL_BYTES:  # unless another process has moved it
+            os.replace(path, path + ".old")
+
+
+def read_journal(path: str) -> list[Any]:
+    """Return a journal's entries, oldest first and without any that is damaged."""
+    entries = []
+    for name in (path + ".old", path):
+        with suppress(OSError), open(name, "rb") as stream:
+            for line in stream:
+                with suppress(ValueError):
+                    entries.append(json.loads(line))
+    return entries

@@ -1,1 +1,0 @@
-"""Witnesses and their verification, for auditors."""

@@ -1,0 +1,249 @@
+"""The geometry of the HTML report's pictures. The templates draw them."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from adr_ledger.model.ledger import Constraint, Decision, Pole
+from adr_ledger.reports.registry import PastCounts
+
+MAX_TILES = 36
+
+_WORTH_OPENING = 1 / 50  # of all the files
+_WORTH_SHOWING = 1 / 4  # of a folder's files must be in the subfolders that there is room for
+_LEAST_WEIGHT = 0.4  # of the mean
+_ASPECT = 2.8  # the map's width over its height
+_LABEL_ASPECT = 1.8  # tiles are kept wider than high, as their labels are
+
+
+class TileFolder(NamedTuple):
+    path: str  # with a final slash; empty for the root
+    files: Sequence[str]
+    rest: bool = False  # what is left of it beside the subfolders that have tiles
+
+
+class Rectangle(NamedTuple):
+    """A part of the map, in percent of its width and its height."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+
+
+class Tile(NamedTuple):
+    """One folder on the map, with how many files it has, and how many are examined or violate a rule."""
+
+    folder: str
+    rest: bool
+    files: int
+    examined: int
+    violating: int
+    box: Rectangle
+
+
+def tiles(paths: Sequence[str], examined: set[str], violating: set[str]) -> list[Tile]:
+    """Lay out the files as a treemap of at most MAX_TILES folders."""
+    if not paths:
+        return []
+    folders = sorted(_choose_folders(paths, examined), key=lambda folder: folder.path)
+    # By the square root, so that one huge folder leaves room to read the others.
+    weights = [len(folder.files) ** 0.5 for folder in folders]
+    least = _LEAST_WEIGHT * sum(weights) / len(weights)
+    boxes = _split_rectangle([max(weight, least) for weight in weights], 0, 0, 100, 100)
+    result = []
+    for (path, files, rest), box in zip(folders, boxes, strict=True):
+        seen, failing = examined.intersection(files), violating.intersection(files)
+        result.append(Tile(path, rest, len(files), len(seen), len(failing), box))
+    return result
+
+
+def _choose_folders(paths: Sequence[str], examined: set[str]) -> list[TileFolder]:
+    """Split the largest folder into its subfolders for as long as there is room for more tiles.
+
+    A folder with nothing examined is one blind spot, so it stays whole.
+    """
+    unopened = [TileFolder("", paths)]
+    final: list[TileFolder] = []
+    while unopened and (room := MAX_TILES - len(unopened) - len(final)) > 0:
+        unopened.sort(key=lambda folder: len(folder.files))
+        folder = unopened.pop()
+        is_small = len(folder.files) < len(paths) * _WORTH_OPENING
+        if folder.path and (is_small or examined.isdisjoint(folder.files)):
+            final.append(folder)
+            continue
+        below: dict[str, list[str]] = {}
+        for path in folder.files:
+            below.setdefault(path[: path.find("/", len(folder.path)) + 1], []).append(path)
+        left = below.pop("", [])
+        ranked = sorted(below, key=lambda name: -len(below[name]))
+        kept = ranked[: max(1, room // 2)]
+        if folder.path and sum(len(below[name]) for name in kept) < len(folder.files) * _WORTH_SHOWING:
+            kept = []
+        unopened += [TileFolder(name, below[name]) for name in kept]
+        for name in ranked[len(kept) :]:
+            left += below[name]
+        if left:
+            final.append(TileFolder(folder.path, left, rest=bool(kept)))
+    return unopened + final
+
+
+def _split_rectangle(
+    weights: list[float], left: float, top: float, width: float, height: float
+) -> Iterator[Rectangle]:
+    """Yield a rectangle for each weight, by halving the weights and cutting the longer side."""
+    if len(weights) == 1:
+        yield Rectangle(round(left, 3), round(top, 3), round(width, 3), round(height, 3))
+        return
+    sums = list(accumulate(weights))
+    cut = min(range(1, len(weights)), key=lambda index: abs(sums[index - 1] - sums[-1] / 2))
+    share = sums[cut - 1] / sums[-1]
+    if width * _ASPECT > height * _LABEL_ASPECT:
+        yield from _split_rectangle(weights[:cut], left, top, width * share, height)
+        yield from _split_rectangle(weights[cut:], left + width * share, top, width * (1 - share), height)
+    else:
+        yield from _split_rectangle(weights[:cut], left, top, width, height * share)
+        yield from _split_rectangle(weights[cut:], left, top + height * share, width, height * (1 - share))
+
+
+BOX_WIDTH, BOX_HEIGHT = 200, 50
+_STEP_X, _STEP_Y, _MARGIN = 296, 72, 14
+
+
+class DecisionBox(NamedTuple):
+    decision: Decision
+    x: int
+    y: int
+
+
+class Arrow(NamedTuple):
+    relation: str
+    curve: str  # an SVG path, from the newer decision to the older
+    x: int  # of its label
+    y: int
+
+
+class Family(NamedTuple):
+    """The drawing of some decisions that amend or supersede one another, in pixels."""
+
+    boxes: list[DecisionBox]
+    arrows: list[Arrow]
+    width: int
+    height: int
+
+
+def families(decisions: Mapping[str, Decision]) -> list[Family]:
+    """Lay out each group of decisions that are connected by `amends` or `supersedes`."""
+    older = {}  # for each decision, how it relates to each that it amends or supersedes
+    for name, decision in decisions.items():
+        relations = dict.fromkeys(decision.amends, "amends") | dict.fromkeys(
+            decision.supersedes, "supersedes"
+        )
+        older[name] = {other: relation for other, relation in relations.items() if other in decisions}
+    family_of = {name: {name} for name in decisions}
+    for name, others in older.items():
+        for other in others:
+            smaller, larger = sorted((family_of[name], family_of[other]), key=len)
+            larger |= smaller
+            family_of |= dict.fromkeys(smaller, larger)
+    groups: dict[int, list[Decision]] = {}
+    for name, decision in decisions.items():
+        groups.setdefault(id(family_of[name]), []).append(decision)
+    return [_lay_out_family(members, older) for members in groups.values() if len(members) > 1]
+
+
+def _lay_out_family(members: list[Decision], older: Mapping[str, Mapping[str, str]]) -> Family:
+    """Put each decision in the first column that is to the right of all that it refers to."""
+    boxes: dict[str, DecisionBox] = {}
+    rows, waiting, column = Counter[int](), members, 0
+    while waiting:
+        # Decisions that amend each other have no order, so the first of them goes first.
+        ready = [each for each in waiting if boxes.keys() >= older[each.id].keys()] or waiting[:1]
+        for each in ready:
+            boxes[each.id] = DecisionBox(each, 1 + column * _STEP_X, _MARGIN + rows[column] * _STEP_Y)
+            rows[column] += 1
+        waiting, column = [each for each in waiting if each.id not in boxes], column + 1
+    arrows = [
+        _arrow(relation, box, boxes[other])
+        for name, box in boxes.items()
+        for other, relation in older[name].items()
+    ]
+    width = (column - 1) * _STEP_X + BOX_WIDTH + 2
+    height = (max(rows.values()) - 1) * _STEP_Y + BOX_HEIGHT + 2 * _MARGIN
+    return Family(list(boxes.values()), arrows, width, height)
+
+
+def _arrow(relation: str, newer: DecisionBox, old: DecisionBox) -> Arrow:
+    x1, y1 = newer.x, newer.y + BOX_HEIGHT // 2
+    x2, y2 = old.x + BOX_WIDTH + 2, old.y + BOX_HEIGHT // 2
+    if newer.x - old.x == _STEP_X:
+        middle = (x1 + x2) // 2
+        curve = f"M{x1} {y1}C{middle} {y1} {middle} {y2} {x2} {y2}"
+        return Arrow(relation, curve, middle, (y1 + y2) // 2 - 6)
+    lane = max(newer.y, old.y) + BOX_HEIGHT + 10  # between two rows, so that it passes behind no box
+    curve = f"M{x1} {y1 + 12}h-20V{lane}H{x2 + 20}V{y2 + 12}h-20"
+    return Arrow(relation, curve, x1 - 56, lane - 4)
+
+
+class PlotPoint(NamedTuple):
+    x: float  # in percent of the plot, as is y, from the top left
+    y: float
+    run: PastCounts
+    value: str
+
+
+class Plot(NamedTuple):
+    """A tension's runs as points between its two poles, with its reference and its tolerance."""
+
+    upper: Pole
+    lower: Pole
+    points: list[PlotPoint]
+    reference: float | None  # its y
+    reference_value: str
+    band: tuple[float, float] | None  # its top and its height
+
+
+def plot_tension(tension: Constraint, runs: Sequence[PastCounts]) -> Plot | None:
+    """Lay out a tension's runs, of which the last is today's, or return None if none has a value.
+
+    Runs are spaced evenly and not by their time, since they come in bursts.
+    """
+    upper, lower = sorted(tension.poles, key=lambda pole: not pole.measure)
+    is_share = bool(lower.measure)
+
+    def value_of(counts: dict[str, int] | None) -> float | None:
+        if not counts or upper.name not in counts:
+            return None
+        if not is_share:
+            return counts[upper.name]
+        total = sum(counts.values())
+        return 100 * counts[upper.name] / total if total else None
+
+    def shown(value: float) -> str:
+        return f"{value:.1f}% {upper.name}" if is_share else f"{value:,.0f} {upper.name}"
+
+    known = [(run, value) for run in runs if (value := value_of(run.counts)) is not None]
+    if not known:
+        return None
+    values = [value for _, value in known]
+    reference = value_of(tension.reference)
+    tolerance_span = tension.tolerance if is_share else tension.tolerance * (reference or 0) / 100
+    if reference is not None:
+        values += [reference - tolerance_span, reference + tolerance_span]
+    margin = (max(values) - min(values)) / 4 or 1
+    high = max(values) + margin
+    span = max(values) - min(values) + 2 * margin
+
+    def y(value: float) -> float:
+        return round(100 * (high - value) / span, 2)
+
+    last = len(known) - 1
+    points = [
+        PlotPoint(round(96 - 92 * (last - index) / (last or 1), 2), y(value), run, shown(value))
+        for index, (run, value) in enumerate(known)
+    ]
+    if reference is None:
+        return Plot(upper, lower, points, None, "", None)
+    band = (y(reference + tolerance_span), round(200 * tolerance_span / span, 2))
+    return Plot(upper, lower, points, y(reference), shown(reference), band)

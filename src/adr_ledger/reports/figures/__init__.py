@@ -1,1 +1,0 @@
-"""The geometry of the HTML report's pictures. The templates draw them."""

@@ -1,1 +1,0 @@
-"""What `adr coverage`, `adr query`, `adr backlog` and `adr watch` print."""

@@ -1,0 +1,1 @@
+"""Opens a project, runs its checks and decides the verdicts."""

@@ -1,0 +1,163 @@
+"""The guides that a project should hold, beside those it does: for `adr guide` and the `guides` check."""
+
+import codecs
+import os
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from adr_ledger.formats.digests import address, hex_digest
+from adr_ledger.formats.text import decode, is_binary
+from adr_ledger.model.errors import AdrError
+from adr_ledger.model.ledger import AGENTS, RULES_FOLDER, SKILL_PATH, Ledger
+from adr_ledger.model.outcome import Evidence, Finding, Outcome
+from adr_ledger.repo.files import inside, write_atomically
+from adr_ledger.repo.tree import Tree, Unreadable
+from adr_ledger.reports import guides
+from adr_ledger.reports.guides import CLAUDE
+
+_EXTRAS = ("rules", "skill")
+# The opening mark lists the extras, so that a guide that was asked for and then deleted is missed.
+_BEGIN_MARK = re.compile(
+    rb"(?:^|(?<=\A\xef\xbb\xbf))<!-- adr-ledger:begin([a-z ]*) -->[ \t]*\r?$", re.MULTILINE
+)
+_END_MARK = re.compile(rb"^<!-- adr-ledger:end -->[ \t]*(?=\r?$)", re.MULTILINE)
+
+
+class Guide(NamedTuple):
+    """A generated file: what it holds, and what it should hold."""
+
+    path: str
+    current: bytes | None  # None if there is no such file
+    wanted: bytes | None  # None if there should be none
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether `adr guide` would change the file. Line ends and white space at its end do not count."""
+        if self.current is None or self.wanted is None:
+            return self.current != self.wanted
+        return decode(self.current).rstrip() != decode(self.wanted).rstrip()
+
+
+def guides_in(tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> list[Guide]:
+    """Return every guide that the tree has or should have, the file with the marked block first.
+
+    `choices` turn the extras on or off, and one with no choice stays as it is. Raises AdrError.
+    """
+    block_file = _file_with_block(tree)
+    current = _read_guide(tree, block_file)
+    before, listed, after = _split_at_marks(block_file, current or b"")
+    extras = []
+    for name in _EXTRAS:
+        if choices.get(name) or (choices.get(name) is None and name in listed):
+            extras.append(name)
+    begin = " ".join(["adr-ledger:begin", *extras])
+    block = f"<!-- {begin} -->\n{guides.block(ledger)}<!-- adr-ledger:end -->"
+    found = [Guide(block_file, current, before + _with_line_ends_of(current, block) + after)]
+
+    wanted = guides.rule_files(ledger) if "rules" in extras else {}
+    if "skill" in extras:
+        wanted[SKILL_PATH] = guides.SKILL
+    stored = [*tree.stored_under(RULES_FOLDER), *tree.stored_under(SKILL_PATH)]
+    for path in sorted({*wanted, *(path for path in stored if path.endswith(".md"))}):
+        current = _read_guide(tree, path)
+        is_ours = current is None or guides.GENERATED in decode(current)
+        if path in wanted and not is_ours:
+            raise AdrError(f"{path} was not written by `adr guide`; move it out of the way")
+        if path in wanted:
+            found.append(Guide(path, current, _with_line_ends_of(current, wanted[path])))
+        elif is_ours:
+            found.append(Guide(path, current, None))
+    return found
+
+
+def write_guides(root: str, tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> list[Guide]:
+    """Bring every guide up to date, and return them all as they were found."""
+    found = guides_in(tree, ledger, choices)
+    linked_to = os.path.realpath(os.path.join(root, AGENTS))
+    if found[0].path != AGENTS and linked_to != os.path.join(root, CLAUDE):
+        raise AdrError(f"{AGENTS} is a link to something other than {CLAUDE}; make it a file")
+    files = [(inside(root, guide.path), guide.wanted) for guide in found if guide.is_stale]
+    for file, wanted in files:
+        if wanted is None:
+            os.unlink(file)
+            with suppress(OSError):
+                os.rmdir(os.path.dirname(file))
+        else:
+            write_atomically(file, wanted)
+    return found
+
+
+def compare_guides(tree: Tree, ledger: Ledger) -> Outcome:
+    """Return the outcome of a `guides` check: a finding for each guide that `adr guide` would change."""
+    try:
+        found = guides_in(tree, ledger, {})
+    except AdrError as error:
+        return Outcome(failure=str(error))
+    findings, digests = [], {}
+    for guide in sorted(found, key=lambda guide: guide.path):
+        if guide.current is not None and guide.path in tree:
+            digests[guide.path] = hex_digest(tree.read(guide.path))
+        if problem := _problem_with(guide, tree):
+            findings.append(Finding(guide.path, None, None, problem, "stale"))
+    rendered = guides.block(ledger) + "".join(decode(guide.wanted or b"") for guide in found[1:])
+    inputs = {"guides": address(rendered.encode())}
+    return Outcome(Evidence(digests, len(digests)), findings, inputs=inputs)
+
+
+def _problem_with(guide: Guide, tree: Tree) -> str | None:
+    if guide.current is None:
+        return "is missing; run `adr-ledger guide`"
+    if guide.path not in tree:  # what git ignores is not there in CI, and must not count here
+        return None if guide.wanted is None else "is ignored by git, so nobody else has it"
+    if not guide.is_stale:
+        return None
+    if guide.wanted:
+        return "does not agree with the ledger; run `adr-ledger guide`"
+    return "is no longer needed; run `adr-ledger guide`"
+
+
+def _file_with_block(tree: Tree) -> str:
+    """Return AGENTS.md or, where that is a link as in many projects, CLAUDE.md."""
+    try:
+        if tree.stored_under(AGENTS):
+            tree.open(AGENTS).close()
+    except Unreadable as error:
+        return CLAUDE if error.cause == "link" else AGENTS
+    return AGENTS
+
+
+def _read_guide(tree: Tree, path: str) -> bytes | None:
+    """Return a file's bytes as they are stored, or None if there is no such file."""
+    stored = tree.stored_under(path)
+    if not stored:
+        return None
+    if list(stored) != [path]:
+        raise AdrError(f"{path} is a folder, or lies behind a link, and links are never followed")
+    try:
+        with tree.open(path) as stream:  # as stored, since the user's part is written back untouched
+            return stream.read()
+    except Unreadable as error:
+        raise AdrError(f"{path} cannot be read ({error.cause})") from None
+
+
+def _split_at_marks(path: str, data: bytes) -> tuple[bytes, list[str], bytes]:
+    """Return what comes before the marked block, the extras that it lists, and what comes after it."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or is_binary(decode(data)):
+        raise AdrError(f"{path} is not UTF-8 text, which is what agents read; save it as that")
+    begins, ends = list(_BEGIN_MARK.finditer(data)), list(_END_MARK.finditer(data))
+    if not begins and not ends:
+        text = decode(data)
+        gap = "\n\n"  # one blank line parts the block from the user's text
+        if not text or text.endswith("\n\n"):
+            gap = ""
+        elif text.endswith("\n"):
+            gap = "\n"
+        return data + _with_line_ends_of(data, gap), [], _with_line_ends_of(data, "\n")
+    if len(begins) != 1 or len(ends) != 1 or begins[0].start() > ends[0].start():
+        raise AdrError(f"{path} must have one `adr-ledger:begin` mark and then one `adr-ledger:end` mark")
+    return data[: begins[0].start()], begins[0][1].decode().split(), data[ends[0].end() :]
+
+
+def _with_line_ends_of(data: bytes | None, text: str) -> bytes:
+    return (text.replace("\n", "\r\n") if data and b"\r\n" in data else text).encode()

@@ -1,0 +1,235 @@
+"""From findings to verdicts, for hard constraints and tensions. Nothing here does I/O."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, TypeVar
+
+from adr_ledger.formats.digests import address
+from adr_ledger.formats.text import counted
+from adr_ledger.model import globs
+from adr_ledger.model.ledger import Constraint, Waiver
+from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome, StaleEntry, Unread
+from adr_ledger.model.results import Reading, Result
+from adr_ledger.model.verdict import Verdict
+from adr_ledger.run.baselines import Baseline, baseline_of, baseline_text, not_in_baseline
+
+
+class Ruling(NamedTuple):
+    """A verdict and the reason for it."""
+
+    verdict: Verdict
+    reason: str | None = None
+
+
+def why_unevaluable(outcome: Outcome) -> str | None:
+    """Return why the check could not do all of its job, or None if it did."""
+    if outcome.failure or not outcome.evidence.unreadable:
+        return outcome.failure
+    first, *others = outcome.evidence.unreadable
+    cause = f"{first.cause}: {first.detail}" if first.detail else first.cause
+    reason = f"{first.path} could not be read ({cause})"
+    if others:
+        reason += f", nor could {len(others)} more"
+    return reason
+
+
+def lack_of_evidence(constraint: Constraint, outcome: Outcome) -> Ruling | None:
+    """Return `vacuous` or `empty` if the check had nothing to examine, and otherwise None."""
+    if outcome.missing and not constraint.allow_empty:
+        names = ", ".join(f"`{name}`" for name in outcome.missing)
+        verb = "does" if len(outcome.missing) == 1 else "do"
+        return Ruling("vacuous", f"{names} {verb} not exist: a slip, or a rename?")
+    if outcome.why_vacuous:
+        if outcome.evidence.files:  # `allow_empty` excuses only a lack of files
+            return Ruling("vacuous", outcome.why_vacuous)
+        return nothing_examined(constraint, outcome.why_vacuous)
+    if outcome.evidence.files or outcome.findings:
+        return None
+    if outcome.evidence.unread:
+        return nothing_examined(constraint, "its scope holds only files that it does not read")
+    return nothing_examined(constraint, "its scope holds no file that it can examine")
+
+
+def nothing_examined(constraint: Constraint, reason: str) -> Ruling:
+    """Return `empty` if the constraint allows that, and otherwise `vacuous`."""
+    return Ruling("empty" if constraint.allow_empty else "vacuous", reason)
+
+
+def live_waivers(constraint: Constraint, today: str) -> tuple[Waiver, ...]:
+    """Return the waivers that have not expired."""
+    return tuple(waiver for waiver in constraint.waivers if today <= waiver.expires)
+
+
+def apply_exceptions(constraint: Constraint, outcome: Outcome, baseline: Baseline, today: str) -> Outcome:
+    """Mark the findings that a waiver or the baseline covers, and note the exceptions that cover none."""
+    if constraint.waivers:
+        outcome = _apply_waivers(constraint, outcome, today)
+    if baseline:
+        outcome = _apply_baseline(constraint, outcome, baseline)
+    return outcome
+
+
+def _apply_waivers(constraint: Constraint, outcome: Outcome, today: str) -> Outcome:
+    stale, notes = list(outcome.stale), list(outcome.notes)
+    waived: set[str] = set()
+    for waiver in constraint.waivers:
+        paths = _waived_paths(waiver, outcome)
+        name = f"the waiver for {', '.join(waiver.paths)} ({waiver.owner})"
+        if today > waiver.expires:
+            expiry = f"{name} expired on {waiver.expires}"
+            if paths:
+                notes.append(expiry)
+            else:
+                stale.append(StaleEntry("expired", expiry))
+        elif paths:
+            waived |= paths
+        else:
+            stale.append(StaleEntry("unused", f"{name} matches no finding"))
+    findings = [each._replace(covered="waiver") if each.path in waived else each for each in outcome.findings]
+    return outcome._replace(findings=findings, stale=tuple(stale), notes=tuple(notes))
+
+
+def _waived_paths(waiver: Waiver, outcome: Outcome) -> set[str]:
+    """Return the paths of the findings that a waiver covers."""
+    matches = globs.matcher(waiver.paths)
+    paths = {finding.path for finding in outcome.findings}
+    waived = set(filter(matches, paths - {WHOLE_SCOPE}))
+    # A finding about the whole scope is waived only by a waiver over the whole scope.
+    files = outcome.evidence.digests or outcome.names
+    if WHOLE_SCOPE in paths and files and all(map(matches, files)):
+        waived.add(WHOLE_SCOPE)
+    return waived
+
+
+def can_be_baselined(constraint: Constraint, finding: Finding) -> bool:
+    """Return whether a baseline may cover this finding."""
+    if constraint.baselinable == "in files":
+        return finding.path != WHOLE_SCOPE
+    return constraint.baselinable == "all"
+
+
+def _apply_baseline(constraint: Constraint, outcome: Outcome, baseline: Baseline) -> Outcome:
+    candidates = [
+        each for each in outcome.findings if not each.covered and can_be_baselined(constraint, each)
+    ]
+    # Findings are told apart by identity, since a baseline may cover only one of two that are equal.
+    known = set(map(id, candidates)).difference(map(id, not_in_baseline(candidates, baseline)))
+    findings = [each._replace(covered="baseline") if id(each) in known else each for each in outcome.findings]
+    stale = outcome.stale
+    if unused := (baseline - baseline_of(findings)).total():
+        gone = counted(unused, "baselined finding is", "baselined findings are") + " gone"
+        stale += (StaleEntry("baseline", gone, f"run `adr baseline {constraint.id} --prune`"),)
+    _header, _, entries = baseline_text(baseline).partition("\n")
+    inputs = {**outcome.inputs, "baseline": address(entries.encode())}
+    return outcome._replace(findings=findings, stale=stale, inputs=inputs)
+
+
+def judge_hard(
+    constraint: Constraint,
+    outcome: Outcome,
+    baseline: Baseline,
+    today: str,
+    example_failure: str | None = None,
+) -> Result:
+    """Return a hard constraint's result, given its check's outcome and how any example failed."""
+    waivers = live_waivers(constraint, today)
+    if outcome.skipped:
+        return Result(constraint, "skipped", outcome.skipped, waivers=waivers)
+    outcome = apply_exceptions(constraint, outcome, baseline, today)
+    if why_unevaluable(outcome):
+        # An exception that matches nothing may be for the very file that was not examined.
+        outcome = outcome._replace(stale=())
+    verdict, reason = _hard_verdict(constraint, outcome, example_failure)
+    has_bad_example = any(example.bad for example in constraint.examples)
+    proven = has_bad_example and not example_failure and not outcome.failure
+    return Result(constraint, verdict, reason, outcome, proven, waivers=waivers)
+
+
+def _hard_verdict(constraint: Constraint, outcome: Outcome, example_failure: str | None) -> Ruling:
+    if example_failure:
+        return Ruling("unevaluable", f"the check is blind: {example_failure}")
+    if any(not finding.covered for finding in outcome.findings):
+        return Ruling("violated")
+    if reason := why_unevaluable(outcome):
+        return Ruling("unevaluable", reason)
+    if lack := lack_of_evidence(constraint, outcome):
+        return lack
+    return Ruling("waived" if outcome.findings else "passed")
+
+
+_Sortable = TypeVar("_Sortable", str, StaleEntry | str, Unread)
+
+
+def judge_tension(constraint: Constraint, outcomes: Mapping[str, Outcome]) -> Result:
+    """Return a tension's result, given an outcome for each pole that has a measure."""
+    outcome = _merged(list(outcomes.values()))
+    if outcome.skipped:
+        return Result(constraint, "skipped", outcome.skipped)
+    if reason := why_unevaluable(outcome):
+        return Result(constraint, "unevaluable", reason, outcome)
+    counts = {pole: each.total for pole, each in outcomes.items()}
+    reference = constraint.reference
+    reading = Reading(counts, reference, drift=None, toward=None)
+    measures_both = len(counts) == 2
+    if lack := lack_of_evidence(constraint, outcome):
+        verdict, reason = lack
+    elif measures_both and not any(counts.values()):
+        verdict, reason = nothing_examined(constraint, "neither measure counts anything")
+    elif not reference or (measures_both and not any(reference.values())):
+        verdict = "unevaluable"
+        reason = f"it has no reference to compare with; `adr baseline {constraint.id}` records today's counts"
+    else:
+        reading = _measure_drift(constraint, counts, reference)
+        verdict = "drifted" if reading.toward else "steady"
+    return Result(constraint, verdict, reason, outcome, reading=reading)
+
+
+def _measure_drift(constraint: Constraint, counts: dict[str, int], reference: dict[str, int]) -> Reading:
+    """Compare the counts with the reference: two measures by their shares, and one by its growth."""
+    first = next(iter(counts))
+    second = next(pole.name for pole in constraint.poles if pole.name != first)
+    if len(counts) == 2:
+        shift = counts[first] / sum(counts.values()) - reference[first] / sum(reference.values())
+    elif reference[first]:
+        shift = counts[first] / reference[first] - 1
+    else:
+        shift = math.inf if counts[first] else 0
+    drift = round(abs(shift) * 100, 9)  # rounded, so that exactly the tolerance is within it
+    moved = sum(abs(counts[pole] - reference[pole]) for pole in counts)
+    toward = None
+    if drift > constraint.tolerance and moved >= constraint.min_change:
+        toward = first if shift > 0 else second
+    return Reading(counts, reference, None if math.isinf(drift) else round(drift, 2), toward)
+
+
+def _merged(outcomes: list[Outcome]) -> Outcome:
+    """Combine the measures' outcomes into one. It has no findings, since a tension only counts."""
+    digests: dict[str, str] = {}
+    examined: set[str] = set()
+    for outcome in outcomes:
+        digests.update(outcome.evidence.digests)
+        if outcome.evidence.files:
+            # A measure that looks only at files' names has no digests.
+            examined.update(outcome.evidence.digests or outcome.names)
+    return Outcome(
+        Evidence(
+            digests,
+            len(examined.union(digests)),
+            _sorted_union(outcome.evidence.unread for outcome in outcomes),
+            _sorted_union(outcome.evidence.partial for outcome in outcomes),
+        ),
+        consulted={path: digest for outcome in outcomes for path, digest in outcome.consulted.items()},
+        names=_sorted_union(outcome.names for outcome in outcomes),
+        inputs={label: digest for outcome in outcomes for label, digest in outcome.inputs.items()},
+        missing=_sorted_union(outcome.missing for outcome in outcomes),
+        why_vacuous=next((outcome.why_vacuous for outcome in outcomes if outcome.why_vacuous), None),
+        failure=next((outcome.failure for outcome in outcomes if outcome.failure), None),
+        skipped=next((outcome.skipped for outcome in outcomes if outcome.skipped), None),
+        stale=_sorted_union(outcome.stale for outcome in outcomes),
+        notes=_sorted_union(outcome.notes for outcome in outcomes),
+        output="\n".join(outcome.output for outcome in outcomes if outcome.output),
+    )
+
+
+def _sorted_union(groups: Iterable[tuple[_Sortable, ...]]) -> tuple[_Sortable, ...]:
+    return tuple(sorted({item for group in groups for item in group}))

@@ -1,0 +1,186 @@
+"""The import graph of one language, and the shortest chains of imports in it."""
+
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from adr_ledger.model.outcome import Finding
+from adr_ledger.source.languages.base import Edge, Modules
+from adr_ledger.source.names import ALONE, ARROW, GUESSED, STANDARD, STDLIB, ModulePattern
+
+
+class ImportGraph:
+    """The edges of one language, less those that a check ignores. A file is read when it is asked about."""
+
+    def __init__(
+        self,
+        modules: Modules,
+        scope: Sequence[str],
+        *,
+        ignored_kinds: int,
+        ignored_edges: Sequence[str],
+        sought: Sequence[str],
+    ) -> None:
+        """`ignored_edges` read `a -> b`. Uses of the `sought` modules count even without a statement."""
+        self.modules = modules
+        self.separator = modules.separator
+        self.scope = scope
+        self.in_scope = frozenset(scope)
+        self.followed: set[str] = set()  # the files that chains went through
+        self.used_ignores: set[str] = set()
+        self._edges: dict[str, list[Edge]] = {}
+        self._patterns: dict[str, ModulePattern] = {}
+        self._ignored_kinds = ignored_kinds
+        self._ignores: list[tuple[str, ModulePattern, ModulePattern]] = []
+        for text in ignored_edges:
+            importer, imported = text.split(ARROW)
+            self._ignores.append((text, self.pattern(importer.strip()), self.pattern(imported.strip())))
+        self.sought = [self.pattern(text) for text in sought]
+
+    def pattern(self, text: str) -> ModulePattern:
+        """Return what a name in the ledger means in this language."""
+        if text not in self._patterns:
+            expansions = self.modules.expand_name(text.removeprefix(ALONE), self.scope)
+            self._patterns[text] = ModulePattern(text, expansions, self.separator)
+        return self._patterns[text]
+
+    def load(self, paths: Iterable[str]) -> None:
+        """Scan these files together before their edges are asked for."""
+        self.modules.files.load(paths)
+
+    def edges(self, path: str) -> list[Edge]:
+        """Return the imports of one file that the check does not ignore."""
+        if path not in self._edges:
+            found = *self.modules.edges(path), *self.modules.implicit_edges(path, self.sought, self.in_scope)
+            # A file that imports itself depends on nothing by that.
+            edges = [edge for edge in found if not edge.kinds & self._ignored_kinds and edge.files != (path,)]
+            self._edges[path] = self._without_ignored(self.modules.names[path], edges)
+        return self._edges[path]
+
+    def edges_from(self, paths: Collection[str]) -> list[Edge]:
+        """Return the edges of all these files, in order."""
+        self.load(paths)
+        return [edge for path in paths for edge in self.edges(path)]
+
+    def _without_ignored(self, module: str, edges: list[Edge]) -> list[Edge]:
+        ignores = [(text, imported) for text, importer, imported in self._ignores if importer.covers(module)]
+        if not ignores:
+            return edges
+        kept = []
+        for edge in edges:
+            used = [text for text, imported in ignores if match_edge(edge, imported)]
+            self.used_ignores.update(used)
+            if not used:
+                kept.append(edge)
+        return kept
+
+    def finding(self, edge: Edge, imported: str, message: str) -> Finding:
+        """Return a finding at an import, which waivers and baselines know as `importer -> imported`."""
+        line, column, width = edge.place
+        match = f"{self.modules.names[edge.path]} -> {imported}"
+        return Finding(edge.path, line, column, message, match, width)
+
+
+def match_edge(edge: Edge, pattern: ModulePattern) -> str | None:
+    """Return the name under which a pattern covers an edge's imported module, or None if it does not."""
+    if pattern.text == STDLIB:
+        return (edge.stated or edge.imported) if edge.kinds & STANDARD else None
+    if edge.kinds & GUESSED and not all(pattern.prefixes):  # a wildcard would fit any chain of fields
+        return None
+    for module in (edge.stated, edge.imported):
+        if module and pattern.covers(module):
+            return module
+        if module and edge.above_root and pattern.covers(edge.above_root + module):
+            return edge.above_root + module
+    return None
+
+
+def reported_name(edge: Edge, module: str) -> str:
+    """Return the name that an edge's statement gives, unless that is too short to show `module`."""
+    return edge.stated if len(edge.stated) >= len(module) else edge.imported
+
+
+MAX_STEPS_SHOWN = 12
+
+
+class Chain(NamedTuple):
+    """The imports that lead from one file to a goal, as a linked list."""
+
+    length: int
+    edge: Edge
+    rest: "Chain | None"
+    end: str  # the module that the last edge imports
+
+    def first_edges(self) -> list[Edge]:
+        """Return as many of the edges as a message shows."""
+        edges: list[Edge] = []
+        link: Chain | None = self
+        while link and len(edges) < MAX_STEPS_SHOWN:
+            edges.append(link.edge)
+            link = link.rest
+        return edges
+
+
+class ChainFinder:
+    """Finds the shortest chain to each goal from every file that some starting edges lead to."""
+
+    def __init__(
+        self,
+        graph: ImportGraph,
+        starts: Iterable[Edge],
+        goals: Callable[[Edge], Mapping[str, str]],
+        follow: Callable[[Edge], Sequence[str]],
+    ) -> None:
+        """`goals` maps the goals that an edge reaches to its module; `follow` gives the files to go on in."""
+        self._follow = follow
+        self._chains: dict[str, dict[str, Chain]] = {}  # by file, then by goal
+        edges_into: dict[str, list[Edge]] = {}
+        queue: deque[tuple[str, Chain]] = deque()
+
+        # Read every file in reach, and note those that import a goal directly.
+        level = {path for edge in starts for path in follow(edge)}
+        while level:
+            graph.load(level)
+            graph.followed |= level
+            for path in sorted(level):
+                chains = self._chains[path] = {}
+                for edge in graph.edges(path):
+                    for goal, end in goals(edge).items():
+                        if goal not in chains:
+                            chains[goal] = Chain(1, edge, None, end)
+                            queue.append((goal, chains[goal]))
+                    for target in follow(edge):
+                        edges_into.setdefault(target, []).append(edge)
+            level = edges_into.keys() - self._chains.keys()
+
+        # Extend those chains backwards. The search is breadth-first, so a file's first chain is its shortest.
+        while queue:
+            goal, chain = queue.popleft()
+            for edge in edges_into.get(chain.edge.path, ()):
+                chains = self._chains[edge.path]
+                if goal not in chains:
+                    chains[goal] = Chain(chain.length + 1, edge, chain, chain.end)
+                    queue.append((goal, chains[goal]))
+
+    def chains_after(self, start: Edge) -> dict[str, Chain]:
+        """Return the shortest chain that goes on from one of the starting edges to each goal."""
+        shortest: dict[str, Chain] = {}
+        for path in self._follow(start):
+            for goal, chain in self._chains[path].items():
+                if goal not in shortest or chain.length < shortest[goal].length:
+                    shortest[goal] = chain
+        if start.path in self._chains:
+            # A chain that comes back through its first file is reported where it leaves that file for good.
+            for goal, chain in list(shortest.items()):
+                if any(edge.path == start.path for edge in chain.first_edges()):
+                    del shortest[goal]
+        return shortest
+
+
+def describe_chain(graph: ImportGraph, start: Edge, chain: Chain) -> str:
+    """Return a chain as `a -> b (b.py:3) -> c`, with the middle of a long one left out."""
+    names = graph.modules.names
+    steps = [f"{names[edge.path]} ({edge.path}:{edge.place[0]})" for edge in chain.first_edges()]
+    if chain.length > len(steps):
+        steps.append(f"({chain.length - len(steps):,} more)")
+    return " -> ".join([names[start.path], *steps, chain.end])

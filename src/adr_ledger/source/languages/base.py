@@ -1,0 +1,304 @@
+"""What each language offers: the names of its modules, and what its imports resolve to."""
+
+import posixpath
+import re
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property, wraps
+from typing import Any, ClassVar, NamedTuple, TypeVar, cast
+
+from adr_ledger.formats.documents import parse_document
+from adr_ledger.model.outcome import Cause, Unread
+from adr_ledger.repo.tree import Unreadable
+from adr_ledger.source.names import EMPTY_SCAN, STANDARD, ImportPlace, ImportScan, ModulePattern
+from adr_ledger.source.probes import Probe
+from adr_ledger.source.scanner import Paths, Scanner
+
+T = TypeVar("T")
+
+
+class FileRead(NamedTuple):
+    """A file whose content mattered, and not only its existence."""
+
+    path: str
+
+
+# A path whose existence mattered, a file that was read, or a file that could not be understood.
+FileInput = str | FileRead | Unread
+
+
+class TrackedFiles:
+    """Answers questions about a tree, and collects in `inputs` the files that become a claim's inputs.
+
+    A file that is absent needs no record. It is not in an auditor's slice either, and once it exists it is
+    found, and recorded, in place of whatever was found before.
+    """
+
+    def __init__(
+        self, scanner: Scanner, requests: Callable[[Iterable[str]], Sequence[tuple[Paths, tuple[Probe]]]]
+    ) -> None:
+        """`requests` groups source files by the probe that scans their imports."""
+        self.scanner = scanner
+        self.tree = scanner.tree
+        self.inputs: set[FileInput] = set()
+        self.scans: dict[str, ImportScan] = {}
+        self._requests = requests
+
+    def exists(self, path: str) -> bool:
+        if path not in self.tree:
+            return False
+        self.inputs.add(path)
+        return True
+
+    def first_existing(self, paths: Iterable[str]) -> str | None:
+        return next(filter(self.exists, paths), None)
+
+    def find_named(self, *names: str) -> list[str]:
+        """Return every file with one of these names, in any folder."""
+        found = [p for p in self.tree.paths if p.endswith(names) and p.rpartition("/")[2] in names]
+        self.inputs.update(found)
+        return found
+
+    def load(self, paths: Iterable[str]) -> None:
+        """Scan these source files together, which is quicker than one by one."""
+        requests = self._requests(sorted({path for path in paths if path not in self.scans}))
+        self.scanner.prefetch(requests)
+        for group, (probe,) in requests:
+            self.scans |= dict.fromkeys(group, EMPTY_SCAN) | self.scanner.answers(group, probe)
+
+    def statements(self, path: str) -> Sequence[Any]:
+        """Return a source file's import statements, in the shape of its language."""
+        return self._scan(path)[0]
+
+    def declarations(self, path: str) -> Any:
+        """Return what a source file declares, in the shape of its language, or None."""
+        return self._scan(path)[1]
+
+    def is_partial(self, path: str) -> bool:
+        """Return whether a file was scanned and has a syntax error that may hide an import."""
+        return self.scans.get(path, EMPTY_SCAN)[2]
+
+    def _scan(self, path: str) -> ImportScan:
+        if path not in self.scans:
+            self.load([path])
+        self.inputs.add(FileRead(path))
+        return self.scans[path]
+
+    def parse(self, path: str, parser: Callable[[str], T]) -> T | None:
+        """Return what the parser makes of a file, or None if it is unreadable or raises ValueError."""
+        self.inputs.add(FileRead(path))
+        try:
+            return parser(self.tree.text(path))
+        except (Unreadable, ValueError, RecursionError):
+            return None
+
+    def parse_table(self, path: str, format_name: str) -> dict[str, Any] | None:
+        """Return the table in a JSON, YAML or TOML file, or None if the file holds none."""
+        value = self.parse(path, lambda text: parse_document(text, format_name))
+        return value if isinstance(value, dict) else None
+
+    def mark_unreadable(self, path: str, cause: Cause, detail: str = "") -> None:
+        """Record that imports cannot be resolved without this file, which makes the check unevaluable."""
+        self.inputs.add(Unread(path, cause, detail))
+
+    def track(self, function: Callable[..., T], *arguments: object) -> tuple[T, set[FileInput]]:
+        """Call a function, and return its result with the inputs of that call alone."""
+        outer, self.inputs = self.inputs, set()
+        try:
+            return function(*arguments), self.inputs
+        finally:
+            self.inputs = outer
+
+
+# Paths are relative to the project's root, which is the folder "".
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def join_path(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder and name else folder or name
+
+
+def resolve_path(folder: str, relative: str) -> str:
+    """Return the path that a relative one leads to from a folder, without `.` and `..`."""
+    path = posixpath.normpath(join_path(folder, relative))
+    return "" if path == "." else path
+
+
+def path_below(folder: str, path: str) -> str:
+    """Return a path relative to a folder that holds it."""
+    return path[len(folder) + 1 :] if folder else path
+
+
+def walk_up(folder: str) -> Iterator[str]:
+    """Yield the folder and those above it, ending with the root."""
+    while folder:
+        yield folder
+        folder = folder_of(folder)
+    yield ""
+
+
+def table_at(value: object, *keys: str) -> dict[str, Any]:
+    """Return the table below these keys of a settings file, or an empty one if something else is there."""
+    for key in keys:
+        value = table_at(value).get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def strings_in(value: object) -> list[str]:
+    """Return every string in a value of a settings file, in order and at any depth."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return [text for item in value for text in strings_in(item)]
+    return [value] if isinstance(value, str) else []
+
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Edge(NamedTuple):
+    """One import of one module, resolved."""
+
+    path: str  # the importing file
+    place: ImportPlace
+    kinds: int
+    imported: str
+    files: tuple[str, ...] = ()  # the project's files that a chain goes on through
+    stated: str = ""  # the module above `imported` that the statement names, if it takes things from it
+    above_root: str = ""  # what the statement writes before the module's name, such as `src.`
+
+
+class RootHints(NamedTuple):
+    """What a check says that tells where the names of modules start. Only Python needs it."""
+
+    roots: Sequence[str]  # the folders that it gives as roots
+    importers: Sequence[str]  # the files in its scope
+    names: Sequence[str]  # the modules that it speaks of
+    names_are_own: bool  # whether those can only be the project's own
+
+
+def memoized(method: F) -> F:
+    """Cache a method of `Modules`, and record the files that its result depends on at every call."""
+
+    @wraps(method)
+    def cached(self: "Modules", *arguments: Hashable) -> Any:
+        key = method, arguments
+        entry = self.memo.get(key)
+        if entry is None:
+            entry = self.memo[key] = self.files.track(method, self, *arguments)
+        result, inputs = entry
+        self.files.inputs |= inputs
+        return result
+
+    return cast(F, cached)
+
+
+class Modules(ABC):
+    """One language's modules in one tree, shared by all checks.
+
+    What the constructor reads is an input of each check. Any other method that keeps a result must be
+    `memoized`, or the second check to ask would leave that result's files out of its claim.
+    """
+
+    separator: ClassVar[str] = "."
+    name_regex: ClassVar[str]  # the names that a module can have
+    index_module: ClassVar[str | None] = None  # a child that stands for its folder
+
+    def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
+        self.files = files
+        self.sources = sources
+        self.memo: dict[Hashable, tuple[Any, set[FileInput]]] = {}
+
+    @classmethod
+    def extra_roots(cls, files: TrackedFiles, sources: Sequence[str], hints: RootHints) -> frozenset[str]:
+        """Return the roots that a check adds. Checks that add the same roots share one instance."""
+        return frozenset()
+
+    @abstractmethod
+    def name_of(self, path: str) -> str:
+        """Return the name of a file's module, from only the path and what the constructor read."""
+
+    @abstractmethod
+    def resolve(self, path: str) -> Iterable[Edge]:
+        """Return an edge for each module that a file imports."""
+
+    @abstractmethod
+    def is_own(self, name: str) -> bool:
+        """Return whether a module of this name could only be the project's."""
+
+    def is_possible_name(self, name: str) -> bool:
+        """Return whether an import in this language could lead to a module of this name."""
+        return re.fullmatch(self.name_regex, name.replace("*", "x")) is not None
+
+    def expand_name(self, name: str, importers: Sequence[str]) -> list[str]:
+        """Return the names in the graph that a name in the ledger stands for."""
+        return [name]
+
+    def is_importable(self, path: str) -> bool:
+        """Return whether importing a file's module brings the file in."""
+        return True
+
+    def implicit_edges(
+        self, path: str, sought: Sequence[ModulePattern], scope: Collection[str]
+    ) -> Iterable[Edge]:
+        """Return a file's uses of these outside modules that none of its statements spells out."""
+        return ()
+
+    def is_inline(self, pattern: ModulePattern) -> bool:
+        """Return whether the pattern covers a module that is declared inside another module's file."""
+        return False
+
+    def exists(self, pattern: ModulePattern) -> bool:
+        """Return whether the pattern covers any of the project's modules."""
+        return self.has_files(pattern) or self.is_inline(pattern)
+
+    def has_files(self, pattern: ModulePattern) -> bool:
+        """Return whether the pattern covers a module with a file of its own."""
+        for prefix in pattern.prefixes:
+            for module in self._starting_with(prefix):
+                if pattern.covers(module):
+                    return self.files.exists(self.index[module][0])
+        return False
+
+    def contains(self, name: str) -> bool:
+        """Return whether this is one of the project's modules, or has any below it."""
+        found = name if name in self.index else next(self._starting_with(name + self.separator), None)
+        return found is not None and self.files.exists(self.index[found][0])
+
+    @memoized
+    def edges(self, path: str) -> list[Edge]:
+        """Return a file's edges, without repeats."""
+        return list(dict.fromkeys(self.resolve(path)))
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The module of each source file."""
+        return {path: self.name_of(path) for path in self.sources}
+
+    @cached_property
+    def index(self) -> dict[str, list[str]]:
+        """The source files of each module."""
+        index: dict[str, list[str]] = {}
+        for path, name in self.names.items():
+            index.setdefault(name, []).append(path)
+        return index
+
+    @cached_property
+    def _sorted_names(self) -> list[str]:
+        return sorted(self.index)
+
+    def _starting_with(self, prefix: str) -> Iterator[str]:
+        names = self._sorted_names
+        for position in range(bisect_left(names, prefix), len(names)):
+            if not names[position].startswith(prefix):
+                break
+            yield names[position]
+
+
+def standard_kind(is_standard: bool) -> int:
+    """Return the kinds of an import from the standard library, or of one from elsewhere."""
+    return STANDARD if is_standard else 0

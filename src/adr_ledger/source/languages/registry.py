@@ -1,0 +1,101 @@
+"""The languages whose imports are read, and the scanner's probe for a file's import statements."""
+
+import pkgutil
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from adr_ledger.source.names import ImportScan
+from adr_ledger.source.probes import Engine, Probe, Source
+
+
+class Language(NamedTuple):
+    """A language. Its code is given by name, so that it is loaded only for a scope with one of its files."""
+
+    modules_class: str  # a subclass of `Modules`, which resolves imports
+    scan_function: str  # takes a Source and a dialect, and returns an ImportScan
+    dialects: dict[str, str]  # by the extension of a file
+    settings_files: tuple[str, ...] = ()  # how the names of the files that steer its imports end
+
+    def sources_among(self, paths: Iterable[str]) -> list[str]:
+        extensions = tuple(self.dialects)
+        return [path for path in paths if path.endswith(extensions)]
+
+
+LANGUAGES = (
+    Language(
+        "adr_ledger.source.languages.python:PythonModules",
+        "adr_ledger.source.languages.python_scan:scan_python",
+        dict.fromkeys((".py", ".pyi", ".pyw"), "python"),
+        ("pyproject.toml", "setup.cfg"),
+    ),
+    Language(
+        "adr_ledger.source.languages.javascript:JavaScriptModules",
+        "adr_ledger.source.languages.javascript_scan:scan_javascript",
+        {
+            **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), "javascript"),
+            **dict.fromkeys((".ts", ".mts", ".cts"), "typescript"),
+            ".tsx": "tsx",
+            **dict.fromkeys((".vue", ".svelte", ".astro"), "component"),
+        },
+        (".json", "pnpm-workspace.yaml"),  # a tsconfig can extend any JSON file
+    ),
+    Language(
+        "adr_ledger.source.languages.qualified:CSharpModules",
+        "adr_ledger.source.languages.qualified_scan:scan_csharp",
+        {".cs": "csharp"},
+        (".csproj", "Directory.Build.props"),
+    ),
+    Language(
+        "adr_ledger.source.languages.qualified:JavaModules",
+        "adr_ledger.source.languages.qualified_scan:scan_java",
+        {".java": "java"},
+    ),
+    Language(
+        "adr_ledger.source.languages.go:GoModules",
+        "adr_ledger.source.languages.go:scan_go",
+        {".go": "go"},
+        ("go.mod",),
+    ),
+    Language(
+        "adr_ledger.source.languages.rust:RustModules",
+        "adr_ledger.source.languages.rust_scan:scan_rust",
+        {".rs": "rust"},
+        ("Cargo.toml",),
+    ),
+)
+
+_DIALECTS = {extension: dialect for each in LANGUAGES for extension, dialect in each.dialects.items()}
+_RELEVANT_ENDINGS = (*_DIALECTS, *(ending for each in LANGUAGES for ending in each.settings_files))
+
+
+def is_source(path: str) -> bool:
+    """Return whether a file is in a language whose imports are read."""
+    return path[path.rfind(".") :] in _DIALECTS
+
+
+def affects_imports(path: str) -> bool:
+    """Return whether a file is source code, or holds settings that steer how imports resolve."""
+    return path.endswith(_RELEVANT_ENDINGS)
+
+
+def import_requests(paths: Iterable[str]) -> list[tuple[tuple[str, ...], tuple[Probe]]]:
+    """Return the scanner's requests for the import statements of the source files among these."""
+    by_dialect: dict[str, list[str]] = {}
+    for path in paths:
+        if dialect := _DIALECTS.get(path[path.rfind(".") :]):
+            by_dialect.setdefault(dialect, []).append(path)
+    return [(tuple(group), (Probe(imports_engine, dialect),)) for dialect, group in by_dialect.items()]
+
+
+def imports_engine(dialects: tuple[str, ...]) -> Engine:
+    """Build the engine that scans a file's import statements in each of these dialects."""
+    scanners: dict[str, Callable[[Source, str], ImportScan]] = {}
+    for language in LANGUAGES:
+        for dialect in set(dialects).intersection(language.dialects.values()):
+            scanners[dialect] = pkgutil.resolve_name(language.scan_function)
+
+    def scan_imports(source: Source) -> dict[str, ImportScan]:
+        scans = {dialect: scan(source, dialect) for dialect, scan in scanners.items()}
+        return {dialect: scan for dialect, scan in scans.items() if any(scan)}
+
+    return scan_imports

@@ -1,0 +1,96 @@
+"""The scanner of Rust: `use` trees and the paths in code, also those in the arguments of macros."""
+
+import re
+from collections.abc import Iterator
+
+from adr_ledger.source.names import ImportScan, PlaceFinder, RustPath, RustStatement
+from adr_ledger.source.probes import Source
+from adr_ledger.source.syntax import has_syntax_error, nodes, parsed, span, without
+
+_MAX_NESTING = 64
+
+_NOT_CODE = ("line_comment", "block_comment", "string_literal", "raw_string_literal", "char_literal")
+_WORD = r"(?:r\#)?[^\W\d]\w*+"
+_KEYWORD = r"(?:as|const|dyn|else|for|if|impl|in|let|match|mut|pub|return|where|while)\b"  # before `::std`
+_TOKEN = re.compile(
+    rf"""(?P<brace>[{{}}])
+    | (?P<path_attribute>\#\[\s*+(?:cfg_attr\b[^\]\[]*?\b)?path\s*+=)
+    | \bpub\s*+\(\s*+in\b[^()]*+\)
+    | \bmod\s++(?P<module>{_WORD})\s*+(?P<body>[{{;])
+    | \b(?:struct|enum|union|trait|type|fn)\s++(?P<item>{_WORD})
+    | \bextern\s++crate\s++(?P<crate>{_WORD})(?:\s++as\s++(?P<renamed>\w++))?
+    | (?<![\w\#])use\b(?P<tree>(?:(?!use\b)\w++|[\s:{{}},*\#$])++);
+    | (?P<member>(?<=[>)])::)?(?<!\w)(?!{_KEYWORD})(?P<path>(?:::)?\$?{_WORD}(?:\s*+::\s*+{_WORD})++)""",
+    re.VERBOSE,
+)
+_STRING = re.compile(r'\s*+(?:r#*)?"([^"]*)"')
+_USE_TREE_TOKEN = re.compile(rf"(?<!#)\bas\s++(?:r#)?(?P<alias>\w++)|{_WORD}|::|[{{}},*]")
+
+
+def scan_rust(source: Source, dialect: str) -> ImportScan:
+    """Return a file's statements, the items that it declares, and its `mod x;` with their `#[path]`s."""
+    text, root = source.text, parsed(source, dialect)
+    places = PlaceFinder(text)
+    statements: list[RustStatement] = []
+    items: list[RustPath] = []
+    file_modules: list[tuple[RustPath, tuple[str, ...]]] = []
+    path_attributes: list[str] = []  # those since the last item
+    seen: set[tuple[RustPath, RustPath]] = set()
+    inline: RustPath = ()  # the inline modules around the token
+    outer: list[RustPath] = []  # for each open brace, the inline modules outside it
+    for token in _TOKEN.finditer(without(text, map(span, nodes(root, _NOT_CODE)))):
+        if token["brace"] == "}":
+            inline = outer.pop() if outer else ()
+        elif token["brace"]:
+            outer.append(inline)
+        elif token["path_attribute"]:
+            if string := _STRING.match(text, token.end()):
+                path_attributes.append(string[1].replace("\\\\", "/"))
+        elif token["module"] or token["item"]:
+            item = (*inline, (token["module"] or token["item"]).removeprefix("r#"))
+            # A function starts no path and may share its name with a crate, so it is set apart by a "".
+            items.append((*item, "") if token[0].startswith("fn") else item)
+            if token["body"] == ";":
+                file_modules.append((item, tuple(path_attributes)))
+            elif token["body"] == "{":
+                outer.append(inline)
+                inline = item[:_MAX_NESTING]
+            path_attributes = []
+        elif crate := token["crate"]:
+            path: RustPath = ("crate",) if crate == "self" else ("", crate)
+            statements.append((places.find(*token.span()), inline, path, token["renamed"] or crate))
+        elif token["tree"]:
+            place = places.find(*token.span())
+            statements += [(place, inline, path, alias) for path, alias in _flatten_use(token["tree"])]
+        elif token["path"] and not token["member"]:
+            path = tuple(part.strip().lstrip("$").removeprefix("r#") for part in token["path"].split("::"))
+            if (inline, path) not in seen:
+                seen.add((inline, path))
+                statements.append((places.find(*token.span()), inline, path, None))
+    return tuple(statements), (tuple(dict.fromkeys(items)), tuple(file_modules)), has_syntax_error(root)
+
+
+def _flatten_use(tree: str) -> Iterator[tuple[RustPath, str]]:
+    """Yield each path of a `use` tree such as `a::{b, c as d}`, with the name that it gets."""
+    prefixes: list[RustPath] = [()]  # one for each open brace
+    path: RustPath = ()
+    alias = None
+    for found in _USE_TREE_TOKEN.finditer(tree + ","):
+        token = found[0]
+        if found["alias"] or token == "*":
+            alias = found["alias"] or token
+        elif token == "::":
+            if not path and not prefixes[-1]:
+                path = ("",)
+        elif token == "{":
+            prefixes.append((*prefixes[-1], *path)[:_MAX_NESTING])
+            path = ()
+        elif token in ",}":
+            whole = prefixes[-1] if path == ("self",) and prefixes[-1] else (*prefixes[-1], *path)
+            if (path or alias) and any(whole):
+                yield whole, alias or whole[-1]
+            path, alias = (), None
+            if token == "}" and len(prefixes) > 1:
+                prefixes.pop()
+        else:
+            path = (*path, token.removeprefix("r#"))[:_MAX_NESTING]

@@ -1,0 +1,172 @@
+"""Python's manifests: pyproject.toml and pip's requirements files."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from adr_ledger.source.manifests.base import ManifestDocument, ManifestEntry, ManifestKeys
+
+_INCLUDE_OPTION = re.compile(r"(?:-r|--requirement[ \t=])\s*(.+)")
+_EDITABLE_OPTION = re.compile(r"^(?:-e|--editable[ \t=])\s*")
+_ARCHIVE_ENDING = re.compile(r"(?:-\d[^/]*)?\.(?:whl|zip|tgz|tar(?:\.\w+)?)$")
+# Only the name matters, so an old or templated version (`>=1.0.*`, `=={{ v }}`) is no fault.
+_REQUIREMENT = re.compile(
+    r"([A-Za-z0-9][A-Za-z0-9_.-]*+)\s*+(?:\[[^\]]*+\])?\s*+(?:\(?\s*+(?:[<>]|[=!~]=)|;|\Z)"
+)
+
+
+def read_requirements(text: str) -> Iterator[ManifestEntry]:
+    """Yield the requirements and the included files. They have no groups, which the file's name gives."""
+    for number, line in _requirement_lines(text):
+        if included := _INCLUDE_OPTION.fullmatch(line):
+            yield ManifestEntry(included[1].strip("\"'"), number, (), "include")
+        elif name := requirement_name(line, number):
+            yield ManifestEntry(name, number, ())
+
+
+def requirement_name(line: str, number: int) -> str | None:
+    """Return the package that a requirement names, or None for an option or for the project itself."""
+    if _EDITABLE_OPTION.match(line):
+        line = _EDITABLE_OPTION.sub("", line).strip("\"'")
+    elif line.startswith("-"):
+        return None
+    line = re.split(r"\s--?[A-Za-z]", line, maxsplit=1)[0].strip()  # drops options such as --hash
+    if named := re.match(r"([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*@", line):
+        return named[1]
+    location = line.partition(";")[0].strip().replace("\\", "/")
+    if location.startswith(".") or "/" in location or _ARCHIVE_ENDING.search(location):
+        return _name_from_location(location)
+    if named := _REQUIREMENT.match(line):
+        return named[1]
+    raise ValueError(f"line {number}: `{line[:60]}` is not a requirement")
+
+
+def _name_from_location(location: str) -> str | None:
+    """Return the `#egg=` name of a URL or path, or else the name of its archive, repository or folder."""
+    if egg := re.search(r"[#&]egg=([\w.-]+)", location):
+        return egg[1]
+    path = unquote(re.split(r"[#?\[]", location)[0]).rstrip("/")
+    path = re.sub(r"(://[^/]*/[^@]*)@.*", r"\1", path).partition("/archive/")[0]  # drops the revision
+    name = _ARCHIVE_ENDING.sub("", path.rpartition("/")[2]).removesuffix(".git")
+    return name if name.strip(".") else None
+
+
+def _requirement_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Yield each line that says something, with its number, its continuations and no comment."""
+    continued: list[str] = []
+    for number, line in enumerate([*text.split("\n"), ""], 1):
+        if line.endswith("\\") and not line.lstrip().startswith("#"):
+            continued.append(line[:-1])
+            continue
+        whole = "".join(continued) + re.sub(r"^#", " #", line)
+        content = re.split(r"(?:^|\s)#", whole, maxsplit=1)[0].strip()
+        if content:
+            yield number - len(continued), content
+        continued = []
+
+
+_POETRY = ("tool", "poetry")
+_OLD_FLIT = ("tool", "flit", "metadata")
+_SETUPTOOLS_DYNAMIC = ("tool", "setuptools", "dynamic")
+_HATCH_REQUIREMENTS = ("tool", "hatch", "metadata", "hooks", "requirements_txt")
+
+
+def read_pyproject(text: str) -> Iterator[ManifestEntry]:
+    """Yield the requirements, and the keys that the file leaves to other files or to the build."""
+    document = ManifestDocument(text, "toml")
+    lines = text.split("\n")
+    for keys, groups in _requirement_lists(document):
+        line = document.line(*keys) or 1
+        for item in document.array(*keys):
+            if isinstance(item, str):
+                line = _find_array_item(item, lines, line)
+                if name := requirement_name(item, line):
+                    yield ManifestEntry(name, line, groups)
+            elif not (isinstance(item, dict) and "include-group" in item):
+                raise ValueError(f"expected only text in `{'.'.join(map(str, keys))}`")
+    yield from _poetry_entries(document)
+    yield from _dynamic_entries(document)
+    if not document.value("project"):
+        yield ManifestEntry("install_requires", None, ("runtime",), "setup")
+        yield ManifestEntry("extras_require", None, ("optional",), "setup")
+
+
+def _requirement_lists(document: ManifestDocument) -> Iterator[tuple[ManifestKeys, tuple[str, ...]]]:
+    """Yield the keys of each list of requirements, with the groups that its items belong to."""
+    yield ("project", "dependencies"), ("runtime",)
+    yield ("build-system", "requires"), ("build",)
+    yield ("tool", "uv", "dev-dependencies"), ("dev",)
+    for name in document.table("project", "optional-dependencies"):
+        yield ("project", "optional-dependencies", name), ("optional", name)
+    yield (*_OLD_FLIT, "requires"), ("runtime",)
+    for name in document.table(*_OLD_FLIT, "requires-extra"):
+        yield (*_OLD_FLIT, "requires-extra", name), ("optional", name)
+    for name in document.table("dependency-groups"):
+        yield ("dependency-groups", name), ("dev", *_including_groups(name, document))
+    for name in document.table("tool", "pdm", "dev-dependencies"):
+        yield ("tool", "pdm", "dev-dependencies", name), ("dev", name)
+    for name in document.table("tool", "hatch", "envs"):
+        for key in ("dependencies", "extra-dependencies"):
+            yield ("tool", "hatch", "envs", name, key), ("dev", name)
+
+
+def _including_groups(name: str, document: ManifestDocument) -> list[str]:
+    """Return a dependency group and all groups that include it, directly or not."""
+    groups = document.table("dependency-groups")
+    found = [name]
+    for included in found:
+        include = {"include-group": included}
+        for other in groups:
+            if other not in found and include in document.array("dependency-groups", other):
+                found.append(other)
+    return found
+
+
+def _find_array_item(item: str, lines: list[str], start: int) -> int:
+    """Return the number of the first line from `start` on that has the item in quotes, or else `start`."""
+    opening = re.split(r"[\"'\\\n]", item)[0]
+    quoted = re.compile(rf"[^#]*?[\"']{re.escape(opening)}[\"'\\]")
+    for number in range(start, len(lines) + 1):
+        if quoted.match(lines[number - 1]):
+            return number
+    return start
+
+
+def _poetry_entries(document: ManifestDocument) -> Iterator[ManifestEntry]:
+    tables: dict[ManifestKeys, tuple[str, ...]] = {
+        (*_POETRY, "dependencies"): ("runtime",),
+        (*_POETRY, "dev-dependencies"): ("dev",),
+    }
+    for group in document.table(*_POETRY, "group"):
+        tables[*_POETRY, "group", group, "dependencies"] = ("runtime",) if group == "main" else ("dev", group)
+    extras = {name: document.array(*_POETRY, "extras", name) for name in document.table(*_POETRY, "extras")}
+    for keys, table_groups in tables.items():
+        for name in document.table(*keys):
+            groups = table_groups
+            if groups == ("runtime",) and document.value(*keys, name, "optional") is True:
+                groups = ("optional", *(extra for extra in extras if name in extras[extra]))
+            if name.lower() != "python":
+                yield ManifestEntry(name, document.line(*keys, name), groups)
+
+
+def _dynamic_entries(document: ManifestDocument) -> Iterator[ManifestEntry]:
+    """Yield the files that the build reads requirements from, and the dynamic keys that nothing explains."""
+    files: dict[ManifestKeys, tuple[str, ...]] = {
+        (*_SETUPTOOLS_DYNAMIC, "dependencies", "file"): ("runtime",),
+        (*_HATCH_REQUIREMENTS, "files"): ("runtime",),
+    }
+    for name in document.table(*_SETUPTOOLS_DYNAMIC, "optional-dependencies"):
+        files[*_SETUPTOOLS_DYNAMIC, "optional-dependencies", name, "file"] = ("optional", name)
+    for name in document.table(*_HATCH_REQUIREMENTS, "optional-dependencies"):
+        files[*_HATCH_REQUIREMENTS, "optional-dependencies", name] = ("optional", name)
+    explained = set()
+    for keys, groups in files.items():
+        value = document.value(*keys)
+        paths = [value] if isinstance(value, str) else document.array(*keys)
+        for path in paths:
+            explained.add(groups[0])
+            yield ManifestEntry(str(path), document.line(*keys), groups, "include")
+    dynamic = document.array("project", "dynamic")
+    for key, group in (("dependencies", "runtime"), ("optional-dependencies", "optional")):
+        if key in dynamic and group not in explained and not document.value(*_POETRY, "dependencies"):
+            yield ManifestEntry(key, document.line("project", "dynamic"), (group,), "dynamic")

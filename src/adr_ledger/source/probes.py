@@ -1,0 +1,136 @@
+"""Probes, which are questions about one file's bytes, and the engines that answer them.
+
+An answer depends on the bytes and the probe alone, never on the path, so it is cached by digest. It is
+plain data (what `marshal` can write), and an engine leaves out the answers that are empty.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+from adr_ledger.formats.text import decode
+
+# One match of a pattern, in an answer: its line, its column, the characters to underline, and its text.
+Hit = tuple[int, int, int, str]
+MAX_HITS_IN_A_FILE = 200_000  # an engine stops at one more than this
+
+
+class Source:
+    """One file's text, as engines see it."""
+
+    def __init__(self, data: bytes) -> None:
+        self.text = decode(data)
+        self.parsed: dict[str, Any] = {}  # by dialect or format, so that engines share one parse
+
+    @cached_property
+    def utf8(self) -> bytes:
+        return self.text.encode()
+
+
+# Answers several probes of one file at once. The answers are keyed by the probes' arguments.
+Engine = Callable[[Source], Mapping[str, Any]]
+EngineFactory = Callable[[tuple[str, ...]], Engine]
+
+
+class Probe(NamedTuple):
+    """A question about one file: an argument, and the function that builds an engine for such arguments.
+
+    `make_engine` must be a module's top-level function, since its name identifies the probe in the cache
+    and in worker processes. Slow imports belong inside it: a run that finds every answer in the cache
+    never calls it.
+    """
+
+    make_engine: EngineFactory
+    argument: str
+
+    @property
+    def key(self) -> str:
+        """The name under which the answers are cached."""
+        return f"{self.make_engine.__module__}.{self.make_engine.__name__}:{self.argument}"
+
+
+def answer_probes(probes: frozenset[Probe], source: Source) -> dict[str, Any]:
+    """Return the answers that are not empty, by the key of their probe."""
+    answers = {}
+    for engine, keys in _engines_for(probes):
+        for argument, answer in engine(source).items():
+            answers[keys[argument]] = answer
+    return answers
+
+
+@lru_cache(maxsize=1024)
+def _engines_for(probes: frozenset[Probe]) -> list[tuple[Engine, dict[str, str]]]:
+    """Return the engines that answer these probes, each with its probes' keys by argument."""
+    by_factory: dict[EngineFactory, dict[str, str]] = {}
+    for probe in sorted(probes, key=lambda probe: probe.key):
+        by_factory.setdefault(probe.make_engine, {})[probe.argument] = probe.key
+    return [(_cached_engine(factory, tuple(keys)), keys) for factory, keys in by_factory.items()]
+
+
+@lru_cache(maxsize=256)
+def _cached_engine(make_engine: EngineFactory, arguments: tuple[str, ...]) -> Engine:
+    return make_engine(arguments)
+
+
+def text_probe(pattern: str, *, multiline: bool = False) -> Probe:
+    """Return the probe whose answer is the list of an RE2 pattern's hits in a file."""
+    return Probe(text_engine, ("m" if multiline else "-") + pattern)
+
+
+def text_engine(arguments: tuple[str, ...]) -> Engine:
+    """Build the engine for text probes. An argument is `m` for multiline or else `-`, then the pattern."""
+    from adr_ledger.formats import regex as patterns
+
+    # By whether the pattern may cross lines, then by pattern.
+    grouped: dict[bool, dict[str, list[str]]] = {}
+    for argument in arguments:
+        flag, pattern = argument[0], argument[1:]
+        across = flag == "m" or patterns.names_a_line_break(pattern)
+        grouped.setdefault(across, {}).setdefault(pattern, []).append(argument)
+    sets = {across: patterns.regex_set(list(group), across_lines=across) for across, group in grouped.items()}
+
+    def search(source: Source) -> dict[str, list[Hit]]:
+        answers = {}
+        for across, matching_patterns in sets.items():
+            for pattern in matching_patterns(source.utf8):
+                if hits := _regex_hits(patterns.compile_regex(pattern, across_lines=across), source.utf8):
+                    answers.update(dict.fromkeys(grouped[across][pattern], hits))
+        return answers
+
+    return search
+
+
+def _regex_hits(regex: Any, text: bytes) -> list[Hit]:
+    """Return a compiled pattern's hits in UTF-8 text, with their columns counted in characters."""
+    hits: list[Hit] = []
+    line = column = 1
+    counted_to = 0  # the offset at which `line` and `column` stand
+    previous_end = -1
+    for match in regex.finditer(text):
+        start, end = match.span()
+        if start == end and (start == previous_end or not _can_start_a_match(text, start)):
+            continue
+        previous_end = end
+        matched = text[start:end]
+        if b"\n" in matched and matched.strip():  # `^\s*x` starts at the blank lines above its `x`
+            start += matched.rfind(b"\n", 0, len(matched) - len(matched.lstrip())) + 1
+
+        if line_breaks := text.count(b"\n", counted_to, start):
+            line += line_breaks
+            column = 1
+            counted_to = text.rfind(b"\n", counted_to, start) + 1
+        column += len(text[counted_to:start].decode(errors="replace"))
+        counted_to = start
+
+        shown = text[start:end].decode(errors="replace")
+        hits.append((line, column, len(shown.partition("\n")[0]), shown))
+        if len(hits) > MAX_HITS_IN_A_FILE:
+            break
+    return hits
+
+
+def _can_start_a_match(text: bytes, position: int) -> bool:
+    """Return whether a position is on a line, and not inside a character or after the last line break."""
+    if position == len(text):
+        return bool(text) and not text.endswith(b"\n")
+    return text[position] & 0xC0 != 0x80

@@ -1,0 +1,429 @@
+"""One pass over a tree: each file is read and hashed once, and the answers about it are cached by digest."""
+
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from typing import Any, Final, Literal, NamedTuple, TypedDict, TypeVar
+
+from adr_ledger.formats.digests import hex_digest
+from adr_ledger.formats.text import decode, is_binary
+from adr_ledger.model.outcome import Cause, Evidence, Unread
+from adr_ledger.repo.cache import Cache
+from adr_ledger.repo.tree import TOO_LARGE, CacheKey, Tree, Unreadable
+from adr_ledger.source.probes import Probe, Source, answer_probes
+
+# Why a file was not scanned. A large binary file is told apart, since only checks of text can skip it.
+ScanFailure = Cause | Literal["large binary"]
+LARGE_BINARY: Final = "large binary"
+
+# Saving one entry takes about as long as parsing 8 bytes, and opening a file as long as parsing 1,000.
+_BYTES_PARSED_PER_ENTRY_SAVED = 8
+_BYTES_PARSED_PER_FILE_OPENED = 1000
+_SLACK = 500  # entries kept beyond twice those in use, so that a change of branch finds its own
+
+_Member = TypeVar("_Member")
+
+
+class Facts(TypedDict):
+    """What is known about one content. It is a dict because `marshal` writes no named tuples."""
+
+    size: int
+    lines: int | None  # None for a binary file
+    asked: frozenset[str]  # the keys of the probes that were put to it
+    answers: dict[str, Any]  # those that were not empty, by the key of their probe
+
+
+class ScannedFile(NamedTuple):
+    """A file that was read and hashed."""
+
+    digest: str
+    new_facts: Facts | None  # None if all that was asked was known already
+
+
+def scan_file(
+    tree: Tree, known: dict[str, Facts], path: str, probes: frozenset[Probe]
+) -> ScannedFile | ScanFailure:
+    """Read and hash a file, and put to it the probes that its digest has no answer to.
+
+    For a file that cannot be read, return the cause.
+    """
+    try:
+        data = tree.read(path)
+    except Unreadable as error:
+        if error.cause == TOO_LARGE and _starts_as_binary(tree, path):
+            return LARGE_BINARY
+        return error.cause
+
+    digest = hex_digest(data)
+    if digest in known:
+        probes = unanswered(probes, known[digest]["asked"])
+        if not probes:
+            return ScannedFile(digest, None)
+
+    source = Source(data)
+    facts = Facts(size=len(data), lines=None, asked=probe_keys(probes), answers={})
+    if not is_binary(source.text):
+        facts["lines"] = _count_lines(source.text)
+        facts["answers"] = answer_probes(probes, source)
+    return ScannedFile(digest, facts)
+
+
+def _starts_as_binary(tree: Tree, path: str) -> bool:
+    with tree.open(path) as stream:
+        return is_binary(decode(stream.read(1 << 15)))
+
+
+def _count_lines(text: str) -> int:
+    if text and not text.endswith("\n"):
+        return text.count("\n") + 1
+    return text.count("\n")
+
+
+# Thousands of files share a few sets of probes. These three functions therefore work each result out
+# once, and all the files hold the same copy of it.
+@lru_cache(maxsize=4096)
+def unanswered(wanted: frozenset[Probe], asked: frozenset[str]) -> frozenset[Probe]:
+    return frozenset(probe for probe in wanted if probe.key not in asked)
+
+
+@lru_cache(maxsize=4096)
+def probe_keys(probes: frozenset[Probe]) -> frozenset[str]:
+    return frozenset(sys.intern(probe.key) for probe in probes)
+
+
+@lru_cache(maxsize=4096)
+def shared_union(first: frozenset[_Member], second: frozenset[_Member]) -> frozenset[_Member]:
+    return first | second
+
+
+class FactStore:
+    """The facts of each digest and the digest of each unchanged file, loaded from the cache when needed."""
+
+    def __init__(self, cache: Cache) -> None:
+        self.cache = cache
+        self.probes_used: set[str] = set()
+        self._digests_used: set[str] = set()
+        self._files_used: dict[CacheKey, str] = {}
+        self._unsaved_work = 0  # in bytes parsed
+
+    def load(self) -> None:
+        """Load the cache eagerly, for a caller that would otherwise only wait for git."""
+        _ = self._contents
+
+    @cached_property
+    def _contents(self) -> tuple[dict[CacheKey, str], dict[str, Facts]]:
+        return self.cache.load("facts") or ({}, {})
+
+    @property
+    def digests(self) -> dict[CacheKey, str]:
+        """The digests of files, by their cache keys."""
+        return self._contents[0]
+
+    @property
+    def facts(self) -> dict[str, Facts]:
+        return self._contents[1]
+
+    def add(self, scanned: ScannedFile) -> None:
+        """Merge what a scan found into what is known of that content."""
+        digest, new = scanned
+        if new is not None:
+            # Interned keys are written to the cache once, and not once for each file.
+            new["answers"] = {sys.intern(key): answer for key, answer in new["answers"].items()}
+            known = self.facts.setdefault(digest, new)
+            known["asked"] = shared_union(known["asked"], new["asked"])
+            known["answers"].update(new["answers"])
+        self._unsaved_work += _BYTES_PARSED_PER_FILE_OPENED + self.facts[digest]["size"]
+
+    def mark_used(self, digest: str, cache_key: CacheKey | None) -> None:
+        """Record that this run met a file with this digest, so that pruning keeps it."""
+        self._digests_used.add(digest)
+        if cache_key is not None:
+            self._files_used[cache_key] = digest
+
+    def save(self, *, prune: bool = False) -> None:
+        """Write the store to the cache, unless scanning the few changed files again would be quicker.
+
+        Only a complete run knows what is no longer needed, and may `prune`.
+        """
+        if not self._unsaved_work or self._unsaved_work < len(self.facts) * _BYTES_PARSED_PER_ENTRY_SAVED:
+            return
+        self.digests.update(self._files_used)
+        if prune and self._is_bloated():
+            self._prune()
+        self.cache.save("facts", self._contents)
+        self._unsaved_work = 0
+
+    def _is_bloated(self) -> bool:
+        """Return whether the store holds much more than this run used."""
+        if max(len(self.digests), len(self.facts)) > 2 * len(self._digests_used) + _SLACK:
+            return True
+        probes = frozenset[str]().union(*{facts["asked"] for facts in self.facts.values()})
+        if len(probes) > 2 * len(self.probes_used) + _SLACK:
+            return True
+        # One rule that is gone can have left more matches than all the others have.
+        unused = probes - self.probes_used
+        unused_matches = 0
+        for facts in self.facts.values():
+            for key in unused.intersection(facts["answers"]):
+                unused_matches += len(facts["answers"][key])
+        return unused_matches > 20 * _SLACK
+
+    def _prune(self) -> None:
+        """Forget the files and the probes that this run did not use."""
+        kept = {digest: self.facts[digest] for digest in self._digests_used}
+        still_asked = {asked: asked & self.probes_used for asked in {each["asked"] for each in kept.values()}}
+        for facts in kept.values():
+            facts["asked"] = still_asked[facts["asked"]]
+            facts["answers"] = {key: each for key, each in facts["answers"].items() if key in facts["asked"]}
+        self._contents = self._files_used.copy(), kept
+
+
+ScanTask = tuple[str, frozenset[Probe]]  # a path, and the probes to put to it
+
+_MIN_FILES_FOR_WORKERS = 200  # starting them takes about 50 ms
+_MAX_WORKERS = 16
+_MAX_CHUNK = 128
+
+_worker_state: tuple[Tree, dict[str, Facts], Sequence[ScanTask]]  # set in each worker process
+
+
+def scan_files(
+    tree: Tree, known: dict[str, Facts], tasks: Sequence[ScanTask]
+) -> Iterator[ScannedFile | ScanFailure]:
+    """Yield what `scan_file` returns for each task, in the order of the tasks."""
+    done = 0
+    workers = min(available_cores(), _MAX_WORKERS)
+    if workers > 1 and len(tasks) >= _MIN_FILES_FOR_WORKERS:
+        for result in _scan_in_workers(tree, known, tasks, workers):
+            done += 1
+            yield result
+    for path, probes in tasks[done:]:
+        yield scan_file(tree, known, path, probes)
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def start_method() -> str:
+    """Return how `multiprocessing` should start a worker."""
+    import threading
+
+    # Forking is safe only on Linux and with no other thread, which might hold a lock.
+    if sys.platform == "linux" and threading.active_count() == 1:
+        return "fork"
+    return "spawn"
+
+
+def leave_signals_to_parent() -> None:
+    """Set a worker's signal handlers so that only its parent reports an interruption."""
+    import signal
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _scan_in_workers(
+    tree: Tree, known: dict[str, Facts], tasks: Sequence[ScanTask], workers: int
+) -> Iterator[ScannedFile | ScanFailure]:
+    """Yield the results in order, and stop early if a worker is killed or a sandbox allows none."""
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    chunk = max(1, min(_MAX_CHUNK, len(tasks) // (8 * workers)))
+    with suppress(BrokenExecutor, OSError, NotImplementedError):
+        pool = ProcessPoolExecutor(workers, get_context(start_method()), _start_worker, (tree, known, tasks))
+        try:
+            yield from pool.map(_scan_in_worker, range(len(tasks)), chunksize=chunk)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(tree: Tree, known: dict[str, Facts], tasks: Sequence[ScanTask]) -> None:
+    import threading
+
+    global _worker_state
+    _worker_state = tree, known, tasks
+    leave_signals_to_parent()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _scan_in_worker(index: int) -> ScannedFile | ScanFailure:
+    tree, known, tasks = _worker_state
+    return scan_file(tree, known, *tasks[index])
+
+
+Paths = tuple[str, ...]
+Request = tuple[Paths, Iterable[Probe]]  # files, and the probes to put to each
+Progress = Callable[[str, int, int], None]  # what is being done, how many are done, and of how many
+
+
+def no_progress(doing: str, done: int, total: int) -> None:
+    """Report nothing."""
+
+
+class _FileGroup:
+    """One list of files, with the probes that were put to it and the evidence made from it."""
+
+    def __init__(self, paths: Paths) -> None:
+        self.paths = paths
+        self.is_scanned = False
+        self.asked = frozenset[Probe]()
+        self.evidence: dict[bool, Evidence] = {}  # by whether the files were taken as text
+
+
+class Scanner:
+    """Answers probes about the files of one tree, from the store where it can.
+
+    Every method reads what it must, so `prefetch` only ever changes the speed.
+    """
+
+    def __init__(self, tree: Tree, store: FactStore, progress: Progress = no_progress) -> None:
+        self.tree = tree
+        self.store = store
+        self.progress = progress
+        self._digests: dict[str, str] = {}
+        self._causes: dict[str, ScanFailure] = {}  # why a path could not be read
+        self._answers: defaultdict[str, dict[str, Any]] = defaultdict(dict)  # by probe key, then by path
+        self._groups: dict[Paths, _FileGroup] = {}
+        self._groups_by_id: dict[int, tuple[Paths, _FileGroup]] = {}
+
+    def over(self, tree: Tree) -> "Scanner":
+        """Return a scanner for another tree that shares what is known about equal bytes."""
+        return Scanner(tree, self.store, self.progress)
+
+    def answers(self, paths: Paths, probe: Probe) -> dict[str, Any]:
+        """Return the probe's answers that are not empty, by path and in path order."""
+        if probe not in self._group(paths).asked:
+            self.prefetch([(paths, [probe])])
+        found = self._answers[probe.key]
+        return {path: found[path] for path in sorted(found.keys() & self.text_evidence(paths).digests.keys())}
+
+    def text_evidence(self, paths: Paths) -> Evidence:
+        """Return the evidence of a check that reads text, in which binary files are listed as unread."""
+        return self._evidence(paths, as_text=True)
+
+    def byte_evidence(self, paths: Paths) -> Evidence:
+        """Return the evidence of a check that takes files of any kind and size."""
+        return self._evidence(paths, as_text=False)
+
+    def size(self, path: str) -> tuple[int, int | None]:
+        """Return the bytes and lines of a file in some evidence. A binary or very large one has no lines."""
+        if path in self._causes:
+            with self.tree.open(path) as stream:
+                return stream.seek(0, 2), None
+        facts = self.store.facts[self._digests[path]]
+        return facts["size"], facts["lines"]
+
+    def prefetch(self, requests: Iterable[Request]) -> None:
+        """Answer all these requests in one pass, reading only the files that the store cannot answer for."""
+        wanted = self._probes_by_path(requests)
+        if not wanted:
+            return
+        tasks: list[ScanTask] = []
+        known, cached_digests = self.store.facts, self.store.digests
+        for path, probes in wanted.items():
+            if path in self._causes:
+                continue
+            # The key is taken before any read, so that an edit in between makes it stale.
+            cache_key = self._cache_key(path)
+            digest = self._digests.get(path) or cached_digests.get(cache_key or "")
+            if digest and digest in known and not unanswered(probes, known[digest]["asked"]):
+                self._record(path, digest, cache_key)
+            else:
+                tasks.append((path, probes))
+        self._scan(tasks)
+
+    def _cache_key(self, path: str) -> CacheKey | None:
+        if self.store.cache.folder is None:
+            return None
+        return self.tree.cache_key(path)
+
+    def _group(self, paths: Paths) -> _FileGroup:
+        # Hundreds of constraints pass the same tuple, and hashing it means walking thousands of paths.
+        # The tuple is kept beside its group so that its id is never given to another.
+        if id(paths) not in self._groups_by_id:
+            self._groups_by_id[id(paths)] = paths, self._groups.setdefault(paths, _FileGroup(paths))
+        return self._groups_by_id[id(paths)][1]
+
+    def _probes_by_path(self, requests: Iterable[Request]) -> dict[str, frozenset[Probe]]:
+        """Return the probes to put to each file, leaving out the requests that were answered before."""
+        by_group: defaultdict[_FileGroup, set[Probe]] = defaultdict(set)
+        for paths, probes in requests:
+            by_group[self._group(paths)].update(probes)
+        wanted: dict[str, frozenset[Probe]] = {}
+        for group, probes in by_group.items():
+            if group.is_scanned and probes <= group.asked:
+                continue
+            group.is_scanned = True
+            group.asked |= probes
+            self.store.probes_used.update(probe.key for probe in probes)
+            overlap = {path: shared_union(wanted[path], group.asked) for path in wanted.keys() & group.paths}
+            wanted |= dict.fromkeys(group.paths, group.asked) | overlap
+        return wanted
+
+    def _scan(self, tasks: list[ScanTask]) -> None:
+        results = scan_files(self.tree, self.store.facts, tasks)
+        for done, ((path, _), result) in enumerate(zip(tasks, results, strict=True), 1):
+            self.progress("Reading files", done, len(tasks))
+            if path in self._digests and (isinstance(result, str) or result.digest != self._digests[path]):
+                self._causes[path] = "changed during the run"
+                for group in self._groups.values():
+                    group.evidence.clear()
+            elif isinstance(result, str):
+                self._causes[path] = result
+            else:
+                self.store.add(result)
+                self._record(path, result.digest, self._cache_key(path))
+
+    def _record(self, path: str, digest: str, cache_key: CacheKey | None) -> None:
+        self._digests[path] = digest
+        self.store.mark_used(digest, cache_key)
+        for key, answer in self.store.facts[digest]["answers"].items():
+            self._answers[key][path] = answer
+
+    def _evidence(self, paths: Paths, *, as_text: bool) -> Evidence:
+        group = self._group(paths)
+        if as_text not in group.evidence:
+            self.prefetch([(paths, ())])
+            evidence = self._collect_evidence(paths, as_text=as_text)
+            # With no binary file the two kinds are equal, and one object means one manifest to hash.
+            if group.evidence.get(not as_text) == evidence:
+                evidence = group.evidence[not as_text]
+            group.evidence[as_text] = evidence
+        return group.evidence[as_text]
+
+    def _collect_evidence(self, paths: Paths, *, as_text: bool) -> Evidence:
+        digests: dict[str, str] = {}
+        unread: list[Unread] = []
+        facts = self.store.facts
+        for path in paths:
+            cause = self._causes.get(path)
+            if cause is None:
+                if as_text and facts[self._digests[path]]["lines"] is None:
+                    unread.append(Unread(path, "binary"))
+                else:
+                    digests[path] = self._digests[path]
+            elif cause in (TOO_LARGE, LARGE_BINARY) and not as_text:
+                try:
+                    digests[path] = self.tree.digest(path)
+                except Unreadable as error:
+                    unread.append(Unread(path, error.cause))
+            elif cause == LARGE_BINARY:
+                unread.append(Unread(path, "binary"))
+            else:
+                unread.append(Unread(path, cause))
+        return Evidence(digests, len(digests), tuple(unread))

@@ -1,0 +1,61 @@
+"""One syntax tree per file and dialect, shared by every engine that needs it."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from adr_ledger.source.probes import Source
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+# Rules that find every syntax error, and a few nodes that are rightly empty.
+SUSPECT_NODES: list[Any] = [{"kind": "ERROR"}, {"regex": "^$"}]
+# The tokens that a parser supplies when they are missing.
+_SUPPLIED = frozenset([*")]}>;:,\"'`", "end", "fi", "done", "esac", "#endif"])
+
+
+def parsed(source: Source, dialect: str) -> "SgNode":
+    """Return the root of a file's syntax tree, which is parsed only once."""
+    if dialect not in source.parsed:
+        source.parsed[dialect] = parse(source.text, dialect)
+    root: SgNode = source.parsed[dialect]
+    return root
+
+
+def parse(text: str, dialect: str) -> "SgNode":
+    """Parse a text. `dialect` must be one of ast-grep's names, since any other makes it panic."""
+    from ast_grep_py import SgRoot
+
+    return SgRoot(text, dialect).root()
+
+
+def has_syntax_error(root: "SgNode") -> bool:
+    return any(map(is_syntax_error, root.find_all(any=SUSPECT_NODES)))
+
+
+def is_syntax_error(node: "SgNode") -> bool:
+    """Return whether a node is text that the parser skipped, or a token that it had to supply."""
+    kind = node.kind()
+    return kind == "ERROR" or ((kind in _SUPPLIED or kind.endswith("identifier")) and not node.text())
+
+
+def nodes(root: "SgNode", kinds: Iterable[str]) -> list["SgNode"]:
+    """Return the nodes of these kinds, in the order of the text."""
+    return root.find_all(any=[{"kind": kind} for kind in kinds])
+
+
+def span(node: "SgNode") -> tuple[int, int]:
+    """Return where a node starts and ends, in characters."""
+    where = node.range()
+    return where.start.index, where.end.index
+
+
+def without(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """Return the text with spaces in these spans, which are in order. Line breaks stay."""
+    pieces: list[str] = []
+    done = 0
+    for start, end in spans:
+        if start >= done:
+            pieces += text[done:start], "\n".join(" " * len(line) for line in text[start:end].split("\n"))
+            done = end
+    return "".join([*pieces, text[done:]])

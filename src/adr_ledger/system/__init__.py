@@ -1,1 +1,0 @@
-"""The operating system and git: processes, folders, atomic writes and the cache."""

@@ -1,1 +1,0 @@
-"""The files under check. A Tree gives paths and bytes and nothing else."""

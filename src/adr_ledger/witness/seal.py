@@ -1,0 +1,174 @@
+"""Turning a run into the bytes of a witness file: an envelope for each claim, then one for the run record."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Iterable
+from typing import Any, NamedTuple, NotRequired, TypedDict
+
+from adr_ledger import __version__
+from adr_ledger.formats.digests import address, address_of
+from adr_ledger.formats.text import well_formed
+from adr_ledger.model.results import Comparison, Result, Run
+from adr_ledger.model.witness import Claim, ListDigest, Observed, RecordedChange, RunRecord
+from adr_ledger.witness.claims import ManifestHasher, claim_of
+from adr_ledger.witness.keys import Signer
+
+PAYLOAD_TYPE = "application/vnd.in-toto+json"
+STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
+CLAIM_PREDICATE = "urn:adr-ledger:witness:v1"
+RUN_PREDICATE = "urn:adr-ledger:run:v1"
+CLAIM_SUBJECT = "scope.b3"
+RUN_SUBJECT = "claims"
+
+
+class DsseSignature(TypedDict):
+    keyid: NotRequired[Any]  # only a hint, so a reader ignores one that is not text
+    sig: str
+
+
+class DsseEnvelope(TypedDict):
+    payloadType: str
+    payload: str
+    signatures: list[DsseSignature]
+
+
+class SubjectDigest(TypedDict):
+    sha256: str
+
+
+class InTotoSubject(TypedDict):
+    name: str
+    digest: SubjectDigest
+
+
+class InTotoStatement(TypedDict):
+    _type: str
+    subject: list[InTotoSubject]
+    predicateType: str
+    predicate: dict[str, Any]
+
+
+def pre_authentication_encoding(payload_type: str, payload: bytes) -> bytes:
+    """Return the bytes that DSSE signs for a payload."""
+    kind = payload_type.encode()
+    return b"DSSEv1 %d %s %d %s" % (len(kind), kind, len(payload), payload)
+
+
+def claims_subject(claim_ids: Iterable[str]) -> str:
+    """Return the subject of a run record: the SHA-256 of its claims' ids, one a line."""
+    return hashlib.sha256("".join(f"{claim_id}\n" for claim_id in claim_ids).encode()).hexdigest()
+
+
+def encode_statement(subject: str, sha256: str, predicate_type: str, predicate: dict[str, Any]) -> bytes:
+    """Return the payload of an in-toto statement with one subject."""
+    statement: InTotoStatement = {
+        "_type": STATEMENT_TYPE,
+        "subject": [{"name": subject, "digest": {"sha256": sha256}}],
+        "predicateType": predicate_type,
+        "predicate": predicate,
+    }
+    return json.dumps(statement, separators=(",", ":"), sort_keys=True).encode()
+
+
+def sign_envelope(payload: bytes, signer: Signer | None) -> bytes:
+    """Return the payload in an envelope, which is unsigned if there is no signer."""
+    if signer is None:
+        return encode_envelope(payload, {})
+    signature = signer.key.sign(pre_authentication_encoding(PAYLOAD_TYPE, payload))
+    return encode_envelope(payload, {signer.keyid: signature})
+
+
+def encode_envelope(payload: bytes, signatures: dict[str, bytes]) -> bytes:
+    """Return an envelope as one line, given its signatures by keyid. Other tools reject any further field."""
+    envelope: DsseEnvelope = {
+        "payloadType": PAYLOAD_TYPE,
+        "payload": base64.b64encode(payload).decode(),
+        "signatures": [
+            {"keyid": keyid, "sig": base64.b64encode(signature).decode()}
+            for keyid, signature in signatures.items()
+        ],
+    }
+    return json.dumps(envelope, separators=(",", ":")).encode() + b"\n"
+
+
+class AddressedClaim(NamedTuple):
+    """A claim that is ready to be signed."""
+
+    id: str
+    claim: Claim
+    subject: str  # SHA-256 of the manifest
+
+
+def claims_of(run: Run) -> list[AddressedClaim]:
+    manifests = ManifestHasher()
+    return [addressed_claim(result, run.ledger.config.own_folders, manifests) for result in run.results]
+
+
+def addressed_claim(
+    result: Result,
+    own_folders: tuple[str, ...],
+    manifests: ManifestHasher,
+    findings: ListDigest | None = None,
+) -> AddressedClaim:
+    """Return a result's claim with its id and subject. `findings` takes the place of the result's own."""
+    claim = claim_of(result, own_folders, manifests)
+    if findings:
+        claim["findings"] = findings
+    return AddressedClaim(address_of(claim), claim, manifests.digests(result.outcome.evidence.digests).sha256)
+
+
+def observed_of(run: Run, signer: Signer | None, nonce: str) -> Observed:
+    return {
+        "project": well_formed(run.project),
+        "time": run.time,
+        "signer": signer.keyid if signer else None,
+        "tool": f"adr-ledger {__version__}",
+        "run": nonce,
+        "commit": run.commit,
+        "dirty": run.dirty,
+        "mode": "fresh" if run.fresh else "cached",
+    }
+
+
+def record_of(run: Run, claims: list[AddressedClaim]) -> RunRecord:
+    record: RunRecord = {
+        "constraints": [
+            {"constraint": claim["constraint"], "verdict": claim["verdict"], "claim": claim_id}
+            for claim_id, claim, _ in claims
+        ],
+        "ledger": run.ledger.digest,
+        "selection": dict(run.selection),
+        "directive": run.directive,
+    }
+    if run.comparison:
+        record["base"] = run.comparison.base
+        record["changes"] = recorded_changes(run.comparison)
+    return record
+
+
+def recorded_changes(comparison: Comparison) -> list[RecordedChange]:
+    """Return the changes to the ledger as a run record lists them."""
+    return [
+        {
+            "constraint": change.constraint,
+            "change": change.change,
+            "loosens": change.loosens,
+            "recorded": change.recorded,
+            "detail": well_formed(change.detail),
+        }
+        for change in comparison.changes
+    ]
+
+
+def seal(
+    claims: list[AddressedClaim], record: RunRecord, observed: Observed, signer: Signer | None
+) -> tuple[str, bytes]:
+    """Sign the claims and the record, and return the run id and the file's content."""
+    payloads = []
+    for claim_id, claim, subject in claims:
+        predicate = {"id": claim_id, "claim": claim, "observed": observed}
+        payloads.append(encode_statement(CLAIM_SUBJECT, subject, CLAIM_PREDICATE, predicate))
+    subject = claims_subject(claim.id for claim in claims)
+    payloads.append(encode_statement(RUN_SUBJECT, subject, RUN_PREDICATE, {**record, "observed": observed}))
+    return address(payloads[-1]), b"".join(sign_envelope(payload, signer) for payload in payloads)

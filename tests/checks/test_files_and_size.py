@@ -1,0 +1,80 @@
+import pytest
+
+
+def files_rule(scope=None, **keys):
+    return {"check": {"type": "files", **keys}} | ({"scope": scope} if scope else {})
+
+
+FILES = {"README.md": "", "docs/SECURITY.md": "", "src/p/a.py": "", "src/b.py": "", "src/k.pem": b"\0"}
+
+
+@pytest.mark.parametrize(
+    ("constraint", "places"),
+    [
+        (files_rule(require=["SECURITY.md", "README.md", "docs"]), ["SECURITY.md"]),
+        (files_rule(require="**/SECURITY.md"), []),
+        (files_rule(require="decisions/*.yaml"), []),
+        (files_rule(forbid=["*.pem", "src/k.*"]), ["src/k.pem"]),
+        (files_rule(forbid="decisions/*.yaml"), ["decisions/1.yaml"]),
+        (files_rule(under="docs", companion="src/{name}"), ["docs/SECURITY.md"]),
+        (files_rule("src", allow="*.py"), ["src/k.pem"]),
+        (files_rule("docs", forbid="*.pem"), []),
+        (files_rule("docs", require="*.py"), ["*.py"]),
+    ],
+)
+def test_names(repo, constraint, places):
+    done = repo.judge(constraint, FILES)
+    assert (done.places(), done.exit) == (places, int(bool(places)))
+
+
+@pytest.mark.parametrize(
+    ("companion", "present"),
+    [
+        ("tests/{dir}/test_{stem}.py", ["tests/p/test_a.py", "tests/test_b.py"]),
+        ("docs/{path}.md", ["docs/p/a.py.md", "docs/b.py.md"]),
+        ("{t,u}/{name}", ["t/a.py", "u/b.py"]),
+    ],
+)
+def test_companions(repo, companion, present):
+    rule = files_rule("src/**/*.py", under="src", companion=companion)
+    assert repo.judge(rule, FILES).places() == ["src/b.py", "src/p/a.py"]
+    assert repo.write(dict.fromkeys(present, "")).validate().exit == 0
+    assert repo.write({present[0]: None}).validate(present[0]).places() == ["src/p/a.py"]
+
+
+def test_a_mistyped_placeholder_or_folder_is_not_a_pass(repo):
+    assert "did you mean `stem`" in repo.judge(files_rule("src", companion="t/{stme}"), FILES).err
+    assert repo.judge(files_rule("src", companion="t/{stem}", under="scr")).result()["verdict"] == "vacuous"
+
+
+@pytest.mark.parametrize("keys", [{"forbid": "b.py"}, {"companion": "{dir}/{name}"}])
+def test_a_rule_that_could_not_fire_in_its_scope_is_vacuous(repo, keys):
+    assert repo.judge(files_rule("src", **keys), FILES).result()["verdict"] == "vacuous"
+
+
+def test_a_new_name_changes_the_claim_and_an_edit_does_not(repo):
+    first = repo.judge(files_rule(forbid="*.key"), FILES).result()["claim"]
+    assert repo.write({"README.md": "edited"}).validate().result()["claim"] == first
+    assert repo.write({"README.md": None, "READ.md": ""}).validate().result()["claim"] != first
+
+
+def test_size_limits_are_inclusive(repo):
+    files = {"src/a": "1\n2\n", "src/b": "1\n2\n3", "src/c": "", "src/d": b"\0\n\n\n\n\n"}
+    by_lines = repo.judge({"scope": "src", "check": {"type": "size", "max_lines": 2}}, files)
+    assert (by_lines.places(), by_lines.result()["scope"]["files"]) == (["src/b"], 3)
+    assert repo.judge({"scope": "src", "check": {"type": "size", "max_bytes": 4}}).places() == [
+        "src/b",
+        "src/d",
+    ]
+
+
+def test_a_file_too_large_to_search_still_has_a_size(repo, monkeypatch):
+    monkeypatch.setattr("adr_ledger.repo.work_tree.MAX_FILE_BYTES", 500)
+    files = {"src/a": "x", "src/film": b"\0" * 999, "src/log": "x" * 999}
+    assert repo.judge({"scope": "src", "check": {"type": "size", "max_bytes": 9}}, files).places() == [
+        "src/film",
+        "src/log",
+    ]
+    by_lines = repo.judge({"scope": "src", "check": {"type": "size", "max_lines": 9}}).result()
+    assert by_lines["verdict"] == "unevaluable"
+    assert [entry["cause"] for entry in by_lines["scope"]["unread"]] == ["binary", "too large"]
