@@ -65,8 +65,8 @@ class Unread(NamedTuple):
     """A file in the scope that was not read."""
 
     path: str
-    cause: str  # a fixed phrase, since it goes into the witness
-    detail: str = ""  # may quote the file, so it stays out of the witness
+    cause: Cause
+    detail: str = ""  # may quote the file, so unlike the cause it stays out of the witness
 
 
 class StaleEntry(NamedTuple):
