@@ -10,7 +10,7 @@ from sandbox import ADR, Sandbox
 
 DYING = """
 import os, sys
-from adr_ledger.system import shared_edits
+from adr_ledger.repo import transaction
 from adr_ledger.cli.entry import main
 
 left = int(sys.argv.pop(1))
@@ -21,7 +21,7 @@ def dying(write):
             os._exit(9)
         return write(*args)
     return once
-shared_edits.put_in_place = dying(shared_edits.put_in_place)
+transaction.put_in_place = dying(transaction.put_in_place)
 main()
 """
 
