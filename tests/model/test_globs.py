@@ -142,3 +142,37 @@ def test_the_ledger_is_in_scope_only_when_named():
         ".adr/config.yaml",
         "decisions/1.yaml",
     )
+
+
+def joined(*pieces, size=8):
+    return st.lists(st.sampled_from(pieces), max_size=size).map("".join)
+
+
+NAMES = joined("a", "b", ".", " ", "\n", "[", "é", "e\u0301", "\udc80", size=3)
+PATHS = st.lists(NAMES.filter(lambda name: name.strip(".")), min_size=1, max_size=3).map("/".join)
+GLOBS = joined(*"ab.*?//{},[ !", "**", "/**/", "é", "e\u0301", "{a,b}", "\n", size=6)
+
+
+def plainly_matches(segments, names):
+    if not segments:
+        return not names
+    first, *rest = segments
+    if first == "**":
+        skips = range(len(names) + 1)
+        return any(plainly_matches(rest, names[skip:]) for skip in skips) if rest else bool(names)
+    if not names or not fnmatchcase(names[0], first.replace("[", "[[]")):
+        return False
+    return (not rest and not {"*", "?"} & set(first)) or plainly_matches(rest, names[1:])
+
+
+@given(GLOBS, st.lists(PATHS, max_size=8))
+def test_a_glob_is_refused_or_selects_what_a_plain_reading_does(text, paths):
+    try:
+        alternatives = globs.parse(text)
+    except ValueError:
+        return
+    for glob in alternatives:
+        expected = [
+            path for path in sorted(paths) if plainly_matches(glob.segments, globs.nfc(path).split("/"))
+        ]
+        assert globs.select(glob, sorted(paths)) == expected

@@ -35,12 +35,9 @@ def address_of(value: Any) -> str:
 
 def manifest(digests: Mapping[str, str]) -> bytes:
     """Return what `b3sum` prints for these files, sorted by the bytes of their paths."""
-    lines = [_manifest_line(path, digests[path]) for path in sorted(digests, key=path_bytes)]
+    lines = []
+    for path in sorted(digests, key=path_bytes):
+        escaped = path.replace("\\", "\\\\").replace("\n", "\\n")
+        mark = "" if escaped == path else "\\"
+        lines.append(f"{mark}{digests[path]}  {escaped}\n")
     return path_bytes("".join(lines))
-
-
-def _manifest_line(path: str, digest: str) -> str:
-    if "\\" not in path and "\n" not in path:
-        return f"{digest}  {path}\n"
-    escaped = path.replace("\\", "\\\\").replace("\n", "\\n")
-    return f"\\{digest}  {escaped}\n"

@@ -1,8 +1,4 @@
-"""JSON, YAML, TOML and XML as plain lists, dicts and scalars, with the line on which each value starts.
-
-Text, booleans and whole numbers stand for themselves. Any other number is `{"$number": "3.10"}`, as it
-was typed, and null is `{"$null": true}`, which keeps `equals: null` apart from no `equals` at all.
-"""
+"""JSON, YAML, TOML and XML as plain lists, dicts and scalars, with the line on which each value starts."""
 
 import json
 import posixpath
@@ -13,6 +9,9 @@ from contextlib import suppress
 from typing import Any
 
 MAX_DEPTH = 100
+# How a witness holds the values that JSON would not keep as they were typed. See `expected_value`.
+NUMBER = "$number"
+NULL = {"$null": True}
 
 _FORMATS = {
     "json": ".json .jsonc .json5 .webmanifest .ipynb .babelrc .swcrc .jshintrc composer.lock pipfile.lock",
@@ -21,6 +20,19 @@ _FORMATS = {
     "xml": ".xml .csproj .fsproj .vbproj .vcxproj .props .targets .nuspec .slnx .config .resx .xaml .pom",
 }
 _BY_ENDING = {ending: name for name, endings in _FORMATS.items() for ending in endings.split()}
+
+DocumentPath = tuple[str | int, ...]  # the document's index, then keys and indexes
+_Lines = dict[DocumentPath, int]
+
+_STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*\'"""
+_JSON_TOKEN = rf"//[^\n]*|/\*.*?\*/|{_STRING}|[\[\]{{}},:]|[^\s\[\]{{}},:/]+"
+_TOML_KEY = r"""(?:[\w-]+|"(?:\\.|[^"\\\n])*"|'[^'\n]*')"""
+_TOML_PATH = rf"{_TOML_KEY}(?:[ \t]*\.[ \t]*{_TOML_KEY})*"
+_TOML_TOKEN = (
+    rf"^[ \t]*(?P<open>\[\[?)[ \t]*(?P<table>{_TOML_PATH})[ \t]*(?P<close>\]\]?)"
+    rf"|^[ \t]*(?P<key>{_TOML_PATH})[ \t]*="
+    r'''|"""(?:\\.|[^\\])*?"{3,5}|'{3}.*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#[^\n]*|[\[\]{}]'''
+)
 
 
 class _SpelledInt(int):
@@ -50,9 +62,49 @@ def parse_documents(text: str, format_name: str) -> list[Any]:
     """Return the documents of a text. Raises ValueError, with the parser's complaint in one line."""
     levels = 2 * MAX_DEPTH if format_name == "xml" else MAX_DEPTH  # an element is a list and a dict
     try:
-        return [_plain(document, levels) for document in _PARSERS[format_name](text)]
+        return [_map_scalars(document, _date_as_text, levels) for document in _PARSERS[format_name](text)]
     except RecursionError:
         raise ValueError(f"nested more than {MAX_DEPTH} levels deep") from None
+
+
+def line_finder(text: str, format_name: str) -> Callable[[DocumentPath], int | None]:
+    """Return a function that gives the line of each value in a text that is known to parse.
+
+    A value with no line of its own gets that of the nearest value that holds it.
+    """
+    lines = _LOCATORS[format_name](text)
+
+    def line_of(place: DocumentPath) -> int | None:
+        while place and place not in lines:
+            place = place[:-1]
+        return lines.get(place)
+
+    return line_of
+
+
+def expected_value(value: Any) -> Any:
+    """Return a ledger's YAML value in the form that a witness holds. Raises ValueError for an empty one.
+
+    Text, booleans and whole numbers stand for themselves. Any other number is `{"$number": "3.10"}`, as it
+    was typed, and null is `{"$null": true}`, which keeps `equals: null` apart from no `equals` at all.
+    """
+    return _map_scalars(value, _expected_scalar)
+
+
+def _expected_scalar(value: Any) -> Any:
+    from adr_ledger.formats.yaml import Scalar, typed
+
+    if not isinstance(value, Scalar):
+        return value
+    if value.plain and not value:
+        raise ValueError("is empty; write `null` or `''` if one of those is meant")
+    meant = typed(value)
+    if meant is None:
+        return NULL
+    is_plain_integer = isinstance(meant, int) and str(meant) == value and abs(meant) < 2**53
+    if is_plain_integer or isinstance(meant, str | bool):
+        return meant
+    return {NUMBER: str(value)}
 
 
 def _parse_json(text: str) -> list[Any]:
@@ -65,7 +117,7 @@ def _parse_json(text: str) -> list[Any]:
 
 
 def _parse_yaml(text: str) -> list[Any]:
-    from adr_ledger.formats.yaml import YamlError, read_documents
+    from adr_ledger.formats.yaml import YamlError, read_documents, typed
 
     try:
         documents, doubled = read_documents(text)
@@ -74,28 +126,14 @@ def _parse_yaml(text: str) -> list[Any]:
         raise ValueError(f"not YAML: {where}{error}") from None
     if doubled:
         raise ValueError(f"line {doubled[0].line}: the key `{doubled[0]}` is doubled")
-    return [_with_types(document) for document in documents]
+    return [_map_scalars(document, lambda text: _with_spelling(typed(text), text)) for document in documents]
 
 
-def _with_types(value: Any) -> Any:
-    """Replace each scalar of a YAML document with the value that it means."""
-    from adr_ledger.formats.yaml import typed
-
-    if isinstance(value, dict):
-        return {str(key): _with_types(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_with_types(item) for item in value]
-    meant = typed(value)
-    if type(meant) in (int, float):
-        return _with_spelling(meant, value)
-    return meant
-
-
-def _with_spelling(number: Any, text: str) -> Any:
-    """Return a number that remembers its text, if Python would print it otherwise."""
-    if str(number) == text:
-        return number
-    spelled = _SpelledInt(number) if isinstance(number, int) else _SpelledFloat(number)
+def _with_spelling(value: Any, text: str) -> Any:
+    """Return a value that remembers its text, if it is a number that Python would print otherwise."""
+    if type(value) not in (int, float) or str(value) == text:
+        return value
+    spelled = _SpelledInt(value) if isinstance(value, int) else _SpelledFloat(value)
     spelled.spelling = str(text)
     return spelled
 
@@ -150,55 +188,29 @@ def _refuse_deep_xml(text: str) -> None:
     parser.Parse(text.encode(), True)
 
 
-def _plain(value: Any, levels_left: int) -> Any:
-    """Return a value with only JSON's types, so TOML's dates become text. Raises RecursionError if deep."""
+def _map_scalars(value: Any, convert: Callable[[Any], Any], levels_left: int = MAX_DEPTH) -> Any:
+    """Return plain lists and dicts with each scalar converted. Raises RecursionError if they are too deep."""
     if levels_left < 0:
         raise RecursionError
     if isinstance(value, dict):
-        return {key: _plain(item, levels_left - 1) for key, item in value.items()}
+        return {str(key): _map_scalars(item, convert, levels_left - 1) for key, item in value.items()}
     if isinstance(value, list):
-        return [_plain(item, levels_left - 1) for item in value]
-    if hasattr(value, "isoformat"):
-        return value.isoformat()
-    return value
+        return [_map_scalars(item, convert, levels_left - 1) for item in value]
+    return convert(value)
+
+
+def _date_as_text(value: Any) -> Any:
+    """Return a scalar as one of JSON's types, which TOML's dates and times are not."""
+    return value.isoformat() if hasattr(value, "isoformat") else value
 
 
 _PARSERS = {"json": _parse_json, "yaml": _parse_yaml, "toml": _parse_toml, "xml": _parse_xml}
 
 
-DocumentPath = tuple[str | int, ...]  # the document's index, then keys and indexes
-Lines = dict[DocumentPath, int]
-
-_STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*\'"""
-_JSON_TOKEN = rf"//[^\n]*|/\*.*?\*/|{_STRING}|[\[\]{{}},:]|[^\s\[\]{{}},:/]+"
-_TOML_KEY = r"""(?:[\w-]+|"(?:\\.|[^"\\\n])*"|'[^'\n]*')"""
-_TOML_PATH = rf"{_TOML_KEY}(?:[ \t]*\.[ \t]*{_TOML_KEY})*"
-_TOML_TOKEN = (
-    rf"^[ \t]*(?P<open>\[\[?)[ \t]*(?P<table>{_TOML_PATH})[ \t]*(?P<close>\]\]?)"
-    rf"|^[ \t]*(?P<key>{_TOML_PATH})[ \t]*="
-    r'''|"""(?:\\.|[^\\])*?"{3,5}|'{3}.*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#[^\n]*|[\[\]{}]'''
-)
-
-
-def line_finder(text: str, format_name: str) -> Callable[[DocumentPath], int | None]:
-    """Return a function that gives the line of each value in a text that is known to parse.
-
-    A value with no line of its own gets that of the nearest value that holds it.
-    """
-    lines = _LOCATORS[format_name](text)
-
-    def line_of(place: DocumentPath) -> int | None:
-        while place and place not in lines:
-            place = place[:-1]
-        return lines.get(place)
-
-    return line_of
-
-
-def _yaml_lines(text: str) -> Lines:
+def _yaml_lines(text: str) -> _Lines:
     from adr_ledger.formats.yaml import read_documents
 
-    lines: Lines = {}
+    lines: _Lines = {}
     documents, _doubled = read_documents(text)
     pending: list[tuple[DocumentPath, Any]] = [((), documents)]
     while pending:
@@ -219,10 +231,10 @@ def _tokens_with_lines(pattern: str, text: str) -> Iterator[tuple[re.Match[str],
         yield token, line
 
 
-def _json_lines(text: str) -> Lines:
+def _json_lines(text: str) -> _Lines:
     # ast-grep could give the positions, but in time that grows with the square of a line's length: it takes
     # a second for 270 KB of minified JSON, where these tokens take 0.15 s for a megabyte.
-    lines: Lines = {}
+    lines: _Lines = {}
     place: list[Any] = [0]  # None stands for a key that is still to come
     for match, line in _tokens_with_lines(_JSON_TOKEN, text):
         token = match[0]
@@ -241,8 +253,8 @@ def _json_lines(text: str) -> Lines:
     return lines
 
 
-def _toml_lines(text: str) -> Lines:
-    lines: Lines = {}
+def _toml_lines(text: str) -> _Lines:
+    lines: _Lines = {}
     entries: Counter[DocumentPath] = Counter()  # of each array of tables, so far
     table: DocumentPath = (0,)
     depth = 0  # of the arrays and inline tables that are open
@@ -270,13 +282,11 @@ def _toml_lines(text: str) -> Lines:
     return lines
 
 
-def _xml_lines(text: str) -> Lines:
+def _xml_lines(text: str) -> _Lines:
     from xml.parsers.expat import ParserCreate
 
-    lines: Lines = {}
-    open_elements: list[tuple[DocumentPath, Counter[str]]] = [
-        ((0,), Counter())
-    ]  # each with its children so far
+    lines: _Lines = {}
+    open_elements: list[tuple[DocumentPath, Counter[str]]] = [((0,), Counter())]  # with their children
     parser = ParserCreate("utf-8")
     stripped = text.lstrip()
     blank_lines = text.count("\n", 0, len(text) - len(stripped))
@@ -309,28 +319,3 @@ def _unquoted(key: str) -> str:
 
 
 _LOCATORS = {"json": _json_lines, "yaml": _yaml_lines, "toml": _toml_lines, "xml": _xml_lines}
-
-
-NUMBER = "$number"
-NULL = {"$null": True}
-
-
-def expected_value(value: Any) -> Any:
-    """Return a ledger's YAML value in the form that a witness holds. Raises ValueError for an empty one."""
-    from adr_ledger.formats.yaml import Scalar, typed
-
-    if isinstance(value, dict):
-        return {str(key): expected_value(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [expected_value(item) for item in value]
-    if not isinstance(value, Scalar):
-        return value
-    if value.plain and not value:
-        raise ValueError("is empty; write `null` or `''` if one of those is meant")
-    meant = typed(value)
-    if meant is None:
-        return NULL
-    is_plain_integer = isinstance(meant, int) and str(meant) == value and abs(meant) < 2**53
-    if is_plain_integer or isinstance(meant, str | bool):
-        return meant
-    return {NUMBER: str(value)}

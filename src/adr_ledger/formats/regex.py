@@ -18,19 +18,6 @@ _LINE_FEEDS = ("\n", r"\x0a", r"\x{a}", r"\x{0a}")
 _TOKEN = r"\\Q.*?(?:\\E|$)|\\x\{\w*\}|\\x\w\w|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|."
 
 
-def _options(*, across_lines: bool) -> Any:
-    options = re2.Options()
-    options.never_nl = not across_lines
-    options.never_capture = True
-    options.log_errors = False
-    options.max_mem = _MEMORY
-    return options
-
-
-def _in_line_mode(pattern: str) -> bytes:
-    return b"(?m)" + pattern.encode(errors="replace")
-
-
 @lru_cache(maxsize=4096)
 def compile_regex(pattern: str, *, across_lines: bool = True) -> Any:
     """Compile a pattern for searching UTF-8 bytes, with `^` and `$` matching at each line."""
@@ -74,13 +61,10 @@ def matches_value(pattern: str, value: str) -> bool:
 
 def names_a_line_break(pattern: str) -> bool:
     """Return whether a pattern asks to cross lines: a line feed outside a negated class, or the `s` flag."""
-    may_cross = re.compile(_MAY_CROSS_LINES).search
-    if not may_cross(pattern):
-        return False
     if re.search(r"\(\?[imU]*s", pattern):
         return True
-    for token in set(filter(may_cross, _tokens(pattern))):
-        if token.startswith("[^"):
+    for token in set(_tokens(pattern)):
+        if token.startswith("[^") or not re.search(_MAY_CROSS_LINES, token):
             continue
         members = _tokens(token[1:-1]) if token.startswith("[") else [token]
         if r"\n" in members or any(member.lower() in _LINE_FEEDS for member in members):
@@ -114,6 +98,19 @@ def problem_in_regex(
     if must_be_able_to_miss and _always_matches(pattern, in_a_value):
         return f"`{pattern}` matches any text, so it could never fail"
     return _why_never_matches(pattern, in_a_value)
+
+
+def _options(*, across_lines: bool) -> Any:
+    options = re2.Options()
+    options.never_nl = not across_lines
+    options.never_capture = True
+    options.log_errors = False
+    options.max_mem = _MEMORY
+    return options
+
+
+def _in_line_mode(pattern: str) -> bytes:
+    return b"(?m)" + pattern.encode(errors="replace")
 
 
 def _always_matches(pattern: str, in_a_value: bool) -> bool:

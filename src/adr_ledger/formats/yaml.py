@@ -42,19 +42,19 @@ class Scalar(str):
         return self.plain and self in ("", "~", "null", "Null", "NULL")
 
 
-class YamlMapping(dict[Any, Any]):
+class _YamlMapping(dict[Any, Any]):
     """A mapping with its line."""
 
     line = 1
 
 
-class YamlSequence(list[Any]):
+class _YamlSequence(list[Any]):
     """A sequence with its line."""
 
     line = 1
 
 
-Value = Scalar | YamlMapping | YamlSequence
+Value = Scalar | _YamlMapping | _YamlSequence
 
 
 def read_documents(text: str) -> tuple[list[Value], list[Scalar]]:
@@ -71,16 +71,6 @@ def read_documents(text: str) -> tuple[list[Value], list[Scalar]]:
         raise YamlError(mark.line + 1 if mark else None, _with_hint(message, text)) from None
     except (YAMLError, AssertionError) as error:  # ruamel asserts on a %YAML version it does not know
         raise YamlError(None, str(error).partition("\n")[0]) from None
-
-
-def _with_hint(message: str, text: str) -> str:
-    """Add to the parser's complaint the likely way to mend it, if one is known."""
-    if re.search(r"(?m)^\s*\xa0|:\xa0", text):
-        return f"{message}; the file has a non-breaking space where YAML needs a plain one"
-    for symptom, hint in _HINTS.items():
-        if symptom in message:
-            return f"{message}; {hint}"
-    return message
 
 
 def entries_in(documents: Iterable[Any]) -> list[Any]:
@@ -106,6 +96,16 @@ def typed(scalar: Scalar) -> str | bool | int | float | None:
     if re.fullmatch(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?", scalar):
         return float(scalar)
     return str(scalar)
+
+
+def _with_hint(message: str, text: str) -> str:
+    """Add to the parser's complaint the likely way to mend it, if one is known."""
+    if re.search(r"(?m)^\s*\xa0|:\xa0", text):
+        return f"{message}; the file has a non-breaking space where YAML needs a plain one"
+    for symptom, hint in _HINTS.items():
+        if symptom in message:
+            return f"{message}; {hint}"
+    return message
 
 
 class _Builder:
@@ -137,7 +137,7 @@ class _Builder:
             value.tag = event.tag
             value.plain = not event.style and event.tag not in ("!", "tag:yaml.org,2002:str")
         elif isinstance(event, events.SequenceStartEvent):
-            value = YamlSequence(self.children(depth + 1))
+            value = _YamlSequence(self.children(depth + 1))
         else:
             value = self.mapping(depth + 1)
         value.line = line
@@ -171,9 +171,9 @@ class _Builder:
             children.append(self.value(event, depth))
         return children
 
-    def mapping(self, depth: int) -> YamlMapping:
+    def mapping(self, depth: int) -> _YamlMapping:
         children = self.children(depth)
-        own = YamlMapping()
+        own = _YamlMapping()
         merged: list[Value] = []
         for key, value in zip(children[::2], children[1::2], strict=True):
             if not isinstance(key, Scalar):
@@ -185,7 +185,7 @@ class _Builder:
                 self.doubled.append(key)
             own[key] = value
         for source in merged:
-            if not isinstance(source, YamlMapping):
+            if not isinstance(source, _YamlMapping):
                 raise YamlError(source.line, "`<<` merges a mapping or a list of them")
             own.update({key: value for key, value in source.items() if key not in own})
         return own

@@ -80,10 +80,6 @@ def reaches_into(glob: Glob, folder: str) -> bool:
     return len(glob.segments) > len(names) or not _is_wild(glob.segments[-1])
 
 
-def _is_wild(segment: str) -> bool:
-    return "*" in segment or "?" in segment
-
-
 def is_under(path: str, folder: str) -> bool:
     """Return whether the path is the folder itself or lies below it."""
     return not folder or path == folder or path.startswith(folder + "/")
@@ -92,6 +88,10 @@ def is_under(path: str, folder: str) -> bool:
 def starting_with(prefix: str, paths: Sequence[str]) -> Sequence[str]:
     """Return those of the sorted paths that start with the prefix."""
     return paths[bisect_left(paths, prefix) : bisect_left(paths, prefix + "\U0010ffff")]
+
+
+def _is_wild(segment: str) -> bool:
+    return "*" in segment or "?" in segment
 
 
 def _candidates(name: str, paths: Sequence[str]) -> Sequence[str]:

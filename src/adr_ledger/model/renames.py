@@ -120,22 +120,6 @@ class Moves:
         )
 
 
-def _module_names(old: list[str], new: list[str]) -> Iterator[tuple[str, str, str]]:
-    """Yield each way to spell a moved path as a module: the separator, the old name and the new one.
-
-    Any folder that both paths start with may be the root that modules are named from.
-    """
-    for start in range(min(len(old), len(new))):
-        is_below_source_root = start > 0 and old[start - 1] in ("src", "lib")
-        # Taken alone, the last name of `tests/json.py` would pass for the module `json`.
-        if start == 0 or is_below_source_root or len(old) - start > 1:
-            for separator in (".", "/", "::"):
-                head = ["crate"] if separator == "::" and is_below_source_root else []
-                yield separator, separator.join(head + old[start:]), separator.join(head + new[start:])
-        if old[start] != new[start]:
-            return
-
-
 def infer_moves(renames: Mapping[str, str], before: Sequence[str], after: Sequence[str]) -> Moves:
     """Work out the renamed folders from git's renamed files, and the paths before and after.
 
@@ -172,6 +156,22 @@ def named_paths(command: str | Sequence[str]) -> list[str]:
     """Return the words of a command, spelled as paths from the root."""
     texts = [command] if isinstance(command, str) else command
     return [posixpath.normpath(word) for text in texts for word in (text, *_WORD.findall(text))]
+
+
+def _module_names(old: list[str], new: list[str]) -> Iterator[tuple[str, str, str]]:
+    """Yield each way to spell a moved path as a module: the separator, the old name and the new one.
+
+    Any folder that both paths start with may be the root that modules are named from.
+    """
+    for start in range(min(len(old), len(new))):
+        is_below_source_root = start > 0 and old[start - 1] in ("src", "lib")
+        # Taken alone, the last name of `tests/json.py` would pass for the module `json`.
+        if start == 0 or is_below_source_root or len(old) - start > 1:
+            for separator in (".", "/", "::"):
+                head = ["crate"] if separator == "::" and is_below_source_root else []
+                yield separator, separator.join(head + old[start:]), separator.join(head + new[start:])
+        if old[start] != new[start]:
+            return
 
 
 def _replace_start(name: str, names: Mapping[str, str], separator: str) -> str | None:

@@ -55,6 +55,52 @@ EditKind = Literal[
 ChangeKind = LooseningKind | EditKind
 
 
+class Reading(NamedTuple):
+    """A tension's counts beside its reference."""
+
+    counts: dict[str, int]  # by pole
+    reference: dict[str, int] | None
+    drift: float | None  # in percent or percentage points; None with no reference, or for a rise from zero
+    toward: str | None  # the pole that gained; set only beyond the tolerance
+
+
+class Result(NamedTuple):
+    """One constraint's verdict, and what it rests on."""
+
+    constraint: Constraint
+    verdict: Verdict
+    reason: str | None = None
+    outcome: Outcome = Outcome()  # its findings say what covers them
+    proven: bool = False  # a bad example showed that the check can fire
+    reading: Reading | None = None
+    waivers: tuple[Waiver, ...] = ()  # those that have not expired
+    basis: Basis = "recomputable"
+    semantics: int = 1  # the version of its check types' meaning
+    claim: str | None = None  # the claim id, once the run is witnessed
+
+    @property
+    def directive(self) -> Directive:
+        return DIRECTIVES[self.constraint.kind][self.verdict]
+
+    def has_verdict(self, *verdicts: Verdict) -> bool:
+        """Return whether its verdict is one of these. Unlike `in`, this lets mypy check their spelling."""
+        return self.verdict in verdicts
+
+    @property
+    def live_findings(self) -> list[Finding]:
+        """The findings that no waiver or baseline covers."""
+        return [finding for finding in self.outcome.findings if not finding.covered]
+
+
+class WitnessFile(NamedTuple):
+    """Where a run's witness is stored."""
+
+    run: str  # the run's id
+    path: str
+    signer: str | None
+    reused: bool = False  # an earlier run had already written an equal one
+
+
 class Change(NamedTuple):
     """One difference between the base's ledger and today's."""
 
@@ -111,52 +157,6 @@ class Comparison(NamedTuple):
     movements: Mapping[str, Movement]  # none for what was skipped today or cannot be judged at the base
     gated: int  # active constraints that had a gate at the base
     active: int  # active constraints at the base
-
-
-class Reading(NamedTuple):
-    """A tension's counts beside its reference."""
-
-    counts: dict[str, int]  # by pole
-    reference: dict[str, int] | None
-    drift: float | None  # in percent or percentage points; None with no reference, or for a rise from zero
-    toward: str | None  # the pole that gained; set only beyond the tolerance
-
-
-class Result(NamedTuple):
-    """One constraint's verdict, and what it rests on."""
-
-    constraint: Constraint
-    verdict: Verdict
-    reason: str | None = None
-    outcome: Outcome = Outcome()  # its findings say what covers them
-    proven: bool = False  # a bad example showed that the check can fire
-    reading: Reading | None = None
-    waivers: tuple[Waiver, ...] = ()  # those that have not expired
-    basis: Basis = "recomputable"
-    semantics: int = 1  # the version of its check types' meaning
-    claim: str | None = None  # the claim id, once the run is witnessed
-
-    @property
-    def directive(self) -> Directive:
-        return DIRECTIVES[self.constraint.kind][self.verdict]
-
-    def has_verdict(self, *verdicts: Verdict) -> bool:
-        """Return whether its verdict is one of these. Unlike `in`, this lets mypy check their spelling."""
-        return self.verdict in verdicts
-
-    @property
-    def live_findings(self) -> list[Finding]:
-        """The findings that no waiver or baseline covers."""
-        return [finding for finding in self.outcome.findings if not finding.covered]
-
-
-class WitnessFile(NamedTuple):
-    """Where a run's witness is stored."""
-
-    run: str  # the run's id
-    path: str
-    signer: str | None
-    reused: bool = False  # an earlier run had already written an equal one
 
 
 class Run(NamedTuple):

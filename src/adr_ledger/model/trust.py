@@ -7,6 +7,7 @@ from adr_ledger.model.ledger import STATE_FOLDER
 
 WITNESS_ROLE = "witness"
 APPROVER_ROLE = "approver"
+REVIEWS_FOLDER = f"{STATE_FOLDER}/reviews"
 
 
 class TrustedKey(NamedTuple):
@@ -41,22 +42,6 @@ class TrustedKey(NamedTuple):
         return None
 
 
-def deciding_entry(
-    keys: Iterable[TrustedKey], keyid: str, role: str, time: str, project: str | None
-) -> TrustedKey:
-    """Return the entry that decides whether a key may sign, since a key may be listed more than once.
-
-    A revocation beats every grant, and a grant beats the rest.
-    """
-    entries = [key for key in keys if key.keyid == keyid]
-    revocations = [key for key in entries if key.revoked]
-    grants = [key for key in entries if key.objection(role, time, project) is None]
-    return (revocations or grants or entries)[0]
-
-
-REVIEWS_FOLDER = f"{STATE_FOLDER}/reviews"
-
-
 class ReviewPredicate(TypedDict):
     """The JSON that a reviewer signs."""
 
@@ -86,6 +71,19 @@ class Reviews(NamedTuple):
     untrusted: tuple[str, ...] = ()  # why each other statement does not count
     damaged: tuple[str, ...] = ()
     consulted: Mapping[str, str] = {}  # the statements and the trust file: path to BLAKE3 in hex
+
+
+def deciding_entry(
+    keys: Iterable[TrustedKey], keyid: str, role: str, time: str, project: str | None
+) -> TrustedKey:
+    """Return the entry that decides whether a key may sign, since a key may be listed more than once.
+
+    A revocation beats every grant, and a grant beats the rest.
+    """
+    entries = [key for key in keys if key.keyid == keyid]
+    revocations = [key for key in entries if key.revoked]
+    grants = [key for key in entries if key.objection(role, time, project) is None]
+    return (revocations or grants or entries)[0]
 
 
 def reviewable(paths: tuple[str, ...]) -> tuple[str, ...]:

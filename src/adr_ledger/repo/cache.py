@@ -1,4 +1,7 @@
-"""Plain data kept between runs in the user's cache folder. Losing it costs time and nothing else."""
+"""What is kept between runs in the user's cache folder: values by name, and journals of recent events.
+
+It is all a convenience, so a full, read-only or emptied cache is no error.
+"""
 
 import json
 import marshal
@@ -17,6 +20,8 @@ from adr_ledger.repo.files import write_atomically
 from adr_ledger.repo.folders import cache_folder, project_id
 
 MAX_IDLE_DAYS = 30
+MAX_JOURNAL_BYTES = 512 * 1024  # the file before it is kept too, so twice this on disk
+
 _VERSIONS_KEPT = 8  # today's, the base's, and a few branches'
 _PREFIX = "project-"
 _CHECKSUM_SIZE = 32
@@ -45,7 +50,7 @@ class Cache:
         return marshal.loads(body)
 
     def save(self, name: str, value: Any) -> None:
-        """Keep a value that `marshal` can write. A full or read-only disk is no error."""
+        """Keep a value that `marshal` can write."""
         if not self.folder:
             return
         body = marshal.dumps(value)
@@ -58,24 +63,49 @@ class Cache:
 
     def derived(self, kind: str, source: object, derive: Callable[[], Any]) -> Any:
         """Return `derive()`, which depends on `source` alone. The last few results of each kind are kept."""
+        if not self.folder:
+            return derive()
         name = f"{kind}-{blake3(repr(source).encode()).hexdigest(16)}"
         value = self.load(name)
         if value is None:
             value = derive()
             self.save(name, value)
-            self._trim(kind)
+            _trim(self.folder, kind)
         return value
 
-    def _trim(self, kind: str) -> None:
-        """Delete the oldest results of a kind, and the drafts that killed runs left behind."""
-        if not self.folder:
-            return
-        with suppress(OSError):
-            entries = sorted(os.scandir(self.folder), key=lambda entry: entry.stat().st_mtime)
-            versions = [entry for entry in entries if entry.name.startswith(f"{kind}-")]
-            drafts = [entry for entry in entries if entry.name.endswith(".tmp") and _age_in_days(entry) > 1]
-            for entry in versions[:-_VERSIONS_KEPT] + drafts:
-                os.unlink(entry.path)
+
+def append_to_journal(path: str, entries: Iterable[object]) -> None:
+    """Add entries to a file of JSON lines."""
+    # The line break comes first, so that a write cut short spoils no later entry.
+    data = "".join("\n" + json.dumps(entry) for entry in entries).encode()
+    with suppress(OSError):
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "ab", buffering=0, opener=lambda file, flags: os.open(file, flags, 0o600)) as stream:
+            stream.write(data)
+            is_full = stream.tell() > MAX_JOURNAL_BYTES
+        if is_full and os.path.getsize(path) > MAX_JOURNAL_BYTES:  # unless another process has moved it
+            os.replace(path, path + ".old")
+
+
+def read_journal(path: str) -> list[Any]:
+    """Return a journal's entries, oldest first and without any that is damaged."""
+    entries = []
+    for name in (path + ".old", path):
+        with suppress(OSError), open(name, "rb") as stream:
+            for line in stream:
+                with suppress(ValueError):
+                    entries.append(json.loads(line))
+    return entries
+
+
+def _trim(folder: str, kind: str) -> None:
+    """Delete the oldest results of a kind, and the drafts that killed runs left behind."""
+    with suppress(OSError):
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.stat().st_mtime)
+        versions = [entry for entry in entries if entry.name.startswith(f"{kind}-")]
+        drafts = [entry for entry in entries if entry.name.endswith(".tmp") and _age_in_days(entry) > 1]
+        for entry in versions[:-_VERSIONS_KEPT] + drafts:
+            os.unlink(entry.path)
 
 
 def _age_in_days(entry: os.DirEntry[str]) -> float:
@@ -114,30 +144,3 @@ def _build_key() -> bytes:
 
 def _holds_libraries(folder: str) -> bool:
     return folder.endswith("-packages") and os.path.isdir(folder)
-
-
-MAX_JOURNAL_BYTES = 512 * 1024  # the file before it is kept too, so twice this on disk
-
-
-def append_to_journal(path: str, entries: Iterable[object]) -> None:
-    """Add entries to a file of JSON lines. It is only a convenience, so a failure to write is no error."""
-    # The line break comes first, so that a write cut short spoils no later entry.
-    data = "".join("\n" + json.dumps(entry) for entry in entries).encode()
-    with suppress(OSError):
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        with open(path, "ab", buffering=0, opener=lambda file, flags: os.open(file, flags, 0o600)) as stream:
-            stream.write(data)
-            is_full = stream.tell() > MAX_JOURNAL_BYTES
-        if is_full and os.path.getsize(path) > MAX_JOURNAL_BYTES:  # unless another process has moved it
-            os.replace(path, path + ".old")
-
-
-def read_journal(path: str) -> list[Any]:
-    """Return a journal's entries, oldest first and without any that is damaged."""
-    entries = []
-    for name in (path + ".old", path):
-        with suppress(OSError), open(name, "rb") as stream:
-            for line in stream:
-                with suppress(ValueError):
-                    entries.append(json.loads(line))
-    return entries

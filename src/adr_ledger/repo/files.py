@@ -25,7 +25,7 @@ def put_in_place(draft: str, path: str) -> None:
 
 def write_new(path: str, data: bytes, *, mode: int = 0o666) -> bool:
     """Create a file unless it exists, and return whether it did. Of several processes, only one will."""
-    draft = write_draft(path, data, mode, durable=True)
+    draft = write_draft(path, data, mode)
     try:
         os.link(draft, path)
     except FileExistsError:

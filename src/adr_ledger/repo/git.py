@@ -31,7 +31,11 @@ class GitError(AdrError):
     """Git is missing, or it failed."""
 
 
-def _git_environment() -> dict[str, str]:
+def start(root: str, *args: str, env: Mapping[str, str] | None = None) -> "Popen[bytes]":
+    """Start git in `root`, with pipes on all three streams."""
+    from subprocess import PIPE, Popen
+
+    command = [path_bytes(word) for word in (*_SAFETY_OPTIONS, *args)]
     # Variables such as GIT_NOGLOB_PATHSPECS go too: each command says how its own pathspecs are read.
     environment = {
         name: value
@@ -40,16 +44,7 @@ def _git_environment() -> dict[str, str]:
     }
     if index := environment.get("GIT_INDEX_FILE"):
         environment["GIT_INDEX_FILE"] = os.path.abspath(index)
-    environment["GIT_GRAFT_FILE"] = os.devnull
-    return environment
-
-
-def start(root: str, *args: str, env: Mapping[str, str] | None = None) -> "Popen[bytes]":
-    """Start git in `root`, with pipes on all three streams."""
-    from subprocess import PIPE, Popen
-
-    command = [path_bytes(word) for word in (*_SAFETY_OPTIONS, *args)]
-    environment = {**_git_environment(), **(env or {})}
+    environment.update(env or {}, GIT_GRAFT_FILE=os.devnull)
     try:
         return Popen(["git", *command], cwd=root, env=environment, stdin=PIPE, stdout=PIPE, stderr=PIPE)
     except FileNotFoundError:
@@ -58,8 +53,7 @@ def start(root: str, *args: str, env: Mapping[str, str] | None = None) -> "Popen
 
 def finish(process: "Popen[bytes]", stdin: bytes = b"") -> bytes:
     """Wait for git and return its output. Raises GitError if it failed."""
-    output, _warnings = finish_with_warnings(process, stdin)
-    return output
+    return finish_with_warnings(process, stdin)[0]
 
 
 def finish_with_warnings(process: "Popen[bytes]", stdin: bytes = b"") -> tuple[bytes, str]:

@@ -6,7 +6,7 @@ import subprocess
 import weakref
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.outcome import Cause
@@ -16,36 +16,28 @@ from adr_ledger.repo.tree import MAX_FILE_BYTES, TOO_LARGE, CacheKey, Tree, Unre
 _EMPTY_FILE_IDS = ("e69de29bb2d1d643", "473a0f4c3be8a936")  # how they start, in SHA-1 and SHA-256
 _CAUSE_BY_MODE: dict[str, Cause] = {git.LINK_MODE: "link", git.SUBMODULE_MODE: "submodule"}
 
-
-class GitEntry(NamedTuple):
-    """What a commit or the index holds for one path."""
-
-    mode: str
-    object_id: str
+_Entries = dict[str, tuple[str, str]]  # each path's mode and object id
 
 
 class StoredTree(Tree):
     """The files of a commit or of the index."""
 
-    def __init__(self, root: str, entries: dict[str, GitEntry], commit: str | None) -> None:
+    def __init__(self, root: str, entries: _Entries, commit: str | None) -> None:
         self.root = root
         self.commit = commit  # None for the index
         self._entries = entries
-        self._paths = sorted(entries)
         self._readers: dict[int, subprocess.Popen[bytes]] = {}  # by process, since workers cannot share one
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_readers": {}}
 
-    @property
+    @cached_property
     def paths(self) -> Sequence[str]:
-        return self._paths
+        return sorted(self._entries)
 
     @cached_property
     def closed_folders(self) -> Mapping[str, Cause]:
-        return {
-            path: "submodule" for path, entry in self._entries.items() if entry.mode == git.SUBMODULE_MODE
-        }
+        return {path: "submodule" for path, (mode, _) in self._entries.items() if mode == git.SUBMODULE_MODE}
 
     def cache_key(self, path: str) -> CacheKey | None:
         """Return the id of a plain file's blob."""
@@ -59,7 +51,11 @@ class StoredTree(Tree):
 
     def read(self, path: str) -> bytes:
         object_id = self._object_id(path)
-        reader = self._reader()
+        pid = os.getpid()
+        if pid not in self._readers:
+            self._readers[pid] = git.start(self.root, "cat-file", "--batch")
+            weakref.finalize(self, _stop_reader, self._readers[pid], pid)
+        reader = self._readers[pid]
         assert reader.stdin and reader.stdout
         reader.stdin.write(f"{object_id}\n".encode())
         reader.stdin.flush()
@@ -68,7 +64,7 @@ class StoredTree(Tree):
             raise Unreadable("missing from git")
         size = int(header[2])
         if size > MAX_FILE_BYTES:
-            _stop_reader(self._readers.pop(os.getpid()), os.getpid())
+            _stop_reader(self._readers.pop(pid), pid)
             raise Unreadable(TOO_LARGE)
         data = reader.stdout.read(size)
         reader.stdout.read(1)  # the line break after the content
@@ -81,20 +77,6 @@ class StoredTree(Tree):
         if mode in _CAUSE_BY_MODE:
             raise Unreadable(_CAUSE_BY_MODE[mode])
         return object_id
-
-    def _reader(self) -> "subprocess.Popen[bytes]":
-        """Return this process's `git cat-file`, which is started on first use."""
-        pid = os.getpid()
-        if pid not in self._readers:
-            self._readers[pid] = git.start(self.root, "cat-file", "--batch")
-            weakref.finalize(self, _stop_reader, self._readers[pid], pid)
-        return self._readers[pid]
-
-
-def _stop_reader(reader: "subprocess.Popen[bytes]", owner: int) -> None:
-    if os.getpid() == owner:  # a forked worker must leave its parent's reader running
-        with reader:
-            reader.kill()
 
 
 def revision_tree(root: str, revision: str) -> StoredTree:
@@ -110,15 +92,6 @@ def folder_at(root: str, commit: str, folder: str) -> StoredTree:
     return _list_commit(root, commit, "--full-tree", f"{commit}:{folder}")
 
 
-def _list_commit(root: str, commit: str, *arguments: str) -> StoredTree:
-    entries = {}
-    for record in git.records(git.run(root, "ls-tree", "-r", "-z", *arguments)):
-        entry, _, path = record.partition("\t")
-        mode, _, object_id = entry.split()
-        entries[path] = GitEntry(mode, object_id)
-    return StoredTree(root, entries, commit)
-
-
 def index_tree(root: str) -> StoredTree:
     """Return the staged files, as the next commit would have them."""
     entries = {}
@@ -127,17 +100,32 @@ def index_tree(root: str) -> StoredTree:
         mode, object_id, stage = entry.split()
         if stage != "0":
             raise AdrError(f"{path} has a merge conflict; resolve it before judging the staged files")
-        entries[path] = GitEntry(mode, object_id)
+        entries[path] = mode, object_id
     for path in _intended_to_add(root, entries):
         del entries[path]
     return StoredTree(root, entries, None)
 
 
-def _intended_to_add(root: str, entries: dict[str, GitEntry]) -> set[str]:
+def _intended_to_add(root: str, entries: _Entries) -> set[str]:
     """Return the paths of the empty entries that `git add -N` leaves, which no commit will have."""
-    empty = {path for path, entry in entries.items() if entry.object_id.startswith(_EMPTY_FILE_IDS)}
+    empty = {path for path, (_, object_id) in entries.items() if object_id.startswith(_EMPTY_FILE_IDS)}
     if not empty:
         return empty
     empty_tree = git.run(root, "hash-object", "-t", "tree", "--stdin").decode().strip()
     options = ["--cached", "--ita-invisible-in-index", "--name-only", "--relative", "-z"]
     return empty.difference(git.records(git.run(root, "diff-index", *options, empty_tree)))
+
+
+def _list_commit(root: str, commit: str, *arguments: str) -> StoredTree:
+    entries = {}
+    for record in git.records(git.run(root, "ls-tree", "-r", "-z", *arguments)):
+        entry, _, path = record.partition("\t")
+        mode, _, object_id = entry.split()
+        entries[path] = mode, object_id
+    return StoredTree(root, entries, commit)
+
+
+def _stop_reader(reader: "subprocess.Popen[bytes]", owner: int) -> None:
+    if os.getpid() == owner:  # a forked worker must leave its parent's reader running
+        with reader:
+            reader.kill()

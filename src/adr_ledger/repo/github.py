@@ -13,8 +13,10 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_ope
 from adr_ledger import __version__
 from adr_ledger.model.errors import AdrError
 
-MAX_PAGES = 100
+MAX_COMMENT_CHARACTERS = 65_536
 
+_WORKFLOW_AUTHOR = "github-actions[bot]"
+_MAX_PAGES = 100
 _PAGE_SIZE = 100
 _TIMEOUT_SECONDS = 30
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
@@ -31,7 +33,7 @@ class _NoRedirects(HTTPRedirectHandler):
         return None
 
 
-class GitHubApi:
+class _GitHubApi:
     """A client for one server and one token. Every failure is raised as an AdrError."""
 
     def __init__(self, url: str, token: str) -> None:
@@ -70,36 +72,20 @@ class GitHubApi:
 
     def paginate(self, path: str) -> Iterator[Any]:
         """Yield every element of a list, through all its pages."""
-        for page in range(1, MAX_PAGES + 1):
+        for page in range(1, _MAX_PAGES + 1):
             elements = self.call("GET", f"{path}?per_page={_PAGE_SIZE}&page={page}")
             if not isinstance(elements, list):
                 raise AdrError(f"the answer to GET {path} is not a list; is GITHUB_API_URL right?")
             yield from elements
             if len(elements) < _PAGE_SIZE:
                 return
-        raise AdrError(f"{path} has more than {MAX_PAGES} pages")
-
-
-def _api_error(error: HTTPError, request_line: str) -> AdrError:
-    try:
-        with error:
-            message = str(json.load(error)["message"])
-    except (OSError, HTTPException, ValueError, LookupError, TypeError):
-        message = error.reason
-    # A spent rate limit is a 403 too.
-    kind = Forbidden if error.code == 403 and "rate limit" not in message.lower() else AdrError
-    return kind(f"GitHub answered {request_line} with {error.code}: {message}")
-
-
-MAX_COMMENT_CHARACTERS = 65_536
-
-_WORKFLOW_AUTHOR = "github-actions[bot]"
+        raise AdrError(f"{path} has more than {_MAX_PAGES} pages")
 
 
 class PullRequest(NamedTuple):
     """A pull request on GitHub, with a client that may comment on it."""
 
-    api: GitHubApi
+    api: _GitHubApi
     repository: str
     number: int
 
@@ -114,10 +100,8 @@ def find_pull_request(number: int | None) -> PullRequest | None:
         number = _pull_request_number(event_path)
     if number is None:
         return None
-    token = _required_variable(
-        "GITHUB_TOKEN", "in a workflow, pass `${{ github.token }}` in the step's `env`"
-    )
-    return PullRequest(GitHubApi(url, token), repository, number)
+    hint = "in a workflow, pass `${{ github.token }}` in the step's `env`"
+    return PullRequest(_GitHubApi(url, _required_variable("GITHUB_TOKEN", hint)), repository, number)
 
 
 def post_comment(pull_request: PullRequest, report: str, name: str, author: str | None) -> str:
@@ -150,7 +134,18 @@ def post_comment(pull_request: PullRequest, report: str, name: str, author: str 
     return "posted"
 
 
-def _token_owner(api: GitHubApi) -> str:
+def _api_error(error: HTTPError, request_line: str) -> AdrError:
+    try:
+        with error:
+            message = str(json.load(error)["message"])
+    except (OSError, HTTPException, ValueError, LookupError, TypeError):
+        message = error.reason
+    # A spent rate limit is a 403 too.
+    kind = Forbidden if error.code == 403 and "rate limit" not in message.lower() else AdrError
+    return kind(f"GitHub answered {request_line} with {error.code}: {message}")
+
+
+def _token_owner(api: _GitHubApi) -> str:
     try:
         return _text_field(api.call("GET", "/user"), "login")
     except Forbidden:  # a workflow's own token may not ask who it is

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import threading
 import time
-from collections import deque
 from contextlib import suppress
 from typing import IO, NamedTuple
 
@@ -77,7 +76,7 @@ class _Capture:
 
     def __init__(self, stream: IO[bytes] | None) -> None:
         self.head = bytearray()
-        self.tail: deque[bytes] = deque()
+        self.tail = bytearray()
         self.cut = False
         self.thread = threading.Thread(target=self._drain, args=(stream,), daemon=True)
         self.thread.start()
@@ -85,20 +84,17 @@ class _Capture:
     def _drain(self, stream: IO[bytes] | None) -> None:
         if stream is None:
             return
-        tail_size = 0
+        half = MAX_OUTPUT_BYTES // 2
         with stream:
             while block := os.read(stream.fileno(), 1 << 16):
-                if len(self.head) < MAX_OUTPUT_BYTES // 2:
-                    self.head += block
-                    continue
-                self.tail.append(block)
-                tail_size += len(block)
-                while tail_size > MAX_OUTPUT_BYTES // 2:
-                    tail_size -= len(self.tail.popleft())
+                kept = self.head if len(self.head) < half else self.tail
+                kept += block
+                if len(self.tail) > half:
+                    del self.tail[:-half]
                     self.cut = True
 
     def result(self, deadline: float) -> bytes:
         """Return what was kept, waiting until the deadline for the stream to close."""
         self.thread.join(max(0, deadline - time.monotonic()))
         gap = b"\n[...]\n" if self.cut else b""
-        return bytes(self.head) + gap + b"".join(self.tail.copy())
+        return bytes(self.head) + gap + bytes(self.tail)

@@ -52,9 +52,13 @@ def write_all(root: str, edits: Edits, *, new: bool = False) -> None:
     Every draft is on disk before the first file is replaced, so a full disk changes nothing. If the
     command is killed among the renames, `finish` does the rest.
     """
-    _refuse_unwritable_names(edits)
-    full = {path: inside(root, path) for path in edits}
+    full = {}
     for path in edits:
+        try:
+            os.fsencode(path)
+        except UnicodeEncodeError:
+            raise AdrError(f"this locale cannot name the file {path}; set PYTHONUTF8=1") from None
+        full[path] = inside(root, path)
         if new and os.path.lexists(full[path]):
             raise AdrError(f"{path} exists, and is never overwritten")
 
@@ -132,14 +136,6 @@ def _load_plan(root: str) -> list[_PlannedWrite]:
             return [_PlannedWrite(*write) for write in json.load(stream)]
     except (OSError, ValueError, TypeError):
         return []
-
-
-def _refuse_unwritable_names(edits: Edits) -> None:
-    for path in edits:
-        try:
-            os.fsencode(path)
-        except UnicodeEncodeError:
-            raise AdrError(f"this locale cannot name the file {path}; set PYTHONUTF8=1") from None
 
 
 def _content(full: str) -> str | None:

@@ -1,4 +1,4 @@
-"""The files under check. A tree gives paths and bytes and nothing else."""
+"""Trees, which give the paths and the bytes of the files under check, and the part of one in a scope."""
 
 import io
 from abc import ABC, abstractmethod
@@ -28,11 +28,16 @@ class Unreadable(Exception):
         self.cause = cause
 
 
-class Tree(ABC):
-    """A set of files, which gives their paths and their bytes.
+class Expansion(NamedTuple):
+    """The paths in a scope, and the includes that found nothing."""
 
-    Paths are relative to the root, with `/`, and spelled as the disk spells them.
-    """
+    paths: tuple[str, ...]
+    missing: tuple[str, ...] = ()  # files and folders that an include names and that do not exist
+    unmatched: tuple[str, ...] = ()  # wildcards that match nothing
+
+
+class Tree(ABC):
+    """A set of files. Paths are relative to the root, with `/`, and spelled as the disk spells them."""
 
     folder: str | None = None  # where these files really are, if they are on disk
 
@@ -88,7 +93,7 @@ class Tree(ABC):
 
     def stored_under(self, name: str) -> Sequence[str]:
         """Return the file of this name or those in this folder, whether or not git ignores them."""
-        return [path for path in globs.starting_with(name, self.paths) if globs.is_under(path, name)]
+        return [path for path in globs.starting_with(name, self.paths) if is_under(path, name)]
 
     @cached_property
     def _members(self) -> frozenset[str]:
@@ -144,14 +149,6 @@ def without_folder(tree: Tree) -> Tree:
     return OverlayTree(tree, {})
 
 
-class Expansion(NamedTuple):
-    """The paths in a scope, and the includes that found nothing."""
-
-    paths: tuple[str, ...]
-    missing: tuple[str, ...] = ()  # files and folders that an include names and that do not exist
-    unmatched: tuple[str, ...] = ()  # wildcards that match nothing
-
-
 def expand(scope: Scope, paths: Sequence[str], own_folders: tuple[str, ...]) -> Expansion:
     """Apply a scope's globs to sorted paths. The tool's own folders count only where a glob names them."""
     found: list[str] = []
@@ -161,7 +158,7 @@ def expand(scope: Scope, paths: Sequence[str], own_folders: tuple[str, ...]) -> 
         sizes_before = len(found), len(missing)
         for glob in globs.parse(include):
             matched = globs.select(glob, paths)
-            hidden = tuple(folder + "/" for folder in own_folders if not globs.is_under(glob.names, folder))
+            hidden = tuple(folder + "/" for folder in own_folders if not is_under(glob.names, folder))
             found += [path for path in matched if not path.startswith(hidden)]
             if not matched and glob.names and not globs.exists(glob.names, paths):
                 missing.append(glob.names)

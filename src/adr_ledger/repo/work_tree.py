@@ -1,4 +1,4 @@
-"""The tree of files on disk, as git lists them."""
+"""The tree of files on disk, and what git says of them: which it lists, ignores and finds edited."""
 
 import io
 import os
@@ -19,6 +19,10 @@ _PATHS_IN_A_COMMAND = 100
 # The tags with which `git ls-files -v` starts a record.
 _SKIP_WORKTREE = "Ss"
 _ASSUME_UNCHANGED = "h"
+# Without these, opening a link would follow it and opening a pipe would wait for a writer.
+_OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+_SECOND = 1_000_000_000
+_SINGLE_EOL_QUERIES = 8
 
 
 class Listing(NamedTuple):
@@ -32,125 +36,6 @@ class Listing(NamedTuple):
     untracked: Sequence[str]
     deleted: Sequence[str]
     edited: bool | None = None  # whether a tracked file differs from the index; None if git was not asked
-
-
-def start_git_listing(root: str, *, with_edits: bool) -> Callable[[], Listing]:
-    """Start git walking the disk, and return a function that waits for its listing.
-
-    To detect an edit, git may run the filters that the repository's config names, so an auditor does not
-    ask `with_edits`.
-    """
-    options = [*git.UNTRACKED, "--deleted"]
-    if with_edits:
-        options.append("--modified")
-    on_disk = git.start(root, "ls-files", "-zt", *options, env={"LC_ALL": "C"})
-    in_index = git.start(root, "ls-files", "-zv", "--stage")
-
-    def wait() -> Listing:
-        staged, causes = _parse_index(git.finish(in_index))
-        output, warnings = git.finish_with_warnings(on_disk)
-        records = git.records(output)  # each is a tag, a space and a path
-        # Git only warns of a folder that it may not enter, and takes the files in it for deleted.
-        refused = re.findall(r"(?m)(?:open directory|lstat) '(.+?)/?': Permission denied$", warnings)
-        causes.update((record[2:-1], "submodule") for record in records if record.endswith("/"))
-        causes.update((path, "no permission") for path in refused)
-        untracked = [record[2:].rstrip("/") for record in records if record.startswith("?")]
-        removed = [record[2:] for record in records if record.startswith("R")]
-        deleted = [path for path in removed if causes.get(path) != "no permission"]
-
-        paths = [*staged, *{*untracked, *refused}.difference(staged)]  # nearly in order, so quick to sort
-        if gone := set(deleted).difference(untracked):
-            paths = [path for path in paths if path not in gone]
-        edited = len(records) > len(untracked) if with_edits else None
-        return Listing(sorted(paths), staged, causes, untracked, deleted, edited)
-
-    return wait
-
-
-def _parse_index(output: bytes) -> tuple[dict[str, str], dict[str, Cause]]:
-    """Return the record of each tracked path, and the cause for each that is not a file on disk."""
-    width = output.find(b"\t")  # of a tag, a mode, an object id and a stage: the same in every record
-    staged = {record[width + 1 :]: record for record in git.records(output)}
-    causes: dict[str, Cause] = {}
-    for path, record in staged.items():
-        if record.startswith(git.SUBMODULE_MODE, 2):
-            causes[path] = "submodule"
-        elif record[0] in _SKIP_WORKTREE:
-            causes[path] = "not checked out"
-    return staged, causes
-
-
-def hidden_edits(root: str, staged: dict[str, str]) -> Iterator[str]:
-    """Yield the edited files that git overlooks because they are marked skip-worktree or assume-unchanged."""
-    object_ids = {}
-    for path, record in staged.items():
-        if record[0] not in _SKIP_WORKTREE + _ASSUME_UNCHANGED:
-            continue
-        tag, mode, object_id, _ = record.split(maxsplit=3)
-        full = os.path.join(os.fsencode(root), path_bytes(path))
-        was_link = mode == git.LINK_MODE
-        if not os.path.lexists(full):
-            if tag == _ASSUME_UNCHANGED:  # with skip-worktree, a missing file is just not checked out
-                yield path
-        elif os.path.islink(full) != was_link:
-            yield path
-        elif os.path.isfile(full) and not was_link:
-            object_ids[path] = object_id
-
-    present = list(object_ids)
-    for start in range(0, len(present), _PATHS_IN_A_COMMAND):
-        paths = present[start : start + _PATHS_IN_A_COMMAND]
-        try:
-            on_disk = git.run(root, "hash-object", "--", *paths).decode().split()
-        except git.GitError:  # one cannot be read, so they are not known to be the same
-            yield from paths
-        else:
-            yield from (path for path, found in zip(paths, on_disk, strict=True) if found != object_ids[path])
-
-
-def checked_out_with_crlf(root: str, pathspec: str) -> frozenset[str]:
-    """Return the files that have LF in the index and CRLF on disk."""
-    paths = set()
-    for record in git.records(git.run(root, "ls-files", "-z", "--eol", "--", pathspec)):
-        endings, _, path = record.partition("\t")
-        if endings.split()[:2] == ["i/lf", "w/crlf"]:
-            paths.add(path)
-    return frozenset(paths)
-
-
-def differing_from(root: str, *sides: str) -> list[str]:
-    """Return the paths that `git diff` names for these sides. A renamed file counts under both its names."""
-    options = "--name-only", "-z", "--no-renames", "--relative", "--no-ext-diff", "--ignore-submodules=dirty"
-    return git.records(git.run(root, "diff", *options, *sides, "--"))
-
-
-def would_be_listed(root: str, path: str) -> bool:
-    """Return whether a work tree would list this path: git neither ignores it nor has it in a submodule."""
-    if ".git" in path.split("/"):
-        return False
-    top = work_tree_top(root)
-    if top is None:
-        return True
-    if work_tree_top(os.path.dirname(os.path.join(root, path))) != top:
-        return False
-    return not _is_ignored(root, path)
-
-
-def _is_ignored(root: str, path: str) -> bool:
-    process = git.start(root, "--no-literal-pathspecs", "check-ignore", "--verbose", "-z", "--stdin")
-    output, _ = process.communicate(path_bytes(f"./{path}\0"))
-    if process.returncode:
-        return False
-    source, _line, pattern, _path = git.records(output)
-    # As in a run, only the repository's own .gitignore files count.
-    is_own = not os.path.isabs(source) and os.path.basename(source) == ".gitignore"
-    return is_own and not pattern.startswith("!")
-
-
-# Without these, opening a link would follow it and opening a pipe would wait for a writer.
-_OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
-_SECOND = 1_000_000_000
-_SINGLE_EOL_QUERIES = 8
 
 
 class WorkTree(Tree):
@@ -173,13 +58,13 @@ class WorkTree(Tree):
 
     def start_listing(self, *, with_edits: bool = True) -> None:
         if self.in_git and not self._wait_for_listing:
-            self._wait_for_listing = start_git_listing(self.folder, with_edits=with_edits)
+            self._wait_for_listing = _start_git_listing(self.folder, with_edits=with_edits)
 
     def differs_from_index(self) -> bool:
         """Return whether any file is edited, deleted or untracked."""
         edited = self.listing.edited
         if edited is None:
-            edited = start_git_listing(self.folder, with_edits=True)().edited
+            edited = _start_git_listing(self.folder, with_edits=True)().edited
         return bool(edited or self.listing.untracked) or any(hidden_edits(self.folder, self.listing.staged))
 
     @cached_property
@@ -220,8 +105,7 @@ class WorkTree(Tree):
         return git_folder is not None and os.path.exists(os.path.join(git_folder, "info", "sparse-checkout"))
 
     def open(self, path: str) -> io.BufferedIOBase:
-        stream, _size = self._open(path)
-        return stream
+        return self._open(path)[0]
 
     def read(self, path: str) -> bytes:
         """Return a file's bytes, without any CRLF that git added when it checked the file out."""
@@ -296,12 +180,12 @@ class WorkTree(Tree):
         # Git reads every file that it is asked about: ask about all only once CRLF proves common.
         self._eol_queries += 1
         if self._eol_queries <= _SINGLE_EOL_QUERIES:
-            return path in checked_out_with_crlf(self.folder, path)
+            return path in _checked_out_with_crlf(self.folder, path)
         return path in self._all_with_added_crlf
 
     @cached_property
     def _all_with_added_crlf(self) -> frozenset[str]:
-        return checked_out_with_crlf(self.folder, ".")
+        return _checked_out_with_crlf(self.folder, ".")
 
     def _walk(self, start: str, refused: list[str]) -> Iterator[str]:
         """Yield the paths below a folder, and add the folders that cannot be entered to `refused`."""
@@ -322,3 +206,108 @@ class WorkTree(Tree):
                     folders.append(path + "/")
                 else:
                     yield path
+
+
+def hidden_edits(root: str, staged: dict[str, str]) -> Iterator[str]:
+    """Yield the edited files that git overlooks because they are marked skip-worktree or assume-unchanged."""
+    object_ids = {}
+    for path, record in staged.items():
+        if record[0] not in _SKIP_WORKTREE + _ASSUME_UNCHANGED:
+            continue
+        tag, mode, object_id, _ = record.split(maxsplit=3)
+        full = os.path.join(os.fsencode(root), path_bytes(path))
+        was_link = mode == git.LINK_MODE
+        if not os.path.lexists(full):
+            if tag == _ASSUME_UNCHANGED:  # with skip-worktree, a missing file is just not checked out
+                yield path
+        elif os.path.islink(full) != was_link:
+            yield path
+        elif os.path.isfile(full) and not was_link:
+            object_ids[path] = object_id
+
+    present = list(object_ids)
+    for start in range(0, len(present), _PATHS_IN_A_COMMAND):
+        paths = present[start : start + _PATHS_IN_A_COMMAND]
+        try:
+            on_disk = git.run(root, "hash-object", "--", *paths).decode().split()
+        except git.GitError:  # one cannot be read, so they are not known to be the same
+            yield from paths
+        else:
+            yield from (path for path, found in zip(paths, on_disk, strict=True) if found != object_ids[path])
+
+
+def differing_from(root: str, *sides: str) -> list[str]:
+    """Return the paths that `git diff` names for these sides. A renamed file counts under both its names."""
+    options = "--name-only", "-z", "--no-renames", "--relative", "--no-ext-diff", "--ignore-submodules=dirty"
+    return git.records(git.run(root, "diff", *options, *sides, "--"))
+
+
+def would_be_listed(root: str, path: str) -> bool:
+    """Return whether a work tree would list this path: git neither ignores it nor has it in a submodule."""
+    if ".git" in path.split("/"):
+        return False
+    top = work_tree_top(root)
+    if top is None:
+        return True
+    if work_tree_top(os.path.dirname(os.path.join(root, path))) != top:
+        return False
+    process = git.start(root, "--no-literal-pathspecs", "check-ignore", "--verbose", "-z", "--stdin")
+    output, _ = process.communicate(path_bytes(f"./{path}\0"))
+    if process.returncode:  # no pattern matches it
+        return True
+    source, _line, pattern, _path = git.records(output)
+    # As in a run, only the repository's own .gitignore files count.
+    is_own = not os.path.isabs(source) and os.path.basename(source) == ".gitignore"
+    return not is_own or pattern.startswith("!")
+
+
+def _start_git_listing(root: str, *, with_edits: bool) -> Callable[[], Listing]:
+    """Start git walking the disk, and return a function that waits for its listing.
+
+    To detect an edit, git may run the filters that the repository's config names, so an auditor does not
+    ask `with_edits`.
+    """
+    options = [*git.UNTRACKED, "--deleted"]
+    if with_edits:
+        options.append("--modified")
+    on_disk = git.start(root, "ls-files", "-zt", *options, env={"LC_ALL": "C"})
+    in_index = git.start(root, "ls-files", "-zv", "--stage")
+
+    def wait() -> Listing:
+        index = git.finish(in_index)
+        width = index.find(b"\t")  # of a tag, a mode, an object id and a stage: the same in every record
+        staged = {record[width + 1 :]: record for record in git.records(index)}
+        causes: dict[str, Cause] = {}
+        for path, record in staged.items():
+            if record.startswith(git.SUBMODULE_MODE, 2):
+                causes[path] = "submodule"
+            elif record[0] in _SKIP_WORKTREE:
+                causes[path] = "not checked out"
+
+        output, warnings = git.finish_with_warnings(on_disk)
+        records = git.records(output)  # each is a tag, a space and a path
+        # Git only warns of a folder that it may not enter, and takes the files in it for deleted.
+        refused = re.findall(r"(?m)(?:open directory|lstat) '(.+?)/?': Permission denied$", warnings)
+        causes.update((record[2:-1], "submodule") for record in records if record.endswith("/"))
+        causes.update((path, "no permission") for path in refused)
+        untracked = [record[2:].rstrip("/") for record in records if record.startswith("?")]
+        removed = [record[2:] for record in records if record.startswith("R")]
+        deleted = [path for path in removed if causes.get(path) != "no permission"]
+
+        paths = [*staged, *{*untracked, *refused}.difference(staged)]  # nearly in order, so quick to sort
+        if gone := set(deleted).difference(untracked):
+            paths = [path for path in paths if path not in gone]
+        edited = len(records) > len(untracked) if with_edits else None
+        return Listing(sorted(paths), staged, causes, untracked, deleted, edited)
+
+    return wait
+
+
+def _checked_out_with_crlf(root: str, pathspec: str) -> frozenset[str]:
+    """Return the files that have LF in the index and CRLF on disk."""
+    paths = set()
+    for record in git.records(git.run(root, "ls-files", "-z", "--eol", "--", pathspec)):
+        endings, _, path = record.partition("\t")
+        if endings.split()[:2] == ["i/lf", "w/crlf"]:
+            paths.add(path)
+    return frozenset(paths)

@@ -1,14 +1,10 @@
-"""Whatever is typed, globs and baselines give their own error or the right answer."""
-
-import fnmatch
+"""Whatever is typed, a baseline file gives its own error or the right answer."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adr_ledger.model import globs
 from adr_ledger.model.errors import LedgerError
-from adr_ledger.model.globs import nfc
 from adr_ledger.run.baselines import Baseline, baseline_text, parse_baseline
 
 DIGEST = "0123456789abcdef"
@@ -18,34 +14,8 @@ def joined(*pieces, size=8):
     return st.lists(st.sampled_from(pieces), max_size=size).map("".join)
 
 
-NAMES = joined("a", "b", ".", " ", "\n", "[", "é", "e\u0301", "\udc80", size=3)
-PATHS = st.lists(NAMES.filter(lambda name: name.strip(".")), min_size=1, max_size=3).map("/".join)
-GLOBS = joined(*"ab.*?//{},[ !", "**", "/**/", "é", "e\u0301", "{a,b}", "\n", size=6)
 ODD_PATHS = joined(*'a #"\\\t\r\n\x85\u2028\xa0\ufeff\udc80é<=', "<<<<<<<", DIGEST)
 LINES = joined(*'a "\\\t\n#0²', "\\u", "\\ud800", "\r\n", "1", f"\t{DIGEST}\t", f" {DIGEST} 1\n", size=12)
-
-
-def plainly_matches(segments, names):
-    if not segments:
-        return not names
-    first, *rest = segments
-    if first == "**":
-        skips = range(len(names) + 1)
-        return any(plainly_matches(rest, names[skip:]) for skip in skips) if rest else bool(names)
-    if not names or not fnmatch.fnmatchcase(names[0], first.replace("[", "[[]")):
-        return False
-    return (not rest and not {"*", "?"} & set(first)) or plainly_matches(rest, names[1:])
-
-
-@given(GLOBS, st.lists(PATHS, max_size=8))
-def test_a_glob_is_refused_or_selects_what_a_plain_reading_does(text, paths):
-    try:
-        alternatives = globs.parse(text)
-    except ValueError:
-        return
-    for glob in alternatives:
-        expected = [path for path in sorted(paths) if plainly_matches(glob.segments, nfc(path).split("/"))]
-        assert globs.select(glob, sorted(paths)) == expected
 
 
 @given(st.dictionaries(ODD_PATHS, st.integers(1, 999_999_999), max_size=4))
