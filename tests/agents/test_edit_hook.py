@@ -8,8 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sandbox import NO_TODO, Sandbox
 
+from adr_ledger.checks.code.prefilter import MIN_LENGTH
 from adr_ledger.query.denials import denials
-from adr_ledger.repo import cache
+from adr_ledger.repo import cache, git
+from adr_ledger.repo.work_tree import would_be_listed
 
 LAYERS = {"scope": "app", "check": {"type": "layers", "layers": ["app.top", "app.low"]}}
 
@@ -312,3 +314,40 @@ def test_taking_an_import_away_is_never_denied(claude, repo):
 def test_a_deletion_that_makes_an_import_count_is_denied(claude, repo):
     repo.write({"app/top.py": "", "app/low.py": "# import app.top\n"}).constraints(LAYERS)
     assert claude.write("app/low.py", "import app.top\n") == "deny"
+
+
+def test_taking_quotes_away_brings_code_to_life(repo):
+    repo.constraints({"scope": "*.py", "check": {"type": "code", "language": "python", "forbid": "eval($A)"}})
+    body = "def f():\n    pass\ndef g():\n    eval(x)\ndef h():\n    pass\n" + "pass\n" * MIN_LENGTH
+    repo.write({"a.py": f"'''\n{body}'''\n"})
+    assert Conversation(repo).write("a.py", body) == "deny"
+
+
+def test_an_edit_that_brings_a_file_into_a_scope_answers_for_its_old_lines(repo):
+    scope = {"include": "*.py", "where": {"text": "strict"}}
+    repo.write({"a.py": "# TODO\n"}).constraints(
+        {"scope": scope, "check": {"type": "text", "forbid": "TODO"}}
+    )
+    assert Conversation(repo).write("a.py", "# TODO\n# strict\n") == "deny"
+
+
+def test_a_changed_pattern_takes_effect_at_the_next_edit(repo):
+    claude = Conversation(repo)
+    for pattern, answer in (("TODO", None), ("FIXME", "deny")):
+        repo.constraints({"scope": "*.py", "check": {"type": "text", "forbid": pattern}})
+        assert claude.write("a.py", "# FIXME\n") == answer
+
+
+@pytest.mark.parametrize("version", ["2", "4"])
+def test_tracked_files_count_whatever_git_ignores(repo, version):
+    repo.write({"deep/a.gen": "", "deep/b.gen": ""}).commit()
+    repo.write({".gitignore": "*.gen"})
+    repo.git("update-index", "--index-version", version)
+    paths = ["deep/a.gen", "deep/b.gen", "a.gen", "deep/c.gen"]
+    assert [would_be_listed(str(repo.root), path) for path in paths] == [True, True, False, False]
+
+
+def test_a_missing_git_is_named(repo, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(git.GitError, match="git is needed"):
+        git.run(str(repo.root), "version")

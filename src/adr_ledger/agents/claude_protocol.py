@@ -1,4 +1,4 @@
-"""The events that Claude Code gives a hook, and the replies that it understands."""
+"""The events that Claude Code gives a hook, what its edit tools would write, and the replies it takes."""
 
 import codecs
 import json
@@ -12,6 +12,9 @@ from adr_ledger.formats.text import decode, printable
 from adr_ledger.model.errors import AdrError
 
 MAX_HOOK_SECONDS = 100  # a hook that Claude Code has to end lets the edit through, so ours gives up first
+EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+# The tool takes a straight quote for a curly one when nothing else matches.
+_STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 HookReply = dict[str, str | dict[str, str]]
 
@@ -60,12 +63,6 @@ def describe_error(error: BaseException) -> str:
 def printable_lines(text: str) -> str:
     """Escape whatever could steer the terminal that Claude Code prints to, and keep the line breaks."""
     return "\n".join(map(printable, text.split("\n")))
-
-
-EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-
-# The tool takes a straight quote for a curly one when nothing else matches.
-_STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 def edited_path(tool: str, tool_input: Mapping[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""The start of a conversation, and each time the agent would stop."""
+"""Briefs the agent when a conversation starts, and blocks its stop while it leaves new violations."""
 
 import time
 from contextlib import suppress
@@ -15,9 +15,8 @@ from adr_ledger.checks.registry import check_type, reviewer_role
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.ledger.load import ledger_texts
 from adr_ledger.model.errors import AdrError, LedgerError
-from adr_ledger.model.ledger import CONFIG_PATHS, TRUST_PATH, Constraint
+from adr_ledger.model.ledger import CONFIG_PATHS, TRUST_PATH
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
-from adr_ledger.model.results import Result
 from adr_ledger.repo import git
 from adr_ledger.repo.folders import work_tree_top
 from adr_ledger.repo.git_tree import revision_tree
@@ -26,69 +25,13 @@ from adr_ledger.run.baselines import Baseline, baseline_of, not_in_baseline
 from adr_ledger.run.execution import judge_all
 from adr_ledger.run.project import Project, open_project
 
-OpenFindings = dict[str, list[Finding]]  # by constraint; a lack of evidence is put as a finding too
+_MAX_STRIKES = 3
+_MAX_FILES_NAMED = 10
+
+_OpenFindings = dict[str, list[Finding]]  # by constraint; a lack of evidence is put as a finding too
 
 
-def open_findings(project: Project) -> OpenFindings:
-    """Return the findings of each constraint that would stop a run now. No command is run."""
-    constraints = [c for c in project.ledger.constraints.values() if c.check and not c.runs_commands]
-    changed = None
-    if project.tree.folder and any(c.active and _needs_base(c) for c in constraints):
-        changed = uncommitted_paths(project) or None
-        constraints = [_for_uncommitted_edits(c) if _needs_base(c) else c for c in constraints]
-    results = judge_all(constraints, project.context(changed=changed), project.today, project.baseline)
-    project.store.save()
-    return {
-        name: _findings_of_result(result) for name, result in results.items() if result.directive == "stop"
-    }
-
-
-def open_findings_at_head(project: Project) -> OpenFindings:
-    """Return the open findings of the last commit's files under today's ledger, or none with no commit."""
-    if not work_tree_top(project.root) or not git.commit_id(project.root, "HEAD"):
-        return {}
-    committed = project.over(revision_tree(project.root, "HEAD"))
-    committed.ledger = project.ledger
-    return open_findings(committed)
-
-
-def rule_digests(project: Project) -> dict[str, str]:
-    """Return a digest, by path, of each file of the ledger and each file that the ledger names."""
-    decisions, constraints = ledger_texts(project.tree, project.ledger.config)
-    texts = decisions | constraints
-    named = [decision.document for decision in project.ledger.decisions.values()]
-    for constraint in project.ledger.constraints.values():
-        if constraint.check:
-            named += check_type(constraint.check).rule_files(constraint.check)
-    for path in (*CONFIG_PATHS, TRUST_PATH, *project.baseline_files.values(), *filter(None, named)):
-        if project.tree.stored_under(path):
-            texts[path] = ""
-            with suppress(Unreadable):
-                texts[path] = project.tree.text(path)
-    return {path: hex_digest(text.encode())[:16] for path, text in texts.items()}
-
-
-def _needs_base(constraint: Constraint) -> bool:
-    return constraint.check is not None and check_type(constraint.check).needs_base
-
-
-def _for_uncommitted_edits(constraint: Constraint) -> Constraint:
-    """Leave out what an earlier commit of the branch may have satisfied, since only a base can tell."""
-    ((spec, _),) = constraint.gates
-    return constraint._replace(check=check_type(spec).for_one_edit(spec))
-
-
-def _findings_of_result(result: Result) -> list[Finding]:
-    if result.verdict == "violated":
-        return result.live_findings
-    return [Finding(WHOLE_SCOPE, None, None, f"{result.verdict}: {result.reason}", result.verdict)]
-
-
-MAX_STRIKES = 3
-MAX_FILES_NAMED = 10
-
-
-class StopAnswer(NamedTuple):
+class _StopAnswer(NamedTuple):
     """What one project says when the agent would stop."""
 
     reason: str  # why the agent must go on; empty if it need not
@@ -101,7 +44,7 @@ def at_start(call: HookCall) -> HookReply:
     for root in _current_roots(call):
         project = open_project(root)
         conversations.log_activity(call.conversation, project.root)
-        found = open_findings(project)
+        found = _open_findings(project)
         # The event comes again on resuming and compacting, which must not make new violations old.
         if conversations.load_conversation(project.root, call.conversation) is None:
             conversations.save_conversation(project.root, call.conversation, _first_state(project, found))
@@ -118,7 +61,7 @@ def at_stop(call: HookCall) -> HookReply:
         try:
             answer = _stop_in(open_project(root), call.conversation)
         except (AdrError, OSError) as error:  # the other projects are still to be checked
-            answer = StopAnswer("", [could_not_check(error)])
+            answer = _StopAnswer("", [could_not_check(error)])
         heading = "" if root == call.cwd else f"In {root}:\n"  # its paths start at its own root
         if answer.reason:
             reasons.append(heading + answer.reason)
@@ -136,25 +79,25 @@ def _current_roots(call: HookCall) -> list[str]:
     return roots_governing(call.cwd, call.home) or [call.home]
 
 
-def _stop_in(project: Project, conversation: str) -> StopAnswer:
+def _stop_in(project: Project, conversation: str) -> _StopAnswer:
     """Compare one project with how it stood when the conversation began."""
     state = conversations.load_conversation(project.root, conversation)
     try:
-        found = open_findings(project)
+        found = _open_findings(project)
     except LedgerError as error:
         if state is None:  # it may have been broken all along
             raise
         reason = f"The ledger could be read when this conversation began. Now {error}"
-        return _count_strike(project, conversation, state, StopAnswer(reason, []), cause=str(error))
+        return _count_strike(project, conversation, state, _StopAnswer(reason, []), cause=str(error))
     if state is None:
-        state = _first_state(project, open_findings_at_head(project))
+        state = _first_state(project, _open_findings_at_head(project))
     new = _findings_caused_by(conversation, project, found, state)
 
     notices = []
     rules = _state_of_rules(project)
     if changed := sorted({path for path, _ in rules.items() ^ state.rules.items()}):
-        if len(changed) > MAX_FILES_NAMED:
-            changed[MAX_FILES_NAMED:] = ["and more"]
+        if len(changed) > _MAX_FILES_NAMED:
+            changed[_MAX_FILES_NAMED:] = ["and more"]
         notices.append(
             f"adr-ledger: the rules changed during this conversation; review {', '.join(changed)}."
         )
@@ -166,13 +109,13 @@ def _stop_in(project: Project, conversation: str) -> StopAnswer:
     reason = unfinished_message(project.ledger, _violations(project, new)) if new else ""
     cause = ascii([(name, sorted(baseline_of(findings).items())) for name, findings in new.items()])
     return _count_strike(
-        project, conversation, state._replace(rules=rules), StopAnswer(reason, notices), cause
+        project, conversation, state._replace(rules=rules), _StopAnswer(reason, notices), cause
     )
 
 
 def _count_strike(
-    project: Project, conversation: str, state: ConversationState, answer: StopAnswer, cause: str
-) -> StopAnswer:
+    project: Project, conversation: str, state: ConversationState, answer: _StopAnswer, cause: str
+) -> _StopAnswer:
     """Save the state with this stop counted, and lift a block that has come too often for one cause."""
     digest = hex_digest(cause.encode(errors="replace"))
     if not answer.reason:
@@ -187,13 +130,13 @@ def _count_strike(
         if answer.reason:  # with no count of strikes, blocking could go on for ever
             message = f"its notes cannot be written ({error}), so it does not block.\n{answer.reason}"
             raise AdrError(message) from None
-    if state.strikes <= MAX_STRIKES:
+    if state.strikes <= _MAX_STRIKES:
         return answer
-    lifted = f"adr-ledger let the agent stop after blocking it {MAX_STRIKES} times for the same findings."
-    return StopAnswer("", [*answer.notices, lifted, answer.reason])
+    lifted = f"adr-ledger let the agent stop after blocking it {_MAX_STRIKES} times for the same findings."
+    return _StopAnswer("", [*answer.notices, lifted, answer.reason])
 
 
-def _first_state(project: Project, found: OpenFindings) -> ConversationState:
+def _first_state(project: Project, found: _OpenFindings) -> ConversationState:
     known = {}
     for name, findings in found.items():
         known[name] = [(path, match, count) for (path, match), count in baseline_of(findings).items()]
@@ -201,14 +144,26 @@ def _first_state(project: Project, found: OpenFindings) -> ConversationState:
 
 
 def _state_of_rules(project: Project) -> dict[str, str]:
-    """Return, by path, a value that changes when the rules in that file do."""
+    """Return, for the ledger's files and those that it names, a value that changes when their rules do."""
+    decisions, constraints = ledger_texts(project.tree, project.ledger.config)
+    texts = decisions | constraints
+    named = [decision.document for decision in project.ledger.decisions.values()]
+    for constraint in project.ledger.constraints.values():
+        if constraint.check:
+            named += check_type(constraint.check).rule_files(constraint.check)
+    for path in (*CONFIG_PATHS, TRUST_PATH, *project.baseline_files.values(), *filter(None, named)):
+        if project.tree.stored_under(path):
+            texts[path] = ""
+            with suppress(Unreadable):
+                texts[path] = project.tree.text(path)
+    digests = {path: hex_digest(text.encode())[:16] for path, text in texts.items()}
     # Claude Code keeps its own things in the settings, so only the state of our hooks counts.
-    return rule_digests(project) | {SETTINGS: ClaudeHooks(project.root).status_in_settings().state}
+    return digests | {SETTINGS: ClaudeHooks(project.root).status_in_settings().state}
 
 
 def _findings_caused_by(
-    conversation: str, project: Project, found: OpenFindings, state: ConversationState
-) -> OpenFindings:
+    conversation: str, project: Project, found: _OpenFindings, state: ConversationState
+) -> _OpenFindings:
     """Return the findings that are new since the conversation began, and are not another one's work."""
     others = conversations.written_by_others(project.root, conversation, state.began)
     their_paths = {path for path, _ in others}
@@ -229,5 +184,43 @@ def _findings_caused_by(
     return caused
 
 
-def _violations(project: Project, found: OpenFindings) -> Violations:
+def _violations(project: Project, found: _OpenFindings) -> Violations:
     return [(project.ledger.constraints[name], findings) for name, findings in found.items()]
+
+
+def _open_findings(project: Project) -> _OpenFindings:
+    """Return the findings of each constraint that would stop a run now. No command is run."""
+    constraints = []
+    needs_changes = False
+    for constraint in project.ledger.constraints.values():
+        spec = constraint.check
+        if not spec or constraint.runs_commands:
+            continue
+        if project.tree.folder and constraint.active and check_type(spec).needs_base:
+            needs_changes = True
+            # Leave out what an earlier commit of the branch may have satisfied, since only a base can tell.
+            constraints.append(constraint._replace(check=check_type(spec).for_one_edit(spec)))
+        else:
+            constraints.append(constraint)
+    changed = uncommitted_paths(project) if needs_changes else ()
+    context = project.context(changed=changed or None)
+    results = judge_all(constraints, context, project.today, project.baseline)
+    project.store.save()
+    found = {}
+    for name, result in results.items():
+        if result.directive == "stop" and result.verdict == "violated":
+            found[name] = result.live_findings
+        elif result.directive == "stop":
+            found[name] = [
+                Finding(WHOLE_SCOPE, None, None, f"{result.verdict}: {result.reason}", result.verdict)
+            ]
+    return found
+
+
+def _open_findings_at_head(project: Project) -> _OpenFindings:
+    """Return the open findings of the last commit's files under today's ledger, or none with no commit."""
+    if not work_tree_top(project.root) or not git.commit_id(project.root, "HEAD"):
+        return {}
+    committed = project.over(revision_tree(project.root, "HEAD"))
+    committed.ledger = project.ledger
+    return _open_findings(committed)

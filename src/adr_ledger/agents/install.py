@@ -19,16 +19,9 @@ from adr_ledger.repo import git
 from adr_ledger.repo.files import inside, write_atomically
 from adr_ledger.repo.folders import path_below, work_tree_top
 from adr_ledger.repo.work_tree import would_be_listed
-from adr_ledger.run.position import ask_for_position
-from adr_ledger.run.project import open_project
 
-
-class HookStatus(NamedTuple):
-    """Whether a hook is installed. A faulty one is there, and would not do its job."""
-
-    hook: str  # `claude`, `pre-commit` or `pre-push`
-    state: Literal["installed", "absent", "faulty"]
-    detail: str
+HOOK_TARGETS = ("claude", "git")
+GIT_STAGES = ("pre-commit", "pre-push")
 
 
 _HOOK_COMMAND = "adr-ledger hook claude"
@@ -39,10 +32,20 @@ _COMMAND_BY_EVENT = {
     "PreToolUse": f"{_HOOK_COMMAND} || echo '{json.dumps(permission_reply(_NOT_RUN))}'",
     "Stop": _HOOK_COMMAND,
 }
+_SCRIPT_HEAD = "#!/bin/sh\n# Written by `adr-ledger hook install`; `adr-ledger hook uninstall` removes it.\n"
+_OUR_SCRIPT = re.compile(re.escape(_SCRIPT_HEAD) + r"(?:PATH=.*\n)?exec adr-ledger hook git \S+ -- (.*)\n")
 
 # The settings or a part of them. Their `hooks` map each event to a list of groups, and a group has a
 # `matcher` of tools and its own list of `hooks`.
-ClaudeSettings = dict[str, Any]
+_Settings = dict[str, Any]
+
+
+class HookStatus(NamedTuple):
+    """Whether a hook is installed. A faulty one is there, and would not do its job."""
+
+    hook: str  # `claude`, `pre-commit` or `pre-push`
+    state: Literal["installed", "absent", "faulty"]
+    detail: str
 
 
 class ClaudeHooks(NamedTuple):
@@ -58,7 +61,7 @@ class ClaudeHooks(NamedTuple):
         stored, settings = _read_settings(self.root, SETTINGS)
         missing = _events_without_hook(settings)
         for event in missing:
-            group: ClaudeSettings = {}
+            group: _Settings = {}
             if event == "PreToolUse":
                 group["matcher"] = "|".join(_unwatched_tools(settings))
             command = _COMMAND_BY_EVENT[event]
@@ -122,96 +125,6 @@ class ClaudeHooks(NamedTuple):
         _, settings = _read_settings(self.root, SETTINGS)
         groups = [group for event in _COMMAND_BY_EVENT for group in _our_groups(settings, event)]
         return any(str(h.get("command")).startswith(_HOOK_COMMAND) for g in groups for h in g["hooks"])
-
-
-def _events_without_hook(settings: ClaudeSettings) -> list[str]:
-    """Return the events that our hook misses, wholly or for some edit tool."""
-    missing = []
-    for event in _COMMAND_BY_EVENT:
-        if not _our_groups(settings, event) or (event == "PreToolUse" and _unwatched_tools(settings)):
-            missing.append(event)
-    return missing
-
-
-def _unwatched_tools(settings: ClaudeSettings) -> list[str]:
-    """Return the edit tools that no matcher of our hooks takes in."""
-    tools = list(EDIT_TOOLS)
-    for group in _our_groups(settings, "PreToolUse"):
-        matcher = str(group.get("matcher") or "*")
-        with suppress(re.error):
-            tools = [tool for tool in tools if matcher != "*" and not re.fullmatch(matcher, tool)]
-    return tools
-
-
-def _our_groups(settings: ClaudeSettings, event: str) -> list[ClaudeSettings]:
-    groups = settings.get("hooks", {}).get(event, [])
-    return [group for group in groups if any(map(_is_our_blocking_hook, group["hooks"]))]
-
-
-def _is_our_blocking_hook(hook: ClaudeSettings) -> bool:
-    """Return whether a hook calls us, and neither in the background nor only on a condition."""
-    words = f"{hook.get('command')} {hook.get('args') or ''}"
-    is_ours = re.search(r"\badr(.ledger)?(\.exe)?\W+hook\W+claude\b", words)
-    return bool(is_ours) and not any(map(hook.get, ("async", "asyncRewake", "if")))
-
-
-def _read_settings(root: str, name: str) -> tuple[bytes, ClaudeSettings]:
-    """Return a settings file's bytes and its content. Both are empty if there is no such file."""
-    try:
-        with open(inside(root, name), "rb") as stream:
-            stored = stream.read()
-    except FileNotFoundError:
-        return b"", {}
-    if not decode(stored).strip():
-        return stored, {}
-    try:
-        settings = json.loads(stored, object_pairs_hook=_refuse_duplicate_keys)
-    except (ValueError, RecursionError) as error:
-        raise AdrError(f"{name} cannot be read as JSON, and is left as it is: {error}") from None
-    if not _has_shape_of_settings(settings):
-        raise AdrError(f"{name} does not have the shape of Claude Code's settings, and is left as it is")
-    return stored, settings
-
-
-def _has_shape_of_settings(settings: object) -> bool:
-    def are_objects(value: object) -> bool:
-        return isinstance(value, list) and all(isinstance(each, dict) for each in value)
-
-    if not isinstance(settings, dict) or not isinstance(settings.get("hooks", {}), dict):
-        return False
-    return all(
-        are_objects(groups) and all(are_objects(group.get("hooks")) for group in groups)
-        for groups in settings.get("hooks", {}).values()
-    )
-
-
-def _refuse_duplicate_keys(pairs: list[tuple[str, Any]]) -> ClaudeSettings:
-    members: ClaudeSettings = {}
-    for key, value in pairs:
-        if key in members:
-            raise ValueError(f"the key `{key}` is there twice")
-        members[key] = value
-    return members
-
-
-def _write_settings(root: str, stored: bytes, settings: ClaudeSettings) -> None:
-    """Write the settings with the indentation, line ends and byte order mark of the stored file."""
-    file = inside(root, SETTINGS)
-    if not settings and not os.path.islink(file):
-        os.unlink(file)
-        return
-    indent = re.search(r"^[ \t]+(?=\")", decode(stored), re.MULTILINE)
-    text = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-    if b"\r\n" in stored:
-        text = text.replace("\n", "\r\n")
-    if stored.startswith(codecs.BOM_UTF8):
-        text = "\ufeff" + text
-    write_atomically(os.path.realpath(file), text.encode(errors="backslashreplace"))
-
-
-GIT_STAGES = ("pre-commit", "pre-push")
-_SCRIPT_HEAD = "#!/bin/sh\n# Written by `adr-ledger hook install`; `adr-ledger hook uninstall` removes it.\n"
-_OUR_SCRIPT = re.compile(re.escape(_SCRIPT_HEAD) + r"(?:PATH=.*\n)?exec adr-ledger hook git \S+ -- (.*)\n")
 
 
 class GitHook(NamedTuple):
@@ -291,62 +204,114 @@ class GitHook(NamedTuple):
         os.chmod(self.file, 0o755)
 
 
-def git_hooks_of(root: str) -> list[GitHook]:
-    """Return the project's hook for each stage, installed or not."""
-    top = work_tree_top(root)
-    if top is None:
-        raise AdrError("git hooks need a git repository")
-    lines = path_text(git.run(top, "rev-parse", "--git-path", "hooks", "--git-common-dir")).splitlines()
-    hooks_folder, git_folder = (os.path.realpath(os.path.join(top, line)) for line in lines)
-    is_private = path_below(git_folder, hooks_folder) is not None
-    is_committed = not is_private and path_below(top, hooks_folder) is not None
-    is_shared = not is_private and not is_committed
-    project = path_below(top, root) or "."
-    return [
-        GitHook(stage, os.path.join(hooks_folder, stage), project, is_committed, is_shared)
-        for stage in GIT_STAGES
-    ]
-
-
-def runs_for_git_hook(stage: str, root: str, pushed: str) -> list[list[str]]:
-    """Return the options of each `adr validate` that a hook should run.
-
-    `pushed` is what git gives a pre-push hook on standard input.
-    """
-    if not os.path.isdir(root):  # this branch does not have the project
-        return []
-    if stage == "pre-commit":
-        return [["--staged"]] if open_project(root, staged=True).ledger.constraints else []
-    # Each line ends with the local commit, the remote ref and the remote commit.
-    names = [line.split()[-3] for line in pushed.splitlines() if len(line.split()) >= 4]
-    head, dirty = ask_for_position(open_project(root))()
-    runs = []
-    for commit in dict.fromkeys(git.commit_id(root, name) for name in names or ["HEAD"]):
-        # A branch that is being deleted has a name of zeros, which is no commit.
-        if not commit or not open_project(root, rev=commit).ledger.constraints:
-            continue
-        if commit != head or dirty:
-            runs.append(["--rev", commit])
-        if commit == head:  # commands need the files on disk, even if those differ from the commit
-            runs.append([])
-    return runs
-
-
-HOOK_TARGETS = ("claude", "git")
-
 Hook = ClaudeHooks | GitHook
 
 
 def hooks_of(root: str, targets: Collection[str] = ()) -> list[Hook]:
-    """Return the hooks of these targets or, with no target, all that this project can have."""
+    """Return the hooks of these targets, installed or not. With no target, all that the project can have."""
     hooks: list[Hook] = []
     if not targets or "claude" in targets:
         hooks.append(ClaudeHooks(root))
-    if "git" in targets or (not targets and work_tree_top(root)):
-        hooks += git_hooks_of(root)
+    top = work_tree_top(root)
+    if top is None and "git" in targets:
+        raise AdrError("git hooks need a git repository")
+    if top and (not targets or "git" in targets):
+        lines = path_text(git.run(top, "rev-parse", "--git-path", "hooks", "--git-common-dir")).splitlines()
+        folder, git_folder = (os.path.realpath(os.path.join(top, line)) for line in lines)
+        is_private = path_below(git_folder, folder) is not None
+        is_committed = not is_private and path_below(top, folder) is not None
+        is_shared = not is_private and not is_committed
+        project = path_below(top, root) or "."
+        for stage in GIT_STAGES:
+            hooks.append(GitHook(stage, os.path.join(folder, stage), project, is_committed, is_shared))
     return hooks
 
 
 def hook_statuses(root: str) -> list[HookStatus]:
     """Return the status of every hook that this project can have."""
     return [hook.status() for hook in hooks_of(root)]
+
+
+def _events_without_hook(settings: _Settings) -> list[str]:
+    """Return the events that our hook misses, wholly or for some edit tool."""
+    missing = []
+    for event in _COMMAND_BY_EVENT:
+        if not _our_groups(settings, event) or (event == "PreToolUse" and _unwatched_tools(settings)):
+            missing.append(event)
+    return missing
+
+
+def _unwatched_tools(settings: _Settings) -> list[str]:
+    """Return the edit tools that no matcher of our hooks takes in."""
+    tools = list(EDIT_TOOLS)
+    for group in _our_groups(settings, "PreToolUse"):
+        matcher = str(group.get("matcher") or "*")
+        with suppress(re.error):
+            tools = [tool for tool in tools if matcher != "*" and not re.fullmatch(matcher, tool)]
+    return tools
+
+
+def _our_groups(settings: _Settings, event: str) -> list[_Settings]:
+    groups = settings.get("hooks", {}).get(event, [])
+    return [group for group in groups if any(map(_is_our_blocking_hook, group["hooks"]))]
+
+
+def _is_our_blocking_hook(hook: _Settings) -> bool:
+    """Return whether a hook calls us, and neither in the background nor only on a condition."""
+    words = f"{hook.get('command')} {hook.get('args') or ''}"
+    is_ours = re.search(r"\badr(.ledger)?(\.exe)?\W+hook\W+claude\b", words)
+    return bool(is_ours) and not any(map(hook.get, ("async", "asyncRewake", "if")))
+
+
+def _read_settings(root: str, name: str) -> tuple[bytes, _Settings]:
+    """Return a settings file's bytes and its content. Both are empty if there is no such file."""
+    try:
+        with open(inside(root, name), "rb") as stream:
+            stored = stream.read()
+    except FileNotFoundError:
+        return b"", {}
+    if not decode(stored).strip():
+        return stored, {}
+    try:
+        settings = json.loads(stored, object_pairs_hook=_refuse_duplicate_keys)
+    except (ValueError, RecursionError) as error:
+        raise AdrError(f"{name} cannot be read as JSON, and is left as it is: {error}") from None
+    if not _has_shape_of_settings(settings):
+        raise AdrError(f"{name} does not have the shape of Claude Code's settings, and is left as it is")
+    return stored, settings
+
+
+def _has_shape_of_settings(settings: object) -> bool:
+    def are_objects(value: object) -> bool:
+        return isinstance(value, list) and all(isinstance(each, dict) for each in value)
+
+    if not isinstance(settings, dict) or not isinstance(settings.get("hooks", {}), dict):
+        return False
+    return all(
+        are_objects(groups) and all(are_objects(group.get("hooks")) for group in groups)
+        for groups in settings.get("hooks", {}).values()
+    )
+
+
+def _refuse_duplicate_keys(pairs: list[tuple[str, Any]]) -> _Settings:
+    members: _Settings = {}
+    for key, value in pairs:
+        if key in members:
+            raise ValueError(f"the key `{key}` is there twice")
+        members[key] = value
+    return members
+
+
+def _write_settings(root: str, stored: bytes, settings: _Settings) -> None:
+    """Write the settings with the indentation, line ends and byte order mark of the stored file."""
+    file = inside(root, SETTINGS)
+    if not settings and not os.path.islink(file):
+        os.unlink(file)
+        return
+    indent = re.search(r"^[ \t]+(?=\")", decode(stored), re.MULTILINE)
+    text = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+    if b"\r\n" in stored:
+        text = text.replace("\n", "\r\n")
+    if stored.startswith(codecs.BOM_UTF8):
+        text = "\ufeff" + text
+    write_atomically(os.path.realpath(file), text.encode(errors="backslashreplace"))

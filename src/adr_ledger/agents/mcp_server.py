@@ -21,7 +21,7 @@ from adr_ledger.model.globs import nfc
 from adr_ledger.pipeline import validate
 from adr_ledger.query.coverage import coverage_report
 from adr_ledger.query.current import current_run, document_text
-from adr_ledger.query.sql import query
+from adr_ledger.query.sql import query as run_query
 from adr_ledger.query.tables import schema_text
 from adr_ledger.repo.folders import path_below
 from adr_ledger.reports import phrases
@@ -32,83 +32,6 @@ from adr_ledger.run.selection import Selection, path_in_project
 MAX_LISTED = 20  # results, findings of each, blind spots, and files of each
 MAX_ROWS = 500
 MAX_DOCUMENT_CHARACTERS = 60_000
-
-ToolAnswer = dict[str, Any]
-
-
-def edit_answer(project: Project, agent: str, file: str, content: str | None, edit: ToolAnswer) -> ToolAnswer:
-    """Judge a file's whole new content, or one replacement in it, as the edit hook would."""
-    if (content is None) == (edit["old_string"] is None):
-        raise AdrError("give either `content`, or `old_string` and `new_string`")
-    if not any(path_below(project.root, name) for name in names_of_file(file)):
-        raise AdrError(f"{file} is not a file in the project")
-    if content is None:
-        apply = partial(content_after, "Edit", edit)
-    else:
-        apply = partial(content_after, "Write", {"content": content})
-    objection, judgements = judge_edit(file, project.root, agent, apply)
-    findings = []
-    for judgement in judgements:
-        for breach in judgement.breaches:
-            findings += [{"constraint": breach.constraint.id, **finding_data(f)} for f in breach.findings]
-    permission, reason = objection or ("clear", None)
-    return _truncated({"decision": permission, "reason": reason, "findings": findings}, "findings")
-
-
-def validate_answer(project: Project, paths: tuple[str, ...], only: tuple[str, ...]) -> ToolAnswer:
-    """Return the summary of a run, and the results that need attention, those that stop first."""
-    chosen = Selection(paths, only, skip_commands=project.ledger.has_active_commands)
-    run = validate(project, chosen) if paths or only else current_run(project)
-    report = as_data(run)
-    results = [result for result in report["results"] if result["directive"] != "continue"]
-    results.sort(key=lambda result: result["directive"] != "stop")
-    for result in results:
-        result["findings"] = [finding for finding in result["findings"] if not finding["waived"]]
-    answer = {key: report[key] for key in ("directive", "complete", "summary", "notices")}
-    answer["caveats"] = phrases.caveats(run)
-    answer["results"] = [_truncated(result, "findings") for result in results]
-    return _truncated(answer, "results")
-
-
-def coverage_answer(project: Project, filters: Filters) -> ToolAnswer:
-    """Return the coverage report, with its long lists cut."""
-    report = coverage_report(project, current_run(project), filters)
-    report["blind_spots"] = [_truncated(spot, "files") for spot in report["blind_spots"]]
-    return _truncated(_truncated(report, "blind_spots"), "constraints", MAX_ROWS)
-
-
-def query_answer(project: Project, sql: str) -> ToolAnswer:
-    """Return the rows of one SELECT."""
-    answer = query(project, sql)
-    return _truncated(
-        {"columns": answer.columns, "rows": answer.objects(), "notices": answer.notices}, "rows", MAX_ROWS
-    )
-
-
-def decision_answer(project: Project, name: str) -> ToolAnswer:
-    """Return a decision, named by its own id or a constraint's, with its constraints and its document."""
-    ledger, name = project.ledger, nfc(name.strip())
-    if name not in ledger.decisions and name in ledger.constraints:
-        name = ledger.constraints[name].decision
-    if name not in ledger.decisions:
-        raise AdrError(f"no decision is called `{name}`{did_you_mean(name, ledger.decisions)}")
-    found = ledger.decisions[name]
-    constraints = [
-        {"id": c.id, "kind": c.kind, "rule": c.rule, "fix": c.fix, "active": c.active}
-        for c in ledger.constraints_of(name)
-    ]
-    data = found._asdict() | {"constraints": constraints, "document_text": document_text(project.tree, found)}
-    return _truncated(data, "document_text", MAX_DOCUMENT_CHARACTERS)
-
-
-def _truncated(data: ToolAnswer, key: str, limit: int = MAX_LISTED) -> ToolAnswer:
-    """Cut the value under a key to a limit, and say under `KEY_left_out` how much was cut."""
-    left_out = len(data[key] or ()) - limit
-    if left_out <= 0:
-        return data
-    return data | {key: data[key][:limit], f"{key}_left_out": left_out}
-
-
 _INSTRUCTIONS = (
     "This project's architecture decisions and the constraints that enforce them. Call rules_for before you "
     "write a file, check_edit if in doubt, and validate when you are done. Paths start at the root."
@@ -116,6 +39,8 @@ _INSTRUCTIONS = (
 _READ_ONLY = ToolAnnotations(
     read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
 )
+
+_ToolAnswer = dict[str, Any]
 
 
 def build_server(root: str, agent: str) -> MCPServer:
@@ -153,30 +78,95 @@ def build_server(root: str, agent: str) -> MCPServer:
         The decision is `deny`, `ask` (a person must agree) or `clear` (it adds no finding)."""
         with opened() as project:
             edit = {"old_string": old_string, "new_string": new_string, "replace_all": replace_all}
-            return edit_answer(project, agent, os.path.join(root, path), content, edit)
+            return _edit_answer(project, agent, os.path.join(root, path), content, edit)
 
     @tool
     def validate(paths: list[str] | None = None, only: list[str] | None = None) -> dict[str, Any]:
         """Run the built-in checks on the files as they are, and list what needs attention. `paths` and `only`
         (ids of constraints or decisions, or tags) choose constraints. It runs no command."""
         with opened() as project:
-            return validate_answer(project, in_project(paths), tuple(only or ()))
+            return _validate_answer(project, in_project(paths), tuple(only or ()))
 
     @tool
     def coverage(paths: list[str] | None = None) -> dict[str, Any]:
         """Which constraints are gated and gave evidence, and which files nothing examines."""
         with opened() as project:
-            return coverage_answer(project, Filters(paths=in_project(paths)))
+            filters = Filters(paths=in_project(paths))
+            report = coverage_report(project, current_run(project), filters)
+            report["blind_spots"] = [_truncated(spot, "files") for spot in report["blind_spots"]]
+            return _truncated(_truncated(report, "blind_spots"), "constraints", MAX_ROWS)
 
     @app.tool(annotations=_READ_ONLY, description=f"One SQLite SELECT over these tables:\n{schema_text()}")
     def query(sql: str) -> dict[str, Any]:
         with opened() as project:
-            return query_answer(project, sql)
+            found = run_query(project, sql)
+            answer = {"columns": found.columns, "rows": found.objects(), "notices": found.notices}
+            return _truncated(answer, "rows", MAX_ROWS)
 
     @tool
     def read_decision(id: str) -> dict[str, Any]:
         """A decision with its prose and its constraints, by its own id or that of one of its constraints."""
         with opened() as project:
-            return decision_answer(project, id)
+            return _decision_answer(project, id)
 
     return app
+
+
+def _edit_answer(
+    project: Project, agent: str, file: str, content: str | None, edit: _ToolAnswer
+) -> _ToolAnswer:
+    """Judge a file's whole new content, or one replacement in it, as the edit hook would."""
+    if (content is None) == (edit["old_string"] is None):
+        raise AdrError("give either `content`, or `old_string` and `new_string`")
+    if not any(path_below(project.root, name) for name in names_of_file(file)):
+        raise AdrError(f"{file} is not a file in the project")
+    if content is None:
+        apply = partial(content_after, "Edit", edit)
+    else:
+        apply = partial(content_after, "Write", {"content": content})
+    objection, judgements = judge_edit(file, project.root, agent, apply)
+    findings = []
+    for judgement in judgements:
+        for breach in judgement.breaches:
+            findings += [{"constraint": breach.constraint.id, **finding_data(f)} for f in breach.findings]
+    permission, reason = objection or ("clear", None)
+    return _truncated({"decision": permission, "reason": reason, "findings": findings}, "findings")
+
+
+def _validate_answer(project: Project, paths: tuple[str, ...], only: tuple[str, ...]) -> _ToolAnswer:
+    """Return the summary of a run, and the results that need attention, those that stop first."""
+    chosen = Selection(paths, only, skip_commands=project.ledger.has_active_commands)
+    run = validate(project, chosen) if paths or only else current_run(project)
+    report = as_data(run)
+    results = [result for result in report["results"] if result["directive"] != "continue"]
+    results.sort(key=lambda result: result["directive"] != "stop")
+    for result in results:
+        result["findings"] = [finding for finding in result["findings"] if not finding["waived"]]
+    answer = {key: report[key] for key in ("directive", "complete", "summary", "notices")}
+    answer["caveats"] = phrases.caveats(run)
+    answer["results"] = [_truncated(result, "findings") for result in results]
+    return _truncated(answer, "results")
+
+
+def _decision_answer(project: Project, name: str) -> _ToolAnswer:
+    """Return a decision, named by its own id or a constraint's, with its constraints and its document."""
+    ledger, name = project.ledger, nfc(name.strip())
+    if name not in ledger.decisions and name in ledger.constraints:
+        name = ledger.constraints[name].decision
+    if name not in ledger.decisions:
+        raise AdrError(f"no decision is called `{name}`{did_you_mean(name, ledger.decisions)}")
+    found = ledger.decisions[name]
+    constraints = [
+        {"id": c.id, "kind": c.kind, "rule": c.rule, "fix": c.fix, "active": c.active}
+        for c in ledger.constraints_of(name)
+    ]
+    data = found._asdict() | {"constraints": constraints, "document_text": document_text(project.tree, found)}
+    return _truncated(data, "document_text", MAX_DOCUMENT_CHARACTERS)
+
+
+def _truncated(data: _ToolAnswer, key: str, limit: int = MAX_LISTED) -> _ToolAnswer:
+    """Cut the value under a key to a limit, and say under `KEY_left_out` how much was cut."""
+    left_out = len(data[key] or ()) - limit
+    if left_out <= 0:
+        return data
+    return data | {key: data[key][:limit], f"{key}_left_out": left_out}

@@ -1,17 +1,15 @@
 """What the hook says to an agent. It is read at the cost of its context, so lists are cut short."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, TypedDict
 
 from adr_ledger.formats.text import counted, one_line, printable
 from adr_ledger.model.ledger import Constraint, Ledger
 from adr_ledger.model.outcome import Finding
 from adr_ledger.reports.phrases import place
-from adr_ledger.reports.style import Page
 
-MAX_CONSTRAINTS = 8
-MAX_FINDINGS = 5
-MAX_SENTENCE = 400
+_MAX_CONSTRAINTS = 8
+_MAX_FINDINGS = 5
+_MAX_SENTENCE = 400
 
 Violations = Sequence[tuple[Constraint, Sequence[Finding]]]
 
@@ -61,28 +59,28 @@ def briefing_message(ledger: Ledger, agent: str, broken: Violations) -> str:
         lines.append("Already broken; you need not fix what you did not cause:")
         lines += [
             f"- {constraint.id}: {counted(len(findings), 'finding')}, the first at {_located(findings[0])}"
-            for constraint, findings in broken[:MAX_CONSTRAINTS]
+            for constraint, findings in broken[:_MAX_CONSTRAINTS]
         ]
-        lines += _left_out_line(len(broken) - MAX_CONSTRAINTS, "constraint", "")
+        lines += _left_out_line(len(broken) - _MAX_CONSTRAINTS, "constraint", "")
     return "\n".join(lines)
 
 
 def shortened(text: str) -> str:
-    """Return the text on one line, cut to MAX_SENTENCE characters."""
+    """Return the text on one line, and cut if it is long."""
     text = one_line(text)
-    return text if len(text) <= MAX_SENTENCE else text[: MAX_SENTENCE - 3].rstrip() + "..."
+    return text if len(text) <= _MAX_SENTENCE else text[: _MAX_SENTENCE - 3].rstrip() + "..."
 
 
 def _details(ledger: Ledger, broken: Violations) -> Iterator[str]:
     """Yield each constraint's rule, first findings, fix and decision."""
-    for constraint, findings in broken[:MAX_CONSTRAINTS]:
+    for constraint, findings in broken[:_MAX_CONSTRAINTS]:
         yield f"- {constraint.id}: {shortened(constraint.rule)}"
-        yield from (f"  {_located(finding)}" for finding in findings[:MAX_FINDINGS])
-        yield from _left_out_line(len(findings) - MAX_FINDINGS, "finding", "  ")
+        yield from (f"  {_located(finding)}" for finding in findings[:_MAX_FINDINGS])
+        yield from _left_out_line(len(findings) - _MAX_FINDINGS, "finding", "  ")
         if constraint.fix:
             yield f"  fix: {shortened(constraint.fix)}"
         yield f"  decision: {constraint.decision} {shortened(ledger.decisions[constraint.decision].title)}"
-    yield from _left_out_line(len(broken) - MAX_CONSTRAINTS, "constraint", "")
+    yield from _left_out_line(len(broken) - _MAX_CONSTRAINTS, "constraint", "")
 
 
 def _located(finding: Finding) -> str:
@@ -91,75 +89,3 @@ def _located(finding: Finding) -> str:
 
 def _left_out_line(left: int, noun: str, indent: str) -> list[str]:
     return [f"{indent}... and {counted(left, f'more {noun}')}"] if left > 0 else []
-
-
-class PathRule(TypedDict):
-    """A constraint, with those of the given paths that it is for."""
-
-    id: str
-    kind: str
-    decision: str
-    rule: str
-    fix: str | None
-    gated: bool
-    depends_on_content: bool
-    poles: dict[str, str]  # what each one means, by name
-    paths: list[str]
-    waivers: list[dict[str, Any]]
-
-
-class DecisionSummary(TypedDict):
-    id: str
-    title: str
-    reason: str | None
-    path: str
-
-
-class PathRules(TypedDict):
-    """The rules for some paths, as `adr for --format json` prints them."""
-
-    schema: str
-    paths: list[str]
-    constraints: list[PathRule]
-    decisions: list[DecisionSummary]
-
-
-def render_rules(rules: PathRules, *, colour: bool) -> str:
-    """Return the rules as text, grouped by decision."""
-    page = Page(colour=colour)
-    by_decision: dict[str, list[PathRule]] = {}
-    for constraint in rules["constraints"]:
-        by_decision.setdefault(constraint["decision"], []).append(constraint)
-    for decision in rules["decisions"]:
-        page.gap()
-        page.add(("bold", f"{decision['id']} {one_line(decision['title'])}"))
-        if decision["reason"]:
-            page.add(("blue", "  why: "), shortened(decision["reason"]))
-        for constraint in by_decision[decision["id"]]:
-            _add_rule(page, constraint, rules["paths"])
-    with_rules = {path for constraint in rules["constraints"] for path in constraint["paths"]}
-    if without_rules := [path for path in rules["paths"] if path not in with_rules]:
-        page.gap()
-        page.add(f"No constraint is for {', '.join(without_rules)}.")
-    return page.text()
-
-
-def _add_rule(page: Page, constraint: PathRule, paths: list[str]) -> None:
-    notes = []
-    if constraint["poles"]:
-        notes.append("a tension")
-    if not constraint["gated"]:
-        notes.append("not checked")
-    if constraint["depends_on_content"]:
-        notes.append("depending on content")
-    if len(constraint["paths"]) < len(paths):
-        notes.append(f"for {', '.join(constraint['paths'])}")
-    aside = f" ({'; '.join(notes)})" if notes else ""
-    page.add("  - ", ("bold", constraint["id"]), ("dim", aside), f": {one_line(constraint['rule'])}")
-    for name, means in constraint["poles"].items():
-        page.add(("blue", f"    {name}: "), one_line(means))
-    if constraint["fix"]:
-        page.add(("blue", "    fix: "), one_line(constraint["fix"]))
-    for waiver in constraint["waivers"]:
-        summary = f"{', '.join(waiver['paths'])} until {waiver['expires']}: {one_line(waiver['reason'])}"
-        page.add(("blue", "    waived: "), summary)

@@ -1,19 +1,53 @@
-"""The rules for a path, as plain data. The path need not exist, and no file of the project is read."""
+"""The rules for a path, as data and as text. The path need not exist, and no file of the project is read."""
 
 import os
 from collections.abc import Iterable
 from functools import cache
 from itertools import chain
+from typing import Any, TypedDict
 
-from adr_ledger.agents.messages import PathRule, PathRules
+from adr_ledger.agents.messages import shortened
 from adr_ledger.checks.registry import check_type
+from adr_ledger.formats.text import one_line
 from adr_ledger.model import globs
 from adr_ledger.model.errors import NO_LEDGER, AdrError
 from adr_ledger.model.ledger import EVERYTHING, Constraint, Scope
 from adr_ledger.repo.tree import covers
 from adr_ledger.reports.guides import scopes_of
+from adr_ledger.reports.style import Page
 from adr_ledger.run.project import Project
 from adr_ledger.run.selection import path_in_project
+
+
+class _PathRule(TypedDict):
+    """A constraint, with those of the given paths that it is for."""
+
+    id: str
+    kind: str
+    decision: str
+    rule: str
+    fix: str | None
+    gated: bool
+    depends_on_content: bool
+    poles: dict[str, str]  # what each one means, by name
+    paths: list[str]
+    waivers: list[dict[str, Any]]
+
+
+class _DecisionSummary(TypedDict):
+    id: str
+    title: str
+    reason: str | None
+    path: str
+
+
+class PathRules(TypedDict):
+    """The rules for some paths, as `adr for --format json` prints them."""
+
+    schema: str
+    paths: list[str]
+    constraints: list[_PathRule]
+    decisions: list[_DecisionSummary]
 
 
 def rules_for_paths(project: Project, given: Iterable[str]) -> PathRules:
@@ -59,6 +93,26 @@ def rules_for_paths(project: Project, given: Iterable[str]) -> PathRules:
     }
 
 
+def render_rules(rules: PathRules, *, colour: bool) -> str:
+    """Return the rules as text, grouped by decision."""
+    page = Page(colour=colour)
+    by_decision: dict[str, list[_PathRule]] = {}
+    for constraint in rules["constraints"]:
+        by_decision.setdefault(constraint["decision"], []).append(constraint)
+    for decision in rules["decisions"]:
+        page.gap()
+        page.add(("bold", f"{decision['id']} {one_line(decision['title'])}"))
+        if decision["reason"]:
+            page.add(("blue", "  why: "), shortened(decision["reason"]))
+        for constraint in by_decision[decision["id"]]:
+            _add_rule(page, constraint, rules["paths"])
+    with_rules = {path for constraint in rules["constraints"] for path in constraint["paths"]}
+    if without_rules := [path for path in rules["paths"] if path not in with_rules]:
+        page.gap()
+        page.add(f"No constraint is for {', '.join(without_rules)}.")
+    return page.text()
+
+
 def _reaches_below(scope: Scope, folder: str, own_folders: tuple[str, ...]) -> bool:
     """Return whether the scope could take in a file below the folder."""
     folder = globs.nfc(folder)
@@ -75,7 +129,7 @@ def _reaches_below(scope: Scope, folder: str, own_folders: tuple[str, ...]) -> b
     return False
 
 
-def _path_rule(project: Project, constraint: Constraint, paths: list[str]) -> PathRule:
+def _path_rule(project: Project, constraint: Constraint, paths: list[str]) -> _PathRule:
     return {
         "id": constraint.id,
         "kind": constraint.kind,
@@ -92,3 +146,24 @@ def _path_rule(project: Project, constraint: Constraint, paths: list[str]) -> Pa
             if project.today <= waiver.expires and any(map(globs.matcher(waiver.paths), paths))
         ],
     }
+
+
+def _add_rule(page: Page, constraint: _PathRule, paths: list[str]) -> None:
+    notes = []
+    if constraint["poles"]:
+        notes.append("a tension")
+    if not constraint["gated"]:
+        notes.append("not checked")
+    if constraint["depends_on_content"]:
+        notes.append("depending on content")
+    if len(constraint["paths"]) < len(paths):
+        notes.append(f"for {', '.join(constraint['paths'])}")
+    aside = f" ({'; '.join(notes)})" if notes else ""
+    page.add("  - ", ("bold", constraint["id"]), ("dim", aside), f": {one_line(constraint['rule'])}")
+    for name, means in constraint["poles"].items():
+        page.add(("blue", f"    {name}: "), one_line(means))
+    if constraint["fix"]:
+        page.add(("blue", "    fix: "), one_line(constraint["fix"]))
+    for waiver in constraint["waivers"]:
+        summary = f"{', '.join(waiver['paths'])} until {waiver['expires']}: {one_line(waiver['reason'])}"
+        page.add(("blue", "    waived: "), summary)

@@ -8,7 +8,7 @@ import click
 
 from adr_ledger.audit import verify
 from adr_ledger.audit.report import describe_occasion, render_audit_json, render_audit_text, short_id
-from adr_ledger.audit.stored_runs import WitnessSource, archive, files_in, sources_of
+from adr_ledger.audit.stored_runs import archive, archived, files_in, sources_of
 from adr_ledger.cli.options import agrees, in_full_option, root_option, text_or_json_option
 from adr_ledger.cli.output import emit, progress_line, say, wants_colour
 from adr_ledger.formats.text import counted
@@ -24,13 +24,12 @@ from adr_ledger.witness.store import ARCHIVE_BRANCH, project_files
 from adr_ledger.witness.trust import auditors_keys
 from adr_ledger.witness.verification import Policy
 
+_MAX_FILES_LISTED = 20
 _SECONDS_BY_UNIT = {"s": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
 _SECONDS_BY_UNIT |= {"d": 86400, "day": 86400, "w": 604800, "week": 604800}
 
 
-def _parse_age(ctx: click.Context, param: click.Parameter, value: str | None) -> int | None:
-    if value is None:
-        return None
+def _parse_age(value: str) -> int:
     given = re.fullmatch(r"([0-9]{1,9}) ?([a-z]+?)s?", value.strip().lower())
     if not given or given[2] not in _SECONDS_BY_UNIT:  # `m` could be minutes or months
         raise click.BadParameter("expected a number and a unit, such as 90s, 30min, 12h, 7d or 26w")
@@ -53,7 +52,7 @@ def _parse_age(ctx: click.Context, param: click.Parameter, value: str | None) ->
 @click.option("--rev", metavar="COMMIT", help="Compare with the files of this commit.")
 @click.option("--recheck", is_flag=True, help="Also run the built-in checks again, and compare findings.")
 @click.option("--expect-commit", metavar="COMMIT", help="Refuse a run of anything but this commit.")
-@click.option("--max-age", metavar="AGE", callback=_parse_age, help="Refuse an older run: 12h, 30d, 26w.")
+@click.option("--max-age", metavar="AGE", type=_parse_age, help="Refuse an older run: 12h, 30d, 26w.")
 @click.option("--project", metavar="NAME", help="Refuse a run of another project.")
 @click.option(
     "--commits", metavar="A..B", help="Require a run for each first-parent commit after A, up to B."
@@ -108,7 +107,11 @@ def verify_command(
     policy = Policy(keys, utc_now(), tuple(map(nfc, only)), expected, max_age, project and nfc(project))
     with progress_line() as progress:
         if commits is not None:
-            sources = _witness_sources(files, root, ARCHIVE_BRANCH if branch is None else branch)
+            if files:
+                sources = sources_of(files_in(files))
+            else:
+                sources = sources_of(map(os.path.relpath, project_files(root)))
+                sources += archived(root, ARCHIVE_BRANCH if branch is None else branch)
             audit = verify.audit_commits(commits, sources, root, policy, trusted, recheck, progress)
         else:
             target = None
@@ -142,18 +145,6 @@ def _expected_commit(folder: str, given: str) -> str:
     raise click.UsageError(
         f"--expect-commit: `{given}` is no commit here, nor at least 7 digits of a commit's id"
     )
-
-
-def _witness_sources(files: tuple[str, ...], root: str, branch: str) -> list[WitnessSource]:
-    """Return the named witnesses or, with none named, the project's own and the archived ones."""
-    from adr_ledger.audit.stored_runs import archived
-
-    if files:
-        return sources_of(files_in(files))
-    return [*sources_of(map(os.path.relpath, project_files(root))), *archived(root, branch)]
-
-
-_MAX_EXPORTED_FILES_LISTED = 20
 
 
 @click.command("export")
@@ -208,12 +199,10 @@ def export_command(
     )
     for what, paths in (("the whole content of", exported.contents), ("only the names of", exported.names)):
         if paths:
-            say(
-                f"  {what} {counted(len(paths), 'file')}:",
-                *(f"    {path}" for path in paths[:_MAX_EXPORTED_FILES_LISTED]),
-            )
-        if len(paths) > _MAX_EXPORTED_FILES_LISTED:
-            say(f"    ... and {len(paths) - _MAX_EXPORTED_FILES_LISTED:,} more, in {folder}")
+            say(f"  {what} {counted(len(paths), 'file')}:")
+            say(*(f"    {path}" for path in paths[:_MAX_FILES_LISTED]))
+        if len(paths) > _MAX_FILES_LISTED:
+            say(f"    ... and {len(paths) - _MAX_FILES_LISTED:,} more, in {folder}")
     if not with_files:
         say("It holds no source. --with-files adds what an outsider needs to check the verdict again.")
     say(f"{os.path.join(output, NOTE_NAME)} says how to verify it.")

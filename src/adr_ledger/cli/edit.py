@@ -6,18 +6,6 @@ import shlex
 import click
 
 from adr_ledger.authoring.baseline import Recording, record_baselines
-from adr_ledger.authoring.changes import decision_named
-from adr_ledger.authoring.decisions import (
-    Preview,
-    accept,
-    lapsed,
-    new_constraint,
-    new_decision,
-    preview_acceptance,
-    supersede,
-)
-from adr_ledger.authoring.describe import describe_results
-from adr_ledger.authoring.move import move
 from adr_ledger.cli.options import agrees, decision_ids, in_full_option, open_to_edit, root_option
 from adr_ledger.cli.output import emit, progress_line, say, wants_colour
 from adr_ledger.formats.text import counted, one_line
@@ -66,6 +54,8 @@ def new_command(
     adr new "The domain knows nothing of storage"
     adr new constraint "Domain code never imports infrastructure" --decision ADR-0001
     """
+    from adr_ledger.authoring.decisions import new_constraint, new_decision
+
     kind = "decision"
     if words and words[0].lower() in _ENTRY_KINDS:
         kind, words = words[0].lower(), words[1:]
@@ -112,6 +102,10 @@ def accept_command(
     If they would stop the build, nothing is changed unless you choose a baseline or --anyway, and the
     exit status is that of `adr validate`.
     """
+    from adr_ledger.authoring.changes import decision_named
+    from adr_ledger.authoring.decisions import accept, preview_acceptance
+    from adr_ledger.authoring.describe import describe_results
+
     project = open_to_edit(root, dry_run=dry_run)
     decision = decision_named(project.ledger, name)
     if decision.status == "accepted":
@@ -119,7 +113,18 @@ def accept_command(
         return EXIT_OK
     with progress_line() as progress:
         preview = preview_acceptance(project, decision, skip_commands=skip_commands, progress=progress)
-    emit(_preview_text(preview, in_full))
+    page = Page(colour=wants_colour(), in_full=in_full)
+    if preview.run.results:
+        page.add(f"With {decision.id} in force:")
+    else:
+        page.add(f"{decision.id} has no constraints to enforce.")
+    describe_results(page, preview.run.results)
+    if preview.lapsed:
+        page.add(
+            ("yellow", "No longer enforced, as their decision is superseded: "), ", ".join(preview.lapsed)
+        )
+    page.gap()
+    emit(page.text())
     beyond_baseline = preview.beyond_a_baseline
     if preview.stopping and not (beyond_baseline or baseline or anyway or dry_run):
         baseline = agrees("Record these findings as a baseline, so that only new ones fail, and accept?")
@@ -142,20 +147,6 @@ def accept_command(
     return EXIT_OK
 
 
-def _preview_text(preview: Preview, in_full: bool) -> str:
-    """Return the verdicts that accepting would give, and the constraints that it would end."""
-    page = Page(colour=wants_colour(), in_full=in_full)
-    name = preview.decision.id
-    page.add(f"With {name} in force:" if preview.run.results else f"{name} has no constraints to enforce.")
-    describe_results(page, preview.run.results)
-    if preview.lapsed:
-        page.add(
-            ("yellow", "No longer enforced, as their decision is superseded: "), ", ".join(preview.lapsed)
-        )
-    page.gap()
-    return page.text()
-
-
 @click.command("supersede")
 @click.argument("old_id", metavar="OLD", shell_complete=decision_ids)
 @click.argument("new_id", metavar="NEW", shell_complete=decision_ids)
@@ -166,6 +157,9 @@ def supersede_command(old_id: str, new_id: str, keep_constraints: bool, root: st
 
     If NEW is not written yet, `adr new TITLE --supersedes OLD` starts it.
     """
+    from adr_ledger.authoring.changes import decision_named
+    from adr_ledger.authoring.decisions import lapsed, supersede
+
     project = open_to_edit(root)
     old, new = decision_named(project.ledger, old_id), decision_named(project.ledger, new_id)
     ledger = supersede(project, old, new, keep_constraints=keep_constraints)
@@ -218,6 +212,8 @@ def mv_command(old: str, new: str, root: str | None) -> None:
 
     It edits scopes, waivers, examples, baselines, and the paths and modules that checks name.
     """
+    from adr_ledger.authoring.move import move
+
     project = open_to_edit(root)
     moved = move(project, path_in_project(project.root, old), path_in_project(project.root, new))
     say(*moved.edits)

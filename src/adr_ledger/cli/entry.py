@@ -6,8 +6,8 @@ import os
 import signal
 import sys
 
-from adr_ledger.cli.output import complain
-from adr_ledger.model.errors import EXIT_FAULT, EXIT_INTERRUPTED, EXIT_WRONG_INPUT, AdrError
+from adr_ledger.cli.output import complain, emit, wants_colour
+from adr_ledger.model.errors import EXIT_FAULT, EXIT_INTERRUPTED, EXIT_OK, EXIT_WRONG_INPUT, AdrError
 
 
 def main() -> None:
@@ -56,9 +56,11 @@ def _dispatch(arguments: list[str]) -> int:
 
         return respond(arguments[2:])
     if arguments[:1] == ["for"] and arguments[1:] and not any(word.startswith("-") for word in arguments):
-        from adr_ledger.cli.rules_for import print_rules
+        from adr_ledger.agents.rules import render_rules, rules_for_paths
+        from adr_ledger.run.project import open_project
 
-        return print_rules(arguments[1:])
+        emit(render_rules(rules_for_paths(open_project(None), arguments[1:]), colour=wants_colour()))
+        return EXIT_OK
     from adr_ledger.cli.group import run_command
 
     return run_command(arguments)

@@ -23,13 +23,13 @@ SECTIONS = {
         "coverage": Listed("query", "Show what is gated, what is not, and the files that nothing examines."),
         "query": Listed("query", "Ask the ledger and its runs a question in SQL."),
         "baseline": Listed("edit", "Record old violations, or a tension's reference."),
-        "comment": Listed("comment", "Post a Markdown report on the pull request, or update it."),
+        "comment": Listed("validate", "Post a Markdown report on the pull request, or update it."),
         "backlog": Listed("query", "List what should be put right, and since when."),
         "prune": Listed("audit", "Remove old local witnesses."),
         "watch": Listed("query", "Check again as files change."),
     },
     "Keeping the ledger": {
-        "init": Listed("setup", "Write a small ledger that is true of this repository."),
+        "init": Listed("init", "Write a small ledger that is true of this repository."),
         "import": Listed("setup", "Bring in decision records or import-linter contracts."),
         "new": Listed("edit", "Start a decision, a constraint or a tension."),
         "accept": Listed("edit", "Accept a decision, after seeing what it would fail."),
@@ -39,7 +39,7 @@ SECTIONS = {
         "show": Listed("show", "Show a decision, a constraint or a witness."),
         "graph": Listed("show", "Draw the decisions in Mermaid or DOT."),
         "mv": Listed("edit", "Repair scopes, waivers and baselines after a rename."),
-        "schema": Listed("setup", "Print the JSON Schemas of the ledger's files."),
+        "schema": Listed("schema", "Print the JSON Schemas of the ledger's files."),
         "doctor": Listed("setup", "Look for trouble in the ledger, keys, hooks and commands."),
         "completion": Listed("group", "Print the script for shell completion."),
     },
@@ -47,7 +47,7 @@ SECTIONS = {
         "approve": Listed("sign", "Sign a change's loosenings, as an approver."),
         "attest": Listed("sign", "Sign a review of the files in a constraint's scope."),
         "sign": Listed("sign", "Recompute and sign runs, in a job that runs no commands."),
-        "key": Listed("sign", "Make, show, trust and revoke keys."),
+        "key": Listed("key", "Make, show, trust and revoke keys."),
     },
     "Auditing": {
         "verify": Listed("audit", "Check witnesses: intact, signed by whom, still current."),
@@ -57,11 +57,12 @@ SECTIONS = {
     "Coding agents": {
         "for": Listed("agents", "Show the rules for a path."),
         "guide": Listed("agents", "Write the ledger's rules into AGENTS.md."),
-        "hook": Listed("agents", "Install and answer hooks for Claude Code and git."),
+        "hook": Listed("hook", "Install and answer hooks for Claude Code and git."),
         "mcp": Listed("agents", "Serve the ledger over the Model Context Protocol."),
     },
 }
 _COMMANDS = {name: listed for commands in SECTIONS.values() for name, listed in commands.items()}
+_SHELLS = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}
 
 
 class _LazyGroup(click.Group):
@@ -112,9 +113,6 @@ def run_command(arguments: list[str]) -> int:
     except click.ClickException as error:
         error.show()
         return error.exit_code
-
-
-_SHELLS = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}
 
 
 @click.command("completion")

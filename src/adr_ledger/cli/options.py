@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 import click
 from click.shell_completion import CompletionItem
@@ -10,10 +11,17 @@ from click.shell_completion import CompletionItem
 from adr_ledger.cli.output import say
 from adr_ledger.formats.text import counted, one_line, printable
 from adr_ledger.model.errors import AdrError
-from adr_ledger.model.ledger import Ledger
 from adr_ledger.repo.folders import find_root, in_ci
-from adr_ledger.repo.transaction import editing_alone, finish
-from adr_ledger.run.project import Project, open_project
+
+if TYPE_CHECKING:
+    from adr_ledger.run.project import Project
+
+_Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
+
+
+def one_of(names: Iterable[str]) -> "click.Choice[str]":
+    """Return the type of a parameter that takes one of these names, in any letter case."""
+    return click.Choice(list(names), case_sensitive=False)
 
 
 def _root_given_anywhere(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
@@ -38,7 +46,7 @@ signing_key_option = click.option(
 text_or_json_option = click.option(
     "--format",
     "format_name",
-    type=click.Choice(["text", "json"], case_sensitive=False),
+    type=one_of(["text", "json"]),
     default="text",
     help="For people, or for programs.",
 )
@@ -46,18 +54,6 @@ in_full_option = click.option("--all", "in_full", is_flag=True, help="Cut no lis
 witness_dir_option = click.option(
     "--witness-dir", metavar="DIR", help="Write the witness here, not to .adr/witnesses."
 )
-
-
-class ManySources(click.Command):
-    """A command whose `--from` takes several paths, as a shell makes of `--from runs/*`."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        expanded: list[str] = []
-        for arg in args:
-            if expanded[-2:-1] == ["--from"] and not arg.startswith("-") and os.path.exists(arg):
-                expanded.append("--from")
-            expanded.append(arg)
-        return super().parse_args(ctx, expanded)
 
 
 run_commands_option = click.option(
@@ -74,11 +70,20 @@ from_option = click.option(
 )
 
 
-Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
+class ManySources(click.Command):
+    """A command whose `--from` takes several paths, as a shell makes of `--from runs/*`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        expanded: list[str] = []
+        for arg in args:
+            if expanded[-2:-1] == ["--from"] and not arg.startswith("-") and os.path.exists(arg):
+                expanded.append("--from")
+            expanded.append(arg)
+        return super().parse_args(ctx, expanded)
 
 
-def _id_completer(entries: Callable[[Ledger], Iterable[tuple[str, str]]]) -> Completer:
-    """Return a completer that offers these ids of the ledger, each with its description."""
+def _id_completer(*, with_constraints: bool) -> _Completer:
+    """Return a completer that offers the ledger's decisions and perhaps its constraints."""
 
     def complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
         from adr_ledger.run.project import open_project
@@ -87,9 +92,12 @@ def _id_completer(entries: Callable[[Ledger], Iterable[tuple[str, str]]]) -> Com
             ledger = open_project(ctx.params.get("root")).ledger
         except (AdrError, OSError):
             return []
+        entries = [(decision.id, decision.title) for decision in ledger.decisions.values()]
+        if with_constraints:
+            entries += [(constraint.id, constraint.rule) for constraint in ledger.constraints.values()]
         return [
             CompletionItem(name, help=printable(one_line(description)))
-            for name, description in entries(ledger)
+            for name, description in entries
             # bash puts a completion on the command line unquoted.
             if name.startswith(typed) and all(c.isalnum() or c in "-_./" for c in name)
         ]
@@ -97,16 +105,8 @@ def _id_completer(entries: Callable[[Ledger], Iterable[tuple[str, str]]]) -> Com
     return complete
 
 
-def _decision_titles(ledger: Ledger) -> list[tuple[str, str]]:
-    return [(decision.id, decision.title) for decision in ledger.decisions.values()]
-
-
-def _constraint_rules(ledger: Ledger) -> list[tuple[str, str]]:
-    return [(constraint.id, constraint.rule) for constraint in ledger.constraints.values()]
-
-
-decision_ids = _id_completer(_decision_titles)
-any_ids = _id_completer(lambda ledger: _decision_titles(ledger) + _constraint_rules(ledger))
+decision_ids = _id_completer(with_constraints=False)
+any_ids = _id_completer(with_constraints=True)
 
 
 def agrees(question: str) -> bool:
@@ -115,8 +115,11 @@ def agrees(question: str) -> bool:
     return is_attended and click.confirm(question, default=False)
 
 
-def open_to_edit(root: str | None, *, dry_run: bool = False) -> Project:
+def open_to_edit(root: str | None, *, dry_run: bool = False) -> "Project":
     """Open the project, and keep other commands from editing it until this one ends."""
+    from adr_ledger.repo.transaction import editing_alone, finish
+    from adr_ledger.run.project import open_project
+
     if not dry_run:
         click.get_current_context().with_resource(editing_alone(find_root(root)))
         if written := finish(find_root(root)):

@@ -6,7 +6,7 @@ import sys
 import time
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
@@ -14,6 +14,7 @@ from adr_ledger.cli.options import (
     ManySources,
     from_option,
     in_full_option,
+    one_of,
     root_option,
     run_commands_option,
     text_or_json_option,
@@ -24,38 +25,25 @@ from adr_ledger.model.coverage import GROUPS, SHARES, Filters
 from adr_ledger.model.errors import EXIT_INTERRUPTED, EXIT_OK, EXIT_VIOLATED, AdrError
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.verdict import DIRECTIVES, VERDICTS
-from adr_ledger.query import grid
-from adr_ledger.query.backlog import backlog, render_backlog
-from adr_ledger.query.coverage import check_filters, coverage_report, render_coverage
 from adr_ledger.query.current import current_run, holds_explicit_key
-from adr_ledger.query.denials import denials
-from adr_ledger.query.past_runs import past_runs
-from adr_ledger.query.sql import query
 from adr_ledger.query.tables import MAX_SECONDS, MAX_SQL_CHARACTERS, TABLES, QueryResult
-from adr_ledger.query.watch import Watcher, as_json_lines, as_text, batches
 from adr_ledger.repo.folders import cache_folder, find_root, path_below
 from adr_ledger.reports.phrases import caveats
 from adr_ledger.run.project import open_project
 from adr_ledger.run.selection import path_in_project
 
-
-class MinimumShare(NamedTuple):
-    """One `--fail-under`: the least percentage that a share of the coverage may have."""
-
-    share: str
-    percent: Fraction
+_SECONDS_IN_A_DAY = 24 * 60 * 60
+_STDOUT, _STDERR = 1, 2
 
 
-def _parse_floors(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[MinimumShare]:
-    floors = []
-    for value in values:
-        given = re.fullmatch(r"(?:(\w+)=)?([0-9]{1,3}(?:\.[0-9]{1,9})?)%?", value.lower().replace(" ", ""))
-        if not given or (given[1] or "evidence") not in SHARES or Fraction(given[2]) > 100:
-            raise click.BadParameter(
-                f"expected a percentage, such as 80 or files=60; the shares are {', '.join(SHARES)}"
-            )
-        floors.append(MinimumShare(given[1] or "evidence", Fraction(given[2])))
-    return floors
+def _parse_floor(value: str) -> tuple[str, Fraction]:
+    """Return the share that a `--fail-under` names, and the least percentage that it may have."""
+    given = re.fullmatch(r"(?:(\w+)=)?([0-9]{1,3}(?:\.[0-9]{1,9})?)%?", value.lower().replace(" ", ""))
+    if not given or (given[1] or "evidence") not in SHARES or Fraction(given[2]) > 100:
+        raise click.BadParameter(
+            f"expected a percentage, such as 80 or files=60; the shares are {', '.join(SHARES)}"
+        )
+    return given[1] or "evidence", Fraction(given[2])
 
 
 @click.command("coverage")
@@ -64,26 +52,22 @@ def _parse_floors(ctx: click.Context, param: click.Parameter, values: tuple[str,
     "--verdict",
     "verdicts",
     multiple=True,
-    type=click.Choice(VERDICTS, case_sensitive=False),
+    type=one_of(VERDICTS),
     metavar="VERDICT",
     help="Count only the constraints with this verdict.",
 )
 @click.option(
-    "--kind",
-    "kinds",
-    multiple=True,
-    type=click.Choice(list(DIRECTIVES), case_sensitive=False),
-    help="Count only those of this kind.",
+    "--kind", "kinds", multiple=True, type=one_of(DIRECTIVES), help="Count only those of this kind."
 )
 @click.option("--decision", "decisions", multiple=True, metavar="ID", help="Count only this decision's.")
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Count only those with this tag.")
-@click.option("--by", type=click.Choice([*GROUPS, "folder"], case_sensitive=False), help="Break it down.")
+@click.option("--by", type=one_of([*GROUPS, "folder"]), help="Break it down.")
 @click.option(
     "--fail-under",
     "floors",
     multiple=True,
     metavar="[SHARE=]PERCENT",
-    callback=_parse_floors,
+    type=_parse_floor,
     help=f"Exit 1 if a share is lower: {', '.join(SHARES)}. The default is evidence.",
 )
 @click.option("--base", metavar="REF", help="What `changes` checks compare with; they are skipped without.")
@@ -98,7 +82,7 @@ def coverage_command(
     decisions: tuple[str, ...],
     tags: tuple[str, ...],
     by: str | None,
-    floors: list[MinimumShare],
+    floors: tuple[tuple[str, Fraction], ...],
     base: str | None,
     run_commands: bool,
     in_full: bool,
@@ -109,6 +93,8 @@ def coverage_command(
 
     PATHS narrow it to those files and folders, and to the constraints that reach them.
     """
+    from adr_ledger.query.coverage import check_filters, coverage_report, render_coverage
+
     project = open_project(root)
     chosen = tuple(path_in_project(project.root, path) for path in paths)
     filters = Filters(verdicts, kinds, tuple(map(nfc, decisions)), tuple(map(nfc, tags)), chosen)
@@ -116,7 +102,7 @@ def coverage_command(
     with progress_line() as progress:
         run = current_run(project, run_commands=run_commands, base=base, progress=progress)
     report = coverage_report(project, run, filters, by)
-    report["floors"] = [_compare_with_floor(floor, report) for floor in floors]
+    report["floors"] = [_compare_with_floor(share, least, report) for share, least in floors]
     if format_name == "json":
         emit_json(report)
     else:
@@ -124,16 +110,11 @@ def coverage_command(
     return EXIT_OK if all(floor["met"] for floor in report["floors"]) else EXIT_VIOLATED
 
 
-def _compare_with_floor(floor: MinimumShare, report: dict[str, Any]) -> dict[str, Any]:
+def _compare_with_floor(share: str, least: Fraction, report: dict[str, Any]) -> dict[str, Any]:
     """Return the report's entry for one `--fail-under`."""
-    share, least = floor
     count, total = (report[key] for key in SHARES[share])
     percent = Fraction(count * 100, total) if total else 0  # none of none is no evidence
-    met = percent >= least
-    return {"share": share, "percent": float(least), "count": count, "of": total, "met": met}
-
-
-_SECONDS_IN_A_DAY = 24 * 60 * 60
+    return {"share": share, "percent": float(least), "count": count, "of": total, "met": percent >= least}
 
 
 @click.command("query", cls=ManySources)
@@ -151,7 +132,7 @@ _SECONDS_IN_A_DAY = 24 * 60 * 60
 @click.option(
     "--format",
     "format_name",
-    type=click.Choice(["text", "table", "csv", "json"], case_sensitive=False),
+    type=one_of(["text", "table", "csv", "json"]),
     default="text",
     help="text and table are the same.",
 )
@@ -172,6 +153,9 @@ def query_command(
     \b
     adr query "SELECT id, decision FROM constraints WHERE verdict = 'ungated'"
     """
+    from adr_ledger.query import grid
+    from adr_ledger.query.sql import query
+
     if tables == (sql is not None):
         raise click.UsageError(f"give either a query or --tables. The tables are {', '.join(TABLES)}")
     if sql is None:
@@ -205,6 +189,10 @@ def query_command(
 @root_option
 def backlog_command(sources: tuple[str, ...], run_commands: bool, format_name: str, root: str | None) -> None:
     """List what should be put right, since when, and the command that would settle it."""
+    from adr_ledger.query.backlog import backlog, render_backlog
+    from adr_ledger.query.denials import denials
+    from adr_ledger.query.past_runs import past_runs
+
     project = open_project(root)
     with progress_line() as progress:
         past, left_out = past_runs(project, sources, progress)
@@ -229,9 +217,6 @@ def backlog_command(sources: tuple[str, ...], run_commands: bool, format_name: s
         emit(render_backlog(items, notices, colour=wants_colour()))
 
 
-_STDOUT, _STDERR = 1, 2
-
-
 @click.command("watch")
 @click.option("--run-commands", is_flag=True, help="Also run each command, and again when its scope changes.")
 @in_full_option
@@ -242,6 +227,8 @@ def watch_command(run_commands: bool, in_full: bool, format_name: str, root: str
 
     It repairs nothing and writes no witness. Ctrl-C ends it.
     """
+    from adr_ledger.query.watch import Watcher, as_json_lines, as_text, batches
+
     if run_commands and holds_explicit_key():
         raise AdrError("an explicit key never shares a process with commands; unset ADR_SIGNING_KEY")
     watcher = Watcher(find_root(root), run_commands=run_commands)

@@ -5,8 +5,7 @@ from typing import Any, get_args
 import click
 
 from adr_ledger.authoring import describe
-from adr_ledger.authoring.describe import DIAGRAM_FORMATS, graph_of
-from adr_ledger.cli.options import any_ids, in_full_option, root_option, text_or_json_option
+from adr_ledger.cli.options import any_ids, in_full_option, one_of, root_option, text_or_json_option
 from adr_ledger.cli.output import emit, emit_json, progress_line, say, wants_colour
 from adr_ledger.model.errors import AdrError, LedgerError, did_you_mean
 from adr_ledger.model.globs import nfc
@@ -21,7 +20,7 @@ from adr_ledger.run.project import open_project
     "--status",
     "statuses",
     multiple=True,
-    type=click.Choice(get_args(Status), case_sensitive=False),
+    type=one_of(get_args(Status)),
     help="Only decisions with this status, or their constraints.",
 )
 @click.option("--tag", metavar="TAG", help="Only those with this tag.")
@@ -44,7 +43,6 @@ def list_command(
         c for c in ledger.constraints.values() if c.decision in chosen and tag in (None, *c.tags)
     )
     noun = "constraints" if of_constraints else "decisions"
-    is_empty = not constraints if of_constraints else not decisions
     page = Page(colour=wants_colour())
     if format_name == "json" and of_constraints:
         emit_json({noun: [describe.constraint_data(constraint) for constraint in constraints]}, indent=2)
@@ -53,7 +51,7 @@ def list_command(
         emit_json({noun: [describe.decision_data(each, grouped[each.id]) for each in decisions]}, indent=2)
     elif not ledger.decisions:
         say(f"No {noun}. `adr init` or `adr new` starts a ledger.")
-    elif is_empty:
+    elif not (constraints if of_constraints else decisions):
         say(f"No {noun}.")
     elif of_constraints:
         describe.constraint_table(page, constraints)
@@ -72,7 +70,6 @@ def show_command(name: str, in_full: bool, format_name: str, root: str | None) -
 
     No command is run: a command's verdict is that of the last run, while that still holds.
     """
-    from adr_ledger.authoring import describe
     from adr_ledger.query.current import document_text
     from adr_ledger.reports.json_report import as_data
 
@@ -121,14 +118,10 @@ def _print_witness(root: str, name: str, format_name: str) -> bool:
 
 
 @click.command("graph")
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(list(DIAGRAM_FORMATS), case_sensitive=False),
-    default="mermaid",
-)
+@click.option("--format", "format_name", type=one_of(describe.DIAGRAM_FORMATS), default="mermaid")
 @click.option("--constraints", "with_constraints", is_flag=True, help="Draw each decision's constraints too.")
 @root_option
 def graph_command(format_name: str, with_constraints: bool, root: str | None) -> None:
     """Draw the decisions, and which supersede or amend which, in Mermaid or DOT."""
-    say(*DIAGRAM_FORMATS[format_name](graph_of(open_project(root).ledger, with_constraints=with_constraints)))
+    graph = describe.graph_of(open_project(root).ledger, with_constraints=with_constraints)
+    say(*describe.DIAGRAM_FORMATS[format_name](graph))

@@ -1,12 +1,14 @@
-"""`adr validate`."""
+"""`adr validate`, and `adr comment`, which posts its report."""
 
 import os
 import re
+from typing import BinaryIO
 
 import click
 
-from adr_ledger.cli.options import in_full_option, root_option, signing_key_option, witness_dir_option
-from adr_ledger.cli.output import emit, progress_line, wants_colour
+from adr_ledger.cli.options import in_full_option, one_of, root_option, signing_key_option, witness_dir_option
+from adr_ledger.cli.output import emit, progress_line, say, wants_colour
+from adr_ledger.formats.text import decode
 from adr_ledger.model.ledger import STAGES
 from adr_ledger.repo.files import write_atomically
 from adr_ledger.reports.registry import FORMATS
@@ -14,9 +16,7 @@ from adr_ledger.reports.style import terminal_width
 from adr_ledger.run.project import open_project
 
 
-def _parse_shard(ctx: click.Context, param: click.Parameter, value: str | None) -> tuple[int, int] | None:
-    if value is None:
-        return None
+def _parse_shard(value: str) -> tuple[int, int]:
     given = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", value)
     if not given or not 1 <= int(given[1]) <= int(given[2]):
         raise click.BadParameter("expected a shard and how many there are, such as 1/4")
@@ -44,10 +44,8 @@ def _parse_outputs(
 @click.argument("paths", nargs=-1, type=click.Path(readable=False))
 @click.option("--only", multiple=True, metavar="NAME", help="Choose a constraint, a decision or a tag.")
 @click.option("--changed", is_flag=True, help="Choose the constraints that changed files could affect.")
-@click.option(
-    "--stage", type=click.Choice(STAGES, case_sensitive=False), help="Choose one stage's constraints."
-)
-@click.option("--shard", metavar="N/M", callback=_parse_shard, help="Choose the Nth of M parts.")
+@click.option("--stage", type=one_of(STAGES), help="Choose one stage's constraints.")
+@click.option("--shard", metavar="N/M", type=_parse_shard, help="Choose the Nth of M parts.")
 @click.option("--skip-commands", is_flag=True, help="Choose only the built-in checks.")
 @click.option(
     "--base", metavar="REF", help="Compare with the merge base: what was loosened, broken and fixed since."
@@ -55,11 +53,7 @@ def _parse_outputs(
 @click.option("--rev", metavar="COMMIT", help="Judge a commit, straight from git. Commands are skipped.")
 @click.option("--staged", is_flag=True, help="Judge the index, straight from git. Commands are skipped.")
 @click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(list(FORMATS), case_sensitive=False),
-    default="text",
-    help="The report on standard output.",
+    "--format", "format_name", type=one_of(FORMATS), default="text", help="The report on standard output."
 )
 @click.option(
     "--output",
@@ -143,3 +137,41 @@ def _write_report(file: str, text: str) -> None:
             stream.write(data)
     else:
         write_atomically(file, data, durable=False)
+
+
+@click.command("comment")
+@click.argument("report", type=click.File("rb"))
+@click.option(
+    "--pull-request",
+    "number",
+    type=click.IntRange(1),
+    metavar="N",
+    help="If not the one that started the job.",
+)
+@click.option("--name", default="", metavar="NAME", help="Keeps several ledgers' comments apart.")
+@click.option("--author", metavar="LOGIN", help="Who a GitHub App's token posts as, such as `my-app[bot]`.")
+def comment_command(report: BinaryIO, number: int | None, name: str, author: str | None) -> None:
+    """Post a Markdown report on the pull request, or update the comment posted before.
+
+    REPORT is a file from `adr validate --output markdown=FILE`, or `-` for standard input.
+    It reads GITHUB_TOKEN, GITHUB_API_URL, GITHUB_REPOSITORY and GITHUB_EVENT_PATH.
+
+    A job that has no pull request, or only a read-only token, posts nothing and exits 0.
+    """
+    from adr_ledger.repo.github import MAX_COMMENT_CHARACTERS, Forbidden, find_pull_request, post_comment
+
+    # No encoding takes more than four bytes for a character, so a report cut here is still too long.
+    text = decode(report.read(4 * MAX_COMMENT_CHARACTERS + 4))
+    pull_request = find_pull_request(number)
+    if pull_request is None:
+        say("No comment: no pull request started this job.")
+        return
+    try:
+        outcome = post_comment(pull_request, text, name, author)
+        say(f"The comment on pull request {pull_request.number} is {outcome}.")
+    except Forbidden as refusal:
+        say(
+            f"No comment: {refusal}.",
+            "The token of a fork's or Dependabot's pull request is read-only. "
+            "Any other job needs `permissions: pull-requests: write`.",
+        )

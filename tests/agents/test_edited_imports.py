@@ -1,4 +1,4 @@
-"""The edit hook answers as a run over the whole tree would."""
+"""The edit hook judges a change of imports as a run over the whole tree would."""
 
 import os
 import random
@@ -9,9 +9,7 @@ import pytest
 from claude_events import Conversation
 from sandbox import Sandbox
 
-from adr_ledger.agents import edits as edit_gates
-from adr_ledger.agents import edits as proposals
-from adr_ledger.repo import git
+from adr_ledger.agents.edits import Proposal, breaches
 from adr_ledger.repo.tree import OverlayTree
 from adr_ledger.repo.work_tree import would_be_listed
 from adr_ledger.run.baselines import baseline_of, not_in_baseline
@@ -119,7 +117,7 @@ def compare_some_edits(seed, folder, edits):
         old = (repo.root / path).read_bytes() if (repo.root / path).exists() else None
         new = edited(rng, (old or b"").decode()).encode()
         after = before.over(OverlayTree(project.tree, {path: new}))
-        found = proposals.breaches(project, edit_gates.Proposal(path, old, new))
+        found = breaches(project, Proposal(path, old, new))
         told = {breach.constraint.id: breach.findings for breach in found}
         for constraint in constraints:
             was, now = earlier[constraint.id], findings_in(after, constraint)
@@ -221,18 +219,3 @@ def test_a_user_s_way_of_reading_pathspecs_hides_no_file(repo, monkeypatch, sett
     repo.constraints({"scope": "app", "check": LAYERS}).commit()
     monkeypatch.setenv(f"GIT_{setting}_PATHSPECS", "1")
     assert Conversation(repo).write("app/low/__init__.py", "import helper") == "deny"
-
-
-@pytest.mark.parametrize("version", ["2", "4"])
-def test_tracked_files_count_whatever_git_ignores(repo, version):
-    repo.write({"deep/a.gen": "", "deep/b.gen": ""}).commit()
-    repo.write({".gitignore": "*.gen"})
-    repo.git("update-index", "--index-version", version)
-    paths = ["deep/a.gen", "deep/b.gen", "a.gen", "deep/c.gen"]
-    assert [would_be_listed(str(repo.root), path) for path in paths] == [True, True, False, False]
-
-
-def test_a_missing_git_is_named(repo, monkeypatch):
-    monkeypatch.setenv("PATH", "")
-    with pytest.raises(git.GitError, match="git is needed"):
-        git.run(str(repo.root), "version")
