@@ -17,7 +17,10 @@ from change_sandbox import (
 )
 from sandbox import NO_TODO
 
-from adr_ledger.witness.keys import generate_pair
+from adr_ledger.formats.digests import hex_digest
+from adr_ledger.witness.envelope import parse_envelopes, parse_statement
+from adr_ledger.witness.keys import explicit_signer, generate_pair
+from adr_ledger.witness.seal import encode_statement, sign_envelope
 
 TRUST = ".adr/trust.yaml"
 LOOSER = {"scope": "src", "check": {"type": "text", "forbid": "XXX"}} | REVISED
@@ -151,3 +154,37 @@ def test_adr_sign_finds_the_same_changes(repo, trust, tmp_path):
     witness = against_base(repo, env={"CI": "1"}).json["witness"]["path"]
     done = repo.adr("sign", witness, "--key", tmp_path / "bob", env={"CI": "1"})
     assert (done.exit, done.err) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda signed: signed.pop("loosenings"), "`loosenings` in the approval is missing"),
+        (lambda signed: signed.update(loosenings="all"), "`loosenings` in the approval is malformed"),
+        (lambda signed: signed["loosenings"].append("all"), "the loosenings is not a JSON object"),
+        (lambda signed: signed["loosenings"][0].pop("digest"), "`digest` in the loosenings is missing"),
+        (lambda signed: signed["loosenings"][0].update(detail=1), "`detail` in the loosenings is malformed"),
+        (lambda signed: signed.pop("nonce"), "`nonce` in the approval is missing"),
+    ],
+)
+def test_a_signed_but_malformed_approval_approves_nothing_and_gives_a_notice(repo, trust, spoil, cause):
+    change(start(repo, files=trust(ann="approver")), LOOSER, BROKEN)
+    approve(repo)
+    ((path, data),) = approvals(repo).items()
+    statement = parse_statement(*parse_envelopes(data))
+    predicate, signer = statement.predicate, explicit_signer(str(repo.root.parent / "ann"))
+
+    def sign_again():
+        """Sign the predicate as the approver, under the file name that follows from its content."""
+        payload = encode_statement("loosenings", statement.subject, statement.predicate_type, predicate)
+        name = hex_digest(json.dumps(predicate, sort_keys=True).encode())[:24]
+        return f".adr/approvals/{name}.json", sign_envelope(payload, signer)
+
+    assert sign_again() == (path, data)  # so only the spoiling can be why it is refused
+    assert_recorded(against_base(repo), "findings-lost")
+    spoil(predicate)
+    spoiled_path, spoiled = sign_again()
+    done = against_base(repo.write({path: None, spoiled_path: spoiled}))
+    assert_stopped(done, "findings-lost")
+    assert not done.json["changes"][0].get("approved_by")
+    assert f"{spoiled_path} approves nothing: {cause}" in done.json["notices"]
