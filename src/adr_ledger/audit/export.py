@@ -1,4 +1,4 @@
-"""`adr export`: one constraint's evidence, in a folder for an outsider."""
+"""`adr export`: one constraint's evidence in a folder for an outsider, with a note on how to verify it."""
 
 import json
 import os
@@ -43,44 +43,6 @@ COSIGN = r"""cosign verify-blob-attestation --key key.pem --signature witness.js
     --type urn:adr-ledger:witness:v1 --insecure-ignore-tlog scope.b3
 """
 
-
-def slice_note(run: StoredRun, claim: Claim, files_folder: str | None) -> str:
-    """Return the note's text. `files_folder` is where the project's files were put, if they were."""
-    only = shlex.quote(f"--only={claim['constraint']}")
-    verify = f"adr verify witness.json --key key.pem {printable(only)}"
-    if files_folder:
-        verify += f" --against {files_folder} --recheck"
-    if not files_folder:
-        check_hashes = "(cd THE_SOURCE && b3sum --check -) < scope.b3"
-    elif files_folder == ".":
-        check_hashes = "b3sum --check scope.b3"
-    else:
-        check_hashes = f"(cd {files_folder} && b3sum --check ../scope.b3)"
-    facts = [
-        f"Constraint: {claim['constraint']}, from the decision {claim['decision']}",
-        f"Rule:       {one_line(claim['declaration']['rule'])}",
-        f"Verdict:    {claim['verdict']}: {describe_verdict(claim)}",
-        f"Basis:      {BASIS_MEANINGS[claim['basis']]}",
-        f"About:      {describe_occasion(run.observed)}",
-        f"Signer:     {run.signer}",
-    ]
-    steps = {
-        "Everything, with adr-ledger": verify,
-        "The signature, and that it is about scope.b3, with OpenSSL 3 (this prints what was signed)": OPENSSL,
-        "The same with cosign": COSIGN,
-        "That the files are those in scope.b3 (this cannot notice a file that was added)": check_hashes,
-    }
-    lines = [
-        *map(printable, facts),
-        "",
-        "This note is not signed; witness.json is. key.pem came with the evidence, so it proves nothing",
-        "until you have compared it with a key that you got from the signer by another way.",
-    ]
-    for title, commands in steps.items():
-        lines += ["", f"{title}:", "", textwrap.indent(commands.strip(), "    ")]
-    return "\n".join(lines) + "\n"
-
-
 _SUBFOLDER = "files"  # where the project's files go if one is named like a file of the slice's own
 
 
@@ -120,11 +82,16 @@ def export(
     top_names = {path.partition("/")[0].lower() for path in contents + names}
     files_folder = "." if top_names.isdisjoint(map(str.lower, slices.OWN_NAMES)) else _SUBFOLDER
 
+    bundle = {  # Sigstore's, with a key in place of a certificate and no log entry
+        "mediaType": "application/vnd.dev.sigstore.bundle.v0.3+json",
+        "verificationMaterial": {"publicKey": {"hint": key.keyid}},
+        "dsseEnvelope": json.loads(envelope),
+    }
     own_files = {
         store.SLICE_NAME: envelope,
         slices.KEY_NAME: keys.public_pem(key.key),
-        slices.BUNDLE_NAME: slices.sigstore_bundle(json.loads(envelope), key.keyid),
-        slices.NOTE_NAME: slice_note(run, claim, files_folder if with_files else None).encode(),
+        slices.BUNDLE_NAME: json.dumps(bundle, separators=(",", ":")).encode() + b"\n",
+        slices.NOTE_NAME: _slice_note(run, claim, files_folder if with_files else None).encode(),
     }
     for files in slices.lists_of(outcome):
         if files.name == CLAIM_SUBJECT or (with_files and files.data):
@@ -137,7 +104,12 @@ def export(
         for path in names:
             _write_exported(folder, path, b"")
         if with_files:
-            _check_slice(folder, run, name)
+            alone = WorkTree(folder)
+            alone.in_git = False
+            if cause := _first_difference(ReplayProject(folder, alone), run, name, with_rules=True):
+                raise AdrError(
+                    f"`{name}` cannot be exported with its files, since they alone do not verify: {cause}"
+                )
         for path, content in own_files.items():
             _write_exported(draft, path, content)
     return Exported(run, claim, len(outcome.evidence.digests), contents, names, files_folder)
@@ -190,16 +162,6 @@ def _find_witnessed_files(root: str, run: StoredRun, constraint: Constraint) -> 
         f"the files that `{constraint.id}` examined are neither here nor in the run's commit "
         f"({differences[0]}); run `adr validate` again"
     )
-
-
-def _check_slice(folder: str, run: StoredRun, name: str) -> None:
-    """Raise AdrError unless the exported files, taken alone, verify."""
-    tree = WorkTree(folder)
-    tree.in_git = False
-    if difference := _first_difference(ReplayProject(folder, tree), run, name, with_rules=True):
-        raise AdrError(
-            f"`{name}` cannot be exported with its files, since they alone do not verify: {difference}"
-        )
 
 
 def _first_difference(project: ReplayProject, run: StoredRun, name: str, *, with_rules: bool) -> str | None:
@@ -255,3 +217,40 @@ def _draft_folder(target: str) -> Iterator[str]:
             os.rename(draft, target)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _slice_note(run: StoredRun, claim: Claim, files_folder: str | None) -> str:
+    """Return the note's text. `files_folder` is where the project's files were put, if they were."""
+    only = shlex.quote(f"--only={claim['constraint']}")
+    command = f"adr verify witness.json --key key.pem {printable(only)}"
+    if files_folder:
+        command += f" --against {files_folder} --recheck"
+    if not files_folder:
+        check_hashes = "(cd THE_SOURCE && b3sum --check -) < scope.b3"
+    elif files_folder == ".":
+        check_hashes = "b3sum --check scope.b3"
+    else:
+        check_hashes = f"(cd {files_folder} && b3sum --check ../scope.b3)"
+    facts = [
+        f"Constraint: {claim['constraint']}, from the decision {claim['decision']}",
+        f"Rule:       {one_line(claim['declaration']['rule'])}",
+        f"Verdict:    {claim['verdict']}: {describe_verdict(claim)}",
+        f"Basis:      {BASIS_MEANINGS[claim['basis']]}",
+        f"About:      {describe_occasion(run.observed)}",
+        f"Signer:     {run.signer}",
+    ]
+    steps = {
+        "Everything, with adr-ledger": command,
+        "The signature, and that it is about scope.b3, with OpenSSL 3 (this prints what was signed)": OPENSSL,
+        "The same with cosign": COSIGN,
+        "That the files are those in scope.b3 (this cannot notice a file that was added)": check_hashes,
+    }
+    lines = [
+        *map(printable, facts),
+        "",
+        "This note is not signed; witness.json is. key.pem came with the evidence, so it proves nothing",
+        "until you have compared it with a key that you got from the signer by another way.",
+    ]
+    for title, commands in steps.items():
+        lines += ["", f"{title}:", "", textwrap.indent(commands.strip(), "    ")]
+    return "\n".join(lines) + "\n"

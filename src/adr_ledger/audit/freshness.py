@@ -22,25 +22,188 @@ from adr_ledger.witness import slices, store
 from adr_ledger.witness.claims import ManifestHasher, claim_of
 from adr_ledger.witness.reader import gate_types
 from adr_ledger.witness.seal import addressed_claim
-from adr_ledger.witness.slices import FileList, list_addresses, lists_of, witnessed_lists
 from adr_ledger.witness.verification import Currency, Difference
 
 _LEDGER_INPUTS = ("decision", "examples")
 _INPUT_NAMES = {"baseline": "its baseline", "changes": "the list of changed paths"}
 
 
-def difference_in_files(
-    then: Claim, now: Claim, outcome: Outcome, candidates: Iterable[FileList], *, as_slice: bool
+class Comparer:
+    """Compares any number of runs with one set of files, reading each file once."""
+
+    def __init__(
+        self, project: ReplayProject, label: str, *, recheck: bool, progress: Progress = no_progress
+    ) -> None:
+        self.project = project
+        self.label = label
+        self.recheck = recheck
+        self.progress = progress
+        self._manifests = ManifestHasher()
+        self._matched: set[tuple[str, str]] = set()  # claim ids with subjects, which need no second look
+        self._past: dict[str, ReplayProject] = {}  # the last commit that was looked at, by its id
+
+    def compare(self, run: StoredRun, only: Sequence[str] = (), *, with_rules: bool = True) -> Currency:
+        """Compare a run's claims with the files and, if `with_rules`, with the ledger that is among them."""
+        project = self.project
+        project.set_to(run)
+        claims = {name: claim for name, claim in run.claims.items() if not only or name in only}
+        has_ledger = bool(project.ledger.constraints)
+        differences: list[Difference] = []
+        if with_rules:
+            differences += self._compare_rules(run, claims, whole=not only)
+
+        comparable, not_compared = [], {}
+        for name, claim in claims.items():
+            if claim["verdict"] in NOT_RUN or not gate_types(claim):
+                continue
+            try:
+                constraint = self._constraint(claim)
+            except AdrError as error:
+                differences.append(Difference(name, str(error)))
+                continue
+            if obstacle := project.obstacle(constraint):
+                not_compared[name] = obstacle
+            else:
+                comparable.append(constraint)
+
+        differences += self._compare_claims(run, comparable, as_slice=bool(only) and not has_ledger)
+        project.store.save(prune=True)
+        rechecked = None
+        if self.recheck:
+            rechecked = sum(not constraint.runs_commands for constraint in comparable)
+        return Currency(self.label, len(comparable), rechecked, has_ledger, tuple(differences), not_compared)
+
+    def _constraint(self, claim: Claim) -> Constraint:
+        """Return the claim's constraint, with the ledger's examples if they are the ones that it names."""
+        constraint = declared_in(claim)
+        written = self.project.ledger.constraints.get(constraint.id)
+        is_rechecked = self.recheck and constraint.check
+        if is_rechecked and written and written.inputs.get("examples") == claim["inputs"].get("examples"):
+            return constraint._replace(examples=written.examples)
+        return constraint
+
+    def _compare_rules(
+        self, run: StoredRun, claims: dict[str, Claim], *, whole: bool
+    ) -> Iterator[Difference]:
+        """Yield how the ledger here, if there is one, differs from the witnessed one."""
+        ledger = self.project.ledger
+        if whole and self.project.ledger_is_broken:
+            yield Difference(None, "the ledger here has mistakes, so it is not the one that was witnessed")
+        if not ledger.constraints and not (whole and ledger.decisions):
+            return
+        is_same_ledger = run.record is not None and run.record["ledger"] == ledger.digest
+        if whole and (not is_same_ledger or ledger.constraints.keys() - claims.keys()):
+            yield Difference(None, "the decisions and constraints here are not those that were witnessed")
+        for name, claim in claims.items():
+            if name not in ledger.constraints:
+                yield Difference(name, "it is not in the ledger here")
+            elif not self._is_same_rule(ledger.constraints[name], claim):
+                yield Difference(name, "the constraint or its decision is not the same in the ledger here")
+
+    def _is_same_rule(self, written: Constraint, claim: Claim) -> bool:
+        own_folders = self.project.ledger.config.own_folders
+        now = claim_of(unjudged(written, self.project.today), own_folders, self._manifests)
+        return (
+            all(now.get(key) == claim.get(key) for key in ("declaration", "decision", "kind", "folders"))
+            and all(written.inputs.get(key) == claim["inputs"].get(key) for key in _LEDGER_INPUTS)
+            and written.active == (claim["verdict"] != "inactive")
+        )
+
+    def _compare_claims(
+        self, run: StoredRun, constraints: list[Constraint], *, as_slice: bool
+    ) -> Iterator[Difference]:
+        """Yield a difference for each claim that does not match, unless it matched in an earlier run."""
+        keys = {name: (claim_id, run.subjects[name]) for name, claim_id in run.claim_ids.items()}
+        pending = [constraint for constraint in constraints if keys[constraint.id] not in self._matched]
+        self.project.prefetch(pending, run)
+        for done, constraint in enumerate(pending):
+            self.progress("Comparing constraints", done, len(pending))
+            if difference := self._compare_claim(run, constraint, as_slice=as_slice):
+                yield difference
+            elif not _depends_on_the_run(constraint):
+                self._matched.add(keys[constraint.id])
+
+    def _compare_claim(self, run: StoredRun, constraint: Constraint, *, as_slice: bool) -> Difference | None:
+        name, claim = constraint.id, run.claims[constraint.id]
+        try:
+            result = self.project.replay(constraint, claim, as_slice=as_slice)
+        except AdrError as error:
+            return Difference(name, one_line(str(error)))
+        _, now, subject = addressed_claim(result, folders_of(claim), self._manifests)
+        candidates = self._candidate_lists(run, constraint)
+        if difference := _difference_in_files(claim, now, result.outcome, candidates, as_slice=as_slice):
+            return difference
+        if subject != run.subjects[name]:
+            return Difference(name, "its statement's subject is not the manifest that its claim names")
+        # Of a tension that counts by a command, the other pole and the arithmetic can still be checked.
+        if self.recheck and (not constraint.runs_commands or "counts" in claim):
+            return _difference_in_findings(claim, now, with_examples=bool(constraint.examples))
+        return None
+
+    def _candidate_lists(self, run: StoredRun, constraint: Constraint) -> Iterator[slices.FileList]:
+        """Yield the file lists that may be the witnessed ones: exported ones, and the run's commit's."""
+        for folder in dict.fromkeys((os.path.dirname(run.path), self.project.root)):
+            for name in slices.LIST_NAMES:
+                path = os.path.join(folder, name)
+                if os.path.isfile(path):
+                    yield slices.FileList(name, store.read(path))
+        with suppress(AdrError):
+            if past := self._project_at_commit(run):
+                yield from slices.lists_of(past.replay(constraint, run.claims[constraint.id]).outcome)
+
+    def _project_at_commit(self, run: StoredRun) -> ReplayProject | None:
+        root = self.project.root
+        if not run.commit or not work_tree_top(root):
+            return None
+        if run.commit not in self._past and git.commit_id(root, run.commit):
+            past = ReplayProject(root, revision_tree(root, run.commit))
+            past.store = self.project.store
+            past.set_to(run)
+            self._past = {run.commit: past}
+        return self._past.get(run.commit)
+
+
+def folder_tree(folder: str, brought: Iterable[str] = ()) -> WorkTree:
+    """Return a folder's files, less those of the `brought` witness files that git does not track."""
+    tree = WorkTree(folder)
+    if tree.in_git and work_tree_top(folder) != folder and not tree.listing.staged:
+        # The folder merely lies inside some repository, whose ignore rules have nothing to do with it.
+        tree = WorkTree(folder)
+        tree.in_git = False
+    names = set()
+    for file in brought:  # links are followed in its folders, but not in the file itself
+        parent, name = os.path.split(os.path.abspath(file))
+        names.add(project_spelling(os.path.relpath(os.path.join(os.path.realpath(parent), name), folder)))
+    hidden, listing = names - tree.listing.staged.keys(), tree.listing
+    tree.listing = listing._replace(
+        paths=[path for path in listing.paths if path not in hidden],
+        untracked=[path for path in listing.untracked if path not in hidden],
+    )
+    return tree
+
+
+def _difference_in_files(
+    then: Claim, now: Claim, outcome: Outcome, candidates: Iterable[slices.FileList], *, as_slice: bool
 ) -> Difference | None:
     """Return how the files and other inputs of two claims differ, if they do.
 
     `outcome` is that of `now`. `candidates` may hold the lists of `then`, and are read only if needed.
     """
     name = then["constraint"]
-    if list_addresses(then) != list_addresses(now):
-        changed = [files for files in lists_of(outcome) if not files.matches(then)]
-        if changed:
-            return _difference_in_lists(then, now, changed, witnessed_lists(then, candidates))
+    changed = []
+    if slices.list_addresses(then) != slices.list_addresses(now):
+        changed = [files for files in slices.lists_of(outcome) if not files.matches(then)]
+    if changed:
+        # Name the files if the witnessed lists are at hand, and otherwise give their number.
+        detail = "its files are not the same"
+        empty = [slices.FileList(files.name, b"") for files in changed]
+        witnessed = {files.name: files.entries for files in (*empty, *candidates) if files.matches(then)}
+        if pairs := [(witnessed[files.name], files.entries) for files in changed if files.name in witnessed]:
+            return _difference_in_paths(name, detail, pairs)
+        before, after = then["scope"]["files"], now["scope"]["files"]
+        if before != after:
+            detail += f" ({counted(before, 'file')} then, {after:,} now)"
+        return Difference(name, f"{detail}; only the witnessed commit or an exported list could say which")
     if not _same_unread(then["scope"], now["scope"], as_slice=as_slice):
         causes = _unread_causes(then), _unread_causes(now)
         return _difference_in_paths(name, "the files that it does not read are not the same", [causes])
@@ -49,7 +212,7 @@ def difference_in_files(
     return None
 
 
-def difference_in_findings(then: Claim, now: Claim, *, with_examples: bool) -> Difference | None:
+def _difference_in_findings(then: Claim, now: Claim, *, with_examples: bool) -> Difference | None:
     """Return how the verdicts, findings or counts of two claims about the same files differ, if they do."""
     # A witness holds no examples, so without the ledger a check that they showed to be blind looks sound.
     may_be_blind = not with_examples and "examples" in then["inputs"] and then["verdict"] == "unevaluable"
@@ -67,20 +230,6 @@ def difference_in_findings(then: Claim, now: Claim, *, with_examples: bool) -> D
     if then["semantics"] != now["semantics"]:
         detail += "; this check has changed since the version of adr that made the witness, so try that one"
     return Difference(then["constraint"], detail)
-
-
-def _difference_in_lists(
-    then: Claim, now: Claim, changed: list[FileList], witnessed: dict[str, FileList]
-) -> Difference:
-    """Name the files that changed if the witnessed lists are at hand, and otherwise give their number."""
-    name, detail = then["constraint"], "its files are not the same"
-    pairs = [(witnessed[files.name].entries, files.entries) for files in changed if files.name in witnessed]
-    if pairs:
-        return _difference_in_paths(name, detail, pairs)
-    before, after = then["scope"]["files"], now["scope"]["files"]
-    if before != after:
-        detail += f" ({counted(before, 'file')} then, {after:,} now)"
-    return Difference(name, f"{detail}; only the witnessed commit or an exported list could say which")
 
 
 def _difference_in_paths(
@@ -127,169 +276,6 @@ def _other_input_differences(then: Claim, now: Claim) -> Iterator[str]:
         yield f"it examined {counted(before['files'], 'file')}, and would now examine {after['files']:,}"
     if any(before.get(key) != after.get(key) for key in ("partial", "partial_in_full", "missing_in_full")):
         yield "what could be parsed or found is not the same"
-
-
-def folder_tree(folder: str, brought: Iterable[str] = ()) -> WorkTree:
-    """Return a folder's files, less those of the `brought` witness files that git does not track."""
-    tree = WorkTree(folder)
-    if tree.in_git and work_tree_top(folder) != folder and not tree.listing.staged:
-        # The folder merely lies inside some repository, whose ignore rules have nothing to do with it.
-        tree = WorkTree(folder)
-        tree.in_git = False
-    names = {project_spelling(os.path.relpath(_resolve_folder(file), folder)) for file in brought}
-    hidden, listing = names - tree.listing.staged.keys(), tree.listing
-    tree.listing = listing._replace(
-        paths=[path for path in listing.paths if path not in hidden],
-        untracked=[path for path in listing.untracked if path not in hidden],
-    )
-    return tree
-
-
-def _resolve_folder(file: str) -> str:
-    """Return a file's absolute path, following links in its folders but not the file itself."""
-    folder, name = os.path.split(os.path.abspath(file))
-    return os.path.join(os.path.realpath(folder), name)
-
-
-class Comparer:
-    """Compares any number of runs with one set of files, reading each file once."""
-
-    def __init__(
-        self, project: ReplayProject, label: str, *, recheck: bool, progress: Progress = no_progress
-    ) -> None:
-        self.project = project
-        self.label = label
-        self.recheck = recheck
-        self.progress = progress
-        self._manifests = ManifestHasher()
-        self._matched: set[tuple[str, str]] = set()  # claim ids with subjects, which need no second look
-        self._last_commit: tuple[str, ReplayProject] | None = None
-
-    def compare(self, run: StoredRun, only: Sequence[str] = (), *, with_rules: bool = True) -> Currency:
-        """Compare a run's claims with the files and, if `with_rules`, with the ledger that is among them."""
-        project = self.project
-        project.set_to(run)
-        claims = {name: claim for name, claim in run.claims.items() if not only or name in only}
-        has_ledger = bool(project.ledger.constraints)
-        differences: list[Difference] = []
-        if with_rules:
-            differences += self._compare_rules(run, claims, whole=not only)
-
-        comparable, not_compared = [], {}
-        for name, claim in claims.items():
-            if claim["verdict"] in NOT_RUN or not gate_types(claim):
-                continue
-            try:
-                constraint = self._constraint(claim)
-            except AdrError as error:
-                differences.append(Difference(name, str(error)))
-                continue
-            if obstacle := project.obstacle(constraint):
-                not_compared[name] = obstacle
-            else:
-                comparable.append(constraint)
-
-        differences += self._compare_claims(run, comparable, as_slice=bool(only) and not has_ledger)
-        project.store.save(prune=True)
-        rechecked = None
-        if self.recheck:
-            rechecked = sum(not constraint.runs_commands for constraint in comparable)
-        return Currency(self.label, len(comparable), rechecked, has_ledger, tuple(differences), not_compared)
-
-    def _constraint(self, claim: Claim) -> Constraint:
-        """Return the claim's constraint, with the ledger's examples if they are the ones that it names."""
-        constraint = declared_in(claim)
-        written = self.project.ledger.constraints.get(constraint.id)
-        if not (self.recheck and written and constraint.check):
-            return constraint
-        if written.inputs.get("examples") != claim["inputs"].get("examples"):
-            return constraint
-        return constraint._replace(examples=written.examples)
-
-    def _compare_rules(
-        self, run: StoredRun, claims: dict[str, Claim], *, whole: bool
-    ) -> Iterator[Difference]:
-        """Yield how the ledger here, if there is one, differs from the witnessed one."""
-        ledger = self.project.ledger
-        if whole and self.project.ledger_is_broken:
-            yield Difference(None, "the ledger here has mistakes, so it is not the one that was witnessed")
-        if not ledger.constraints and not (whole and ledger.decisions):
-            return
-        is_same_ledger = run.record is not None and run.record["ledger"] == ledger.digest
-        if whole and (not is_same_ledger or ledger.constraints.keys() - claims.keys()):
-            yield Difference(None, "the decisions and constraints here are not those that were witnessed")
-        for name, claim in claims.items():
-            if name not in ledger.constraints:
-                yield Difference(name, "it is not in the ledger here")
-            elif not self._is_same_rule(ledger.constraints[name], claim):
-                yield Difference(name, "the constraint or its decision is not the same in the ledger here")
-
-    def _is_same_rule(self, written: Constraint, claim: Claim) -> bool:
-        own_folders = self.project.ledger.config.own_folders
-        now = claim_of(unjudged(written, self.project.today), own_folders, self._manifests)
-        return (
-            all(now.get(key) == claim.get(key) for key in ("declaration", "decision", "kind", "folders"))
-            and all(written.inputs.get(key) == claim["inputs"].get(key) for key in ("decision", "examples"))
-            and written.active == (claim["verdict"] != "inactive")
-        )
-
-    def _compare_claims(
-        self, run: StoredRun, constraints: list[Constraint], *, as_slice: bool
-    ) -> Iterator[Difference]:
-        """Yield a difference for each claim that does not match, unless it matched in an earlier run."""
-        keys = {name: (claim_id, run.subjects[name]) for name, claim_id in run.claim_ids.items()}
-        pending = [constraint for constraint in constraints if keys[constraint.id] not in self._matched]
-        self.project.prefetch(pending, run)
-        for done, constraint in enumerate(pending):
-            self.progress("Comparing constraints", done, len(pending))
-            if difference := self._compare_claim(run, constraint, as_slice=as_slice):
-                yield difference
-            elif not _depends_on_the_run(constraint):
-                self._matched.add(keys[constraint.id])
-
-    def _compare_claim(self, run: StoredRun, constraint: Constraint, *, as_slice: bool) -> Difference | None:
-        name, claim = constraint.id, run.claims[constraint.id]
-        try:
-            result = self.project.replay(constraint, claim, as_slice=as_slice)
-        except AdrError as error:
-            return Difference(name, one_line(str(error)))
-        _, now, subject = addressed_claim(result, folders_of(claim), self._manifests)
-        candidates = self._candidate_lists(run, constraint)
-        if difference := difference_in_files(claim, now, result.outcome, candidates, as_slice=as_slice):
-            return difference
-        if subject != run.subjects[name]:
-            return Difference(name, "its statement's subject is not the manifest that its claim names")
-        # Of a tension that counts by a command, the other pole and the arithmetic can still be checked.
-        if self.recheck and (not constraint.runs_commands or "counts" in claim):
-            return difference_in_findings(claim, now, with_examples=bool(constraint.examples))
-        return None
-
-    def _candidate_lists(self, run: StoredRun, constraint: Constraint) -> Iterator[slices.FileList]:
-        """Yield the file lists that may be the witnessed ones: exported ones, and the run's commit's."""
-        for folder in dict.fromkeys((os.path.dirname(run.path), self.project.root)):
-            for name in slices.LIST_NAMES:
-                path = os.path.join(folder, name)
-                if os.path.isfile(path):
-                    yield slices.FileList(name, store.read(path))
-        with suppress(AdrError):
-            if past := self._project_at_commit(run):
-                yield from slices.lists_of(past.replay(constraint, run.claims[constraint.id]).outcome)
-
-    def _project_at_commit(self, run: StoredRun) -> ReplayProject | None:
-        root = self.project.root
-        if not run.commit or not work_tree_top(root):
-            return None
-        if self._last_commit:
-            commit, past = self._last_commit
-            if commit == run.commit:
-                return past
-        if not git.commit_id(root, run.commit):
-            return None
-        past = ReplayProject(root, revision_tree(root, run.commit))
-        past.store = self.project.store
-        past.set_to(run)
-        self._last_commit = run.commit, past
-        return past
 
 
 def _depends_on_the_run(constraint: Constraint) -> bool:

@@ -1,4 +1,4 @@
-"""What verification found, for people and for programs."""
+"""What verification found, as text or JSON, and the phrases that other commands use of a witness too."""
 
 import json
 from collections import Counter
@@ -11,7 +11,7 @@ from adr_ledger.model.witness import Claim, Observed
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
 from adr_ledger.witness.verification import Audit, Currency, Verification
 
-VERDICT_MEANINGS: dict[Verdict, str] = {
+_VERDICT_MEANINGS: dict[Verdict, str] = {
     "passed": "the rule was kept",
     "violated": "the rule was broken",
     "waived": "broken only where an exception is on record",
@@ -29,53 +29,6 @@ BASIS_MEANINGS: dict[Basis, str] = {
     "asserted": "the result of a program that the team ran, on the signer's word",
     "attested": "a reviewer's signed judgement",
 }
-
-
-def describe_occasion(observed: Observed) -> str:
-    """Return a run's project, commit and time, in words."""
-    commit = "no commit"
-    if observed["commit"]:
-        commit = f"commit {observed['commit'][:12]}"
-        if observed["dirty"]:
-            commit += " with uncommitted changes"
-    return f"{observed['project']}, {commit}, {observed['time'][:16].replace('T', ' ')} UTC"
-
-
-def tally_verdicts(claims: Iterable[Claim]) -> str:
-    """Return how many claims have each verdict, as in "3 passed, 1 waived"."""
-    counts = Counter(claim["verdict"] for claim in claims)
-    return ", ".join(f"{counts[name]:,} {name}" for name in VERDICTS if counts[name]) or "no constraints"
-
-
-def tally_bases(claims: Iterable[Claim]) -> list[str]:
-    """Return a line for each basis, with the number of verdicts that rest on it."""
-    counts = Counter(claim["basis"] for claim in claims if claim["verdict"] in WITH_EVIDENCE)
-    return [f"{counts[name]:,} {name}: {meaning}" for name, meaning in BASIS_MEANINGS.items() if counts[name]]
-
-
-def describe_verdict(claim: Claim) -> str:
-    """Return what a claim's verdict means, with its numbers of files and findings."""
-    numbers = []
-    if claim["verdict"] in WITH_EVIDENCE:
-        numbers.append(counted(claim["scope"]["files"], "file"))
-    if claim["findings"]["count"]:
-        numbers.append(counted(claim["findings"]["count"], "finding"))
-    numbers += [f"{pole} {count:,}" for pole, count in claim.get("counts", {}).items()]
-    meaning = VERDICT_MEANINGS[claim["verdict"]]
-    if not numbers:
-        return meaning
-    return f"{meaning} ({', '.join(numbers)})"
-
-
-def as_sentence(clause: str) -> str:
-    if not clause.endswith((".", "?")):
-        clause += "."
-    return clause[0].upper() + clause[1:]
-
-
-def short_id(address: str) -> str:
-    return address.removeprefix("blake3:")[:12]
-
 
 _INDENT = "   "
 _MAX_WITNESSES = 5
@@ -110,8 +63,70 @@ def render_audit_text(audit: Audit, *, colour: bool = False, in_full: bool = Fal
     for gap in page.first(audit.gaps, _MAX_LINES):
         page.add(("red", "Missing: "), gap)
     page.rest(audit.gaps, _MAX_LINES, "missing", "")
-    page.add(_CONCLUSIONS[audit.exit_status], *(f" {as_sentence(each)}" for each in _closing_remarks(audit)))
+    page.add(_CONCLUSIONS[audit.exit_status], *(f" {_as_sentence(each)}" for each in _closing_remarks(audit)))
     return page.text()
+
+
+def render_audit_json(audit: Audit) -> str:
+    status = audit.exit_status
+    body = {
+        "schema": "adr.verification/1",
+        "verified": status != EXIT_UNRELIABLE,
+        "stop": None if status == EXIT_UNRELIABLE else status == EXIT_VIOLATED,
+        "trusted": audit.trusted,
+        "commits": audit.commits,
+        "missing": list(audit.gaps),
+        "witnesses": list(map(_verification_json, audit.verifications)),
+        "set_aside": list(map(_verification_json, audit.set_aside)),
+    }
+    # Indenting is many times slower, and only one witness is short enough to be read by eye.
+    return json.dumps(body, indent=2 if len(audit.verifications) <= 1 else None) + "\n"
+
+
+def describe_occasion(observed: Observed) -> str:
+    """Return a run's project, commit and time, in words."""
+    commit = "no commit"
+    if observed["commit"]:
+        commit = f"commit {observed['commit'][:12]}"
+        if observed["dirty"]:
+            commit += " with uncommitted changes"
+    return f"{observed['project']}, {commit}, {observed['time'][:16].replace('T', ' ')} UTC"
+
+
+def tally_verdicts(claims: Iterable[Claim]) -> str:
+    """Return how many claims have each verdict, as in "3 passed, 1 waived"."""
+    counts = Counter(claim["verdict"] for claim in claims)
+    return ", ".join(f"{counts[name]:,} {name}" for name in VERDICTS if counts[name]) or "no constraints"
+
+
+def describe_verdict(claim: Claim) -> str:
+    """Return what a claim's verdict means, with its numbers of files and findings."""
+    numbers = []
+    if claim["verdict"] in WITH_EVIDENCE:
+        numbers.append(counted(claim["scope"]["files"], "file"))
+    if claim["findings"]["count"]:
+        numbers.append(counted(claim["findings"]["count"], "finding"))
+    numbers += [f"{pole} {count:,}" for pole, count in claim.get("counts", {}).items()]
+    meaning = _VERDICT_MEANINGS[claim["verdict"]]
+    if not numbers:
+        return meaning
+    return f"{meaning} ({', '.join(numbers)})"
+
+
+def short_id(address: str) -> str:
+    return address.removeprefix("blake3:")[:12]
+
+
+def _tally_bases(claims: Iterable[Claim]) -> list[str]:
+    """Return a line for each basis, with the number of verdicts that rest on it."""
+    counts = Counter(claim["basis"] for claim in claims if claim["verdict"] in WITH_EVIDENCE)
+    return [f"{counts[name]:,} {name}: {meaning}" for name, meaning in BASIS_MEANINGS.items() if counts[name]]
+
+
+def _as_sentence(clause: str) -> str:
+    if not clause.endswith((".", "?")):
+        clause += "."
+    return clause[0].upper() + clause[1:]
 
 
 def _closing_remarks(audit: Audit) -> list[str]:
@@ -146,7 +161,7 @@ def _add_witness(page: Page, verification: Verification, trusted: str) -> None:
     page.gap()
     page.add(("bold", "1. Is it intact?"))
     if verification.damage:
-        page.add(_INDENT, _NO, f" {as_sentence(verification.damage)}")
+        page.add(_INDENT, _NO, f" {_as_sentence(verification.damage)}")
     elif verification.key:
         extent = "; it is a part of a run, not the whole"
         if verification.run:
@@ -156,7 +171,7 @@ def _add_witness(page: Page, verification: Verification, trusted: str) -> None:
         page.add(_INDENT, _UNKNOWN, " Only a trusted signature could show that.")
     page.add(("bold", "2. Who signed it?"))
     if verification.distrust:
-        page.add(_INDENT, ("red", "Nobody whom you trust."), f" {as_sentence(verification.distrust)}")
+        page.add(_INDENT, ("red", "Nobody whom you trust."), f" {_as_sentence(verification.distrust)}")
     elif verification.key:
         page.add(_INDENT, ("green", verification.key.name), f", with the key {verification.key.keyid}")
     else:
@@ -224,7 +239,7 @@ def _add_verdicts(page: Page, verification: Verification) -> None:
     tally = tally_verdicts(claims)
     if not verification.reliable:
         tally = f"as the witness has it: {tally}"
-    page.add(_INDENT, as_sentence(tally))
+    page.add(_INDENT, _as_sentence(tally))
     for stop in verification.stops:
         page.add(_INDENT, ("red", "Stop: "), stop)
     is_short = page.in_full or len(claims) <= _MAX_WITNESSES
@@ -235,7 +250,7 @@ def _add_verdicts(page: Page, verification: Verification) -> None:
         page.add(_INDENT, verdict, " ", ("bold", claim["constraint"]), f": {describe_verdict(claim)}")
         page.add(_INDENT, " " * 12, ("dim", one_line(claim["declaration"]["rule"])))
     page.rest(shown, _MAX_LINES, "verdicts", _INDENT)
-    for basis in tally_bases(claims):
+    for basis in _tally_bases(claims):
         page.add(_INDENT, ("dim", basis))
 
 
@@ -260,7 +275,7 @@ def _add_totals(page: Page, audit: Audit) -> None:
         ],
         "4. What were the verdicts?": [
             f"In the {len(reliable):,} to be relied on: {tally_verdicts(claims)}.",
-            *tally_bases(claims),
+            *_tally_bases(claims),
             f"Runs that say stop: {stopping:,}.",
         ],
     }
@@ -275,22 +290,6 @@ def _add_totals(page: Page, audit: Audit) -> None:
             page.add(_INDENT, line)
 
 
-def render_audit_json(audit: Audit) -> str:
-    status = audit.exit_status
-    body = {
-        "schema": "adr.verification/1",
-        "verified": status != EXIT_UNRELIABLE,
-        "stop": None if status == EXIT_UNRELIABLE else status == EXIT_VIOLATED,
-        "trusted": audit.trusted,
-        "commits": audit.commits,
-        "missing": list(audit.gaps),
-        "witnesses": list(map(_verification_json, audit.verifications)),
-        "set_aside": list(map(_verification_json, audit.set_aside)),
-    }
-    # Indenting is many times slower, and only one witness is short enough to be read by eye.
-    return json.dumps(body, indent=2 if len(audit.verifications) <= 1 else None) + "\n"
-
-
 def _verification_json(verification: Verification) -> dict[str, object]:
     key, currency = verification.key, verification.currency
     intact, signer, stops, results = None, None, [], []
@@ -302,17 +301,22 @@ def _verification_json(verification: Verification) -> dict[str, object]:
     if verification.is_trusted:
         stops = list(verification.stops)
         results = [_claim_json(claim_id, claim) for claim_id, claim in verification.claims]
+    current, comparison = None, None
+    if currency:
+        comparison = currency._asdict() | {"differences": [each._asdict() for each in currency.differences]}
+        if currency.holds or currency.differences:
+            current = currency.holds
     return {
         "path": verification.path,
         "verified": verification.reliable,
         "intact": intact,
         "signer": signer,
-        "current": currency and _is_current(currency),
+        "current": current,
         "problems": verification.problems,
         "run": verification.run,
         "complete": verification.complete,
         "observed": verification.observed,
-        "comparison": currency and _currency_json(currency),
+        "comparison": comparison,
         "stops": stops,
         "results": results,
     }
@@ -322,13 +326,3 @@ def _claim_json(claim_id: str, claim: Claim) -> dict[str, object]:
     keys = ("constraint", "decision", "kind", "verdict", "directive", "basis", "proven")
     numbers = {"files": claim["scope"]["files"], "findings": claim["findings"]["count"]}
     return {**{key: claim.get(key) for key in keys}, "claim": claim_id, **numbers}
-
-
-def _is_current(currency: Currency) -> bool | None:
-    if currency.differences:
-        return False
-    return True if currency.holds else None
-
-
-def _currency_json(currency: Currency) -> dict[str, object]:
-    return currency._asdict() | {"differences": [each._asdict() for each in currency.differences]}

@@ -21,12 +21,22 @@ from adr_ledger.witness.envelope import Refusal, Untrusted
 from adr_ledger.witness.reader import read_signed, read_unchecked
 from adr_ledger.witness.trust import teams_keys
 
+_ATTEMPTS = 8  # several jobs on one machine may archive at once
+
 
 class WitnessSource(NamedTuple):
     """A witness in a file or on the archive branch, not yet read."""
 
     name: str
     read: Callable[[], bytes]
+
+
+class Archived(NamedTuple):
+    """What `adr archive` did with the runs that it was given."""
+
+    added: int
+    already_there: int
+    left_out: list[str]  # each with the reason
 
 
 def sources_of(files: Iterable[str]) -> list[WitnessSource]:
@@ -63,17 +73,6 @@ def read_whole_run(path: str) -> StoredRun:
     if run.id is None:
         raise AdrError(f"{path} has no run record")
     return run
-
-
-_ATTEMPTS = 8  # several jobs on one machine may archive at once
-
-
-class Archived(NamedTuple):
-    """What `adr archive` did with the runs that it was given."""
-
-    added: int
-    already_there: int
-    left_out: list[str]  # each with the reason
 
 
 def archived(root: str, branch: str) -> list[WitnessSource]:

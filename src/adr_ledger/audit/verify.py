@@ -2,12 +2,13 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from adr_ledger.audit.stored_runs import WitnessSource, files_in, sources_of
 from adr_ledger.model.errors import AdrError
 from adr_ledger.repo import git
+from adr_ledger.repo.git_tree import revision_tree
 from adr_ledger.witness import slices, store
 from adr_ledger.witness.envelope import Refusal
 from adr_ledger.witness.reader import unverified_commit
@@ -69,12 +70,17 @@ def audit_commits(
     gaps = []
     if not commits:
         gaps.append(f"there is no commit in {span}, so nothing was verified")
-    comparer_at = _commit_rechecker(root) if recheck else None
+    if recheck:
+        from adr_ledger.audit.freshness import Comparer  # the checks are slow to load
+        from adr_ledger.audit.replay import MemoryCache, ReplayProject
+
+        cache = MemoryCache()
     for done, (commit, subject) in enumerate(commits):
         progress("Verifying commits", done, len(commits))
         comparer = None
-        if comparer_at and by_commit[commit]:
-            comparer = comparer_at(commit)
+        if recheck and by_commit[commit]:
+            project = ReplayProject(root, revision_tree(root, commit), cache)
+            comparer = Comparer(project, f"commit {commit[:12]}", recheck=True)
         commit_policy = policy._replace(commit=commit)
         tried = [_verify_source(source, commit_policy, comparer) for source in by_commit[commit]]
         # A run may be both in the project and on the archive branch, and counts once.
@@ -123,7 +129,6 @@ def _files_comparer(against: ComparedFiles, files: Sequence[str], progress: "Pro
     # The checks are slow to load, and a plain `adr verify` needs none of them.
     from adr_ledger.audit.freshness import Comparer, folder_tree
     from adr_ledger.audit.replay import ReplayProject
-    from adr_ledger.repo.git_tree import revision_tree
 
     folder = against.folder
     if against.rev is None:
@@ -133,21 +138,6 @@ def _files_comparer(against: ComparedFiles, files: Sequence[str], progress: "Pro
     else:
         project = ReplayProject(folder, revision_tree(folder, against.rev))
     return Comparer(project, against.label, recheck=against.recheck, progress=progress)
-
-
-def _commit_rechecker(root: str) -> Callable[[str], "Comparer"]:
-    """Return a function that gives the Comparer for a commit. The comparers share one cache in memory."""
-    from adr_ledger.audit.freshness import Comparer
-    from adr_ledger.audit.replay import MemoryCache, ReplayProject
-    from adr_ledger.repo.git_tree import revision_tree
-
-    cache = MemoryCache()
-
-    def comparer_at(commit: str) -> Comparer:
-        project = ReplayProject(root, revision_tree(root, commit), cache)
-        return Comparer(project, f"commit {commit[:12]}", recheck=True)
-
-    return comparer_at
 
 
 def _first_parents(root: str, span: str) -> list[tuple[str, str]]:

@@ -4,14 +4,14 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from adr_ledger.formats.digests import address, address_of, manifest
 from adr_ledger.formats.text import path_bytes, well_formed
 from adr_ledger.model.ledger import STATE_FOLDER
 from adr_ledger.model.outcome import Finding, Outcome
 from adr_ledger.model.results import Result
-from adr_ledger.model.witness import Claim, ClaimedScope, ClaimedUnreadFile, ListDigest
+from adr_ledger.model.witness import Claim, ClaimedScope, ListDigest
 
 USUAL_FOLDERS = ("decisions", "constraints", STATE_FOLDER)
 
@@ -19,7 +19,7 @@ _MAX_CLAIMED_PATHS = 100  # a scope can hold thousands of pictures, and each cla
 _FINDING_FIELDS = attrgetter("path", "line", "column", "match", "covered")
 
 
-class ManifestDigests(NamedTuple):
+class _ManifestDigests(NamedTuple):
     address: str  # BLAKE3, for the claim
     sha256: str  # for the statement's subject
 
@@ -29,12 +29,12 @@ class ManifestHasher:
 
     def __init__(self) -> None:
         # An entry holds its mapping, so that no other object can take the mapping's id.
-        self._known: dict[int, tuple[Mapping[str, str], ManifestDigests]] = {}
+        self._known: dict[int, tuple[Mapping[str, str], _ManifestDigests]] = {}
 
-    def digests(self, files: Mapping[str, str]) -> ManifestDigests:
+    def digests(self, files: Mapping[str, str]) -> _ManifestDigests:
         if id(files) not in self._known:
             text = manifest(files)
-            self._known[id(files)] = files, ManifestDigests(address(text), hashlib.sha256(text).hexdigest())
+            self._known[id(files)] = files, _ManifestDigests(address(text), hashlib.sha256(text).hexdigest())
         _, digests = self._known[id(files)]
         return digests
 
@@ -74,23 +74,18 @@ def name_list(names: Iterable[str]) -> bytes:
 
 def _claimed_scope(outcome: Outcome, manifests: ManifestHasher) -> ClaimedScope:
     evidence = outcome.evidence
-    scope: ClaimedScope = {"files": evidence.files, "manifest": manifests.digests(evidence.digests).address}
-    unread = [ClaimedUnreadFile(path=well_formed(file.path), cause=file.cause) for file in evidence.unread]
-    partial = [well_formed(path) for path in evidence.partial]
-    missing = [well_formed(name) for name in outcome.missing]
-    if unread:
-        scope["unread"] = unread[:_MAX_CLAIMED_PATHS]
-    if partial:
-        scope["partial"] = partial[:_MAX_CLAIMED_PATHS]
-    if missing:
-        scope["missing"] = missing[:_MAX_CLAIMED_PATHS]
-    if len(unread) > _MAX_CLAIMED_PATHS:
-        scope["unread_in_full"] = ListDigest(count=len(unread), digest=address_of(unread))
-    if len(partial) > _MAX_CLAIMED_PATHS:
-        scope["partial_in_full"] = ListDigest(count=len(partial), digest=address_of(partial))
-    if len(missing) > _MAX_CLAIMED_PATHS:
-        scope["missing_in_full"] = ListDigest(count=len(missing), digest=address_of(missing))
-    return scope
+    scope = {"files": evidence.files, "manifest": manifests.digests(evidence.digests).address}
+    lists: dict[str, Sequence[object]] = {
+        "unread": [{"path": well_formed(file.path), "cause": file.cause} for file in evidence.unread],
+        "partial": list(map(well_formed, evidence.partial)),
+        "missing": list(map(well_formed, outcome.missing)),
+    }
+    for key, entries in lists.items():
+        if entries:
+            scope[key] = entries[:_MAX_CLAIMED_PATHS]
+        if len(entries) > _MAX_CLAIMED_PATHS:
+            scope[f"{key}_in_full"] = ListDigest(count=len(entries), digest=address_of(entries))
+    return cast(ClaimedScope, scope)
 
 
 def _claimed_inputs(outcome: Outcome, manifests: ManifestHasher) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Opens DSSE envelopes from strangers: strict JSON, then the signature, then the in-toto statement.
 
-Every function here raises Refusal for what it cannot accept.
+Whatever cannot be accepted raises Refusal. A review or an approval is one statement on its own, which
+`sign_statement` makes and `open_statement` opens. `reader` opens a witness with the same steps.
 """
 
 import base64
@@ -8,6 +9,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import (
     Any,
@@ -30,23 +32,18 @@ from adr_ledger.formats.public_keys import has_small_order
 from adr_ledger.formats.text import decode
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.trust import TrustedKey, deciding_entry
+from adr_ledger.witness import seal
 from adr_ledger.witness.keys import Signer
-from adr_ledger.witness.seal import (
-    PAYLOAD_TYPE,
-    STATEMENT_TYPE,
-    DsseEnvelope,
-    InTotoStatement,
-    encode_statement,
-    pre_authentication_encoding,
-    sign_envelope,
-)
 from adr_ledger.witness.store import MAX_WITNESS_BYTES
 
+MAX_ENVELOPES = 50_000
+MAX_SIGNATURES = 8
 MAX_DEPTH = 200
 MAX_VALUES = 2_000_000  # in one text; a parsed value takes some twenty times the memory of its spelling
 
+TIME_FORMAT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}Z")
+_SHA256_FORMAT = re.compile(r"[0-9a-f]{64}")
 _NOT_WHITE_SPACE = re.compile(r"[^ \t\r\n]")
-_FROM_URL_SAFE = str.maketrans("-_", "+/")
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 # What a refusal calls the object under a key, where that is not "the KEY".
 _PART_NAMES = {
@@ -59,7 +56,7 @@ _PART_NAMES = {
     "files": "the review's files",
 }
 
-Shape = TypeVar("Shape")
+_Shape = TypeVar("_Shape")
 
 
 class Refusal(AdrError):
@@ -70,14 +67,154 @@ class Untrusted(Refusal):
     """The data may be undamaged, but no key that counts has signed it."""
 
 
+class Envelope(NamedTuple):
+    """A DSSE envelope with its base64 decoded."""
+
+    payload: bytes
+    signatures: list[tuple[str, bytes]]  # each after its keyid, which is a hint and may be empty
+
+    @property
+    def is_signed(self) -> bool:
+        return any(signature for _, signature in self.signatures)
+
+
+class ParsedStatement(NamedTuple):
+    """An in-toto statement whose predicate is still to be checked."""
+
+    predicate_type: str
+    subject_name: str
+    subject: str  # SHA-256 in hex
+    predicate: dict[str, Any]
+
+
+class _SignerAndTime(TypedDict):
+    """The keys that `sign_statement` adds to every predicate."""
+
+    signer: str
+    time: str
+
+
+class SignedStatement(NamedTuple):
+    """A statement that a trusted key signed."""
+
+    predicate: dict[str, Any]  # the caller checks the shape of all but `signer` and `time`
+    subject: str  # SHA-256 in hex
+    key: TrustedKey
+
+    def is_about(self, subject: bytes) -> bool:
+        return self.subject == hashlib.sha256(subject).hexdigest()
+
+
+def sign_statement(
+    predicate_type: str,
+    subject_name: str,
+    subject: bytes,
+    predicate: Mapping[str, object],
+    signer: Signer,
+    time: str,
+) -> bytes:
+    """Return a signed envelope about the bytes of `subject`. The predicate may hold no fractions."""
+    signed = {**predicate, **_SignerAndTime(signer=signer.keyid, time=time)}
+    payload = seal.encode_statement(subject_name, hashlib.sha256(subject).hexdigest(), predicate_type, signed)
+    return seal.sign_envelope(payload, signer)
+
+
+def open_statement(
+    data: bytes, predicate_type: str, keys: Sequence[TrustedKey], role: str, time: str, project: str
+) -> SignedStatement:
+    """Return the one statement in `data` if its key has the role at `time`, or raise Refusal.
+
+    Pass the present time, since the holder of an expired key could write any time into a statement.
+    """
+    envelope, *others = parse_envelopes(data)
+    if others:
+        raise Refusal("it holds more than one statement")
+    signer, _ = find_signer(envelope, keys)
+    key = deciding_entry(keys, signer.keyid, role, time, project)
+    if objection := key.objection(role, time, project):
+        raise Untrusted(f"the key of {key.name} {objection}")
+    statement = parse_statement(envelope)
+    if statement.predicate_type != predicate_type:
+        raise Refusal(f"it is a `{statement.predicate_type[:80]}`, not a `{predicate_type}`")
+    stated = check_shape(statement.predicate, _SignerAndTime, "the statement")
+    check_format(stated["time"], TIME_FORMAT, "time", "the statement")
+    if stated["signer"] != key.keyid:
+        raise Refusal("it names another signer than the key that signed it")
+    return SignedStatement(statement.predicate, statement.subject, key)
+
+
+def parse_envelopes(data: bytes) -> Iterator[Envelope]:
+    """Yield the envelopes in a file, of which there must be at least one."""
+    if len(data) > MAX_WITNESS_BYTES:
+        raise Refusal(f"it is larger than {MAX_WITNESS_BYTES // 2**20} MiB")
+    count = 0
+    for count, value in enumerate(json_values(decode(data)), 1):
+        if count > MAX_ENVELOPES:
+            raise Refusal(f"it holds more than {MAX_ENVELOPES:,} envelopes")
+        yield _decode_envelope(check_shape(value, seal.DsseEnvelope, "an envelope"))
+    if not count:
+        raise Refusal("it is empty")
+
+
+def find_signer(envelope: Envelope, keys: Sequence[TrustedKey]) -> tuple[TrustedKey, bytes]:
+    """Return the key that signed an envelope, and its signature. Roles and dates are not checked here."""
+    if not envelope.is_signed:
+        raise Untrusted("it has no signature")
+    message = seal.pre_authentication_encoding(seal.PAYLOAD_TYPE, envelope.payload)
+    for hint, signature in envelope.signatures:
+        for key in sorted(keys, key=lambda key: key.keyid != hint):
+            try:
+                _load_public_key(key.key).verify(signature, message)
+            except InvalidSignature:
+                continue
+            return key, signature
+    hints = [hint for hint, _ in envelope.signatures if hint]
+    for key in keys:
+        if key.keyid in hints:
+            raise Refusal(f"it was changed after it was signed: the signature of {key.name} does not match")
+    if hints:
+        raise Untrusted(f"it names the key {hints[0][:60]}, which is not among the trusted keys")
+    raise Untrusted("its signature matches none of the trusted keys")
+
+
+def parse_statement(envelope: Envelope) -> ParsedStatement:
+    """Parse an envelope's payload as an in-toto statement with one subject."""
+    statement = check_shape(payload_value(envelope.payload), seal.InTotoStatement, "a statement")
+    if statement["_type"] != seal.STATEMENT_TYPE:
+        raise Refusal(f"it holds a `{statement['_type'][:80]}`, not an in-toto statement")
+    if len(statement["subject"]) != 1:
+        raise Refusal("a statement must have exactly one subject")
+    (subject,) = statement["subject"]
+    sha256 = subject["digest"]["sha256"]
+    check_format(sha256, _SHA256_FORMAT, "sha256", "a subject's digest")
+    return ParsedStatement(statement["predicateType"], subject["name"], sha256, statement["predicate"])
+
+
+def check_shape(value: object, shape: type[_Shape], what: str) -> _Shape:
+    """Return the value if it fits the TypedDict `shape`, or raise a Refusal that calls it `what`.
+
+    Keys that the type does not have are allowed and kept, since a claim's id covers them.
+    """
+    if not _has_type(value, shape):
+        raise Refusal(_describe_mismatch(value, shape, what))
+    return cast(_Shape, value)
+
+
+def check_format(text: str, pattern: re.Pattern[str], key: str, what: str) -> None:
+    """Refuse the text of `key` unless the pattern matches all of it."""
+    if not pattern.fullmatch(text):
+        raise Refusal(f"`{key}` in {what} is malformed")
+
+
 def json_values(text: str) -> Iterator[object]:
     """Yield the JSON values in a text, whether each takes one line or several."""
     _check_value_count(text)
+    decoder = json.JSONDecoder(object_pairs_hook=_refuse_duplicate_keys, parse_constant=_refuse_number)
     end = 0
     while next_value := _NOT_WHITE_SPACE.search(text, end):
         start = next_value.start()
         try:
-            value, end = _ENVELOPE_DECODER.raw_decode(text, start)
+            value, end = decoder.raw_decode(text, start)
         except RecursionError:
             raise Refusal(_TOO_DEEP) from None
         except ValueError:
@@ -92,7 +229,12 @@ def payload_value(payload: bytes) -> object:
     try:
         text = payload.decode()
         _check_value_count(text)
-        value = _PAYLOAD_DECODER.decode(text)
+        value = json.loads(
+            text,
+            object_pairs_hook=_refuse_duplicate_keys,
+            parse_constant=_refuse_number,
+            parse_float=_refuse_number,
+        )
     except RecursionError:
         raise Refusal(_TOO_DEEP) from None
     except ValueError:
@@ -103,34 +245,15 @@ def payload_value(payload: bytes) -> object:
 
 def from_base64(text: str, what: str) -> bytes:
     """Decode base64 in either alphabet, padded or not."""
-    if "-" in text or "_" in text:
-        text = text.translate(_FROM_URL_SAFE)
+    text = text.replace("-", "+").replace("_", "/")
     if not text.endswith("="):
         text += "=" * (-len(text) % 4)
-    try:
+    with suppress(ValueError):
         data = base64.b64decode(text)
         # Python drops junk and ignores the last character's spare bits. Encoding again shows both.
         if base64.b64encode(data).decode() == text:
             return data
-    except ValueError:
-        pass
     raise Refusal(f"{what} is not valid base64")
-
-
-def check_shape(value: object, shape: type[Shape], what: str) -> Shape:
-    """Return the value if it fits the TypedDict `shape`, or raise a Refusal that calls it `what`.
-
-    Keys that the type does not have are allowed and kept, since a claim's id covers them.
-    """
-    if not _has_type(value, shape):
-        raise Refusal(_describe_mismatch(value, shape, what))
-    return cast(Shape, value)
-
-
-def check_format(text: str, pattern: re.Pattern[str], key: str, what: str) -> None:
-    """Refuse the text of `key` unless the pattern matches all of it."""
-    if not pattern.fullmatch(text):
-        raise Refusal(f"`{key}` in {what} is malformed")
 
 
 def _has_type(value: object, expected: Any) -> bool:
@@ -196,89 +319,9 @@ def _refuse_number(text: str) -> NoReturn:
     raise Refusal(f"it holds `{text[:20]}`, where only whole numbers may stand")
 
 
-_ENVELOPE_DECODER = json.JSONDecoder(object_pairs_hook=_refuse_duplicate_keys, parse_constant=_refuse_number)
-_PAYLOAD_DECODER = json.JSONDecoder(
-    object_pairs_hook=_refuse_duplicate_keys, parse_constant=_refuse_number, parse_float=_refuse_number
-)
-
-
-MAX_ENVELOPES = 50_000
-MAX_SIGNATURES = 8
-
-SHA256_FORMAT = re.compile(r"[0-9a-f]{64}")
-TIME_FORMAT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}Z")
-
-
-class Envelope(NamedTuple):
-    """A DSSE envelope with its base64 decoded."""
-
-    payload: bytes
-    signatures: list[tuple[str, bytes]]  # each after its keyid, which is a hint and may be empty
-
-    @property
-    def is_signed(self) -> bool:
-        return any(signature for _, signature in self.signatures)
-
-
-class ParsedStatement(NamedTuple):
-    """An in-toto statement whose predicate is still to be checked."""
-
-    predicate_type: str
-    subject_name: str
-    subject: str  # SHA-256 in hex
-    predicate: dict[str, Any]
-
-
-def parse_envelopes(data: bytes) -> Iterator[Envelope]:
-    """Yield the envelopes in a file, of which there must be at least one."""
-    if len(data) > MAX_WITNESS_BYTES:
-        raise Refusal(f"it is larger than {MAX_WITNESS_BYTES // 2**20} MiB")
-    count = 0
-    for count, value in enumerate(json_values(decode(data)), 1):
-        if count > MAX_ENVELOPES:
-            raise Refusal(f"it holds more than {MAX_ENVELOPES:,} envelopes")
-        yield _decode_envelope(check_shape(value, DsseEnvelope, "an envelope"))
-    if not count:
-        raise Refusal("it is empty")
-
-
-def find_signer(envelope: Envelope, keys: Sequence[TrustedKey]) -> tuple[TrustedKey, bytes]:
-    """Return the key that signed an envelope, and its signature. Roles and dates are not checked here."""
-    if not envelope.is_signed:
-        raise Untrusted("it has no signature")
-    message = pre_authentication_encoding(PAYLOAD_TYPE, envelope.payload)
-    for hint, signature in envelope.signatures:
-        for key in sorted(keys, key=lambda key: key.keyid != hint):
-            try:
-                _load_public_key(key.key).verify(signature, message)
-            except InvalidSignature:
-                continue
-            return key, signature
-    hints = [hint for hint, _ in envelope.signatures if hint]
-    for key in keys:
-        if key.keyid in hints:
-            raise Refusal(f"it was changed after it was signed: the signature of {key.name} does not match")
-    if hints:
-        raise Untrusted(f"it names the key {hints[0][:60]}, which is not among the trusted keys")
-    raise Untrusted("its signature matches none of the trusted keys")
-
-
-def parse_statement(envelope: Envelope) -> ParsedStatement:
-    """Parse an envelope's payload as an in-toto statement with one subject."""
-    statement = check_shape(payload_value(envelope.payload), InTotoStatement, "a statement")
-    if statement["_type"] != STATEMENT_TYPE:
-        raise Refusal(f"it holds a `{statement['_type'][:80]}`, not an in-toto statement")
-    if len(statement["subject"]) != 1:
-        raise Refusal("a statement must have exactly one subject")
-    (subject,) = statement["subject"]
-    sha256 = subject["digest"]["sha256"]
-    check_format(sha256, SHA256_FORMAT, "sha256", "a subject's digest")
-    return ParsedStatement(statement["predicateType"], subject["name"], sha256, statement["predicate"])
-
-
-def _decode_envelope(envelope: DsseEnvelope) -> Envelope:
-    if envelope["payloadType"] != PAYLOAD_TYPE:
-        raise Refusal(f"an envelope holds `{envelope['payloadType'][:80]}`, not `{PAYLOAD_TYPE}`")
+def _decode_envelope(envelope: seal.DsseEnvelope) -> Envelope:
+    if envelope["payloadType"] != seal.PAYLOAD_TYPE:
+        raise Refusal(f"an envelope holds `{envelope['payloadType'][:80]}`, not `{seal.PAYLOAD_TYPE}`")
     if len(envelope["signatures"]) > MAX_SIGNATURES:
         raise Refusal(f"an envelope has more than {MAX_SIGNATURES} signatures")
     signatures = []
@@ -295,59 +338,3 @@ def _load_public_key(key: bytes) -> Ed25519PublicKey:
     if has_small_order(key):
         raise Untrusted("the key is a worthless one (of small order): anybody can make its signature")
     return Ed25519PublicKey.from_public_bytes(key)
-
-
-class SignerAndTime(TypedDict):
-    """The keys that `sign_statement` adds to every predicate."""
-
-    signer: str
-    time: str
-
-
-class SignedStatement(NamedTuple):
-    """A statement that a trusted key signed."""
-
-    predicate: dict[str, Any]  # the caller checks the shape of all but `signer` and `time`
-    subject: str  # SHA-256 in hex
-    key: TrustedKey
-
-    def is_about(self, subject: bytes) -> bool:
-        return self.subject == hashlib.sha256(subject).hexdigest()
-
-
-def sign_statement(
-    predicate_type: str,
-    subject_name: str,
-    subject: bytes,
-    predicate: Mapping[str, object],
-    signer: Signer,
-    time: str,
-) -> bytes:
-    """Return a signed envelope about the bytes of `subject`. The predicate may hold no fractions."""
-    signed = {**predicate, **SignerAndTime(signer=signer.keyid, time=time)}
-    payload = encode_statement(subject_name, hashlib.sha256(subject).hexdigest(), predicate_type, signed)
-    return sign_envelope(payload, signer)
-
-
-def open_statement(
-    data: bytes, predicate_type: str, keys: Sequence[TrustedKey], role: str, time: str, project: str
-) -> SignedStatement:
-    """Return the one statement in `data` if its key has the role at `time`, or raise Refusal.
-
-    Pass the present time, since the holder of an expired key could write any time into a statement.
-    """
-    envelope, *others = parse_envelopes(data)
-    if others:
-        raise Refusal("it holds more than one statement")
-    signer, _ = find_signer(envelope, keys)
-    key = deciding_entry(keys, signer.keyid, role, time, project)
-    if objection := key.objection(role, time, project):
-        raise Untrusted(f"the key of {key.name} {objection}")
-    statement = parse_statement(envelope)
-    if statement.predicate_type != predicate_type:
-        raise Refusal(f"it is a `{statement.predicate_type[:80]}`, not a `{predicate_type}`")
-    stated = check_shape(statement.predicate, SignerAndTime, "the statement")
-    check_format(stated["time"], TIME_FORMAT, "time", "the statement")
-    if stated["signer"] != key.keyid:
-        raise Refusal("it names another signer than the key that signed it")
-    return SignedStatement(statement.predicate, statement.subject, key)

@@ -41,7 +41,7 @@ def public_pem(key: bytes) -> bytes:
 def explicit_signer(key_file: str | None) -> Signer | None:
     """Return the key from `--key` or the environment. An empty variable, as a fork's CI has, is no key."""
     if key_file is not None:
-        return _parse_private_key(read_key_file(key_file), key_file)
+        return _parse_private_key(_read_key_file(key_file), key_file)
     text = os.environ.get(KEY_VARIABLE, "")
     if not text.strip():
         return None
@@ -57,7 +57,7 @@ def local_signer() -> Signer | None:
     path = local_key_path()
     if not os.path.lexists(path):
         return None
-    return _parse_private_key(read_key_file(path), path)
+    return _parse_private_key(_read_key_file(path), path)
 
 
 def local_signer_or_new() -> Signer:
@@ -66,7 +66,7 @@ def local_signer_or_new() -> Signer:
         return signer
     os.makedirs(config_folder(), mode=0o700, exist_ok=True)
     write_new(local_key_path(), _private_pem(Ed25519PrivateKey.generate()), mode=0o600)
-    return _parse_private_key(read_key_file(local_key_path()), local_key_path())
+    return _parse_private_key(_read_key_file(local_key_path()), local_key_path())
 
 
 def signer_in_use(key_file: str | None) -> Signer:
@@ -82,24 +82,25 @@ def generate_pair(path: str) -> Signer:
     key = Ed25519PrivateKey.generate()
     if os.path.lexists(path + ".pub") or not write_new(path, _private_pem(key), mode=0o600):
         raise AdrError(f"{path} or {path}.pub exists, and a key is never overwritten")
-    write_new(path + ".pub", public_pem(key.public_key().public_bytes_raw()))
-    return signer_of(key)
-
-
-def read_key_file(path: str) -> str:
-    """Return the text of a key file."""
-    if "PRIVATE KEY" in path:  # the key itself was passed, and the error for a missing file would print it
-        raise AdrError(f"expected the name of a key file; a key's text goes in {KEY_VARIABLE}")
-    with open(path, "rb") as stream:
-        return decode(stream.read(_MAX_KEY_BYTES))
+    signer = signer_of(key)
+    write_new(path + ".pub", public_pem(signer.public))
+    return signer
 
 
 def public_key_in(path: str, *, even_worthless: bool = False) -> bytes:
     """Return the raw public key in a file. A key of small order is refused unless `even_worthless`."""
     try:
-        return parse_public_key(read_key_file(path), even_worthless=even_worthless)
+        return parse_public_key(_read_key_file(path), even_worthless=even_worthless)
     except ValueError as error:
         raise AdrError(f"{path} {error}") from None
+
+
+def _read_key_file(path: str) -> str:
+    """Return the text of a key file."""
+    if "PRIVATE KEY" in path:  # the key itself was passed, and the error for a missing file would print it
+        raise AdrError(f"expected the name of a key file; a key's text goes in {KEY_VARIABLE}")
+    with open(path, "rb") as stream:
+        return decode(stream.read(_MAX_KEY_BYTES))
 
 
 def _private_pem(key: Ed25519PrivateKey) -> bytes:

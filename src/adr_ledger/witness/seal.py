@@ -22,7 +22,7 @@ CLAIM_SUBJECT = "scope.b3"
 RUN_SUBJECT = "claims"
 
 
-class DsseSignature(TypedDict):
+class _DsseSignature(TypedDict):
     keyid: NotRequired[Any]  # only a hint, so a reader ignores one that is not text
     sig: str
 
@@ -30,66 +30,23 @@ class DsseSignature(TypedDict):
 class DsseEnvelope(TypedDict):
     payloadType: str
     payload: str
-    signatures: list[DsseSignature]
+    signatures: list[_DsseSignature]
 
 
-class SubjectDigest(TypedDict):
+class _SubjectDigest(TypedDict):
     sha256: str
 
 
-class InTotoSubject(TypedDict):
+class _InTotoSubject(TypedDict):
     name: str
-    digest: SubjectDigest
+    digest: _SubjectDigest
 
 
 class InTotoStatement(TypedDict):
     _type: str
-    subject: list[InTotoSubject]
+    subject: list[_InTotoSubject]
     predicateType: str
     predicate: dict[str, Any]
-
-
-def pre_authentication_encoding(payload_type: str, payload: bytes) -> bytes:
-    """Return the bytes that DSSE signs for a payload."""
-    kind = payload_type.encode()
-    return b"DSSEv1 %d %s %d %s" % (len(kind), kind, len(payload), payload)
-
-
-def claims_subject(claim_ids: Iterable[str]) -> str:
-    """Return the subject of a run record: the SHA-256 of its claims' ids, one a line."""
-    return hashlib.sha256("".join(f"{claim_id}\n" for claim_id in claim_ids).encode()).hexdigest()
-
-
-def encode_statement(subject: str, sha256: str, predicate_type: str, predicate: dict[str, Any]) -> bytes:
-    """Return the payload of an in-toto statement with one subject."""
-    statement: InTotoStatement = {
-        "_type": STATEMENT_TYPE,
-        "subject": [{"name": subject, "digest": {"sha256": sha256}}],
-        "predicateType": predicate_type,
-        "predicate": predicate,
-    }
-    return json.dumps(statement, separators=(",", ":"), sort_keys=True).encode()
-
-
-def sign_envelope(payload: bytes, signer: Signer | None) -> bytes:
-    """Return the payload in an envelope, which is unsigned if there is no signer."""
-    if signer is None:
-        return encode_envelope(payload, {})
-    signature = signer.key.sign(pre_authentication_encoding(PAYLOAD_TYPE, payload))
-    return encode_envelope(payload, {signer.keyid: signature})
-
-
-def encode_envelope(payload: bytes, signatures: dict[str, bytes]) -> bytes:
-    """Return an envelope as one line, given its signatures by keyid. Other tools reject any further field."""
-    envelope: DsseEnvelope = {
-        "payloadType": PAYLOAD_TYPE,
-        "payload": base64.b64encode(payload).decode(),
-        "signatures": [
-            {"keyid": keyid, "sig": base64.b64encode(signature).decode()}
-            for keyid, signature in signatures.items()
-        ],
-    }
-    return json.dumps(envelope, separators=(",", ":")).encode() + b"\n"
 
 
 class AddressedClaim(NamedTuple):
@@ -98,6 +55,19 @@ class AddressedClaim(NamedTuple):
     id: str
     claim: Claim
     subject: str  # SHA-256 of the manifest
+
+
+def seal(
+    claims: list[AddressedClaim], record: RunRecord, observed: Observed, signer: Signer | None
+) -> tuple[str, bytes]:
+    """Sign the claims and the record, and return the run id and the file's content."""
+    payloads = []
+    for claim_id, claim, subject in claims:
+        predicate = {"id": claim_id, "claim": claim, "observed": observed}
+        payloads.append(encode_statement(CLAIM_SUBJECT, subject, CLAIM_PREDICATE, predicate))
+    subject = claims_subject(claim.id for claim in claims)
+    payloads.append(encode_statement(RUN_SUBJECT, subject, RUN_PREDICATE, {**record, "observed": observed}))
+    return address(payloads[-1]), b"".join(sign_envelope(payload, signer) for payload in payloads)
 
 
 def claims_of(run: Run) -> list[AddressedClaim]:
@@ -161,14 +131,44 @@ def recorded_changes(comparison: Comparison) -> list[RecordedChange]:
     ]
 
 
-def seal(
-    claims: list[AddressedClaim], record: RunRecord, observed: Observed, signer: Signer | None
-) -> tuple[str, bytes]:
-    """Sign the claims and the record, and return the run id and the file's content."""
-    payloads = []
-    for claim_id, claim, subject in claims:
-        predicate = {"id": claim_id, "claim": claim, "observed": observed}
-        payloads.append(encode_statement(CLAIM_SUBJECT, subject, CLAIM_PREDICATE, predicate))
-    subject = claims_subject(claim.id for claim in claims)
-    payloads.append(encode_statement(RUN_SUBJECT, subject, RUN_PREDICATE, {**record, "observed": observed}))
-    return address(payloads[-1]), b"".join(sign_envelope(payload, signer) for payload in payloads)
+def claims_subject(claim_ids: Iterable[str]) -> str:
+    """Return the subject of a run record: the SHA-256 of its claims' ids, one a line."""
+    return hashlib.sha256("".join(f"{claim_id}\n" for claim_id in claim_ids).encode()).hexdigest()
+
+
+def encode_statement(subject: str, sha256: str, predicate_type: str, predicate: dict[str, Any]) -> bytes:
+    """Return the payload of an in-toto statement with one subject."""
+    statement: InTotoStatement = {
+        "_type": STATEMENT_TYPE,
+        "subject": [{"name": subject, "digest": {"sha256": sha256}}],
+        "predicateType": predicate_type,
+        "predicate": predicate,
+    }
+    return json.dumps(statement, separators=(",", ":"), sort_keys=True).encode()
+
+
+def sign_envelope(payload: bytes, signer: Signer | None) -> bytes:
+    """Return the payload in an envelope, which is unsigned if there is no signer."""
+    if signer is None:
+        return encode_envelope(payload, {})
+    signature = signer.key.sign(pre_authentication_encoding(PAYLOAD_TYPE, payload))
+    return encode_envelope(payload, {signer.keyid: signature})
+
+
+def encode_envelope(payload: bytes, signatures: dict[str, bytes]) -> bytes:
+    """Return an envelope as one line, given its signatures by keyid. Other tools reject any further field."""
+    envelope: DsseEnvelope = {
+        "payloadType": PAYLOAD_TYPE,
+        "payload": base64.b64encode(payload).decode(),
+        "signatures": [
+            {"keyid": keyid, "sig": base64.b64encode(signature).decode()}
+            for keyid, signature in signatures.items()
+        ],
+    }
+    return json.dumps(envelope, separators=(",", ":")).encode() + b"\n"
+
+
+def pre_authentication_encoding(payload_type: str, payload: bytes) -> bytes:
+    """Return the bytes that DSSE signs for a payload."""
+    kind = payload_type.encode()
+    return b"DSSEv1 %d %s %d %s" % (len(kind), kind, len(payload), payload)

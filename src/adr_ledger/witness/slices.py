@@ -1,8 +1,6 @@
 """The files of a slice, which is one constraint's exported evidence."""
 
-import json
 import re
-from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from adr_ledger.formats.digests import address, manifest
@@ -16,9 +14,9 @@ from adr_ledger.witness.store import SLICE_NAME
 KEY_NAME = "key.pem"
 BUNDLE_NAME = "witness.sigstore.json"
 NOTE_NAME = "HOW-TO-VERIFY.txt"
-INPUTS_NAME = "inputs.b3"
-NAMES_NAME = "names.nul"
-LIST_NAMES = (CLAIM_SUBJECT, INPUTS_NAME, NAMES_NAME)
+_INPUTS_NAME = "inputs.b3"
+_NAMES_NAME = "names.nul"
+LIST_NAMES = (CLAIM_SUBJECT, _INPUTS_NAME, _NAMES_NAME)
 OWN_NAMES = (SLICE_NAME, KEY_NAME, BUNDLE_NAME, NOTE_NAME, *LIST_NAMES)
 
 
@@ -31,12 +29,12 @@ class FileList(NamedTuple):
     @property
     def entries(self) -> dict[str, str]:
         """The digests by path. In the list of names they are empty."""
-        if self.name == NAMES_NAME:
+        if self.name == _NAMES_NAME:
             return dict.fromkeys(map(path_text, self.data.split(b"\0")[:-1]), "")
         digests = {}
         for is_escaped, digest, path in re.findall(rb"(?m)^(\\?)([0-9a-f]{64})  (.*)$", self.data):
-            if is_escaped:
-                path = _unescape_b3sum(path)
+            if is_escaped:  # as b3sum writes a name with a backslash or a line break
+                path = re.sub(rb"\\(.)", lambda found: b"\n" if found[1] == b"n" else found[1], path)
             digests[path_text(path)] = digest.decode()
         return digests
 
@@ -48,8 +46,8 @@ def list_addresses(claim: Claim) -> dict[str, str | None]:
     """Return the address that a claim gives for each list, by the list's name."""
     return {
         CLAIM_SUBJECT: claim["scope"]["manifest"],
-        INPUTS_NAME: claim["inputs"].get("files"),
-        NAMES_NAME: claim["inputs"].get("names"),
+        _INPUTS_NAME: claim["inputs"].get("files"),
+        _NAMES_NAME: claim["inputs"].get("names"),
     }
 
 
@@ -57,26 +55,6 @@ def lists_of(outcome: Outcome) -> list[FileList]:
     """Return the lists of the files that a check examined, consulted, and knew by name alone."""
     return [
         FileList(CLAIM_SUBJECT, manifest(outcome.evidence.digests)),
-        FileList(INPUTS_NAME, manifest(outcome.consulted)),
-        FileList(NAMES_NAME, name_list(outcome.names)),
+        FileList(_INPUTS_NAME, manifest(outcome.consulted)),
+        FileList(_NAMES_NAME, name_list(outcome.names)),
     ]
-
-
-def witnessed_lists(claim: Claim, candidates: Iterable[FileList]) -> dict[str, FileList]:
-    """Return, by name, those of the candidates whose addresses the claim holds."""
-    empty = [FileList(name, b"") for name in LIST_NAMES]
-    return {files.name: files for files in (*empty, *candidates) if files.matches(claim)}
-
-
-def sigstore_bundle(envelope: Mapping[str, object], keyid: str) -> bytes:
-    """Return the envelope as a Sigstore bundle, with a key in place of a certificate and no log entry."""
-    body = {
-        "mediaType": "application/vnd.dev.sigstore.bundle.v0.3+json",
-        "verificationMaterial": {"publicKey": {"hint": keyid}},
-        "dsseEnvelope": envelope,
-    }
-    return json.dumps(body, separators=(",", ":")).encode() + b"\n"
-
-
-def _unescape_b3sum(path: bytes) -> bytes:
-    return re.sub(rb"\\(.)", lambda found: b"\n" if found[1] == b"n" else found[1], path)

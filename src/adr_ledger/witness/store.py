@@ -1,4 +1,4 @@
-"""Naming, finding, reading and writing witness files."""
+"""Naming, finding, reading, writing and pruning witness files."""
 
 import base64
 import json
@@ -15,6 +15,7 @@ SUFFIX = ".intoto.jsonl"
 SLICE_NAME = "witness.json"
 ARCHIVE_BRANCH = "adr-witnesses"
 MAX_WITNESS_BYTES = 64 * 1024 * 1024
+MANY_WITNESSES = 500  # from here on, a run says how to thin them
 
 # These folders in `.adr` hold signed statements that are not runs.
 _OTHER_STATEMENTS = ("reviews", "approvals")
@@ -48,10 +49,6 @@ def files_at(place: str) -> list[str]:
             subfolders[:] = (name for name in subfolders if name not in _OTHER_STATEMENTS)
         found += (os.path.join(folder, name) for name in names if name.endswith(SUFFIX) or name == SLICE_NAME)
     return sorted(filter(os.path.isfile, found))
-
-
-def _raise_walk_error(error: OSError) -> None:
-    raise error  # a folder that is silently skipped could hold the run that says stop
 
 
 def save(folder: str, run_id: str, content: bytes, *, ignored_by_git: bool = True) -> None:
@@ -104,9 +101,6 @@ def commit_in_name(name: str) -> str | None:
     return named[1] if named else None
 
 
-MANY_WITNESSES = 500  # from here on, a run says how to thin them
-
-
 def prunable_files(root: str, keep: int, signer: str | None, *, of_any_kind: bool = False) -> list[str]:
     """Return the witnesses older than the newest `keep` that may be removed.
 
@@ -136,6 +130,10 @@ def prune_after_run(run: Run, root: str) -> Run:
         return run
     advice = "`adr prune` thins them, and `keep_witnesses` in the config does so after each run"
     return run._replace(notices=(*run.notices, f"{WITNESSES_FOLDER} holds {count:,} runs; {advice}"))
+
+
+def _raise_walk_error(error: OSError) -> None:
+    raise error  # a folder that is silently skipped could hold the run that says stop
 
 
 def _is_routine(path: str, signer: str | None) -> bool:

@@ -1,4 +1,4 @@
-"""The verifier: one pure function of a witness's bytes, the trusted keys and the time."""
+"""The verifier, a pure function of a witness's bytes, the trusted keys and the time; and its results."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
@@ -9,6 +9,8 @@ from adr_ledger.model.trust import WITNESS_ROLE, TrustedKey, deciding_entry
 from adr_ledger.model.witness import Claim, Observed, StoredRun
 from adr_ledger.witness.envelope import Refusal, Untrusted
 from adr_ledger.witness.reader import has_gate, read_signed, unrecorded_loosenings
+
+_MAX_CLOCK_SKEW_SECONDS = 300
 
 
 class Difference(NamedTuple):
@@ -89,9 +91,6 @@ class Audit(NamedTuple):
         return EXIT_OK
 
 
-MAX_CLOCK_SKEW_SECONDS = 300
-
-
 class Policy(NamedTuple):
     """Whom an auditor trusts, and which run they ask for."""
 
@@ -162,7 +161,7 @@ def _policy_mismatches(run: StoredRun, policy: Policy) -> Iterator[str]:
         age = (datetime.fromisoformat(policy.now) - datetime.fromisoformat(run.time)).total_seconds()
         if age > policy.max_age:
             yield f"it was made at {run.time}, which is longer ago than --max-age allows"
-        elif age < -MAX_CLOCK_SKEW_SECONDS:
+        elif age < -_MAX_CLOCK_SKEW_SECONDS:
             yield f"it says that it was made at {run.time}, which is in the future, so its age is not known"
 
 
