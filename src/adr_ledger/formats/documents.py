@@ -1,6 +1,7 @@
 """JSON, YAML, TOML and XML as plain lists, dicts and scalars, with the line on which each value starts."""
 
 import json
+import math
 import posixpath
 import re
 from collections import Counter
@@ -188,7 +189,7 @@ def _refuse_deep_xml(text: str) -> None:
     parser.Parse(text.encode(), True)
 
 
-def _map_scalars(value: Any, convert: Callable[[Any], Any], levels_left: int = MAX_DEPTH) -> Any:
+def _map_scalars(value: Any, convert: Callable[[Any], Any], levels_left: float = math.inf) -> Any:
     """Return plain lists and dicts with each scalar converted. Raises RecursionError if they are too deep."""
     if levels_left < 0:
         raise RecursionError
