@@ -1,6 +1,4 @@
-"""What the commands that edit a ledger share: ids, file names, templates, and a check of the result before
-it is written.
-"""
+"""What the commands that edit a ledger share: ids, file names, templates, and checking an edit."""
 
 import json
 import os
@@ -10,23 +8,25 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from importlib.resources import files
 
-from adr_ledger.model.errors import AdrError, LedgerError, Problem, did_you_mean
+from adr_ledger.model.errors import AdrError, DoubledDecisionId, LedgerError, did_you_mean
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import STATE_FOLDER, Decision, Ledger
 from adr_ledger.repo.transaction import Edits
 from adr_ledger.repo.tree import OverlayTree
 from adr_ledger.run.project import Project
 
-_FIRST_ID = "ADR-0001"
 _NUMBERED_ID = r"(\D*)([0-9]{1,6})(?![0-9])"  # More digits than that are a date.
 _MAX_NAME_BYTES = 50
+
+SCHEMAS_FOLDER = f"{STATE_FOLDER}/schemas"
+_SCHEMA_PATH = SCHEMAS_FOLDER + "/{}.json"
 
 
 def next_id(ids: Iterable[str], reserved: Iterable[str] = ()) -> str:
     """Return the id after the highest with the commonest prefix. Reserved ids only raise the number."""
     own, others = _split_numbered(ids), _split_numbered(reserved)
     if not own and not others:
-        return _FIRST_ID
+        return "ADR-0001"
     ((prefix, _),) = Counter(prefix for prefix, _ in own or others).most_common(1)
     last = max((digits for other, digits in own + others if other.casefold() == prefix.casefold()), key=int)
     return f"{prefix}{int(last) + 1:0{len(last)}}"
@@ -51,12 +51,6 @@ def in_style_of(old: str, typed: str) -> str:
     return typed
 
 
-def _split_numbered(ids: Iterable[str]) -> list[tuple[str, str]]:
-    """Return the prefix and digits of each id that has that form."""
-    matches = (re.fullmatch(_NUMBERED_ID, name) for name in ids)
-    return [(found[1], found[2]) for found in matches if found]
-
-
 def slug(text: str) -> str:
     """Return the words in lower case with hyphens between them, cut after a whole word if too long."""
     words = "-".join(re.findall(r"[^\W_]+", nfc(text).lower()))
@@ -69,10 +63,6 @@ def slug(text: str) -> str:
 def file_stem(name: str) -> str:
     """Return an id in a form that any system allows in a file's name."""
     return _truncate_name(re.sub(r"[^\w.-]+", "-", name).strip(".-")) or "entry"
-
-
-def _truncate_name(text: str) -> str:
-    return text.encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
 
 
 def decision_named(ledger: Ledger, name: str) -> Decision:
@@ -90,19 +80,17 @@ def project_with_edits(project: Project, edits: Edits) -> Project:
     return project.over(OverlayTree(project.tree, edits))
 
 
-def project_after(project: Project, edits: Edits) -> Project:
+def project_after(project: Project, edits: Edits, *, allow_doubled_ids: bool = False) -> Project:
     """Return the project with these edits, or raise AdrError if its ledger would be invalid."""
     changed = project_with_edits(project, edits)
     try:
         _ = changed.ledger
     except LedgerError as error:
-        raise invalid_edit_error(error.problems) from None
+        mistakes = [p for p in error.problems if not (allow_doubled_ids and isinstance(p, DoubledDecisionId))]
+        if mistakes:
+            lines = ["nothing was changed, as the ledger would be wrong", *map(str, mistakes)]
+            raise AdrError("\n  ".join(lines)) from None
     return changed
-
-
-def invalid_edit_error(problems: Iterable[Problem]) -> AdrError:
-    """Return the error that refuses an edit because of the mistakes that it would leave."""
-    return AdrError("\n  ".join(["nothing was changed, as the ledger would be wrong", *map(str, problems)]))
 
 
 def path_exists(project: Project, path: str) -> bool:
@@ -115,28 +103,30 @@ def read_resource(path: str) -> str:
     return files("adr_ledger.authoring").joinpath(path).read_text(encoding="utf-8")
 
 
-SCHEMAS_FOLDER = f"{STATE_FOLDER}/schemas"
-
-
-def schema_path(name: str) -> str:
-    """Return where a project keeps the schema of this name."""
-    return f"{SCHEMAS_FOLDER}/{name}.json"
-
-
 def schema_files() -> dict[str, bytes]:
     """Return the content of each schema's file, by path."""
-    from adr_ledger.ledger.json_schemas import SCHEMAS, json_schema
+    from adr_ledger.ledger.json_schemas import SCHEMAS, json_schema  # pydantic is slow to load.
 
     # One line each, so that they do not bury the rules in a pull request.
-    return {schema_path(name): (json.dumps(json_schema(name)) + "\n").encode() for name in SCHEMAS}
+    return {_SCHEMA_PATH.format(name): (json.dumps(json_schema(name)) + "\n").encode() for name in SCHEMAS}
 
 
 def editor_header(name: str, path: str) -> str:
     """Return the first line for a file at this path, which tells an editor its schema."""
-    relative = posixpath.relpath("/" + schema_path(name), "/" + posixpath.dirname(path))
+    relative = posixpath.relpath("/" + _SCHEMA_PATH.format(name), "/" + posixpath.dirname(path))
     return f"# yaml-language-server: $schema={relative}\n"
 
 
-def editor_header_if_kept(root: str, name: str, path: str) -> str:
+def editor_header_if_kept(project: Project, name: str, path: str) -> str:
     """Return `editor_header`, or "" if the project does not keep that schema."""
-    return editor_header(name, path) if os.path.lexists(os.path.join(root, schema_path(name))) else ""
+    return editor_header(name, path) if path_exists(project, _SCHEMA_PATH.format(name)) else ""
+
+
+def _split_numbered(ids: Iterable[str]) -> list[tuple[str, str]]:
+    """Return the prefix and digits of each id that has that form."""
+    matches = (re.fullmatch(_NUMBERED_ID, name) for name in ids)
+    return [(found[1], found[2]) for found in matches if found]
+
+
+def _truncate_name(text: str) -> str:
+    return text.encode()[:_MAX_NAME_BYTES].decode(errors="ignore")

@@ -37,6 +37,25 @@ class Created(NamedTuple):
     decision: Decision | None = None  # the one that a new constraint comes from
 
 
+class Preview(NamedTuple):
+    """What accepting a decision would do."""
+
+    decision: Decision
+    run: Run  # of its constraints alone
+    lapsed: list[str]  # constraints of the decisions that it supersedes
+
+    @property
+    def stopping(self) -> list[Result]:
+        """The results that would stop the build."""
+        return [result for result in self.run.results if result.directive == "stop"]
+
+    @property
+    def beyond_a_baseline(self) -> dict[str, str]:
+        """The constraints that would stop the build even with a baseline, each with the reason."""
+        reasons = {result.constraint.id: why_not_recordable(result) for result in self.stopping}
+        return {name: reason for name, reason in reasons.items() if reason}
+
+
 def new_decision(
     project: Project, title: str, name: str | None, supersedes: Sequence[str], amends: Sequence[str]
 ) -> Created:
@@ -67,30 +86,6 @@ def new_constraint(project: Project, kind: str, rule: str, name: str | None, dec
         project, path, kind, id=inline_yaml(name), decision=inline_yaml(source.id), rule=inline_yaml(rule)
     )
     return Created(name, path, source)
-
-
-def _default_decision(ledger: Ledger) -> Decision:
-    """Return the only proposed decision, or else the only decision."""
-    everything = list(ledger.decisions.values())
-    candidates = [decision for decision in everything if decision.status == "proposed"] or everything
-    if not candidates:
-        raise AdrError(
-            "a constraint comes from a decision, and there is none; start one with `adr new TITLE`"
-        )
-    if len(candidates) > 1:
-        raise AdrError("say which decision it comes from with --decision ID; `adr list` shows them")
-    return candidates[0]
-
-
-def _write_template(project: Project, path: str, template: str, **values: str) -> None:
-    text = Template(read_resource(f"templates/{template}.yaml")).substitute(
-        values, next_quarter=days_after(project.today, 90), next_year=days_after(project.today, 365)
-    )
-    schema = "decision" if template == "decision" else "constraint"
-    header = editor_header_if_kept(project.root, schema, path)
-    edits = {path: (header + text).encode()}
-    project_after(project, edits)
-    write_all(project.root, edits, new=True)
 
 
 def supersede(project: Project, old: Decision, new: Decision, *, keep_constraints: bool) -> Ledger:
@@ -130,25 +125,6 @@ def lapsed(before: Ledger, after: Ledger) -> list[str]:
     ]
 
 
-class Preview(NamedTuple):
-    """What accepting a decision would do."""
-
-    decision: Decision
-    run: Run  # of its constraints alone
-    lapsed: list[str]  # constraints of the decisions that it supersedes
-
-    @property
-    def stopping(self) -> list[Result]:
-        """The results that would stop the build."""
-        return [result for result in self.run.results if result.directive == "stop"]
-
-    @property
-    def beyond_a_baseline(self) -> dict[str, str]:
-        """The constraints that would stop the build even with a baseline, each with the reason."""
-        reasons = {result.constraint.id: why_not_recordable(result) for result in self.stopping}
-        return {name: reason for name, reason in reasons.items() if reason}
-
-
 def preview_acceptance(
     project: Project, decision: Decision, *, skip_commands: bool, progress: Progress
 ) -> Preview:
@@ -184,6 +160,29 @@ def accept(project: Project, preview: Preview, *, with_baseline: bool) -> list[R
     project_after(project, edits)
     write_all(project.root, edits)
     return recordings
+
+
+def _default_decision(ledger: Ledger) -> Decision:
+    """Return the only proposed decision, or else the only decision."""
+    everything = list(ledger.decisions.values())
+    candidates = [decision for decision in everything if decision.status == "proposed"] or everything
+    if not candidates:
+        raise AdrError(
+            "a constraint comes from a decision, and there is none; start one with `adr new TITLE`"
+        )
+    if len(candidates) > 1:
+        raise AdrError("say which decision it comes from with --decision ID; `adr list` shows them")
+    return candidates[0]
+
+
+def _write_template(project: Project, path: str, template: str, **values: str) -> None:
+    text = Template(read_resource(f"templates/{template}.yaml")).substitute(
+        values, next_quarter=days_after(project.today, 90), next_year=days_after(project.today, 365)
+    )
+    schema = "decision" if template == "decision" else "constraint"
+    edits = {path: (editor_header_if_kept(project, schema, path) + text).encode()}
+    project_after(project, edits)
+    write_all(project.root, edits, new=True)
 
 
 def _acceptance_edits(project: Project, decision: Decision, recordings: list[Recording]) -> Edits:

@@ -23,6 +23,26 @@ EntryT = TypeVar("EntryT", Decision, Constraint)
 
 _WIDEST_PADDING = 40
 
+_FINDINGS_SHOWN = 5
+
+_LABEL_WIDTH = 36
+_FILLS = {"accepted": "#d7f0d7", "proposed": "#fff3c4", "retired": "#e6e6e6", "constraint": "#dce9f9"}
+
+
+class DiagramNode(NamedTuple):
+    """A box in the diagram."""
+
+    name: str  # made up, since an id could be a keyword of either language
+    lines: list[str]
+    style: str
+
+
+class Diagram(NamedTuple):
+    """The boxes and arrows to draw, whatever the format."""
+
+    nodes: list[DiagramNode]
+    edges: list[tuple[str, str, str]]  # from, to, label
+
 
 def in_order(entries: Iterable[EntryT]) -> list[EntryT]:
     """Sort by id, with ADR-9 before ADR-10."""
@@ -54,17 +74,12 @@ def constraint_data(constraint: Constraint) -> dict[str, object]:
     }
 
 
-def status_of(decision: Decision) -> str:
-    """Return a decision's status, naming its successors if it has any."""
-    if decision.superseded_by:
-        return f"superseded by {', '.join(decision.superseded_by)}"
-    return decision.status
-
-
 def decision_table(page: Page, decisions: Iterable[Decision], ledger: Ledger) -> None:
     """Add a table with a row for each decision."""
     grouped = constraints_by_decision(ledger)
-    rows = [(d.id, status_of(d), d.date or "", str(len(grouped[d.id])), one_line(d.title)) for d in decisions]
+    rows = [
+        (d.id, _status_of(d), d.date or "", str(len(grouped[d.id])), one_line(d.title)) for d in decisions
+    ]
     _add_table(page, ("ID", "STATUS", "DATE", "CONSTRAINTS", "TITLE"), rows)
 
 
@@ -76,26 +91,6 @@ def constraint_table(page: Page, constraints: Iterable[Constraint]) -> None:
         gates = ", ".join(dict.fromkeys(constraint.gate_types)) or "none"
         rows.append((constraint.id, decision, constraint.kind, gates, one_line(constraint.rule)))
     _add_table(page, ("ID", "DECISION", "KIND", "GATE", "RULE"), rows)
-
-
-def _add_table(page: Page, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    widths = [min(_WIDEST_PADDING, max(map(_width, column))) for column in zip(headings, *rows, strict=True)]
-
-    def line(cells: Sequence[str]) -> str:
-        padded = (cell + " " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True))
-        return "  ".join(padded).rstrip()
-
-    page.add(("bold", line(headings)))
-    for row in rows:
-        page.add(line(row))
-
-
-def _width(text: str) -> int:
-    """Return how many columns of a terminal the text takes."""
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in printable(text))
-
-
-_FINDINGS_SHOWN = 5
 
 
 def entries_named(ledger: Ledger, name: str) -> tuple[Decision | None, Constraint | None]:
@@ -119,7 +114,7 @@ def run_of(
     ]
     run = run._replace(results=results)
     if waiting := with_commands(run):
-        from adr_ledger.query.last_results import last_results
+        from adr_ledger.query.last_results import last_results  # `adr list` need not load the witnesses.
 
         return replacing(run, last_results(project, waiting))
     return run
@@ -134,7 +129,7 @@ def describe_decision(page: Page, decision: Decision, ledger: Ledger, document: 
         document_path += " (cannot be read)"
     _add_facts(
         page,
-        ("status", status_of(decision)),
+        ("status", _status_of(decision)),
         ("date", decision.date),
         ("deciders", ", ".join(decision.deciders)),
         ("tags", ", ".join(decision.tags)),
@@ -170,7 +165,7 @@ def describe_constraint(page: Page, constraint: Constraint, ledger: Ledger) -> N
     _add_facts(
         page,
         ("kind", constraint.kind),
-        ("decision", f"{decision.id} {decision.title} ({status_of(decision)})"),
+        ("decision", f"{decision.id} {decision.title} ({_status_of(decision)})"),
         *((key.replace("_", " "), inline_yaml(value)) for key, value in declared.items()),
         *(("pole", f"{name}: {inline_yaml(pole)}") for name, pole in poles.items()),
         ("fix", constraint.fix),
@@ -206,31 +201,6 @@ def describe_results(page: Page, results: Iterable[Result]) -> None:
         page.rest(findings, _FINDINGS_SHOWN, "findings", indent=" " * 14)
 
 
-def _add_facts(page: Page, *facts: tuple[str, str | None]) -> None:
-    for label, value in facts:
-        if value:
-            page.add(("blue", f"  {label:<12}"), value.replace("\n", " "))
-
-
-_LABEL_WIDTH = 36
-_FILLS = {"accepted": "#d7f0d7", "proposed": "#fff3c4", "retired": "#e6e6e6", "constraint": "#dce9f9"}
-
-
-class DiagramNode(NamedTuple):
-    """A box in the diagram."""
-
-    name: str  # made up, since an id could be a keyword of either language
-    lines: list[str]
-    style: str
-
-
-class Diagram(NamedTuple):
-    """The boxes and arrows to draw, whatever the format."""
-
-    nodes: list[DiagramNode]
-    edges: list[tuple[str, str, str]]  # from, to, label
-
-
 def graph_of(ledger: Ledger, *, with_constraints: bool) -> Diagram:
     """Return a diagram of which decisions supersede and amend which."""
     nodes, edges = [], []
@@ -249,6 +219,36 @@ def graph_of(ledger: Ledger, *, with_constraints: bool) -> Diagram:
             nodes.append(DiagramNode(f"c{index}", [constraint.id], style))
             edges.append((names[constraint.decision], f"c{index}", constraint.kind))
     return Diagram(nodes, edges)
+
+
+def _status_of(decision: Decision) -> str:
+    """Return a decision's status, naming its successors if it has any."""
+    if decision.superseded_by:
+        return f"superseded by {', '.join(decision.superseded_by)}"
+    return decision.status
+
+
+def _add_table(page: Page, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    widths = [min(_WIDEST_PADDING, max(map(_width, column))) for column in zip(headings, *rows, strict=True)]
+
+    def line(cells: Sequence[str]) -> str:
+        padded = (cell + " " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True))
+        return "  ".join(padded).rstrip()
+
+    page.add(("bold", line(headings)))
+    for row in rows:
+        page.add(line(row))
+
+
+def _width(text: str) -> int:
+    """Return how many columns of a terminal the text takes."""
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in printable(text))
+
+
+def _add_facts(page: Page, *facts: tuple[str, str | None]) -> None:
+    for label, value in facts:
+        if value:
+            page.add(("blue", f"  {label:<12}"), value.replace("\n", " "))
 
 
 def _mermaid_lines(diagram: Diagram) -> Iterator[str]:

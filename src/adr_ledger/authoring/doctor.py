@@ -38,21 +38,17 @@ class Remark(NamedTuple):
 
 def diagnose(project: Project, days: int) -> list[Remark]:
     """Check the whole set-up, and warn of whatever expires within `days`."""
-    cut_short = []
+    remarks = []
     if unfinished(project.root):
-        cut_short.append(Remark("ledger", ERROR, "an edit was cut short; run its command again to finish it"))
+        remarks.append(Remark("ledger", ERROR, "an edit was cut short; run its command again to finish it"))
     try:
         ledger = project.ledger
     except LedgerError as error:
-        return [
-            *cut_short,
-            *_mistakes("ledger", error),
-            *_check_keys(project, [], days),
-            *_check_hooks(project),
-        ]
+        remarks += _mistakes("ledger", error)
+        return [*remarks, *_check_keys(project, [], days), *_check_hooks(project)]
     active = [constraint for constraint in ledger.constraints.values() if constraint.active]
     return [
-        *cut_short,
+        *remarks,
         *_check_ledger(project, active),
         *_check_keys(project, active, days),
         *_check_hooks(project),
@@ -73,10 +69,9 @@ def _check_ledger(project: Project, active: list[Constraint]) -> Iterator[Remark
     elif not any(constraint.gates for constraint in active):
         yield Remark("ledger", ERROR, "no active constraint has a gate, so a run gives no evidence")
     else:
-        sizes = (
-            f"{counted(len(ledger.decisions), 'decision')} and {counted(len(active), 'active constraint')}"
-        )
-        yield Remark("ledger", OK, f"{sizes}, with no mistake")
+        decisions = counted(len(ledger.decisions), "decision")
+        constraints = counted(len(active), "active constraint")
+        yield Remark("ledger", OK, f"{decisions} and {constraints}, with no mistake")
     for notice in ledger_notices(project):
         yield Remark("ledger", WARNING, notice)
     for constraint in active:

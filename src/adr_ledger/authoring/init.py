@@ -1,4 +1,4 @@
-"""Starting a ledger from the starter packs, which are tried on today's code before anything is written."""
+"""Starting a ledger: its config, the starter packs, which are first tried on today's code, and a workflow."""
 
 import os
 import re
@@ -32,6 +32,9 @@ from adr_ledger.source.scanner import Progress
 _NEXT_DOCUMENT = "---\n"
 _BUILT_FOLDERS = "**/{node_modules,site-packages,dist,obj,target}"
 
+WORKFLOW_PATH = ".github/workflows/adr-ledger.yml"
+PLACEHOLDER = "YOUR_ORG/adr-ledger@main"
+
 
 class Pack(NamedTuple):
     """A starter decision and its constraints. They stay text, to keep their comments."""
@@ -39,12 +42,6 @@ class Pack(NamedTuple):
     id: str
     decision: str
     constraints: dict[str, str]  # by id
-
-
-def read_pack(name: str) -> Pack:
-    """Read a pack's file, in which the decision is the first YAML document."""
-    decision, *constraints = re.split(f"(?m)^{_NEXT_DOCUMENT}", read_resource(f"packs/{name}.yaml"))
-    return Pack(_id_in(decision), decision, {_id_in(text): text for text in constraints})
 
 
 class StarterLedger:
@@ -138,6 +135,23 @@ class StarterLedger:
         }
 
 
+def read_pack(name: str) -> Pack:
+    """Read a pack's file, in which the decision is the first YAML document."""
+    decision, *constraints = re.split(f"(?m)^{_NEXT_DOCUMENT}", read_resource(f"packs/{name}.yaml"))
+    return Pack(_id_in(decision), decision, {_id_in(text): text for text in constraints})
+
+
+def workflow_for(root: str) -> tuple[str, bytes]:
+    """Return the folder that WORKFLOW_PATH belongs in, which may be above the root, and its content."""
+    top = work_tree_top(root)
+    below_top = os.path.relpath(root, top or root).replace(os.sep, "/")
+    text = read_resource("templates/github-workflow.yml").replace(
+        "root: .\n", f"root: {inline_yaml(below_top)}\n"
+    )
+    branch = _default_branch(root) if top else "main"
+    return top or root, text.replace("branches: [main]", f"branches: {inline_yaml([branch])}").encode()
+
+
 def _why_left_out(result: Result) -> str:
     scope = result.constraint.scope
     if result.verdict == "vacuous" and scope:
@@ -172,21 +186,6 @@ def _holds_something_else(tree: Tree, folder: str) -> bool:
     if folder == "decisions":  # Records in Markdown can stay beside the ledger's decisions.
         return any(not path.lower().endswith(".md") for path in paths)
     return bool(paths)
-
-
-WORKFLOW_PATH = ".github/workflows/adr-ledger.yml"
-PLACEHOLDER = "YOUR_ORG/adr-ledger@main"
-
-
-def workflow_for(root: str) -> tuple[str, bytes]:
-    """Return the folder that WORKFLOW_PATH belongs in, which may be above the root, and its content."""
-    top = work_tree_top(root)
-    below_top = os.path.relpath(root, top or root).replace(os.sep, "/")
-    text = read_resource("templates/github-workflow.yml").replace(
-        "root: .\n", f"root: {inline_yaml(below_top)}\n"
-    )
-    branch = _default_branch(root) if top else "main"
-    return top or root, text.replace("branches: [main]", f"branches: {inline_yaml([branch])}").encode()
 
 
 def _default_branch(root: str) -> str:

@@ -79,9 +79,8 @@ def _ledger_edits(project: Project, moves: Moves) -> tuple[dict[str, bytes | Non
         return moved
 
     edits: dict[str, bytes | None] = {}
-    for path in sorted(
-        {*constraint_files, *decision_files, *filter(project.tree.stored_under, CONFIG_PATHS)}
-    ):
+    config_files = filter(project.tree.stored_under, CONFIG_PATHS)
+    for path in sorted({*constraint_files, *decision_files, *config_files}):
         before = len(report)
         data = edited_bytes(project.root, path, partial(rewrite_scalars, rewrite=partial(rewrite, path)))
         if len(report) > before:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -10,21 +10,20 @@ from adr_ledger.authoring.changes import (
     file_stem,
     ids_meant,
     in_style_of,
-    invalid_edit_error,
     next_id,
     path_exists,
-    project_with_edits,
+    project_after,
 )
 from adr_ledger.authoring.survey import reserved_ids
 from adr_ledger.formats.yaml import entries_in
 from adr_ledger.ledger.load import ledger_texts, load_config
 from adr_ledger.ledger.reader import parse_yaml_file
-from adr_ledger.ledger.validation import LedgerEntry
+from adr_ledger.ledger.validation import LedgerEntry, decision_references
 from adr_ledger.ledger.writer import KeyPath, edited_bytes, rewrite_scalars
-from adr_ledger.model.errors import AdrError, DoubledDecisionId, LedgerError, Problem, did_you_mean
+from adr_ledger.model.errors import AdrError, LedgerError, Problem, did_you_mean
 from adr_ledger.model.globs import nfc
 from adr_ledger.repo import git
-from adr_ledger.repo.transaction import Edits, write_all
+from adr_ledger.repo.transaction import write_all
 from adr_ledger.run.project import Project
 
 
@@ -73,8 +72,9 @@ def renumber(
 
     # A decision cannot refer to itself, so its own references to the id mean a twin, and a twin's mean it.
     references = [
-        *_references(others, old, "supersedes", "amends"),
-        *_references(constraints, old, "decision"),
+        Reference(entry.path, line, entry.id, key)
+        for entry, key, name, line in decision_references(others, constraints)
+        if name == old
     ]
     if unknown := sorted({*move, *leave} - {reference.owner for reference in references}):
         raise AdrError(f"`{unknown[0]}` does not refer to {old}")
@@ -86,14 +86,12 @@ def renumber(
             left.append(reference)
         elif not twins or reference.owner in (old, *move):
             moved.append(reference)
+        elif (meant := _file_meant(project, reference, [target.path, *twins])) is None:
+            unsure.append(str(reference))
+        elif meant == target.path:
+            moved.append(reference)
         else:
-            meant = _file_meant(project, reference, [target.path, *twins])
-            if meant is None:
-                unsure.append(str(reference))
-            elif meant == target.path:
-                moved.append(reference)
-            else:
-                left.append(reference)
+            left.append(reference)
     if unsure:
         heading = f"git cannot tell which {old} these mean; give --move ID or --leave ID for each"
         raise AdrError("\n  ".join([heading, *unsure]))
@@ -105,7 +103,7 @@ def renumber(
     else:
         edits[path] = edits[target.path]
         edits[target.path] = None
-    _refuse_other_mistakes(project, edits)
+    project_after(project, edits, allow_doubled_ids=True)  # They are fixed one at a time.
     write_all(project.root, edits)
     return Renumbered(old, new, path, moved, left)
 
@@ -137,14 +135,6 @@ def _find_decision(decisions: list[LedgerEntry], given: str) -> LedgerEntry:
         commands = [f"adr renumber {choice}" for choice in choices]
         raise AdrError("\n  ".join([f"`{given}` names {len(found)} decisions; choose one", *commands]))
     return found[0]
-
-
-def _references(entries: list[LedgerEntry], decision_id: str, *keys: str) -> Iterator[Reference]:
-    for entry in entries:
-        for key in keys:
-            for name, line in entry.ids_under(key):
-                if name == decision_id:
-                    yield Reference(entry.path, line, entry.id, key)
 
 
 def _file_meant(project: Project, reference: Reference, paths: list[str]) -> str | None:
@@ -191,12 +181,3 @@ def _renumbered_path(path: str, old: str, new: str) -> str:
         if before and now and start:
             return f"{folder}/{now}{name[start.end() :]}"
     return path
-
-
-def _refuse_other_mistakes(project: Project, edits: Edits) -> None:
-    """Raise AdrError if the edits leave any mistake but doubled ids, which are fixed one at a time."""
-    try:
-        _ = project_with_edits(project, edits).ledger
-    except LedgerError as error:
-        if others := [problem for problem in error.problems if not isinstance(problem, DoubledDecisionId)]:
-            raise invalid_edit_error(others) from None

@@ -1,4 +1,4 @@
-"""Detecting a repository's languages and tools from its files, without running anything."""
+"""Finding a repository's languages, tools, decision records and import contracts from its files alone."""
 
 import posixpath
 import re
@@ -11,7 +11,7 @@ from adr_ledger.model.ledger import Ledger
 from adr_ledger.repo.tree import Tree
 
 # The extensions of each language pack's sources.
-LANGUAGES = {
+_LANGUAGES = {
     "python": ("py",),
     "typescript": ("ts", "tsx", "mts", "cts"),
     "javascript": ("js", "jsx", "mjs", "cjs"),
@@ -19,12 +19,22 @@ LANGUAGES = {
     "go": ("go",),
     "rust": ("rs",),
 }
-PACKS = ("hygiene", *LANGUAGES, "agents")
+PACKS = ("hygiene", *_LANGUAGES, "agents")
 
 # A language gets its pack if it has this share of the source files, or this many. Less is a stray script.
 _ENOUGH_SHARE = 0.1
 _ENOUGH_FILES = 200
-THIRD_PARTY_PATH = r"(^|/)(node_modules|site-packages|vendor|dist|target|obj)/|\.min\.js$"
+_THIRD_PARTY_PATH = r"(^|/)(node_modules|site-packages|vendor|dist|target|obj)/|\.min\.js$"
+
+_PROSE_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc", ".asc")
+_RECORD_FOLDER = r"(?i)((?:.*?/)??(?:[^/]*[-_.])?(?:adrs?|decisions|decision[-_](?:records|log)))/"
+_INDEX_NAME = (
+    r"(?i)_?(readme|index|toc|summary|sidebar|nav|contents|changelog|contributing|license)([._-]\w\w)?"
+)
+_TEMPLATE_WORD = r"templates?|vorlage|plantilla|mod[èe]le|modelo|テンプレート|模板"
+_WORDS_BESIDE_TEMPLATE = (
+    r"m?adrs?|architectur(e|al)|decisions?|records?|short|long|full|bare|minimal|[xny]+|mm|dd|md|new|the"
+)
 
 
 class Tool(NamedTuple):
@@ -38,9 +48,9 @@ class Tool(NamedTuple):
 
 def packs_for(tree: Tree) -> list[str]:
     """Return the names of the starter packs that suit a repository."""
-    ours = [path for path in tree.paths if not re.search(THIRD_PARTY_PATH, path)]
+    ours = [path for path in tree.paths if not re.search(_THIRD_PARTY_PATH, path)]
     extensions = Counter(path.rpartition(".")[2] for path in ours)
-    sizes = {pack: sum(extensions[each] for each in known) for pack, known in LANGUAGES.items()}
+    sizes = {pack: sum(extensions[each] for each in known) for pack, known in _LANGUAGES.items()}
     enough = min(_ENOUGH_FILES, max(1, _ENOUGH_SHARE * sum(sizes.values())))
     packs = ["hygiene", *(pack for pack, size in sizes.items() if size >= enough)]
     if any("/.claude/" in "/" + path or posixpath.basename(path) == "CLAUDE.md" for path in ours):
@@ -53,88 +63,9 @@ def tools_in(tree: Tree) -> list[Tool]:
     return [*_python_tools(tree), *_package_scripts(tree), *_toolchains(tree)]
 
 
-def _tool(name: str, rule: str, scope: str, run: str, **keys: object) -> Tool:
-    return Tool(name, rule, scope, {"type": "command", "run": run.split(), **keys})
-
-
-def _python_tools(tree: Tree) -> Iterator[Tool]:
-    settings = "\n".join(text_or_blank(tree, path) for path in ("pyproject.toml", "setup.cfg", "tox.ini"))
-
-    def is_set_up(name: str, *files: str) -> bool:
-        has_section = re.search(rf"(?m)^\[(tool[.:])?{name}\b", settings)
-        return bool(has_section) or any(path in tree for path in files)
-
-    runner = ""
-    if "uv.lock" in tree:
-        runner = "uv run "
-    elif "poetry.lock" in tree:
-        runner = "poetry run "
-    if is_set_up("ruff", "ruff.toml", ".ruff.toml"):
-        run = f"{runner}ruff check --no-fix --output-format sarif"
-        yield _tool("ruff", "ruff finds nothing.", "*.py", run, output="sarif", violated_on=[1])
-    if is_set_up("flake8", ".flake8"):
-        yield _tool("flake8", "flake8 finds nothing.", "*.py", f"{runner}flake8")
-    if is_set_up("mypy", "mypy.ini", ".mypy.ini"):
-        run = f"{runner}mypy"
-        mypy_settings = settings + text_or_blank(tree, "mypy.ini") + text_or_blank(tree, ".mypy.ini")
-        if not re.search(r"(?m)^files\s*=", mypy_settings):
-            run += " ."  # Without `files` in its settings, mypy needs to be told where to look.
-        yield _tool("mypy", "mypy finds nothing.", "*.py", run, violated_on=[1])
-    if is_set_up("pytest", "pytest.ini", "conftest.py", "tests/conftest.py"):
-        run = f"{runner}pytest"
-        yield _tool("pytest", "The tests pass.", "*.py", run, evidence=r"[1-9]\d* passed", violated_on=[1])
-
-
-def _package_scripts(tree: Tree) -> list[Tool]:
-    import pyjson5
-
-    try:
-        scripts = dict(pyjson5.decode(text_or_blank(tree, "package.json"))["scripts"])
-    except (pyjson5.Json5Exception, LookupError, TypeError, ValueError):
-        return []
-    locks = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
-    runner = next((runner for lock, runner in locks.items() if lock in tree), "npm")
-    scope = "*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}"
-    return [
-        _tool(f"{runner}-{name}", f"The package's `{name}` script passes.", scope, f"{runner} run {name}")
-        for name in ("lint", "typecheck", "type-check", "test")
-        if name in scripts and "no test specified" not in str(scripts[name])
-    ]
-
-
-def _toolchains(tree: Tree) -> Iterator[Tool]:
-    if any("/" not in path and path.endswith((".sln", ".slnx", ".csproj")) for path in tree.paths):
-        passed = r"(?i)(passed|succeeded): +[1-9]"
-        yield _tool("dotnet-test", "The tests pass.", "*.cs", "dotnet test", evidence=passed)
-    if "go.mod" in tree:
-        yield _tool("go-vet", "go vet finds nothing.", "*.go", "go vet ./...")
-        yield _tool("go-test", "The tests pass.", "*.go", "go test ./...", evidence=r"^ok\s")
-    if "Cargo.toml" in tree:
-        yield _tool("cargo-clippy", "Clippy finds nothing.", "*.rs", "cargo clippy -- -D warnings")
-        yield _tool("cargo-test", "The tests pass.", "*.rs", "cargo test", evidence=r"[1-9]\d* passed")
-
-
-def text_or_blank(tree: Tree, path: str) -> str:
-    """Return a file's text, or "" if it is not one of the project's files or cannot be read."""
-    if path not in tree:
-        return ""
-    return tree.text_or_none(path) or ""
-
-
-_PROSE_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc", ".asc")
-_RECORD_FOLDER = r"(?i)((?:.*?/)??(?:[^/]*[-_.])?(?:adrs?|decisions|decision[-_](?:records|log)))/"
-_INDEX_NAME = (
-    r"(?i)_?(readme|index|toc|summary|sidebar|nav|contents|changelog|contributing|license)([._-]\w\w)?"
-)
-_TEMPLATE_WORD = r"templates?|vorlage|plantilla|mod[èe]le|modelo|テンプレート|模板"
-_WORDS_BESIDE_TEMPLATE = (
-    r"m?adrs?|architectur(e|al)|decisions?|records?|short|long|full|bare|minimal|[xny]+|mm|dd|md|new|the"
-)
-
-
 def is_prose(path: str) -> bool:
     """Return whether a file is the project's own, and in a format that records are written in."""
-    return path.lower().endswith(_PROSE_ENDINGS) and not re.search(THIRD_PARTY_PATH, path)
+    return path.lower().endswith(_PROSE_ENDINGS) and not re.search(_THIRD_PARTY_PATH, path)
 
 
 def record_name(path: str) -> str:
@@ -182,7 +113,7 @@ def passed_over_by_name(path: str) -> str | None:
 
 def record_folders(tree: Tree) -> dict[str, int]:
     """Return the folders of decision records, each with how many it holds."""
-    configured = text_or_blank(tree, ".adr-dir").strip().removeprefix("./").strip("/")  # from adr-tools
+    configured = _text_or_blank(tree, ".adr-dir").strip().removeprefix("./").strip("/")  # from adr-tools
     folders = Counter[str]()
     for path in tree.paths:
         if not is_prose(path) or passed_over_by_name(path):
@@ -221,4 +152,72 @@ def contract_files(tree: Tree) -> list[str]:
     """Return the files that hold import-linter's contracts, in the order in which it looks for them."""
     candidates = ("setup.cfg", ".importlinter", "pyproject.toml", "importlinter.toml")
     marker = r"(?m)^\s*\[+((tool\.)?importlinter\b|contracts\]\])"
-    return [path for path in candidates if re.search(marker, text_or_blank(tree, path))]
+    return [path for path in candidates if re.search(marker, _text_or_blank(tree, path))]
+
+
+def _tool(name: str, rule: str, scope: str, run: str, **keys: object) -> Tool:
+    return Tool(name, rule, scope, {"type": "command", "run": run.split(), **keys})
+
+
+def _python_tools(tree: Tree) -> Iterator[Tool]:
+    settings = "\n".join(_text_or_blank(tree, path) for path in ("pyproject.toml", "setup.cfg", "tox.ini"))
+
+    def is_set_up(name: str, *files: str) -> bool:
+        has_section = re.search(rf"(?m)^\[(tool[.:])?{name}\b", settings)
+        return bool(has_section) or any(path in tree for path in files)
+
+    runner = ""
+    if "uv.lock" in tree:
+        runner = "uv run "
+    elif "poetry.lock" in tree:
+        runner = "poetry run "
+    if is_set_up("ruff", "ruff.toml", ".ruff.toml"):
+        run = f"{runner}ruff check --no-fix --output-format sarif"
+        yield _tool("ruff", "ruff finds nothing.", "*.py", run, output="sarif", violated_on=[1])
+    if is_set_up("flake8", ".flake8"):
+        yield _tool("flake8", "flake8 finds nothing.", "*.py", f"{runner}flake8")
+    if is_set_up("mypy", "mypy.ini", ".mypy.ini"):
+        run = f"{runner}mypy"
+        mypy_settings = settings + _text_or_blank(tree, "mypy.ini") + _text_or_blank(tree, ".mypy.ini")
+        if not re.search(r"(?m)^files\s*=", mypy_settings):
+            run += " ."  # Without `files` in its settings, mypy needs to be told where to look.
+        yield _tool("mypy", "mypy finds nothing.", "*.py", run, violated_on=[1])
+    if is_set_up("pytest", "pytest.ini", "conftest.py", "tests/conftest.py"):
+        run = f"{runner}pytest"
+        yield _tool("pytest", "The tests pass.", "*.py", run, evidence=r"[1-9]\d* passed", violated_on=[1])
+
+
+def _package_scripts(tree: Tree) -> list[Tool]:
+    import pyjson5
+
+    try:
+        scripts = dict(pyjson5.decode(_text_or_blank(tree, "package.json"))["scripts"])
+    except (pyjson5.Json5Exception, LookupError, TypeError, ValueError):
+        return []
+    locks = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+    runner = next((runner for lock, runner in locks.items() if lock in tree), "npm")
+    scope = "*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}"
+    return [
+        _tool(f"{runner}-{name}", f"The package's `{name}` script passes.", scope, f"{runner} run {name}")
+        for name in ("lint", "typecheck", "type-check", "test")
+        if name in scripts and "no test specified" not in str(scripts[name])
+    ]
+
+
+def _toolchains(tree: Tree) -> Iterator[Tool]:
+    if any("/" not in path and path.endswith((".sln", ".slnx", ".csproj")) for path in tree.paths):
+        passed = r"(?i)(passed|succeeded): +[1-9]"
+        yield _tool("dotnet-test", "The tests pass.", "*.cs", "dotnet test", evidence=passed)
+    if "go.mod" in tree:
+        yield _tool("go-vet", "go vet finds nothing.", "*.go", "go vet ./...")
+        yield _tool("go-test", "The tests pass.", "*.go", "go test ./...", evidence=r"^ok\s")
+    if "Cargo.toml" in tree:
+        yield _tool("cargo-clippy", "Clippy finds nothing.", "*.rs", "cargo clippy -- -D warnings")
+        yield _tool("cargo-test", "The tests pass.", "*.rs", "cargo test", evidence=r"[1-9]\d* passed")
+
+
+def _text_or_blank(tree: Tree, path: str) -> str:
+    """Return a file's text, or "" if it is not one of the project's files or cannot be read."""
+    if path not in tree:
+        return ""
+    return tree.text_or_none(path) or ""

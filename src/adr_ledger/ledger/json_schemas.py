@@ -1,4 +1,4 @@
-"""JSON Schemas for editors, result from the models and as lenient as they are about how a value is typed."""
+"""JSON Schemas for editors, made from the models and as lenient as they are about how a value is typed."""
 
 import re
 from typing import Any

@@ -48,16 +48,6 @@ def parse_yaml_file(path: str, text: str, problems: list[Problem]) -> list[Value
     return documents
 
 
-def _tagged_scalars(value: Value | list[Value]) -> Iterator[Scalar]:
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list):
-        for child in value:
-            yield from _tagged_scalars(child)
-    elif value.tag and value.tag.startswith("!"):
-        yield value
-
-
 def validate_value(
     schema: object, value: object, path: str, problems: list[Problem], validation: Validation | None = None
 ) -> Any:
@@ -94,6 +84,16 @@ def validate_file(schema: object, path: str, text: str, noun: str) -> Any:
 def adapter_for(schema: Any) -> TypeAdapter[Any]:
     """Return pydantic's validator for a schema, which is slow to build."""
     return TypeAdapter(schema)
+
+
+def _tagged_scalars(value: Value | list[Value]) -> Iterator[Scalar]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        for child in value:
+            yield from _tagged_scalars(child)
+    elif value.tag and value.tag.startswith("!"):
+        yield value
 
 
 def _explain_error(error: ErrorDetails, root: object, path: str, validation: Validation) -> Problem:

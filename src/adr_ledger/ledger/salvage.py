@@ -33,17 +33,15 @@ def salvage(tree: Tree, current: Config, check_type: CheckTypeLookup) -> tuple[L
     """
     config = _salvage_config(tree, current)
     entries, invalid = _salvage_entries(tree, config.decisions, DecisionModel, check_type)
-    invalid = [each._replace(is_decision=True) for each in invalid]
     in_effect = [entry.model for entry in entries if entry.model.status in ADOPTED_STATUSES]
     decisions: dict[str, Plain] = {}
     for entry in entries:
         decision = plain_decision(entry, [other.id for other in in_effect if entry.id in other.supersedes])
         if entry.id in decisions:
-            invalid.append(
-                InvalidEntry(entry.path, _text_or_nul(tree, entry.path), entry.id, is_decision=True)
-            )
+            invalid.append(InvalidEntry(entry.path, _text_or_nul(tree, entry.path), entry.id))
         if entry.id not in decisions or decision["status"] == "accepted":
             decisions[entry.id] = decision
+    invalid = [each._replace(is_decision=True) for each in invalid]
 
     entries, invalid_constraints = _salvage_entries(tree, config.constraints, ConstraintModel, check_type)
     constraints: dict[str, Plain] = {}

@@ -1,10 +1,10 @@
-"""Reads a trust file, and edits it without losing its comments."""
+"""Reading a trust file, and editing it without losing its comments."""
 
 from collections.abc import Mapping
 
 from adr_ledger.formats.public_keys import fingerprint, openssh_line, parse_public_key
 from adr_ledger.ledger.reader import validate_file
-from adr_ledger.ledger.schema.files import TrustedKeyModel, TrustModel
+from adr_ledger.ledger.schema.files import TrustModel
 from adr_ledger.ledger.writer import append_item, set_item_key
 from adr_ledger.model.errors import AdrError, LedgerError, Problem, did_you_mean
 from adr_ledger.model.trust import TrustedKey
@@ -21,13 +21,12 @@ def parse_trust(path: str, text: str) -> tuple[TrustedKey, ...]:
     if text.lstrip().startswith(("-----BEGIN", "ssh-")):
         raise LedgerError([Problem(path, None, "is a key, not a trust file; `--key` takes a key")])
     model: TrustModel = validate_file(TrustModel, path, text, "a trust file")
-    return tuple(map(_trusted_key, model.keys))
-
-
-def _trusted_key(model: TrustedKeyModel) -> TrustedKey:
-    key = parse_public_key(model.key)
-    limits = model.model_dump(exclude={"name", "key", "roles"})
-    return TrustedKey(model.name, key, fingerprint(key), tuple(model.roles), **limits)
+    keys = []
+    for entry in model.keys:
+        key = parse_public_key(entry.key)
+        limits = entry.model_dump(exclude={"name", "key", "roles"})
+        keys.append(TrustedKey(entry.name, key, fingerprint(key), tuple(entry.roles), **limits))
+    return tuple(keys)
 
 
 def with_key(path: str, text: str, key: TrustedKey, default_name: str) -> tuple[str, TrustedKey]:

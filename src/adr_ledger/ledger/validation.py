@@ -1,6 +1,6 @@
 """Validating the text of the ledger's files into plain data, or finding every mistake in them.
 
-These are read from the raw YAML, so that they are reported together with an entry's other mistakes.
+Links between entries are read from the raw YAML, so that a wrong one is reported with the other mistakes.
 """
 
 from collections.abc import Iterator, Mapping
@@ -17,6 +17,19 @@ from adr_ledger.ledger.schema.files import ConfigModel, DecisionModel
 from adr_ledger.model.errors import DoubledDecisionId, LedgerError, Problem, did_you_mean
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import ADOPTED_STATUSES, CheckTypeLookup, Constraint
+
+# What a witness says of a constraint. Waivers are added once the clock has said which are live.
+_DECLARED_KEYS = (
+    "rule",
+    "scope",
+    "allow_empty",
+    "check",
+    "poles",
+    "reference",
+    "tolerance",
+    "min_change",
+    "controls",
+)
 
 
 class LedgerEntry(NamedTuple):
@@ -40,63 +53,52 @@ class LedgerEntry(NamedTuple):
         return [(nfc(item.strip()), item.line) for item in items if isinstance(item, Scalar) and item.strip()]
 
 
-def reference_problems(
-    decisions: list[LedgerEntry], constraints: list[LedgerEntry], *, all_decisions_known: bool
-) -> Iterator[Problem]:
-    """Yield the mistakes between entries. An unknown id is one only if every decision could be read."""
-    yield from map(DoubledDecisionId._make, _doubled_ids(decisions, "decision"))
-    yield from _doubled_ids(constraints, "constraint")
-    known = {name: entry for entry in decisions for name, _ in entry.ids_under("id")}
-    yield from _supersession_cycles(known)
+def validate_config(path: str, text: str) -> Plain:
+    """Return the config as plain data, or raise LedgerError."""
+    model: ConfigModel = validate_file(ConfigModel, path, text, "the config")
+    return model.model_dump(mode="json")
+
+
+def validate_ledger(
+    decision_files: Mapping[str, str],
+    constraint_files: Mapping[str, str],
+    check_type: CheckTypeLookup,
+    problems: list[Problem],
+) -> Plain:
+    """Return the ledger as plain data, or raise LedgerError with its mistakes and those in `problems`."""
+    notices: list[str] = []
+    validation = Validation(check_type)
+    before = len(problems)
+    decisions = _validate_entries(decision_files, DecisionModel, validation, problems, notices)
+    # A decision in a file that does not parse may be the very one that a constraint names.
+    all_parsed = {problem.path for problem in problems[before:]} <= {entry.path for entry in decisions}
+    constraints = _validate_entries(constraint_files, ConstraintModel, validation, problems, notices)
+    problems += _reference_problems(decisions, constraints, all_decisions_known=all_parsed)
+    if problems:
+        raise LedgerError(problems)
+    successors = _successors([entry.model for entry in decisions])
+    plain_decisions = {entry.id: plain_decision(entry, successors[entry.id]) for entry in decisions}
+    plain_constraints, constraint_digests = [], {}
+    for entry in constraints:
+        plain, digest = plain_constraint(entry, plain_decisions[entry.model.decision], check_type)
+        plain_constraints.append(plain)
+        constraint_digests[entry.id] = digest
+    decision_digests = {name: decision["digest"] for name, decision in plain_decisions.items()}
+    return {
+        "decisions": list(plain_decisions.values()),
+        "constraints": plain_constraints,
+        "notices": notices,
+        "digest": address_of({"decisions": decision_digests, "constraints": constraint_digests}),
+    }
+
+
+def decision_references(
+    decisions: list[LedgerEntry], constraints: list[LedgerEntry]
+) -> list[tuple[LedgerEntry, str, str, int]]:
+    """Return the entry, key, id and line of each place that names a decision."""
     links = [(entry, key) for entry in decisions for key in ("supersedes", "amends")]
     links += [(entry, "decision") for entry in constraints]
-    for entry, key in links:
-        for name, line in entry.ids_under(key):
-            if name not in known and all_decisions_known:
-                message = f"{key}: no decision has the id `{name}`{did_you_mean(name, known)}"
-                yield Problem(entry.path, line, message)
-            elif key == "amends" and known.get(name) is entry:
-                yield Problem(entry.path, line, "amends: a decision cannot amend itself")
-
-
-def _doubled_ids(entries: list[LedgerEntry], noun: str) -> Iterator[Problem]:
-    first_place: dict[str, str] = {}
-    for entry in entries:
-        for name, line in entry.ids_under("id"):
-            folded = name.casefold()  # Ids name files, and some file systems ignore letter case.
-            if folded in first_place:
-                message = f"the {noun} id `{name}` is doubled; it is also at {first_place[folded]}"
-                yield Problem(entry.path, line, message)
-            else:
-                first_place[folded] = f"{entry.path}:{line}"
-
-
-def _supersession_cycles(known: dict[str, LedgerEntry]) -> Iterator[Problem]:
-    graph = {name: [old for old, _ in entry.ids_under("supersedes")] for name, entry in known.items()}
-    while True:
-        try:
-            TopologicalSorter(graph).prepare()
-            return
-        except CycleError as error:
-            cycle = error.args[1][::-1]
-        entry = known[cycle[0]]
-        _, line = entry.ids_under("supersedes")[0]
-        yield Problem(entry.path, line, f"supersession cycle: {' supersedes '.join(cycle)}")
-        graph[cycle[0]] = []  # Break this cycle, to find the next.
-
-
-# What a witness says of a constraint. Waivers are added once the clock has said which are live.
-_DECLARED_KEYS = (
-    "rule",
-    "scope",
-    "allow_empty",
-    "check",
-    "poles",
-    "reference",
-    "tolerance",
-    "min_change",
-    "controls",
-)
+    return [(entry, key, name, line) for entry, key in links for name, line in entry.ids_under(key)]
 
 
 def plain_decision(entry: LedgerEntry, superseded_by: list[str]) -> Plain:
@@ -130,9 +132,65 @@ def plain_constraint(entry: LedgerEntry, decision: Plain, check_type: CheckTypeL
     return plain, address_of(stated)
 
 
-def plain_rule(model: HardModel | TensionModel, check_type: CheckTypeLookup) -> Plain:
-    """Dump what follows from a constraint alone, without its decision or its place."""
-    return _plain_rule(model, _dump_constraint(model, exclude_defaults=True), check_type)
+def constraint_from_claim(claim: dict[str, Any], check_type: CheckTypeLookup) -> Constraint:
+    """Return the constraint that a claim declares, or raise LedgerError.
+
+    It has no examples and no inputs, since a witness holds only their digests.
+    """
+    raw = {
+        **claim["declaration"],
+        "id": claim["constraint"],
+        "decision": claim["decision"],
+        "kind": claim["kind"],
+    }
+    problems: list[Problem] = []
+    model = validate_value(ConstraintModel, raw, "the witness", problems, Validation(check_type))
+    if problems:
+        raise LedgerError(problems)
+    plain = _plain_rule(model, _dump_constraint(model, exclude_defaults=True), check_type)
+    return build_constraint(plain | {"active": True, "inputs": {}, "path": "", "line": 1})
+
+
+def _reference_problems(
+    decisions: list[LedgerEntry], constraints: list[LedgerEntry], *, all_decisions_known: bool
+) -> Iterator[Problem]:
+    """Yield the mistakes between entries. An unknown id is one only if every decision could be read."""
+    yield from map(DoubledDecisionId._make, _doubled_ids(decisions, "decision"))
+    yield from _doubled_ids(constraints, "constraint")
+    known = {name: entry for entry in decisions for name, _ in entry.ids_under("id")}
+    yield from _supersession_cycles(known)
+    for entry, key, name, line in decision_references(decisions, constraints):
+        if name not in known and all_decisions_known:
+            message = f"{key}: no decision has the id `{name}`{did_you_mean(name, known)}"
+            yield Problem(entry.path, line, message)
+        elif key == "amends" and known.get(name) is entry:
+            yield Problem(entry.path, line, "amends: a decision cannot amend itself")
+
+
+def _doubled_ids(entries: list[LedgerEntry], noun: str) -> Iterator[Problem]:
+    first_place: dict[str, str] = {}
+    for entry in entries:
+        for name, line in entry.ids_under("id"):
+            folded = name.casefold()  # Ids name files, and some file systems ignore letter case.
+            if folded in first_place:
+                message = f"the {noun} id `{name}` is doubled; it is also at {first_place[folded]}"
+                yield Problem(entry.path, line, message)
+            else:
+                first_place[folded] = f"{entry.path}:{line}"
+
+
+def _supersession_cycles(known: dict[str, LedgerEntry]) -> Iterator[Problem]:
+    graph = {name: [old for old, _ in entry.ids_under("supersedes")] for name, entry in known.items()}
+    while True:
+        try:
+            TopologicalSorter(graph).prepare()
+            return
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+        entry = known[cycle[0]]
+        _, line = entry.ids_under("supersedes")[0]
+        yield Problem(entry.path, line, f"supersession cycle: {' supersedes '.join(cycle)}")
+        graph[cycle[0]] = []  # Break this cycle, to find the next.
 
 
 def _dump_constraint(model: HardModel | TensionModel, *, exclude_defaults: bool = False) -> Plain:
@@ -142,6 +200,7 @@ def _dump_constraint(model: HardModel | TensionModel, *, exclude_defaults: bool 
 
 
 def _plain_rule(model: HardModel | TensionModel, stated: Plain, check_type: CheckTypeLookup) -> Plain:
+    """Dump what follows from a constraint alone. `stated` is its dump without the defaults."""
     plain = _dump_constraint(model)
     plain["declaration"] = declaration = {key: stated[key] for key in _DECLARED_KEYS if key in stated}
     _complete_scope(model.scope, plain, declaration)
@@ -163,45 +222,6 @@ def _complete_scope(model: ScopeModel | None, plain: Plain, declared: Plain) -> 
         declared["scope"]["include"] = list(model.include)
         for key in ("where", "unless"):
             plain["scope"][key] = [condition.measure() for condition in getattr(model, key)]
-
-
-def validate_config(path: str, text: str) -> Plain:
-    """Return the config as plain data, or raise LedgerError."""
-    model: ConfigModel = validate_file(ConfigModel, path, text, "the config")
-    return model.model_dump(mode="json")
-
-
-def validate_ledger(
-    decision_files: Mapping[str, str],
-    constraint_files: Mapping[str, str],
-    check_type: CheckTypeLookup,
-    problems: list[Problem],
-) -> Plain:
-    """Return the ledger as plain data, or raise LedgerError with its mistakes and those in `problems`."""
-    notices: list[str] = []
-    validation = Validation(check_type)
-    before = len(problems)
-    decisions = _validate_entries(decision_files, DecisionModel, validation, problems, notices)
-    # A decision in a file that does not parse may be the very one that a constraint names.
-    all_parsed = {problem.path for problem in problems[before:]} <= {entry.path for entry in decisions}
-    constraints = _validate_entries(constraint_files, ConstraintModel, validation, problems, notices)
-    problems += reference_problems(decisions, constraints, all_decisions_known=all_parsed)
-    if problems:
-        raise LedgerError(problems)
-    successors = _successors([entry.model for entry in decisions])
-    plain_decisions = {entry.id: plain_decision(entry, successors[entry.id]) for entry in decisions}
-    plain_constraints, constraint_digests = [], {}
-    for entry in constraints:
-        plain, digest = plain_constraint(entry, plain_decisions[entry.model.decision], check_type)
-        plain_constraints.append(plain)
-        constraint_digests[entry.id] = digest
-    decision_digests = {name: decision["digest"] for name, decision in plain_decisions.items()}
-    return {
-        "decisions": list(plain_decisions.values()),
-        "constraints": plain_constraints,
-        "notices": notices,
-        "digest": address_of({"decisions": decision_digests, "constraints": constraint_digests}),
-    }
 
 
 def _successors(decisions: list[DecisionModel]) -> dict[str, list[str]]:
@@ -233,23 +253,3 @@ def _validate_entries(
         for raw in entries_in(documents):
             entries.append(LedgerEntry(path, raw, validate_value(schema, raw, path, problems, validation)))
     return entries
-
-
-def constraint_from_claim(claim: dict[str, Any], check_type: CheckTypeLookup) -> Constraint:
-    """Return the constraint that a claim declares, or raise LedgerError.
-
-    It has no examples and no inputs, since a witness holds only their digests.
-    """
-    raw = {
-        **claim["declaration"],
-        "id": claim["constraint"],
-        "decision": claim["decision"],
-        "kind": claim["kind"],
-    }
-    problems: list[Problem] = []
-    model = validate_value(ConstraintModel, raw, "the witness", problems, Validation(check_type))
-    if problems:
-        raise LedgerError(problems)
-    return build_constraint(
-        plain_rule(model, check_type) | {"active": True, "inputs": {}, "path": "", "line": 1}
-    )

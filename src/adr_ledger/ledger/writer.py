@@ -47,14 +47,6 @@ def inline_yaml(value: object) -> str:
     return '"' + "".join(map(_escape_character, value)) + '"'
 
 
-def _escape_character(character: str) -> str:
-    if character.isprintable() and character not in '"\\':
-        return character
-    if character > "\uffff":  # JSON would write a surrogate pair, which YAML reads as two characters.
-        return f"\\U{ord(character):08x}"
-    return json.dumps(character)[1:-1]
-
-
 def block_yaml(values: Mapping[str, object], indent: str = "") -> str:
     """Return a mapping as YAML with a line for each key, and for each item of `layers` or of a long list."""
     text = ""
@@ -88,19 +80,6 @@ def edited_bytes(root: str, path: str, edit: Callable[[str], str]) -> bytes:
     return mark + encoded
 
 
-def _restore_line_ends(original: str, edited: str) -> str:
-    if "\r\n" not in original:
-        return edited
-    if original.count("\r\n") == original.count("\n"):
-        return edited.replace("\n", "\r\n")
-    # The line ends are mixed, so each unchanged line gets back its own.
-    before, after = (re.findall(r".*\n|.+", text) for text in (original, edited))
-    matcher = SequenceMatcher(None, [line.replace("\r\n", "\n") for line in before], after, autojunk=False)
-    for old, new, size in matcher.get_matching_blocks():
-        after[new : new + size] = before[old : old + size]
-    return "".join(after)
-
-
 def set_keys(text: str, changes: Iterable[tuple[str, str, object]]) -> str:
     """Apply `set_key` for each entry id, key and value."""
     for entry_id, key, value in changes:
@@ -121,28 +100,6 @@ def set_key(text: str, entry_id: str, key: str, value: object, *, after: str | N
         if _reads_as(edited, wanted):
             return edited
     raise AdrError(f"`{key}` of `{entry_id}` cannot be set without changing more than that; edit it by hand")
-
-
-def _splice_key(text: str, node: MappingNode, key: str, written: str, after: str | None) -> Iterator[str]:
-    """Yield the text with the key set in each place that it could go, the best place first."""
-    new_line = "\n" + " " * node.value[0][0].start_mark.column
-    for name, value in node.value:
-        if name.value == key:
-            end = _pair_end(text, name, value)
-            comments = "".join(f"  {comment}" for comment in _comments_in_value(text, name, value))
-            if comments and node.flow_style:
-                comments += new_line
-            yield f"{text[: name.end_mark.index]}: {written}{comments}{text[end:]}"
-            return
-    # A line added after a block of text can change how that text ends, so the other places follow.
-    preferred = [pair for pair in node.value if pair[0].value == after]
-    for pair in [*preferred, *reversed(node.value)]:
-        end = _pair_end(text, *pair)
-        if node.flow_style:
-            yield f"{text[:end]}, {key}: {written}{text[end:]}"
-        else:
-            end = _line_end(text, end)
-            yield f"{text[:end]}{new_line}{key}: {written}{text[end:]}"
 
 
 def set_item_key(text: str, index: int, key: str, value: object) -> str:
@@ -181,10 +138,6 @@ def append_item(text: str, list_key: str, item: Mapping[str, object]) -> str:
     return f"{text[:end]}\n{_block_item(item, indent)}{text[end:]}"
 
 
-def _block_item(item: Mapping[str, object], indent: str) -> str:
-    return f"{indent}- {block_yaml(item, indent + '  ').strip()}"
-
-
 def rewrite_scalars(text: str, rewrite: Callable[[str | None, KeyPath, str], str]) -> str:
     """Replace each scalar with `rewrite(its entry's id, the keys above it, its value)`.
 
@@ -215,6 +168,53 @@ def rewrite_scalars(text: str, rewrite: Callable[[str | None, KeyPath, str], str
     if not _reads_as(text, wanted):
         raise AdrError("a value that must change shares an anchor with one that must not; edit it by hand")
     return text
+
+
+def _escape_character(character: str) -> str:
+    if character.isprintable() and character not in '"\\':
+        return character
+    if character > "\uffff":  # JSON would write a surrogate pair, which YAML reads as two characters.
+        return f"\\U{ord(character):08x}"
+    return json.dumps(character)[1:-1]
+
+
+def _restore_line_ends(original: str, edited: str) -> str:
+    if "\r\n" not in original:
+        return edited
+    if original.count("\r\n") == original.count("\n"):
+        return edited.replace("\n", "\r\n")
+    # The line ends are mixed, so each unchanged line gets back its own.
+    before, after = (re.findall(r".*\n|.+", text) for text in (original, edited))
+    matcher = SequenceMatcher(None, [line.replace("\r\n", "\n") for line in before], after, autojunk=False)
+    for old, new, size in matcher.get_matching_blocks():
+        after[new : new + size] = before[old : old + size]
+    return "".join(after)
+
+
+def _splice_key(text: str, node: MappingNode, key: str, written: str, after: str | None) -> Iterator[str]:
+    """Yield the text with the key set in each place that it could go, the best place first."""
+    new_line = "\n" + " " * node.value[0][0].start_mark.column
+    for name, value in node.value:
+        if name.value == key:
+            end = _pair_end(text, name, value)
+            comments = "".join(f"  {comment}" for comment in _comments_in_value(text, name, value))
+            if comments and node.flow_style:
+                comments += new_line
+            yield f"{text[: name.end_mark.index]}: {written}{comments}{text[end:]}"
+            return
+    # A line added after a block of text can change how that text ends, so the other places follow.
+    preferred = [pair for pair in node.value if pair[0].value == after]
+    for pair in [*preferred, *reversed(node.value)]:
+        end = _pair_end(text, *pair)
+        if node.flow_style:
+            yield f"{text[:end]}, {key}: {written}{text[end:]}"
+        else:
+            end = _line_end(text, end)
+            yield f"{text[:end]}{new_line}{key}: {written}{text[end:]}"
+
+
+def _block_item(item: Mapping[str, object], indent: str) -> str:
+    return f"{indent}- {block_yaml(item, indent + '  ').strip()}"
 
 
 def _entry_values(text: str) -> list[Any]:

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adr_ledger.authoring.importers.fields import dates_in, status_in, title_in
-from adr_ledger.authoring.importers.records import read_record
+from adr_ledger.authoring.importers.fields import dates_in, status_in
+from adr_ledger.authoring.importers.records import read_record, title_in
 from adr_ledger.authoring.survey import passed_over_by_name
 
 LAYOUTS = {

@@ -1,4 +1,4 @@
-"""Importing decision records as the ledger's decisions."""
+"""Importing decision records: choosing the files, resolving their links, and making decisions of them."""
 
 import posixpath
 import re
@@ -20,70 +20,18 @@ from adr_ledger.repo.tree import Tree, Unreadable
 
 MAX_RECORD_CHARACTERS = 1_000_000
 
-
-class NotARecord(Exception):
-    """A file is no decision record, and the message says why."""
-
-
-def records_under(merge: Merge, sources: Sequence[str]) -> list[Record]:
-    """Read the records in these files and folders, and remark on the files that are passed over."""
-    tree = merge.project.tree
-    folders = record_folders(tree)
-    documents = {decision.document for decision in merge.project.ledger.decisions.values()}
-    records: dict[str, Record] = {}
-    for source in sources:
-        # `docs` or `.` holds much else beside the folders of records in it.
-        is_broad = not source or any(is_under(folder, source) and folder != source for folder in folders)
-        for path in tree.paths:
-            if not is_under(nfc(path), source) or not is_prose(path):
-                continue
-            is_stray = is_broad and not any(is_under(path, folder) for folder in folders)
-            try:
-                if nfc(path) == source or nfc(path) in documents:
-                    records[nfc(path)] = load_record(tree, path)
-                else:
-                    records[nfc(path)] = _load_if_likely(tree, path, signs_needed=2 if is_stray else 1)
-            except NotARecord as reason:
-                if not is_stray:
-                    merge.remark("Passed over", f"{path}: {reason}")
-    return list(records.values())
-
-
-def load_record(tree: Tree, path: str) -> Record:
-    """Read a file as a record, or raise NotARecord."""
-    if not path.isprintable() or "*" in path or "\\" in path:
-        raise NotARecord("`document` cannot hold this name; rename the file")
-    try:
-        text = tree.text(path)
-    except Unreadable as error:
-        raise NotARecord(f"cannot be read: {error.cause}") from None
-    if len(text) > MAX_RECORD_CHARACTERS:
-        raise NotARecord(f"longer than {MAX_RECORD_CHARACTERS:,} characters")
-    if not text.strip():
-        raise NotARecord("empty")
-    if is_binary(text):
-        raise NotARecord("not text")
-    return read_record(nfc(path), text)
-
-
-def _load_if_likely(tree: Tree, path: str, signs_needed: int) -> Record:
-    """Read a file that nobody named as a record, or raise NotARecord if it does not look like one."""
-    if reason := passed_over_by_name(path):
-        raise NotARecord(reason)
-    record = load_record(tree, path)
-    if record.is_template:
-        raise NotARecord("template")
-    signs = [record.is_numbered, bool(record.status_text), record.has_sections]
-    if signs.count(True) < signs_needed:
-        raise NotARecord("no number, status, or section on context or decision")
-    return record
-
-
 _LINK_TARGET = (
     r"\]\(<?([^)>#]+)|<([^<>#]+)>|:doc:`([^`<]+)`|(?:xref:|link:|<<)([^\[,#>]+)|([\w./-]+\.(?:md|rst|adoc))"
 )
 _RECORD_NUMBER = r"(?:(?:the )?(?:adr|rfc|decision|record)s?\W{0,3})?(\d{1,6})(?![\d/]|[-.]\d)"
 _START_OF_ASIDE = r"(?<=[)`>])\. |;|(?<=\)) +[(—–]|(?<=[\d)])[,.]? \(?(?:see|because|which)\b"
+
+# The ids that a decision lists, by its own id and by `supersedes` or `amends`.
+LinkedIds = dict[tuple[str, str], list[str]]
+
+
+class NotARecord(Exception):
+    """A file is no decision record, and the message says why."""
 
 
 class RecordLink(NamedTuple):
@@ -135,24 +83,28 @@ class RecordIndex:
         return exact or _nearest_record(record, candidates)
 
 
-def _record_numbers(text: str) -> list[str]:
-    """Return the numbers listed at the start of the text, or else the first that follows `ADR`."""
-    text = re.sub(r"\]\([^)]*\)|:\w+:|(?<=\d) \([^)]*\)", "", text)
-    if listed := re.match(rf"(?:(?:\W|\b(?:and|und|et|y|e)\b)*+{_RECORD_NUMBER})+", text):
-        return re.findall(_RECORD_NUMBER, listed[0])
-    return re.findall(r"(?<![a-z])adr\W?(\d{1,6})(?!\d)", text)[:1]
-
-
-def _nearest_record(record: Record, candidates: list[Record]) -> list[str]:
-    """Return the path of the candidate that shares the most folders with the record, or none on a tie."""
-    others = [each.path for each in candidates if each != record]
-    shared = {path: len(posixpath.commonpath([record.path, path])) for path in others}
-    nearest = [path for path, length in shared.items() if length == max(shared.values())]
-    return nearest if len(nearest) == 1 else []
-
-
-# The ids that a decision lists, by its own id and by `supersedes` or `amends`.
-LinkedIds = dict[tuple[str, str], list[str]]
+def records_under(merge: Merge, sources: Sequence[str]) -> list[Record]:
+    """Read the records in these files and folders, and remark on the files that are passed over."""
+    tree = merge.project.tree
+    folders = record_folders(tree)
+    documents = {decision.document for decision in merge.project.ledger.decisions.values()}
+    records: dict[str, Record] = {}
+    for source in sources:
+        # `docs` or `.` holds much else beside the folders of records in it.
+        is_broad = not source or any(is_under(folder, source) and folder != source for folder in folders)
+        for path in tree.paths:
+            if not is_under(nfc(path), source) or not is_prose(path):
+                continue
+            is_stray = is_broad and not any(is_under(path, folder) for folder in folders)
+            try:
+                if nfc(path) == source or nfc(path) in documents:
+                    records[nfc(path)] = _load_record(tree, path)
+                else:
+                    records[nfc(path)] = _load_if_likely(tree, path, signs_needed=2 if is_stray else 1)
+            except NotARecord as reason:
+                if not is_stray:
+                    merge.remark("Passed over", f"{path}: {reason}")
+    return list(records.values())
 
 
 def import_records(merge: Merge, records: list[Record], default_status: str | None) -> None:
@@ -165,7 +117,7 @@ def import_records(merge: Merge, records: list[Record], default_status: str | No
     for path in known:
         if path not in importing and path in merge.last_import:
             with suppress(NotARecord):
-                all_records.append(load_record(merge.project.tree, path))
+                all_records.append(_load_record(merge.project.tree, path))
     links, superseded = _find_links(merge, all_records, importing)
     linked = _merge_links(merge, all_records, known, ids, links)
 
@@ -195,6 +147,52 @@ def import_records(merge: Merge, records: list[Record], default_status: str | No
             others = linked[decision.id, key]
             if others != list(getattr(decision, key)):
                 merge.set(decision, key, others, f"{key} {', '.join(others) or 'nothing'}")
+
+
+def _load_record(tree: Tree, path: str) -> Record:
+    """Read a file as a record, or raise NotARecord."""
+    if not path.isprintable() or "*" in path or "\\" in path:
+        raise NotARecord("`document` cannot hold this name; rename the file")
+    try:
+        text = tree.text(path)
+    except Unreadable as error:
+        raise NotARecord(f"cannot be read: {error.cause}") from None
+    if len(text) > MAX_RECORD_CHARACTERS:
+        raise NotARecord(f"longer than {MAX_RECORD_CHARACTERS:,} characters")
+    if not text.strip():
+        raise NotARecord("empty")
+    if is_binary(text):
+        raise NotARecord("not text")
+    return read_record(nfc(path), text)
+
+
+def _load_if_likely(tree: Tree, path: str, signs_needed: int) -> Record:
+    """Read a file that nobody named as a record, or raise NotARecord if it does not look like one."""
+    if reason := passed_over_by_name(path):
+        raise NotARecord(reason)
+    record = _load_record(tree, path)
+    if record.is_template:
+        raise NotARecord("template")
+    signs = [record.is_numbered, bool(record.status_text), record.has_sections]
+    if signs.count(True) < signs_needed:
+        raise NotARecord("no number, status, or section on context or decision")
+    return record
+
+
+def _record_numbers(text: str) -> list[str]:
+    """Return the numbers listed at the start of the text, or else the first that follows `ADR`."""
+    text = re.sub(r"\]\([^)]*\)|:\w+:|(?<=\d) \([^)]*\)", "", text)
+    if listed := re.match(rf"(?:(?:\W|\b(?:and|und|et|y|e)\b)*+{_RECORD_NUMBER})+", text):
+        return re.findall(_RECORD_NUMBER, listed[0])
+    return re.findall(r"(?<![a-z])adr\W?(\d{1,6})(?!\d)", text)[:1]
+
+
+def _nearest_record(record: Record, candidates: list[Record]) -> list[str]:
+    """Return the path of the candidate that shares the most folders with the record, or none on a tie."""
+    others = [each.path for each in candidates if each != record]
+    shared = {path: len(posixpath.commonpath([record.path, path])) for path in others}
+    nearest = [path for path, length in shared.items() if length == max(shared.values())]
+    return nearest if len(nearest) == 1 else []
 
 
 def _decisions_by_record(merge: Merge, records: list[Record]) -> dict[str, Decision]:

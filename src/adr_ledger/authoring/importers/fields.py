@@ -1,4 +1,4 @@
-"""Finding a record's labelled values, however they are laid out: front matter, lines, tables or sections."""
+"""The words that records use, and finding their labelled values: in front matter, lines, tables, sections."""
 
 import html
 import re
@@ -9,15 +9,14 @@ from typing import NamedTuple
 
 from adr_ledger.authoring.importers.outline import MAX_LINE_CHARACTERS, Outline, OutlineSection
 from adr_ledger.formats.dates import find_date
-from adr_ledger.formats.text import one_line
 
 
-def whole_words(words: str) -> str:
+def _whole_words(words: str) -> str:
     """Return a pattern that matches these only as whole words, in the scripts that use spaces."""
     return rf"(?<![a-z])(?:{words})(?![a-z])"
 
 
-LABELS = {
+_LABELS = {
     "status": r"(?:(?:current|decision|adr|page|document) )?(?:status|state)|statut|etat|estado|estatus"
     r"|situacao|stato|zustand|статус|ステータス|状態|状态|狀態|상태",
     "date": r"(?:(?:decision|adr|creation) )?date(?: (?:decided|accepted|of decision|de (?:la )?decision))?"
@@ -33,13 +32,13 @@ ABOUT_THE_RECORD = (
     r"meta ?-?(?:data|daten)?|(?:document |general )?(?:info|information|details)|header|summary|overview"
     r"|decision(?: outcome| record)?|outcome|(?:status|date) (?:and|&) \w+"
 )
-LINK_SECTIONS = r"links?|references?|related.*|more information|see also|notes?|liens|enlaces|referencias"
-TYPICAL_SECTIONS = (
+_LINK_SECTIONS = r"links?|references?|related.*|more information|see also|notes?|liens|enlaces|referencias"
+_TYPICAL_SECTIONS = (
     r"(?:context|kontext|contexte|contexto|decision|decisao|entscheidung|consequences|considered options)\b"
     r"|コンテキスト|背景|決定|决策|决定|上下文"
 )
-FIRST_SECTIONS = (
-    rf"(?:{TYPICAL_SECTIONS})(?: and problem statement)?|summary|introduction|background|abstract|synopsis"
+_FIRST_SECTIONS = (
+    rf"(?:{_TYPICAL_SECTIONS})(?: and problem statement)?|summary|introduction|background|abstract|synopsis"
     r"|problem(?: statement| description)?|motivation|changelog|(?:table of )?contents"
 )
 
@@ -66,14 +65,28 @@ BEFORE_NEXT_LABEL = r" [|·•] (?=\w[\w ]*:)|(?<=[\d,;]) +(?=(?i:status|date) ?
 UNTICKED_BOX = r"\W*\[ \]"
 MARKDOWN_LINK = r"\[[^\]]*\]\([^)]*\)"
 _EMPTY_VALUE = r"\W*+(?:n/?a|none|nothing|no|null|nil|tbd|keine?|aucune?|ninguno|nenhum|なし|无)?\W*(?:\(.*)?"
-NEGATION = r"\b(?:not|never|no longer|to be|nicht|non|pas|no|nao|не)\b|[未不]"
+_NEGATION = r"\b(?:not|never|no longer|to be|nicht|non|pas|no|nao|не)\b|[未不]"
 
-SUPERSEDED_BY = (
+_SUPERSEDED_BY = (
     r"(?:super[sc]ee?ded|replaced|overridden|obsoleted|deprecated)(?: (?:on )?[\d/.-]{4,10})?"
     r"[ _:(,-]{0,3}(?:by|with|por)|(?:ersetzt|abgelost) (?:durch|von)|remplacee? par"
     r"|(?:reemplazad|sustituid|substituid|superad)[oa] (?:por|pel[oa])|sostituit[oa] da|vervangen door"
 )
 _PARTLY = r"(?:partially|partly|in part) "
+
+_STATUS_ORDER = {"proposed": 0, "accepted": 1, "rejected": 2, "deprecated": 2, "superseded": 3}
+ANY_STATUS = "|".join(f"(?P<{name}>{_whole_words(words)})" for name, words in STATUSES.items())
+
+_MAX_SECTION_LINES = 200
+_MAX_FIELDS = 40
+_MAX_VALUE_LINES = 20
+_MAX_CELLS = 30
+_BANNER_LINES = 3
+_LONGEST_DATE = 20
+
+_BEFORE_RELATION = (
+    r"\W*(?:(?:note|update|warning)\W+)?(?:this (?:adr|decision|record) (?:is |was |has been )?)?"
+)
 
 
 class RelationPhrase(NamedTuple):
@@ -91,7 +104,7 @@ RELATIONS = (
         rf"{_PARTLY}(?:super[sc]ee?ded|replaced) by|super[sc]ee?ded {_PARTLY}by|amended[ _-]by",
     ),
     RelationPhrase("amends", False, rf"{_PARTLY}(?:super[sc]ee?des|replaces)|amends"),
-    RelationPhrase("supersedes", True, SUPERSEDED_BY),
+    RelationPhrase("supersedes", True, _SUPERSEDED_BY),
     RelationPhrase(
         "supersedes",
         False,
@@ -99,7 +112,55 @@ RELATIONS = (
         r"|substitui|置き換え対象|^(?:取代|替代)",
     ),
 )
-ANY_RELATION = "|".join(f"({whole_words(phrase.pattern)})" for phrase in RELATIONS)  # a group for each
+ANY_RELATION = "|".join(f"({_whole_words(phrase.pattern)})" for phrase in RELATIONS)  # a group for each
+
+
+class StatedStatus(NamedTuple):
+    """A record's status, and the text that states it."""
+
+    status: str | None = None
+    text: str = ""  # With no status, this is a word that is not known.
+
+
+class RecordField(NamedTuple):
+    """A labelled value, such as `Status: accepted`."""
+
+    label: str  # a key of `_LABELS`, or `relation`
+    lines: list[str]
+
+
+def find_fields(outline: Outline) -> list[RecordField]:
+    """Return the fields that are about the record itself, the most reliable first."""
+    fields = [field for key, values in outline.front_matter for field in _named_field(key, values)]
+    less_reliable: list[RecordField] = []
+    opening: list[str] = []
+    skipping_below = None  # the level of an open section about something else, such as an option
+    for index, section in enumerate(outline.sections):
+        if skipping_below is not None and section.level > skipping_below:
+            continue
+        heading = re.sub(r"^[\d.]+ ", "", _strip_markup(section.heading))
+        lines = _plain_lines(section.lines[:_MAX_SECTION_LINES])
+        is_top = index == 0 or (index == 1 and not is_section_heading(heading))
+        if is_top:
+            opening += [line for line in lines if re.search(r"\w", line)][:_BANNER_LINES]
+        from_heading = list(_heading_field(heading, lines))
+        skipping_below = None
+        if is_top or from_heading:
+            fields += [*from_heading, *_fields_in_lines(lines)]
+        elif re.fullmatch(ABOUT_THE_RECORD, _bare_words(heading)):
+            less_reliable += _fields_in_lines(lines)
+        else:
+            skipping_below = section.level
+        if skipping_below is None or re.fullmatch(_LINK_SECTIONS, _bare_words(heading)):
+            relations = filter(_opens_with_relation, _unwrap(lines))
+            less_reliable += [RecordField("relation", [line]) for line in relations]
+    fields += less_reliable
+    if not any(field.label == "status" for field in fields):
+        fields += _fields_in_lines(outline.header_block)
+        fields += _named_field("status", list(filter(_is_status_banner, opening)))
+    if opening and _is_only_a_date(opening[0]):
+        fields.append(RecordField("other date", opening[:1]))
+    return fields[:_MAX_FIELDS]
 
 
 def fold_text(text: str) -> str:
@@ -114,46 +175,6 @@ def is_empty_value(text: str) -> bool:
     """Return whether a value is blank or says `none`, as after a template's `Superseded by:`."""
     text = re.split(BEFORE_NEXT_LABEL, text)[0]
     return bool(re.fullmatch(_EMPTY_VALUE, text) or re.match(r"\W*(?:none|n/a|nothing)\b(?!-)", text))
-
-
-def strip_markup(text: str) -> str:
-    """Remove emphasis, HTML tags and struck-out parts. Links stay, since they name other records."""
-    if not re.search(r"[~<\[*_&⬜☐]", text):
-        return text.strip()
-    text = re.sub(r"[⬜☐]", "[ ]", text)
-    text = re.sub(r"~~.*?~~|<(del|s|strike)>.*?</\1>|\[\.?line-through\]#.*?#", "", text)
-    text = re.sub(r"!\[[^\]]*\]\([^)]*/badge/status-([^-)]+)[^)]*\)", r"Status: \1", text, flags=re.I)
-    text = re.sub(r"</?(?:b|i|em|strong|span|br|p|div|sup|font|tr|table|tbody)\b[^<>]*>", " ", text)
-    text = re.sub(r"<t[dh]\b[^<>]*>", "|", re.sub(r"</t[dh]>", "", text))
-    return html.unescape(re.sub(r"\*+|(?<![\w/])_+(?=[^\W_])|(?<=[^\s`_])_+(?!\w)", "", text)).strip()
-
-
-_STATUS_ORDER = {"proposed": 0, "accepted": 1, "rejected": 2, "deprecated": 2, "superseded": 3}
-_ANY_STATUS = "|".join(f"(?P<{name}>{whole_words(words)})" for name, words in STATUSES.items())
-_TITLE_TAG = r"^\[(\w+(?: by [^\]]+)?)\]:? | [\[(](\w+(?: by [^\])]+)?)[\])]$|^([A-Z]+): | [-–—] ([A-Z]+)$"
-
-_SEP = r"(?:\s*[-–—:：.)|、·•]+\s*|\s+|$)"
-_RECORD = r"(?:m?adr|(?:architectur(?:e|al) )?decision(?: record)?)"
-# The first that matches is taken off a title. One with a group must have the record's own number there.
-_TITLE_PREFIXES = [
-    re.compile(rf"(?i)(?:{prefix})(?:adr:\s*)?")
-    for prefix in (
-        rf"(?:[\w ]+ - )?[\[(]?(?:[a-z]+-)?{_RECORD}[-_ #:]*\d+(?:-\d\d-\d\d)?[\])]?{_SEP}",
-        rf"[\[(#]?(?:[a-z]{{1,5}}[-_ ]?)?(\d+)(?:[\])]{_SEP}|\s*[-–—:：.|、·•](?:\s+|(?![ -~])))",
-        rf"(?:[a-z]{{1,5}}[-_ ]?0|[a-z]{{1,5}}-|(?=\d+ (?-i:[^a-z])))(\d+)(?![.-]\d){_SEP}",
-        rf"\d{{4}}-\d\d-\d\d{_SEP}",
-        r"\d{1,4}[.):]\s+",
-        rf"0\d+{_SEP}",
-        rf"{_RECORD}\s*(?::|[-–—] )\s*",
-    )
-]
-
-
-class StatedStatus(NamedTuple):
-    """A record's status, and the text that states it."""
-
-    status: str | None = None
-    text: str = ""  # With no status, this is a word that is not known.
 
 
 def status_in(lines: list[str]) -> StatedStatus:
@@ -173,15 +194,53 @@ def status_in(lines: list[str]) -> StatedStatus:
     return max(stated, key=lambda each: _STATUS_ORDER.get(each.status or "", -1))
 
 
-def opens_with_status(text: str) -> bool:
-    """Return whether the first word of the text is a status."""
-    return bool(re.match(rf"\W*(?:{_ANY_STATUS})", fold_text(text)))
+def dates_in(text: str) -> set[str]:
+    """Return each way to read the first date in the text, leaving out years too early for a record."""
+    return {day for day in find_date(fold_text(text)) if day >= "1900"}
 
 
-def is_status_banner(line: str) -> bool:
+def is_section_heading(heading: str) -> bool:
+    """Return whether a heading names a usual section, and so is not the record's title."""
+    return bool(label_of(heading) or re.fullmatch(_FIRST_SECTIONS, _bare_words(heading)))
+
+
+@lru_cache(maxsize=4096)  # The records of a folder share their headings.
+def label_of(text: str) -> str | None:
+    """Return the label that a heading or key stands for, such as `status` for `Statut`."""
+    if len(text) > 60:
+        return None
+    # `Status (ステータス)` and `状态 / Status` give a label twice.
+    for name in (text, re.split(r"[(（/]", text)[0]):
+        for label, words in _LABELS.items():
+            if re.fullmatch(words, _bare_words(name)):
+                return label
+    if re.fullmatch(ANY_RELATION, _bare_words(text)):
+        return "relation"
+    return None
+
+
+def has_record_sections(sections: list[OutlineSection]) -> bool:
+    """Return whether a section has a heading that is typical of a record, such as `Context`."""
+    headings = [_bare_words(section.heading) for section in sections if section.level > 1]
+    return any(re.match(_TYPICAL_SECTIONS, heading) for heading in headings)
+
+
+def _strip_markup(text: str) -> str:
+    """Remove emphasis, HTML tags and struck-out parts. Links stay, since they name other records."""
+    if not re.search(r"[~<\[*_&⬜☐]", text):
+        return text.strip()
+    text = re.sub(r"[⬜☐]", "[ ]", text)
+    text = re.sub(r"~~.*?~~|<(del|s|strike)>.*?</\1>|\[\.?line-through\]#.*?#", "", text)
+    text = re.sub(r"!\[[^\]]*\]\([^)]*/badge/status-([^-)]+)[^)]*\)", r"Status: \1", text, flags=re.I)
+    text = re.sub(r"</?(?:b|i|em|strong|span|br|p|div|sup|font|tr|table|tbody)\b[^<>]*>", " ", text)
+    text = re.sub(r"<t[dh]\b[^<>]*>", "|", re.sub(r"</t[dh]>", "", text))
+    return html.unescape(re.sub(r"\*+|(?<![\w/])_+(?=[^\W_])|(?<=[^\s`_])_+(?!\w)", "", text)).strip()
+
+
+def _is_status_banner(line: str) -> bool:
     """Return whether a line is a status with no label: `Accepted 2020-01-02`, or `> Deprecated: ...`."""
     text = fold_text(line)
-    if re.match(rf">\W*(?:{_ANY_STATUS}) ?[.:(!—–]", text):
+    if re.match(rf">\W*(?:{ANY_STATUS}) ?[.:(!—–]", text):
         text = re.split(r"(?<=\w) ?[.:(!—–]", text)[0]
     is_in_a_list = text.endswith(":") or re.match(r"\d+\. ", text)
     return not is_in_a_list and bool(_strict_status(text)) and not re.match(r"\W*(?:open|rfc)\b", text)
@@ -189,11 +248,11 @@ def is_status_banner(line: str) -> bool:
 
 def _is_about_another_record(text: str) -> bool:
     """Return whether the text, like `Supersedes ADR 3`, says nothing of this record's own status."""
-    found = re.match(rf"\W*(?:{SUPERSEDED_BY})(?=\W)", text)
+    found = re.match(rf"\W*(?:{_SUPERSEDED_BY})(?=\W)", text)
     if found and is_empty_value(text[found.end() :]):
         return True
     return any(
-        re.match(rf"\W*{whole_words(phrase.pattern)}(?! (?:durch|von|par))\W+\w", text)
+        re.match(rf"\W*{_whole_words(phrase.pattern)}(?! (?:durch|von|par))\W+\w", text)
         for phrase in RELATIONS
         if phrase.key == "amends" or not phrase.is_older
     )
@@ -204,10 +263,10 @@ def _loose_status(text: str) -> str | None:
     text = re.sub(rf"(?:partially|partly) (?:{STATUSES['superseded']})", "amended", text)
     without_targets = re.sub(MARKDOWN_LINK, lambda link: link[0].partition("]")[0], text)
     opening = " ".join(without_targets.split()[:8])
-    if len(re.findall(rf"(?:^|[|/,])\W*(?:{_ANY_STATUS})\W*?(?=[|/,]|$)", opening)) > 2:
+    if len(re.findall(rf"(?:^|[|/,])\W*(?:{ANY_STATUS})\W*?(?=[|/,]|$)", opening)) > 2:
         return None  # This is the template's list of choices.
-    word = re.search(_ANY_STATUS, opening) or re.search(whole_words(IN_EFFECT), opening)
-    if not word or re.search(NEGATION, opening[: word.start()]):
+    word = re.search(ANY_STATUS, opening) or re.search(_whole_words(IN_EFFECT), opening)
+    if not word or re.search(_NEGATION, opening[: word.start()]):
         return None
     if re.match(r"\W*(?:awaiting|waiting|needs)\b", opening):
         return None
@@ -218,117 +277,10 @@ def _loose_status(text: str) -> str | None:
 def _strict_status(text: str) -> str | None:
     """Return the status if the text holds at most its date or successor too. Prose uses the same words."""
     text = re.sub(r"^(?:[^\w§]|\d)*(?:(?:now|this \w+ (?:is|was|has been)) )*", "", text)
-    if re.match(whole_words(SUPERSEDED_BY), text):
+    if re.match(_whole_words(_SUPERSEDED_BY), text):
         return "deprecated" if text.startswith("deprecated") else "superseded"
-    found = re.match(rf"(?:{_ANY_STATUS})(?:\W*$| *[(:,-]? *(?:(?:on|in|am|le|el|em) )?(?:\w+ )?\d)", text)
+    found = re.match(rf"(?:{ANY_STATUS})(?:\W*$| *[(:,-]? *(?:(?:on|in|am|le|el|em) )?(?:\w+ )?\d)", text)
     return found.lastgroup if found else None
-
-
-def dates_in(text: str) -> set[str]:
-    """Return each way to read the first date in the text, leaving out years too early for a record."""
-    return {day for day in find_date(fold_text(text)) if day >= "1900"}
-
-
-def split_status_tag(title: str) -> tuple[str, list[str]]:
-    """Return a title without a tag such as `[Superseded]`, and a list that holds the tag if it had one."""
-    for tag in re.finditer(_TITLE_TAG, title):
-        text = tag[tag.lastindex or 0]
-        word = fold_text(text).partition(" by ")[0]
-        if word not in ("open", "rfc") and re.fullmatch(_ANY_STATUS, word):
-            return title.replace(tag[0], ""), [text]
-    return title, []
-
-
-def title_in(text: str, number: int | None) -> str:
-    """Return a title without its markup or the record's number. The number in `12 factors` stays."""
-    text = re.sub(r"\s*\{#[^}]*\}$|^(?i:title|titel|titre)\s*:\s*", "", one_line(text)[:MAX_LINE_CHARACTERS])
-    text = re.sub(r"(?<!\w)(\*\*|__)(?=\S)(?![a-z]+__)(.+?)\1(?!\w)", r"\2", text).replace("``", "`")
-    text = re.sub(r"\\([^\w\s])", r"\1", re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", text))
-    text = re.sub(r"^~~(.+?)~~", r"\1", text)
-    for prefix in _TITLE_PREFIXES:
-        found = prefix.match(text)
-        if found and (not prefix.groups or int(found[1]) == number):
-            return text[found.end() :].strip()
-    return text.strip()
-
-
-MAX_SECTION_LINES = 200
-MAX_FIELDS = 40
-MAX_VALUE_LINES = 20
-_MAX_CELLS = 30
-_BANNER_LINES = 3
-_LONGEST_DATE = 20
-
-_BEFORE_RELATION = (
-    r"\W*(?:(?:note|update|warning)\W+)?(?:this (?:adr|decision|record) (?:is |was |has been )?)?"
-)
-
-
-class RecordField(NamedTuple):
-    """A labelled value, such as `Status: accepted`."""
-
-    label: str  # a key of `vocabulary.LABELS`, or `relation`
-    lines: list[str]
-
-
-def find_fields(outline: Outline) -> list[RecordField]:
-    """Return the fields that are about the record itself, the most reliable first."""
-    fields = [field for key, values in outline.front_matter for field in _named_field(key, values)]
-    less_reliable: list[RecordField] = []
-    opening: list[str] = []
-    skipping_below = None  # the level of an open section about something else, such as an option
-    for index, section in enumerate(outline.sections):
-        if skipping_below is not None and section.level > skipping_below:
-            continue
-        heading = re.sub(r"^[\d.]+ ", "", strip_markup(section.heading))
-        lines = _plain_lines(section.lines[:MAX_SECTION_LINES])
-        is_top = index == 0 or (index == 1 and not is_section_heading(heading))
-        if is_top:
-            opening += [line for line in lines if re.search(r"\w", line)][:_BANNER_LINES]
-        from_heading = list(_heading_field(heading, lines))
-        skipping_below = None
-        if is_top or from_heading:
-            fields += [*from_heading, *_fields_in_lines(lines)]
-        elif re.fullmatch(ABOUT_THE_RECORD, _bare_words(heading)):
-            less_reliable += _fields_in_lines(lines)
-        else:
-            skipping_below = section.level
-        if skipping_below is None or re.fullmatch(LINK_SECTIONS, _bare_words(heading)):
-            relations = filter(_opens_with_relation, _unwrap(lines))
-            less_reliable += [RecordField("relation", [line]) for line in relations]
-    fields += less_reliable
-    if not any(field.label == "status" for field in fields):
-        fields += _fields_in_lines(outline.header_block)
-        fields += _named_field("status", list(filter(is_status_banner, opening)))
-    if opening and _is_only_a_date(opening[0]):
-        fields.append(RecordField("other date", opening[:1]))
-    return fields[:MAX_FIELDS]
-
-
-def has_record_sections(sections: list[OutlineSection]) -> bool:
-    """Return whether a section has a heading that is typical of a record, such as `Context`."""
-    headings = [_bare_words(section.heading) for section in sections if section.level > 1]
-    return any(re.match(TYPICAL_SECTIONS, heading) for heading in headings)
-
-
-def is_section_heading(heading: str) -> bool:
-    """Return whether a heading names a usual section, and so is not the record's title."""
-    return bool(label_of(heading) or re.fullmatch(FIRST_SECTIONS, _bare_words(heading)))
-
-
-@lru_cache(maxsize=4096)  # The records of a folder share their headings.
-def label_of(text: str) -> str | None:
-    """Return the label that a heading or key stands for, such as `status` for `Statut`."""
-    if len(text) > 60:
-        return None
-    # `Status (ステータス)` and `状态 / Status` give a label twice.
-    for name in (text, re.split(r"[(（/]", text)[0]):
-        for label, words in LABELS.items():
-            if re.fullmatch(words, _bare_words(name)):
-                return label
-    if re.fullmatch(ANY_RELATION, _bare_words(text)):
-        return "relation"
-    return None
 
 
 def _bare_words(text: str) -> str:
@@ -344,7 +296,7 @@ def _plain_lines(lines: list[str]) -> list[str]:
             parts += re.split(r"<br ?/?>", line)
         else:
             parts.append(line)
-    return [strip_markup(part) for part in parts]
+    return [_strip_markup(part) for part in parts]
 
 
 def _unwrap(lines: list[str]) -> list[str]:
@@ -366,7 +318,7 @@ def _opens_with_relation(line: str) -> bool:
 def _named_field(key: str, values: list[str]) -> Iterator[RecordField]:
     """Yield the field for a key and its values, if the key is a label. A relation gives one per value."""
     label = label_of(key)
-    values = [value for value in values if value.strip()][:MAX_VALUE_LINES]
+    values = [value for value in values if value.strip()][:_MAX_VALUE_LINES]
     if label == "relation":
         for value in values:
             yield RecordField(label, [f"{_bare_words(key)} {value}"])
@@ -408,7 +360,8 @@ def _inline_field(text: str) -> Iterator[RecordField]:
     elif found := re.match(r"\W*+(\w+) +(?:[-–—] +)?(.+)", text):
         key, value = found.groups()
         label = label_of(key)
-        if (label == "status" and opens_with_status(value)) or (label == "date" and _is_only_a_date(value)):
+        is_status = label == "status" and re.match(rf"\W*(?:{ANY_STATUS})", fold_text(value))
+        if is_status or (label == "date" and _is_only_a_date(value)):
             yield from _named_field(key, [value])
 
 

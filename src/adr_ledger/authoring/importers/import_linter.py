@@ -24,6 +24,15 @@ from adr_ledger.model.ledger import Constraint
 from adr_ledger.repo.tree import Tree, Unreadable
 from adr_ledger.source.names import ModulePattern
 
+_DEFAULT_DEPTH = "10"
+
+_SOURCE_PREFIX = "contract: "  # This tells a contract from a record's path in `Merge.last_import`.
+_DEFAULT_DECISION = {
+    "id": "import-linter",
+    "title": "Imports keep to the contracts first written for import-linter",
+    "status": "accepted",
+}
+
 
 class LinterOptions(NamedTuple):
     """The options of one contract, or the settings for all of them."""
@@ -56,42 +65,6 @@ class LinterOptions(NamedTuple):
         return self.text(key).lower() == "true"
 
 
-def read_contracts(path: str, text: str) -> tuple[LinterOptions, list[LinterOptions]]:
-    """Return the settings for all contracts, and each contract."""
-    try:
-        settings = _toml_settings(text) if path.lower().endswith(".toml") else _ini_settings(path, text)
-    except (ValueError, configparser.Error) as error:
-        raise AdrError(f"{path} cannot be read: {one_line(str(error))[:300]}") from None
-    contracts = settings.get("contracts")
-    if not contracts or not isinstance(contracts, list) or not all(isinstance(c, dict) for c in contracts):
-        raise AdrError(f"{path} has no import-linter contracts")
-    return LinterOptions(settings), [LinterOptions(contract) for contract in contracts]
-
-
-def _toml_settings(text: str) -> dict[str, object]:
-    settings: dict[str, object] = parse_document(text, "toml")
-    for key in ("tool", "importlinter"):
-        table = settings.get(key)
-        if isinstance(table, dict):
-            settings = table
-    return settings
-
-
-def _ini_settings(path: str, text: str) -> dict[str, object]:
-    """Read an INI file into the shape that the TOML configuration has."""
-    parser = configparser.ConfigParser(interpolation=None)
-    try:
-        parser.read_file(io.StringIO(text, newline=None), path)
-    except configparser.MissingSectionHeaderError:
-        raise ValueError("it is neither a decision record nor import-linter's configuration") from None
-    settings: dict[str, object] = {}
-    if "importlinter" in parser:
-        settings.update(parser["importlinter"])
-    sections = [name for name in parser if name.startswith("importlinter:")]
-    settings["contracts"] = [{"id": name.rpartition(":")[2], **parser[name]} for name in sections]
-    return settings
-
-
 class RootPackages:
     """The packages that import-linter's `root_packages` names, found in a tree."""
 
@@ -100,6 +73,8 @@ class RootPackages:
             raise AdrError(f"{config_path} names no `root_package`")
         sources = [path for path in tree.paths if path.endswith(".py")]
         self.parents = {name: _find_parent_folder(sources, config_path, name) for name in names}
+        # The folders that a check would not take for source roots by itself.
+        self.source_roots = sorted({parent.rstrip("/") for parent in self.parents.values()} - {"", "src"})
         self.files: dict[str, str | None] = {}  # by module; None for a folder with no `__init__.py`
         for name, parent in self.parents.items():
             for path in globs.starting_with(f"{parent}{name.replace('.', '/')}/", sources):
@@ -107,11 +82,6 @@ class RootPackages:
                 self.files[".".join(parts)] = path
                 for depth in range(name.count(".") + 1, len(parts)):
                     self.files.setdefault(".".join(parts[:depth]), None)
-
-    @property
-    def source_roots(self) -> list[str]:
-        """The folders that a check would not take for source roots by itself."""
-        return sorted({parent.rstrip("/") for parent in self.parents.values()} - {"", "src"})
 
     def ledger_name(self, expression: str, *, exact: bool = False) -> str:
         """Return an expression as the ledger writes it."""
@@ -121,12 +91,16 @@ class RootPackages:
         # import-linter sees an outside package as one module, so its descendants always count.
         return f"={name}" if exact and is_own else name
 
-    def modules_matching(self, expression: str) -> list[str]:
-        """Return the modules that an expression's wildcards stand for today."""
-        if "*" not in expression:
-            return [expression]
-        name = self.ledger_name(expression)
-        return sorted(filter(ModulePattern(f"={name}", [name], ".").covers, self.files))
+    def modules_matching(self, expressions: list[str]) -> list[str]:
+        """Return the modules that these expressions stand for today, each once."""
+        modules = []
+        for expression in expressions:
+            if "*" in expression:
+                name = self.ledger_name(expression)
+                modules += sorted(filter(ModulePattern(f"={name}", [name], ".").covers, self.files))
+            else:
+                modules.append(expression)
+        return list(dict.fromkeys(modules))
 
     def file_globs(self, expression: str, *, exact: bool = False) -> list[str]:
         """Return globs for an expression's files. After a last `*` they match the parent's `__init__.py`."""
@@ -162,6 +136,82 @@ class RootPackages:
         return self.scope(list(self.parents))
 
 
+class Translation(NamedTuple):
+    """The scope and check of one constraint, as they will be written."""
+
+    part: str  # which modules it is for, where a contract needs several constraints
+    scope: dict[str, list[str]]
+    check: dict[str, Any]
+
+
+class DraftConstraint(NamedTuple):
+    """A constraint made from a contract, before it is merged into the ledger."""
+
+    id: str  # the preferred one, which may be taken
+    values: EntryValues
+    why_ungated: str = ""
+
+
+def import_contracts(merge: Merge, paths: list[str], decision: str | None) -> int:
+    """Add or update a constraint for each contract in these files, and return the number of contracts."""
+    count = 0
+    drafts: dict[str, DraftConstraint] = {}
+    for path in paths:
+        settings, contracts = _read_contracts(merge.project.tree, path)
+        packages = RootPackages(merge.project.tree, path, settings.many("root_package", "root_packages"))
+        count += len(contracts)
+        names: set[str] = set()
+        for contract in contracts:
+            for draft in _draft_constraints(merge, contract, settings, packages):
+                drafts[f"{_SOURCE_PREFIX}{path}: {take_free_id([draft.id], names)}"] = draft
+    known = _constraints_by_source(merge)
+    _merge_constraints(merge, drafts, known, decision)
+    prefixes = tuple(f"{_SOURCE_PREFIX}{path}: " for path in paths)
+    for source, constraint in known.items():
+        if source not in drafts and source.startswith(prefixes):
+            merge.remark("Contract gone or renamed; the constraint is kept", constraint.id)
+    return count
+
+
+def _read_contracts(tree: Tree, path: str) -> tuple[LinterOptions, list[LinterOptions]]:
+    """Return the settings for all contracts, and each contract."""
+    try:
+        text = tree.text(path)
+        settings = _toml_settings(text) if path.lower().endswith(".toml") else _ini_settings(path, text)
+    except Unreadable as error:
+        raise AdrError(f"{path} cannot be read: {error.cause}") from None
+    except (ValueError, configparser.Error) as error:
+        raise AdrError(f"{path} cannot be read: {one_line(str(error))[:300]}") from None
+    contracts = settings.get("contracts")
+    if not contracts or not isinstance(contracts, list) or not all(isinstance(c, dict) for c in contracts):
+        raise AdrError(f"{path} has no import-linter contracts")
+    return LinterOptions(settings), [LinterOptions(contract) for contract in contracts]
+
+
+def _toml_settings(text: str) -> dict[str, object]:
+    settings: dict[str, object] = parse_document(text, "toml")
+    for key in ("tool", "importlinter"):
+        table = settings.get(key)
+        if isinstance(table, dict):
+            settings = table
+    return settings
+
+
+def _ini_settings(path: str, text: str) -> dict[str, object]:
+    """Read an INI file into the shape that the TOML configuration has."""
+    parser = configparser.ConfigParser(interpolation=None)
+    try:
+        parser.read_file(io.StringIO(text, newline=None), path)
+    except configparser.MissingSectionHeaderError:
+        raise ValueError("it is neither a decision record nor import-linter's configuration") from None
+    settings: dict[str, object] = {}
+    if "importlinter" in parser:
+        settings.update(parser["importlinter"])
+    sections = [name for name in parser if name.startswith("importlinter:")]
+    settings["contracts"] = [{"id": name.rpartition(":")[2], **parser[name]} for name in sections]
+    return settings
+
+
 def _expressions_within(root: str, expression: str) -> list[str]:
     """Return what an expression means inside one root package, with a leading wildcard filled in."""
     head, _, rest = expression.partition(".")
@@ -194,37 +244,19 @@ def _find_parent_folder(sources: list[str], config_path: str, package: str) -> s
     )
 
 
-_DEFAULT_DEPTH = "10"
-
-
-class Untranslatable(Exception):
-    """No check says what the contract says, and the message says why."""
-
-
-class Translation(NamedTuple):
-    """The scope and check of one constraint, as they will be written."""
-
-    part: str  # which modules it is for, where a contract needs several constraints
-    scope: dict[str, list[str]]
-    check: dict[str, Any]
-
-
-def translate_contract(
+def _translate_contract(
     contract: LinterOptions, settings: LinterOptions, packages: RootPackages
 ) -> list[Translation]:
-    """Return the checks that together say what a contract says, or raise Untranslatable."""
+    """Return the checks that together say what a contract says, or raise ValueError with why none can."""
     kind = contract.text("type")
     custom = [line.partition(":")[0].strip() for line in settings.many("contract_types")]
     if not kind:
-        raise Untranslatable("it has no type")
+        raise ValueError("it has no type")
     if kind not in _TRANSLATORS or kind in custom:
-        raise Untranslatable(f"`{kind}` is a custom type of contract")
-    try:
-        translations = list(_TRANSLATORS[kind](contract, packages))
-    except ValueError as error:  # An option is missing or malformed.
-        raise Untranslatable(str(error)) from None
+        raise ValueError(f"`{kind}` is a custom type of contract")
+    translations = list(_TRANSLATORS[kind](contract, packages))
     if not translations or not all(each.scope["include"] for each in translations):
-        raise Untranslatable("it names no module of the root packages that could break it")
+        raise ValueError("it names no module of the root packages that could break it")
     ignored = [
         " -> ".join(packages.ledger_name(side.strip(), exact=True) for side in edge.split("->"))
         for edge in contract.many("ignore_imports", "ignored_imports", "allowed_imports")
@@ -243,9 +275,6 @@ def _translate_forbidden(contract: LinterOptions, packages: RootPackages) -> Ite
     expressions, forbidden = contract.required("source_modules"), contract.required("forbidden_modules")
     exact = not contract.flag("as_packages", default=True)
 
-    def modules(names: list[str]) -> list[str]:
-        return list(dict.fromkeys(module for name in names for module in packages.modules_matching(name)))
-
     def contains(outer: str, inner: str) -> bool:
         return inner == outer or (not exact and inner.startswith(outer + "."))
 
@@ -260,7 +289,7 @@ def _translate_forbidden(contract: LinterOptions, packages: RootPackages) -> Ite
             "transitive": not contract.flag("allow_indirect_imports"),
         }
 
-    sources, targets = modules(expressions), modules(forbidden)
+    sources, targets = packages.modules_matching(expressions), packages.modules_matching(forbidden)
     if not any(overlaps(source, targets) for source in sources):
         yield Translation("", packages.scope(expressions, exact=exact), forbid(forbidden, []))
         return
@@ -269,7 +298,7 @@ def _translate_forbidden(contract: LinterOptions, packages: RootPackages) -> Ite
         scope = packages.scope([source], exact=exact)
         outside = [name for name in forbidden if not contains(source, name)]
         if outside:
-            excepted = [source] if overlaps(source, modules(outside)) else []
+            excepted = [source] if overlaps(source, packages.modules_matching(outside)) else []
             yield Translation(source, scope, forbid(outside, excepted))
         for inner in targets:
             if inner != source and contains(source, inner):
@@ -283,8 +312,7 @@ def _translate_protected(contract: LinterOptions, packages: RootPackages) -> Ite
     # No glob says `a.*` without also saying `a/__init__.py`, so those importers are ignored edges.
     as_edges = [packages.ledger_name(each, exact=exact) for each in allowed if each.endswith("*")]
     as_files = [each for each in allowed if not each.endswith("*")]
-    modules = [module for each in expressions for module in packages.modules_matching(each)]
-    for module in dict.fromkeys(modules):
+    for module in packages.modules_matching(expressions):
         name = packages.ledger_name(module, exact=exact)
         exclude = [glob for each in (module, *as_files) for glob in packages.file_globs(each, exact=exact)]
         yield Translation(
@@ -299,7 +327,7 @@ def _translate_layers(contract: LinterOptions, packages: RootPackages) -> Iterat
     optional = []
     for line in contract.required("layers"):
         if "|" in line and ":" in line:
-            raise Untranslatable(f"the layer `{line}` mixes `|` and `:`")
+            raise ValueError(f"the layer `{line}` mixes `|` and `:`")
         written = [name.strip() for name in re.split(r"[|:]", line)]
         names = [name.strip("() ") for name in written]
         optional += [name.strip("() ") for name in written if name.startswith("(")]
@@ -324,7 +352,7 @@ def _translate_independence(contract: LinterOptions, packages: RootPackages) -> 
 def _translate_acyclic_siblings(contract: LinterOptions, packages: RootPackages) -> Iterator[Translation]:
     depth = contract.text("depth") or _DEFAULT_DEPTH
     if not depth.isdecimal():
-        raise Untranslatable(f"its depth, `{depth}`, is not a whole number")
+        raise ValueError(f"its depth, `{depth}`, is not a whole number")
     check: dict[str, object] = {
         "type": "cycles",
         "among": [packages.ledger_name(name) for name in contract.required("ancestors")],
@@ -334,55 +362,6 @@ def _translate_acyclic_siblings(contract: LinterOptions, packages: RootPackages)
         skip = [packages.ledger_name(name) for name in contract.many("skip_descendants")]
         check |= {"recursive": True, "depth": int(depth), "skip": skip}
     yield Translation("", packages.whole_scope(), check)
-
-
-_TRANSLATORS = {
-    "forbidden": _translate_forbidden,
-    "protected": _translate_protected,
-    "layers": _translate_layers,
-    "independence": _translate_independence,
-    "acyclic_siblings": _translate_acyclic_siblings,
-}
-
-
-_SOURCE_PREFIX = "contract: "  # This tells a contract from a record's path in `Merge.last_import`.
-_DEFAULT_DECISION = {
-    "id": "import-linter",
-    "title": "Imports keep to the contracts first written for import-linter",
-    "status": "accepted",
-}
-
-
-class DraftConstraint(NamedTuple):
-    """A constraint made from a contract, before it is merged into the ledger."""
-
-    id: str  # the preferred one, which may be taken
-    values: EntryValues
-    why_ungated: str = ""
-
-
-def import_contracts(merge: Merge, paths: list[str], decision: str | None) -> int:
-    """Add or update a constraint for each contract in these files, and return the number of contracts."""
-    count = 0
-    drafts: dict[str, DraftConstraint] = {}
-    for path in paths:
-        try:
-            settings, contracts = read_contracts(path, merge.project.tree.text(path))
-        except Unreadable as error:
-            raise AdrError(f"{path} cannot be read: {error.cause}") from None
-        packages = RootPackages(merge.project.tree, path, settings.many("root_package", "root_packages"))
-        count += len(contracts)
-        names: set[str] = set()
-        for contract in contracts:
-            for draft in _draft_constraints(merge, contract, settings, packages):
-                drafts[f"{_SOURCE_PREFIX}{path}: {take_free_id([draft.id], names)}"] = draft
-    known = _constraints_by_source(merge)
-    _merge_constraints(merge, drafts, known, decision)
-    prefixes = tuple(f"{_SOURCE_PREFIX}{path}: " for path in paths)
-    for source, constraint in known.items():
-        if source not in drafts and source.startswith(prefixes):
-            merge.remark("Contract gone or renamed; the constraint is kept", constraint.id)
-    return count
 
 
 def _merge_constraints(
@@ -422,9 +401,9 @@ def _draft_constraints(
         name = slug(rule) or "contract"
     wording = {"rule": rule, "fix": contract.text("broken_contract_guidance") or None}
     try:
-        translations = translate_contract(contract, settings, packages)
+        translations = _translate_contract(contract, settings, packages)
         all_values = [_validated_values(wording, translation) for translation in translations]
-    except Untranslatable as error:
+    except ValueError as error:
         yield DraftConstraint(name, wording, str(error))
         return
     if translations[0].part and "*" in "".join(contract.many("source_modules", "protected_modules")):
@@ -438,13 +417,13 @@ def _draft_constraints(
 
 
 def _validated_values(wording: EntryValues, translation: Translation) -> EntryValues:
-    """Return a constraint's keys, or raise Untranslatable if the ledger would refuse them."""
+    """Return a constraint's keys, or raise ValueError if the ledger would refuse them."""
     scope = translation.scope if translation.scope["exclude"] else translation.scope["include"]
     values = wording | {"scope": scope, "check": translation.check}
     problems: list[Problem] = []
     validate_value(ConstraintModel, {"id": "c", "decision": "d", "kind": "hard", **values}, "", problems)
     if problems:
-        raise Untranslatable(problems[0].message)
+        raise ValueError(problems[0].message)
     return values
 
 
@@ -452,10 +431,8 @@ def _constraints_by_source(merge: Merge) -> dict[str, Constraint]:
     """Find the constraint that each contract became: by its id or, if that was changed, by what it says."""
     constraints = merge.project.ledger.constraints
     imported = {key: last for key, last in merge.last_import.items() if key.startswith(_SOURCE_PREFIX)}
-    known = {}
-    for source, last in imported.items():
-        if str(last.get("id")) in constraints:
-            known[source] = constraints[str(last.get("id"))]
+    ids = {source: str(last.get("id")) for source, last in imported.items()}
+    known = {source: constraints[name] for source, name in ids.items() if name in constraints}
     for key in ("rule", "check"):
         for source in sorted(imported.keys() - known.keys()):
             wanted = imported[source].get(key, "")
@@ -470,3 +447,12 @@ def _as_written(merge: Merge, constraint: Constraint) -> EntryValues:
     """Return a constraint's keys as its file has them, with no defaults filled in."""
     entries = entries_in(parse_documents(merge.project.tree.text(constraint.path), "yaml"))
     return next((entry for entry in entries if str(entry["id"]).strip() == constraint.id), {})
+
+
+_TRANSLATORS = {
+    "forbidden": _translate_forbidden,
+    "protected": _translate_protected,
+    "layers": _translate_layers,
+    "independence": _translate_independence,
+    "acyclic_siblings": _translate_acyclic_siblings,
+}

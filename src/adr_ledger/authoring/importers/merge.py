@@ -44,7 +44,7 @@ class Merge:
         while path_exists(self.project, path) or path in self._new_files:
             count += 1
             path = f"{folder}/{stem}-{count}.yaml"
-        header = editor_header_if_kept(self.project.root, schema, path)
+        header = editor_header_if_kept(self.project, schema, path)
         stated = {key: value for key, value in values.items() if value}
         self._new_files[path] = (header + comment + block_yaml(stated)).encode()
         self.added.append(values["id"])

@@ -1,4 +1,4 @@
-"""Reading what one decision record says of itself."""
+"""Reading what one decision record says of itself: its title, status, date and mentions of other records."""
 
 import posixpath
 import re
@@ -6,9 +6,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from adr_ledger.authoring.changes import slug
-from adr_ledger.authoring.importers import fields as vocabulary
 from adr_ledger.authoring.importers.fields import (
+    ABOUT_THE_RECORD,
+    ANY_RELATION,
+    ANY_STATUS,
+    BEFORE_NEXT_LABEL,
+    IN_EFFECT,
     MARKDOWN_LINK,
+    RELATIONS,
+    STATUSES,
+    UNTICKED_BOX,
     RecordField,
     StatedStatus,
     dates_in,
@@ -18,13 +25,12 @@ from adr_ledger.authoring.importers.fields import (
     is_empty_value,
     is_section_heading,
     label_of,
-    split_status_tag,
     status_in,
-    title_in,
 )
 from adr_ledger.authoring.importers.outline import MAX_LINE_CHARACTERS, Outline, OutlineSection, read_outline
 from adr_ledger.authoring.survey import match_record_number, record_id, record_name, starts_with_date
 from adr_ledger.formats.dates import MONTH_PREFIXES
+from adr_ledger.formats.text import one_line
 
 _MAX_RELATIONS_IN_A_LINE = 8
 _LINK_OR_FILE_NAME = rf"(?<=.){MARKDOWN_LINK}|[\w-]+\.(?:md|rst|adoc)(?:\[[^\]]*\])?"
@@ -37,9 +43,30 @@ _PART_OF_A_RECORD = (
 _WORDS_FOR_THIS_RECORD = (
     r"\b(?:this \w+|the (?:adr|decision|record)|it|is|was|has|been|and|but|now|then|later|since|on|in|fully"
     r"|entirely|completely|subsequently|note|update|warning|status"
-    rf"|{'|'.join(vocabulary.STATUSES.values())}|{vocabulary.IN_EFFECT}"
+    rf"|{'|'.join(STATUSES.values())}|{IN_EFFECT}"
     rf"|(?:{'|'.join(MONTH_PREFIXES)})\w*(?= \d))\b"
 )
+
+_PLACEHOLDER_TITLE = r"(?i)\{.*\}|<.*>|\[[^\]]*\]|(number\W+|n{3,}\W+|x{3,}\W+)?(short )?title( of .*| here)?"
+_GENERIC_TITLE = r"architectur(?:e|al) decision record(?: \(adr\))?|adr"
+
+_TITLE_TAG = r"^\[(\w+(?: by [^\]]+)?)\]:? | [\[(](\w+(?: by [^\])]+)?)[\])]$|^([A-Z]+): | [-–—] ([A-Z]+)$"
+
+_SEP = r"(?:\s*[-–—:：.)|、·•]+\s*|\s+|$)"
+_RECORD = r"(?:m?adr|(?:architectur(?:e|al) )?decision(?: record)?)"
+# The first that matches is taken off a title. One with a group must have the record's own number there.
+_TITLE_PREFIXES = [
+    re.compile(rf"(?i)(?:{prefix})(?:adr:\s*)?")
+    for prefix in (
+        rf"(?:[\w ]+ - )?[\[(]?(?:[a-z]+-)?{_RECORD}[-_ #:]*\d+(?:-\d\d-\d\d)?[\])]?{_SEP}",
+        rf"[\[(#]?(?:[a-z]{{1,5}}[-_ ]?)?(\d+)(?:[\])]{_SEP}|\s*[-–—:：.|、·•](?:\s+|(?![ -~])))",
+        rf"(?:[a-z]{{1,5}}[-_ ]?0|[a-z]{{1,5}}-|(?=\d+ (?-i:[^a-z])))(\d+)(?![.-]\d){_SEP}",
+        rf"\d{{4}}-\d\d-\d\d{_SEP}",
+        r"\d{1,4}[.):]\s+",
+        rf"0\d+{_SEP}",
+        rf"{_RECORD}\s*(?::|[-–—] )\s*",
+    )
+]
 
 
 class Mention(NamedTuple):
@@ -48,49 +75,6 @@ class Mention(NamedTuple):
     key: str  # `supersedes` or `amends`
     is_older: bool  # whether the record that says it is the one superseded or amended
     text: str  # the folded words that name the other record
-
-
-def find_mentions(fields: list[RecordField], status: str | None, status_text: str) -> list[Mention]:
-    """Return the mentions in a record's status and relation fields."""
-    mentions: list[Mention] = []
-    lines = [line for field in fields if field.label in ("status", "relation") for line in field.lines]
-    for line in dict.fromkeys(lines):
-        if re.match(vocabulary.UNTICKED_BOX, line):
-            continue
-        text = fold_text(line[:MAX_LINE_CHARACTERS])
-        # A link's own words, as in `[4. Redis replaces Memcached](...)`, are not a relation.
-        masked = re.sub(_LINK_OR_FILE_NAME, lambda link: "#" * len(link[0]), text)
-        if re.search(vocabulary.ANY_RELATION, masked):
-            mentions += _mentions_in_line(text, masked, status)
-        elif status == "superseded" and status_text and status_text in line:
-            # This reads `Superseded, see ...`, and the languages that put the successor before the verb.
-            successor = re.search(rf"{MARKDOWN_LINK}|adr\W?\d+", text)
-            if successor:
-                mentions.append(Mention("supersedes", True, successor[0]))
-    return mentions
-
-
-def _mentions_in_line(text: str, masked: str, status: str | None) -> Iterator[Mention]:
-    """Yield a mention for each relation phrase in `masked`, which is `text` with its links blanked out."""
-    matches = list(re.finditer(vocabulary.ANY_RELATION, masked))[:_MAX_RELATIONS_IN_A_LINE]
-    ends = [match.start() for match in matches[1:]] + [len(text)]
-    for match, end in zip(matches, ends, strict=True):
-        key, is_older, _ = vocabulary.RELATIONS[(match.lastindex or 1) - 1]
-        before = re.split(r"[.;(]", masked[: match.start()])[-1]
-        after = re.split(vocabulary.BEFORE_NEXT_LABEL, masked[match.end() : end])[0]
-        other_record = text[match.end() : match.end() + len(after)]
-        if re.search(_NEGATED_OR_HYPOTHETICAL, before) or is_empty_value(other_record):
-            continue
-        # Superseding a decision switches its constraints off, so replacing a part of one only amends it.
-        is_partial = re.search(_PART_OF_A_RECORD, before + " " + re.split(r"\. |;", after)[0])
-        has_other_subject = is_older and re.search(r"[a-z]{3}", re.sub(_WORDS_FOR_THIS_RECORD, "", before))
-        if (is_partial or has_other_subject) and not (is_older and status == "superseded"):
-            key = "amends"
-        yield Mention(key, is_older, other_record)
-
-
-_PLACEHOLDER_TITLE = r"(?i)\{.*\}|<.*>|\[[^\]]*\]|(number\W+|n{3,}\W+|x{3,}\W+)?(short )?title( of .*| here)?"
-_GENERIC_TITLE = r"architectur(?:e|al) decision record(?: \(adr\))?|adr"
 
 
 class Record(NamedTuple):
@@ -129,12 +113,12 @@ def read_record(path: str, text: str) -> Record:
     titles = [values[0] for key, values in outline.front_matter if values and label_of(key) == "title"]
     titles += [heading, *_first_lines(fields, "title")]
     stated_title = next(filter(None, (title_in(title, number) for title in titles)), None)
-    title, tags = split_status_tag(stated_title or _title_from_name(name))
+    title, tags = _split_status_tag(stated_title or _title_from_name(name))
 
     status, status_text = _stated_status(fields)
     if not status_text:
         status = status_in(tags).status or _status_from_folder(path)
-    mentions = find_mentions([*fields, RecordField("relation", tags)], status, status_text)
+    mentions = _find_mentions([*fields, RecordField("relation", tags)], status, status_text)
     date, date_text = _decision_date(fields, status_text, name_dates or dates_in(heading[:10]))
 
     is_named_template = not number and not date and "template" in name.lower()
@@ -153,6 +137,58 @@ def read_record(path: str, text: str) -> Record:
     )
 
 
+def title_in(text: str, number: int | None) -> str:
+    """Return a title without its markup or the record's number. The number in `12 factors` stays."""
+    text = re.sub(r"\s*\{#[^}]*\}$|^(?i:title|titel|titre)\s*:\s*", "", one_line(text)[:MAX_LINE_CHARACTERS])
+    text = re.sub(r"(?<!\w)(\*\*|__)(?=\S)(?![a-z]+__)(.+?)\1(?!\w)", r"\2", text).replace("``", "`")
+    text = re.sub(r"\\([^\w\s])", r"\1", re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", text))
+    text = re.sub(r"^~~(.+?)~~", r"\1", text)
+    for prefix in _TITLE_PREFIXES:
+        found = prefix.match(text)
+        if found and (not prefix.groups or int(found[1]) == number):
+            return text[found.end() :].strip()
+    return text.strip()
+
+
+def _find_mentions(fields: list[RecordField], status: str | None, status_text: str) -> list[Mention]:
+    """Return the mentions in a record's status and relation fields."""
+    mentions: list[Mention] = []
+    lines = [line for field in fields if field.label in ("status", "relation") for line in field.lines]
+    for line in dict.fromkeys(lines):
+        if re.match(UNTICKED_BOX, line):
+            continue
+        text = fold_text(line[:MAX_LINE_CHARACTERS])
+        # A link's own words, as in `[4. Redis replaces Memcached](...)`, are not a relation.
+        masked = re.sub(_LINK_OR_FILE_NAME, lambda link: "#" * len(link[0]), text)
+        if re.search(ANY_RELATION, masked):
+            mentions += _mentions_in_line(text, masked, status)
+        elif status == "superseded" and status_text and status_text in line:
+            # This reads `Superseded, see ...`, and the languages that put the successor before the verb.
+            successor = re.search(rf"{MARKDOWN_LINK}|adr\W?\d+", text)
+            if successor:
+                mentions.append(Mention("supersedes", True, successor[0]))
+    return mentions
+
+
+def _mentions_in_line(text: str, masked: str, status: str | None) -> Iterator[Mention]:
+    """Yield a mention for each relation phrase in `masked`, which is `text` with its links blanked out."""
+    matches = list(re.finditer(ANY_RELATION, masked))[:_MAX_RELATIONS_IN_A_LINE]
+    ends = [match.start() for match in matches[1:]] + [len(text)]
+    for match, end in zip(matches, ends, strict=True):
+        key, is_older, _ = RELATIONS[(match.lastindex or 1) - 1]
+        before = re.split(r"[.;(]", masked[: match.start()])[-1]
+        after = re.split(BEFORE_NEXT_LABEL, masked[match.end() : end])[0]
+        other_record = text[match.end() : match.end() + len(after)]
+        if re.search(_NEGATED_OR_HYPOTHETICAL, before) or is_empty_value(other_record):
+            continue
+        # Superseding a decision switches its constraints off, so replacing a part of one only amends it.
+        is_partial = re.search(_PART_OF_A_RECORD, before + " " + re.split(r"\. |;", after)[0])
+        has_other_subject = is_older and re.search(r"[a-z]{3}", re.sub(_WORDS_FOR_THIS_RECORD, "", before))
+        if (is_partial or has_other_subject) and not (is_older and status == "superseded"):
+            key = "amends"
+        yield Mention(key, is_older, other_record)
+
+
 def _first_lines(fields: list[RecordField], label: str) -> list[str]:
     return [field.lines[0] for field in fields if field.label == label]
 
@@ -165,7 +201,7 @@ def _join_split_title(outline: Outline) -> Outline:
     is_generic = re.fullmatch(rf"(?:{_GENERIC_TITLE})(?:\W{{0,3}}\d+)?", fold_text(first.heading))
     starts_a_section = (
         is_section_heading(second.heading)
-        or re.fullmatch(vocabulary.ABOUT_THE_RECORD, fold_text(second.heading))
+        or re.fullmatch(ABOUT_THE_RECORD, fold_text(second.heading))
         or label_of(second.heading.partition(":")[0])
     )
     if not is_generic or starts_a_section or second.level < first.level:
@@ -201,7 +237,7 @@ def _stated_status(fields: list[RecordField]) -> StatedStatus:
 def _status_from_folder(path: str) -> str | None:
     """Return the status that the record's folder is named for, as in `_superseded/` or `rejected/`."""
     folder = fold_text(posixpath.basename(posixpath.dirname(path))).strip("_.")
-    for status, words in vocabulary.STATUSES.items():
+    for status, words in STATUSES.items():
         if folder != "rfc" and re.fullmatch(words, folder):
             return status
     return None
@@ -238,8 +274,18 @@ def _dates_beside_status(fields: list[RecordField], status_text: str) -> list[st
     parts = []
     for line in [status_text, *lines]:
         # The date in a link is another record's, and that of being superseded is not that of the decision.
-        text = re.split(rf"\[|<|http|(?<!\d)\. |[;。，]|{vocabulary.ANY_RELATION}", fold_text(line))[0]
+        text = re.split(rf"\[|<|http|(?<!\d)\. |[;。，]|{ANY_RELATION}", fold_text(line))[0]
         status = status_in([text]).status
         if status in ("accepted", "proposed", "rejected") or (not status and line == status_text):
             parts.append(text)
     return parts
+
+
+def _split_status_tag(title: str) -> tuple[str, list[str]]:
+    """Return a title without a tag such as `[Superseded]`, and a list that holds the tag if it had one."""
+    for tag in re.finditer(_TITLE_TAG, title):
+        text = tag[tag.lastindex or 0]
+        word = fold_text(text).partition(" by ")[0]
+        if word not in ("open", "rfc") and re.fullmatch(ANY_STATUS, word):
+            return title.replace(tag[0], ""), [text]
+    return title, []
