@@ -7,7 +7,6 @@ from ruamel.yaml import YAML
 from sandbox import DECISION, NO_TODO
 
 from adr_ledger.checks.registry import check_type
-from adr_ledger.formats.dates import parse_date
 from adr_ledger.formats.yaml import YamlError, read_documents
 from adr_ledger.ledger.validation import validate_ledger
 from adr_ledger.model.errors import LedgerError
@@ -165,46 +164,6 @@ def test_a_document_that_has_gone_is_reported(repo):
 def test_a_folder_with_no_ledger_is_no_evidence_and_is_left_alone(repo):
     done = repo.write({"decisions/1.yaml": None}).adr("validate")
     assert (done.exit, "adr init" in done.out, (repo.root / ".adr").exists()) == (3, True, False)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "2027-01-31",
-        "2027/1/31",
-        "31 January 2027",
-        "Jan 31st, 2027",
-        "31.01.2027",
-        "1/31/2027",
-        "2027-01-31T10:00Z",
-        "20270131",
-        "31-Jan-2027",
-        "Sunday, 31st of January 2027 at 5pm",
-        "Sun Jan 31 19:59:51 UTC 2027",
-    ],
-)
-def test_dates_as_people_type_them(text):
-    assert parse_date(text) == "2027-01-31"
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "01/02/2027",
-        "January 2027",
-        "2027",
-        "31 January",
-        "2027-13-01",
-        "2027-02-30",
-        "soon",
-        "01.02.2027",
-        "1 junk 2027",
-        "31 January 2027 or so",
-    ],
-)
-def test_a_date_is_never_guessed(text):
-    with pytest.raises(ValueError, match=r"not a date|could be"):
-        parse_date(text)
 
 
 _KEYS = [

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 # How each month's name starts, in the languages of the decision records that can be imported.
 MONTH_PREFIXES = (
@@ -32,16 +32,6 @@ _YEAR_FIRST = r"(?<!\d)(\d{4}) ?[-/._年년‐–] ?(\d\d?) ?[-/._月월‐–] 
 _COMPACT = r"(?<![\w/#-])((?:19|20)\d\d)(\d\d)(\d\d)(?!\d)"
 _YEAR_LAST = r"(?<!\d)(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4})(?!\d)"
 
-_ENGLISH_MONTH = (
-    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?"
-    "|(nov|dec)(ember)?"
-)
-_FILLER = "(mon|tue|wed|thu|fri|sat|sun)([a-z]*day)?|st|nd|rd|th|of|on|at|and|t"
-_TIME_OF_DAY = (
-    r"(?:\d\d?(?::\d\d)+(?:[.,]\d+)?(?i: ?[ap]\.?m\.?)?|\d\d?(?i: ?[ap]m|h(?:\d\d)?)\b|(?<=\dT)\d{2,6})"
-    rf"(?: ?(?!(?i:{_ENGLISH_MONTH})\b)(?:[A-Z]{{1,5}}|z)\b)?(?: ?[-+]\d\d?:?(?:\d\d)?)?(?: \([A-Z]+\))?"
-)
-
 
 def parse_date(text: str) -> str:
     """Return the ISO form of a text that is one date, perhaps with a weekday and a time.
@@ -49,33 +39,12 @@ def parse_date(text: str) -> str:
     Raises ValueError rather than guess at the order of its parts or at a missing part.
     """
     text = text.strip()
-    readings = find_date(_bare_date(text))
+    readings = _readings_of(text)
     if len(readings) == 1:
         return readings.pop()
     if readings:
         raise ValueError(f"`{text}` could be {' or '.join(sorted(readings))}; write the one you mean")
     raise ValueError(f"`{text}` is not a date; write it as 2027-01-31 or 31 January 2027")
-
-
-def _bare_date(text: str) -> str:
-    """Return only the year, month and day, or "" if the text holds anything but a date and a time."""
-    year_first = re.match(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:$|[T\s])", text)
-    if year_first:
-        parts = list(year_first.groups())
-    else:
-        dated = re.sub(r"^(\d{4})(\d\d)(\d\d)(?:\d{4}|\d{6})?(?!\d)", r"\1-\2-\3", text)
-        words = re.findall(r"\d+|[^\d\s.,;/'-]+", re.sub(_TIME_OF_DAY, " ", dated).lower())
-        parts = [word for word in words if not re.fullmatch(_FILLER, word)]
-    numbers = [part for part in parts if part.isdecimal()]
-    months = [part for part in parts if re.fullmatch(_ENGLISH_MONTH, part)]
-    if len(parts) != 3 or len(numbers) + len(months) != 3 or len(months) > 1:
-        return ""
-    if months:
-        day, year = sorted(numbers, key=len)
-        return f"{day} {months[0]} {year}" if len(year) == 4 else ""
-    if len(parts[0]) == 4 and parts[1].zfill(2) > "12":
-        return ""
-    return "-".join(parts)  # Unlike full stops, hyphens do not suggest that the day is first.
 
 
 def find_date(text: str) -> set[str]:
@@ -114,3 +83,24 @@ def days_after(day: str, days: int) -> str:
 def days_until(day: str, today: str) -> int:
     """Return how many days away a day is, which is negative once it has passed."""
     return (date.fromisoformat(day) - date.fromisoformat(today)).days
+
+
+def _readings_of(text: str) -> set[str]:
+    """Return each way to read a text that is one whole date."""
+    if year_first := re.match(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:$|[T\s])", text):
+        with suppress(ValueError):
+            return {date(*map(int, year_first.groups())).isoformat()}
+    if re.match(r"\d{4}[-/.]\d", text) or len(text) > 64 or not re.search(r"\d{4}", text):
+        return set()
+    # Stored ledgers may hold any spelling that dateutil reads. It is slow to load, and ISO dates skip it.
+    from dateutil import parser
+
+    def read(default: datetime, *, day_first: bool = False) -> str:
+        return parser.parse(text, default=default, dayfirst=day_first, ignoretz=True).date().isoformat()
+
+    # Two defaults show whether a part is missing, and two orders whether the order matters.
+    with suppress(ValueError, OverflowError):
+        reading = read(datetime(2000, 1, 1))
+        if reading == read(datetime(2004, 3, 3)):
+            return {reading, read(datetime(2000, 1, 1), day_first=not re.match(r"\d{4}", text))}
+    return set()
