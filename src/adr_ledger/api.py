@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable
 
 from adr_ledger import pipeline
-from adr_ledger.audit import verify as verifying
+from adr_ledger.audit.verify import ComparedFiles, audit_files
 from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Ledger
@@ -66,10 +66,8 @@ def verify(
     policy = Policy(trusted_keys, utc_now(), tuple(map(nfc, _as_strings(only))), None, None, None)
     target = None
     if against is not None:
-        target = verifying.ComparedFiles(
-            find_root(os.fspath(against)), f"the folder {against}", None, recheck
-        )
-    return verifying.audit_files(paths, os.getcwd(), policy, trusted, target, lambda *progress: None)
+        target = ComparedFiles(find_root(os.fspath(against)), f"the folder {against}", None, recheck)
+    return audit_files(paths, os.getcwd(), policy, trusted, target, lambda *progress: None)
 
 
 def _optional_path(path: StrPath | None) -> str | None:

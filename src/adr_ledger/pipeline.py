@@ -1,8 +1,11 @@
-"""One run from start to end: judge the chosen constraints, then sign the results and store the witness."""
+"""One run from start to end: judge the chosen constraints, then sign the results and store the witness.
+
+The modules that sign or compare with a base are imported late, since many commands do neither.
+"""
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError
@@ -12,21 +15,30 @@ from adr_ledger.model.witness import Observed, RunRecord
 from adr_ledger.repo.files import inside
 from adr_ledger.repo.folders import in_ci
 from adr_ledger.repo.work_tree import WorkTree
-from adr_ledger.run import position as git_history
 from adr_ledger.run.baselines import baseline_path
 from adr_ledger.run.execution import judge_all, unjudged
+from adr_ledger.run.position import ask_for_position, uncommitted_changes
 from adr_ledger.run.project import Project
 from adr_ledger.run.selection import Selection, left_out
 from adr_ledger.source.scanner import Progress
-from adr_ledger.witness import keys, store
-from adr_ledger.witness.seal import AddressedClaim, claims_of, observed_of, record_of, seal
 
-EVERY_CONSTRAINT = Selection()
+if TYPE_CHECKING:
+    from adr_ledger.witness.keys import Signer
+    from adr_ledger.witness.seal import AddressedClaim
+
+_EVERY_CONSTRAINT = Selection()
+
+
+class Signing(NamedTuple):
+    """How a run is to be signed."""
+
+    explicit: "Signer | None"  # from `--key` or the environment
+    required: bool  # a run that cannot be signed and stored is an error
 
 
 def validate(
     project: Project,
-    selection: Selection = EVERY_CONSTRAINT,
+    selection: Selection = _EVERY_CONSTRAINT,
     *,
     base: str | None = None,
     holds_explicit_key: bool = False,
@@ -37,7 +49,7 @@ def validate(
 
     With `base`, the whole ledger is compared with the one at the merge base, whatever the selection.
     """
-    wait_for_position = git_history.ask_for_position(project)
+    wait_for_position = ask_for_position(project)
     ledger = project.ledger
     notices = list(ledger_notices(project))
 
@@ -48,6 +60,8 @@ def validate(
     merge_base, changed = None, None
     if base is not None:
         from adr_ledger.compare.base import open_base
+        from adr_ledger.compare.ledgers import compare
+        from adr_ledger.compare.movements import movements
 
         merge_base = open_base(project, base)
         changed = merge_base.changed
@@ -58,7 +72,12 @@ def validate(
     chosen = [constraint for constraint in ledger.constraints.values() if constraint.id not in skipped]
     commands = [constraint.id for constraint in chosen if constraint.active and constraint.runs_commands]
     if commands and holds_explicit_key:
-        raise _key_beside_commands(commands)
+        raise AdrError(
+            "an explicit key never shares a process with the repository's commands "
+            f"({', '.join(commands[:5])}), since a child can read its parent's secrets.\n"
+            "Use two jobs: one without secrets runs `adr validate`, and a second runs `adr sign RUN`. "
+            "Or leave the commands out with --skip-commands."
+        )
 
     # Look at the files as they are, before a command can write to them.
     context = project.context(changed=changed, progress=progress)
@@ -66,10 +85,7 @@ def validate(
     own_folders = tuple(folder + "/" for folder in ledger.config.own_folders)
     paths = [path for path in project.tree.paths if not path.startswith(own_folders)]
     position = wait_for_position() if commands else None
-    compared = None
     if merge_base:
-        from adr_ledger.compare.ledgers import compare
-
         compared = compare(project, merge_base, context, chosen)
         notices += compared.notices
 
@@ -79,9 +95,7 @@ def validate(
         by_id[name] = unjudged(ledger.constraints[name], project.today, reason)
     results = [by_id[name] for name in ledger.constraints]
     comparison = None
-    if merge_base and compared:
-        from adr_ledger.compare.movements import movements
-
+    if merge_base:
         moved = movements(project, merge_base, results, compared.trials)
         comparison = compared.comparison._replace(movements=moved)
     project.store.save(prune=not skipped)
@@ -102,17 +116,6 @@ def validate(
     )
 
 
-def _skipped(project: Project, selection: Selection, changed: Sequence[str] | None) -> dict[str, str]:
-    """Return why each constraint that the selection leaves out is skipped. `changed` is since the base."""
-    if changed is None and selection.changed:
-        changed = git_history.uncommitted_changes(project)
-    files = []
-    if selection.paths:
-        deleted = project.tree.listing.deleted if isinstance(project.tree, WorkTree) else ()
-        files = sorted([*project.tree.paths, *deleted])
-    return left_out(project.ledger, selection, files, changed or ())
-
-
 def ledger_notices(project: Project) -> Iterator[str]:
     """Yield the remarks about the ledger's files that fail no run, such as a baseline of no constraint."""
     ledger = project.ledger
@@ -120,32 +123,16 @@ def ledger_notices(project: Project) -> Iterator[str]:
     for decision in ledger.decisions.values():
         if decision.document and not project.tree.stored_under(decision.document):
             yield f"the document of {decision.id}, {decision.document}, is gone"
-    if not project.baseline_files:
-        return
     expected = set(map(baseline_path, ledger.constraints))
     for path in project.baseline_files:
         if path not in expected and not path.rpartition("/")[2].startswith("."):
             yield f"{path} is the baseline of no constraint"
 
 
-def _key_beside_commands(commands: list[str]) -> AdrError:
-    return AdrError(
-        f"an explicit key never shares a process with the repository's commands ({', '.join(commands[:5])}), "
-        "since a child can read its parent's secrets.\n"
-        "Use two jobs: one without secrets runs `adr validate`, and a second runs `adr sign RUN`. "
-        "Or leave the commands out with --skip-commands."
-    )
-
-
-class Signing(NamedTuple):
-    """How a run is to be signed."""
-
-    explicit: keys.Signer | None  # from `--key` or the environment
-    required: bool  # a run that cannot be signed and stored is an error
-
-
 def signing_for(key_file: str | None = None, *, required: bool = False) -> Signing:
     """Load the signing key. Call it before any check runs, so that a wrong key costs no time."""
+    from adr_ledger.witness import keys
+
     explicit = keys.explicit_signer(key_file)
     if required and not explicit and in_ci():
         raise AdrError(
@@ -159,12 +146,15 @@ def witness(
     root: str,
     signing: Signing,
     folder: str | None = None,
-    claims: list[AddressedClaim] | None = None,
+    claims: "list[AddressedClaim] | None" = None,
 ) -> Run:
     """Sign and store a run, and return it with its claim ids and its witness.
 
     A cached run that is equal to the last one shares that one's file.
     """
+    from adr_ledger.witness import keys, store
+    from adr_ledger.witness.seal import claims_of, observed_of, record_of, seal
+
     claims = claims or claims_of(run)
     results = [result._replace(claim=claim.id) for result, claim in zip(run.results, claims, strict=True)]
     run = run._replace(results=results)
@@ -191,6 +181,17 @@ def witness(
     return run._replace(witness=WitnessFile(run_id, path, observed["signer"], reused))
 
 
+def _skipped(project: Project, selection: Selection, changed: Sequence[str] | None) -> dict[str, str]:
+    """Return why each constraint that the selection leaves out is skipped. `changed` is since the base."""
+    if changed is None and selection.changed:
+        changed = uncommitted_changes(project)
+    files = []
+    if selection.paths:
+        deleted = project.tree.listing.deleted if isinstance(project.tree, WorkTree) else ()
+        files = sorted([*project.tree.paths, *deleted])
+    return left_out(project.ledger, selection, files, changed or ())
+
+
 def _fail_or_notify(run: Run, signing: Signing, problem: str) -> Run:
     """Raise if a signed witness is required. Otherwise add a notice, since the verdicts still stand."""
     if signing.required:
@@ -200,12 +201,15 @@ def _fail_or_notify(run: Run, signing: Signing, problem: str) -> Run:
 
 def _id_of_equal_run(
     folder: str,
-    claims: list[AddressedClaim],
+    claims: "list[AddressedClaim]",
     record: RunRecord,
     observed: Observed,
-    signer: keys.Signer | None,
+    signer: "Signer | None",
 ) -> str | None:
     """Return the id of the folder's newest run if it differs only in its time, nonce and mode."""
+    from adr_ledger.witness import store
+    from adr_ledger.witness.seal import seal
+
     try:
         content = store.read(store.stored(folder)[0])
         last = store.unverified_record(content)

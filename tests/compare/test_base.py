@@ -251,8 +251,8 @@ def test_each_file_is_read_once_however_many_constraints_were_edited(repo, monke
         ]
 
     branch(repo.write(FILES).constraints(*rules("old"))).write(BROKEN).constraints(*rules("new"))
-    reads = []
-    monkeypatch.setattr(scanner, "scan_file", lambda *task: reads.append(task[2]) or scanner.scan_file(*task))
+    reads, scan_file = [], scanner.scan_file
+    monkeypatch.setattr(scanner, "scan_file", lambda *task: reads.append(task[2]) or scan_file(*task))
     assert against_base(repo, "--fresh").exit == 0
     assert reads.count("src/b.py") == 2  # today's, and the base's
     assert reads.count("src/a.py") <= 3

@@ -17,7 +17,10 @@ from change_sandbox import (
     start,
     waiver,
 )
+from plain_models import FOUND
 from sandbox import NO_TODO, Sandbox
+
+from adr_ledger.compare.trials import lost_findings
 
 COMMAND = {"scope": "src", "check": {"type": "command", "run": "true"}}
 NO_PEM = {"scope": "src", "check": {"type": "files", "forbid": "*.pem"}}
@@ -286,3 +289,30 @@ def test_a_waiver_over_all_of_a_scope_that_was_empty_is_one_over_the_whole_scope
     rule = NO_TODO | {"scope": "later", "allow_empty": True}
     wider = rule | {"scope": ["later", "src"], "waivers": [waiver("src")]}
     assert_stopped(change(start(repo, rule), wider), "waived-whole")
+
+
+@pytest.mark.parametrize(
+    ("now", "is_lost"),
+    [
+        ({"column": 1}, True),
+        ({"column": 2}, False),
+        ({"column": 8}, False),
+        ({"column": 9}, True),
+        ({"column": None}, False),
+        ({"column": 20, "width": 0}, False),
+        ({"line": 4}, True),
+        ({"line": None, "column": None}, False),
+        ({"path": "src/b.py"}, True),
+        ({"path": "src/b.py", "line": None}, True),
+    ],
+)
+def test_a_reworded_finding_is_kept_only_in_the_same_place(now, is_lost):
+    other = FOUND._replace(match="other", **now)
+    assert lost_findings([FOUND], [other]) == [FOUND] * is_lost
+    assert lost_findings([other], [FOUND]) == [other] * is_lost
+
+
+def test_a_finding_that_is_still_there_excuses_no_other():
+    of_the_file = FOUND._replace(line=None, match="other")
+    assert lost_findings([FOUND, FOUND], [FOUND]) == [FOUND]
+    assert lost_findings([FOUND, of_the_file], [FOUND]) == [of_the_file]

@@ -4,7 +4,6 @@ import pytest
 from plain_models import FOUND, HARD, TENSION, TODAY, WHOLE, waiver
 
 from adr_ledger.checks.registry import check_type
-from adr_ledger.compare.trials import lost_findings
 from adr_ledger.model.ledger import Example
 from adr_ledger.model.outcome import Evidence, Outcome, Unread
 from adr_ledger.model.results import Change, Comparison, Result, Run
@@ -209,33 +208,6 @@ def test_only_an_unrecorded_loosening_stops_a_run():
 def test_which_verdicts_have_evidence():
     without = {"vacuous", "empty", "unevaluable", "ungated", "skipped", "inactive"}
     assert set(VERDICTS) - WITH_EVIDENCE == without
-
-
-@pytest.mark.parametrize(
-    ("now", "is_lost"),
-    [
-        ({"column": 1}, True),
-        ({"column": 2}, False),
-        ({"column": 8}, False),
-        ({"column": 9}, True),
-        ({"column": None}, False),
-        ({"column": 20, "width": 0}, False),
-        ({"line": 4}, True),
-        ({"line": None, "column": None}, False),
-        ({"path": "src/b.py"}, True),
-        ({"path": "src/b.py", "line": None}, True),
-    ],
-)
-def test_a_reworded_finding_is_kept_only_in_the_same_place(now, is_lost):
-    other = FOUND._replace(match="other", **now)
-    assert lost_findings([FOUND], [other]) == [FOUND] * is_lost
-    assert lost_findings([other], [FOUND]) == [other] * is_lost
-
-
-def test_a_finding_that_is_still_there_excuses_no_other():
-    of_the_file = FOUND._replace(line=None, match="other")
-    assert lost_findings([FOUND, FOUND], [FOUND]) == [FOUND]
-    assert lost_findings([FOUND, of_the_file], [FOUND]) == [of_the_file]
 
 
 def moved(before, after):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.registry import check_type
-from adr_ledger.ledger.schema.checks import CyclesCheck, ImportsCheck, LayersCheck
+from adr_ledger.ledger.schema.graph_checks import CyclesCheck, ImportsCheck, LayersCheck
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.tree import OverlayTree, Tree, Unreadable
 from adr_ledger.source.scanner import FactStore, Scanner

@@ -18,25 +18,25 @@ from adr_ledger.run.project import Project
 from adr_ledger.witness.envelope import Refusal, SignedStatement, check_shape, open_statement, sign_statement
 from adr_ledger.witness.keys import Signer
 
-APPROVAL_PREDICATE = "urn:adr-ledger:approval:v1"
+_APPROVAL_PREDICATE = "urn:adr-ledger:approval:v1"
 
 
-class ApprovedLoosening(TypedDict):
+class _ApprovedLoosening(TypedDict):
     constraint: str | None
     change: str
     detail: str
     digest: str
 
 
-class ProjectIdentity(TypedDict):
+class _ProjectIdentity(TypedDict):
     project: str | None
     root: str
 
 
-class ApprovalPredicate(ProjectIdentity):
+class _ApprovalPredicate(_ProjectIdentity):
     """The JSON that an approver signs."""
 
-    loosenings: list[ApprovedLoosening]
+    loosenings: list[_ApprovedLoosening]
     nonce: str
 
 
@@ -98,34 +98,17 @@ def with_approvals(
     return [marked(change) for change in changes]
 
 
-def _approved_digests(path: str, project: Project, base: Base, keys: Sequence[TrustedKey]) -> dict[str, str]:
-    """Map each digest in an approval to its approver's name. An approval that is void raises Refusal."""
-    opened = _open_approval((project.tree.text_or_none(path) or "").encode(), project, base, keys)
-    # Its name follows from its content, so the history shows whether it has been used before.
-    if path != _approval_path(opened):
-        raise Refusal(f"it was renamed from {_approval_path(opened)}")
-    if position.was_ever_committed(project.root, base.commit, path):
-        raise Refusal("an earlier change has already used it")
-    if any(opened.predicate.get(key) != value for key, value in _project_identity(project, base).items()):
-        raise Refusal("it is for another project")
-    loosenings = check_shape(opened.predicate, ApprovalPredicate, "the approval")["loosenings"]
-    return {loosening["digest"]: opened.key.name for loosening in loosenings}
-
-
 def approve(project: Project, base: Base, changes: Sequence[Change], signer: Signer) -> Approval:
     """Sign these loosenings, and write the file that is to be committed with them."""
-    loosenings: list[ApprovedLoosening] = [
+    loosenings: list[_ApprovedLoosening] = [
         {"constraint": each.constraint, "change": each.change, "detail": each.detail, "digest": each.digest}
         for each in changes
     ]
-    nonce = os.urandom(16).hex()
-    predicate: ApprovalPredicate = {
-        **_project_identity(project, base),
-        "loosenings": loosenings,
-        "nonce": nonce,
-    }
+    predicate = _ApprovalPredicate(
+        **_project_identity(project, base), loosenings=loosenings, nonce=os.urandom(16).hex()
+    )
     digests = "".join(f"{change.digest}\n" for change in changes).encode()
-    data = sign_statement(APPROVAL_PREDICATE, "loosenings", digests, predicate, signer, project.now)
+    data = sign_statement(_APPROVAL_PREDICATE, "loosenings", digests, predicate, signer, project.now)
     try:
         opened = _open_approval(data, project, base, approvers_at(base))
     except Refusal as refusal:
@@ -136,11 +119,25 @@ def approve(project: Project, base: Base, changes: Sequence[Change], signer: Sig
     return Approval(_approval_path(opened), opened.key.name)
 
 
+def _approved_digests(path: str, project: Project, base: Base, keys: Sequence[TrustedKey]) -> dict[str, str]:
+    """Map each digest in an approval to its approver's name. An approval that is void raises Refusal."""
+    opened = _open_approval((project.tree.text_or_none(path) or "").encode(), project, base, keys)
+    # Its name follows from its content, so the history shows whether it has been used before.
+    if path != _approval_path(opened):
+        raise Refusal(f"it was renamed from {_approval_path(opened)}")
+    if position.was_ever_committed(project.root, base.commit, path):
+        raise Refusal("an earlier change has already used it")
+    if any(opened.predicate.get(key) != value for key, value in _project_identity(project, base).items()):
+        raise Refusal("it is for another project")
+    loosenings = check_shape(opened.predicate, _ApprovalPredicate, "the approval")["loosenings"]
+    return {loosening["digest"]: opened.key.name for loosening in loosenings}
+
+
 def _open_approval(data: bytes, project: Project, base: Base, keys: Sequence[TrustedKey]) -> SignedStatement:
-    return open_statement(data, APPROVAL_PREDICATE, keys, APPROVER_ROLE, project.now, base.project.name)
+    return open_statement(data, _APPROVAL_PREDICATE, keys, APPROVER_ROLE, project.now, base.project.name)
 
 
-def _project_identity(project: Project, base: Base) -> ProjectIdentity:
+def _project_identity(project: Project, base: Base) -> _ProjectIdentity:
     """Return what ties an approval to this project. The root folder's name differs between clones."""
     return {"project": base.project.ledger.config.project, "root": position.prefix_of(project.root)}
 

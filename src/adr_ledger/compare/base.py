@@ -1,4 +1,4 @@
-"""The project as it stood at the merge base, and how today's files relate to it."""
+"""The project as it stood at the merge base, and how today's files and constraints relate to it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -32,6 +32,84 @@ class ConstraintPair(NamedTuple):
     old: Constraint | None
     new: Constraint | None
     carried: Constraint | None = None  # the old one, with renamed paths and modules under their new names
+
+
+class Base(NamedTuple):
+    """The project at the merge base."""
+
+    ref: str  # as it was given to --base
+    commit: str
+    project: Project
+    context: Context
+    changed: tuple[str, ...]  # sorted; deleted paths too, and a renamed file under both its names
+    changed_set: frozenset[str]  # the same, for looking paths up
+    changed_at_base: tuple[str, ...]  # those of them that the base has
+    moves: Moves
+    pairs: Sequence[ConstraintPair]
+    invalid: Sequence[InvalidEntry]
+    notices: Sequence[str]
+
+    def baseline(self, constraint: str) -> Baseline:
+        """Return a constraint's baseline at the base. A line that cannot be read let nothing in."""
+        if path := self.project.baseline_files.get(baseline_path(constraint)):
+            return parse_baseline(path, self.project.tree.text_or_none(path) or "", skip_mistakes=True)
+        return Baseline()
+
+    def origin(self, path: str) -> str | None:
+        """Return what one of today's files was called at the base, or None if it is new."""
+        if origin := self.moves.inverse.files.get(path):
+            return origin
+        return path if path in self.project.tree else None
+
+
+def open_base(project: Project, ref: str) -> Base:
+    """Open the project as it stood at its merge base with `ref`."""
+    commit = position.merge_base(project, ref)
+    tree = revision_tree(project.root, commit)
+    changed = position.changed_since(project, commit)
+    notices = []
+
+    # Were the root's own folder renamed unnoticed, the base would seem to have no ledger.
+    prefix = old_prefix = position.prefix_of(project.root)
+    may_have_moved = bool(prefix) and not any(path in tree for path in ledger_files(project))
+    has_removed = any(path not in project.tree for path in changed)
+    has_added = any(path not in tree for path in changed)
+    renames = {}
+    if may_have_moved or (has_removed and has_added):
+        renames = position.renames_since(project, commit)
+    if may_have_moved:
+        old_prefix = _former_prefix(project, prefix, renames)
+    if old_prefix != prefix:
+        tree = folder_at(project.root, commit, old_prefix)
+        paths = sorted({*tree.paths, *project.tree.paths})
+        changed = tuple(
+            path for path in paths if _fingerprint(tree, path) != _fingerprint(project.tree, path)
+        )
+        notices.append(f"at the base the root was {old_prefix or './'}, so that folder was compared")
+
+    within_root = {}
+    for old, new in renames.items():
+        if old.startswith(old_prefix) and new.startswith(prefix):
+            old, new = old.removeprefix(old_prefix), new.removeprefix(prefix)
+            if old not in project.tree and new not in tree:
+                within_root[old] = new
+    moves = infer_moves(within_root, tree.paths, project.tree.paths)
+
+    at_base = project.over(tree)
+    changed_set = frozenset(changed)
+    invalid = _load_base_ledger(at_base, project, changed_set, notices)
+    if not changed:
+        notices.append(f"nothing differs from the merge base with {ref}, so there is no change to judge")
+    pairs = pair_constraints(at_base.ledger, project.ledger, lambda old: _carried(old, moves))
+    had = tuple(path for path in changed if path in tree)
+    context = at_base.context()
+    return Base(ref, commit, at_base, context, changed, changed_set, had, moves, pairs, invalid, notices)
+
+
+def ledger_files(project: Project) -> set[str]:
+    """Return the paths of the files that hold decisions or constraints."""
+    paths = {decision.path for decision in project.ledger.decisions.values()}
+    return paths.union(constraint.path for constraint in project.ledger.constraints.values())
 
 
 def pair_constraints(
@@ -82,69 +160,6 @@ def words_of(decision: Decision) -> list[list[str]]:
     return [(text or "").casefold().split() for text in texts]
 
 
-class Base(NamedTuple):
-    """The project at the merge base."""
-
-    ref: str  # as it was given to --base
-    commit: str
-    project: Project
-    context: Context
-    changed: tuple[str, ...]  # sorted; deleted paths too, and a renamed file under both its names
-    changed_set: frozenset[str]  # the same, for looking paths up
-    moves: Moves
-    pairs: Sequence[ConstraintPair]
-    invalid: Sequence[InvalidEntry]
-    notices: Sequence[str]
-
-    def baseline(self, constraint: str) -> Baseline:
-        """Return a constraint's baseline at the base. A line that cannot be read let nothing in."""
-        if path := self.project.baseline_files.get(baseline_path(constraint)):
-            return parse_baseline(path, self.project.tree.text_or_none(path) or "", skip_mistakes=True)
-        return Baseline()
-
-
-def open_base(project: Project, ref: str) -> Base:
-    """Open the project as it stood at its merge base with `ref`."""
-    commit = position.merge_base(project, ref)
-    tree = revision_tree(project.root, commit)
-    changed = position.changed_since(project, commit)
-    notices = []
-
-    # Were the root's own folder renamed unnoticed, the base would seem to have no ledger.
-    prefix = old_prefix = position.prefix_of(project.root)
-    may_have_moved = bool(prefix) and not any(path in tree for path in ledger_files(project))
-    has_removed = any(path not in project.tree for path in changed)
-    has_added = any(path not in tree for path in changed)
-    renames = {}
-    if may_have_moved or (has_removed and has_added):
-        renames = position.renames_since(project, commit)
-    if may_have_moved:
-        old_prefix = _former_prefix(project, prefix, renames)
-    if old_prefix != prefix:
-        tree = folder_at(project.root, commit, old_prefix)
-        paths = sorted({*tree.paths, *project.tree.paths})
-        changed = tuple(
-            path for path in paths if _fingerprint(tree, path) != _fingerprint(project.tree, path)
-        )
-        notices.append(f"at the base the root was {old_prefix or './'}, so that folder was compared")
-
-    within_root = {}
-    for old, new in renames.items():
-        if old.startswith(old_prefix) and new.startswith(prefix):
-            old, new = old.removeprefix(old_prefix), new.removeprefix(prefix)
-            if old not in project.tree and new not in tree:
-                within_root[old] = new
-    moves = infer_moves(within_root, tree.paths, project.tree.paths)
-
-    at_base = project.over(tree)
-    changed_set = frozenset(changed)
-    invalid = _load_base_ledger(at_base, project, changed_set, notices)
-    if not changed:
-        notices.append(f"nothing differs from the merge base with {ref}, so there is no change to judge")
-    pairs = pair_constraints(at_base.ledger, project.ledger, lambda old: _carried(old, moves))
-    return Base(ref, commit, at_base, at_base.context(), changed, changed_set, moves, pairs, invalid, notices)
-
-
 def _carried(old: Constraint, moves: Moves) -> Constraint:
     """Return a constraint as it would read had it followed the renames and changed in nothing else."""
     spec = old.check
@@ -169,12 +184,6 @@ def _fingerprint(tree: Tree, path: str) -> str | None:
         return tree.digest(path) if path in tree else None
     except Unreadable as error:
         return error.cause
-
-
-def ledger_files(project: Project) -> set[str]:
-    """Return the paths of the files that hold decisions or constraints."""
-    paths = {decision.path for decision in project.ledger.decisions.values()}
-    return paths.union(constraint.path for constraint in project.ledger.constraints.values())
 
 
 def _former_prefix(project: Project, prefix: str, renames: Mapping[str, str]) -> str:

@@ -28,6 +28,82 @@ _DECISION_KEYS = (
 )
 
 
+class LedgerComparison(NamedTuple):
+    """What comparing two ledgers gave."""
+
+    comparison: Comparison  # with no movements yet, since those need today's results
+    trials: Mapping[str, Trial]  # by today's ids
+    notices: list[str]
+
+
+def compare(
+    project: Project, base: Base, context: Context, to_judge: Iterable[Constraint] = ()
+) -> LedgerComparison:
+    """Compare today's ledger with the base's.
+
+    `to_judge` are the constraints that will be judged next, so that one pass over the files serves both.
+    """
+    trials = _run_trials(project, base, context, to_judge)
+    notices = list(base.notices)
+    old, new = base.project.ledger, project.ledger
+    records = Records(old, new, base.moves, base.invalid, project.today)
+    config_path = next((path for path in CONFIG_PATHS if path in project.tree), CONFIG_PATHS[0])
+    changes = [
+        *_invalid_at_base(records),
+        *_constraint_changes(project, base, trials, records),
+        *decision_edits(records, base.changed_set),
+        *config_edits(old.config, new.config, config_path),
+        *_trust_edits(project, base),
+    ]
+    if TRUST_PATH in base.project.tree and any(change.digest for change in changes):
+        from adr_ledger.compare.approvals import with_approvals
+
+        changes = with_approvals(project, base, changes, notices)
+    changes.sort(key=lambda change: (not change.stops, not change.loosens))
+    active = [constraint for constraint in old.constraints.values() if constraint.active]
+    gated = sum(bool(constraint.gates) for constraint in active)
+    comparison = Comparison(base.ref, base.commit, tuple(changes), {}, gated, len(active))
+    return LedgerComparison(comparison, trials, notices)
+
+
+def _run_trials(
+    project: Project, base: Base, context: Context, to_judge: Iterable[Constraint]
+) -> dict[str, Trial]:
+    """Return a trial of each constraint that has an active check both at the base and today."""
+    checked, edited = [], []
+    for old, new, carried in base.pairs:
+        if old and new and carried and all(each.active and each.check for each in (old, new)):
+            checked.append((old, carried, new))
+            if carried.gates != new.gates:
+                edited += [carried, new]
+    prefetch([*edited, *(constraint for constraint in to_judge if constraint.active)], context)
+    runner = TrialRunner(project, base, context)
+    return {new.id: runner.run(old, carried, new) for old, carried, new in checked}
+
+
+def _constraint_changes(
+    project: Project, base: Base, trials: Mapping[str, Trial], records: Records
+) -> Iterator[Change]:
+    """Yield the loosenings and the other edits of every constraint."""
+    for pair in base.pairs:
+        old, new, carried = pair
+        trial, scripts = Trial(), []
+        if new:
+            trial = trials.get(new.id, trial)
+            scripts = changed_scripts(new, base.changed_set)
+        loosened = loosenings(old, carried, new, trial, records) if old and carried else []
+        yield from loosened
+        yield from constraint_edits(pair, trial, scripts, loosened=bool(loosened))
+        if new and not trial.baseline_growth and baseline_path(new.id) in base.changed_set:
+            before = base.baseline((old or new).id).total()
+            after = project.baseline(new.id).total()
+            if before == after:
+                detail = "its baseline was rewritten, and lets in no more"
+            else:
+                detail = f"its baseline went from {before:,} to {after:,} findings"
+            yield Change(new.id, "baseline-edited", detail, path=baseline_path(new.id))
+
+
 def constraint_edits(
     pair: ConstraintPair, trial: Trial, scripts: Sequence[str], *, loosened: bool
 ) -> list[Change]:
@@ -43,6 +119,12 @@ def constraint_edits(
     elif not loosened:
         edits.append(("removed", "it was removed, and could not fail a run"))
     return [Change(shown.id, kind, detail, path=shown.path, line=shown.line) for kind, detail in edits]
+
+
+def changed_scripts(constraint: Constraint, changed: Collection[str]) -> list[str]:
+    """Return the changed files that a constraint's commands name."""
+    named = {path for line in command_lines(constraint) for path in named_paths(line)}
+    return sorted(path for path in named if path in changed)
 
 
 def _constraint_edits(
@@ -96,18 +178,14 @@ def _value_edits(old: Mapping[str, object], new: Mapping[str, object]) -> Iterat
         if before == after:
             continue
         if isinstance(before, list | tuple) and isinstance(after, list | tuple):
-            yield f"{key} {_list_edit(before, after)}"
+            parts = []
+            if lost := [_quoted_value(item) for item in before if item not in after]:
+                parts.append(f"lost {first_few(lost)}")
+            if gained := [_quoted_value(item) for item in after if item not in before]:
+                parts.append(f"gained {first_few(gained)}")
+            yield f"{key} {' and '.join(parts) or 'was reordered'}"
         else:
             yield f"{key} went from {_quoted_value(before)} to {_quoted_value(after)}"
-
-
-def _list_edit(before: Sequence[object], after: Sequence[object]) -> str:
-    parts = []
-    if lost := [_quoted_value(item) for item in before if item not in after]:
-        parts.append(f"lost {first_few(lost)}")
-    if gained := [_quoted_value(item) for item in after if item not in before]:
-        parts.append(f"gained {first_few(gained)}")
-    return " and ".join(parts) or "was reordered"
 
 
 def _quoted_value(value: object) -> str:
@@ -152,7 +230,9 @@ def _decision_edits(
         yield "decision-renamed", f"was called {old.id}"
     if old.status != new.status:
         yield "decision-status", f"went from {old.status} to {new.status}"
-    edited = [_differing_keys(old, new, _DECISION_KEYS), new.document if new.document in changed else ""]
+    edited = [_differing_keys(old, new, _DECISION_KEYS)]
+    if new.document and new.document in changed:
+        edited.append(new.document)
     if any(edited):
         yield "decision-edited", f"was edited while {old.status}: {', '.join(filter(None, edited))}"
 
@@ -161,80 +241,6 @@ def config_edits(old: Config, new: Config, path: str) -> Iterator[Change]:
     """Yield one change that names the edited settings, if there are any."""
     if keys := _differing_keys(old, new, Config._fields):
         yield Change(None, "config-edited", f"the config was edited: {keys}", path=path)
-
-
-class LedgerComparison(NamedTuple):
-    """What comparing two ledgers gave."""
-
-    comparison: Comparison  # with no movements yet, since those need today's results
-    trials: Mapping[str, Trial]  # by today's ids
-    notices: list[str]
-
-
-def compare(
-    project: Project, base: Base, context: Context, to_judge: Iterable[Constraint] = ()
-) -> LedgerComparison:
-    """Compare today's ledger with the base's.
-
-    `to_judge` are the constraints that will be judged next, so that one pass over the files serves both.
-    """
-    trials = _run_trials(project, base, context, to_judge)
-    notices = list(base.notices)
-    old, new = base.project.ledger, project.ledger
-    records = Records(old, new, base.moves, base.invalid, project.today)
-    config_path = next((path for path in CONFIG_PATHS if path in project.tree), CONFIG_PATHS[0])
-    changes = [
-        *_invalid_at_base(base, records),
-        *_constraint_changes(project, base, trials, records),
-        *decision_edits(records, base.changed_set),
-        *config_edits(old.config, new.config, config_path),
-        *_trust_edits(project, base),
-    ]
-    if TRUST_PATH in base.project.tree and any(change.digest for change in changes):
-        from adr_ledger.compare.approvals import with_approvals
-
-        changes = with_approvals(project, base, changes, notices)
-    changes.sort(key=lambda change: (not change.stops, not change.loosens))
-    active = [constraint for constraint in old.constraints.values() if constraint.active]
-    gated = sum(bool(constraint.gates) for constraint in active)
-    comparison = Comparison(base.ref, base.commit, tuple(changes), {}, gated, len(active))
-    return LedgerComparison(comparison, trials, notices)
-
-
-def _run_trials(
-    project: Project, base: Base, context: Context, to_judge: Iterable[Constraint]
-) -> dict[str, Trial]:
-    """Return a trial of each constraint that has an active check both at the base and today."""
-    checked, edited = [], []
-    for old, new, carried in base.pairs:
-        if old and new and carried and all(each.active and each.check for each in (old, new)):
-            checked.append((old, carried, new))
-            if carried.gates != new.gates:
-                edited += [carried, new]
-    prefetch([*edited, *(constraint for constraint in to_judge if constraint.active)], context)
-    runner = TrialRunner(project, base, context)
-    return {new.id: runner.run(old, carried, new) for old, carried, new in checked}
-
-
-def _constraint_changes(
-    project: Project, base: Base, trials: Mapping[str, Trial], records: Records
-) -> Iterator[Change]:
-    """Yield the loosenings and the other edits of every constraint."""
-    for pair in base.pairs:
-        old, new, carried = pair
-        trial = trials.get(new.id, Trial()) if new else Trial()
-        loosened = loosenings(old, carried, new, trial, records) if old and carried else []
-        yield from loosened
-        scripts = changed_scripts(new, base.changed_set) if new else []
-        yield from constraint_edits(pair, trial, scripts, loosened=bool(loosened))
-        if new and not trial.baseline_growth and baseline_path(new.id) in base.changed_set:
-            before = base.baseline((old or new).id).total()
-            after = project.baseline(new.id).total()
-            if before == after:
-                detail = "its baseline was rewritten, and lets in no more"
-            else:
-                detail = f"its baseline went from {before:,} to {after:,} findings"
-            yield Change(new.id, "baseline-edited", detail, path=baseline_path(new.id))
 
 
 def _trust_edits(project: Project, base: Base) -> Iterator[Change]:
@@ -251,15 +257,9 @@ def _trust_edits(project: Project, base: Base) -> Iterator[Change]:
     yield Change(None, "trust-edited", detail, digest=digest_of(before, after), path=TRUST_PATH)
 
 
-def changed_scripts(constraint: Constraint, changed: Collection[str]) -> list[str]:
-    """Return the changed files that a constraint's commands name."""
-    named = {path for line in command_lines(constraint) for path in named_paths(line)}
-    return sorted(path for path in named if path in changed)
-
-
-def _invalid_at_base(base: Base, records: Records) -> Iterator[Change]:
+def _invalid_at_base(records: Records) -> Iterator[Change]:
     """Yield a loosening for each constraint that the base cannot read, since today's may be looser."""
-    for entry in base.invalid:
+    for entry in records.invalid:
         if entry.is_decision:
             continue
         if entry.id:

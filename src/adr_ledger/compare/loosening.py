@@ -19,57 +19,35 @@ from adr_ledger.model.results import Change, InvalidEntry, LooseningKind, Weaken
 from adr_ledger.run.baselines import Baseline
 from adr_ledger.run.verdicts import live_waivers
 
-
-def widened_waivers(
-    old: Constraint, carried: Constraint, new: Constraint, moves: Moves, today: str
-) -> list[Waiver]:
-    """Return today's waivers that let through more than the base's did.
-
-    Shortening, narrowing, splitting or rewording a waiver, or following a rename, widens nothing.
-    """
-
-    def was_waived(glob: Glob, until: str) -> bool:
-        before = _waived_globs(old, until)
-        if _is_within(glob, before):
-            return True
-        if not _is_within(glob, _waived_globs(carried, until)):
-            return False
-        # A folder's new name may also have become the home of files that were never waived.
-        origins = moves.inverse.files
-        return all(globs.matcher(before)(origins[path]) for path in globs.select(glob, sorted(origins)))
-
-    return [
-        waiver
-        for waiver in live_waivers(new, today)
-        if waiver not in old.waivers
-        and not all(was_waived(glob, waiver.expires) for glob in globs.parse_all(waiver.paths))
-    ]
-
-
-def _waived_globs(constraint: Constraint, day: str) -> tuple[str, ...]:
-    return tuple(text for waiver in live_waivers(constraint, day) for text in waiver.paths)
-
-
-def _is_within(inner: Glob, texts: tuple[str, ...]) -> bool:
-    """Return whether these globs match all that `inner` does, now and in files yet to come."""
-    for outer in globs.parse_all(texts):
-        if outer.regex == inner.regex or (is_one_name(outer) and globs.is_under(inner.names, outer.names)):
-            return True
-    is_one_file = inner.text.removeprefix("./") == inner.names and "." in inner.names.rpartition("/")[2]
-    return is_one_file and globs.matcher(texts)(inner.names)
-
-
-def covers_all(constraint: Constraint, files: Sequence[str], today: str) -> bool:
-    """Return whether there are files, and the constraint's waivers together cover every one."""
-    return bool(files) and all(map(globs.matcher(_waived_globs(constraint, today)), files))
-
-
-def covers_any(waivers: Sequence[Waiver], files: Sequence[str]) -> bool:
-    """Return whether one of the waivers covers one of the files."""
-    return any(any(map(globs.matcher(waiver.paths), files)) for waiver in waivers)
-
-
+_MAX_NAMED = 3
 _NEVER_IN_FORCE: frozenset[Status] = frozenset({"proposed", "rejected"})
+
+
+class Trial(NamedTuple):
+    """What was found by running a constraint's old check and its new one over today's files."""
+
+    lost_findings: Sequence[Finding] = ()  # found by the old one only
+    lost_examples: Sequence[Example] = ()  # old bad examples that fire on the old one only
+    left_scope: Sequence[str] = ()  # files that still exist, and that the scope no longer takes in
+    hidden: Sequence[str] = ()  # files that were put beyond an unchanged scope's sight
+    departed: Sequence[str] = ()  # files that were moved or rewritten out of it
+    scope_files: Sequence[str] = ()  # what a waiver over the whole scope would have to cover
+    old_scope_files: Sequence[str] = ()  # those of them that the old scope takes in
+    has_own_reviewer: bool = False  # its review counts only by today's trust file
+    weakening: Weakening | None = None  # what the old check's type says of the edit to its keys
+    baseline_growth: Baseline = Baseline()
+    edited_inputs: dict[str, list[str | None]] = {}  # files that the rule rests on: old and new digests
+
+
+class _Loosening(NamedTuple):
+    """One way in which a constraint became weaker, before a record of it is looked for."""
+
+    change: LooseningKind
+    detail: str
+    facts: object = None  # what an approval must also be bound to, since the two rules do not say it
+    by_revision: bool = True  # a revision can record it; otherwise it takes a decision
+    own_record: str = ""  # a reason that it carries itself, as a short waiver does
+    other_remedy: str = ""
 
 
 class Records:
@@ -143,48 +121,10 @@ class Records:
         What the entry enforced is unknown, so any new decision on an older one will do.
         """
         for constraint in self.new.constraints.values():
-            is_successor = constraint.id == entry.id if entry.id else _mentions(entry, constraint.id)
+            is_successor = constraint.id == entry.id or (not entry.id and _mentions(entry, constraint.id))
             if is_successor and any(not _mentions(entry, each.reason) for each in constraint.revisions):
                 return True
         return any(decision.amends or decision.supersedes for decision in self.newly_accepted)
-
-
-def _was_ever_in_force(decision: Decision) -> bool:
-    return decision.stated_status not in _NEVER_IN_FORCE
-
-
-def _mentions(entry: InvalidEntry, text: str) -> bool:
-    return one_line(text) in one_line(entry.text)
-
-
-_MAX_NAMED = 3
-
-
-class Trial(NamedTuple):
-    """What was found by running a constraint's old check and its new one over today's files."""
-
-    lost_findings: Sequence[Finding] = ()  # found by the old one only
-    lost_examples: Sequence[Example] = ()  # old bad examples that fire on the old one only
-    left_scope: Sequence[str] = ()  # files that still exist, and that the scope no longer takes in
-    hidden: Sequence[str] = ()  # files that were put beyond an unchanged scope's sight
-    departed: Sequence[str] = ()  # files that were moved or rewritten out of it
-    scope_files: Sequence[str] = ()  # what a waiver over the whole scope would have to cover
-    old_scope_files: Sequence[str] = ()  # those of them that the old scope takes in
-    has_own_reviewer: bool = False  # its review counts only by today's trust file
-    weakening: Weakening | None = None  # what the old check's type says of the edit to its keys
-    baseline_growth: Baseline = Baseline()
-    edited_inputs: dict[str, list[str | None]] = {}  # files that the rule rests on: old and new digests
-
-
-class _Loosening(NamedTuple):
-    """One way in which a constraint became weaker, before a record of it is looked for."""
-
-    change: LooseningKind
-    detail: str
-    facts: object = None  # what an approval must also be bound to, since the two rules do not say it
-    by_revision: bool = True  # a revision can record it; otherwise it takes a decision
-    own_record: str = ""  # a reason that it carries itself, as a short waiver does
-    other_remedy: str = ""
 
 
 def loosenings(
@@ -204,6 +144,16 @@ def loosenings(
     return [_with_record(loosening, old, new, records) for loosening in found]
 
 
+def digest_of(*facts: object) -> str:
+    """Return the digest that an approver signs. Stored approvals depend on the facts and their order."""
+    return address(json.dumps(facts, sort_keys=True).encode())
+
+
+def first_few(names: Sequence[str]) -> str:
+    """Return the first few names, and how many more there are."""
+    return well_formed(abridged(names, _MAX_NAMED))
+
+
 def _with_record(loosening: _Loosening, old: Constraint, new: Constraint | None, records: Records) -> Change:
     """Return a loosening as a Change that names its record or, if it has none, says how to add one."""
     decisions = records.decisions_on(old)
@@ -214,6 +164,12 @@ def _with_record(loosening: _Loosening, old: Constraint, new: Constraint | None,
         record = f"a revision by {revision.owner}: {revision.reason}"
     else:
         record = loosening.own_record
+    remedies = []
+    if loosening.other_remedy:
+        remedies.append(loosening.other_remedy)
+    if loosening.by_revision:
+        remedies.append("add an entry to its `revisions`, with a date, a reason and an owner")
+    remedies.append(f"accept a new decision that supersedes or amends {records.todays_id(old.decision)}")
     shown = new or old
     new_state = _approved_state(new) if new else None
     return Change(
@@ -222,27 +178,12 @@ def _with_record(loosening: _Loosening, old: Constraint, new: Constraint | None,
         loosening.detail,
         loosens=True,
         recorded=bool(record),
-        remedy="" if record else _remedy(loosening, records.todays_id(old.decision)),
+        remedy="" if record else ", or ".join(remedies),
         digest=digest_of(loosening.change, loosening.facts, _approved_state(old), new_state, decisions),
         path=shown.path,
         line=shown.line,
         record=record,
     )
-
-
-def _remedy(loosening: _Loosening, decision: str) -> str:
-    remedies = []
-    if loosening.other_remedy:
-        remedies.append(loosening.other_remedy)
-    if loosening.by_revision:
-        remedies.append("add an entry to its `revisions`, with a date, a reason and an owner")
-    remedies.append(f"accept a new decision that supersedes or amends {decision}")
-    return ", or ".join(remedies)
-
-
-def digest_of(*facts: object) -> str:
-    """Return the digest that an approver signs. Stored approvals depend on the facts and their order."""
-    return address(json.dumps(facts, sort_keys=True).encode())
 
 
 def _approved_state(rule: Constraint) -> list[object]:
@@ -310,7 +251,8 @@ def _wider_waivers(
     # Widening the scope in the same change does not make a waiver over all of the old one any narrower.
     scopes = {"its whole scope": trial.scope_files, "all of its old scope": trial.old_scope_files}
     for name, files in scopes.items():
-        if covers_all(new, files, records.today) and covers_any(added, files):
+        has_new_waiver = any(any(map(globs.matcher(waiver.paths), files)) for waiver in added)
+        if has_new_waiver and covers_all(new, files, records.today):
             yield _Loosening("waived-whole", f"its waivers now cover {name}", by_revision=False)
             return
     for waiver in added:
@@ -332,6 +274,53 @@ def _place(finding: Finding) -> str:
     return f"{finding.path}:{finding.line}" if finding.line else finding.path
 
 
-def first_few(names: Sequence[str]) -> str:
-    """Return the first few names, and how many more there are."""
-    return well_formed(abridged(names, _MAX_NAMED))
+def widened_waivers(
+    old: Constraint, carried: Constraint, new: Constraint, moves: Moves, today: str
+) -> list[Waiver]:
+    """Return today's waivers that let through more than the base's did.
+
+    Shortening, narrowing, splitting or rewording a waiver, or following a rename, widens nothing.
+    """
+
+    def was_waived(glob: Glob, until: str) -> bool:
+        before = _waived_globs(old, until)
+        if _is_within(glob, before):
+            return True
+        if not _is_within(glob, _waived_globs(carried, until)):
+            return False
+        # A folder's new name may also have become the home of files that were never waived.
+        origins = moves.inverse.files
+        return all(globs.matcher(before)(origins[path]) for path in globs.select(glob, sorted(origins)))
+
+    return [
+        waiver
+        for waiver in live_waivers(new, today)
+        if waiver not in old.waivers
+        and not all(was_waived(glob, waiver.expires) for glob in globs.parse_all(waiver.paths))
+    ]
+
+
+def covers_all(constraint: Constraint, files: Sequence[str], today: str) -> bool:
+    """Return whether there are files, and the constraint's waivers together cover every one."""
+    return bool(files) and all(map(globs.matcher(_waived_globs(constraint, today)), files))
+
+
+def _waived_globs(constraint: Constraint, day: str) -> tuple[str, ...]:
+    return tuple(text for waiver in live_waivers(constraint, day) for text in waiver.paths)
+
+
+def _is_within(inner: Glob, texts: tuple[str, ...]) -> bool:
+    """Return whether these globs match all that `inner` does, now and in files yet to come."""
+    for outer in globs.parse_all(texts):
+        if outer.regex == inner.regex or (is_one_name(outer) and globs.is_under(inner.names, outer.names)):
+            return True
+    is_one_file = inner.text.removeprefix("./") == inner.names and "." in inner.names.rpartition("/")[2]
+    return is_one_file and globs.matcher(texts)(inner.names)
+
+
+def _was_ever_in_force(decision: Decision) -> bool:
+    return decision.stated_status not in _NEVER_IN_FORCE
+
+
+def _mentions(entry: InvalidEntry, text: str) -> bool:
+    return one_line(text) in one_line(entry.text)

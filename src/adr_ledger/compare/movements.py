@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from adr_ledger.checks.registry import check_type
 from adr_ledger.compare.base import Base
 from adr_ledger.compare.loosening import Trial
-from adr_ledger.model.ledger import Constraint, Scope, Spec
+from adr_ledger.model.ledger import Constraint, Spec
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.results import Movement, Result
 from adr_ledger.model.verdict import NOT_RUN
+from adr_ledger.repo.tree import expand
 from adr_ledger.run.baselines import baseline_of, not_in_baseline
 from adr_ledger.run.execution import examine, expansion_of, judge_all, requests_for
 from adr_ledger.run.project import Project
@@ -47,7 +48,9 @@ def movements(
     base.context.scanner.prefetch(
         request
         for old, _ in in_part
-        for request in requests_for(old, old.gate, _changed_in(old.gate.scope, base))
+        for request in requests_for(
+            old, old.gate, expand(old.gate.scope, base.changed_at_base, base.context.own_folders).paths
+        )
     )
     at_base = judge_all([old for old, _ in in_full], base.context, project.today, base.baseline)
     for old, result in in_part:
@@ -83,7 +86,7 @@ def _movement_in_changed_files(old: Constraint, today: Result, base: Base, trial
     """
     spec, scope = old.gate
     changed = base.changed_set
-    part = examine(old, spec, scope, base.context, _changed_in(scope, base))
+    part = examine(old, spec, scope, base.context, base.changed_at_base)
     evidence = today.outcome.evidence
     unchanged_files = evidence.files - sum(path in evidence.digests for path in changed)
     unchanged_unread = [entry for entry in evidence.unread if entry.path not in changed]
@@ -105,16 +108,6 @@ def _movement_in_changed_files(old: Constraint, today: Result, base: Base, trial
     )
     at_base = judge_hard(old, whole, base.baseline(old.id), base.project.today)
     return _movement(at_base, at_base.outcome.findings[: len(part.findings)], edited, base, trial)
-
-
-def _changed_in(scope: Scope, base: Base) -> tuple[str, ...]:
-    """Return the changed files that a scope's globs match at the base."""
-    key = ("changed", scope.include, scope.exclude)
-    if key not in base.context.memo:
-        in_scope = expansion_of(scope, base.context).paths
-        base.context.memo[key] = tuple(path for path in in_scope if path in base.changed_set)
-    paths: tuple[str, ...] = base.context.memo[key]
-    return paths
 
 
 def _verdict_and_counts(at_base: Result) -> Movement:

@@ -1,8 +1,7 @@
-"""Putting a constraint's old check and its new one to today's files. No command is ever run."""
+"""Compares a constraint's old scope and check with its new ones, on today's files. No command is run."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from adr_ledger.checks.base import CheckType, Context, Job
@@ -10,17 +9,16 @@ from adr_ledger.checks.registry import check_type, weakening
 from adr_ledger.compare.base import Base, ledger_files
 from adr_ledger.compare.loosening import Trial
 from adr_ledger.formats.digests import hex_digest
-from adr_ledger.formats.multisets import left_over
 from adr_ledger.model.errors import LedgerError
 from adr_ledger.model.ledger import EVERYTHING, TRUST_PATH, Constraint, Example, Scope, Spec
 from adr_ledger.model.outcome import HARMLESS_CAUSES, Finding, Outcome
 from adr_ledger.repo.tree import OverlayTree, Tree, Unreadable, covers, expand
-from adr_ledger.run.baselines import Baseline, renamed_baseline
+from adr_ledger.run.baselines import Baseline, left_over, renamed_baseline
 from adr_ledger.run.execution import examine, expansion_of, prepare, try_example
 from adr_ledger.run.project import Project
 
 
-class Departures(NamedTuple):
+class _Departures(NamedTuple):
     """The files of a constraint's old scope, by what became of them. All are under today's names."""
 
     held: tuple[str, ...]  # what the old scope takes in today
@@ -31,139 +29,6 @@ class Departures(NamedTuple):
     no_longer_text: tuple[str, ...]  # text at the base, and now binary or a link
 
 
-class Scopes:
-    """Compares scopes at the base with today's. Many constraints share one, so the answers are kept."""
-
-    def __init__(self, project: Project, base: Base, context: Context) -> None:
-        self.project = project
-        self.base = base
-        self.context = context
-        self._known: dict[str, Departures] = {}
-
-    def origin(self, path: str) -> str | None:
-        """Return what one of today's files was called at the base, or None if it is new."""
-        if origin := self.base.moves.inverse.files.get(path):
-            return origin
-        return path if path in self.base.project.tree else None
-
-    def departures(self, old: Constraint, new: Constraint) -> Departures:
-        """Return what became of the files in the old constraint's scope."""
-        key = repr((old.scope, new.scope))
-        if key not in self._known:
-            self._known[key] = self._find_departures(old, new)
-        return self._known[key]
-
-    def _find_departures(self, old: Constraint, new: Constraint) -> Departures:
-        old_check, old_scope = old.gate
-        new_check, new_scope = new.gate
-        by_globs, moved_out = self._by_globs(old_scope, new_scope)
-        held = self._meeting_conditions(old, old_scope, by_globs)
-        in_new_scope = set(prepare(new, new_check, new_scope, self.context).job.paths)
-        # Only a file that the change touched can have left by its own doing.
-        edited_at_base = prepare(
-            old, old_check, old_scope, self.base.context, self._changed_at_base
-        ).job.paths
-        edited = {self.base.moves.files.get(path, path) for path in edited_at_base}
-        unmet = sorted(edited.intersection(by_globs).difference(held, in_new_scope))
-        exempted = self._meeting_conditions(old, old_scope._replace(unless=()), tuple(unmet))
-        return Departures(
-            held=held,
-            dropped=tuple(path for path in held if path not in in_new_scope),
-            departed=tuple(sorted({*moved_out, *unmet}.difference(exempted))),
-            exempted=exempted,
-            ignored=tuple(sorted(filter(self._is_ignored, edited))),
-            no_longer_text=self._no_longer_text(tuple(sorted(edited & in_new_scope))),
-        )
-
-    def _is_ignored(self, path: str) -> bool:
-        tree = self.context.tree
-        return path not in tree and list(tree.stored_under(path)) == [path]
-
-    @cached_property
-    def _changed_at_base(self) -> list[str]:
-        return [path for path in self.base.changed if path in self.base.project.tree]
-
-    def _by_globs(self, scope: Scope, new_scope: Scope) -> tuple[tuple[str, ...], list[str]]:
-        """Return today's files that the old scope's globs stand for, and those that were moved out."""
-        moves = self.base.moves
-        own_then, own_now = self.base.context.own_folders, self.context.own_folders
-        if not moves and own_then == own_now:
-            return expansion_of(scope, self.context).paths, []
-        own_renamed = tuple(map(moves.path, own_then))
-        held = set(expand(moves.scope(scope), self.context.tree.paths, own_renamed).paths)
-        moved_out = []
-        for origin in expand(scope, sorted(moves.files), own_then).paths:
-            path = moves.files[origin]
-            if path in held:
-                continue
-            # Moving code to where it belongs is a repair. It is the scope that gave way only if it
-            # would not hold the file under its old name either.
-            if not covers(new_scope, origin, own_now) or covers(new_scope, path, own_now):
-                held.add(path)
-            else:
-                moved_out.append(path)
-        # A ledger that moves into a watched folder does not take its own files out of the scope.
-        own_prefixes = tuple(folder + "/" for folder in own_renamed)
-        held -= {path for path in ledger_files(self.project) if not path.startswith(own_prefixes)}
-        return tuple(sorted(held)), moved_out
-
-    def _meeting_conditions(
-        self, constraint: Constraint, scope: Scope, paths: tuple[str, ...]
-    ) -> tuple[str, ...]:
-        """Return those of the paths that the scope's `where` and `unless` keep."""
-        if not paths or not (scope.where or scope.unless):
-            return paths
-        conditions = EVERYTHING._replace(where=scope.where, unless=scope.unless)
-        context = Context(self.context.scanner, (), self.context.services)
-        return prepare(constraint, constraint.gate.spec, conditions, context, paths).job.paths
-
-    def _no_longer_text(self, paths: tuple[str, ...]) -> tuple[str, ...]:
-        """Return those of the files that were text at the base, and are now binary or links."""
-        unread = self.context.scanner.text_evidence(paths).unread
-        not_text = [entry.path for entry in unread if entry.cause in HARMLESS_CAUSES]
-        origins = {self.origin(path) or path: path for path in not_text}
-        was_text = self.base.context.scanner.text_evidence(tuple(sorted(origins))).digests
-        return tuple(sorted(origins[origin] for origin in was_text))
-
-
-def lost_findings(old: Sequence[Finding], new: Sequence[Finding]) -> list[Finding]:
-    """Return the old check's findings that the new check does not have.
-
-    A reworded check may match other text, so a new finding in the same place also keeps an old one.
-    """
-    reworded = defaultdict(list)
-    for finding in _without_equal(new, old):
-        reworded[finding.path, finding.line].append(finding)
-    files = {path for path, _ in reworded}
-
-    def is_kept(finding: Finding) -> bool:
-        if finding.line is None:
-            return finding.path in files
-        if (finding.path, None) in reworded:
-            nearby = reworded[finding.path, None]
-        else:
-            nearby = reworded.get((finding.path, finding.line), [])
-        return any(_overlap(finding, other) for other in nearby)
-
-    return [finding for finding in _without_equal(old, new) if not is_kept(finding)]
-
-
-def _without_equal(findings: Sequence[Finding], others: Sequence[Finding]) -> list[Finding]:
-    """Return the findings that are left when each of the others cancels one with its line and text."""
-
-    def identity(finding: Finding) -> tuple[str, int | None, str]:
-        return finding.path, finding.line, finding.match
-
-    return left_over(findings, Counter(map(identity, others)), identity)
-
-
-def _overlap(first: Finding, second: Finding) -> bool:
-    """Return whether two findings on one line share a column. One with no columns takes the whole line."""
-    if not (first.column and second.column and first.width and second.width):
-        return True
-    return first.column < second.column + second.width and second.column < first.column + first.width
-
-
 class TrialRunner:
     """Finds out what each constraint no longer catches after a change."""
 
@@ -171,18 +36,21 @@ class TrialRunner:
         self.project = project
         self.base = base
         self.context = context
-        self.scopes = Scopes(project, base, context)
+        self._departures: dict[str, _Departures] = {}  # many constraints share a scope
 
     def run(self, old: Constraint, carried: Constraint, new: Constraint) -> Trial:
         """Compare two hard constraints that have checks. `carried` is `old` after the renames."""
         if _type_of(old).needs_base:  # its paths are the change itself, so it follows no rename
             carried = old
-        files = self.scopes.departures(old, new)
+        key = repr((old.scope, new.scope))
+        if key not in self._departures:
+            self._departures[key] = self._find_departures(old, new)
+        files = self._departures[key]
         inputs = self._edited_inputs(old)
         hidden = self._hidden_files(carried, new, files)
         scope_files = self._files_to_waive(new) if new.waivers != old.waivers else []
         trial = Trial(
-            left_scope=[path for path in files.dropped if _is_opaque(old) or self.scopes.origin(path)],
+            left_scope=[path for path in files.dropped if _is_opaque(old) or self.base.origin(path)],
             hidden=sorted(hidden),
             departed=sorted({*files.departed, *files.exempted} - hidden),
             scope_files=scope_files,
@@ -231,7 +99,7 @@ class TrialRunner:
         if _type_of(new).reads_content and not _is_opaque(new) and not after.failure:
             # A file also leaves when the check stops reading its kind, as with another `language`.
             seen = {entry.path for entry in after.evidence.unreadable}.union(after.evidence.digests)
-            left.update(filter(self.scopes.origin, before.evidence.digests.keys() - seen))
+            left.update(filter(self.base.origin, before.evidence.digests.keys() - seen))
         bad_examples = [example for example in old.examples if example.bad]
         return trial._replace(
             lost_findings=lost_findings(before.findings, after.findings),
@@ -251,7 +119,7 @@ class TrialRunner:
     def _todays_outcome(self, new: Constraint) -> Outcome:
         return Outcome() if new.runs_commands else examine(new, *new.gate, self.context)
 
-    def _hidden_files(self, old: Constraint, new: Constraint, files: Departures) -> set[str]:
+    def _hidden_files(self, old: Constraint, new: Constraint, files: _Departures) -> set[str]:
         """Return the files that the change put out of the check's sight, without editing its scope."""
         hidden: set[str] = set()
         # A check of names is exempt: taking a file out of git is how its findings are repaired.
@@ -284,7 +152,7 @@ class TrialRunner:
         ]
         if not files:
             files = list(prepare(new, *new.gate, self.context).job.paths)
-        return list(filter(self.scopes.origin, files)) or files
+        return list(filter(self.base.origin, files)) or files
 
     def _baseline_growth(self, old: Constraint, new: Constraint) -> Baseline:
         """Return the entries that the baseline gained, other than by following renames."""
@@ -314,6 +182,107 @@ class TrialRunner:
         project = self.project.over(OverlayTree(self.project.tree, inputs))
         project.ledger = self.project.ledger
         return project.context(changed=self.context.changed)
+
+    def _find_departures(self, old: Constraint, new: Constraint) -> _Departures:
+        """Return what became of the files in the old constraint's scope."""
+        old_scope, new_scope = old.gate.scope, new.gate.scope
+        by_globs, moved_out = self._by_globs(old_scope, new_scope)
+        held = self._meeting_conditions(old, old_scope, by_globs)
+        in_new_scope = set(prepare(new, *new.gate, self.context).job.paths)
+        # Only a file that the change touched can have left by its own doing.
+        edited_at_base = prepare(old, *old.gate, self.base.context, self.base.changed_at_base).job.paths
+        edited = {self.base.moves.files.get(path, path) for path in edited_at_base}
+        unmet = sorted(edited.intersection(by_globs).difference(held, in_new_scope))
+        exempted = self._meeting_conditions(old, old_scope._replace(unless=()), tuple(unmet))
+        unlisted = sorted(path for path in edited if path not in self.context.tree)
+        return _Departures(
+            held=held,
+            dropped=tuple(path for path in held if path not in in_new_scope),
+            departed=tuple(sorted({*moved_out, *unmet}.difference(exempted))),
+            exempted=exempted,
+            ignored=tuple(path for path in unlisted if list(self.context.tree.stored_under(path)) == [path]),
+            no_longer_text=self._no_longer_text(tuple(sorted(edited & in_new_scope))),
+        )
+
+    def _by_globs(self, scope: Scope, new_scope: Scope) -> tuple[tuple[str, ...], list[str]]:
+        """Return today's files that the old scope's globs stand for, and those that were moved out."""
+        moves = self.base.moves
+        own_then, own_now = self.base.context.own_folders, self.context.own_folders
+        if not moves and own_then == own_now:
+            return expansion_of(scope, self.context).paths, []
+        own_renamed = tuple(map(moves.path, own_then))
+        held = set(expand(moves.scope(scope), self.context.tree.paths, own_renamed).paths)
+        moved_out = []
+        for origin in expand(scope, sorted(moves.files), own_then).paths:
+            path = moves.files[origin]
+            if path in held:
+                continue
+            # Moving code to where it belongs is a repair. It is the scope that gave way only if it
+            # would not hold the file under its old name either.
+            if not covers(new_scope, origin, own_now) or covers(new_scope, path, own_now):
+                held.add(path)
+            else:
+                moved_out.append(path)
+        # A ledger that moves into a watched folder does not take its own files out of the scope.
+        own_prefixes = tuple(folder + "/" for folder in own_renamed)
+        held -= {path for path in ledger_files(self.project) if not path.startswith(own_prefixes)}
+        return tuple(sorted(held)), moved_out
+
+    def _meeting_conditions(
+        self, constraint: Constraint, scope: Scope, paths: tuple[str, ...]
+    ) -> tuple[str, ...]:
+        """Return those of the paths that the scope's `where` and `unless` keep."""
+        if not paths or not (scope.where or scope.unless):
+            return paths
+        conditions = EVERYTHING._replace(where=scope.where, unless=scope.unless)
+        context = Context(self.context.scanner, (), self.context.services)
+        return prepare(constraint, constraint.gate.spec, conditions, context, paths).job.paths
+
+    def _no_longer_text(self, paths: tuple[str, ...]) -> tuple[str, ...]:
+        """Return those of the files that were text at the base, and are now binary or links."""
+        unread = self.context.scanner.text_evidence(paths).unread
+        not_text = [entry.path for entry in unread if entry.cause in HARMLESS_CAUSES]
+        origins = {self.base.origin(path) or path: path for path in not_text}
+        was_text = self.base.context.scanner.text_evidence(tuple(sorted(origins))).digests
+        return tuple(sorted(origins[origin] for origin in was_text))
+
+
+def lost_findings(old: Sequence[Finding], new: Sequence[Finding]) -> list[Finding]:
+    """Return the old check's findings that the new check does not have.
+
+    A reworded check may match other text, so a new finding in the same place also keeps an old one.
+    """
+    reworded = defaultdict(list)
+    for finding in _without_equal(new, old):
+        reworded[finding.path, finding.line].append(finding)
+    files = {path for path, _ in reworded}
+
+    def is_kept(finding: Finding) -> bool:
+        if finding.line is None:
+            return finding.path in files
+        if (finding.path, None) in reworded:
+            nearby = reworded[finding.path, None]
+        else:
+            nearby = reworded.get((finding.path, finding.line), [])
+        return any(_overlap(finding, other) for other in nearby)
+
+    return [finding for finding in _without_equal(old, new) if not is_kept(finding)]
+
+
+def _without_equal(findings: Sequence[Finding], others: Sequence[Finding]) -> list[Finding]:
+    """Return the findings that are left when each of the others cancels one with its line and text."""
+
+    def identity(finding: Finding) -> tuple[str, int | None, str]:
+        return finding.path, finding.line, finding.match
+
+    return left_over(findings, Counter(map(identity, others)), identity)
+
+
+def _overlap(first: Finding, second: Finding) -> bool:
+    """Return whether two findings on one line share a column. One with no columns takes the whole line."""
+    if not (first.column and second.column and first.width and second.width):
+        return True
+    return first.column < second.column + second.width and second.column < first.column + first.width
 
 
 def _type_of(constraint: Constraint) -> CheckType[Spec]:

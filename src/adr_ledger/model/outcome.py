@@ -111,7 +111,7 @@ class Outcome(NamedTuple):
     why_vacuous: str | None = None  # why a clean result is no evidence
     failure: str | None = None  # why the check could not do its job
     skipped: str | None = None  # why it does not apply to this run
-    stale: tuple[StaleEntry | str, ...] = ()
+    stale: tuple[StaleEntry, ...] = ()
     notes: tuple[str, ...] = ()
     output: str = ""  # the end of a command's output
 

@@ -3,12 +3,11 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from adr_ledger.formats.digests import hex_digest
-from adr_ledger.formats.multisets import left_over
 from adr_ledger.model.errors import LedgerError, Problem
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import BASELINES_FOLDER
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
 
 BaselineEntry = tuple[str, str]  # a path, and the digest of the matched text
 Baseline = Counter[BaselineEntry]
+_Key = TypeVar("_Key")
 
 _HEADER = "# Known findings, written by `adr baseline`: path, digest of the match, count.\n"
 
@@ -29,10 +29,6 @@ def baseline_path(constraint: str) -> str:
     return f"{BASELINES_FOLDER}/{name}.txt"
 
 
-def _entry_of(finding: Finding) -> BaselineEntry:
-    return nfc(finding.path), _match_digest(finding.match)
-
-
 def baseline_of(findings: Iterable[Finding]) -> Baseline:
     """Return the baseline that covers exactly these findings."""
     return Counter(map(_entry_of, findings))
@@ -41,6 +37,20 @@ def baseline_of(findings: Iterable[Finding]) -> Baseline:
 def not_in_baseline(findings: Iterable[Finding], known: Baseline) -> list[Finding]:
     """Return the findings that the baseline does not cover."""
     return left_over(findings, known, _entry_of)
+
+
+def left_over(
+    findings: Iterable[Finding], counts: Counter[_Key], key_of: Callable[[Finding], _Key]
+) -> list[Finding]:
+    """Return the findings beyond the count for their key. The earliest ones use up the counts."""
+    unused = counts.copy()
+    left = []
+    for finding in findings:
+        key = key_of(finding)
+        unused[key] -= 1
+        if unused[key] < 0:
+            left.append(finding)
+    return left
 
 
 def renamed_baseline(baseline: Baseline, moves: "Moves", edges: Iterable[Finding] = ()) -> Baseline:
@@ -99,6 +109,10 @@ def _parse_line(line: str) -> tuple[BaselineEntry, int]:
 def _quoted(path: str) -> str:
     is_plain = path.isprintable() and path == path.strip() and not path.startswith(("#", '"'))
     return path if is_plain and path else json.dumps(path)
+
+
+def _entry_of(finding: Finding) -> BaselineEntry:
+    return nfc(finding.path), _match_digest(finding.match)
 
 
 @lru_cache(maxsize=65536)

@@ -39,7 +39,41 @@ class Guide(NamedTuple):
         return decode(self.current).rstrip() != decode(self.wanted).rstrip()
 
 
-def guides_in(tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> list[Guide]:
+def write_guides(root: str, tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> list[Guide]:
+    """Bring every guide up to date, and return them all as they were found."""
+    found = _guides_in(tree, ledger, choices)
+    linked_to = os.path.realpath(os.path.join(root, AGENTS))
+    if found[0].path != AGENTS and linked_to != os.path.join(root, CLAUDE):
+        raise AdrError(f"{AGENTS} is a link to something other than {CLAUDE}; make it a file")
+    files = [(inside(root, guide.path), guide.wanted) for guide in found if guide.is_stale]
+    for file, wanted in files:
+        if wanted is None:
+            os.unlink(file)
+            with suppress(OSError):
+                os.rmdir(os.path.dirname(file))
+        else:
+            write_atomically(file, wanted)
+    return found
+
+
+def compare_guides(tree: Tree, ledger: Ledger) -> Outcome:
+    """Return the outcome of a `guides` check: a finding for each guide that `adr guide` would change."""
+    try:
+        found = _guides_in(tree, ledger, {})
+    except AdrError as error:
+        return Outcome(failure=str(error))
+    findings, digests = [], {}
+    for guide in sorted(found, key=lambda guide: guide.path):
+        if guide.current is not None and guide.path in tree:
+            digests[guide.path] = hex_digest(tree.read(guide.path))
+        if problem := _problem_with(guide, tree):
+            findings.append(Finding(guide.path, None, None, problem, "stale"))
+    rendered = guides.block(ledger) + "".join(decode(guide.wanted or b"") for guide in found[1:])
+    inputs = {"guides": address(rendered.encode())}
+    return Outcome(Evidence(digests, len(digests)), findings, inputs=inputs)
+
+
+def _guides_in(tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> list[Guide]:
     """Return every guide that the tree has or should have, the file with the marked block first.
 
     `choices` turn the extras on or off, and one with no choice stays as it is. Raises AdrError.
@@ -47,10 +81,7 @@ def guides_in(tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> li
     block_file = _file_with_block(tree)
     current = _read_guide(tree, block_file)
     before, listed, after = _split_at_marks(block_file, current or b"")
-    extras = []
-    for name in _EXTRAS:
-        if choices.get(name) or (choices.get(name) is None and name in listed):
-            extras.append(name)
+    extras = [name for name in _EXTRAS if choices.get(name) or (choices.get(name) is None and name in listed)]
     begin = " ".join(["adr-ledger:begin", *extras])
     block = f"<!-- {begin} -->\n{guides.block(ledger)}<!-- adr-ledger:end -->"
     found = [Guide(block_file, current, before + _with_line_ends_of(current, block) + after)]
@@ -69,40 +100,6 @@ def guides_in(tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> li
         elif is_ours:
             found.append(Guide(path, current, None))
     return found
-
-
-def write_guides(root: str, tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> list[Guide]:
-    """Bring every guide up to date, and return them all as they were found."""
-    found = guides_in(tree, ledger, choices)
-    linked_to = os.path.realpath(os.path.join(root, AGENTS))
-    if found[0].path != AGENTS and linked_to != os.path.join(root, CLAUDE):
-        raise AdrError(f"{AGENTS} is a link to something other than {CLAUDE}; make it a file")
-    files = [(inside(root, guide.path), guide.wanted) for guide in found if guide.is_stale]
-    for file, wanted in files:
-        if wanted is None:
-            os.unlink(file)
-            with suppress(OSError):
-                os.rmdir(os.path.dirname(file))
-        else:
-            write_atomically(file, wanted)
-    return found
-
-
-def compare_guides(tree: Tree, ledger: Ledger) -> Outcome:
-    """Return the outcome of a `guides` check: a finding for each guide that `adr guide` would change."""
-    try:
-        found = guides_in(tree, ledger, {})
-    except AdrError as error:
-        return Outcome(failure=str(error))
-    findings, digests = [], {}
-    for guide in sorted(found, key=lambda guide: guide.path):
-        if guide.current is not None and guide.path in tree:
-            digests[guide.path] = hex_digest(tree.read(guide.path))
-        if problem := _problem_with(guide, tree):
-            findings.append(Finding(guide.path, None, None, problem, "stale"))
-    rendered = guides.block(ledger) + "".join(decode(guide.wanted or b"") for guide in found[1:])
-    inputs = {"guides": address(rendered.encode())}
-    return Outcome(Evidence(digests, len(digests)), findings, inputs=inputs)
 
 
 def _problem_with(guide: Guide, tree: Tree) -> str | None:

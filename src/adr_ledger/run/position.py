@@ -48,24 +48,6 @@ def ask_for_position(project: Project) -> Callable[[], GitPosition]:
     return wait
 
 
-def _commit_of(tree: Tree) -> str | None:
-    """Return the commit that a tree was read from. The work tree and the index have none."""
-    return tree.commit if isinstance(tree, StoredTree) else None
-
-
-def _is_outside_git(tree: Tree) -> bool:
-    return isinstance(tree, WorkTree) and not tree.in_git
-
-
-def _diff_arguments(tree: Tree, commit: str) -> list[str]:
-    """Return the arguments that make `git diff` compare a commit with this tree."""
-    if isinstance(tree, WorkTree):
-        return [commit]
-    if own_commit := _commit_of(tree):
-        return [commit, own_commit]
-    return ["--cached", commit]
-
-
 def changed_since(project: Project, commit: str | None) -> tuple[str, ...]:
     """Return the sorted paths that differ from a commit, deleted ones too. With no commit, return all."""
     tree = project.tree
@@ -110,17 +92,6 @@ def merge_base(project: Project, ref: str) -> str:
         raise _history_error(root, f"--base `{ref}` has no commit in common with {heads[0]}.") from None
 
 
-def _history_error(root: str, message: str) -> AdrError:
-    if os.path.exists(_git_path(root, "shallow")):
-        message += f"\n{_SHALLOW_ADVICE}"
-    return AdrError(message)
-
-
-def _git_path(root: str, name: str) -> str:
-    """Return where git keeps one of its own files."""
-    return os.path.join(root, os.fsdecode(git.run(root, "rev-parse", "--git-path", name).removesuffix(b"\n")))
-
-
 def prefix_of(root: str) -> str:
     """Return the root's path from the top of the work tree, with a closing slash unless it is the top."""
     return path_text(git.run(root, "rev-parse", "--show-prefix")).removesuffix("\n")
@@ -137,6 +108,40 @@ def renames_since(project: Project, commit: str) -> dict[str, str]:
         output = git.run(root, *diff)
     fields = git.records(output)  # a status, the old path and the new path, in turn
     return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
+def was_ever_committed(root: str, commit: str, path: str) -> bool:
+    """Return whether any commit in the history of this one touched the path."""
+    return bool(git.run(root, "rev-list", "-1", "--full-history", commit, "--", path))
+
+
+def _commit_of(tree: Tree) -> str | None:
+    """Return the commit that a tree was read from. The work tree and the index have none."""
+    return tree.commit if isinstance(tree, StoredTree) else None
+
+
+def _is_outside_git(tree: Tree) -> bool:
+    return isinstance(tree, WorkTree) and not tree.in_git
+
+
+def _diff_arguments(tree: Tree, commit: str) -> list[str]:
+    """Return the arguments that make `git diff` compare a commit with this tree."""
+    if isinstance(tree, WorkTree):
+        return [commit]
+    if own_commit := _commit_of(tree):
+        return [commit, own_commit]
+    return ["--cached", commit]
+
+
+def _history_error(root: str, message: str) -> AdrError:
+    if os.path.exists(_git_path(root, "shallow")):
+        message += f"\n{_SHALLOW_ADVICE}"
+    return AdrError(message)
+
+
+def _git_path(root: str, name: str) -> str:
+    """Return where git keeps one of its own files."""
+    return os.path.join(root, os.fsdecode(git.run(root, "rev-parse", "--git-path", name).removesuffix(b"\n")))
 
 
 def _run_with_untracked(root: str, untracked: Sequence[str], any_id: str, command: list[str]) -> bytes:
@@ -156,8 +161,3 @@ def _run_with_untracked(root: str, untracked: Sequence[str], any_id: str, comman
         add = ["-c", "core.splitIndex=false", "update-index", "-z", "--index-info"]
         git.run(root, *add, stdin=entries, env=env)
         return git.run(root, "-c", "diff.autoRefreshIndex=false", *command, env=env)
-
-
-def was_ever_committed(root: str, commit: str, path: str) -> bool:
-    """Return whether any commit in the history of this one touched the path."""
-    return bool(git.run(root, "rev-list", "-1", "--full-history", commit, "--", path))

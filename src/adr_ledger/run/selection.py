@@ -81,22 +81,6 @@ def left_out(
     return reasons
 
 
-def _named_constraints(ledger: Ledger, names: Iterable[str]) -> list[Constraint]:
-    """Return the constraints with one of these ids, decisions or tags. Commas may separate several."""
-    known = {*ledger.constraints, *ledger.decisions, *ledger.tags}
-    wanted: set[str] = set()
-    for name in map(globs.nfc, names):
-        parts = [name] if name in known else name.split(",")
-        wanted.update(part.strip() for part in parts)
-    mistakes = [
-        f"no constraint, decision or tag is called `{name}`{did_you_mean(name, known)}"
-        for name in sorted(wanted - known)
-    ]
-    if mistakes:
-        raise AdrError("\n".join(mistakes))
-    return [each for each in ledger.constraints.values() if wanted & {each.id, each.decision, *each.tags}]
-
-
 def affected_by(ledger: Ledger, constraints: Iterable[Constraint], paths: Iterable[str]) -> list[Constraint]:
     """Return the constraints whose verdicts a change to these files could change."""
     touched = sorted(set(paths))
@@ -119,6 +103,22 @@ def affected_by(ledger: Ledger, constraints: Iterable[Constraint], paths: Iterab
         return any(check_type(spec).consults(spec, path) for spec, _ in constraint.gates for path in touched)
 
     return list(filter(is_affected, constraints))
+
+
+def _named_constraints(ledger: Ledger, names: Iterable[str]) -> list[Constraint]:
+    """Return the constraints with one of these ids, decisions or tags. Commas may separate several."""
+    known = {*ledger.constraints, *ledger.decisions, *ledger.tags}
+    wanted: set[str] = set()
+    for name in map(globs.nfc, names):
+        parts = [name] if name in known else name.split(",")
+        wanted.update(part.strip() for part in parts)
+    mistakes = [
+        f"no constraint, decision or tag is called `{name}`{did_you_mean(name, known)}"
+        for name in sorted(wanted - known)
+    ]
+    if mistakes:
+        raise AdrError("\n".join(mistakes))
+    return [each for each in ledger.constraints.values() if wanted & {each.id, each.decision, *each.tags}]
 
 
 def _affects_everything(ledger: Ledger, path: str) -> bool:

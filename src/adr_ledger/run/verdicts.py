@@ -13,12 +13,59 @@ from adr_ledger.model.results import Reading, Result
 from adr_ledger.model.verdict import Verdict
 from adr_ledger.run.baselines import Baseline, baseline_of, baseline_text, not_in_baseline
 
+_Sortable = TypeVar("_Sortable", str, StaleEntry, Unread)
+
 
 class Ruling(NamedTuple):
     """A verdict and the reason for it."""
 
     verdict: Verdict
     reason: str | None = None
+
+
+def judge_hard(
+    constraint: Constraint,
+    outcome: Outcome,
+    baseline: Baseline,
+    today: str,
+    example_failure: str | None = None,
+) -> Result:
+    """Return a hard constraint's result, given its check's outcome and how any example failed."""
+    waivers = live_waivers(constraint, today)
+    if outcome.skipped:
+        return Result(constraint, "skipped", outcome.skipped, waivers=waivers)
+    outcome = apply_exceptions(constraint, outcome, baseline, today)
+    if why_unevaluable(outcome):
+        # An exception that matches nothing may be for the very file that was not examined.
+        outcome = outcome._replace(stale=())
+    verdict, reason = _hard_verdict(constraint, outcome, example_failure)
+    has_bad_example = any(example.bad for example in constraint.examples)
+    proven = has_bad_example and not example_failure and not outcome.failure
+    return Result(constraint, verdict, reason, outcome, proven, waivers=waivers)
+
+
+def judge_tension(constraint: Constraint, outcomes: Mapping[str, Outcome]) -> Result:
+    """Return a tension's result, given an outcome for each pole that has a measure."""
+    outcome = _merged(list(outcomes.values()))
+    if outcome.skipped:
+        return Result(constraint, "skipped", outcome.skipped)
+    if reason := why_unevaluable(outcome):
+        return Result(constraint, "unevaluable", reason, outcome)
+    counts = {pole: each.total for pole, each in outcomes.items()}
+    reference = constraint.reference
+    reading = Reading(counts, reference, drift=None, toward=None)
+    measures_both = len(counts) == 2
+    if lack := lack_of_evidence(constraint, outcome):
+        verdict, reason = lack
+    elif measures_both and not any(counts.values()):
+        verdict, reason = _nothing_examined(constraint, "neither measure counts anything")
+    elif not reference or (measures_both and not any(reference.values())):
+        verdict = "unevaluable"
+        reason = f"it has no reference to compare with; `adr baseline {constraint.id}` records today's counts"
+    else:
+        reading = _measure_drift(constraint, counts, reference)
+        verdict = "drifted" if reading.toward else "steady"
+    return Result(constraint, verdict, reason, outcome, reading=reading)
 
 
 def why_unevaluable(outcome: Outcome) -> str | None:
@@ -42,17 +89,12 @@ def lack_of_evidence(constraint: Constraint, outcome: Outcome) -> Ruling | None:
     if outcome.why_vacuous:
         if outcome.evidence.files:  # `allow_empty` excuses only a lack of files
             return Ruling("vacuous", outcome.why_vacuous)
-        return nothing_examined(constraint, outcome.why_vacuous)
+        return _nothing_examined(constraint, outcome.why_vacuous)
     if outcome.evidence.files or outcome.findings:
         return None
     if outcome.evidence.unread:
-        return nothing_examined(constraint, "its scope holds only files that it does not read")
-    return nothing_examined(constraint, "its scope holds no file that it can examine")
-
-
-def nothing_examined(constraint: Constraint, reason: str) -> Ruling:
-    """Return `empty` if the constraint allows that, and otherwise `vacuous`."""
-    return Ruling("empty" if constraint.allow_empty else "vacuous", reason)
+        return _nothing_examined(constraint, "its scope holds only files that it does not read")
+    return _nothing_examined(constraint, "its scope holds no file that it can examine")
 
 
 def live_waivers(constraint: Constraint, today: str) -> tuple[Waiver, ...]:
@@ -67,6 +109,30 @@ def apply_exceptions(constraint: Constraint, outcome: Outcome, baseline: Baselin
     if baseline:
         outcome = _apply_baseline(constraint, outcome, baseline)
     return outcome
+
+
+def can_be_baselined(constraint: Constraint, finding: Finding) -> bool:
+    """Return whether a baseline may cover this finding."""
+    if constraint.baselinable == "in files":
+        return finding.path != WHOLE_SCOPE
+    return constraint.baselinable == "all"
+
+
+def _hard_verdict(constraint: Constraint, outcome: Outcome, example_failure: str | None) -> Ruling:
+    if example_failure:
+        return Ruling("unevaluable", f"the check is blind: {example_failure}")
+    if any(not finding.covered for finding in outcome.findings):
+        return Ruling("violated")
+    if reason := why_unevaluable(outcome):
+        return Ruling("unevaluable", reason)
+    if lack := lack_of_evidence(constraint, outcome):
+        return lack
+    return Ruling("waived" if outcome.findings else "passed")
+
+
+def _nothing_examined(constraint: Constraint, reason: str) -> Ruling:
+    """Return `empty` if the constraint allows that, and otherwise `vacuous`."""
+    return Ruling("empty" if constraint.allow_empty else "vacuous", reason)
 
 
 def _apply_waivers(constraint: Constraint, outcome: Outcome, today: str) -> Outcome:
@@ -101,13 +167,6 @@ def _waived_paths(waiver: Waiver, outcome: Outcome) -> set[str]:
     return waived
 
 
-def can_be_baselined(constraint: Constraint, finding: Finding) -> bool:
-    """Return whether a baseline may cover this finding."""
-    if constraint.baselinable == "in files":
-        return finding.path != WHOLE_SCOPE
-    return constraint.baselinable == "all"
-
-
 def _apply_baseline(constraint: Constraint, outcome: Outcome, baseline: Baseline) -> Outcome:
     candidates = [
         each for each in outcome.findings if not each.covered and can_be_baselined(constraint, each)
@@ -122,66 +181,6 @@ def _apply_baseline(constraint: Constraint, outcome: Outcome, baseline: Baseline
     _header, _, entries = baseline_text(baseline).partition("\n")
     inputs = {**outcome.inputs, "baseline": address(entries.encode())}
     return outcome._replace(findings=findings, stale=stale, inputs=inputs)
-
-
-def judge_hard(
-    constraint: Constraint,
-    outcome: Outcome,
-    baseline: Baseline,
-    today: str,
-    example_failure: str | None = None,
-) -> Result:
-    """Return a hard constraint's result, given its check's outcome and how any example failed."""
-    waivers = live_waivers(constraint, today)
-    if outcome.skipped:
-        return Result(constraint, "skipped", outcome.skipped, waivers=waivers)
-    outcome = apply_exceptions(constraint, outcome, baseline, today)
-    if why_unevaluable(outcome):
-        # An exception that matches nothing may be for the very file that was not examined.
-        outcome = outcome._replace(stale=())
-    verdict, reason = _hard_verdict(constraint, outcome, example_failure)
-    has_bad_example = any(example.bad for example in constraint.examples)
-    proven = has_bad_example and not example_failure and not outcome.failure
-    return Result(constraint, verdict, reason, outcome, proven, waivers=waivers)
-
-
-def _hard_verdict(constraint: Constraint, outcome: Outcome, example_failure: str | None) -> Ruling:
-    if example_failure:
-        return Ruling("unevaluable", f"the check is blind: {example_failure}")
-    if any(not finding.covered for finding in outcome.findings):
-        return Ruling("violated")
-    if reason := why_unevaluable(outcome):
-        return Ruling("unevaluable", reason)
-    if lack := lack_of_evidence(constraint, outcome):
-        return lack
-    return Ruling("waived" if outcome.findings else "passed")
-
-
-_Sortable = TypeVar("_Sortable", str, StaleEntry | str, Unread)
-
-
-def judge_tension(constraint: Constraint, outcomes: Mapping[str, Outcome]) -> Result:
-    """Return a tension's result, given an outcome for each pole that has a measure."""
-    outcome = _merged(list(outcomes.values()))
-    if outcome.skipped:
-        return Result(constraint, "skipped", outcome.skipped)
-    if reason := why_unevaluable(outcome):
-        return Result(constraint, "unevaluable", reason, outcome)
-    counts = {pole: each.total for pole, each in outcomes.items()}
-    reference = constraint.reference
-    reading = Reading(counts, reference, drift=None, toward=None)
-    measures_both = len(counts) == 2
-    if lack := lack_of_evidence(constraint, outcome):
-        verdict, reason = lack
-    elif measures_both and not any(counts.values()):
-        verdict, reason = nothing_examined(constraint, "neither measure counts anything")
-    elif not reference or (measures_both and not any(reference.values())):
-        verdict = "unevaluable"
-        reason = f"it has no reference to compare with; `adr baseline {constraint.id}` records today's counts"
-    else:
-        reading = _measure_drift(constraint, counts, reference)
-        verdict = "drifted" if reading.toward else "steady"
-    return Result(constraint, verdict, reason, outcome, reading=reading)
 
 
 def _measure_drift(constraint: Constraint, counts: dict[str, int], reference: dict[str, int]) -> Reading:

@@ -1,6 +1,5 @@
-"""The schema of each check type's keys."""
+"""The base of every check type's schema, and the schemas of all but the checks of the import graph."""
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, get_args
 
@@ -33,7 +32,6 @@ from adr_ledger.ledger.schema.fields import (
     problems_found_by_type,
     refuse,
 )
-from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import SpecProblem
 
 # The schema of each type of check, by the type's name. Defining a subclass of CheckModel adds it.
@@ -83,12 +81,6 @@ class CheckModel(Model):
         return self
 
 
-def stray_anywhere(check: CheckModel, anywhere: bool) -> Iterator[SpecProblem]:
-    """Yield a problem if `anywhere` is set and there is no `require` for it to apply to."""
-    if anywhere and not check.has("require"):
-        yield ("anywhere",), "goes with `require`"
-
-
 def as_check(check: CheckModel) -> CheckModel:
     """Validate that these keys can fail, as a hard constraint's check must."""
     if check.has("count"):
@@ -115,10 +107,19 @@ def _require_one_of(check: CheckModel, verbs: tuple[str, ...]) -> None:
         refuse([((), MissingKey(f"needs {choices}, or it could never fire"))])
 
 
-class TextCheck(CheckModel):
-    """RE2 expressions over each file's text."""
+class _SearchCheck(CheckModel):
+    verbs: ClassVar[tuple[str, ...]] = ("forbid", "require")
 
-    verbs = ("forbid", "require")
+    if TYPE_CHECKING:
+        anywhere: bool  # each schema declares it, with a description of its own
+
+    def problems(self) -> Iterator[SpecProblem]:
+        if self.anywhere and not self.has("require"):
+            yield ("anywhere",), "goes with `require`"
+
+
+class TextCheck(_SearchCheck):
+    """RE2 expressions over each file's text."""
 
     type: Literal["text"]
     forbid: Many[Pattern] = Field([], description="Each match is a finding.")
@@ -126,9 +127,6 @@ class TextCheck(CheckModel):
     count: Many[Pattern] = Field([], description="In a measure: count the matches.")
     anywhere: bool = Field(False, description="With `require`: one match in the scope is enough.")
     multiline: bool = Field(False, description="Let `\\s` and negated classes match line breaks.")
-
-    def problems(self) -> Iterator[SpecProblem]:
-        return stray_anywhere(self, self.anywhere)
 
 
 class FilesCheck(CheckModel):
@@ -237,38 +235,7 @@ class GuidesCheck(CheckModel):
     type: Literal["guides"]
 
 
-def _pattern_or_rule(value: Any, info: ValidationInfo) -> str | dict[str, Any]:
-    if isinstance(value, dict):
-        rule = WholeRule.model_validate(value, context=info.context)
-        return rule.model_dump(mode="json", exclude_defaults=True)
-    if isinstance(value, str) and value.strip():
-        return str(value).strip()
-    raise ValueError("expected a pattern or an ast-grep rule; put a pattern with brackets in quotes")
-
-
-CodePattern = Annotated[
-    Any, PlainValidator(_pattern_or_rule), WithJsonSchema({"type": ["string", "number", "boolean", "object"]})
-]
-LanguageName = Keyword[Text]
-
-
-class CodeCheck(CheckModel):
-    """ast-grep patterns or rules, so that comments and strings never match."""
-
-    verbs = ("forbid", "require")
-
-    type: Literal["code"]
-    language: LanguageName = Field(description="The language of the patterns and of the files to read.")
-    forbid: Many[CodePattern] = Field([], description="Each match is a finding.")
-    require: Many[CodePattern] = Field([], description="Each file that lacks a match is a finding.")
-    count: Many[CodePattern] = Field([], description="In a measure: count the matches.")
-    anywhere: bool = Field(False, description="With `require`: one match in the scope is enough.")
-
-    def problems(self) -> Iterator[SpecProblem]:
-        return stray_anywhere(self, self.anywhere)
-
-
-class DependenciesCheck(CheckModel):
+class DependenciesCheck(_SearchCheck):
     """Declared packages and project references; those of every manifest if there is no scope."""
 
     verbs = ("forbid", "require", "allow")
@@ -286,7 +253,7 @@ class DependenciesCheck(CheckModel):
     )
 
     def problems(self) -> Iterator[SpecProblem]:
-        yield from stray_anywhere(self, self.anywhere)
+        yield from super().problems()
         if "*" in self.allow:
             yield ("allow",), "`*` allows everything, so this could never fire"
 
@@ -321,15 +288,15 @@ class NthChildModel(Model):
     of_rule: "RuleModel | None" = Field(None, alias="ofRule")
 
 
+_PatternText = Annotated[Text, _TEXT]
+_NthChild = Annotated[_Formula, _TEXT] | Annotated[NthChildModel, _MAPPING]
+
+
 class _Matchers(Model):
-    pattern: Annotated[Annotated[Text, _TEXT] | Annotated[PatternObjectModel, _MAPPING], _BY_SHAPE] | None = (
-        None
-    )
+    pattern: Annotated[_PatternText | Annotated[PatternObjectModel, _MAPPING], _BY_SHAPE] | None = None
     kind: Text | None = None
     regex: Pattern | None = None
-    nth_child: (
-        Annotated[Annotated[_Formula, _TEXT] | Annotated[NthChildModel, _MAPPING], _BY_SHAPE] | None
-    ) = Field(None, alias="nthChild")
+    nth_child: Annotated[_NthChild, _BY_SHAPE] | None = Field(None, alias="nthChild")
     range: RangeModel | None = None
     inside: "RelationModel | None" = None
     has: "RelationModel | None" = None
@@ -386,7 +353,33 @@ class WholeRule(_Matchers):
         return self
 
 
-Expected = Annotated[Any, AfterValidator(expected_value)]
+def _pattern_or_rule(value: Any, info: ValidationInfo) -> str | dict[str, Any]:
+    if isinstance(value, dict):
+        rule = WholeRule.model_validate(value, context=info.context)
+        return rule.model_dump(mode="json", exclude_defaults=True)
+    if isinstance(value, str) and value.strip():
+        return str(value).strip()
+    raise ValueError("expected a pattern or an ast-grep rule; put a pattern with brackets in quotes")
+
+
+CodePattern = Annotated[
+    Any, PlainValidator(_pattern_or_rule), WithJsonSchema({"type": ["string", "number", "boolean", "object"]})
+]
+LanguageName = Keyword[Text]
+
+
+class CodeCheck(_SearchCheck):
+    """ast-grep patterns or rules, so that comments and strings never match."""
+
+    type: Literal["code"]
+    language: LanguageName = Field(description="The language of the patterns and of the files to read.")
+    forbid: Many[CodePattern] = Field([], description="Each match is a finding.")
+    require: Many[CodePattern] = Field([], description="Each file that lacks a match is a finding.")
+    count: Many[CodePattern] = Field([], description="In a measure: count the matches.")
+    anywhere: bool = Field(False, description="With `require`: one match in the scope is enough.")
+
+
+_Expected = Annotated[Any, AfterValidator(expected_value)]
 
 _VALUE_TESTS = ("equals", "one_of", "contains", "matches", "not_matches", "min", "max", "same_as")
 
@@ -404,13 +397,13 @@ class DataCheck(CheckModel):
 
     type: Literal["data"]
     query: Text | None = Field(None, description="A JSONPath. Alone, it must select something.")
-    equals: Expected = Field(None, description="Each selected value must be this.")
-    one_of: Many[Expected] = Field([], description="Each selected value must be one of these.")
-    contains: Many[Expected] = Field([], description="Each selected list, mapping or text must hold these.")
+    equals: _Expected = Field(None, description="Each selected value must be this.")
+    one_of: Many[_Expected] = Field([], description="Each selected value must be one of these.")
+    contains: Many[_Expected] = Field([], description="Each selected list, mapping or text must hold these.")
     matches: Many[Pattern] = Field([], description="Each selected value must match these RE2 expressions.")
     not_matches: Many[Pattern] = Field([], description="No selected value may match any of these.")
-    min: Expected = Field(None, description="The least that a selected number may be.")
-    max: Expected = Field(None, description="The most that a selected number may be.")
+    min: _Expected = Field(None, description="The least that a selected number may be.")
+    max: _Expected = Field(None, description="The most that a selected number may be.")
     same_as: SameAs | None = Field(None, description="Each selected value must equal one in another file.")
     absent: bool = Field(False, description="Each selected value is a finding.")
     optional: bool = Field(False, description="Selecting nothing is no finding.")
@@ -438,180 +431,3 @@ class DataCheck(CheckModel):
             yield ("optional",), "with nothing to test, the check could never fire"
         for key in filter(self.is_left_empty, ("one_of", "contains", "matches", "not_matches")):
             yield (key,), "is empty"
-
-
-MAX_NAME_LENGTH = 500
-MAX_WILDCARDS = 4
-
-_EVERY_MODULE = frozenset(("*", "**", "=**", "."))
-_MODULE_SEPARATOR = r"::|[./]"
-
-
-def _module_name(text: str) -> str:
-    """Validate the name of a module or a pattern of them, and return it in its normal form."""
-    text = nfc(text.strip())
-    name = text.removeprefix("=")
-    if text.lower() == "$stdlib":
-        return "$stdlib"
-    if len(text) > MAX_NAME_LENGTH or len(re.findall(r"\*+", text)) > MAX_WILDCARDS:
-        raise ValueError(
-            f"a module's name has at most {MAX_NAME_LENGTH} characters and {MAX_WILDCARDS} wildcards"
-        )
-    if name.lower().startswith(("$std", "$standard")):
-        raise ValueError(f"`{text}`: did you mean `$stdlib`?")
-    if "/" in name:  # a folder can be called `(shop)` or `[...slug]`, or have a space
-        foreign_character, partial_name = r"[,|{}\\?!<>=;]", r"^/|//|(?:^|/)\.\./"
-    else:
-        foreign_character, partial_name = r"[,|{}\\?!<>=;()\s]", r"^[.:]|\.\.|[.:]$"
-    if not name or re.search(foreign_character, name):
-        raise ValueError(f"`{text}`: expected one module's name, such as `shop.infra`; put several in a list")
-    if name != "." and re.search(partial_name, name):
-        raise ValueError(f"`{text}`: write the module's whole name, such as `shop.infra` or `src/infra`")
-    if any("**" in part and part != "**" for part in re.split(_MODULE_SEPARATOR, name)):
-        raise ValueError(f"`{text}`: `**` must be a whole segment, as in `shop.**.models`")
-    return text.rstrip("/")
-
-
-def _own_module_name(text: str) -> str:
-    name = _module_name(text)
-    if name == "$stdlib":
-        raise ValueError("expected one of the project's own modules")
-    return name
-
-
-def _import_edge(text: str) -> str:
-    sides = text.split("->")
-    if len(sides) != 2:
-        raise ValueError(f"`{text}`: expected an edge, such as `shop.api -> shop.infra`")
-    importer, imported = _own_module_name(sides[0]), _module_name(sides[1])
-    if {importer, imported} <= _EVERY_MODULE:
-        raise ValueError(f"`{text}` removes every edge, so the check could never fire")
-    return f"{importer} -> {imported}"
-
-
-def _layer_members(layer: Any) -> list[Any]:
-    """Return the modules of a layer, which is one module, a list of them, or `{open: ...}`."""
-    if isinstance(layer, dict) and list(layer) == ["open"]:
-        layer = layer["open"]
-    return layer if isinstance(layer, list) else [layer]
-
-
-def _layer(value: Any) -> str | list[str] | dict[str, list[str]]:
-    """Validate a layer, and return it in the shape in which it was written."""
-    members = _layer_members(value)
-    if not members or not all(isinstance(name, str) for name in members):
-        raise ValueError("expected a module, a list of independent siblings, or `{open: [a, b]}`")
-    names = [_own_module_name(name) for name in members]
-    if isinstance(value, dict):
-        return {"open": names}
-    return names if isinstance(value, list) else names[0]
-
-
-ModuleText = Annotated[Text, AfterValidator(_module_name)]
-OwnModuleText = Annotated[Text, AfterValidator(_own_module_name)]
-LayerField = Annotated[
-    Any,
-    PlainValidator(_layer, json_schema_input_type=str | list[str] | dict[Literal["open"], str | list[str]]),
-]
-
-
-class _GraphCheck(CheckModel):
-    ignore: Many[Annotated[Text, AfterValidator(_import_edge)]] = Field(
-        [], description="Edges to remove first, each written `importer -> imported`."
-    )
-    type_only: Keyword[Literal["include", "ignore"]] = Field(
-        "include", description="With `ignore`, imports made only for type checking are removed."
-    )
-    lazy: Keyword[Literal["include", "ignore"]] = Field(
-        "include", description="With `ignore`, imports inside functions and dynamic imports are removed."
-    )
-    roots: Many[PathText] = Field([], description="More folders below which Python modules' names start.")
-
-
-class ImportsCheck(_GraphCheck):
-    """What the files in scope import."""
-
-    verbs = ("forbid", "allow")
-
-    type: Literal["imports"]
-    forbid: Many[ModuleText] = Field([], description="Each import of one of these modules is a finding.")
-    allow: Many[ModuleText] = Field(
-        [], description="Each import of anything else is a finding; `$stdlib` is a name."
-    )
-    count: Many[ModuleText] = Field([], description="In a measure: count the imports of these modules.")
-    except_: Many[ModuleText] = Field(
-        [], alias="except", description="Modules that `forbid` or `count` leaves out."
-    )
-    transitive: bool = Field(False, description="Also follow chains of imports through the whole project.")
-
-    def problems(self) -> Iterator[SpecProblem]:
-        sought = self.forbid or self.count
-        if self.except_ and not sought:
-            yield ("except",), "goes with `forbid` or `count`"
-        elif self.except_ and all(any(_contains_module(e, name) for e in self.except_) for name in sought):
-            yield ("except",), "leaves out all that is looked for, so the check could never fire"
-        if _EVERY_MODULE.intersection(self.allow):
-            yield ("allow",), "allows every module, so it could never fire"
-
-
-class LayersCheck(_GraphCheck):
-    """An order of modules, highest first."""
-
-    counts_findings = True
-
-    type: Literal["layers"]
-    layers: Many[LayerField] = Field(
-        min_length=1,
-        description="Highest first. A list is independent siblings; `{open: [a, b]}` may import each other.",
-    )
-    within: Many[OwnModuleText] = Field(
-        [], description="The modules that the layers are in, each judged alone."
-    )
-    optional: Many[OwnModuleText] = Field([], description="Layers that need not exist.")
-    exhaustive: bool = Field(False, description="Each child of `within` must be in a layer.")
-    unlayered: Many[OwnModuleText] = Field([], description="With `exhaustive`: children that need no layer.")
-    transitive: bool = Field(True, description="Also follow chains of imports through the whole project.")
-
-    def problems(self) -> Iterator[SpecProblem]:
-        members: list[str] = []
-        for index, layer in enumerate(self.layers):
-            for name in _layer_members(layer):
-                for other in members:
-                    if _contains_module(name, other) or _contains_module(other, name):
-                        yield ("layers", index), f"`{name}` overlaps `{other}`; a module is in one layer only"
-                members.append(name)
-        has_siblings = isinstance(self.layers[0], list) and (len(members) > 1 or "*" in members[0])
-        if len(self.layers) == 1 and not has_siblings and not self.exhaustive:
-            message = "needs two layers, or independent siblings as in `[[a, b]]`, or it could never fire"
-            yield ("layers",), MissingKey(message)
-        if self.exhaustive and not self.within:
-            yield ("exhaustive",), MissingKey("needs `within`, to say whose children must be in a layer")
-        if self.unlayered and not self.exhaustive:
-            yield ("unlayered",), "goes with `exhaustive: true`"
-        for index, name in enumerate(self.optional):
-            if name not in members:
-                yield ("optional", index), f"`{name}` is not one of the layers"
-
-
-class CyclesCheck(_GraphCheck):
-    """Import cycles among a module's children."""
-
-    counts_findings = True
-
-    type: Literal["cycles"]
-    among: Many[OwnModuleText] = Field(
-        min_length=1, description="The parents; `.` is that of the top-level modules."
-    )
-    recursive: bool = Field(False, description="Also check the children of each child, and so on down.")
-    depth: Count | None = Field(None, description="With `recursive`: how many levels further down to go.")
-    skip: Many[OwnModuleText] = Field([], description="With `recursive`: modules not to look inside.")
-    transitive: bool = Field(True, description="Also follow chains through files outside the children.")
-
-    def problems(self) -> Iterator[SpecProblem]:
-        for key in ("depth", "skip"):
-            if self.has(key) and not self.recursive:
-                yield (key,), "goes with `recursive: true`"
-
-
-def _contains_module(outer: str, name: str) -> bool:
-    return name == outer or name.startswith((outer + ".", outer + "/", outer + "::"))

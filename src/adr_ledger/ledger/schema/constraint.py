@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, GetJsonSchemaHandler, ValidationInfo, model_validator
 
+from adr_ledger.ledger.schema import graph_checks  # noqa: F401 - importing it adds to CHECK_MODELS
 from adr_ledger.ledger.schema.checks import (
     CHECK_MODELS,
     CheckModel,
@@ -35,8 +36,6 @@ from adr_ledger.ledger.schema.fields import (
     tagged_by,
 )
 from adr_ledger.model.ledger import CHECK_TYPES, STAGES, SpecProblem, Stage
-
-# Importing these fills CHECK_MODELS.
 
 if TYPE_CHECKING:
     _AnyCheck = CheckModel
@@ -160,9 +159,7 @@ class _ConstraintFields(Model):
     allow_empty: bool = Field(False, description="It is meant to stand guard even over nothing.")
     tags: Many[NameText] = Field([], description="`--only` takes a tag.")
     stages: Many[Keyword[Stage]] = Field(
-        list(STAGES),
-        min_length=1,
-        description="The stages at which `--stage` chooses it.",
+        list(STAGES), min_length=1, description="The stages at which `--stage` chooses it."
     )
     controls: Many[NameText] = Field([], description="An auditor's control ids.")
     revisions: Many[RevisionModel] = Field([], description="A new entry records a loosening.")

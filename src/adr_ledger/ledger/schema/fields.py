@@ -31,10 +31,7 @@ class Validation:
     """The context of one validation: what it needs from outside, and its notes for error messages."""
 
     def __init__(
-        self,
-        check_type: CheckTypeLookup | None = None,
-        *,
-        skips_unknown_keys: bool = False,
+        self, check_type: CheckTypeLookup | None = None, *, skips_unknown_keys: bool = False
     ) -> None:
         self.skips_unknown_keys = skips_unknown_keys
         self.check_type = check_type

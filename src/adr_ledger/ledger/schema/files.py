@@ -103,9 +103,8 @@ class ConfigModel(Model):
         for index, (key, folder) in enumerate(folders):
             others = folders[:index] + folders[index + 1 :]
             if not folder or any(is_under(folder, other) for _, other in others):
-                problems.append(
-                    ((key,), "each folder of the ledger is below the root and outside the others")
-                )
+                message = "each folder of the ledger is below the root and outside the others"
+                problems.append(((key,), message))
         refuse(problems)
         return self
 

@@ -1,0 +1,188 @@
+"""The schemas of the checks of the import graph, and the names of modules that they take."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, PlainValidator
+
+from adr_ledger.ledger.schema.checks import CheckModel
+from adr_ledger.ledger.schema.fields import Count, Keyword, Many, MissingKey, PathText, Text, as_list
+from adr_ledger.model.globs import nfc
+from adr_ledger.model.ledger import SpecProblem
+
+MAX_NAME_LENGTH = 500
+MAX_WILDCARDS = 4
+
+_EVERY_MODULE = frozenset(("*", "**", "=**", "."))
+_MODULE_SEPARATOR = r"::|[./]"
+
+
+def _module_name(text: str) -> str:
+    """Validate the name of a module or a pattern of them, and return it in its normal form."""
+    text = nfc(text.strip())
+    name = text.removeprefix("=")
+    if text.lower() == "$stdlib":
+        return "$stdlib"
+    if len(text) > MAX_NAME_LENGTH or len(re.findall(r"\*+", text)) > MAX_WILDCARDS:
+        raise ValueError(
+            f"a module's name has at most {MAX_NAME_LENGTH} characters and {MAX_WILDCARDS} wildcards"
+        )
+    if name.lower().startswith(("$std", "$standard")):
+        raise ValueError(f"`{text}`: did you mean `$stdlib`?")
+    if "/" in name:  # a folder can be called `(shop)` or `[...slug]`, or have a space
+        foreign_character, partial_name = r"[,|{}\\?!<>=;]", r"^/|//|(?:^|/)\.\./"
+    else:
+        foreign_character, partial_name = r"[,|{}\\?!<>=;()\s]", r"^[.:]|\.\.|[.:]$"
+    if not name or re.search(foreign_character, name):
+        raise ValueError(f"`{text}`: expected one module's name, such as `shop.infra`; put several in a list")
+    if name != "." and re.search(partial_name, name):
+        raise ValueError(f"`{text}`: write the module's whole name, such as `shop.infra` or `src/infra`")
+    if any("**" in part and part != "**" for part in re.split(_MODULE_SEPARATOR, name)):
+        raise ValueError(f"`{text}`: `**` must be a whole segment, as in `shop.**.models`")
+    return text.rstrip("/")
+
+
+def _own_module_name(text: str) -> str:
+    name = _module_name(text)
+    if name == "$stdlib":
+        raise ValueError("expected one of the project's own modules")
+    return name
+
+
+def _import_edge(text: str) -> str:
+    sides = text.split("->")
+    if len(sides) != 2:
+        raise ValueError(f"`{text}`: expected an edge, such as `shop.api -> shop.infra`")
+    importer, imported = _own_module_name(sides[0]), _module_name(sides[1])
+    if {importer, imported} <= _EVERY_MODULE:
+        raise ValueError(f"`{text}` removes every edge, so the check could never fire")
+    return f"{importer} -> {imported}"
+
+
+def _layer_members(layer: Any) -> list[Any]:
+    """Return the modules of a layer, which is one module, a list of them, or `{open: ...}`."""
+    if isinstance(layer, dict) and list(layer) == ["open"]:
+        layer = layer["open"]
+    return as_list(layer)
+
+
+def _layer(value: Any) -> str | list[str] | dict[str, list[str]]:
+    """Validate a layer, and return it in the shape in which it was written."""
+    members = _layer_members(value)
+    if not members or not all(isinstance(name, str) for name in members):
+        raise ValueError("expected a module, a list of independent siblings, or `{open: [a, b]}`")
+    names = [_own_module_name(name) for name in members]
+    if isinstance(value, dict):
+        return {"open": names}
+    return names if isinstance(value, list) else names[0]
+
+
+_ModuleText = Annotated[Text, AfterValidator(_module_name)]
+_OwnModuleText = Annotated[Text, AfterValidator(_own_module_name)]
+_LayerField = Annotated[
+    Any,
+    PlainValidator(_layer, json_schema_input_type=str | list[str] | dict[Literal["open"], str | list[str]]),
+]
+
+
+class _GraphCheck(CheckModel):
+    ignore: Many[Annotated[Text, AfterValidator(_import_edge)]] = Field(
+        [], description="Edges to remove first, each written `importer -> imported`."
+    )
+    type_only: Keyword[Literal["include", "ignore"]] = Field(
+        "include", description="With `ignore`, imports made only for type checking are removed."
+    )
+    lazy: Keyword[Literal["include", "ignore"]] = Field(
+        "include", description="With `ignore`, imports inside functions and dynamic imports are removed."
+    )
+    roots: Many[PathText] = Field([], description="More folders below which Python modules' names start.")
+
+
+class ImportsCheck(_GraphCheck):
+    """What the files in scope import."""
+
+    verbs = ("forbid", "allow")
+
+    type: Literal["imports"]
+    forbid: Many[_ModuleText] = Field([], description="Each import of one of these modules is a finding.")
+    allow: Many[_ModuleText] = Field(
+        [], description="Each import of anything else is a finding; `$stdlib` is a name."
+    )
+    count: Many[_ModuleText] = Field([], description="In a measure: count the imports of these modules.")
+    except_: Many[_ModuleText] = Field(
+        [], alias="except", description="Modules that `forbid` or `count` leaves out."
+    )
+    transitive: bool = Field(False, description="Also follow chains of imports through the whole project.")
+
+    def problems(self) -> Iterator[SpecProblem]:
+        sought = self.forbid or self.count
+        if self.except_ and not sought:
+            yield ("except",), "goes with `forbid` or `count`"
+        elif self.except_ and all(any(_contains_module(e, name) for e in self.except_) for name in sought):
+            yield ("except",), "leaves out all that is looked for, so the check could never fire"
+        if _EVERY_MODULE.intersection(self.allow):
+            yield ("allow",), "allows every module, so it could never fire"
+
+
+class LayersCheck(_GraphCheck):
+    """An order of modules, highest first."""
+
+    counts_findings = True
+
+    type: Literal["layers"]
+    layers: Many[_LayerField] = Field(
+        min_length=1,
+        description="Highest first. A list is independent siblings; `{open: [a, b]}` may import each other.",
+    )
+    within: Many[_OwnModuleText] = Field(
+        [], description="The modules that the layers are in, each judged alone."
+    )
+    optional: Many[_OwnModuleText] = Field([], description="Layers that need not exist.")
+    exhaustive: bool = Field(False, description="Each child of `within` must be in a layer.")
+    unlayered: Many[_OwnModuleText] = Field([], description="With `exhaustive`: children that need no layer.")
+    transitive: bool = Field(True, description="Also follow chains of imports through the whole project.")
+
+    def problems(self) -> Iterator[SpecProblem]:
+        members: list[str] = []
+        for index, layer in enumerate(self.layers):
+            for name in _layer_members(layer):
+                for other in members:
+                    if _contains_module(name, other) or _contains_module(other, name):
+                        yield ("layers", index), f"`{name}` overlaps `{other}`; a module is in one layer only"
+                members.append(name)
+        has_siblings = isinstance(self.layers[0], list) and (len(members) > 1 or "*" in members[0])
+        if len(self.layers) == 1 and not has_siblings and not self.exhaustive:
+            message = "needs two layers, or independent siblings as in `[[a, b]]`, or it could never fire"
+            yield ("layers",), MissingKey(message)
+        if self.exhaustive and not self.within:
+            yield ("exhaustive",), MissingKey("needs `within`, to say whose children must be in a layer")
+        if self.unlayered and not self.exhaustive:
+            yield ("unlayered",), "goes with `exhaustive: true`"
+        for index, name in enumerate(self.optional):
+            if name not in members:
+                yield ("optional", index), f"`{name}` is not one of the layers"
+
+
+class CyclesCheck(_GraphCheck):
+    """Import cycles among a module's children."""
+
+    counts_findings = True
+
+    type: Literal["cycles"]
+    among: Many[_OwnModuleText] = Field(
+        min_length=1, description="The parents; `.` is that of the top-level modules."
+    )
+    recursive: bool = Field(False, description="Also check the children of each child, and so on down.")
+    depth: Count | None = Field(None, description="With `recursive`: how many levels further down to go.")
+    skip: Many[_OwnModuleText] = Field([], description="With `recursive`: modules not to look inside.")
+    transitive: bool = Field(True, description="Also follow chains through files outside the children.")
+
+    def problems(self) -> Iterator[SpecProblem]:
+        for key in ("depth", "skip"):
+            if self.has(key) and not self.recursive:
+                yield (key,), "goes with `recursive: true`"
+
+
+def _contains_module(outer: str, name: str) -> bool:
+    return name == outer or name.startswith((outer + ".", outer + "/", outer + "::"))
