@@ -110,8 +110,8 @@ def test_a_file_that_where_cannot_read_is_not_dropped(repo, monkeypatch):
 
 
 def test_too_many_matches_cannot_be_waived_into_a_pass(repo, monkeypatch):
-    for module in ("occurrences", "text_search"):
-        monkeypatch.setattr(f"adr_ledger.checks.{module}.MAX_HITS_IN_A_FILE", 3)
+    for module in ("checks.base", "source.probes"):
+        monkeypatch.setattr(f"adr_ledger.{module}.MAX_HITS_IN_A_FILE", 3)
     waiver = {"paths": "src", "reason": "r", "owner": "o", "expires": "2999-01-01"}
     assert (
         repo.judge(NO_TODO | {"waivers": waiver}, {"src/a": "TODO\n" * 9}).result()["verdict"]

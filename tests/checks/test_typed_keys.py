@@ -68,7 +68,7 @@ def test_the_typed_dict_and_the_schema_have_the_same_keys_and_types(name):
 MISTAKES = """\
 from adr_ledger.checks.size import SizeSpec
 from adr_ledger.model.ledger import Spec
-from adr_ledger.model.run import Result
+from adr_ledger.model.results import Result
 
 def read(size: SizeSpec, any_check: Spec, result: Result) -> None:
     print(size["max_bytes"], any_check["type"], result.verdict == "violated")

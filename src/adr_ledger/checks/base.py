@@ -1,4 +1,4 @@
-"""The base class of check types, and what a check is given when it runs."""
+"""The base classes of check types, what a check is given when it runs, and the verbs on patterns."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -16,10 +16,15 @@ if TYPE_CHECKING:
     from adr_ledger.model.trust import Reviews
     from adr_ledger.source.scanner import Request, Scanner
 
+
 SpecT = TypeVar("SpecT", bound=Spec)
+PatternT = TypeVar("PatternT")
+PatternSpecT = TypeVar("PatternSpecT", bound="PatternSpec[Any]")
 
 # What a check must be run over to judge an edit to one file.
 EditReach = Literal["nothing", "file", "tree"]
+Verb = Literal["forbid", "require", "count"]
+_VERBS: tuple[Verb, ...] = ("forbid", "require", "count")
 
 
 class Job(NamedTuple, Generic[SpecT]):
@@ -170,20 +175,11 @@ class CheckType(ABC, Generic[SpecT]):
         return None
 
 
-Verb = Literal["forbid", "require", "count"]
-PatternT = TypeVar("PatternT")
-
-VERBS: tuple[Verb, ...] = ("forbid", "require", "count")
-
-
 class PatternSpec(Spec, Generic[PatternT]):
     forbid: list[PatternT]
     require: list[PatternT]
     count: list[PatternT]
     anywhere: bool
-
-
-PatternSpecT = TypeVar("PatternSpecT", bound=PatternSpec[Any])
 
 
 class PatternCheckType(CheckType[PatternSpecT]):
@@ -207,7 +203,7 @@ class PatternCheckType(CheckType[PatternSpecT]):
 
 def patterns_of(spec: PatternSpec[PatternT]) -> list[tuple[Verb, int, PatternT]]:
     """Return each pattern, after its verb and its index in that verb's list."""
-    return [(verb, index, pattern) for verb in VERBS for index, pattern in enumerate(spec[verb])]
+    return [(verb, index, pattern) for verb in _VERBS for index, pattern in enumerate(spec[verb])]
 
 
 def apply_verbs(

@@ -38,11 +38,15 @@ class ChangesCheckType(CheckType[NamesSpec]):
             if in_scope and not any(is_companion(path) and path in tree for path in changed):
                 message = f"must change, since {well_formed(in_scope[0])} did"
                 findings.append(Finding(companion, None, None, message, companion))
+        notes = []
+        for name in (glob.names for glob in globs.parse_all(spec["forbid"])):
+            if name and not globs.exists(name, tree.paths) and not globs.exists(name, changed):
+                notes.append(f"`{name}`, which it forbids changes to, does not exist")
         return Outcome(
             Evidence(files=len({*job.paths, *in_scope})),
             sorted(findings, key=place_of),
             inputs={"changes": address(b"".join(path_bytes(path) + b"\0" for path in changed))},
-            notes=tuple(_notes_on_absent_names(spec["forbid"], tree.paths, changed)),
+            notes=tuple(notes),
         )
 
     def problems(self, spec: NamesSpec) -> Iterator[SpecProblem]:
@@ -71,13 +75,6 @@ def _changed_in_scope(job: Job[NamesSpec], context: Context, changed: Sequence[s
     # A condition cannot be put to a file that is gone.
     meeting = set(job.paths)
     return [path for path in paths if path in meeting or path not in context.tree]
-
-
-def _notes_on_absent_names(forbid: list[str], paths: Sequence[str], changed: Sequence[str]) -> Iterator[str]:
-    for written in forbid:
-        for glob in globs.parse(written):
-            if glob.names and not globs.exists(glob.names, paths) and not globs.exists(glob.names, changed):
-                yield f"`{glob.names}`, which it forbids changes to, does not exist"
 
 
 CHECK = ChangesCheckType()

@@ -1,4 +1,4 @@
-"""`command`: a program's exit status, or as a measure the number that it prints."""
+"""`command`: a program's exit status or SARIF log, or as a measure the number that it prints."""
 
 import json
 import os
@@ -12,12 +12,12 @@ from adr_ledger.checks.base import CheckType, Context, Job, place_of
 from adr_ledger.formats.text import decode, one_line
 from adr_ledger.model.ledger import Spec, SpecProblem
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome
+from adr_ledger.model.renames import Moves
 from adr_ledger.model.results import Weakening
 from adr_ledger.repo.tree import Tree, Unreadable
 from adr_ledger.source.scanner import Request
 
 if TYPE_CHECKING:
-    from adr_ledger.model.renames import Moves
     from adr_ledger.repo.process import Finished
 
 _TAIL_LINES = 30
@@ -26,6 +26,8 @@ _COLOUR_CODE = r"\x1b\[[0-9;?]*[A-Za-z]"
 _CANNOT_START = {126: "it is not executable", 127: "it was not found"}
 # How a shell reports a child ended by SIGHUP, SIGINT, SIGABRT, SIGKILL, SIGSEGV or SIGTERM.
 _KILLED_IN_A_SHELL = frozenset(128 + number for number in (1, 2, 6, 9, 11, 15))
+
+_SarifObject = dict[str, Any]
 
 
 class CommandSpec(Spec):
@@ -93,7 +95,7 @@ class CommandCheckType(CheckType[CommandSpec]):
             return None
         return Weakening("command-edited", "its command was edited, and the old one is never run to compare")
 
-    def renamed_value(self, spec: CommandSpec, keys: Sequence[str], text: str, moves: "Moves") -> str:
+    def renamed_value(self, spec: CommandSpec, keys: Sequence[str], text: str, moves: Moves) -> str:
         return moves.command(text) if keys[0] == "run" else text
 
     def command_line(self, spec: CommandSpec) -> str | list[str]:
@@ -152,7 +154,7 @@ def _with_findings(outcome: Outcome, spec: CommandSpec, finished: "Finished", ro
     if spec["output"] == "sarif":
         try:
             # Many tools exit 0 whatever they find, so the results count on their own.
-            findings = sarif_findings(decode(finished.stdout), root)
+            findings = _sarif_findings(decode(finished.stdout), root)
         except ValueError as error:
             cause = "it is too long" if finished.cut else str(error)
             return outcome._replace(failure=f"`{command}` did not print a usable SARIF log: {cause}")
@@ -180,28 +182,19 @@ def _normal_form(command: str | list[str]) -> str | list[str]:
     return command.strip()
 
 
-CHECK = CommandCheckType()
-
-
-_SarifObject = dict[str, Any]
-
-
-def sarif_findings(text: str, root: str) -> list[Finding]:
+def _sarif_findings(text: str, root: str) -> list[Finding]:
     """Return the findings in a SARIF log. Raises ValueError unless it logs runs that all succeeded."""
     findings = []
     try:
         runs = json.loads(text)["runs"]
-        if not runs or any(map(_sarif_run_failed, runs)):
+        invocations = (each for run in runs or () for each in run.get("invocations", ()))
+        if not runs or any(each.get("executionSuccessful") is False for each in invocations):
             raise ValueError("it holds no run that succeeded")
         for run in runs:
             findings += [_sarif_finding(each, run, root) for each in run["results"] if _is_failure(each)]
     except (LookupError, TypeError, AttributeError, RecursionError):
         raise ValueError("it is JSON, but not a list of runs with results") from None
     return sorted(findings, key=place_of)
-
-
-def _sarif_run_failed(run: _SarifObject) -> bool:
-    return any(invocation.get("executionSuccessful") is False for invocation in run.get("invocations", ()))
 
 
 def _is_failure(result: _SarifObject) -> bool:
@@ -237,3 +230,6 @@ def _sarif_path(uri: str, root: str) -> str:
         path = os.path.relpath(path, root)
     path = posixpath.normpath(path.replace(os.sep, "/"))
     return WHOLE_SCOPE if path.split("/")[0] == ".." else path
+
+
+CHECK = CommandCheckType()

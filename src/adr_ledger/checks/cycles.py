@@ -1,6 +1,6 @@
 """`cycles`: the children of a module do not import one another in a circle."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -38,7 +38,23 @@ class _ChildImport(NamedTuple):
     chain: Chain | None = None  # how it goes on, if it reaches the other child only indirectly
 
 
-def children_by_parent(graph: ImportGraph, spec: CyclesSpec) -> dict[str, ChildOfFile]:
+class CyclesCheckType(GraphCheckType[CyclesSpec]):
+    module_keys = ("ignore", "among", "skip")
+
+    def run(self, job: Job[CyclesSpec], context: Context) -> Outcome:
+        spec = job.spec
+        scope = ScopeGraphs(job, context, spec["among"], names_are_own=True)
+        findings: list[Finding] = []
+        why_vacuous: str | None = f"no file in its scope is in a child of {' or '.join(spec['among'])}"
+        for graph in scope.graphs:
+            if parents := _children_by_parent(graph, spec):
+                findings += _find_cycles(graph, parents, transitive=spec["transitive"])
+                why_vacuous = None
+        missing = [name for name in spec["among"] if not scope.has_module(name)]
+        return scope.outcome(findings, missing, why_vacuous)
+
+
+def _children_by_parent(graph: ImportGraph, spec: CyclesSpec) -> dict[str, ChildOfFile]:
     """Return the modules whose children are to be checked, leaving out those with no file in the scope."""
     parents: dict[str, ChildOfFile] = {}
     skipped = [graph.pattern(text) for text in spec["skip"]]
@@ -57,7 +73,7 @@ def children_by_parent(graph: ImportGraph, spec: CyclesSpec) -> dict[str, ChildO
     return {parent: files for parent, files in parents.items() if not graph.in_scope.isdisjoint(files)}
 
 
-def find_cycles(
+def _find_cycles(
     graph: ImportGraph, parents: dict[str, ChildOfFile], *, transitive: bool
 ) -> Iterator[Finding]:
     """Yield a finding for each import in the scope that must be cut, once however many cycles it closes."""
@@ -114,9 +130,7 @@ class _Detours:
         level = self._importers_of_parent[parent].difference(children)
         while level:
             found |= level
-            importers: set[str] = set()
-            for path in level:
-                importers.update(self._importers_of_file.get(path, ()))
+            importers = {each for path in level for each in self._importers_of_file.get(path, ())}
             level = importers.difference(children, found)
         return found
 
@@ -137,17 +151,16 @@ def _imports_between_children(
     def files_to_follow(edge: Edge) -> list[str]:
         return [path for path in edge.files if path in outside]
 
-    imports: dict[ChildPair, list[_ChildImport]] = {}
+    imports: dict[ChildPair, list[_ChildImport]] = defaultdict(list)
     edges = [edge for path in children for edge in graph.edges(path)]
     for edge in edges:
         for child, module in children_reached(edge).items():
-            imports.setdefault((children[edge.path], child), []).append(_ChildImport(edge, module))
+            imports[children[edge.path], child].append(_ChildImport(edge, module))
     if outside:
         finder = ChainFinder(graph, edges, children_reached, files_to_follow)
         for edge in edges:
             for child, chain in finder.chains_after(edge).items():
-                indirect = _ChildImport(edge, edge.imported, chain)
-                imports.setdefault((children[edge.path], child), []).append(indirect)
+                imports[children[edge.path], child].append(_ChildImport(edge, edge.imported, chain))
     return {pair: found for pair, found in imports.items() if pair[0] != pair[1]}
 
 
@@ -206,22 +219,6 @@ def _shortest_path(successors: dict[str, list[str]], start: str, goal: str) -> l
     while path[-1] != start:
         path.append(came_from[path[-1]])
     return path[::-1]
-
-
-class CyclesCheckType(GraphCheckType[CyclesSpec]):
-    module_keys = ("ignore", "among", "skip")
-
-    def run(self, job: Job[CyclesSpec], context: Context) -> Outcome:
-        spec = job.spec
-        scope = ScopeGraphs(job, context, spec["among"], names_are_own=True)
-        findings: list[Finding] = []
-        why_vacuous: str | None = f"no file in its scope is in a child of {' or '.join(spec['among'])}"
-        for graph in scope.graphs:
-            if parents := children_by_parent(graph, spec):
-                findings += find_cycles(graph, parents, transitive=spec["transitive"])
-                why_vacuous = None
-        missing = [name for name in spec["among"] if not scope.has_module(name)]
-        return scope.outcome(findings, missing, why_vacuous)
 
 
 CHECK = CyclesCheckType()

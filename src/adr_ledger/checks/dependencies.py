@@ -64,16 +64,12 @@ class DependenciesCheckType(CheckType[DependenciesSpec]):
         digests = {path: reader.digests[path] for path in manifests if path in reader.digests}
         unread = reader.unread.union(_computed_by_build(spec, manifests))
         evidence = Evidence(digests, len(digests), tuple(sorted(unread)))
-        findings = [
-            *_unwanted_dependencies(spec, manifests),
-            *_absent_dependencies(spec, manifests, evidence),
-        ]
+        findings = [*_unwanted(spec, manifests), *_absent(spec, manifests, evidence)]
+        included = {path: digest for path, digest in sorted(reader.digests.items()) if path not in digests}
         return Outcome(
             evidence,
             sorted(findings, key=place_of),
-            consulted={
-                path: digest for path, digest in sorted(reader.digests.items()) if path not in digests
-            },
+            consulted=included,
             missing=tuple(f"group {name}" for name in sorted(wanted_groups - known_groups) if digests),
             why_vacuous=None if manifests else "its scope holds no manifest",
         )
@@ -119,7 +115,7 @@ def _kinds_among(paths: Paths, includes: frozenset[str]) -> dict[str, str]:
     return kinds
 
 
-def _unwanted_dependencies(spec: DependenciesSpec, manifests: dict[str, _Manifest]) -> Iterator[Finding]:
+def _unwanted(spec: DependenciesSpec, manifests: dict[str, _Manifest]) -> Iterator[Finding]:
     """Yield the dependencies that are forbidden, counted, or not among those allowed."""
     # A dependency that is included from another manifest in the scope is reported there, once.
     examined: set[tuple[str, int | None]] = set()
@@ -139,9 +135,7 @@ def _unwanted_dependencies(spec: DependenciesSpec, manifests: dict[str, _Manifes
                 yield Finding(path, dependency.line, None, message, dependency.name)
 
 
-def _absent_dependencies(
-    spec: DependenciesSpec, manifests: dict[str, _Manifest], evidence: Evidence
-) -> Iterator[Finding]:
+def _absent(spec: DependenciesSpec, manifests: dict[str, _Manifest], evidence: Evidence) -> Iterator[Finding]:
     """Yield the required dependencies that are not declared. Only what was read in full can show that."""
     incomplete = {entry.path for entry in evidence.unreadable}
     in_groups = f" in {' or '.join(spec['groups'])}" if spec["groups"] else ""

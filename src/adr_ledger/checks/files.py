@@ -3,16 +3,13 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from adr_ledger.checks.base import CheckType, Context, Job, place_of
 from adr_ledger.model import globs
 from adr_ledger.model.errors import did_you_mean
 from adr_ledger.model.ledger import Spec, SpecProblem
 from adr_ledger.model.outcome import Evidence, Finding, Outcome
-
-if TYPE_CHECKING:
-    from adr_ledger.model.renames import Moves
+from adr_ledger.model.renames import Moves
 
 _PLACEHOLDER = re.compile(r"\{([^{},]*)\}")
 _PLACEHOLDERS = ("dir", "stem", "name", "path")
@@ -82,7 +79,7 @@ class FilesCheckType(CheckType[FilesSpec]):
     def for_one_edit(self, spec: FilesSpec) -> FilesSpec:
         return spec | {"require": [], "companion": []}
 
-    def renamed_value(self, spec: FilesSpec, keys: Sequence[str], text: str, moves: "Moves") -> str:
+    def renamed_value(self, spec: FilesSpec, keys: Sequence[str], text: str, moves: Moves) -> str:
         if keys[0] == "forbid" and moves.is_renamed_itself(text):
             return text  # renaming what is forbidden is the repair
         if keys[0] in ("forbid", "require", "allow", "count", "companion", "under"):
@@ -121,18 +118,17 @@ def _matching(written: str, paths: Sequence[str]) -> list[str]:
 
 def _forbidden_in_ledger(spec: FilesSpec, context: Context) -> Iterator[Finding]:
     """Yield the forbidden files in the ledger's own folders, which a glob reaches only by naming them."""
-    for written in spec["forbid"]:
-        for glob in globs.parse(written):
-            if any(globs.is_under(glob.names, folder) for folder in context.own_folders):
-                for path in globs.select(glob, context.tree.paths):
-                    yield Finding(path, None, None, f"matches `{glob.text}`")
+    for glob in globs.parse_all(spec["forbid"]):
+        if any(globs.is_under(glob.names, folder) for folder in context.own_folders):
+            for path in globs.select(glob, context.tree.paths):
+                yield Finding(path, None, None, f"matches `{glob.text}`")
 
 
 def _why_out_of_reach(job: Job[FilesSpec]) -> str | None:
     """Name a forbidden glob that can match nothing in the scope, if there is one."""
     if not job.constraint.scope or job.is_measure:
         return None
-    included = [glob.names for text in job.constraint.scope.include for glob in globs.parse(text)]
+    included = [glob.names for glob in globs.parse_all(job.constraint.scope.include)]
     for written in job.spec["forbid"]:
         starts = [glob.names for glob in globs.parse(written)]
         if not any(globs.is_under(a, b) or globs.is_under(b, a) for a in starts for b in included):

@@ -22,7 +22,26 @@ class ImportsSpec(GraphSpec, _Except):
     transitive: bool
 
 
-class ImportRule:
+class ImportsCheckType(GraphCheckType[ImportsSpec]):
+    module_keys = ("ignore", "forbid", "allow", "count", "except")
+
+    def run(self, job: Job[ImportsSpec], context: Context) -> Outcome:
+        spec = job.spec
+        sought = spec["forbid"] + spec["count"]
+        names = [name for name in sought + spec["allow"] + spec["except"] if name != STDLIB]
+        scope = ScopeGraphs(job, context, names, names_are_own=False, sought=sought)
+        rules = [_ImportRule(graph, spec) for graph in scope.graphs]
+        findings = [finding for rule in rules for finding in rule.findings()]
+        matched = {name for rule in rules for name in rule.matched_names}
+        # A module that is imported but not in the tree is generated, or is in a package with the same prefix.
+        missing = [name for name in names if name not in matched and _is_mistyped_module(name, scope)]
+        return scope.outcome(findings, missing)
+
+    def named_targets(self, spec: ImportsSpec) -> list[str]:
+        return spec["forbid"] + spec["allow"] + spec["count"] + spec["except"] + spec["roots"]
+
+
+class _ImportRule:
     """An `imports` check, applied to the graph of one language."""
 
     def __init__(self, graph: ImportGraph, spec: ImportsSpec) -> None:
@@ -81,33 +100,11 @@ def _explain(name: str, module: str) -> str:
     return f", which is part of `{name}`"
 
 
-def is_mistyped_module(name: str, scope: ScopeGraphs) -> bool:
+def _is_mistyped_module(name: str, scope: ScopeGraphs) -> bool:
     """Return whether a name is of no module in the project, and could not be an outside module either."""
     possible = [graph for graph in scope.graphs if graph.modules.is_possible_name(name.removeprefix(ALONE))]
     is_own = any(all(map(graph.modules.is_own, graph.pattern(name).expansions)) for graph in possible)
     return (is_own or not possible) and not scope.has_module(name)
-
-
-class ImportsCheckType(GraphCheckType[ImportsSpec]):
-    module_keys = ("ignore", "forbid", "allow", "count", "except")
-
-    def run(self, job: Job[ImportsSpec], context: Context) -> Outcome:
-        spec = job.spec
-        sought = spec["forbid"] + spec["count"]
-        names = [name for name in sought + spec["allow"] + spec["except"] if name != STDLIB]
-        scope = ScopeGraphs(job, context, names, names_are_own=False, sought=sought)
-        findings: list[Finding] = []
-        matched: set[str] = set()
-        for graph in scope.graphs:
-            rule = ImportRule(graph, spec)
-            findings += rule.findings()
-            matched |= rule.matched_names
-        # A module that is imported but not in the tree is generated, or is in a package with the same prefix.
-        missing = [name for name in names if name not in matched and is_mistyped_module(name, scope)]
-        return scope.outcome(findings, missing)
-
-    def named_targets(self, spec: ImportsSpec) -> list[str]:
-        return spec["forbid"] + spec["allow"] + spec["count"] + spec["except"] + spec["roots"]
 
 
 CHECK = ImportsCheckType()

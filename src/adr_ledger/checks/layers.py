@@ -3,21 +3,20 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.module_graph import GraphCheckType, GraphSpec, ScopeGraphs
 from adr_ledger.model.outcome import Finding, Outcome
+from adr_ledger.model.renames import Moves
 from adr_ledger.source.graph import ChainFinder, ImportGraph, describe_chain, reported_name
 from adr_ledger.source.languages.base import Edge
 from adr_ledger.source.languages.registry import import_requests, is_source
 from adr_ledger.source.names import ALONE, ModulePattern, child_of, name_below
 from adr_ledger.source.scanner import Request
 
-if TYPE_CHECKING:
-    from adr_ledger.model.renames import Moves
-
 LayerEntry = str | list[str] | dict[str, list[str]]  # a module, independent siblings, or `open` ones
+_LAYER_KEYS = ("layers", "unlayered", "optional")  # their names are relative to `within`, if there is one
 
 
 class LayersSpec(GraphSpec):
@@ -29,7 +28,69 @@ class LayersSpec(GraphSpec):
     transitive: bool
 
 
-def names_in_layers(layers: Sequence[LayerEntry]) -> list[str]:
+class LayersCheckType(GraphCheckType[LayersSpec]):
+    module_keys = ("ignore", "within", *_LAYER_KEYS)
+
+    def run(self, job: Job[LayersSpec], context: Context) -> Outcome:
+        spec = job.spec
+        names = _names_in_layers(spec["layers"])
+        scope = ScopeGraphs(job, context, spec["within"] or names, names_are_own=True)
+        findings: list[Finding] = []
+        why_vacuous: str | None = "no file in its scope is in a layer that could break the order"
+        inline: list[str] = []
+        required: dict[tuple[str, str], str] = {}  # the full name of each layer in each container
+        present: set[tuple[str, str]] = set()  # it is enough that one language has the layer
+        for graph in scope.graphs:
+            for container, paths in _files_by_container(graph, spec).items():
+                order = _LayerOrder(graph, spec, container, paths)
+                findings += order.violations()
+                if spec["exhaustive"]:
+                    findings += order.unlayered_children()
+                if order.importers or spec["exhaustive"] or spec["optional"]:
+                    why_vacuous = None
+                for name in names:
+                    if name not in spec["optional"] and (container, name) not in present:
+                        pattern = order.pattern(name)
+                        required[container, name] = pattern.text
+                        if graph.modules.exists(pattern):
+                            present.add((container, name))
+                inline += order.inline_layers()
+        if inline:
+            why_vacuous = (
+                f"`{inline[0]}` has no file of its own, so its imports cannot be told from its parent's"
+            )
+        missing = [name for name in spec["within"] if not scope.has_module(name)]
+        missing += [full_name for layer, full_name in required.items() if layer not in present]
+        return scope.outcome(findings, missing, why_vacuous)
+
+    def plan(self, job: Job[LayersSpec]) -> list[Request]:
+        """Ask for the imports of the files whose paths suggest that they are in a layer.
+
+        This is a guess, since modules have no names until the tree is known. `run` asks for any others.
+        """
+        hints = []
+        for name in _restricted_names(job.spec["layers"]):
+            word = re.split(r"[./:=]", name)[-1].partition("*")[0]
+            hints.append(f"/{re.escape(word)}[/.]" if word else "")
+        # An expression that is empty as a whole, as for a lone `*`, asks for nothing in advance.
+        is_likely = re.compile("|".join(hints) or "(?!)").search
+        likely = [path for path in job.paths if is_likely("/" + path)]
+        return [(tuple(filter(is_source, job.paths)), ()), *import_requests(likely)]
+
+    def renamed_value(self, spec: LayersSpec, keys: Sequence[str], text: str, moves: Moves) -> str:
+        if keys[0] not in _LAYER_KEYS or not spec["within"]:
+            return super().renamed_value(spec, keys, text, moves)
+        name = text.removeprefix("=")
+        for container in spec["within"]:
+            for separator in (".", "/", "::"):
+                renamed = moves.module(container + separator + name)
+                prefix = moves.module(container) + separator
+                if renamed.startswith(prefix) and renamed != prefix + name:
+                    return text.removesuffix(name) + renamed.removeprefix(prefix)
+        return text
+
+
+def _names_in_layers(layers: Sequence[LayerEntry]) -> list[str]:
     """Return the names of the modules in these layers, highest first."""
     names = []
     for layer in layers:
@@ -42,12 +103,12 @@ def names_in_layers(layers: Sequence[LayerEntry]) -> list[str]:
     return names
 
 
-def restricted_names(layers: Sequence[LayerEntry]) -> list[str]:
+def _restricted_names(layers: Sequence[LayerEntry]) -> list[str]:
     """Return the names of the modules that could break the order.
 
     The top layer may import anything, unless it has independent siblings.
     """
-    return names_in_layers(layers if isinstance(layers[0], list) else layers[1:])
+    return _names_in_layers(layers if isinstance(layers[0], list) else layers[1:])
 
 
 class _LayerMember(NamedTuple):
@@ -70,7 +131,7 @@ class _LayerMember(NamedTuple):
         return None
 
 
-class LayerOrder:
+class _LayerOrder:
     """The layers inside one container, which is a module that `within` names, or "" without `within`."""
 
     def __init__(self, graph: ImportGraph, spec: LayersSpec, container: str, paths: Sequence[str]) -> None:
@@ -82,7 +143,7 @@ class LayerOrder:
         self._patterns = [
             (rank, self.pattern(text), isinstance(layer, list))
             for rank, layer in enumerate(spec["layers"])
-            for text in names_in_layers([layer])
+            for text in _names_in_layers([layer])
         ]
         self._members: dict[str, _LayerMember] = {}  # by the member's own module
         self._member_of = cache(self._find_member)
@@ -154,12 +215,12 @@ class LayerOrder:
     def inline_layers(self) -> Iterator[str]:
         """Yield the layers that should be checked, but are declared inside another module's file."""
         modules = self._graph.modules
-        for pattern in map(self.pattern, restricted_names(self._spec["layers"])):
+        for pattern in map(self.pattern, _restricted_names(self._spec["layers"])):
             if not modules.has_files(pattern) and modules.is_inline(pattern):
                 yield pattern.text
 
 
-def files_by_container(graph: ImportGraph, spec: LayersSpec) -> dict[str, list[str]]:
+def _files_by_container(graph: ImportGraph, spec: LayersSpec) -> dict[str, list[str]]:
     """Return the files in the scope that lie in each container."""
     if not spec["within"]:
         return {"": list(graph.scope)}
@@ -169,71 +230,6 @@ def files_by_container(graph: ImportGraph, spec: LayersSpec) -> dict[str, list[s
             for container in pattern.match_all(graph.modules.names[path]):
                 containers.setdefault(container, []).append(path)
     return containers
-
-
-_LAYER_KEYS = ("layers", "unlayered", "optional")  # their names are relative to `within`, if there is one
-
-
-class LayersCheckType(GraphCheckType[LayersSpec]):
-    module_keys = ("ignore", "within", *_LAYER_KEYS)
-
-    def run(self, job: Job[LayersSpec], context: Context) -> Outcome:
-        spec = job.spec
-        names = names_in_layers(spec["layers"])
-        scope = ScopeGraphs(job, context, spec["within"] or names, names_are_own=True)
-        findings: list[Finding] = []
-        why_vacuous: str | None = "no file in its scope is in a layer that could break the order"
-        inline: list[str] = []
-        required: dict[tuple[str, str], str] = {}  # the full name of each layer in each container
-        present: set[tuple[str, str]] = set()  # it is enough that one language has the layer
-        for graph in scope.graphs:
-            for container, paths in files_by_container(graph, spec).items():
-                order = LayerOrder(graph, spec, container, paths)
-                findings += order.violations()
-                if spec["exhaustive"]:
-                    findings += order.unlayered_children()
-                if order.importers or spec["exhaustive"] or spec["optional"]:
-                    why_vacuous = None
-                for name in names:
-                    if name not in spec["optional"] and (container, name) not in present:
-                        pattern = order.pattern(name)
-                        required[container, name] = pattern.text
-                        if graph.modules.exists(pattern):
-                            present.add((container, name))
-                inline += order.inline_layers()
-        if inline:
-            why_vacuous = (
-                f"`{inline[0]}` has no file of its own, so its imports cannot be told from its parent's"
-            )
-        missing = [name for name in spec["within"] if not scope.has_module(name)]
-        missing += [full_name for layer, full_name in required.items() if layer not in present]
-        return scope.outcome(findings, missing, why_vacuous)
-
-    def plan(self, job: Job[LayersSpec]) -> list[Request]:
-        """Ask for the imports of the files whose paths suggest that they are in a layer.
-
-        This is a guess, since modules have no names until the tree is known. `run` asks for any others.
-        """
-        hints = []
-        for name in restricted_names(job.spec["layers"]):
-            word = re.split(r"[./:=]", name)[-1].partition("*")[0]
-            hints.append(f"/{re.escape(word)}[/.]" if word else "")
-        # An expression that is empty as a whole, as for a lone `*`, asks for nothing in advance.
-        is_likely = re.compile("|".join(hints) or "(?!)").search
-        likely = [path for path in job.paths if is_likely("/" + path)]
-        return [(tuple(filter(is_source, job.paths)), ()), *import_requests(likely)]
-
-    def renamed_value(self, spec: LayersSpec, keys: Sequence[str], text: str, moves: "Moves") -> str:
-        if keys[0] not in _LAYER_KEYS or not spec["within"]:
-            return super().renamed_value(spec, keys, text, moves)
-        name = text.removeprefix("=")
-        for container in spec["within"]:
-            for separator in (".", "/", "::"):
-                renamed = moves.module(container + separator + name)
-                prefix = moves.module(container) + separator
-                if renamed.startswith(prefix) and renamed != prefix + name:
-                    return text.removesuffix(name) + renamed.removeprefix(prefix)
-        return text
 
 
 CHECK = LayersCheckType()

@@ -2,20 +2,18 @@
 
 import pkgutil
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from adr_ledger.checks.base import CheckType, Context, EditReach, Job, place_of
 from adr_ledger.model import globs
 from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import HARMLESS_CAUSES, ON_A_CHAIN, Finding, Outcome, StaleEntry, Unread
+from adr_ledger.model.renames import Moves
 from adr_ledger.source.graph import ImportGraph
 from adr_ledger.source.languages.base import FileInput, FileRead, Modules, RootHints, TrackedFiles
 from adr_ledger.source.languages.registry import LANGUAGES, Language, affects_imports, import_requests
 from adr_ledger.source.names import LAZY, TYPE_ONLY
 from adr_ledger.source.scanner import Request
-
-if TYPE_CHECKING:
-    from adr_ledger.model.renames import Moves
 
 
 class GraphSpec(Spec):
@@ -61,7 +59,7 @@ class GraphCheckType(CheckType[GraphSpecT]):
     def reach_of_edit(self, spec: GraphSpecT, path: str, *, in_scope: bool) -> EditReach:
         return "tree" if self.consults(spec, path) else "nothing"
 
-    def renamed_value(self, spec: GraphSpecT, keys: Sequence[str], text: str, moves: "Moves") -> str:
+    def renamed_value(self, spec: GraphSpecT, keys: Sequence[str], text: str, moves: Moves) -> str:
         if keys[0] == "roots":
             return moves.plain_glob(text)
         return moves.module(text) if keys[0] in self.module_keys else text
@@ -80,32 +78,26 @@ class ScopeGraphs:
         sought: Sequence[str] = (),
     ) -> None:
         """`names` are the modules that the check speaks of, and `sought` those whose uses it reports."""
-        self._spec: GraphSpec = job.spec
+        self._spec = spec = job.spec
         self._context = context
         if TrackedFiles not in context.memo:
             context.memo[TrackedFiles] = TrackedFiles(context.scanner, import_requests)
         self._files: TrackedFiles = context.memo[TrackedFiles]
         self._files.inputs = set()  # checks share what was read, but each has a record of its own
         ignored_kinds = 0
-        if job.spec["type_only"] == "ignore":
+        if spec["type_only"] == "ignore":
             ignored_kinds |= TYPE_ONLY
-        if job.spec["lazy"] == "ignore":
+        if spec["lazy"] == "ignore":
             ignored_kinds |= LAZY
         self.graphs: list[ImportGraph] = []
         for language in LANGUAGES:
             if scope := language.sources_among(job.paths):
-                modules = self._shared_modules(
-                    language, RootHints(job.spec["roots"], scope, names, names_are_own)
+                hints = RootHints(spec["roots"], scope, names, names_are_own)
+                modules = self._shared_modules(language, hints)
+                graph = ImportGraph(
+                    modules, scope, ignored_kinds=ignored_kinds, ignored_edges=spec["ignore"], sought=sought
                 )
-                self.graphs.append(
-                    ImportGraph(
-                        modules,
-                        scope,
-                        ignored_kinds=ignored_kinds,
-                        ignored_edges=job.spec["ignore"],
-                        sought=sought,
-                    )
-                )
+                self.graphs.append(graph)
 
     def _shared_modules(self, language: Language, hints: RootHints) -> Modules:
         """Return a language's modules, which are built once for all checks that have the same roots."""

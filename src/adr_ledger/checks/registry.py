@@ -1,6 +1,5 @@
 """Finds the type of a check. Each type's module is loaded when a ledger first uses it."""
 
-from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,11 @@ if TYPE_CHECKING:
 
 def check_type(spec: Spec) -> CheckType[Spec]:
     """Return the type of a validated check or measure."""
-    return _load_check_type(spec["type"])
+    name = spec["type"]
+    if name not in CHECK_TYPES:
+        raise KeyError(name)
+    loaded: CheckType[Spec] = import_module(f"adr_ledger.checks.{name}").CHECK
+    return loaded
 
 
 def weakening(old: Spec, new: Spec) -> "Weakening | None":
@@ -31,11 +34,3 @@ def command_lines(constraint: Constraint) -> list[str | list[str]]:
     """Return the commands that a constraint's check or measures run."""
     lines = [check_type(spec).command_line(spec) for spec, _ in constraint.gates]
     return [line for line in lines if line]
-
-
-@cache
-def _load_check_type(name: str) -> CheckType[Spec]:
-    if name not in CHECK_TYPES:
-        raise KeyError(name)
-    loaded: CheckType[Spec] = import_module(f"adr_ledger.checks.{name}").CHECK
-    return loaded

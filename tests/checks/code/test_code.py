@@ -139,7 +139,7 @@ def test_a_panic_in_ast_grep_is_unevaluable(repo, monkeypatch):
 
 def test_ast_grep_is_not_loaded_for_a_file_that_cannot_match():
     script = (
-        "import sys; from adr_ledger.checks.probes import Source, answer_probes;"
+        "import sys; from adr_ledger.source.probes import Source, answer_probes;"
         "from adr_ledger.checks.code import code_probe;"
         "probes = frozenset([code_probe('python', 'eval($A)')]);"
         """assert not answer_probes(probes, Source(b"my_eval(x); eval"));"""

@@ -57,9 +57,7 @@ class CodeCheckType(PatternCheckType[CodeSpec]):
 
     def plan(self, job: Job[CodeSpec]) -> list[Request]:
         patterns = [pattern for _, _, pattern in patterns_of(job.spec)]
-        return [
-            (paths, [code_probe(dialect, each) for each in patterns]) for dialect, paths in _by_dialect(job)
-        ]
+        return [(paths, [code_probe(name, each) for each in patterns]) for name, paths in _by_dialect(job)]
 
     def problems(self, spec: CodeSpec) -> Iterator[SpecProblem]:
         from adr_ledger.checks.code.patterns import problems_in_rule

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from adr_ledger.checks.code.grammars import GRAMMARS, HOLE, dialects_of
@@ -14,9 +14,23 @@ from adr_ledger.source.syntax import is_syntax_error, parse, span
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
+
+MAX_CODE_PATTERN_LENGTH = 2000
+MAX_RULES_IN_A_PATTERN = 1000
+
 METAVARIABLE = r"\${1,3}[A-Z_][A-Z_0-9]*|\$\$\$"
+RELATIONS = ("inside", "has", "precedes", "follows")
+_SECTIONS = ("constraints", "utils")
+_MOVES = frozenset({*RELATIONS, "nthChild"})
+_DIALECTS_WITH_TWO_QUOTES = ("dart", "javascript", "lua", "python", "tsx", "typescript")
+_STRING = re.compile(r"""(["'])([^"'\\\n]*)\1(?!["'])""")
 _DOLLARS = re.compile(r"\$+(?=[A-Z_])|(?<!\$)\$\$\$(?!\$)")
 _TYPE_NAME = re.compile(r"\w[\w.:]*(?:<.*>)?")
+_METAVARIABLES = "`$NAME`, in capitals, stands for one node and `$$$` for any number"
+_CPP_FUNCTION = "; write a function as `void $F($$$) { $$$ }`, and its name under `constraints`"
+
+AstGrepRule = dict[str, Any]  # a rule, a pattern object or a whole configuration
+_RulePath = tuple[str | int, ...]  # the keys that lead to a rule inside another
 
 
 class ParsedPattern(NamedTuple):
@@ -26,8 +40,77 @@ class ParsedPattern(NamedTuple):
     node: "SgNode"
 
 
+def compile_rule(declared: str | AstGrepRule, dialect: str) -> AstGrepRule:
+    """Return the configuration that ast-grep runs, with each pattern put in the context where it parses.
+
+    Raises RuntimeError for a selector that the dialect lacks.
+    """
+    # A copy in which no two parts are shared.
+    config: AstGrepRule = json.loads(json.dumps(as_config(declared)))
+    for _, rule in list(_rules_in(config)):
+        if "pattern" in rule:
+            given = pattern_object(rule.pop("pattern"))
+            choices = [{"pattern": given | parsed.pattern} for parsed in parses_of(given, dialect)]
+            if len(choices) == 1:
+                rule.update(choices[0])
+            else:  # first, as a pattern is, so that it binds its metavariables before the rest uses them
+                rule["all"] = [{"any": choices}, *rule.get("all", ())]
+    # Alone, a relation such as `has` would give the related node and not the one that matches.
+    return config | {"rule": {"all": [config["rule"]]}}
+
+
+def as_config(declared: str | AstGrepRule) -> AstGrepRule:
+    """Return a configuration with `rule` spelled out, whichever short form was written."""
+    if isinstance(declared, str):
+        return {"rule": {"pattern": declared}}
+    if "rule" in declared:
+        return declared
+    rule = {key: value for key, value in declared.items() if key not in _SECTIONS}
+    return {"rule": rule} | {key: declared[key] for key in _SECTIONS if key in declared}
+
+
+def pattern_object(pattern: str | AstGrepRule) -> AstGrepRule:
+    """Return a pattern in its long form, with its text under `context`."""
+    if isinstance(pattern, str):
+        return {"context": pattern}
+    return pattern
+
+
+def _rules_in(config: AstGrepRule) -> Iterator[tuple[_RulePath, AstGrepRule]]:
+    """Yield every rule of a configuration at any depth, with the keys that lead to it."""
+    yield from _rules_below(("rule",), config["rule"])
+    for section in _SECTIONS:
+        for name, rule in config.get(section, {}).items():
+            yield from _rules_below((section, name), rule)
+
+
+def _rules_below(place: _RulePath, rule: AstGrepRule) -> Iterator[tuple[_RulePath, AstGrepRule]]:
+    """Yield a rule and every rule inside it, each with the keys that lead to it."""
+    yield place, rule
+    for key in (*RELATIONS, "not", "stopBy"):
+        if isinstance(rule.get(key), dict):
+            yield from _rules_below((*place, key), rule[key])
+    for key in ("all", "any"):
+        for index, member in enumerate(rule.get(key, ())):
+            yield from _rules_below((*place, key, index), member)
+    if isinstance(rule.get("nthChild"), dict) and "ofRule" in rule["nthChild"]:
+        yield from _rules_below((*place, "nthChild", "ofRule"), rule["nthChild"]["ofRule"])
+
+
+def parses_of(pattern: str | AstGrepRule, dialect: str) -> tuple[ParsedPattern, ...]:
+    """Return every way in which a match may parse, with either kind of quote; none if it does not parse."""
+    given = pattern_object(pattern)
+    if "selector" in given:
+        return _parse_pattern(given["context"], given["selector"], dialect)
+    text = given["context"]
+    spellings = [text]
+    if dialect in _DIALECTS_WITH_TWO_QUOTES and not re.search(r"[\"'\\`]", _STRING.sub("", text)):
+        spellings += _STRING.sub(r"'\2'", text), _STRING.sub(r'"\2"', text)
+    return tuple(way for each in dict.fromkeys(spellings) for way in _parse_pattern(each, None, dialect))
+
+
 @lru_cache(maxsize=4096)
-def parse_pattern(text: str, selector: str | None, dialect: str) -> tuple[ParsedPattern, ...]:
+def _parse_pattern(text: str, selector: str | None, dialect: str) -> tuple[ParsedPattern, ...]:
     """Return every way in which a match of the pattern may parse; none if the pattern does not."""
     if selector:
         node = parse(_with_sigils(text, dialect), dialect).find(kind=selector)
@@ -39,19 +122,15 @@ def parse_pattern(text: str, selector: str | None, dialect: str) -> tuple[Parsed
         return (ParsedPattern({"context": text}, parse("", dialect)),)
     for context in GRAMMARS[dialect].contexts:
         if first := _parse_in(context, text, dialect):
-            return _with_other_shapes(first, text, dialect)
+            # A parse in another context counts too, if its nodes are of other kinds.
+            others = [_parse_in(*each, dialect) for each in _other_contexts(first.node.kind(), text, dialect)]
+            by_shape: dict[tuple[str, ...], ParsedPattern] = {}
+            for each in filter(None, [first, *others]):
+                by_shape.setdefault(tuple(part.kind() for part in each.node.find_all(regex="")), each)
+            return tuple(by_shape.values())
     if dialect == "cpp":
         return _parse_cpp_function(text)
     return ()
-
-
-def _with_other_shapes(first: ParsedPattern, text: str, dialect: str) -> tuple[ParsedPattern, ...]:
-    """Return the first parse of a pattern, and each parse elsewhere that has nodes of other kinds."""
-    by_shape = {_shape(first.node): first}
-    for context, spelling in _other_contexts(first.node.kind(), text, dialect):
-        if other := _parse_in(context, spelling, dialect):
-            by_shape.setdefault(_shape(other.node), other)
-    return tuple(by_shape.values())
 
 
 def _other_contexts(kind: str, text: str, dialect: str) -> list[tuple[str, str]]:
@@ -136,122 +215,22 @@ def _parse_in(context: str, text: str, dialect: str) -> ParsedPattern | None:
         spellings.append(wanted + ";")
     for spelling in spellings:
         # The innermost is the most general. A selector takes the first node of its kind, so that must be it.
-        for node in reversed(_nodes_spelling(root, len(before), spelling)):
+        for node in _nodes_spelling(root, len(before), spelling):
             first = root.find(kind=node.kind())
             if first and span(first) == span(node):
                 return ParsedPattern({"context": before + text + after, "selector": node.kind()}, first)
     return None
 
 
-def _nodes_spelling(node: "SgNode", start: int, text: str) -> list["SgNode"]:
-    """Return the named nodes below this one that are exactly the text at `start`, outermost first."""
-    found = []
-    end = start + len(text)
-    while holders := [child for child in node.children() if _holds(child, start, end)]:
-        node = holders[0]
-        if node.is_named() and node.kind() != "ERROR" and node.text().strip() == text:
-            found.append(node)
-    return found
-
-
-def _holds(node: "SgNode", start: int, end: int) -> bool:
-    node_start, node_end = span(node)
-    return node_start <= start and end <= node_end
-
-
-def _shape(node: "SgNode") -> tuple[str, ...]:
-    return tuple(each.kind() for each in node.find_all(regex=""))
-
-
-AstGrepRule = dict[str, Any]  # a rule, a pattern object or a whole configuration
-RulePath = tuple[str | int, ...]  # the keys that lead to a rule inside another
-
-RELATIONS = ("inside", "has", "precedes", "follows")
-_SECTIONS = ("constraints", "utils")
-_DIALECTS_WITH_TWO_QUOTES = ("dart", "javascript", "lua", "python", "tsx", "typescript")
-_STRING = re.compile(r"""(["'])([^"'\\\n]*)\1(?!["'])""")
-
-
-def as_config(declared: str | AstGrepRule) -> AstGrepRule:
-    """Return a configuration with `rule` spelled out, whichever short form was written."""
-    if isinstance(declared, str):
-        return {"rule": {"pattern": declared}}
-    if "rule" in declared:
-        return declared
-    rule = {key: value for key, value in declared.items() if key not in _SECTIONS}
-    return {"rule": rule} | {key: declared[key] for key in _SECTIONS if key in declared}
-
-
-def rules_in(config: AstGrepRule) -> Iterator[tuple[RulePath, AstGrepRule]]:
-    """Yield every rule of a configuration at any depth, with the keys that lead to it."""
-    yield from rules_below(("rule",), config["rule"])
-    for section in _SECTIONS:
-        for name, rule in config.get(section, {}).items():
-            yield from rules_below((section, name), rule)
-
-
-def rules_below(place: RulePath, rule: AstGrepRule) -> Iterator[tuple[RulePath, AstGrepRule]]:
-    """Yield a rule and every rule inside it, each with the keys that lead to it."""
-    yield place, rule
-    for key in (*RELATIONS, "not", "stopBy"):
-        if isinstance(rule.get(key), dict):
-            yield from rules_below((*place, key), rule[key])
-    for key in ("all", "any"):
-        for index, member in enumerate(rule.get(key, ())):
-            yield from rules_below((*place, key, index), member)
-    if isinstance(rule.get("nthChild"), dict) and "ofRule" in rule["nthChild"]:
-        yield from rules_below((*place, "nthChild", "ofRule"), rule["nthChild"]["ofRule"])
-
-
-def pattern_object(pattern: str | AstGrepRule) -> AstGrepRule:
-    """Return a pattern in its long form, with its text under `context`."""
-    if isinstance(pattern, str):
-        return {"context": pattern}
-    return pattern
-
-
-def parses_of(pattern: str | AstGrepRule, dialect: str) -> tuple[ParsedPattern, ...]:
-    """Return every way in which a match may parse, with either kind of quote; none if it does not parse."""
-    given = pattern_object(pattern)
-    if "selector" in given:
-        return parse_pattern(given["context"], given["selector"], dialect)
-    spellings = _with_either_quote(given["context"], dialect)
-    return tuple(parsed for text in spellings for parsed in parse_pattern(text, None, dialect))
-
-
-def _with_either_quote(text: str, dialect: str) -> list[str]:
-    """Return the text with either kind of quote, where the two mean the same."""
-    if dialect not in _DIALECTS_WITH_TWO_QUOTES or re.search(r"[\"'\\`]", _STRING.sub("", text)):
-        return [text]
-    return list(dict.fromkeys([text, _STRING.sub(r"'\2'", text), _STRING.sub(r'"\2"', text)]))
-
-
-def compile_rule(declared: str | AstGrepRule, dialect: str) -> AstGrepRule:
-    """Return the configuration that ast-grep runs, with each pattern put in the context where it parses.
-
-    Raises RuntimeError for a selector that the dialect lacks.
-    """
-    config: AstGrepRule = json.loads(
-        json.dumps(as_config(declared))
-    )  # a copy in which no two parts are shared
-    for _, rule in list(rules_in(config)):
-        if "pattern" in rule:
-            given = pattern_object(rule.pop("pattern"))
-            choices = [{"pattern": given | parsed.pattern} for parsed in parses_of(given, dialect)]
-            if len(choices) == 1:
-                rule.update(choices[0])
-            else:  # first, as a pattern is, so that it binds its metavariables before the rest uses them
-                rule["all"] = [{"any": choices}, *rule.get("all", ())]
-    # Alone, a relation such as `has` would give the related node and not the one that matches.
-    return config | {"rule": {"all": [config["rule"]]}}
-
-
-MAX_CODE_PATTERN_LENGTH = 2000
-MAX_RULES_IN_A_PATTERN = 1000
-
-_MOVES = frozenset({*RELATIONS, "nthChild"})
-_METAVARIABLES = "`$NAME`, in capitals, stands for one node and `$$$` for any number"
-_CPP_FUNCTION = "; write a function as `void $F($$$) { $$$ }`, and its name under `constraints`"
+def _nodes_spelling(node: "SgNode", start: int, text: str) -> Iterator["SgNode"]:
+    """Yield the named nodes below this one that are exactly the text at `start`, innermost first."""
+    for child in node.children():
+        child_start, child_end = span(child)
+        if child_start <= start and start + len(text) <= child_end:
+            yield from _nodes_spelling(child, start, text)
+            if child.is_named() and child.kind() != "ERROR" and child.text().strip() == text:
+                yield child
+            return
 
 
 def problems_in_rule(declared: str | AstGrepRule, language: str) -> list[SpecProblem]:
@@ -274,7 +253,7 @@ def problems_in_rule(declared: str | AstGrepRule, language: str) -> list[SpecPro
 
 def _needs_every_part(config: AstGrepRule) -> bool:
     """Return whether a rule matches nothing as soon as one of its parts matches nothing."""
-    for _, rule in rules_in(config):
+    for _, rule in _rules_in(config):
         if "any" in rule or "not" in rule or not isinstance(rule.get("stopBy", ""), str):
             return False
     return config.keys() == {"rule"}
@@ -283,24 +262,19 @@ def _needs_every_part(config: AstGrepRule) -> bool:
 def problems_in_dialect(declared: str | AstGrepRule, dialect: str) -> list[SpecProblem]:
     """Return the reasons why a pattern or rule could never match in one grammar."""
     config = as_config(declared)
-    rules = list(rules_in(config))
+    rules = list(_rules_in(config))
     if len(rules) > MAX_RULES_IN_A_PATTERN:
         return [((), f"a rule can have at most {MAX_RULES_IN_A_PATTERN:,} parts")]
     try:
         problems = [(place, message) for place, rule in rules for message in _own_problems(rule, dialect)]
         problems += _endless_utilities(config.get("utils", {}))
         if not problems:
-            _empty_file(dialect).find(compile_rule(declared, dialect))  # type: ignore[call-overload]
+            parse("", dialect).find(compile_rule(declared, dialect))  # type: ignore[call-overload]
     except RuntimeError as error:
         causes = str(error).partition("Stack backtrace")[0].strip()
         cause = re.split(r"\n +\d+: |Caused by:", causes)[-1]
         return [((), f"ast-grep refuses this for {dialect}: {one_line(cause)}")]
     return problems
-
-
-@cache
-def _empty_file(dialect: str) -> "SgNode":
-    return parse("", dialect)
 
 
 def _own_problems(rule: AstGrepRule, dialect: str) -> Iterator[str]:
@@ -339,6 +313,7 @@ def _kinds_conflict(rule: AstGrepRule, parses: tuple[ParsedPattern, ...], dialec
 def _literal_by_mistake(parsed: ParsedPattern, dialect: str, *, is_bare: bool) -> str | None:
     """Return a message if what was meant as a wildcard would be matched letter for letter."""
     sigil = GRAMMARS[dialect].sigil
+    escaped = re.escape(sigil)
     for leaf in literal_leaves(parsed.node, dialect):
         parent = leaf.parent()
         if is_bare and leaf.kind() == "ellipsis" and parent and parent.kind() == "argument_list":
@@ -349,9 +324,7 @@ def _literal_by_mistake(parsed: ParsedPattern, dialect: str, *, is_bare: bool) -
         # Where `$` is kept, it is at home in a string, and with `{context: ...}` also in a name.
         if sigil == "$" and not (is_bare and leaf.kind().endswith("identifier")):
             continue
-        found = re.search(
-            rf"({re.escape(sigil)}+)([A-Z_][A-Z_0-9]*|(?<={re.escape(sigil * 3)}))", leaf.text()
-        )
+        found = re.search(f"({escaped}+)([A-Z_][A-Z_0-9]*|(?<={escaped * 3}))", leaf.text())
         if not found:
             continue
         written = "$" * len(found[1]) + found[2]
@@ -371,7 +344,7 @@ def _endless_utilities(utils: dict[str, AstGrepRule]) -> Iterator[SpecProblem]:
     # For each utility, the ways in which it moves on its way to each one that it uses.
     uses: dict[str, dict[str, set[str]]] = {name: {} for name in utils}
     for name, utility in utils.items():
-        for place, rule in rules_below((), utility):
+        for place, rule in _rules_below((), utility):
             if rule.get("matches") in utils:
                 uses[name].setdefault(rule["matches"], set()).update(_MOVES.intersection(place))
 

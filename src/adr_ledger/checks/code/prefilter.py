@@ -1,11 +1,11 @@
 """Which files, and which parts of a Python file, could hold a match, so that the rest is not parsed.
 
-It rests on how ast-grep compares: each named token of a pattern must equal a token of the file, letter
-for letter, in every language. Keywords and punctuation are compared by kind, which may ignore letter case,
-and some are skipped.
+The filter rests on how ast-grep compares: each named token of a pattern must equal a token of the file,
+letter for letter, in every language. Keywords and punctuation are compared by kind, which may ignore letter
+case, and some are skipped.
 
-`def` and `class` stand only at the start of a statement. So the text from one of them to the next, if it
-stays in its block, is a run of whole statements, and what is left without it parses as it did.
+In Python, `def` and `class` stand only at the start of a statement. So the text from one of them to the
+next, if it stays in its block, is a run of whole statements, and the rest parses as it did.
 """
 
 import keyword
@@ -35,6 +35,12 @@ _WORD_END = r"(?:\W|$)"
 _THEN_ARGUMENTS = r"(?:[^!-~]|\\)*[(#]"
 # A `regex` of literals and `\s` alone means the same to RE2, and a node's text is part of the file's.
 _PLAIN_REGEX = r"""(?a)\^?((?:[\w :=,'"<>@#%&/!;-]|\\[.()\[\]{}*+?|$^]|\\s[*+]?){1,200})\$?"""
+
+MIN_LENGTH = 2000  # a shorter file is as quickly parsed whole
+# Deeper ones stay with what holds them, since a search for pieces goes through each level again.
+_DEFINITION = re.compile(r"\n([ \t]{0,16}+)(?:async[ \t]++def|def|class)[ \t]")
+# The end of a block: it must not be left empty, nor a decorator with nothing below it.
+_STAND_IN = "class _definitions_left_out: pass"
 
 
 class TextCondition(NamedTuple):
@@ -83,7 +89,8 @@ def rule_condition(declared: str | AstGrepRule, dialect: str) -> TextCondition:
         if "pattern" in rule:
             parts.append(_pattern_condition(pattern_object(rule["pattern"]), dialect))
         if "regex" in rule and (plain := re.fullmatch(_PLAIN_REGEX, rule["regex"])):
-            parts.append(re.sub(r"\\.", _widen_space, plain[1]))
+            # ast-grep's `\s` takes in Unicode's spaces, and RE2's does not.
+            parts.append(plain[1].replace(r"\s", "[^!-~]"))
         if name := rule.get("matches"):
             if name not in utils:
                 utils[name] = ANY_TEXT  # for a utility that refers to itself
@@ -93,11 +100,6 @@ def rule_condition(declared: str | AstGrepRule, dialect: str) -> TextCondition:
         return _all_of(parts)
 
     return condition_of(config["rule"])
-
-
-def _widen_space(escape: re.Match[str]) -> str:
-    """Rewrite `\\s` to take in Unicode's spaces, as ast-grep's does and RE2's does not."""
-    return "[^!-~]" if escape[0] == r"\s" else escape[0]
 
 
 def _always_needed(condition: str | TextCondition) -> set[str]:
@@ -159,30 +161,18 @@ def _exact(text: str) -> str:
     return "".join(each if each.isalnum() else f"\\x{{{ord(each):x}}}" for each in text[:100])
 
 
-MIN_LENGTH = 2000  # a shorter file is as quickly parsed whole
-# Deeper ones stay with what holds them, since a search for pieces goes through each level again.
-_DEFINITION = re.compile(r"\n([ \t]{0,16}+)(?:async[ \t]++def|def|class)[ \t]")
-# The end of a block: it must not be left empty, nor a decorator with nothing below it.
-_STAND_IN = "class _definitions_left_out: pass"
-
-
-class _Definition(NamedTuple):
-    start: int  # of its line
-    indent: str
-
-
 class Pieces:
     """A Python file, cut where each definition starts. A short or broken file is not cut."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self._code = ""  # the text with its strings and comments blanked
-        self._cuts: list[_Definition] = []
+        self._cuts: list[tuple[int, str]] = []  # the start of a definition's line, and its indent
         if len(text) >= MIN_LENGTH and "\r" not in text:
             self._code, has_open_string = blanked(text, len(text))
             if not has_open_string:
-                found = (_Definition(match.start(1), match[1]) for match in _DEFINITION.finditer(self._code))
-                self._cuts = [_Definition(0, ""), *found, _Definition(len(text), "")]
+                found = ((match.start(1), match[1]) for match in _DEFINITION.finditer(self._code))
+                self._cuts = [(0, ""), *found, (len(text), "")]
 
     def only(self, may_match: Callable[[str], bool]) -> str | None:
         """Return the text without the pieces that cannot match, or None if nothing can go.
@@ -204,7 +194,7 @@ class Pieces:
         while index < len(self._cuts) - 1:
             start, indent = self._cuts[index]
             after = index + 1
-            while len(self._cuts[after].indent) > len(indent):
+            while len(self._cuts[after][1]) > len(indent):
                 after += 1
             end, next_indent = self._cuts[after]
             if may_match(self.text[start:end]) or self._dedents(start, end, indent):

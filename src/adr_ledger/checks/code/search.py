@@ -5,6 +5,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Callable
 from functools import cache, cached_property, lru_cache
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from adr_ledger.checks.code.grammars import dialects_of
@@ -16,6 +17,7 @@ from adr_ledger.source.syntax import SUSPECT_NODES, is_syntax_error, nodes, pars
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
+
 
 # Where a grammar has other kinds than `comment`. Asking ast-grep for a kind that it lacks is slow.
 _COMMENT_KINDS = {
@@ -30,39 +32,6 @@ _COMMENT_KINDS = {
 # How the kinds of the nodes that hold statements end.
 _BLOCK_KINDS = ("block", "body", "declaration_list", "statement_list", "compound_statement")
 
-
-def comment_kinds(dialect: str) -> tuple[str, ...]:
-    return _COMMENT_KINDS.get(dialect, ("comment",))
-
-
-def inner_comments(root: "SgNode", dialect: str) -> list["SgNode"]:
-    """Return the comments that stand inside a statement, and not between two."""
-    kinds = comment_kinds(dialect)
-    if not kinds:
-        return []
-    return [node for node in nodes(root, kinds) if _is_within_a_statement(node.parent())]
-
-
-def code_around(comments: list["SgNode"]) -> bytes:
-    """Return all the text that a pattern with no block in it could match across one of these comments."""
-    statements = {}
-    for comment in comments:
-        node = comment.parent()
-        # Such a pattern has no node with a block for a child, as a `def` with a comment after its colon is.
-        if node and not any(child.kind().endswith(_BLOCK_KINDS) for child in node.children()):
-            while (parent := node.parent()) and _is_within_a_statement(parent):
-                node = parent
-            statements[node.range().start.index] = node
-    return "\n".join(node.text() for node in statements.values()).encode()
-
-
-def _is_within_a_statement(node: "SgNode | None") -> bool:
-    return bool(node and node.parent() and not node.kind().endswith(_BLOCK_KINDS))
-
-
-# The hits, or None if ast-grep failed; and whether the file has a syntax error.
-CodeAnswer = tuple[list[Hit] | None, bool]
-
 # A call whose arguments can spell out no block: no brace, arrow, bar, colon, line break or `do`.
 _FLAT_CALL = re.compile(r"""(?!.*\b(?:do|end)\b)[\w$. ]+\([\w$.,() =%'"*+-]*\)""")
 # A Python pattern that lies within one simple statement, and so has nothing to do with any other.
@@ -70,6 +39,10 @@ _SIMPLE_STATEMENT = re.compile(
     r"(?!\s*(?:@|(?:async|def|class|if|elif|else|for|while|with|try|except|finally|match|case)\b)).*"
 )
 _FEW_NODES = 200  # asking each node compiles the rule again, so beyond this a walk is quicker
+_line_and_column = itemgetter(0, 1)  # of a hit
+
+# The hits, or None if ast-grep failed; and whether the file has a syntax error.
+CodeAnswer = tuple[list[Hit] | None, bool]
 
 
 class CodeSearch:
@@ -182,9 +155,11 @@ def search_source(
     answers = _search_tree(root, searches)
 
     again = [search for search in searches if search.minds_comments]
-    comments = inner_comments(root, dialect) if again else []
+    comments = []
+    if again and (kinds := comment_kinds(dialect)):
+        comments = [node for node in nodes(root, kinds) if _is_within_a_statement(node.parent())]
     if comments and prefilter:  # a second parse is slow, and most comments are nowhere near a match
-        near = prefilter(code_around(comments)).get(dialect, ())
+        near = prefilter(_code_around(comments)).get(dialect, ())
         again = [search for search in again if not search.is_flat_call or search in near]
     if not comments or not again:
         return answers
@@ -193,15 +168,31 @@ def search_source(
     for argument, (hits, _) in _search_tree(uncommented, again).items():
         before, has_error = answers.get(argument, ([], False))
         if hits and before is not None:
-            known = set(map(_position, before))
-            more = [hit for hit in hits if _position(hit) not in known]
-            answers[argument] = sorted(before + more, key=_position), has_error
+            known = set(map(_line_and_column, before))
+            more = [hit for hit in hits if _line_and_column(hit) not in known]
+            answers[argument] = sorted(before + more, key=_line_and_column), has_error
     return answers
 
 
-def _position(hit: Hit) -> tuple[int, int]:
-    line, column, _width, _text = hit
-    return line, column
+def comment_kinds(dialect: str) -> tuple[str, ...]:
+    return _COMMENT_KINDS.get(dialect, ("comment",))
+
+
+def _code_around(comments: list["SgNode"]) -> bytes:
+    """Return all the text that a pattern with no block in it could match across one of these comments."""
+    statements = {}
+    for comment in comments:
+        node = comment.parent()
+        # Such a pattern has no node with a block for a child, as a `def` with a comment after its colon is.
+        if node and not any(child.kind().endswith(_BLOCK_KINDS) for child in node.children()):
+            while (parent := node.parent()) and _is_within_a_statement(parent):
+                node = parent
+            statements[node.range().start.index] = node
+    return "\n".join(node.text() for node in statements.values()).encode()
+
+
+def _is_within_a_statement(node: "SgNode | None") -> bool:
+    return bool(node and node.parent() and not node.kind().endswith(_BLOCK_KINDS))
 
 
 def _search_tree(root: "SgNode", searches: list[CodeSearch]) -> dict[str, CodeAnswer]:

@@ -3,23 +3,21 @@
 import json
 import posixpath
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 from urllib.parse import unquote
 
 from adr_ledger.checks.base import CheckType, Context, EditReach, Job
-from adr_ledger.checks.data.comparisons import DataQuestion, DataSpec, SameAsSpec
+from adr_ledger.checks.data.comparisons import DataQuestion, DataSpec, SameAsSpec, number_in, xml_texts
 from adr_ledger.formats.digests import hex_digest
-from adr_ledger.formats.documents import format_of, parse_document
+from adr_ledger.formats.documents import NUMBER, format_of, parse_document
 from adr_ledger.formats.text import decode
 from adr_ledger.model import globs
 from adr_ledger.model.ledger import SpecProblem
 from adr_ledger.model.outcome import Evidence, Finding, Outcome, Unread
+from adr_ledger.model.renames import Moves
 from adr_ledger.repo.tree import Unreadable
 from adr_ledger.source.probes import Engine, Probe
 from adr_ledger.source.scanner import Request
-
-if TYPE_CHECKING:
-    from adr_ledger.model.renames import Moves
 
 MAX_SCHEMA_FILES = 200
 
@@ -71,7 +69,6 @@ class DataCheckType(CheckType[DataSpec]):
         return [(paths, [_data_probe(job.spec, name)]) for name, paths in _by_format(job).items() if name]
 
     def problems(self, spec: DataSpec) -> Iterator[SpecProblem]:
-        from adr_ledger.checks.data.comparisons import number_in
         from adr_ledger.checks.data.query import problem_in_query
         from adr_ledger.formats.regex import problem_in_regex
 
@@ -117,7 +114,7 @@ class DataCheckType(CheckType[DataSpec]):
         schema_only = Job(job.constraint, job.spec | {"same_as": None}, ())
         return [job.spec["schema"], *self.run(schema_only, base).consulted]
 
-    def renamed_value(self, spec: DataSpec, keys: Sequence[str], text: str, moves: "Moves") -> str:
+    def renamed_value(self, spec: DataSpec, keys: Sequence[str], text: str, moves: Moves) -> str:
         if tuple(keys) in (("schema",), ("same_as", "path")):
             return moves.plain_glob(text)
         return text
@@ -135,7 +132,7 @@ def _data_probe(question: DataSpec, format_name: str) -> Probe:
 
 
 def _load_data_engine(arguments: tuple[str, ...]) -> Engine:
-    from adr_ledger.checks.data.query import data_engine
+    from adr_ledger.checks.data.engine import data_engine
 
     return data_engine(arguments)
 
@@ -143,9 +140,8 @@ def _load_data_engine(arguments: tuple[str, ...]) -> Engine:
 def _unread_for_no_format(path: str, job: Job[DataSpec]) -> Unread:
     """List a file of no known format as unread, which is harmless unless the scope asks for it by name."""
     for _, scope in job.constraint.gates:
-        for include in scope.include:
-            if any(glob.names == globs.nfc(path) for glob in globs.parse(include)):
-                return Unread(path, "unknown format", "set `format`")
+        if any(glob.names == globs.nfc(path) for glob in globs.parse_all(scope.include)):
+            return Unread(path, "unknown format", "set `format`")
     return Unread(path, "not data")
 
 
@@ -166,7 +162,6 @@ class _InputFiles:
         return question
 
     def _only_value(self, same_as: SameAsSpec, default_format: str) -> Any:
-        from adr_ledger.checks.data.comparisons import as_expected
         from adr_ledger.checks.data.query import selected_values
 
         path, query = same_as["path"], same_as["query"]
@@ -175,7 +170,11 @@ class _InputFiles:
             selected = selected_values(query, self._document(path, format_name), format_name)
         except ValueError as error:
             raise _InputError(f"{path}: {error}") from None
-        values = as_expected(selected, format_name)
+        # Put the values in the form that `equals` has.
+        if format_name == "xml":
+            values = [text for value in selected for text in xml_texts(value)]
+        else:
+            values = [{NUMBER: value.spelling} if hasattr(value, "spelling") else value for value in selected]
         if not values or any(value != values[0] for value in values):
             raise _InputError(f"`{query}` must select one value in {path}, and selects {len(values)}")
         return values[0]

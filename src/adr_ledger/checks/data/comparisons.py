@@ -1,4 +1,4 @@
-"""What `equals`, `one_of`, `contains`, `matches`, `min`, `max` and `same_as` ask of a value."""
+"""The keys of `data`, and what those that compare (`equals`, `matches`, `min` and more) ask of a value."""
 
 import json
 from collections.abc import Iterator
@@ -6,8 +6,9 @@ from itertools import chain
 from typing import Any, Literal, NotRequired, TypedDict
 
 from adr_ledger.formats.documents import NULL, NUMBER
-from adr_ledger.formats.regex import matches_value
 from adr_ledger.model.ledger import Spec
+
+_MAX_SHOWN = 100
 
 
 class SameAsSpec(TypedDict):
@@ -39,9 +40,6 @@ class DataQuestion(DataSpec):
     schemas: NotRequired[dict[str, Any]]  # by path
 
 
-_MAX_SHOWN = 100
-
-
 def failed_comparisons(question: DataQuestion, value: Any) -> Iterator[str]:
     """Yield a message for each comparison that a selected value fails."""
     is_xml = question["format"] == "xml"  # where everything is text
@@ -55,6 +53,8 @@ def failed_comparisons(question: DataQuestion, value: Any) -> Iterator[str]:
 
 
 def _failed_patterns(question: DataQuestion, value: Any) -> Iterator[str]:
+    from adr_ledger.formats.regex import matches_value
+
     leaves = list(_leaves(value))
     if question["matches"] and not leaves:
         yield f"is {show_value(value)}, which has nothing to match"
@@ -112,13 +112,6 @@ def _is_number(value: Any) -> bool:
 
 def _is_number_as_typed(value: Any) -> bool:
     return isinstance(value, dict) and value.keys() == {NUMBER}
-
-
-def as_expected(values: list[Any], format_name: str) -> list[Any]:
-    """Return values from another file in the form that `equals` has."""
-    if format_name == "xml":
-        return [text for value in values for text in xml_texts(value)]
-    return [{NUMBER: value.spelling} if hasattr(value, "spelling") else value for value in values]
 
 
 def show_value(value: Any, limit: int | None = _MAX_SHOWN) -> str:

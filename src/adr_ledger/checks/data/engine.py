@@ -1,0 +1,99 @@
+"""The engine behind `data`: it parses a file, selects its values and reports those that fail."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from adr_ledger.checks.data.comparisons import DataQuestion, failed_comparisons, show_value
+from adr_ledger.checks.data.query import compile_query, follow, root_node
+from adr_ledger.formats.documents import DocumentPath, line_finder, parse_documents
+from adr_ledger.source.probes import Engine, Source
+
+# What is wrong in a file (line, message, and what a baseline knows it by), or why it does not parse.
+DataAnswer = list[tuple[int | None, str, str]] | str
+
+
+def data_engine(arguments: tuple[str, ...]) -> Engine:
+    """Build the engine for data probes. An argument is a `DataQuestion` as JSON."""
+    questions = {argument: json.loads(argument) for argument in arguments}
+
+    def examine(source: Source) -> dict[str, DataAnswer]:
+        answers = {argument: _answer(question, source) for argument, question in questions.items()}
+        return {argument: answer for argument, answer in answers.items() if answer}
+
+    return examine
+
+
+def _answer(question: DataQuestion, source: Source) -> DataAnswer:
+    format_name = question["format"]
+    assert format_name, "a probe names the format of its files"
+    try:
+        if format_name not in source.parsed:
+            source.parsed[format_name] = parse_documents(source.text, format_name)
+        violations = list(_violations(question, source.parsed[format_name], format_name))
+    except ValueError as error:
+        return str(error)
+    if not violations:
+        return []
+
+    lines_key = f"lines of {format_name}"
+    if lines_key not in source.parsed:
+        source.parsed[lines_key] = line_finder(source.text, format_name)
+    line_of = source.parsed[lines_key]
+    answer = []
+    for place, message in violations:
+        path = _as_jsonpath(place)
+        # Indexes are left out of what a baseline knows, so that reordering a list changes nothing.
+        match = re.sub(r"\[\d+\]", "[]", path) + message
+        answer.append((line_of(place), f"{path} {message}".strip(), match))
+    return sorted(answer, key=lambda entry: entry[0] or 0)
+
+
+def _violations(
+    question: DataQuestion, documents: list[Any], format_name: str
+) -> Iterator[tuple[DocumentPath, str]]:
+    """Yield each place in a file's documents that fails the check, with what is wrong there."""
+    query = question["count"] or question["query"]
+    head, rest = compile_query(query or "$", format_name)
+    if not query and not documents:
+        documents = [None]  # an empty file is still put to the schema
+
+    selected: list[tuple[DocumentPath, Any]] = []
+    lacking: list[DocumentPath] = []
+    for index, document in enumerate(documents):
+        for element in follow(head, root_node(document)):
+            nodes = follow(rest, element)
+            selected += [((index, *node.parts), node.obj) for node in nodes]
+            # With no wildcard, the documents of a YAML file are the elements that must each have the path.
+            if not nodes and (head or len(documents) > 1):
+                lacking.append((index, *element.parts))
+
+    if question["count"] or question["absent"]:
+        for place, value in selected:
+            yield place, f"is {show_value(value)}, and must be absent"
+        return
+    if not question["optional"]:
+        for place in lacking:
+            yield place, f"has no {''.join(map(str, rest))}"
+        if not selected and not lacking:
+            yield (), f"nothing is at {query}"
+    for place, value in selected:
+        for message in failed_comparisons(question, value):
+            yield place, message
+        if question["schema"]:
+            from adr_ledger.checks.data.schema import schema_violations
+
+            for below, message in schema_violations(question["schema"], question["schemas"], value):
+                yield (*place, *below), message
+
+
+def _as_jsonpath(place: DocumentPath) -> str:
+    """Return a place as a message shows it, such as `$.jobs[0]`. The whole file is the empty text."""
+    if not place:
+        return ""
+    path = "$"
+    for step in place[1:]:
+        is_plain_name = isinstance(step, str) and re.fullmatch(r"[@\w-]+", step)
+        path += f".{step}" if is_plain_name else f"[{step!r}]"
+    return path
