@@ -9,7 +9,7 @@ from sandbox import NO_TODO, Sandbox
 
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.work_tree import WorkTree
-from adr_ledger.source import scanner as workers
+from adr_ledger.source import scanner as scanner_module
 from adr_ledger.source.probes import Probe, text_probe
 from adr_ledger.source.scanner import FactStore, Scanner
 
@@ -101,19 +101,19 @@ def test_workers_give_the_same_claims(repo, monkeypatch, method, source):
     repo.write({f"src/{n}": "x TODO\n" * (n % 3) for n in range(30)}).constraints(*RULES).commit()
     alone = repo.validate("--fresh").json["results"]
     started = []
-    monkeypatch.setattr(workers, "_MIN_FILES_FOR_WORKERS", 2)
-    monkeypatch.setattr(workers, "available_cores", lambda: 2)
-    monkeypatch.setattr(workers, "start_method", lambda: started.append(method) or method)
+    monkeypatch.setattr(scanner_module, "_MIN_FILES_FOR_WORKERS", 2)
+    monkeypatch.setattr(scanner_module, "available_cores", lambda: 2)
+    monkeypatch.setattr(scanner_module, "start_method", lambda: started.append(method) or method)
     assert repo.validate("--fresh", *source).json["results"] == alone
     assert started
 
 
 @pytest.mark.filterwarnings("ignore:.*use of fork")
 def test_a_worker_that_is_killed_loses_no_finding(repo, monkeypatch):
-    monkeypatch.setattr(workers, "_MIN_FILES_FOR_WORKERS", 2)
-    monkeypatch.setattr(workers, "available_cores", lambda: 2)
-    monkeypatch.setattr(workers, "start_method", lambda: "fork")
-    monkeypatch.setattr(workers, "_start_worker", lambda *shared: os._exit(1))
+    monkeypatch.setattr(scanner_module, "_MIN_FILES_FOR_WORKERS", 2)
+    monkeypatch.setattr(scanner_module, "available_cores", lambda: 2)
+    monkeypatch.setattr(scanner_module, "start_method", lambda: "fork")
+    monkeypatch.setattr(scanner_module, "_start_worker", lambda *shared: os._exit(1))
     assert len(repo.judge(NO_TODO, {f"src/{n}": f"TODO {n}" for n in range(30)}).places()) == 30
 
 
@@ -123,16 +123,18 @@ def counting_engine(words):
 
 @pytest.mark.filterwarnings("ignore:.*use of fork")
 def test_a_probe_brings_its_own_engine_to_workers_and_the_cache(repo, monkeypatch, settled, reads):
-    monkeypatch.setattr(workers, "_MIN_FILES_FOR_WORKERS", 2)
-    monkeypatch.setattr(workers, "available_cores", lambda: 2)
-    monkeypatch.setattr(workers, "start_method", lambda: "fork")  # a spawned one could not import a test
+    monkeypatch.setattr(scanner_module, "_MIN_FILES_FOR_WORKERS", 2)
+    monkeypatch.setattr(scanner_module, "available_cores", lambda: 2)
+    monkeypatch.setattr(
+        scanner_module, "start_method", lambda: "fork"
+    )  # a spawned one could not import a test
     root = str(repo.write({"a": "-x -x", "b": "y"}).root)
     for _ in ("cold", "warm"):
         scanner = Scanner(WorkTree(root), FactStore(Cache(root)))
         scanner.prefetch([(("a", "b"), [Probe(counting_engine, "-x"), text_probe("x")])])
         assert scanner.answers(("a", "b"), Probe(counting_engine, "-x")) == {"a": [2]}
         scanner.store.save()
-        monkeypatch.setattr(workers, "available_cores", lambda: 1)
+        monkeypatch.setattr(scanner_module, "available_cores", lambda: 1)
     assert not reads  # the workers read the files, and then the cache answered
 
 

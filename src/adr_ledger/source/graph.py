@@ -8,6 +8,26 @@ from adr_ledger.model.outcome import Finding
 from adr_ledger.source.languages.base import Edge, Modules
 from adr_ledger.source.names import ALONE, ARROW, GUESSED, STANDARD, STDLIB, ModulePattern
 
+MAX_STEPS_SHOWN = 12
+
+
+class Chain(NamedTuple):
+    """The imports that lead from one file to a goal, as a linked list."""
+
+    length: int
+    edge: Edge
+    rest: "Chain | None"
+    end: str  # the module that the last edge imports
+
+    def first_edges(self) -> list[Edge]:
+        """Return as many of the edges as a message shows."""
+        edges: list[Edge] = []
+        link: Chain | None = self
+        while link and len(edges) < MAX_STEPS_SHOWN:
+            edges.append(link.edge)
+            link = link.rest
+        return edges
+
 
 class ImportGraph:
     """The edges of one language, less those that a check ignores. A file is read when it is asked about."""
@@ -81,46 +101,6 @@ class ImportGraph:
         return Finding(edge.path, line, column, message, match, width)
 
 
-def match_edge(edge: Edge, pattern: ModulePattern) -> str | None:
-    """Return the name under which a pattern covers an edge's imported module, or None if it does not."""
-    if pattern.text == STDLIB:
-        return (edge.stated or edge.imported) if edge.kinds & STANDARD else None
-    if edge.kinds & GUESSED and not all(pattern.prefixes):  # a wildcard would fit any chain of fields
-        return None
-    for module in (edge.stated, edge.imported):
-        if module and pattern.covers(module):
-            return module
-        if module and edge.above_root and pattern.covers(edge.above_root + module):
-            return edge.above_root + module
-    return None
-
-
-def reported_name(edge: Edge, module: str) -> str:
-    """Return the name that an edge's statement gives, unless that is too short to show `module`."""
-    return edge.stated if len(edge.stated) >= len(module) else edge.imported
-
-
-MAX_STEPS_SHOWN = 12
-
-
-class Chain(NamedTuple):
-    """The imports that lead from one file to a goal, as a linked list."""
-
-    length: int
-    edge: Edge
-    rest: "Chain | None"
-    end: str  # the module that the last edge imports
-
-    def first_edges(self) -> list[Edge]:
-        """Return as many of the edges as a message shows."""
-        edges: list[Edge] = []
-        link: Chain | None = self
-        while link and len(edges) < MAX_STEPS_SHOWN:
-            edges.append(link.edge)
-            link = link.rest
-        return edges
-
-
 class ChainFinder:
     """Finds the shortest chain to each goal from every file that some starting edges lead to."""
 
@@ -175,6 +155,25 @@ class ChainFinder:
                 if any(edge.path == start.path for edge in chain.first_edges()):
                     del shortest[goal]
         return shortest
+
+
+def match_edge(edge: Edge, pattern: ModulePattern) -> str | None:
+    """Return the name under which a pattern covers an edge's imported module, or None if it does not."""
+    if pattern.text == STDLIB:
+        return (edge.stated or edge.imported) if edge.kinds & STANDARD else None
+    if edge.kinds & GUESSED and not all(pattern.prefixes):  # a wildcard would fit any chain of fields
+        return None
+    for module in (edge.stated, edge.imported):
+        if module and pattern.covers(module):
+            return module
+        if module and edge.above_root and pattern.covers(edge.above_root + module):
+            return edge.above_root + module
+    return None
+
+
+def reported_name(edge: Edge, module: str) -> str:
+    """Return the name that an edge's statement gives, unless that is too short to show `module`."""
+    return edge.stated if len(edge.stated) >= len(module) else edge.imported
 
 
 def describe_chain(graph: ImportGraph, start: Edge, chain: Chain) -> str:

@@ -2,12 +2,45 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 STDLIB = "$stdlib"
 TOP = "."  # the parent of the top-level modules
 ALONE = "="  # before a name: that module, and nothing below it
 ARROW = "->"
+
+# The kinds of an import, as bit flags.
+TYPE_ONLY = 1
+LAZY = 2
+STANDARD = 4  # of the language's standard library
+GUESSED = 8  # a dotted name in code that may be no module at all, so `allow` leaves it alone
+PROJECT_WIDE = 16  # written elsewhere, for every file of a project
+
+ImportPlace = tuple[int, int, int]  # line, column, and characters to underline
+
+# A file's statements, what it declares, and whether it was read only in part. Each language gives the
+# first two a shape of its own.
+ImportScan = tuple[Sequence[Any], Any, bool]
+EMPTY_SCAN: ImportScan = ((), None, False)
+
+# A place, the kinds, the module with any leading dots, and the names after `from MODULE import`.
+PythonStatement = tuple[ImportPlace, int, str, tuple[str, ...]]
+
+# The forms of a statement in Java or C#.
+Form = Literal[
+    "type",  # an import of one type
+    "namespace",  # an import that opens a namespace
+    "global",  # an import that does either for every file of its project
+    "code",  # a dotted name outside any import
+    "shadowed",  # a dotted name that starts like one of the file's variables
+]
+# A place, a form, a name, and the namespace that the name is read in (for a global import, its alias).
+QualifiedStatement = tuple[ImportPlace, Form, str, str]
+
+RustPath = tuple[str, ...]  # one that is written with a leading `::` starts with ""
+# A place, the inline modules around it, a path, and the name that a `use` gives the path: "*" for a glob,
+# and None for a path in code.
+RustStatement = tuple[ImportPlace, RustPath, RustPath, str | None]
 
 
 class ModulePattern:
@@ -43,68 +76,6 @@ class ModulePattern:
         return [name for name in above if self._regex.fullmatch(name + self.separator)]
 
 
-def _fixed_prefix(name: str, separator: str) -> str:
-    return "" if name == TOP else name.partition("*")[0].removesuffix(separator)
-
-
-def _module_regex(name: str, separator: str) -> str:
-    """Return a regular expression for a name followed by the separator."""
-    if name == TOP:
-        return ""
-    character, end = f"[^{separator[0]}]", re.escape(separator)
-    regex = ""
-    for part in name.split(separator):
-        if part == "**":
-            regex += f"(?:{character}++{end})*?"
-        else:
-            regex += f"{character}*".join(map(re.escape, part.split("*"))) + end
-    return regex
-
-
-def name_below(parent: str, module: str, separator: str) -> str:
-    """Return a module's name relative to a module above it, or "" if the two are the same."""
-    return module[len(parent) + len(separator) :] if parent else module
-
-
-def child_of(parent: str, module: str, separator: str) -> str:
-    """Return the full name of the parent's child that is or holds the module, or "" for the parent itself."""
-    child = name_below(parent, module, separator).partition(separator)[0]
-    return parent + separator + child if parent and child else child
-
-
-# The kinds of an import, as bit flags.
-TYPE_ONLY = 1
-LAZY = 2
-STANDARD = 4  # of the language's standard library
-GUESSED = 8  # a dotted name in code that may be no module at all, so `allow` leaves it alone
-PROJECT_WIDE = 16  # written elsewhere, for every file of a project
-
-ImportPlace = tuple[int, int, int]  # line, column, and characters to underline
-
-# A file's statements, what it declares, and whether it was read only in part. Each language gives the
-# first two a shape of its own.
-ImportScan = tuple[Sequence[Any], Any, bool]
-EMPTY_SCAN: ImportScan = ((), None, False)
-
-# A place, the kinds, the module with any leading dots, and the names after `from MODULE import`.
-PythonStatement = tuple[ImportPlace, int, str, tuple[str, ...]]
-
-# The forms of a statement in Java or C#.
-TYPE_IMPORT = 0  # names one type
-NAMESPACE_IMPORT = 1  # opens a namespace
-GLOBAL_IMPORT = 2  # does either for every file of its project
-NAME_IN_CODE = 3  # a dotted name outside any import
-SHADOWED_NAME = 4  # a dotted name that starts like one of the file's variables
-IMPORT_FORMS = (TYPE_IMPORT, NAMESPACE_IMPORT, GLOBAL_IMPORT)
-# A place, a form, a name, and the namespace that the name is read in (for a global import, its alias).
-QualifiedStatement = tuple[ImportPlace, int, str, str]
-
-RustPath = tuple[str, ...]  # one that is written with a leading `::` starts with ""
-# A place, the inline modules around it, a path, and the name that a `use` gives the path: "*" for a glob,
-# and None for a path in code.
-RustStatement = tuple[ImportPlace, RustPath, RustPath, str | None]
-
-
 class PlaceFinder:
     """Turns offsets into lines and columns. It is quickest when they are asked for in order."""
 
@@ -122,3 +93,37 @@ class PlaceFinder:
             self._line_start = text.rfind("\n", self._offset, start) + 1
         self._offset = start
         return self._line, start - self._line_start + 1, len(text[start:end].partition("\n")[0].rstrip())
+
+
+def join_dotted(first: str, second: str) -> str:
+    """Join two dotted names, of which either may be empty."""
+    return f"{first}.{second}" if first and second else first or second
+
+
+def name_below(parent: str, module: str, separator: str) -> str:
+    """Return a module's name relative to a module above it, or "" if the two are the same."""
+    return module[len(parent) + len(separator) :] if parent else module
+
+
+def child_of(parent: str, module: str, separator: str) -> str:
+    """Return the full name of the parent's child that is or holds the module, or "" for the parent itself."""
+    child = name_below(parent, module, separator).partition(separator)[0]
+    return parent + separator + child if parent and child else child
+
+
+def _fixed_prefix(name: str, separator: str) -> str:
+    return "" if name == TOP else name.partition("*")[0].removesuffix(separator)
+
+
+def _module_regex(name: str, separator: str) -> str:
+    """Return a regular expression for a name followed by the separator."""
+    if name == TOP:
+        return ""
+    character, end = f"[^{separator[0]}]", re.escape(separator)
+    regex = ""
+    for part in name.split(separator):
+        if part == "**":
+            regex += f"(?:{character}++{end})*?"
+        else:
+            regex += f"{character}*".join(map(re.escape, part.split("*"))) + end
+    return regex

@@ -1,7 +1,8 @@
 """Probes, which are questions about one file's bytes, and the engines that answer them.
 
 An answer depends on the bytes and the probe alone, never on the path, so it is cached by digest. It is
-plain data (what `marshal` can write), and an engine leaves out the answers that are empty.
+plain data (what `marshal` can write), and an engine leaves out the answers that are empty. The probe
+for a regular expression is here too, since several checks and readers use it.
 """
 
 from collections.abc import Callable, Mapping
@@ -79,21 +80,21 @@ def text_probe(pattern: str, *, multiline: bool = False) -> Probe:
 
 def text_engine(arguments: tuple[str, ...]) -> Engine:
     """Build the engine for text probes. An argument is `m` for multiline or else `-`, then the pattern."""
-    from adr_ledger.formats import regex as patterns
+    from adr_ledger.formats.regex import compile_regex, names_a_line_break, regex_set
 
     # By whether the pattern may cross lines, then by pattern.
     grouped: dict[bool, dict[str, list[str]]] = {}
     for argument in arguments:
         flag, pattern = argument[0], argument[1:]
-        across = flag == "m" or patterns.names_a_line_break(pattern)
+        across = flag == "m" or names_a_line_break(pattern)
         grouped.setdefault(across, {}).setdefault(pattern, []).append(argument)
-    sets = {across: patterns.regex_set(list(group), across_lines=across) for across, group in grouped.items()}
+    sets = {across: regex_set(list(group), across_lines=across) for across, group in grouped.items()}
 
     def search(source: Source) -> dict[str, list[Hit]]:
         answers = {}
         for across, matching_patterns in sets.items():
             for pattern in matching_patterns(source.utf8):
-                if hits := _regex_hits(patterns.compile_regex(pattern, across_lines=across), source.utf8):
+                if hits := _regex_hits(compile_regex(pattern, across_lines=across), source.utf8):
                     answers.update(dict.fromkeys(grouped[across][pattern], hits))
         return answers
 

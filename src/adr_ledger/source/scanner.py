@@ -1,4 +1,7 @@
-"""One pass over a tree: each file is read and hashed once, and the answers about it are cached by digest."""
+"""One pass over a tree: each file is read and hashed once, and the answers about it are cached by digest.
+
+`Scanner` takes the requests, `FactStore` keeps the answers, and worker processes share a long scan.
+"""
 
 import os
 import sys
@@ -17,12 +20,16 @@ from adr_ledger.source.probes import Probe, Source, answer_probes
 
 # Why a file was not scanned. A large binary file is told apart, since only checks of text can skip it.
 ScanFailure = Cause | Literal["large binary"]
-LARGE_BINARY: Final = "large binary"
+_LARGE_BINARY: Final = "large binary"
 
 # Saving one entry takes about as long as parsing 8 bytes, and opening a file as long as parsing 1,000.
 _BYTES_PARSED_PER_ENTRY_SAVED = 8
 _BYTES_PARSED_PER_FILE_OPENED = 1000
 _SLACK = 500  # entries kept beyond twice those in use, so that a change of branch finds its own
+
+_MIN_FILES_FOR_WORKERS = 200  # starting them takes about 50 ms
+_MAX_WORKERS = 16
+_MAX_CHUNK = 128
 
 _Member = TypeVar("_Member")
 
@@ -43,60 +50,16 @@ class ScannedFile(NamedTuple):
     new_facts: Facts | None  # None if all that was asked was known already
 
 
-def scan_file(
-    tree: Tree, known: dict[str, Facts], path: str, probes: frozenset[Probe]
-) -> ScannedFile | ScanFailure:
-    """Read and hash a file, and put to it the probes that its digest has no answer to.
+ScanTask = tuple[str, frozenset[Probe]]  # a path, and the probes to put to it
+Paths = tuple[str, ...]
+Request = tuple[Paths, Iterable[Probe]]  # files, and the probes to put to each
+Progress = Callable[[str, int, int], None]  # what is being done, how many are done, and of how many
 
-    For a file that cannot be read, return the cause.
-    """
-    try:
-        data = tree.read(path)
-    except Unreadable as error:
-        if error.cause == TOO_LARGE and _starts_as_binary(tree, path):
-            return LARGE_BINARY
-        return error.cause
-
-    digest = hex_digest(data)
-    if digest in known:
-        probes = unanswered(probes, known[digest]["asked"])
-        if not probes:
-            return ScannedFile(digest, None)
-
-    source = Source(data)
-    facts = Facts(size=len(data), lines=None, asked=probe_keys(probes), answers={})
-    if not is_binary(source.text):
-        facts["lines"] = _count_lines(source.text)
-        facts["answers"] = answer_probes(probes, source)
-    return ScannedFile(digest, facts)
+_worker_state: tuple[Tree, dict[str, Facts], Sequence[ScanTask]]  # set in each worker process
 
 
-def _starts_as_binary(tree: Tree, path: str) -> bool:
-    with tree.open(path) as stream:
-        return is_binary(decode(stream.read(1 << 15)))
-
-
-def _count_lines(text: str) -> int:
-    if text and not text.endswith("\n"):
-        return text.count("\n") + 1
-    return text.count("\n")
-
-
-# Thousands of files share a few sets of probes. These three functions therefore work each result out
-# once, and all the files hold the same copy of it.
-@lru_cache(maxsize=4096)
-def unanswered(wanted: frozenset[Probe], asked: frozenset[str]) -> frozenset[Probe]:
-    return frozenset(probe for probe in wanted if probe.key not in asked)
-
-
-@lru_cache(maxsize=4096)
-def probe_keys(probes: frozenset[Probe]) -> frozenset[str]:
-    return frozenset(sys.intern(probe.key) for probe in probes)
-
-
-@lru_cache(maxsize=4096)
-def shared_union(first: frozenset[_Member], second: frozenset[_Member]) -> frozenset[_Member]:
-    return first | second
+def no_progress(doing: str, done: int, total: int) -> None:
+    """Report nothing."""
 
 
 class FactStore:
@@ -133,7 +96,7 @@ class FactStore:
             # Interned keys are written to the cache once, and not once for each file.
             new["answers"] = {sys.intern(key): answer for key, answer in new["answers"].items()}
             known = self.facts.setdefault(digest, new)
-            known["asked"] = shared_union(known["asked"], new["asked"])
+            known["asked"] = _shared_union(known["asked"], new["asked"])
             known["answers"].update(new["answers"])
         self._unsaved_work += _BYTES_PARSED_PER_FILE_OPENED + self.facts[digest]["size"]
 
@@ -179,100 +142,6 @@ class FactStore:
             facts["asked"] = still_asked[facts["asked"]]
             facts["answers"] = {key: each for key, each in facts["answers"].items() if key in facts["asked"]}
         self._contents = self._files_used.copy(), kept
-
-
-ScanTask = tuple[str, frozenset[Probe]]  # a path, and the probes to put to it
-
-_MIN_FILES_FOR_WORKERS = 200  # starting them takes about 50 ms
-_MAX_WORKERS = 16
-_MAX_CHUNK = 128
-
-_worker_state: tuple[Tree, dict[str, Facts], Sequence[ScanTask]]  # set in each worker process
-
-
-def scan_files(
-    tree: Tree, known: dict[str, Facts], tasks: Sequence[ScanTask]
-) -> Iterator[ScannedFile | ScanFailure]:
-    """Yield what `scan_file` returns for each task, in the order of the tasks."""
-    done = 0
-    workers = min(available_cores(), _MAX_WORKERS)
-    if workers > 1 and len(tasks) >= _MIN_FILES_FOR_WORKERS:
-        for result in _scan_in_workers(tree, known, tasks, workers):
-            done += 1
-            yield result
-    for path, probes in tasks[done:]:
-        yield scan_file(tree, known, path, probes)
-
-
-def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-def start_method() -> str:
-    """Return how `multiprocessing` should start a worker."""
-    import threading
-
-    # Forking is safe only on Linux and with no other thread, which might hold a lock.
-    if sys.platform == "linux" and threading.active_count() == 1:
-        return "fork"
-    return "spawn"
-
-
-def leave_signals_to_parent() -> None:
-    """Set a worker's signal handlers so that only its parent reports an interruption."""
-    import signal
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-
-def _scan_in_workers(
-    tree: Tree, known: dict[str, Facts], tasks: Sequence[ScanTask], workers: int
-) -> Iterator[ScannedFile | ScanFailure]:
-    """Yield the results in order, and stop early if a worker is killed or a sandbox allows none."""
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    chunk = max(1, min(_MAX_CHUNK, len(tasks) // (8 * workers)))
-    with suppress(BrokenExecutor, OSError, NotImplementedError):
-        pool = ProcessPoolExecutor(workers, get_context(start_method()), _start_worker, (tree, known, tasks))
-        try:
-            yield from pool.map(_scan_in_worker, range(len(tasks)), chunksize=chunk)
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-def _start_worker(tree: Tree, known: dict[str, Facts], tasks: Sequence[ScanTask]) -> None:
-    import threading
-
-    global _worker_state
-    _worker_state = tree, known, tasks
-    leave_signals_to_parent()
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    from multiprocessing import parent_process
-
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _scan_in_worker(index: int) -> ScannedFile | ScanFailure:
-    tree, known, tasks = _worker_state
-    return scan_file(tree, known, *tasks[index])
-
-
-Paths = tuple[str, ...]
-Request = tuple[Paths, Iterable[Probe]]  # files, and the probes to put to each
-Progress = Callable[[str, int, int], None]  # what is being done, how many are done, and of how many
-
-
-def no_progress(doing: str, done: int, total: int) -> None:
-    """Report nothing."""
 
 
 class _FileGroup:
@@ -341,7 +210,7 @@ class Scanner:
             # The key is taken before any read, so that an edit in between makes it stale.
             cache_key = self._cache_key(path)
             digest = self._digests.get(path) or cached_digests.get(cache_key or "")
-            if digest and digest in known and not unanswered(probes, known[digest]["asked"]):
+            if digest and digest in known and not _unanswered(probes, known[digest]["asked"]):
                 self._record(path, digest, cache_key)
             else:
                 tasks.append((path, probes))
@@ -371,12 +240,12 @@ class Scanner:
             group.is_scanned = True
             group.asked |= probes
             self.store.probes_used.update(probe.key for probe in probes)
-            overlap = {path: shared_union(wanted[path], group.asked) for path in wanted.keys() & group.paths}
+            overlap = {path: _shared_union(wanted[path], group.asked) for path in wanted.keys() & group.paths}
             wanted |= dict.fromkeys(group.paths, group.asked) | overlap
         return wanted
 
     def _scan(self, tasks: list[ScanTask]) -> None:
-        results = scan_files(self.tree, self.store.facts, tasks)
+        results = _scan_files(self.tree, self.store.facts, tasks)
         for done, ((path, _), result) in enumerate(zip(tasks, results, strict=True), 1):
             self.progress("Reading files", done, len(tasks))
             if path in self._digests and (isinstance(result, str) or result.digest != self._digests[path]):
@@ -417,13 +286,134 @@ class Scanner:
                     unread.append(Unread(path, "binary"))
                 else:
                     digests[path] = self._digests[path]
-            elif cause in (TOO_LARGE, LARGE_BINARY) and not as_text:
+            elif cause in (TOO_LARGE, _LARGE_BINARY) and not as_text:
                 try:
                     digests[path] = self.tree.digest(path)
                 except Unreadable as error:
                     unread.append(Unread(path, error.cause))
-            elif cause == LARGE_BINARY:
+            elif cause == _LARGE_BINARY:
                 unread.append(Unread(path, "binary"))
             else:
                 unread.append(Unread(path, cause))
         return Evidence(digests, len(digests), tuple(unread))
+
+
+def scan_file(
+    tree: Tree, known: dict[str, Facts], path: str, probes: frozenset[Probe]
+) -> ScannedFile | ScanFailure:
+    """Read and hash a file, and put to it the probes that its digest has no answer to.
+
+    For a file that cannot be read, return the cause.
+    """
+    try:
+        data = tree.read(path)
+    except Unreadable as error:
+        if error.cause == TOO_LARGE:
+            with tree.open(path) as stream:
+                if is_binary(decode(stream.read(1 << 15))):
+                    return _LARGE_BINARY
+        return error.cause
+
+    digest = hex_digest(data)
+    if digest in known:
+        probes = _unanswered(probes, known[digest]["asked"])
+        if not probes:
+            return ScannedFile(digest, None)
+
+    source = Source(data)
+    facts = Facts(size=len(data), lines=None, asked=_probe_keys(probes), answers={})
+    if not is_binary(source.text):
+        lines = source.text.count("\n")
+        if source.text and not source.text.endswith("\n"):
+            lines += 1
+        facts["lines"] = lines
+        facts["answers"] = answer_probes(probes, source)
+    return ScannedFile(digest, facts)
+
+
+# Thousands of files share a few sets of probes. These three functions therefore work each result out
+# once, and all the files hold the same copy of it.
+@lru_cache(maxsize=4096)
+def _unanswered(wanted: frozenset[Probe], asked: frozenset[str]) -> frozenset[Probe]:
+    return frozenset(probe for probe in wanted if probe.key not in asked)
+
+
+@lru_cache(maxsize=4096)
+def _probe_keys(probes: frozenset[Probe]) -> frozenset[str]:
+    return frozenset(sys.intern(probe.key) for probe in probes)
+
+
+@lru_cache(maxsize=4096)
+def _shared_union(first: frozenset[_Member], second: frozenset[_Member]) -> frozenset[_Member]:
+    return first | second
+
+
+def _scan_files(
+    tree: Tree, known: dict[str, Facts], tasks: Sequence[ScanTask]
+) -> Iterator[ScannedFile | ScanFailure]:
+    """Yield what `scan_file` returns for each task, in the order of the tasks."""
+    done = 0
+    workers = min(available_cores(), _MAX_WORKERS)
+    if workers > 1 and len(tasks) >= _MIN_FILES_FOR_WORKERS:
+        from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+        from multiprocessing import get_context
+
+        chunk = max(1, min(_MAX_CHUNK, len(tasks) // (8 * workers)))
+        # If a worker is killed or a sandbox allows none, this process scans the rest.
+        with suppress(BrokenExecutor, OSError, NotImplementedError):
+            context = get_context(start_method())
+            pool = ProcessPoolExecutor(workers, context, _start_worker, (tree, known, tasks))
+            try:
+                for result in pool.map(_scan_in_worker, range(len(tasks)), chunksize=chunk):
+                    done += 1
+                    yield result
+            finally:
+                pool.shutdown(cancel_futures=True)
+    for path, probes in tasks[done:]:
+        yield scan_file(tree, known, path, probes)
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def start_method() -> str:
+    """Return how `multiprocessing` should start a worker."""
+    import threading
+
+    # Forking is safe only on Linux and with no other thread, which might hold a lock.
+    if sys.platform == "linux" and threading.active_count() == 1:
+        return "fork"
+    return "spawn"
+
+
+def leave_signals_to_parent() -> None:
+    """Set a worker's signal handlers so that only its parent reports an interruption."""
+    import signal
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _start_worker(tree: Tree, known: dict[str, Facts], tasks: Sequence[ScanTask]) -> None:
+    import threading
+
+    global _worker_state
+    _worker_state = tree, known, tasks
+    leave_signals_to_parent()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _scan_in_worker(index: int) -> ScannedFile | ScanFailure:
+    tree, known, tasks = _worker_state
+    return scan_file(tree, known, *tasks[index])

@@ -1,14 +1,16 @@
-"""What each language offers: the names of its modules, and what its imports resolve to."""
+"""What each language offers: the names of its modules, and what its imports resolve to.
 
-import posixpath
+A language reads the tree only through `TrackedFiles`, so that a claim lists every file that it depends on.
+"""
+
 import re
 from abc import ABC, abstractmethod
-from bisect import bisect_left
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from functools import cached_property, wraps
 from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 from adr_ledger.formats.documents import parse_document
+from adr_ledger.model.globs import starting_with
 from adr_ledger.model.outcome import Cause, Unread
 from adr_ledger.repo.tree import Unreadable
 from adr_ledger.source.names import EMPTY_SCAN, STANDARD, ImportPlace, ImportScan, ModulePattern
@@ -16,6 +18,7 @@ from adr_ledger.source.probes import Probe
 from adr_ledger.source.scanner import Paths, Scanner
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 class FileRead(NamedTuple):
@@ -26,6 +29,40 @@ class FileRead(NamedTuple):
 
 # A path whose existence mattered, a file that was read, or a file that could not be understood.
 FileInput = str | FileRead | Unread
+
+
+class Edge(NamedTuple):
+    """One import of one module, resolved."""
+
+    path: str  # the importing file
+    place: ImportPlace
+    kinds: int
+    imported: str
+    files: tuple[str, ...] = ()  # the project's files that a chain goes on through
+    stated: str = ""  # the module above `imported` that the statement names, if it takes things from it
+    above_root: str = ""  # what the statement writes before the module's name, such as `src.`
+
+
+class Target(NamedTuple):
+    """What an imported name resolves to, wherever it is written. The fields are those of an `Edge`."""
+
+    imported: str
+    files: tuple[str, ...] = ()
+    kinds: int = 0
+    stated: str = ""
+    above_root: str = ""
+
+    def edge(self, path: str, place: ImportPlace, kinds: int = 0) -> Edge:
+        return Edge(path, place, kinds | self.kinds, self.imported, self.files, self.stated, self.above_root)
+
+
+class RootHints(NamedTuple):
+    """What a check says that tells where the names of modules start. Only Python needs it."""
+
+    roots: Sequence[str]  # the folders that it gives as roots
+    importers: Sequence[str]  # the files in its scope
+    names: Sequence[str]  # the modules that it speaks of
+    names_are_own: bool  # whether those can only be the project's own
 
 
 class TrackedFiles:
@@ -111,76 +148,6 @@ class TrackedFiles:
             self.inputs = outer
 
 
-# Paths are relative to the project's root, which is the folder "".
-
-
-def folder_of(path: str) -> str:
-    return path.rpartition("/")[0]
-
-
-def join_path(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if folder and name else folder or name
-
-
-def resolve_path(folder: str, relative: str) -> str:
-    """Return the path that a relative one leads to from a folder, without `.` and `..`."""
-    path = posixpath.normpath(join_path(folder, relative))
-    return "" if path == "." else path
-
-
-def path_below(folder: str, path: str) -> str:
-    """Return a path relative to a folder that holds it."""
-    return path[len(folder) + 1 :] if folder else path
-
-
-def walk_up(folder: str) -> Iterator[str]:
-    """Yield the folder and those above it, ending with the root."""
-    while folder:
-        yield folder
-        folder = folder_of(folder)
-    yield ""
-
-
-def table_at(value: object, *keys: str) -> dict[str, Any]:
-    """Return the table below these keys of a settings file, or an empty one if something else is there."""
-    for key in keys:
-        value = table_at(value).get(key)
-    return value if isinstance(value, dict) else {}
-
-
-def strings_in(value: object) -> list[str]:
-    """Return every string in a value of a settings file, in order and at any depth."""
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list):
-        return [text for item in value for text in strings_in(item)]
-    return [value] if isinstance(value, str) else []
-
-
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-class Edge(NamedTuple):
-    """One import of one module, resolved."""
-
-    path: str  # the importing file
-    place: ImportPlace
-    kinds: int
-    imported: str
-    files: tuple[str, ...] = ()  # the project's files that a chain goes on through
-    stated: str = ""  # the module above `imported` that the statement names, if it takes things from it
-    above_root: str = ""  # what the statement writes before the module's name, such as `src.`
-
-
-class RootHints(NamedTuple):
-    """What a check says that tells where the names of modules start. Only Python needs it."""
-
-    roots: Sequence[str]  # the folders that it gives as roots
-    importers: Sequence[str]  # the files in its scope
-    names: Sequence[str]  # the modules that it speaks of
-    names_are_own: bool  # whether those can only be the project's own
-
-
 def memoized(method: F) -> F:
     """Cache a method of `Modules`, and record the files that its result depends on at every call."""
 
@@ -259,15 +226,15 @@ class Modules(ABC):
     def has_files(self, pattern: ModulePattern) -> bool:
         """Return whether the pattern covers a module with a file of its own."""
         for prefix in pattern.prefixes:
-            for module in self._starting_with(prefix):
+            for module in starting_with(prefix, self._sorted_names):
                 if pattern.covers(module):
                     return self.files.exists(self.index[module][0])
         return False
 
     def contains(self, name: str) -> bool:
         """Return whether this is one of the project's modules, or has any below it."""
-        found = name if name in self.index else next(self._starting_with(name + self.separator), None)
-        return found is not None and self.files.exists(self.index[found][0])
+        found = [name] if name in self.index else starting_with(name + self.separator, self._sorted_names)
+        return bool(found) and self.files.exists(self.index[found[0]][0])
 
     @memoized
     def edges(self, path: str) -> list[Edge]:
@@ -290,13 +257,6 @@ class Modules(ABC):
     @cached_property
     def _sorted_names(self) -> list[str]:
         return sorted(self.index)
-
-    def _starting_with(self, prefix: str) -> Iterator[str]:
-        names = self._sorted_names
-        for position in range(bisect_left(names, prefix), len(names)):
-            if not names[position].startswith(prefix):
-                break
-            yield names[position]
 
 
 def standard_kind(is_standard: bool) -> int:

@@ -1,21 +1,13 @@
-"""Go: a module is a package, named by the nearest go.mod and its folder below that."""
+"""The modules of Go, and the scanner of its imports."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from adr_ledger.model.globs import is_under, nfc
-from adr_ledger.source.languages.base import (
-    Edge,
-    Modules,
-    TrackedFiles,
-    folder_of,
-    join_path,
-    memoized,
-    path_below,
-    walk_up,
-)
+from adr_ledger.source.languages.base import Edge, Modules, TrackedFiles, memoized
 from adr_ledger.source.languages.stdlib import GO
 from adr_ledger.source.names import EMPTY_SCAN, STANDARD, ImportScan, PlaceFinder
+from adr_ledger.source.paths import folder_of, join_path, nearest, path_below
 from adr_ledger.source.probes import Source
 from adr_ledger.source.syntax import has_syntax_error, nodes, parsed, span
 
@@ -25,6 +17,8 @@ _MODULE_DIRECTIVE = re.compile(
 
 
 class GoModules(Modules):
+    """In Go, a module is a package, named by the nearest go.mod and its folder below that."""
+
     separator = "/"
     name_regex = r"[^\s:@]+"
 
@@ -36,7 +30,7 @@ class GoModules(Modules):
             self._module_paths[folder_of(path)] = directive[1] if directive else ""
 
     def name_of(self, path: str) -> str:
-        root = self._root_of(path)
+        root = nearest(folder_of(path), self._module_paths) or ""
         inner = nfc(path_below(root, folder_of(path)))
         return join_path(self._module_paths.get(root) or root, inner) or "main"
 
@@ -54,7 +48,7 @@ class GoModules(Modules):
         return (may_be_host or first in GO or self._in_module(name)) and super().is_possible_name(name)
 
     def resolve(self, path: str) -> Iterator[Edge]:
-        root = self._root_of(path)
+        root = nearest(folder_of(path), self._module_paths) or ""
         if self._module_paths.get(root) == "":
             self.files.mark_unreadable(join_path(root, "go.mod"), "names no module")
         for place, name in self.files.statements(path):
@@ -62,10 +56,6 @@ class GoModules(Modules):
                 yield Edge(path, place, STANDARD, name)
             else:
                 yield Edge(path, place, 0, name, self._package_files(name))
-
-    def _root_of(self, path: str) -> str:
-        """Return the folder of the nearest go.mod, or else the project's root."""
-        return next((folder for folder in walk_up(folder_of(path)) if folder in self._module_paths), "")
 
     def _in_module(self, name: str) -> bool:
         return any(is_under(name, module) for module in self._module_paths.values() if module)

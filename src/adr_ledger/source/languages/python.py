@@ -1,33 +1,151 @@
-"""Python: a module's name is its path below the nearest root, with or without `__init__.py`."""
+"""The modules of Python, and the roots below which their names start."""
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from adr_ledger.formats.documents import parse_document
 from adr_ledger.model import globs
-from adr_ledger.model.globs import nfc
-from adr_ledger.source.languages.base import (
-    Edge,
-    Modules,
-    RootHints,
-    TrackedFiles,
-    folder_of,
-    join_path,
-    memoized,
-    path_below,
-    resolve_path,
-    strings_in,
-    table_at,
-    walk_up,
-)
+from adr_ledger.source.languages.base import Edge, Modules, RootHints, Target, TrackedFiles, memoized
 from adr_ledger.source.languages.stdlib import PYTHON
-from adr_ledger.source.names import STANDARD, PythonStatement
+from adr_ledger.source.manifests.base import strings_in, table_at
+from adr_ledger.source.names import STANDARD, PythonStatement, join_dotted
+from adr_ledger.source.paths import folder_of, join_path, nearest, path_below, resolve_path, walk_up
 
 _MAY_DECLARE_ROOTS = r"\b(?:where|from|package-dir|python-source|module-root)\"?\s*=|hatch\.build"
+_ENDINGS = ("/__init__.py", ".py", ".pyw", "/__init__.pyi", ".pyi")  # in order of precedence
 
 
-def conventional_roots(files: TrackedFiles, sources: Sequence[str]) -> set[str]:
+class PythonModules(Modules):
+    """In Python, a module's name is its path below the nearest root, with or without `__init__.py`."""
+
+    name_regex = r"[^\s/:@-]+"
+
+    def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
+        super().__init__(files, sources, roots)
+        self._roots = _conventional_roots(files, sources) | roots
+        self._packages: dict[str, tuple[str, str]] = {}  # by folder
+
+    @classmethod
+    def extra_roots(cls, files: TrackedFiles, sources: Sequence[str], hints: RootHints) -> frozenset[str]:
+        return frozenset(hints.roots or _implied_roots(files, sources, hints))
+
+    def name_of(self, path: str) -> str:
+        folder, _, file_name = path.rpartition("/")
+        _, package = self._package(folder)
+        stem = globs.nfc(file_name.rpartition(".")[0])
+        return package if stem == "__init__" and package else join_dotted(package, stem)
+
+    def is_own(self, name: str) -> bool:
+        top = name.partition(".")[0]
+        if top in PYTHON and top not in self.index:
+            return False
+        # A name that starts above a root, such as `src.shop`, counts too, since it would never match.
+        stem = name.partition(".*")[0].replace(".", "/")
+        return self.contains(top) or ("." in name and _has_module_at(self.files, self.sources, stem))
+
+    def resolve(self, path: str) -> Iterator[Edge]:
+        folder = folder_of(path)
+        root, _ = self._package(folder)
+        search_path = self._search_path(folder)
+        statements: Sequence[PythonStatement] = self.files.statements(path)
+        for place, kinds, module, names in statements:
+            if module[0] == ".":
+                targets = self._relative_targets(folder, module, names)
+            else:
+                targets = self._absolute_targets(root, search_path, module, names)
+            for target in targets:
+                yield target.edge(path, place, kinds)
+
+    def _package(self, folder: str) -> tuple[str, str]:
+        """Return a folder's nearest root, and its name below that, which is "" for the root itself."""
+        if folder not in self._packages:
+            root = nearest(folder, self._roots) or ""
+            self._packages[folder] = root, globs.nfc(path_below(root, folder)).replace("/", ".")
+        return self._packages[folder]
+
+    @memoized
+    def _search_path(self, folder: str) -> tuple[str, ...]:
+        """Return the folders that may be on a file's `sys.path`: those outside any package, then its root."""
+        root, _ = self._package(folder)
+        folders: list[str] = []
+        for above in walk_up(folder):
+            if above and self.files.exists(above + "/__init__.py"):
+                folders.clear()
+            elif above != root:
+                folders.append(above)
+        return (*folders, root)
+
+    @memoized
+    def _relative_targets(self, folder: str, module: str, names: tuple[str, ...]) -> list[Target]:
+        rest = module.lstrip(".")
+        for _ in range(len(module) - len(rest) - 1):
+            folder = folder_of(folder)
+        root, package = self._package(folder)
+        return self._own_targets(root, join_dotted(package, rest), names)
+
+    @memoized
+    def _absolute_targets(
+        self, root: str, search_path: tuple[str, ...], module: str, names: tuple[str, ...]
+    ) -> list[Target]:
+        top = module.partition(".")[0]
+        if top in PYTHON and not self.files.first_existing(join_path(root, top) + end for end in _ENDINGS):
+            return _external_targets(module, names, STANDARD)
+        if self.contains(top):
+            return self._own_targets(root, module, names)
+        for folder in search_path:
+            stem = join_path(folder, module.replace(".", "/"))
+            inner_root, name = self._package(stem)
+            if folder in self._roots and inner_root != folder:  # as in `from src.shop import x`
+                tops = [name.partition(".")[0]] if name else names
+                if any(
+                    _has_module_at(self.files, self.sources, join_path(inner_root, each)) for each in tops
+                ):
+                    # The name as written counts too: it may be an installed package's.
+                    prefix = path_below(folder, inner_root).replace("/", ".") + "."
+                    targets = self._own_targets(inner_root, name, names)
+                    return [each._replace(above_root=prefix) for each in targets]
+            elif folder != root and _has_module_at(self.files, self.sources, stem):
+                # It may as well be an installed package of that name: keep the name, and follow the chain.
+                targets = self._own_targets(inner_root, name, names)
+                return [Target(module + each.imported[len(name) :], each.files) for each in targets]
+        return _external_targets(module, names)
+
+    def _own_targets(self, root: str, module: str, names: tuple[str, ...]) -> list[Target]:
+        """Resolve `from module import names` in the project, where each name may be a module or a member."""
+        targets = []
+        for name in names or ("*",):
+            submodule = module if name == "*" else join_dotted(module, name)
+            if (files := self._module_files(root, submodule)) is not None:
+                targets.append(Target(submodule, files))
+            elif files := self._module_files(root, module):
+                targets.append(Target(module, files))
+            elif submodule:
+                targets.append(Target(submodule, stated=module))
+        return targets
+
+    @memoized
+    def _module_files(self, root: str, module: str) -> tuple[str, ...] | None:
+        """Return the files that an import may load: () for a namespace package, and None for no module."""
+        # A file such as `a.b.py` has the name of a module, but cannot be imported.
+        paths = [path for path in self.index.get(module, ()) if path.rpartition("/")[2].count(".") == 1]
+        if not paths:
+            return () if self.contains(module) else None
+        by_root: dict[str, str] = {}
+        for path in sorted(paths, key=lambda path: [not path.endswith(ending) for ending in _ENDINGS]):
+            by_root.setdefault(self._package(folder_of(path))[0], path)
+        # Of several projects with this module, the importer's own wins. Otherwise any may be the one.
+        found = (by_root[root],) if root in by_root else tuple(sorted(by_root.values()))
+        self.files.inputs.update(found)
+        return found
+
+
+def _external_targets(module: str, names: tuple[str, ...], kinds: int = 0) -> list[Target]:
+    """Return the targets in a module outside the project, where each imported name may be a module too."""
+    submodules = [module if name == "*" else f"{module}.{name}" for name in names or ("*",)]
+    return [Target(submodule, kinds=kinds, stated=module) for submodule in submodules]
+
+
+def _conventional_roots(files: TrackedFiles, sources: Sequence[str]) -> set[str]:
     """Return the top folder, each project's folder and those that it declares, and each `src` folder.
 
     A folder inside a package is no root.
@@ -39,9 +157,8 @@ def conventional_roots(files: TrackedFiles, sources: Sequence[str]) -> set[str]:
         if not is_module and not _is_in_package(files, folder):
             roots.add(folder)
             if marker.endswith(".toml"):
-                roots.update(
-                    resolve_path(folder, root) for root in files.parse(marker, _declared_roots) or ()
-                )
+                declared = files.parse(marker, _declared_roots) or ()
+                roots.update(resolve_path(folder, root) for root in declared)
     first_files: dict[str, str] = {}  # below each innermost `src`, by the folder that holds it
     for path in sources:
         if "/src/" in f"/{path}":
@@ -73,7 +190,7 @@ def _declared_roots(pyproject: str) -> list[str]:
     return [*strings_in(declared), *(folder_of(path.rstrip("/")) for path in hatch_packages)]
 
 
-def implied_roots(files: TrackedFiles, sources: Sequence[str], hints: RootHints) -> set[str]:
+def _implied_roots(files: TrackedFiles, sources: Sequence[str], hints: RootHints) -> set[str]:
     """Return the folders that no file marks, but that a check's names show to be roots.
 
     Nothing on disk says whether `backend/shop` is the package `shop` or `backend.shop`. A check that
@@ -93,19 +210,17 @@ def implied_roots(files: TrackedFiles, sources: Sequence[str], hints: RootHints)
             holds_scope = len(globs.starting_with(package, hints.importers)) == len(hints.importers)
             is_scope_package = holds_scope and files.exists(package + "__init__.py")
             is_meant = hints.names_are_own or any(
-                is_scope_package or has_module_at(files, sources, f"{parent}/{stem}") for stem in submodules
+                is_scope_package or _has_module_at(files, sources, f"{parent}/{stem}") for stem in submodules
             )
-            if (
-                is_meant
-                and not _is_in_package(files, parent)
-                and not _starts_above(files, sources, parent, tops)
-            ):
+            if not is_meant or _is_in_package(files, parent):
+                continue
+            if not _starts_above(files, sources, parent, tops):
                 files.inputs.add(globs.starting_with(package, sources)[0])
                 roots.add(parent)
     return roots
 
 
-def has_module_at(files: TrackedFiles, sources: Sequence[str], stem: str) -> bool:
+def _has_module_at(files: TrackedFiles, sources: Sequence[str], stem: str) -> bool:
     """Return whether a path without an extension is that of a Python file, or of a folder with one."""
     return bool(files.first_existing([stem + ".py", *globs.starting_with(stem + "/", sources)[:1]]))
 
@@ -114,158 +229,10 @@ def _starts_above(files: TrackedFiles, sources: Sequence[str], folder: str, tops
     """Return whether one of a check's top-level names is found above a folder, which then is no root."""
     for above in walk_up(folder_of(folder)):
         for root in (above, join_path(above, "src")):
-            if any(has_module_at(files, sources, join_path(root, top)) for top in sorted(tops) if top):
+            if any(_has_module_at(files, sources, join_path(root, top)) for top in sorted(tops) if top):
                 return True
     return False
 
 
 def _is_in_package(files: TrackedFiles, folder: str) -> bool:
     return bool(files.first_existing(f"{above}/__init__.py" for above in walk_up(folder) if above))
-
-
-_ENDINGS = ("/__init__.py", ".py", ".pyw", "/__init__.pyi", ".pyi")  # in order of precedence
-
-
-class _PythonTarget(NamedTuple):
-    """One module that a statement imports. The fields are those of an `Edge`."""
-
-    imported: str
-    files: tuple[str, ...] = ()
-    stated: str = ""
-    above_root: str = ""
-    kinds: int = 0
-
-
-class _PythonPackage(NamedTuple):
-    root: str
-    name: str  # "" for the root itself
-
-
-class PythonModules(Modules):
-    name_regex = r"[^\s/:@-]+"
-
-    def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
-        super().__init__(files, sources, roots)
-        self._roots = conventional_roots(files, sources) | roots
-        self._packages: dict[str, _PythonPackage] = {}  # by folder
-
-    @classmethod
-    def extra_roots(cls, files: TrackedFiles, sources: Sequence[str], hints: RootHints) -> frozenset[str]:
-        return frozenset(hints.roots or implied_roots(files, sources, hints))
-
-    def name_of(self, path: str) -> str:
-        folder, _, file_name = path.rpartition("/")
-        package, stem = self._package(folder).name, nfc(file_name.rpartition(".")[0])
-        return package if stem == "__init__" and package else _join_dotted(package, stem)
-
-    def is_own(self, name: str) -> bool:
-        top = name.partition(".")[0]
-        if top in PYTHON and top not in self.index:
-            return False
-        # A name that starts above a root, such as `src.shop`, counts too, since it would never match.
-        stem = name.partition(".*")[0].replace(".", "/")
-        return self.contains(top) or ("." in name and has_module_at(self.files, self.sources, stem))
-
-    def resolve(self, path: str) -> Iterator[Edge]:
-        folder = folder_of(path)
-        root, search_path = self._package(folder).root, self._search_path(folder)
-        statements: Sequence[PythonStatement] = self.files.statements(path)
-        for place, kinds, module, names in statements:
-            if module[0] == ".":
-                targets = self._relative_targets(folder, module, names)
-            else:
-                targets = self._absolute_targets(root, search_path, module, names)
-            for imported, files, stated, above_root, more_kinds in targets:
-                yield Edge(path, place, kinds | more_kinds, imported, files, stated, above_root)
-
-    def _package(self, folder: str) -> _PythonPackage:
-        """Return a folder's nearest root, and its name below that."""
-        if folder not in self._packages:
-            root = next(above for above in walk_up(folder) if above in self._roots)
-            self._packages[folder] = _PythonPackage(root, nfc(path_below(root, folder)).replace("/", "."))
-        return self._packages[folder]
-
-    @memoized
-    def _search_path(self, folder: str) -> tuple[str, ...]:
-        """Return the folders that may be on a file's `sys.path`: those outside any package, then its root."""
-        root = self._package(folder).root
-        folders: list[str] = []
-        for above in walk_up(folder):
-            if above and self.files.exists(above + "/__init__.py"):
-                folders.clear()
-            elif above != root:
-                folders.append(above)
-        return (*folders, root)
-
-    @memoized
-    def _relative_targets(self, folder: str, module: str, names: tuple[str, ...]) -> list[_PythonTarget]:
-        rest = module.lstrip(".")
-        for _ in range(len(module) - len(rest) - 1):
-            folder = folder_of(folder)
-        root, package = self._package(folder)
-        return self._own_targets(root, _join_dotted(package, rest), names)
-
-    @memoized
-    def _absolute_targets(
-        self, root: str, search_path: tuple[str, ...], module: str, names: tuple[str, ...]
-    ) -> list[_PythonTarget]:
-        top = module.partition(".")[0]
-        if top in PYTHON and not self.files.first_existing(join_path(root, top) + end for end in _ENDINGS):
-            return _external_targets(module, names, STANDARD)
-        if self.contains(top):
-            return self._own_targets(root, module, names)
-        for folder in search_path:
-            stem = join_path(folder, module.replace(".", "/"))
-            inner_root, name = self._package(stem)
-            if folder in self._roots and inner_root != folder:  # as in `from src.shop import x`
-                tops = [name.partition(".")[0]] if name else names
-                if any(has_module_at(self.files, self.sources, join_path(inner_root, each)) for each in tops):
-                    # The name as written counts too: it may be an installed package's.
-                    prefix = path_below(folder, inner_root).replace("/", ".") + "."
-                    return [
-                        each._replace(above_root=prefix)
-                        for each in self._own_targets(inner_root, name, names)
-                    ]
-            elif folder != root and has_module_at(self.files, self.sources, stem):
-                # It may as well be an installed package of that name: keep the name, and follow the chain.
-                targets = self._own_targets(inner_root, name, names)
-                return [_PythonTarget(module + each.imported[len(name) :], each.files) for each in targets]
-        return _external_targets(module, names)
-
-    def _own_targets(self, root: str, module: str, names: tuple[str, ...]) -> list[_PythonTarget]:
-        """Resolve `from module import names` in the project, where each name may be a module or a member."""
-        targets = []
-        for name in names or ("*",):
-            submodule = module if name == "*" else _join_dotted(module, name)
-            if (files := self._module_files(root, submodule)) is not None:
-                targets.append(_PythonTarget(submodule, files))
-            elif files := self._module_files(root, module):
-                targets.append(_PythonTarget(module, files))
-            elif submodule:
-                targets.append(_PythonTarget(submodule, stated=module))
-        return targets
-
-    @memoized
-    def _module_files(self, root: str, module: str) -> tuple[str, ...] | None:
-        """Return the files that an import may load: () for a namespace package, and None for no module."""
-        # A file such as `a.b.py` has the name of a module, but cannot be imported.
-        paths = [path for path in self.index.get(module, ()) if path.rpartition("/")[2].count(".") == 1]
-        if not paths:
-            return () if self.contains(module) else None
-        by_root: dict[str, str] = {}
-        for path in sorted(paths, key=lambda path: [not path.endswith(ending) for ending in _ENDINGS]):
-            by_root.setdefault(self._package(folder_of(path)).root, path)
-        # Of several projects with this module, the importer's own wins. Otherwise any may be the one.
-        found = (by_root[root],) if root in by_root else tuple(sorted(by_root.values()))
-        self.files.inputs.update(found)
-        return found
-
-
-def _external_targets(module: str, names: tuple[str, ...], kinds: int = 0) -> list[_PythonTarget]:
-    """Return the targets in a module outside the project, where each imported name may be a module too."""
-    submodules = [module if name == "*" else f"{module}.{name}" for name in names or ("*",)]
-    return [_PythonTarget(submodule, (), module, "", kinds) for submodule in submodules]
-
-
-def _join_dotted(first: str, second: str) -> str:
-    return f"{first}.{second}" if first and second else first or second

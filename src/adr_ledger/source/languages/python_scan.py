@@ -7,10 +7,9 @@ parser in its place.
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
 from adr_ledger.model.globs import normalized
-from adr_ledger.source.names import EMPTY_SCAN, LAZY, TYPE_ONLY, ImportScan, PythonStatement
+from adr_ledger.source.names import EMPTY_SCAN, LAZY, TYPE_ONLY, ImportScan, PlaceFinder, PythonStatement
 from adr_ledger.source.probes import Source
 
 _STRING = "|".join(
@@ -18,100 +17,14 @@ _STRING = "|".join(
     + [rf"{q}(?:[^{q}\\\n]++|\\.)*+{q}?" for q in "\"'"]
 )
 _STRING_OR_COMMENT = re.compile(rf"#[^\n]*|\\\n|{_STRING}", re.DOTALL)
-# These are compiled when a file first has an f-string.
-_HAS_FIELDS = r"(?<!\w)(?:[rR]?[fFtT]|[fFtT][rR])\Z"
-_IN_FIELD = rf"#[^\n]*|{_STRING}|[][(){{}}:]"
+_HAS_FIELDS = re.compile(r"(?<!\w)(?:[rR]?[fFtT]|[fFtT][rR])\Z")
+_IN_FIELD = re.compile(rf"#[^\n]*|{_STRING}|[][(){{}}:]", re.DOTALL)
 _IN_TEXT = {
-    **{quote: rf"\\[^{{}}]|{quote}|[{{}}]" for quote in ('"""', "'''")},
-    **{quote: rf"\\[^{{}}]|{quote}|[{{}}]|\n" for quote in ('"', "'")},
+    **{quote: re.compile(rf"\\[^{{}}]|{quote}|[{{}}]") for quote in ('"""', "'''")},
+    **{quote: re.compile(rf"\\[^{{}}]|{quote}|[{{}}]|\n") for quote in ('"', "'")},
 }
 # The parts of an f-string: its text, a `{field}`, brackets inside a field, and the format after a `:`.
 _TEXT, _FIELD, _BRACKET, _FORMAT = range(4)
-
-
-def blanked(text: str, stop: int) -> tuple[str, bool]:
-    """Return the text up to `stop` with spaces for its strings, comments and line continuations.
-
-    The second result is whether a string was left open. A string keeps its first quote, so that its line
-    is not blank.
-    """
-    pieces: list[str] = []
-    done, is_broken = 0, False
-    while token := _STRING_OR_COMMENT.search(text, done):
-        start, end = token.span()
-        if start >= stop:
-            break
-        first = text[start]
-        if first in "#\\":
-            first = " "
-        elif "{" in token[0] and _has_fields(text, start):
-            closed = _end_of_fields(text, start)
-            if closed is None:
-                # Looking for the end again at each later string could take quadratic time.
-                rest = _STRING_OR_COMMENT.sub(lambda found: " " * len(found[0]), text[start:stop])
-                return "".join([*pieces, text[done:start], rest]), True
-            end = closed
-        else:
-            quote = _quote_at(text, start)
-            if end - start < 2 * len(quote) or not token[0].endswith(quote):
-                is_broken = True
-        pieces += text[done:start], first.ljust(end - start)
-        done = end
-    return "".join([*pieces, text[done:stop]]), is_broken
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.DOTALL)
-
-
-def _has_fields(text: str, quote: int) -> bool:
-    """Return whether the string whose quote is at this offset is an f-string or a t-string."""
-    return _compiled(_HAS_FIELDS).search(text, max(0, quote - 2), quote) is not None
-
-
-def _quote_at(text: str, start: int) -> str:
-    return text[start] * 3 if text.startswith(text[start] * 3, start) else text[start]
-
-
-def _end_of_fields(text: str, start: int) -> int | None:
-    """Return the end of the f-string or t-string whose quote is at `start`, or None if it is not closed."""
-    quote = _quote_at(text, start)
-    stack, at = [(_TEXT, quote)], start + len(quote)
-    while stack:
-        state, quote = stack[-1]
-        found = _compiled(_IN_FIELD if state in (_FIELD, _BRACKET) else _IN_TEXT[quote]).search(text, at)
-        if not found:
-            return None
-        token, at = found[0], found.end()
-        if state == _TEXT:
-            if token == "\n":
-                return None
-            if token == quote:
-                stack.pop()
-            elif token == "{" and text.startswith("{", at):
-                at += 1
-            elif token == "{":
-                stack.append((_FIELD, quote))
-        elif state == _FORMAT:
-            if token == quote:
-                return None
-            if token == "{":
-                stack.append((_FIELD, quote))
-            elif token == "}":
-                stack.pop()
-        elif token in ("(", "[", "{"):
-            stack.append((_BRACKET, quote))
-        elif token in (")", "]", "}"):
-            stack.pop()
-        elif token == ":" and state == _FIELD:
-            stack[-1] = _FORMAT, quote
-        elif token[0] in "\"'" and _has_fields(text, found.start()):
-            inner = _quote_at(text, found.start())
-            stack.append((_TEXT, inner))
-            at = found.start() + len(inner)
-    return at
-
 
 _STATEMENT = re.compile(
     r"(?:^|[;:])\s*+(?P<statement>(?P<lazy>lazy\s++)?(?:from\b(?P<module>[^;:]*?))?\bimport\b(?P<names>[^;]*))"
@@ -128,23 +41,22 @@ _TO_PARENTHESES = bytes.maketrans(b"[]{}", b"()()")
 def scan_python(source: Source, dialect: str) -> ImportScan:
     """Return a file's import statements, with one for each module of `import a, b`."""
     text = source.text.replace("\r", "\n")
-    end = _end_of_imports(text)
-    if not end:
+    last = text.rfind("import")
+    if last < 0:
         return EMPTY_SCAN
-    code, is_partial = blanked(text, end)
+    definition = _DEFINITION_START.search(text, last)  # no import statement reaches past it
+    code, is_partial = blanked(text, definition.start() if definition else len(text))
     statements: list[PythonStatement] = []
-    line, counted = 1, 0
+    places = PlaceFinder(text)
     for start, logical_line, block_kinds, is_balanced in _lines_with_import(code):
         is_partial |= not is_balanced
         for found in _STATEMENT.finditer(logical_line):
             offset = start + found.start("statement")
-            line += text.count("\n", counted, offset)
-            counted = offset
-            written = text[offset : offset + len(found["statement"].rstrip())]
-            place = line, offset - text.rfind("\n", 0, offset), len(written.partition("\n")[0].rstrip())
+            place = places.find(offset, offset + len(found["statement"].rstrip()))
             kinds = block_kinds | LAZY if found["lazy"] else block_kinds
             module = None if found["module"] is None else _plain_identifiers(found["module"])
-            names = _imported_names(found["names"])
+            without_aliases = _plain_identifiers(_ALIAS.sub("", found["names"]))
+            names = tuple(filter(None, without_aliases.strip("()").split(",")))
             if not names or module == "" or not all(map(_MODULE_NAME.fullmatch, (*names, module or ""))):
                 is_partial = True
                 valid_starts = map(_MODULE_NAME.match, names)
@@ -154,22 +66,6 @@ def scan_python(source: Source, dialect: str) -> ImportScan:
             else:
                 statements += [(place, kinds, name, ()) for name in names]
     return tuple(statements), None, is_partial
-
-
-def _end_of_imports(text: str) -> int:
-    """Return an offset that no import statement reaches past, or 0 if there is no import."""
-    last = text.rfind("import")
-    if last < 0:
-        return 0
-    definition = _DEFINITION_START.search(text, last)
-    return definition.start() if definition else len(text)
-
-
-def _imported_names(text: str) -> tuple[str, ...]:
-    """Return the names in the text after `import`, without their aliases."""
-    if "as" in text:
-        text = _ALIAS.sub("", text)
-    return tuple(filter(None, _plain_identifiers(text).strip("()").split(",")))
 
 
 def _plain_identifiers(text: str) -> str:
@@ -225,3 +121,82 @@ def _logical_lines(code: str) -> Iterator[tuple[int, str, bool]]:
                 return
             start, depth = end, 0
     yield start, code[start:], False
+
+
+def blanked(text: str, stop: int) -> tuple[str, bool]:
+    """Return the text up to `stop` with spaces for its strings, comments and line continuations.
+
+    The second result is whether a string was left open. A string keeps its first quote, so that its line
+    is not blank.
+    """
+    pieces: list[str] = []
+    done, is_broken = 0, False
+    while token := _STRING_OR_COMMENT.search(text, done):
+        start, end = token.span()
+        if start >= stop:
+            break
+        first = text[start]
+        if first in "#\\":
+            first = " "
+        elif "{" in token[0] and _has_fields(text, start):
+            closed = _end_of_fields(text, start)
+            if closed is None:
+                # Looking for the end again at each later string could take quadratic time.
+                rest = _STRING_OR_COMMENT.sub(lambda found: " " * len(found[0]), text[start:stop])
+                return "".join([*pieces, text[done:start], rest]), True
+            end = closed
+        else:
+            quote = _quote_at(text, start)
+            if end - start < 2 * len(quote) or not token[0].endswith(quote):
+                is_broken = True
+        pieces += text[done:start], first.ljust(end - start)
+        done = end
+    return "".join([*pieces, text[done:stop]]), is_broken
+
+
+def _has_fields(text: str, quote: int) -> bool:
+    """Return whether the string whose quote is at this offset is an f-string or a t-string."""
+    return _HAS_FIELDS.search(text, max(0, quote - 2), quote) is not None
+
+
+def _quote_at(text: str, start: int) -> str:
+    return text[start] * 3 if text.startswith(text[start] * 3, start) else text[start]
+
+
+def _end_of_fields(text: str, start: int) -> int | None:
+    """Return the end of the f-string or t-string whose quote is at `start`, or None if it is not closed."""
+    quote = _quote_at(text, start)
+    stack, at = [(_TEXT, quote)], start + len(quote)
+    while stack:
+        state, quote = stack[-1]
+        found = (_IN_FIELD if state in (_FIELD, _BRACKET) else _IN_TEXT[quote]).search(text, at)
+        if not found:
+            return None
+        token, at = found[0], found.end()
+        if state == _TEXT:
+            if token == "\n":
+                return None
+            if token == quote:
+                stack.pop()
+            elif token == "{" and text.startswith("{", at):
+                at += 1
+            elif token == "{":
+                stack.append((_FIELD, quote))
+        elif state == _FORMAT:
+            if token == quote:
+                return None
+            if token == "{":
+                stack.append((_FIELD, quote))
+            elif token == "}":
+                stack.pop()
+        elif token in ("(", "[", "{"):
+            stack.append((_BRACKET, quote))
+        elif token in (")", "]", "}"):
+            stack.pop()
+        elif token == ":" and state == _FIELD:
+            stack[-1] = _FORMAT, quote
+        elif token[0] in "\"'" and _has_fields(text, found.start()):
+            inner = _quote_at(text, found.start())
+            stack.append((_TEXT, inner))
+            at = found.start() + len(inner)
+    return at

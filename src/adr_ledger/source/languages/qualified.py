@@ -7,36 +7,19 @@ from os.path import commonprefix
 from typing import ClassVar, NamedTuple
 
 from adr_ledger.formats.text import one_line
-from adr_ledger.source.languages.base import (
-    Edge,
-    Modules,
-    TrackedFiles,
-    folder_of,
-    join_path,
-    memoized,
-    standard_kind,
-    walk_up,
-)
+from adr_ledger.source.languages.base import Edge, Modules, Target, TrackedFiles, memoized, standard_kind
 from adr_ledger.source.languages.stdlib import CSHARP_IMPLICIT, CSHARP_NAMESPACES, JAVA
 from adr_ledger.source.manifests.base import ManifestDocument, xml_text
-from adr_ledger.source.names import (
-    GLOBAL_IMPORT,
-    GUESSED,
-    IMPORT_FORMS,
-    NAME_IN_CODE,
-    NAMESPACE_IMPORT,
-    PROJECT_WIDE,
-    TYPE_IMPORT,
-    ImportPlace,
-    ModulePattern,
-    QualifiedStatement,
-)
+from adr_ledger.source.names import GUESSED, PROJECT_WIDE, ImportPlace, ModulePattern, QualifiedStatement
+from adr_ledger.source.paths import folder_of, join_path, nearest, walk_up
 
 # Everybody's names start with these, so more segments are needed to tell the project's own.
 _DOMAINS = frozenset(("com", "org", "net", "io", "dev", "edu", "gov", "app", "me", "co"))
+_IMPORT_FORMS = ("type", "namespace", "global")
+_JAVA_PREFIXES = tuple(name + "." for name in JAVA)
 
 
-class GlobalImport(NamedTuple):
+class _GlobalImport(NamedTuple):
     """An import that holds for every file of a project."""
 
     path: str  # where it is written
@@ -48,11 +31,6 @@ class _FileDeclarations(NamedTuple):
     namespaces: tuple[str, ...] = ("",)
     types: tuple[str, ...] = ()
     mentions: dict[str, ImportPlace] = {}  # the first use of each word that may be a type
-
-
-class _OwnType(NamedTuple):
-    name: str
-    files: tuple[str, ...]
 
 
 class _ResolvedFile(NamedTuple):
@@ -78,7 +56,7 @@ class QualifiedModules(Modules):
         # The project files in each folder, where a language has imports that hold for a whole project.
         self.projects: dict[str, list[str]] = {}
 
-    def imports_in_settings(self, project: str) -> list[GlobalImport]:
+    def imports_in_settings(self, project: str) -> list[_GlobalImport]:
         """Return what a project's settings import for all its files."""
         return []
 
@@ -96,7 +74,7 @@ class QualifiedModules(Modules):
         for name in types:
             if name.rpartition(".")[2] == stem:
                 return name
-        return types[0] if types else _qualify(namespaces[0], stem)
+        return types[0] if types else f"{namespaces[0]}.{stem}".removeprefix(".")
 
     @cached_property
     def index(self) -> dict[str, list[str]]:
@@ -169,30 +147,29 @@ class QualifiedModules(Modules):
         statements: Sequence[QualifiedStatement] = self.files.statements(path)
         global_imports = self._global_imports(project)
         aliases = {each.alias: each.name for each in global_imports if each.alias}
-        imported_roots = {name.partition(".")[0] for _, form, name, _ in statements if form in IMPORT_FORMS}
+        imported_roots = {name.partition(".")[0] for _, form, name, _ in statements if form in _IMPORT_FORMS}
         known_roots = imported_roots.union(self.vendors, _DOMAINS)
-        resolved_words = {name.rpartition(".")[2] for _, form, name, _ in statements if form == TYPE_IMPORT}
+        resolved_words = {name.rpartition(".")[2] for _, form, name, _ in statements if form == "type"}
         edges, opened, unresolved = resolved = _ResolvedFile([], {}, {})
         for namespace in declared.namespaces:
             opened |= dict.fromkeys(self.visible_from(namespace))
 
         def add_edge(place: ImportPlace, name: str, kinds: int = 0) -> None:
-            if own := self._own_type(name, project):
-                edges.append(Edge(path, place, 0, own.name, own.files))
-            else:
-                edges.append(Edge(path, place, kinds | standard_kind(self.is_standard(name)), name))
+            own = self._own_type(name, project)
+            target = own or Target(name, kinds=kinds | standard_kind(self.is_standard(name)))
+            edges.append(target.edge(path, place))
 
         for place, form, written, context in statements:
             first, dot, rest = written.partition(".")
-            name = written if form == GLOBAL_IMPORT else self._absolute_name(written, context)
-            if form == NAME_IN_CODE and first in aliases:
+            name = written if form == "global" else self._absolute_name(written, context)
+            if form == "code" and first in aliases:
                 resolved_words.add(first)
                 add_edge(place, aliases[first] + dot + rest)
-            elif form in IMPORT_FORMS or self._own_type(name, project):
+            elif form in _IMPORT_FORMS or self._own_type(name, project):
                 add_edge(place, name)
-                if form == NAMESPACE_IMPORT or (form == GLOBAL_IMPORT and not context):
+                if form == "namespace" or (form == "global" and not context):
                     opened.setdefault(name, place)
-            elif form == NAME_IN_CODE:
+            elif form == "code":
                 is_module = self.is_own(name) or (name.count(".") > 1 and first in known_roots)
                 add_edge(place, name, 0 if is_module else GUESSED)
 
@@ -206,37 +183,37 @@ class QualifiedModules(Modules):
                 namespace, own = found
                 if path not in own.files:
                     stated = namespace if opened[namespace] else ""
-                    edges.append(Edge(path, opened[namespace] or place, 0, own.name, own.files, stated))
+                    edges.append(Edge(path, opened[namespace] or place, 0, own.imported, own.files, stated))
             elif word in aliases:
                 add_edge(place, aliases[word])
             else:
                 unresolved[word] = place
         return resolved
 
-    def _look_up(self, word: str, namespaces: Iterable[str], project: str) -> tuple[str, _OwnType] | None:
+    def _look_up(self, word: str, namespaces: Iterable[str], project: str) -> tuple[str, Target] | None:
         """Return the first of the namespaces in which a word is one of the project's types, and the type."""
         for namespace in namespaces:
             for suffix in self.type_suffixes:
-                name = _qualify(namespace, word + suffix)
+                name = f"{namespace}.{word}{suffix}".removeprefix(".")
                 if name in self.index and (own := self._own_type(name, project)):
                     return namespace, own
         return None
 
     @memoized
-    def _global_imports(self, project: str) -> list[GlobalImport]:
+    def _global_imports(self, project: str) -> list[_GlobalImport]:
         return [*self._global_imports_in_code.get(project, ()), *self.imports_in_settings(project)]
 
     @cached_property
-    def _global_imports_in_code(self) -> dict[str, list[GlobalImport]]:
-        by_project: dict[str, list[GlobalImport]] = {}
+    def _global_imports_in_code(self) -> dict[str, list[_GlobalImport]]:
+        by_project: dict[str, list[_GlobalImport]] = {}
         for path in self.sources:
             for _, form, name, alias in self.files.scans[path][0]:  # the constructor recorded the reads
-                if form == GLOBAL_IMPORT:
-                    by_project.setdefault(self._project_of(path), []).append(GlobalImport(path, name, alias))
+                if form == "global":
+                    by_project.setdefault(self._project_of(path), []).append(_GlobalImport(path, name, alias))
         return by_project
 
     def _project_of(self, path: str) -> str:
-        return next((folder for folder in walk_up(folder_of(path)) if folder in self.projects), "")
+        return nearest(folder_of(path), self.projects) or ""
 
     def _absolute_name(self, name: str, namespace: str) -> str:
         """Return the full form of a name that is written in a namespace and may be relative to it."""
@@ -247,7 +224,7 @@ class QualifiedModules(Modules):
         return name
 
     @memoized
-    def _own_type(self, name: str, project: str) -> _OwnType | None:
+    def _own_type(self, name: str, project: str) -> Target | None:
         """Return the project's type that has this name, or has it as a member."""
         while name and name not in self.index:
             name = name.rpartition(".")[0]
@@ -256,14 +233,7 @@ class QualifiedModules(Modules):
         # Many projects have a `Program` in no namespace, and none sees another's.
         if in_project or "." not in name:
             paths = in_project
-        return _OwnType(name, tuple(paths)) if paths else None
-
-
-def _qualify(namespace: str, name: str) -> str:
-    return f"{namespace}.{name}" if namespace else name
-
-
-_JAVA_PREFIXES = tuple(name + "." for name in JAVA)
+        return Target(name, tuple(paths)) if paths else None
 
 
 class JavaModules(QualifiedModules):
@@ -294,7 +264,7 @@ class CSharpModules(QualifiedModules):
             if path.endswith(".csproj") and files.exists(path):
                 self.projects.setdefault(folder_of(path), []).append(path)
 
-    def imports_in_settings(self, project: str) -> list[GlobalImport]:
+    def imports_in_settings(self, project: str) -> list[_GlobalImport]:
         above = [join_path(folder, "Directory.Build.props") for folder in walk_up(project)]
         imports = []
         for path in filter(self.files.exists, (*self.projects.get(project, ()), *above)):
@@ -302,7 +272,7 @@ class CSharpModules(QualifiedModules):
             if usings is None:
                 self.files.mark_unreadable(path, "does not parse")
             else:
-                imports += [GlobalImport(path, name, alias) for name, alias in usings]
+                imports += [_GlobalImport(path, name, alias) for name, alias in usings]
         return imports
 
     def is_standard(self, name: str) -> bool:

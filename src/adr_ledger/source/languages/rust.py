@@ -1,4 +1,4 @@
-"""Rust: a module is named by its crate and its file's path below `src`; `crate` is that of the importers."""
+"""The crates and modules of Rust, and what its paths resolve to."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,21 +6,11 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from adr_ledger.model.globs import is_under, nfc
-from adr_ledger.source.languages.base import (
-    Edge,
-    Modules,
-    TrackedFiles,
-    folder_of,
-    join_path,
-    path_below,
-    resolve_path,
-    standard_kind,
-    strings_in,
-    table_at,
-    walk_up,
-)
+from adr_ledger.source.languages.base import Edge, Modules, TrackedFiles, standard_kind
 from adr_ledger.source.languages.stdlib import RUST
+from adr_ledger.source.manifests.base import strings_in, table_at
 from adr_ledger.source.names import GUESSED, ImportPlace, ModulePattern, RustPath, RustStatement
+from adr_ledger.source.paths import folder_of, join_path, nearest, path_below, resolve_path, walk_up
 from adr_ledger.source.probes import text_probe
 
 _MAX_RELOCATION_DEPTH = 32  # files that `#[path]` puts below one another
@@ -28,181 +18,45 @@ _TEST_FOLDERS = ("tests", "examples", "benches")  # like `bin`, each file or fol
 _CARGO_DEPENDENCY_TABLES = ("dependencies", "dev-dependencies", "build-dependencies")
 _HAS_PATH_ATTRIBUTE = text_probe(r"#\[[^\]]*\bpath\s*=", multiline=True)
 
+_MAX_ALIAS_DEPTH = 8  # the `use` statements through which one path is followed
+# Types, primitives and the namespaces of attributes also start paths.
+_NOT_A_CRATE = re.compile(r"[^a-z_].*|[iuf]\d+|[iu]size|bool|char|str|clippy|rustfmt|rustdoc|diagnostic|")
 
-class RustDeclarations(NamedTuple):
+
+class _RustDeclarations(NamedTuple):
     """What a Rust file declares, by paths from the file's own module."""
 
     items: tuple[RustPath, ...] = ()
     file_modules: tuple[tuple[RustPath, tuple[str, ...]], ...] = ()  # each `mod x;`, with its `#[path]`s
 
     @classmethod
-    def of(cls, files: TrackedFiles, path: str) -> "RustDeclarations":
+    def of(cls, files: TrackedFiles, path: str) -> "_RustDeclarations":
         return cls(*files.declarations(path) or ())
 
 
-class CargoPackage(NamedTuple):
+class _CargoPackage(NamedTuple):
+    """What a Cargo.toml says about the names in its package's code."""
+
     crate: str
     root_file: str = "src/lib.rs"
     renamed: dict[str, str] = {}  # the package behind each name that it gives a dependency
     is_2015: bool = False  # in that edition, `use` paths start at the crate's root
 
 
-class Crates:
-    """The project's Cargo packages, and the module of each file in them."""
-
-    def __init__(self, files: TrackedFiles, sources: Sequence[str]) -> None:
-        self._files = files
-        manifests = {
-            folder_of(path): files.parse_table(path, "toml") for path in files.find_named("Cargo.toml")
-        }
-        self.broken = {folder for folder, data in manifests.items() if data is None}
-        self.packages: dict[str, CargoPackage] = {}  # by folder
-        self.own: dict[str, str] = {}  # the crate of each package, by the package's name
-        for folder, data in manifests.items():
-            name = table_at(data, "package").get("name")
-            if data and isinstance(name, str):
-                tables = (table_at(manifests.get(up), "workspace", "dependencies") for up in walk_up(folder))
-                self.packages[folder] = _read_package(name, data, next(filter(None, tables), {}))
-                self.own[crate_identifier(name)] = self.packages[folder].crate
-        # For each file that `#[path]` places: the file that declares it, and its path below that module.
-        self._relocated: dict[str, tuple[str, RustPath]] = {}
-        self.other_names: dict[RustPath, list[str]] = {}  # further modules that such files answer to
-        self._follow_path_attributes(tuple(sources))
-
-    def package_folder(self, path: str) -> str | None:
-        return next((folder for folder in walk_up(folder_of(path)) if folder in self.packages), None)
-
-    def package_of(self, path: str) -> CargoPackage:
-        folder = self.package_folder(path)
-        return CargoPackage("crate") if folder is None else self.packages[folder]
-
-    def module_of(self, path: str) -> RustPath:
-        if path not in self._relocated:
-            return self._module_by_location(path)
-        declarer, inner = self._relocated[path]
-        return (*self.module_of(declarer), *inner)
-
-    def crate_root(self, path: str) -> RustPath:
-        """Return the module that `crate::` means in a file."""
-        module = self.module_of(path)
-        if path in self._relocated:
-            return module[:1]
-        parts = path_below(self.package_folder(path) or "", path).split("/")
-        if parts[:2] == ["src", "bin"]:
-            return module[: min(len(parts) - 1, 3)]
-        if parts[0] in (*_TEST_FOLDERS, "build.rs"):
-            return module[:2]
-        return module[:1]
-
-    def _module_by_location(self, path: str) -> RustPath:
-        package, folder = self.package_of(path), self.package_folder(path)
-        if folder is None:
-            inner = "src/" + f"/{path}".rpartition("/src/")[2].lstrip("/")
-        else:
-            inner = path_below(folder, path)
-        if inner in (package.root_file, "src/main.rs"):
-            return (package.crate,)
-        if is_under(inner, folder_of(package.root_file)):
-            inner = path_below(folder_of(package.root_file), inner)
-        parts = nfc(inner).removesuffix(".rs").split("/")
-        if parts[-1] == "mod" or (parts[-1] == "main" and parts[0] in ("bin", *_TEST_FOLDERS)):
-            parts.pop()
-        return (package.crate, *parts)
-
-    def _follow_path_attributes(self, sources: tuple[str, ...]) -> None:
-        """Find the files that `#[path]` makes other modules than their locations say, and their children."""
-        pending = list(self._files.scanner.answers(sources, _HAS_PATH_ATTRIBUTE))
-        self._files.load(pending)
-        named_by_attribute: set[str] = set()
-        declared = []
-        for path in pending:
-            for inner, target, has_attribute in self._relocated_children(path, path in named_by_attribute):
-                declared.append((path, inner, target))
-                if self._can_relocate(target, path):
-                    self._relocated[target] = path, inner
-                    pending.append(target)
-                    if has_attribute:
-                        named_by_attribute.add(target)
-        for path, inner, target in declared:
-            modules = {(*self.module_of(path), *inner), self._module_by_location(target)}
-            for module in modules - {self.module_of(target)}:
-                self.other_names.setdefault(module, []).append(target)
-
-    def _can_relocate(self, target: str, declarer: str) -> bool:
-        # A test or a build script that borrows a file does not take it from its crate.
-        if len(self.crate_root(declarer)) != 1 or self.package_folder(declarer) != self.package_folder(
-            target
-        ):
-            return False
-        if len(self.module_of(target)) == 1 or target in self._relocated:
-            return False
-        above = [declarer]
-        while above[-1] in self._relocated:
-            above.append(self._relocated[above[-1]][0])
-        return target not in above and len(above) < _MAX_RELOCATION_DEPTH
-
-    def _relocated_children(self, path: str, is_named: bool) -> Iterator[tuple[RustPath, str, bool]]:
-        """Yield each child that is not where its name says: its path, its file, and whether it has `#[path]`.
-
-        A file that `#[path]` names (`is_named`) has its children beside it, as `mod.rs` has.
-        """
-        owns_folder = is_named or path.endswith("/mod.rs") or self.module_of(path) == self.crate_root(path)
-        children_folder = folder_of(path) if owns_folder else path.removesuffix(".rs")
-        for inner, attributes in RustDeclarations.of(self._files, path).file_modules:
-            start = join_path(children_folder, "/".join(inner[:-1])) if inner[1:] else folder_of(path)
-            targets = [resolve_path(start, name) for name in attributes if name.endswith(".rs")]
-            if path in self._relocated and not attributes:
-                stem = join_path(children_folder, "/".join(inner))
-                targets = [stem + ".rs", stem + "/mod.rs"]
-            for target in filter(self._files.exists, dict.fromkeys(targets)):
-                yield inner, target, bool(attributes)
-
-
-def _read_package(name: str, manifest: dict[str, Any], inherited: dict[str, Any]) -> CargoPackage:
-    """Return the package of a Cargo.toml. `inherited` is its workspace's table of dependencies."""
-    renamed = {}
-    for owner in (manifest, *table_at(manifest, "target").values()):
-        for table in _CARGO_DEPENDENCY_TABLES:
-            for key in table_at(owner, table):
-                details = table_at(owner, table, key)
-                if details.get("workspace"):
-                    details = table_at(inherited, key)
-                for package in strings_in(details.get("package")):
-                    renamed[crate_identifier(key)] = crate_identifier(package)
-    crate_names = strings_in(table_at(manifest, "lib").get("name")) or [name]
-    is_2015 = table_at(manifest, "package").get("edition", "2015") == "2015"
-    return CargoPackage(crate_identifier(crate_names[0]), _root_file(manifest), renamed, is_2015)
-
-
-def _root_file(manifest: dict[str, Any]) -> str:
-    """Return the root file of a package's library, or of a first binary that lives outside `src`."""
-    if paths := strings_in(table_at(manifest, "lib").get("path")):
-        return resolve_path("", paths[0])
-    binaries = manifest.get("bin")
-    if "lib" not in manifest and binaries and isinstance(binaries, list):
-        for path in strings_in(table_at(binaries[0]).get("path")):
-            if path.endswith("main.rs") and not resolve_path("", path).startswith(("src/", "bin/")):
-                return resolve_path("", path)
-    return "src/lib.rs"
-
-
-def crate_identifier(name: str) -> str:
-    """Return a package's name as code writes it."""
-    return name.replace("-", "_")
-
-
-_MAX_ALIAS_DEPTH = 8  # the `use` statements through which one path is followed
-# Types, primitives and the namespaces of attributes also start paths.
-_NOT_A_CRATE = re.compile(r"[^a-z_].*|[iuf]\d+|[iu]size|bool|char|str|clippy|rustfmt|rustdoc|diagnostic|")
+class _RustUse(NamedTuple):
+    place: ImportPlace
+    path: RustPath
 
 
 class RustModules(Modules):
+    """In Rust, a module is named by its crate and its path below `src`. `crate` means the importers'."""
+
     separator = "::"
     name_regex = r"[\w-]+(?:::\w+)*|\."
 
     def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
         super().__init__(files, sources, roots)
-        self.crates = Crates(files, sources)
+        self.crates = _Crates(files, sources)
 
     def name_of(self, path: str) -> str:
         return "::".join(self.crates.module_of(path))
@@ -213,10 +67,9 @@ class RustModules(Modules):
             crates = sorted({self.names[path].partition("::")[0] for path in importers})
         else:
             # The project's crates go by their own names, and the others by what the code calls them.
-            first, own = crate_identifier(first), self.crates.own
-            renamed = sorted(
-                {pair for each in self.crates.packages.values() for pair in each.renamed.items()}
-            )
+            first, own = _crate_identifier(first), self.crates.own
+            packages = self.crates.packages.values()
+            renamed = sorted({pair for package in packages for pair in package.renamed.items()})
             crates = [own.get(first, first)]
             crates += [own[package] for alias, package in renamed if alias == first and package in own]
             crates += [alias for alias, package in renamed if package == first and package not in own]
@@ -229,7 +82,7 @@ class RustModules(Modules):
         for name in pattern.expansions:
             module, paths = self._enclosing_module(tuple(name.split("::")), None)
             for path in paths:
-                for item in RustDeclarations.of(self.files, path).items:
+                for item in _RustDeclarations.of(self.files, path).items:
                     if pattern.covers("::".join(filter(None, (module, *item)))):
                         return True
         return False
@@ -289,11 +142,6 @@ class RustModules(Modules):
         return "", ()
 
 
-class _RustUse(NamedTuple):
-    place: ImportPlace
-    path: RustPath
-
-
 class _RustScope:
     """The names that are in scope in one file."""
 
@@ -301,7 +149,7 @@ class _RustScope:
         self._modules = modules
         self._module = modules.crates.module_of(file)
         self._crate_root = modules.crates.crate_root(file)
-        self._items = set(RustDeclarations.of(modules.files, file).items)
+        self._items = set(_RustDeclarations.of(modules.files, file).items)
         self._uses: dict[tuple[RustPath, str], list[_RustUse]] = {}  # by inline module and given name
         for place, inline, path, alias in statements:
             if alias:
@@ -344,3 +192,145 @@ class _RustScope:
         if _NOT_A_CRATE.fullmatch(first):
             return (), None
         return path, None
+
+
+class _Crates:
+    """The project's Cargo packages, and the module of each file in them."""
+
+    def __init__(self, files: TrackedFiles, sources: Sequence[str]) -> None:
+        self._files = files
+        paths = files.find_named("Cargo.toml")
+        manifests = {folder_of(path): files.parse_table(path, "toml") for path in paths}
+        self.broken = {folder for folder, data in manifests.items() if data is None}
+        self.packages: dict[str, _CargoPackage] = {}  # by folder
+        self.own: dict[str, str] = {}  # the crate of each package, by the package's name
+        for folder, data in manifests.items():
+            name = table_at(data, "package").get("name")
+            if data and isinstance(name, str):
+                tables = (table_at(manifests.get(up), "workspace", "dependencies") for up in walk_up(folder))
+                self.packages[folder] = _read_package(name, data, next(filter(None, tables), {}))
+                self.own[_crate_identifier(name)] = self.packages[folder].crate
+        # For each file that `#[path]` places: the file that declares it, and its path below that module.
+        self._relocated: dict[str, tuple[str, RustPath]] = {}
+        self.other_names: dict[RustPath, list[str]] = {}  # further modules that such files answer to
+        self._follow_path_attributes(tuple(sources))
+
+    def package_folder(self, path: str) -> str | None:
+        return nearest(folder_of(path), self.packages)
+
+    def package_of(self, path: str) -> _CargoPackage:
+        folder = self.package_folder(path)
+        return _CargoPackage("crate") if folder is None else self.packages[folder]
+
+    def module_of(self, path: str) -> RustPath:
+        if path not in self._relocated:
+            return self._module_by_location(path)
+        declarer, inner = self._relocated[path]
+        return (*self.module_of(declarer), *inner)
+
+    def crate_root(self, path: str) -> RustPath:
+        """Return the module that `crate::` means in a file."""
+        module = self.module_of(path)
+        if path in self._relocated:
+            return module[:1]
+        parts = path_below(self.package_folder(path) or "", path).split("/")
+        if parts[:2] == ["src", "bin"]:
+            return module[: min(len(parts) - 1, 3)]
+        if parts[0] in (*_TEST_FOLDERS, "build.rs"):
+            return module[:2]
+        return module[:1]
+
+    def _module_by_location(self, path: str) -> RustPath:
+        package, folder = self.package_of(path), self.package_folder(path)
+        if folder is None:
+            inner = "src/" + f"/{path}".rpartition("/src/")[2].lstrip("/")
+        else:
+            inner = path_below(folder, path)
+        if inner in (package.root_file, "src/main.rs"):
+            return (package.crate,)
+        if is_under(inner, folder_of(package.root_file)):
+            inner = path_below(folder_of(package.root_file), inner)
+        parts = nfc(inner).removesuffix(".rs").split("/")
+        if parts[-1] == "mod" or (parts[-1] == "main" and parts[0] in ("bin", *_TEST_FOLDERS)):
+            parts.pop()
+        return (package.crate, *parts)
+
+    def _follow_path_attributes(self, sources: tuple[str, ...]) -> None:
+        """Find the files that `#[path]` makes other modules than their locations say, and their children."""
+        pending = list(self._files.scanner.answers(sources, _HAS_PATH_ATTRIBUTE))
+        self._files.load(pending)
+        named_by_attribute: set[str] = set()
+        declared = []
+        for path in pending:
+            for inner, target, has_attribute in self._relocated_children(path, path in named_by_attribute):
+                declared.append((path, inner, target))
+                if self._can_relocate(target, path):
+                    self._relocated[target] = path, inner
+                    pending.append(target)
+                    if has_attribute:
+                        named_by_attribute.add(target)
+        for path, inner, target in declared:
+            modules = {(*self.module_of(path), *inner), self._module_by_location(target)}
+            for module in modules - {self.module_of(target)}:
+                self.other_names.setdefault(module, []).append(target)
+
+    def _can_relocate(self, target: str, declarer: str) -> bool:
+        # A test or a build script that borrows a file does not take it from its crate.
+        is_same_package = self.package_folder(declarer) == self.package_folder(target)
+        if len(self.crate_root(declarer)) != 1 or not is_same_package:
+            return False
+        if len(self.module_of(target)) == 1 or target in self._relocated:
+            return False
+        above = [declarer]
+        while above[-1] in self._relocated:
+            above.append(self._relocated[above[-1]][0])
+        return target not in above and len(above) < _MAX_RELOCATION_DEPTH
+
+    def _relocated_children(self, path: str, is_named: bool) -> Iterator[tuple[RustPath, str, bool]]:
+        """Yield each child that is not where its name says: its path, its file, and whether it has `#[path]`.
+
+        A file that `#[path]` names (`is_named`) has its children beside it, as `mod.rs` has.
+        """
+        owns_folder = is_named or path.endswith("/mod.rs") or self.module_of(path) == self.crate_root(path)
+        children_folder = folder_of(path) if owns_folder else path.removesuffix(".rs")
+        for inner, attributes in _RustDeclarations.of(self._files, path).file_modules:
+            start = join_path(children_folder, "/".join(inner[:-1])) if inner[1:] else folder_of(path)
+            targets = [resolve_path(start, name) for name in attributes if name.endswith(".rs")]
+            if path in self._relocated and not attributes:
+                stem = join_path(children_folder, "/".join(inner))
+                targets = [stem + ".rs", stem + "/mod.rs"]
+            for target in filter(self._files.exists, dict.fromkeys(targets)):
+                yield inner, target, bool(attributes)
+
+
+def _read_package(name: str, manifest: dict[str, Any], inherited: dict[str, Any]) -> _CargoPackage:
+    """Return the package of a Cargo.toml. `inherited` is its workspace's table of dependencies."""
+    renamed = {}
+    for owner in (manifest, *table_at(manifest, "target").values()):
+        for table in _CARGO_DEPENDENCY_TABLES:
+            for key in table_at(owner, table):
+                details = table_at(owner, table, key)
+                if details.get("workspace"):
+                    details = table_at(inherited, key)
+                for package in strings_in(details.get("package")):
+                    renamed[_crate_identifier(key)] = _crate_identifier(package)
+    crate_names = strings_in(table_at(manifest, "lib").get("name")) or [name]
+    is_2015 = table_at(manifest, "package").get("edition", "2015") == "2015"
+    return _CargoPackage(_crate_identifier(crate_names[0]), _root_file(manifest), renamed, is_2015)
+
+
+def _root_file(manifest: dict[str, Any]) -> str:
+    """Return the root file of a package's library, or of a first binary that lives outside `src`."""
+    if paths := strings_in(table_at(manifest, "lib").get("path")):
+        return resolve_path("", paths[0])
+    binaries = manifest.get("bin")
+    if "lib" not in manifest and binaries and isinstance(binaries, list):
+        for path in strings_in(table_at(binaries[0]).get("path")):
+            if path.endswith("main.rs") and not resolve_path("", path).startswith(("src/", "bin/")):
+                return resolve_path("", path)
+    return "src/lib.rs"
+
+
+def _crate_identifier(name: str) -> str:
+    """Return a package's name as code writes it."""
+    return name.replace("-", "_")

@@ -1,4 +1,4 @@
-"""The entries that a manifest's reader returns, and the parsed document that it reads them from."""
+"""The entries that a manifest's reader returns, and ways to take values from a parsed manifest."""
 
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
@@ -76,6 +76,22 @@ class ManifestDocument:
                     found = [((*keys, name, index), child) for index, child in enumerate(children)]
                     yield from found
                     pending += found
+
+
+def table_at(value: object, *keys: str) -> dict[str, Any]:
+    """Return the table below these keys of a settings file, or an empty one if something else is there."""
+    for key in keys:
+        value = table_at(value).get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def strings_in(value: object) -> list[str]:
+    """Return every string in a value of a settings file, in order and at any depth."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return [text for item in value for text in strings_in(item)]
+    return [value] if isinstance(value, str) else []
 
 
 def xml_text(element: object, name: str) -> str:

@@ -14,17 +14,42 @@ _REQUIREMENT = re.compile(
     r"([A-Za-z0-9][A-Za-z0-9_.-]*+)\s*+(?:\[[^\]]*+\])?\s*+(?:\(?\s*+(?:[<>]|[=!~]=)|;|\Z)"
 )
 
+_POETRY = ("tool", "poetry")
+_OLD_FLIT = ("tool", "flit", "metadata")
+_SETUPTOOLS_DYNAMIC = ("tool", "setuptools", "dynamic")
+_HATCH_REQUIREMENTS = ("tool", "hatch", "metadata", "hooks", "requirements_txt")
+
 
 def read_requirements(text: str) -> Iterator[ManifestEntry]:
     """Yield the requirements and the included files. They have no groups, which the file's name gives."""
     for number, line in _requirement_lines(text):
         if included := _INCLUDE_OPTION.fullmatch(line):
             yield ManifestEntry(included[1].strip("\"'"), number, (), "include")
-        elif name := requirement_name(line, number):
+        elif name := _requirement_name(line, number):
             yield ManifestEntry(name, number, ())
 
 
-def requirement_name(line: str, number: int) -> str | None:
+def read_pyproject(text: str) -> Iterator[ManifestEntry]:
+    """Yield the requirements, and the keys that the file leaves to other files or to the build."""
+    document = ManifestDocument(text, "toml")
+    lines = text.split("\n")
+    for keys, groups in _requirement_lists(document):
+        line = document.line(*keys) or 1
+        for item in document.array(*keys):
+            if isinstance(item, str):
+                line = _find_array_item(item, lines, line)
+                if name := _requirement_name(item, line):
+                    yield ManifestEntry(name, line, groups)
+            elif not (isinstance(item, dict) and "include-group" in item):
+                raise ValueError(f"expected only text in `{'.'.join(map(str, keys))}`")
+    yield from _poetry_entries(document)
+    yield from _dynamic_entries(document)
+    if not document.value("project"):
+        yield ManifestEntry("install_requires", None, ("runtime",), "setup")
+        yield ManifestEntry("extras_require", None, ("optional",), "setup")
+
+
+def _requirement_name(line: str, number: int) -> str | None:
     """Return the package that a requirement names, or None for an option or for the project itself."""
     if _EDITABLE_OPTION.match(line):
         line = _EDITABLE_OPTION.sub("", line).strip("\"'")
@@ -63,32 +88,6 @@ def _requirement_lines(text: str) -> Iterator[tuple[int, str]]:
         if content:
             yield number - len(continued), content
         continued = []
-
-
-_POETRY = ("tool", "poetry")
-_OLD_FLIT = ("tool", "flit", "metadata")
-_SETUPTOOLS_DYNAMIC = ("tool", "setuptools", "dynamic")
-_HATCH_REQUIREMENTS = ("tool", "hatch", "metadata", "hooks", "requirements_txt")
-
-
-def read_pyproject(text: str) -> Iterator[ManifestEntry]:
-    """Yield the requirements, and the keys that the file leaves to other files or to the build."""
-    document = ManifestDocument(text, "toml")
-    lines = text.split("\n")
-    for keys, groups in _requirement_lists(document):
-        line = document.line(*keys) or 1
-        for item in document.array(*keys):
-            if isinstance(item, str):
-                line = _find_array_item(item, lines, line)
-                if name := requirement_name(item, line):
-                    yield ManifestEntry(name, line, groups)
-            elif not (isinstance(item, dict) and "include-group" in item):
-                raise ValueError(f"expected only text in `{'.'.join(map(str, keys))}`")
-    yield from _poetry_entries(document)
-    yield from _dynamic_entries(document)
-    if not document.value("project"):
-        yield ManifestEntry("install_requires", None, ("runtime",), "setup")
-        yield ManifestEntry("extras_require", None, ("optional",), "setup")
 
 
 def _requirement_lists(document: ManifestDocument) -> Iterator[tuple[ManifestKeys, tuple[str, ...]]]:

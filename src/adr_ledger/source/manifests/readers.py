@@ -1,15 +1,9 @@
-"""The manifests of Cargo, Go, Maven, npm and NuGet."""
+"""The readers of the manifests of Cargo, Go, Maven, npm and NuGet."""
 
 import re
 from collections.abc import Iterator
 
-from adr_ledger.source.manifests.base import (
-    EntryRole,
-    ManifestDocument,
-    ManifestEntry,
-    ManifestKeys,
-    xml_text,
-)
+from adr_ledger.source.manifests.base import ManifestDocument, ManifestEntry, ManifestKeys, xml_text
 
 _CARGO_TABLES = {
     "dependencies": "runtime",
@@ -17,6 +11,30 @@ _CARGO_TABLES = {
     "dev_dependencies": "dev",
     "build-dependencies": "build",
     "build_dependencies": "build",
+}
+
+_GO_MOD_TOKEN = re.compile(r'"[^"]*"|`[^`]*`|//.*|[()]|(?:(?!//)[^\s()])+')
+_GO_MOD_DIRECTIVE = re.compile("module|go|toolchain|godebug|require|exclude|replace|retract|tool|ignore")
+
+_MAX_PROPERTY_DEPTH = 4
+_MAVEN_PROPERTY = re.compile(r"\$\{([^}]*)\}")
+_GROUP_BY_MAVEN_SCOPE = {"test": "dev", "provided": "peer"}
+
+_NPM_TABLES = {
+    "dependencies": "runtime",
+    "devDependencies": "dev",
+    "optionalDependencies": "optional",
+    "peerDependencies": "peer",
+}
+_NPM_ALIAS = re.compile(r"(?:npm:|workspace:(?=.+@))(?![\d.]+(?:-[\w.]+)?$)((?:@[^/@]+/)?\w[^@]*)(?:@.*)?")
+
+_MSBUILD_ITEMS = {
+    "packagereference": "runtime",
+    "projectreference": "runtime",
+    "frameworkreference": "runtime",
+    "reference": "runtime",
+    "globalpackagereference": "build",
+    "packageversion": "managed",
 }
 
 
@@ -33,14 +51,9 @@ def read_cargo_toml(text: str) -> Iterator[ManifestEntry]:
             groups = (group,)
             if group == "runtime" and details.get("optional"):
                 groups = ("optional",)
-            role: EntryRole = "inherited" if details.get("workspace") else "package"
-            yield ManifestEntry(
-                str(details.get("package", key)), document.line(*keys, key), groups, role, key
-            )
-
-
-_GO_MOD_TOKEN = re.compile(r'"[^"]*"|`[^`]*`|//.*|[()]|(?:(?!//)[^\s()])+')
-_GO_MOD_DIRECTIVE = re.compile("module|go|toolchain|godebug|require|exclude|replace|retract|tool|ignore")
+            name, line = str(details.get("package", key)), document.line(*keys, key)
+            is_inherited = details.get("workspace")
+            yield ManifestEntry(name, line, groups, "inherited" if is_inherited else "package", key)
 
 
 def read_go_mod(text: str) -> Iterator[ManifestEntry]:
@@ -72,11 +85,6 @@ def read_go_mod(text: str) -> Iterator[ManifestEntry]:
         raise ValueError(f"`{block} (` is not closed")
 
 
-_MAX_PROPERTY_DEPTH = 4
-_MAVEN_PROPERTY = re.compile(r"\$\{([^}]*)\}")
-_GROUP_BY_MAVEN_SCOPE = {"test": "dev", "provided": "peer"}
-
-
 def read_pom(text: str) -> Iterator[ManifestEntry]:
     """Yield the dependencies and plugins as `group:artifact`, with the file's own properties filled in."""
     document = ManifestDocument(text, "xml")
@@ -93,6 +101,34 @@ def read_pom(text: str) -> Iterator[ManifestEntry]:
         for _ in range(_MAX_PROPERTY_DEPTH):
             name = _MAVEN_PROPERTY.sub(lambda use: _maven_property(use[1], document) or use[0], name[:1000])
         yield ManifestEntry(name, document.line(*keys, "artifactId"), _maven_groups(keys, element))
+
+
+def read_package_json(text: str) -> Iterator[ManifestEntry]:
+    """Yield the dependencies. An alias such as `"a": "npm:b@1"` counts as the package behind it."""
+    document = ManifestDocument(text, "json")
+    for table, group in _NPM_TABLES.items():
+        for key, version in document.table(table).items():
+            alias = _NPM_ALIAS.fullmatch(str(version))
+            yield ManifestEntry(alias[1] if alias else key, document.line(table, key), (group,))
+
+
+def read_msbuild_project(text: str) -> Iterator[ManifestEntry]:
+    """Yield the packages, assemblies and projects referred to. A project is named by its file's stem."""
+    document = ManifestDocument(text, "xml")
+    if "Project" not in document.root:
+        raise ValueError("expected a <Project> element")
+    for keys, element in document.elements():
+        item = str(keys[-2]).lower()
+        if item not in _MSBUILD_ITEMS:
+            continue
+        groups: tuple[str, ...] = (_MSBUILD_ITEMS[item],)
+        if item == "packagereference" and xml_text(element, "PrivateAssets").lower() == "all":
+            groups = ("dev", "build")
+        for included in filter(None, map(str.strip, xml_text(element, "Include").split(";"))):
+            if item == "projectreference":
+                file_name = re.split(r"[\\/]", included)[-1]
+                included = re.sub(r"\.\w*proj$", "", file_name, flags=re.IGNORECASE)
+            yield ManifestEntry(included.partition(",")[0], document.line(*keys), groups)
 
 
 def _maven_groups(keys: ManifestKeys, element: object) -> tuple[str, ...]:
@@ -115,50 +151,3 @@ def _maven_property(name: str, document: ManifestDocument) -> str:
     if owner == "project.parent":
         return xml_text(parent, key)
     return xml_text(properties, name)
-
-
-_NPM_TABLES = {
-    "dependencies": "runtime",
-    "devDependencies": "dev",
-    "optionalDependencies": "optional",
-    "peerDependencies": "peer",
-}
-_NPM_ALIAS = re.compile(r"(?:npm:|workspace:(?=.+@))(?![\d.]+(?:-[\w.]+)?$)((?:@[^/@]+/)?\w[^@]*)(?:@.*)?")
-
-
-def read_package_json(text: str) -> Iterator[ManifestEntry]:
-    """Yield the dependencies. An alias such as `"a": "npm:b@1"` counts as the package behind it."""
-    document = ManifestDocument(text, "json")
-    for table, group in _NPM_TABLES.items():
-        for key, version in document.table(table).items():
-            alias = _NPM_ALIAS.fullmatch(str(version))
-            yield ManifestEntry(alias[1] if alias else key, document.line(table, key), (group,))
-
-
-_MSBUILD_ITEMS = {
-    "packagereference": "runtime",
-    "projectreference": "runtime",
-    "frameworkreference": "runtime",
-    "reference": "runtime",
-    "globalpackagereference": "build",
-    "packageversion": "managed",
-}
-
-
-def read_msbuild_project(text: str) -> Iterator[ManifestEntry]:
-    """Yield the packages, assemblies and projects referred to. A project is named by its file's stem."""
-    document = ManifestDocument(text, "xml")
-    if "Project" not in document.root:
-        raise ValueError("expected a <Project> element")
-    for keys, element in document.elements():
-        item = str(keys[-2]).lower()
-        if item not in _MSBUILD_ITEMS:
-            continue
-        groups: tuple[str, ...] = (_MSBUILD_ITEMS[item],)
-        if item == "packagereference" and xml_text(element, "PrivateAssets").lower() == "all":
-            groups = ("dev", "build")
-        for included in filter(None, map(str.strip, xml_text(element, "Include").split(";"))):
-            if item == "projectreference":
-                file_name = re.split(r"[\\/]", included)[-1]
-                included = re.sub(r"\.\w*proj$", "", file_name, flags=re.IGNORECASE)
-            yield ManifestEntry(included.partition(",")[0], document.line(*keys), groups)

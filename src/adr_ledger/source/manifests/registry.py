@@ -1,13 +1,14 @@
-"""Which files are manifests, and what each declares together with the files that it includes."""
+"""Which files are manifests, what each declares with the files that it includes, and how names compare."""
 
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from adr_ledger.model.outcome import Unread
 from adr_ledger.source.manifests.base import ManifestEntry
+from adr_ledger.source.paths import folder_of, join_path, walk_up
 from adr_ledger.source.probes import Engine, Probe, Source, text_probe
 from adr_ledger.source.scanner import Scanner
 
@@ -32,124 +33,6 @@ _DEVELOPMENT_WORD = r"dev|develop|development|tests?|testing|lint|linting|docs?|
 _BUILD_PROPERTY = r"\$[({].*[)}]"
 
 
-def kind_of(path: str) -> str | None:
-    """Return the kind of manifest that a file is by its name, or None if it is no manifest."""
-    path = path.lower()
-    if not path.endswith(_MANIFEST_ENDINGS):  # rules out most files quickly
-        return None
-    if path.endswith((".csproj", ".fsproj", ".vbproj")):
-        return "nuget"
-    if re.search(_REQUIREMENTS_PATH, path):
-        return "requirements"
-    return _KIND_BY_FILE_NAME.get(posixpath.basename(path))
-
-
-def may_hold_requirements(path: str) -> bool:
-    """Return whether a file could be a requirements file, if a scope or an include names it."""
-    name = posixpath.basename(path).lower()
-    return name.endswith((".txt", ".in", ".pip", ".lock")) or "." not in name or "req" in name
-
-
-def groups_of_requirements(path: str) -> tuple[str, ...]:
-    """Return the groups of a requirements file, which only its name and its folder's can tell."""
-    *folders, name = path.lower().split("/")
-    words = [word for word in re.split(r"[_.-]|requirements", name.rpartition(".")[0]) if word]
-    if any(re.fullmatch(_DEVELOPMENT_WORD, word) for word in (*words, *folders[-1:])):
-        return ("dev", *words)
-    return ("runtime", *words)
-
-
-def package_matches(kind: str, name: str, pattern: str) -> bool:
-    """Return whether a declared name fits a name from the ledger, in which `*` is any text."""
-    regex = _wildcard_regex(_normalize_package(kind, pattern))
-    return any(regex.fullmatch(variant) for variant in _package_variants(kind, name))
-
-
-def package_might_match(kind: str, name: str, pattern: str) -> bool:
-    """Return whether a name that holds an undefined build property would fit the pattern for some value."""
-    wanted = _normalize_package(kind, pattern).split("*")
-    has_wildcard = len(wanted) > 1
-    for variant in _package_variants(kind, name):
-        parts = re.split(_BUILD_PROPERTY, variant)
-        start_fits = wanted[0].startswith(parts[0]) or (has_wildcard and parts[0].startswith(wanted[0]))
-        end_fits = wanted[-1].endswith(parts[-1]) or (has_wildcard and parts[-1].endswith(wanted[-1]))
-        if len(parts) > 1 and start_fits and end_fits:
-            return True
-    return False
-
-
-def normalize_python_name(name: str) -> str:
-    """Return the form in which Python's packaging compares the names of packages, extras and groups."""
-    return re.sub(r"[-_.]+", "-", name).lower()
-
-
-def _package_variants(kind: str, name: str) -> set[str]:
-    """Return the names by which a ledger may refer to a declared package."""
-    name = _normalize_package(kind, name)
-    if kind == "maven":
-        return {name, *name.split(":")}
-    if kind == "go":
-        return {name, re.sub(r"[/.]v\d+$", "", name)}
-    return {name}
-
-
-def _normalize_package(kind: str, name: str) -> str:
-    if kind in ("pyproject", "requirements"):
-        return normalize_python_name(name)
-    if kind == "cargo":
-        return name.replace("_", "-").lower()
-    if kind == "nuget":
-        return name.lower()
-    return name
-
-
-@lru_cache(maxsize=4096)
-def _wildcard_regex(pattern: str) -> re.Pattern[str]:
-    first, *rest = map(re.escape, pattern.split("*"))
-    if not rest:
-        return re.compile(first)
-    middle = "".join(f"(?>.*?{part})" for part in rest[:-1])  # atomic, to keep the time linear
-    return re.compile(f"{first}{middle}.*{rest[-1]}")
-
-
-def manifest_probe(kind: str) -> Probe:
-    """Return the probe for the entries of a manifest of this kind."""
-    return Probe(manifest_engine, kind)
-
-
-def manifest_engine(kinds: tuple[str, ...]) -> Engine:
-    """Build the engine that reads these kinds of manifest. An answer is the entries, or a parse error."""
-    from adr_ledger.source.manifests.python import read_pyproject, read_requirements
-    from adr_ledger.source.manifests.readers import (
-        read_cargo_toml,
-        read_go_mod,
-        read_msbuild_project,
-        read_package_json,
-        read_pom,
-    )
-
-    readers = {
-        "cargo": read_cargo_toml,
-        "go": read_go_mod,
-        "maven": read_pom,
-        "npm": read_package_json,
-        "nuget": read_msbuild_project,
-        "pyproject": read_pyproject,
-        "requirements": read_requirements,
-    }
-
-    def read_entries(source: Source) -> dict[str, object]:
-        answers: dict[str, object] = {}
-        for kind in kinds:
-            try:
-                answers[kind] = [tuple(entry) for entry in readers[kind](source.text)]
-            except ValueError as error:
-                answers[kind] = str(error)
-        return {kind: answer for kind, answer in answers.items() if answer}
-
-    return read_entries
-
-
 class Dependency(NamedTuple):
     """A package or project that a manifest declares."""
 
@@ -172,7 +55,7 @@ class DependencyReader:
         """Return a manifest's dependencies in the order of its lines."""
         dependencies = []
         for entry in self._entries(path, kind):
-            groups = entry.groups or groups_of_requirements(path)
+            groups = entry.groups or _groups_of_requirements(path)
             if entry.role == "include":
                 for file, included in self._included_entries(path, entry.name):
                     dependencies.append(Dependency(included.name, entry.line, groups, (file, included.line)))
@@ -221,7 +104,7 @@ class DependencyReader:
 
     def _find_in_setup_files(self, manifest: str, key: str) -> list[str]:
         """Return "FILE: KEY" for each setup file beside a pyproject.toml that gives the key."""
-        beside = (posixpath.join(posixpath.dirname(manifest), name) for name in SETUP_FILES)
+        beside = (join_path(folder_of(manifest), name) for name in SETUP_FILES)
         paths = tuple(path for path in beside if path in self.scanner.tree)
         found = self.scanner.answers(paths, text_probe(rf"^[^#]*\b{key}\b"))
         self.digests |= self.scanner.text_evidence(paths).digests
@@ -229,12 +112,113 @@ class DependencyReader:
 
     def _workspace_package(self, member: str, key: str) -> str:
         """Return the package behind `KEY.workspace = true`, from the nearest Cargo.toml that defines it."""
-        folders = member.split("/")[:-1]
-        for depth in range(len(folders), -1, -1):
-            path = "/".join([*folders[:depth], "Cargo.toml"])
+        for folder in walk_up(folder_of(member)):
+            path = join_path(folder, "Cargo.toml")
             if path not in self.scanner.tree:
                 continue
             for entry in self._entries(path, "cargo"):
                 if entry.workspace_key == key and entry.groups == ("managed",):
                     return entry.name
         return key
+
+
+def kind_of(path: str) -> str | None:
+    """Return the kind of manifest that a file is by its name, or None if it is no manifest."""
+    path = path.lower()
+    if not path.endswith(_MANIFEST_ENDINGS):  # rules out most files quickly
+        return None
+    if path.endswith((".csproj", ".fsproj", ".vbproj")):
+        return "nuget"
+    if re.search(_REQUIREMENTS_PATH, path):
+        return "requirements"
+    return _KIND_BY_FILE_NAME.get(posixpath.basename(path))
+
+
+def may_hold_requirements(path: str) -> bool:
+    """Return whether a file could be a requirements file, if a scope or an include names it."""
+    name = posixpath.basename(path).lower()
+    return name.endswith((".txt", ".in", ".pip", ".lock")) or "." not in name or "req" in name
+
+
+def package_matches(kind: str, name: str, pattern: str) -> bool:
+    """Return whether a declared name fits a name from the ledger, in which `*` is any text."""
+    glob = _normalize_package(kind, pattern).replace("[", "[[]").replace("?", "[?]")
+    return any(fnmatchcase(variant, glob) for variant in _package_variants(kind, name))
+
+
+def package_might_match(kind: str, name: str, pattern: str) -> bool:
+    """Return whether a name that holds an undefined build property would fit the pattern for some value."""
+    wanted = _normalize_package(kind, pattern).split("*")
+    has_wildcard = len(wanted) > 1
+    for variant in _package_variants(kind, name):
+        parts = re.split(_BUILD_PROPERTY, variant)
+        start_fits = wanted[0].startswith(parts[0]) or (has_wildcard and parts[0].startswith(wanted[0]))
+        end_fits = wanted[-1].endswith(parts[-1]) or (has_wildcard and parts[-1].endswith(wanted[-1]))
+        if len(parts) > 1 and start_fits and end_fits:
+            return True
+    return False
+
+
+def normalize_python_name(name: str) -> str:
+    """Return the form in which Python's packaging compares the names of packages, extras and groups."""
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def manifest_probe(kind: str) -> Probe:
+    """Return the probe for the entries of a manifest of this kind."""
+    return Probe(manifest_engine, kind)
+
+
+def manifest_engine(kinds: tuple[str, ...]) -> Engine:
+    """Build the engine that reads these kinds of manifest. An answer is the entries, or a parse error."""
+    from adr_ledger.source.manifests import python, readers
+
+    reader_of = {
+        "cargo": readers.read_cargo_toml,
+        "go": readers.read_go_mod,
+        "maven": readers.read_pom,
+        "npm": readers.read_package_json,
+        "nuget": readers.read_msbuild_project,
+        "pyproject": python.read_pyproject,
+        "requirements": python.read_requirements,
+    }
+
+    def read_entries(source: Source) -> dict[str, object]:
+        answers: dict[str, object] = {}
+        for kind in kinds:
+            try:
+                answers[kind] = [tuple(entry) for entry in reader_of[kind](source.text)]
+            except ValueError as error:
+                answers[kind] = str(error)
+        return {kind: answer for kind, answer in answers.items() if answer}
+
+    return read_entries
+
+
+def _groups_of_requirements(path: str) -> tuple[str, ...]:
+    """Return the groups of a requirements file, which only its name and its folder's can tell."""
+    *folders, name = path.lower().split("/")
+    words = [word for word in re.split(r"[_.-]|requirements", name.rpartition(".")[0]) if word]
+    if any(re.fullmatch(_DEVELOPMENT_WORD, word) for word in (*words, *folders[-1:])):
+        return ("dev", *words)
+    return ("runtime", *words)
+
+
+def _package_variants(kind: str, name: str) -> set[str]:
+    """Return the names by which a ledger may refer to a declared package."""
+    name = _normalize_package(kind, name)
+    if kind == "maven":
+        return {name, *name.split(":")}
+    if kind == "go":
+        return {name, re.sub(r"[/.]v\d+$", "", name)}
+    return {name}
+
+
+def _normalize_package(kind: str, name: str) -> str:
+    if kind in ("pyproject", "requirements"):
+        return normalize_python_name(name)
+    if kind == "cargo":
+        return name.replace("_", "-").lower()
+    if kind == "nuget":
+        return name.lower()
+    return name
