@@ -1,8 +1,8 @@
 - id: layers
   decision: ADR-0002
   kind: hard
-  rule: A package imports only those below it, and the five stages never import one another.
-  fix: Let the pipeline hand the result over, or move the shared noun into the model.
+  rule: A package imports only the packages below it.
+  fix: Pass the value down from the caller, or move the shared type into the model.
   scope: src
   check:
     type: layers
@@ -11,30 +11,48 @@
     layers:
       - [__main__, api]
       - cli
-      - adopt
+      - authoring
       - agents
+      - query
+      - audit
       - pipeline
-      - [ledger, checks, verdicts, witness, reports]
-      - tree
-      - system
+      - compare
+      - run
+      - [ledger, checks, witness, reports]
+      - source
+      - repo
       - formats
       - model
   examples:
     bad:
-      - {path: src/adr_ledger/checks/x.py, text: "from adr_ledger.verdicts import hard"}
-      - {path: src/adr_ledger/model/x.py, text: "from ..tree import base"}
+      - {path: src/adr_ledger/checks/x.py, text: "from adr_ledger.run import verdicts"}
+      - {path: src/adr_ledger/model/x.py, text: "from ..repo import tree"}
     good:
-      - {path: src/adr_ledger/pipeline/x.py, text: "from adr_ledger.verdicts import hard"}
+      - {path: src/adr_ledger/run/x.py, text: "from adr_ledger.checks import base"}
 
-- id: pure-stages-do-no-io
+- id: no-import-cycles
   decision: ADR-0002
   kind: hard
-  rule: The model, formats, verdicts and reports reach no file, process or tree.
-  fix: Read it in the pipeline and pass it in.
-  scope: "src/adr_ledger/{model,formats,verdicts,reports}"
-  check: {type: imports, forbid: [adr_ledger.system, adr_ledger.tree, os, subprocess, shutil, pathlib]}
+  rule: No modules import one another in a circle, not even inside a function or for types alone.
+  fix: Move what both need into a module below them.
+  scope: src
+  check: {type: cycles, among: adr_ledger, recursive: true}
   examples:
-    bad: {path: src/adr_ledger/verdicts/x.py, text: "import subprocess"}
+    bad: {path: src/adr_ledger/model/errors.py, text: "from adr_ledger.model import ledger"}
+
+- id: verdicts-do-no-io
+  decision: ADR-0002
+  kind: hard
+  rule: The model, the formats, the reports and the code that decides verdicts reach no file or process.
+  fix: Read it in the caller and pass it in.
+  scope:
+    - src/adr_ledger/{model,formats,reports}
+    - src/adr_ledger/run/{verdicts,baselines}.py
+    - src/adr_ledger/compare/loosening.py
+    - src/adr_ledger/witness/verification.py
+  check: {type: imports, forbid: [adr_ledger.repo, os, subprocess, shutil, pathlib]}
+  examples:
+    bad: {path: src/adr_ledger/reports/x.py, text: "import subprocess"}
 
 - id: only-the-cli-prints
   decision: ADR-0002
@@ -62,8 +80,8 @@
   rule: Starting `adr validate`, `adr for` or the edit hook loads no library that a warm run can do without.
   fix: Import it inside the function that needs it.
   scope:
-    - src/adr_ledger/cli/{entry,group,validate_command,rules_for}.py
-    - src/adr_ledger/agents/claude_hook.py
+    - src/adr_ledger/cli/{entry,group,validate}.py
+    - src/adr_ledger/agents/{claude_hook,rules}.py
   check:
     type: imports
     forbid: [pydantic, msgspec, ruamel, jinja2, ast_grep_py, jsonschema, mcp]

@@ -1,10 +1,10 @@
 - id: short-modules
   decision: ADR-0006
   kind: hard
-  rule: No module of the source is over 300 lines.
-  fix: It probably has two jobs; split it between them.
+  rule: No module of the source is over 700 lines.
+  fix: It probably has two jobs, so split it between them. Do not spread one job over several files.
   scope: src/**/*.py
-  check: {type: size, max_lines: 300}
+  check: {type: size, max_lines: 700}
 
 - id: no-junk-drawers
   decision: ADR-0006

@@ -6,12 +6,17 @@ import textwrap
 from pathlib import Path
 
 import pytest
+import reference
 
 from adr_ledger.formats.yaml import read_documents
-from docs import reference
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    ROOT / "CONTRIBUTING.md",
+    *sorted((ROOT / "docs").glob("*.md")),
+]
 COMMANDS = dict(reference.commands())
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -31,7 +36,7 @@ def test_the_reference_is_current():
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in text_of(PAGES[0])] == []
+    assert [page.name for page in PAGES[3:] if f"(docs/{page.name})" not in text_of(PAGES[0])] == []
 
 
 @each_page
