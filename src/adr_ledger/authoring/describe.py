@@ -1,4 +1,4 @@
-"""Shows the ledger: as tables, one entry in full, or as a graph of decisions."""
+"""Showing the ledger: as tables, one entry in full, or as a graph of decisions."""
 
 import re
 import textwrap
@@ -22,9 +22,7 @@ from adr_ledger.source.scanner import Progress
 EntryT = TypeVar("EntryT", Decision, Constraint)
 
 _WIDEST_PADDING = 40
-
 _FINDINGS_SHOWN = 5
-
 _LABEL_WIDTH = 36
 _FILLS = {"accepted": "#d7f0d7", "proposed": "#fff3c4", "retired": "#e6e6e6", "constraint": "#dce9f9"}
 
@@ -37,11 +35,7 @@ class DiagramNode(NamedTuple):
     style: str
 
 
-class Diagram(NamedTuple):
-    """The boxes and arrows to draw, whatever the format."""
-
-    nodes: list[DiagramNode]
-    edges: list[tuple[str, str, str]]  # from, to, label
+_Edge = tuple[str, str, str]  # from, to, label
 
 
 def in_order(entries: Iterable[EntryT]) -> list[EntryT]:
@@ -201,8 +195,8 @@ def describe_results(page: Page, results: Iterable[Result]) -> None:
         page.rest(findings, _FINDINGS_SHOWN, "findings", indent=" " * 14)
 
 
-def graph_of(ledger: Ledger, *, with_constraints: bool) -> Diagram:
-    """Return a diagram of which decisions supersede and amend which."""
+def diagram_lines(ledger: Ledger, format_name: str, *, with_constraints: bool) -> Iterator[str]:
+    """Return the lines of a diagram of which decisions supersede and amend which."""
     nodes, edges = [], []
     decisions = in_order(ledger.decisions.values())
     names = {decision.id: f"d{index}" for index, decision in enumerate(decisions)}
@@ -218,7 +212,7 @@ def graph_of(ledger: Ledger, *, with_constraints: bool) -> Diagram:
             style = "constraint" if constraint.active else "retired"
             nodes.append(DiagramNode(f"c{index}", [constraint.id], style))
             edges.append((names[constraint.decision], f"c{index}", constraint.kind))
-    return Diagram(nodes, edges)
+    return DIAGRAM_FORMATS[format_name](nodes, edges)
 
 
 def _status_of(decision: Decision) -> str:
@@ -251,29 +245,29 @@ def _add_facts(page: Page, *facts: tuple[str, str | None]) -> None:
             page.add(("blue", f"  {label:<12}"), value.replace("\n", " "))
 
 
-def _mermaid_lines(diagram: Diagram) -> Iterator[str]:
+def _mermaid_lines(nodes: list[DiagramNode], edges: list[_Edge]) -> Iterator[str]:
     def escape(line: str) -> str:
         # Mermaid reads HTML, Markdown and its own directives inside quotes.
         return re.sub(r"[^\w ,.()/'-]|\b_|_\b", lambda found: f"#{ord(found[0])};", line)
 
     yield "flowchart LR"
-    for node in diagram.nodes:
+    for node in nodes:
         yield f'  {node.name}["{"<br>".join(map(escape, node.lines))}"]:::{node.style}'
-    for start, end, label in diagram.edges:
+    for start, end, label in edges:
         arrow = "-.->" if label == "amends" else "-->"
         yield f"  {start} {arrow}|{label}| {end}"
     for style, fill in _FILLS.items():
         yield f"  classDef {style} fill:{fill},color:#000"
 
 
-def _dot_lines(diagram: Diagram) -> Iterator[str]:
+def _dot_lines(nodes: list[DiagramNode], edges: list[_Edge]) -> Iterator[str]:
     yield "digraph decisions {"
     yield "  rankdir=LR;"
     yield '  node [shape=box, style="rounded,filled"];'
-    for node in diagram.nodes:
+    for node in nodes:
         text = "\\n".join(re.sub(r'["\\]', r"\\\g<0>", line).replace("&", "&amp;") for line in node.lines)
         yield f'  {node.name} [label="{text}", fillcolor="{_FILLS[node.style]}"];'
-    for start, end, label in diagram.edges:
+    for start, end, label in edges:
         style = ", style=dashed" if label == "amends" else ""
         yield f'  {start} -> {end} [label="{label}"{style}];'
     yield "}"

@@ -3,7 +3,6 @@
 import posixpath
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 from adr_ledger.authoring.baseline import stored_path
 from adr_ledger.authoring.changes import project_with_edits
@@ -24,15 +23,8 @@ _SCOPE_KEYS = (("scope",), ("scope", "include"), ("scope", "exclude"))
 _YAML_NULLS = ("", "~", "null", "Null", "NULL")
 
 
-class Moved(NamedTuple):
-    """What `adr mv` did."""
-
-    edits: list[str]  # one line each
-    warnings: list[str]
-
-
-def move(project: Project, old: str, new: str) -> Moved:
-    """Update every path in the ledger and its baselines, or raise AdrError and edit no file."""
+def move(project: Project, old: str, new: str) -> tuple[list[str], list[str]]:
+    """Update every path in the ledger and its baselines, and return a line for each edit and warning."""
     moves = _find_moves(project, old, new)
     edits, report = _ledger_edits(project, moves)
     after = project_with_edits(project, dict(edits)) if edits else project
@@ -50,7 +42,7 @@ def move(project: Project, old: str, new: str) -> Moved:
             report.append(f"{path}: {counted((moved - baseline).total(), 'finding')} moved")
     warnings = list(_left_behind(project, after, moves))
     write_all(project.root, edits)
-    return Moved(report, warnings)
+    return report, warnings
 
 
 def _ledger_edits(project: Project, moves: Moves) -> tuple[dict[str, bytes | None], list[str]]:

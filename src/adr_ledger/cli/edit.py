@@ -215,11 +215,11 @@ def mv_command(old: str, new: str, root: str | None) -> None:
     from adr_ledger.authoring.move import move
 
     project = open_to_edit(root)
-    moved = move(project, path_in_project(project.root, old), path_in_project(project.root, new))
-    say(*moved.edits)
-    if not moved.edits:
+    edits, warnings = move(project, path_in_project(project.root, old), path_in_project(project.root, new))
+    say(*edits)
+    if not edits:
         say(f"Nothing in the ledger names {old}.")
-    say(*(f"warning: {warning}" for warning in moved.warnings))
+    say(*(f"warning: {warning}" for warning in warnings))
 
 
 @click.command("baseline")

@@ -38,10 +38,10 @@ def import_command(
     """
     from adr_ledger.authoring.importers.run import run_import
 
-    imported = run_import(
+    imported, records, contracts = run_import(
         open_to_edit(root, dry_run=dry_run), paths, status=status, decision=decision, write=not dry_run
     )
-    counts = {"record": imported.records, "contract": imported.contracts}
+    counts = {"record": records, "contract": contracts}
     read = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
     if imported.added or imported.updated:
         added = counted(len(imported.added), "entry", "entries")
@@ -51,7 +51,6 @@ def import_command(
     sections = {
         "Updated": [f"{name}: {'; '.join(changes)}" for name, changes in imported.updated.items()],
         **imported.remarks,
-        "NO LONGER ENFORCED": imported.lapsed,
     }
     for heading, lines in sections.items():
         if lines:
@@ -59,7 +58,7 @@ def import_command(
     if dry_run:
         say("", "Nothing was written, as this was a dry run.")
     elif imported.added:
-        say("", f"Next: `adr {'validate' if imported.contracts else 'list'}`.")
+        say("", f"Next: `adr {'validate' if contracts else 'list'}`.")
 
 
 @click.command("doctor")

@@ -123,5 +123,4 @@ def _print_witness(root: str, name: str, format_name: str) -> bool:
 @root_option
 def graph_command(format_name: str, with_constraints: bool, root: str | None) -> None:
     """Draw the decisions, and which supersede or amend which, in Mermaid or DOT."""
-    graph = describe.graph_of(open_project(root).ledger, with_constraints=with_constraints)
-    say(*describe.DIAGRAM_FORMATS[format_name](graph))
+    say(*describe.diagram_lines(open_project(root).ledger, format_name, with_constraints=with_constraints))

@@ -1,4 +1,4 @@
-"""Turns import-linter's contracts into constraints.
+"""Turning import-linter's contracts into constraints.
 
 An *expression* is import-linter's name for modules, such as `shop.*.api`. With `exact`, it means those
 modules alone and not their descendants.
@@ -177,27 +177,21 @@ def _read_contracts(tree: Tree, path: str) -> tuple[LinterOptions, list[LinterOp
     """Return the settings for all contracts, and each contract."""
     try:
         text = tree.text(path)
-        settings = _toml_settings(text) if path.lower().endswith(".toml") else _ini_settings(path, text)
+        settings = parse_document(text, "toml") if path.lower().endswith(".toml") else _parse_ini(path, text)
     except Unreadable as error:
         raise AdrError(f"{path} cannot be read: {error.cause}") from None
     except (ValueError, configparser.Error) as error:
         raise AdrError(f"{path} cannot be read: {one_line(str(error))[:300]}") from None
+    for table in ("tool", "importlinter"):
+        if isinstance(settings.get(table), dict):
+            settings = settings[table]
     contracts = settings.get("contracts")
     if not contracts or not isinstance(contracts, list) or not all(isinstance(c, dict) for c in contracts):
         raise AdrError(f"{path} has no import-linter contracts")
     return LinterOptions(settings), [LinterOptions(contract) for contract in contracts]
 
 
-def _toml_settings(text: str) -> dict[str, object]:
-    settings: dict[str, object] = parse_document(text, "toml")
-    for key in ("tool", "importlinter"):
-        table = settings.get(key)
-        if isinstance(table, dict):
-            settings = table
-    return settings
-
-
-def _ini_settings(path: str, text: str) -> dict[str, object]:
+def _parse_ini(path: str, text: str) -> dict[str, object]:
     """Read an INI file into the shape that the TOML configuration has."""
     parser = configparser.ConfigParser(interpolation=None)
     try:

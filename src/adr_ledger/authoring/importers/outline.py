@@ -3,18 +3,17 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
 
 from adr_ledger.formats.documents import parse_document
 from adr_ledger.formats.yaml import YamlError, read_documents
 from adr_ledger.model.globs import nfc
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-
 MAX_LINE_CHARACTERS = 1000  # what is read of each line
 
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable("inline")
 _FRONT_MATTER = r"(?s)\s*(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|$)"
 _HEADER_BLOCK = r"\s*# .*\n\s*```(?:ya?ml|text)?\n((?:[\w -]{1,30}:.*\n){2,20})```"
 _RST_ADORNMENT = r"""([-=~^"'`#*+_:.])\1{2,}"""
@@ -82,13 +81,6 @@ def _read_front_matter(text: str, fence: str) -> list[tuple[str, list[str]]]:
     return [(key, [value.strip("\"' ")]) for key, value in re.findall(r"(?m)^([\w-]+) *[:=] *(.*)", text)]
 
 
-@cache
-def _markdown_parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt("commonmark", {"html": False}).disable("inline")
-
-
 def _markdown_lines(lines: list[str]) -> Iterator[tuple[int, str]]:
     """Yield each line with its heading level, which is 0 for ordinary text."""
     text = re.sub(r"(?m)^(#{1,6})(?=[^\W\d]|\d+\. )", r"\1 ", "\n".join(lines))  # `##Status` once worked
@@ -96,7 +88,7 @@ def _markdown_lines(lines: list[str]) -> Iterator[tuple[int, str]]:
     lines = text.split("\n")
     headings: dict[int, tuple[int, str]] = {}
     hidden: set[int] = set()
-    tokens = _markdown_parser().parse(text)
+    tokens = _MARKDOWN.parse(text)
     for index, token in enumerate(tokens):
         if token.map and token.type == "fence":
             hidden.update(range(*token.map))

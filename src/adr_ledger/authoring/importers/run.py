@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from adr_ledger.authoring.changes import decision_named, project_after
 from adr_ledger.authoring.decisions import lapsed
@@ -17,21 +16,13 @@ from adr_ledger.repo.transaction import write_all
 from adr_ledger.run.project import Project
 
 
-class Imported(NamedTuple):
-    """What an import read and changed."""
-
-    records: int
-    contracts: int
-    added: list[str]
-    updated: dict[str, list[str]]
-    remarks: dict[str, list[str]]
-    lapsed: list[str]  # constraints that were enforced and no longer are, each with the reason
-
-
 def run_import(
     project: Project, paths: Sequence[str], *, status: str | None, decision: str | None, write: bool
-) -> Imported:
-    """Import the records and contracts at these paths or, with no paths, all that can be found."""
+) -> tuple[Merge, int, int]:
+    """Import the records and contracts at these paths or, with no paths, all that can be found.
+
+    Returns the changes, and how many records and contracts were read.
+    """
     tree, before = project.tree, project.ledger
     default_config = contract_files(tree)[:1]  # import-linter reads only the first.
     sources = [_source_path(project, path) for path in paths] or [*record_folders(tree), *default_config]
@@ -56,11 +47,7 @@ def run_import(
     if write:
         write_all(project.root, edits)
     _remark_on_effects(merge, before, after)
-    reasons = []
-    for name in lapsed(before, after):
-        owner = after.decisions[after.constraints[name].decision]
-        reasons.append(f"{name}: {owner.id} is now {owner.status}")
-    return Imported(len(records), contracts, merge.added, merge.updated, merge.remarks, reasons)
+    return merge, len(records), contracts
 
 
 def _remark_on_effects(merge: Merge, before: Ledger, after: Ledger) -> None:
@@ -76,6 +63,9 @@ def _remark_on_effects(merge: Merge, before: Ledger, after: Ledger) -> None:
             merge.remark(f"Not enforced, as {owner.id} is {owner.status}", name)
         elif constraint.active and name in before.constraints and not before.constraints[name].active:
             merge.remark("Now enforced", name)
+    for name in lapsed(before, after):
+        owner = after.decisions[after.constraints[name].decision]
+        merge.remark("NO LONGER ENFORCED", f"{name}: {owner.id} is now {owner.status}")
 
 
 def _source_path(project: Project, typed: str) -> str:
