@@ -3,17 +3,23 @@
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from adr_ledger.formats.dates import days_after
 from adr_ledger.formats.text import counted, one_line
 from adr_ledger.model.ledger import CURRENT_STATUSES, Constraint
-from adr_ledger.model.outcome import StaleEntry
 from adr_ledger.model.results import Result, Run
 from adr_ledger.query.denials import Denial
 from adr_ledger.query.past_runs import PastRun
 from adr_ledger.reports import phrases
 from adr_ledger.reports.style import Page
+
+_MIN_DENIALS = 3
+_DENIAL_DAYS = 30
+
+
+_INDENT = " " * 12
 
 
 class BacklogItem(NamedTuple):
@@ -29,10 +35,6 @@ class BacklogItem(NamedTuple):
     line: int
 
 
-MIN_DENIALS = 3
-DENIAL_DAYS = 30
-
-
 def backlog(run: Run, past: Sequence[PastRun], denied: Sequence[Denial]) -> list[BacklogItem]:
     """Return what should be put right, the oldest first. `past` and `denied` must be in that order too."""
     today, began = run.time[:10], _verdict_start_dates(run, past)
@@ -43,6 +45,23 @@ def backlog(run: Run, past: Sequence[PastRun], denied: Sequence[Denial]) -> list
         if result.constraint.active:
             items += _stale_items(result, today, began.get(result.constraint.id))
     return sorted(items, key=lambda item: (item.since is None, item.since, item.kind, item.id))
+
+
+def render_backlog(items: Sequence[BacklogItem], notices: Sequence[str], *, colour: bool) -> str:
+    """Return each item with its action and command, and then the totals."""
+    page = Page(colour=colour)
+    for item in items:
+        since = f"since {item.since}" if item.since else "no date on record"
+        page.add(("yellow", f"{item.kind:<12}"), ("bold", item.id), ("dim", f"  {since}"))
+        page.add(_INDENT, item.what)
+        page.add(_INDENT, item.action, ("dim", f" ({item.path}:{item.line})"))
+        page.add(_INDENT, ("blue", f"$ {item.command}"))
+        page.gap()
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(i.kind for i in items).most_common())
+    page.add(("bold", f"{counted(len(items), 'item')}: {kinds}" if items else "The backlog is empty."))
+    for notice in notices:
+        page.add(("yellow", "note: "), notice)
+    return page.text()
 
 
 def _verdict_start_dates(run: Run, past: Sequence[PastRun]) -> dict[str, str]:
@@ -100,28 +119,22 @@ def _verdict_item(result: Result, since: str | None) -> BacklogItem:
 def _stale_items(result: Result, today: str, began: str | None) -> Iterator[BacklogItem]:
     """Yield an item for each expired waiver, and for each exception that matches nothing."""
     constraint = result.constraint
+    stale, validate = partial(_constraint_item, constraint, "stale"), _validate_command(constraint)
     # An expired waiver is stale whether or not the check ran, so it is not taken from the outcome.
-    expired = [waiver for waiver in constraint.waivers if waiver.expires < today]
-    for waiver in expired:
-        what = f"the waiver for {', '.join(waiver.paths)} ({waiver.owner}) expired on {waiver.expires}"
-        since = days_after(waiver.expires, 1)
-        yield _constraint_item(
-            constraint, "stale", what, since, "remove or renew the waiver", _validate_command(constraint)
-        )
+    for waiver in constraint.waivers:
+        if waiver.expires < today:
+            what = f"the waiver for {', '.join(waiver.paths)} ({waiver.owner}) expired on {waiver.expires}"
+            yield stale(what, days_after(waiver.expires, 1), "remove or renew the waiver", validate)
     # A run stores no stale entries. While there was no finding at all, though, none can have matched.
     first_seen = began if result.verdict == "passed" else None
     for entry in result.outcome.stale:
         if isinstance(entry, str):
-            entry = StaleEntry("unused", entry)
-        if entry.kind == "baseline":
-            command = _command_with_id("adr baseline --prune", constraint.id)
-            yield _constraint_item(
-                constraint, "stale", entry.description, first_seen, "prune the baseline", command
-            )
+            yield stale(entry, first_seen, "remove it", validate)
         elif entry.kind == "unused":
-            yield _constraint_item(
-                constraint, "stale", entry.description, first_seen, "remove it", _validate_command(constraint)
-            )
+            yield stale(entry.description, first_seen, "remove it", validate)
+        elif entry.kind == "baseline":
+            prune = _command_with_id("adr baseline --prune", constraint.id)
+            yield stale(entry.description, first_seen, "prune the baseline", prune)
 
 
 def _review_items(run: Run, today: str) -> Iterator[BacklogItem]:
@@ -139,37 +152,17 @@ def _review_items(run: Run, today: str) -> Iterator[BacklogItem]:
 
 def _denial_items(run: Run, denied: Sequence[Denial], today: str) -> Iterator[BacklogItem]:
     """Yield an item for each constraint that has often made the edit hook deny an edit of late."""
-    start = days_after(today, -DENIAL_DAYS)
+    start = days_after(today, -_DENIAL_DAYS)
     recent = defaultdict(list)
     for denial in denied:
         if denial.time[:10] > start:
             recent[denial.constraint].append(denial)
     for constraint in run.ledger.constraints.values():
         denials = recent[constraint.id]
-        if constraint.active and len(denials) >= MIN_DENIALS:
+        if constraint.active and len(denials) >= _MIN_DENIALS:
             conversations = counted(len({denial.conversation for denial in denials}), "conversation")
             path, _ = Counter(denial.path for denial in denials).most_common(1)[0]
             what = f"the hook denied {len(denials):,} edits in {conversations}, most often to {path}"
             action = "make its rule and its fix clearer" if constraint.fix else "give it a `fix`"
             since = min(denial.time for denial in denials)[:10]
             yield _constraint_item(constraint, "tripped", what, since, action, "adr guide")
-
-
-_INDENT = " " * 12
-
-
-def render_backlog(items: Sequence[BacklogItem], notices: Sequence[str], *, colour: bool) -> str:
-    """Return each item with its action and command, and then the totals."""
-    page = Page(colour=colour)
-    for item in items:
-        since = f"since {item.since}" if item.since else "no date on record"
-        page.add(("yellow", f"{item.kind:<12}"), ("bold", item.id), ("dim", f"  {since}"))
-        page.add(_INDENT, item.what)
-        page.add(_INDENT, item.action, ("dim", f" ({item.path}:{item.line})"))
-        page.add(_INDENT, ("blue", f"$ {item.command}"))
-        page.gap()
-    kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(i.kind for i in items).most_common())
-    page.add(("bold", f"{counted(len(items), 'item')}: {kinds}" if items else "The backlog is empty."))
-    for notice in notices:
-        page.add(("yellow", "note: "), notice)
-    return page.text()

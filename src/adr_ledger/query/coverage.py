@@ -20,24 +20,36 @@ from adr_ledger.repo.tree import expand
 from adr_ledger.reports.style import Page
 from adr_ledger.run.project import Project
 
-NO_FILTERS = Filters()
+_NO_FILTERS = Filters()
 _NO_GROUP = "(none)"
 
 
+CoverageDocument = dict[str, Any]  # as `adr coverage --format json` prints it
+
+_MAX_LISTED = 20
+_MAX_NAMED_FILES = 3
+_GROUP_COLUMNS = {
+    "active": "active",
+    "gated": "gated",
+    "recomputed": "recomputed",
+    "asserted": "by commands",
+    "attested": "attested",
+    "proven": "proven",
+    "examined_files": "files examined",
+}
+
+
 def coverage_report(
-    project: Project, run: Run, filters: Filters = NO_FILTERS, by: str | None = None
-) -> dict[str, Any]:
+    project: Project, run: Run, filters: Filters = _NO_FILTERS, by: str | None = None
+) -> CoverageDocument:
     """Return the `adr.coverage/1` document for a run, broken down `by` folder or one of GROUPS."""
     check_filters(run.ledger, filters)
     run = _apply_filters(run, filters)
     examined = examined_paths(run.results)
     churn = recent_churn(project)
     coverage = coverage_of(run)
-    unconstrained = tuple(
-        name
-        for name in coverage.unconstrained_decisions
-        if _unconstrained_decision_fits(run.ledger.decisions[name], filters)
-    )
+    decisions = [run.ledger.decisions[name] for name in coverage.unconstrained_decisions]
+    unconstrained = tuple(each.id for each in decisions if _unconstrained_decision_fits(each, filters))
     groups = []
     if by == "folder":
         groups = _coverage_by_folder(run, examined, filters.paths)
@@ -70,19 +82,40 @@ def check_filters(ledger: Ledger, filters: Filters) -> None:
                 raise AdrError(f"no {noun} is called `{name}`{did_you_mean(name, choices)}")
 
 
+def render_coverage(report: CoverageDocument, ledger: Ledger, *, colour: bool, in_full: bool) -> str:
+    """Return the totals, the gaps and the floors that were missed."""
+    page = Page(colour=colour, in_full=in_full)
+    _add_totals(page, report)
+    _add_groups(page, report)
+    _add_constraints(page, report)
+    decisions = [(name, one_line(ledger.decisions[name].title)) for name in report["unconstrained_decisions"]]
+    _add_table(page, "Accepted decisions with no constraint", decisions, "decisions")
+    _add_blind_spots(page, report)
+    page.gap()
+    for notice in report["notices"]:
+        page.add(("yellow", "note: "), notice)
+    for floor in report["floors"]:
+        if not floor["met"]:
+            share = percent(floor["count"], floor["of"]) or "nothing to measure"
+            measured = f"{floor['count']:,} of {floor['of']:,} ({share})"
+            page.add(("red", "failed: "), f"{floor['share']} is {measured}, under {floor['percent']:g}%")
+    return page.text().rstrip("\n") + "\n"
+
+
+def percent(count: int, total: int) -> str:
+    """Return a share as a percentage, rounded down so that 100% means all."""
+    return f"{count * 1000 // total / 10:g}%" if total else ""
+
+
 def _apply_filters(run: Run, filters: Filters) -> Run:
     """Return the run with only the results and the files that fit the filters."""
-
-    def fits(wanted: tuple[str, ...], *values: str) -> bool:
-        return not wanted or any(value in wanted for value in values)
-
     results = [
         result
         for result in run.results
-        if fits(filters.verdicts, result.verdict)
-        and fits(filters.kinds, result.constraint.kind)
-        and fits(filters.decisions, result.constraint.decision)
-        and fits(filters.tags, *result.constraint.tags)
+        if _fits(filters.verdicts, result.verdict)
+        and _fits(filters.kinds, result.constraint.kind)
+        and _fits(filters.decisions, result.constraint.decision)
+        and _fits(filters.tags, *result.constraint.tags)
     ]
     if not filters.paths or "" in filters.paths:
         return run._replace(results=results)
@@ -120,9 +153,11 @@ def _unconstrained_decision_fits(decision: Decision, filters: Filters) -> bool:
     """Return whether the filters choose a decision that has no constraint, and so no verdict or files."""
     if filters.verdicts or filters.kinds or (filters.paths and "" not in filters.paths):
         return False
-    if filters.decisions and decision.id not in filters.decisions:
-        return False
-    return not filters.tags or any(tag in filters.tags for tag in decision.tags)
+    return _fits(filters.decisions, decision.id) and _fits(filters.tags, *decision.tags)
+
+
+def _fits(wanted: tuple[str, ...], *values: str) -> bool:
+    return not wanted or any(value in wanted for value in values)
 
 
 def _constraint_coverage(result: Result) -> dict[str, object]:
@@ -169,46 +204,6 @@ def _coverage_by_folder(run: Run, examined: set[str], parents: Sequence[str]) ->
     files = Counter(map(group_of, run.paths))
     seen = Counter(map(group_of, examined.intersection(run.paths)))
     return [{"name": name, "files": files[name], "examined_files": seen[name]} for name in sorted(files)]
-
-
-CoverageDocument = dict[str, Any]  # as `adr coverage --format json` prints it
-
-_MAX_LISTED = 20
-_MAX_NAMED_FILES = 3
-_GROUP_COLUMNS = {
-    "active": "active",
-    "gated": "gated",
-    "recomputed": "recomputed",
-    "asserted": "by commands",
-    "attested": "attested",
-    "proven": "proven",
-    "examined_files": "files examined",
-}
-
-
-def render_coverage(report: CoverageDocument, ledger: Ledger, *, colour: bool, in_full: bool) -> str:
-    """Return the totals, the gaps and the floors that were missed."""
-    page = Page(colour=colour, in_full=in_full)
-    _add_totals(page, report)
-    _add_groups(page, report)
-    _add_constraints(page, report)
-    decisions = [(name, one_line(ledger.decisions[name].title)) for name in report["unconstrained_decisions"]]
-    _add_table(page, "Accepted decisions with no constraint", decisions, "decisions")
-    _add_blind_spots(page, report)
-    page.gap()
-    for notice in report["notices"]:
-        page.add(("yellow", "note: "), notice)
-    for floor in report["floors"]:
-        if not floor["met"]:
-            share = percent(floor["count"], floor["of"]) or "nothing to measure"
-            measured = f"{floor['count']:,} of {floor['of']:,} ({share})"
-            page.add(("red", "failed: "), f"{floor['share']} is {measured}, under {floor['percent']:g}%")
-    return page.text().rstrip("\n") + "\n"
-
-
-def percent(count: int, total: int) -> str:
-    """Return a share as a percentage, rounded down so that 100% means all."""
-    return f"{count * 1000 // total / 10:g}%" if total else ""
 
 
 def _add_totals(page: Page, report: CoverageDocument) -> None:

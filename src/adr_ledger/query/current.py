@@ -1,4 +1,4 @@
-"""The verdicts as they stand, for the commands that report and leave no witness."""
+"""A project's verdicts, documents and churn as they stand, for the commands that leave no witness."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -17,6 +17,20 @@ from adr_ledger.source.scanner import Progress
 _MAX_NAMED = 5
 
 
+MAX_COMMITS = 1000
+
+_SHALLOW = "this clone is shallow, so few commits are counted; `git fetch --unshallow` brings the rest"
+_NEXT_COMMIT = "/"  # separates the commits in the log, as no path is spelled so
+_LOG_OPTIONS = ("-z", "--name-only", "--relative", "--no-renames", "--no-merges", "--root", "--no-follow")
+
+
+class Churn(NamedTuple):
+    """The paths that each recent commit touched, and any reason why they are incomplete."""
+
+    commits: list[list[str]]
+    notices: tuple[str, ...] = ()
+
+
 def current_run(
     project: Project, *, run_commands: bool = False, base: str | None = None, progress: Progress | None = None
 ) -> Run:
@@ -31,7 +45,7 @@ def current_run(
     waiting = with_commands(run)
     if not waiting:
         return run
-    from adr_ledger.query.last_results import last_results
+    from adr_ledger.query.last_results import last_results  # loads the witness code
 
     recalled = last_results(project, waiting)
     missing = [result.constraint.id for result in recalled if result.verdict == "skipped"]
@@ -49,9 +63,8 @@ def validate_without_commands(
     project: Project, progress: Progress | None = None, base: str | None = None
 ) -> Run:
     """Validate the project, leaving the constraints that run a command `skipped`."""
-    return validate(
-        project, Selection(skip_commands=project.ledger.has_active_commands), base=base, progress=progress
-    )
+    selection = Selection(skip_commands=project.ledger.has_active_commands)
+    return validate(project, selection, base=base, progress=progress)
 
 
 def with_commands(run: Run) -> list[Result]:
@@ -88,20 +101,6 @@ def document_text(tree: Tree, decision: Decision) -> str | None:
     if text is None or is_binary(text):
         return None
     return text
-
-
-MAX_COMMITS = 1000
-
-_SHALLOW = "this clone is shallow, so few commits are counted; `git fetch --unshallow` brings the rest"
-_NEXT_COMMIT = "/"  # separates the commits in the log, as no path is spelled so
-_LOG_OPTIONS = ("-z", "--name-only", "--relative", "--no-renames", "--no-merges", "--root", "--no-follow")
-
-
-class Churn(NamedTuple):
-    """The paths that each recent commit touched, and any reason why they are incomplete."""
-
-    commits: list[list[str]]
-    notices: tuple[str, ...] = ()
 
 
 def recent_churn(project: Project) -> Churn:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from adr_ledger.repo.cache import Cache, append_to_journal, read_journal
 
+_LOG = "denials.jsonl"
+
 
 class Denial(NamedTuple):
     """One constraint's, or a grant's, denial of one edit."""
@@ -20,19 +22,15 @@ class Denial(NamedTuple):
 
 def denials(root: str) -> list[Denial]:
     """Return the project's recorded denials, oldest first."""
-    entries = read_journal(_denial_log(root))
+    entries = read_journal(hook_file(root, _LOG))
     return [Denial(**e) for e in entries if isinstance(e, dict) and e.keys() == set(Denial._fields)]
 
 
 def record(root: str, denied: Iterable[Denial]) -> None:
     """Add denials to the project's log."""
-    append_to_journal(_denial_log(root), (denial._asdict() for denial in denied))
+    append_to_journal(hook_file(root, _LOG), (denial._asdict() for denial in denied))
 
 
 def hook_file(root: str, *names: str) -> str:
     """Return the path of a file that the hook keeps about this project, in the user's cache folder."""
     return os.path.join(Cache(root).folder or "", "hook", *names)
-
-
-def _denial_log(root: str) -> str:
-    return hook_file(root, "denials.jsonl")

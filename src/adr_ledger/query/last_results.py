@@ -106,14 +106,11 @@ def _restore_result(project: Project, dry: DryRun, time: str, past: PastVerdict)
         findings = []
         if past.findings:
             message = f"its command had {counted(past.findings, 'finding')} in the run of {time}"
-            findings.append(Finding(WHOLE_SCOPE, None, None, message, covered=_covered_by(result, past)))
+            covered: CoveredBy = ""
+            if past.verdict != "violated":
+                covered = "waiver" if result.waivers else "baseline"
+            findings.append(Finding(WHOLE_SCOPE, None, None, message, covered=covered))
         result = result._replace(outcome=result.outcome._replace(findings=findings, stale=()))
     if result.reason and result.verdict == past.verdict:
         reason = f"{result.reason}; {reason}"
     return result._replace(verdict=past.verdict, reason=reason, claim=past.claim)
-
-
-def _covered_by(result: Result, past: PastVerdict) -> CoveredBy:
-    if past.verdict == "violated":
-        return ""
-    return "waiver" if result.waivers else "baseline"

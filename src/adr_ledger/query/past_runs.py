@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.text import counted
@@ -15,10 +15,8 @@ from adr_ledger.model.verdict import Basis, Directive, Kind, Verdict
 from adr_ledger.model.witness import Claim, StoredRun
 from adr_ledger.repo.cache import MAX_IDLE_DAYS, Cache
 from adr_ledger.run.project import Project
+from adr_ledger.source.scanner import Progress, available_cores, leave_signals_to_parent, start_method
 from adr_ledger.witness import store
-
-if TYPE_CHECKING:
-    from adr_ledger.source.scanner import Progress
 
 _SUMMARIES_FOLDER = "runs"
 _MAX_NAMED_FILES = 5
@@ -78,19 +76,20 @@ def latest_runs(project: Project, limit: int) -> Iterator[PastRun]:
 
 
 def past_runs(
-    project: Project, sources: Sequence[str] = (), progress: "Progress | None" = None
+    project: Project, sources: Sequence[str] = (), progress: Progress | None = None
 ) -> tuple[list[PastRun], list[str]]:
     """Return the runs in these files and folders, or else the project's, oldest first.
 
     The second list says which files were left out. A file that was itself named must be intact.
     """
-    files = [file for source in sources for file in _witness_files_at(source)]
-    if not sources:
-        files = store.project_files(project.root)[::-1]
+    files = [] if sources else store.project_files(project.root)[::-1]
+    for source in sources:
+        if not (at_source := store.files_at(source)):
+            raise AdrError(f"{source} holds no witness file (*{store.SUFFIX})")
+        files += at_source
     _forget_old_summaries(project.cache)
-    summaries: dict[str, PastRun | str | None] = {
-        path: _cached_summary(project.cache, path) for path in files
-    }
+    summaries: dict[str, PastRun | str | None]
+    summaries = {path: _cached_summary(project.cache, path) for path in files}
     unread = [path for path, summary in summaries.items() if summary is None]
     for done, summary in enumerate(_read_summaries(project.cache, unread)):
         summaries[unread[done]] = summary
@@ -109,12 +108,6 @@ def past_runs(
     if len(left_out) > _MAX_NAMED_FILES:
         left_out[_MAX_NAMED_FILES:] = [f"left out: {counted(len(left_out) - _MAX_NAMED_FILES, 'more file')}"]
     return sorted(runs.values(), key=lambda run: run.time), left_out
-
-
-def _witness_files_at(source: str) -> list[str]:
-    if files := store.files_at(source):
-        return files
-    raise AdrError(f"{source} holds no witness file (*{store.SUFFIX})")
 
 
 def _summary_entry(cache: Cache, path: str) -> str | None:
@@ -160,8 +153,6 @@ def _read_summary(cache: Cache, path: str) -> PastRun | str:
 
 def _read_summaries(cache: Cache, files: list[str]) -> Iterator[PastRun | str]:
     """Yield each file's summary in order, using several processes if there is much to read."""
-    from adr_ledger.source.scanner import available_cores, leave_signals_to_parent, start_method
-
     read = partial(_read_summary, cache)
     workers = min(available_cores(), len(files))
     all_regular = all(map(os.path.isfile, files))  # a worker could not read a pipe
@@ -176,7 +167,7 @@ def _read_summaries(cache: Cache, files: list[str]) -> Iterator[PastRun | str]:
 
 def _summarise_run(run: StoredRun) -> PastRun:
     assert run.id and run.record, "only a run with its record is summarised"
-    verdicts = [_summarise_claim(claim, run.claim_ids[name]) for name, claim in run.claims.items()]
+    verdicts = [tuple(_summarise_claim(claim, run.claim_ids[name])) for name, claim in run.claims.items()]
     return PastRun(
         id=run.id,
         project=run.observed["project"],
@@ -187,7 +178,7 @@ def _summarise_run(run: StoredRun) -> PastRun:
         directive=run.record["directive"],
         signer=run.signer,
         tool=run.observed["tool"],
-        plain_verdicts=[tuple(verdict) for verdict in verdicts],
+        plain_verdicts=verdicts,
         path=run.path,
     )
 

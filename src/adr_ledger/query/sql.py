@@ -1,160 +1,28 @@
-"""Answering a query: only the tables that it reads are filled."""
+"""`adr query`: fills the tables that a query reads, and answers it."""
 
 import json
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any
 
-from adr_ledger.checks.base import Context
 from adr_ledger.formats.dates import days_until
 from adr_ledger.model import globs
 from adr_ledger.model.coverage import folder_of
 from adr_ledger.model.errors import did_you_mean
-from adr_ledger.model.ledger import Constraint, Gate, Ledger, Waiver
+from adr_ledger.model.ledger import Gate, Waiver
 from adr_ledger.model.outcome import WHOLE_SCOPE
 from adr_ledger.model.results import Result, Run
 from adr_ledger.model.verdict import WITH_EVIDENCE
-from adr_ledger.query import tables as database
+from adr_ledger.query.current import current_run, recent_churn
+from adr_ledger.query.denials import denials
+from adr_ledger.query.past_runs import PastRun, past_runs
 from adr_ledger.query.tables import MAX_SECONDS, TABLES, QueryError, QueryResult, Rows
 from adr_ledger.run.execution import prepare
 from adr_ledger.run.project import Project
-
-if TYPE_CHECKING:
-    from adr_ledger.query.past_runs import PastRun
-    from adr_ledger.source.scanner import Progress
-
-
-def _json_cell(value: object) -> str | None:
-    return None if value is None else json.dumps(value, ensure_ascii=False)
-
-
-def decision_rows(ledger: Ledger) -> Rows:
-    """Yield the rows of `decisions`, whose columns are named after the fields of a Decision."""
-    columns = TABLES["decisions"].columns
-    for decision in ledger.decisions.values():
-        fields = decision._asdict()
-        yield [_json_cell(fields[name]) if kind == "json" else fields[name] for name, kind, _ in columns]
-
-
-def constraint_rows(run: Run) -> Rows:
-    for result in run.results:
-        constraint, reading = result.constraint, result.reading
-        has_evidence = result.verdict in WITH_EVIDENCE
-        live = len(result.live_findings)
-        counts = drift = toward = None
-        if reading:
-            counts, drift, toward = reading.counts, reading.drift, reading.toward
-        yield (
-            constraint.id,
-            constraint.decision,
-            constraint.kind,
-            result.verdict,
-            result.directive,
-            result.reason,
-            constraint.rule,
-            constraint.fix,
-            constraint.active,
-            bool(constraint.gates),
-            has_evidence,
-            result.basis if has_evidence else None,
-            result.proven,
-            ",".join(dict.fromkeys(constraint.gate_types)) or None,
-            result.outcome.evidence.files,
-            live,
-            len(result.outcome.findings) - live,
-            _json_cell(counts),
-            _json_cell(constraint.reference),
-            drift,
-            toward,
-            _json_cell(constraint.tags),
-            _json_cell(constraint.stages),
-            _json_cell(constraint.controls),
-            constraint.path,
-            constraint.line,
-        )
-
-
-def finding_rows(run: Run) -> Rows:
-    for result in run.results:
-        name, decision = result.constraint.id, result.constraint.decision
-        for f in result.outcome.findings:
-            yield name, decision, f.path, f.line, f.column, f.message, bool(f.covered), f.covered or None
-
-
-def file_rows(run: Run, commits: Iterable[Sequence[str]]) -> Rows:
-    # Constraints with equal scopes share one mapping, which is walked once.
-    mappings = [r.outcome.evidence.digests for r in run.results if r.verdict in WITH_EVIDENCE]
-    uses = Counter(map(id, mappings))
-    examined_by = Counter[str]()
-    for key, mapping in {id(mapping): mapping for mapping in mappings}.items():
-        if uses[key] == 1:
-            examined_by.update(mapping.keys())  # Counter counts keys in C, but adds counts in Python
-        else:
-            examined_by.update(dict.fromkeys(mapping, uses[key]))
-    changes = Counter(path for commit in commits for path in commit)
-    for path in run.paths:
-        extension = posixpath.splitext(path)[1][1:].lower()
-        yield path, folder_of(path), extension, examined_by[path], changes[path]
-
-
-def waiver_rows(run: Run) -> Rows:
-    for result in run.results:
-        name, decision = result.constraint.id, result.constraint.decision
-        waived = Counter(finding.path for finding in result.outcome.findings if finding.covered == "waiver")
-        for waiver in result.constraint.waivers:
-            days_left = days_until(waiver.expires, run.time[:10])
-            expired = days_left < 0
-            count = 0 if expired else _count_waived(result, waiver, waived)
-            paths = _json_cell(waiver.paths)
-            yield (
-                name,
-                decision,
-                paths,
-                waiver.reason,
-                waiver.owner,
-                waiver.expires,
-                days_left,
-                expired,
-                count,
-            )
-
-
-def _count_waived(result: Result, waiver: Waiver, waived: Counter[str]) -> int | None:
-    """Return how many of the `waived` findings, counted by path, this waiver covers; None if unknown."""
-    # A command's last result does not say which waiver covered which finding.
-    if result.verdict not in WITH_EVIDENCE or (result.claim and result.outcome.findings):
-        return None
-    matches = globs.matcher(waiver.paths)
-    count = sum(waived[path] for path in waived if path != WHOLE_SCOPE and matches(path))
-    if WHOLE_SCOPE in waived and all(map(matches, result.outcome.evidence.digests)):
-        count += waived[WHOLE_SCOPE]
-    return count
-
-
-def run_rows(past: Iterable["PastRun"]) -> Rows:
-    for r in past:
-        yield r.id, r.project, r.time, r.commit, r.dirty, r.complete, r.directive, r.signer, r.tool, r.path
-
-
-def verdict_rows(past: Iterable["PastRun"]) -> Rows:
-    for run in past:
-        for v in run.verdicts:
-            basis = v.basis if v.verdict in WITH_EVIDENCE else None
-            judgement = (v.constraint, v.decision, v.kind, v.verdict, v.directive, basis, v.proven)
-            yield (
-                run.id,
-                run.project,
-                run.time,
-                *judgement,
-                v.files,
-                v.findings,
-                _json_cell(v.counts),
-                v.claim,
-            )
-
+from adr_ledger.source.scanner import Progress
 
 _AFFINITIES = {"text": "TEXT", "json": "TEXT", "integer": "INTEGER", "boolean": "INTEGER", "real": "REAL"}
 
@@ -191,90 +59,22 @@ def query(
     *,
     run_commands: bool = False,
     seconds: float = MAX_SECONDS,
-    progress: "Progress | None" = None,
+    progress: Progress | None = None,
 ) -> QueryResult:
     """Answer one SELECT statement, or raise AdrError.
 
     `sources` are witness files or folders to read the stored runs from, in place of the project's own.
     """
+    from adr_ledger.query.database import run_query, tables_read  # SQLite is slow to load
+
     if not sql.strip("; \t\r\n"):
         raise QueryError("the query is empty; `adr query --tables` shows what it can ask about")
     try:
-        names = database.tables_read(sql, _SCHEMA)
+        names = tables_read(sql, _SCHEMA)
     except QueryError as error:
         raise QueryError(f"{error}{_error_hint(str(error), sql)}") from None
-    loader = _TableLoader(project, sources, run_commands, progress)
-    contents = loader.contents(names)
-    return database.run_query(sql, _SCHEMA, contents, seconds)._replace(notices=loader.notices)
-
-
-class _TableLoader:
-    """Builds the rows of the tables that a query reads, and collects notices about them.
-
-    Its imports are local, so that a query about the decisions does not load the checks.
-    """
-
-    def __init__(
-        self, project: Project, sources: Sequence[str], run_commands: bool, progress: "Progress | None"
-    ) -> None:
-        self.project = project
-        self.sources = sources
-        self.run_commands = run_commands
-        self.progress = progress
-        self.notices: list[str] = []
-
-    @cached_property
-    def run(self) -> Run:
-        from adr_ledger.query.current import current_run
-
-        run = current_run(self.project, run_commands=self.run_commands, progress=self.progress)
-        self.notices += run.notices
-        return run
-
-    def contents(self, names: list[str]) -> dict[str, Rows]:
-        """Return the rows of the named tables."""
-        loaders: dict[str, Callable[[], Rows]] = {
-            "decisions": lambda: decision_rows(self.project.ledger),
-            "constraints": lambda: constraint_rows(self.run),
-            "findings": lambda: finding_rows(self.run),
-            "files": self._files,
-            "waivers": lambda: waiver_rows(self.run),
-            "denials": self._denials,
-        }
-        contents = {name: rows() for name, rows in loaders.items() if name in names}
-        if "scopes" in names:
-            contents["scopes_files"], contents["scopes_constraints"] = scope_rows(self.project, self.run)
-        if "runs" in names or "verdicts" in names:
-            contents |= self._history(names)
-        local = [name for name in names if name not in ("runs", "verdicts")]
-        if self.sources and local:
-            self.notices.append(f"--from fills runs and verdicts; from this project came {', '.join(local)}")
-        return contents
-
-    def _files(self) -> Rows:
-        from adr_ledger.query.current import recent_churn
-
-        churn = recent_churn(self.project)
-        self.notices += churn.notices
-        return file_rows(self.run, churn.commits)
-
-    def _denials(self) -> Rows:
-        from adr_ledger.query.denials import denials
-
-        return [
-            (d.time, d.constraint, d.path, d.agent, d.conversation, d.findings)
-            for d in denials(self.project.root)
-        ]
-
-    def _history(self, names: list[str]) -> dict[str, Rows]:
-        from adr_ledger.query.past_runs import past_runs
-
-        runs, notices = past_runs(self.project, self.sources, self.progress)
-        self.notices += notices
-        if not runs and not notices:
-            self.notices.append("there is no stored run; `adr validate` writes one, and --from reads others")
-        tables = {"runs": run_rows, "verdicts": verdict_rows}
-        return {name: rows(runs) for name, rows in tables.items() if name in names}
+    contents, notices = _load_tables(project, names, sources, run_commands, progress)
+    return run_query(sql, _SCHEMA, contents, seconds)._replace(notices=notices)
 
 
 def _error_hint(message: str, sql: str) -> str:
@@ -291,7 +91,138 @@ def _error_hint(message: str, sql: str) -> str:
     return ""
 
 
-def scope_rows(project: Project, run: Run) -> tuple[Rows, Rows]:
+def _load_tables(
+    project: Project, names: list[str], sources: Sequence[str], run_commands: bool, progress: Progress | None
+) -> tuple[dict[str, Rows], list[str]]:
+    """Return the rows of the named tables, and notices about them."""
+    notices: list[str] = []
+
+    @cache
+    def run() -> Run:
+        current = current_run(project, run_commands=run_commands, progress=progress)
+        notices.extend(current.notices)
+        return current
+
+    def files() -> Rows:
+        churn = recent_churn(project)
+        notices.extend(churn.notices)
+        return _file_rows(run(), churn.commits)
+
+    loaders: dict[str, Callable[[], Rows]] = {
+        "decisions": lambda: [_row("decisions", d._asdict()) for d in project.ledger.decisions.values()],
+        "constraints": lambda: _constraint_rows(run()),
+        "findings": lambda: _finding_rows(run()),
+        "files": files,
+        "waivers": lambda: _waiver_rows(run()),
+        "denials": lambda: denials(project.root),  # a Denial's fields are the columns
+    }
+    contents = {name: rows() for name, rows in loaders.items() if name in names}
+    if "scopes" in names:
+        contents["scopes_files"], contents["scopes_constraints"] = _scope_rows(project, run())
+    history = {"runs": _run_rows, "verdicts": _verdict_rows}
+    if history.keys() & names:
+        past, left_out = past_runs(project, sources, progress)
+        notices += left_out
+        if not past and not left_out:
+            notices.append("there is no stored run; `adr validate` writes one, and --from reads others")
+        contents |= {name: rows(past) for name, rows in history.items() if name in names}
+    local = [name for name in names if name not in history]
+    if sources and local:
+        notices.append(f"--from fills runs and verdicts; from this project came {', '.join(local)}")
+    return contents, notices
+
+
+def _constraint_rows(run: Run) -> Rows:
+    for result in run.results:
+        constraint, reading = result.constraint, result.reading
+        has_evidence = result.verdict in WITH_EVIDENCE
+        live = len(result.live_findings)
+        derived = {
+            "directive": result.directive,
+            "gated": bool(constraint.gates),
+            "evidence": has_evidence,
+            "basis": result.basis if has_evidence else None,
+            "check_type": ",".join(dict.fromkeys(constraint.gate_types)) or None,
+            "files": result.outcome.evidence.files,
+            "findings": live,
+            "covered": len(result.outcome.findings) - live,
+            "counts": reading and reading.counts,
+            "drift": reading and reading.drift,
+            "toward": reading and reading.toward,
+        }
+        yield _row("constraints", constraint._asdict() | result._asdict() | derived)
+
+
+def _finding_rows(run: Run) -> Rows:
+    for result in run.results:
+        name, decision = result.constraint.id, result.constraint.decision
+        for f in result.outcome.findings:
+            yield name, decision, f.path, f.line, f.column, f.message, bool(f.covered), f.covered or None
+
+
+def _file_rows(run: Run, commits: Iterable[Sequence[str]]) -> Rows:
+    # Constraints with equal scopes share one mapping, which is walked once.
+    mappings = [r.outcome.evidence.digests for r in run.results if r.verdict in WITH_EVIDENCE]
+    uses = Counter(map(id, mappings))
+    examined_by = Counter[str]()
+    for key, mapping in {id(mapping): mapping for mapping in mappings}.items():
+        if uses[key] == 1:
+            examined_by.update(mapping.keys())  # Counter counts keys in C, but adds counts in Python
+        else:
+            examined_by.update(dict.fromkeys(mapping, uses[key]))
+    changes = Counter(path for commit in commits for path in commit)
+    for path in run.paths:
+        extension = posixpath.splitext(path)[1][1:].lower()
+        yield path, folder_of(path), extension, examined_by[path], changes[path]
+
+
+def _waiver_rows(run: Run) -> Rows:
+    for result in run.results:
+        name, decision = result.constraint.id, result.constraint.decision
+        waived = Counter(finding.path for finding in result.outcome.findings if finding.covered == "waiver")
+        for waiver in result.constraint.waivers:
+            days_left = days_until(waiver.expires, run.time[:10])
+            expired = days_left < 0
+            count = 0 if expired else _count_waived(result, waiver, waived)
+            stated = (_json_cell(waiver.paths), waiver.reason, waiver.owner, waiver.expires)
+            yield name, decision, *stated, days_left, expired, count
+
+
+def _count_waived(result: Result, waiver: Waiver, waived: Counter[str]) -> int | None:
+    """Return how many of the `waived` findings, counted by path, this waiver covers; None if unknown."""
+    # A command's last result does not say which waiver covered which finding.
+    if result.verdict not in WITH_EVIDENCE or (result.claim and result.outcome.findings):
+        return None
+    matches = globs.matcher(waiver.paths)
+    count = sum(waived[path] for path in waived if path != WHOLE_SCOPE and matches(path))
+    if WHOLE_SCOPE in waived and all(map(matches, result.outcome.evidence.digests)):
+        count += waived[WHOLE_SCOPE]
+    return count
+
+
+def _run_rows(past: Iterable[PastRun]) -> Rows:
+    for r in past:
+        yield r.id, r.project, r.time, r.commit, r.dirty, r.complete, r.directive, r.signer, r.tool, r.path
+
+
+def _verdict_rows(past: Iterable[PastRun]) -> Rows:
+    for run in past:
+        for v in run.verdicts:
+            basis = v.basis if v.verdict in WITH_EVIDENCE else None
+            judgement = (v.constraint, v.decision, v.kind, v.verdict, v.directive, basis, v.proven)
+            yield (
+                run.id,
+                run.project,
+                run.time,
+                *judgement,
+                v.files,
+                v.findings,
+                _json_cell(v.counts),
+                v.claim,
+            )
+
+
+def _scope_rows(project: Project, run: Run) -> tuple[Rows, Rows]:
     """Return the rows (group, path) and (group, constraint, examined).
 
     A group is the files that are in the same scopes and were examined by the same gates. Each distinct
@@ -312,10 +243,14 @@ def scope_rows(project: Project, run: Run) -> tuple[Rows, Rows]:
 
     constraints = []
     for result in run.results:
-        if result.constraint.active:
-            in_scope = sum({bit_of(paths) for paths in _paths_in_scopes(result.constraint, context)})
+        constraint = result.constraint
+        if constraint.active:
+            gates = constraint.gates
+            if not gates and constraint.scope:  # an ungated constraint has its files too
+                gates = [Gate({"type": "files"}, constraint.scope)]
+            in_scope = sum({bit_of(prepare(constraint, *gate, context).job.paths) for gate in gates})
             examined = bit_of(result.outcome.evidence.digests) if result.verdict in WITH_EVIDENCE else 0
-            constraints.append((result.constraint.id, in_scope, examined))
+            constraints.append((constraint.id, in_scope, examined))
     groups = {mask: number for number, mask in enumerate(dict.fromkeys(masks.values()))}
     files = [(groups[mask], path) for path, mask in sorted(masks.items())]
     memberships = (
@@ -327,9 +262,11 @@ def scope_rows(project: Project, run: Run) -> tuple[Rows, Rows]:
     return files, memberships
 
 
-def _paths_in_scopes(constraint: Constraint, context: Context) -> list[tuple[str, ...]]:
-    """Return the files of each gate's scope, or of the constraint's own if it has no gate."""
-    gates = constraint.gates
-    if not gates and constraint.scope:
-        gates = [Gate({"type": "files"}, constraint.scope)]
-    return [prepare(constraint, spec, scope, context).job.paths for spec, scope in gates]
+def _row(table: str, fields: Mapping[str, Any]) -> list[Any]:
+    """Return the fields that the table's columns are named after, in their order."""
+    columns = TABLES[table].columns
+    return [_json_cell(fields[name]) if kind == "json" else fields[name] for name, kind, _ in columns]
+
+
+def _json_cell(value: object) -> str | None:
+    return None if value is None else json.dumps(value, ensure_ascii=False)

@@ -12,6 +12,7 @@ from adr_ledger.model.ledger import WITNESSES_FOLDER
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.results import Result, Run
 from adr_ledger.query.current import current_run, replacing, validate_without_commands, with_commands
+from adr_ledger.query.last_results import dry_run
 from adr_ledger.repo.folders import project_spelling
 from adr_ledger.reports import phrases
 from adr_ledger.reports.json_report import finding_data
@@ -20,6 +21,19 @@ from adr_ledger.run.baselines import baseline_of, not_in_baseline
 from adr_ledger.run.execution import judge_all
 from adr_ledger.run.project import Project, open_project
 from adr_ledger.source.scanner import Progress
+
+_MAX_COMMAND_ATTEMPTS = 2  # for a command whose scope changes while commands run
+_SCOPE_KEEPS_CHANGING = "files in its scope change each time that the commands run"
+
+
+_MAX_FINDINGS = 10
+_MAX_TRANSITIONS = 30
+_INDENT = " " * 10
+
+
+_QUIET_MILLISECONDS = 100  # an editor's save, or a checkout, is one batch
+_LONGEST_BATCH_MILLISECONDS = 2000
+_TICK_MILLISECONDS = 200
 
 
 class Transition(NamedTuple):
@@ -40,51 +54,6 @@ class WatchUpdate(NamedTuple):
     transitions: Sequence[Transition] = ()
     notices: Sequence[str] = ()  # those that the previous check did not have
     error: str | None = None
-
-
-def transitions(before: Run | None, after: Run) -> Iterator[Transition]:
-    """Yield the results that differ between two runs or, with no run before, those that need attention.
-
-    A finding that only changed its line is no difference.
-    """
-    earlier = {result.constraint.id: result for result in before.results} if before else {}
-    for result in after.results:
-        old = earlier.pop(result.constraint.id, None)
-        if old is None:
-            if before or result.directive != "continue":
-                yield Transition(result.constraint.id, None, result, result.live_findings)
-            continue
-        new, fixed = _new_and_fixed(old, result)
-        if new or fixed or _watched_state(old) != _watched_state(result):
-            yield Transition(result.constraint.id, old, result, new, fixed)
-    for name, removed in earlier.items():
-        yield Transition(name, removed, None)
-
-
-def _new_and_fixed(old: Result, result: Result) -> tuple[list[Finding], list[Finding]]:
-    """Return the findings that appeared, and those that were fixed.
-
-    A finding that is now waived, or that nobody looked for this time, has not been fixed.
-    """
-    if old.outcome.findings == result.outcome.findings:
-        return [], []
-    new = not_in_baseline(result.live_findings, baseline_of(old.live_findings))
-    is_from_stored_run = result.claim or old.claim
-    if is_from_stored_run or not result.has_verdict("passed", "waived", "violated", "empty"):
-        return new, []
-    unread = {entry.path for entry in result.outcome.evidence.unread}
-    gone = not_in_baseline(old.live_findings, baseline_of(result.outcome.findings))
-    return new, [finding for finding in gone if finding.path not in unread]
-
-
-def _watched_state(result: Result) -> tuple[object, ...]:
-    # The reason of a command's last result names its run, and a later run that agrees is no news.
-    reason = None if result.claim or result.verdict == "skipped" else result.reason
-    return result.verdict, reason, result.reading
-
-
-_MAX_COMMAND_ATTEMPTS = 2  # for a command whose scope changes while commands run
-_SCOPE_KEEPS_CHANGING = "files in its scope change each time that the commands run"
 
 
 class Watcher:
@@ -151,8 +120,6 @@ class Watcher:
 
         So a command that writes outside its scope starts no loop, and one that writes inside is given up.
         """
-        from adr_ledger.query.last_results import dry_run
-
         for attempt in range(_MAX_COMMAND_ATTEMPTS + 1):
             self._project = project = open_project(self.root)
             run = validate_without_commands(project, progress)
@@ -178,9 +145,75 @@ class Watcher:
         return replacing(run, results)
 
 
-_MAX_FINDINGS = 10
-_MAX_TRANSITIONS = 30
-_INDENT = " " * 10
+def batches(root: str) -> Iterator[set[str] | None]:
+    """Yield each set of paths that changed, relative to the root, and an empty set while all is quiet.
+
+    None means that anything may have changed. It comes first, once no later change can be missed.
+    """
+    from watchfiles import watch
+
+    prefix = os.path.join(root, "")
+    while True:
+        listening = False
+        try:
+            for changes in watch(
+                root,
+                watch_filter=None,
+                debounce=_LONGEST_BATCH_MILLISECONDS,
+                step=_QUIET_MILLISECONDS,
+                rust_timeout=_TICK_MILLISECONDS,
+                yield_on_timeout=True,
+                ignore_permission_denied=True,
+            ):
+                names = {project_spelling(path.removeprefix(prefix)) for _, path in changes}
+                yield names if listening else None
+                listening = True
+        except (OSError, UnicodeError, RuntimeError) as error:
+            # One name that is not UTF-8 ends the library's watch, so start another.
+            if not listening:
+                advice = "With WATCHFILES_FORCE_POLLING=1 it polls, and needs no notifications."
+                raise AdrError(f"{root} cannot be watched: {error}\n{advice}") from None
+
+
+def transitions(before: Run | None, after: Run) -> Iterator[Transition]:
+    """Yield the results that differ between two runs or, with no run before, those that need attention.
+
+    A finding that only changed its line is no difference.
+    """
+    earlier = {result.constraint.id: result for result in before.results} if before else {}
+    for result in after.results:
+        old = earlier.pop(result.constraint.id, None)
+        if old is None:
+            if before or result.directive != "continue":
+                yield Transition(result.constraint.id, None, result, result.live_findings)
+            continue
+        new, fixed = _new_and_fixed(old, result)
+        if new or fixed or _watched_state(old) != _watched_state(result):
+            yield Transition(result.constraint.id, old, result, new, fixed)
+    for name, removed in earlier.items():
+        yield Transition(name, removed, None)
+
+
+def _new_and_fixed(old: Result, result: Result) -> tuple[list[Finding], list[Finding]]:
+    """Return the findings that appeared, and those that were fixed.
+
+    A finding that is now waived, or that nobody looked for this time, has not been fixed.
+    """
+    if old.outcome.findings == result.outcome.findings:
+        return [], []
+    new = not_in_baseline(result.live_findings, baseline_of(old.live_findings))
+    is_from_stored_run = result.claim or old.claim
+    if is_from_stored_run or not result.has_verdict("passed", "waived", "violated", "empty"):
+        return new, []
+    unread = {entry.path for entry in result.outcome.evidence.unread}
+    gone = not_in_baseline(old.live_findings, baseline_of(result.outcome.findings))
+    return new, [finding for finding in gone if finding.path not in unread]
+
+
+def _watched_state(result: Result) -> tuple[object, ...]:
+    # The reason of a command's last result names its run, and a later run that agrees is no news.
+    reason = None if result.claim or result.verdict == "skipped" else result.reason
+    return result.verdict, reason, result.reading
 
 
 def as_json_lines(update: WatchUpdate) -> str:
@@ -190,15 +223,8 @@ def as_json_lines(update: WatchUpdate) -> str:
         events: list[dict[str, object]] = [{"event": "error", "message": update.error}]
     else:
         events = [_transition_data(transition) for transition in update.transitions]
-        events.append(
-            {
-                "event": "checked",
-                "directive": run.directive,
-                "complete": run.complete,
-                "summary": run.summary,
-                "notices": _watch_notices(update),
-            }
-        )
+        standing = {"directive": run.directive, "complete": run.complete, "summary": run.summary}
+        events.append({"event": "checked", **standing, "notices": _notices(update)})
     return "".join(json.dumps({"time": update.time, **event}) + "\n" for event in events)
 
 
@@ -216,7 +242,7 @@ def as_text(update: WatchUpdate, clock: str, *, colour: bool, in_full: bool) -> 
     for transition in page.first(update.transitions, _MAX_TRANSITIONS):
         _add_transition(page, timestamp, transition)
     page.rest(update.transitions, _MAX_TRANSITIONS, "constraints", _INDENT)
-    for notice in _watch_notices(update):
+    for notice in _notices(update):
         page.add(timestamp, ("yellow", "note: "), notice)
     directive = (DIRECTIVE_COLOURS[run.directive], run.directive)
     incomplete = "" if run.complete else ("yellow", " (incomplete: a command has no current result)")
@@ -224,7 +250,7 @@ def as_text(update: WatchUpdate, clock: str, *, colour: bool, in_full: bool) -> 
     return page.text()
 
 
-def _watch_notices(update: WatchUpdate) -> Sequence[str]:
+def _notices(update: WatchUpdate) -> Sequence[str]:
     if update.run and not update.run.has_gate:
         return [*phrases.caveats(update.run), *update.notices]
     return update.notices
@@ -257,10 +283,8 @@ def _add_transition(page: Page, timestamp: tuple[str, str], transition: Transiti
         detail = "; ".join(filter(None, [after.reason, phrases.reading(after), phrases.covered(after)]))
     verdict = (DIRECTIVE_COLOURS[after.directive], after.verdict)
     page.add(timestamp, ("bold", transition.constraint), f" {was}", verdict, f": {detail}" if detail else "")
-    for sign, noun, findings in (
-        (("red", "+ "), "new", transition.new),
-        (("green", "- "), "fixed", transition.fixed),
-    ):
+    lists = [(("red", "+ "), "new", transition.new), (("green", "- "), "fixed", transition.fixed)]
+    for sign, noun, findings in lists:
         for finding in page.first(findings, _MAX_FINDINGS):
             page.add(_INDENT, sign, f"{phrases.place(finding)}: {finding.message}")
         page.rest(findings, _MAX_FINDINGS, noun, _INDENT)
@@ -269,38 +293,3 @@ def _add_transition(page: Page, timestamp: tuple[str, str], transition: Transiti
             page.add(_INDENT, ("blue", "| "), line)
     if transition.new and after.constraint.fix:
         page.add(_INDENT, ("blue", "fix: "), one_line(after.constraint.fix))
-
-
-_QUIET_MILLISECONDS = 100  # an editor's save, or a checkout, is one batch
-_LONGEST_BATCH_MILLISECONDS = 2000
-_TICK_MILLISECONDS = 200
-
-
-def batches(root: str) -> Iterator[set[str] | None]:
-    """Yield each set of paths that changed, relative to the root, and an empty set while all is quiet.
-
-    None means that anything may have changed. It comes first, once no later change can be missed.
-    """
-    from watchfiles import watch
-
-    prefix = os.path.join(root, "")
-    while True:
-        listening = False
-        try:
-            for changes in watch(
-                root,
-                watch_filter=None,
-                debounce=_LONGEST_BATCH_MILLISECONDS,
-                step=_QUIET_MILLISECONDS,
-                rust_timeout=_TICK_MILLISECONDS,
-                yield_on_timeout=True,
-                ignore_permission_denied=True,
-            ):
-                names = {project_spelling(path.removeprefix(prefix)) for _, path in changes}
-                yield names if listening else None
-                listening = True
-        except (OSError, UnicodeError, RuntimeError) as error:
-            # One name that is not UTF-8 ends the library's watch, so start another.
-            if not listening:
-                advice = "With WATCHFILES_FORCE_POLLING=1 it polls, and needs no notifications."
-                raise AdrError(f"{root} cannot be watched: {error}\n{advice}") from None

@@ -15,7 +15,6 @@ from adr_ledger.model.outcome import WHOLE_SCOPE
 from adr_ledger.model.results import Change, Result, Run
 from adr_ledger.reports import phrases, summary
 from adr_ledger.reports.registry import View
-from adr_ledger.reports.summary import by_urgency
 
 # `error` is for all that fails the run, and for nothing else.
 DiagnosticLevel = Literal["error", "warning", "note"]
@@ -67,7 +66,7 @@ def diagnostics_of(run: Run, view: View) -> list[Diagnostic]:
     for caveat in phrases.caveats(run):
         diagnostics.append(Diagnostic(EVIDENCE, level, label, caveat, view.prefix + _ledger_path(run)))
     by_turn: list[tuple[int, Diagnostic]] = []
-    for result in by_urgency(run.results):
+    for result in summary.by_urgency(run.results):
         by_turn.extend(enumerate(_result_diagnostics(run, view, result)))
     by_turn.sort(key=itemgetter(0))
     return diagnostics + [diagnostic for _, diagnostic in by_turn]

@@ -17,7 +17,11 @@ _ASPECT = 2.8  # the map's width over its height
 _LABEL_ASPECT = 1.8  # tiles are kept wider than high, as their labels are
 
 
-class TileFolder(NamedTuple):
+BOX_WIDTH, BOX_HEIGHT = 200, 50
+_STEP_X, _STEP_Y, _MARGIN = 296, 72, 14
+
+
+class _Folder(NamedTuple):
     path: str  # with a final slash; empty for the root
     files: Sequence[str]
     rest: bool = False  # what is left of it beside the subfolders that have tiles
@@ -43,74 +47,6 @@ class Tile(NamedTuple):
     box: Rectangle
 
 
-def tiles(paths: Sequence[str], examined: set[str], violating: set[str]) -> list[Tile]:
-    """Lay out the files as a treemap of at most MAX_TILES folders."""
-    if not paths:
-        return []
-    folders = sorted(_choose_folders(paths, examined), key=lambda folder: folder.path)
-    # By the square root, so that one huge folder leaves room to read the others.
-    weights = [len(folder.files) ** 0.5 for folder in folders]
-    least = _LEAST_WEIGHT * sum(weights) / len(weights)
-    boxes = _split_rectangle([max(weight, least) for weight in weights], 0, 0, 100, 100)
-    result = []
-    for (path, files, rest), box in zip(folders, boxes, strict=True):
-        seen, failing = examined.intersection(files), violating.intersection(files)
-        result.append(Tile(path, rest, len(files), len(seen), len(failing), box))
-    return result
-
-
-def _choose_folders(paths: Sequence[str], examined: set[str]) -> list[TileFolder]:
-    """Split the largest folder into its subfolders for as long as there is room for more tiles.
-
-    A folder with nothing examined is one blind spot, so it stays whole.
-    """
-    unopened = [TileFolder("", paths)]
-    final: list[TileFolder] = []
-    while unopened and (room := MAX_TILES - len(unopened) - len(final)) > 0:
-        unopened.sort(key=lambda folder: len(folder.files))
-        folder = unopened.pop()
-        is_small = len(folder.files) < len(paths) * _WORTH_OPENING
-        if folder.path and (is_small or examined.isdisjoint(folder.files)):
-            final.append(folder)
-            continue
-        below: dict[str, list[str]] = {}
-        for path in folder.files:
-            below.setdefault(path[: path.find("/", len(folder.path)) + 1], []).append(path)
-        left = below.pop("", [])
-        ranked = sorted(below, key=lambda name: -len(below[name]))
-        kept = ranked[: max(1, room // 2)]
-        if folder.path and sum(len(below[name]) for name in kept) < len(folder.files) * _WORTH_SHOWING:
-            kept = []
-        unopened += [TileFolder(name, below[name]) for name in kept]
-        for name in ranked[len(kept) :]:
-            left += below[name]
-        if left:
-            final.append(TileFolder(folder.path, left, rest=bool(kept)))
-    return unopened + final
-
-
-def _split_rectangle(
-    weights: list[float], left: float, top: float, width: float, height: float
-) -> Iterator[Rectangle]:
-    """Yield a rectangle for each weight, by halving the weights and cutting the longer side."""
-    if len(weights) == 1:
-        yield Rectangle(round(left, 3), round(top, 3), round(width, 3), round(height, 3))
-        return
-    sums = list(accumulate(weights))
-    cut = min(range(1, len(weights)), key=lambda index: abs(sums[index - 1] - sums[-1] / 2))
-    share = sums[cut - 1] / sums[-1]
-    if width * _ASPECT > height * _LABEL_ASPECT:
-        yield from _split_rectangle(weights[:cut], left, top, width * share, height)
-        yield from _split_rectangle(weights[cut:], left + width * share, top, width * (1 - share), height)
-    else:
-        yield from _split_rectangle(weights[:cut], left, top, width, height * share)
-        yield from _split_rectangle(weights[cut:], left, top + height * share, width, height * (1 - share))
-
-
-BOX_WIDTH, BOX_HEIGHT = 200, 50
-_STEP_X, _STEP_Y, _MARGIN = 296, 72, 14
-
-
 class DecisionBox(NamedTuple):
     decision: Decision
     x: int
@@ -133,13 +69,94 @@ class Family(NamedTuple):
     height: int
 
 
+class PlotPoint(NamedTuple):
+    x: float  # in percent of the plot, as is y, from the top left
+    y: float
+    run: PastCounts
+    value: str
+
+
+class Plot(NamedTuple):
+    """A tension's runs as points between its two poles, with its reference and its tolerance."""
+
+    upper: Pole
+    lower: Pole
+    points: list[PlotPoint]
+    reference: float | None  # its y
+    reference_value: str
+    band: tuple[float, float] | None  # its top and its height
+
+
+def tiles(paths: Sequence[str], examined: set[str], violating: set[str]) -> list[Tile]:
+    """Lay out the files as a treemap of at most MAX_TILES folders."""
+    if not paths:
+        return []
+    folders = sorted(_choose_folders(paths, examined), key=lambda folder: folder.path)
+    # By the square root, so that one huge folder leaves room to read the others.
+    weights = [len(folder.files) ** 0.5 for folder in folders]
+    least = _LEAST_WEIGHT * sum(weights) / len(weights)
+    boxes = _split_rectangle([max(weight, least) for weight in weights], 0, 0, 100, 100)
+    result = []
+    for (path, files, rest), box in zip(folders, boxes, strict=True):
+        seen, failing = examined.intersection(files), violating.intersection(files)
+        result.append(Tile(path, rest, len(files), len(seen), len(failing), box))
+    return result
+
+
+def _choose_folders(paths: Sequence[str], examined: set[str]) -> list[_Folder]:
+    """Split the largest folder into its subfolders for as long as there is room for more tiles.
+
+    A folder with nothing examined is one blind spot, so it stays whole.
+    """
+    unopened = [_Folder("", paths)]
+    final: list[_Folder] = []
+    while unopened and (room := MAX_TILES - len(unopened) - len(final)) > 0:
+        unopened.sort(key=lambda folder: len(folder.files))
+        folder = unopened.pop()
+        is_small = len(folder.files) < len(paths) * _WORTH_OPENING
+        if folder.path and (is_small or examined.isdisjoint(folder.files)):
+            final.append(folder)
+            continue
+        below: dict[str, list[str]] = {}
+        for path in folder.files:
+            below.setdefault(path[: path.find("/", len(folder.path)) + 1], []).append(path)
+        left = below.pop("", [])
+        ranked = sorted(below, key=lambda name: -len(below[name]))
+        kept = ranked[: max(1, room // 2)]
+        if folder.path and sum(len(below[name]) for name in kept) < len(folder.files) * _WORTH_SHOWING:
+            kept = []
+        unopened += [_Folder(name, below[name]) for name in kept]
+        for name in ranked[len(kept) :]:
+            left += below[name]
+        if left:
+            final.append(_Folder(folder.path, left, rest=bool(kept)))
+    return unopened + final
+
+
+def _split_rectangle(
+    weights: list[float], left: float, top: float, width: float, height: float
+) -> Iterator[Rectangle]:
+    """Yield a rectangle for each weight, by halving the weights and cutting the longer side."""
+    if len(weights) == 1:
+        yield Rectangle(round(left, 3), round(top, 3), round(width, 3), round(height, 3))
+        return
+    sums = list(accumulate(weights))
+    cut = min(range(1, len(weights)), key=lambda index: abs(sums[index - 1] - sums[-1] / 2))
+    share = sums[cut - 1] / sums[-1]
+    if width * _ASPECT > height * _LABEL_ASPECT:
+        yield from _split_rectangle(weights[:cut], left, top, width * share, height)
+        yield from _split_rectangle(weights[cut:], left + width * share, top, width * (1 - share), height)
+    else:
+        yield from _split_rectangle(weights[:cut], left, top, width, height * share)
+        yield from _split_rectangle(weights[cut:], left, top + height * share, width, height * (1 - share))
+
+
 def families(decisions: Mapping[str, Decision]) -> list[Family]:
     """Lay out each group of decisions that are connected by `amends` or `supersedes`."""
     older = {}  # for each decision, how it relates to each that it amends or supersedes
     for name, decision in decisions.items():
-        relations = dict.fromkeys(decision.amends, "amends") | dict.fromkeys(
-            decision.supersedes, "supersedes"
-        )
+        relations = dict.fromkeys(decision.amends, "amends")
+        relations |= dict.fromkeys(decision.supersedes, "supersedes")
         older[name] = {other: relation for other, relation in relations.items() if other in decisions}
     family_of = {name: {name} for name in decisions}
     for name, others in older.items():
@@ -184,24 +201,6 @@ def _arrow(relation: str, newer: DecisionBox, old: DecisionBox) -> Arrow:
     lane = max(newer.y, old.y) + BOX_HEIGHT + 10  # between two rows, so that it passes behind no box
     curve = f"M{x1} {y1 + 12}h-20V{lane}H{x2 + 20}V{y2 + 12}h-20"
     return Arrow(relation, curve, x1 - 56, lane - 4)
-
-
-class PlotPoint(NamedTuple):
-    x: float  # in percent of the plot, as is y, from the top left
-    y: float
-    run: PastCounts
-    value: str
-
-
-class Plot(NamedTuple):
-    """A tension's runs as points between its two poles, with its reference and its tolerance."""
-
-    upper: Pole
-    lower: Pole
-    points: list[PlotPoint]
-    reference: float | None  # its y
-    reference_value: str
-    band: tuple[float, float] | None  # its top and its height
 
 
 def plot_tension(tension: Constraint, runs: Sequence[PastCounts]) -> Plot | None:

@@ -50,10 +50,8 @@ def block(ledger: Ledger) -> str:
             entry = ["", f"### {_escaped_prose(constraint.decision)}: {_escaped_prose(title)}", "", *entry]
         size += sum(map(len, entry))
         if size > MAX_BLOCK_CHARACTERS:
-            lines += [
-                "",
-                f"This list leaves out {len(active) - index:,} more; `adr-ledger for PATH` has all.",
-            ]
+            left_out = len(active) - index
+            lines += ["", f"This list leaves out {left_out:,} more; `adr-ledger for PATH` has all."]
             break
         lines += entry
     opening = (

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 from collections.abc import Sequence
-from functools import cache
 from importlib import resources
 from typing import NamedTuple
 from urllib.parse import quote
@@ -22,11 +21,16 @@ from adr_ledger.reports import figures, phrases, summary
 from adr_ledger.reports.markdown import split_quoted
 from adr_ledger.reports.registry import PastCounts, View
 from adr_ledger.reports.style import Excerpt, excerpt_of
-from adr_ledger.reports.summary import by_urgency, is_neutral, standing_of
 
 MAX_PROSE_CHARACTERS = 100_000
 
 _HEADINGS_BELOW = 3  # the page's own headings take the levels above
+
+
+MAX_FINDINGS = 5000  # on the page, shared among the constraints; more would make it slow to open
+_MAX_FINDINGS_EACH = 100
+_MIN_FINDINGS_EACH = 3
+_MAX_EXCERPTS_EACH = 10
 
 
 class _ProseParser(MarkdownIt):
@@ -34,43 +38,7 @@ class _ProseParser(MarkdownIt):
         return True  # a refused link would be left as its syntax; `as_html` drops the address instead
 
 
-@cache
-def _prose_parser() -> MarkdownIt:
-    return _ProseParser("js-default", {"html": False}).disable("image")
-
-
-def as_html(text: str, *, is_markdown: bool = True) -> Markup:
-    """Render prose as HTML, without images, raw HTML, or links that are not to the web or to mail."""
-    is_too_long = len(text) > MAX_PROSE_CHARACTERS
-    text = "\n".join(map(printable, text[:MAX_PROSE_CHARACTERS].splitlines()))
-    if is_too_long:
-        text += "\n\n(The rest is left out of this report.)"
-    if not is_markdown:
-        return Markup("<pre>{}</pre>").format(text)
-    parser = _prose_parser()
-    tokens = parser.parse(text)
-    for token in tokens:
-        if token.type in ("heading_open", "heading_close"):
-            token.tag = f"h{min(6, int(token.tag[1]) + _HEADINGS_BELOW)}"
-        for child in token.children or ():
-            # A relative link leads nowhere from a report, and other schemes can run code.
-            if not str(child.attrs.get("href", "")).lower().startswith(("https://", "http://", "mailto:")):
-                child.attrs.pop("href", None)
-    return Markup(parser.renderer.render(tokens, parser.options, {}))
-
-
-def document_as_html(path: str, text: str) -> Markup:
-    """Render a decision's document: as Markdown if its name says so, and otherwise as it is."""
-    is_markdown = path.lower().endswith((".md", ".markdown"))
-    if is_markdown and text.startswith("---\n") and (end := text.find("\n---\n", 3)) > 0:
-        text = text[end + 5 :]  # front matter, whose facts the decision's own file has
-    return as_html(text, is_markdown=is_markdown)
-
-
-MAX_FINDINGS = 5000  # on the page, shared among the constraints; more would make it slow to open
-_MAX_FINDINGS_EACH = 100
-_MIN_FINDINGS_EACH = 3
-_MAX_EXCERPTS_EACH = 10
+_PROSE_PARSER = _ProseParser("js-default", {"html": False}).disable("image")
 
 
 class _FindingRow(NamedTuple):
@@ -87,7 +55,7 @@ class _ConstraintEntry(NamedTuple):
 
 
 def render(run: Run, view: View) -> str:
-    results = by_urgency(run.results)
+    results = summary.by_urgency(run.results)
     failing = sum(bool(result.live_findings) for result in results)
     limit = max(_MIN_FINDINGS_EACH, min(_MAX_FINDINGS_EACH, MAX_FINDINGS // (failing or 1)))
     entries = [_constraint_entry(run, view, result, None if view.in_full else limit) for result in results]
@@ -101,7 +69,7 @@ def render(run: Run, view: View) -> str:
         run=run,
         view=view,
         version=__version__,
-        standing=standing_of(run),
+        standing=summary.standing_of(run),
         coverage=coverage_of(run),
         entries=entries,
         by_decision=by_decision,
@@ -124,7 +92,7 @@ def _constraint_entry(run: Run, view: View, result: Result, limit: int | None) -
             line = view.source_line(finding.path, finding.line)
         excerpt = None if line is None else excerpt_of(line, finding)
         rows.append(_FindingRow(finding, index < new, excerpt))
-    tone = "idle" if is_neutral(result) else result.directive
+    tone = "idle" if summary.is_neutral(result) else result.directive
     return _ConstraintEntry(result, tone, rows, len(findings))
 
 
@@ -175,3 +143,30 @@ def _with_code(text: str) -> Markup:
         Markup("<code>{}</code>").format(part) if index % 2 else escape(part)
         for index, part in enumerate(parts)
     )
+
+
+def as_html(text: str, *, is_markdown: bool = True) -> Markup:
+    """Render prose as HTML, without images, raw HTML, or links that are not to the web or to mail."""
+    is_too_long = len(text) > MAX_PROSE_CHARACTERS
+    text = "\n".join(map(printable, text[:MAX_PROSE_CHARACTERS].splitlines()))
+    if is_too_long:
+        text += "\n\n(The rest is left out of this report.)"
+    if not is_markdown:
+        return Markup("<pre>{}</pre>").format(text)
+    tokens = _PROSE_PARSER.parse(text)
+    for token in tokens:
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = f"h{min(6, int(token.tag[1]) + _HEADINGS_BELOW)}"
+        for child in token.children or ():
+            # A relative link leads nowhere from a report, and other schemes can run code.
+            if not str(child.attrs.get("href", "")).lower().startswith(("https://", "http://", "mailto:")):
+                child.attrs.pop("href", None)
+    return Markup(_PROSE_PARSER.renderer.render(tokens, _PROSE_PARSER.options, {}))
+
+
+def document_as_html(path: str, text: str) -> Markup:
+    """Render a decision's document: as Markdown if its name says so, and otherwise as it is."""
+    is_markdown = path.lower().endswith((".md", ".markdown"))
+    if is_markdown and text.startswith("---\n") and (end := text.find("\n---\n", 3)) > 0:
+        text = text[end + 5 :]  # front matter, whose facts the decision's own file has
+    return as_html(text, is_markdown=is_markdown)

@@ -8,7 +8,6 @@ from adr_ledger.model.outcome import Finding
 from adr_ledger.model.results import Comparison, Result, Run
 from adr_ledger.reports import summary
 from adr_ledger.reports.registry import View
-from adr_ledger.reports.summary import standing_of
 
 
 def render(run: Run, view: View) -> str:
@@ -21,7 +20,7 @@ def as_data(run: Run) -> dict[str, Any]:
         "schema": "adr.report/1",
         "directive": run.directive,
         "exit_status": run.exit_status,
-        "outcome": str(standing_of(run)),
+        "outcome": str(summary.standing_of(run)),
         "complete": run.complete,
         "summary": run.summary,
         "results": [_result_data(result) for result in run.results],

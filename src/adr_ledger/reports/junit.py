@@ -4,52 +4,42 @@ Only a constraint that holds is a pass. One that neither holds nor stops the run
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
-from xml.etree import ElementTree
+from collections import Counter
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from adr_ledger.formats.text import one_line, printable
 from adr_ledger.model.results import Result, Run
 from adr_ledger.reports import phrases, summary
 from adr_ledger.reports.registry import View
-from adr_ledger.reports.summary import holds
 
 MAX_FINDINGS = 200  # in one test case
 
 
-class _Case(NamedTuple):
-    group: str
-    name: str
-    outcome: str | None  # `failure`, `error` or `skipped`, the element that says why it is no pass
-    label: str
-    message: str
-    lines: Sequence[str] = ()
-
-
 def render(run: Run, view: View) -> str:
     cases = [*_run_cases(run), *(_result_case(run, result, view) for result in run.results)]
-    outcomes = [case.outcome for case in cases]
-    counts = {
-        "tests": str(len(cases)),
-        "failures": str(outcomes.count("failure")),
-        "errors": str(outcomes.count("error")),
-    }
-    suites = ElementTree.Element("testsuites", counts, name="adr-ledger")
-    suite = ElementTree.SubElement(suites, "testsuite", counts, name=_xml_safe(run.project))
-    suite.attrib |= {"skipped": str(outcomes.count("skipped")), "timestamp": run.time.removesuffix("Z")}
-    for case in cases:
-        element = ElementTree.SubElement(suite, "testcase", classname=case.group, name=case.name)
-        text = "\n".join(map(_xml_safe, case.lines or [case.message]))
-        if case.outcome:
-            message = _xml_safe(f"{case.label}: {case.message}")
-            ElementTree.SubElement(element, case.outcome, type=case.label, message=message).text = text
-        else:
-            ElementTree.SubElement(element, "system-out").text = text
-    ElementTree.indent(suites)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(suites, encoding="unicode")}\n'
+    tags = Counter(case[0].tag for case in cases)
+    counts = {"tests": str(len(cases)), "failures": str(tags["failure"]), "errors": str(tags["error"])}
+    suites = Element("testsuites", counts, name="adr-ledger")
+    suite = SubElement(suites, "testsuite", counts, name=_xml_safe(run.project))
+    suite.attrib |= {"skipped": str(tags["skipped"]), "timestamp": run.time.removesuffix("Z")}
+    suite.extend(cases)
+    indent(suites)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(suites, encoding="unicode")}\n'
 
 
-def _run_cases(run: Run) -> Iterator[_Case]:
+def _case(group: str, name: str, outcome: str | None, label: str, message: str, lines: list[str]) -> Element:
+    """Return a test case. Unless it is a pass, its `outcome` is `failure`, `error` or `skipped`."""
+    case = Element("testcase", classname=group, name=name)
+    if outcome:
+        body = SubElement(case, outcome, type=label, message=_xml_safe(f"{label}: {message}"))
+    else:
+        body = SubElement(case, "system-out")
+    body.text = "\n".join(map(_xml_safe, lines))
+    return case
+
+
+def _run_cases(run: Run) -> Iterator[Element]:
     """Yield a case for each loosening and each caveat."""
     for number, change in enumerate(summary.loosenings(run), 1):
         name = _xml_safe(f"loosening {number}: {summary.change_subject(change)}")
@@ -58,13 +48,13 @@ def _run_cases(run: Run) -> Iterator[_Case]:
         if remedy := summary.change_remedy(change):
             lines.append(f"To record it: {remedy}")
         outcome = "failure" if change.stops else None
-        yield _Case("adr-ledger", name, outcome, summary.change_label(change), detail, lines)
+        yield _case("adr-ledger", name, outcome, summary.change_label(change), detail, lines)
     outcome, label = ("skipped", "incomplete") if run.has_gate else ("error", "no evidence")
     for caveat in phrases.caveats(run):
-        yield _Case("adr-ledger", "the run as a whole", outcome, label, caveat)
+        yield _case("adr-ledger", "the run as a whole", outcome, label, caveat, [caveat])
 
 
-def _result_case(run: Run, result: Result, view: View) -> _Case:
+def _result_case(run: Run, result: Result, view: View) -> Element:
     constraint, findings = result.constraint, result.live_findings
     explanation = phrases.explanation(result)
     shown = findings if view.in_full else findings[:MAX_FINDINGS]
@@ -76,7 +66,7 @@ def _result_case(run: Run, result: Result, view: View) -> _Case:
     if findings and constraint.fix:
         lines.append(f"Fix: {one_line(constraint.fix)}")
     lines.append(f"Decision: {phrases.decision(run, result)}")
-    return _Case(constraint.decision, constraint.id, _outcome(result), result.verdict, explanation, lines)
+    return _case(constraint.decision, constraint.id, _outcome(result), result.verdict, explanation, lines)
 
 
 def _outcome(result: Result) -> str | None:
@@ -84,7 +74,7 @@ def _outcome(result: Result) -> str | None:
         return "failure"
     if result.directive == "stop":
         return "error"
-    return None if holds(result) else "skipped"
+    return None if summary.holds(result) else "skipped"
 
 
 def _xml_safe(text: str) -> str:

@@ -1,4 +1,7 @@
-"""The pull request comment: what a reviewer must see is open, the rest is folded, and it always fits."""
+"""The pull request comment, and the escaping of users' text as Markdown.
+
+What a reviewer must see is open, the rest is folded, and it always fits.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -13,7 +16,6 @@ from adr_ledger.model.results import Change, Result, Run
 from adr_ledger.model.verdict import Verdict
 from adr_ledger.reports import phrases, summary
 from adr_ledger.reports.registry import View
-from adr_ledger.reports.summary import Tone, by_urgency, standing_of
 
 _QUOTED = re.compile(r"`([^`]+)`")
 _SYNTAX = re.compile(r"[\\`*_\[\]<>&|~#^{}]")
@@ -22,55 +24,17 @@ _BLOCK_START = re.compile(r"^(\d+(?=[.)])|(?=[-+=]))")
 _AUTOLINKED = re.compile(r"[@$]|[#!&%]\d|~\w|(?<![^\W_])(?:gh-\d|www\.)|://|:[\w+-]+:", re.IGNORECASE)
 
 
-def split_quoted(text: str) -> list[str]:
-    """Split text into prose and `quoted` parts by turns. Unpaired backticks leave it all prose."""
-    parts = _QUOTED.split(text)
-    return [text] if any("`" in part for part in parts) else parts
-
-
-def inline(text: str) -> str:
-    """Escape text as one line, for anywhere but a table. What it puts in backticks is shown as code."""
-    pieces = []  # each with whether it is code
-    for index, part in enumerate(split_quoted(printable(text).replace("\t", " ").strip())):
-        if index % 2:
-            pieces.append((True, part))
-        else:
-            pieces += [(bool(_AUTOLINKED.search(word)), word) for word in re.findall(r"[^ ]+| +", part)]
-    # Two code spans side by side would be read as one with a longer fence, so neighbours are joined.
-    line = ""
-    for is_code, neighbours in groupby(pieces, itemgetter(0)):
-        joined = "".join(piece for _, piece in neighbours)
-        line += code(joined) if is_code else _SYNTAX.sub(r"\\\g<0>", joined)
-    return _BLOCK_START.sub(r"\1\\", line, count=1)
-
-
-def code(text: str) -> str:
-    """Return text as a code span, whatever backticks it holds."""
-    text = printable(text)
-    fence = _fence(text, 1)
-    if text.strip(" ") and (text[0] in "` " or text[-1] in "` "):
-        text = f" {text} "  # Markdown takes one space off each end
-    return f"{fence}{text}{fence}"
-
-
-def code_block(lines: list[str]) -> list[str]:
-    """Return the lines inside a fence that none of them can close."""
-    lines = [printable(line) for line in lines]
-    fence = _fence("\n".join(lines), 3)
-    return [f"{fence}text", *lines, fence]
-
-
-def _fence(text: str, least: int) -> str:
-    """Return at least `least` backticks, and more than any run of them in the text."""
-    return "`" * max([least, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
-
-
 T = TypeVar("T")
 
 MAX_BYTES = 60_000  # a comment takes 65,536 characters, and `adr comment` adds its marker
 
-_SIGNS: dict[Tone, str] = {"stop": "❌", "partial": "⚠️", "rectify": "⚠️", "continue": "✅"}
+_SIGNS: dict[summary.Tone, str] = {"stop": "❌", "partial": "⚠️", "rectify": "⚠️", "continue": "✅"}
 _MAX_TEXT = 400
+_FOLDED_VERDICTS: dict[str, tuple[Verdict, ...]] = {
+    "Waived": ("waived",),
+    "Passed or steady": ("passed", "steady"),
+    "Empty, skipped or inactive": ("empty", "skipped", "inactive"),
+}
 
 
 class _Limits(NamedTuple):
@@ -99,54 +63,26 @@ def render(run: Run, view: View) -> str:
     return next(draft for draft in drafts if len(draft.encode()) <= MAX_BYTES)
 
 
-def _escaped(text: str) -> str:
-    return inline(clipped(text, _MAX_TEXT))
-
-
-def _bullets(items: Sequence[T], limit: int, entry: Callable[[T], str], indent: str = "") -> list[str]:
-    lines = [f"{indent}- {entry(item)}" for item in items[:limit]]
-    if len(items) > limit:
-        lines.append(f"{indent}- … and {len(items) - limit:,} more")
-    return lines
-
-
-def _section(title: str, items: Sequence[T], limit: int, entry: Callable[[T], str]) -> Iterator[str]:
-    if items:
-        yield from (f"#### {title} ({len(items):,})", "", *_bullets(items, limit, entry), "")
-
-
-def _folded(title: str, items: Sequence[T], limit: int, entry: Callable[[T], str]) -> Iterator[str]:
-    if items:
-        yield f"<details><summary>{title} ({len(items):,})</summary>"
-        yield from ("", *_bullets(items, limit, entry), "", "</details>", "")
-
-
-def _labelled(pair: tuple[str, str]) -> str:
-    label, text = pair
-    return f"{code(label)} {_escaped(text)}"
-
-
 class _MarkdownReport:
     """Works out a run's content once, and writes it within any limits."""
 
     def __init__(self, run: Run, view: View) -> None:
         self.run, self.view = run, view
-        self.results = by_urgency(run.results)
+        self.results = summary.by_urgency(run.results)
         self.findings = {result.constraint.id: summary.new_first(run, result) for result in run.results}
         self.coverage = coverage_of(run)
         self.notes = phrases.notes(run)
 
     def lines(self, limits: _Limits) -> Iterator[str]:
-        run, standing = self.run, standing_of(self.run)
+        run, standing = self.run, summary.standing_of(self.run)
         yield from (f"### {_SIGNS[standing.tone]} {standing}", "")
         for caveat in phrases.caveats(run):
             yield from (f"> {_escaped(caveat)}", "")
         yield from _section("Loosened rules", summary.loosenings(run), limits.open, self._change)
         violated = sorted(self._with_verdict("violated"), key=self._has_new_findings, reverse=True)
         yield from _section("Violated", violated, limits.open, lambda result: self._violation(result, limits))
-        yield from _section(
-            "No evidence", self._with_verdict("vacuous", "unevaluable"), limits.open, self._reason
-        )
+        no_evidence = self._with_verdict("vacuous", "unevaluable")
+        yield from _section("No evidence", no_evidence, limits.open, self._reason)
         yield from _section("Drifted", self._with_verdict("drifted"), limits.open, self._reason)
         yield from ("#### Coverage", "", phrases.coverage(self.coverage) + ".", "")
         if run.comparison:
@@ -155,15 +91,10 @@ class _MarkdownReport:
         yield from _folded("Moved since the base", summary.moved_results(run), limits.folded, _labelled)
         others = [change for change in summary.ledger_changes(run) if not change.loosens]
         yield from _folded("Other changes to the ledger", others, limits.folded, self._change)
-        yield from _folded("Waived", self._with_verdict("waived"), limits.folded, self._reason)
-        yield from _folded(
-            "Passed or steady", self._with_verdict("passed", "steady"), limits.folded, self._reason
-        )
-        not_checked = self._with_verdict("empty", "skipped", "inactive")
-        yield from _folded("Empty, skipped or inactive", not_checked, limits.folded, self._reason)
-        unconstrained = [
-            (name, run.ledger.decisions[name].title) for name in self.coverage.unconstrained_decisions
-        ]
+        for title, verdicts in _FOLDED_VERDICTS.items():
+            yield from _folded(title, self._with_verdict(*verdicts), limits.folded, self._reason)
+        decisions = run.ledger.decisions
+        unconstrained = [(name, decisions[name].title) for name in self.coverage.unconstrained_decisions]
         yield from _folded("Decisions with no constraint", unconstrained, limits.folded, _labelled)
         yield from _folded("Notes", self.notes, limits.folded, _labelled)
         yield from (f"<sub>{self._footer()}</sub>", "")
@@ -216,8 +147,9 @@ class _MarkdownReport:
         if constraint.fix:
             lines.append(f"  - **Fix:** {_escaped(one_line(constraint.fix))}")
         if output := phrases.output_lines(result)[-limits.findings * 2 :]:
-            block = code_block([clipped(line, _MAX_TEXT) for line in output])
-            lines += ["  " + line for line in block]
+            output = [printable(clipped(line, _MAX_TEXT)) for line in output]
+            fence = _fence("\n".join(output), 3)
+            lines += ["  " + line for line in (f"{fence}text", *output, fence)]
         return "\n".join(lines)
 
     def _finding(self, finding: Finding) -> str:
@@ -236,3 +168,66 @@ class _MarkdownReport:
             signer = f"signed by `{witness.signer[:19]}…`" if witness.signer else "unsigned"
             parts.append(f"witness `{witness.run[:19]}…`, {signer}")
         return " · ".join(["adr-ledger", *parts])
+
+
+def _escaped(text: str) -> str:
+    return inline(clipped(text, _MAX_TEXT))
+
+
+def _bullets(items: Sequence[T], limit: int, entry: Callable[[T], str], indent: str = "") -> list[str]:
+    lines = [f"{indent}- {entry(item)}" for item in items[:limit]]
+    if len(items) > limit:
+        lines.append(f"{indent}- … and {len(items) - limit:,} more")
+    return lines
+
+
+def _section(title: str, items: Sequence[T], limit: int, entry: Callable[[T], str]) -> Iterator[str]:
+    if items:
+        yield from (f"#### {title} ({len(items):,})", "", *_bullets(items, limit, entry), "")
+
+
+def _folded(title: str, items: Sequence[T], limit: int, entry: Callable[[T], str]) -> Iterator[str]:
+    if items:
+        yield f"<details><summary>{title} ({len(items):,})</summary>"
+        yield from ("", *_bullets(items, limit, entry), "", "</details>", "")
+
+
+def _labelled(pair: tuple[str, str]) -> str:
+    label, text = pair
+    return f"{code(label)} {_escaped(text)}"
+
+
+def split_quoted(text: str) -> list[str]:
+    """Split text into prose and `quoted` parts by turns. Unpaired backticks leave it all prose."""
+    parts = _QUOTED.split(text)
+    return [text] if any("`" in part for part in parts) else parts
+
+
+def inline(text: str) -> str:
+    """Escape text as one line, for anywhere but a table. What it puts in backticks is shown as code."""
+    pieces = []  # each with whether it is code
+    for index, part in enumerate(split_quoted(printable(text).replace("\t", " ").strip())):
+        if index % 2:
+            pieces.append((True, part))
+        else:
+            pieces += [(bool(_AUTOLINKED.search(word)), word) for word in re.findall(r"[^ ]+| +", part)]
+    # Two code spans side by side would be read as one with a longer fence, so neighbours are joined.
+    line = ""
+    for is_code, neighbours in groupby(pieces, itemgetter(0)):
+        joined = "".join(piece for _, piece in neighbours)
+        line += code(joined) if is_code else _SYNTAX.sub(r"\\\g<0>", joined)
+    return _BLOCK_START.sub(r"\1\\", line, count=1)
+
+
+def code(text: str) -> str:
+    """Return text as a code span, whatever backticks it holds."""
+    text = printable(text)
+    fence = _fence(text, 1)
+    if text.strip(" ") and (text[0] in "` " or text[-1] in "` "):
+        text = f" {text} "  # Markdown takes one space off each end
+    return f"{fence}{text}{fence}"
+
+
+def _fence(text: str, least: int) -> str:
+    """Return at least `least` backticks, and more than any run of them in the text."""
+    return "`" * max([least, *(len(ticks) + 1 for ticks in re.findall("`+", text))])

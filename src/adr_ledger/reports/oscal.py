@@ -12,7 +12,7 @@ from adr_ledger.model.results import Result, Run
 from adr_ledger.reports import phrases, summary
 from adr_ledger.reports.markdown import inline
 from adr_ledger.reports.registry import View
-from adr_ledger.reports.summary import Tone, holds, standing_of
+from adr_ledger.reports.summary import Tone, holds
 
 _Object = dict[str, object]
 
@@ -23,7 +23,7 @@ _WHOLE_RUN = "adr-ledger"  # stands for every constraint, so that none is lost f
 def render(run: Run, view: View) -> str:
     active = [result for result in run.results if result.constraint.active]
     controls = _by_control(active)
-    standing = standing_of(run)
+    standing = summary.standing_of(run)
     loosened = {change.constraint for change in summary.ledger_changes(run) if change.stops}
     findings = [_control_finding(run, name, results, loosened) for name, results in controls.items()]
     whole = _finding(run, _WHOLE_RUN, "The run as a whole", str(standing), standing.tone, active)
@@ -119,7 +119,9 @@ def _finding(run: Run, target: str, title: str, text: str, tone: Tone, results: 
 
 def _observation(run: Run, result: Result) -> _Object:
     constraint = result.constraint
+    facts: dict[str, str | None]
     facts = {"constraint": constraint.id, "decision": constraint.decision, "verdict": result.verdict}
+    facts |= {"directive": result.directive, "basis": result.basis, "claim": result.claim}
     if not constraint.gates or result.verdict == "skipped":
         method = "UNKNOWN"
     elif result.basis == "attested":
@@ -131,7 +133,7 @@ def _observation(run: Run, result: Result) -> _Object:
         "title": inline(f"{constraint.id}: {result.verdict}"),
         "description": inline(one_line(constraint.rule)),
         "props": _props(
-            {**facts, "directive": result.directive, "basis": result.basis, "claim": result.claim}
+            facts | {"directive": result.directive, "basis": result.basis, "claim": result.claim}
         ),
         "methods": [method],
         "collected": run.time,

@@ -1,4 +1,4 @@
-"""Lines for a terminal: users' text made harmless, with or without colour."""
+"""Text for a terminal: lines with users' text made harmless, and source excerpts cut to fit."""
 
 import os
 import sys
@@ -17,6 +17,23 @@ Span = str | tuple[str, str]  # plain text, or the name of a style and the text 
 _ANSI_CODES = {"bold": "1", "dim": "2", "red": "1;31", "green": "1;32", "yellow": "1;33", "blue": "1;34"}
 DIRECTIVE_COLOURS: dict[Directive, str] = {"stop": "red", "rectify": "yellow", "continue": "green"}
 _FALLBACK_INDENT = 14  # for prose whose label takes most of the line
+
+
+_DEFAULT_EXCERPT_CELLS = 120
+_MIN_EXCERPT_CELLS = 30
+_ELLIPSIS = "..."
+
+
+class Excerpt(NamedTuple):
+    """A source line in three parts, ready to print."""
+
+    before: str
+    match: str
+    after: str
+
+    @property
+    def carets(self) -> str:
+        return " " * cells(self.before) + "^" * max(1, cells(self.match))
 
 
 class Page:
@@ -76,23 +93,6 @@ class Page:
             return printable(part)
         style, text = part
         return f"\x1b[{_ANSI_CODES[style]}m{printable(text)}\x1b[0m" if self.colour else printable(text)
-
-
-_DEFAULT_EXCERPT_CELLS = 120
-_MIN_EXCERPT_CELLS = 30
-_ELLIPSIS = "..."
-
-
-class Excerpt(NamedTuple):
-    """A source line in three parts, ready to print."""
-
-    before: str
-    match: str
-    after: str
-
-    @property
-    def carets(self) -> str:
-        return " " * cells(self.before) + "^" * max(1, cells(self.match))
 
 
 def excerpt_of(line: str, finding: Finding, room: int = 0) -> Excerpt:

@@ -1,6 +1,4 @@
-"""How a run stands and what changed since its base, decided once so that no format looks greener than
-another.
-"""
+"""How a run stands and what changed since its base, decided once so that all formats agree."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -19,6 +17,62 @@ _NOTABLE_EDITS: frozenset[ChangeKind] = frozenset(
 )
 
 
+_URGENCY: dict[Directive, int] = {"stop": 0, "rectify": 1, "continue": 2}
+
+# What a format colours a run by. `partial` is a run that left something out; only `continue` is green.
+Tone = Directive | Literal["partial"]
+
+
+class Standing(NamedTuple):
+    """A run's headline, such as "Failed: 2 violated"."""
+
+    tone: Tone
+    title: str
+    causes: str
+
+    def __str__(self) -> str:
+        return f"{self.title}: {self.causes}"
+
+
+def standing_of(run: Run) -> Standing:
+    """Return the run's headline."""
+    if run.exit_status:
+        causes = unrecorded_counts(run) + _verdict_counts(run, "stop")
+        if not run.has_gate:
+            causes.append("nothing has a gate")
+        if not run.complete:
+            causes.append("incomplete run")
+        title = "Failed" if run.exit_status == EXIT_VIOLATED else "No evidence"
+        return Standing("stop", title, ", ".join(causes))
+    if not run.complete:
+        return Standing("partial", "Incomplete", phrases.summary(run))
+    if not phrases.has_evidence(run):
+        return Standing("partial", "Nothing examined", phrases.summary(run))
+    causes = _verdict_counts(run, "rectify") + _verdict_counts(run, "continue") + _permitted_counts(run)
+    title = "Needs attention" if run.directive == "rectify" else "OK"
+    return Standing(run.directive, title, ", ".join(causes))
+
+
+def by_urgency(results: Iterable[Result]) -> list[Result]:
+    """Sort results so that those that stop the run come first."""
+    return sorted(results, key=lambda r: (_URGENCY[r.directive], VERDICTS.index(r.verdict)))
+
+
+def holds(result: Result) -> bool:
+    """Return whether it examined something and has nothing to report. Only such a result is green."""
+    return result.has_verdict("passed", "steady")
+
+
+def is_neutral(result: Result) -> bool:
+    """Return whether it needs no attention, and yet checked nothing. Such a result is shown in grey."""
+    return result.directive == "continue" and not holds(result)
+
+
+def _verdict_counts(run: Run, directive: Directive) -> list[str]:
+    counts = Counter(result.verdict for result in run.results if result.directive == directive)
+    return [f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS if counts[verdict]]
+
+
 def ledger_changes(run: Run) -> list[Change]:
     """Return the edits to the rules: unrecorded loosenings, then recorded ones, then the rest."""
     changes = run.comparison.changes if run.comparison else ()
@@ -35,7 +89,7 @@ def unrecorded_counts(run: Run) -> list[str]:
     return [counted(count, "unrecorded loosening")] if count else []
 
 
-def permitted_counts(run: Run) -> list[str]:
+def _permitted_counts(run: Run) -> list[str]:
     """Return phrases that count what a passing change did to the rules, which no finding may show."""
     loosened = [change.constraint for change in loosenings(run)]
     edited = {change.constraint for change in ledger_changes(run) if change.change in _NOTABLE_EDITS}
@@ -129,59 +183,3 @@ def _describe_movement(run: Run, result: Result) -> str:
             if moved.counts.get(pole, count) != count
         ]
     return ", ".join(parts)
-
-
-_URGENCY: dict[Directive, int] = {"stop": 0, "rectify": 1, "continue": 2}
-
-# What a format colours a run by. `partial` is a run that left something out; only `continue` is green.
-Tone = Directive | Literal["partial"]
-
-
-class Standing(NamedTuple):
-    """A run's headline, such as "Failed: 2 violated"."""
-
-    tone: Tone
-    title: str
-    causes: str
-
-    def __str__(self) -> str:
-        return f"{self.title}: {self.causes}"
-
-
-def standing_of(run: Run) -> Standing:
-    """Return the run's headline."""
-    if run.exit_status:
-        causes = unrecorded_counts(run) + _verdict_counts(run, "stop")
-        if not run.has_gate:
-            causes.append("nothing has a gate")
-        if not run.complete:
-            causes.append("incomplete run")
-        title = "Failed" if run.exit_status == EXIT_VIOLATED else "No evidence"
-        return Standing("stop", title, ", ".join(causes))
-    if not run.complete:
-        return Standing("partial", "Incomplete", phrases.summary(run))
-    if not phrases.has_evidence(run):
-        return Standing("partial", "Nothing examined", phrases.summary(run))
-    causes = _verdict_counts(run, "rectify") + _verdict_counts(run, "continue") + permitted_counts(run)
-    title = "Needs attention" if run.directive == "rectify" else "OK"
-    return Standing(run.directive, title, ", ".join(causes))
-
-
-def by_urgency(results: Iterable[Result]) -> list[Result]:
-    """Sort results so that those that stop the run come first."""
-    return sorted(results, key=lambda r: (_URGENCY[r.directive], VERDICTS.index(r.verdict)))
-
-
-def holds(result: Result) -> bool:
-    """Return whether it examined something and has nothing to report. Only such a result is green."""
-    return result.has_verdict("passed", "steady")
-
-
-def is_neutral(result: Result) -> bool:
-    """Return whether it needs no attention, and yet checked nothing. Such a result is shown in grey."""
-    return result.directive == "continue" and not holds(result)
-
-
-def _verdict_counts(run: Run, directive: Directive) -> list[str]:
-    counts = Counter(result.verdict for result in run.results if result.directive == directive)
-    return [f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS if counts[verdict]]

@@ -10,7 +10,6 @@ from adr_ledger.model.verdict import Verdict
 from adr_ledger.reports import phrases, summary
 from adr_ledger.reports.registry import View
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page, excerpt_of
-from adr_ledger.reports.summary import is_neutral, standing_of
 
 _MAX_DETAILED = 20
 _MAX_FINDINGS = 10
@@ -118,7 +117,7 @@ def _add_results(page: Page, groups: dict[Verdict, list[Result]]) -> None:
     width = min(_MAX_NAME_WIDTH, max(map(len, names), default=0))
     for verdict, results in groups.items():
         for result in page.first(results, _MAX_LISTED):
-            colour = "dim" if is_neutral(result) else DIRECTIVE_COLOURS[result.directive]
+            colour = "dim" if summary.is_neutral(result) else DIRECTIVE_COLOURS[result.directive]
             label = (colour, f"{verdict:<{_LABEL_WIDTH}}")
             text = one_line(result.constraint.rule) if verdict == "ungated" else phrases.explanation(result)
             page.hanging(label, ("bold", f"{result.constraint.id:<{width}}"), "  ", text=text)
@@ -148,7 +147,7 @@ def _add_since_base(page: Page, run: Run) -> None:
 
 
 def _add_summary(page: Page, run: Run) -> None:
-    standing = standing_of(run)
+    standing = summary.standing_of(run)
     colour = "yellow" if standing.tone == "partial" else DIRECTIVE_COLOURS[standing.tone]
     text = "; ".join([*summary.unrecorded_counts(run), phrases.summary(run)])
     page.hanging((colour, f"{standing.title + ':':<9} "), text=text)

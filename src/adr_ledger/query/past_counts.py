@@ -1,0 +1,66 @@
+"""The counts that tensions had in earlier runs, for the HTML report's plots."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any
+
+from adr_ledger.audit.stored_runs import archived, read_whole_run
+from adr_ledger.model.errors import AdrError
+from adr_ledger.model.results import Run
+from adr_ledger.model.witness import StoredRun
+from adr_ledger.repo import git
+from adr_ledger.reports.registry import PastCounts
+from adr_ledger.witness.envelope import Refusal
+from adr_ledger.witness.reader import read_unchecked
+from adr_ledger.witness.store import ARCHIVE_BRANCH, commit_in_name, project_files
+
+MAX_PLOTTED_RUNS = 30  # from each of the two places
+_MAX_COMMITS_SEARCHED = 1000
+
+
+def past_counts(root: str, run: Run) -> dict[str, list[PastCounts]]:
+    """Return each tension's earlier counts, oldest first, from the runs that used the same measures."""
+    tensions = [result.constraint for result in run.results if result.reading]
+    past: dict[str, list[PastCounts]] = {tension.id: [] for tension in tensions}
+    seen = {run.witness and run.witness.run}
+    places = (_local_runs(root), _archived_runs(root, run))
+    for stored in chain.from_iterable(islice(runs, MAX_PLOTTED_RUNS) for runs in places):
+        if stored.id in seen or stored.time > run.time:
+            continue
+        seen.add(stored.id)
+        for tension in tensions:
+            claim = stored.claims.get(tension.id)
+            if not claim or "counts" not in claim:
+                continue
+            if _measures_by_pole(claim["declaration"]) == _measures_by_pole(tension.declaration):
+                past[tension.id].insert(0, PastCounts(stored.time, stored.commit, claim["counts"]))
+    return {name: sorted(counts, key=lambda each: each.time) for name, counts in past.items()}
+
+
+def _local_runs(root: str) -> Iterator[StoredRun]:
+    for path in project_files(root):
+        with suppress(AdrError):
+            yield read_whole_run(path)
+
+
+def _archived_runs(root: str, run: Run) -> Iterator[StoredRun]:
+    """Yield the archived runs of the commit and its ancestors, newest first. CI has no other history."""
+    if not run.commit:
+        return
+    by_commit = defaultdict(list)
+    for source in archived(root, ARCHIVE_BRANCH):
+        by_commit[commit_in_name(source.name)].append(source)
+    if not by_commit:
+        return
+    commits = git.run(root, "rev-list", f"--max-count={_MAX_COMMITS_SEARCHED}", run.commit).decode().split()
+    for source in chain.from_iterable(by_commit[commit] for commit in commits):
+        with suppress(Refusal, OSError):
+            stored = read_unchecked(source.read(), source.name)
+            if stored.observed["project"] == run.project:  # one branch serves every ledger in a repository
+                yield stored
+
+
+def _measures_by_pole(declaration: dict[str, Any]) -> dict[str, object]:
+    return {name: pole.get("measure") for name, pole in declaration.get("poles", {}).items()}
