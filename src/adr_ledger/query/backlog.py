@@ -18,7 +18,6 @@ from adr_ledger.reports.style import Page
 _MIN_DENIALS = 3
 _DENIAL_DAYS = 30
 
-
 _INDENT = " " * 12
 
 
@@ -128,9 +127,7 @@ def _stale_items(result: Result, today: str, began: str | None) -> Iterator[Back
     # A run stores no stale entries. While there was no finding at all, though, none can have matched.
     first_seen = began if result.verdict == "passed" else None
     for entry in result.outcome.stale:
-        if isinstance(entry, str):
-            yield stale(entry, first_seen, "remove it", validate)
-        elif entry.kind == "unused":
+        if entry.kind == "unused":
             yield stale(entry.description, first_seen, "remove it", validate)
         elif entry.kind == "baseline":
             prune = _command_with_id("adr baseline --prune", constraint.id)

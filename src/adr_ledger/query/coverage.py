@@ -23,7 +23,6 @@ from adr_ledger.run.project import Project
 _NO_FILTERS = Filters()
 _NO_GROUP = "(none)"
 
-
 CoverageDocument = dict[str, Any]  # as `adr coverage --format json` prints it
 
 _MAX_LISTED = 20

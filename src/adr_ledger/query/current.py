@@ -16,7 +16,6 @@ from adr_ledger.source.scanner import Progress
 
 _MAX_NAMED = 5
 
-
 MAX_COMMITS = 1000
 
 _SHALLOW = "this clone is shallow, so few commits are counted; `git fetch --unshallow` brings the rest"

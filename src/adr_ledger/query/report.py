@@ -1,10 +1,11 @@
 """Gathering what a report needs beyond the run, since reports do no I/O."""
 
+import os
 import re
 from functools import cache, lru_cache
 
 from adr_ledger.model.results import Run
-from adr_ledger.repo import forge
+from adr_ledger.repo.folders import work_tree_top
 from adr_ledger.reports.registry import PastCounts, View, renderer
 from adr_ledger.run.project import Project
 
@@ -52,10 +53,36 @@ def report(
         colour=colour,
         in_full=in_full,
         width=width,
-        prefix=forge.repository_prefix(project.root),
-        files_url=forge.files_url(run.commit),
+        prefix=_repository_prefix(project.root),
+        files_url=_files_url(run.commit),
         has_file=project.tree.__contains__,
         text=text,
         past_counts=lambda constraint: history().get(constraint, ()),
     )
     return renderer(format_name)(run, view)
+
+
+def _repository_prefix(root: str) -> str:
+    """Return the root's folder in its repository, with a final slash, or "" if it is the top."""
+    # A job without git gets its files from an archive, and only the variables tell where its top is.
+    top = work_tree_top(root) or os.environ.get("GITHUB_WORKSPACE") or os.environ.get("CI_PROJECT_DIR")
+    top = os.path.join(os.path.realpath(top or root), "")
+    folder = os.path.join(root, "")
+    return folder.removeprefix(top).replace(os.sep, "/") if folder.startswith(top) else ""
+
+
+def _files_url(commit: str | None) -> str | None:
+    """Return the address at which the forge shows a commit's files, if GitHub's or GitLab's job says.
+
+    A git remote is never asked, since its URL can hold a credential.
+    """
+    server, repository = os.environ.get("GITHUB_SERVER_URL"), os.environ.get("GITHUB_REPOSITORY")
+    if server and repository:
+        url = f"{server}/{repository}/blob"
+    else:
+        url = f"{os.environ.get('CI_PROJECT_URL')}/-/blob"
+    if not commit or not url.startswith(("https://", "http://")):
+        return None
+    from urllib.parse import quote
+
+    return quote(f"{url}/{commit}/", safe=":/%")

@@ -210,16 +210,8 @@ def _verdict_rows(past: Iterable[PastRun]) -> Rows:
         for v in run.verdicts:
             basis = v.basis if v.verdict in WITH_EVIDENCE else None
             judgement = (v.constraint, v.decision, v.kind, v.verdict, v.directive, basis, v.proven)
-            yield (
-                run.id,
-                run.project,
-                run.time,
-                *judgement,
-                v.files,
-                v.findings,
-                _json_cell(v.counts),
-                v.claim,
-            )
+            counts = _json_cell(v.counts)
+            yield run.id, run.project, run.time, *judgement, v.files, v.findings, counts, v.claim
 
 
 def _scope_rows(project: Project, run: Run) -> tuple[Rows, Rows]:

@@ -25,11 +25,9 @@ from adr_ledger.source.scanner import Progress
 _MAX_COMMAND_ATTEMPTS = 2  # for a command whose scope changes while commands run
 _SCOPE_KEEPS_CHANGING = "files in its scope change each time that the commands run"
 
-
 _MAX_FINDINGS = 10
 _MAX_TRANSITIONS = 30
 _INDENT = " " * 10
-
 
 _QUIET_MILLISECONDS = 100  # an editor's save, or a checkout, is one batch
 _LONGEST_BATCH_MILLISECONDS = 2000

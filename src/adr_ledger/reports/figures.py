@@ -16,7 +16,6 @@ _LEAST_WEIGHT = 0.4  # of the mean
 _ASPECT = 2.8  # the map's width over its height
 _LABEL_ASPECT = 1.8  # tiles are kept wider than high, as their labels are
 
-
 BOX_WIDTH, BOX_HEIGHT = 200, 50
 _STEP_X, _STEP_Y, _MARGIN = 296, 72, 14
 

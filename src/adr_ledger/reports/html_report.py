@@ -26,7 +26,6 @@ MAX_PROSE_CHARACTERS = 100_000
 
 _HEADINGS_BELOW = 3  # the page's own headings take the levels above
 
-
 MAX_FINDINGS = 5000  # on the page, shared among the constraints; more would make it slow to open
 _MAX_FINDINGS_EACH = 100
 _MIN_FINDINGS_EACH = 3

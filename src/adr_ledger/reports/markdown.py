@@ -23,7 +23,6 @@ _BLOCK_START = re.compile(r"^(\d+(?=[.)])|(?=[-+=]))")
 # A forge makes mentions, references, links, emoji and formulas of these even when escaped, but not in code.
 _AUTOLINKED = re.compile(r"[@$]|[#!&%]\d|~\w|(?<![^\W_])(?:gh-\d|www\.)|://|:[\w+-]+:", re.IGNORECASE)
 
-
 T = TypeVar("T")
 
 MAX_BYTES = 60_000  # a comment takes 65,536 characters, and `adr comment` adds its marker

@@ -132,9 +132,7 @@ def _observation(run: Run, result: Result) -> _Object:
         "uuid": _uuid(run, "observation", constraint.id),
         "title": inline(f"{constraint.id}: {result.verdict}"),
         "description": inline(one_line(constraint.rule)),
-        "props": _props(
-            facts | {"directive": result.directive, "basis": result.basis, "claim": result.claim}
-        ),
+        "props": _props(facts),
         "methods": [method],
         "collected": run.time,
         "remarks": inline(phrases.explanation(result)),

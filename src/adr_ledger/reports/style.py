@@ -18,7 +18,6 @@ _ANSI_CODES = {"bold": "1", "dim": "2", "red": "1;31", "green": "1;32", "yellow"
 DIRECTIVE_COLOURS: dict[Directive, str] = {"stop": "red", "rectify": "yellow", "continue": "green"}
 _FALLBACK_INDENT = 14  # for prose whose label takes most of the line
 
-
 _DEFAULT_EXCERPT_CELLS = 120
 _MIN_EXCERPT_CELLS = 30
 _ELLIPSIS = "..."

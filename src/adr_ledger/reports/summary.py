@@ -16,7 +16,6 @@ _NOTABLE_EDITS: frozenset[ChangeKind] = frozenset(
     {"edited", "removed", "reference-edited", "script-edited", "input-edited", "files-moved-out"}
 )
 
-
 _URGENCY: dict[Directive, int] = {"stop": 0, "rectify": 1, "continue": 2}
 
 # What a format colours a run by. `partial` is a run that left something out; only `continue` is green.
