@@ -44,6 +44,14 @@ def complain(message: str) -> None:
     emit("error: " + "".join(printable(line) + "\n" for line in message.split("\n")), sys.stderr)
 
 
+def terminal_width() -> int:
+    """Return the terminal's columns, or 0 for a file or a pipe, where lines are left whole."""
+    try:
+        return os.get_terminal_size(sys.stdout.fileno()).columns
+    except (OSError, ValueError, AttributeError):
+        return 0
+
+
 def wants_colour() -> bool:
     """Return whether to colour standard output, by NO_COLOR, FORCE_COLOR and whether it is a terminal."""
     if os.environ.get("NO_COLOR"):

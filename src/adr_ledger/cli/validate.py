@@ -7,12 +7,11 @@ from typing import BinaryIO
 import click
 
 from adr_ledger.cli.options import in_full_option, one_of, root_option, signing_key_option, witness_dir_option
-from adr_ledger.cli.output import emit, progress_line, say, wants_colour
+from adr_ledger.cli.output import emit, progress_line, say, terminal_width, wants_colour
 from adr_ledger.formats.text import decode
 from adr_ledger.model.ledger import STAGES
 from adr_ledger.repo.files import write_atomically
 from adr_ledger.reports.registry import FORMATS
-from adr_ledger.reports.style import terminal_width
 from adr_ledger.run.project import open_project
 
 

@@ -1,7 +1,5 @@
 """Text for a terminal: lines with users' text made harmless, and source excerpts cut to fit."""
 
-import os
-import sys
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
@@ -134,11 +132,3 @@ def cells(text: str) -> int:
     spacing = [character for character in text if not unicodedata.combining(character)]
     wide = [character for character in spacing if unicodedata.east_asian_width(character) in ("W", "F")]
     return len(spacing) + len(wide)
-
-
-def terminal_width() -> int:
-    """Return the terminal's columns, or 0 for a file or a pipe, where lines are left whole."""
-    try:
-        return os.get_terminal_size(sys.stdout.fileno()).columns
-    except (OSError, ValueError, AttributeError):
-        return 0
