@@ -7,9 +7,9 @@ from pathlib import Path
 from sandbox import NO_TODO
 
 from adr_ledger.formats.digests import address_of
+from adr_ledger.run.trust import as_witness_key
 from adr_ledger.witness import keys, verification
 from adr_ledger.witness.seal import PAYLOAD_TYPE, claims_subject, pre_authentication_encoding
-from adr_ledger.witness.trust import as_witness_key
 
 TENSION = {
     "kind": "tension",

@@ -15,8 +15,8 @@ from adr_ledger.model.results import Run
 from adr_ledger.repo.folders import find_root
 from adr_ledger.run.project import open_project, utc_now
 from adr_ledger.run.selection import Selection
+from adr_ledger.run.trust import auditors_keys
 from adr_ledger.witness import store
-from adr_ledger.witness.trust import auditors_keys
 from adr_ledger.witness.verification import Audit, Policy
 
 __all__ = ["AdrError", "Audit", "Ledger", "LedgerError", "Run", "load", "validate", "verify"]

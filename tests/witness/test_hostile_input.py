@@ -24,8 +24,8 @@ from forgery import (
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from adr_ledger.run.trust import as_witness_key
 from adr_ledger.witness import keys, store, verification
-from adr_ledger.witness.trust import as_witness_key
 
 SMALL_ORDER = [
     "01" + "00" * 31,

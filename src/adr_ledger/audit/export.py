@@ -25,10 +25,10 @@ from adr_ledger.repo.git_tree import revision_tree
 from adr_ledger.repo.tree import TOO_LARGE, Tree, Unreadable, covers
 from adr_ledger.repo.work_tree import WorkTree
 from adr_ledger.run.baselines import baseline_path
+from adr_ledger.run.trust import teams_keys
 from adr_ledger.witness import keys, slices, store
 from adr_ledger.witness.reader import envelope_of
 from adr_ledger.witness.seal import CLAIM_SUBJECT
-from adr_ledger.witness.trust import teams_keys
 from adr_ledger.witness.verification import Policy, verify
 
 OPENSSL = r"""work=$(mktemp -d)

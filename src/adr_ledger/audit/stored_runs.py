@@ -16,10 +16,10 @@ from adr_ledger.repo.folders import work_tree_top
 from adr_ledger.repo.git_tree import revision_tree
 from adr_ledger.repo.tree import Tree, Unreadable
 from adr_ledger.repo.work_tree import WorkTree
+from adr_ledger.run.trust import teams_keys
 from adr_ledger.witness import store
 from adr_ledger.witness.envelope import Refusal, Untrusted
 from adr_ledger.witness.reader import read_signed, read_unchecked
-from adr_ledger.witness.trust import teams_keys
 
 _ATTEMPTS = 8  # several jobs on one machine may archive at once
 

@@ -19,8 +19,8 @@ from adr_ledger.pipeline import ledger_notices
 from adr_ledger.repo.folders import in_ci
 from adr_ledger.repo.transaction import unfinished
 from adr_ledger.run.project import Project
+from adr_ledger.run.trust import project_keys
 from adr_ledger.witness import keys
-from adr_ledger.witness.trust import project_keys
 
 OK, WARNING, ERROR = "ok", "warning", "error"
 

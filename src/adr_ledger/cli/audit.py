@@ -17,11 +17,11 @@ from adr_ledger.model.globs import nfc
 from adr_ledger.repo import git
 from adr_ledger.repo.folders import find_root, work_tree_top
 from adr_ledger.run.project import utc_now
+from adr_ledger.run.trust import auditors_keys
 from adr_ledger.witness import store
 from adr_ledger.witness.keys import local_signer
 from adr_ledger.witness.slices import NOTE_NAME
 from adr_ledger.witness.store import ARCHIVE_BRANCH, project_files
-from adr_ledger.witness.trust import auditors_keys
 from adr_ledger.witness.verification import Policy
 
 _MAX_FILES_LISTED = 20

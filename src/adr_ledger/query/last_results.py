@@ -78,7 +78,7 @@ def _is_own_run(project: Project, run: PastRun) -> bool:
     if run.signer is None:  # as every run is in a CI job that may run commands
         return in_ci() and not _is_tracked(project, run.path)
     from adr_ledger.audit.stored_runs import read_run
-    from adr_ledger.witness.trust import auditors_keys
+    from adr_ledger.run.trust import auditors_keys
 
     with suppress(AdrError, OSError):
         return read_run(run.path, auditors_keys((), ())[0]).signature_checked

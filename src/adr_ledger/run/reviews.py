@@ -10,9 +10,9 @@ from adr_ledger.model.trust import REVIEWS_FOLDER, Review, ReviewPredicate, Revi
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.tree import Unreadable
 from adr_ledger.run.baselines import baseline_path
+from adr_ledger.run.trust import project_keys
 from adr_ledger.witness.envelope import Refusal, SignedStatement, Untrusted, check_shape, open_statement
 from adr_ledger.witness.store import SUFFIX
-from adr_ledger.witness.trust import project_keys
 
 REVIEW_PREDICATE = "urn:adr-ledger:review:v1"
 

@@ -15,7 +15,7 @@ from typing import Any, NotRequired, TypedDict
 from adr_ledger.formats.digests import address, address_of
 from adr_ledger.model import globs
 from adr_ledger.model.trust import TrustedKey
-from adr_ledger.model.verdict import DIRECTIVES, WITH_EVIDENCE, Basis, Directive
+from adr_ledger.model.verdict import DIRECTIVES, WITH_EVIDENCE, Basis, Directive, Verdict
 from adr_ledger.model.witness import Claim, Observed, RecordedChange, RunRecord, StoredRun
 from adr_ledger.witness import seal
 from adr_ledger.witness.envelope import (
@@ -36,6 +36,12 @@ _ADDRESS_FORMAT = re.compile(r"blake3:[0-9a-f]{64}")
 _COMMIT_FORMAT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 _BASIS_OF_CHECK: dict[str, Basis] = {"command": "asserted", "review": "attested"}
+
+# What a claim must hold, or lack, to have each verdict.
+_WITHOUT_FINDINGS: frozenset[Verdict] = frozenset({"passed", "empty"})
+_WITH_FINDINGS: frozenset[Verdict] = frozenset({"violated", "waived"})
+_WITH_FILES: frozenset[Verdict] = frozenset({"passed", "steady"})
+_WITH_COUNTS: frozenset[Verdict] = frozenset({"steady", "drifted"})
 
 
 # The parts of a declaration that the verifier reads. The ledger's schema validates the rest before a recheck.
@@ -240,11 +246,11 @@ def _check_verdict(claim: Claim) -> None:
 def _check_grounds(claim: Claim) -> None:
     """Refuse a verdict that lacks the evidence which `adr` would have needed to give it."""
     verdict, declaration, count = claim["verdict"], claim["declaration"], claim["findings"]["count"]
-    if (verdict in ("passed", "empty") and count) or (verdict in ("violated", "waived") and count < 1):
+    if (verdict in _WITHOUT_FINDINGS and count) or (verdict in _WITH_FINDINGS and count < 1):
         raise Refusal(f"`{verdict}` does not agree with the number of findings, {count}")
-    if verdict in ("passed", "steady") and claim["scope"]["files"] < 1:
+    if verdict in _WITH_FILES and claim["scope"]["files"] < 1:
         raise Refusal(f"it says `{verdict}` without having examined a file")
-    if verdict in ("steady", "drifted") and not claim.get("counts"):
+    if verdict in _WITH_COUNTS and not claim.get("counts"):
         raise Refusal(f"it says `{verdict}` without having counted")
     if verdict == "empty" and declaration.get("allow_empty") is not True:
         raise Refusal("it says `empty`, which its declaration does not allow")
