@@ -54,10 +54,10 @@ def test_verdicts_of_a_hard_constraint(repo, files, keys, verdict, directive, st
         (CLEAN, {"good": GOOD}, False),
         (CLEAN, {"bad": [BAD, GOOD]}, False),
         (DIRTY, {"bad": BAD, "good": GOOD}, True),
-        (DIRTY, {"bad": BAD | {"path": "src/a.py"}}, False),
+        (DIRTY, {"bad": BAD | {"path": "src/a.py"}}, True),
     ],
 )
-def test_a_bad_example_must_raise_a_finding_that_the_tree_lacks(repo, files, examples, proven):
+def test_a_bad_example_must_raise_a_finding_of_its_own(repo, files, examples, proven):
     result = repo.judge(NO_TODO | {"examples": examples}, files).result()
     assert (result["proven"], result["scope"]["files"]) == (proven, 1)
     assert not (repo.root / "src/x.py").exists()

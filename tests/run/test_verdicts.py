@@ -4,8 +4,7 @@ import pytest
 from plain_models import FOUND, HARD, TENSION, TODAY, WHOLE, waiver
 
 from adr_ledger.checks.registry import check_type
-from adr_ledger.model.ledger import Example
-from adr_ledger.model.outcome import Evidence, Outcome, Unread
+from adr_ledger.model.outcome import Evidence, Outcome, Proof, Subjects, Unread
 from adr_ledger.model.results import Change, Comparison, Result, Run
 from adr_ledger.model.verdict import VERDICTS, WITH_EVIDENCE
 from adr_ledger.query.watch import transitions
@@ -22,7 +21,7 @@ def waiving(*paths, expires=TODAY):
 
 
 def judged(outcome, constraint=HARD, known=(), blindness=None):
-    return judge_hard(constraint, outcome, baseline_of(known), TODAY, blindness)
+    return judge_hard(constraint, outcome, baseline_of(known), TODAY, Proof(failure=blindness))
 
 
 @pytest.mark.parametrize(
@@ -52,12 +51,18 @@ def test_a_covered_finding_is_evidence_even_with_no_file():
     assert judged(Outcome(findings=[FOUND]), known=[FOUND]).verdict == "waived"
 
 
-def test_only_a_bad_example_that_fired_proves_a_check():
-    good, bad = (HARD._replace(examples=(Example(is_bad, "src/x.py", ""),)) for is_bad in (False, True))
-    assert judged(CLEAN, bad).proven
-    assert not judged(CLEAN, good).proven and not judged(Outcome(failure="it broke"), bad).proven
-    blind = judged(DIRTY, bad, blindness="it missed")
-    assert (blind.verdict, blind.proven) == ("unevaluable", False)
+def test_a_real_finding_outranks_a_doubt_about_an_example():
+    assert judged(CLEAN, blindness="it missed").verdict == "unevaluable"
+    broken = judged(DIRTY, blindness="it missed")
+    assert (broken.verdict, broken.proven, broken.outcome.notes) == ("violated", False, ("it missed",))
+
+
+def test_no_subject_is_no_evidence_unless_that_is_meant():
+    none, some = (CLEAN._replace(subjects=Subjects(number, "class", "classes")) for number in (0, 3))
+    assert (judged(some).verdict, judged(none).verdict) == ("passed", "vacuous")
+    assert "no class to check in 2 files" in judged(none).reason
+    assert judged(none, HARD._replace(allow_empty=True)).verdict == "empty"
+    assert judge_hard(HARD, none, Baseline(), TODAY, Proof(fired=True)).verdict == "empty"
 
 
 def test_a_waiver_lasts_through_its_last_day():

@@ -34,10 +34,16 @@ def test_it_still_verifies_and_rechecks(shop):
     assert "with the same result: 8 constraints" in done.out
 
 
-def test_the_same_project_still_gives_the_same_claim_ids(shop):
-    results = [r for r in shop.validate().json["results"] if r["constraint"] != "waived"]  # its waiver ends
-    assert len(results) == 10
-    assert [r["claim"] for r in results] == [CLAIMS[r["constraint"]]["predicate"]["id"] for r in results]
+def test_the_same_project_gives_the_same_claims_but_for_semantics_and_subjects(shop):
+    witness = shop.root / shop.validate().json["witness"]["path"]
+    claims = [body["predicate"]["claim"] for body in statements(witness)[:-1]]
+    claims = [claim for claim in claims if claim["constraint"] != "waived"]  # its waiver ends
+    assert len(claims) == 10
+    for claim in claims:
+        then = CLAIMS[claim["constraint"]]["predicate"]["claim"]
+        claim["scope"].pop("subjects", None)
+        assert claim["semantics"] >= then["semantics"]
+        assert claim | {"semantics": then["semantics"]} == then
 
 
 def test_it_is_as_the_format_says_by_none_of_our_code():

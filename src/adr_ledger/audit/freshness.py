@@ -214,22 +214,42 @@ def _difference_in_files(
 
 def _difference_in_findings(then: Claim, now: Claim, *, with_examples: bool) -> Difference | None:
     """Return how the verdicts, findings or counts of two claims about the same files differ, if they do."""
-    # A witness holds no examples, so without the ledger a check that they showed to be blind looks sound.
-    may_be_blind = not with_examples and "examples" in then["inputs"] and then["verdict"] == "unevaluable"
-    if then["verdict"] != now["verdict"] and not may_be_blind:
+    subjects = then["scope"].get("subjects")  # the first release counted none
+    if then["verdict"] != now["verdict"] and (with_examples or not _may_rest_on_examples(then, now)):
         detail = f"the witness says {then['verdict']}, but checking again gives {now['verdict']}"
     elif then["findings"] != now["findings"]:
         said, found = then["findings"]["count"], now["findings"]["count"]
         detail = f"checking again gives other findings ({found:,}; the witness says {said:,})"
     elif then.get("counts") != now.get("counts"):
         detail = f"the witness counts {then.get('counts')}, but counting again gives {now.get('counts')}"
-    elif with_examples and then["proven"] != now["proven"]:
+    elif subjects is not None and subjects != now["scope"].get("subjects"):
+        detail = f"checking again gives another number of subjects than the witness's {subjects:,}"
+    elif with_examples and not _same_proof(then, now):
         detail = "its examples do not prove what the witness says that they do"
     else:
         return None
     if then["semantics"] != now["semantics"]:
         detail += "; this check has changed since the version of adr that made the witness, so try that one"
     return Difference(then["constraint"], detail)
+
+
+def _may_rest_on_examples(then: Claim, now: Claim) -> bool:
+    """Return whether examples, which no witness holds, can explain why two verdicts differ.
+
+    They can show that a check is blind, or that a name or a lack of subjects is meant.
+    """
+    if "examples" not in then["inputs"]:
+        return False
+    if then["verdict"] == "unevaluable":
+        return True
+    has_fired = then["proven"] or "proof" in then or then["verdict"] == "empty"
+    return has_fired and now["verdict"] == "vacuous"
+
+
+def _same_proof(then: Claim, now: Claim) -> bool:
+    if "proof" in now and "proof" not in then:
+        return then["proven"]  # in the first release, one bad example proved every pattern
+    return (then["proven"], then.get("proof")) == (now["proven"], now.get("proof"))
 
 
 def _difference_in_paths(

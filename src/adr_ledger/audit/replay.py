@@ -18,7 +18,7 @@ from adr_ledger.repo import git
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.tree import Tree, without_folder
 from adr_ledger.repo.work_tree import differing_from
-from adr_ledger.run.execution import examine, expansion_of, first_example_failure, judge, prefetch
+from adr_ledger.run.execution import examine, expansion_of, judge, prefetch, proof_of
 from adr_ledger.run.project import Project
 from adr_ledger.witness.claims import USUAL_FOLDERS
 
@@ -46,8 +46,8 @@ def rejudge(
             outcome = outcome._replace(skipped=None, measured=measured)
         missing = tuple(name for name in outcome.missing if name not in may_be_missing)
         outcomes.append(outcome._replace(missing=missing))
-    blind = first_example_failure(constraint, context, outcomes[0]) if constraint.kind == "hard" else None
-    return judge(constraint, outcomes, project.today, project.baseline, blind)
+    proof = proof_of(constraint, context, outcomes[0])
+    return judge(constraint, outcomes, project.today, project.baseline, proof)
 
 
 class MemoryCache(Cache):

@@ -104,6 +104,8 @@ def describe_verdict(claim: Claim) -> str:
     numbers = []
     if claim["verdict"] in WITH_EVIDENCE:
         numbers.append(counted(claim["scope"]["files"], "file"))
+        if "subjects" in claim["scope"]:
+            numbers.append(counted(claim["scope"]["subjects"], "subject"))
     if claim["findings"]["count"]:
         numbers.append(counted(claim["findings"]["count"], "finding"))
     numbers += [f"{pole} {count:,}" for pole, count in claim.get("counts", {}).items()]

@@ -116,6 +116,8 @@ def _add_claim(page: Page, claim_id: str, claim: Claim) -> None:
     basis = report.BASIS_MEANINGS[claim["basis"]]
     if claim["proven"]:
         basis += "; proven by an example"
+    elif "proof" in claim:
+        basis += "; {proven} of {patterns} patterns proven by an example".format(**claim["proof"])
     _add_field(page, "Claim", claim_id)
     _add_field(page, "Constraint", f"{claim['constraint']} ({claim['kind']}, from {claim['decision']})")
     _add_field(page, "Verdict", f"{claim['verdict']}: {report.describe_verdict(claim)}; {claim['directive']}")

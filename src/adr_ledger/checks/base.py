@@ -1,8 +1,9 @@
 """The base classes of check types, what a check is given when it runs, and the verbs on patterns."""
 
+import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Protocol, TypeVar
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Protocol, TypeVar, cast
 
 from adr_ledger.model.ledger import Baselinable, Constraint, Spec, SpecProblem
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome, Unread
@@ -114,7 +115,31 @@ class CheckType(ABC, Generic[SpecT]):
         """Return the reasons why the check could never fire. They are reported as mistakes in the ledger."""
         return ()
 
+    def forbidden_parts(self, spec: SpecT) -> dict[str, SpecT]:
+        """Return each forbidden pattern or name, with the check cut down to it. Each needs a bad example."""
+        forbidden = spec.get("forbid")
+        if not isinstance(forbidden, list):
+            return {}
+        other_verbs: dict[str, object] = {
+            verb: [] for verb in ("require", "allow", "companion") if verb in spec
+        }
+        return {
+            _name_of(pattern): cast(SpecT, {**spec, **other_verbs, "forbid": [pattern]})
+            for pattern in forbidden
+        }
+
     # Which files matter
+
+    def families(self, job: Job[SpecT]) -> Collection[str]:
+        """Return the families of languages (see `source.families`) that the check is about, if any.
+
+        A file of such a family that is in the scope and is not examined stops the verdict.
+        """
+        return ()
+
+    def reads(self, spec: SpecT, path: str) -> bool:
+        """Return whether the check picks a file by this name, so that a link in its place hides something."""
+        return False
 
     def per_file(self, spec: SpecT) -> bool:
         """Return whether the findings in a file depend on that file alone."""
@@ -242,6 +267,10 @@ def apply_verbs(
 def place_of(finding: Finding) -> tuple[str, int, int]:
     """Return the key that sorts findings by file, line and column."""
     return finding.path, finding.line or 0, finding.column or 0
+
+
+def _name_of(pattern: object) -> str:
+    return pattern if isinstance(pattern, str) else json.dumps(pattern, ensure_ascii=False, sort_keys=True)
 
 
 def _missing_matches(

@@ -16,6 +16,7 @@ class SizeSpec(Spec):
 
 
 class SizeCheckType(CheckType[SizeSpec]):
+    semantics = 2
     is_additive = True
 
     def run(self, job: Job[SizeSpec], context: Context) -> Outcome:

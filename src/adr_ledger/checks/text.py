@@ -14,6 +14,8 @@ class TextSpec(PatternSpec[str]):
 
 
 class TextCheckType(PatternCheckType[TextSpec]):
+    semantics = 2
+
     def run(self, job: Job[TextSpec], context: Context) -> Outcome:
         scanner = context.scanner
         evidence = scanner.text_evidence(job.paths)

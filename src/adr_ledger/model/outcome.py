@@ -12,6 +12,11 @@ Cause = Literal[
     "link",
     "submodule",
     "not data",
+    "LFS pointer",
+    "binary, where text is expected",
+    "link to what is not examined",
+    "not fetched from LFS",
+    "not a kind of file that the check reads",
     "gone",
     "no permission",
     "not a readable file",
@@ -27,22 +32,35 @@ Cause = Literal[
     "names no module",
     "extends itself or too many files",
     "extends a file that is not in the project",
+    "imports what cannot be found",
     "includes a file that cannot be read",
     "is computed by its build",
     "binary, on a chain",
     "link, on a chain",
     "submodule, on a chain",
     "not data, on a chain",
+    "LFS pointer, on a chain",
+    "another language, on a chain",
 ]
 
 # The causes that leave a verdict standing. Any other means that a file should have been read and was not.
-HARMLESS_CAUSES: frozenset[Cause] = frozenset({"binary", "link", "submodule", "not data"})
+HARMLESS_CAUSES: frozenset[Cause] = frozenset({"binary", "link", "submodule", "not data", "LFS pointer"})
+# What each of them is called when the rule's author would expect the file to be checked.
+IF_RELEVANT: dict[Cause, Cause] = {
+    "binary": "binary, where text is expected",
+    "link": "link to what is not examined",
+    "not data": "unknown format",
+    "LFS pointer": "not fetched from LFS",
+}
+NOT_ITS_KIND: Cause = "not a kind of file that the check reads"
 # What each of them is called when a chain of imports leads into the file, which is no longer harmless.
 ON_A_CHAIN: dict[Cause, Cause] = {
     "binary": "binary, on a chain",
     "link": "link, on a chain",
     "submodule": "submodule, on a chain",
     "not data": "not data, on a chain",
+    "LFS pointer": "LFS pointer, on a chain",
+    NOT_ITS_KIND: "another language, on a chain",
 }
 
 # The exception that lets a finding through. It is empty for a finding that counts.
@@ -67,6 +85,7 @@ class Unread(NamedTuple):
     path: str
     cause: Cause
     detail: str = ""  # may quote the file, so unlike the cause it stays out of the witness
+    exclude: str = ""  # a glob that would take it out of the scope, if that would help
 
 
 class StaleEntry(NamedTuple):
@@ -94,6 +113,31 @@ class Evidence(NamedTuple):
         return [entry for entry in self.unread if entry.cause not in HARMLESS_CAUSES]
 
 
+class Subjects(NamedTuple):
+    """How many of the things that a rule is about were checked, such as 213 classes."""
+
+    number: int
+    noun: str
+    plural: str = ""  # if it is not the noun with an `s`
+
+
+class Proof(NamedTuple):
+    """What a constraint's examples showed."""
+
+    fired: bool = False  # some bad example raised a finding
+    patterns: tuple[str, ...] = ()  # those that the check forbids, if each needs a proof of its own
+    unproven: tuple[str, ...] = ()  # those of them that fired on no bad example
+    failure: str | None = None  # how the first example that misbehaved did so
+
+    @property
+    def is_complete(self) -> bool:
+        return self.fired and not self.unproven
+
+    @property
+    def proven_patterns(self) -> list[str]:
+        return [pattern for pattern in self.patterns if pattern not in self.unproven]
+
+
 class Outcome(NamedTuple):
     """What one check or measure found in one scope.
 
@@ -114,6 +158,12 @@ class Outcome(NamedTuple):
     stale: tuple[StaleEntry, ...] = ()
     notes: tuple[str, ...] = ()
     output: str = ""  # the end of a command's output
+    subjects: Subjects | None = None  # None where only files can be counted
+    why_no_subjects: str | None = None  # what to say if there are none, in place of the usual words
+    # What to say of a name in `missing`: what it nearly names, or how to accept it.
+    hints: Mapping[str, str] = {}
+    # The names in `missing` that a bad example can show to be meant, since they may be from outside.
+    provable: tuple[str, ...] = ()
 
     @property
     def total(self) -> int:

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from adr_ledger.model.errors import EXIT_NO_EVIDENCE, EXIT_OK, EXIT_VIOLATED
 from adr_ledger.model.ledger import Constraint, Ledger, Waiver
-from adr_ledger.model.outcome import Finding, Outcome
+from adr_ledger.model.outcome import Finding, Outcome, Proof
 from adr_ledger.model.verdict import DIRECTIVES, VERDICTS, Basis, Directive, Verdict
 
 APPROVALS_FOLDER = ".adr/approvals"
@@ -71,7 +71,7 @@ class Result(NamedTuple):
     verdict: Verdict
     reason: str | None = None
     outcome: Outcome = Outcome()  # its findings say what covers them
-    proven: bool = False  # a bad example showed that the check can fire
+    proof: Proof = Proof()
     reading: Reading | None = None
     waivers: tuple[Waiver, ...] = ()  # those that have not expired
     basis: Basis = "recomputable"
@@ -81,6 +81,11 @@ class Result(NamedTuple):
     @property
     def directive(self) -> Directive:
         return DIRECTIVES[self.constraint.kind][self.verdict]
+
+    @property
+    def proven(self) -> bool:
+        """Whether bad examples showed that the check can fire, for each pattern that it forbids."""
+        return self.proof.is_complete
 
     def has_verdict(self, *verdicts: Verdict) -> bool:
         """Return whether its verdict is one of these. Unlike `in`, this lets mypy check their spelling."""

@@ -26,12 +26,20 @@ class ClaimedScope(TypedDict):
 
     files: int
     manifest: str
+    subjects: NotRequired[int]
     unread: NotRequired[list[ClaimedUnreadFile]]
     partial: NotRequired[list[Any]]  # paths, which the verifier checks together with the claim's others
     missing: NotRequired[list[str]]
     unread_in_full: NotRequired[ListDigest]
     partial_in_full: NotRequired[ListDigest]
     missing_in_full: NotRequired[ListDigest]
+
+
+class ClaimedProof(TypedDict):
+    """How many of the forbidden patterns fired on a bad example."""
+
+    proven: int
+    patterns: int
 
 
 class Claim(TypedDict):
@@ -48,6 +56,7 @@ class Claim(TypedDict):
     verdict: Verdict
     directive: Directive
     proven: bool
+    proof: NotRequired[ClaimedProof]
     findings: ListDigest
     counts: NotRequired[dict[str, int]]
     folders: NotRequired[list[str]]

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from adr_ledger.formats.text import path_text
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.outcome import Cause
 from adr_ledger.repo import git
@@ -45,6 +46,12 @@ class StoredTree(Tree):
             return self._object_id(path)
         except Unreadable:
             return None
+
+    def link_target(self, path: str) -> str | None:
+        mode, object_id = self._entries.get(path, ("", ""))
+        if mode != git.LINK_MODE:
+            return None
+        return path_text(git.run(self.root, "cat-file", "blob", object_id))
 
     def open(self, path: str) -> io.BufferedIOBase:
         return io.BytesIO(git.run(self.root, "cat-file", "blob", self._object_id(path)))

@@ -59,6 +59,10 @@ class Tree(ABC):
     def closed_folders(self) -> Mapping[str, Cause]:
         """The paths that stand for a folder that we cannot look into, each with the cause."""
 
+    def link_target(self, path: str) -> str | None:
+        """Return where a link points, as it is written, or None if the path is no link."""
+        return None
+
     def start_listing(self, *, with_edits: bool = True) -> None:  # noqa: B027 - most know their paths already
         """Start to list the paths in the background, and `with_edits` to compare them with the index."""
 
@@ -117,6 +121,9 @@ class OverlayTree(Tree):
     @property
     def closed_folders(self) -> Mapping[str, Cause]:
         return self.below.closed_folders
+
+    def link_target(self, path: str) -> str | None:
+        return None if path in self.edits else self.below.link_target(path)
 
     def stored_under(self, name: str) -> Sequence[str]:
         return self._with_edits(self.below.stored_under(name), name)

@@ -104,6 +104,12 @@ class WorkTree(Tree):
         git_folder = git_folder_of(self.folder)
         return git_folder is not None and os.path.exists(os.path.join(git_folder, "info", "sparse-checkout"))
 
+    def link_target(self, path: str) -> str | None:
+        try:
+            return path_text(os.readlink(self._on_disk(path)))
+        except OSError:
+            return None
+
     def open(self, path: str) -> io.BufferedIOBase:
         return self._open(path)[0]
 

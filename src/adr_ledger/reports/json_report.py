@@ -47,9 +47,11 @@ def _result_data(result: Result) -> dict[str, object]:
         "directive": result.directive,
         "reason": result.reason,
         "proven": result.proven,
+        "proof": {"proven": result.proof.proven_patterns, "unproven": result.proof.unproven},
         "claim": result.claim,
         "scope": {
             "files": outcome.evidence.files,
+            "subjects": None if outcome.subjects is None else outcome.subjects.number,
             "unread": [{"path": entry.path, "cause": entry.cause} for entry in outcome.evidence.unread],
             "partial": outcome.evidence.partial,
         },

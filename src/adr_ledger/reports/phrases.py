@@ -27,10 +27,12 @@ def place(finding: Finding, prefix: str = "") -> str:
 
 
 def examined(result: Result) -> str:
-    """Return how many files the gate examined, and what limits or strengthens that evidence."""
+    """Return how many subjects and files the gate examined, and what limits or strengthens that evidence."""
     evidence = result.outcome.evidence
     names_only = evidence.files and not evidence.digests
     parts = [counted(evidence.files, "file name" if names_only else "file")]
+    if subjects := result.outcome.subjects:
+        parts = [f"{counted(*subjects)} in {parts[0]}"]
     causes = Counter(entry.cause for entry in evidence.unread)
     if causes:
         parts.append(f"{causes.total():,} unread ({', '.join(causes)})")
@@ -42,6 +44,8 @@ def examined(result: Result) -> str:
         parts.append("attested by a reviewer")
     if result.proven:
         parts.append("proven")
+    elif result.proof.fired:
+        parts.append(f"{len(result.proof.proven_patterns):,} of {len(result.proof.patterns):,} proven")
     return ", ".join(parts)
 
 

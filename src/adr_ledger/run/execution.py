@@ -4,15 +4,16 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from adr_ledger.checks.accounting import account
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.registry import check_type
 from adr_ledger.model.ledger import Constraint, Example, Gate, Scope, Spec
-from adr_ledger.model.outcome import Outcome, Unread
+from adr_ledger.model.outcome import Outcome, Proof, Unread
 from adr_ledger.model.results import Result
 from adr_ledger.model.verdict import Basis
 from adr_ledger.repo.tree import Expansion, OverlayTree, covers, expand, reaches_into
 from adr_ledger.run.baselines import Baseline, baseline_of, not_in_baseline
-from adr_ledger.run.verdicts import judge_hard, judge_tension, live_waivers
+from adr_ledger.run.verdicts import NO_PROOF, judge_hard, judge_tension, live_waivers
 from adr_ledger.source.scanner import Request
 
 _MIN_COMMANDS_AT_ONCE = 8  # most of them wait more than they compute
@@ -22,6 +23,7 @@ class Prepared(NamedTuple):
     """A check whose scope has been worked out, ready to run."""
 
     job: Job[Spec]
+    scope: Scope
     expansion: Expansion
     undecided: tuple[Unread, ...]  # folders that may hold more, and files that a condition could not read
 
@@ -44,7 +46,7 @@ def judge_all(
     # Both of these are keyed by a constraint's id and the index of its gate.
     outcomes: dict[tuple[str, int], Outcome] = {}
     commands: dict[tuple[str, int], Prepared] = {}
-    example_failures = {}
+    proofs = {}
     for done, constraint in enumerate(gated):
         context.scanner.progress("Checking constraints", done, len(gated))
         for index, (spec, scope) in enumerate(constraint.gates):
@@ -54,9 +56,7 @@ def judge_all(
             else:
                 outcomes[constraint.id, index] = run_prepared(prepared, context)
         if constraint.examples:
-            example_failures[constraint.id] = first_example_failure(
-                constraint, context, outcomes[constraint.id, 0]
-            )
+            proofs[constraint.id] = proof_of(constraint, context, outcomes[constraint.id, 0])
     # Commands come last, since they may change files.
     outcomes.update(zip(commands, _run_commands(list(commands.values()), context, jobs), strict=True))
 
@@ -65,7 +65,7 @@ def judge_all(
         name = constraint.id
         if name in baselines:
             own = [outcomes[name, index] for index in range(len(constraint.gates))]
-            results[name] = judge(constraint, own, today, baselines.__getitem__, example_failures.get(name))
+            results[name] = judge(constraint, own, today, baselines.__getitem__, proofs.get(name, NO_PROOF))
         else:
             results[name] = unjudged(constraint, today)
     return results
@@ -76,11 +76,11 @@ def judge(
     outcomes: Sequence[Outcome],
     today: str,
     baseline: Callable[[str], Baseline],
-    example_failure: str | None = None,
+    proof: Proof = NO_PROOF,
 ) -> Result:
-    """Return a constraint's result, given an outcome for each of its gates and how any example failed."""
+    """Return a constraint's result, given an outcome for each of its gates and what its examples showed."""
     if constraint.kind == "hard":
-        result = judge_hard(constraint, outcomes[0], baseline(constraint.id), today, example_failure)
+        result = judge_hard(constraint, outcomes[0], baseline(constraint.id), today, proof)
     else:
         result = judge_tension(constraint, dict(zip(constraint.measured_poles, outcomes, strict=True)))
     return _with_basis(result)
@@ -136,17 +136,18 @@ def prepare(
     paths = expansion.paths
     for conditions, must_meet in ((scope.where, True), (scope.unless, False)):
         for condition in conditions:
-            counted = check_type(condition).run(Job(constraint, condition, paths), context)
+            # The includes are the check's, so they do not say what the condition should read.
+            counted = _run_job(Job(constraint, condition, paths), scope._replace(include=("**",)), context)
             met = {finding.path for finding in counted.findings}
             undecided += [entry for entry in counted.evidence.unreadable if entry.path not in met]
             paths = tuple(path for path in paths if (path in met) == must_meet)
-    return Prepared(Job(constraint, spec, paths), expansion, tuple(undecided))
+    return Prepared(Job(constraint, spec, paths), scope, expansion, tuple(undecided))
 
 
 def run_prepared(prepared: Prepared, context: Context) -> Outcome:
     """Run a check, and add to its outcome what working out its scope could not find or read."""
-    job, expansion, undecided = prepared
-    outcome = check_type(job.spec).run(job, context)
+    job, scope, expansion, undecided = prepared
+    outcome = _run_job(job, scope, context)
     if undecided:
         unread = tuple(sorted({*outcome.evidence.unread, *undecided}))
         outcome = outcome._replace(evidence=outcome.evidence._replace(unread=unread))
@@ -163,14 +164,25 @@ def examine(
     return run_prepared(prepared, context)
 
 
-def first_example_failure(constraint: Constraint, context: Context, real: Outcome) -> str | None:
-    """Return how the first failing example fails, or None. `real` is the outcome over the real tree."""
-    if real.failure or real.skipped:
-        return None
+def proof_of(constraint: Constraint, context: Context, real: Outcome) -> Proof:
+    """Try a constraint's examples, and return what they show. `real` is the outcome over the real tree."""
+    if real.failure or real.skipped or not constraint.examples:
+        return NO_PROOF
     for example in constraint.examples:
         if failure := try_example(example, constraint, context, real):
-            return failure
-    return None
+            return Proof(failure=failure)
+    bad = [example for example in constraint.examples if example.bad]
+    if not bad:
+        return NO_PROOF
+    spec, scope = constraint.gate
+    parts = check_type(spec).forbidden_parts(spec)
+    unproven = {name: part for name, part in parts.items() if part != spec}  # the whole check has fired
+    for example in bad:
+        edited = _with_example(example, context)
+        for name, part in list(unproven.items()):
+            if examine(constraint, part, scope, edited, [example.path]).findings:
+                del unproven[name]
+    return Proof(fired=True, patterns=tuple(parts), unproven=tuple(unproven))
 
 
 def try_example(example: Example, constraint: Constraint, context: Context, real: Outcome) -> str | None:
@@ -179,10 +191,12 @@ def try_example(example: Example, constraint: Constraint, context: Context, real
     spec, scope = constraint.gate
     if not covers(scope, example.path, context.own_folders):
         return f"{name} is outside the scope"
-    edited = context.over(OverlayTree(context.tree, {example.path: example.text.encode()}))
+    edited = _with_example(example, context)
     per_file = check_type(spec).per_file(spec)
     outcome = examine(constraint, spec, scope, edited, [example.path] if per_file else None)
     before, after = real.findings, outcome.findings
+    if example.bad:  # it takes the place of a real file, which may well break the rule in the same way
+        before = [finding for finding in before if finding.path != example.path]
     if per_file:
         before = [finding for finding in before if finding.path == example.path]
         after = [finding for finding in after if finding.path == example.path]
@@ -197,6 +211,20 @@ def try_example(example: Example, constraint: Constraint, context: Context, real
     if added and not example.bad:
         return f"{name} raises a finding: {added[0].message}"
     return None
+
+
+def _run_job(job: Job[Spec], scope: Scope, context: Context) -> Outcome:
+    check = check_type(job.spec)
+    return account(check, job, scope, check.run(job, context), context)
+
+
+def _with_example(example: Example, context: Context) -> Context:
+    """Return the context of the tree with an example in it. Only the latest is kept, since it is large."""
+    latest: tuple[Example, Context] | None = context.memo.get(Example)
+    if latest is None or latest[0] != example:
+        latest = example, context.over(OverlayTree(context.tree, {example.path: example.text.encode()}))
+        context.memo[Example] = latest
+    return latest[1]
 
 
 def _with_basis(result: Result) -> Result:

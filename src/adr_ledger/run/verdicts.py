@@ -1,19 +1,33 @@
 """From findings to verdicts, for hard constraints and tensions. Nothing here does I/O."""
 
+import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from adr_ledger.formats.digests import address
 from adr_ledger.formats.text import counted
 from adr_ledger.model import globs
 from adr_ledger.model.ledger import Constraint, Waiver
-from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome, StaleEntry, Unread
+from adr_ledger.model.outcome import (
+    NOT_ITS_KIND,
+    WHOLE_SCOPE,
+    Evidence,
+    Finding,
+    Outcome,
+    Proof,
+    StaleEntry,
+    Subjects,
+    Unread,
+)
 from adr_ledger.model.results import Reading, Result
 from adr_ledger.model.verdict import Verdict
 from adr_ledger.run.baselines import Baseline, baseline_of, baseline_text, not_in_baseline
 
 _Sortable = TypeVar("_Sortable", str, StaleEntry, Unread)
+
+NO_PROOF = Proof()
+_MAX_EXCLUDES_SHOWN = 5
 
 
 class Ruling(NamedTuple):
@@ -28,9 +42,9 @@ def judge_hard(
     outcome: Outcome,
     baseline: Baseline,
     today: str,
-    example_failure: str | None = None,
+    proof: Proof = NO_PROOF,
 ) -> Result:
-    """Return a hard constraint's result, given its check's outcome and how any example failed."""
+    """Return a hard constraint's result, given its check's outcome and what its examples showed."""
     waivers = live_waivers(constraint, today)
     if outcome.skipped:
         return Result(constraint, "skipped", outcome.skipped, waivers=waivers)
@@ -38,10 +52,10 @@ def judge_hard(
     if why_unevaluable(outcome):
         # An exception that matches nothing may be for the very file that was not examined.
         outcome = outcome._replace(stale=())
-    verdict, reason = _hard_verdict(constraint, outcome, example_failure)
-    has_bad_example = any(example.bad for example in constraint.examples)
-    proven = has_bad_example and not example_failure and not outcome.failure
-    return Result(constraint, verdict, reason, outcome, proven, waivers=waivers)
+    verdict, reason = _hard_verdict(constraint, outcome, proof)
+    if verdict == "violated" and proof.failure:
+        outcome = outcome._replace(notes=(*outcome.notes, proof.failure))
+    return Result(constraint, verdict, reason, outcome, proof, waivers=waivers)
 
 
 def judge_tension(constraint: Constraint, outcomes: Mapping[str, Outcome]) -> Result:
@@ -77,21 +91,29 @@ def why_unevaluable(outcome: Outcome) -> str | None:
     reason = f"{first.path} could not be read ({cause})"
     if others:
         reason += f", nor could {len(others)} more"
+    excludes = list(dict.fromkeys(entry.exclude for entry in (first, *others) if entry.exclude))
+    if excludes:
+        listed = json.dumps(excludes[:_MAX_EXCLUDES_SHOWN], ensure_ascii=False)
+        reason += f"; to accept that, add `exclude: {listed}` to the scope"
+        if len(excludes) > _MAX_EXCLUDES_SHOWN:
+            reason += ", and likewise for the rest"
     return reason
 
 
-def lack_of_evidence(constraint: Constraint, outcome: Outcome) -> Ruling | None:
+def lack_of_evidence(constraint: Constraint, outcome: Outcome, proof: Proof = NO_PROOF) -> Ruling | None:
     """Return `vacuous` or `empty` if the check had nothing to examine, and otherwise None."""
-    if outcome.missing and not constraint.allow_empty:
-        names = ", ".join(f"`{name}`" for name in outcome.missing)
-        verb = "does" if len(outcome.missing) == 1 else "do"
-        return Ruling("vacuous", f"{names} {verb} not exist: a slip, or a rename?")
+    meant = set(outcome.provable).intersection(proof.proven_patterns)
+    missing = [name for name in outcome.missing if name not in meant]
+    if missing and not constraint.allow_empty:
+        return Ruling("vacuous", _why_missing(missing, outcome.hints))
     if outcome.why_vacuous:
         if outcome.evidence.files:  # `allow_empty` excuses only a lack of files
             return Ruling("vacuous", outcome.why_vacuous)
         return _nothing_examined(constraint, outcome.why_vacuous)
-    if outcome.evidence.files or outcome.findings:
+    if outcome.findings:
         return None
+    if outcome.evidence.files:
+        return _lack_of_subjects(constraint, outcome, proof)
     if outcome.evidence.unread:
         return _nothing_examined(constraint, "its scope holds only files that it does not read")
     return _nothing_examined(constraint, "its scope holds no file that it can examine")
@@ -118,16 +140,36 @@ def can_be_baselined(constraint: Constraint, finding: Finding) -> bool:
     return constraint.baselinable == "all"
 
 
-def _hard_verdict(constraint: Constraint, outcome: Outcome, example_failure: str | None) -> Ruling:
-    if example_failure:
-        return Ruling("unevaluable", f"the check is blind: {example_failure}")
+def _hard_verdict(constraint: Constraint, outcome: Outcome, proof: Proof) -> Ruling:
     if any(not finding.covered for finding in outcome.findings):
         return Ruling("violated")
+    if proof.failure:
+        return Ruling("unevaluable", f"the check is blind: {proof.failure}")
     if reason := why_unevaluable(outcome):
         return Ruling("unevaluable", reason)
-    if lack := lack_of_evidence(constraint, outcome):
+    if lack := lack_of_evidence(constraint, outcome, proof):
         return lack
     return Ruling("waived" if outcome.findings else "passed")
+
+
+def _why_missing(names: Sequence[str], hints: Mapping[str, str]) -> str:
+    """Return the reason for a verdict on names that do not exist, with the hint for each that has one."""
+    reasons = [f"`{name}` {hints[name]}" for name in names if name in hints]
+    if plain := [f"`{name}`" for name in names if name not in hints]:
+        verb = "does" if len(plain) == 1 else "do"
+        reasons.insert(0, f"{', '.join(plain)} {verb} not exist: a slip, or a rename?")
+    return f"{' '.join(reasons)} If that is meant, add `allow_empty: true`"
+
+
+def _lack_of_subjects(constraint: Constraint, outcome: Outcome, proof: Proof) -> Ruling | None:
+    """Return `vacuous` or `empty` if the files hold nothing that the rule is about, and otherwise None."""
+    if outcome.subjects is None or outcome.subjects.number:
+        return None
+    files = counted(outcome.evidence.files, "file")
+    reason = outcome.why_no_subjects or f"it found no {outcome.subjects.noun} to check in {files}"
+    if constraint.allow_empty or proof.fired:
+        return Ruling("empty", reason)
+    return Ruling("vacuous", f"{reason}; if that is meant, add `allow_empty: true`")
 
 
 def _nothing_examined(constraint: Constraint, reason: str) -> Ruling:
@@ -210,11 +252,14 @@ def _merged(outcomes: list[Outcome]) -> Outcome:
         if outcome.evidence.files:
             # A measure that looks only at files' names has no digests.
             examined.update(outcome.evidence.digests or outcome.names)
+    # The poles may be two languages, of which each measure reads one.
+    unread = _sorted_union(outcome.evidence.unread for outcome in outcomes)
+    unread = tuple(entry for entry in unread if entry.cause != NOT_ITS_KIND or entry.path not in digests)
     return Outcome(
         Evidence(
             digests,
             len(examined.union(digests)),
-            _sorted_union(outcome.evidence.unread for outcome in outcomes),
+            unread,
             _sorted_union(outcome.evidence.partial for outcome in outcomes),
         ),
         consulted={path: digest for outcome in outcomes for path, digest in outcome.consulted.items()},
@@ -227,7 +272,15 @@ def _merged(outcomes: list[Outcome]) -> Outcome:
         stale=_sorted_union(outcome.stale for outcome in outcomes),
         notes=_sorted_union(outcome.notes for outcome in outcomes),
         output="\n".join(outcome.output for outcome in outcomes if outcome.output),
+        subjects=_most_subjects(outcomes),
+        hints={name: hint for outcome in outcomes for name, hint in outcome.hints.items()},
     )
+
+
+def _most_subjects(outcomes: list[Outcome]) -> Subjects | None:
+    """Return the larger count if every measure has subjects. A sum would count the shared ones twice."""
+    counts = [outcome.subjects for outcome in outcomes if outcome.subjects]
+    return max(counts, default=None) if len(counts) == len(outcomes) else None
 
 
 def _sorted_union(groups: Iterable[tuple[_Sortable, ...]]) -> tuple[_Sortable, ...]:

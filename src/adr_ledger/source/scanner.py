@@ -4,12 +4,13 @@
 """
 
 import os
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from typing import Any, Final, Literal, NamedTuple, TypedDict, TypeVar
+from typing import Any, Final, Literal, NamedTuple, NotRequired, TypedDict, TypeVar
 
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.text import decode, is_binary
@@ -31,6 +32,8 @@ _MIN_FILES_FOR_WORKERS = 200  # starting them takes about 50 ms
 _MAX_WORKERS = 16
 _MAX_CHUNK = 128
 
+_LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\s[^\0]{0,900}\nsize (\d{1,20})\s*")
+
 _Member = TypeVar("_Member")
 
 
@@ -38,7 +41,8 @@ class Facts(TypedDict):
     """What is known about one content. It is a dict because `marshal` writes no named tuples."""
 
     size: int
-    lines: int | None  # None for a binary file
+    lines: int | None  # None for a binary file or an LFS pointer
+    lfs_size: NotRequired[int]  # of the file that an LFS pointer stands for
     asked: frozenset[str]  # the keys of the probes that were put to it
     answers: dict[str, Any]  # those that were not empty, by the key of their probe
 
@@ -195,7 +199,7 @@ class Scanner:
             with self.tree.open(path) as stream:
                 return stream.seek(0, 2), None
         facts = self.store.facts[self._digests[path]]
-        return facts["size"], facts["lines"]
+        return facts.get("lfs_size", facts["size"]), facts["lines"]
 
     def prefetch(self, requests: Iterable[Request]) -> None:
         """Answer all these requests in one pass, reading only the files that the store cannot answer for."""
@@ -282,8 +286,9 @@ class Scanner:
         for path in paths:
             cause = self._causes.get(path)
             if cause is None:
-                if as_text and facts[self._digests[path]]["lines"] is None:
-                    unread.append(Unread(path, "binary"))
+                known = facts[self._digests[path]]
+                if as_text and known["lines"] is None:
+                    unread.append(Unread(path, "LFS pointer" if "lfs_size" in known else "binary"))
                 else:
                     digests[path] = self._digests[path]
             elif cause in (TOO_LARGE, _LARGE_BINARY) and not as_text:
@@ -322,7 +327,9 @@ def scan_file(
 
     source = Source(data)
     facts = Facts(size=len(data), lines=None, asked=_probe_keys(probes), answers={})
-    if not is_binary(source.text):
+    if pointer := _LFS_POINTER.fullmatch(data):
+        facts["lfs_size"] = int(pointer[1])
+    elif not is_binary(source.text):
         lines = source.text.count("\n")
         if source.text and not source.text.endswith("\n"):
             lines += 1

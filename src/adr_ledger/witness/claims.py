@@ -62,6 +62,8 @@ def claim_of(result: Result, own_folders: tuple[str, ...], manifests: ManifestHa
     }
     if constraint.gates and set(own_folders) != set(USUAL_FOLDERS):
         claim["folders"] = sorted(own_folders)  # an exported slice has no config to name them
+    if len(result.proof.patterns) > 1:
+        claim["proof"] = {"proven": len(result.proof.proven_patterns), "patterns": len(result.proof.patterns)}
     if result.reading:
         claim["counts"] = result.reading.counts
     return claim
@@ -75,6 +77,8 @@ def name_list(names: Iterable[str]) -> bytes:
 def _claimed_scope(outcome: Outcome, manifests: ManifestHasher) -> ClaimedScope:
     evidence = outcome.evidence
     scope = {"files": evidence.files, "manifest": manifests.digests(evidence.digests).address}
+    if outcome.subjects is not None:
+        scope["subjects"] = outcome.subjects.number
     lists: dict[str, Sequence[object]] = {
         "unread": [{"path": well_formed(file.path), "cause": file.cause} for file in evidence.unread],
         "partial": list(map(well_formed, evidence.partial)),

@@ -252,7 +252,13 @@ def _check_grounds(claim: Claim) -> None:
         raise Refusal(f"it says `{verdict}` without having examined a file")
     if verdict in _WITH_COUNTS and not claim.get("counts"):
         raise Refusal(f"it says `{verdict}` without having counted")
-    if verdict == "empty" and declaration.get("allow_empty") is not True:
+    has_no_subject = claim["scope"].get("subjects") == 0
+    if verdict in ("passed", "steady") and has_no_subject:
+        raise Refusal(f"it says `{verdict}` without having a subject")
+    may_be_empty = declaration.get("allow_empty") is True or (
+        has_no_subject and "examples" in claim["inputs"]
+    )
+    if verdict == "empty" and not may_be_empty:
         raise Refusal("it says `empty`, which its declaration does not allow")
     if verdict == "waived" and not (declaration.get("waivers") or "baseline" in claim["inputs"]):
         raise Refusal("it says `waived`, with neither a waiver nor a baseline")

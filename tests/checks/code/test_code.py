@@ -88,7 +88,7 @@ def test_what_could_never_fire_is_a_ledger_error(repo, language, pattern, said):
 def test_the_extension_picks_the_dialect(repo):
     files = {"a.ts": "f(<T>x)\n", "b.TSX": "<a b={f(1)} />\n", "c.js": "f(1)"}
     done = repo.judge(code(language="TS", forbid=["f($A)", {"kind": "jsx_attribute"}]), files)
-    assert done.places() == ["a.ts:1", "b.TSX:1", "b.TSX:1"]
+    assert done.places() == ["a.ts:1", "b.TSX:1", "b.TSX:1", "c.js:1"]
     assert done.result()["scope"]["partial"] == []
 
 

@@ -3,14 +3,15 @@
 import json
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from adr_ledger.checks.base import Context, Job, PatternCheckType, PatternSpec, apply_verbs, patterns_of
-from adr_ledger.checks.code.grammars import GRAMMARS, LANGUAGES, dialects_of
+from adr_ledger.checks.code.grammars import BY_WORDS, GRAMMARS, LANGUAGES, readers_of
 from adr_ledger.formats.text import clipped, one_line
 from adr_ledger.model.errors import did_you_mean
 from adr_ledger.model.ledger import SpecProblem
 from adr_ledger.model.outcome import Outcome, Unread
+from adr_ledger.source.families import FAMILIES, by_extension, extension_of, scripts_among
 from adr_ledger.source.probes import Engine, Hit, Probe
 from adr_ledger.source.scanner import Paths, Request
 
@@ -26,38 +27,49 @@ class CodeSpec(PatternSpec[CodePattern]):
 class CodeCheckType(PatternCheckType[CodeSpec]):
     """Forbids, requires or counts ast-grep patterns in the files of one language."""
 
+    semantics = 2
+
     def run(self, job: Job[CodeSpec], context: Context) -> Outcome:
-        language = job.spec["language"]
-        endings = sum(dialects_of(language).values(), ())
-        evidence = context.scanner.text_evidence(_ending_in(job.paths, endings))
+        spec, scanner = job.spec, context.scanner
+        language = spec["language"]
+        scripts = scripts_among(job.paths, scanner) if self.families(job) else {}
+        files = _files_of(language, job.paths, tuple(scripts.items()), bool(spec["require"]))
+        scanner.prefetch(_requests(spec, files))
+        evidence = scanner.text_evidence(files.paths)
         partly_parsed: set[str] = set()
-        failed: set[str] = set()
+        unread: dict[str, Unread] = {}
 
         def search(pattern: CodePattern) -> dict[str, list[Hit]]:
             found = {}
-            for dialect, paths in _by_dialect(job):
-                answers = context.scanner.answers(paths, code_probe(dialect, pattern))
-                for path, (hits, has_syntax_error) in answers.items():
+            for reader, paths in files.by_reader.items():
+                for path, answer in scanner.answers(paths, code_probe(reader, pattern)).items():
+                    hits, has_syntax_error, doubt = answer
                     if has_syntax_error:
                         partly_parsed.add(path)
-                    if hits is None:
-                        failed.add(path)
-                    elif hits:
+                    if hits:
                         found[path] = hits
+                    if doubt and not (hits and pattern in spec["require"]):
+                        unread.setdefault(path, Unread(path, *doubt))
             return dict(sorted(found.items()))
 
-        outcome = apply_verbs(job.spec, evidence, search, _pattern_name)
+        outcome = apply_verbs(spec, evidence, search, _pattern_name)
         if job.paths and not evidence.files and not evidence.unread:
             return outcome._replace(why_vacuous=f"its scope holds no {LANGUAGES[language]} file")
-        if not partly_parsed and not failed:
+        if not partly_parsed and not unread:
             return outcome
-        unread = [*outcome.evidence.unread, *(Unread(path, "the search failed") for path in failed)]
-        evidence = evidence._replace(unread=tuple(sorted(unread)), partial=tuple(sorted(partly_parsed)))
+        all_unread = tuple(sorted([*outcome.evidence.unread, *unread.values()]))
+        evidence = evidence._replace(unread=all_unread, partial=tuple(sorted(partly_parsed)))
         return outcome._replace(evidence=evidence)
 
     def plan(self, job: Job[CodeSpec]) -> list[Request]:
-        patterns = [pattern for _, _, pattern in patterns_of(job.spec)]
-        return [(paths, [code_probe(name, each) for each in patterns]) for name, paths in _by_dialect(job)]
+        return _requests(job.spec, _files_of(job.spec["language"], job.paths, (), bool(job.spec["require"])))
+
+    def families(self, job: Job[CodeSpec]) -> list[str]:
+        usual_extension = next(iter(readers_of(job.spec["language"])))
+        return [FAMILIES[usual_extension]] if usual_extension in FAMILIES else []
+
+    def reads(self, spec: CodeSpec, path: str) -> bool:
+        return extension_of(path) in readers_of(spec["language"])
 
     def problems(self, spec: CodeSpec) -> Iterator[SpecProblem]:
         from adr_ledger.checks.code.patterns import problems_in_rule
@@ -72,24 +84,56 @@ class CodeCheckType(PatternCheckType[CodeSpec]):
                 yield (verb, index, *place), message
 
 
+class _CodeFiles(NamedTuple):
+    """The files in a scope that the rules of one language are run on."""
+
+    paths: Paths
+    by_reader: dict[str, Paths]
+
+
 @lru_cache(maxsize=256)
-def _ending_in(paths: Paths, endings: tuple[str, ...]) -> Paths:
-    return tuple(path for path in paths if path.lower().endswith(endings))
+def _files_of(
+    language: str, paths: Paths, scripts: tuple[tuple[str, str], ...], must_parse: bool
+) -> _CodeFiles:
+    """Pick a language's files. `scripts` are those with a shebang, each with the extension it stands for."""
+    readers = readers_of(language)
+    groups: dict[str, list[str]] = {}
+    for extension, group in (*by_extension(paths).items(), *((end, (path,)) for path, end in scripts)):
+        if extension in readers and not (must_parse and readers[extension] == BY_WORDS):
+            groups.setdefault(readers[extension], []).extend(group)
+    by_reader = {reader: tuple(sorted(set(group))) for reader, group in groups.items()}
+    return _CodeFiles(tuple(sorted(set().union(*groups.values()))), by_reader)
 
 
-def _by_dialect(job: Job[CodeSpec]) -> list[tuple[str, Paths]]:
-    return [(name, _ending_in(job.paths, ends)) for name, ends in dialects_of(job.spec["language"]).items()]
+def _requests(spec: CodeSpec, files: _CodeFiles) -> list[Request]:
+    patterns = [pattern for _, _, pattern in patterns_of(spec)]
+    return [(paths, [code_probe(name, each) for each in patterns]) for name, paths in files.by_reader.items()]
 
 
-def code_probe(dialect: str, pattern: CodePattern) -> Probe:
-    """Return the probe for a pattern's hits in a file of one dialect."""
-    return Probe(_load_code_engine, json.dumps([dialect, pattern], sort_keys=True))
+def code_probe(reader: str, pattern: CodePattern) -> Probe:
+    """Return the probe for a pattern's hits in a file of one dialect, or in one that hosts code."""
+    argument = json.dumps([reader, pattern], sort_keys=True)
+    if reader == BY_WORDS:
+        return Probe(_load_words_engine, argument)
+    return Probe(_load_code_engine if reader in GRAMMARS else _load_embedded_engine, argument)
+
+
+def _load_words_engine(arguments: tuple[str, ...]) -> Engine:
+    from adr_ledger.checks.code.engines import words_engine
+
+    return words_engine(arguments)
 
 
 def _load_code_engine(arguments: tuple[str, ...]) -> Engine:
-    from adr_ledger.checks.code.search import code_engine
+    from adr_ledger.checks.code.engines import file_engine
 
-    return code_engine(arguments)
+    return file_engine(arguments)
+
+
+def _load_embedded_engine(arguments: tuple[str, ...]) -> Engine:
+    from adr_ledger.checks.code.engines import embedded_engine
+
+    return embedded_engine(arguments)
 
 
 def _pattern_name(pattern: CodePattern) -> str:

@@ -4,6 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 HOLE = "…"  # where the pattern goes in a context
+BY_WORDS = "words"  # in place of a grammar: the file is only searched for a pattern's words
 
 
 class Grammar(NamedTuple):
@@ -60,7 +61,7 @@ GRAMMARS = {
     "json": Grammar("json jsonc", "", "$", (HOLE, "{…}")),
     "kotlin": Grammar("kt kts ktm", "kt", "µ", ("…\n", "class C {\n…\n}\n", "try {} …\n")),
     "lua": Grammar("lua", "", "$", (HOLE, "return …")),
-    "markdown": Grammar("md markdown", "md", "$", ("…\n",)),
+    "markdown": Grammar("md markdown mdx", "md", "$", ("…\n",)),
     "nix": Grammar("nix", "", "_", (HOLE, "{ … }", "{ …; }")),
     "php": Grammar("php phtml", "", "µ", ("…;", HOLE, _CATCH, _CLASS, _CLASS_WITH_END), _MEMBER),
     "python": Grammar("py pyi pyw py3 bzl", "py python3", "µ", _PYTHON, whole_words=True),
@@ -80,11 +81,28 @@ LANGUAGES = {
 }
 
 
-@cache
-def dialects_of(language: str) -> dict[str, tuple[str, ...]]:
-    """Return the grammars that a language's files are parsed with, each with its files' endings."""
+def dialects_of(language: str) -> tuple[str, ...]:
+    """Return the grammars of a language. A rule must fit one of them."""
     name = LANGUAGES[language]
-    dialects = [name]
-    if name == "typescript":
-        dialects.append("tsx")
-    return {each: tuple(f".{end}" for end in GRAMMARS[each].extensions.split()) for each in dialects}
+    return (name, "tsx") if name == "typescript" else (name,)
+
+
+@cache
+def readers_of(language: str) -> dict[str, str]:
+    """Return what reads each extension that a language's rules cover: a grammar, or a host of its code."""
+    name = LANGUAGES[language]
+    readers = dict.fromkeys(_extensions(name), name)
+    if name in ("javascript", "typescript", "tsx"):
+        # TSX takes in JavaScript, and has the kinds of node that a rule for TypeScript names.
+        readers |= dict.fromkeys(_extensions("javascript"), name if name == "javascript" else "tsx")
+        readers |= dict.fromkeys(_extensions("typescript"), "typescript") | {".tsx": "tsx"}
+        readers |= dict.fromkeys((".vue", ".svelte", ".astro"), "component")
+    elif name == "python":
+        readers[".ipynb"] = "notebook"
+    elif name == "csharp":
+        readers |= dict.fromkeys((".razor", ".cshtml"), BY_WORDS)
+    return readers
+
+
+def _extensions(name: str) -> list[str]:
+    return [f".{end}" for end in GRAMMARS[name].extensions.split()]

@@ -45,6 +45,10 @@ _line_and_column = itemgetter(0, 1)  # of a hit
 CodeAnswer = tuple[list[Hit] | None, bool]
 
 
+class _OtherGrammar(Exception):
+    """A rule for JavaScript names a kind of node or a field that TypeScript's grammar calls otherwise."""
+
+
 class CodeSearch:
     """One pattern or rule in one dialect, made from the argument of its probe."""
 
@@ -67,9 +71,12 @@ class CodeSearch:
     @cached_property
     def config(self) -> AstGrepRule:
         """The configuration that ast-grep runs."""
-        # The ledger has shown only that the rule fits one of TypeScript's two dialects.
-        if self.dialect in dialects_of("typescript") and problems_in_dialect(self.declared, self.dialect):
-            return {"rule": {"any": []}}
+        # The ledger has shown only that the rule fits JavaScript, or one of TypeScript's two dialects.
+        dialects = dialects_of("typescript")
+        if self.dialect in dialects and problems_in_dialect(self.declared, self.dialect):
+            if all(problems_in_dialect(self.declared, dialect) for dialect in dialects):
+                raise _OtherGrammar
+            return {"rule": {"any": []}}  # such as JSX, which a `.ts` file cannot hold
         return compile_rule(self.declared, self.dialect)
 
 
@@ -196,12 +203,13 @@ def _is_within_a_statement(node: "SgNode | None") -> bool:
 
 
 def _search_tree(root: "SgNode", searches: list[CodeSearch]) -> dict[str, CodeAnswer]:
-    """Run the searches on a tree. If ast-grep panics, only the search that it panics on fails."""
+    """Run the searches on a tree. One that cannot be run fails alone."""
     answers: dict[str, CodeAnswer] = {}
     try:
         matched, has_error = _walk(root, searches)
     except BaseException as error:
-        if type(error).__name__ != "PanicException":  # a class that cannot be imported
+        is_panic = type(error).__name__ == "PanicException"  # a class that cannot be imported
+        if not is_panic and not isinstance(error, _OtherGrammar):
             raise
         if len(searches) == 1:
             return {searches[0].argument: (None, False)}
