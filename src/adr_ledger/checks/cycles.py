@@ -16,7 +16,7 @@ from adr_ledger.source.graph import (
     reported_name,
 )
 from adr_ledger.source.languages.base import Edge
-from adr_ledger.source.names import child_of
+from adr_ledger.source.names import APART, child_of
 
 ChildOfFile = dict[str, str]  # for each file below one parent module, the child that it is in
 ChildPair = tuple[str, str]  # a child, and another that it imports
@@ -152,7 +152,7 @@ def _imports_between_children(
         return [path for path in edge.files if path in outside]
 
     imports: dict[ChildPair, list[_ChildImport]] = defaultdict(list)
-    edges = [edge for path in children for edge in graph.edges(path)]
+    edges = [edge for path in children for edge in graph.edges(path) if not edge.kinds & APART]
     for edge in edges:
         for child, module in children_reached(edge).items():
             imports[children[edge.path], child].append(_ChildImport(edge, module))

@@ -205,7 +205,7 @@ class _LayerOrder:
             module = modules.names[path]
             child = child_of(self._container, module, modules.separator)
             is_index = name_below(self._container, module, modules.separator) == modules.index_module
-            if not child or is_index or child in reported:
+            if not child or is_index or child in reported or not modules.is_module(path):
                 continue
             if not self._member_of(module) and not any(pattern.covers(module) for pattern in excused):
                 reported.add(child)

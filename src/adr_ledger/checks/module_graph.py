@@ -9,6 +9,7 @@ from adr_ledger.model import globs
 from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import HARMLESS_CAUSES, ON_A_CHAIN, Finding, Outcome, StaleEntry, Unread
 from adr_ledger.model.renames import Moves
+from adr_ledger.source.families import scripts_among
 from adr_ledger.source.graph import ImportGraph
 from adr_ledger.source.languages.base import FileInput, FileRead, Modules, RootHints, TrackedFiles
 from adr_ledger.source.languages.registry import LANGUAGES, Language, affects_imports, import_requests
@@ -34,7 +35,7 @@ class GraphCheckType(CheckType[GraphSpecT]):
     It is never `per_file`: a new module or an edited tsconfig changes what other files' imports mean.
     """
 
-    semantics = 2
+    semantics = 3
     finds_imports = True
     # The keys whose values name modules or edges.
     module_keys: tuple[str, ...]
@@ -90,10 +91,13 @@ class ScopeGraphs:
         if spec["lazy"] == "ignore":
             ignored_kinds |= LAZY
         self.graphs: list[ImportGraph] = []
+        all_scripts = scripts_among(job.paths, context.scanner)
         for language in LANGUAGES:
-            if scope := language.sources_among(job.paths):
+            scripts = [path for path, extension in all_scripts.items() if extension in language.dialects]
+            if scope := sorted(language.sources_among(job.paths) + scripts):
                 hints = RootHints(spec["roots"], scope, names, names_are_own)
                 modules = self._shared_modules(language, hints)
+                modules.add_scripts(scripts)
                 graph = ImportGraph(
                     modules, scope, ignored_kinds=ignored_kinds, ignored_edges=spec["ignore"], sought=sought
                 )
@@ -129,6 +133,9 @@ class ScopeGraphs:
         missing = [*missing, *(root for root in self._spec["roots"] if not self._has_folder(root))]
         if not self.graphs:
             missing, why_vacuous = [], None
+        follows_chains = bool(self._spec.get("transitive"))
+        for graph in self.graphs:
+            files.inputs.update(list(graph.dead_ends(follows_chains=follows_chains)))
         examined = tuple(sorted(path for graph in self.graphs for path in graph.scope))
         read = {each.path for each in files.inputs if isinstance(each, FileRead)}
         named = {each for each in files.inputs if isinstance(each, str)}.union(examined)
@@ -156,7 +163,7 @@ class ScopeGraphs:
     def _unread_files(self, from_scanner: list[Unread]) -> tuple[Unread, ...]:
         """Return the gravest cause for each file that the scanner or a language could not read."""
         from_languages = sorted(each for each in self._files.inputs if isinstance(each, Unread))
-        unread = {entry.path: entry for entry in from_languages}
+        unread = {entry.path: entry for entry in reversed(from_languages)}
         for entry in from_scanner:
             if entry.cause not in HARMLESS_CAUSES:
                 unread[entry.path] = entry

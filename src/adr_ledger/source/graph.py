@@ -1,12 +1,12 @@
 """The import graph of one language, and the shortest chains of imports in it."""
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from adr_ledger.model.outcome import Finding
+from adr_ledger.model.outcome import ON_A_CHAIN, Finding, Unread
 from adr_ledger.source.languages.base import Edge, Modules
-from adr_ledger.source.names import ALONE, ARROW, GUESSED, STANDARD, STDLIB, ModulePattern
+from adr_ledger.source.names import ALONE, APART, ARROW, GUESSED, STANDARD, STDLIB, UNRESOLVED, ModulePattern
 
 MAX_STEPS_SHOWN = 12
 
@@ -60,7 +60,10 @@ class ImportGraph:
     def pattern(self, text: str) -> ModulePattern:
         """Return what a name in the ledger means in this language."""
         if text not in self._patterns:
-            expansions = self.modules.expand_name(text.removeprefix(ALONE), self.scope)
+            name = text.removeprefix(ALONE)
+            expansions = self.modules.expand_name(name, self.scope)
+            if name != text:
+                expansions = [*expansions, *self.modules.entries_of(name)]
             self._patterns[text] = ModulePattern(text, expansions, self.separator)
         return self._patterns[text]
 
@@ -94,6 +97,35 @@ class ImportGraph:
                 kept.append(edge)
         return kept
 
+    def dead_ends(self, *, follows_chains: bool) -> Iterator[Unread]:
+        """Yield the imports that were looked at and may hide a violation, since their code is not known."""
+        edges = [
+            edge
+            for edges in self._edges.values()
+            for edge in edges
+            if edge.dead_end or edge.kinds & UNRESOLVED
+        ]
+        edges = [edge for edge in edges if not any(match_edge(edge, pattern) for pattern in self.sought)]
+        if not follows_chains:
+            # A direct import is judged by its name. An alias matters if it may hide the project's own module.
+            edges = [edge for edge in edges if edge.kinds & UNRESOLVED]
+            if edges and self.sought and not any(map(self.modules.exists, self.sought)):
+                return
+        for edge in edges:
+            accept = f'add `ignore: ["{self.modules.names[edge.path]} -> {edge.imported}"]` to the check'
+            where = f"line {edge.place[0]} imports `{edge.imported}`"
+            if edge.kinds & UNRESOLVED:
+                advice = "define the alias under `paths` in tsconfig.json or jsconfig.json"
+                yield Unread(edge.path, "imports what cannot be found", f"{where}; {advice}, or {accept}")
+            elif edge.dead_end in self.modules.files.tree:
+                [entry] = self.modules.files.scanner.text_evidence((edge.dead_end,)).unread
+                yield Unread(
+                    entry.path, ON_A_CHAIN[entry.cause], f"in {edge.path}, {where}; to accept that, {accept}"
+                )
+            else:
+                advice = "list it in .gitignore if it is generated"
+                yield Unread(edge.path, "imports what cannot be found", f"{where}; {advice}, or {accept}")
+
     def finding(self, edge: Edge, imported: str, message: str) -> Finding:
         """Return a finding at an import, which waivers and baselines know as `importer -> imported`."""
         line, column, width = edge.place
@@ -125,6 +157,8 @@ class ChainFinder:
             for path in sorted(level):
                 chains = self._chains[path] = {}
                 for edge in graph.edges(path):
+                    if edge.kinds & APART:
+                        continue
                     for goal, end in goals(edge).items():
                         if goal not in chains:
                             chains[goal] = Chain(1, edge, None, end)

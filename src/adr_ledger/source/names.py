@@ -15,6 +15,8 @@ LAZY = 2
 STANDARD = 4  # of the language's standard library
 GUESSED = 8  # a dotted name in code that may be no module at all, so `allow` leaves it alone
 PROJECT_WIDE = 16  # written elsewhere, for every file of a project
+UNRESOLVED = 256  # looks like an alias of the project's own code, and leads to no file
+APART = 512  # in a file that is compiled apart from its module, such as an external test in Go
 
 ImportPlace = tuple[int, int, int]  # line, column, and characters to underline
 
@@ -22,6 +24,7 @@ ImportPlace = tuple[int, int, int]  # line, column, and characters to underline
 # first two a shape of its own.
 ImportScan = tuple[Sequence[Any], Any, bool]
 EMPTY_SCAN: ImportScan = ((), None, False)
+DAMAGED: ImportScan = ((), "damaged", True)  # of a file from which no code can be taken
 
 # A place, the kinds, the module with any leading dots, and the names after `from MODULE import`.
 PythonStatement = tuple[ImportPlace, int, str, tuple[str, ...]]

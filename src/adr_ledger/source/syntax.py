@@ -46,8 +46,9 @@ def nodes(root: "SgNode", kinds: Iterable[str]) -> list["SgNode"]:
 
 def span(node: "SgNode") -> tuple[int, int]:
     """Return where a node starts and ends, in characters."""
-    where = node.range()
-    return where.start.index, where.end.index
+    # `range()` also counts columns, which takes as long as the line, and a minified file has only one.
+    edit = node.replace("")
+    return edit.start_pos, edit.end_pos
 
 
 def without(text: str, spans: Iterable[tuple[int, int]]) -> str:

@@ -7,18 +7,25 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from functools import cached_property, wraps
-from typing import Any, ClassVar, NamedTuple, TypeVar, cast
+from itertools import chain
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar, cast
 
 from adr_ledger.formats.documents import parse_document
 from adr_ledger.model.globs import starting_with
 from adr_ledger.model.outcome import Cause, Unread
 from adr_ledger.repo.tree import Unreadable
-from adr_ledger.source.names import EMPTY_SCAN, STANDARD, ImportPlace, ImportScan, ModulePattern
+from adr_ledger.source.names import DAMAGED, EMPTY_SCAN, STANDARD, ImportPlace, ImportScan, ModulePattern
+from adr_ledger.source.paths import folder_of, join_path, path_below, walk_up
 from adr_ledger.source.probes import Probe
 from adr_ledger.source.scanner import Paths, Scanner
 
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
+
+_STAND_FOR_FOLDERS: frozenset[Cause] = frozenset({"link", "submodule"})
 
 
 class FileRead(NamedTuple):
@@ -41,6 +48,7 @@ class Edge(NamedTuple):
     files: tuple[str, ...] = ()  # the project's files that a chain goes on through
     stated: str = ""  # the module above `imported` that the statement names, if it takes things from it
     above_root: str = ""  # what the statement writes before the module's name, such as `src.`
+    dead_end: str = ""  # a link or a missing file of the project, at which a chain cannot go on
 
 
 class Target(NamedTuple):
@@ -51,9 +59,10 @@ class Target(NamedTuple):
     kinds: int = 0
     stated: str = ""
     above_root: str = ""
+    dead_end: str = ""
 
     def edge(self, path: str, place: ImportPlace, kinds: int = 0) -> Edge:
-        return Edge(path, place, kinds | self.kinds, self.imported, self.files, self.stated, self.above_root)
+        return Edge(path, place, kinds | self.kinds, self.imported, self.files, *self[3:])
 
 
 class RootHints(NamedTuple):
@@ -81,6 +90,7 @@ class TrackedFiles:
         self.inputs: set[FileInput] = set()
         self.scans: dict[str, ImportScan] = {}
         self._requests = requests
+        self._ignore_rules: dict[str, GitIgnoreSpec | None] = {}  # by the path of a .gitignore
 
     def exists(self, path: str) -> bool:
         if path not in self.tree:
@@ -96,6 +106,32 @@ class TrackedFiles:
         found = [p for p in self.tree.paths if p.endswith(names) and p.rpartition("/")[2] in names]
         self.inputs.update(found)
         return found
+
+    def link_above(self, path: str) -> str:
+        """Return the link or submodule that is at a path or holds it, or "" if there is none."""
+        for above in walk_up(path):
+            if above in self.tree:
+                unread = self.scanner.text_evidence((above,)).unread
+                if unread and unread[0].cause in _STAND_FOR_FOLDERS and self.exists(above):
+                    return above
+        return ""
+
+    def is_ignored(self, path: str) -> bool:
+        """Return whether a .gitignore of the tree covers a path, which need not exist."""
+        from pathspec import GitIgnoreSpec
+
+        for folder in walk_up(folder_of(path)):
+            file = join_path(folder, ".gitignore")
+            if file in self.tree:
+                self.inputs.add(FileRead(file))
+                if file not in self._ignore_rules:
+                    self._ignore_rules[file] = self.parse(
+                        file, lambda text: GitIgnoreSpec.from_lines(text.splitlines())
+                    )
+                rules = self._ignore_rules[file]
+                if rules and (verdict := rules.check_file(path_below(folder, path)).include) is not None:
+                    return verdict
+        return False
 
     def load(self, paths: Iterable[str]) -> None:
         """Scan these source files together, which is quicker than one by one."""
@@ -120,6 +156,8 @@ class TrackedFiles:
         if path not in self.scans:
             self.load([path])
         self.inputs.add(FileRead(path))
+        if self.scans[path][1] == DAMAGED[1]:
+            self.mark_unreadable(path, "does not parse")
         return self.scans[path]
 
     def parse(self, path: str, parser: Callable[[str], T]) -> T | None:
@@ -148,11 +186,19 @@ class TrackedFiles:
             self.inputs = outer
 
 
+class Memoizing:
+    """A reader of a tree whose methods can be `memoized`."""
+
+    def __init__(self, files: TrackedFiles) -> None:
+        self.files = files
+        self.memo: dict[Hashable, tuple[Any, set[FileInput]]] = {}
+
+
 def memoized(method: F) -> F:
-    """Cache a method of `Modules`, and record the files that its result depends on at every call."""
+    """Cache a method, and record the files that its result depends on at every call."""
 
     @wraps(method)
-    def cached(self: "Modules", *arguments: Hashable) -> Any:
+    def cached(self: Memoizing, *arguments: Hashable) -> Any:
         key = method, arguments
         entry = self.memo.get(key)
         if entry is None:
@@ -164,7 +210,7 @@ def memoized(method: F) -> F:
     return cast(F, cached)
 
 
-class Modules(ABC):
+class Modules(Memoizing, ABC):
     """One language's modules in one tree, shared by all checks.
 
     What the constructor reads is an input of each check. Any other method that keeps a result must be
@@ -176,9 +222,8 @@ class Modules(ABC):
     index_module: ClassVar[str | None] = None  # a child that stands for its folder
 
     def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
-        self.files = files
+        super().__init__(files)
         self.sources = sources
-        self.memo: dict[Hashable, tuple[Any, set[FileInput]]] = {}
 
     @classmethod
     def extra_roots(cls, files: TrackedFiles, sources: Sequence[str], hints: RootHints) -> frozenset[str]:
@@ -205,9 +250,21 @@ class Modules(ABC):
         """Return the names in the graph that a name in the ledger stands for."""
         return [name]
 
+    def entries_of(self, name: str) -> list[str]:
+        """Return the modules that an import of just this name loads, where they have other names."""
+        return []
+
+    def is_module(self, path: str) -> bool:
+        """Return whether a file is part of a module, and not only an importer as a script is."""
+        return True
+
     def is_importable(self, path: str) -> bool:
         """Return whether importing a file's module brings the file in."""
-        return True
+        return self.is_module(path)
+
+    def add_scripts(self, paths: Iterable[str]) -> None:
+        """Take in importers that only their shebang shows to be in this language."""
+        self.names.update({path: self.name_of(path) for path in paths})
 
     def implicit_edges(
         self, path: str, sought: Sequence[ModulePattern], scope: Collection[str]
@@ -233,8 +290,9 @@ class Modules(ABC):
 
     def contains(self, name: str) -> bool:
         """Return whether this is one of the project's modules, or has any below it."""
-        found = [name] if name in self.index else starting_with(name + self.separator, self._sorted_names)
-        return bool(found) and self.files.exists(self.index[found[0]][0])
+        modules = chain([name], starting_with(name + self.separator, self._sorted_names))
+        paths = (path for module in modules for path in self.index.get(module, ()))
+        return self.files.first_existing(filter(self.is_module, paths)) is not None
 
     @memoized
     def edges(self, path: str) -> list[Edge]:
@@ -250,8 +308,8 @@ class Modules(ABC):
     def index(self) -> dict[str, list[str]]:
         """The source files of each module."""
         index: dict[str, list[str]] = {}
-        for path, name in self.names.items():
-            index.setdefault(name, []).append(path)
+        for path in self.sources:
+            index.setdefault(self.names[path], []).append(path)
         return index
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The scanner of JavaScript and TypeScript, also inside Vue, Svelte and Astro components."""
+"""The scanner of JavaScript and TypeScript, which finds every form of import."""
 
 import re
 from collections.abc import Iterator
@@ -9,15 +9,16 @@ from adr_ledger.source.names import EMPTY_SCAN, LAZY, TYPE_ONLY, ImportScan, Pla
 from adr_ledger.source.probes import Source
 from adr_ledger.source.syntax import has_syntax_error, nodes, parsed, span
 
-_MIGHT_IMPORT = re.compile(r"import|require|from|<reference")
-_IMPORT_FUNCTION = r"^(import|require|module\.require)$"
+_MIGHT_IMPORT = re.compile(r"import|require|from|<reference|define")
+_IMPORT_FUNCTION = (
+    r"^(import|(module\.)?require|require\.(resolve|context)|import\.meta\.(resolve|glob|globEager)"
+    r"|jest\.requireActual|vi\.importActual|define{})$"
+)
+_MADE_REQUIRE = re.compile(r"\b(\w+)\s*=\s*(?:\w+\.)?createRequire\(", re.ASCII)
+_JSDOC_IMPORT = re.compile(r"""(?:\{[^{}\n]{0,200}?\bimport\(|@import\b[^'"@]*\bfrom)\s*(["'])([^"'\n]+)\1""")
 _REFERENCE = re.compile(r"""///\s*<reference\s+(?P<key>path|types)\s*=\s*(["'])(?P<target>[^"']+)\2""")
 _TYPE_STATEMENT = re.compile(r"(?:import|export)\s+type(?:of)?\b\s*(?!from\s*[\"']|[,=\s])")
 _BEFORE_A_MODULE = re.compile(r"(?<![\w$.])(?:(?:from|import)\s*|(?:import|require)\s*\(\s*)\Z")
-_SCRIPT_OR_COMMENT = (
-    r"\A\s*+---\n(.*?)\n---|<!--.*?(?:-->|\Z)"
-    r"""|<script\b(?:"[^"]*+"|'[^']*+'|[^<>"'])*+>(.*?)(?:</script|\Z)"""
-)
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|(.))", re.DOTALL)
 _FUNCTION_NODES = frozenset(
     ("arrow_function", "function_declaration", "function_expression", "generator_function",
@@ -28,16 +29,21 @@ _TYPE_NODES = frozenset(("type_alias_declaration", "type_annotation", "type_argu
 
 def scan_javascript(source: Source, dialect: str) -> ImportScan:
     """Return the place, the kinds and the specifier of each import, re-export, `require` and reference."""
-    if dialect == "component":
-        return scan_javascript(Source(_component_scripts(source.text).encode()), "typescript")
     text = source.text
     if not _MIGHT_IMPORT.search(text):
         return EMPTY_SCAN
     root = parsed(source, dialect)
     is_partial = has_syntax_error(root)
     imports: dict[tuple[int, int], tuple[int, str]] = {}  # the kinds and the specifier, by span
-    for string, kinds in (*_import_statements(root), *_import_calls(root)):
+    for string, kinds in _import_statements(root):
         imports[span(string)] = kinds, string.text()[1:-1]
+    for node, kinds, specifier in (*_import_calls(root, text), *_module_urls(root, text)):
+        imports[span(node)] = kinds, specifier
+    if "/**" in text and not dialect.startswith("t"):  # TypeScript's own files take no types from comments
+        for comment in root.find_all(kind="comment", regex=r"^/\*\*[\s\S]*import"):
+            offset = span(comment)[0]
+            for found in _JSDOC_IMPORT.finditer(comment.text()):
+                imports[offset + found.start(1), offset + found.end()] = TYPE_ONLY, found[2]
     if is_partial or "export import" in text:
         # Where the parser has lost its way, it still recognises strings.
         for start, end in map(span, nodes(root, ["string"])):
@@ -52,18 +58,6 @@ def scan_javascript(source: Source, dialect: str) -> ImportScan:
         if specifier:
             statements.append((places.find(start, end), kinds, _unescape(specifier)))
     return tuple(statements), None, is_partial
-
-
-def _component_scripts(text: str) -> str:
-    """Return a component's text with all but its scripts blanked, so that their positions stay."""
-    pieces: list[str] = []
-    done = 0
-    for found in re.finditer(_SCRIPT_OR_COMMENT, text, re.DOTALL):
-        if found.lastindex:
-            start, end = found.span(found.lastindex)
-            pieces += re.sub(r"[^\n]", " ", text[done:start]), text[start:end]
-            done = end
-    return "".join(pieces)
 
 
 def _import_statements(root: SgNode) -> Iterator[tuple[SgNode, int]]:
@@ -86,32 +80,59 @@ def _takes_only_types(statement: SgNode) -> bool:
     return bool(specifiers) and all(specifier.children()[0].kind() == "type" for specifier in specifiers)
 
 
-def _import_calls(root: SgNode) -> Iterator[tuple[SgNode, int]]:
-    """Yield the string and the kinds of each `import()` and `require()`."""
-    for call in root.find_all(kind="call_expression", has={"field": "function", "regex": _IMPORT_FUNCTION}):
-        for string in _first_argument_strings(call):
-            around = {node.kind() for node in call.ancestors()}
-            is_import = call.text().startswith("import")
-            if is_import and around & _TYPE_NODES:
-                yield string, TYPE_ONLY
-            elif is_import or around & _FUNCTION_NODES:
-                yield string, LAZY
-            else:
-                yield string, 0
+def _import_calls(root: SgNode, text: str) -> Iterator[tuple[SgNode, int, str]]:
+    """Yield the argument, the kinds and the specifier of each `import()`, `require()` and their like."""
+    made = _MADE_REQUIRE.findall(text) if "createRequire" in text else []
+    functions = _IMPORT_FUNCTION.format("".join("|" + name for name in made))
+    for call in root.find_all(kind="call_expression", has={"field": "function", "regex": functions}):
+        function, arguments = call.children()[0].text(), _operands(call.field("arguments"))
+        around = {node.kind() for node in call.ancestors()}
+        kinds = 0
+        if function == "import" and around & _TYPE_NODES:
+            kinds = TYPE_ONLY
+        elif function == "import" or around & _FUNCTION_NODES:
+            kinds = LAZY
+        if function == "define":  # AMD: define("name", ["a", "b"], function (a, b) {})
+            is_amd = bool(arguments) and arguments[-1].kind() in _FUNCTION_NODES
+            arguments = [each for each in arguments if is_amd and each.kind() == "array"]
+        for node, specifier in _specifiers(arguments[:1]):
+            if function == "require.context":
+                yield node, kinds, specifier.rstrip("/") + "/**"
+            elif not (function == "define" and specifier in ("require", "exports", "module")):
+                is_excluded = "glob" in function and specifier.startswith("!")
+                yield node, kinds, "" if is_excluded else specifier
 
 
-def _first_argument_strings(call: SgNode) -> Iterator[SgNode]:
-    """Yield the string literals that a call's first argument can be."""
-    pending = [call.field("arguments")]
-    for node in filter(None, pending):
+def _module_urls(root: SgNode, text: str) -> Iterator[tuple[SgNode, int, str]]:
+    """Yield the same of each `new URL("./worker.js", import.meta.url)` that names a module."""
+    if "import.meta.url" in text:
+        for url in root.find_all(pattern="new URL($PATH, import.meta.url)"):
+            for node, path in _specifiers([url["PATH"]]):
+                if re.search(r"\.[cm]?[jt]sx?\Z", path):
+                    yield node, LAZY, path if path.startswith((".", "/", "@", "~")) else "./" + path
+
+
+def _specifiers(pending: list[SgNode]) -> Iterator[tuple[SgNode, str]]:
+    """Yield the specifiers that these expressions can be. A computed one in a fixed folder is a glob."""
+    for node in pending:
         kind = node.kind()
         if kind == "string" or (kind == "template_string" and "${" not in node.text()):
-            yield node
+            yield node, node.text()[1:-1]
+        elif kind in ("template_string", "binary_expression"):
+            if folder := re.match(r"""["'`]([^"'`$]*\w/)[^"'`$/]*(?:\$\{|["']\s*\+)""", node.text()):
+                ending = re.search(r"""(\.\w+)["'`]\Z""", node.text())
+                yield node, folder[0][1:].rstrip("${\"' +\n") + ("*" + ending[1] if ending else "*")
         elif kind == "ternary_expression":
-            pending += node.field("consequence"), node.field("alternative")
-        elif kind in ("arguments", "parenthesized_expression", "as_expression"):
-            operands = [child for child in node.children() if child.is_named() and child.kind() != "comment"]
-            pending += operands[:1]
+            pending += filter(None, (node.field("consequence"), node.field("alternative")))
+        elif kind == "array":
+            pending += _operands(node)
+        elif kind in ("parenthesized_expression", "as_expression"):
+            pending += _operands(node)[:1]
+
+
+def _operands(node: SgNode | None) -> list[SgNode]:
+    children = node.children() if node else []
+    return [child for child in children if child.is_named() and child.kind() != "comment"]
 
 
 def _references(root: SgNode) -> Iterator[tuple[SgNode, str]]:

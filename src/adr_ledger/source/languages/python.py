@@ -1,7 +1,7 @@
 """The modules of Python, and the roots below which their names start."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from adr_ledger.formats.documents import parse_document
 from adr_ledger.model import globs
@@ -12,6 +12,7 @@ from adr_ledger.source.names import STANDARD, PythonStatement, join_dotted
 from adr_ledger.source.paths import folder_of, join_path, nearest, path_below, resolve_path, walk_up
 
 _MAY_DECLARE_ROOTS = r"\b(?:where|from|package-dir|python-source|module-root)\"?\s*=|hatch\.build"
+_ALL = re.compile(r"^__all__\b[^=\n]*=\s*[\[(]([^\])]*)", re.MULTILINE)
 _ENDINGS = ("/__init__.py", ".py", ".pyw", "/__init__.pyi", ".pyi")  # in order of precedence
 
 
@@ -32,16 +33,30 @@ class PythonModules(Modules):
     def name_of(self, path: str) -> str:
         folder, _, file_name = path.rpartition("/")
         _, package = self._package(folder)
-        stem = globs.nfc(file_name.rpartition(".")[0])
+        stem = globs.nfc(file_name.rpartition(".")[0] or file_name)
         return package if stem == "__init__" and package else join_dotted(package, stem)
+
+    def is_module(self, path: str) -> bool:
+        # Neither a notebook, nor a script, nor a file such as `settings.sample.py` can be imported.
+        return path.endswith(_ENDINGS) and path.rpartition("/")[2].count(".") == 1
 
     def is_own(self, name: str) -> bool:
         top = name.partition(".")[0]
-        if top in PYTHON and top not in self.index:
+        if (top in PYTHON and top not in self.index) or self._is_installed_beside(name):
             return False
         # A name that starts above a root, such as `src.shop`, counts too, since it would never match.
         stem = name.partition(".*")[0].replace(".", "/")
         return self.contains(top) or ("." in name and _has_module_at(self.files, self.sources, stem))
+
+    def _is_installed_beside(self, name: str) -> bool:
+        """Return whether a name is of a distribution that shares one of the project's namespace packages."""
+        parts = name.split(".")
+        length = next((n for n in range(1, len(parts) + 1) if not self.contains(".".join(parts[:n]))), 0)
+        if length < 2 or ".".join(parts[: length - 1]) in self.index:
+            return False
+        distribution = re.compile(r"(?i)(?<![\w.-])" + "[-_.]".join(map(re.escape, parts[:length])) + r"\b")
+        manifests = self.files.find_named("pyproject.toml", "setup.cfg", "setup.py", "requirements.txt")
+        return any(self.files.parse(path, distribution.search) for path in manifests)
 
     def resolve(self, path: str) -> Iterator[Edge]:
         folder = folder_of(path)
@@ -53,8 +68,22 @@ class PythonModules(Modules):
                 targets = self._relative_targets(folder, module, names)
             else:
                 targets = self._absolute_targets(root, search_path, module, names)
+            if names == ("*",):
+                targets = [*targets, *(each for target in targets for each in self._exported(root, target))]
             for target in targets:
                 yield target.edge(path, place, kinds)
+
+    @memoized
+    def _exported(self, root: str, package: Target) -> list[Target]:
+        """Return the submodules that `import *` loads, which are those in a package's `__all__`."""
+        targets = []
+        for path in package.files:
+            listed = self.files.parse(path, _ALL.findall) if path.endswith("/__init__.py") else None
+            for name in re.findall(r"""["'](\w+)["']""", "".join(listed or ())):
+                submodule = f"{package.imported}.{name}"
+                if files := self._module_files(root, submodule):
+                    targets.append(Target(submodule, files))
+        return targets
 
     def _package(self, folder: str) -> tuple[str, str]:
         """Return a folder's nearest root, and its name below that, which is "" for the root itself."""
@@ -108,7 +137,13 @@ class PythonModules(Modules):
                 # It may as well be an installed package of that name: keep the name, and follow the chain.
                 targets = self._own_targets(inner_root, name, names)
                 return [Target(module + each.imported[len(name) :], each.files) for each in targets]
-        return _external_targets(module, names)
+        link = self._link_to(module, search_path)
+        return [target._replace(dead_end=link) for target in _external_targets(module, names)]
+
+    def _link_to(self, module: str, folders: Iterable[str]) -> str:
+        """Return the link or submodule in which a module without a file would lie, or ""."""
+        stems = (join_path(folder, module.replace(".", "/")) for folder in folders)
+        return next(filter(None, map(self.files.link_above, stems)), "")
 
     def _own_targets(self, root: str, module: str, names: tuple[str, ...]) -> list[Target]:
         """Resolve `from module import names` in the project, where each name may be a module or a member."""
@@ -117,6 +152,8 @@ class PythonModules(Modules):
             submodule = module if name == "*" else join_dotted(module, name)
             if (files := self._module_files(root, submodule)) is not None:
                 targets.append(Target(submodule, files))
+            elif link := self._link_to(submodule, sorted(self._roots)):
+                targets.append(Target(submodule, stated=module, dead_end=link))
             elif files := self._module_files(root, module):
                 targets.append(Target(module, files))
             elif submodule:
@@ -126,8 +163,7 @@ class PythonModules(Modules):
     @memoized
     def _module_files(self, root: str, module: str) -> tuple[str, ...] | None:
         """Return the files that an import may load: () for a namespace package, and None for no module."""
-        # A file such as `a.b.py` has the name of a module, but cannot be imported.
-        paths = [path for path in self.index.get(module, ()) if path.rpartition("/")[2].count(".") == 1]
+        paths = list(filter(self.is_module, self.index.get(module, ())))
         if not paths:
             return () if self.contains(module) else None
         by_root: dict[str, str] = {}

@@ -9,7 +9,15 @@ import re
 from collections.abc import Iterator
 
 from adr_ledger.model.globs import normalized
-from adr_ledger.source.names import EMPTY_SCAN, LAZY, TYPE_ONLY, ImportScan, PlaceFinder, PythonStatement
+from adr_ledger.source.names import (
+    EMPTY_SCAN,
+    LAZY,
+    TYPE_ONLY,
+    ImportScan,
+    PlaceFinder,
+    PythonStatement,
+    join_dotted,
+)
 from adr_ledger.source.probes import Source
 
 _STRING = "|".join(
@@ -35,6 +43,13 @@ _DEFINITION_START = re.compile(r"\n[ \t]*(?:def|class|async)\b")
 _TYPE_CHECKING = re.compile(r"[\s(]*+(?P<not>not\b)?[\s(]*+(?:\w++\s*+\.\s*+)*TYPE_CHECKING[\s)]*+:(?!=)")
 _ALIAS = re.compile(r"(?<=\s)as\s+\w+")
 _MODULE_NAME = re.compile(r"\.*(?:[^\x00-/:-@\[-^`{-\x7f]++\.?)*+|\*")
+_IMPORT_CALL = re.compile(r"\b(?:import_module|__import__)\s*+\(")
+_LITERAL_MODULE = re.compile(
+    r"""\s*+(?:name\s*+=\s*+)?[rfu]?(["'])(?P<module>[\w.]++)
+    (?:(?P<whole>\1)(?!\s*+[+%])|(?<=\w\.)(?=[{%]|\1\s*+\+))  # or only its package is fixed
+    (?:\s*+,\s*+(?:package\s*+=\s*+)?(?:["'](?P<package>[\w.]++)["']|(?P<here>__package__|__name__)))?""",
+    re.VERBOSE,
+)
 _TO_PARENTHESES = bytes.maketrans(b"[]{}", b"()()")
 
 
@@ -65,7 +80,23 @@ def scan_python(source: Source, dialect: str) -> ImportScan:
                 statements.append((place, kinds, module, names or ("*",)))
             else:
                 statements += [(place, kinds, name, ()) for name in names]
+        for call in _IMPORT_CALL.finditer(logical_line):
+            literal = _LITERAL_MODULE.match(text, start + call.end())
+            if literal and (module := _module_of_call(literal)):
+                statements.append((places.find(start + call.start(), literal.end()), block_kinds, module, ()))
     return tuple(statements), None, is_partial
+
+
+def _module_of_call(literal: re.Match[str]) -> str | None:
+    """Return the module that the arguments of `import_module` name, or the package of a computed one."""
+    module = literal["module"] if literal["whole"] else literal["module"][:-1]
+    rest = module.lstrip(".")
+    if rest == module or literal["here"]:
+        return module
+    if not literal["package"]:
+        return None
+    package = literal["package"].rsplit(".", len(module) - len(rest) - 1)[0]
+    return join_dotted(package, rest)
 
 
 def _plain_identifiers(text: str) -> str:

@@ -2,9 +2,12 @@
 
 import pkgutil
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import NamedTuple
 
-from adr_ledger.source.names import ImportScan
+from adr_ledger.source.embedded import Host, embedded_code
+from adr_ledger.source.families import of_unknown_kind, shebang_engine
+from adr_ledger.source.names import DAMAGED, EMPTY_SCAN, ImportScan
 from adr_ledger.source.probes import Engine, Probe, Source
 
 
@@ -25,8 +28,8 @@ LANGUAGES = (
     Language(
         "adr_ledger.source.languages.python:PythonModules",
         "adr_ledger.source.languages.python_scan:scan_python",
-        dict.fromkeys((".py", ".pyi", ".pyw"), "python"),
-        ("pyproject.toml", "setup.cfg"),
+        {**dict.fromkeys((".py", ".pyi", ".pyw"), "python"), ".ipynb": "notebook"},
+        ("pyproject.toml", "setup.cfg", "requirements.txt"),
     ),
     Language(
         "adr_ledger.source.languages.javascript:JavaScriptModules",
@@ -36,8 +39,10 @@ LANGUAGES = (
             **dict.fromkeys((".ts", ".mts", ".cts"), "typescript"),
             ".tsx": "tsx",
             **dict.fromkeys((".vue", ".svelte", ".astro"), "component"),
+            ".mdx": "mdx",
         },
-        (".json", "pnpm-workspace.yaml"),  # a tsconfig can extend any JSON file
+        # A tsconfig can extend any JSON file.
+        (".json", "deno.jsonc", "pnpm-workspace.yaml", ".babelrc", ".gitignore"),
     ),
     Language(
         "adr_ledger.source.languages.qualified:CSharpModules",
@@ -54,7 +59,7 @@ LANGUAGES = (
         "adr_ledger.source.languages.go:GoModules",
         "adr_ledger.source.languages.go:scan_go",
         {".go": "go"},
-        ("go.mod",),
+        ("go.mod", "go.work"),
     ),
     Language(
         "adr_ledger.source.languages.rust:RustModules",
@@ -65,6 +70,8 @@ LANGUAGES = (
 )
 
 _DIALECTS = {extension: dialect for each in LANGUAGES for extension, dialect in each.dialects.items()}
+_SCRIPT = "script"  # the dialect of a file whose shebang may tell its language
+_HOSTS: tuple[Host, ...] = ("component", "mdx", "notebook")
 _RELEVANT_ENDINGS = (*_DIALECTS, *(ending for each in LANGUAGES for ending in each.settings_files))
 
 
@@ -74,28 +81,51 @@ def is_source(path: str) -> bool:
 
 
 def affects_imports(path: str) -> bool:
-    """Return whether a file is source code, or holds settings that steer how imports resolve."""
-    return path.endswith(_RELEVANT_ENDINGS)
+    """Return whether a file may be source code, or holds settings that steer how imports resolve."""
+    return path.endswith(_RELEVANT_ENDINGS) or bool(of_unknown_kind((path,)))
 
 
 def import_requests(paths: Iterable[str]) -> list[tuple[tuple[str, ...], tuple[Probe]]]:
     """Return the scanner's requests for the import statements of the source files among these."""
     by_dialect: dict[str, list[str]] = {}
+    others = []
     for path in paths:
         if dialect := _DIALECTS.get(path[path.rfind(".") :]):
             by_dialect.setdefault(dialect, []).append(path)
+        else:
+            others.append(path)
+    if scripts := of_unknown_kind(tuple(others)):
+        by_dialect[_SCRIPT] = list(scripts)
     return [(tuple(group), (Probe(imports_engine, dialect),)) for dialect, group in by_dialect.items()]
 
 
 def imports_engine(dialects: tuple[str, ...]) -> Engine:
     """Build the engine that scans a file's import statements in each of these dialects."""
-    scanners: dict[str, Callable[[Source, str], ImportScan]] = {}
-    for language in LANGUAGES:
-        for dialect in set(dialects).intersection(language.dialects.values()):
-            scanners[dialect] = pkgutil.resolve_name(language.scan_function)
 
     def scan_imports(source: Source) -> dict[str, ImportScan]:
-        scans = {dialect: scan(source, dialect) for dialect, scan in scanners.items()}
+        scans = {dialect: _scan(source, dialect) for dialect in dialects}
         return {dialect: scan for dialect, scan in scans.items() if any(scan)}
 
     return scan_imports
+
+
+def _scan(source: Source, dialect: str) -> ImportScan:
+    """Return the imports of a source file or a script, or of the code that another kind of file holds."""
+    if dialect == _SCRIPT:
+        extension = shebang_engine(())(source).get("")
+        return _scan(source, _DIALECTS[extension]) if extension in _DIALECTS else EMPTY_SCAN
+    if dialect not in _HOSTS:
+        return _scan_function(dialect)(source, dialect)
+    try:
+        code = embedded_code(source, dialect)
+    except ValueError:
+        return DAMAGED
+    statements, declarations, is_partial = _scan(code.source, code.dialect)
+    return tuple((code.place(*place), *rest) for place, *rest in statements), declarations, is_partial
+
+
+@cache
+def _scan_function(dialect: str) -> Callable[[Source, str], ImportScan]:
+    language = next(language for language in LANGUAGES if dialect in language.dialects.values())
+    function: Callable[[Source, str], ImportScan] = pkgutil.resolve_name(language.scan_function)
+    return function

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from adr_ledger.model.globs import is_under, nfc
-from adr_ledger.source.languages.base import Edge, Modules, TrackedFiles, standard_kind
+from adr_ledger.source.languages.base import Edge, Modules, TrackedFiles, memoized, standard_kind
 from adr_ledger.source.languages.stdlib import RUST
 from adr_ledger.source.manifests.base import strings_in, table_at
 from adr_ledger.source.names import GUESSED, ImportPlace, ModulePattern, RustPath, RustStatement
@@ -93,10 +93,7 @@ class RustModules(Modules):
         for above in takewhile(lambda above: above != folder, walk_up(folder_of(path))):
             if above in crates.broken:
                 self.files.mark_unreadable(join_path(above, "Cargo.toml"), "does not parse")
-        statements: Sequence[RustStatement] = self.files.statements(path)
-        if package.is_2015:
-            statements = [self._upgrade_from_2015(statement, root) for statement in statements]
-        scope = _RustScope(self, path, statements)
+        statements, scope = self._statements(path), self._scope(path)
         renamed = {alias: crates.own[name] for alias, name in package.renamed.items() if name in crates.own}
         for place, inline, written, alias in statements:
             full, use = scope.resolve(written, inline)
@@ -105,6 +102,10 @@ class RustModules(Modules):
             named = full
             if use and alias is None:
                 place, named = use  # a path in code is reported where its start is imported
+            origin = self._through_reexports(full, crates.module_of(path), folder)
+            if origin != full:
+                named = origin[: len(origin) - len(full) + len(named)] or origin
+                full = origin
             if full[0] in renamed and full[0] != root[0]:
                 named = (renamed[full[0]], *named[1:])
                 full = (renamed[full[0]], *full[1:])
@@ -115,7 +116,59 @@ class RustModules(Modules):
                 stated = min(stated, module, key=len)
             elif alias is None and full == written and scope.has_glob(inline):
                 kinds |= GUESSED  # what looks like a crate's name may have come with the glob
-            yield Edge(path, place, kinds, "::".join(full), paths, stated)
+            link = self._link_to(full, module, paths)
+            yield Edge(path, place, kinds, "::".join(full), paths, stated, dead_end=link)
+
+    def _statements(self, path: str) -> Sequence[RustStatement]:
+        statements: Sequence[RustStatement] = self.files.statements(path)
+        if self.crates.package_of(path).is_2015:
+            root = self.crates.crate_root(path)
+            return [self._upgrade_from_2015(statement, root) for statement in statements]
+        return statements
+
+    @memoized
+    def _scope(self, path: str) -> "_RustScope":
+        return _RustScope(self, path, self._statements(path))
+
+    def _through_reexports(self, full: RustPath, importer: RustPath, folder: str | None) -> RustPath:
+        """Return where a path leads if a module above the importer only passes its item on.
+
+        Any other module's re-export is its public face, and using it is a dependency on that module.
+        """
+        for _ in range(_MAX_ALIAS_DEPTH):
+            module, paths = self._enclosing_module(full, folder)
+            length = module.count("::") + 1
+            if not paths or not length < min(len(full), len(importer)) or importer[:length] != full[:length]:
+                break
+            origins = (self._origin(path, full[length], folder, 0) for path in paths)
+            origin = next(filter(None, origins), None)
+            if origin is None or origin == full[: length + 1]:
+                break
+            full = (*origin, *full[length + 1 :])
+        return full
+
+    @memoized
+    def _origin(self, path: str, name: str, folder: str | None, depth: int) -> RustPath:
+        """Return the path from which a file's module has a name, or () if it has no such name."""
+        scope = self._scope(path)
+        if used := scope.used_as(name):
+            return used[0]
+        if scope.declares(name):
+            return (*self.crates.module_of(path), name)
+        for start in scope.used_as("*") if depth < _MAX_ALIAS_DEPTH else ():
+            module, paths = self._enclosing_module(start, folder)
+            if module == "::".join(start) and any(self._origin(p, name, folder, depth + 1) for p in paths):
+                return (*start, name)
+        return ()
+
+    def _link_to(self, full: RustPath, module: str, paths: tuple[str, ...]) -> str:
+        """Return the link or submodule that holds the child of `module` into which a path goes on, or ""."""
+        child = full[module.count("::") + 1 :][:1]
+        if not paths or not child:
+            return ""
+        owns_folder = paths[0].rpartition("/")[2] in ("mod.rs", "lib.rs", "main.rs")
+        folder = folder_of(paths[0]) if owns_folder else paths[0].removesuffix(".rs")
+        return self.files.link_above(join_path(folder, child[0]))
 
     def _upgrade_from_2015(self, statement: RustStatement, root: RustPath) -> RustStatement:
         """Add the `crate::` that the 2015 edition leaves off a `use`, or a path that starts with `::`."""
@@ -157,6 +210,15 @@ class _RustScope:
 
     def has_glob(self, inline: RustPath) -> bool:
         return (inline, "*") in self._uses
+
+    def declares(self, name: str) -> bool:
+        return (name,) in self._items or (name, "") in self._items
+
+    def used_as(self, alias: str) -> list[RustPath]:
+        """Return what the file's own module imports under a name, or with "*" by globs."""
+        return list(
+            filter(None, (self.resolve(use.path, (), 1)[0] for use in self._uses.get(((), alias), ())))
+        )
 
     def resolve(self, path: RustPath, inline: RustPath, depth: int = 0) -> tuple[RustPath, _RustUse | None]:
         """Return a path as it is from its crate, or () if it is no module's, and the `use` it starts from."""

@@ -17,7 +17,8 @@ _TOKEN = re.compile(
     | (?P<path_attribute>\#\[\s*+(?:cfg_attr\b[^\]\[]*?\b)?path\s*+=)
     | \bpub\s*+\(\s*+in\b[^()]*+\)
     | \bmod\s++(?P<module>{_WORD})\s*+(?P<body>[{{;])
-    | \b(?:struct|enum|union|trait|type|fn)\s++(?P<item>{_WORD})
+    | \b(?:struct|enum|union|trait|type|fn|(?<![*'])(?:const|static)(?=\s++[A-Z]\w*+\s*+:(?!:)))
+      \s++(?P<item>{_WORD})
     | \bextern\s++crate\s++(?P<crate>{_WORD})(?:\s++as\s++(?P<renamed>\w++))?
     | (?<![\w\#])use\b(?P<tree>(?:(?!use\b)\w++|[\s:{{}},*\#$])++);
     | (?P<member>(?<=[>)])::)?(?<!\w)(?!{_KEYWORD})(?P<path>(?:::)?\$?{_WORD}(?:\s*+::\s*+{_WORD})++)""",
