@@ -116,7 +116,7 @@ CASES = {
             "package.json": depending(react="1"),
             ".gitignore": "/src/api/\n*.pb.ts\n",
             "src/ui/a.ts": "import '../api'; import './x.pb.js'; import '@/api/client'; import './logo.svg';",
-            "src/ui/b.ts": "import './routes.gen'; import '$app/state'; import 'hoisted'; import 'virtual:x';",
+            "src/ui/b.ts": "import './a.gen'; import '$app/state'; import 'hoisted'; import 'virtual:x';",
         },
     ),
     "an unknown alias hides no outside package": ({"forbid": "lodash"}, "ui", {"ui/a.ts": "import '~db';"}),

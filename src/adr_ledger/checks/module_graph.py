@@ -120,7 +120,7 @@ class ScopeGraphs:
 
     def has_module(self, name: str) -> bool:
         """Return whether a name in the ledger covers any of the project's modules, in any language."""
-        return any(graph.modules.exists(graph.pattern(name)) for graph in self.graphs)
+        return any(graph.has(graph.pattern(name)) for graph in self.graphs)
 
     def outcome(
         self, findings: Iterable[Finding], missing: Iterable[str], why_vacuous: str | None = None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from adr_ledger.model.outcome import ON_A_CHAIN, Finding, Unread
 from adr_ledger.source.languages.base import Edge, Modules
+from adr_ledger.source.languages.members import MemberFinder
 from adr_ledger.source.names import ALONE, APART, ARROW, GUESSED, STANDARD, STDLIB, UNRESOLVED, ModulePattern
 
 MAX_STEPS_SHOWN = 12
@@ -56,6 +57,7 @@ class ImportGraph:
             importer, imported = text.split(ARROW)
             self._ignores.append((text, self.pattern(importer.strip()), self.pattern(imported.strip())))
         self.sought = [self.pattern(text) for text in sought]
+        self._members = MemberFinder(modules, self.sought)
 
     def pattern(self, text: str) -> ModulePattern:
         """Return what a name in the ledger means in this language."""
@@ -67,6 +69,10 @@ class ImportGraph:
             self._patterns[text] = ModulePattern(text, expansions, self.separator)
         return self._patterns[text]
 
+    def has(self, pattern: ModulePattern) -> bool:
+        """Return whether a pattern covers one of the project's modules, or is sought and names a member."""
+        return self.modules.exists(pattern) or (pattern in self.sought and self.modules.has_member(pattern))
+
     def load(self, paths: Iterable[str]) -> None:
         """Scan these files together before their edges are asked for."""
         self.modules.files.load(paths)
@@ -75,6 +81,7 @@ class ImportGraph:
         """Return the imports of one file that the check does not ignore."""
         if path not in self._edges:
             found = *self.modules.edges(path), *self.modules.implicit_edges(path, self.sought, self.in_scope)
+            found += tuple(self._members.edges(path, found))
             # A file that imports itself depends on nothing by that.
             edges = [edge for edge in found if not edge.kinds & self._ignored_kinds and edge.files != (path,)]
             self._edges[path] = self._without_ignored(self.modules.names[path], edges)
@@ -109,7 +116,7 @@ class ImportGraph:
         if not follows_chains:
             # A direct import is judged by its name. An alias matters if it may hide the project's own module.
             edges = [edge for edge in edges if edge.kinds & UNRESOLVED]
-            if edges and self.sought and not any(map(self.modules.exists, self.sought)):
+            if edges and self.sought and not any(map(self.has, self.sought)):
                 return
         for edge in edges:
             accept = f'add `ignore: ["{self.modules.names[edge.path]} -> {edge.imported}"]` to the check'

@@ -29,6 +29,9 @@ DAMAGED: ImportScan = ((), "damaged", True)  # of a file from which no code can 
 # A place, the kinds, the module with any leading dots, and the names after `from MODULE import`.
 PythonStatement = tuple[ImportPlace, int, str, tuple[str, ...]]
 
+# A place, a module as its import writes it, and the names of the members that are taken from it in turn.
+MemberUse = tuple[ImportPlace, str, tuple[str, ...]]
+
 # The forms of a statement in Java or C#.
 Form = Literal[
     "type",  # an import of one type

@@ -219,6 +219,8 @@ class Modules(Memoizing, ABC):
 
     separator: ClassVar[str] = "."
     name_regex: ClassVar[str]  # the names that a module can have
+    member_separator: ClassVar[str] = ""  # between a module and its member; empty if `resolve` finds those
+    member_declaration: ClassVar[str] = ""  # a regular expression for the declaration of a member NAME
     index_module: ClassVar[str | None] = None  # a child that stands for its folder
 
     def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
@@ -271,6 +273,26 @@ class Modules(Memoizing, ABC):
     ) -> Iterable[Edge]:
         """Return a file's uses of these outside modules that none of its statements spells out."""
         return ()
+
+    def member_owners(self, path: str, imports: Sequence[Edge]) -> Iterable[tuple[str, int]]:
+        """Return the modules whose members a file can reach through its imports, each with its kinds."""
+        return [(edge.imported, edge.kinds) for edge in imports]
+
+    def owners_of_use(self, path: str, written: str, owners: Iterable[str]) -> Iterable[str]:
+        """Return what a module, as an import writes it, stands for in a file with these `member_owners`."""
+        return [written]
+
+    def has_member(self, pattern: ModulePattern) -> bool:
+        """Return whether the pattern names a member that one of the project's modules declares."""
+        for name in pattern.expansions if self.member_declaration else ():
+            module, _, member = name.rpartition(".")
+            regex = re.compile(
+                self.member_declaration.replace("NAME", re.escape(member).replace(r"\*", r"\w*"))
+            )
+            paths = self.index.get(module) or self.index.get(f"{module}/{self.index_module}", [])
+            if any(self.files.parse(path, regex.search) for path in paths):
+                return True
+        return False
 
     def is_inline(self, pattern: ModulePattern) -> bool:
         """Return whether the pattern covers a module that is declared inside another module's file."""

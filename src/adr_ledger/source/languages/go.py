@@ -28,6 +28,8 @@ class GoModules(Modules):
 
     separator = "/"
     name_regex = r"[^\s:@]+"
+    member_separator = "."
+    member_declaration = r"(?m)^(?:(?:func|type|var|const)\s+|\t)NAME\b"
 
     def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
         super().__init__(files, sources, roots)
@@ -46,6 +48,9 @@ class GoModules(Modules):
         # The major version is easily left out of a ledger.
         modules = filter(None, self._module_paths.values())
         return any(is_under(name, re.sub(r"/v\d+$", "", module)) for module in modules)
+
+    def member_owners(self, path: str, imports: Sequence[Edge]) -> list[tuple[str, int]]:
+        return [(name, edge.kinds) for edge in imports for name in (edge.imported, edge.stated) if name]
 
     def is_importable(self, path: str) -> bool:
         return not path.endswith("_test.go") and not path.rpartition("/")[2].startswith(("_", "."))

@@ -57,6 +57,8 @@ class JavaScriptModules(Modules):
 
     separator = "/"
     name_regex = r"(?!.*::).+"
+    member_separator = "."
+    member_declaration = r"\bNAME\b"
     index_module = "index"
 
     def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
@@ -93,7 +95,25 @@ class JavaScriptModules(Modules):
         existing = [path for path in paths if path and self._is_project_path(path)]
         is_path = self.contains(name.partition("/")[0])
         plain = self.name_of(name) if is_path else _external_target(name).imported
-        return list(dict.fromkeys([plain, *existing]))
+        return list(dict.fromkeys([plain, *existing, *self._expand_member(name, importers)]))
+
+    def _expand_member(self, name: str, importers: Sequence[str]) -> list[str]:
+        """Return the other names of a member such as `@acme/money.round`, through those of its module."""
+        found = re.fullmatch(r"((?:.*/)?[^/.]+)(\.[^/]+)", name)
+        if not found or _EXTENSION.search(name):
+            return []
+        module, member = found.groups()
+        return [each + member for each in (*self.expand_name(module, importers), *self.entries_of(module))]
+
+    def member_owners(self, path: str, imports: Sequence[Edge]) -> Iterator[tuple[str, int]]:
+        yield from (("process", STANDARD), ("console", STANDARD))  # which need no import
+        for edge in imports:
+            yield edge.imported, edge.kinds
+            yield edge.imported.removesuffix("/index"), edge.kinds
+
+    def owners_of_use(self, path: str, written: str, owners: Iterable[str]) -> list[str]:
+        module = self._resolve_specifier(folder_of(path), self._settings_of(path)[0], written).imported
+        return [module, module.removesuffix("/index")]
 
     def entries_of(self, name: str) -> list[str]:
         pattern = ModulePattern("=" + name, [name], "/")

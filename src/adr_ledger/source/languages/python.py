@@ -20,6 +20,8 @@ class PythonModules(Modules):
     """In Python, a module's name is its path below the nearest root, with or without `__init__.py`."""
 
     name_regex = r"[^\s/:@-]+"
+    member_separator = "."
+    member_declaration = r"(?m)\b(?:def|class|as)\s+NAME\b|^\s*NAME\s*[:=,]|\bimport\b.*\bNAME\b"
 
     def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
         super().__init__(files, sources, roots)
@@ -47,6 +49,22 @@ class PythonModules(Modules):
         # A name that starts above a root, such as `src.shop`, counts too, since it would never match.
         stem = name.partition(".*")[0].replace(".", "/")
         return self.contains(top) or ("." in name and _has_module_at(self.files, self.sources, stem))
+
+    def member_owners(self, path: str, imports: Sequence[Edge]) -> Iterator[tuple[str, int]]:
+        statements: Sequence[PythonStatement] = self.files.statements(path)
+        for _, kinds, written, names in statements:
+            module = self._full_name(path, written)
+            if not names:
+                yield module, kinds
+                yield module.partition(".")[0], kinds  # `import a.b` gives access to all of `a`
+            for name in names:
+                yield module if name == "*" else join_dotted(module, name), kinds
+
+    def owners_of_use(self, path: str, written: str, owners: Iterable[str]) -> list[str]:
+        return [self._full_name(path, written)]
+
+    def _full_name(self, path: str, written: str) -> str:
+        return self._absolute_name(folder_of(path), written)[1] if written.startswith(".") else written
 
     def _is_installed_beside(self, name: str) -> bool:
         """Return whether a name is of a distribution that shares one of the project's namespace packages."""
@@ -106,11 +124,15 @@ class PythonModules(Modules):
 
     @memoized
     def _relative_targets(self, folder: str, module: str, names: tuple[str, ...]) -> list[Target]:
+        return self._own_targets(*self._absolute_name(folder, module), names)
+
+    def _absolute_name(self, folder: str, module: str) -> tuple[str, str]:
+        """Return the root and the full name of a module that is written with leading dots."""
         rest = module.lstrip(".")
         for _ in range(len(module) - len(rest) - 1):
             folder = folder_of(folder)
         root, package = self._package(folder)
-        return self._own_targets(root, join_dotted(package, rest), names)
+        return root, join_dotted(package, rest)
 
     @memoized
     def _absolute_targets(

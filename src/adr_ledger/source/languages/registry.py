@@ -2,12 +2,13 @@
 
 import pkgutil
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from adr_ledger.source.embedded import Host, embedded_code
+from adr_ledger.source.embedded import EmbeddedCode, Host, embedded_code
 from adr_ledger.source.families import of_unknown_kind, shebang_engine
-from adr_ledger.source.names import DAMAGED, EMPTY_SCAN, ImportScan
+from adr_ledger.source.names import DAMAGED, EMPTY_SCAN, ImportScan, MemberUse
 from adr_ledger.source.probes import Engine, Probe, Source
 
 
@@ -109,19 +110,51 @@ def imports_engine(dialects: tuple[str, ...]) -> Engine:
     return scan_imports
 
 
+def members_engine(arguments: tuple[str, ...]) -> Engine:
+    """Build the engine that finds the uses of imported members. An argument is a dialect and a name."""
+    from adr_ledger.source.languages.members_scan import scan_members
+
+    def find_uses(source: Source) -> dict[str, list[MemberUse]]:
+        answers = {}
+        for argument in arguments:
+            dialect, _, word = argument.partition(" ")
+            with suppress(ValueError):  # the scan of its imports reports a damaged file
+                if word in source.text and (code := _code_in(source, dialect)):
+                    uses = scan_members(code.source, code.dialect)
+                    answers[argument] = [
+                        (code.place(*place), module, names)
+                        for place, module, names in uses
+                        if any(word in name for name in names)
+                    ]
+        return {argument: uses for argument, uses in answers.items() if uses}
+
+    return find_uses
+
+
+def members_probe(path: str, word: str) -> Probe:
+    """Return the probe for a file's uses of imported members that have a word in their names."""
+    return Probe(members_engine, f"{_DIALECTS.get(path[path.rfind('.') :], _SCRIPT)} {word}")
+
+
 def _scan(source: Source, dialect: str) -> ImportScan:
-    """Return the imports of a source file or a script, or of the code that another kind of file holds."""
-    if dialect == _SCRIPT:
-        extension = shebang_engine(())(source).get("")
-        return _scan(source, _DIALECTS[extension]) if extension in _DIALECTS else EMPTY_SCAN
-    if dialect not in _HOSTS:
-        return _scan_function(dialect)(source, dialect)
     try:
-        code = embedded_code(source, dialect)
+        code = _code_in(source, dialect)
     except ValueError:
         return DAMAGED
-    statements, declarations, is_partial = _scan(code.source, code.dialect)
-    return tuple((code.place(*place), *rest) for place, *rest in statements), declarations, is_partial
+    if code is None:
+        return EMPTY_SCAN
+    statements, declarations, is_partial = _scan_function(code.dialect)(code.source, code.dialect)
+    if code.origins:
+        statements = tuple((code.place(*place), *rest) for place, *rest in statements)
+    return statements, declarations, is_partial
+
+
+def _code_in(source: Source, dialect: str) -> EmbeddedCode | None:
+    """Return the code of a source file or a script, or that which another kind of file holds."""
+    if dialect == _SCRIPT:
+        extension = shebang_engine(())(source).get("", "")
+        return EmbeddedCode(source, _DIALECTS[extension]) if extension in _DIALECTS else None
+    return embedded_code(source, dialect) if dialect in _HOSTS else EmbeddedCode(source, dialect)
 
 
 @cache

@@ -1,7 +1,7 @@
 """The crates and modules of Rust, and what its paths resolve to."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -52,6 +52,7 @@ class RustModules(Modules):
     """In Rust, a module is named by its crate and its path below `src`. `crate` means the importers'."""
 
     separator = "::"
+    member_separator = "::"
     name_regex = r"[\w-]+(?:::\w+)*|\."
 
     def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
@@ -118,6 +119,15 @@ class RustModules(Modules):
                 kinds |= GUESSED  # what looks like a crate's name may have come with the glob
             link = self._link_to(full, module, paths)
             yield Edge(path, place, kinds, "::".join(full), paths, stated, dead_end=link)
+
+    def member_owners(self, path: str, imports: Sequence[Edge]) -> list[tuple[str, int]]:
+        """Return the modules that a file opens with a glob. It spells out its paths into any other."""
+        scope = self._scope(path)
+        globs = [(written, inline) for _, inline, written, alias in self._statements(path) if alias == "*"]
+        return [("::".join(scope.resolve(*glob)[0]), 0) for glob in globs]
+
+    def owners_of_use(self, path: str, written: str, owners: Iterable[str]) -> Iterable[str]:
+        return owners
 
     def _statements(self, path: str) -> Sequence[RustStatement]:
         statements: Sequence[RustStatement] = self.files.statements(path)
