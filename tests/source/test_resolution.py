@@ -162,6 +162,11 @@ CASES = {
         "ui",
         {"go.mod": "module x.y/m", "db/a/a.go": "package a", "ui/bad.go": 'package ui\nimport "x.y/m/db/a"'},
     ),
+    "rust's include": (
+        {"forbid": "sqlx", **CHAINS},
+        "src",
+        {**CARGO, "src/bad.rs": 'include!("../parts/db.rs");', "parts/db.rs": "use sqlx::Pool;"},
+    ),
     "rust's re-exports lead on from a parent, and not from a facade": (
         {"forbid": ["crate::db::inner", "crate::mail", "sqlx"]},
         "src/ui",
@@ -239,6 +244,18 @@ def test_only_a_test_inside_its_package_closes_a_cycle(repo, package, verdict):
         ]
         == verdict
     )
+
+
+@pytest.mark.parametrize(("error", "verdict"), [("u8", "passed"), ("Store", "violated")])
+def test_an_item_of_the_crate_root_brings_only_the_reexports_that_the_root_uses(repo, error, verdict):
+    files = {
+        **CARGO,
+        "src/lib.rs": f"mod client; mod store; pub use store::Store; pub struct Error({error});",
+        "src/client.rs": "use crate::Error; pub struct Client;",
+        "src/store.rs": "use crate::client::Client; pub struct Store;",
+    }
+    done = repo.judge({"scope": "src", "check": {"type": "cycles", "among": "crate"}}, files)
+    assert done.result()["verdict"] == verdict
 
 
 @settings(max_examples=30, derandomize=True, deadline=None)

@@ -7,9 +7,22 @@ from typing import NamedTuple
 from adr_ledger.model.outcome import ON_A_CHAIN, Finding, Unread
 from adr_ledger.source.languages.base import Edge, Modules
 from adr_ledger.source.languages.members import MemberFinder
-from adr_ledger.source.names import ALONE, APART, ARROW, GUESSED, STANDARD, STDLIB, UNRESOLVED, ModulePattern
+from adr_ledger.source.names import (
+    ALONE,
+    APART,
+    ARROW,
+    DECLARED_THERE,
+    GUESSED,
+    PASSED_ON,
+    STANDARD,
+    STDLIB,
+    UNRESOLVED,
+    ModulePattern,
+)
 
 MAX_STEPS_SHOWN = 12
+
+_Entry = tuple[str, int]  # a file that a chain enters, and the kinds of its imports that it does not go on by
 
 
 class Chain(NamedTuple):
@@ -152,45 +165,52 @@ class ChainFinder:
     ) -> None:
         """`goals` maps the goals that an edge reaches to its module; `follow` gives the files to go on in."""
         self._follow = follow
-        self._chains: dict[str, dict[str, Chain]] = {}  # by file, then by goal
-        edges_into: dict[str, list[Edge]] = {}
-        queue: deque[tuple[str, Chain]] = deque()
+        self._chains: dict[_Entry, dict[str, Chain]] = {}  # then by goal
+        edges_into: dict[_Entry, list[tuple[_Entry, Edge]]] = {}
+        queue: deque[tuple[_Entry, str, Chain]] = deque()
 
         # Read every file in reach, and note those that import a goal directly.
-        level = {path for edge in starts for path in follow(edge)}
+        level = {entry for edge in starts for entry in self._entries(edge)}
         while level:
-            graph.load(level)
-            graph.followed |= level
-            for path in sorted(level):
-                chains = self._chains[path] = {}
+            paths = {path for path, _ in level}
+            graph.load(paths)
+            graph.followed |= paths
+            for entry in sorted(level):
+                path, skipped_kinds = entry
+                chains = self._chains[entry] = {}
                 for edge in graph.edges(path):
-                    if edge.kinds & APART:
+                    if edge.kinds & skipped_kinds:
                         continue
                     for goal, end in goals(edge).items():
                         if goal not in chains:
                             chains[goal] = Chain(1, edge, None, end)
-                            queue.append((goal, chains[goal]))
-                    for target in follow(edge):
-                        edges_into.setdefault(target, []).append(edge)
+                            queue.append((entry, goal, chains[goal]))
+                    for target in self._entries(edge) if edge.files else ():
+                        edges_into.setdefault(target, []).append((entry, edge))
             level = edges_into.keys() - self._chains.keys()
 
         # Extend those chains backwards. The search is breadth-first, so a file's first chain is its shortest.
         while queue:
-            goal, chain = queue.popleft()
-            for edge in edges_into.get(chain.edge.path, ()):
-                chains = self._chains[edge.path]
+            target, goal, chain = queue.popleft()
+            for entry, edge in edges_into.get(target, ()):
+                chains = self._chains[entry]
                 if goal not in chains:
                     chains[goal] = Chain(chain.length + 1, edge, chain, chain.end)
-                    queue.append((goal, chains[goal]))
+                    queue.append((entry, goal, chains[goal]))
+        self._files = {path for path, _ in self._chains}
+
+    def _entries(self, edge: Edge) -> list[_Entry]:
+        skipped_kinds = APART | PASSED_ON if edge.kinds & DECLARED_THERE else APART
+        return [(path, skipped_kinds) for path in self._follow(edge)]
 
     def chains_after(self, start: Edge) -> dict[str, Chain]:
         """Return the shortest chain that goes on from one of the starting edges to each goal."""
         shortest: dict[str, Chain] = {}
-        for path in self._follow(start):
-            for goal, chain in self._chains[path].items():
+        for entry in self._entries(start):
+            for goal, chain in self._chains[entry].items():
                 if goal not in shortest or chain.length < shortest[goal].length:
                     shortest[goal] = chain
-        if start.path in self._chains:
+        if start.path in self._files:
             # A chain that comes back through its first file is reported where it leaves that file for good.
             for goal, chain in list(shortest.items()):
                 if any(edge.path == start.path for edge in chain.first_edges()):

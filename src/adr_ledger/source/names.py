@@ -17,6 +17,8 @@ GUESSED = 8  # a dotted name in code that may be no module at all, so `allow` le
 PROJECT_WIDE = 16  # written elsewhere, for every file of a project
 UNRESOLVED = 256  # looks like an alias of the project's own code, and leads to no file
 APART = 512  # in a file that is compiled apart from its module, such as an external test in Go
+PASSED_ON = 1024  # a re-export that its file's own code does not use
+DECLARED_THERE = 2048  # takes what its target declares itself, and so nothing that the target passes on
 
 ImportPlace = tuple[int, int, int]  # line, column, and characters to underline
 

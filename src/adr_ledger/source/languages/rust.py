@@ -9,7 +9,15 @@ from adr_ledger.model.globs import is_under, nfc
 from adr_ledger.source.languages.base import Edge, Modules, TrackedFiles, memoized, standard_kind
 from adr_ledger.source.languages.stdlib import RUST
 from adr_ledger.source.manifests.base import strings_in, table_at
-from adr_ledger.source.names import GUESSED, ImportPlace, ModulePattern, RustPath, RustStatement
+from adr_ledger.source.names import (
+    DECLARED_THERE,
+    GUESSED,
+    PASSED_ON,
+    ImportPlace,
+    ModulePattern,
+    RustPath,
+    RustStatement,
+)
 from adr_ledger.source.paths import folder_of, join_path, nearest, path_below, resolve_path, walk_up
 from adr_ledger.source.probes import text_probe
 
@@ -28,6 +36,8 @@ class _RustDeclarations(NamedTuple):
 
     items: tuple[RustPath, ...] = ()
     file_modules: tuple[tuple[RustPath, tuple[str, ...]], ...] = ()  # each `mod x;`, with its `#[path]`s
+    included: tuple[tuple[ImportPlace, str], ...] = ()  # each `include!`, with the path that it writes
+    passed_on: tuple[str, ...] = ()  # the names that it re-exports and does not use
 
     @classmethod
     def of(cls, files: TrackedFiles, path: str) -> "_RustDeclarations":
@@ -95,6 +105,7 @@ class RustModules(Modules):
             if above in crates.broken:
                 self.files.mark_unreadable(join_path(above, "Cargo.toml"), "does not parse")
         statements, scope = self._statements(path), self._scope(path)
+        declarations = _RustDeclarations.of(self.files, path)
         renamed = {alias: crates.own[name] for alias, name in package.renamed.items() if name in crates.own}
         for place, inline, written, alias in statements:
             full, use = scope.resolve(written, inline)
@@ -117,8 +128,16 @@ class RustModules(Modules):
                 stated = min(stated, module, key=len)
             elif alias is None and full == written and scope.has_glob(inline):
                 kinds |= GUESSED  # what looks like a crate's name may have come with the glob
+            if alias in declarations.passed_on:
+                kinds |= PASSED_ON
+            if self._is_declared_above(full, module, paths, path):
+                kinds |= DECLARED_THERE
             link = self._link_to(full, module, paths)
             yield Edge(path, place, kinds, "::".join(full), paths, stated, dead_end=link)
+        for place, relative in declarations.included:
+            file = resolve_path(folder_of(path), relative)
+            if file in self.names and self.files.exists(file):
+                yield Edge(path, place, 0, self.names[file], (file,))
 
     def member_owners(self, path: str, imports: Sequence[Edge]) -> list[tuple[str, int]]:
         """Return the modules that a file opens with a glob. It spells out its paths into any other."""
@@ -170,6 +189,15 @@ class RustModules(Modules):
             if module == "::".join(start) and any(self._origin(p, name, folder, depth + 1) for p in paths):
                 return (*start, name)
         return ()
+
+    def _is_declared_above(self, full: RustPath, module: str, paths: tuple[str, ...], importer: str) -> bool:
+        """Return whether a path is of an item that a module above the importer declares itself."""
+        item = full[module.count("::") + 1 :][:1]
+        if not item or not self.names[importer].startswith(module + "::"):
+            return False
+        return all(
+            self._scope(path).declares(item[0]) and not self._scope(path).used_as(item[0]) for path in paths
+        )
 
     def _link_to(self, full: RustPath, module: str, paths: tuple[str, ...]) -> str:
         """Return the link or submodule that holds the child of `module` into which a path goes on, or ""."""

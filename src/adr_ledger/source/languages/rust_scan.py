@@ -1,9 +1,10 @@
 """The scanner of Rust: `use` trees and the paths in code, also those in the arguments of macros."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
-from adr_ledger.source.names import ImportScan, PlaceFinder, RustPath, RustStatement
+from adr_ledger.source.names import ImportPlace, ImportScan, PlaceFinder, RustPath, RustStatement
 from adr_ledger.source.probes import Source
 from adr_ledger.source.syntax import has_syntax_error, nodes, parsed, span, without
 
@@ -15,6 +16,7 @@ _KEYWORD = r"(?:as|const|dyn|else|for|if|impl|in|let|match|mut|pub|return|where|
 _TOKEN = re.compile(
     rf"""(?P<brace>[{{}}])
     | (?P<path_attribute>\#\[\s*+(?:cfg_attr\b[^\]\[]*?\b)?path\s*+=)
+    | (?P<include>\binclude!\s*+\()
     | \bpub\s*+\(\s*+in\b[^()]*+\)
     | \bmod\s++(?P<module>{_WORD})\s*+(?P<body>[{{;])
     | \b(?:struct|enum|union|trait|type|fn|(?<![*'])(?:const|static)(?=\s++[A-Z]\w*+\s*+:(?!:)))
@@ -24,22 +26,26 @@ _TOKEN = re.compile(
     | (?P<member>(?<=[>)])::)?(?<!\w)(?!{_KEYWORD})(?P<path>(?:::)?\$?{_WORD}(?:\s*+::\s*+{_WORD})++)""",
     re.VERBOSE,
 )
+_PUBLIC = re.compile(r"\bpub\s*(?:\(\w+\)\s*)?\Z")
 _STRING = re.compile(r'\s*+(?:r#*)?"([^"]*)"')
 _USE_TREE_TOKEN = re.compile(rf"(?<!#)\bas\s++(?:r#)?(?P<alias>\w++)|{_WORD}|::|[{{}},*]")
 
 
 def scan_rust(source: Source, dialect: str) -> ImportScan:
-    """Return a file's statements, the items that it declares, and its `mod x;` with their `#[path]`s."""
+    """Return a file's statements, and what it declares in the order of `_RustDeclarations`."""
     text, root = source.text, parsed(source, dialect)
     places = PlaceFinder(text)
     statements: list[RustStatement] = []
     items: list[RustPath] = []
     file_modules: list[tuple[RustPath, tuple[str, ...]]] = []
+    included: list[tuple[ImportPlace, str]] = []
     path_attributes: list[str] = []  # those since the last item
     seen: set[tuple[RustPath, RustPath]] = set()
     inline: RustPath = ()  # the inline modules around the token
     outer: list[RustPath] = []  # for each open brace, the inline modules outside it
-    for token in _TOKEN.finditer(without(text, map(span, nodes(root, _NOT_CODE)))):
+    exported: list[str] = []
+    code = without(text, map(span, nodes(root, _NOT_CODE)))
+    for token in _TOKEN.finditer(code):
         if token["brace"] == "}":
             inline = outer.pop() if outer else ()
         elif token["brace"]:
@@ -47,6 +53,9 @@ def scan_rust(source: Source, dialect: str) -> ImportScan:
         elif token["path_attribute"]:
             if string := _STRING.match(text, token.end()):
                 path_attributes.append(string[1].replace("\\\\", "/"))
+        elif token["include"]:
+            if string := _STRING.match(text, token.end()):
+                included.append((places.find(*token.span()), string[1]))
         elif token["module"] or token["item"]:
             item = (*inline, (token["module"] or token["item"]).removeprefix("r#"))
             # A function starts no path and may share its name with a crate, so it is set apart by a "".
@@ -62,13 +71,19 @@ def scan_rust(source: Source, dialect: str) -> ImportScan:
             statements.append((places.find(*token.span()), inline, path, token["renamed"] or crate))
         elif token["tree"]:
             place = places.find(*token.span())
-            statements += [(place, inline, path, alias) for path, alias in _flatten_use(token["tree"])]
+            uses = list(_flatten_use(token["tree"]))
+            statements += [(place, inline, path, alias) for path, alias in uses]
+            if _PUBLIC.search(code, max(0, token.start() - 20), token.start()):
+                exported += [alias for _, alias in uses]
         elif token["path"] and not token["member"]:
             path = tuple(part.strip().lstrip("$").removeprefix("r#") for part in token["path"].split("::"))
             if (inline, path) not in seen:
                 seen.add((inline, path))
                 statements.append((places.find(*token.span()), inline, path, None))
-    return tuple(statements), (tuple(dict.fromkeys(items)), tuple(file_modules)), has_syntax_error(root)
+    mentions = Counter(re.findall(r"\w+", code) if exported else ())
+    passed_on = tuple(alias for alias in exported if mentions[alias] == 1)
+    declarations = tuple(dict.fromkeys(items)), tuple(file_modules), tuple(included), passed_on
+    return tuple(statements), declarations, has_syntax_error(root)
 
 
 def _flatten_use(tree: str) -> Iterator[tuple[RustPath, str]]:
