@@ -12,8 +12,9 @@ from adr_ledger.repo.tree import Tree
 from adr_ledger.source.probes import MAX_HITS_IN_A_FILE, Hit
 
 if TYPE_CHECKING:
+    from adr_ledger.checks.tightening import Direction
     from adr_ledger.model.renames import Moves
-    from adr_ledger.model.results import Weakening
+    from adr_ledger.model.results import LooseningKind, Weakening
     from adr_ledger.model.trust import Reviews
     from adr_ledger.source.scanner import Request, Scanner
 
@@ -24,6 +25,7 @@ PatternSpecT = TypeVar("PatternSpecT", bound="PatternSpec[Any]")
 
 # What a check must be run over to judge an edit to one file.
 EditReach = Literal["nothing", "file", "tree"]
+ScopeDirection = Literal["wider", "narrower", "neither"]
 Verb = Literal["forbid", "require", "count"]
 _VERBS: tuple[Verb, ...] = ("forbid", "require", "count")
 
@@ -100,6 +102,11 @@ class CheckType(ABC, Generic[SpecT]):
     # Its outcome over a scope is the sum of its outcomes over the parts, whenever `per_file` holds.
     # `--base` then runs it over the changed files only.
     is_additive = False
+    # Which way each key tightens, in the words of `checks.tightening`. A key that is not here must stay
+    # equal, or the edit is a loosening.
+    tightens: "Mapping[str, Direction]" = {}
+    # What such a loosening is called.
+    loosening_kind: "LooseningKind" = "check-weakened"
 
     # Running
 
@@ -177,6 +184,14 @@ class CheckType(ABC, Generic[SpecT]):
         """
         return None
 
+    def normal_form(self, spec: SpecT) -> SpecT:
+        """Return the keys in one spelling, so that writing the same rule in another way is no edit."""
+        return spec
+
+    def scope_tightens(self, spec: SpecT) -> ScopeDirection:
+        """Return which way the scope may move. Where one match is enough, more files make it easier."""
+        return "wider"
+
     def rule_files(self, spec: SpecT) -> Sequence[str]:
         """Return the files that the keys name as part of the rule, so that editing one can loosen it."""
         return ()
@@ -224,6 +239,11 @@ class PatternCheckType(CheckType[PatternSpecT]):
             part["require"] = []
             part["anywhere"] = False
         return part
+
+    def scope_tightens(self, spec: PatternSpecT) -> ScopeDirection:
+        if not spec["anywhere"]:
+            return "wider"
+        return "neither" if spec["forbid"] else "narrower"
 
 
 def patterns_of(spec: PatternSpec[PatternT]) -> list[tuple[Verb, int, PatternT]]:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from adr_ledger.checks.base import CheckType, Context, Job
+from adr_ledger.checks.tightening import lower
 from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import Evidence, Finding, Outcome
 from adr_ledger.repo.tree import MAX_FILE_BYTES, TOO_LARGE
@@ -18,6 +19,7 @@ class SizeSpec(Spec):
 class SizeCheckType(CheckType[SizeSpec]):
     semantics = 2
     is_additive = True
+    tightens = {"max_lines": lower, "max_bytes": lower}
 
     def run(self, job: Job[SizeSpec], context: Context) -> Outcome:
         spec = job.spec

@@ -17,6 +17,7 @@ LooseningKind = Literal[
     "made-inactive",
     "made-tension",
     "check-removed",
+    "check-weakened",
     "command-edited",
     "review-edited",
     "findings-lost",
@@ -39,6 +40,7 @@ EditKind = Literal[
     "made-active",
     "made-inactive",
     "decision-changed",
+    "control-removed",
     "reference-edited",
     "files-moved-out",
     "input-edited",
@@ -121,6 +123,7 @@ class Change(NamedTuple):
     path: str = ""  # what was edited; for what was removed, where it stood at the base
     line: int | None = None
     record: str = ""  # the decision, revision or waiver that gives the reason for a loosening
+    other_digests: tuple[str, ...] = ()  # an approval of any of these is one of the same edit
 
     @property
     def stops(self) -> bool:
