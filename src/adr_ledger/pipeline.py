@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError
-from adr_ledger.model.ledger import WITNESSES_FOLDER
+from adr_ledger.model.ledger import WITNESSES_FOLDER, YAML_ENDINGS
 from adr_ledger.model.results import Run, WitnessFile
 from adr_ledger.model.witness import Observed, RunRecord
 from adr_ledger.repo.files import inside
@@ -84,6 +84,10 @@ def validate(
     project.store.load()  # eagerly, while git is still listing the files
     own_folders = tuple(folder + "/" for folder in ledger.config.own_folders)
     paths = [path for path in project.tree.paths if not path.startswith(own_folders)]
+    for folder in _inner_ledgers(paths):
+        notices.append(
+            f"{folder} has a ledger of its own, which was not run; use `adr --root {folder} validate`"
+        )
     position = wait_for_position() if commands else None
     if merge_base:
         compared = compare(project, merge_base, context, chosen)
@@ -179,6 +183,18 @@ def witness(
             return _fail_or_notify(run, signing, problem)
     path = f"{(folder or WITNESSES_FOLDER).rstrip('/')}/{store.file_name(run_id)}"
     return run._replace(witness=WitnessFile(run_id, path, observed["signer"], reused))
+
+
+def _inner_ledgers(paths: Sequence[str]) -> list[str]:
+    """Return the folders below the root that have a config, or YAML in both of a ledger's usual folders."""
+    yaml = [path for path in paths if path.endswith(YAML_ENDINGS)]
+
+    def folders_with(part: str) -> set[str]:
+        return {path.partition(part)[0] for path in yaml if part in path}
+
+    return sorted(
+        folders_with("/.adr/config.") | (folders_with("/decisions/") & folders_with("/constraints/"))
+    )
 
 
 def _skipped(project: Project, selection: Selection, changed: Sequence[str] | None) -> dict[str, str]:

@@ -47,9 +47,18 @@ def test_a_mistyped_placeholder_or_folder_is_not_a_pass(repo):
     assert repo.judge(files_rule("src", companion="t/{stem}", under="scr")).result()["verdict"] == "vacuous"
 
 
-@pytest.mark.parametrize("keys", [{"forbid": "b.py"}, {"companion": "{dir}/{name}"}])
+@pytest.mark.parametrize("keys", [{"forbid": "./b.py"}, {"companion": "{dir}/{name}"}])
 def test_a_rule_that_could_not_fire_in_its_scope_is_vacuous(repo, keys):
     assert repo.judge(files_rule("src", **keys), FILES).result()["verdict"] == "vacuous"
+
+
+@pytest.mark.parametrize(
+    ("name", "found"),
+    [(".env", [".env", "svc/.env"]), ("./.env", [".env"]), ("{.env,x/y}", [".env", "svc/.env"])],
+)
+def test_a_bare_name_is_forbidden_at_any_depth(repo, name, found):
+    files = {".env": "", "svc/.env": "", "svc/.env.example": "", "svc/x/y": ""}
+    assert repo.judge(files_rule(forbid=name), files).places() == found
 
 
 def test_a_new_name_changes_the_claim_and_an_edit_does_not(repo):

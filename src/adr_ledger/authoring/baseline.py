@@ -68,7 +68,7 @@ def why_not_recordable(result: Result, *, prune: bool = False) -> str | None:
         return None
     if result.verdict == "skipped":
         return f"it was not checked: {result.reason}"
-    lack = lack_of_evidence(constraint, outcome)
+    lack = lack_of_evidence(constraint, outcome, result.proof)
     gap = result.reason if result.verdict == "unevaluable" else why_unevaluable(outcome)
     if not gap and lack and lack[0] == "vacuous":
         gap = lack[1]

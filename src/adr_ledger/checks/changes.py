@@ -20,6 +20,7 @@ _RECORD_FOLDERS = (APPROVALS_FOLDER + "/", WITNESSES_FOLDER + "/")
 class ChangesCheckType(CheckType[NamesSpec]):
     baselinable = "none"
     reads_content = False
+    semantics = 2
     needs_base = True
 
     def run(self, job: Job[NamesSpec], context: Context) -> Outcome:

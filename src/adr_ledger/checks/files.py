@@ -32,12 +32,13 @@ class FilesSpec(NamesSpec):
 
 
 class FilesCheckType(CheckType[FilesSpec]):
+    semantics = 2
     reads_content = False
 
     def run(self, job: Job[FilesSpec], context: Context) -> Outcome:
         spec = job.spec
         has_scope = job.constraint.scope is not None
-        findings = list(name_findings(job.paths, spec["forbid"] + spec["count"], spec["allow"]))
+        findings = list(name_findings(job.paths, spec["forbid"], spec["allow"], spec["count"]))
         if not has_scope:
             findings += _forbidden_in_ledger(spec, context)
         names = {*job.paths, *(finding.path for finding in findings)}
@@ -74,7 +75,7 @@ class FilesCheckType(CheckType[FilesSpec]):
             folder = _PLACEHOLDER.split(template)[0].rpartition("/")[0]
             if "{" in folder or globs.is_under(globs.nfc(path), folder):
                 return True
-        return globs.matcher((*spec["require"], *spec["forbid"]))(path)
+        return globs.matcher((*spec["require"], *forbidden_globs(*spec["forbid"])))(path)
 
     def for_one_edit(self, spec: FilesSpec) -> FilesSpec:
         return spec | {"require": [], "companion": []}
@@ -87,12 +88,20 @@ class FilesCheckType(CheckType[FilesSpec]):
         return text
 
 
-def name_findings(paths: Sequence[str], forbid: list[str], allow: list[str]) -> Iterator[Finding]:
-    """Yield a finding for each of these sorted paths that is forbidden, and for each that is not allowed."""
+def forbidden_globs(*written: str) -> list[str]:
+    """Return the globs that `forbid` stands for. A bare name is meant at any depth, as in .gitignore."""
+    return [glob.text if "/" in glob.text else "**/" + glob.text for glob in globs.parse_all(written)]
+
+
+def name_findings(
+    paths: Sequence[str], forbid: list[str], allow: list[str], count: Sequence[str] = ()
+) -> Iterator[Finding]:
+    """Yield a finding for each of these sorted paths that is forbidden or counted, or is not allowed."""
     first_match: dict[str, str] = {}
-    for written in forbid:
-        for path in _matching(written, paths):
-            first_match.setdefault(path, written)
+    for written in (*forbid, *count):
+        for meant in forbidden_globs(written) if written in forbid else [written]:
+            for path in _matching(meant, paths):
+                first_match.setdefault(path, written)
     for path in sorted(first_match):
         yield Finding(path, None, None, f"matches `{first_match[path]}`")
     if allow:
@@ -130,9 +139,10 @@ def _why_out_of_reach(job: Job[FilesSpec]) -> str | None:
         return None
     included = [glob.names for glob in globs.parse_all(job.constraint.scope.include)]
     for written in job.spec["forbid"]:
-        starts = [glob.names for glob in globs.parse(written)]
+        starts = [glob.names for glob in globs.parse_all(forbidden_globs(written))]
         if not any(globs.is_under(a, b) or globs.is_under(b, a) for a in starts for b in included):
-            return f"`{written}` starts at the root, outside the scope; `**/{written}` matches at any depth"
+            anywhere = "**/" + written.removeprefix("./")
+            return f"`{written}` starts at the root, outside the scope; `{anywhere}` matches at any depth"
     return None
 
 

@@ -17,6 +17,7 @@ from adr_ledger.run.verdicts import NO_PROOF, judge_hard, judge_tension, live_wa
 from adr_ledger.source.scanner import Request
 
 _MIN_COMMANDS_AT_ONCE = 8  # most of them wait more than they compute
+_UNLISTED = "is on disk, but no check sees what git ignores or what lies in a submodule or behind a link."
 
 
 class Prepared(NamedTuple):
@@ -152,7 +153,12 @@ def run_prepared(prepared: Prepared, context: Context) -> Outcome:
         unread = tuple(sorted({*outcome.evidence.unread, *undecided}))
         outcome = outcome._replace(evidence=outcome.evidence._replace(unread=unread))
     notes = [f"`{glob}` in its scope matches no file" for glob in expansion.unmatched]
-    return outcome._replace(missing=(*expansion.missing, *outcome.missing), notes=(*notes, *outcome.notes))
+    hints = {name: _UNLISTED for name in expansion.missing if context.tree.stored_under(name)}
+    return outcome._replace(
+        missing=(*expansion.missing, *outcome.missing),
+        hints={**outcome.hints, **hints},
+        notes=(*notes, *outcome.notes),
+    )
 
 
 def examine(
