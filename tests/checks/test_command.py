@@ -142,3 +142,26 @@ def test_an_explicit_key_never_meets_a_command(repo, tmp_path):
 def test_evidence_that_any_short_line_gives_is_refused(repo):
     done = repo.judge({"check": {"type": "command", "run": "true", "evidence": "^.{0,80}$"}})
     assert (done.exit, "could never fail" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize("base", ["relative", "absolute", "circle"])
+def test_a_sarif_path_starts_at_its_base_id(repo, base):
+    top = {
+        "relative": {},
+        "absolute": {"uri": repo.root.as_uri() + "/"},
+        "circle": {"uri": ".", "uriBaseId": "S"},
+    }
+    place = {"physicalLocation": {"artifactLocation": {"uri": "a.py", "uriBaseId": "S"}}}
+    run = {
+        "originalUriBaseIds": {"S": {"uri": "src/", "uriBaseId": "TOP"}, "TOP": top[base]},
+        "results": [{"message": {"text": "bad"}, "locations": [place]}],
+    }
+    assert repo.judge(_prints({"runs": [run]})).places() == ["src/a.py"]
+
+
+def test_an_error_behind_a_negation_names_the_way_to_accept_it(repo):
+    result = repo.judge(command("! grep -r TODO gone")).result()
+    assert (result["verdict"], "`{ grep -r TODO gone || true; }`" in result["reason"]) == (
+        "unevaluable",
+        True,
+    )

@@ -1,5 +1,6 @@
 """Running one of the repository's commands: no input, bounded output, and an end to all its children."""
 
+import errno
 import os
 import signal
 import subprocess
@@ -26,16 +27,15 @@ class Finished(NamedTuple):
     cut: bool  # part of standard output was dropped
 
 
-def run(command: str | list[str], folder: str, timeout: float, *, keep_apart: bool) -> Finished:
-    """Run a shell line or a list of words, and end its children with it. Raises OSError if it cannot start.
+def run(words: list[str], folder: str, timeout: float, *, keep_apart: bool) -> Finished:
+    """Run a program, and end its children with it. Raises OSError if it cannot start.
 
     Unless the streams are kept apart, standard error goes to standard output.
     """
-    if isinstance(command, str) and "\n" in command.strip() and os.name == "posix":
-        command = f"set -e; {command}"  # or only the last line's failure would count
+    if sys.platform == "win32":
+        words = [windows_program(words[0], folder), *words[1:]]
     process = subprocess.Popen(
-        command,
-        shell=isinstance(command, str),
+        words,
         cwd=folder,
         env={name: value for name, value in os.environ.items() if name not in _NOT_PASSED_ON},
         stdin=subprocess.DEVNULL,
@@ -55,6 +55,36 @@ def run(command: str | list[str], folder: str, timeout: float, *, keep_apart: bo
         _running.discard(process)
     deadline = time.monotonic() + 2  # a daemon that left the group may hold the pipes for ever
     return Finished(status, stdout.result(deadline), stderr.result(deadline), stdout.cut)
+
+
+def posix_shell() -> str:
+    """Return the path of `sh`. On Windows it is the one that comes with git. Raises OSError."""
+    return shell_of_git_for_windows() if sys.platform == "win32" else "/bin/sh"
+
+
+def shell_of_git_for_windows() -> str:
+    """Return the `sh.exe` of the git on PATH, which may be in `cmd`, `bin` or `mingw64/bin`."""
+    above = os.path.dirname(os.path.dirname(windows_program("git", "")))
+    for home in (above, os.path.dirname(above)):
+        # The one in `bin` puts grep, sed and the rest on PATH.
+        shell = os.path.join(home, "bin", "sh.exe")
+        if os.path.isfile(shell):
+            return shell
+    raise FileNotFoundError(errno.ENOENT, "it needs the `sh` of Git for Windows, or `run` as a list of words")
+
+
+def windows_program(name: str, folder: str) -> str:
+    """Return the file that a program's name stands for on Windows. Raises OSError if there is none.
+
+    Windows itself would miss a shim such as `npx.cmd`, and would look in the current folder before PATH.
+    """
+    endings = os.environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")
+    names = [name] if os.path.splitext(name)[1].lower() in endings else [name + each for each in endings]
+    places = [folder] if os.path.dirname(name) else list(filter(os.path.isabs, os.get_exec_path()))
+    for path in (os.path.join(place, each) for place in places for each in names):
+        if os.path.isfile(path):
+            return os.path.normpath(path)
+    raise FileNotFoundError(errno.ENOENT, f"`{name}` was not found")
 
 
 def end_all() -> None:

@@ -1,14 +1,11 @@
 """`command`: a program's exit status or SARIF log, or as a measure the number that it prints."""
 
-import json
-import os
-import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Literal
-from urllib.parse import unquote, urlsplit
+from typing import TYPE_CHECKING, Literal
 
-from adr_ledger.checks.base import CheckType, Context, Job, place_of
+from adr_ledger.checks.base import CheckType, Context, Job
+from adr_ledger.checks.command.sarif import sarif_findings
 from adr_ledger.formats.text import decode, one_line
 from adr_ledger.model.ledger import Spec, SpecProblem
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome
@@ -23,11 +20,9 @@ if TYPE_CHECKING:
 _TAIL_LINES = 30
 _TAIL_CHARACTERS = 4000
 _COLOUR_CODE = r"\x1b\[[0-9;?]*[A-Za-z]"
-_CANNOT_START = {126: "it is not executable", 127: "it was not found"}
+_CANNOT_START = {126: "it is not executable", 127: "it was not found", 9009: "it was not found"}  # cmd.exe
 # How a shell reports a child ended by SIGHUP, SIGINT, SIGABRT, SIGKILL, SIGSEGV or SIGTERM.
 _KILLED_IN_A_SHELL = frozenset(128 + number for number in (1, 2, 6, 9, 11, 15))
-
-_SarifObject = dict[str, Any]
 
 
 class CommandSpec(Spec):
@@ -39,6 +34,7 @@ class CommandSpec(Spec):
 
 
 class CommandCheckType(CheckType[CommandSpec]):
+    semantics = 2
     basis = "asserted"
     baselinable = "in files"
     runs_commands = True
@@ -46,8 +42,8 @@ class CommandCheckType(CheckType[CommandSpec]):
     def run(self, job: Job[CommandSpec], context: Context) -> Outcome:
         """Run the command. Several threads may do so at once, after the scope's evidence has been taken."""
         # The edit hook loads this module too, and starts no command.
+        from adr_ledger.checks.command.launch import launch
         from adr_ledger.formats import regex
-        from adr_ledger.repo import process
 
         spec, tree = job.spec, context.tree
         outcome = Outcome(context.scanner.byte_evidence(job.paths))
@@ -56,16 +52,19 @@ class CommandCheckType(CheckType[CommandSpec]):
         if tree.folder is None:
             return outcome._replace(skipped="a command needs files on disk")
         command = shown(spec["run"])
-        keep_apart = job.is_measure or spec["output"] == "sarif"
+        prints_a_value = job.is_measure or spec["output"] == "sarif"
         try:
-            finished = process.run(spec["run"], tree.folder, float(spec["timeout"]), keep_apart=keep_apart)
+            finished, hidden = launch(
+                spec["run"], tree.folder, float(spec["timeout"]), prints_a_value=prints_a_value
+            )
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", error)
             return outcome._replace(failure=f"`{command}` could not start: {cause}")
 
         output = re.sub(_COLOUR_CODE, "", decode(finished.stdout) + decode(finished.stderr))
         tail = "\n".join(output[-_TAIL_CHARACTERS:].strip("\n").split("\n")[-_TAIL_LINES:])
-        if failure := _abnormal_exit(spec, finished.status) or _change_during_run(tree, outcome.evidence):
+        failure = _abnormal_exit(spec, finished.status) or _hidden_error(hidden)
+        if failure := failure or _change_during_run(tree, outcome.evidence):
             return outcome._replace(failure=f"`{command}` {failure}", output=tail)
         if job.is_measure:
             outcome = _with_printed_count(outcome, finished)
@@ -122,6 +121,16 @@ def _abnormal_exit(spec: CommandSpec, status: int | None) -> str | None:
     return None
 
 
+def _hidden_error(hidden: tuple[str, int] | None) -> str | None:
+    """Describe a program's error that the script took for an answer, if there was one."""
+    if hidden is None:
+        return None
+    command, status = shown(hidden[0]), hidden[1]
+    if status in _CANNOT_START:
+        return f"could not start `{command}`: {_CANNOT_START[status]} (exit {status})"
+    return f"went on after `{command}` exited {status}; if that is no error, write `{{ {command} || true; }}`"
+
+
 def _change_during_run(tree: Tree, before: Evidence) -> str | None:
     """Name a file in scope that changed while the command ran, if one did.
 
@@ -154,7 +163,7 @@ def _with_findings(outcome: Outcome, spec: CommandSpec, finished: "Finished", ro
     if spec["output"] == "sarif":
         try:
             # Many tools exit 0 whatever they find, so the results count on their own.
-            findings = _sarif_findings(decode(finished.stdout), root)
+            findings = sarif_findings(decode(finished.stdout), root)
         except ValueError as error:
             cause = "it is too long" if finished.cut else str(error)
             return outcome._replace(failure=f"`{command}` did not print a usable SARIF log: {cause}")
@@ -180,56 +189,6 @@ def _normal_form(command: str | list[str]) -> str | list[str]:
     if all(character.isalnum() or character in " ./_-" for character in command.strip()):
         return command.split()
     return command.strip()
-
-
-def _sarif_findings(text: str, root: str) -> list[Finding]:
-    """Return the findings in a SARIF log. Raises ValueError unless it logs runs that all succeeded."""
-    findings = []
-    try:
-        runs = json.loads(text)["runs"]
-        invocations = (each for run in runs or () for each in run.get("invocations", ()))
-        if not runs or any(each.get("executionSuccessful") is False for each in invocations):
-            raise ValueError("it holds no run that succeeded")
-        for run in runs:
-            findings += [_sarif_finding(each, run, root) for each in run["results"] if _is_failure(each)]
-    except (LookupError, TypeError, AttributeError, RecursionError):
-        raise ValueError("it is JSON, but not a list of runs with results") from None
-    return sorted(findings, key=place_of)
-
-
-def _is_failure(result: _SarifObject) -> bool:
-    """Return whether a result reports a failure that nobody has suppressed."""
-    if any(each.get("status", "accepted") == "accepted" for each in result.get("suppressions") or ()):
-        return False
-    return result.get("kind", "fail") == "fail" and result.get("level") != "none"
-
-
-def _sarif_finding(result: _SarifObject, run: _SarifObject, root: str) -> Finding:
-    location = (result.get("locations") or [{}])[0].get("physicalLocation", {})
-    artifact = location.get("artifactLocation", {})
-    if "uri" not in artifact and "index" in artifact:
-        artifact = run["artifacts"][artifact["index"]]["location"]
-    region = location.get("region", {})
-    line = _sarif_position(region.get("startLine"))
-    column = _sarif_position(region.get("startColumn")) if line else None
-    message = " ".join(filter(None, [result.get("ruleId"), result["message"].get("text")])) or "a result"
-    return Finding(_sarif_path(artifact.get("uri", ""), root), line, column, message, message)
-
-
-def _sarif_position(value: object) -> int | None:
-    return value if type(value) is int and 0 < value < 2**31 else None
-
-
-def _sarif_path(uri: str, root: str) -> str:
-    """Return the path from the root that a URI names, or the whole scope if it is outside the project."""
-    is_file_uri = uri.startswith("file:")
-    path = unquote(urlsplit(uri).path if is_file_uri else uri)
-    if is_file_uri or os.path.isabs(path):
-        if os.name == "nt":
-            path = path.lstrip("/")  # as in /C:/project
-        path = os.path.relpath(path, root)
-    path = posixpath.normpath(path.replace(os.sep, "/"))
-    return WHOLE_SCOPE if path.split("/")[0] == ".." else path
 
 
 CHECK = CommandCheckType()

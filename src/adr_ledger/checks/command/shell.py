@@ -1,0 +1,254 @@
+"""Rewrites a POSIX shell script so that it cannot hide a failure.
+
+`set -e` overlooks a failure in a pipe, in an `&&` list, behind `!` and in `$(...)`. `pipefail` is no cure:
+not every `sh` has it, and it makes `if lint | grep -q bad` false whenever `lint` finds something. So we
+add a guard to each such place. A guard either makes the statement fail, or writes a line to a file if the
+script would take a program's error for its answer.
+"""
+
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from adr_ledger.source.syntax import has_syntax_error, parse, span
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+# The file for errors that the script took for answers. Each line is a status and an index of `commands`.
+HIDDEN_ERRORS = "hidden"
+
+# Exit statuses, as patterns for `case`. 141 is a writer whose reader has had enough.
+_SUCCESS = "0|141"
+_YES_OR_NO = "0|1|123|141"  # xargs turns 1 into 123
+_RAN_TO_ITS_END = "?|??|1[01]?|12[0-58]|141|2??"
+
+_SEARCH = r"(?:xargs\s.*|git\s+)?\b(?:[ef]?grep|rg|ag|diff|cmp)(?:\s|$)"
+_PASSES_TEXT_ON = r"(?:tee|cat|head|tail|sed|sort|uniq|cut|tr)(?:\s|$)"
+_LOOKS_UP_A_PROGRAM = r"(?:command\s+-[vV]|type|which|hash)\s"
+_EXPECTS_ERRORS = r"^ls\b|2>\s*/dev/null|&>\s*/dev/null|>\s*/dev/null\s+2>&1"
+# After `&&`, these show that the list is a short `if`.
+_STEERS = r"(?:^|[;{\n]\s*)(?:(?:exit|return)(?!\s+0)|continue|break|export|source|set)\b|^\w+=\S*$|^\. "
+
+_CHAINS = ("list", "pipeline", "negated_command", "redirected_statement", "heredoc_redirect")
+_SUBSTITUTIONS = ("command_substitution", "process_substitution")
+_COMMANDS = (
+    *("command", "test_command", "declaration_command", "unset_command", "variable_assignment"),
+    *("variable_assignments", "subshell", "compound_statement", "function_definition", "if_statement"),
+    *("while_statement", "for_statement", "c_style_for_statement", "case_statement"),
+)
+_BLOCKS = (
+    *("program", "subshell", "compound_statement", "do_group", "case_item"),
+    *("if_statement", "elif_clause", "else_clause", "while_statement", *_SUBSTITUTIONS),
+)
+
+# A reader such as `head` leaves early. Taking the rest lets the writer finish and give its own status.
+_PRELUDE = (
+    'set -e; __adr_is() { return "$1"; }; '
+    "__adr_drain() { head -c 33554432 >/dev/null 2>&1 || :; }; "
+    '__adr_pipe() { if [ -s "$2" ]; then read -r __adr_s __adr_n <"$2"; : >"$2"; '
+    '[ "$1" != 0 ] || return "$__adr_s"; fi; return "$1"; }; '
+)
+
+
+class GuardedScript(NamedTuple):
+    text: str
+    commands: list[str]  # those that a guard may report
+
+
+class _Command(NamedTuple):
+    """One stage of a pipeline, with its redirections."""
+
+    node: "SgNode"
+    start: int
+    end: int
+
+
+class _Pipeline(NamedTuple):
+    start: int
+    is_negated: bool
+    stages: list[_Command]
+    after: str  # `&&`, `||`, or nothing for the first of its list
+
+
+def guard_script(script: str, folder: str, *, prints_a_value: bool) -> GuardedScript:
+    """Return a script with guards that keep their files in `folder`. Raises ValueError if it does not parse.
+
+    A script that `prints_a_value`, as a measure does, may count the output of a linter that exits 1.
+    """
+    guards = _Guards(script)
+    if re.search(r"[|!&`(;\n]", script.strip()):
+        # The grammar misreads `!` before a block, so we hide it, and find negations in the script itself.
+        root = parse(re.sub(r"!(?=\s+(?:\{|if|for|while|case)\s)", " ", script), "bash")
+        if has_syntax_error(root) or root.find(kind="command_name", regex=r"^([{}]|then|fi|do|done|esac)$"):
+            raise ValueError("its shell syntax is not understood; mend it, or move it to a script file")
+        guards.visit(root, is_value=prints_a_value)
+    return GuardedScript(f"__adr={shlex.quote(folder)}; {_PRELUDE}{guards.text()}", guards.commands)
+
+
+class _Guards:
+    """Collects the text to insert into a script. It adds no line, so the shell's messages stay right."""
+
+    def __init__(self, script: str) -> None:
+        self.script = script
+        self.commands: list[str] = []
+        self.openings: dict[int, str] = defaultdict(str)
+        self.closings: dict[int, str] = defaultdict(str)
+
+    def text(self) -> str:
+        inserted = (
+            self.closings.get(index, "") + self.openings.get(index, "") + character
+            for index, character in enumerate(self.script + "\n")
+        )
+        return "".join(inserted)
+
+    def visit(self, node: "SgNode", *, is_value: bool) -> None:
+        """Guard the statements in a node, at any depth."""
+        children = [child for child in node.children() if child.kind() != "comment"]
+        if node.kind() not in _BLOCKS:
+            for child in children:
+                self.visit(child, is_value=is_value)
+            return
+        if node.kind() in _SUBSTITUTIONS:
+            is_value = True
+            self._guard_substitution(node, children)
+        in_condition = False
+        for index, child in enumerate(children):
+            if child.kind() in ("if", "elif", "while", "until", "then"):
+                in_condition = child.kind() != "then"
+            if child.kind() not in (*_CHAINS, *_COMMANDS):
+                self.visit(child, is_value=is_value)
+                continue
+            following = next((each for each in children[index + 1 :] if each.is_named()), None)
+            is_inspected = following is not None and "$?" in following.text().partition("\n")[0]
+            self._guard_statement(child, is_value, in_condition, is_inspected)
+
+    def _guard_statement(
+        self, node: "SgNode", is_value: bool, in_condition: bool, is_inspected: bool
+    ) -> None:
+        pipelines = _pipelines(node, self.script)
+        if not pipelines:
+            return
+        first, last = pipelines[0], pipelines[-1]
+        last_text = self._text_of(last.stages[-1])
+        is_short_if = last.after == "&&" and bool(re.search(_STEERS, last_text))
+        is_count = bool(re.match(r"\w+=\"?\$\(\s*grep\s+-\w*c", last_text))  # exits 1 when it prints 0
+        if is_inspected or is_count:
+            self._wrap(first.start, last.stages[-1].end, "", " && :")
+        elif (len(pipelines) > 1 or last.is_negated) and not in_condition and not is_short_if:
+            self._wrap(first.start, last.stages[-1].end, "{ ", "; __adr_is $?; }")
+
+        has_fallback = any(pipeline.after == "||" for pipeline in pipelines)
+        for pipeline, following in zip(pipelines, [*pipelines[1:], None], strict=True):
+            is_tested = in_condition or is_inspected or bool(following and (is_short_if or has_fallback))
+            is_excused = following is not None and self._is_or_true(following)
+            self._guard_pipeline(pipeline, is_value, is_tested, is_excused)
+            for stage in pipeline.stages:
+                self.visit(stage.node, is_value=is_value)
+
+    def _guard_pipeline(self, pipeline: _Pipeline, is_value: bool, is_tested: bool, is_excused: bool) -> None:
+        *writers, last = pipeline.stages
+        failures = f"pipe{pipeline.start}"
+        if writers:
+            self._wrap(writers[0].start, last.end, "{ ", f'; __adr_pipe $? "$__adr/{failures}"; }}')
+        for index, stage in enumerate(writers):
+            readers = pipeline.stages[index + 1 :]
+            is_only_shown = all(re.match(_PASSES_TEXT_ON, self._text_of(reader)) for reader in readers)
+            is_answer = is_tested or pipeline.is_negated or self._is_search(stage)
+            if is_value or (is_answer and not is_only_shown):
+                action = self._report(stage, _RAN_TO_ITS_END if is_excused else self._answers(stage))
+            else:
+                action = self._report(stage, _SUCCESS, failures)
+                if pipeline.is_negated:
+                    action += "; __adr_is $__adr_s && :; " + self._report(stage, self._answers(stage))
+            self._on_exit(stage, action + ("; __adr_drain" if index else ""))
+
+        actions = []
+        if pipeline.is_negated and not is_tested and not is_excused:
+            actions.append(self._report(last, _YES_OR_NO if self._is_search(last) else _RAN_TO_ITS_END))
+        elif is_tested and not is_excused and self._is_search(last):
+            actions.append(self._report(last, self._answers(last)))
+        if writers:
+            actions.append("__adr_drain")
+        if actions:
+            self._on_exit(last, "; ".join(actions))
+
+    def _guard_substitution(self, node: "SgNode", children: list["SgNode"]) -> None:
+        """Report an error in `$(...)`, unless an assignment makes it the statement's own status."""
+        statements = [child for child in children if child.kind() in (*_CHAINS, *_COMMANDS)]
+        is_assigned = re.fullmatch(r"\w+=\"?", self._statement_before(node))
+        if statements and not is_assigned:
+            whole = _Command(node, span(statements[0])[0], span(statements[-1])[1])
+            action = self._report(whole, self._answers(whole))
+            self.openings[whole.start] += f"trap '{action}' EXIT; "
+
+    def _statement_before(self, node: "SgNode") -> str:
+        """Return the text of a node's own statement, up to the node."""
+        owners = [each for each in node.ancestors() if each.kind() in (*_COMMANDS, *_BLOCKS)]
+        owner = (
+            owners[1] if owners[1:] and owners[1].kind() in ("command", "declaration_command") else owners[0]
+        )
+        return self.script[span(owner)[0] : span(node)[0]]
+
+    def _answers(self, command: _Command) -> str:
+        """Return the statuses that are no error for a command whose result the script looks at."""
+        return _RAN_TO_ITS_END if re.search(_EXPECTS_ERRORS, self._text_of(command)) else _YES_OR_NO
+
+    def _report(self, command: _Command, accepted: str, file: str = HIDDEN_ERRORS) -> str:
+        """Return the code that writes the last exit status to a file, unless it is an accepted one."""
+        text = self._text_of(command)
+        if file == HIDDEN_ERRORS and re.match(_LOOKS_UP_A_PROGRAM, text):
+            accepted = "*"
+        self.commands.append(text)
+        write = f'echo $__adr_s {len(self.commands) - 1} >>"$__adr/{file}"'
+        return f"__adr_s=$?; case $__adr_s in ({accepted}) ;; (*) {write};; esac"
+
+    def _on_exit(self, command: _Command, action: str) -> None:
+        self._wrap(command.start, command.end, f"( trap '{action}' EXIT; ", " )")
+
+    def _wrap(self, start: int, end: int, opening: str, closing: str) -> None:
+        """Put text around a stretch of the script, inside whatever was put around it before."""
+        self.openings[start] += opening
+        self.closings[end] = closing + self.closings[end]
+
+    def _is_search(self, command: _Command) -> bool:
+        return bool(re.match(_SEARCH, self._text_of(command)))
+
+    def _is_or_true(self, pipeline: _Pipeline) -> bool:
+        return pipeline.after == "||" and self._text_of(pipeline.stages[0]) in ("true", ":")
+
+    def _text_of(self, command: _Command) -> str:
+        return self.script[command.start : command.end]
+
+
+def _pipelines(statement: "SgNode", script: str) -> list[_Pipeline]:
+    """Return a statement's pipelines. The grammar nests `!` and redirections wrongly, so we go by tokens."""
+    pipelines: list[_Pipeline] = []
+    operator = ""  # the one since the last command
+    for token in _tokens(statement):
+        start, end = span(token)
+        if token.kind() in ("&&", "||", "|", "|&"):
+            operator = token.kind()
+        elif token.kind() in _COMMANDS:
+            if operator not in ("|", "|&"):
+                negation = re.search(r"(?<![^\s;&|(`])![ \t]+\Z", script[:start])
+                pipelines.append(
+                    _Pipeline(negation.start() if negation else start, bool(negation), [], operator)
+                )
+            pipelines[-1].stages.append(_Command(token, start, end))
+            operator = ""
+        elif pipelines and not operator:  # a redirection
+            stages = pipelines[-1].stages
+            stages[-1] = stages[-1]._replace(end=end)
+    return pipelines
+
+
+def _tokens(node: "SgNode") -> Iterator["SgNode"]:
+    """Yield the commands, operators and redirections of a statement, in order."""
+    if node.kind() in _CHAINS:
+        for child in node.children():
+            yield from _tokens(child)
+    elif node.kind() not in ("!", "comment", "heredoc_body", "heredoc_end"):
+        yield node

@@ -1,0 +1,140 @@
+import os
+import random
+import shutil
+
+import pytest
+
+from adr_ledger.checks.command.launch import launch
+from adr_ledger.repo import process
+
+SHELLS = [shell for shell in ("sh", "bash") if shutil.which(shell)]
+
+PASSES = [
+    "false || true",
+    "no-such-tool || true",
+    "false | cat || true",
+    "if ! grep -q TODO a; then exit 1; fi",
+    "if grep -q FIXME a; then exit 1; fi\ntrue",
+    "if grep -q x gone 2>/dev/null; then exit 1; fi",
+    "if command -v no-such-tool; then no-such-tool; fi",
+    'test -z "$(command -v no-such-tool)"',
+    "seq 200000 | head -1",
+    "yes | head -1",
+    "! grep FIXME a\n! grep XXX a",
+    "! grep FIXME a | tee log",
+    "! grep TODO a | grep -v TODO",
+    "! ls gone",
+    "grep -q FIXME a && exit 1\ntrue",
+    "grep -q FIXME a && { echo bad; exit 1; }\ntrue",
+    "[ -f gone ] && . ./gone\ntrue",
+    "grep FIXME a | wc -l | grep -q 0",
+    'test "$(grep FIXME a | wc -l)" -eq 0',
+    'test "$({ echo finding; exit 1; } | wc -l)" -le 1',
+    'test -z "$(ls *.orig)"',
+    "n=$(grep -c FIXME a); test $n = 0",
+    "grep -q FIXME a; test $? -eq 1",
+    "set +e\nfalse && true\n! true\nfalse | cat\ntrue",
+    "cat <<E | grep -q 'a | b'\na | b\nE\ntrue",
+    "echo 'false | cat' # ! true && x",
+    "true && cd /\ntest $PWD = /",
+    "f() { ! true; }\nif f; then exit 1; fi",
+    "for i in 1 2; do test $i = 1 | cat || echo $i; done",
+    "case é in é) true && true;; esac",
+    "true |\n  # why\n  cat &&\n  true",
+    "test `echo a | tr a b` = b",
+]
+FAILS = [
+    "false | cat",
+    "false | cat | cat > log 2>&1",
+    "true | false | cat",
+    "{ echo ok; exit 1; } | grep ok",
+    "{ seq 200000; exit 1; } | head -1",
+    "{ false; true; } | cat",
+    "grep FIXME a | tee log",
+    "false | tee log || exit 1",
+    "if ! false | tee log; then exit 1; fi",
+    "if { echo bad; exit 1; } | grep -q bad; then exit 1; fi",
+    "! { echo bad; exit 1; } | grep -q bad",
+    "! seq 200000 | grep -q 1",
+    "false && true\ntrue",
+    "true && false && true; true",
+    "test -f gone && echo ok\necho done",
+    "false; true",
+    "! grep TODO a\ntrue",
+    "! grep TODO a > log\ntrue",
+    "! grep TODO <<E\nTODO\nE\ntrue",
+    "for f in a; do ! grep TODO $f; true; done",
+    "f() { false && true; true; }\nf",
+    "(false | cat)\ntrue",
+    "x=$(false)\ntrue",
+    "sh <<E | cat\nexit 1\nE",
+]
+HIDES = [
+    ("! no-such-tool", "no-such-tool", 127),
+    ("! grep TODO gone", "grep TODO gone", 2),
+    ("! grep TODO gone | cat", "grep TODO gone", 2),
+    ("! no-such-tool | grep bad", "no-such-tool", 127),
+    ("no-such-tool | grep ok", "no-such-tool", 127),
+    ("no-such-tool | tee log", "no-such-tool", 127),
+    ("no-such-tool | grep -c x || true", "no-such-tool", 127),
+    ("if grep TODO gone; then exit 1; fi", "grep TODO gone", 2),
+    ('test -z "$(no-such-tool -l .)"', "no-such-tool -l .", 127),
+    ("export X=$(no-such-tool)", "no-such-tool", 127),
+    ('test "$(no-such-tool | wc -l)" -eq 0', "no-such-tool", 127),
+]
+
+
+@pytest.fixture(params=SHELLS)
+def run(request, tmp_path):
+    (tmp_path / "a").write_text("TODO\n")
+
+    def run(script, prints_a_value=False):
+        finished, hidden = launch([request.param, "-c", script], tmp_path, 60, prints_a_value=prints_a_value)
+        return finished.status, hidden
+
+    return run
+
+
+@pytest.mark.parametrize("script", PASSES)
+def test_an_honest_script_passes(run, script):
+    assert run(script) == (0, None)
+
+
+@pytest.mark.parametrize("script", FAILS)
+def test_a_failure_is_the_scripts_status(run, script):
+    assert run(script) == (1, None)
+
+
+@pytest.mark.parametrize(("script", "command", "status"), HIDES)
+def test_an_error_is_not_taken_for_an_answer(run, script, command, status):
+    stopped_with, hidden = run(script)
+    assert hidden == (command, status) or (hidden is None and stopped_with == status)
+
+
+def test_a_measure_may_count_what_a_linter_finds(run):
+    assert run("{ echo finding; exit 1; } | wc -l", prints_a_value=True) == (0, None)
+    assert run("no-such-tool | wc -l", prints_a_value=True) == (0, ("no-such-tool", 127))
+
+
+def test_a_script_passes_exactly_when_every_step_does(run):
+    rng = random.Random(1)
+    for _ in range(40):
+        steps = [rng.random() < 0.8 for _ in range(4)]
+        script = "true"
+        for passes in steps:
+            joint = rng.choice([" | ", " && ", "\n", "; ", "!"])
+            script += f"\n! {str(not passes).lower()}\ntrue" if joint == "!" else joint + str(passes).lower()
+        assert (run(script) == (0, None)) == all(steps), script
+
+
+def test_windows_finds_shims_on_path_and_the_shell_of_git(tmp_path, monkeypatch):
+    for name in ("node/npx", "node/npx.cmd", "Git/cmd/git.exe", "Git/bin/sh.exe", "own/lint.bat"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    monkeypatch.setenv("PATH", os.pathsep.join([".", str(tmp_path / "node"), str(tmp_path / "Git/cmd")]))
+    monkeypatch.chdir(tmp_path / "own")
+    assert process.windows_program("npx", "") == str(tmp_path / "node/npx.cmd")
+    assert process.windows_program("own/lint", str(tmp_path)) == str(tmp_path / "own/lint.bat")
+    assert process.shell_of_git_for_windows() == str(tmp_path / "Git/bin/sh.exe")
+    with pytest.raises(FileNotFoundError):
+        process.windows_program("lint", str(tmp_path / "own"))
