@@ -8,18 +8,20 @@ from typing import NamedTuple
 from adr_ledger.checks.base import CheckType, Context, EditReach, Job, place_of
 from adr_ledger.model.ledger import Spec, SpecProblem
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome, Unread
+from adr_ledger.source.manifests.base import Dependency, normalize_python_name
+from adr_ledger.source.manifests.files import ManifestFiles
 from adr_ledger.source.manifests.registry import (
-    SETUP_FILES,
+    GRADLE_BUILD_FILES,
     STANDARD_GROUPS,
-    Dependency,
-    DependencyReader,
+    is_gradle_build_logic,
     kind_of,
     manifest_probe,
+    may_affect_a_manifest,
     may_hold_requirements,
-    normalize_python_name,
     package_matches,
     package_might_match,
 )
+from adr_ledger.source.manifests.resolve import DependencyReader
 from adr_ledger.source.scanner import Paths, Request
 
 
@@ -37,6 +39,7 @@ class _Manifest(NamedTuple):
 
     kind: str
     dependencies: list[Dependency]
+    is_project: bool  # `require` asks nothing of a file that only serves others, such as a version catalog
 
     def is_among(self, dependency: Dependency, patterns: Sequence[str]) -> bool:
         return any(package_matches(self.kind, dependency.name, pattern) for pattern in patterns)
@@ -46,26 +49,30 @@ class _Manifest(NamedTuple):
 
 
 class DependenciesCheckType(CheckType[DependenciesSpec]):
+    semantics = 2
+
     def run(self, job: Job[DependenciesSpec], context: Context) -> Outcome:
         spec = job.spec
         context.scanner.prefetch(self.plan(job))
-        reader = DependencyReader(context.scanner)
+        files = ManifestFiles(context.scanner)
+        reader = DependencyReader(files)
         wanted_groups = set(map(normalize_python_name, spec["groups"]))
         known_groups = set(STANDARD_GROUPS)
         manifests: dict[str, _Manifest] = {}
         for path, kind in _manifest_kinds(job).items():
-            manifests[path] = _Manifest(kind, [])
-            for dependency in reader.read(path, kind):
+            declared = reader.read(path, kind)
+            manifests[path] = _Manifest(kind, [], _is_project(path, kind, declared))
+            for dependency in declared:
                 groups = set(map(normalize_python_name, dependency.groups))
                 known_groups |= groups
-                if not wanted_groups or groups & wanted_groups:
+                if not wanted_groups or not groups or groups & wanted_groups:
                     manifests[path].dependencies.append(dependency)
 
-        digests = {path: reader.digests[path] for path in manifests if path in reader.digests}
-        unread = reader.unread.union(_computed_by_build(spec, manifests))
+        digests = {path: files.digests[path] for path in manifests if path in files.digests}
+        unread = files.unread.union(_computed_by_build(spec, manifests))
         evidence = Evidence(digests, len(digests), tuple(sorted(unread)))
         findings = [*_unwanted(spec, manifests), *_absent(spec, manifests, evidence)]
-        included = {path: digest for path, digest in sorted(reader.digests.items()) if path not in digests}
+        included = {path: digest for path, digest in sorted(files.digests.items()) if path not in digests}
         return Outcome(
             evidence,
             sorted(findings, key=place_of),
@@ -80,11 +87,11 @@ class DependenciesCheckType(CheckType[DependenciesSpec]):
     def problems(self, spec: DependenciesSpec) -> Iterator[SpecProblem]:
         for verb in ("forbid", "require", "allow", "count"):
             for index, name in enumerate(spec[verb]):
-                if re.search(r"[\s<>=!^,;\[\]{}()\\]|.@|:.*:|\.(?:cs|fs|vb)proj$", name):
+                if re.search(r"[\s<>=!^,;\[\]{}()\\]|.@|^[^:]+:.*:|\.(?:cs|fs|vb)proj$", name):
                     yield (verb, index), f"`{name}`: expected one name, with no version, extras or path"
 
     def consults(self, spec: DependenciesSpec, path: str) -> bool:
-        return may_hold_requirements(path) or kind_of(path) == "cargo" or path.endswith(SETUP_FILES)
+        return may_affect_a_manifest(path)
 
     def concerns(self, spec: DependenciesSpec, path: str) -> bool:
         return kind_of(path) is not None
@@ -110,9 +117,19 @@ def _kinds_among(paths: Paths, includes: frozenset[str]) -> dict[str, str]:
     for path in paths:
         if kind := kind_of(path):
             kinds[path] = kind
+        elif is_gradle_build_logic(path):
+            kinds[path] = "gradle"
         elif path in includes and may_hold_requirements(path):  # the scope names the file in full
             kinds[path] = "requirements"
     return kinds
+
+
+def _is_project(path: str, kind: str, declared: list[Dependency]) -> bool:
+    if kind in ("setup.cfg", "setup.py"):  # many hold only settings, or are not setuptools' at all
+        return bool(declared)
+    if kind == "gradle":
+        return path.rpartition("/")[2] in GRADLE_BUILD_FILES and not is_gradle_build_logic(path)
+    return kind != "catalog"
 
 
 def _unwanted(spec: DependenciesSpec, manifests: dict[str, _Manifest]) -> Iterator[Finding]:
@@ -139,13 +156,14 @@ def _absent(spec: DependenciesSpec, manifests: dict[str, _Manifest], evidence: E
     """Yield the required dependencies that are not declared. Only what was read in full can show that."""
     incomplete = {entry.path for entry in evidence.unreadable}
     in_groups = f" in {' or '.join(spec['groups'])}" if spec["groups"] else ""
+    projects = [path for path in evidence.digests if manifests[path].is_project] or list(evidence.digests)
     for name in spec["require"]:
-        lacking = [path for path in evidence.digests if not manifests[path].declares(name)]
+        lacking = [path for path in projects if not manifests[path].declares(name)]
         if not spec["anywhere"]:
             for path in lacking:
                 if path not in incomplete:
                     yield Finding(path, None, None, f"does not declare `{name}`{in_groups}", name)
-        elif lacking and len(lacking) == evidence.files and not incomplete:
+        elif lacking and len(lacking) == len(projects) and not incomplete:
             message = f"no manifest in the scope declares `{name}`{in_groups}"
             yield Finding(WHOLE_SCOPE, None, None, message, name)
 
@@ -153,15 +171,23 @@ def _absent(spec: DependenciesSpec, manifests: dict[str, _Manifest], evidence: E
 def _computed_by_build(spec: DependenciesSpec, manifests: dict[str, _Manifest]) -> Iterator[Unread]:
     """Yield the dependencies that matter to the check, and whose names only a build could tell."""
     sought = spec["forbid"] + spec["count"] + spec["require"]
-    for path, (kind, dependencies) in manifests.items():
+    for path, (kind, dependencies, _) in manifests.items():
         for dependency in dependencies:
             name = dependency.name
             if dependency.is_dynamic:
-                yield Unread(path, "is computed by its build", f"`{name}` is dynamic")
+                yield Unread(
+                    path, "is computed by its build", f"the value of `{name}`{_place(dependency)} is unknown"
+                )
+                break
             elif "$" in name:
                 unmatched = [pattern for pattern in sought if not package_matches(kind, name, pattern)]
                 if any(package_might_match(kind, name, pattern) for pattern in unmatched):
-                    yield Unread(path, "is computed by its build", f"line {dependency.line} names `{name}`")
+                    yield Unread(path, "is computed by its build", f"it names `{name}`{_place(dependency)}")
+                    break
+
+
+def _place(dependency: Dependency) -> str:
+    return " at {}:{}".format(*dependency.origin) if dependency.origin else f" at line {dependency.line}"
 
 
 CHECK = DependenciesCheckType()

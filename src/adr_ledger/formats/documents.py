@@ -140,10 +140,10 @@ def _with_spelling(value: Any, text: str) -> Any:
 
 
 def _parse_toml(text: str) -> list[Any]:
-    import tomllib
+    import tomli  # it reads TOML 1.1, which `tomllib` does only from Python 3.15
 
     try:
-        return [tomllib.loads(text, parse_float=lambda digits: _with_spelling(float(digits), digits))]
+        return [tomli.loads(text, parse_float=lambda digits: _with_spelling(float(digits), digits))]
     except ValueError as error:
         raise ValueError(f"not TOML: {error}") from None
 

@@ -1,5 +1,6 @@
 """The entries that a manifest's reader returns, and ways to take values from a parsed manifest."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
@@ -7,23 +8,45 @@ from adr_ledger.formats.documents import line_finder, parse_document
 
 ManifestKeys = tuple[str | int, ...]  # the keys and indexes that lead to a value
 
+# What an entry's name is.
 EntryRole = Literal[
     "package",
-    "include",  # the name is the path of a requirements file
-    "inherited",  # the name is a key of the Cargo workspace's table, which may rename it
-    "setup",  # the name is a key that a setup.py or setup.cfg beside the manifest may give
-    "dynamic",  # the name is a key whose value the build computes
+    "dynamic",  # something that only the build can compute
+    "include",  # the path of a file whose declarations count too
+    "inherited",  # a key of the Cargo workspace's table, which may rename it
+    "setup",  # a key that a setup.py or setup.cfg beside the manifest may give
+    "parent",  # the path of a Cargo workspace or of a parent POM, whose artifact is the `key`
+    "property",  # the value of the Maven property `key`
+    "projects",  # a path with wildcards, less those in `key`
+    "reference",  # a Gradle variable, or an accessor of a version catalog
+    "catalog",  # the path of the version catalog `key`
+    "plugin",  # the class of the Gradle plugin `key`
+    "function",  # a function that Gradle build code defines
+    "call",  # a function that it calls
 ]
+
+_GROUP_BY_MAVEN_SCOPE = {"test": "dev", "provided": "peer"}
 
 
 class ManifestEntry(NamedTuple):
-    """One dependency as a manifest writes it, before references to other files are followed."""
+    """One thing that a manifest says, before references to other files are followed."""
 
     name: str
     line: int | None
     groups: tuple[str, ...]
     role: EntryRole = "package"
-    workspace_key: str = ""  # what the members of a Cargo workspace call it
+    key: str = ""  # the name by which others refer to it; for a Maven dependency, its scope
+    owner: str = ""  # in Gradle, whom it is for: `*` for all subprojects, a `:project` or a `function()`
+
+
+class Dependency(NamedTuple):
+    """A package or project that a manifest declares."""
+
+    name: str
+    line: int | None  # in the manifest; for an included dependency, the line of the include
+    groups: tuple[str, ...]  # empty if it could be in any
+    origin: tuple[str, int | None] | None = None  # the file and line where an included dependency is written
+    is_dynamic: bool = False  # the name is that of something whose value only a build can tell
 
 
 class ManifestDocument:
@@ -76,6 +99,21 @@ class ManifestDocument:
                     found = [((*keys, name, index), child) for index, child in enumerate(children)]
                     yield from found
                     pending += found
+
+
+def normalize_python_name(name: str) -> str:
+    """Return the form in which Python's packaging compares the names of packages, extras and groups."""
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def maven_groups(scope: str, default: str) -> tuple[str, str]:
+    """Return the groups of a dependency in a Maven scope. `default` is `runtime` or `optional`."""
+    return _GROUP_BY_MAVEN_SCOPE.get(scope, default), scope
+
+
+def project_name(path: str) -> str:
+    """Return the name of an MSBuild project, which is its file's stem."""
+    return re.sub(r"(?i)\.\w*proj$", "", re.split(r"[\\/]", path)[-1])
 
 
 def table_at(value: object, *keys: str) -> dict[str, Any]:

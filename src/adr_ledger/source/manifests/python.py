@@ -1,10 +1,15 @@
-"""Python's manifests: pyproject.toml and pip's requirements files."""
+"""Python's manifests: pyproject.toml, Pipfile and pip's requirements files."""
 
 import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from adr_ledger.source.manifests.base import ManifestDocument, ManifestEntry, ManifestKeys
+from adr_ledger.source.manifests.base import (
+    ManifestDocument,
+    ManifestEntry,
+    ManifestKeys,
+    normalize_python_name,
+)
 
 _INCLUDE_OPTION = re.compile(r"(?:-r|--requirement[ \t=])\s*(.+)")
 _EDITABLE_OPTION = re.compile(r"^(?:-e|--editable[ \t=])\s*")
@@ -25,7 +30,7 @@ def read_requirements(text: str) -> Iterator[ManifestEntry]:
     for number, line in _requirement_lines(text):
         if included := _INCLUDE_OPTION.fullmatch(line):
             yield ManifestEntry(included[1].strip("\"'"), number, (), "include")
-        elif name := _requirement_name(line, number):
+        elif name := requirement_name(line, number):
             yield ManifestEntry(name, number, ())
 
 
@@ -33,12 +38,16 @@ def read_pyproject(text: str) -> Iterator[ManifestEntry]:
     """Yield the requirements, and the keys that the file leaves to other files or to the build."""
     document = ManifestDocument(text, "toml")
     lines = text.split("\n")
-    for keys, groups in _requirement_lists(document):
+    lists = dict(_requirement_lists(document))
+    includes = {keys: list(_included_lists(keys, document)) for keys in lists}
+    own_name = normalize_python_name(str(document.value("project", "name") or ""))
+    for keys, groups in _with_groups_of_includers(lists, includes).items():
         line = document.line(*keys) or 1
         for item in document.array(*keys):
             if isinstance(item, str):
                 line = _find_array_item(item, lines, line)
-                if name := _requirement_name(item, line):
+                name = requirement_name(item, line)
+                if name and normalize_python_name(name) != own_name:
                     yield ManifestEntry(name, line, groups)
             elif not (isinstance(item, dict) and "include-group" in item):
                 raise ValueError(f"expected only text in `{'.'.join(map(str, keys))}`")
@@ -49,7 +58,17 @@ def read_pyproject(text: str) -> Iterator[ManifestEntry]:
         yield ManifestEntry("extras_require", None, ("optional",), "setup")
 
 
-def _requirement_name(line: str, number: int) -> str | None:
+def read_pipfile(text: str) -> Iterator[ManifestEntry]:
+    """Yield the packages of each category."""
+    document = ManifestDocument(text, "toml")
+    for category in document.table():
+        if category not in ("source", "requires", "scripts", "pipenv"):
+            group = {"packages": "runtime", "dev-packages": "dev"}.get(category, "optional")
+            for name in document.table(category):
+                yield ManifestEntry(name, document.line(category, name), (group, category))
+
+
+def requirement_name(line: str, number: int) -> str | None:
     """Return the package that a requirement names, or None for an option or for the project itself."""
     if _EDITABLE_OPTION.match(line):
         line = _EDITABLE_OPTION.sub("", line).strip("\"'")
@@ -101,7 +120,7 @@ def _requirement_lists(document: ManifestDocument) -> Iterator[tuple[ManifestKey
     for name in document.table(*_OLD_FLIT, "requires-extra"):
         yield (*_OLD_FLIT, "requires-extra", name), ("optional", name)
     for name in document.table("dependency-groups"):
-        yield ("dependency-groups", name), ("dev", *_including_groups(name, document))
+        yield ("dependency-groups", name), ("dev", name)
     for name in document.table("tool", "pdm", "dev-dependencies"):
         yield ("tool", "pdm", "dev-dependencies", name), ("dev", name)
     for name in document.table("tool", "hatch", "envs"):
@@ -109,16 +128,31 @@ def _requirement_lists(document: ManifestDocument) -> Iterator[tuple[ManifestKey
             yield ("tool", "hatch", "envs", name, key), ("dev", name)
 
 
-def _including_groups(name: str, document: ManifestDocument) -> list[str]:
-    """Return a dependency group and all groups that include it, directly or not."""
-    groups = document.table("dependency-groups")
-    found = [name]
-    for included in found:
-        include = {"include-group": included}
-        for other in groups:
-            if other not in found and include in document.array("dependency-groups", other):
-                found.append(other)
-    return found
+def _included_lists(keys: ManifestKeys, document: ManifestDocument) -> Iterator[ManifestKeys]:
+    """Yield the dependency groups that a list includes, and the project's own extras that it names."""
+    own_name = normalize_python_name(str(document.value("project", "name") or ""))
+    for item in document.array(*keys):
+        if isinstance(item, dict):
+            yield "dependency-groups", str(item.get("include-group"))
+        elif (found := re.match(r"\s*([\w.-]+)\s*\[([^\]]*)\]", str(item))) and normalize_python_name(
+            found[1]
+        ) == own_name:
+            yield from (("project", "optional-dependencies", extra.strip()) for extra in found[2].split(","))
+
+
+def _with_groups_of_includers(
+    groups: dict[ManifestKeys, tuple[str, ...]], includes: dict[ManifestKeys, list[ManifestKeys]]
+) -> dict[ManifestKeys, tuple[str, ...]]:
+    """Add to each list's groups those of all lists that include it, directly or not."""
+    by_name = {normalize_python_name(repr(keys)): keys for keys in groups}
+    merged = dict(groups)
+    for includer in groups:
+        reached = [includer]
+        for keys in reached:
+            merged[keys] = tuple(dict.fromkeys(merged[keys] + groups[includer]))
+            named = (by_name.get(normalize_python_name(repr(each))) for each in includes[keys])
+            reached += {each for each in named if each and each not in reached}
+    return merged
 
 
 def _find_array_item(item: str, lines: list[str], start: int) -> int:
@@ -138,8 +172,15 @@ def _poetry_entries(document: ManifestDocument) -> Iterator[ManifestEntry]:
     }
     for group in document.table(*_POETRY, "group"):
         tables[*_POETRY, "group", group, "dependencies"] = ("runtime",) if group == "main" else ("dev", group)
+    includes: dict[ManifestKeys, list[ManifestKeys]] = {
+        keys: [
+            (*_POETRY, "group", str(name), "dependencies")
+            for name in document.array(*keys[:-1], "include-groups")
+        ]
+        for keys in tables
+    }
     extras = {name: document.array(*_POETRY, "extras", name) for name in document.table(*_POETRY, "extras")}
-    for keys, table_groups in tables.items():
+    for keys, table_groups in _with_groups_of_includers(tables, includes).items():
         for name in document.table(*keys):
             groups = table_groups
             if groups == ("runtime",) and document.value(*keys, name, "optional") is True:
@@ -168,4 +209,4 @@ def _dynamic_entries(document: ManifestDocument) -> Iterator[ManifestEntry]:
     dynamic = document.array("project", "dynamic")
     for key, group in (("dependencies", "runtime"), ("optional-dependencies", "optional")):
         if key in dynamic and group not in explained and not document.value(*_POETRY, "dependencies"):
-            yield ManifestEntry(key, document.line("project", "dynamic"), (group,), "dynamic")
+            yield ManifestEntry(key, document.line("project", "dynamic") or 1, (group,), "setup")

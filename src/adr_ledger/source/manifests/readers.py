@@ -3,7 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from adr_ledger.source.manifests.base import ManifestDocument, ManifestEntry, ManifestKeys, xml_text
+from adr_ledger.source.manifests.base import (
+    ManifestDocument,
+    ManifestEntry,
+    ManifestKeys,
+    project_name,
+    table_at,
+    xml_text,
+)
 
 _CARGO_TABLES = {
     "dependencies": "runtime",
@@ -15,10 +22,6 @@ _CARGO_TABLES = {
 
 _GO_MOD_TOKEN = re.compile(r'"[^"]*"|`[^`]*`|//.*|[()]|(?:(?!//)[^\s()])+')
 _GO_MOD_DIRECTIVE = re.compile("module|go|toolchain|godebug|require|exclude|replace|retract|tool|ignore")
-
-_MAX_PROPERTY_DEPTH = 4
-_MAVEN_PROPERTY = re.compile(r"\$\{([^}]*)\}")
-_GROUP_BY_MAVEN_SCOPE = {"test": "dev", "provided": "peer"}
 
 _NPM_TABLES = {
     "dependencies": "runtime",
@@ -44,6 +47,8 @@ def read_cargo_toml(text: str) -> Iterator[ManifestEntry]:
     owners: list[ManifestKeys] = [(), *(("target", target) for target in document.table("target"))]
     tables = {(*owner, name): group for owner in owners for name, group in _CARGO_TABLES.items()}
     tables["workspace", "dependencies"] = "managed"
+    if workspace := document.value("package", "workspace"):
+        yield ManifestEntry(str(workspace), document.line("package", "workspace"), (), "parent")
     for keys, group in tables.items():
         for key, details in document.table(*keys).items():
             if not isinstance(details, dict):  # only a version
@@ -86,10 +91,11 @@ def read_go_mod(text: str) -> Iterator[ManifestEntry]:
 
 
 def read_pom(text: str) -> Iterator[ManifestEntry]:
-    """Yield the dependencies and plugins as `group:artifact`, with the file's own properties filled in."""
+    """Yield the dependencies and plugins as `group:artifact`, the properties and the parent."""
     document = ManifestDocument(text, "xml")
     if "project" not in document.root:
         raise ValueError("expected a <project> element")
+    yield from _pom_settings(document)
     for keys, element in document.elements():
         tags = keys[-4:-1:2]  # the parent's and its own, without their indexes
         if tags not in (("plugins", "plugin"), ("dependencies", "dependency")) or "configuration" in keys:
@@ -98,9 +104,31 @@ def read_pom(text: str) -> Iterator[ManifestEntry]:
         if not group_id and tags[1] == "plugin":
             group_id = "org.apache.maven.plugins"
         name = f"{group_id}:{xml_text(element, 'artifactId')}"
-        for _ in range(_MAX_PROPERTY_DEPTH):
-            name = _MAVEN_PROPERTY.sub(lambda use: _maven_property(use[1], document) or use[0], name[:1000])
-        yield ManifestEntry(name, document.line(*keys, "artifactId"), _maven_groups(keys, element))
+        group = "optional" if xml_text(element, "optional") == "true" else "runtime"
+        if "dependencyManagement" in keys or "pluginManagement" in keys:
+            group = "managed"
+        elif "plugin" in keys:
+            group = "build"
+        yield ManifestEntry(
+            name, document.line(*keys, "artifactId"), (group,), key=xml_text(element, "scope")
+        )
+
+
+def _pom_settings(document: ManifestDocument) -> Iterator[ManifestEntry]:
+    """Yield a POM's parent and its properties, among them those such as `project.groupId`."""
+    project = document.table("project")
+    parent, properties = (project.get(key, [{}])[0] for key in ("parent", "properties"))
+    if isinstance(parent, dict) and parent:
+        path = xml_text(parent, "relativePath") if "relativePath" in parent else ".."
+        if path:
+            yield ManifestEntry(
+                path, document.line("project", "parent"), (), "parent", xml_text(parent, "artifactId")
+            )
+    values = {key: xml_text(properties, key) for key in table_at(properties)}
+    for key in ("groupId", "artifactId", "version", "name"):
+        values[f"project.parent.{key}"] = xml_text(parent, key)
+        values[f"project.{key}"] = xml_text(project, key) or xml_text(parent, key)
+    yield from (ManifestEntry(value, 1, (), "property", key) for key, value in values.items() if value)
 
 
 def read_package_json(text: str) -> Iterator[ManifestEntry]:
@@ -113,41 +141,38 @@ def read_package_json(text: str) -> Iterator[ManifestEntry]:
 
 
 def read_msbuild_project(text: str) -> Iterator[ManifestEntry]:
-    """Yield the packages, assemblies and projects referred to. A project is named by its file's stem."""
+    """Yield the packages, assemblies and projects that it refers to, and the files that it imports."""
     document = ManifestDocument(text, "xml")
     if "Project" not in document.root:
         raise ValueError("expected a <Project> element")
     for keys, element in document.elements():
         item = str(keys[-2]).lower()
+        if item == "import" and not xml_text(element, "Sdk"):
+            yield ManifestEntry(xml_text(element, "Project"), document.line(*keys), (), "include")
         if item not in _MSBUILD_ITEMS:
             continue
         groups: tuple[str, ...] = (_MSBUILD_ITEMS[item],)
         if item == "packagereference" and xml_text(element, "PrivateAssets").lower() == "all":
             groups = ("dev", "build")
         for included in filter(None, map(str.strip, xml_text(element, "Include").split(";"))):
-            if item == "projectreference":
-                file_name = re.split(r"[\\/]", included)[-1]
-                included = re.sub(r"\.\w*proj$", "", file_name, flags=re.IGNORECASE)
-            yield ManifestEntry(included.partition(",")[0], document.line(*keys), groups)
+            line = document.line(*keys)
+            if item != "projectreference":
+                yield ManifestEntry(included.partition(",")[0], line, groups)
+            elif not re.search(r"[*?]", included):
+                yield ManifestEntry(project_name(included), line, groups)
+            elif "$(" in (included := included.replace("$(MSBuildThisFileDirectory)", "./")):
+                yield ManifestEntry(included, line, groups, "dynamic")
+            else:
+                yield ManifestEntry(included, line, groups, "projects", xml_text(element, "Exclude"))
 
 
-def _maven_groups(keys: ManifestKeys, element: object) -> tuple[str, ...]:
-    if "dependencyManagement" in keys or "pluginManagement" in keys:
-        return ("managed",)
-    if "plugin" in keys:
-        return ("build",)
-    scope = xml_text(element, "scope") or "compile"
-    default = "optional" if xml_text(element, "optional") == "true" else "runtime"
-    return _GROUP_BY_MAVEN_SCOPE.get(scope, default), scope
-
-
-def _maven_property(name: str, document: ManifestDocument) -> str:
-    """Return the value that the file gives a property, or "" if it gives none."""
-    project = document.table("project")
-    parent, properties = (project.get(key, [{}])[0] for key in ("parent", "properties"))
-    owner, _, key = name.rpartition(".")
-    if owner == "project":
-        return xml_text(project, key) or xml_text(parent, key)
-    if owner == "project.parent":
-        return xml_text(parent, key)
-    return xml_text(properties, name)
+def read_packages_config(text: str) -> Iterator[ManifestEntry]:
+    """Yield the packages of a .NET Framework project."""
+    document = ManifestDocument(text, "xml")
+    if "packages" not in document.root:
+        raise ValueError("expected a <packages> element")
+    for keys, element in document.elements():
+        if keys[-2] == "package":
+            is_for_development = xml_text(element, "developmentDependency").lower() == "true"
+            groups = ("dev", "build") if is_for_development else ("runtime",)
+            yield ManifestEntry(xml_text(element, "id"), document.line(*keys), groups)
