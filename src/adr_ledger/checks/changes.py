@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from adr_ledger.checks.base import CheckType, Context, EditReach, Job, place_of
-from adr_ledger.checks.files import NamesSpec, joined_glob_problems, name_findings
+from adr_ledger.checks.files import NamesSpec, forbidden_within, joined_glob_problems, name_findings
+from adr_ledger.checks.inclusion import glob_within
+from adr_ledger.checks.tightening import allows, forbids, requires
 from adr_ledger.formats.digests import address
 from adr_ledger.formats.text import path_bytes, well_formed
 from adr_ledger.model import globs
@@ -22,6 +24,11 @@ class ChangesCheckType(CheckType[NamesSpec]):
     reads_content = False
     semantics = 2
     needs_base = True
+    tightens = {
+        "forbid": forbids(forbidden_within, "may now change"),
+        "allow": allows(glob_within, "may now change"),
+        "companion": requires(glob_within, "need no longer change"),
+    }
 
     def run(self, job: Job[NamesSpec], context: Context) -> Outcome:
         if context.changed is None:

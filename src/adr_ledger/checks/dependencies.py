@@ -1,11 +1,24 @@
 """`dependencies`: the packages and projects that manifests declare."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from adr_ledger.checks.base import CheckType, Context, EditReach, Job, place_of
+from adr_ledger.checks.base import CheckType, Context, EditReach, Job, ScopeDirection, place_of
+from adr_ledger.checks.inclusion import name_within
+from adr_ledger.checks.tightening import (
+    Direction,
+    Edit,
+    Loss,
+    Within,
+    allows,
+    forbids,
+    goes_with,
+    requires,
+    stays_equal,
+    toward,
+)
 from adr_ledger.model.ledger import Spec, SpecProblem
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome, Unread
 from adr_ledger.source.manifests.base import Dependency, normalize_python_name
@@ -48,8 +61,41 @@ class _Manifest(NamedTuple):
         return any(package_matches(self.kind, dependency.name, pattern) for dependency in self.dependencies)
 
 
+def _of_packages(direction: Callable[[Within], Direction]) -> Direction:
+    """Return a direction for a list of packages, which compares names as the scope's manifests do."""
+
+    def with_kinds(edit: Edit) -> Iterable[Loss]:
+        kinds = set(filter(None, map(kind_of, edit.paths)))
+
+        def within(name: str, others: Sequence[str]) -> bool:
+            if not kinds:
+                return name_within(name, others)
+            return all(any(package_matches(kind, name, other) for other in others) for kind in kinds)
+
+        return direction(within)(edit)
+
+    return with_kinds
+
+
+def _groups_tighten(edit: Edit) -> Iterable[Loss]:
+    """More groups give more to object to, and more places that can meet `require`. None means all."""
+    before, after = (set(map(normalize_python_name, groups)) for groups in (edit.before, edit.after))
+    has_fewer = bool(after) and not (before and before <= after)
+    has_more = bool(before) and not (after and after <= before)
+    if (has_fewer and (edit.old["forbid"] or edit.old["allow"])) or (has_more and edit.old["require"]):
+        return stays_equal(edit)
+    return ()
+
+
 class DependenciesCheckType(CheckType[DependenciesSpec]):
     semantics = 2
+    tightens = {
+        "forbid": _of_packages(forbids),
+        "allow": _of_packages(allows),
+        "require": _of_packages(requires),
+        "anywhere": goes_with("require", toward(False)),
+        "groups": _groups_tighten,
+    }
 
     def run(self, job: Job[DependenciesSpec], context: Context) -> Outcome:
         spec = job.spec
@@ -103,6 +149,11 @@ class DependenciesCheckType(CheckType[DependenciesSpec]):
         if self.consults(spec, path):  # another manifest may include it
             return "tree"
         return "file" if in_scope else "nothing"
+
+    def scope_tightens(self, spec: DependenciesSpec) -> ScopeDirection:
+        if not spec["anywhere"]:
+            return "wider"
+        return "neither" if spec["forbid"] or spec["allow"] else "narrower"
 
 
 def _manifest_kinds(job: Job[DependenciesSpec]) -> dict[str, str]:

@@ -4,7 +4,9 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from adr_ledger.checks.base import CheckType, Context, Job, place_of
+from adr_ledger.checks.base import CheckType, Context, Job, ScopeDirection, place_of
+from adr_ledger.checks.inclusion import glob_within
+from adr_ledger.checks.tightening import allows, forbids, goes_with, requires
 from adr_ledger.model import globs
 from adr_ledger.model.errors import did_you_mean
 from adr_ledger.model.ledger import Spec, SpecProblem
@@ -31,9 +33,21 @@ class FilesSpec(NamesSpec):
     count: list[str]
 
 
+def forbidden_within(glob: str, others: Sequence[str]) -> bool:
+    """Return whether, under `forbid`, the other globs match every path that this one does."""
+    return all(glob_within(each, forbidden_globs(*others)) for each in forbidden_globs(glob))
+
+
 class FilesCheckType(CheckType[FilesSpec]):
     semantics = 2
     reads_content = False
+    tightens = {
+        "forbid": forbids(forbidden_within),
+        "allow": allows(glob_within),
+        "require": requires(glob_within),
+        "companion": requires(says="is no longer required as a companion"),
+        "under": goes_with("companion"),
+    }
 
     def run(self, job: Job[FilesSpec], context: Context) -> Outcome:
         spec = job.spec
@@ -86,6 +100,11 @@ class FilesCheckType(CheckType[FilesSpec]):
         if keys[0] in ("forbid", "require", "allow", "count", "companion", "under"):
             return moves.glob(text)
         return text
+
+    def scope_tightens(self, spec: FilesSpec) -> ScopeDirection:
+        if not spec["require"]:
+            return "wider"
+        return "neither" if spec["forbid"] or spec["allow"] or spec["companion"] else "narrower"
 
 
 def forbidden_globs(*written: str) -> list[str]:

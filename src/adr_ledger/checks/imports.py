@@ -1,10 +1,13 @@
 """`imports`: what the files in scope import, directly or through a chain."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TypedDict
 
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.module_graph import GraphCheckType, GraphSpec, ScopeGraphs
+from adr_ledger.checks.module_tightening import GRAPH_DIRECTIONS, fewer_exceptions, of_modules
+from adr_ledger.checks.tightening import allows, forbids
 from adr_ledger.model.outcome import Finding, Outcome
 from adr_ledger.source.graph import ChainFinder, ImportGraph, describe_chain, match_edge
 from adr_ledger.source.languages.base import Edge
@@ -24,6 +27,11 @@ class ImportsSpec(GraphSpec, _Except):
 
 class ImportsCheckType(GraphCheckType[ImportsSpec]):
     module_keys = ("ignore", "forbid", "allow", "count", "except")
+    tightens = GRAPH_DIRECTIONS | {
+        "forbid": of_modules(partial(forbids, may_be_gone=True)),
+        "allow": of_modules(allows),
+        "except": fewer_exceptions,
+    }
 
     def run(self, job: Job[ImportsSpec], context: Context) -> Outcome:
         spec = job.spec

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
+from itertools import product
 from typing import NamedTuple
 
 from adr_ledger.checks.base import Context, Job
+from adr_ledger.checks.inclusion import modules_may_overlap
 from adr_ledger.checks.module_graph import GraphCheckType, GraphSpec, ScopeGraphs
+from adr_ledger.checks.module_tightening import GRAPH_DIRECTIONS, more_parents, of_modules
+from adr_ledger.checks.tightening import Edit, Loss, exempts, goes_with, toward
 from adr_ledger.model.outcome import Finding, Outcome
 from adr_ledger.model.renames import Moves
 from adr_ledger.source.graph import ChainFinder, ImportGraph, describe_chain, reported_name
@@ -28,8 +32,43 @@ class LayersSpec(GraphSpec):
     transitive: bool
 
 
+def _stricter_order(edit: Edit) -> Iterator[Loss]:
+    """Layers may be added or split, as long as no module may import one that it could not before."""
+    before, after = _named_members(edit.before), _named_members(edit.after)
+    for name in before:
+        if name not in after:
+            full_names = [f"{container}.{name}" for container in edit.old["within"]] or [name]
+            yield Loss(f"`{name}` is no longer a layer", tuple(full_names))
+    for name, other in product([name for name in before if name in after], repeat=2):
+        # A name with a wildcard stands for several modules, which can be independent of one another.
+        old_other, new_other = before[other], after[other]
+        if name == other and "*" in name:
+            old_other, new_other = old_other._replace(module=""), new_other._replace(module="")
+        if before[name].why_not_import(old_other) and not after[name].why_not_import(new_other):
+            yield Loss(f"`{name}` may now import `{other}`")
+    for name in [name for name in after if name not in before]:
+        if modules_may_overlap(name, [each for each in before if each in after]):
+            yield Loss(f"the new layer `{name}` may take modules out of another")
+        elif edit.old["exhaustive"] and name not in edit.old["unlayered"]:
+            yield Loss(f"`{name}`, which `exhaustive` refused, is now a layer")
+
+
+def _fewer_optional(edit: Edit) -> Iterator[Loss]:
+    """Only a new layer may be made optional."""
+    for name in _names_in_layers(edit.old["layers"]):
+        if name in edit.after and name not in edit.before:
+            yield Loss(f"the layer `{name}` need no longer exist")
+
+
 class LayersCheckType(GraphCheckType[LayersSpec]):
     module_keys = ("ignore", "within", *_LAYER_KEYS)
+    tightens = GRAPH_DIRECTIONS | {
+        "layers": _stricter_order,
+        "within": more_parents,
+        "optional": _fewer_optional,
+        "exhaustive": toward(True),
+        "unlayered": goes_with("exhaustive", of_modules(partial(exempts, says="no longer needs a layer"))),
+    }
 
     def run(self, job: Job[LayersSpec], context: Context) -> Outcome:
         spec = job.spec
@@ -129,6 +168,15 @@ class _LayerMember(NamedTuple):
         if other.rank == self.rank and self.is_independent and other.module != self.module:
             return f"`{self.module}` and `{other.module}` are independent"
         return None
+
+
+def _named_members(layers: Sequence[LayerEntry]) -> dict[str, _LayerMember]:
+    """Return the members of the layers under their names in the ledger."""
+    return {
+        name: _LayerMember(rank, name, isinstance(layer, list))
+        for rank, layer in enumerate(layers)
+        for name in _names_in_layers([layer])
+    }
 
 
 class _LayerOrder:

@@ -1,12 +1,14 @@
 """`code`: ast-grep patterns and rules over each file's syntax tree."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from adr_ledger.checks.base import Context, Job, PatternCheckType, PatternSpec, apply_verbs, patterns_of
 from adr_ledger.checks.code.grammars import BY_WORDS, GRAMMARS, LANGUAGES, readers_of
+from adr_ledger.checks.tightening import forbids, goes_with, requires, toward
 from adr_ledger.formats.text import clipped, one_line
 from adr_ledger.model.errors import did_you_mean
 from adr_ledger.model.ledger import SpecProblem
@@ -15,6 +17,7 @@ from adr_ledger.source.families import FAMILIES, by_extension, extension_of, scr
 from adr_ledger.source.probes import Engine, Hit, Probe
 from adr_ledger.source.scanner import Paths, Request
 
+_VARIABLE = r"(?<=\$)[A-Z_][A-Z0-9_]*\b"
 _SHOWN_LENGTH = 100
 
 CodePattern = str | dict[str, Any]  # an ast-grep pattern or rule
@@ -24,10 +27,45 @@ class CodeSpec(PatternSpec[CodePattern]):
     language: str
 
 
+def _pattern_within(pattern: CodePattern, others: Sequence[CodePattern]) -> bool:
+    """Return whether each alternative of a pattern is also one of the others', however it is spelled."""
+    known = [alternative for other in others for alternative in _alternatives(other)]
+    return all(alternative in known for alternative in _alternatives(pattern))
+
+
+def _alternatives(pattern: CodePattern) -> list[CodePattern]:
+    """Return what a rule chooses between. A plain pattern loses its variables' names and needless spaces."""
+    if isinstance(pattern, dict):
+        if list(pattern) == ["any"]:
+            return [alternative for each in pattern["any"] for alternative in _alternatives(each)]
+        if list(pattern) == ["rule"] or (
+            list(pattern) == ["pattern"] and isinstance(pattern["pattern"], str)
+        ):
+            return _alternatives(*pattern.values())
+        return [pattern]
+    if re.search("[\"'`/#\n]", pattern):  # in a string, a comment or a block, spelling can matter
+        return [pattern]
+    names = re.findall(_VARIABLE, pattern)
+
+    def numbered(variable: re.Match[str]) -> str:
+        # A name matters only if it comes twice, and makes its places match the same code.
+        is_shared = names.count(variable[0]) > 1 and not variable[0].startswith("_")
+        return f"V{names.index(variable[0])}" if is_shared else "_"
+
+    plain = re.sub(_VARIABLE, numbered, pattern).replace("$$$_", "$$$")
+    return [re.sub(r" ?([(),]) ?", r"\1", " ".join(plain.split()))]
+
+
 class CodeCheckType(PatternCheckType[CodeSpec]):
     """Forbids, requires or counts ast-grep patterns in the files of one language."""
 
     semantics = 2
+    tightens = {
+        "forbid": forbids(_pattern_within),
+        "require": requires(_pattern_within),
+        "count": forbids(_pattern_within),
+        "anywhere": goes_with("require", toward(False)),
+    }
 
     def run(self, job: Job[CodeSpec], context: Context) -> Outcome:
         spec, scanner = job.spec, context.scanner
@@ -82,6 +120,9 @@ class CodeCheckType(PatternCheckType[CodeSpec]):
         for verb, index, pattern in patterns_of(spec):
             for place, message in problems_in_rule(pattern, language):
                 yield (verb, index, *place), message
+
+    def normal_form(self, spec: CodeSpec) -> CodeSpec:
+        return spec | {"language": LANGUAGES[spec["language"]]}
 
 
 class _CodeFiles(NamedTuple):

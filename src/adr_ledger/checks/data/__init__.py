@@ -2,12 +2,32 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, cast
 from urllib.parse import unquote
 
 from adr_ledger.checks.base import CheckType, Context, EditReach, Job
-from adr_ledger.checks.data.comparisons import DataQuestion, DataSpec, SameAsSpec, number_in, xml_texts
+from adr_ledger.checks.data.comparisons import (
+    DataQuestion,
+    DataSpec,
+    SameAsSpec,
+    number_in,
+    show_value,
+    xml_texts,
+)
+from adr_ledger.checks.inclusion import regex_within
+from adr_ledger.checks.tightening import (
+    Edit,
+    Loss,
+    forbids,
+    higher,
+    is_among,
+    lower,
+    may_be_added,
+    requires,
+    toward,
+)
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.documents import NUMBER, format_of, parse_document
 from adr_ledger.formats.text import decode
@@ -26,8 +46,30 @@ class _InputError(Exception):
     """A file that the check names cannot be used."""
 
 
+def _fewer_values(edit: Edit) -> Iterator[Loss]:
+    """The values that are accepted, by `equals` or `one_of`, may only become fewer."""
+    if edit.before and not edit.after:
+        yield Loss(f"the value need no longer be {' or '.join(map(show_value, edit.before))}")
+    elif edit.before:
+        added = [value for value in edit.after if not is_among(value, edit.before)]
+        yield from (Loss(f"the value {show_value(value)} is now allowed") for value in added)
+
+
 class DataCheckType(CheckType[DataSpec]):
     """Tests the values that a JSONPath selects in each data file."""
+
+    tightens = {
+        "equals": may_be_added,
+        "one_of": _fewer_values,
+        "contains": requires(),
+        "matches": requires(regex_within),
+        "not_matches": forbids(regex_within),
+        "min": higher,
+        "max": lower,
+        "same_as": may_be_added,
+        "schema": may_be_added,
+        "optional": toward(False),
+    }
 
     def run(self, job: Job[DataSpec], context: Context) -> Outcome:
         inputs = _InputFiles(context)
@@ -118,6 +160,14 @@ class DataCheckType(CheckType[DataSpec]):
         if tuple(keys) in (("schema",), ("same_as", "path")):
             return moves.plain_glob(text)
         return text
+
+    def normal_form(self, spec: DataSpec) -> DataSpec:
+        normal = spec | {"min": number_in(spec["min"]), "max": number_in(spec["max"])}
+        if spec["equals"] is not None and not spec["one_of"]:
+            normal |= {"equals": None, "one_of": [spec["equals"]]}
+        if spec["query"] and "?" not in spec["query"]:  # a filter may hold any text
+            normal["query"] = re.sub(r"""(?<!\.)\[(['"])([A-Za-z_]\w*)\1\]""", r".\2", spec["query"])
+        return normal
 
 
 def _by_format(job: Job[DataSpec]) -> dict[str | None, tuple[str, ...]]:
