@@ -12,6 +12,8 @@ from cryptography.hazmat.primitives.serialization import load_pem_public_key
 from forgery import envelopes, statements
 from sandbox import Sandbox
 
+from adr_ledger import api
+
 FIXTURE = Path(__file__).parent / "fixtures/v1"
 (WITNESS,) = FIXTURE.glob("*.intoto.jsonl")
 FILES = json.loads((FIXTURE / "project.json").read_text())
@@ -70,3 +72,13 @@ def test_it_is_as_the_format_says_by_none_of_our_code():
     )
     names = CLAIMS["names"]["predicate"]["claim"]["inputs"]["names"]
     assert names == address("".join(f"{name}\0" for name in ["conf.json", "src/logo.png", *sources]).encode())
+
+
+def test_a_ledger_with_the_default_scope_written_out_keeps_its_digest(tmp_path):
+    constraint = (
+        "id: c\ndecision: ADR-1\nkind: hard\nrule: r\nscope: '**'\ncheck: {type: text, forbid: [b, a]}\n"
+    )
+    files = {"decisions/1.yaml": "id: ADR-1\ntitle: t\nstatus: accepted\n", "constraints/c.yaml": constraint}
+    Sandbox(tmp_path / "project", git=False).write(files)
+    digest = api.load(tmp_path / "project").digest
+    assert digest == "blake3:bf0cffc9f813a390e45133e32eba6945c5ce710582e9f4d51c65bc9bb8cefe3d"

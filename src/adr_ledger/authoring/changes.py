@@ -6,7 +6,6 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
-from importlib.resources import files
 
 from adr_ledger.model.errors import AdrError, DoubledDecisionId, LedgerError, did_you_mean
 from adr_ledger.model.globs import nfc
@@ -100,6 +99,8 @@ def path_exists(project: Project, path: str) -> bool:
 
 def read_resource(path: str) -> str:
     """Return the text of a pack or template."""
+    from importlib.resources import files  # slow to load, and `adr list` does without it
+
     return files("adr_ledger.authoring").joinpath(path).read_text(encoding="utf-8")
 
 

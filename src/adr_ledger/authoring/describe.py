@@ -11,12 +11,9 @@ from adr_ledger.formats.text import counted, one_line, printable
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Constraint, Decision, Ledger
 from adr_ledger.model.results import Result, Run
-from adr_ledger.pipeline import validate
-from adr_ledger.query.current import replacing, with_commands
 from adr_ledger.reports import phrases
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
 from adr_ledger.run.project import Project
-from adr_ledger.run.selection import Selection
 from adr_ledger.source.scanner import Progress
 
 EntryT = TypeVar("EntryT", Decision, Constraint)
@@ -99,6 +96,12 @@ def run_of(
     project: Project, decision: Decision | None, constraint: Constraint | None, progress: Progress
 ) -> Run:
     """Run this constraint and this decision's constraints. Commands give their last witnessed result."""
+    # `adr list` and `adr graph` run nothing, and start faster without these.
+    from adr_ledger.pipeline import validate
+    from adr_ledger.query.current import replacing, with_commands
+    from adr_ledger.query.last_results import last_results
+    from adr_ledger.run.selection import Selection
+
     names = tuple(entry.id for entry in (decision, constraint) if entry)
     run = validate(project, Selection(only=names, skip_commands=True), progress=progress)
     results = [
@@ -108,8 +111,6 @@ def run_of(
     ]
     run = run._replace(results=results)
     if waiting := with_commands(run):
-        from adr_ledger.query.last_results import last_results  # `adr list` need not load the witnesses.
-
         return replacing(run, last_results(project, waiting))
     return run
 

@@ -119,6 +119,7 @@ def plain_constraint(entry: LedgerEntry, decision: Plain, check_type: CheckTypeL
     """Return a constraint dumped with what follows from its decision, and the digest of what it states."""
     model: HardModel | TensionModel = entry.model
     stated = _dump_constraint(model, exclude_defaults=True)
+    digest = address_of(stated)  # now, since `_plain_rule` rewrites the scopes inside it
     inputs = {"decision": decision["digest"]}
     if stated.get("examples"):
         inputs["examples"] = address_of(stated["examples"])
@@ -129,7 +130,7 @@ def plain_constraint(entry: LedgerEntry, decision: Plain, check_type: CheckTypeL
         "path": entry.path,
         "line": entry.raw.line,
     }
-    return plain, address_of(stated)
+    return plain, digest
 
 
 def constraint_from_claim(claim: dict[str, Any], check_type: CheckTypeLookup) -> Constraint:
