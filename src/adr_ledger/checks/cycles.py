@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.module_graph import GraphCheckType, GraphSpec, ScopeGraphs
-from adr_ledger.model.outcome import Finding, Outcome
+from adr_ledger.model.outcome import Finding, Outcome, Subjects
 from adr_ledger.source.graph import (
     MAX_STEPS_SHOWN,
     Chain,
@@ -46,12 +46,21 @@ class CyclesCheckType(GraphCheckType[CyclesSpec]):
         scope = ScopeGraphs(job, context, spec["among"], names_are_own=True)
         findings: list[Finding] = []
         why_vacuous: str | None = f"no file in its scope is in a child of {' or '.join(spec['among'])}"
+        siblings = 0  # an only child can be in no cycle
         for graph in scope.graphs:
             if parents := _children_by_parent(graph, spec):
+                sizes = [len(set(children.values())) for children in parents.values()]
+                siblings += sum(size for size in sizes if size > 1)
                 findings += _find_cycles(graph, parents, transitive=spec["transitive"])
                 why_vacuous = None
         missing = [name for name in spec["among"] if not scope.has_module(name)]
-        return scope.outcome(findings, missing, why_vacuous)
+        return scope.outcome(findings, missing, why_vacuous)._replace(
+            subjects=Subjects(siblings, "module"),
+            why_no_subjects=(
+                f"`{'` or `'.join(spec['among'])}` has only one child, so there can be no cycle: "
+                "name that child in `among`, or add `recursive: true`"
+            ),
+        )
 
 
 def _children_by_parent(graph: ImportGraph, spec: CyclesSpec) -> dict[str, ChildOfFile]:

@@ -6,6 +6,7 @@ from typing import TypedDict
 
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.module_graph import GraphCheckType, GraphSpec, ScopeGraphs
+from adr_ledger.checks.module_names import doubt_about
 from adr_ledger.checks.module_tightening import GRAPH_DIRECTIONS, fewer_exceptions, of_modules
 from adr_ledger.checks.tightening import allows, forbids
 from adr_ledger.model.outcome import Finding, Outcome
@@ -42,8 +43,16 @@ class ImportsCheckType(GraphCheckType[ImportsSpec]):
         findings = [finding for rule in rules for finding in rule.findings()]
         matched = {name for rule in rules for name in rule.matched_names}
         # A module that is imported but not in the tree is generated, or is in a package with the same prefix.
-        missing = [name for name in names if name not in matched and _is_mistyped_module(name, scope)]
-        return scope.outcome(findings, missing)
+        unmatched = [name for name in names if name not in matched and not scope.has_module(name)]
+        imported = {graph: rule.imported_modules() for graph, rule in zip(scope.graphs, rules, strict=True)}
+        doubts = {}
+        for name in unmatched:
+            if doubt := doubt_about(name, imported, is_sought=name in sought):
+                doubts[name] = doubt
+        return scope.outcome(findings, doubts)._replace(
+            hints={name: doubt.hint for name, doubt in doubts.items() if doubt.hint},
+            provable=tuple(name for name, doubt in doubts.items() if doubt.is_provable),
+        )
 
     def named_targets(self, spec: ImportsSpec) -> list[str]:
         return spec["forbid"] + spec["allow"] + spec["count"] + spec["except"] + spec["roots"]
@@ -77,6 +86,10 @@ class _ImportRule:
                 reaches = f"reaches `{chain.end}`{_explain(name, chain.end)}"
                 yield graph.finding(edge, edge.imported, f"{reaches}: {describe_chain(graph, edge, chain)}")
 
+    def imported_modules(self) -> set[str]:
+        """Return the modules that the imports which `findings` met lead to."""
+        return {imported for imported, *_ in self._cache}
+
     def _files_to_follow(self, edge: Edge) -> tuple[str, ...]:
         return () if self._violations(edge) else edge.files
 
@@ -106,13 +119,6 @@ def _explain(name: str, module: str) -> str:
     if name.removeprefix(ALONE) == module:
         return ""
     return f", which is part of `{name}`"
-
-
-def _is_mistyped_module(name: str, scope: ScopeGraphs) -> bool:
-    """Return whether a name is of no module in the project, and could not be an outside module either."""
-    possible = [graph for graph in scope.graphs if graph.modules.is_possible_name(name.removeprefix(ALONE))]
-    is_own = any(all(map(graph.modules.is_own, graph.pattern(name).expansions)) for graph in possible)
-    return (is_own or not possible) and not scope.has_module(name)
 
 
 CHECK = ImportsCheckType()

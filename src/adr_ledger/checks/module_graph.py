@@ -1,18 +1,26 @@
 """What the checks on imports share: their common keys and traits, their graphs, and their outcome."""
 
 import pkgutil
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal, TypeVar
 
 from adr_ledger.checks.base import CheckType, Context, EditReach, Job, place_of
+from adr_ledger.checks.module_names import spelling_hint, unread_on_chains
 from adr_ledger.model import globs
 from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import HARMLESS_CAUSES, ON_A_CHAIN, Finding, Outcome, StaleEntry, Unread
 from adr_ledger.model.renames import Moves
-from adr_ledger.source.families import scripts_among
+from adr_ledger.source.families import FAMILIES, by_extension, extension_of, scripts_among
 from adr_ledger.source.graph import ImportGraph
 from adr_ledger.source.languages.base import FileInput, FileRead, Modules, RootHints, TrackedFiles
-from adr_ledger.source.languages.registry import LANGUAGES, Language, affects_imports, import_requests
+from adr_ledger.source.languages.registry import (
+    LANGUAGES,
+    Language,
+    affects_imports,
+    import_requests,
+    is_source,
+)
 from adr_ledger.source.names import LAZY, TYPE_ONLY
 from adr_ledger.source.scanner import Request
 
@@ -28,6 +36,8 @@ class GraphSpec(Spec):
 
 GraphSpecT = TypeVar("GraphSpecT", bound=GraphSpec)
 
+_FAMILIES_READ = {family for extension, family in FAMILIES.items() if is_source(extension)}
+
 
 class GraphCheckType(CheckType[GraphSpecT]):
     """A type of check on the import graph.
@@ -42,6 +52,18 @@ class GraphCheckType(CheckType[GraphSpecT]):
 
     def plan(self, job: Job[GraphSpecT]) -> list[Request]:
         return [*import_requests(job.paths)]
+
+    def families(self, job: Job[GraphSpecT]) -> set[str]:
+        """Return the families with a file that is read, and any that is not read and outnumbers them."""
+        read, unread = Counter[str](), Counter[str]()
+        for extension, paths in by_extension(job.paths).items():
+            if FAMILIES.get(extension) in _FAMILIES_READ:
+                counts = read if is_source(extension) else unread
+                counts[FAMILIES[extension]] += len(paths)
+        return {*read, *(family for family, count in unread.items() if count > read.total())}
+
+    def reads(self, spec: GraphSpecT, path: str) -> bool:
+        return is_source(path) and extension_of(path) in FAMILIES
 
     def named_targets(self, spec: GraphSpecT) -> list[str]:
         """Return the names in the check that may stand for files other than source, such as styles."""
@@ -134,8 +156,12 @@ class ScopeGraphs:
         if not self.graphs:
             missing, why_vacuous = [], None
         follows_chains = bool(self._spec.get("transitive"))
+        hints: dict[str, str] = {}
         for graph in self.graphs:
             files.inputs.update(list(graph.dead_ends(follows_chains=follows_chains)))
+            if follows_chains:
+                files.inputs.update(unread_on_chains(graph))
+            hints |= {name: hint for name in missing if (hint := spelling_hint(name, graph))}
         examined = tuple(sorted(path for graph in self.graphs for path in graph.scope))
         read = {each.path for each in files.inputs if isinstance(each, FileRead)}
         named = {each for each in files.inputs if isinstance(each, str)}.union(examined)
@@ -156,6 +182,7 @@ class ScopeGraphs:
             consulted=consulted.digests,
             names=tuple(sorted(named.difference(evidence.digests, consulted.digests))),
             missing=tuple(dict.fromkeys(missing)),
+            hints=hints,
             why_vacuous=why_vacuous,
             stale=tuple(stale),
         )

@@ -105,6 +105,10 @@ class ImportGraph:
         self.load(paths)
         return [edge for path in paths for edge in self.edges(path)]
 
+    def edges_met(self) -> list[Edge]:
+        """Return the edges of every file that has been asked about."""
+        return [edge for edges in self._edges.values() for edge in edges]
+
     def _without_ignored(self, module: str, edges: list[Edge]) -> list[Edge]:
         ignores = [(text, imported) for text, importer, imported in self._ignores if importer.covers(module)]
         if not ignores:
