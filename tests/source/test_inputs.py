@@ -40,7 +40,7 @@ LANGUAGES = [
         "s",
         ".",
         ["p/s/?.py", "p/s/?/__init__.py", "p/s/?/m.py", "q/src/s/?.py"],
-        declaring("", "from s import ?\n", "from ..? import m\n", "import s.?.m\n"),
+        declaring("", "from s import ?\n", "from ..? import m\n", "import s.?.m\n", "import s\ns.?.m\n"),
         {
             "p/pyproject.toml": ["", 'tool.maturin.python-source = "s"'],
             "p/__init__.py": [""],
@@ -56,7 +56,9 @@ LANGUAGES = [
             "", "import './?';", "import '../?/m.js';", "import '@/?';", "import 'w/?';", "import '~/?';"
         ),
         {
-            "p/tsconfig.json": ['{"extends": "../base"}', "{"],
+            "p/tsconfig.json": ['{"extends": "../base"}', "{", '{"files": [], "references": ["s"]}'],
+            "p/s/tsconfig.json": ['{"include": ["a"], "compilerOptions": {"rootDirs": ["a", "b"]}}'],
+            ".gitignore": ["m.*", "p/s/*"],
             "p/s/package.json": ['{"name": "w"}'],
             "base.json": ['{"compilerOptions": {"paths": {"@/*": ["p/s/*"]}}}', "{}"],
             "package.json": ['{"workspaces": ["p/*"]}'],
@@ -67,7 +69,11 @@ LANGUAGES = [
         "/",
         ["p/?/f.go", "p/?/g.go", "q/?/f.go"],
         declaring("package ?\n", 'import "x.y/s/?"\n'),
-        {"p/go.mod": ["module x.y/s", ""], "q/go.mod": ["module x.y/s", "module x.y/t"]},
+        {
+            "p/go.mod": ["module x.y/s", ""],
+            "q/go.mod": ["module x.y/s", "module x.y/t"],
+            "go.work": ["use ./q", "replace x.y/s => ./q"],
+        },
     ),
     (
         "crate",
@@ -78,13 +84,19 @@ LANGUAGES = [
             "use crate::?::m;",
             "use super::*; fn f() { ?::m::g() }",
             "use t::?;",
+            "use crate::T;",
             "use u::?;",
             '#[path="?.rs"] mod m;',
         ),
         {
             "p/Cargo.toml": ['[package]\nname="s"', "[", 'package.name="s"\ndependencies.u.package="t"'],
             "q/Cargo.toml": ['[package]\nname="t"'],
-            "p/src/lib.rs": ["mod d {}", '#[path="c/m.rs"] mod d;'],
+            "p/src/lib.rs": [
+                "mod d {}",
+                "mod d; pub use d::T;",
+                "mod d; pub use d::U; struct T;",
+                '#[path="c/m.rs"] mod d;',
+            ],
         },
     ),
     (

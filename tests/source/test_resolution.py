@@ -162,6 +162,26 @@ CASES = {
         "ui",
         {"go.mod": "module x.y/m", "db/a/a.go": "package a", "ui/bad.go": 'package ui\nimport "x.y/m/db/a"'},
     ),
+    "rust's path attribute on an inline module": (
+        {"forbid": "sqlx", **CHAINS},
+        "src/bad.rs",
+        {
+            **CARGO,
+            "src/lib.rs": '#[path = "storage"] mod db { pub mod pool; }',
+            "src/storage/pool.rs": "use sqlx::Pool;",
+            "src/bad.rs": "use crate::db::pool::open;",
+        },
+    ),
+    "a chain goes through a script": (
+        {"forbid": "lodash", **CHAINS},
+        "src",
+        {
+            "bin/cli": "#!/usr/bin/env node\nrequire('lodash');",
+            "VERSION": "1",
+            "src/bad.js": "require('../bin/cli');",
+            "src/ok.js": "require('../VERSION');",
+        },
+    ),
     "rust's include": (
         {"forbid": "sqlx", **CHAINS},
         "src",

@@ -9,7 +9,16 @@ from functools import cached_property
 
 from adr_ledger.formats.documents import parse_document
 from adr_ledger.model import globs
-from adr_ledger.source.languages.base import Edge, Modules, Target, TrackedFiles, memoized, standard_kind
+from adr_ledger.source.families import scripts_among
+from adr_ledger.source.languages.base import (
+    Edge,
+    FileRead,
+    Modules,
+    Target,
+    TrackedFiles,
+    memoized,
+    standard_kind,
+)
 from adr_ledger.source.languages.stdlib import NODE
 from adr_ledger.source.languages.tsconfig import Project, Projects, map_specifier, matches_any
 from adr_ledger.source.languages.workspaces import Packages, package_of
@@ -272,12 +281,18 @@ class JavaScriptModules(Modules):
         return Target(name, tuple(files))
 
     def _target_without_file(self, stem: str, alternatives: Sequence[str]) -> Target:
-        """Return the module of a stem that has no file. It is a dead end, unless that is to be expected."""
+        """Return the module of a stem that no module's file fits. It is a dead end, unless a build makes it."""
         target = self._own_target(stem)
         if target.files or "node_modules/" in stem or _ASSET.search(stem):
             return target
         if link := next(filter(None, map(self.files.link_above, alternatives)), None):
             return target._replace(dead_end=link)
+        if self.files.exists(stem):  # a file with no extension
+            self.files.inputs.add(FileRead(stem))
+            if scripts_among((stem,), self.files.scanner).get(stem) not in _ENDINGS:
+                return target
+            self.add_scripts([stem])
+            return target._replace(files=(stem,))
         return target if self._is_made_by_a_build(alternatives) else target._replace(dead_end=stem)
 
     def _is_made_by_a_build(self, stems: Iterable[str]) -> bool:

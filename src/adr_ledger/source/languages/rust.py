@@ -395,7 +395,11 @@ class _Crates:
         children_folder = folder_of(path) if owns_folder else path.removesuffix(".rs")
         for inner, attributes in _RustDeclarations.of(self._files, path).file_modules:
             start = join_path(children_folder, "/".join(inner[:-1])) if inner[1:] else folder_of(path)
-            targets = [resolve_path(start, name) for name in attributes if name.endswith(".rs")]
+            targets = [
+                resolve_path(folder_of(path), name[1:]) if name[0] == "/" else resolve_path(start, name)
+                for name in attributes
+                if name.endswith(".rs")
+            ]
             if path in self._relocated and not attributes:
                 stem = join_path(children_folder, "/".join(inner))
                 targets = [stem + ".rs", stem + "/mod.rs"]

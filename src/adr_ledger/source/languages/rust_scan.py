@@ -38,6 +38,7 @@ def scan_rust(source: Source, dialect: str) -> ImportScan:
     statements: list[RustStatement] = []
     items: list[RustPath] = []
     file_modules: list[tuple[RustPath, tuple[str, ...]]] = []
+    folders: dict[str, str] = {}  # the `#[path]` of each outermost inline module that has one
     included: list[tuple[ImportPlace, str]] = []
     path_attributes: list[str] = []  # those since the last item
     seen: set[tuple[RustPath, RustPath]] = set()
@@ -61,8 +62,10 @@ def scan_rust(source: Source, dialect: str) -> ImportScan:
             # A function starts no path and may share its name with a crate, so it is set apart by a "".
             items.append((*item, "") if token[0].startswith("fn") else item)
             if token["body"] == ";":
-                file_modules.append((item, tuple(path_attributes)))
+                file_modules.append((item, _module_paths(item, path_attributes, folders)))
             elif token["body"] == "{":
+                if path_attributes and not inline:
+                    folders[item[0]] = path_attributes[0]
                 outer.append(inline)
                 inline = item[:_MAX_NESTING]
             path_attributes = []
@@ -84,6 +87,14 @@ def scan_rust(source: Source, dialect: str) -> ImportScan:
     passed_on = tuple(alias for alias in exported if mentions[alias] == 1)
     declarations = tuple(dict.fromkeys(items)), tuple(file_modules), tuple(included), passed_on
     return tuple(statements), declarations, has_syntax_error(root)
+
+
+def _module_paths(item: RustPath, attributes: list[str], folders: dict[str, str]) -> tuple[str, ...]:
+    """Return the `#[path]`s of a `mod x;`. One that starts with `/` is below its file's own folder."""
+    if len(item) == 1 or item[0] not in folders:
+        return tuple(attributes)
+    names = attributes or (f"{item[-1]}.rs", f"{item[-1]}/mod.rs")
+    return tuple("/".join(("", folders[item[0]], *item[1:-1], name)) for name in names)
 
 
 def _flatten_use(tree: str) -> Iterator[tuple[RustPath, str]]:
