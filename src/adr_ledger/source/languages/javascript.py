@@ -281,7 +281,7 @@ class JavaScriptModules(Modules):
         return Target(name, tuple(files))
 
     def _target_without_file(self, stem: str, alternatives: Sequence[str]) -> Target:
-        """Return the module of a stem that no module's file fits. It is a dead end, unless a build makes it."""
+        """Return the module of a stem that was not found. It is a dead end, unless a build makes it."""
         target = self._own_target(stem)
         if target.files or "node_modules/" in stem or _ASSET.search(stem):
             return target
