@@ -165,3 +165,13 @@ def test_an_error_behind_a_negation_names_the_way_to_accept_it(repo):
         "unevaluable",
         True,
     )
+
+
+def test_an_added_file_unsettles_only_the_scopes_that_take_it_in(repo):
+    repo.write({"lib/a.py": "", ".gitignore": "*.log\n"})
+    rules = [
+        {"id": name, "scope": name, "check": {"type": "text", "forbid": "TODO"}} for name in ("src", "lib")
+    ]
+    done = repo.constraints(command("echo TODO | tee src/made.py lib/a.log"), *rules).validate()
+    assert [done.result(name)["verdict"] for name in ("c", "src", "lib")] == ["unevaluable"] * 2 + ["passed"]
+    assert "src/made.py" in done.result("src")["reason"]

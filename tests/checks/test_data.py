@@ -112,7 +112,7 @@ def test_tests_of_a_value(repo, test, value, passes):
         ("query: $.a; not_matches: '\\r'", "x.json", '{"a": "b\\r\\n"}', [1]),
         ("query: $.a[*].b; equals: 1", "x.yaml", "a: [{b: 1}]\n---\nkind: Service\n", []),
         ("query: $.a; not_matches: '^0777$'", "x.yaml", "a: 0777\n", [1]),
-        ("query: $.a; matches: '^1.20$'; equals: 1.2", "x.toml", "a = 1.20\n", []),
+        ("query: $.a; matches: '^1.20$'; equals: 1.20", "x.toml", "a = 1.20\n", []),
         ("query: \"$[?match(@, '([a-z]+-?)*')]\"; absent: true", "x.json", f'["{"a" * 60}!"]', []),
         ("query: $.a; equals: 1; format: json", "settings", '{"a": 2}', [1]),
     ],

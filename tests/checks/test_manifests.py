@@ -253,3 +253,16 @@ def test_a_damaged_script_gives_entries_or_a_reason(kind, text):
         )
         answer = manifest_engine((kind,))(Source(damaged.encode())).get(kind, [])
         assert isinstance(answer, str) or all(isinstance(entry[0], str) and entry[1] for entry in answer)
+
+
+def test_a_manifest_with_no_reader_stops_the_verdict_and_gives_its_exclude(repo):
+    result = repo.judge(rule(forbid="x"), {"m/requirements.txt": "a", "m/Gemfile": "gem 'x'"}).result()
+    assert (result["verdict"], "exclude" in result["reason"]) == ("unevaluable", True)
+    assert repo.judge(rule({"include": "m", "exclude": "m/Gemfile"}, forbid="x")).exit == 0
+
+
+@pytest.mark.parametrize(("name", "meant"), [("yaml", "PyYAML"), ("core:data", ":core:data")])
+def test_a_name_that_nearly_matches_is_vacuous(repo, name, meant):
+    files = {"m/requirements.txt": "PyYAML", "m/build.gradle": "dependencies { api projects.core.data }"}
+    result = repo.judge(rule(forbid=name), files).result()
+    assert (result["verdict"], f"`{meant}`" in result["reason"]) == ("vacuous", True)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from adr_ledger.checks.base import CheckType, Context, EditReach, Job, ScopeDirection, place_of
 from adr_ledger.checks.inclusion import name_within
+from adr_ledger.checks.near_names import near_package
 from adr_ledger.checks.tightening import (
     Direction,
     Edit,
@@ -20,13 +21,14 @@ from adr_ledger.checks.tightening import (
     toward,
 )
 from adr_ledger.model.ledger import Spec, SpecProblem
-from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome, Unread
+from adr_ledger.model.outcome import NOT_ITS_KIND, WHOLE_SCOPE, Evidence, Finding, Outcome, Unread
 from adr_ledger.source.manifests.base import Dependency, normalize_python_name
 from adr_ledger.source.manifests.files import ManifestFiles
 from adr_ledger.source.manifests.registry import (
     GRADLE_BUILD_FILES,
     STANDARD_GROUPS,
     is_gradle_build_logic,
+    is_unread_manifest,
     kind_of,
     manifest_probe,
     may_affect_a_manifest,
@@ -115,15 +117,18 @@ class DependenciesCheckType(CheckType[DependenciesSpec]):
                     manifests[path].dependencies.append(dependency)
 
         digests = {path: files.digests[path] for path in manifests if path in files.digests}
-        unread = files.unread.union(_computed_by_build(spec, manifests))
+        unread = files.unread.union(_computed_by_build(spec, manifests), _with_no_reader(job.paths))
         evidence = Evidence(digests, len(digests), tuple(sorted(unread)))
         findings = [*_unwanted(spec, manifests), *_absent(spec, manifests, evidence)]
         included = {path: digest for path, digest in sorted(files.digests.items()) if path not in digests}
+        hints = _near_misses(spec, manifests)
         return Outcome(
             evidence,
             sorted(findings, key=place_of),
             consulted=included,
-            missing=tuple(f"group {name}" for name in sorted(wanted_groups - known_groups) if digests),
+            missing=(*(f"group {name}" for name in sorted(wanted_groups - known_groups) if digests), *hints),
+            hints=hints,
+            provable=tuple(hints),
             why_vacuous=None if manifests else "its scope holds no manifest",
         )
 
@@ -140,7 +145,10 @@ class DependenciesCheckType(CheckType[DependenciesSpec]):
         return may_affect_a_manifest(path)
 
     def concerns(self, spec: DependenciesSpec, path: str) -> bool:
-        return kind_of(path) is not None
+        return self.reads(spec, path)
+
+    def reads(self, spec: DependenciesSpec, path: str) -> bool:
+        return kind_of(path) is not None or is_unread_manifest(path)
 
     def for_one_edit(self, spec: DependenciesSpec) -> DependenciesSpec:
         return spec | {"require": []}
@@ -173,6 +181,24 @@ def _kinds_among(paths: Paths, includes: frozenset[str]) -> dict[str, str]:
         elif path in includes and may_hold_requirements(path):  # the scope names the file in full
             kinds[path] = "requirements"
     return kinds
+
+
+@lru_cache(maxsize=64)
+def _with_no_reader(paths: Paths) -> list[Unread]:
+    return [Unread(path, NOT_ITS_KIND) for path in paths if is_unread_manifest(path)]
+
+
+def _near_misses(spec: DependenciesSpec, manifests: dict[str, _Manifest]) -> dict[str, str]:
+    """Return a hint for each forbidden name that matches nothing, and nearly matches what is declared."""
+    declared = {each.name for manifest in manifests.values() for each in manifest.dependencies}
+    hints = {}
+    for name in spec["forbid"]:
+        if any(manifest.declares(name) for manifest in manifests.values()):
+            continue
+        is_project = ":" in name and any(package_matches("gradle", each, f":{name}") for each in declared)
+        if near := f":{name}" if is_project else near_package(name, declared):
+            hints[name] = f"is not declared: did you mean `{near}`?"
+    return hints
 
 
 def _is_project(path: str, kind: str, declared: list[Dependency]) -> bool:

@@ -124,15 +124,17 @@ def _parse_yaml(text: str) -> list[Any]:
         documents, doubled = read_documents(text)
     except YamlError as error:
         where = f"line {error.line}: " if error.line else ""
+        if re.search(r"(?<!\$)\{\{", text):
+            raise ValueError(f"{where}a template is not YAML until it is rendered") from None
         raise ValueError(f"not YAML: {where}{error}") from None
     if doubled:
         raise ValueError(f"line {doubled[0].line}: the key `{doubled[0]}` is doubled")
-    return [_map_scalars(document, lambda text: _with_spelling(typed(text), text)) for document in documents]
+    return [_map_scalars(document, lambda text: with_spelling(typed(text), text)) for document in documents]
 
 
-def _with_spelling(value: Any, text: str) -> Any:
-    """Return a value that remembers its text, if it is a number that Python would print otherwise."""
-    if type(value) not in (int, float) or str(value) == text:
+def with_spelling(value: Any, text: str) -> Any:
+    """Return a value that remembers its text, if it is a fraction or Python would print it otherwise."""
+    if type(value) not in (int, float) or (type(value) is int and str(value) == text):
         return value
     spelled = _SpelledInt(value) if isinstance(value, int) else _SpelledFloat(value)
     spelled.spelling = str(text)
@@ -143,7 +145,7 @@ def _parse_toml(text: str) -> list[Any]:
     import tomli  # it reads TOML 1.1, which `tomllib` does only from Python 3.15
 
     try:
-        return [tomli.loads(text, parse_float=lambda digits: _with_spelling(float(digits), digits))]
+        return [tomli.loads(text, parse_float=lambda digits: with_spelling(float(digits), digits))]
     except ValueError as error:
         raise ValueError(f"not TOML: {error}") from None
 

@@ -36,6 +36,7 @@ class Scalar(str):
     line = 1
     plain = True  # no quotes and no `!!str`, so it may be meant as a number, a boolean or null
     tag: str | None = None
+    is_yaml_1_1 = False  # its document says `%YAML 1.1`
 
     @property
     def is_null(self) -> bool:
@@ -82,11 +83,13 @@ def entries_in(documents: Iterable[Any]) -> list[Any]:
 
 
 def typed(scalar: Scalar) -> str | bool | int | float | None:
-    """Return what a scalar means in YAML 1.2, where `on` and `no` are text."""
+    """Return what a scalar means in YAML 1.2, where `on` and `no` are text, or in a document marked 1.1."""
     if not scalar.plain:
         return str(scalar)
     if scalar.is_null:
         return None
+    if scalar.is_yaml_1_1 and (meant := _only_in_yaml_1_1(scalar)) is not None:
+        return meant
     if scalar in ("true", "True", "TRUE", "false", "False", "FALSE"):
         return scalar[0] in "tT"
     if re.fullmatch(r"[-+]?[0-9]{1,300}", scalar):
@@ -96,6 +99,25 @@ def typed(scalar: Scalar) -> str | bool | int | float | None:
     if re.fullmatch(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?", scalar):
         return float(scalar)
     return str(scalar)
+
+
+def _only_in_yaml_1_1(text: str) -> bool | int | float | None:
+    """Return the boolean or number that YAML 1.1 sees where 1.2 sees something else, if it sees one."""
+    if re.fullmatch(r"[yY]|[yY]es|YES|[oO]n|ON", text):
+        return True
+    if re.fullmatch(r"[nN]|[nN]o|NO|[oO]ff|OFF", text):
+        return False
+    if not re.fullmatch(r"[-+]?[0-9][0-9a-fA-Fx_.:]{0,200}", text):
+        return None
+    digits = text.replace("_", "")
+    if re.fullmatch(r"[-+]?0[0-7]+", digits):
+        return int(digits, 8)
+    if re.fullmatch(r"[-+]?(0b[01]+|0x[0-9a-fA-F]+|[1-9][0-9]*)", digits):
+        return int(digits, 0)
+    if re.fullmatch(r"[-+]?[1-9][0-9]*(:[0-5]?[0-9])+", digits):  # base 60
+        places = enumerate(reversed(digits.lstrip("-+").split(":")))
+        return sum(int(part) * int(60**power) for power, part in places) * (-1 if digits[0] == "-" else 1)
+    return float(digits) if re.fullmatch(r"[-+]?[0-9]+\.[0-9]*", digits) else None
 
 
 def _with_hint(message: str, text: str) -> str:
@@ -115,12 +137,18 @@ class _Builder:
         self.stream = stream
         self.anchors: dict[str, tuple[Value, int, int]] = {}  # each with its size and its height
         self.doubled: list[Scalar] = []
+        self.is_yaml_1_1 = False
         self.size = 0  # values so far, with aliases expanded
         self.aliased = 0  # those of them that came from aliases
         self.deepest = 0  # the greatest depth reached inside the value being built
 
     def documents(self) -> tuple[list[Value], list[Scalar]]:
-        values = [self.value(event, 0) for event in self.stream if isinstance(event, events.NodeEvent)]
+        values = []
+        for event in self.stream:
+            if isinstance(event, events.DocumentStartEvent):
+                self.is_yaml_1_1 = event.version == (1, 1)
+            elif isinstance(event, events.NodeEvent):
+                values.append(self.value(event, 0))
         documents = [value for value in values if not (isinstance(value, Scalar) and value.is_null)]
         return documents, self.doubled
 
@@ -135,6 +163,8 @@ class _Builder:
         if isinstance(event, events.ScalarEvent):
             value = Scalar(event.value)
             value.tag = event.tag
+            if self.is_yaml_1_1:
+                value.is_yaml_1_1 = True
             value.plain = not event.style and event.tag not in ("!", "tag:yaml.org,2002:str")
         elif isinstance(event, events.SequenceStartEvent):
             value = _YamlSequence(self.children(depth + 1))

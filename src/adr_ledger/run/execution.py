@@ -12,6 +12,7 @@ from adr_ledger.model.outcome import Outcome, Proof, Unread
 from adr_ledger.model.results import Result
 from adr_ledger.model.verdict import Basis
 from adr_ledger.repo.tree import Expansion, OverlayTree, covers, expand, reaches_into
+from adr_ledger.run.added_files import added_since_listing, unsettled
 from adr_ledger.run.baselines import Baseline, baseline_of, not_in_baseline
 from adr_ledger.run.verdicts import NO_PROOF, judge_hard, judge_tension, live_waivers
 from adr_ledger.source.scanner import Request
@@ -60,6 +61,11 @@ def judge_all(
             proofs[constraint.id] = proof_of(constraint, context, outcomes[constraint.id, 0])
     # Commands come last, since they may change files.
     outcomes.update(zip(commands, _run_commands(list(commands.values()), context, jobs), strict=True))
+    if commands and (added := added_since_listing(context.tree)):
+        for constraint in gated:
+            for index, gate in enumerate(constraint.gates):
+                key = constraint.id, index
+                outcomes[key] = unsettled(outcomes[key], gate.scope, added, context.own_folders)
 
     results = {}
     for constraint in constraints:

@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, cast
 from urllib.parse import unquote
 
@@ -12,12 +12,13 @@ from adr_ledger.checks.data.comparisons import (
     DataQuestion,
     DataSpec,
     SameAsSpec,
-    number_in,
     show_value,
     xml_texts,
 )
+from adr_ledger.checks.data.ordering import number_in, order_of
 from adr_ledger.checks.inclusion import regex_within
 from adr_ledger.checks.tightening import (
+    Direction,
     Edit,
     Loss,
     forbids,
@@ -26,6 +27,7 @@ from adr_ledger.checks.tightening import (
     lower,
     may_be_added,
     requires,
+    stays_equal,
     toward,
 )
 from adr_ledger.formats.digests import hex_digest
@@ -33,7 +35,7 @@ from adr_ledger.formats.documents import NUMBER, format_of, parse_document
 from adr_ledger.formats.text import decode
 from adr_ledger.model import globs
 from adr_ledger.model.ledger import SpecProblem
-from adr_ledger.model.outcome import Evidence, Finding, Outcome, Unread
+from adr_ledger.model.outcome import Evidence, Finding, Outcome, Subjects, Unread
 from adr_ledger.model.renames import Moves
 from adr_ledger.repo.tree import Unreadable
 from adr_ledger.source.probes import Engine, Probe
@@ -55,8 +57,29 @@ def _fewer_values(edit: Edit) -> Iterator[Loss]:
         yield from (Loss(f"the value {show_value(value)} is now allowed") for value in added)
 
 
+def _normal_bound(bound: Any) -> Any:
+    """Return a limit as a number, unless it is a version."""
+    return bound if isinstance(bound, str) and "." in bound else number_in(bound)
+
+
+def _bound_tightens(for_numbers: Direction, tighter: int) -> Direction:
+    """Return the direction of `min` or `max`. Versions are compared only with one another."""
+
+    def direction(edit: Edit) -> Iterable[Loss]:
+        versions = [isinstance(bound, str) for bound in (edit.before, edit.after)]
+        if edit.before is None or not any(versions):
+            return for_numbers(edit)
+        if all(versions) and order_of(edit.after, edit.before) in (0, tighter):
+            return ()
+        return stays_equal(edit)
+
+    return direction
+
+
 class DataCheckType(CheckType[DataSpec]):
     """Tests the values that a JSONPath selects in each data file."""
+
+    semantics = 2
 
     tightens = {
         "equals": may_be_added,
@@ -64,8 +87,8 @@ class DataCheckType(CheckType[DataSpec]):
         "contains": requires(),
         "matches": requires(regex_within),
         "not_matches": forbids(regex_within),
-        "min": higher,
-        "max": lower,
+        "min": _bound_tightens(higher, 1),
+        "max": _bound_tightens(lower, -1),
         "same_as": may_be_added,
         "schema": may_be_added,
         "optional": toward(False),
@@ -81,6 +104,7 @@ class DataCheckType(CheckType[DataSpec]):
         digests: dict[str, str] = {}
         unread: list[Unread] = []
         findings: list[Finding] = []
+        counts: list[int] = []
         for format_name, paths in _by_format(job).items():
             if format_name is None:
                 unread += [_unread_for_no_format(path, job) for path in paths]
@@ -88,8 +112,11 @@ class DataCheckType(CheckType[DataSpec]):
             for path, answer in context.scanner.answers(paths, _data_probe(question, format_name)).items():
                 if isinstance(answer, str):
                     unread.append(Unread(path, "does not parse", answer))
-                else:
-                    findings += [Finding(path, line, None, message, match) for line, message, match in answer]
+                    continue
+                count, failures = answer
+                findings += [Finding(path, line, None, message, match) for line, message, match in failures]
+                if count is not None:
+                    counts.append(count)
             evidence = context.scanner.text_evidence(paths)
             digests |= evidence.digests
             for entry in evidence.unread:
@@ -103,7 +130,14 @@ class DataCheckType(CheckType[DataSpec]):
         why_vacuous = None
         if unread and not digests:
             why_vacuous = "no file in its scope has a data format's name; set `format`"
-        return Outcome(evidence, findings, consulted=inputs.consulted, why_vacuous=why_vacuous)
+        return Outcome(
+            evidence,
+            findings,
+            consulted=inputs.consulted,
+            why_vacuous=why_vacuous,
+            subjects=Subjects(sum(counts), "element") if counts else None,
+            why_no_subjects=f"no file has the path that leads to the end of `{job.spec['query']}`",
+        )
 
     def plan(self, job: Job[DataSpec]) -> list[Request]:
         if job.spec["schema"] or job.spec["same_as"]:  # the question depends on another file
@@ -126,14 +160,17 @@ class DataCheckType(CheckType[DataSpec]):
                 if problem:
                     yield (key, index), problem
         for bound in ("min", "max"):
-            if spec[bound] is not None and number_in(spec[bound]) is None:
-                yield (bound,), "expected a number"
+            if spec[bound] is not None and order_of(spec[bound], spec[bound]) is None:
+                yield (bound,), "expected a number or a version"
 
     def consults(self, spec: DataSpec, path: str) -> bool:
         if spec["same_as"] and path == spec["same_as"]["path"]:
             return True
         # A schema may refer to any other JSON or YAML file.
         return bool(spec["schema"]) and (path == spec["schema"] or format_of(path) in ("json", "yaml"))
+
+    def reads(self, spec: DataSpec, path: str) -> bool:
+        return format_of(path) is not None
 
     def per_file(self, spec: DataSpec) -> bool:
         return not spec["schema"] and not spec["same_as"]
@@ -162,7 +199,7 @@ class DataCheckType(CheckType[DataSpec]):
         return text
 
     def normal_form(self, spec: DataSpec) -> DataSpec:
-        normal = spec | {"min": number_in(spec["min"]), "max": number_in(spec["max"])}
+        normal: DataSpec = spec | {"min": _normal_bound(spec["min"]), "max": _normal_bound(spec["max"])}
         if spec["equals"] is not None and not spec["one_of"]:
             normal |= {"equals": None, "one_of": [spec["equals"]]}
         if spec["query"] and "?" not in spec["query"]:  # a filter may hold any text

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, Literal, NotRequired, TypedDict
 
+from adr_ledger.checks.data.ordering import is_number, is_number_as_typed, is_same_number, order_of
 from adr_ledger.formats.documents import NULL, NUMBER
 from adr_ledger.model.ledger import Spec
 
@@ -81,42 +82,20 @@ def _failed_equalities(question: DataQuestion, value: Any, is_xml: bool) -> Iter
 
 
 def _failed_bounds(question: DataQuestion, value: Any) -> Iterator[str]:
-    lowest, highest = number_in(question["min"]), number_in(question["max"])
-    if lowest is None and highest is None:
-        return
-    number = number_in(value)
-    if number is None:
-        yield "not a number"
-        return
-    if lowest is not None and number < lowest:
-        yield f"below {show_value(question['min'])}"
-    if highest is not None and number > highest:
-        yield f"above {show_value(question['max'])}"
-
-
-def number_in(value: Any) -> int | float | None:
-    """Return the number that a value is or spells, if any."""
-    if _is_number_as_typed(value):
-        value = value[NUMBER]
-    if isinstance(value, str):
-        from adr_ledger.formats.yaml import Scalar, typed
-
-        value = typed(Scalar(value))
-    is_nan = value != value
-    return value if _is_number(value) and not is_nan else None
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
-
-
-def _is_number_as_typed(value: Any) -> bool:
-    return isinstance(value, dict) and value.keys() == {NUMBER}
+    for bound, wrong_side, word in ((question["min"], -1, "below"), (question["max"], 1, "above")):
+        if bound is None:
+            continue
+        order = order_of(value, bound)
+        if order is None:
+            yield "not a number"
+            return
+        if order == wrong_side:
+            yield f"{word} {show_value(bound)}"
 
 
 def show_value(value: Any, limit: int | None = _MAX_SHOWN) -> str:
     """Return a value as JSON for a message, with each number as it was typed."""
-    if _is_number_as_typed(value):
+    if is_number_as_typed(value):
         return str(value[NUMBER])
     if hasattr(value, "spelling"):
         return str(value.spelling)
@@ -135,10 +114,10 @@ def _equal(value: Any, wanted: Any, is_xml: bool) -> bool:
     """Return whether a document's value equals an expected one. Text equals a number that it spells."""
     if wanted == NULL:
         return value is None
-    if _is_number_as_typed(wanted) or type(wanted) in (int, float):
+    if is_number_as_typed(wanted) or type(wanted) in (int, float):
         if isinstance(value, str):
             return value == show_value(wanted)
-        return _is_number(value) and value == number_in(wanted)
+        return is_number(value) and is_same_number(value, wanted)
     if isinstance(wanted, bool) and is_xml:
         return isinstance(value, str) and value.lower() == show_value(wanted)
     if isinstance(wanted, list):
@@ -155,7 +134,7 @@ def _contains(value: Any, wanted: Any, is_xml: bool) -> bool:
     if isinstance(value, list):
         items = xml_texts(value) if is_xml else value
         return any(_equal(item, wanted, is_xml) for item in items)
-    if isinstance(wanted, dict) and not _is_number_as_typed(wanted):
+    if isinstance(wanted, dict) and not is_number_as_typed(wanted):
         if not isinstance(value, dict):
             return False
         return all(key in value and _equal(value[key], wanted[key], is_xml) for key in wanted)

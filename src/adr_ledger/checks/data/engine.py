@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from adr_ledger.checks.data.comparisons import DataQuestion, failed_comparisons, show_value
-from adr_ledger.checks.data.query import compile_query, follow, root_node
+from adr_ledger.checks.data.query import compile_query, count_subjects, follow, root_node
 from adr_ledger.formats.documents import DocumentPath, line_finder, parse_documents
 from adr_ledger.source.probes import Engine, Source
 
-# What is wrong in a file (line, message, and what a baseline knows it by), or why it does not parse.
-DataAnswer = list[tuple[int | None, str, str]] | str
+# A file's number of subjects and what is wrong in it (line, message, and what a baseline knows it by), or why
+# it does not parse.
+DataAnswer = tuple[int | None, list[tuple[int | None, str, str]]] | str
 
 
 def data_engine(arguments: tuple[str, ...]) -> Engine:
@@ -19,8 +20,7 @@ def data_engine(arguments: tuple[str, ...]) -> Engine:
     questions = {argument: json.loads(argument) for argument in arguments}
 
     def examine(source: Source) -> dict[str, DataAnswer]:
-        answers = {argument: _answer(question, source) for argument, question in questions.items()}
-        return {argument: answer for argument, answer in answers.items() if answer}
+        return {argument: _answer(question, source) for argument, question in questions.items()}
 
     return examine
 
@@ -32,10 +32,11 @@ def _answer(question: DataQuestion, source: Source) -> DataAnswer:
         if format_name not in source.parsed:
             source.parsed[format_name] = parse_documents(source.text, format_name)
         violations = list(_violations(question, source.parsed[format_name], format_name))
+        subjects = _subjects(question, source.parsed[format_name], format_name)
     except ValueError as error:
         return str(error)
     if not violations:
-        return []
+        return subjects, []
 
     lines_key = f"lines of {format_name}"
     if lines_key not in source.parsed:
@@ -47,7 +48,15 @@ def _answer(question: DataQuestion, source: Source) -> DataAnswer:
         # Indexes are left out of what a baseline knows, so that reordering a list changes nothing.
         match = re.sub(r"\[\d+\]", "[]", path) + message
         answer.append((line_of(place), f"{path} {message}".strip(), match))
-    return sorted(answer, key=lambda entry: entry[0] or 0)
+    return subjects, sorted(answer, key=lambda entry: entry[0] or 0)
+
+
+def _subjects(question: DataQuestion, documents: list[Any], format_name: str) -> int | None:
+    if not question["query"]:
+        return None
+    head, rest = compile_query(question["query"], format_name)
+    counts = [count_subjects(head, rest, each, is_absent=question["absent"]) for each in documents or [None]]
+    return None if None in counts else sum(filter(None, counts))
 
 
 def _violations(

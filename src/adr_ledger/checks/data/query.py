@@ -7,13 +7,17 @@ from typing import Any
 
 import re2
 from jsonpath import JSONPath, JSONPathEnvironment, JSONPathError, JSONPathMatch, NodeList
-from jsonpath.filter import FilterQuery, walk
+from jsonpath.filter import BaseExpression, FilterQuery, FloatLiteral, walk
 from jsonpath.function_extensions import ExpressionType, FilterFunction
+from jsonpath.parse import Parser
 from jsonpath.segments import JSONPathChildSegment, JSONPathSegment
-from jsonpath.selectors import Filter, IndexSelector, NameSelector
+from jsonpath.selectors import Filter, IndexSelector, NameSelector, WildcardSelector
+from jsonpath.stream import TokenStream
 
-from adr_ledger.checks.data.comparisons import number_in, xml_texts
-from adr_ledger.formats.documents import MAX_DEPTH
+from adr_ledger.checks.data.comparisons import xml_texts
+from adr_ledger.checks.data.ordering import is_number, is_same_number, number_in, order_of, spelling_of
+from adr_ledger.checks.data.patterns import search_bounded
+from adr_ledger.formats.documents import MAX_DEPTH, with_spelling
 from adr_ledger.formats.regex import matches_value
 
 _STRING = r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|=~\s*/(?:\\.|[^/\\])*/)"""
@@ -21,6 +25,9 @@ _STRING = r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|=~\s*/(?:\\.|[^/\\])*/)"""
 _DOTTED_NAME = _STRING + r"|(\.\.?)([@#$]?[^\W\d][\w-]*+)(?!\()"
 # `[?@Include=='a']` means an attribute to anyone who knows XPath, and a child to the grammar.
 _BARE_ATTRIBUTE = _STRING + r"|(?<!\.)@(?=[^\W\d])"
+
+_ORDERS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
+_FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL}
 
 Segments = Sequence[JSONPathSegment]
 
@@ -80,6 +87,26 @@ def follow(segments: Iterable[JSONPathSegment], start: JSONPathMatch) -> list[JS
     return nodes
 
 
+def count_subjects(head: Segments, rest: Segments, document: Any, *, is_absent: bool) -> int | None:
+    """Count what a query is about in a document, or return None if that is only the document itself.
+
+    Those are the elements under the last wildcard, or with no wildcard the parents of the value. What must be
+    absent is not there to count, so a final filter counts all that it tests, and a final `*` its parents.
+    """
+    segments = [*head, *rest]
+    if head and rest:
+        subjects = head
+    elif segments and any(isinstance(selector, Filter) for selector in segments[-1].selectors):
+        last = segments[-1]
+        everything = (WildcardSelector(env=last.env, token=last.token),)
+        subjects = [*segments[:-1], type(last)(env=last.env, token=last.token, selectors=everything)]
+    elif head and not is_absent and not all(isinstance(each, NameSelector) for each in head[-1].selectors):
+        subjects = head
+    else:
+        subjects = segments[:-1]
+    return len(follow(subjects, root_node(document))) if subjects else None
+
+
 class _TextTest(FilterFunction):
     """A filter function that tests one value against another."""
 
@@ -98,13 +125,30 @@ def _matches(template: str, text: object, pattern: object) -> bool:
     return isinstance(text, str) and matches_value(template.format(pattern), text)
 
 
+def _matches_whole(pattern: Any, text: str) -> bool:
+    """Apply `=~` to a pattern that the library has compiled, without letting it backtrack for ever."""
+    if not hasattr(pattern, "flags"):
+        return False
+    flags = "".join(f"(?{letter})" for letter, flag in _FLAGS.items() if pattern.flags & flag)
+    return search_bounded(f"^(?:{flags}{pattern.pattern})$", text)
+
+
 def _holds_of_any_element(test: Any, value: object, argument: object) -> bool:
     return any(test(text, each) for text in _operand_texts(value) for each in _operand_texts(argument))
+
+
+class _Parser(Parser):
+    def parse_float_literal(self, stream: TokenStream) -> BaseExpression:
+        """Parse a number that remembers how it was typed, since 3.10 may be a version."""
+        text = stream.current().value
+        super().parse_float_literal(stream)
+        return FloatLiteral(value=with_spelling(float(text), text))
 
 
 class _QueryEnvironment(JSONPathEnvironment):
     """The JSONPath dialect for JSON, YAML and TOML."""
 
+    parser_class = _Parser
     max_recursion_depth = 2 * MAX_DEPTH + 2
 
     def setup_function_extensions(self) -> None:
@@ -115,6 +159,17 @@ class _QueryEnvironment(JSONPathEnvironment):
     def compare(self, left: object, operator: str, right: object) -> bool:
         if operator in ("!=", "<>"):  # the library reads `<>`, and then finds it false of everything
             return not self.compare(left, "==", right)
+        if operator == "=~" and isinstance(left, str):
+            return _matches_whole(right, left)
+        if operator == "==" and is_number(left) and is_number(right):
+            return is_same_number(left, right)
+        if operator in _ORDERS and all(isinstance(each, str) or is_number(each) for each in (left, right)):
+            if (order := order_of(left, right)) is not None:
+                return order in _ORDERS[operator]
+            if not all(isinstance(each, str) for each in (left, right)) or order_of(right, right) == 0:
+                raise ValueError(
+                    f"`{spelling_of(left)} {operator} {spelling_of(right)}` needs numbers or versions"
+                )
         return super().compare(left, operator, right)
 
 
@@ -133,7 +188,7 @@ class _XmlQueryEnvironment(_QueryEnvironment):
         if operator == "in" and isinstance(right, list):
             operator = "=="
         pairs = ((a, b) for a in _operand_texts(left) for b in _operand_texts(right))
-        if operator in ("in", "contains", "=~"):
+        if operator in ("in", "contains", "=~", *_ORDERS):
             return any(compare(a, operator, b) for a, b in pairs)
         return any(compare(_as_kind_of(a, b), operator, _as_kind_of(b, a)) for a, b in pairs)
 
@@ -151,7 +206,7 @@ def _as_kind_of(value: object, other: object) -> object:
     if isinstance(other, bool):
         return {"true": True, "false": False}.get(value.lower(), value)
     if isinstance(other, int | float) and (number := number_in(value)) is not None:
-        return number
+        return with_spelling(number, value)
     return value
 
 

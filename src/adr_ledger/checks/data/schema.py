@@ -4,18 +4,19 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
+from types import SimpleNamespace
 from typing import Any
 from urllib.parse import quote, urljoin
 
-import re2
-from jsonschema import Draft202012Validator, SchemaError, ValidationError
-from jsonschema.validators import extend, validator_for
+from jsonschema import Draft202012Validator, SchemaError, _keywords, _legacy_keywords, _utils
+from jsonschema.validators import validator_for
 from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from adr_ledger.formats.regex import matches_value
+from adr_ledger.checks.data.patterns import search_bounded
 
 _MAX_MESSAGE = 300
 
@@ -44,7 +45,8 @@ def schema_violations(
     Raises ValueError if the schema cannot be applied.
     """
     try:
-        violations = list(_validator(path, json.dumps(schemas)).iter_errors(value))
+        with _bounded_patterns():
+            violations = list(_validator(path, json.dumps(schemas)).iter_errors(value))
     except Unresolvable as error:
         raise ValueError(f"{path} refers to {error.ref}, which is not among the project's files") from None
     except Exception as error:  # a reference can lead to anything, and the library then fails in any way
@@ -67,20 +69,21 @@ def _validator(path: str, schemas_as_json: str) -> Any:
         # A relative reference starts from the `$id` where there is one, and else from the file.
         for uri in (f"file:///{quote(name)}", urljoin(base, quote(posixpath.relpath("/" + name, folder))))
     )
-    validator_class = extend(dialect, {"pattern": _check_pattern})  # type: ignore[no-untyped-call]
-    # With `$schema` in it, the library would go back to its own validator for that dialect.
-    return validator_class(
-        {key: main[key] for key in main if key != "$schema"} | {"$id": base}, registry=registry
-    )
+    return dialect(main | {"$id": base}, registry=registry)
 
 
-def _check_pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:
-    """Apply the `pattern` keyword with RE2 where it can, so that no value makes it run for ever."""
-    if not isinstance(value, str):
-        return
+@contextmanager
+def _bounded_patterns() -> Iterator[None]:
+    """Make the library search in bounded time.
+
+    It calls `re.search` for four keywords, and goes back to its own validator wherever a schema has
+    `$schema`, so replacing keywords would not be enough.
+    """
+    modules = [vars(module) for module in (_keywords, _legacy_keywords, _utils)]
+    for names in modules:
+        names["re"] = SimpleNamespace(search=search_bounded)
     try:
-        fits = matches_value(pattern, value)
-    except re2.error:  # published schemas use look-around, which RE2 lacks
-        fits = re.search(pattern, value) is not None
-    if not fits:
-        yield ValidationError(f"{value!r} does not match {pattern!r}")
+        yield
+    finally:
+        for names in modules:
+            names["re"] = re
