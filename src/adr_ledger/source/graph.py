@@ -233,6 +233,8 @@ def match_edge(edge: Edge, pattern: ModulePattern) -> str | None:
             return module
         if module and edge.above_root and pattern.covers(edge.above_root + module):
             return edge.above_root + module
+    if edge.package and pattern.text.startswith(ALONE) and pattern.covers(edge.package):
+        return edge.imported
     return None
 
 

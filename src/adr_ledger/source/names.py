@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 STDLIB = "$stdlib"
 TOP = "."  # the parent of the top-level modules
@@ -33,17 +33,6 @@ PythonStatement = tuple[ImportPlace, int, str, tuple[str, ...]]
 
 # A place, a module as its import writes it, and the names of the members that are taken from it in turn.
 MemberUse = tuple[ImportPlace, str, tuple[str, ...]]
-
-# The forms of a statement in Java or C#.
-Form = Literal[
-    "type",  # an import of one type
-    "namespace",  # an import that opens a namespace
-    "global",  # an import that does either for every file of its project
-    "code",  # a dotted name outside any import
-    "shadowed",  # a dotted name that starts like one of the file's variables
-]
-# A place, a form, a name, and the namespace that the name is read in (for a global import, its alias).
-QualifiedStatement = tuple[ImportPlace, Form, str, str]
 
 RustPath = tuple[str, ...]  # one that is written with a leading `::` starts with ""
 # A place, the inline modules around it, a path, and the name that a `use` gives the path: "*" for a glob,

@@ -49,6 +49,7 @@ class Edge(NamedTuple):
     stated: str = ""  # the module above `imported` that the statement names, if it takes things from it
     above_root: str = ""  # what the statement writes before the module's name, such as `src.`
     dead_end: str = ""  # a link or a missing file of the project, at which a chain cannot go on
+    package: str = ""  # the package that directly holds `imported`, which `=package` covers
 
 
 class Target(NamedTuple):

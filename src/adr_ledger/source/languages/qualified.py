@@ -1,94 +1,71 @@
-"""Java and C#: a module is a type, named by the package or namespace that its file declares."""
+"""Java, Kotlin and C#: a module is a top-level declaration, and its edges come from the table of names."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from os.path import commonprefix
 from typing import ClassVar, NamedTuple
 
-from adr_ledger.formats.text import one_line
-from adr_ledger.source.languages.base import Edge, Modules, Target, TrackedFiles, memoized, standard_kind
-from adr_ledger.source.languages.stdlib import CSHARP_IMPLICIT, CSHARP_NAMESPACES, JAVA
-from adr_ledger.source.manifests.base import ManifestDocument, xml_text
-from adr_ledger.source.names import GUESSED, PROJECT_WIDE, ImportPlace, ModulePattern, QualifiedStatement
-from adr_ledger.source.paths import folder_of, join_path, nearest, walk_up
+from adr_ledger.model.globs import starting_with
+from adr_ledger.source.languages.base import Edge, Modules, TrackedFiles, standard_kind
+from adr_ledger.source.languages.stdlib import CSHARP_NAMESPACES, JAVA
+from adr_ledger.source.names import ALONE, GUESSED, PROJECT_WIDE, ImportPlace, ModulePattern, join_dotted
+from adr_ledger.source.table.dotnet import DotnetTable
+from adr_ledger.source.table.jvm import JvmTable
+from adr_ledger.source.table.model import TYPE_KINDS
+from adr_ledger.source.table.namespaces import NamespaceTable
+from adr_ledger.source.table.resolver import Symbol, Use
 
 # Everybody's names start with these, so more segments are needed to tell the project's own.
 _DOMAINS = frozenset(("com", "org", "net", "io", "dev", "edu", "gov", "app", "me", "co"))
-_IMPORT_FORMS = ("type", "namespace", "global")
-_JAVA_PREFIXES = tuple(name + "." for name in JAVA)
-
-
-class _GlobalImport(NamedTuple):
-    """An import that holds for every file of a project."""
-
-    path: str  # where it is written
-    name: str
-    alias: str
-
-
-class _FileDeclarations(NamedTuple):
-    namespaces: tuple[str, ...] = ("",)
-    types: tuple[str, ...] = ()
-    mentions: dict[str, ImportPlace] = {}  # the first use of each word that may be a type
+_JVM_PREFIXES = tuple(name + "." for name in (*JAVA, "kotlin"))
 
 
 class _ResolvedFile(NamedTuple):
     edges: list[Edge]
-    # The namespaces whose types need no qualifier, each with the import that opened it, if one did.
-    opened: dict[str, ImportPlace | None]
-    unresolved: dict[str, ImportPlace]  # the words that may be outside types
+    opened: dict[str, ImportPlace]  # the namespaces that its imports open
+    words: str  # the names of all that it uses, to tell quickly that it does not use something
 
 
 class QualifiedModules(Modules):
-    """The modules of a language in which code can use a type without importing it."""
+    """The modules of a language in which code can use a type without importing it.
+
+    The table reads all that it needs when it is built, so no later result has inputs of its own.
+    """
 
     name_regex = r"[\w$.]+"
+    table_class: ClassVar[type[NamespaceTable]]
     vendors: ClassVar[tuple[str, ...]]  # top-level names that are never the project's own
-    implicit_namespaces: ClassVar[tuple[str, ...]]  # those that are open without an import
     known_namespaces: ClassVar[frozenset[str]] = frozenset()  # outside ones that could be taken for types
-    type_suffixes: ClassVar[tuple[str, ...]] = ("",)  # what code may leave off the end of a type's name
 
     def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
         super().__init__(files, sources, roots)
-        files.load(sources)  # only its text says which module a file is
-        self._declared = {path: _FileDeclarations(*files.declarations(path) or ()) for path in sources}
-        # The project files in each folder, where a language has imports that hold for a whole project.
-        self.projects: dict[str, list[str]] = {}
-
-    def imports_in_settings(self, project: str) -> list[_GlobalImport]:
-        """Return what a project's settings import for all its files."""
-        return []
+        self.table = self.table_class(files, sources)
+        self._resolved: dict[str, _ResolvedFile] = {}
 
     @abstractmethod
     def is_standard(self, name: str) -> bool:
         """Return whether a name is in the standard library."""
 
-    @abstractmethod
-    def visible_from(self, namespace: str) -> list[str]:
-        """Return the namespaces whose types need no import in this one, nearest first."""
-
     def name_of(self, path: str) -> str:
-        namespaces, types, _ = self._declared[path]
+        table = self.table.tables[path]
         stem = path.rpartition("/")[2].partition(".")[0]
-        for name in types:
-            if name.rpartition(".")[2] == stem:
-                return name
-        return types[0] if types else f"{namespaces[0]}.{stem}".removeprefix(".")
+        types = [(namespace, name) for namespace, name, kind, _ in table.top_level if kind in TYPE_KINDS]
+        main = next((each for each in types if each[1] == stem), None)
+        return join_dotted(*main or next(iter(types), (table.namespaces[0], stem)))
 
     @cached_property
     def index(self) -> dict[str, list[str]]:
-        index: dict[str, list[str]] = {}
-        for path, declared in self._declared.items():
-            for name in dict.fromkeys(declared.types or [self.names[path]]):
-                index.setdefault(name, []).append(path)
+        index = {name: [path for path, _ in places] for name, places in self.table.top_level.items()}
+        for path, name in self.names.items():
+            index.setdefault(name, [path])
         return index
 
     @cached_property
     def _own_prefixes(self) -> list[Sequence[str]]:
         """The leading segments that the project's namespaces share, such as `com.acme.shop` or `Shop`."""
         groups: dict[tuple[str, ...], list[list[str]]] = {}
-        for namespace in {name for declared in self._declared.values() for name in declared.namespaces}:
+        for namespace in {name for table in self.table.tables.values() for name in table.namespaces}:
             parts = namespace.split(".")
             if not namespace or parts[0] in self.vendors:
                 continue
@@ -99,197 +76,207 @@ class QualifiedModules(Modules):
                 groups.setdefault(tuple(parts[:1]), []).append(parts[:1])
         return [commonprefix(group) for group in groups.values()]  # noqa: RUF071 (lists of segments)
 
+    @cached_property
+    def _imported_names(self) -> list[str]:
+        return sorted({each.name + "." for table in self.table.tables.values() for each in table.imports()})
+
     def is_own(self, name: str) -> bool:
+        # A library of the same company has the project's prefix, and shows itself by being imported.
+        return self._has_own_prefix(name) and not starting_with(name + ".", self._imported_names)
+
+    def _has_own_prefix(self, name: str) -> bool:
         return any(name.split(".")[: len(prefix)] == prefix for prefix in self._own_prefixes)
+
+    def exists(self, pattern: ModulePattern) -> bool:
+        if pattern.text.startswith(ALONE) and any(map(pattern.covers, self.table.namespaces)):
+            return True
+        return super().exists(pattern)
+
+    def has_member(self, pattern: ModulePattern) -> bool:
+        for prefix in pattern.prefixes:
+            outer = prefix
+            while outer and outer not in self.table.top_level:
+                outer = outer.rpartition(".")[0]
+            holders = [outer] if outer else starting_with(prefix, sorted(self.table.top_level))
+            for path in {path for name in holders for path in self.index[name]}:
+                if any(map(pattern.covers, self._member_names(path))):
+                    return True
+        return False
+
+    def _member_names(self, path: str) -> Iterator[str]:
+        """Yield the full name of all that a file declares, and of each member that its types inherit."""
+        for symbol in self.table.symbols(path):
+            yield symbol.full_name
+            for ancestor, _ in self.table.ancestors(symbol) if symbol.declared.supertypes else ():
+                for member in ancestor.symbol.members if ancestor.symbol else ():
+                    yield f"{symbol.full_name}.{member.name}"
 
     def resolve(self, path: str) -> list[Edge]:
         return self._resolve_file(path).edges
+
+    def _resolve_file(self, path: str) -> _ResolvedFile:
+        """Return an edge for each import of a file, and for each other type that its code uses."""
+        if path in self._resolved:
+            return self._resolved[path]
+        edges: list[Edge] = []
+        opened: dict[str, ImportPlace] = {}
+        for each in self.table.tables[path].imports():
+            name = self.table.imported_name(each, path)
+            own = None if name in self.table.namespaces else self._own_module(name, path)
+            if own:
+                edges.append(self._own_edge(path, each.place, own))
+            else:
+                edges.append(self._outside_edge(path, each.place, name, is_namespace=each.alias == "*"))
+            if each.alias == "*":
+                opened.setdefault(name, each.place)
+
+        seen = {edge.imported for edge in edges}
+        roots = {name.partition(".")[0] for name in seen}.union(self.vendors, _DOMAINS)
+        words = set()
+        for _, place, uses in self.table.uses(path):
+            for use in uses:
+                name = use.type.name
+                words.add(name)
+                words.add(use.member)
+                if name in seen or use.is_inherited:
+                    continue
+                if edge := self._edge_of_use(path, place, use, seen, opened, roots):
+                    edges.append(edge)
+        resolved = self._resolved[path] = _ResolvedFile(edges, opened, " ".join(words))
+        return resolved
+
+    def _edge_of_use(
+        self,
+        path: str,
+        place: ImportPlace,
+        use: Use,
+        seen: set[str],
+        opened: Mapping[str, ImportPlace],
+        roots: Collection[str],
+    ) -> Edge | None:
+        """Return the edge to a used type, unless one of the edges `seen` stands for it or it is unknown."""
+        name = use.type.name
+        if use.type.symbol:
+            own = use.type.symbol.outermost
+            is_new = own.path != path and own.full_name not in seen
+            seen.update((name, own.full_name))
+            if not is_new:
+                return None
+            if own.namespace in opened:
+                return self._own_edge(path, opened[own.namespace], own)._replace(stated=own.namespace)
+            return self._own_edge(path, place, own)
+        if "." not in name or (use.type.opened and not use.is_written):
+            return None
+        seen.add(name)
+        if name.rpartition(".")[0] in seen.difference(opened):  # a nested type or a member of an import
+            return None
+        edge = self._outside_edge(path, place, name, is_namespace=False)
+        is_module = self._has_own_prefix(name) or (name.count(".") > 1 and name.partition(".")[0] in roots)
+        if use.is_written and not (is_module and not name.islower()):
+            return edge._replace(kinds=edge.kinds | GUESSED)
+        return edge
+
+    def _own_module(self, name: str, path: str) -> Symbol | None:
+        """Return the project's top-level declaration that has this name, or has it as a member."""
+        while name and name not in self.table.top_level:
+            name = name.rpartition(".")[0]
+        return next(iter(self.table.declared(name, path)), None)
+
+    def _own_edge(self, path: str, place: ImportPlace, own: Symbol) -> Edge:
+        files = tuple(dict.fromkeys(each.path for each in self.table.declared(own.full_name, path)))
+        return Edge(path, place, 0, own.full_name, files or (own.path,), package=own.namespace)
+
+    def _outside_edge(self, path: str, place: ImportPlace, name: str, *, is_namespace: bool) -> Edge:
+        names = name.split(".")
+        length = self.table.outside_type_length(names)
+        package = name if is_namespace and length == len(names) else ".".join(names[: length - 1])
+        return Edge(path, place, standard_kind(self.is_standard(name)), name, package=package)
 
     def implicit_edges(
         self, path: str, sought: Sequence[ModulePattern], scope: Collection[str]
     ) -> Iterator[Edge]:
         if not sought:
             return
-        _, opened, unresolved = self._resolve_file(path)
-        for name in (pattern.expansions[0] for pattern in sought):
-            if name in self.known_namespaces:
-                continue
-            for namespace, opened_at in opened.items():
-                if not name.startswith(namespace + "."):
-                    continue
-                if used_at := self._find_use(name[len(namespace) + 1 :], path, unresolved):
-                    yield Edge(path, opened_at or used_at, standard_kind(self.is_standard(name)), name)
-        # Any file may be using an outside namespace that is imported globally. So the import counts for
-        # each file, unless it is in the scope and is reported where it is written.
-        for written_in, name, alias in self._global_imports(self._project_of(path)):
-            if alias or written_in in scope or (self.contains(name) and not self.is_standard(name)):
-                continue
-            if any(pattern.covers(name) for pattern in sought):
-                yield Edge(path, (1, 1, 0), PROJECT_WIDE | standard_kind(self.is_standard(name)), name)
+        resolved = self._resolve_file(path)
+        for pattern in sought:
+            if not pattern.text.startswith("$") and self._last_word(pattern) in resolved.words:
+                yield from self._finer_edges(path, pattern)
 
-    def _find_use(self, name: str, path: str, unresolved: dict[str, ImportPlace]) -> ImportPlace | None:
-        """Return where a file uses an outside `Type` or `Type.member` without its namespace."""
-        word, _, member = name.partition(".")
-        if not member:
-            uses = (unresolved.get(word.removesuffix(suffix)) for suffix in self.type_suffixes)
-            return next(filter(None, uses), None)
-        if word in unresolved:
-            statements: Sequence[QualifiedStatement] = self.files.statements(path)
-            for place, _, written, _ in statements:
-                if f"{written}.".startswith(name + "."):
-                    return place
-        return None
+    def _last_word(self, pattern: ModulePattern) -> str:
+        """Return some text that is in the name of every type or member that a pattern names."""
+        word = max(pattern.expansions[0].rpartition(".")[2].split("*"), key=len)
+        return word.removesuffix(self.table.type_suffixes[-1])
 
-    @memoized
-    def _resolve_file(self, path: str) -> _ResolvedFile:
-        """Resolve a file's imports and dotted names, and then the plain words that may be types."""
-        declared, project = self._declared[path], self._project_of(path)
-        statements: Sequence[QualifiedStatement] = self.files.statements(path)
-        global_imports = self._global_imports(project)
-        aliases = {each.alias: each.name for each in global_imports if each.alias}
-        imported_roots = {name.partition(".")[0] for _, form, name, _ in statements if form in _IMPORT_FORMS}
-        known_roots = imported_roots.union(self.vendors, _DOMAINS)
-        resolved_words = {name.rpartition(".")[2] for _, form, name, _ in statements if form == "type"}
-        edges, opened, unresolved = resolved = _ResolvedFile([], {}, {})
-        for namespace in declared.namespaces:
-            opened |= dict.fromkeys(self.visible_from(namespace))
+    def _finer_edges(self, path: str, pattern: ModulePattern) -> Iterator[Edge]:
+        """Yield a file's uses of the members, nested types and unqualified outside types that are sought."""
+        if pattern.expansions[0] in self.known_namespaces:
+            return
+        edges, opened, _ = self._resolve_file(path)
+        reported = {edge.imported for edge in edges if pattern.covers(edge.imported)}
+        for _, place, uses in self.table.uses(path):
+            for use in uses:
+                for namespace, name in self._spellings(use):
+                    found = pattern.match(name)
+                    if not found and pattern.text.startswith(ALONE) and namespace:
+                        found = pattern.match(join_dotted(namespace, use.type.name))
+                    if not found or len(found) <= len(namespace) or starting_with(found, sorted(reported)):
+                        continue
+                    is_type = not use.member and found == name and "." not in use.type.name
+                    if is_type or (use.type.symbol and not use.member):
+                        reported.add(found)  # a type counts once, and a member wherever it is used
+                    kinds = standard_kind(self.is_standard(found))
+                    yield Edge(path, opened.get(namespace, place) if is_type else place, kinds, found)
+                    break
 
-        def add_edge(place: ImportPlace, name: str, kinds: int = 0) -> None:
-            own = self._own_type(name, project)
-            target = own or Target(name, kinds=kinds | standard_kind(self.is_standard(name)))
-            edges.append(target.edge(path, place))
-
-        for place, form, written, context in statements:
-            first, dot, rest = written.partition(".")
-            name = written if form == "global" else self._absolute_name(written, context)
-            if form == "code" and first in aliases:
-                resolved_words.add(first)
-                add_edge(place, aliases[first] + dot + rest)
-            elif form in _IMPORT_FORMS or self._own_type(name, project):
-                add_edge(place, name)
-                if form == "namespace" or (form == "global" and not context):
-                    opened.setdefault(name, place)
-            elif form == "code":
-                is_module = self.is_own(name) or (name.count(".") > 1 and first in known_roots)
-                add_edge(place, name, 0 if is_module else GUESSED)
-
-        for name in (*(each.name for each in global_imports if not each.alias), *self.implicit_namespaces):
-            opened.setdefault(name, None)
-
-        for word, place in declared.mentions.items():
-            if word in resolved_words:
-                continue
-            if found := self._look_up(word, opened, project):
-                namespace, own = found
-                if path not in own.files:
-                    stated = namespace if opened[namespace] else ""
-                    edges.append(Edge(path, opened[namespace] or place, 0, own.imported, own.files, stated))
-            elif word in aliases:
-                add_edge(place, aliases[word])
-            else:
-                unresolved[word] = place
-        return resolved
-
-    def _look_up(self, word: str, namespaces: Iterable[str], project: str) -> tuple[str, Target] | None:
-        """Return the first of the namespaces in which a word is one of the project's types, and the type."""
-        for namespace in namespaces:
-            for suffix in self.type_suffixes:
-                name = f"{namespace}.{word}{suffix}".removeprefix(".")
-                if name in self.index and (own := self._own_type(name, project)):
-                    return namespace, own
-        return None
-
-    @memoized
-    def _global_imports(self, project: str) -> list[_GlobalImport]:
-        return [*self._global_imports_in_code.get(project, ()), *self.imports_in_settings(project)]
-
-    @cached_property
-    def _global_imports_in_code(self) -> dict[str, list[_GlobalImport]]:
-        by_project: dict[str, list[_GlobalImport]] = {}
-        for path in self.sources:
-            for _, form, name, alias in self.files.scans[path][0]:  # the constructor recorded the reads
-                if form == "global":
-                    by_project.setdefault(self._project_of(path), []).append(_GlobalImport(path, name, alias))
-        return by_project
-
-    def _project_of(self, path: str) -> str:
-        return nearest(folder_of(path), self.projects) or ""
-
-    def _absolute_name(self, name: str, namespace: str) -> str:
-        """Return the full form of a name that is written in a namespace and may be relative to it."""
-        first = name.partition(".")[0]
-        for outer in self.visible_from(namespace):
-            if outer and self.contains(f"{outer}.{first}"):
-                return f"{outer}.{name}"
-        return name
-
-    @memoized
-    def _own_type(self, name: str, project: str) -> Target | None:
-        """Return the project's type that has this name, or has it as a member."""
-        while name and name not in self.index:
-            name = name.rpartition(".")[0]
-        paths = [path for path in self.index.get(name, ()) if name in self._declared[path].types]
-        in_project = [path for path in paths if self._project_of(path) == project]
-        # Many projects have a `Program` in no namespace, and none sees another's.
-        if in_project or "." not in name:
-            paths = in_project
-        return Target(name, tuple(paths)) if paths else None
+    def _spellings(self, use: Use) -> Iterator[tuple[str, str]]:
+        """Yield each full name that a use may have, after the part of it that is only a guess or an edge."""
+        used = use.type
+        if used.symbol:
+            yield used.symbol.outermost.full_name, join_dotted(used.name, use.member)
+            return
+        if not used.opened:
+            yield used.name, join_dotted(used.name, use.member)
+        for suffix in self.table.type_suffixes:
+            for namespace in used.opened:
+                yield namespace, join_dotted(f"{namespace}.{used.name}{suffix}", use.member)
 
 
-class JavaModules(QualifiedModules):
-    """In Java, a type sees those of its own package without an import."""
-
-    vendors = ("java", "javax", "jakarta", "jdk", "sun")
-    implicit_namespaces = ("java.lang",)
+class JvmModules(QualifiedModules):
+    table_class = JvmTable
+    vendors = ("java", "javax", "jakarta", "jdk", "sun", "kotlin", "kotlinx", "android", "androidx")
     index_module = "package-info"
 
     def is_standard(self, name: str) -> bool:
-        return (name + ".").startswith(_JAVA_PREFIXES)
-
-    def visible_from(self, namespace: str) -> list[str]:
-        return [namespace]
+        return (name + ".").startswith(_JVM_PREFIXES)
 
 
 class CSharpModules(QualifiedModules):
-    """In C#, a type sees those of its own namespace, and of every one around it, without a `using`."""
-
+    table_class = DotnetTable
+    table: DotnetTable
     vendors = ("System", "Microsoft")  # projects put extension methods in these
-    implicit_namespaces = CSHARP_IMPLICIT
     known_namespaces = CSHARP_NAMESPACES
-    type_suffixes = ("", "Attribute")
-
-    def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
-        super().__init__(files, sources, roots)
-        for path in files.tree.paths:
-            if path.endswith(".csproj") and files.exists(path):
-                self.projects.setdefault(folder_of(path), []).append(path)
-
-    def imports_in_settings(self, project: str) -> list[_GlobalImport]:
-        above = [join_path(folder, "Directory.Build.props") for folder in walk_up(project)]
-        imports = []
-        for path in filter(self.files.exists, (*self.projects.get(project, ()), *above)):
-            usings = self.files.parse(path, _parse_using_items)
-            if usings is None:
-                self.files.mark_unreadable(path, "does not parse")
-            else:
-                imports += [_GlobalImport(path, name, alias) for name, alias in usings]
-        return imports
 
     def is_standard(self, name: str) -> bool:
         return name.partition(".")[0] == "System"
 
-    def visible_from(self, namespace: str) -> list[str]:
-        parts = namespace.split(".") if namespace else []
-        return [".".join(parts[:count]) for count in range(len(parts), -1, -1)]
+    def implicit_edges(
+        self, path: str, sought: Sequence[ModulePattern], scope: Collection[str]
+    ) -> Iterator[Edge]:
+        yield from super().implicit_edges(path, sought, scope)
+        yield from self._project_wide_edges(path, sought, scope)
 
-
-def _parse_using_items(text: str) -> list[tuple[str, str]]:
-    """Return the name and the alias of each `<Using>` item of an MSBuild file."""
-    if "<Using " not in one_line(text):
-        return []
-    usings = []
-    for keys, element in ManifestDocument(text, "xml").elements():
-        if keys[-2] == "Using":
-            names = map(str.strip, xml_text(element, "Include").split(";"))
-            usings += [(name, xml_text(element, "Alias")) for name in names if name]
-    return usings
+    def _project_wide_edges(
+        self, path: str, sought: Sequence[ModulePattern], scope: Collection[str]
+    ) -> Iterator[Edge]:
+        """Yield a file's uses of the sought outside namespaces that are open in its whole project."""
+        written = {each.name: file for file, each in self.table.global_imports(path) if each.alias == "*"}
+        for namespace in dict.fromkeys((*written, *self.table.implicit_namespaces(path))):
+            if written.get(namespace) in scope or namespace in self._resolve_file(path).opened:
+                continue  # it is reported where it is written
+            if self.contains(namespace) and not self.is_standard(namespace):
+                continue
+            if not any(pattern.covers(namespace) for pattern in sought):
+                continue
+            kinds = PROJECT_WIDE | standard_kind(self.is_standard(namespace))
+            if place := self.table.first_use(namespace, path):
+                yield Edge(path, place, kinds, namespace)

@@ -47,14 +47,14 @@ LANGUAGES = (
     ),
     Language(
         "adr_ledger.source.languages.qualified:CSharpModules",
-        "adr_ledger.source.languages.qualified_scan:scan_csharp",
-        {".cs": "csharp"},
+        "adr_ledger.source.table.scan:scan_table",
+        {".cs": "csharp", ".razor": "razor", ".cshtml": "razor"},
         (".csproj", "Directory.Build.props"),
     ),
     Language(
-        "adr_ledger.source.languages.qualified:JavaModules",
-        "adr_ledger.source.languages.qualified_scan:scan_java",
-        {".java": "java"},
+        "adr_ledger.source.languages.qualified:JvmModules",
+        "adr_ledger.source.table.scan:scan_table",
+        {".java": "java", ".kt": "kotlin", ".kts": "kotlin"},
     ),
     Language(
         "adr_ledger.source.languages.go:GoModules",

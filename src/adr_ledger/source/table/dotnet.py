@@ -1,0 +1,139 @@
+"""The names of C#, where a project's files and settings can open a namespace for all of it."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from adr_ledger.formats.text import one_line
+from adr_ledger.source.languages.base import TrackedFiles
+from adr_ledger.source.languages.stdlib import CSHARP_IMPLICIT
+from adr_ledger.source.manifests.base import ManifestDocument, xml_text
+from adr_ledger.source.names import ImportPlace
+from adr_ledger.source.paths import folder_of, join_path, nearest, walk_up
+from adr_ledger.source.table.model import Import, parse_type
+from adr_ledger.source.table.namespaces import NamespaceTable
+from adr_ledger.source.table.resolver import Type
+
+_KEYWORDS = {
+    "bool": "Boolean", "byte": "Byte", "sbyte": "SByte", "char": "Char", "decimal": "Decimal",
+    "double": "Double", "float": "Single", "int": "Int32", "uint": "UInt32", "long": "Int64",
+    "ulong": "UInt64", "short": "Int16", "ushort": "UInt16", "object": "Object", "string": "String",
+    "void": "Void",
+}  # fmt: skip
+# The files whose usings hold for the Razor files in their folder and below, by the ending of those.
+_RAZOR_IMPORTS = {".razor": "_Imports.razor", ".cshtml": "_ViewImports.cshtml"}
+
+
+class _Settings(NamedTuple):
+    """What an MSBuild file says about usings."""
+
+    usings: list[Import]
+    removed: list[str]  # the implicit usings that it takes away, or that its SDK lacks
+    has_implicit_usings: bool | None  # None if it does not say
+
+
+class DotnetTable(NamespaceTable):
+    type_suffixes = ("", "Attribute")
+    primitives = {word: Type(name, opened=("System",)) for word, name in _KEYWORDS.items()}
+    nests_namespaces = True
+    element_members = frozenset(
+        ("First", "FirstOrDefault", "Last", "LastOrDefault", "Single", "SingleOrDefault", "Value", "Result")
+    )
+    collection_members = frozenset(("Where", "OrderBy", "ToList", "ToArray", "Values", "ConfigureAwait"))
+
+    def __init__(self, files: TrackedFiles, sources: Sequence[str]) -> None:
+        super().__init__(files, sources)
+        self._projects: dict[str, list[str]] = {}  # the project files in each folder
+        for path in files.tree.paths:
+            if path.endswith(".csproj") and files.exists(path):
+                self._projects.setdefault(folder_of(path), []).append(path)
+        self._global_imports: dict[str, list[tuple[str, Import]]] = {}
+        for path, table in self.tables.items():
+            written = self._global_imports.setdefault(self.project_of(path), [])
+            written += [(path, each) for each in table.imports() if each.is_global]
+        self._settings = {project: self._read_settings(project) for project in self._global_imports}
+
+    def _read_settings(self, project: str) -> list[tuple[str, _Settings]]:
+        """Return what each of a project's MSBuild files says, the one that has the last word first."""
+        above = [join_path(folder, "Directory.Build.props") for folder in walk_up(project)]
+        found = []
+        for path in filter(self.files.exists, (*self._projects.get(project, ()), *above)):
+            if settings := self.files.parse(path, _parse_settings):
+                found.append((path, settings))
+                self._global_imports[project] += [(path, each) for each in settings.usings]
+            else:
+                self.files.mark_unreadable(path, "does not parse")
+        return found
+
+    def project_of(self, path: str) -> str:
+        return nearest(folder_of(path), self._projects) or ""
+
+    def global_imports(self, path: str) -> Sequence[tuple[str, Import]]:
+        found = list(self._global_imports[self.project_of(path)])
+        if name := _RAZOR_IMPORTS.get(path[path.rfind(".") :]):
+            for folder in walk_up(folder_of(path)):
+                if (file := join_path(folder, name)) in self.tables and file != path:
+                    found += [(file, each) for each in self.tables[file].imports()]
+        return found
+
+    def implicit_namespaces(self, path: str) -> Sequence[str]:
+        # A file that is not read, such as an imported .props, may turn them on, so only a plain no counts.
+        settings = [each for _, each in self._settings[self.project_of(path)]]
+        said = [each.has_implicit_usings for each in settings if each.has_implicit_usings is not None]
+        if said and not said[0]:
+            return ()
+        return [name for name in CSHARP_IMPLICIT if not any(name in each.removed for each in settings)]
+
+    def is_full_name(self, name: str) -> bool:
+        return name.startswith(("System.", "Microsoft."))
+
+    def first_use(self, namespace: str, path: str) -> ImportPlace | None:
+        """Return where a file first uses an outside namespace that is open in its whole project.
+
+        Only the contents of the SDK's implicit usings are known. Any file may be using another namespace.
+        """
+        known = _implicit_names().get(namespace)
+        if known is None:
+            return 1, 1, 0
+        symbols = self.symbols(path)
+        for root, steps, owner, place in self.tables[path].references():
+            first = parse_type(root).name if root else steps[0]
+            words = {
+                first,
+                first + "Attribute",
+                *(step.partition("/")[0] + "/" for step in steps if "/" in step),
+            }
+            for word in known.intersection(words):
+                uses = self.follow((root, steps), symbols[owner])[1]
+                if word.endswith("/"):
+                    if not any(use.symbol and use.member == word[:-1] for use in uses):
+                        return place
+                elif any(use.is_written and namespace in use.type.opened for use in uses):
+                    return place
+        return None
+
+
+@cache
+def _implicit_names() -> dict[str, frozenset[str]]:
+    """Return the types of each implicit using, and its extension methods with a `/` after each."""
+    text = Path(__file__).with_name("implicit_usings.txt").read_text(encoding="utf-8")
+    return {namespace: frozenset(names) for namespace, *names in map(str.split, text.splitlines())}
+
+
+def _parse_settings(text: str) -> _Settings:
+    settings = _Settings([], [], None)
+    if "Microsoft.NET.Sdk" in text and "Microsoft.NET.Sdk.Web" not in text:
+        is_host = "Sdk.Worker" in text or "Sdk.BlazorWebAssembly" in text
+        lacking = "Microsoft.AspNetCore." if is_host else "Microsoft."
+        settings.removed.extend(name for name in CSHARP_IMPLICIT if name.startswith(lacking))
+    if "<Using " not in one_line(text) and "<ImplicitUsings" not in text:
+        return settings
+    for keys, element in ManifestDocument(text, "xml").elements():
+        if keys[-2] == "Using":
+            for name in filter(None, map(str.strip, xml_text(element, "Include").split(";"))):
+                settings.usings.append(Import((1, 1, 0), name, xml_text(element, "Alias") or "*", 0, True))
+            settings.removed.extend(map(str.strip, xml_text(element, "Remove").split(";")))
+        elif said := xml_text(element, "ImplicitUsings").lower():
+            settings = settings._replace(has_implicit_usings=said not in ("disable", "false"))
+    return settings

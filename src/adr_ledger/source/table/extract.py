@@ -1,0 +1,250 @@
+"""Fills one file's table from its syntax tree, in any language that a `Syntax` describes.
+
+One search gives the nodes that matter in the order of the text. Local variables end here: a chain that starts
+with one is recorded as starting with the variable's type, or with the expression that gave it its value.
+"""
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from ast_grep_py import SgNode
+
+from adr_ledger.source.names import ImportPlace, ImportScan
+from adr_ledger.source.probes import Source
+from adr_ledger.source.syntax import SUSPECT_NODES, is_syntax_error, parsed
+from adr_ledger.source.table.model import (
+    IN_SCOPE,
+    UNKNOWN,
+    UNKNOWN_CHAIN,
+    Chain,
+    Declaration,
+    Import,
+    Kind,
+    Reference,
+    pack,
+)
+
+# One link of a chain: what comes before it, and the step that it adds, if any. What comes before is a node,
+# or the chain's root.
+Link = tuple[SgNode | str, str]
+Handler = Callable[["Extractor", SgNode], None]
+Role = Literal["type", "value", "none"]
+
+_MAX_INHERITED_STEPS = 24  # each variable repeats the steps of the one that it is made from
+_COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Syntax:
+    """How a language writes declarations and references. The keys are kinds of nodes in its grammar."""
+
+    handlers: Mapping[str, Handler]  # for imports, declarations and local variables
+    links: Mapping[str, Callable[["Extractor", SgNode], Link]]  # for the expressions that form chains
+    starts: Collection[str]  # the links that are references in themselves, as brackets are not
+    names: Mapping[str, Role | Callable[[SgNode], Role]]  # identifiers, and what one stands for when alone
+    roots: Mapping[str, str] = field(default_factory=dict)  # `this` and literals, with the root for each
+    blocks: Collection[str] = ()  # where local variables end
+    has_extensions: bool = False  # whether a call on a value of unknown type can still be resolved
+    is_harmless_error: Callable[[SgNode], bool] = lambda node: False
+
+    @cached_property
+    def search(self) -> Any:
+        kinds = {*self.handlers, *self.starts, *self.names, *self.blocks}
+        return {"rule": {"any": [{"any": [{"kind": kind} for kind in sorted(kinds)]}, *SUSPECT_NODES]}}
+
+
+def extract(source: Source, dialect: str, syntax: Syntax) -> ImportScan:
+    """Return a file's packed table."""
+    return Extractor(syntax).run(parsed(source, dialect))
+
+
+class Extractor:
+    """The state of one pass over a file, with the methods that a language's handlers call."""
+
+    def __init__(self, syntax: Syntax) -> None:
+        self.syntax = syntax
+        self.imports: list[Import] = []
+        self.declarations = [Declaration("file", "", (1, 1, 0), -1)]
+        self.owner = 0  # the index of the innermost declaration
+        self._references: dict[tuple[str, tuple[str, ...], int, int], ImportPlace] = {}
+        self._locals: dict[str, Chain] = {}
+        # For each open block: where it ends, and the owner and the locals to go back to there.
+        self._blocks: list[tuple[int, int, dict[str, Chain | None]]] = [(1 << 62, 0, {})]
+        self._taken: set[int] = set()  # where the names start that are no references of their own
+        self._skip_to = 0
+
+    def run(self, root: SgNode) -> ImportScan:
+        syntax, blocks, taken = self.syntax, self._blocks, self._taken
+        handlers, names, starts = syntax.handlers, syntax.names, syntax.starts
+        is_partial = False
+        chain_start = -1
+        for node in root.find_all(syntax.search):
+            where = node.range()
+            start = where.start.index
+            if start < self._skip_to:
+                continue
+            while start >= blocks[-1][0]:
+                self._close_block()
+            kind = node.kind()
+            if kind in syntax.blocks:
+                blocks.append((where.end.index, self.owner, {}))
+            if kind in handlers:
+                handlers[kind](self, node)
+            elif kind in names:
+                if start == where.end.index:
+                    is_partial = True
+                elif start not in taken:
+                    self._refer_to_name(node, names[kind])
+            elif kind in starts:
+                if start != chain_start:  # the links inside a chain start where it does
+                    chain_start = start
+                    self.refer(self.chain(node), node)
+                    taken.add(start)
+            elif kind not in syntax.blocks and is_syntax_error(node) and not syntax.is_harmless_error(node):
+                is_partial = True
+        references: list[Reference] = [(*key[:3], place) for key, place in self._references.items()]
+        return pack(self.imports, self.declarations, references, is_partial=is_partial)
+
+    @property
+    def around(self) -> Declaration:
+        """The innermost declaration."""
+        return self.declarations[self.owner]
+
+    def add_import(self, node: SgNode, name: str, alias: str, *, is_global: bool = False) -> None:
+        """Record an import, and look no further into its node."""
+        line, column, width = place_of(node)
+        if node.text()[width - 1 : width] == ";":
+            width -= 1
+        self.imports.append(Import((line, column, width), name, alias, self.owner, is_global))
+        self.skip(node)
+
+    def set_package(self, node: SgNode, name: SgNode) -> None:
+        self.declarations[0] = self.declarations[0]._replace(name=plain_name(name.text()))
+        self.skip(node)
+
+    def declare(self, kind: Kind, name: SgNode, body: SgNode | None, /, **fields: Any) -> int:
+        """Add a declaration and return its index. It owns all that follows, up to the end of `body`."""
+        fields.setdefault("name", self.take(name))
+        fields.setdefault("owner", self.owner)
+        return self.add(Declaration(kind, place=place_of(name), **fields), body)
+
+    def add(self, declaration: Declaration, body: SgNode | None = None) -> int:
+        """Add a declaration that has no name of its own in the text, as `declare` does for the others."""
+        index = len(self.declarations)
+        self.declarations.append(declaration)
+        if body:
+            self.enter(index, body)
+        return index
+
+    def enter(self, index: int, body: SgNode) -> None:
+        """Make a declaration the owner of all that follows, up to the end of `body`."""
+        self._blocks.append((body.range().end.index, self.owner, {}))
+        self.owner = index
+
+    def bind(self, name: str, value: Chain = UNKNOWN_CHAIN) -> None:
+        """Add a local variable to the innermost block."""
+        self._blocks[-1][2].setdefault(name, self._locals.get(name))
+        self._locals[name] = value if len(value[1]) <= _MAX_INHERITED_STEPS else UNKNOWN_CHAIN
+
+    def hide(self, name: str) -> None:
+        """Let a member of a local class hide a variable of the function around that class."""
+        if name in self._locals:
+            self._blocks[-1][2].setdefault(name, self._locals.pop(name))
+
+    def take(self, name: SgNode) -> str:
+        """Return an identifier's text, and keep it from being read as a reference."""
+        self._taken.add(name.range().start.index)
+        return name.text().strip("@`")
+
+    def is_taken(self, node: SgNode) -> bool:
+        return node.range().start.index in self._taken
+
+    def skip(self, node: SgNode) -> None:
+        """Look at nothing more up to the end of a node."""
+        self._skip_to = node.range().end.index
+
+    def chain(self, node: SgNode | None) -> Chain:
+        """Return an expression as a chain."""
+        syntax = self.syntax
+        steps: list[str] = []
+        before: SgNode | str = node or UNKNOWN
+        while not isinstance(before, str):
+            kind = before.kind()
+            if kind in syntax.links:
+                before, step = syntax.links[kind](self, before)
+                if step:
+                    steps.append(step)
+            elif kind in syntax.names:
+                steps.append(before.text().strip("@`"))
+                before = IN_SCOPE
+            else:
+                before = syntax.roots.get(kind, UNKNOWN)
+        steps.reverse()
+        if before == IN_SCOPE and steps[0] in self._locals:
+            root, first_steps = self._locals[steps[0]]
+            return root, (*first_steps, *steps[1:])
+        return before, tuple(steps)
+
+    def refer(self, chain: Chain, node: SgNode, owner: int | None = None) -> None:
+        """Record that a declaration, the innermost unless one is given, refers to a chain at a node."""
+        root, steps = chain
+        if root == UNKNOWN and not (steps and self.syntax.has_extensions):
+            return
+        place = place_of(node)
+        # A type counts once for each declaration, and a member once for each line.
+        key = root, steps, self.owner if owner is None else owner, place[0] if steps else 0
+        self._references.setdefault(key, place)
+
+    def _refer_to_name(self, node: SgNode, role: Role | Callable[[SgNode], Role]) -> None:
+        name = node.text().strip("@`")
+        if role != "type" and name in self._locals:
+            return
+        if callable(role):
+            role = role(node)
+        if role == "type":
+            self.refer((name, ()), node)
+        elif role == "value":
+            self.refer((IN_SCOPE, (name,)), node)
+
+    def _close_block(self) -> None:
+        _, self.owner, hidden = self._blocks.pop()
+        for name, value in hidden.items():
+            if value is None:
+                self._locals.pop(name, None)
+            else:
+                self._locals[name] = value
+
+
+def place_of(node: SgNode) -> ImportPlace:
+    """Return a node's place. Only the part on its first line is underlined."""
+    where = node.range()
+    start, end = where.start, where.end
+    if start.line == end.line:
+        return start.line + 1, start.column + 1, end.column - start.column
+    return start.line + 1, start.column + 1, len(node.text().partition("\n")[0].rstrip())
+
+
+def plain_name(written: str) -> str:
+    """Return a dotted name without white space, comments, or the marks that escape a keyword."""
+    if "/" in written:
+        written = _COMMENT.sub("", written)
+    return "".join(written.split()).replace("@", "").replace("`", "")
+
+
+def text_of(node: SgNode | None) -> str:
+    return node.text() if node else ""
+
+
+def parts(node: SgNode | None) -> list[SgNode]:
+    """Return a node's named children, without comments."""
+    if node is None:
+        return []
+    return [child for child in node.named_children() if not child.kind().endswith("comment")]
+
+
+def parts_by_kind(node: SgNode) -> dict[str, SgNode]:
+    """Return a node's first child of each kind, keywords included."""
+    return {child.kind(): child for child in reversed(node.children())}

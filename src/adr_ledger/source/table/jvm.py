@@ -1,0 +1,32 @@
+"""The names of Java and Kotlin, which see each other's declarations."""
+
+from collections.abc import Sequence
+
+from adr_ledger.source.table.namespaces import NamespaceTable
+from adr_ledger.source.table.resolver import Type
+
+_KOTLIN_DEFAULTS = (
+    "kotlin", "kotlin.annotation", "kotlin.collections", "kotlin.comparisons", "kotlin.io", "kotlin.ranges",
+    "kotlin.sequences", "kotlin.text", "kotlin.jvm", "java.lang",
+)  # fmt: skip
+_PRIMITIVES = ("void", "boolean", "byte", "short", "int", "long", "char", "float", "double")
+
+
+class JvmTable(NamespaceTable):
+    primitives = {name: Type(name) for name in _PRIMITIVES}
+    element_members = frozenset(
+        ("get", "getFirst", "getLast", "next", "orElse", "orElseGet", "orElseThrow", "peek", "poll", "pop")
+    ) | {"first", "firstOrNull", "last", "lastOrNull", "single"}
+    collection_members = frozenset(
+        ("iterator", "values", "stream", "filter", "sorted", "findFirst", "toList")
+    )
+
+    def implicit_namespaces(self, path: str) -> Sequence[str]:
+        return ("java.lang",) if path.endswith(".java") else _KOTLIN_DEFAULTS
+
+    def outside_type_length(self, names: Sequence[str]) -> int:
+        # By convention a package is in lower case, and a class starts with a capital.
+        return next((count for count, name in enumerate(names, 1) if name[:1].isupper()), len(names))
+
+    def is_full_name(self, name: str) -> bool:
+        return name[:1].islower() and "." in name and not name.islower()

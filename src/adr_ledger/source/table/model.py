@@ -1,0 +1,185 @@
+"""What one file declares, imports and refers to, as it is written. No name here is resolved yet."""
+
+import marshal
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from adr_ledger.source.names import ImportPlace, ImportScan
+
+Kind = Literal[
+    "class", "interface", "record", "enum", "struct", "trait",
+    "function", "method", "constructor", "field", "property",
+    "parameter",
+    "alias",  # another name for the type in `type`
+    "file",  # the first declaration of every file, which owns those at its top level
+    "namespace",  # a block that owns the declarations and imports inside it
+]  # fmt: skip
+TYPE_KINDS = frozenset(("class", "interface", "record", "enum", "struct", "trait"))
+CALLABLE_KINDS = frozenset(("function", "method", "constructor"))
+CONTAINER_KINDS = frozenset(("file", "namespace"))
+
+Visibility = Literal["public", "protected", "internal", "package", "private"]
+
+# A chain is an expression such as `orders.db().name`, as a root and steps. The root is the text of the type
+# that the chain starts with a value of, or one of these:
+IN_SCOPE = ""  # the first step is a name to look up
+THIS = "this"
+SUPER = "super"
+UNKNOWN = "?"
+GLOBAL = "::"  # the first step is a top-level namespace
+# A step is a member's name, `name/2` for a call with two arguments, `name/` for a method reference, or:
+ELEMENT = "[]"  # indexing, or one turn of a loop
+AWAITED = "await "
+NEW = "new "  # in place of a name, for a constructor's call
+Chain = tuple[str, tuple[str, ...]]
+UNKNOWN_CHAIN: Chain = (UNKNOWN, ())
+
+# A chain, the index of the declaration that holds it, and where it starts. Without steps, it names a type.
+Reference = tuple[str, tuple[str, ...], int, ImportPlace]
+
+ARRAY = "[]"  # the name of an array type, whose one argument is the type of its elements
+COMPOUND = ""  # the name of a tuple, union or function type, whose arguments are its parts
+
+
+class Declaration(NamedTuple):
+    """One named thing. Types are given as their text, which `parse_type` takes apart."""
+
+    kind: Kind
+    name: str  # empty for an anonymous class; dotted for a file's package and a namespace
+    place: ImportPlace  # of the name
+    owner: int  # the index of the declaration around it
+    visibility: Visibility = "public"  # with the language's defaults applied
+    # As written, and `abstract`, `static`, `async` and `final` wherever the language implies them. A
+    # parameter may be `optional` or `variadic`, and what the compiler supplies is `implicit`.
+    modifiers: tuple[str, ...] = ()
+    annotations: tuple[tuple[str, str], ...] = ()  # each one's name, and the text inside its brackets
+    supertypes: tuple[str, ...] = ()
+    type: str = ""  # of a field, property or parameter, or what a function returns
+    type_parameters: tuple[tuple[str, str], ...] = ()  # each one's name, and its first bound if it has one
+    receiver: str = ""  # the type that an extension extends
+    value: Chain | None = None  # the expression that gives its type, if none is written
+
+
+class Import(NamedTuple):
+    """One import, or one `using`."""
+
+    place: ImportPlace
+    name: str
+    alias: str  # the name that it binds, or "*" if it opens `name`
+    owner: int = 0  # the index of the declaration that it holds in
+    is_global: bool = False  # whether it holds for every file of its project
+
+
+class FileTable:
+    """One file's table, read from the scanner's answer. The large parts are unpacked only on request."""
+
+    def __init__(self, imports: Iterable[Sequence[object]], packed: "Packed | None") -> None:
+        self._imports = imports
+        self.namespaces, self.top_level, self._declarations, self._references = packed or _EMPTY
+
+    def imports(self) -> list[Import]:
+        return list(map(Import._make, self._imports))
+
+    def declarations(self) -> list[Declaration]:
+        """Return the declarations, each after its owner."""
+        return list(map(Declaration._make, marshal.loads(self._declarations)))
+
+    def references(self) -> list[Reference]:
+        references: list[Reference] = marshal.loads(self._references)
+        return references
+
+
+# A file's namespaces; the namespace, name, kind and index of what it declares at their top level, extensions
+# included; and its marshalled declarations and references.
+Packed = tuple[tuple[str, ...], tuple[tuple[str, str, Kind, int], ...], bytes, bytes]
+_EMPTY: Packed = (
+    ("",),
+    (),
+    marshal.dumps([tuple(Declaration("file", "", (1, 1, 0), -1))]),
+    marshal.dumps([]),
+)
+
+
+def pack(
+    imports: Iterable[Import],
+    declarations: Sequence[Declaration],
+    references: list[Reference],
+    *,
+    is_partial: bool,
+) -> ImportScan:
+    """Return a file's table as the plain data that the scanner caches."""
+    namespaces = {0: declarations[0].name}
+    top_level = []
+    for index, each in enumerate(declarations):
+        if each.kind == "namespace":
+            namespaces[index] = f"{namespaces.get(each.owner, '')}.{each.name}".lstrip(".")
+        elif each.owner in namespaces and each.name:
+            top_level.append((namespaces[each.owner], each.name, each.kind, index))
+        elif each.receiver and (outer := declarations[each.owner].owner) in namespaces:
+            top_level.append((namespaces[outer], each.name, each.kind, index))
+    packed: Packed = (
+        tuple(dict.fromkeys(filter(None, namespaces.values()))) or ("",),
+        tuple(top_level),
+        marshal.dumps(list(map(tuple, declarations))),
+        marshal.dumps(references),
+    )
+    return tuple(map(tuple, imports)), packed, is_partial
+
+
+class WrittenType(NamedTuple):
+    """A type as it is written: `Map<String, a.B>` has the name `Map` and two arguments."""
+
+    name: str
+    arguments: tuple["WrittenType", ...] = ()
+
+
+_MAX_TYPE_DEPTH = 40
+_NOT_A_TYPE = re.compile(
+    r"/\*.*?\*/|//[^\n]*|@[\w.]+\([^()]*\)|(?<![\w.])@[\w.]+(?=\s+[\w@(\[])|[\w$]+\s*:(?!:)|[-=]>"
+    r"|\b(?:extends|super|out|in|ref|readonly|scoped|suspend|final|mut|dyn|impl|keyof|typeof)\s",
+    re.DOTALL,
+)
+_TYPE_TOKEN = re.compile(r"\.\.\.|\[[\s,]*\]|(?:\.\s*)?[\w$]+(?:\s*(?:\.|::)\s*[\w$]+)*|[<>()\[\],|&]")
+
+
+@lru_cache(maxsize=1 << 16)
+def parse_type(text: str) -> WrittenType:
+    """Take a type's text apart, in any language. Annotations, variance and nullability are dropped."""
+    if text.isidentifier():
+        return WrittenType(text)
+    # For each open bracket: the types read so far, and whether they are the arguments of the one before.
+    levels: list[tuple[list[WrittenType], bool]] = [([], False)]
+    follows_type = False
+    for token in _TYPE_TOKEN.findall(_NOT_A_TYPE.sub(" ", text).replace("`", "").replace("@", "")):
+        types = levels[-1][0]
+        if token in "<([":
+            if len(levels) > _MAX_TYPE_DEPTH:
+                break
+            levels.append(([], follows_type and token != "("))
+        elif token in ">)]":
+            if len(levels) > 1:
+                _close_bracket(levels)
+        elif token[0] == "[" or token == "...":
+            if follows_type:
+                types[-1] = WrittenType(ARRAY, (types[-1],))
+        elif token[0] == "." and follows_type:  # `Outer<T>.Inner`
+            types[-1] = WrittenType(types[-1].name + "".join(token.split()))
+        elif token not in ",|&" and not (follows_type and len(levels) > 1):  # else a tuple element's name
+            types.append(WrittenType("".join(token.split()).lstrip(".")))
+        follows_type = token not in "<([,|&" and bool(levels[-1][0])
+    return _as_one(levels[0][0])
+
+
+def _close_bracket(levels: list[tuple[list[WrittenType], bool]]) -> None:
+    inner, are_arguments = levels.pop()
+    outer = levels[-1][0]
+    if are_arguments:
+        outer[-1] = WrittenType(outer[-1].name, tuple(inner))
+    else:
+        outer.append(_as_one(inner))
+
+
+def _as_one(types: list[WrittenType]) -> WrittenType:
+    return types[0] if len(types) == 1 else WrittenType(COMPOUND, tuple(types))

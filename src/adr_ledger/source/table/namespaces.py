@@ -1,0 +1,315 @@
+"""Finds names in the languages whose files declare their own namespaces: Java, Kotlin and C#.
+
+Only its text says what such a file declares, so every source file is an input of each check.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, NamedTuple
+
+from adr_ledger.source.languages.base import TrackedFiles
+from adr_ledger.source.names import join_dotted
+from adr_ledger.source.table.model import (
+    AWAITED,
+    CALLABLE_KINDS,
+    CONTAINER_KINDS,
+    ELEMENT,
+    TYPE_KINDS,
+    FileTable,
+    Import,
+)
+from adr_ledger.source.table.resolver import Found, NameTable, Symbol, Type, Use
+
+_Place = tuple[str, int]  # a file, and the index of a declaration in it
+
+
+class Visible(NamedTuple):
+    """The names that need no qualifier in one file or namespace block."""
+
+    bound: dict[str, list[str]]  # the full names that imports bind to each simple name
+    enclosing: list[str]  # its own namespaces, nearest first
+    opened: list[str]  # the namespaces and types that imports open
+    holders: list[Symbol]  # the project's types among those
+    outside: tuple[str, ...]  # the namespaces from which a name that the project lacks may come
+
+
+class NamespaceTable(NameTable):
+    """The table of a language in which code can use a type without importing it."""
+
+    type_suffixes: ClassVar[tuple[str, ...]] = ("",)  # what code may leave off the end of a type's name
+    primitives: ClassVar[dict[str, Type]] = {}  # the types that are keywords
+    nests_namespaces: ClassVar[bool] = False  # whether a namespace sees into those around it
+
+    def __init__(self, files: TrackedFiles, sources: Sequence[str]) -> None:
+        super().__init__(files)
+        files.load(sources)
+        self.tables = {path: FileTable(files.statements(path), files.declarations(path)) for path in sources}
+        self.top_level: dict[str, list[_Place]] = {}  # by full name
+        self._extensions: dict[str, list[tuple[str, _Place]]] = {}  # by name, each with its namespace
+        self.namespaces: set[str] = set()  # with all those above them
+        for path, table in self.tables.items():
+            for namespace, name, kind, index in table.top_level:
+                if kind != "method":
+                    self.top_level.setdefault(join_dotted(namespace, name), []).append((path, index))
+                if kind not in TYPE_KINDS:
+                    self._extensions.setdefault(name, []).append((namespace, (path, index)))
+            for namespace in table.namespaces:
+                while namespace and namespace not in self.namespaces:
+                    self.namespaces.add(namespace)
+                    namespace = namespace.rpartition(".")[0]
+        self._simple_names = {name.rpartition(".")[2] for name in self.top_level}
+        self._visible: dict[Symbol, Visible] = {}
+
+    def table(self, path: str) -> FileTable:
+        return self.tables[path]
+
+    def enclosing(self, namespace: str) -> list[str]:
+        """Return the namespaces whose types need no import in this one, nearest first."""
+        if not self.nests_namespaces:
+            return [namespace]
+        names = namespace.split(".") if namespace else []
+        return [".".join(names[:count]) for count in range(len(names), -1, -1)]
+
+    def implicit_namespaces(self, path: str) -> Sequence[str]:
+        """Return the namespaces that are open in a file without any import."""
+        return ()
+
+    def global_imports(self, path: str) -> Sequence[tuple[str, Import]]:
+        """Return the imports that hold for a file's whole project, each with the file that has it."""
+        return ()
+
+    def project_of(self, path: str) -> str:
+        """Return the folder of the unit that a file is compiled in."""
+        return ""
+
+    def outside_type_length(self, names: Sequence[str]) -> int:
+        """Return how many of an outside dotted name's segments name a type, and not its members."""
+        return len(names)
+
+    def is_full_name(self, name: str) -> bool:
+        """Return whether an outside name is plainly written in full."""
+        return False
+
+    def declared(self, full_name: str, seen_from: str) -> list[Symbol]:
+        """Return the top-level declarations of a name. Of several, those nearest to a file are meant."""
+        places = self.top_level.get(full_name)
+        if not places:
+            return []
+        if len(places) > 1 or "." not in full_name:
+            project = self.project_of(seen_from)
+            near = [place for place in places if self.project_of(place[0]) == project]
+            # Many projects have a `Program` in no namespace, and none sees another's.
+            if near or "." not in full_name:
+                places = near
+        symbols = [self.symbols(path)[index] for path, index in places]
+        if len(symbols) > 1:
+            symbols = [
+                each for each in symbols if each.path == seen_from or each.declared.visibility != "private"
+            ]
+            symbols.sort(key=lambda each: -_shared_folders(each.path, seen_from))
+        return symbols
+
+    def parts(self, symbol: Symbol) -> Sequence[Symbol]:
+        if "partial" not in symbol.declared.modifiers or symbol.kind not in TYPE_KINDS or not symbol.owner:
+            return (symbol,)
+        if symbol.owner.kind in CONTAINER_KINDS:
+            namesakes = self.declared(symbol.full_name, symbol.path)
+        else:
+            namesakes = self.members(symbol.owner)[symbol.name]
+        arity = len(symbol.declared.type_parameters)
+        parts = [each for each in namesakes if len(each.declared.type_parameters) == arity]
+        return sorted(parts, key=lambda each: (each.path, each.declared.place)) or (symbol,)
+
+    def visible(self, at: Symbol) -> Visible:
+        """Return the names that need no qualifier around a symbol."""
+        while at.kind not in CONTAINER_KINDS and at.owner:
+            at = at.owner
+        if at not in self._visible:
+            symbols, around = self.symbols(at.path), list(at.outwards())
+            imports = [each for each in self.tables[at.path].imports() if symbols[each.owner] in around]
+            written = [(each.alias, self.imported_name(each, at.path)) for each in imports]
+            written += [(each.alias, each.name) for _, each in self.global_imports(at.path)]
+            bound: dict[str, list[str]] = {}
+            for alias, name in written:
+                bound.setdefault(alias, []).append(name)
+            opened = list(dict.fromkeys((*bound.pop("*", ()), *self.implicit_namespaces(at.path))))
+            enclosing = self.enclosing(at.full_name)
+            outside = tuple(name for name in (*opened, *enclosing) if name and name not in self.top_level)
+            visible = self._visible[at] = Visible(bound, enclosing, opened, [], outside)
+            visible.holders.extend(filter(None, (self._own_type(name, at) for name in opened)))
+        return self._visible[at]
+
+    def imported_name(self, imported: Import, path: str) -> str:
+        """Return the full name of an import, which may be written relative to the namespace around it."""
+        if imported.owner:
+            first = imported.name.partition(".")[0]
+            for outer in self.enclosing(self.symbols(path)[imported.owner].full_name):
+                if f"{outer}.{first}" in self.namespaces or f"{outer}.{first}" in self.top_level:
+                    return f"{outer}.{imported.name}"
+        return imported.name.removeprefix("global::")
+
+    def find_outer(self, steps: Sequence[str], at: Symbol, *, is_type: bool, arity: int = 0) -> Found:
+        first, slash, count = steps[0].partition("/")
+        if first in self.primitives:
+            return Found(1, self.primitives[first])
+        if first.startswith("global::"):
+            return self.find_global([first.removeprefix("global::"), *steps[1:]], at, arity)
+        visible = self.visible(at)
+        for suffix in self.type_suffixes if is_type else ("",):
+            spelled = [first + suffix + slash + count, *steps[1:]] if suffix else steps
+            for target in visible.bound.get(first + suffix, ()):
+                if found := self._find_imported(target, spelled, at, arity, is_type=is_type):
+                    return found
+            if found := self._find_visible(spelled, at, arity, is_type=is_type):
+                return found
+
+        # Nothing in scope declares the name, so it is a full one or comes from outside.
+        found = self.find_global(steps, at, arity)
+        if not found.type or found.type.symbol or self.is_full_name(found.type.name):
+            return found
+        return Found(
+            found.steps, Type(found.type.name, opened=visible.outside + self._outside_supertypes(at))
+        )
+
+    def _find_imported(
+        self, target: str, steps: Sequence[str], at: Symbol, arity: int, *, is_type: bool
+    ) -> Found | None:
+        """Return what the first step means through an import that binds its name, if it fits."""
+        names = target.split(".")
+        if target in self.namespaces and target not in self.top_level:
+            return self._find_below(names, steps[1:], at, arity, taken=1)
+        word, slash, count = steps[0].partition("/")
+        step = names[-1] + slash + count
+        if found := self._found(target, step, at, 1, arity, is_type=is_type):
+            return found
+        length, outer, _ = self.find_global(names, at)
+        if outer is None:
+            return None
+        for position in range(length, len(names)):
+            name = names[position]
+            nested = outer.symbol and self.nested_type(outer.symbol, name)
+            if not nested and position == len(names) - 1 and not is_type:
+                if outer.symbol and (members := self.matching(outer.symbol, step)):
+                    return Found(1, None, [member for _, member in members])
+                if word == name and (slash or not name[0].isupper() or name.isupper()):
+                    return Found(0, outer)
+            outer = nested or Type(f"{outer.name}.{name}")
+        return Found(1, outer)
+
+    def _find_visible(self, steps: Sequence[str], at: Symbol, arity: int, *, is_type: bool) -> Found | None:
+        """Return what the first steps mean in the enclosing namespaces, or in what imports have opened."""
+        visible = self.visible(at)
+        word = steps[0].partition("/")[0]
+        if word in self._simple_names:
+            for namespace in (*visible.enclosing, *visible.opened):
+                if found := self._found(
+                    join_dotted(namespace, word), steps[0], at, 1, arity, is_type=is_type
+                ):
+                    return found
+        if self.nests_namespaces and len(steps) > 1:
+            for namespace in visible.enclosing:
+                if f"{namespace}.{word}" in self.namespaces:
+                    return self._find_below(namespace.split("."), steps, at, arity, taken=0)
+        for holder in visible.holders:
+            if nested := self.nested_type(holder, word):
+                return Found(1, nested)
+            if not is_type and self.matching(holder, steps[0]):
+                return Found(0, Type(holder.full_name, holder))
+        return None
+
+    def _find_below(
+        self, names: list[str], steps: Sequence[str], at: Symbol, arity: int, *, taken: int
+    ) -> Found:
+        """Return what some steps name in a namespace, for which `taken` earlier steps stand."""
+        found = self.find_global([*names, *steps], at, arity)
+        return found._replace(steps=max(1, found.steps - len(names) + taken))
+
+    def _outside_supertypes(self, at: Symbol) -> tuple[str, ...]:
+        """Return the outside types whose members the code in a declaration inherits."""
+        types = (each for each in at.outwards() if each.declared.supertypes)
+        outside = (each for symbol in types for each, _ in self.ancestors(symbol) if not each.symbol)
+        return tuple(name for each in outside for name in each.full_names)
+
+    def find_global(self, steps: Sequence[str], at: Symbol, arity: int = 0) -> Found:
+        names: list[str] = []
+        name = ""
+        for step in steps:
+            if step in (ELEMENT, AWAITED):
+                break
+            word, is_call, _ = step.partition("/")
+            name = join_dotted(name, word)
+            if name in self.top_level and (found := self._found(name, step, at, len(names) + 1, arity)):
+                return found
+            if is_call and names:
+                break
+            names.append(word)
+            if is_call:
+                break
+        length = self.outside_type_length(names)
+        return Found(length, Type(".".join(names[:length])))
+
+    def _found(
+        self, full_name: str, step: str, at: Symbol, steps: int, arity: int, *, is_type: bool = False
+    ) -> Found | None:
+        """Return the top-level type of a name, or else the functions or the property that a step means."""
+        if full_name not in self.top_level:
+            return None
+        symbols = self.declared(full_name, at.path)
+        if types := [each for each in symbols if each.kind in TYPE_KINDS or each.kind == "alias"]:
+            best = next((each for each in types if len(each.declared.type_parameters) == arity), types[0])
+            return Found(steps, Type(full_name, self.parts(best)[0]))
+        members = [each for each in symbols if (each.kind in CALLABLE_KINDS) == ("/" in step)]
+        return Found(steps, None, members) if members and not is_type else None
+
+    def _own_type(self, name: str, at: Symbol) -> Symbol | None:
+        """Return the project's type, nested or not, that has this full name."""
+        if name in self.namespaces:
+            return None
+        names = name.split(".")
+        found = self.find_global(names, at)
+        current = found.type
+        for nested in names[found.steps :]:
+            current = self.nested_type(current.symbol, nested) if current and current.symbol else None
+        return current.symbol if current else None
+
+    def find_extensions(self, step: str, receiver: Type | None, at: Symbol) -> list[Use]:
+        word, slash, count = step.partition("/")
+        if word not in self._extensions:
+            return []
+        visible = self.visible(at)
+        in_scope = {*visible.enclosing, *visible.opened, *visible.bound.get(word, ())}
+        uses = []
+        for namespace, (path, index) in self._extensions[word]:
+            symbol = self.symbols(path)[index]
+            holder = symbol.outermost
+            if not symbol.declared.receiver or in_scope.isdisjoint((namespace, holder.full_name)):
+                continue
+            if (symbol.kind in CALLABLE_KINDS) != bool(slash):
+                continue
+            # C# declares the receiver as a first parameter.
+            if count and not symbol.accepts(int(count) + (holder is not symbol)):
+                continue
+            if self._may_extend(symbol, receiver):
+                member = "" if holder is symbol else word
+                uses.append(Use(Type(holder.full_name, holder), member, symbol, is_written=True))
+        return uses
+
+    def _may_extend(self, extension: Symbol, receiver: Type | None) -> bool:
+        """Return whether an extension can be called on a type, as far as the source tells."""
+        extended = self.resolve_type(extension.declared.receiver, extension)
+        if extended.is_parameter and extended.arguments:
+            extended = extended.arguments[0]
+        if receiver is None or extended.is_parameter or extended.name in ("Object", "Any", receiver.name):
+            return True
+        if receiver.symbol:
+            ancestors = [each for each, _ in self.ancestors(receiver.symbol)]
+            if extended.symbol:
+                return any(each.name == extended.name for each in ancestors)
+            return receiver.symbol.kind == "enum" or any(not each.symbol for each in ancestors)
+        if extended in self.primitives.values():
+            return not receiver.arguments and receiver not in self.primitives.values()
+        return not extended.symbol
+
+
+def _shared_folders(first: str, second: str) -> int:
+    pairs: Iterable[tuple[str, str]] = zip(first.split("/"), second.split("/"), strict=False)
+    return next((count for count, (one, other) in enumerate(pairs) if one != other), 1 << 20)

@@ -1,0 +1,526 @@
+"""Turns the names in files' tables into the project's symbols, or into the full names of outside things.
+
+`NameTable` does what all languages share: types, hierarchies, members and chains. A subclass says how its
+language finds a name that no enclosing declaration has.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from adr_ledger.source.languages.base import TrackedFiles
+from adr_ledger.source.names import ImportPlace, join_dotted
+from adr_ledger.source.table.model import (
+    ARRAY,
+    AWAITED,
+    CALLABLE_KINDS,
+    COMPOUND,
+    CONTAINER_KINDS,
+    ELEMENT,
+    GLOBAL,
+    IN_SCOPE,
+    NEW,
+    SUPER,
+    THIS,
+    TYPE_KINDS,
+    UNKNOWN,
+    Chain,
+    Declaration,
+    FileTable,
+    WrittenType,
+    parse_type,
+)
+
+_MAX_DEPTH = 60  # of supertypes, aliases and inferred types that depend on one another
+
+
+class Symbol:
+    """One of the project's declarations, linked to those around and inside it."""
+
+    __slots__ = ("declared", "full_name", "kind", "members", "name", "owner", "parameters", "path")
+
+    def __init__(self, path: str, declared: Declaration, owner: "Symbol | None", full_name: str) -> None:
+        self.path = path
+        self.declared = declared
+        self.kind = declared.kind
+        self.name = declared.name
+        self.owner = owner  # None only for the file
+        self.full_name = full_name
+        self.members: list[Symbol] = []
+        self.parameters: list[Symbol] = []
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.full_name}>"
+
+    def outwards(self) -> Iterator["Symbol"]:
+        """Yield this symbol and each one around it, ending with the file."""
+        symbol: Symbol | None = self
+        while symbol:
+            yield symbol
+            symbol = symbol.owner
+
+    @property
+    def outermost(self) -> "Symbol":
+        """The top-level declaration that is or holds this one."""
+        symbol = self
+        while symbol.owner and symbol.owner.kind not in CONTAINER_KINDS:
+            symbol = symbol.owner
+        return symbol
+
+    @property
+    def namespace(self) -> str:
+        return next(each.full_name for each in self.outwards() if each.kind in CONTAINER_KINDS)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it is anonymous, or declared inside a function's body or an initializer."""
+        for each in self.outwards():
+            if each.kind not in CONTAINER_KINDS and not each.name:
+                return True
+            if each is not self and each.kind not in TYPE_KINDS and each.kind not in CONTAINER_KINDS:
+                return True
+        return False
+
+    def accepts(self, count: int) -> bool:
+        """Return whether it can be called with so many arguments."""
+        modifiers = [parameter.declared.modifiers for parameter in self.parameters]
+        if count > len(modifiers):
+            return any("variadic" in each for each in modifiers)
+        return count >= sum("optional" not in each and "variadic" not in each for each in modifiers)
+
+
+class Type(NamedTuple):
+    """A resolved type: one of the project's, an outside one, or a type parameter."""
+
+    name: str  # in full if the source tells, and otherwise as written
+    symbol: Symbol | None = None  # its declaration, if it is the project's
+    arguments: tuple["Type", ...] = ()  # for a type parameter, its bound
+    opened: tuple[str, ...] = ()  # if the name is not full: the namespaces that it may come from
+    is_parameter: bool = False
+
+    @property
+    def full_names(self) -> list[str]:
+        """Each full name that it may have."""
+        return [self.name, *(f"{namespace}.{self.name}" for namespace in self.opened)]
+
+
+class Use(NamedTuple):
+    """A type that some code refers to, or a member of that type."""
+
+    type: Type  # for a top-level function or property, that declaration
+    member: str = ""  # dotted where it goes on through an outside type's fields, as `out.println` does
+    symbol: Symbol | None = None  # the member's declaration, if it is the project's
+    is_written: bool = False  # whether the code spells the type's name, and does not only get a value of it
+    is_inherited: bool = False  # whether the member is reached through a subtype, which is a use of its own
+
+    @property
+    def full_names(self) -> list[str]:
+        return [join_dotted(name, self.member) for name in self.type.full_names]
+
+
+class Found(NamedTuple):
+    """What the first steps of a chain turn out to name."""
+
+    steps: int  # how many of them it takes
+    type: Type | None = None  # a type, or the type in which to look for the next step
+    members: Sequence[Symbol] = ()  # or else the overloads of a function, or a variable
+
+
+class NameTable(ABC):
+    """The names of one language in one tree, shared by all checks. Files are unpacked when first needed.
+
+    Results are kept, so a subclass must make sure that each check records the files behind them.
+    """
+
+    # The members of outside generic types that give a value of the last type argument.
+    element_members: frozenset[str] = frozenset()
+    # And those that give another collection of the same elements.
+    collection_members: frozenset[str] = frozenset()
+
+    def __init__(self, files: TrackedFiles) -> None:
+        self.files = files
+        self._symbols: dict[str, list[Symbol]] = {}
+        self._uses: dict[str, list[tuple[Symbol, ImportPlace, Sequence[Use]]]] = {}
+        self._types: dict[tuple[str, Symbol], Type] = {}
+        self._supertypes: dict[Symbol, list[Type]] = {}
+        self._ancestors: dict[Symbol, list[tuple[Type, Symbol]]] = {}
+        self._members: dict[Symbol, dict[str, list[Symbol]]] = {}
+        self._inherited: dict[tuple[Symbol, str], list[tuple[Type, Symbol]]] = {}
+        self._inferred: dict[Symbol, Type | None] = {}
+        self._depth = 0
+
+    @abstractmethod
+    def find_outer(self, steps: Sequence[str], at: Symbol, *, is_type: bool, arity: int = 0) -> Found:
+        """Return what a chain's first steps name, when no declaration around `at` has the first.
+
+        With `is_type` they are a type's dotted name, which is written with `arity` type arguments.
+        """
+
+    def find_global(self, steps: Sequence[str], at: Symbol) -> Found:
+        """Return what a chain's first steps name, when the first is a top-level namespace."""
+        return self.find_outer(steps, at, is_type=False)
+
+    def find_extensions(self, step: str, receiver: Type | None, at: Symbol) -> list[Use]:
+        """Return the extensions that a step may mean on a value whose type has no such member."""
+        return []
+
+    def parts(self, symbol: Symbol) -> Sequence[Symbol]:
+        """Return all the declarations of a partial type, in order. Any other symbol is its only part."""
+        return (symbol,)
+
+    def table(self, path: str) -> FileTable:
+        return FileTable(self.files.statements(path), self.files.declarations(path))
+
+    def module_of(self, path: str, declared: Declaration) -> str:
+        """Return the full name of a file's own symbol, which starts the names of all in it."""
+        return declared.name
+
+    def symbols(self, path: str) -> list[Symbol]:
+        """Return a file's symbols: the file itself first, and every other after its owner."""
+        if path not in self._symbols:
+            first, *others = self.table(path).declarations()
+            symbols = self._symbols[path] = [Symbol(path, first, None, self.module_of(path, first))]
+            for declared in others:
+                owner = symbols[declared.owner]
+                symbol = Symbol(path, declared, owner, join_dotted(owner.full_name, declared.name))
+                (owner.parameters if declared.kind == "parameter" else owner.members).append(symbol)
+                symbols.append(symbol)
+        return self._symbols[path]
+
+    def resolve_type(self, text: str, at: Symbol) -> Type:
+        """Return the type that some text means inside a declaration."""
+        at = _scope_of(at)
+        found = self._types.get((text, at))
+        if found is None:
+            found = self._types[text, at] = self._resolve_written(parse_type(text), at)
+        return found
+
+    def type_of(self, symbol: Symbol) -> Type | None:
+        """Return the type of a variable or of what a function returns, if the source tells."""
+        declared = symbol.declared
+        if declared.type:
+            return self.resolve_type(declared.type, symbol)
+        if declared.value and symbol not in self._inferred and self._depth < _MAX_DEPTH:
+            self._inferred[symbol] = None  # it may depend on itself
+            self._depth += 1
+            self._inferred[symbol] = self.follow(declared.value, symbol)[0]
+            self._depth -= 1
+        return self._inferred.get(symbol)
+
+    def annotations(self, symbol: Symbol) -> list[tuple[Type, str]]:
+        """Return the type and the arguments of each annotation on any part of a symbol."""
+        return [
+            (self.resolve_type(name, part.owner or part), arguments)
+            for part in self.parts(symbol)
+            for name, arguments in part.declared.annotations
+        ]
+
+    def supertypes(self, symbol: Symbol) -> list[Type]:
+        """Return the types that a type extends or implements directly."""
+        if symbol not in self._supertypes:
+            if self._depth >= _MAX_DEPTH:
+                return []
+            self._supertypes[symbol] = []  # a type's header cannot see what it inherits
+            self._depth += 1
+            self._supertypes[symbol] = [
+                self._resolve_written(parse_type(text), part, in_header=True)
+                for part in self.parts(symbol)
+                for text in part.declared.supertypes
+            ]
+            self._depth -= 1
+        return self._supertypes[symbol]
+
+    def ancestors(self, symbol: Symbol) -> list[tuple[Type, Symbol]]:
+        """Return the supertypes at any distance, nearest first, each with the subtype that names it."""
+        if symbol in self._ancestors:
+            return self._ancestors[symbol]
+        found = [(each, symbol) for each in self.supertypes(symbol)]
+        seen = {symbol}
+        for ancestor, _ in found:  # the list grows as it is read
+            if ancestor.symbol and ancestor.symbol not in seen:
+                seen.add(ancestor.symbol)
+                bound = _bindings(ancestor)
+                found += [
+                    (_substitute(each, bound), ancestor.symbol) for each in self.supertypes(ancestor.symbol)
+                ]
+        if not self._depth:  # else one of the supertypes may be in the middle of being resolved
+            self._ancestors[symbol] = found
+        return found
+
+    def members(self, symbol: Symbol) -> Mapping[str, list[Symbol]]:
+        """Return what all parts of a symbol declare directly, by name."""
+        if symbol not in self._members:
+            members = self._members[symbol] = {}
+            for part in self.parts(symbol):
+                for member in part.members:
+                    members.setdefault(NEW if member.kind == "constructor" else member.name, []).append(
+                        member
+                    )
+                    if "companion" in member.declared.modifiers:
+                        for inner in member.members:
+                            members.setdefault(inner.name, []).append(inner)
+        return self._members[symbol]
+
+    def uses(self, path: str) -> list[tuple[Symbol, ImportPlace, Sequence[Use]]]:
+        """Return each reference in a file: the innermost symbol around it, its place, and what it uses."""
+        if path not in self._uses:
+            symbols = self.symbols(path)
+            scopes = [_scope_of(symbol) for symbol in symbols]
+            followed: dict[tuple[str, tuple[str, ...], Symbol], Sequence[Use]] = {}
+            found = self._uses[path] = []
+            for root, steps, owner, place in self.table(path).references():
+                key = root, steps, scopes[owner]
+                uses = followed.get(key)
+                if uses is None:
+                    uses = followed[key] = self.follow((root, steps), scopes[owner])[1]
+                if uses:
+                    found.append((symbols[owner], place, uses))
+        return self._uses[path]
+
+    def follow(self, chain: Chain, at: Symbol) -> tuple[Type | None, list[Use]]:
+        """Return the type of a chain's value if that can be told, and all that the chain uses on its way."""
+        root, steps = chain
+        uses: list[Use] = []
+        current: Type | None = None
+        position = 0
+        if root in (IN_SCOPE, GLOBAL):
+            current, position = self._start(root, steps, at, uses)
+        elif root in (THIS, SUPER):
+            current = self._this(at, is_super=root == SUPER)
+        elif root != UNKNOWN:
+            current = self.resolve_type(root, at)
+            if not steps and not current.is_parameter:
+                uses.append(Use(current, is_written=True))
+        while position < len(steps):
+            if current and current.is_parameter:
+                current = current.arguments[0] if current.arguments else None
+            current, taken = self._step(current, steps[position:], at, uses)
+            position += taken
+        return current, uses
+
+    def _start(self, root: str, steps: Sequence[str], at: Symbol, uses: list[Use]) -> tuple[Type | None, int]:
+        """Resolve the start of a chain. Return its type, and how many steps it took."""
+        if root == GLOBAL:
+            found = self.find_global(steps, at)
+        else:
+            found = self._find_value(steps[0], at) or self.find_outer(steps, at, is_type=False)
+        if found.members:
+            member = found.members[0]
+            owner = member.owner if member.owner and member.owner.kind in TYPE_KINDS else None
+            if owner:
+                uses.append(Use(Type(owner.full_name, owner), member.name, member))
+            else:
+                uses.append(Use(Type(member.full_name, member), is_written=True))
+            return self._result(found.members, {}, uses), found.steps
+        if found.type and found.steps and not found.type.is_parameter:
+            uses.append(Use(found.type, is_written=True))
+        return found.type, found.steps or int(found.type is None)
+
+    def _find_value(self, step: str, at: Symbol) -> Found | None:
+        """Return the member or nested type that a name means in the declarations around `at`."""
+        name, is_call, _ = step.partition("/")
+        for scope in at.outwards():
+            if scope.kind in CONTAINER_KINDS:
+                break
+            holders = [Type(scope.full_name, scope)]
+            if scope.declared.receiver:
+                holders.append(self.resolve_type(scope.declared.receiver, scope))
+            for holder in holders:
+                if not holder.symbol:
+                    continue
+                if self.matching(holder.symbol, step):
+                    if holder.symbol.kind in TYPE_KINDS:
+                        return Found(0, holder)
+                    return Found(1, None, [member for _, member in self.matching(holder.symbol, step)])
+                if nested := self.nested_type(holder.symbol, name):
+                    return Found(1, nested)
+            if not is_call and any(name == each for each, _ in scope.declared.type_parameters):
+                return Found(1)
+        return None
+
+    def _this(self, at: Symbol, *, is_super: bool) -> Type | None:
+        for scope in at.outwards():
+            if scope.declared.receiver and scope.kind != "method":
+                return self.resolve_type(scope.declared.receiver, scope)
+            if scope.kind in TYPE_KINDS:
+                return next(iter(self.supertypes(scope)), None) if is_super else Type(scope.full_name, scope)
+        return None
+
+    def _step(
+        self, current: Type | None, steps: Sequence[str], at: Symbol, uses: list[Use]
+    ) -> tuple[Type | None, int]:
+        """Take the next step of a chain from a value. Return the next value's type, and the steps taken."""
+        step = steps[0]
+        name, is_call, _ = step.partition("/")
+        if step in (ELEMENT, AWAITED):
+            return self._element(current, is_awaited=step == AWAITED), 1
+        if current and current.symbol:
+            if matching := self.matching(current.symbol, step):
+                holder, member = matching[0]
+                uses.append(Use(current, name, member))
+                if holder.symbol is not current.symbol:
+                    uses.append(Use(holder, name, member, is_inherited=True))
+                bound = _bindings(_substitute(holder, _bindings(current)) if holder.arguments else current)
+                result = self._result([member for _, member in matching], bound, uses)
+                return current if name == NEW else result, 1
+            if nested := self.nested_type(current.symbol, name):
+                uses.append(Use(nested, is_written=True))
+                return nested, 1
+        if name == NEW:
+            return current, 1
+        if extensions := self.find_extensions(step, current, at):
+            uses += extensions
+            if own := [use.symbol for use in extensions if use.symbol]:
+                return self._result(own, {}, uses), 1
+        if current is None or current.name in (ARRAY, COMPOUND):
+            return None, 1
+        if current.symbol:  # the member is generated, or inherited from an outside type
+            uses.append(Use(current, name))
+            for ancestor, _ in self.ancestors(current.symbol):
+                if not ancestor.symbol:
+                    uses.append(Use(ancestor, name, is_inherited=True))
+            return None, 1
+        if current.arguments and name in self.element_members | self.collection_members:
+            uses.append(Use(current, name))
+            return current.arguments[-1] if name in self.element_members else Type(
+                ARRAY, None, current.arguments[-1:]
+            ), 1
+        names = [name]
+        while not is_call and len(names) < len(steps) and steps[len(names)] not in (ELEMENT, AWAITED):
+            name, is_call, _ = steps[len(names)].partition("/")
+            if is_call and self.find_extensions(steps[len(names)], None, at):
+                break
+            names.append(name)
+        uses.append(Use(current, ".".join(names)))
+        return None, len(names)
+
+    def _element(self, current: Type | None, *, is_awaited: bool) -> Type | None:
+        if current and current.symbol and not is_awaited:
+            bound = _bindings(current)
+            outside = (
+                each for each, _ in self.ancestors(current.symbol) if each.arguments and not each.symbol
+            )
+            current = next((_substitute(each, bound) for each in outside), None)
+        if current and len(current.arguments) == 1 and current.name != COMPOUND:
+            return current.arguments[0]
+        return None
+
+    def _result(self, overloads: Sequence[Symbol], bound: Mapping[str, Type], uses: list[Use]) -> Type | None:
+        """Return the type that all these members give, if they agree, and record it as used."""
+        first, *others = map(self.type_of, overloads)
+        if first is None or any(other is None or other.name != first.name for other in others):
+            return None
+        if shadowed := overloads[0].declared.type_parameters:
+            bound = {name: each for name, each in bound.items() if name not in dict(shadowed)}
+        result = element = _substitute(first, bound)
+        while element.name == ARRAY:
+            element = element.arguments[0]
+        if element.name and not element.is_parameter:
+            uses.append(Use(element))
+        return result
+
+    def matching(self, symbol: Symbol, step: str) -> list[tuple[Type, Symbol]]:
+        """Return the members, own or inherited, that a step may mean, each with the type that declares it."""
+        if (symbol, step) in self._inherited:
+            return self._inherited[symbol, step]
+        name, is_call, count = step.partition("/")
+        holders = [Type(symbol.full_name, symbol)]
+        if name != NEW:
+            holders += [each for each, _ in self.ancestors(symbol)]
+        found: list[tuple[Type, Symbol]] = []
+        for holder in holders:
+            for member in self.members(holder.symbol).get(name, ()) if holder.symbol else ():
+                if member.kind in TYPE_KINDS or (holder.symbol is not symbol and not _is_inherited(member)):
+                    continue
+                if member.kind in CALLABLE_KINDS:
+                    if is_call and (not count or member.accepts(int(count))):
+                        found.append((holder, member))
+                elif not is_call:
+                    found.append((holder, member))
+            if found:
+                break
+        self._inherited[symbol, step] = found
+        return found
+
+    def nested_type(self, symbol: Symbol, name: str, *, inherited: bool = True) -> Type | None:
+        """Return the type of this name that a symbol declares or inherits."""
+        for member in self.members(symbol).get(name, ()):
+            if member.kind in TYPE_KINDS:
+                return Type(member.full_name, member)
+        if inherited and symbol.kind in TYPE_KINDS:
+            for ancestor, _ in self.ancestors(symbol):
+                for member in self.members(ancestor.symbol).get(name, ()) if ancestor.symbol else ():
+                    if member.kind in TYPE_KINDS and _is_inherited(member):
+                        return Type(member.full_name, member)
+        return None
+
+    def _resolve_written(self, written: WrittenType, at: Symbol, *, in_header: bool = False) -> Type:
+        arguments = tuple(self._resolve_written(each, at) for each in written.arguments)
+        if written.name in (ARRAY, COMPOUND):
+            return Type(written.name, None, arguments)
+        names = written.name.split(".")
+        found = self._find_type(names[0], at, in_header=in_header)
+        found = found or self.find_outer(names, at, is_type=True, arity=len(arguments))
+        current = found.type or Type(written.name)
+        for name in names[found.steps :]:
+            nested = current.symbol and self.nested_type(current.symbol, name)
+            current = nested or Type(f"{current.name}.{name}", opened=current.opened)
+        if current.symbol and current.symbol.kind == "alias":
+            return self._aliased(current.symbol, arguments)
+        return current._replace(arguments=arguments) if arguments else current
+
+    def _aliased(self, alias: Symbol, arguments: tuple[Type, ...]) -> Type:
+        if self._depth >= _MAX_DEPTH:
+            return Type(alias.full_name)
+        self._depth += 1
+        target = self.resolve_type(alias.declared.type, alias)
+        self._depth -= 1
+        return _substitute(target, _bindings(Type(alias.full_name, alias, arguments)))
+
+    def _find_type(self, name: str, at: Symbol, *, in_header: bool) -> Found | None:
+        """Return the type parameter or nested type that a name means in the declarations around `at`."""
+        for scope in at.outwards():
+            if scope.kind in CONTAINER_KINDS:
+                break
+            for parameter, bound in scope.declared.type_parameters:
+                if parameter == name:
+                    return Found(1, Type(name, None, self._bound(bound, scope), is_parameter=True))
+            if not (in_header and scope is at) and (nested := self.nested_type(scope, name)):
+                return Found(1, nested)
+        return None
+
+    def _bound(self, text: str, scope: Symbol) -> tuple[Type, ...]:
+        """Return a type parameter's bound without its arguments, which may name the parameter again."""
+        name = parse_type(text).name
+        if not name or name in dict(scope.declared.type_parameters):
+            return ()
+        return (self._resolve_written(WrittenType(name), scope),)
+
+
+def _scope_of(symbol: Symbol) -> Symbol:
+    """Return the innermost symbol, from this one outwards, in which a name can have a meaning of its own."""
+    while symbol.owner and symbol.kind not in TYPE_KINDS and symbol.kind not in CONTAINER_KINDS:
+        if symbol.members or symbol.declared.type_parameters or symbol.declared.receiver:
+            break
+        symbol = symbol.owner
+    return symbol
+
+
+def _is_inherited(member: Symbol) -> bool:
+    return member.declared.visibility != "private"
+
+
+def _bindings(generic: Type) -> dict[str, Type]:
+    """Return a type's arguments by the names of its parameters."""
+    if not generic.arguments or not generic.symbol:
+        return {}
+    names = (name for name, _ in generic.symbol.declared.type_parameters)
+    return dict(zip(names, generic.arguments, strict=False))
+
+
+def _substitute(generic: Type, bound: Mapping[str, Type]) -> Type:
+    if not bound:
+        return generic
+    if generic.is_parameter:
+        return bound.get(generic.name, generic)
+    return generic._replace(arguments=tuple(_substitute(each, bound) for each in generic.arguments))
