@@ -179,7 +179,7 @@ def test_a_rename_is_no_cover_for_a_narrower_scope(repo):
     start(repo).git("mv", "src", "lib")
     assert_stopped(change(repo, NO_TODO | {"scope": "lib/b.py"}), "scope-narrowed")
     excluding = NO_TODO | {"scope": {"include": "lib", "exclude": "lib/new.py"}}
-    assert_stopped(change(repo, excluding, {"lib/new.py": "TODO\n"}), "findings-lost")
+    assert_stopped(change(repo, excluding, {"lib/new.py": "TODO\n"}), "findings-lost", "scope-narrowed")
 
 
 def test_a_scope_that_may_be_empty_must_follow_its_folder(repo):
@@ -253,6 +253,6 @@ def test_each_file_is_read_once_however_many_constraints_were_edited(repo, monke
     branch(repo.write(FILES).constraints(*rules("old"))).write(BROKEN).constraints(*rules("new"))
     reads, scan_file = [], scanner.scan_file
     monkeypatch.setattr(scanner, "scan_file", lambda *task: reads.append(task[2]) or scan_file(*task))
-    assert against_base(repo, "--fresh").exit == 0
+    assert against_base(repo, "--fresh").exit == 1
     assert reads.count("src/b.py") == 2  # today's, and the base's
     assert reads.count("src/a.py") <= 3

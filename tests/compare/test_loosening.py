@@ -96,15 +96,17 @@ def test_the_decision_to_amend_is_the_one_it_had_at_the_base(repo):
     [
         ("findings-lost", NO_TODO, text("XXX"), BROKEN),
         ("findings-lost renamed", NO_TODO, text("XXX", id="d"), BROKEN),
-        ("findings-lost", NO_TODO, scoped(exclude="src/new.py"), {"src/new.py": "# TODO\n"}),
-        ("findings-lost", NO_TODO, scoped(unless={"text": "mine"}), {"src/new.py": "# TODO mine\n"}),
+        ("check-weakened", NO_TODO, text("XXX"), {}),
+        ("check-weakened", NO_TODO, COMMAND, {}),
         ("findings-lost", NO_TODO, COMMAND, BROKEN),
         (
             "findings-lost",
             *({"scope": "src", "check": {"type": "size", "max_lines": n}} for n in (2, 3)),
             BROKEN,
         ),
-        ("example-lost", NO_TODO | EXAMPLE, text("XXX"), {}),
+        ("example-lost", NO_TODO | EXAMPLE, NO_TODO, {}),
+        ("scope-narrowed", NO_TODO, scoped(exclude="src/not-yet"), {}),
+        ("scope-narrowed", NO_TODO, NO_TODO | {"scope": "src/*.py"}, {}),
         ("scope-narrowed", NO_TODO, scoped(exclude="src/b.py"), {}),
         ("scope-narrowed", NO_TODO, scoped(where={"text": "first"}), {}),
         ("scope-narrowed", NO_TODO, scoped(unless={"text": "first"}), {}),
@@ -151,12 +153,11 @@ def test_a_new_id_with_a_new_rule_and_check_is_a_removal(repo):
     [
         (NO_TODO, text([r"\bTODO\b", "FIXME"]), "edited"),
         (NO_TODO, NO_TODO | {"scope": "**"}, "edited"),
-        (NO_TODO, NO_TODO | {"scope": "src/*.py"}, "edited"),
         (NO_TODO, NO_TODO | {"rule": "Other words.", "fix": "Do it."}, "edited"),
         (NO_TODO, NO_TODO | {"id": "d", "rule": "Other words."}, "renamed"),
         (NO_TODO, NO_TODO | {"decision": "ADR-0"}, "decision-changed"),
-        (NO_TODO, scoped(exclude="src/not-yet"), "edited"),
-        (NO_TODO | EXAMPLE, text("TODO"), "edited"),
+        (NO_TODO | {"controls": "CC6.8"}, NO_TODO, "control-removed"),
+        (NO_TODO | EXAMPLE, text("TODO") | EXAMPLE, "edited"),
         (text("XXX") | EXAMPLE, text("XXX|YYY"), "edited"),
         (NO_TODO | {"allow_empty": True, "stages": "ci"}, NO_TODO, "edited"),
         (COMMAND, command(run=["echo", "3", "passed"], timeout=5), "edited"),
@@ -304,12 +305,6 @@ def test_a_file_that_stops_meeting_where_is_listed(repo):
     assert listed(done) == {"files-moved-out"}
 
 
-def test_a_check_that_reads_fewer_kinds_of_file_narrows_the_scope(repo):
-    start(repo, files={"src/notes.md": "Fine\n"})
-    code = {"scope": "src", "check": {"type": "code", "language": "python", "forbid": "TODO"}}
-    assert_stopped(change(repo, code), "scope-narrowed")
-
-
 def test_a_schema_is_part_of_the_rule(repo):
     rule = {"scope": "app.json", "check": {"type": "data", "schema": "main.json"}}
     schemas = {"main.json": '{"$ref": "part.json"}', "part.json": '{"required": ["tls"]}'}
@@ -350,7 +345,7 @@ def test_files_that_the_check_never_read_may_leave(repo):
     code = {"scope": "src", "check": {"type": "code", "language": "python", "forbid": "eval($A)"}}
     start(repo, code, {"src/notes.md": "Fine\n", "src/run.log": "Fine\n"})
     repo.write({".gitignore": "*.log\n"}).git("rm", "-q", "--cached", "src/run.log")
-    assert_free(change(repo, code | {"scope": "src/*.py"}))
+    assert_free(change(repo, code))
 
 
 def test_waivers_and_a_baseline_may_arrive_with_the_first_check(repo):
@@ -369,14 +364,14 @@ def test_widening_the_scope_does_not_narrow_a_waiver(repo):
 @pytest.mark.parametrize(
     ("after", "said"),
     [
-        ({"check": {"type": "text", "forbid": "zzz"}}, r"forbid lost `\bTODO\b` and gained `zzz`"),
-        ({"check": {"type": "command", "run": "true"}}, "a `text` check became a `command` check"),
-        ({"scope": {"include": "src", "exclude": "src/later"}}, "exclude gained `src/later`"),
+        ({"check": {"type": "text", "forbid": "zzz"}}, r"`\bTODO\b` is no longer forbidden"),
+        ({"check": {"type": "command", "run": "true"}}, "its `text` check became a `command` check"),
+        ({"scope": {"include": "src", "exclude": "src/later"}}, "`src/later` is now excluded"),
     ],
 )
-def test_an_edit_that_loses_nothing_today_says_what_it_was(repo, after, said):
+def test_an_edit_that_loses_nothing_today_says_what_it_loosens(repo, after, said):
     done = change(start(repo), NO_TODO | after)
-    assert_free(done)
+    assert done.exit == 1
     assert said in done.json["changes"][0]["detail"]
 
 
@@ -386,7 +381,7 @@ def test_a_green_comment_says_in_its_first_line_that_a_rule_was_edited(repo):
 
     start(repo)
     assert first_line() == "### ✅ OK: 2 passed"
-    change(repo, NO_TODO | {"check": {"type": "command", "run": "true"}})
+    change(repo, text("TODO"))
     assert first_line() == "### ✅ OK: 2 passed, 1 edited constraint"
 
 

@@ -3,9 +3,8 @@
 import pytest
 from plain_models import FOUND, HARD, TENSION, TODAY, WHOLE, decision, ledger, waiver
 
-from adr_ledger.checks.registry import weakening
 from adr_ledger.compare.base import ConstraintPair, former_decision, pair_constraints
-from adr_ledger.compare.ledgers import changed_scripts, config_edits, constraint_edits, decision_edits
+from adr_ledger.compare.ledgers import config_edits, constraint_edits, decision_edits
 from adr_ledger.compare.loosening import Records, Trial, covers_all, first_few, loosenings, widened_waivers
 from adr_ledger.model.ledger import Example, Revision, Scope
 from adr_ledger.model.renames import Moves
@@ -103,25 +102,6 @@ def test_a_loss_says_where():
     assert loosened(HARD, trial)[0].detail.endswith("src/a.py:3, the whole scope, src/a.py")
     assert "after the edit to s.json" in loosened(HARD, LOST._replace(edited_inputs={"s.json": []}))[0].detail
     assert first_few(list("abcd")) == "a, b, c and 1 more"
-
-
-@pytest.mark.parametrize(
-    ("before", "after", "is_weaker"),
-    [
-        ({"output": "sarif"}, {}, True),
-        ({}, {"output": "sarif"}, False),
-        ({}, {"evidence": "checked"}, False),
-        ({"evidence": "checked"}, {}, True),
-        ({"evidence": "checked"}, {"evidence": "checked"}, False),
-        ({}, {"run": ["lint", "src"]}, False),
-        ({"run": "a\nb"}, {"run": "a b"}, True),
-        ({"run": "grep 'a b'"}, {"run": "grep 'a  b'"}, True),
-    ],
-)
-def test_edits_to_a_command(before, after, is_weaker):
-    old, new = (HARD._replace(check=COMMAND | each) for each in (before, after))
-    trial = Trial(weakening=weakening(old.check, new.check))
-    assert [each.change for each in loosened(new, trial, old)] == ["command-edited"] * is_weaker
 
 
 @pytest.mark.parametrize(
@@ -231,8 +211,7 @@ def test_constraints_are_paired_by_the_surest_sign():
     assert pair_constraints(ledger([], [first]), ledger([], [second]), STILL.constraint)[0].old is None
 
 
-def edits(old, new, changed=(), loosened=False):
-    scripts = changed_scripts(new, changed) if new else []
+def edits(old, new, scripts=(), loosened=False):
     found = constraint_edits(ConstraintPair(old, new, old), NOTHING, scripts, loosened=loosened)
     return {each.change: each.detail for each in found}
 
@@ -245,7 +224,7 @@ def edits(old, new, changed=(), loosened=False):
         ({"forbid": ["a", "b"]}, {"forbid": ["b", "a"]}, "forbid was reordered"),
         ({"forbid": ["é"]}, {}, 'forbid went from `["é"]` to `null`'),
         ({}, {"forbid": ["a"]}, 'forbid went from `null` to `["a"]`'),
-        ({"a": "x" * 60}, {"a": "x" * 61}, f"a went from `{'x' * 60}` to `{'x' * 60}…`"),
+        ({"a": "x" * 60}, {"a": "x" * 61}, f"a went from `{'x' * 60}` to `{'x' * 59}…`"),
         ({}, {"type": "size"}, "a `text` check became a `size` check"),
     ],
 )

@@ -37,26 +37,17 @@ def test_excluding_a_clean_file_narrows_any_kind_of_scope(repo, constraint):
     assert_stopped(change(start(repo, constraint), constraint | BUT_B), "scope-narrowed")
 
 
-def test_a_file_leaves_a_scope_even_if_the_new_check_reads_only_names(repo):
-    assert_stopped(change(start(repo), NO_PEM | BUT_B), "scope-narrowed")
-    assert_free(change(repo, NO_PEM))
-
-
 def test_a_file_leaves_a_scope_even_if_the_old_check_could_not_run(repo):
     start(repo, SCHEMA, {"conf/a.json": "{}", "conf/b.json": "{}"})
     assert "scope-narrowed" in loosenings(change(repo, SCHEMA | {"scope": "conf/a.json"}))
 
 
-def test_a_check_that_cannot_run_stops_the_run_and_has_not_narrowed(repo):
-    done = change(start(repo, DATA, {"conf/a.json": CONF["conf/a.json"]}), SCHEMA)
-    assert (loosenings(done), done.exit) == ({}, 3)
-
-
-def test_a_new_file_may_be_excluded_on_arrival_only_if_it_can_be_seen_to_be_clean(repo):
+@pytest.mark.parametrize("constraint", [NO_TODO, COMMAND], ids=["text", "command"])
+def test_excluding_a_new_file_narrows_the_scope_even_if_it_is_clean(repo, constraint):
     exclusion = {"scope": {"include": "src", "exclude": "src/new.py"}}
-    assert_free(change(start(repo), NO_TODO | exclusion, {"src/new.py": "new\n"}))
-    other = start(Sandbox(repo.root.parent / "other"), COMMAND)
-    assert_stopped(change(other, COMMAND | exclusion, {"src/new.py": "new\n"}), "scope-narrowed")
+    assert_stopped(
+        change(start(repo, constraint), constraint | exclusion, {"src/new.py": "new\n"}), "scope-narrowed"
+    )
 
 
 def test_a_file_that_does_not_parse_cannot_be_excluded(repo):
@@ -128,8 +119,9 @@ def test_a_command_in_place_of_a_check_is_not_run_to_compare_and_loses_the_bad_e
     touching = {"scope": "src", "check": {"type": "command", "run": "touch ran"}}
     start(repo, NO_TODO | {"examples": examples})
     done = change(repo, touching, {"src/b.py": b"\0"}, "--skip-commands")
-    assert loosenings(done) == {"example-lost": False} and not (repo.root / "ran").exists()
-    assert done.json["changes"][0]["detail"].endswith(": src/x.py")
+    assert loosenings(done) == {"check-weakened": False, "example-lost": False}
+    assert not (repo.root / "ran").exists()
+    assert done.json["changes"][1]["detail"].endswith(": src/x.py")
 
 
 def test_a_changes_check_does_not_follow_a_rename(repo):

@@ -21,7 +21,7 @@ from adr_ledger.repo import git
 from adr_ledger.repo.folders import work_tree_top
 from adr_ledger.repo.git_tree import revision_tree
 from adr_ledger.repo.tree import Unreadable
-from adr_ledger.run.baselines import Baseline, baseline_of, not_in_baseline
+from adr_ledger.run.baselines import Baseline, known_findings, not_in_baseline
 from adr_ledger.run.execution import judge_all
 from adr_ledger.run.project import Project, open_project
 
@@ -107,7 +107,7 @@ def _stop_in(project: Project, conversation: str) -> _StopAnswer:
     new = {name: findings for name, findings in new.items() if name not in reviews}
 
     reason = unfinished_message(project.ledger, _violations(project, new)) if new else ""
-    cause = ascii([(name, sorted(baseline_of(findings).items())) for name, findings in new.items()])
+    cause = ascii([(name, sorted(known_findings(findings).items())) for name, findings in new.items()])
     return _count_strike(
         project, conversation, state._replace(rules=rules), _StopAnswer(reason, notices), cause
     )
@@ -139,7 +139,7 @@ def _count_strike(
 def _first_state(project: Project, found: _OpenFindings) -> ConversationState:
     known = {}
     for name, findings in found.items():
-        known[name] = [(path, match, count) for (path, match), count in baseline_of(findings).items()]
+        known[name] = [(path, match, count) for (path, match), count in known_findings(findings).items()]
     return ConversationState(known, _state_of_rules(project), time.time())
 
 

@@ -19,7 +19,7 @@ from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.folders import find_root, git_folder_of, path_below, work_tree_top
 from adr_ledger.repo.tree import MAX_FILE_BYTES, OverlayTree, Unreadable, covers
 from adr_ledger.repo.work_tree import would_be_listed
-from adr_ledger.run.baselines import Baseline, baseline_of, not_in_baseline
+from adr_ledger.run.baselines import Baseline, baseline_of, known_findings, not_in_baseline
 from adr_ledger.run.execution import Prepared, examine, prepare, run_prepared
 from adr_ledger.run.project import Project, open_project
 from adr_ledger.run.verdicts import apply_exceptions, why_unevaluable
@@ -201,13 +201,14 @@ def _compare_outcomes(
     project: Project, proposal: Proposal, constraint: Constraint, old: Outcome, new: Outcome
 ) -> Breach:
     """Return what the new outcome has beyond the old one, its waivers and its baseline."""
-    known = baseline_of(old.findings)
-    added = not_in_baseline(new.findings, known)
+    added = not_in_baseline(new.findings, baseline_of(old.findings))
     if added:
+        baseline = project.baseline(constraint.id)
         unwaived = [
             f for f in apply_exceptions(constraint, new, Baseline(), project.today).findings if not f.covered
         ]
-        added = not_in_baseline(_old_lines_first(unwaived, proposal), known | project.baseline(constraint.id))
+        counted_before = known_findings(not_in_baseline(old.findings, baseline))
+        added = not_in_baseline(_old_lines_first(unwaived, proposal), baseline + counted_before)
     # A file that could not be read before is not the edit's doing.
     unread_before = {entry.path for entry in old.evidence.unreadable}
     unread = tuple(entry for entry in new.evidence.unread if entry.path not in unread_before)

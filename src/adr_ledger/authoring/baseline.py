@@ -9,7 +9,7 @@ from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Constraint
 from adr_ledger.model.results import Result
 from adr_ledger.repo.transaction import editing_alone, write_all
-from adr_ledger.run.baselines import Baseline, baseline_of, baseline_path, baseline_text
+from adr_ledger.run.baselines import Baseline, baseline_of, baseline_path, baseline_text, entries_in_use
 from adr_ledger.run.execution import judge_all
 from adr_ledger.run.project import Project
 from adr_ledger.run.verdicts import can_be_baselined, lack_of_evidence, why_unevaluable
@@ -89,10 +89,14 @@ def recording_of(project: Project, result: Result, *, prune: bool = False) -> Re
     # A file that only partly parses may still hold what is recorded of it.
     partly_read = set(map(nfc, result.outcome.evidence.partial))
     unseen = Baseline({entry: count for entry, count in before.items() if entry[0] in partly_read})
-    after = (before & baseline_of(findings)) | unseen
-    if not prune:
-        # A waiver ends and a baseline does not, so what is waived stays out.
-        after |= baseline_of(finding for finding in findings if finding.covered != "waiver")
+    if prune:
+        after = entries_in_use(findings, before)
+    else:
+        # A waiver ends and a baseline does not, so what is waived stays out, unless it was in already.
+        waived = [finding for finding in findings if finding.covered == "waiver"]
+        after = baseline_of(finding for finding in findings if finding.covered != "waiver")
+        after += entries_in_use(waived, before)
+    after += unseen - entries_in_use(findings, unseen)
     return Recording(constraint, stored_path(project, constraint.id), before, after)
 
 

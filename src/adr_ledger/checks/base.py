@@ -14,7 +14,7 @@ from adr_ledger.source.probes import MAX_HITS_IN_A_FILE, Hit
 if TYPE_CHECKING:
     from adr_ledger.checks.tightening import Direction
     from adr_ledger.model.renames import Moves
-    from adr_ledger.model.results import LooseningKind, Weakening
+    from adr_ledger.model.results import LooseningKind
     from adr_ledger.model.trust import Reviews
     from adr_ledger.source.scanner import Request, Scanner
 
@@ -176,13 +176,6 @@ class CheckType(ABC, Generic[SpecT]):
         return "file" if in_scope else "nothing"
 
     # Comparing with a base
-
-    def weakening(self, old: SpecT, new: SpecT | None) -> "Weakening | None":
-        """Return how an edit to the keys weakens a check whose old version cannot be run to compare.
-
-        `new` is None if the check now has another type.
-        """
-        return None
 
     def normal_form(self, spec: SpecT) -> SpecT:
         """Return the keys in one spelling, so that writing the same rule in another way is no edit."""

@@ -1,11 +1,13 @@
 """`cycles`: the children of a module do not import one another in a circle."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.module_graph import GraphCheckType, GraphSpec, ScopeGraphs
+from adr_ledger.checks.module_tightening import GRAPH_DIRECTIONS, more_parents
+from adr_ledger.checks.tightening import Edit, Loss, exempts, goes_with, stays_equal, toward
 from adr_ledger.model.outcome import Finding, Outcome, Subjects
 from adr_ledger.source.graph import (
     MAX_STEPS_SHOWN,
@@ -38,8 +40,21 @@ class _ChildImport(NamedTuple):
     chain: Chain | None = None  # how it goes on, if it reaches the other child only indirectly
 
 
+def _deeper(edit: Edit) -> Iterable[Loss]:
+    """The depth may be raised, or removed, which means no limit."""
+    if edit.after is None or (edit.before is not None and edit.after >= edit.before):
+        return ()
+    return stays_equal(edit)
+
+
 class CyclesCheckType(GraphCheckType[CyclesSpec]):
     module_keys = ("ignore", "among", "skip")
+    tightens = GRAPH_DIRECTIONS | {
+        "among": more_parents,
+        "recursive": toward(True),
+        "depth": goes_with("recursive", _deeper),
+        "skip": goes_with("recursive", exempts(says="is now skipped")),
+    }
 
     def run(self, job: Job[CyclesSpec], context: Context) -> Outcome:
         spec = job.spec
@@ -94,7 +109,11 @@ def _find_cycles(
     for parent, children in parents.items():
         outside = detours.files_leading_into(parent, children) if detours else set()
         imports = _imports_between_children(graph, parent, children, outside)
+        tangles: dict[str, tuple[str, ...]] = {}
         for (importer, imported), cycle in _pairs_to_cut(imports, graph.in_scope):
+            if importer not in tangles:
+                tangle = _tangle_of(importer, imports)
+                tangles |= dict.fromkeys(tangle, tangle)
             if len(cycle) > MAX_STEPS_SHOWN + 1:
                 cycle[MAX_STEPS_SHOWN:-1] = [f"({len(cycle) - MAX_STEPS_SHOWN - 1:,} more)"]
             closes = f"which closes the cycle {' -> '.join(cycle)}; cut {importer} -> {imported}"
@@ -102,7 +121,25 @@ def _find_cycles(
                 if edge.path in graph.in_scope and edge not in reported:
                     reported.add(edge)
                     how = f" ({describe_chain(graph, edge, chain)})" if chain else ""
-                    yield graph.finding(edge, module, f"imports `{module}`{how}, {closes}")
+                    finding = graph.finding(edge, module, f"imports `{module}`{how}, {closes}")
+                    yield finding._replace(extent=tangles[importer])
+
+
+def _tangle_of(child: str, pairs: Iterable[ChildPair]) -> tuple[str, ...]:
+    """Return the children that are on a cycle with this one: it reaches each, and each reaches it."""
+    imported, importers = defaultdict(list), defaultdict(list)
+    for importer, target in pairs:
+        imported[importer].append(target)
+        importers[target].append(importer)
+    return tuple(sorted(_reached_from(child, imported) & _reached_from(child, importers)))
+
+
+def _reached_from(start: str, successors: dict[str, list[str]]) -> set[str]:
+    reached, level = {start}, {start}
+    while level:
+        level = {each for node in level for each in successors[node]} - reached
+        reached |= level
+    return reached
 
 
 class _Detours:

@@ -1,13 +1,9 @@
 """Finds the type of a check. Each type's module is loaded when a ledger first uses it."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from adr_ledger.checks.base import CheckType
 from adr_ledger.model.ledger import CHECK_TYPES, Constraint, Spec
-
-if TYPE_CHECKING:
-    from adr_ledger.model.results import Weakening
 
 
 def check_type(spec: Spec) -> CheckType[Spec]:
@@ -17,11 +13,6 @@ def check_type(spec: Spec) -> CheckType[Spec]:
         raise KeyError(name)
     loaded: CheckType[Spec] = import_module(f"adr_ledger.checks.{name}").CHECK
     return loaded
-
-
-def weakening(old: Spec, new: Spec) -> "Weakening | None":
-    """Return how the old check's type judges an edit to its keys, if it calls that a loosening."""
-    return check_type(old).weakening(old, new if new["type"] == old["type"] else None)
 
 
 def reviewer_role(constraint: Constraint) -> str | None:

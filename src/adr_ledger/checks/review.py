@@ -7,7 +7,6 @@ from adr_ledger.formats.text import one_line
 from adr_ledger.model.globs import starting_with
 from adr_ledger.model.ledger import TRUST_PATH, Spec
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding, Outcome
-from adr_ledger.model.results import Weakening
 from adr_ledger.model.trust import REVIEWS_FOLDER, Review, reviewable
 from adr_ledger.source.scanner import Request
 
@@ -21,6 +20,7 @@ class ReviewSpec(Spec):
 class ReviewCheckType(CheckType[ReviewSpec]):
     basis = "attested"
     baselinable = "none"
+    loosening_kind = "review-edited"
 
     def run(self, job: Job[ReviewSpec], context: Context) -> Outcome:
         evidence = context.scanner.byte_evidence(reviewable(job.paths))
@@ -50,11 +50,6 @@ class ReviewCheckType(CheckType[ReviewSpec]):
 
     def consults(self, spec: ReviewSpec, path: str) -> bool:
         return path == TRUST_PATH or path.startswith(REVIEWS_FOLDER + "/")
-
-    def weakening(self, old: ReviewSpec, new: ReviewSpec | None) -> Weakening | None:
-        if old == new:
-            return None
-        return Weakening("review-edited", f"it no longer needs a review by `{old['by']}`")
 
     def rule_files_at_base(self, job: Job[ReviewSpec], base: Context, today: Context) -> list[str]:
         """Return the trust file and the deleted reviews, any of which may have been a rejection."""

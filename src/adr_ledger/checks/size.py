@@ -33,7 +33,7 @@ class SizeCheckType(CheckType[SizeSpec]):
                 totals[unit] += length
                 if limit is not None and length > limit:
                     message = f"has {length:,} {unit}; the limit is {limit:,}"
-                    findings.append(Finding(path, None, None, message, unit))
+                    findings.append(Finding(path, None, None, message, unit, extent=length))
         return Outcome(evidence, findings, measured=totals[spec["count"]] if spec["count"] else None)
 
     def plan(self, job: Job[SizeSpec]) -> list[Request]:

@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 
 from adr_ledger.checks.base import Context, Job, PatternCheckType, PatternSpec, apply_verbs, patterns_of
+from adr_ledger.checks.inclusion import regex_within
+from adr_ledger.checks.tightening import forbids, goes_with, requires, toward
+from adr_ledger.formats.digests import text_digest
 from adr_ledger.model.ledger import SpecProblem
 from adr_ledger.model.outcome import Outcome
-from adr_ledger.source.probes import Probe, text_probe
+from adr_ledger.source.probes import Engine, Hit, Probe, Source, text_engine, text_probe
 from adr_ledger.source.scanner import Request
 
 
@@ -15,13 +18,34 @@ class TextSpec(PatternSpec[str]):
 
 class TextCheckType(PatternCheckType[TextSpec]):
     semantics = 2
+    tightens = {
+        "forbid": forbids(regex_within),
+        "require": requires(regex_within),
+        "count": forbids(regex_within),
+        "anywhere": goes_with("require", toward(False)),
+    }
 
     def run(self, job: Job[TextSpec], context: Context) -> Outcome:
         scanner = context.scanner
         evidence = scanner.text_evidence(job.paths)
-        return apply_verbs(
-            job.spec, evidence, lambda pattern: scanner.answers(job.paths, _probe_for(job.spec, pattern))
-        )
+        lines: dict[str, dict[int, str]] = {}
+
+        def search(pattern: str) -> dict[str, list[Hit]]:
+            hits = {}
+            for path, answer in scanner.answers(job.paths, _probe_for(job.spec, pattern)).items():
+                hits[path], digests = answer
+                lines.setdefault(path, {}).update(digests)
+            return hits
+
+        outcome = apply_verbs(job.spec, evidence, search)
+        if job.is_measure:
+            return outcome
+        # The same words can be harmless in one line and harmful in another, so a baseline knows the line.
+        findings = [
+            each._replace(extent=(lines[each.path][each.line],)) if each.line else each
+            for each in outcome.findings
+        ]
+        return outcome._replace(findings=findings)
 
     def plan(self, job: Job[TextSpec]) -> list[Request]:
         return [(job.paths, [_probe_for(job.spec, pattern) for _, _, pattern in patterns_of(job.spec)])]
@@ -35,7 +59,23 @@ class TextCheckType(PatternCheckType[TextSpec]):
 
 
 def _probe_for(spec: TextSpec, pattern: str) -> Probe:
-    return text_probe(pattern, multiline=spec["multiline"])
+    return Probe(_hits_and_lines_engine, text_probe(pattern, multiline=spec["multiline"]).argument)
+
+
+def _hits_and_lines_engine(arguments: tuple[str, ...]) -> Engine:
+    """Build an engine whose answer is a pattern's hits, and the digest of each line that one starts on."""
+    search = text_engine(arguments)
+
+    def with_lines(source: Source) -> dict[str, tuple[list[Hit], dict[int, str]]]:
+        answers = {}
+        hits_by_argument = search(source)
+        lines = source.text.split("\n") if hits_by_argument else []
+        for argument, hits in hits_by_argument.items():
+            numbers = {hit[0] for hit in hits}
+            answers[argument] = hits, {number: text_digest(lines[number - 1]) for number in numbers}
+        return answers
+
+    return with_lines
 
 
 CHECK = TextCheckType()

@@ -12,6 +12,7 @@ from adr_ledger.formats.text import counted, one_line
 from adr_ledger.model.errors import EXIT_OK
 from adr_ledger.model.globs import nfc
 from adr_ledger.reports.style import Page
+from adr_ledger.run.baselines import entries_beyond, without_extents
 from adr_ledger.run.selection import path_in_project
 
 _ENTRY_KINDS = ("decision", "constraint", "tension")
@@ -244,7 +245,7 @@ def baseline_command(names: tuple[str, ...], prune: bool, root: str | None) -> N
     say(*(f"{each.constraint.id}: {_recording_summary(each)}" for each in recordings))
     if not recordings:
         say("There is no baseline to prune.")
-    if any(each.after - each.before for each in recordings):
+    if any(entries_beyond(each.after, each.before) for each in recordings):
         say("With --base, new entries for a constraint already in force need an entry in its `revisions`.")
 
 
@@ -256,7 +257,10 @@ def _recording_summary(recording: Recording) -> str:
         return "nothing to record"
     if not recording.after:
         return f"every baselined finding is fixed; removed {recording.path}"
-    added = (recording.after - recording.before).total()
-    dropped = (recording.before - recording.after).total()
-    moved = f"{added:,} added, {dropped:,} dropped" if recording.changes else "unchanged"
+    before, after = without_extents(recording.before), without_extents(recording.after)
+    moved = f"{(after - before).total():,} added, {(before - after).total():,} dropped"
+    if updated := (recording.after - recording.before).total() - (after - before).total():
+        moved += f", {updated:,} updated"
+    if not recording.changes:
+        moved = "unchanged"
     return f"{counted(recording.after.total(), 'finding')} in {recording.path} ({moved})"

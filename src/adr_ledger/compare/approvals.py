@@ -91,8 +91,9 @@ def with_approvals(
             return change
         if change.stops:
             return change._replace(remedy=f"{change.remedy}; then {ask}")
-        if change.digest in signed:
-            return change._replace(loosens=True, recorded=True, approved_by=signed[change.digest])
+        for digest in (change.digest, *change.other_digests):
+            if digest in signed:
+                return change._replace(loosens=True, recorded=True, approved_by=signed[digest])
         return change._replace(loosens=True, recorded=False, awaits_approval=True, remedy=ask)
 
     return [marked(change) for change in changes]

@@ -1,16 +1,19 @@
 """The project as it stood at the merge base, and how today's files and constraints relate to it."""
 
+import posixpath
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from adr_ledger.checks.base import Context
 from adr_ledger.checks.registry import check_type
 from adr_ledger.model.errors import LedgerError
-from adr_ledger.model.ledger import CONFIG_PATHS, Constraint, Decision, Ledger
+from adr_ledger.model.globs import is_under
+from adr_ledger.model.ledger import CONFIG_PATHS, Config, Constraint, Decision, Ledger
 from adr_ledger.model.renames import Moves, infer_moves
 from adr_ledger.model.results import InvalidEntry
-from adr_ledger.repo.git_tree import folder_at, revision_tree
-from adr_ledger.repo.tree import Tree, Unreadable
+from adr_ledger.repo.git_tree import StoredTree, folder_at, revision_tree
+from adr_ledger.repo.tree import OverlayTree, Tree, Unreadable
 from adr_ledger.run import position
 from adr_ledger.run.baselines import Baseline, baseline_path, parse_baseline
 from adr_ledger.run.project import Project
@@ -95,13 +98,13 @@ def open_base(project: Project, ref: str) -> Base:
                 within_root[old] = new
     moves = infer_moves(within_root, tree.paths, project.tree.paths)
 
-    at_base = project.over(tree)
+    at_base = project.over(_with_submodules_opened(tree, project))
     changed_set = frozenset(changed)
-    invalid = _load_base_ledger(at_base, project, changed_set, notices)
+    invalid = _load_base_ledger(at_base, project, tree, changed_set, notices)
     if not changed:
         notices.append(f"nothing differs from the merge base with {ref}, so there is no change to judge")
     pairs = pair_constraints(at_base.ledger, project.ledger, lambda old: _carried(old, moves))
-    had = tuple(path for path in changed if path in tree)
+    had = tuple(path for path in changed if path in at_base.tree)
     context = at_base.context()
     return Base(ref, commit, at_base, context, changed, changed_set, had, moves, pairs, invalid, notices)
 
@@ -197,7 +200,7 @@ def _former_prefix(project: Project, prefix: str, renames: Mapping[str, str]) ->
 
 
 def _load_base_ledger(
-    base: Project, today: Project, changed: frozenset[str], notices: list[str]
+    base: Project, today: Project, committed: Tree, changed: frozenset[str], notices: list[str]
 ) -> list[InvalidEntry]:
     """Give the base as much of its ledger as validates, and return the entries that do not."""
     config = today.ledger.config
@@ -205,9 +208,11 @@ def _load_base_ledger(
     # Git does not report a change to a file that it ignores, and the ledger reads those too.
     old_files = [path for name in names for path in base.tree.stored_under(name)]
     new_files = [path for name in names for path in today.tree.stored_under(name)]
-    if old_files == new_files and changed.isdisjoint(old_files):
+    in_submodules = any(path not in committed for path in old_files)  # git names only the submodule
+    if old_files == new_files and changed.isdisjoint(old_files) and not in_submodules:
         base.ledger = today.ledger
         return []
+    closed = [InvalidEntry(path, "", None) for path in _closed_ledger_folders(base.tree, config)]
     try:
         _ = base.ledger
     except LedgerError as error:
@@ -216,5 +221,33 @@ def _load_base_ledger(
         base.ledger, invalid = salvage(base.tree, config, check_type)
         first = error.problems[0]
         notices.append(f"the ledger at the base does not validate ({first.path}); what does was compared")
-        return invalid
-    return []
+        return invalid + closed
+    return closed
+
+
+def _closed_ledger_folders(tree: Tree, config: Config) -> list[str]:
+    """Return the submodules and links that hold some of the ledger's folders, or stand in their place."""
+    found: set[str] = set()
+    for folder in config.own_folders:
+        found.update(path for path in tree.closed_folders if is_under(path, folder))
+        path = folder
+        while path:
+            if path in tree and tree.text_or_none(path) is None:
+                found.add(path)
+            path = posixpath.dirname(path)
+    return sorted(path for path in found if path in tree)
+
+
+def _with_submodules_opened(tree: StoredTree, today: Project) -> Tree:
+    """Return the base's tree with the ledger's files from its submodules, where git has those commits."""
+    config = today.ledger.config
+    edits: dict[str, bytes | None] = {}
+    for folder in _closed_ledger_folders(tree, config):
+        if inside := tree.submodule(folder):
+            with suppress(Unreadable):
+                edits |= {folder: None} | {
+                    f"{folder}/{path}": inside.read(path)
+                    for path in inside.paths
+                    if any(is_under(f"{folder}/{path}", own) for own in config.own_folders)
+                }
+    return OverlayTree(tree, edits) if edits else tree

@@ -1,23 +1,22 @@
 """Today's ledger beside the base's: every difference, and which of them loosen."""
 
-import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from adr_ledger.checks.base import Context
 from adr_ledger.checks.registry import command_lines
+from adr_ledger.checks.tightening import quoted
 from adr_ledger.compare.base import Base, ConstraintPair
 from adr_ledger.compare.loosening import Records, Trial, digest_of, first_few, loosenings
+from adr_ledger.compare.scripts import edited_scripts
 from adr_ledger.compare.trials import TrialRunner
 from adr_ledger.formats.text import counted, well_formed
 from adr_ledger.model.ledger import CONFIG_PATHS, TRUST_PATH, Config, Constraint, Decision
-from adr_ledger.model.renames import named_paths
 from adr_ledger.model.results import Change, Comparison, EditKind
 from adr_ledger.run.baselines import baseline_path
 from adr_ledger.run.execution import prefetch
 from adr_ledger.run.project import Project
 
-_MAX_SHOWN = 60
 _CONSTRAINT_KEYS = (
     *("kind", "rule", "fix", "scope", "check", "allow_empty", "stages", "examples", "waivers", "revisions"),
     *("poles", "tolerance", "min_change", "controls", "tags"),
@@ -90,7 +89,7 @@ def _constraint_changes(
         trial, scripts = Trial(), []
         if new:
             trial = trials.get(new.id, trial)
-            scripts = changed_scripts(new, base.changed_set)
+            scripts = edited_scripts(command_lines(new), base.project.tree, project.tree, base.changed_set)
         loosened = loosenings(old, carried, new, trial, records) if old and carried else []
         yield from loosened
         yield from constraint_edits(pair, trial, scripts, loosened=bool(loosened))
@@ -98,7 +97,7 @@ def _constraint_changes(
             before = base.baseline((old or new).id).total()
             after = project.baseline(new.id).total()
             if before == after:
-                detail = "its baseline was rewritten, and lets in no more"
+                detail = "its baseline was rewritten, and lets in nothing that the old rule stopped"
             else:
                 detail = f"its baseline went from {before:,} to {after:,} findings"
             yield Change(new.id, "baseline-edited", detail, path=baseline_path(new.id))
@@ -107,7 +106,7 @@ def _constraint_changes(
 def constraint_edits(
     pair: ConstraintPair, trial: Trial, scripts: Sequence[str], *, loosened: bool
 ) -> list[Change]:
-    """Return the edits to a constraint. `scripts` are the changed files that its commands name."""
+    """Return the edits to a constraint. `scripts` are the changed files that its commands run."""
     old, new, _ = pair
     shown = new or old
     assert shown
@@ -121,12 +120,6 @@ def constraint_edits(
     return [Change(shown.id, kind, detail, path=shown.path, line=shown.line) for kind, detail in edits]
 
 
-def changed_scripts(constraint: Constraint, changed: Collection[str]) -> list[str]:
-    """Return the changed files that a constraint's commands name."""
-    named = {path for line in command_lines(constraint) for path in named_paths(line)}
-    return sorted(path for path in named if path in changed)
-
-
 def _constraint_edits(
     old: Constraint, new: Constraint, trial: Trial, scripts: Sequence[str], loosened: bool
 ) -> Iterator[tuple[EditKind, str]]:
@@ -134,6 +127,8 @@ def _constraint_edits(
         yield "renamed", f"it was called `{old.id}`"
     if old.decision != new.decision:
         yield "decision-changed", f"it moved from {old.decision} to {new.decision}"
+    if dropped := [f"`{control}`" for control in old.controls if control not in new.controls]:
+        yield "control-removed", f"it is no longer evidence for the control {', '.join(dropped)}"
     if old.active != new.active and not loosened:
         if new.active:
             yield "made-active", "it is now enforced"
@@ -150,14 +145,11 @@ def _constraint_edits(
     if trial.edited_inputs:
         yield "input-edited", f"{first_few(list(trial.edited_inputs))}, which its check rests on, changed"
     if scripts:
-        yield "script-edited", f"{first_few(scripts)}, which its command names, changed"
+        yield "script-edited", f"{first_few(scripts)}, which its command runs or names, changed"
 
 
 def _gate_edits(old: Constraint, new: Constraint) -> Iterator[str]:
-    """Describe each edit to the check, the scope and the limits.
-
-    A weaker check that loses nothing today is no loosening, so the reviewer must be able to read it.
-    """
+    """Describe each edit to the check, the scope and the limits."""
     if old.check and new.check and old.check["type"] != new.check["type"]:
         yield f"a `{old.check['type']}` check became a `{new.check['type']}` check"
     elif old.check and new.check and not old.runs_commands:  # an old command may hold a secret
@@ -179,20 +171,13 @@ def _value_edits(old: Mapping[str, object], new: Mapping[str, object]) -> Iterat
             continue
         if isinstance(before, list | tuple) and isinstance(after, list | tuple):
             parts = []
-            if lost := [_quoted_value(item) for item in before if item not in after]:
+            if lost := [quoted(item) for item in before if item not in after]:
                 parts.append(f"lost {first_few(lost)}")
-            if gained := [_quoted_value(item) for item in after if item not in before]:
+            if gained := [quoted(item) for item in after if item not in before]:
                 parts.append(f"gained {first_few(gained)}")
             yield f"{key} {' and '.join(parts) or 'was reordered'}"
         else:
-            yield f"{key} went from {_quoted_value(before)} to {_quoted_value(after)}"
-
-
-def _quoted_value(value: object) -> str:
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-    if len(text) > _MAX_SHOWN:
-        text = text[:_MAX_SHOWN] + "…"
-    return f"`{well_formed(text)}`"
+            yield f"{key} went from {quoted(before)} to {quoted(after)}"
 
 
 def _reference_text(tension: Constraint) -> str:
@@ -271,7 +256,7 @@ def _invalid_at_base(records: Records) -> Iterator[Change]:
         yield Change(
             entry.id,
             "unreadable-at-base",
-            f"{subject} does not validate at the base, so today's cannot be compared with it",
+            f"{subject} cannot be read at the base, so today's cannot be compared with it",
             loosens=True,
             recorded=recorded,
             remedy="" if recorded else remedy,

@@ -6,6 +6,7 @@ from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
+from adr_ledger.checks.inclusion import glob_within
 from adr_ledger.compare.base import former_decision, words_of
 from adr_ledger.formats.dates import days_after, days_until
 from adr_ledger.formats.digests import address
@@ -14,28 +15,31 @@ from adr_ledger.model import globs
 from adr_ledger.model.globs import Glob
 from adr_ledger.model.ledger import Constraint, Decision, Example, Ledger, Revision, Status, Waiver
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
-from adr_ledger.model.renames import Moves, is_one_name
+from adr_ledger.model.renames import Moves
 from adr_ledger.model.results import Change, InvalidEntry, LooseningKind, Weakening
 from adr_ledger.run.baselines import Baseline
 from adr_ledger.run.verdicts import live_waivers
 
 _MAX_NAMED = 3
+_MAX_CLAUSES = 10
 _NEVER_IN_FORCE: frozenset[Status] = frozenset({"proposed", "rejected"})
 
 
 class Trial(NamedTuple):
-    """What was found by running a constraint's old check and its new one over today's files."""
+    """What comparing a constraint's old declaration with its new one gave, also on today's files."""
 
-    lost_findings: Sequence[Finding] = ()  # found by the old one only
-    lost_examples: Sequence[Example] = ()  # old bad examples that fire on the old one only
+    weakenings: Sequence[Weakening] = ()  # what the two declarations alone show
+    lost_findings: Sequence[Finding] = ()  # found by the old check only
+    lost_examples: Sequence[Example] = ()  # bad examples that fire on the old check, and were dropped
     left_scope: Sequence[str] = ()  # files that still exist, and that the scope no longer takes in
     hidden: Sequence[str] = ()  # files that were put beyond an unchanged scope's sight
+    escaped: Sequence[Finding] = ()  # what files would have had, had they not been renamed or re-rooted
     departed: Sequence[str] = ()  # files that were moved or rewritten out of it
     scope_files: Sequence[str] = ()  # what a waiver over the whole scope would have to cover
     old_scope_files: Sequence[str] = ()  # those of them that the old scope takes in
     has_own_reviewer: bool = False  # its review counts only by today's trust file
-    weakening: Weakening | None = None  # what the old check's type says of the edit to its keys
-    baseline_growth: Baseline = Baseline()
+    baseline_additions: Baseline = Baseline()
+    baseline_growth: Baseline = Baseline()  # those of them that let in what the old rule would stop
     edited_inputs: dict[str, list[str | None]] = {}  # files that the rule rests on: old and new digests
 
 
@@ -48,6 +52,7 @@ class _Loosening(NamedTuple):
     by_revision: bool = True  # a revision can record it; otherwise it takes a decision
     own_record: str = ""  # a reason that it carries itself, as a short waiver does
     other_remedy: str = ""
+    same_edit: Sequence[tuple[LooseningKind, object]] = ()  # the kinds and facts whose approval covers it too
 
 
 class Records:
@@ -172,6 +177,10 @@ def _with_record(loosening: _Loosening, old: Constraint, new: Constraint | None,
     remedies.append(f"accept a new decision that supersedes or amends {records.todays_id(old.decision)}")
     shown = new or old
     new_state = _approved_state(new) if new else None
+
+    def digest(change: LooseningKind, facts: object) -> str:
+        return digest_of(change, facts, _approved_state(old), new_state, decisions)
+
     return Change(
         shown.id,
         loosening.change,
@@ -179,7 +188,8 @@ def _with_record(loosening: _Loosening, old: Constraint, new: Constraint | None,
         loosens=True,
         recorded=bool(record),
         remedy="" if record else ", or ".join(remedies),
-        digest=digest_of(loosening.change, loosening.facts, _approved_state(old), new_state, decisions),
+        digest=digest(loosening.change, loosening.facts),
+        other_digests=tuple(digest(*each) for each in loosening.same_edit),
         path=shown.path,
         line=shown.line,
         record=record,
@@ -207,40 +217,85 @@ def _retirement(old: Constraint, new: Constraint, records: Records) -> _Loosenin
 
 
 def _weakenings(old: Constraint, new: Constraint, trial: Trial) -> Iterator[_Loosening]:
-    """Yield the ways in which a check that still runs finds less than it did."""
-    if trial.weakening:
-        yield _Loosening(trial.weakening.change, trial.weakening.detail)
+    """Yield the ways in which a check that still runs may find less than it did."""
+    declared: dict[LooseningKind, list[str]] = {}
+    for weakening in trial.weakenings:
+        declared.setdefault(weakening.change, []).append(weakening.detail)
+    of_check, of_scope = declared.pop("check-weakened", []), declared.pop("scope-narrowed", [])
+    yield from _weaker_rule(old, new, trial, _clauses(of_check), _clauses(of_scope))
+    for change, details in declared.items():
+        yield _Loosening(change, _clauses(details))
     if trial.has_own_reviewer:
         detail = "its review is signed by a key that the trust file at the base does not accept"
         yield _Loosening("review-edited", detail, trial.edited_inputs)
-    if trial.lost_findings:
-        places = [_place(finding) for finding in trial.lost_findings]
-        detail = f"it no longer finds {counted(len(places), 'finding')} in today's code: {first_few(places)}"
-        if trial.edited_inputs:
-            detail += f" (after the edit to {first_few(list(trial.edited_inputs))})"
-        yield _Loosening("findings-lost", detail, trial.edited_inputs)
-    if trial.lost_examples:
-        paths = [example.path for example in trial.lost_examples]
-        detail = f"an old bad example no longer fires: {first_few(paths)}"
-        yield _Loosening("example-lost", detail, trial.edited_inputs)
-    if paths_left := trial.left_scope:
-        detail = f"{counted(len(paths_left), 'file')} left its scope: {first_few(paths_left)}"
-        # Where the scope is as it was, the config or a rename did this.
-        yield _Loosening("scope-narrowed", detail, paths_left if old.scope == new.scope else None)
     if trial.hidden:
         how = "now ignored by git, binary, a link, or caught by `unless`"
         detail = (
             f"it no longer examines {counted(len(trial.hidden), 'file')} ({how}): {first_few(trial.hidden)}"
         )
         yield _Loosening("files-hidden", detail, trial.hidden)
-    if dropped := [stage for stage in old.stages if stage not in new.stages]:
-        yield _Loosening("stage-dropped", f"it no longer runs at {', '.join(dropped)}")
-    if new.allow_empty and not old.allow_empty:
-        yield _Loosening("allow-empty-added", "it may now pass with nothing to examine")
+    if trial.escaped:
+        paths = sorted({finding.path for finding in trial.escaped})
+        detail = f"{counted(len(paths), 'file')} left its sight with {_findings_text(trial.escaped)}"
+        yield _Loosening("files-hidden", detail, paths)
     if growth := trial.baseline_growth:
         paths = sorted({path for path, _ in growth})
-        detail = f"its baseline lets in {counted(growth.total(), 'more finding')}: {first_few(paths)}"
-        yield _Loosening("baseline-grown", detail, sorted(growth.items()))
+        findings = counted(growth.total(), "new or worse finding")
+        all_added = sorted(trial.baseline_additions.items())
+        yield _Loosening(
+            "baseline-grown",
+            f"its baseline lets in {findings}: {first_few(paths)}",
+            sorted(growth.items()),
+            same_edit=[("baseline-grown", all_added)],
+        )
+
+
+def _weaker_rule(
+    old: Constraint, new: Constraint, trial: Trial, of_check: str, of_scope: str
+) -> Iterator[_Loosening]:
+    """Yield the loosenings of the check, the scope and the examples. Two of them are already put in words."""
+    # Which kinds an edit shows up as depends on the code, and an approval has to outlast commits to that.
+    inputs = trial.edited_inputs
+    kinds: tuple[LooseningKind, ...] = ("check-weakened", "findings-lost", "example-lost")
+    same_edit: list[tuple[LooseningKind, object]] = [(kind, inputs) for kind in kinds]
+    if old.scope != new.scope and not inputs:
+        same_edit.append(("scope-narrowed", None))
+
+    if trial.lost_findings:
+        detail = "it no longer finds " + _findings_text(trial.lost_findings, " in today's code")
+        if inputs:
+            detail += f" (after the edit to {first_few(list(inputs))})"
+        yield _Loosening("findings-lost", _clauses([of_check, detail]), inputs, same_edit=same_edit)
+    elif of_check:
+        yield _Loosening("check-weakened", of_check, inputs, same_edit=same_edit)
+    if trial.lost_examples:
+        paths = [example.path for example in trial.lost_examples]
+        detail = f"{counted(len(paths), 'bad example was', 'bad examples were')} dropped or rewritten"
+        remedy = "keep the old example beside the new"
+        yield _Loosening(
+            "example-lost", f"{detail}: {first_few(paths)}", inputs, other_remedy=remedy, same_edit=same_edit
+        )
+    if of_scope or trial.left_scope:
+        detail = of_scope
+        if paths_left := trial.left_scope:
+            left = f"{counted(len(paths_left), 'file')} left its scope: {first_few(paths_left)}"
+            detail = _clauses([of_scope, left])
+        if old.scope == new.scope:  # the config or a rename did this
+            yield _Loosening("scope-narrowed", detail, trial.left_scope)
+        else:
+            yield _Loosening("scope-narrowed", detail, same_edit=same_edit)
+
+
+def _clauses(details: Sequence[str]) -> str:
+    """Join the first few clauses that are not empty."""
+    said = list(filter(None, details))
+    if len(said) > _MAX_CLAUSES:
+        said[_MAX_CLAUSES:] = [f"and {len(said) - _MAX_CLAUSES:,} more"]
+    return "; ".join(said)
+
+
+def _findings_text(findings: Sequence[Finding], where: str = "") -> str:
+    return f"{counted(len(findings), 'finding')}{where}: {first_few(list(map(_place, findings)))}"
 
 
 def _wider_waivers(
@@ -284,9 +339,9 @@ def widened_waivers(
 
     def was_waived(glob: Glob, until: str) -> bool:
         before = _waived_globs(old, until)
-        if _is_within(glob, before):
+        if glob_within(glob.text, before):
             return True
-        if not _is_within(glob, _waived_globs(carried, until)):
+        if not glob_within(glob.text, _waived_globs(carried, until)):
             return False
         # A folder's new name may also have become the home of files that were never waived.
         origins = moves.inverse.files
@@ -307,15 +362,6 @@ def covers_all(constraint: Constraint, files: Sequence[str], today: str) -> bool
 
 def _waived_globs(constraint: Constraint, day: str) -> tuple[str, ...]:
     return tuple(text for waiver in live_waivers(constraint, day) for text in waiver.paths)
-
-
-def _is_within(inner: Glob, texts: tuple[str, ...]) -> bool:
-    """Return whether these globs match all that `inner` does, now and in files yet to come."""
-    for outer in globs.parse_all(texts):
-        if outer.regex == inner.regex or (is_one_name(outer) and globs.is_under(inner.names, outer.names)):
-            return True
-    is_one_file = inner.text.removeprefix("./") == inner.names and "." in inner.names.rpartition("/")[2]
-    return is_one_file and globs.matcher(texts)(inner.names)
 
 
 def _was_ever_in_force(decision: Decision) -> bool:

@@ -7,10 +7,11 @@ from adr_ledger.compare.base import Base
 from adr_ledger.compare.loosening import Trial
 from adr_ledger.model.ledger import Constraint, Spec
 from adr_ledger.model.outcome import Finding
+from adr_ledger.model.renames import Moves
 from adr_ledger.model.results import Movement, Result
 from adr_ledger.model.verdict import NOT_RUN
 from adr_ledger.repo.tree import expand
-from adr_ledger.run.baselines import baseline_of, not_in_baseline
+from adr_ledger.run.baselines import gone_from, known_findings, not_in_baseline
 from adr_ledger.run.execution import examine, expansion_of, judge_all, requests_for
 from adr_ledger.run.project import Project
 from adr_ledger.run.selection import affected_by
@@ -125,11 +126,17 @@ def _movement(
         renamed = [finding._replace(path=moves.path(finding.path)) for finding in before]
         check = at_base.constraint.check
         if check and check_type(check).finds_imports:
-            renamed = [finding._replace(match=moves.module(finding.match)) for finding in renamed]
-    new = [finding for finding in not_in_baseline(after, baseline_of(renamed)) if not finding.covered]
+            renamed = [_with_modules_renamed(finding, moves) for finding in renamed]
+    new = [finding for finding in not_in_baseline(after, known_findings(renamed)) if not finding.covered]
     # What the constraint has merely stopped seeing is not fixed.
-    hidden = set(trial.hidden)
-    still_there = baseline_of([*after, *trial.lost_findings])
-    gone = {id(finding) for finding in not_in_baseline(renamed, still_there) if finding.path not in hidden}
+    hidden = {*trial.hidden, *(finding.path for finding in trial.escaped)}
+    absent = gone_from(renamed, [*after, *trial.lost_findings])
+    gone = {id(finding) for finding in absent if finding.path not in hidden}
     fixed = [original for original, finding in zip(before, renamed, strict=True) if id(finding) in gone]
     return Movement(at_base.verdict, tuple(new), tuple(fixed))
+
+
+def _with_modules_renamed(finding: Finding, moves: Moves) -> Finding:
+    if isinstance(finding.extent, tuple):
+        finding = finding._replace(extent=tuple(map(moves.module, finding.extent)))
+    return finding._replace(match=moves.module(finding.match))

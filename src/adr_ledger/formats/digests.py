@@ -1,5 +1,6 @@
 """Content addresses: BLAKE3 of bytes, of values in canonical form, and of lists of files."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -41,3 +42,9 @@ def manifest(digests: Mapping[str, str]) -> bytes:
         mark = "" if escaped == path else "\\"
         lines.append(f"{mark}{digests[path]}  {escaped}\n")
     return path_bytes("".join(lines))
+
+
+def text_digest(text: str) -> str:
+    """Return a short digest of a piece of code. Spaces count only between words, so formatting does not."""
+    normalised = re.sub(r" ?([^\w ]) ?", r"\1", " ".join(text.split()))
+    return hex_digest(normalised.encode(errors="surrogatepass"))[:16]

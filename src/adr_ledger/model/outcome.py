@@ -77,6 +77,8 @@ class Finding(NamedTuple):
     match: str = ""  # what a baseline knows it by: the matched text, or an import's edge
     width: int = 0  # characters to underline on its line
     covered: CoveredBy = ""
+    # How far it goes: a size, or a set of texts such as a cycle's members. A baseline covers no more.
+    extent: int | tuple[str, ...] | None = None
 
 
 class Unread(NamedTuple):

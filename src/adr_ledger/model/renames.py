@@ -152,12 +152,6 @@ def is_one_name(glob: globs.Glob) -> bool:
     return glob.text.removeprefix("./").rstrip("/") in (glob.names, f"{glob.names}/**", "**")
 
 
-def named_paths(command: str | Sequence[str]) -> list[str]:
-    """Return the words of a command, spelled as paths from the root."""
-    texts = [command] if isinstance(command, str) else command
-    return [posixpath.normpath(word) for text in texts for word in (text, *_WORD.findall(text))]
-
-
 def _module_names(old: list[str], new: list[str]) -> Iterator[tuple[str, str, str]]:
     """Yield each way to spell a moved path as a module: the separator, the old name and the new one.
 

@@ -17,7 +17,7 @@ from adr_ledger.repo.folders import project_spelling
 from adr_ledger.reports import phrases
 from adr_ledger.reports.json_report import finding_data
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
-from adr_ledger.run.baselines import baseline_of, not_in_baseline
+from adr_ledger.run.baselines import gone_from, known_findings, not_in_baseline
 from adr_ledger.run.execution import judge_all
 from adr_ledger.run.project import Project, open_project
 from adr_ledger.source.scanner import Progress
@@ -199,12 +199,12 @@ def _new_and_fixed(old: Result, result: Result) -> tuple[list[Finding], list[Fin
     """
     if old.outcome.findings == result.outcome.findings:
         return [], []
-    new = not_in_baseline(result.live_findings, baseline_of(old.live_findings))
+    new = not_in_baseline(result.live_findings, known_findings(old.live_findings))
     is_from_stored_run = result.claim or old.claim
     if is_from_stored_run or not result.has_verdict("passed", "waived", "violated", "empty"):
         return new, []
     unread = {entry.path for entry in result.outcome.evidence.unread}
-    gone = not_in_baseline(old.live_findings, baseline_of(result.outcome.findings))
+    gone = gone_from(old.live_findings, result.outcome.findings)
     return new, [finding for finding in gone if finding.path not in unread]
 
 

@@ -40,6 +40,15 @@ class StoredTree(Tree):
     def closed_folders(self) -> Mapping[str, Cause]:
         return {path: "submodule" for path, (mode, _) in self._entries.items() if mode == git.SUBMODULE_MODE}
 
+    def submodule(self, path: str) -> "StoredTree | None":
+        """Return the files of the commit that a submodule is at, if it is checked out and has that commit."""
+        folder = os.path.join(self.root, path)
+        if path not in self.closed_folders or not os.path.exists(os.path.join(folder, ".git")):
+            return None
+        _, object_id = self._entries[path]
+        commit = git.commit_id(folder, object_id)
+        return _list_commit(folder, commit, commit) if commit else None
+
     def cache_key(self, path: str) -> CacheKey | None:
         """Return the id of a plain file's blob."""
         try:

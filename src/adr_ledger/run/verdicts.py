@@ -22,7 +22,15 @@ from adr_ledger.model.outcome import (
 )
 from adr_ledger.model.results import Reading, Result
 from adr_ledger.model.verdict import Verdict
-from adr_ledger.run.baselines import Baseline, baseline_of, baseline_text, not_in_baseline
+from adr_ledger.run.baselines import (
+    Baseline,
+    baseline_text,
+    entries_in_use,
+    not_in_baseline,
+    without_extents,
+)
+
+_NOT_AS_BASELINED = "it has grown or changed since it was baselined"
 
 _Sortable = TypeVar("_Sortable", str, StaleEntry, Unread)
 
@@ -214,10 +222,18 @@ def _apply_baseline(constraint: Constraint, outcome: Outcome, baseline: Baseline
         each for each in outcome.findings if not each.covered and can_be_baselined(constraint, each)
     ]
     # Findings are told apart by identity, since a baseline may cover only one of two that are equal.
-    known = set(map(id, candidates)).difference(map(id, not_in_baseline(candidates, baseline)))
-    findings = [each._replace(covered="baseline") if id(each) in known else each for each in outcome.findings]
+    new = not_in_baseline(candidates, baseline)
+    marked = {id(each): each._replace(covered="baseline") for each in candidates}
+    marked |= {id(each): each for each in new}
+    if new:
+        spare = baseline - entries_in_use([each for each in marked.values() if each.covered], baseline)
+        unknown = set(map(id, not_in_baseline(new, without_extents(spare))))
+        for each in new:
+            if id(each) not in unknown:
+                marked[id(each)] = each._replace(message=f"{each.message}; {_NOT_AS_BASELINED}")
+    findings = [marked.get(id(each), each) for each in outcome.findings]
     stale = outcome.stale
-    if unused := (baseline - baseline_of(findings)).total():
+    if unused := (baseline - entries_in_use(findings, baseline)).total():
         gone = counted(unused, "baselined finding is", "baselined findings are") + " gone"
         stale += (StaleEntry("baseline", gone, f"run `adr baseline {constraint.id} --prune`"),)
     _header, _, entries = baseline_text(baseline).partition("\n")

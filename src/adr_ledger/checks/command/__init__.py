@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Literal
 
 from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.checks.command.sarif import sarif_findings
+from adr_ledger.checks.inclusion import regex_within
+from adr_ledger.checks.tightening import Edit, Loss, any_value, toward
 from adr_ledger.formats.text import decode, one_line
 from adr_ledger.model.ledger import Spec, SpecProblem
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome
 from adr_ledger.model.renames import Moves
-from adr_ledger.model.results import Weakening
 from adr_ledger.repo.tree import Tree, Unreadable
 from adr_ledger.source.scanner import Request
 
@@ -33,11 +34,30 @@ class CommandSpec(Spec):
     output: Literal["text", "sarif"]
 
 
+def _same_command(edit: Edit) -> Iterator[Loss]:
+    """The command must stay as it is. It is not quoted, since the old one may hold a secret."""
+    yield Loss("its command was edited, and the old one is never run to compare")
+
+
+def _narrower_evidence(edit: Edit) -> Iterator[Loss]:
+    if edit.before and not (edit.after and regex_within(edit.after, [edit.before])):
+        yield Loss("it no longer asks for the same `evidence`")
+
+
 class CommandCheckType(CheckType[CommandSpec]):
     semantics = 2
     basis = "asserted"
     baselinable = "in files"
     runs_commands = True
+    loosening_kind = "command-edited"
+    tightens = {
+        "run": _same_command,
+        "evidence": _narrower_evidence,
+        "output": toward("sarif"),
+        # These only choose between two verdicts that both stop the run.
+        "timeout": any_value,
+        "violated_on": any_value,
+    }
 
     def run(self, job: Job[CommandSpec], context: Context) -> Outcome:
         """Run the command. Several threads may do so at once, after the scope's evidence has been taken."""
@@ -89,10 +109,8 @@ class CommandCheckType(CheckType[CommandSpec]):
     def consults(self, spec: CommandSpec, path: str) -> bool:
         return path in shown(spec["run"])
 
-    def weakening(self, old: CommandSpec, new: CommandSpec | None) -> Weakening | None:
-        if new and _is_as_strict(old, new):
-            return None
-        return Weakening("command-edited", "its command was edited, and the old one is never run to compare")
+    def normal_form(self, spec: CommandSpec) -> CommandSpec:
+        return spec | {"run": _normal_form(spec["run"])}
 
     def renamed_value(self, spec: CommandSpec, keys: Sequence[str], text: str, moves: Moves) -> str:
         return moves.command(text) if keys[0] == "run" else text
@@ -170,16 +188,6 @@ def _with_findings(outcome: Outcome, spec: CommandSpec, finished: "Finished", ro
     if finished.status and not findings:
         findings = [Finding(WHOLE_SCOPE, None, None, f"`{command}` exited {finished.status}")]
     return outcome._replace(findings=findings)
-
-
-def _is_as_strict(old: CommandSpec, new: CommandSpec) -> bool:
-    """Return whether an edited check still stops whenever the old one did.
-
-    `timeout` and `violated_on` do not matter, since they only choose between two verdicts that both stop.
-    """
-    keeps_evidence = old["evidence"] in (None, new["evidence"])
-    keeps_results = old["output"] == "text" or new["output"] == "sarif"
-    return _normal_form(old["run"]) == _normal_form(new["run"]) and keeps_evidence and keeps_results
 
 
 def _normal_form(command: str | list[str]) -> str | list[str]:
