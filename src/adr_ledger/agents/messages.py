@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from adr_ledger.formats.text import counted, one_line, printable
+from adr_ledger.formats.text import clipped, counted, one_line, printable
+from adr_ledger.model.governing import own_first
 from adr_ledger.model.ledger import Constraint, Ledger
 from adr_ledger.model.outcome import Finding
 from adr_ledger.reports.phrases import place
 
 _MAX_CONSTRAINTS = 8
+_MAX_DECISIONS = 12
 _MAX_FINDINGS = 5
+_MAX_REASON = 160
 _MAX_SENTENCE = 400
 
 Violations = Sequence[tuple[Constraint, Sequence[Finding]]]
@@ -41,7 +44,8 @@ def briefing_message(ledger: Ledger, agent: str, broken: Violations) -> str:
     """Return what an agent is told at the start: how rules are kept, its grant, and what is broken."""
     kinds = [constraint.kind for constraint in ledger.constraints.values() if constraint.active]
     if not kinds:
-        return "adr-ledger found no active constraint in this project, so it will check nothing."
+        opening = "adr-ledger found no active constraint in this project, so it will check nothing."
+        return "\n".join([opening, *_scoped_decisions(ledger)])
     hard = counted(kinds.count("hard"), "hard constraint")
     tensions = counted(kinds.count("tension"), "tension")
     lines = [
@@ -55,6 +59,7 @@ def briefing_message(ledger: Ledger, agent: str, broken: Violations) -> str:
         granted = grant._asdict() if grant else {}
         parts = [f"{verb} {', '.join(paths)}" for verb, paths in granted.items() if paths]
         lines.append(f"Your grant as `{agent}`: {'; '.join(parts) or 'nothing'}. Other paths are denied.")
+    lines += _scoped_decisions(ledger)
     if broken:
         lines.append("Already broken; you need not fix what you did not cause:")
         lines += [
@@ -63,6 +68,24 @@ def briefing_message(ledger: Ledger, agent: str, broken: Violations) -> str:
         ]
         lines += _left_out_line(len(broken) - _MAX_CONSTRAINTS, "constraint", "")
     return "\n".join(lines)
+
+
+def _scoped_decisions(ledger: Ledger) -> Iterator[str]:
+    """Yield the decisions that state a scope, first those that no check will hold the agent to."""
+    gated = {constraint.decision for constraint in ledger.constraints.values() if constraint.gates}
+    decisions = own_first(sorted(ledger.accepted, key=lambda decision: decision.id in gated))
+    scoped = [(decision, decision.scope) for decision in decisions if decision.scope]
+    if scoped:
+        yield "Read a decision before you change the paths that it governs:"
+    for decision, scope in scoped[:_MAX_DECISIONS]:
+        paths = ", ".join(scope.include)
+        if scope.exclude:
+            paths += f", except {', '.join(scope.exclude)}"
+        yield f"- {decision.id} {shortened(decision.title)} ({shortened(paths)})"
+        if decision.reason:
+            yield f"  why: {clipped(one_line(decision.reason), _MAX_REASON)}"
+        yield f"  read: {decision.document or decision.path}"
+    yield from _left_out_line(len(scoped) - _MAX_DECISIONS, "decision", "")
 
 
 def shortened(text: str) -> str:

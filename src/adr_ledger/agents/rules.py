@@ -11,9 +11,9 @@ from adr_ledger.checks.registry import check_type
 from adr_ledger.formats.text import one_line
 from adr_ledger.model import globs
 from adr_ledger.model.errors import NO_LEDGER, AdrError
+from adr_ledger.model.governing import own_first, scopes_of
 from adr_ledger.model.ledger import EVERYTHING, Constraint, Scope
 from adr_ledger.repo.tree import covers
-from adr_ledger.reports.guides import scopes_of
 from adr_ledger.reports.style import Page
 from adr_ledger.run.project import Project
 from adr_ledger.run.selection import path_in_project
@@ -38,7 +38,8 @@ class _DecisionSummary(TypedDict):
     id: str
     title: str
     reason: str | None
-    path: str
+    path: str  # its document, or else its file in the ledger
+    paths: list[str]  # those of the given paths that it governs
 
 
 class PathRules(TypedDict):
@@ -51,7 +52,7 @@ class PathRules(TypedDict):
 
 
 def rules_for_paths(project: Project, given: Iterable[str]) -> PathRules:
-    """Return each active constraint that is for any of the paths. A folder has the rules of all below it."""
+    """Return the constraints and decisions in force for any of the paths. A folder has all below it."""
     ledger = project.ledger
     if not ledger.decisions:
         raise AdrError(NO_LEDGER)
@@ -69,25 +70,36 @@ def rules_for_paths(project: Project, given: Iterable[str]) -> PathRules:
                 found.add(path)
         return found
 
+    governed = {d.id: set(paths_in(d.scope.include, d.scope.exclude)) for d in ledger.accepted if d.scope}
     rules = []
     for constraint in ledger.constraints.values():
         if not constraint.active:
             continue
         found: set[str] = set()
-        for scope in scopes_of(constraint) or [EVERYTHING]:
+        # A rule with neither a scope nor a check reaches as far as its decision does.
+        inherited = None if constraint.gates else ledger.decisions[constraint.decision].scope
+        for scope in scopes_of(constraint) or [inherited or EVERYTHING]:
             found |= paths_in(scope.include, scope.exclude)
         spec = constraint.check
         if spec and not constraint.scope:
             found = {path for path in found if is_folder[path] or check_type(spec).concerns(spec, path)}
         if found:
             rules.append(_path_rule(project, constraint, [path for path in is_folder if path in found]))
-    decisions = [ledger.decisions[name] for name in dict.fromkeys(rule["decision"] for rule in rules)]
+            governed.setdefault(constraint.decision, set()).update(found)
+    decisions = own_first(decision for decision in ledger.accepted if governed.get(decision.id))
+    rules.sort(key=lambda rule: ledger.decisions[rule["decision"]].is_starter)
     return {
         "schema": "adr.rules/1",
         "paths": [path or "." for path in is_folder],
         "constraints": rules,
         "decisions": [
-            {"id": d.id, "title": d.title, "reason": d.context or d.decision, "path": d.document or d.path}
+            {
+                "id": d.id,
+                "title": d.title,
+                "reason": d.reason,
+                "path": d.document or d.path,
+                "paths": [path or "." for path in is_folder if path in governed[d.id]],
+            }
             for d in decisions
         ],
     }
@@ -104,7 +116,12 @@ def render_rules(rules: PathRules, *, colour: bool) -> str:
         page.add(("bold", f"{decision['id']} {one_line(decision['title'])}"))
         if decision["reason"]:
             page.add(("blue", "  why: "), shortened(decision["reason"]))
-        for constraint in by_decision[decision["id"]]:
+        page.add(("blue", "  read: "), decision["path"])
+        if decision["id"] not in by_decision:
+            page.add(
+                ("dim", f"  It governs {', '.join(decision['paths'])}, and no constraint checks it there.")
+            )
+        for constraint in by_decision.get(decision["id"], ()):
             _add_rule(page, constraint, rules["paths"])
     with_rules = {path for constraint in rules["constraints"] for path in constraint["paths"]}
     if without_rules := [path for path in rules["paths"] if path not in with_rules]:

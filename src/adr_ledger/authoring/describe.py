@@ -134,6 +134,8 @@ def describe_decision(page: Page, decision: Decision, ledger: Ledger, document: 
         ("review by", decision.review_by),
         ("file", f"{decision.path}:{decision.line}"),
         ("document", document_path),
+        ("governs", ", ".join(decision.scope.include) if decision.scope else None),
+        ("except", ", ".join(decision.scope.exclude) if decision.scope else None),
     )
     for heading, prose in (
         ("Context", decision.context),

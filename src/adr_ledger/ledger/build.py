@@ -30,11 +30,18 @@ def build_ledger(config: Config, plain: Plain, notices: list[str]) -> Ledger:
     """Build the ledger from what `validate_ledger` returned."""
     return Ledger(
         config,
-        {decision["id"]: Decision(**_with_tuples(decision)) for decision in plain["decisions"]},
+        {decision["id"]: build_decision(decision) for decision in plain["decisions"]},
         {constraint["id"]: build_constraint(constraint) for constraint in plain["constraints"]},
         (*notices, *plain["notices"]),
         plain["digest"],
     )
+
+
+def build_decision(plain: Plain) -> Decision:
+    """Build a decision from its plain data."""
+    fields = _with_tuples(plain)
+    fields["scope"] = _build_scope(plain["scope"])
+    return Decision(**fields)
 
 
 def build_constraint(plain: Plain) -> Constraint:

@@ -71,6 +71,18 @@ class CheckTraits(Protocol):
 CheckTypeLookup = Callable[[Spec], CheckTraits]
 
 
+class Scope(NamedTuple):
+    """The files that a constraint applies to: globs, and conditions on the files' content."""
+
+    include: tuple[str, ...]
+    exclude: tuple[str, ...] = ()
+    where: tuple[Spec, ...] = ()  # measures; a file stays if each of them counts something in it
+    unless: tuple[Spec, ...] = ()  # and none of these does
+
+
+EVERYTHING = Scope(("**",))
+
+
 class Decision(NamedTuple):
     """An architecture decision record."""
 
@@ -93,18 +105,17 @@ class Decision(NamedTuple):
     digest: str  # of what it says, whatever the YAML's layout
     path: str
     line: int
+    scope: Scope | None = None  # the paths that it governs, beside those of its constraints
 
+    @property
+    def reason(self) -> str | None:
+        """Why it was decided or, failing that, what was."""
+        return self.context or self.decision
 
-class Scope(NamedTuple):
-    """The files that a constraint applies to: globs, and conditions on the files' content."""
-
-    include: tuple[str, ...]
-    exclude: tuple[str, ...] = ()
-    where: tuple[Spec, ...] = ()  # measures; a file stays if each of them counts something in it
-    unless: tuple[Spec, ...] = ()  # and none of these does
-
-
-EVERYTHING = Scope(("**",))
+    @property
+    def is_starter(self) -> bool:
+        """Whether it came with `adr init`, and so says nothing particular to this project."""
+        return self.id.startswith("starter-")
 
 
 class Gate(NamedTuple):
@@ -238,6 +249,11 @@ class Ledger(NamedTuple):
     def tags(self) -> set[str]:
         of_decisions = {tag for decision in self.decisions.values() for tag in decision.tags}
         return of_decisions.union(*(constraint.tags for constraint in self.constraints.values()))
+
+    @property
+    def accepted(self) -> list[Decision]:
+        """The decisions that are in force."""
+        return [decision for decision in self.decisions.values() if decision.status == "accepted"]
 
     @property
     def has_active_commands(self) -> bool:

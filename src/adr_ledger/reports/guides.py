@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from adr_ledger.formats.digests import hex_digest
-from adr_ledger.formats.text import one_line, printable
+from adr_ledger.formats.text import clipped, one_line, printable
 from adr_ledger.model import globs
-from adr_ledger.model.ledger import RULES_FOLDER, Constraint, Ledger, Scope
+from adr_ledger.model.governing import own_first, scopes_of
+from adr_ledger.model.ledger import RULES_FOLDER, Constraint, Decision, Ledger, Scope
 
 MAX_BLOCK_CHARACTERS = 24_000  # some agents read only the first 32 KiB of AGENTS.md
+_MAX_REASON = 240
 
 CLAUDE = "CLAUDE.md"
 GENERATED = "<!-- Written by `adr-ledger guide` from the ledger. Edits here are overwritten. -->"
@@ -40,17 +42,13 @@ drifted, tell the person which way.
 
 def block(ledger: Ledger) -> str:
     """Return the text that stands between the marks in AGENTS.md."""
-    active = _active_constraints(ledger)
+    entries = list(_block_entries(ledger))
     lines: list[str] = []
     size = 0
-    for index, constraint in enumerate(active):
-        entry = [_bullet(constraint)]
-        if index == 0 or constraint.decision != active[index - 1].decision:
-            title = ledger.decisions[constraint.decision].title
-            entry = ["", f"### {_escaped_prose(constraint.decision)}: {_escaped_prose(title)}", "", *entry]
+    for index, entry in enumerate(entries):
         size += sum(map(len, entry))
         if size > MAX_BLOCK_CHARACTERS:
-            left_out = len(active) - index
+            left_out = len(entries) - index
             lines += ["", f"This list leaves out {left_out:,} more; `adr-ledger for PATH` has all."]
             break
         lines += entry
@@ -62,31 +60,66 @@ def block(ledger: Ledger) -> str:
     return "\n".join([GENERATED, "", "## Architecture rules", "", opening, "", _STEPS, *closing]) + "\n"
 
 
+def _block_entries(ledger: Ledger) -> Iterator[list[str]]:
+    """Yield the lines of each constraint, and of each decision that has a scope and no constraint."""
+    bullets: dict[str, list[str]] = {}
+    for constraint in _active_constraints(ledger):
+        bullets.setdefault(constraint.decision, []).append(_bullet(constraint))
+    for decision in _accepted_decisions(ledger):
+        items = bullets.get(decision.id, [])
+        opening = ["", f"### {_heading(decision)}"]
+        if decision.scope:
+            opening += ["", _governs(decision, decision.scope)]
+        if items:
+            yield [*opening, "", items[0]]
+            yield from ([item] for item in items[1:])
+        elif decision.scope:
+            yield opening
+
+
 def rule_files(ledger: Ledger) -> dict[str, str]:
-    """Return Claude Code's path-scoped rules, by path. Constraints with equal scopes share a file."""
-    groups: dict[tuple[str, ...], list[Constraint]] = {}
+    """Return Claude Code's path-scoped rules, by path. Those with equal scopes share a file."""
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for decision in _accepted_decisions(ledger):
+        if scope := decision.scope:
+            bullet = f"- {_heading(decision).rstrip('.')}. {_governs(decision, scope)}"
+            groups.setdefault(_claude_globs([scope]), []).append(bullet)
     for constraint in _active_constraints(ledger):
         if patterns := _claude_globs(scopes_of(constraint)):
-            groups.setdefault(patterns, []).append(constraint)
+            groups.setdefault(patterns, []).append(_bullet(constraint))
     files = {}
-    for patterns, constraints in groups.items():
+    for patterns, bullets in groups.items():
         words = "-".join(re.findall(r"[a-z0-9]+", patterns[0].lower()))[:40] or "all"
         name = f"{words}-{hex_digest(ascii(patterns).encode())[:8]}"
         front = ["---", "paths:", *(f"  - {json.dumps(p, ensure_ascii=False)}" for p in patterns), "---"]
-        body = [GENERATED, "", "# Architecture rules for these files", "", *map(_bullet, constraints)]
+        body = [GENERATED, "", "# Architecture rules for these files", "", *bullets]
         files[f"{RULES_FOLDER}/{name}.md"] = "\n".join([*front, *body]) + "\n"
     return files
 
 
-def scopes_of(constraint: Constraint) -> list[Scope]:
-    """Return the scopes that a constraint states, which is none for a rule about the whole project."""
-    stated = [pole.scope or constraint.scope for pole in constraint.poles] or [constraint.scope]
-    return list(filter(None, stated))
+def _accepted_decisions(ledger: Ledger) -> list[Decision]:
+    # Sorted, so that moving an entry to another file changes nothing.
+    return own_first(sorted(ledger.accepted, key=lambda decision: decision.id))
 
 
 def _active_constraints(ledger: Ledger) -> list[Constraint]:
-    # Sorted, so that moving a constraint to another file changes nothing.
-    return sorted((c for c in ledger.constraints.values() if c.active), key=lambda c: (c.decision, c.id))
+    active = (constraint for constraint in ledger.constraints.values() if constraint.active)
+    return sorted(active, key=lambda c: (ledger.decisions[c.decision].is_starter, c.decision, c.id))
+
+
+def _heading(decision: Decision) -> str:
+    return f"{_escaped_prose(decision.id)}: {_escaped_prose(decision.title)}"
+
+
+def _governs(decision: Decision, scope: Scope) -> str:
+    """Return the paths that a decision governs, its reason and its document, as one paragraph."""
+    excepted = f", except {_code_spans(scope.exclude)}" if scope.exclude else ""
+    parts = [f"It governs {_code_spans(scope.include)}{excepted}."]
+    if decision.document:
+        parts.append(f"Read {_code_span(decision.document)}.")
+    if decision.reason:
+        parts.append(f"Why: {_escaped_prose(clipped(one_line(decision.reason), _MAX_REASON))}")
+    return " ".join(parts)
 
 
 def _bullet(constraint: Constraint) -> str:

@@ -4,7 +4,7 @@ from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, GetJsonSchemaHandler, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from adr_ledger.ledger.schema import graph_checks  # noqa: F401 - importing it adds to CHECK_MODELS
 from adr_ledger.ledger.schema.checks import (
@@ -27,6 +27,8 @@ from adr_ledger.ledger.schema.fields import (
     Model,
     NameText,
     Number,
+    OrGlobs,
+    PathsModel,
     PathText,
     Pattern,
     Text,
@@ -76,32 +78,14 @@ class Condition(Model):
         return self
 
 
-class ScopeModel(Model):
+class ScopeModel(PathsModel):
     """The files that a constraint is about."""
 
-    may_be_blank = ("exclude",)
-
-    include: Many[GlobText] = Field(["**"], min_length=1, description="Globs; every file if left out.")
-    exclude: Many[GlobText] = Field([], description="Globs to take out again.")
     where: Many[Condition] = Field([], description="Keep only files that meet all of these.")
     unless: Many[Condition] = Field([], description="Drop files that meet any of these.")
 
-    @classmethod
-    def from_shorthand(cls, value: Any) -> Any:
-        if value == {}:
-            raise ValueError("is empty; `**` means every file")
-        return value if isinstance(value, dict) else {"include": value}
 
-
-class _OrGlobs:
-    """Lets the JSON Schema of a scope also accept a glob or a list of them."""
-
-    def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
-        glob = {"type": ["string", "number", "boolean"]}
-        return {"anyOf": [glob, {"type": "array", "items": glob}, handler(schema)]}
-
-
-ScopeField = Annotated[ScopeModel, _OrGlobs()]
+ScopeField = Annotated[ScopeModel, OrGlobs()]
 
 
 _NOT_CHOSEN = (

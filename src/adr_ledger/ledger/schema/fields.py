@@ -174,3 +174,26 @@ PathText = Annotated[Text, AfterValidator(_path)]
 Date = Annotated[Text, AfterValidator(parse_date)]
 Count = Annotated[int, Field(ge=0, le=MAX_WHOLE_NUMBER)]
 Number = Annotated[int | str, BeforeValidator(_number), WithJsonSchema({"type": ["number", "string"]})]
+
+
+class PathsModel(Model):
+    """Paths, chosen by globs."""
+
+    may_be_blank = ("exclude",)
+
+    include: Many[GlobText] = Field(["**"], min_length=1, description="Globs; every file if left out.")
+    exclude: Many[GlobText] = Field([], description="Globs to take out again.")
+
+    @classmethod
+    def from_shorthand(cls, value: Any) -> Any:
+        if value == {}:
+            raise ValueError("is empty; `**` means every file")
+        return value if isinstance(value, dict) else {"include": value}
+
+
+class OrGlobs:
+    """Lets the JSON Schema of a scope also accept a glob or a list of them."""
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        glob = {"type": ["string", "number", "boolean"]}
+        return {"anyOf": [glob, {"type": "array", "items": glob}, handler(schema)]}

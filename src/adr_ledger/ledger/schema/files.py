@@ -13,6 +13,8 @@ from adr_ledger.ledger.schema.fields import (
     Many,
     Model,
     NameText,
+    OrGlobs,
+    PathsModel,
     PathText,
     Text,
     as_list,
@@ -43,10 +45,13 @@ class DecisionModel(Model):
     document: PathText | None = Field(
         None, description="The Markdown, reStructuredText or AsciiDoc file with its prose."
     )
+    scope: Annotated[PathsModel, OrGlobs()] | None = Field(
+        None, description="The paths that it governs: a glob, a list of them, or include and exclude."
+    )
 
     may_be_blank = (
         *("date", "context", "decision", "consequences", "alternatives", "deciders"),
-        *("tags", "supersedes", "amends", "review_by", "document"),
+        *("tags", "supersedes", "amends", "review_by", "document", "scope"),
     )
     refused_keys = {
         "superseded_by": "write `supersedes` in the newer decision; this one then needs no edit",
