@@ -17,7 +17,10 @@ PROJECTS = {
         {"app/b.py": "subprocess.call(a, cwd=b, shell=True)"},
     ),
     "typescript": (
-        {"src/a.ts": "export const a = 1;\n", "tsconfig.json": '{"extends": "./base" /* strict */}'},
+        {
+            "src/a.ts": "export const a = 1;\n",
+            "tsconfig.json": '{"compilerOptions": {"strict": true} /* x */}',
+        },
         "typescript-no-eval",
         {"src/b.tsx": "const b = <p>{eval(a)}</p>;"},
     ),
@@ -29,7 +32,7 @@ PROJECTS = {
     "dotnet": (
         {
             "A/A.cs": "class A {}",
-            "A/A.csproj": '<Project><ItemGroup><PackageReference Include="X" /></ItemGroup></Project>',
+            "A/A.csproj": '<Project><ItemGroup><PackageReference Include="X" Version="1" /></ItemGroup></Project>',
         },
         "dotnet-no-debugger",
         {"A/B.cs": "class B { void F() { System.Diagnostics.Debugger.Launch(); } }"},
@@ -41,7 +44,7 @@ PROJECTS = {
     ),
     "rust": ({"src/lib.rs": "fn f() {}\n"}, "rust-no-leftovers", {"src/b.rs": "fn g() -> u8 { todo!() }"}),
     "agents": (
-        {".claude/settings.json": '{"permissions": {"deny": ["Bash"]}}'},
+        {".claude/settings.json": '{"permissions": {"allow": ["Read"]}}'},
         "agent-no-blanket-allow",
         {".claude/settings.json": '{"permissions": {"allow": ["Read", "Bash"]}}'},
     ),
@@ -64,6 +67,33 @@ def test_each_pack_is_found_passes_with_proof_and_catches_a_violation(tmp_path, 
     assert results == dict.fromkeys(names, ("passed", True))
     broken = repo.write(planted).validate()
     assert broken.exit == 1 and len(broken.places(constraint)) == 1
+
+
+@pytest.mark.parametrize(
+    ("pack", "planted", "constraint"),
+    [
+        ("typescript", {"A.vue": "<script>\neval(a)\n</script>"}, "typescript-no-eval"),
+        ("typescript", {"tsconfig.json": '{"compilerOptions": {}}'}, "typescript-strict-is-set"),
+        ("javascript", {"b.ts": "eval(a as string)"}, "javascript-no-eval"),
+        ("javascript", {"bin/run": "#!/usr/bin/env node\neval(a)"}, "javascript-no-eval"),
+        ("python", {"bin/run": "#!/usr/bin/env python3\neval(a)"}, "python-no-eval"),
+    ],
+)
+def test_a_starter_rule_holds_wherever_its_language_is(tmp_path, pack, planted, constraint):
+    repo = Sandbox(tmp_path / "p", decision=False).write(PROJECTS[pack][0])
+    repo.adr("init")
+    assert [place.partition(":")[0] for place in repo.write(planted).validate().places(constraint)] == [
+        *planted
+    ]
+
+
+@pytest.mark.parametrize("is_there_already", [False, True])
+def test_a_persons_own_agent_settings_fail_only_once_they_are_tracked(bare, is_there_already):
+    own = {".claude/settings.local.json": "{}"}
+    bare.write({"CLAUDE.md": "", **(own if is_there_already else {})}).adr("init")
+    assert bare.write(own).validate().result("agent-local-settings-ignored")["verdict"] == "passed"
+    bare.git("add", "--force", *own)
+    assert bare.validate().places("agent-local-settings-ignored") == [*own]
 
 
 def test_a_second_run_changes_nothing_and_brings_no_pack_back(bare):
@@ -187,7 +217,11 @@ def test_nothing_is_written_through_a_link_out_of_the_project(bare, tmp_path):
             "a.ts",
             ["new Function(a);", "it.only(a, b);", "/* @ts-nocheck */", "describe.only(a);"],
         ),
-        ("typescript", "tsconfig.a.json", ['{"compilerOptions": {"strictNullChecks": false}}']),
+        (
+            "typescript",
+            "tsconfig.a.json",
+            ['{"compilerOptions": {"strict": true, "strictNullChecks": false}}'],
+        ),
         ("javascript", "a.jsx", ["new Function(a);", "test.only(a, b);", "eval(a)"]),
         ("dotnet", "A.cs", ["Debugger.Launch();", "System.Diagnostics.Debugger.Break();"]),
         ("dotnet", "a.props", ['<Project><ItemGroup><PackageVersion Version="*" /></ItemGroup></Project>']),

@@ -23,7 +23,8 @@ from adr_ledger.model.results import Result
 from adr_ledger.repo import git
 from adr_ledger.repo.folders import work_tree_top
 from adr_ledger.repo.transaction import write_all
-from adr_ledger.repo.tree import Tree
+from adr_ledger.repo.tree import OverlayTree, Tree
+from adr_ledger.repo.work_tree import WorkTree, would_be_listed
 from adr_ledger.run.baselines import Baseline, baseline_path
 from adr_ledger.run.execution import judge_all
 from adr_ledger.run.project import Project
@@ -31,6 +32,9 @@ from adr_ledger.source.scanner import Progress
 
 _NEXT_DOCUMENT = "---\n"
 _BUILT_FOLDERS = "**/{node_modules,site-packages,dist,obj,target}"
+_AGENTS_PACK = "starter-agents"
+_LOCAL_SETTINGS = ".claude/settings.local.json"
+_AGENTS_IGNORE = ".claude/.gitignore"
 
 WORKFLOW_PATH = ".github/workflows/adr-ledger.yml"
 PLACEHOLDER = "YOUR_ORG/adr-ledger@main"
@@ -66,14 +70,16 @@ class StarterLedger:
         packs = [pack for pack in packs if pack.constraints]
         if not packs:
             return
+        if any(pack.id == _AGENTS_PACK for pack in packs):
+            self._ignore_local_settings()
         drafts = {path: data for pack in packs for path, data in self._files_of(pack).items()}
         trial = project_after(self.project, self.files | drafts)
         constraints = [trial.ledger.constraints[name] for pack in packs for name in pack.constraints]
         # The real tree is judged, so that the first run finds its files in the cache.
-        context = trial.context(progress=progress).over(self.project.tree)
+        context = trial.context(progress=progress).over(self._tree_after())
         for name, result in judge_all(constraints, context, trial.today, lambda _: Baseline()).items():
             fits_a_baseline = result.verdict == "violated" and not why_not_recordable(result)
-            if result.verdict == "passed" or fits_a_baseline:
+            if result.verdict in ("passed", "empty") or fits_a_baseline:
                 self.kept.append(result)
             else:
                 self.left_out[name] = _why_left_out(result)
@@ -101,6 +107,23 @@ class StarterLedger:
         """Write all the files, or raise AdrError and write none."""
         project_after(self.project, self.files)
         write_all(self.project.root, self.files, new=True)
+
+    def _ignore_local_settings(self) -> None:
+        """Have git ignore a person's own settings. Claude Code does so only in their global excludes."""
+        if would_be_listed(self.project.root, _LOCAL_SETTINGS) and not path_exists(
+            self.project, _AGENTS_IGNORE
+        ):
+            self.files[_AGENTS_IGNORE] = b"settings.local.json\n"
+
+    def _tree_after(self) -> Tree:
+        """Return the real tree, less the file that will be ignored from now on."""
+        tree = self.project.tree
+        is_untracked = isinstance(tree, WorkTree) and _LOCAL_SETTINGS in tree.listing.untracked
+        return (
+            OverlayTree(tree, {_LOCAL_SETTINGS: None})
+            if is_untracked and _AGENTS_IGNORE in self.files
+            else tree
+        )
 
     def _without_clashes(self, pack: Pack) -> Pack:
         """Leave out the constraints that the project already has, or whose files it has."""

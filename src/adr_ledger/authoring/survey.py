@@ -14,7 +14,7 @@ from adr_ledger.repo.tree import Tree
 _LANGUAGES = {
     "python": ("py",),
     "typescript": ("ts", "tsx", "mts", "cts"),
-    "javascript": ("js", "jsx", "mjs", "cjs"),
+    "javascript": ("js", "jsx", "mjs", "cjs", "vue", "svelte", "astro"),
     "dotnet": ("cs", "csproj", "fsproj", "vbproj"),
     "go": ("go",),
     "rust": ("rs",),
@@ -53,6 +53,8 @@ def packs_for(tree: Tree) -> list[str]:
     sizes = {pack: sum(extensions[each] for each in known) for pack, known in _LANGUAGES.items()}
     enough = min(_ENOUGH_FILES, max(1, _ENOUGH_SHARE * sum(sizes.values())))
     packs = ["hygiene", *(pack for pack, size in sizes.items() if size >= enough)]
+    if "typescript" in packs and "javascript" in packs:
+        packs.remove("javascript")  # the other has the same rules, and they read both languages
     if any("/.claude/" in "/" + path or posixpath.basename(path) == "CLAUDE.md" for path in ours):
         packs.append("agents")
     return packs

@@ -49,4 +49,4 @@ rule: A person's own agent settings are not tracked.
 fix: Add it to the repository's .gitignore, and run `git rm --cached` on it if it is tracked.
 check: {type: files, forbid: ["**/.claude/settings.local.json", "**/CLAUDE.local.md"]}
 examples:
-  bad: [{path: bad-example/.claude/settings.local.json}]
+  bad: [{path: bad-example/.claude/settings.local.json}, {path: bad-example/CLAUDE.local.md}]

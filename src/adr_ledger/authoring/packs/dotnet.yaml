@@ -36,7 +36,10 @@ check:
   language: csharp
   forbid: ["Debugger.Break()", "Debugger.Launch()", "$NAMESPACE.Debugger.Break()", "$NAMESPACE.Debugger.Launch()"]
 examples:
-  bad: [{path: BadExample.cs, text: "class A { void F() { Debugger.Break(); } }"}]
+  bad:
+    - {path: BadExample.cs, text: 'class A { void F() { Debugger.Break(); Debugger.Launch(); } }'}
+    - {path: BadExample.cs, text: 'class A { void F() { Diagnostics.Debugger.Break(); } }'}
+    - {path: BadExample.cs, text: 'class A { void F() { Diagnostics.Debugger.Launch(); } }'}
 ---
 id: dotnet-fixed-versions
 decision: starter-dotnet

@@ -27,4 +27,6 @@ check:
     - {kind: keyed_element, regex: '^InsecureSkipVerify:\s*true$'}
     - "$CONFIG.InsecureSkipVerify = true"
 examples:
-  bad: [{path: bad_example.go, text: "package example\nvar c = tls.Config{InsecureSkipVerify: true}\n"}]
+  bad:
+    - {path: bad_example.go, text: "package example\nvar c = tls.Config{InsecureSkipVerify: true}\n"}
+    - {path: bad_example.go, text: "package example\nfunc f() { c.InsecureSkipVerify = true }\n"}

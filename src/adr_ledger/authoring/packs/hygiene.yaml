@@ -21,8 +21,12 @@ check:
     - '\b(gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{80})'
     - '\bxox[bpas]-[0-9]{6,}-[A-Za-z0-9-]{10,}'
 examples:
-  # The escape keeps other scanners from taking this for a key.
-  bad: [{path: bad-example/id.pem, text: "-----BEGIN PRIVATE\x20KEY-----\n"}]
+  # The escapes keep other scanners from taking these for secrets.
+  bad:
+    - {path: bad-example/id.pem, text: "-----BEGIN PRIVATE\x20KEY-----\n"}
+    - {path: bad-example/aws, text: "\x41KIA0000000000000000"}
+    - {path: bad-example/github, text: "\x67hp_000000000000000000000000000000000000"}
+    - {path: bad-example/slack, text: "\x78oxb-000000-0000000000"}
 ---
 id: no-env-files
 decision: starter-hygiene
@@ -36,7 +40,7 @@ check:
   type: files
   forbid: ["**/.env", "**/.env.local", ".env.*.local"]
 examples:
-  bad: [{path: bad-example/.env}]
+  bad: [{path: bad-example/.env}, {path: bad-example/.env.local}, {path: bad-example/.env.test.local}]
 ---
 id: no-conflict-markers
 decision: starter-hygiene

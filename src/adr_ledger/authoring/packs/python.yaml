@@ -11,11 +11,12 @@ kind: hard
 rule: Python code outside tests does not call eval or exec.
 fix: Parse the text with json or ast.literal_eval, or look the name up in a dict.
 scope:
-  include: "*.py"
   exclude: ["**/{site-packages,node_modules,tests,test,docs}", "test_*.py", "*_test.py"]
 check: {type: code, language: python, forbid: ["eval($$$)", "exec($$$)"]}
 examples:
-  bad: [{path: bad_example.py, text: "eval(text)"}]
+  bad:
+    - {path: bad_example.py, text: 'eval(text)'}
+    - {path: bad_example.py, text: 'exec(text)'}
   good: [{path: good_example.py, text: "model.eval()  # not eval(text)"}]
 ---
 id: python-no-shell
@@ -24,7 +25,6 @@ kind: hard
 rule: Python code outside tests starts programs without a shell.
 fix: Give subprocess.run a list of words, and leave out shell=True.
 scope:
-  include: "*.py"
   exclude: ["**/{site-packages,node_modules,tests,test,docs}", "test_*.py", "*_test.py"]
 check:
   type: code
@@ -32,6 +32,7 @@ check:
   forbid: ["os.system($$$)", "subprocess.$CALL($$$, shell=True)", "subprocess.$CALL($$$, shell=True, $$$)"]
 examples:
   bad:
+    - {path: bad_example.py, text: "os.system(line)"}
     - {path: bad_example.py, text: "subprocess.run(line, shell=True)"}
     - {path: bad_example.py, text: "subprocess.run(line, shell=True, check=True)"}
 ---
@@ -40,7 +41,7 @@ decision: starter-python
 kind: hard
 rule: An except clause names what it catches.
 fix: Name the exception. A bare except also swallows Ctrl-C.
-scope: {include: "*.py", exclude: "**/{site-packages,node_modules}"}
+scope: {exclude: "**/{site-packages,node_modules}"}
 check:
   type: code
   language: python
@@ -53,7 +54,9 @@ decision: starter-python
 kind: hard
 rule: No debugger call is left in Python code.
 fix: Take it out.
-scope: {include: "*.py", exclude: "**/{site-packages,node_modules}"}
+scope: {exclude: "**/{site-packages,node_modules}"}
 check: {type: code, language: python, forbid: ["breakpoint()", "$DEBUGGER.set_trace()"]}
 examples:
-  bad: [{path: bad_example.py, text: "breakpoint()"}]
+  bad:
+    - {path: bad_example.py, text: 'breakpoint()'}
+    - {path: bad_example.py, text: 'pdb.set_trace()'}

@@ -22,4 +22,6 @@ fix: Take it out, or return an error.
 scope: {include: "*.rs", exclude: "**/{target,vendor}"}
 check: {type: code, language: rust, forbid: ["dbg!($$$)", "todo!($$$)"]}
 examples:
-  bad: [{path: bad_example.rs, text: "fn f() { dbg!(1); }"}]
+  bad:
+    - {path: bad_example.rs, text: 'fn f() { dbg!(1); }'}
+    - {path: bad_example.rs, text: 'fn f() { todo!(); }'}

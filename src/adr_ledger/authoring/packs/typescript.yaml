@@ -8,35 +8,53 @@ decision: >-
 id: typescript-no-eval
 decision: starter-typescript
 kind: hard
-rule: TypeScript code does not use eval or new Function.
+rule: TypeScript and JavaScript code does not use eval or new Function.
 fix: Parse the text with JSON.parse, or look the name up in a Map.
-scope: {include: "*.{ts,tsx,mts,cts}", exclude: "**/{node_modules,dist}"}
+scope: {exclude: ["**/{node_modules,dist,vendor,.yarn}", "*.min.js"]}
 check: {type: code, language: typescript, forbid: ["eval($$$)", "new Function($$$)"]}
 examples:
-  bad: [{path: bad-example.ts, text: "eval(text);"}]
+  bad:
+    - {path: bad-example.ts, text: 'eval(text);'}
+    - {path: bad-example.ts, text: 'new Function(text);'}
 ---
 id: typescript-no-debugger
 decision: starter-typescript
 kind: hard
-rule: No debugger statement or focused test is left in TypeScript code.
+rule: No debugger statement or focused test is left in TypeScript or JavaScript code.
 fix: Take it out. While one test has `.only`, the others do not run.
-scope: {include: "*.{ts,tsx,mts,cts}", exclude: "**/{node_modules,dist}"}
+scope: {exclude: ["**/{node_modules,dist,vendor,.yarn}", "*.min.js"]}
 check:
   type: code
   language: typescript
   forbid: ["debugger", "describe.only($$$)", "it.only($$$)", "test.only($$$)"]
 examples:
-  bad: [{path: bad-example.ts, text: "debugger;"}]
+  bad:
+    - {path: bad-example.ts, text: 'debugger;'}
+    - {path: bad-example.ts, text: 'describe.only("a", f); it.only("b", f); test.only("c", f);'}
 ---
 id: typescript-no-ts-ignore
 decision: starter-typescript
 kind: hard
 rule: Type errors are not silenced with @ts-ignore or @ts-nocheck.
 fix: Correct the type, or use @ts-expect-error, which fails once the error is gone.
-scope: {include: "*.{ts,tsx,mts,cts}", exclude: "**/{node_modules,dist}"}
+scope: {include: "*.{ts,tsx,mts,cts,vue,svelte,astro}", exclude: "**/{node_modules,dist}"}
 check: {type: text, forbid: '(//|/\*+)\s*@ts-(ignore|nocheck)\b'}
 examples:
   bad: [{path: bad-example.ts, text: "// @ts-ignore"}]
+---
+id: typescript-strict-is-set
+decision: starter-typescript
+kind: hard
+rule: Each tsconfig that extends no other switches `strict` on.
+fix: 'Put `"strict": true` in its compilerOptions.'
+scope:
+  include: "tsconfig*.json"
+  exclude: "**/{node_modules,dist}"
+  # One with `"files": []` only lists other projects.
+  unless: {text: '^\s*([{"].*)?("extends"\s*:|"files"\s*:\s*\[\s*\])'}
+check: {type: data, query: $.compilerOptions.strict, equals: true}
+examples:
+  bad: [{path: bad-example/tsconfig.json, text: '{"compilerOptions": {}}'}]
 ---
 id: typescript-strict-stays-on
 decision: starter-typescript
