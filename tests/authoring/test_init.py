@@ -32,7 +32,7 @@ PROJECTS = {
     "dotnet": (
         {
             "A/A.cs": "class A {}",
-            "A/A.csproj": '<Project><ItemGroup><PackageReference Include="X" Version="1" /></ItemGroup></Project>',
+            "A/A.csproj": '<Project><PackageReference Include="X" Version="1" /></Project>',
         },
         "dotnet-no-debugger",
         {"A/B.cs": "class B { void F() { System.Diagnostics.Debugger.Launch(); } }"},
