@@ -6,6 +6,7 @@ from check_samples import SAMPLES
 from claude_events import Conversation
 from sandbox import Sandbox
 
+from adr_ledger.checks.registry import check_type
 from adr_ledger.model.ledger import CHECK_TYPES
 
 
@@ -40,6 +41,20 @@ def test_an_edit_after_a_warm_run_is_seen(project, sample):
     project.git("clean", "-f", sample.path)
     project.git("checkout", ".")
     assert verdict(project, sample) == "passed"
+
+
+@pytest.mark.parametrize("disguise", ["link", "NUL", "LFS pointer"])
+def test_a_file_that_breaks_it_cannot_be_hidden(project, sample, disguise):
+    if check_type(sample.constraint["check"]).basis != "recomputable":
+        pytest.skip("a program or a person reads its files")
+    file = break_it(project, sample).root / sample.path
+    if disguise == "link":
+        file.symlink_to(file.rename(project.root.parent / "hidden"))
+    elif disguise == "NUL":
+        file.write_text("\0" + sample.breaking)
+    else:
+        file.write_text(f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n")
+    assert verdict(project, sample) in ("violated", "unevaluable")
 
 
 def test_the_edit_hook_denies_the_edit(project, sample):

@@ -48,6 +48,16 @@ def test_the_same_project_gives_the_same_claims_but_for_semantics_and_subjects(s
         assert claim | {"semantics": then["semantics"]} == then
 
 
+def test_a_witness_is_compared_with_the_files_that_its_checks_read_then(tmp_path):
+    fixture = FIXTURE.with_name("v1-mixed")  # its scopes hold kinds of file that have been read only since
+    (witness,) = fixture.glob("*.intoto.jsonl")
+    shop = Sandbox(tmp_path / "shop", git=False).write(json.loads((fixture / "project.json").read_text()))
+    command = ("verify", witness, "--key", fixture / "key.pub", "--project", "shop", "--recheck")
+    assert "with the same result: 5 constraints" in shop.adr(*command).out
+    assert shop.validate().json["summary"]["violated"] == 4
+    assert shop.write({"src/a.js": "edited\n"}).adr(*command).exit == 4
+
+
 def test_it_is_as_the_format_says_by_none_of_our_code():
     key, payload = load_pem_public_key((FIXTURE / "key.pub").read_bytes()), b""
     for envelope in envelopes(WITNESS):

@@ -6,5 +6,5 @@ fix: Depend on a port in shop.domain.ports.
 scope: src/shop/domain
 check: {type: imports, forbid: [sqlite3, httpx]}
 examples:
-  bad: [{path: src/shop/domain/x.py, text: "import sqlite3"}]
+  bad: [{path: src/shop/domain/x.py, text: "import sqlite3, httpx"}]
   good: [{path: src/shop/domain/x.py, text: "from . import ports"}]

@@ -5,7 +5,7 @@
   fix: Use httpx.
   check: {type: dependencies, forbid: [requests, aiohttp, urllib3]}
   examples:
-    bad: [{path: requirements.txt, text: "requests"}]
+    bad: [{path: requirements.txt, text: "requests\naiohttp\nurllib3"}]
 
 - id: payments-verify-tls
   decision: ADR-0003

@@ -25,6 +25,8 @@ from adr_ledger.witness.seal import addressed_claim
 from adr_ledger.witness.verification import Currency, Difference
 
 _LEDGER_INPUTS = ("decision", "examples")
+_CONSULTED = {"files", "names"}
+_HAS_CHANGED = "; this check has changed since the version of adr that made the witness, so try that one"
 _INPUT_NAMES = {"baseline": "its baseline", "changes": "the list of changed paths"}
 
 
@@ -130,8 +132,18 @@ class Comparer:
         except AdrError as error:
             return Difference(name, one_line(str(error)))
         _, now, subject = addressed_claim(result, folders_of(claim), self._manifests)
+        is_older = claim["semantics"] < now["semantics"]
+        if is_older and self._consults_the_same(run, constraint, now):
+            # The check reads other settings than it did, so the witnessed commit speaks for those.
+            others = {key: value for key, value in now["inputs"].items() if key not in _CONSULTED}
+            now["inputs"] = others | {
+                key: claim["inputs"][key] for key in _CONSULTED & claim["inputs"].keys()
+            }
         candidates = self._candidate_lists(run, constraint)
         if difference := _difference_in_files(claim, now, result.outcome, candidates, as_slice=as_slice):
+            has_paths = difference.added or difference.removed or difference.edited
+            if is_older and not has_paths:
+                return difference._replace(detail=difference.detail + _HAS_CHANGED)
             return difference
         if subject != run.subjects[name]:
             return Difference(name, "its statement's subject is not the manifest that its claim names")
@@ -139,6 +151,19 @@ class Comparer:
         if self.recheck and (not constraint.runs_commands or "counts" in claim):
             return _difference_in_findings(claim, now, with_examples=bool(constraint.examples))
         return None
+
+    def _consults_the_same(self, run: StoredRun, constraint: Constraint, now: Claim) -> bool:
+        """Return whether what a check reads beyond its scope has changed only with the check itself."""
+        claim = run.claims[constraint.id]
+        if run.observed["dirty"] or all(
+            claim["inputs"].get(key) == now["inputs"].get(key) for key in _CONSULTED
+        ):
+            return False
+        with suppress(AdrError):
+            if past := self._project_at_commit(run):
+                then = claim_of(past.replay(constraint, claim), folders_of(claim), self._manifests)
+                return all(then["inputs"].get(key) == now["inputs"].get(key) for key in _CONSULTED)
+        return False
 
     def _candidate_lists(self, run: StoredRun, constraint: Constraint) -> Iterator[slices.FileList]:
         """Yield the file lists that may be the witnessed ones: exported ones, and the run's commit's."""
@@ -229,7 +254,7 @@ def _difference_in_findings(then: Claim, now: Claim, *, with_examples: bool) -> 
     else:
         return None
     if then["semantics"] != now["semantics"]:
-        detail += "; this check has changed since the version of adr that made the witness, so try that one"
+        detail += _HAS_CHANGED
     return Difference(then["constraint"], detail)
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
 
+from adr_ledger.audit.first_release import read_only_since
 from adr_ledger.checks.base import Context
 from adr_ledger.checks.registry import check_type
 from adr_ledger.ledger.validation import constraint_from_claim
@@ -16,7 +17,7 @@ from adr_ledger.model.results import Result
 from adr_ledger.model.witness import Claim, StoredRun
 from adr_ledger.repo import git
 from adr_ledger.repo.cache import Cache
-from adr_ledger.repo.tree import Tree, without_folder
+from adr_ledger.repo.tree import OverlayTree, Tree, without_folder
 from adr_ledger.repo.work_tree import differing_from
 from adr_ledger.run.execution import examine, expansion_of, judge, prefetch, proof_of
 from adr_ledger.run.project import Project
@@ -117,8 +118,15 @@ class ReplayProject(Project):
             prefetch(constraints, self._context_of(run.claims[constraints[0].id]))
 
     def replay(self, constraint: Constraint, claim: Claim, *, as_slice: bool = False) -> Result:
-        """Judge a witnessed constraint on these files."""
+        """Judge a witnessed constraint on these files, less those that its check did not yet read then."""
         context = self._context_of(claim)
+        result = self._replay(constraint, claim, context, as_slice=as_slice)
+        if claim["semantics"] < result.semantics and (unseen := read_only_since(claim, result)):
+            context = context.over(OverlayTree(context.tree, dict.fromkeys(unseen)))
+            return self._replay(constraint, claim, context, as_slice=True)
+        return result
+
+    def _replay(self, constraint: Constraint, claim: Claim, context: Context, *, as_slice: bool) -> Result:
         may_be_missing: set[str] = set()
         if as_slice:  # a slice lacks the folders from which no file was examined
             for _, scope in constraint.gates:

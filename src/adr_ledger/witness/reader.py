@@ -253,7 +253,7 @@ def _check_grounds(claim: Claim) -> None:
     if verdict in _WITH_COUNTS and not claim.get("counts"):
         raise Refusal(f"it says `{verdict}` without having counted")
     has_no_subject = claim["scope"].get("subjects") == 0
-    if verdict in ("passed", "steady") and has_no_subject:
+    if verdict in WITH_EVIDENCE and has_no_subject and not count:
         raise Refusal(f"it says `{verdict}` without having a subject")
     may_be_empty = declaration.get("allow_empty") is True or (
         has_no_subject and "examples" in claim["inputs"]
