@@ -125,6 +125,17 @@ CASES = {
         },
         {"runtime": "a", "dev": "b", "optional": "c"},
     ),
+    "deno": (
+        {"m/deno.json": '{"imports": {"x": "npm:@s/a@1", "b/": "https://example.com/", "@/": "./src/"}}'},
+        {"runtime": "@s/a b"},
+    ),
+    "a convention plugin in any included build": (
+        {
+            "rules/src/main/groovy/my.java.gradle": "dependencies { api 'g:a:1' }",
+            "m/build.gradle": "plugins { id 'my.java' }",
+        },
+        {"runtime": "g:a", "build": "my.java"},
+    ),
     "own extras": (
         {
             "m/pyproject.toml": "[project]\nname='My_Shop'\ndependencies=['my-shop[Http_2]']\n"

@@ -79,7 +79,7 @@ class StarterLedger:
         context = trial.context(progress=progress).over(self._tree_after())
         for name, result in judge_all(constraints, context, trial.today, lambda _: Baseline()).items():
             fits_a_baseline = result.verdict == "violated" and not why_not_recordable(result)
-            if result.verdict in ("passed", "empty") or fits_a_baseline:
+            if result.verdict == "passed" or result.verdict == "empty" or fits_a_baseline:
                 self.kept.append(result)
             else:
                 self.left_out[name] = _why_left_out(result)

@@ -1,4 +1,4 @@
-"""The readers of the manifests of Cargo, Go, Maven, npm and NuGet."""
+"""The readers of the manifests of Cargo, Deno, Go, Maven, npm and NuGet."""
 
 import re
 from collections.abc import Iterator
@@ -138,6 +138,19 @@ def read_package_json(text: str) -> Iterator[ManifestEntry]:
         for key, version in document.table(table).items():
             alias = _NPM_ALIAS.fullmatch(str(version))
             yield ManifestEntry(alias[1] if alias else key, document.line(table, key), (group,))
+
+
+def read_deno_json(text: str) -> Iterator[ManifestEntry]:
+    """Yield the packages of the import map. A URL names no package, so it goes by its key."""
+    document = ManifestDocument(text, "json")
+    if document.value("importMap"):
+        yield ManifestEntry("importMap", document.line("importMap"), ("runtime",), "dynamic")
+    for keys in [("imports",), *(("scopes", scope) for scope in document.table("scopes"))]:
+        for key, target in document.table(*keys).items():
+            if not str(target).startswith((".", "/")):
+                package = re.match(r"(?:npm|jsr):/?((?:@[^/@]+/)?[^/@]+)", str(target))
+                name = package[1] if package else key.removesuffix("/")
+                yield ManifestEntry(name, document.line(*keys, key), ("runtime",))
 
 
 def read_msbuild_project(text: str) -> Iterator[ManifestEntry]:

@@ -19,6 +19,8 @@ _KIND_BY_FILE_NAME = {
     "setup.py": "setup.py",
     "pipfile": "pipfile",
     "package.json": "npm",
+    "deno.json": "deno",
+    "deno.jsonc": "deno",
     "cargo.toml": "cargo",
     "go.mod": "go",
     "pom.xml": "maven",
@@ -44,14 +46,17 @@ _JVM_KINDS = ("maven", "gradle", "catalog")
 _NAMES_WITH_NO_READER = """
     Gemfile gems.rb composer.json build.sbt build.mill ivy.xml deps.edn project.clj mix.exs rebar.config
     gleam.toml pubspec.yaml Package.swift Podfile Cartfile conanfile.txt conanfile.py vcpkg.json
-    paket.dependencies paket.references deno.json deno.jsonc bower.json environment.yml environment.yaml
+    paket.dependencies paket.references bower.json environment.yml environment.yaml
     pixi.toml MODULE.bazel Gopkg.toml build.zig.zon cpanfile shard.yml elm.json
 """
 _UNREAD_FILE_NAMES = frozenset(_NAMES_WITH_NO_READER.split())
 _UNREAD_ENDINGS = (".gemspec", ".podspec", ".cabal", ".rockspec", ".opam")
 
 _REQUIREMENTS_PATH = r"(?:^|[/_.-])requirements(?:[^/]*|/.+)\.(?:txt|in|pip)$"
-_GRADLE_BUILD_LOGIC = r"(?:^|/)(?:buildSrc|build-?[lL]ogic|build-conventions|gradle/plugins)/(?!.*src/test/)"
+_GRADLE_BUILD_LOGIC = (
+    r"(?:^|/)(?:buildSrc|build-?[lL]ogic|build-conventions|gradle/plugins)/(?!.*src/test/)"
+    r"|/src/main/(?:kotlin|groovy)/.*\.gradle(?:\.kts)?$"
+)
 _BUILD_PROPERTY = r"\$[({].*[)}]"
 
 
@@ -128,6 +133,7 @@ def manifest_engine(kinds: tuple[str, ...]) -> Engine:
         "pipfile": python.read_pipfile,
         "setup.cfg": setuptools.read_setup_cfg,
         "setup.py": setuptools.read_setup_py,
+        "deno": readers.read_deno_json,
         "go": readers.read_go_mod,
         "maven": readers.read_pom,
         "npm": readers.read_package_json,
@@ -155,7 +161,7 @@ def _package_variants(kind: str, name: str) -> set[str]:
         return {name} if name.startswith(":") else {name, *name.split(":")}
     if kind == "go":
         return {name, re.sub(r"[/.]v\d+$", "", name)}
-    if kind == "npm" and name.startswith("@"):
+    if kind in ("npm", "deno") and name.startswith("@"):
         return {name, name.partition("/")[0]}
     return {name}
 
