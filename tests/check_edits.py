@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from check_samples import SAMPLES
+
 from adr_ledger.checks.registry import check_type
 from adr_ledger.ledger.validation import constraint_from_claim
 
@@ -177,3 +179,14 @@ EDITS = {
         {"a.py": ["a\n", "b\n", "a b\n"]},
     ),
 }
+
+
+def edits_of(name):
+    """Return a type's values. One that has none is tried with its sample, whose keys can only go."""
+    if name in EDITS:
+        return EDITS[name]
+    sample = SAMPLES[name]
+    keys = {key: [value] for key, value in sample.constraint["check"].items() if key != "type"}
+    files = {path: [text] for path, text in sample.files.items()}
+    files.setdefault(sample.path, []).append(sample.breaking)
+    return Edits(keys, files, (sample.constraint.get("scope"),))

@@ -4,8 +4,7 @@ import random
 from itertools import permutations
 
 import pytest
-from check_edits import EDITS, Edits, Some, declared
-from check_samples import SAMPLES
+from check_edits import Some, declared, edits_of
 from plain_models import TODAY
 
 from adr_ledger.checks.registry import check_type
@@ -21,25 +20,6 @@ from adr_ledger.run.execution import judge_all
 from adr_ledger.run.project import Project
 
 FAMILIES, RULES_IN_A_FAMILY, TREES = 25, 10, 12
-
-
-def edits_of(name):
-    """Return a type's values. One that has none is tried with its sample, whose keys can only go."""
-    if name in EDITS:
-        return EDITS[name]
-    sample = SAMPLES[name]
-    keys = {key: [value] for key, value in sample.constraint["check"].items() if key != "type"}
-    files = {path: [text] for path, text in sample.files.items()}
-    files.setdefault(sample.path, []).append(sample.breaking)
-    return Edits(keys, files, (sample.constraint.get("scope"),))
-
-
-@pytest.mark.parametrize("name", CHECK_TYPES)
-def test_each_direction_is_of_a_real_key_and_has_values_to_try(name):
-    directions = set(check_type({"type": name}).tightens)
-    assert directions <= set(CHECK_MODELS[name].keys_typed())
-    untried = directions - {"count", *edits_of(name).keys}
-    assert not untried, f"give `{name}` values for these keys in tests/check_edits.py"
 
 
 def edited(rule, edits, rng):

@@ -11,9 +11,10 @@ from adr_ledger.repo.tree import Tree
 
 _WORD = r"""[^\s"'`;&|<>()=,@]+"""
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+_MAKEFILE_OPTIONS = ("-f", "--file", "--makefile")
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 # After these words comes the folder in which the rest runs.
-_FOLDER_OPTIONS = ("cd", "-C", "--directory", "--prefix", "--cwd", "--dir")
+_FOLDER_OPTIONS = ("-C", "--directory", "--prefix", "--cwd", "--dir")
 # Programs that take what they run from a file of a fixed name.
 _TASK_FILES = {
     "just": ("justfile", "Justfile"),
@@ -29,6 +30,8 @@ def edited_scripts(
     commands: Sequence[str | list[str]], before: Tree, after: Tree, changed: Collection[str]
 ) -> list[str]:
     """Return the changed files that these commands run, or ran at the base."""
+    if not changed:
+        return []
     found: set[str] = set()
     for tree, other in ((after, before), (before, after)):
         search = _ScriptSearch(tree, other)
@@ -59,30 +62,38 @@ class _ScriptSearch:
                 text, folder = script
                 for line in text.replace("\\\n", " ").splitlines():
                     if not line.lstrip().startswith("#"):
-                        pending += self._scripts_run_by(re.findall(_WORD, line), folder)
+                        pending += self._scripts_of_line(line, folder)
 
-    def _scripts_run_by(self, words: list[str], start: str) -> Iterator[tuple[str, str]]:
+    def _scripts_of_line(self, line: str, folder: str) -> Iterator[tuple[str, str]]:
         """Add the files of one line, and yield the shell text that it runs, with the folder for it."""
-        pairs = list(pairwise(words))
-        folders = {start, *(_joined(start, name) for option, name in pairs if option in _FOLDER_OPTIONS)}
+        for command in re.split(r"[;&|]+", line):
+            words = re.findall(_WORD, command)
+            yield from self._scripts_of_command(words, folder)
+            if words[:1] == ["cd"]:
+                folder = _joined(folder, words[-1])
+
+    def _scripts_of_command(self, words: list[str], folder: str) -> Iterator[tuple[str, str]]:
+        for word in words:
+            for name in {word, *word.split(":")}:  # as in `tests/test_a.py::test_one`
+                path = _joined(folder, name)
+                self.paths.add(path)
+                if self._is_shell_script(path):
+                    yield self._text(path), folder
+        makefiles = []
+        for option, value in pairwise(words):
+            if option in _FOLDER_OPTIONS:
+                folder = _joined(folder, value)
+            elif option in _MAKEFILE_OPTIONS:
+                makefiles.append(value)
+            elif option == "-m":
+                self.paths.update(self._python_files(value, folder))
         programs = set(map(posixpath.basename, words))
-        for folder in folders:
-            for word in words:
-                for name in {word, *word.split(":")}:  # as in `tests/test_a.py::test_one`
-                    path = _joined(folder, name)
-                    self.paths.add(path)
-                    if self._is_shell_script(path):
-                        yield self._text(path), folder
-            for option, module in pairs:
-                if option == "-m":
-                    self.paths.update(self._python_files(module, folder))
-            for program in programs.intersection(_TASK_FILES):
-                self.paths.update(_joined(folder, name) for name in _TASK_FILES[program])
-            if programs & {"make", "gmake", "MAKE"}:
-                names = [name for option, name in pairs if option in ("-f", "--file", "--makefile")]
-                yield from self._recipes(names or _MAKEFILES, words, folder)
-            if programs.intersection(_PACKAGE_MANAGERS):
-                yield from self._package_scripts(words, folder)
+        for program in programs.intersection(_TASK_FILES):
+            self.paths.update(_joined(folder, name) for name in _TASK_FILES[program])
+        if programs & {"make", "gmake", "MAKE"}:
+            yield from self._recipes(makefiles or _MAKEFILES, words, folder)
+        if programs.intersection(_PACKAGE_MANAGERS):
+            yield from self._package_scripts(words, folder)
 
     def _text(self, path: str) -> str:
         return (self._tree.text_or_none(path) or "") if path in self._tree else ""
