@@ -2,11 +2,13 @@
 
 import pytest
 from change_sandbox import OTHER, against_base, assert_stopped, branch, decision
+from check_edits import edits_of
 from check_samples import SAMPLES
 from claude_events import Conversation
 from sandbox import Sandbox
 
 from adr_ledger.checks.registry import check_type
+from adr_ledger.ledger.schema.checks import CHECK_MODELS
 from adr_ledger.model.ledger import CHECK_TYPES
 
 
@@ -96,6 +98,14 @@ def test_a_change_is_told_what_it_broke(project, sample):
 def test_a_change_cannot_drop_it_unnoticed(project, sample):
     project.constraints({}, OTHER)
     assert_stopped(against_base(project), "check-removed")
+
+
+def test_each_direction_is_of_a_real_key_and_has_values_to_try(sample):
+    name = sample.constraint["check"]["type"]
+    directions = set(check_type({"type": name}).tightens)
+    assert directions <= set(CHECK_MODELS[name].keys_typed())
+    untried = directions - {"count", *edits_of(name).keys}
+    assert not untried, f"give `{name}` values for these keys in tests/check_edits.py"
 
 
 @pytest.mark.parametrize("is_broken", [False, True], ids=["passing", "broken"])
