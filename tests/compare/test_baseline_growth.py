@@ -6,7 +6,11 @@ from claude_events import Conversation
 
 PATH = ".adr/baselines/c.txt"
 NO_CYCLES = {"scope": "src", "check": {"type": "cycles", "among": "src"}}
-RING = {"src/a.ts": "import './b';\nimport './c';\n", "src/b.ts": "import './a';\n", "src/c.ts": "import './b';\n"}
+RING = {
+    "src/a.ts": "import './b';\nimport './c';\n",
+    "src/b.ts": "import './a';\n",
+    "src/c.ts": "import './b';\n",
+}
 
 
 def size(limit):
@@ -79,7 +83,9 @@ def test_only_what_a_tighter_limit_newly_finds_may_be_baselined(repo, count, is_
 
 def test_an_entry_for_a_new_finding_may_leave_no_room(repo):
     assert_free(rebaselined(start(repo, size(4), lines(3)), size(2)))
-    assert_stopped(against_base(repo.write({PATH: repo.read(PATH).replace("<=3", "<=900")})), "baseline-grown")
+    assert_stopped(
+        against_base(repo.write({PATH: repo.read(PATH).replace("<=3", "<=900")})), "baseline-grown"
+    )
 
 
 def test_a_tightening_is_no_cover_for_what_the_old_rule_finds(repo):

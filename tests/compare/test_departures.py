@@ -4,7 +4,17 @@ import json
 import shutil
 
 import pytest
-from change_sandbox import OTHER, against_base, assert_free, assert_stopped, branch, change, decision, listed, start
+from change_sandbox import (
+    OTHER,
+    against_base,
+    assert_free,
+    assert_stopped,
+    branch,
+    change,
+    decision,
+    listed,
+    start,
+)
 from sandbox import DEFAULTS, NO_TODO, Sandbox
 
 LONG = "".join(f"value_{number} = {number}\n" for number in range(20))
@@ -46,7 +56,9 @@ def test_a_folder_cannot_be_put_behind_a_link(repo):
 
 
 def test_a_new_root_cannot_take_a_file_out_of_its_layer(repo):
-    start(repo, LAYERS, SHOP).write({"src/shop/domain/sub/setup.cfg": "", "src/shop/domain/sub/n.py": "n = 1\n"})
+    start(repo, LAYERS, SHOP).write(
+        {"src/shop/domain/sub/setup.cfg": "", "src/shop/domain/sub/n.py": "n = 1\n"}
+    )
     assert_free(against_base(repo))
     assert against_base(repo.write({"src/shop/domain/sub/n.py": "import shop.api.a\n"})).exit == 1
 

@@ -26,7 +26,10 @@ def test_its_baselines_still_cover_and_are_not_stale(project):
 
 
 def test_rewriting_its_baselines_is_no_loosening_and_then_they_cover_nothing_worse(project):
-    worse = {"src/a.ts": "import './b';\nimport './c';\neval(body);\n// TODO\n", "src/c.ts": "import './b';\n"}
+    worse = {
+        "src/a.ts": "import './b';\nimport './c';\neval(body);\n// TODO\n",
+        "src/c.ts": "import './b';\n",
+    }
     recorded = project.adr("baseline", *BASELINED)
     assert recorded.out.count("(0 added, 0 dropped, 1 updated)") == 4 and "revisions" not in recorded.out
     assert_free(done := against_base(project))
@@ -39,7 +42,9 @@ def test_going_back_to_its_form_is_a_loosening(project):
     project.adr("baseline", "short")
     project.commit()
     project.git("branch", "-f", "main")
-    assert [each["change"] for each in against_base(lay_over(project, "base")).json["changes"]] == ["baseline-grown"]
+    assert [each["change"] for each in against_base(lay_over(project, "base")).json["changes"]] == [
+        "baseline-grown"
+    ]
 
 
 def test_its_approval_covers_all_that_is_now_said_of_the_same_edits(project):

@@ -34,7 +34,9 @@ BY_MAKE = ["Makefile", "ci/run.sh", "rules.mk", *CHECKER, "tools/lint.py"]
 
 def named(repo, command, edits, changed):
     texts = (FILES, FILES | edits)
-    trees = (OverlayTree(WorkTree(str(repo.root)), {k: v.encode() for k, v in each.items()}) for each in texts)
+    trees = (
+        OverlayTree(WorkTree(str(repo.root)), {k: v.encode() for k, v in each.items()}) for each in texts
+    )
     return edited_scripts([command], *trees, changed)
 
 
