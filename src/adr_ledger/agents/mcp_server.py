@@ -15,7 +15,7 @@ from adr_ledger import __version__
 from adr_ledger.agents.claude_protocol import content_after, describe_error
 from adr_ledger.agents.edits import judge_edit, names_of_file
 from adr_ledger.agents.rules import rules_for_paths
-from adr_ledger.model.coverage import Filters
+from adr_ledger.model.coverage import Filters, coverage_of
 from adr_ledger.model.errors import AdrError, did_you_mean
 from adr_ledger.model.globs import nfc
 from adr_ledger.pipeline import validate
@@ -89,7 +89,7 @@ def build_server(root: str, agent: str) -> MCPServer:
 
     @tool
     def coverage(paths: list[str] | None = None) -> dict[str, Any]:
-        """Which constraints are gated and gave evidence, and which files nothing examines."""
+        """Which decisions are enforced, which constraints gave evidence, and which source is unwatched."""
         with opened() as project:
             filters = Filters(paths=in_project(paths))
             report = coverage_report(project, current_run(project), filters)
@@ -143,6 +143,7 @@ def _validate_answer(project: Project, paths: tuple[str, ...], only: tuple[str, 
     for result in results:
         result["findings"] = [finding for finding in result["findings"] if not finding["waived"]]
     answer = {key: report[key] for key in ("directive", "complete", "summary", "notices")}
+    answer["coverage"] = phrases.coverage(coverage_of(run))
     answer["caveats"] = phrases.caveats(run)
     answer["results"] = [_truncated(result, "findings") for result in results]
     return _truncated(answer, "results")
@@ -161,6 +162,7 @@ def _decision_answer(project: Project, name: str) -> _ToolAnswer:
         for c in ledger.constraints_of(name)
     ]
     data = found._asdict() | {"constraints": constraints, "document_text": document_text(project.tree, found)}
+    data["scope"] = found.scope and {"include": found.scope.include, "exclude": found.scope.exclude}
     return _truncated(data, "document_text", MAX_DOCUMENT_CHARACTERS)
 
 

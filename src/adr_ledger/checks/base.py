@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Protocol, TypeVar, cast
 
-from adr_ledger.model.ledger import Baselinable, Constraint, Spec, SpecProblem
+from adr_ledger.model.ledger import Baselinable, Constraint, LooksAt, Spec, SpecProblem
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome, Unread
 from adr_ledger.model.verdict import Basis
 from adr_ledger.repo.tree import Tree
@@ -93,6 +93,9 @@ class CheckType(ABC, Generic[SpecT]):
     runs_commands = False
     # False if it looks only at the names of files.
     reads_content = True
+    # A check of names counts as targeted whatever its scope. What a check of text finds may be a secret,
+    # so the pull request comment quotes little of it.
+    looks_at: LooksAt = "text"
     # It judges the paths that differ from a base (`Context.changed`), and is skipped without one.
     needs_base = False
     # It judges the ledger as a whole, so its own declaration is not enough to repeat it.
@@ -248,11 +251,13 @@ def apply_verbs(
     spec: PatternSpec[PatternT],
     evidence: Evidence,
     search: Callable[[PatternT], Mapping[str, Sequence[Hit]]],
-    show: Callable[[PatternT], str] = str,
+    name: Callable[[PatternT], str] = str,
+    in_words: Callable[[PatternT], str] = "`{}`".format,
 ) -> Outcome:
     """Turn each pattern's hits into findings, as its verb says.
 
-    `search` returns a pattern's hits by path, in order, and `show` returns its name for a message.
+    `search` returns a pattern's hits by path, in order. `name` returns what a baseline knows a required
+    pattern by, and `in_words` what a message calls a pattern.
     """
     findings: list[Finding] = []
     flooded: set[str] = set()
@@ -260,9 +265,11 @@ def apply_verbs(
     for verb, _, pattern in patterns:
         hits = search(pattern)
         if verb == "require":
-            findings += _missing_matches(show(pattern), hits, evidence, anywhere=spec["anywhere"])
+            findings += _missing_matches(
+                name(pattern), in_words(pattern), hits, evidence, anywhere=spec["anywhere"]
+            )
             continue
-        message = f"matches `{show(pattern)}`"
+        message = f"matches {in_words(pattern)}"
         flooded.update(path for path, in_file in hits.items() if len(in_file) > MAX_HITS_IN_A_FILE)
         findings += [
             Finding(path, line, column, message, match, width)
@@ -287,13 +294,13 @@ def _name_of(pattern: object) -> str:
 
 
 def _missing_matches(
-    shown: str, hits: Mapping[str, Sequence[Hit]], evidence: Evidence, *, anywhere: bool
+    name: str, words: str, hits: Mapping[str, Sequence[Hit]], evidence: Evidence, *, anywhere: bool
 ) -> list[Finding]:
     """Return a finding for each file that lacks a required pattern, or one for the scope if `anywhere`."""
     if not anywhere:
-        message = f"has nothing that matches `{shown}`"
-        return [Finding(path, None, None, message, shown) for path in evidence.digests if path not in hits]
+        message = f"has nothing that matches {words}"
+        return [Finding(path, None, None, message, name) for path in evidence.digests if path not in hits]
     # With no file to look in, or one that could not be read, its absence is not established.
     if hits or not evidence.files or evidence.unreadable:
         return []
-    return [Finding(WHOLE_SCOPE, None, None, f"no file in the scope matches `{shown}`", shown)]
+    return [Finding(WHOLE_SCOPE, None, None, f"no file in the scope matches {words}", name)]

@@ -47,6 +47,7 @@ class GraphCheckType(CheckType[GraphSpecT]):
 
     semantics = 3
     finds_imports = True
+    looks_at = "names"
     # The keys whose values name modules or edges.
     module_keys: tuple[str, ...]
 

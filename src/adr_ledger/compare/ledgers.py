@@ -23,7 +23,7 @@ _CONSTRAINT_KEYS = (
 )
 _DECISION_KEYS = (
     *("title", "date", "context", "decision", "consequences", "alternatives", "deciders", "tags"),
-    *("supersedes", "amends", "review_by", "document"),
+    *("supersedes", "amends", "review_by", "document", "scope"),
 )
 
 

@@ -210,10 +210,13 @@ def _plain_rule(model: HardModel | TensionModel, stated: Plain, check_type: Chec
             _complete_scope(pole.scope, plain["poles"][name], declaration["poles"][name])
         measures = [pole["measure"] for pole in plain["poles"].values() if pole["measure"]]
         plain["runs_commands"] = any(check_type(measure).runs_commands for measure in measures)
+        if any(check_type(measure).looks_at == "names" for measure in measures):
+            plain["looks_at"] = "names"
     elif model.check:
         traits = check_type(plain["check"])
         plain["runs_commands"] = traits.runs_commands
         plain["baselinable"] = traits.baselinable
+        plain["looks_at"] = traits.looks_at
     return plain
 
 

@@ -1,18 +1,22 @@
 """How much of the ledger and of the files a run checked, measured from its results."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
+from adr_ledger.model import globs
+from adr_ledger.model.extensions import is_source
 from adr_ledger.model.results import Result, Run
 from adr_ledger.model.verdict import WITH_EVIDENCE
 
 
 class Coverage(NamedTuple):
-    """The counts of a run's constraints and files, by how well they were checked."""
+    """The counts of a run's decisions, constraints and files, by how well they were checked."""
 
+    decisions: int  # that are accepted
+    enforced_decisions: int  # a constraint of theirs gave evidence
     active: int  # constraints of accepted decisions
     gated: int
     with_evidence: int
@@ -22,8 +26,11 @@ class Coverage(NamedTuple):
     proven: int
     ungated: tuple[str, ...]
     unconstrained_decisions: tuple[str, ...]  # accepted, and no constraint comes from them
+    unenforced_decisions: tuple[str, ...]  # those too whose constraints gave no evidence
     files: int
     examined_files: int
+    source_files: int
+    targeted_files: int  # source files that a targeted constraint examined
 
 
 class Filters(NamedTuple):
@@ -37,21 +44,23 @@ class Filters(NamedTuple):
 
 
 class BlindSpot(NamedTuple):
-    """A folder with files that no gate examined."""
+    """A folder with source files that no targeted constraint examined."""
 
     folder: str  # "." for the root
-    whole: bool  # nothing below it is examined; otherwise `files` are only those directly in it
+    whole: bool  # nothing below it is watched; otherwise `files` are only those directly in it
     files: list[str]  # the most often changed first
     commits: int  # that touched any of them
 
 
 # What `--fail-under` can hold to a floor: each is one count of Coverage over another.
 SHARES = {
+    "decisions": ("enforced_decisions", "decisions"),
     "gated": ("gated", "active"),
     "evidence": ("with_evidence", "active"),
     "recomputed": ("recomputed", "active"),
     "proven": ("proven", "active"),
     "files": ("examined_files", "files"),
+    "targeted": ("targeted_files", "source_files"),
 }
 
 # The groups that a result is in, for each way of breaking coverage down by constraint.
@@ -65,13 +74,17 @@ GROUPS: dict[str, Callable[[Result], Iterable[str]]] = {
 }
 
 
-def coverage_of(run: Run) -> Coverage:
-    """Count what the run gated, proved and examined."""
+def coverage_of(run: Run, among: Collection[str] | None = None) -> Coverage:
+    """Count what the run enforced, gated, proved and examined. `among` narrows the decisions, by id."""
     active = [result for result in run.results if result.constraint.active]
     bases = Counter(result.basis for result in active if result.verdict in WITH_EVIDENCE)
     constrained = {constraint.decision for constraint in run.ledger.constraints.values()}
-    accepted = [decision.id for decision in run.ledger.decisions.values() if decision.status == "accepted"]
+    accepted = [decision.id for decision in run.ledger.accepted if among is None or decision.id in among]
+    enforced = {result.constraint.decision for result in active if result.verdict in WITH_EVIDENCE}
+    sources = list(filter(is_source, run.paths))
     return Coverage(
+        decisions=len(accepted),
+        enforced_decisions=len(enforced),
         active=len(active),
         gated=sum(bool(result.constraint.gates) for result in active),
         with_evidence=bases.total(),
@@ -81,8 +94,11 @@ def coverage_of(run: Run) -> Coverage:
         proven=sum(result.proven for result in active),
         ungated=tuple(result.constraint.id for result in active if not result.constraint.gates),
         unconstrained_decisions=tuple(name for name in accepted if name not in constrained),
+        unenforced_decisions=tuple(name for name in accepted if name not in enforced),
         files=len(run.paths),
         examined_files=len(examined_paths(active).intersection(run.paths)),
+        source_files=len(sources),
+        targeted_files=len(targeted_paths(active).intersection(sources)),
     )
 
 
@@ -92,6 +108,25 @@ def examined_paths(results: Iterable[Result]) -> set[str]:
     mappings = (result.outcome.evidence.digests for result in results if result.verdict in WITH_EVIDENCE)
     distinct = {id(mapping): mapping for mapping in mappings}
     return set[str]().union(*distinct.values())
+
+
+def targeted_paths(results: Iterable[Result]) -> set[str]:
+    """Return the files that were examined for their imports or symbols, or through a glob that is no sweep."""
+    targeted: set[str] = set()
+    seen = set()
+    for result in results:
+        constraint, examined = result.constraint, result.outcome.evidence.digests
+        includes = globs.parse_all(glob for _, scope in constraint.gates for glob in scope.include)
+        key = id(examined), constraint.looks_at, includes
+        if result.verdict not in WITH_EVIDENCE or key in seen:
+            continue
+        seen.add(key)
+        named = tuple(glob.text for glob in includes if not glob.is_sweep)
+        if constraint.looks_at == "names" or len(named) == len(includes):
+            targeted.update(examined)
+        elif named:
+            targeted.update(filter(globs.matcher(named), examined))
+    return targeted
 
 
 def blind_spots(

@@ -23,6 +23,11 @@ class Glob(NamedTuple):
     segments: tuple[str, ...]
     regex: str
 
+    @property
+    def is_sweep(self) -> bool:
+        """Whether it names no folder and no file, as `**` and `*.py` do not."""
+        return all(map(_is_wild, self.segments))
+
 
 def nfc(path: str) -> str:
     """Return the text in Unicode's composed form, in which the ledger compares names."""

@@ -30,6 +30,9 @@ SpecProblem = tuple[tuple[str | int, ...], str]
 # reviewed this" would cover every later failure too.
 Baselinable = Literal["all", "in files", "none"]
 
+# What a check understands of a file: the imports or symbols in it, its syntax, or neither.
+LooksAt = Literal["names", "syntax", "text"]
+
 Status = Literal["proposed", "accepted", "rejected", "deprecated", "superseded"]
 Stage = Literal["pre-commit", "pre-push", "ci"]
 
@@ -64,6 +67,7 @@ class CheckTraits(Protocol):
 
     runs_commands: bool
     baselinable: Baselinable
+    looks_at: LooksAt
 
     def problems(self, spec: Spec) -> Iterable[SpecProblem]: ...
 
@@ -188,6 +192,7 @@ class Constraint(NamedTuple):
     # These are copied from the types of its gates, for the layers that cannot import the checks.
     runs_commands: bool = False
     baselinable: Baselinable = "all"
+    looks_at: LooksAt = "text"
 
     @property
     def gates(self) -> list[Gate]:

@@ -2,14 +2,23 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import Any
 
 from adr_ledger.formats.text import counted, one_line
 from adr_ledger.model import globs
-from adr_ledger.model.coverage import GROUPS, Filters, blind_spots, coverage_of, examined_paths
+from adr_ledger.model.coverage import (
+    GROUPS,
+    Filters,
+    blind_spots,
+    coverage_of,
+    examined_paths,
+    targeted_paths,
+)
 from adr_ledger.model.errors import AdrError, did_you_mean
+from adr_ledger.model.extensions import is_source
+from adr_ledger.model.governing import own_first
 from adr_ledger.model.ledger import EVERYTHING, Decision, Ledger, Scope
 from adr_ledger.model.results import Result, Run
 from adr_ledger.model.verdict import DIRECTIVES, VERDICTS, WITH_EVIDENCE
@@ -44,23 +53,25 @@ def coverage_report(
     """Return the `adr.coverage/1` document for a run, broken down `by` folder or one of GROUPS."""
     check_filters(run.ledger, filters)
     run = _apply_filters(run, filters)
-    examined = examined_paths(run.results)
     churn = recent_churn(project)
-    coverage = coverage_of(run)
-    decisions = [run.ledger.decisions[name] for name in coverage.unconstrained_decisions]
-    unconstrained = tuple(each.id for each in decisions if _unconstrained_decision_fits(each, filters))
+    sources = list(filter(is_source, run.paths))
+    targeted = targeted_paths(run.results).intersection(sources)
+    chosen = {result.constraint.decision for result in run.results}
+    for decision in run.ledger.accepted:
+        if _decision_fits(decision, filters, run):
+            chosen.add(decision.id)
     groups = []
     if by == "folder":
-        groups = _coverage_by_folder(run, examined, filters.paths)
+        groups = _coverage_by_folder(run, targeted, filters.paths)
     elif by:
         groups = _coverage_by_group(run, by)
     return {
         "schema": "adr.coverage/1",
         "project": run.project,
         "filters": {name: values for name, values in filters._asdict().items() if values},
-        **coverage._replace(unconstrained_decisions=unconstrained)._asdict(),
+        **coverage_of(run, chosen)._asdict(),
         "constraints": [_constraint_coverage(result) for result in run.results],
-        "blind_spots": [spot._asdict() for spot in blind_spots(run.paths, examined, churn.commits)],
+        "blind_spots": [spot._asdict() for spot in blind_spots(sources, targeted, churn.commits)],
         "by": by,
         "groups": groups,
         "notices": [*run.notices, *churn.notices],
@@ -86,9 +97,8 @@ def render_coverage(report: CoverageDocument, ledger: Ledger, *, colour: bool, i
     page = Page(colour=colour, in_full=in_full)
     _add_totals(page, report)
     _add_groups(page, report)
+    _add_decisions(page, report, ledger)
     _add_constraints(page, report)
-    decisions = [(name, one_line(ledger.decisions[name].title)) for name in report["unconstrained_decisions"]]
-    _add_table(page, "Accepted decisions with no constraint", decisions, "decisions")
     _add_blind_spots(page, report)
     page.gap()
     for notice in report["notices"]:
@@ -148,10 +158,13 @@ def _results_reaching(
     return list(filter(counts, results))
 
 
-def _unconstrained_decision_fits(decision: Decision, filters: Filters) -> bool:
-    """Return whether the filters choose a decision that has no constraint, and so no verdict or files."""
-    if filters.verdicts or filters.kinds or (filters.paths and "" not in filters.paths):
+def _decision_fits(decision: Decision, filters: Filters, run: Run) -> bool:
+    """Return whether the filters choose a decision for its own sake, whatever its constraints."""
+    if filters.verdicts or filters.kinds:
         return False
+    if filters.paths and "" not in filters.paths:
+        if not decision.scope or not expand(decision.scope, run.paths, run.ledger.config.own_folders).paths:
+            return False
     return _fits(filters.decisions, decision.id) and _fits(filters.tags, *decision.tags)
 
 
@@ -182,13 +195,14 @@ def _coverage_by_group(run: Run, by: str) -> list[dict[str, object]]:
                 members[name].append(result)
     groups = []
     for name, results in sorted(members.items()):
-        counts = coverage_of(run._replace(results=results))._asdict()
-        del counts["unconstrained_decisions"]
+        decisions = {result.constraint.decision for result in results}
+        counts = coverage_of(run._replace(results=results), decisions)._asdict()
+        del counts["unconstrained_decisions"], counts["unenforced_decisions"]
         groups.append({"name": name, **counts})
     return groups
 
 
-def _coverage_by_folder(run: Run, examined: set[str], parents: Sequence[str]) -> list[dict[str, object]]:
+def _coverage_by_folder(run: Run, targeted: set[str], parents: Sequence[str]) -> list[dict[str, object]]:
     """Count the files of each folder that is directly in one of `parents`, or else in the root."""
     parents = sorted(map(globs.nfc, parents), key=len, reverse=True)
 
@@ -200,13 +214,18 @@ def _coverage_by_folder(run: Run, examined: set[str], parents: Sequence[str]) ->
             return path[:slash]
         return parent or "."
 
-    files = Counter(map(group_of, run.paths))
-    seen = Counter(map(group_of, examined.intersection(run.paths)))
-    return [{"name": name, "files": files[name], "examined_files": seen[name]} for name in sorted(files)]
+    counted_paths: dict[str, Iterable[str]] = {
+        "files": run.paths,
+        "examined_files": examined_paths(run.results).intersection(run.paths),
+        "source_files": filter(is_source, run.paths),
+        "targeted_files": targeted,
+    }
+    counts = {key: Counter(map(group_of, paths)) for key, paths in counted_paths.items()}
+    return [{"name": name, **{key: counts[key][name] for key in counts}} for name in sorted(counts["files"])]
 
 
 def _add_totals(page: Page, report: CoverageDocument) -> None:
-    width = len(f"{max(report['files'], report['active']):,}")
+    width = len(f"{max(report['files'], report['active'], report['decisions']):,}")
 
     def line(label: str, key: str, total: str = "", *, bold: bool = False) -> None:
         share = percent(report[key], report.get(total, 0))
@@ -218,6 +237,8 @@ def _add_totals(page: Page, report: CoverageDocument) -> None:
         for name, values in report["filters"].items():
             given.append(f"{name} {', '.join(value or '.' for value in values)}")
         page.add(("dim", f"Only {'; '.join(given)}"))
+    line("Accepted decisions", "decisions", bold=True)
+    line("  enforced", "enforced_decisions", "decisions")
     line("Active constraints", "active", bold=True)
     line("  have a gate", "gated", "active")
     line("  gave evidence", "with_evidence", "active")
@@ -228,6 +249,8 @@ def _add_totals(page: Page, report: CoverageDocument) -> None:
     line("Files", "files", bold=True)
     examiner = "these" if _chooses_constraints(report) else "a gate"
     line(f"  examined by {examiner}", "examined_files", "files")
+    line("Source files", "source_files", bold=True)
+    line("  under a targeted rule", "targeted_files", "source_files")
 
 
 def _chooses_constraints(report: CoverageDocument) -> bool:
@@ -238,13 +261,25 @@ def _chooses_constraints(report: CoverageDocument) -> bool:
 def _add_groups(page: Page, report: CoverageDocument) -> None:
     groups = report["groups"]
     if report["by"] == "folder":
-        columns = ["folder", "files", "examined", "share"]
-        counts = ((group["name"], group["files"], group["examined_files"]) for group in groups)
-        rows = [[name, files, seen, f"{percent(seen, files):>5}"] for name, files, seen in counts]
+        columns = ["folder", "files", "examined", "share", "source", "targeted"]
+        rows = []
+        for group in groups:
+            files, seen = group["files"], group["examined_files"]
+            share = f"{percent(seen, files):>5}"
+            rows.append([group["name"], files, seen, share, group["source_files"], group["targeted_files"]])
     else:
         columns = [report["by"], *_GROUP_COLUMNS.values()]
         rows = [[group["name"], *(group[key] for key in _GROUP_COLUMNS)] for group in groups]
     _add_table(page, f"By {report['by']}", rows, None, columns)
+
+
+def _add_decisions(page: Page, report: CoverageDocument, ledger: Ledger) -> None:
+    unconstrained = set(report["unconstrained_decisions"])
+    rows = [
+        (each.id, "no constraint" if each.id in unconstrained else "no evidence", one_line(each.title))
+        for each in own_first(ledger.decisions[name] for name in report["unenforced_decisions"])
+    ]
+    _add_table(page, "Accepted decisions that nothing enforces", rows, "decisions")
 
 
 def _add_constraints(page: Page, report: CoverageDocument) -> None:
@@ -276,9 +311,9 @@ def _add_blind_spots(page: Page, report: CoverageDocument) -> None:
             names.append("...")
         pattern = f"{folder}/**" if spot["whole"] else f"{folder}/"
         rows.append([spot["commits"], len(files), pattern, ", ".join(names)])
-    unexamined = counted(report["files"] - report["examined_files"], "file")
-    nobody = "none of these constraints" if _chooses_constraints(report) else "no gate"
-    title = f"Blind spots: {unexamined} that {nobody} examined, the most often changed first"
+    unwatched = counted(report["source_files"] - report["targeted_files"], "source file")
+    nobody = "no targeted rule of these" if _chooses_constraints(report) else "no targeted rule"
+    title = f"Blind spots: {unwatched} that {nobody} examined, the most often changed first"
     _add_table(page, title, rows, "folders", ["commits", "files", "folder", "such as"])
 
 

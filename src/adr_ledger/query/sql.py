@@ -10,9 +10,10 @@ from typing import Any
 
 from adr_ledger.formats.dates import days_until
 from adr_ledger.model import globs
-from adr_ledger.model.coverage import folder_of
+from adr_ledger.model.coverage import coverage_of, folder_of, targeted_paths
 from adr_ledger.model.errors import did_you_mean
-from adr_ledger.model.ledger import Gate, Waiver
+from adr_ledger.model.extensions import is_source
+from adr_ledger.model.ledger import Decision, Gate, Waiver
 from adr_ledger.model.outcome import WHOLE_SCOPE
 from adr_ledger.model.results import Result, Run
 from adr_ledger.model.verdict import WITH_EVIDENCE
@@ -109,7 +110,8 @@ def _load_tables(
         return _file_rows(run(), churn.commits)
 
     loaders: dict[str, Callable[[], Rows]] = {
-        "decisions": lambda: [_row("decisions", d._asdict()) for d in project.ledger.decisions.values()],
+        "decisions": lambda: map(_decision_row, project.ledger.decisions.values()),
+        "enforcement": lambda: _enforcement_rows(run()),
         "constraints": lambda: _constraint_rows(run()),
         "findings": lambda: _finding_rows(run()),
         "files": files,
@@ -130,6 +132,18 @@ def _load_tables(
     if sources and local:
         notices.append(f"--from fills runs and verdicts; from this project came {', '.join(local)}")
     return contents, notices
+
+
+def _decision_row(decision: Decision) -> list[Any]:
+    scope = decision.scope and {"include": decision.scope.include, "exclude": decision.scope.exclude}
+    return _row("decisions", decision._asdict() | {"scope": scope})
+
+
+def _enforcement_rows(run: Run) -> Rows:
+    unenforced = set(coverage_of(run).unenforced_decisions)
+    constraints = Counter(result.constraint.decision for result in run.results)
+    for decision in run.ledger.accepted:
+        yield decision.id, constraints[decision.id], decision.id not in unenforced
 
 
 def _constraint_rows(run: Run) -> Rows:
@@ -171,9 +185,19 @@ def _file_rows(run: Run, commits: Iterable[Sequence[str]]) -> Rows:
         else:
             examined_by.update(dict.fromkeys(mapping, uses[key]))
     changes = Counter(path for commit in commits for path in commit)
+    targeted = targeted_paths(run.results)
     for path in run.paths:
+        source = is_source(path)
         extension = posixpath.splitext(path)[1][1:].lower()
-        yield path, folder_of(path), extension, examined_by[path], changes[path]
+        yield (
+            path,
+            folder_of(path),
+            extension,
+            examined_by[path],
+            changes[path],
+            source,
+            source and path in targeted,
+        )
 
 
 def _waiver_rows(run: Run) -> Rows:

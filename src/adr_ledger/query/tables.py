@@ -81,6 +81,13 @@ TABLES = {
         consequences=("text", "What follows from it."),
         document=("text", "The file with its prose, if it has one."),
         path=("text", "The file that declares it."),
+        scope=("json", "Its own `include` and `exclude`; null if it states no scope."),
+    ),
+    "enforcement": _table(
+        "One row for each accepted decision, with today's evidence.",
+        decision=("text", "The decision's id."),
+        constraints=("integer", "How many constraints come from it."),
+        enforced=("boolean", "Whether one of them gave evidence."),
     ),
     "constraints": _table(
         "One row for each constraint, active or not, with today's verdict.",
@@ -129,6 +136,8 @@ TABLES = {
         extension=("text", "In lower case, with no dot; empty if it has none."),
         examined_by=("integer", "How many gates examined its content and gave evidence."),
         commits=("integer", "How many of the recent commits touched it."),
+        source=("boolean", "Whether its extension is that of a programming language."),
+        targeted=("boolean", "Whether it is a source file that a targeted constraint examined."),
     ),
     "scopes": _table(
         "One row for each file in each active constraint's scope.",

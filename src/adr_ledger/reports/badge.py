@@ -2,7 +2,9 @@
 
 import json
 
+from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.results import Run
+from adr_ledger.reports import phrases
 from adr_ledger.reports.registry import View
 from adr_ledger.reports.summary import Tone, holds, standing_of
 
@@ -22,6 +24,11 @@ def render(run: Run, view: View) -> str:
         message = standing.title.lower()
     else:
         active = [result for result in run.results if result.constraint.active]
-        message = f"{sum(map(holds, active)):,} of {len(active):,} hold"
-    badge = {"schemaVersion": 1, "label": "constraints", "message": message, "color": _COLOURS[standing.tone]}
+        message = f"{phrases.enforced(coverage_of(run))}, {sum(map(holds, active)):,} of {len(active):,} constraints hold"
+    badge = {
+        "schemaVersion": 1,
+        "label": "architecture",
+        "message": message,
+        "color": _COLOURS[standing.tone],
+    }
     return json.dumps(badge) + "\n"

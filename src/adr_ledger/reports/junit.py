@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from adr_ledger.formats.text import one_line, printable
+from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.results import Result, Run
 from adr_ledger.reports import phrases, summary
 from adr_ledger.reports.registry import View
@@ -23,6 +24,10 @@ def render(run: Run, view: View) -> str:
     suites = Element("testsuites", counts, name="adr-ledger")
     suite = SubElement(suites, "testsuite", counts, name=_xml_safe(run.project))
     suite.attrib |= {"skipped": str(tags["skipped"]), "timestamp": run.time.removesuffix("Z")}
+    properties = SubElement(suite, "properties")
+    for name, count in coverage_of(run)._asdict().items():
+        if isinstance(count, int):
+            SubElement(properties, "property", name=f"coverage.{name}", value=str(count))
     suite.extend(cases)
     indent(suites)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(suites, encoding="unicode")}\n'

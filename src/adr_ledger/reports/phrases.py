@@ -120,6 +120,16 @@ def notes(run: Run, *, in_full: bool = False) -> list[tuple[str, str]]:
     return entries + [("partial", f"{path} has a syntax error") for path in sorted(partial)]
 
 
+def enforced(measured: Coverage) -> str:
+    """Return how many of the accepted decisions are enforced."""
+    return f"{measured.enforced_decisions:,} of {counted(measured.decisions, 'decision')} enforced"
+
+
+def targeted(measured: Coverage) -> str:
+    """Return how many of the source files a targeted constraint examined."""
+    return f"{measured.targeted_files:,} of {counted(measured.source_files, 'source file')} under a targeted rule"
+
+
 def coverage(measured: Coverage) -> str:
     """Return the coverage in one sentence."""
     bases = {
@@ -132,9 +142,10 @@ def coverage(measured: Coverage) -> str:
         breakdown = ", ".join(f"{count:,} {name}" for name, count in bases.items() if count)
         evidence += f" ({breakdown})"
     return (
+        f"{enforced(measured)}; "
         f"{measured.gated:,} of {counted(measured.active, 'active constraint')} gated, {evidence}, "
         f"{measured.proven:,} proven by an example; "
-        f"{measured.examined_files:,} of {counted(measured.files, 'file')} examined"
+        f"{measured.examined_files:,} of {counted(measured.files, 'file')} examined, {targeted(measured)}"
     )
 
 

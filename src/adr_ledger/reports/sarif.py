@@ -7,6 +7,7 @@ from urllib.parse import quote_from_bytes
 
 from adr_ledger import __version__
 from adr_ledger.formats.text import clipped, path_bytes, printable
+from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.results import Run
 from adr_ledger.reports.diagnostics import (
     EVIDENCE,
@@ -48,6 +49,7 @@ def render(run: Run, view: View) -> str:
             "directive": run.directive,
             "complete": run.complete,
             "summary": run.summary,
+            "coverage": coverage_of(run)._asdict(),
             "witness": run.witness and run.witness.run,
         },
     }

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from adr_ledger.checks.base import Context, Job, PatternCheckType, PatternSpec, apply_verbs, patterns_of
 from adr_ledger.checks.code.grammars import BY_WORDS, GRAMMARS, LANGUAGES, readers_of
+from adr_ledger.checks.code.wording import in_words
 from adr_ledger.checks.tightening import forbids, goes_with, requires, toward
 from adr_ledger.formats.text import clipped, one_line
 from adr_ledger.model.errors import did_you_mean
@@ -59,6 +60,8 @@ def _alternatives(pattern: CodePattern) -> list[CodePattern]:
 class CodeCheckType(PatternCheckType[CodeSpec]):
     """Forbids, requires or counts ast-grep patterns in the files of one language."""
 
+    looks_at = "syntax"
+
     semantics = 2
     tightens = {
         "forbid": forbids(_pattern_within),
@@ -90,7 +93,7 @@ class CodeCheckType(PatternCheckType[CodeSpec]):
                         unread.setdefault(path, Unread(path, *doubt))
             return dict(sorted(found.items()))
 
-        outcome = apply_verbs(spec, evidence, search, _pattern_name)
+        outcome = apply_verbs(spec, evidence, search, _pattern_name, in_words)
         if job.paths and not evidence.files and not evidence.unread:
             return outcome._replace(why_vacuous=f"its scope holds no {LANGUAGES[language]} file")
         if not partly_parsed and not unread:
@@ -178,7 +181,7 @@ def _load_embedded_engine(arguments: tuple[str, ...]) -> Engine:
 
 
 def _pattern_name(pattern: CodePattern) -> str:
-    """Return how a message names a pattern. A rule goes by its own pattern, if it has one."""
+    """Return what baselines and witnesses know a required pattern by. They store it, so it never changes."""
     if isinstance(pattern, dict):
         rule = pattern.get("rule", pattern)
         if isinstance(rule.get("pattern"), str):
