@@ -52,6 +52,49 @@ def test_only_what_gave_evidence_counts(shop):
     assert not (shop.root / ".adr").exists()
 
 
+def test_a_decision_is_enforced_only_by_evidence(shop):
+    shop.write({"decisions/4.yaml": "id: ADR-4\ntitle: Docs\nstatus: accepted\nscope: docs\n"})
+    shop.constraints(NO_TODO, NO_TODO | {"id": "slip", "decision": "ADR-2", "scope": "gone"})
+
+    def decisions(*args):
+        report = coverage(shop, *args)
+        return report["enforced_decisions"], report["decisions"], sorted(report["unenforced_decisions"])
+
+    assert decisions() == (1, 3, ["ADR-2", "ADR-4"])
+    assert decisions("docs") == (0, 1, ["ADR-4"])
+    assert decisions("--decision", "ADR-1") == (1, 1, [])
+    answer = shop.adr("query", "--format", "json", "SELECT decision FROM enforcement WHERE enforced").json
+    assert answer == [{"decision": "ADR-1"}]
+
+
+@pytest.mark.parametrize("name", ["text", "markdown", "github", "badge", "oscal"])
+def test_every_format_for_people_counts_the_decisions(shop, name):
+    shop.constraints(NO_TODO)
+    assert "1 of 2 decisions enforced" in shop.adr("validate", "--format", name).out
+
+
+@pytest.mark.parametrize(
+    ("rule", "targeted"),
+    [
+        ({"scope": "**"}, []),
+        ({"scope": "*.py"}, []),
+        ({"scope": {"include": "**/*.{py,md}", "exclude": "web"}}, []),
+        ({"scope": "core"}, ["core/a.py"]),
+        ({"scope": "**/core/*.py"}, ["core/a.py"]),
+        ({"scope": ["*.py", "web/b.py"]}, ["web/b.py"]),
+        ({"scope": "*.py", "check": {"type": "imports", "forbid": "pickle"}}, ["core/a.py", "web/b.py"]),
+    ],
+)
+def test_a_sweep_hides_no_blind_spot(repo, rule, targeted):
+    repo.write({"core/a.py": "import os\n", "web/b.py": "y = 1\n", "core/README.md": "hello\n"})
+    report = coverage(repo.constraints(NO_TODO | rule))
+    assert (report["source_files"], report["targeted_files"]) == (2, len(targeted))
+    blind = [path for spot in report["blind_spots"] for path in spot["files"]]
+    assert sorted(blind + targeted) == ["core/a.py", "web/b.py"]
+    rows = repo.adr("query", "--format", "json", "SELECT path FROM files WHERE targeted").json
+    assert [row["path"] for row in rows] == targeted
+
+
 def test_the_text_names_every_gap_and_steers_no_terminal(shop):
     done = shop.adr("coverage", "--by", "decision")
     assert done.exit == 0
@@ -59,7 +102,7 @@ def test_the_text_names_every_gap_and_steers_no_terminal(shop):
     for said in (
         "wish",
         "slip  vacuous",
-        "ADR-2  Nothing follows",
+        "ADR-2  no constraint  Nothing follows",
         "attested by a reviewer  0",
         "scripts/**",
     ):
@@ -81,13 +124,12 @@ def test_no_ungated_constraint_is_cut_from_the_list(repo):
 
 
 def test_blind_spots_come_most_often_changed_first(shop):
-    shop.commit()
-    shop.write({"scripts/ci/deploy.sh": "y\n", "docs/b.md": "y\n"}).commit()
+    shop.write({"docs/a.py": "x\n", "docs/b.py": "x\n"}).commit()
+    shop.write({"scripts/ci/deploy.sh": "y\n", "docs/b.py": "y\n"}).commit()
     shop.write({"scripts/ci/deploy.sh": "z\n"}).commit()
     assert [tuple(spot.values()) for spot in coverage(shop)["blind_spots"]] == [
         ("scripts", True, ["scripts/ci/deploy.sh"], 3),
-        ("docs", True, ["docs/b.md", "docs/a.md"], 2),
-        ("src", False, ["src/logo.png"], 1),
+        ("docs", True, ["docs/b.py", "docs/a.py"], 2),
     ]
 
 
@@ -145,7 +187,7 @@ def test_breakdowns(shop):
     }
     assert by_check == {"(none)": (1, 0), "files": (1, 1), "size": (1, 0), "text": (1, 1)}
     by_folder = [tuple(group.values()) for group in coverage(shop, "--by", "folder")["groups"]]
-    assert by_folder == [("docs", 2, 0), ("scripts", 1, 0), ("src", 2, 1)]
+    assert by_folder == [("docs", 2, 0, 0, 0), ("scripts", 1, 0, 1, 0), ("src", 2, 1, 1, 1)]
     assert "scripts/ci" in shop.adr("coverage", "scripts", "--by", "folder").out
 
 
@@ -159,6 +201,10 @@ def test_breakdowns(shop):
         ("Files=20", 0),
         ("files=21", 1),
         ("proven=26", 1),
+        ("decisions=50", 0),
+        ("decisions=51", 1),
+        ("targeted=50", 0),
+        ("targeted=51", 1),
     ],
 )
 def test_fail_under(shop, floor, status):
@@ -206,5 +252,5 @@ def test_a_changes_check_gives_evidence_with_a_base(repo):
 
 
 def test_a_filter_does_not_say_that_no_gate_examined_a_watched_file(shop):
-    assert "that no gate examined" in shop.adr("coverage").out
-    assert "that none of these constraints examined" in shop.adr("coverage", "--verdict", "ungated").out
+    assert "that no targeted rule examined" in shop.adr("coverage").out
+    assert "that no targeted rule of these examined" in shop.adr("coverage", "--verdict", "ungated").out

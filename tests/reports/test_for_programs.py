@@ -90,7 +90,12 @@ def test_junit_has_one_case_for_each_constraint(mixed):
 
 def test_the_badge_counts_only_what_holds(repo):
     repo.write({"src/a.py": ""}).constraints(SIZE, {"id": "bare"})
-    badge = {"schemaVersion": 1, "label": "constraints", "message": "1 of 2 hold", "color": "yellow"}
+    badge = {
+        "schemaVersion": 1,
+        "label": "architecture",
+        "message": "1 of 1 decision enforced, 1 of 2 constraints hold",
+        "color": "yellow",
+    }
     assert json.loads(made(repo, "badge")) == badge
 
 

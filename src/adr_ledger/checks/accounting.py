@@ -10,10 +10,11 @@ from functools import cached_property
 
 from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.model import globs
+from adr_ledger.model.extensions import FAMILIES
 from adr_ledger.model.ledger import Scope, Spec
 from adr_ledger.model.outcome import HARMLESS_CAUSES, IF_RELEVANT, NOT_ITS_KIND, ON_A_CHAIN, Outcome, Unread
 from adr_ledger.repo.tree import covers
-from adr_ledger.source.families import FAMILIES, by_extension, extension_of, of_unknown_kind, scripts_among
+from adr_ledger.source.families import by_extension, extension_of, of_unknown_kind, scripts_among
 
 _MAX_LINKS_FOLLOWED = 40
 

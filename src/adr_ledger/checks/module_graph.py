@@ -8,10 +8,11 @@ from typing import Literal, TypeVar
 from adr_ledger.checks.base import CheckType, Context, EditReach, Job, place_of
 from adr_ledger.checks.module_names import spelling_hint, unread_on_chains
 from adr_ledger.model import globs
+from adr_ledger.model.extensions import FAMILIES
 from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import HARMLESS_CAUSES, ON_A_CHAIN, Finding, Outcome, StaleEntry, Unread
 from adr_ledger.model.renames import Moves
-from adr_ledger.source.families import FAMILIES, by_extension, extension_of, scripts_among
+from adr_ledger.source.families import by_extension, extension_of, scripts_among
 from adr_ledger.source.graph import ImportGraph
 from adr_ledger.source.languages.base import FileInput, FileRead, Modules, RootHints, TrackedFiles
 from adr_ledger.source.languages.registry import (

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from adr_ledger.checks import near_names
 from adr_ledger.model.errors import did_you_mean
+from adr_ledger.model.extensions import FAMILIES
 from adr_ledger.model.outcome import NOT_ITS_KIND, ON_A_CHAIN, Unread
-from adr_ledger.source.families import FAMILIES, extension_of
+from adr_ledger.source.families import extension_of
 from adr_ledger.source.graph import ImportGraph, match_edge
 from adr_ledger.source.languages import stdlib
 from adr_ledger.source.languages.base import FileRead

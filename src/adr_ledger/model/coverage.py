@@ -111,7 +111,7 @@ def examined_paths(results: Iterable[Result]) -> set[str]:
 
 
 def targeted_paths(results: Iterable[Result]) -> set[str]:
-    """Return the files that were examined for their imports or symbols, or through a glob that is no sweep."""
+    """Return the files examined for their imports or symbols, or through a glob that is no sweep."""
     targeted: set[str] = set()
     seen = set()
     for result in results:

@@ -162,9 +162,10 @@ def _decision_fits(decision: Decision, filters: Filters, run: Run) -> bool:
     """Return whether the filters choose a decision for its own sake, whatever its constraints."""
     if filters.verdicts or filters.kinds:
         return False
-    if filters.paths and "" not in filters.paths:
-        if not decision.scope or not expand(decision.scope, run.paths, run.ledger.config.own_folders).paths:
-            return False
+    is_narrowed = filters.paths and "" not in filters.paths
+    own_folders = run.ledger.config.own_folders
+    if is_narrowed and not (decision.scope and expand(decision.scope, run.paths, own_folders).paths):
+        return False
     return _fits(filters.decisions, decision.id) and _fits(filters.tags, *decision.tags)
 
 

@@ -153,6 +153,7 @@ def _constraint_rows(run: Run) -> Rows:
         live = len(result.live_findings)
         derived = {
             "directive": result.directive,
+            "proven": result.proven,
             "gated": bool(constraint.gates),
             "evidence": has_evidence,
             "basis": result.basis if has_evidence else None,

@@ -24,7 +24,8 @@ def render(run: Run, view: View) -> str:
         message = standing.title.lower()
     else:
         active = [result for result in run.results if result.constraint.active]
-        message = f"{phrases.enforced(coverage_of(run))}, {sum(map(holds, active)):,} of {len(active):,} constraints hold"
+        holding = f"{sum(map(holds, active)):,} of {len(active):,} constraints hold"
+        message = f"{phrases.enforced(coverage_of(run))}, {holding}"
     badge = {
         "schemaVersion": 1,
         "label": "architecture",

@@ -127,7 +127,8 @@ def enforced(measured: Coverage) -> str:
 
 def targeted(measured: Coverage) -> str:
     """Return how many of the source files a targeted constraint examined."""
-    return f"{measured.targeted_files:,} of {counted(measured.source_files, 'source file')} under a targeted rule"
+    sources = counted(measured.source_files, "source file")
+    return f"{measured.targeted_files:,} of {sources} under a targeted rule"
 
 
 def coverage(measured: Coverage) -> str:

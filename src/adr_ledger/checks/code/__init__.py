@@ -12,9 +12,10 @@ from adr_ledger.checks.code.wording import in_words
 from adr_ledger.checks.tightening import forbids, goes_with, requires, toward
 from adr_ledger.formats.text import clipped, one_line
 from adr_ledger.model.errors import did_you_mean
+from adr_ledger.model.extensions import FAMILIES
 from adr_ledger.model.ledger import SpecProblem
 from adr_ledger.model.outcome import Outcome, Unread
-from adr_ledger.source.families import FAMILIES, by_extension, extension_of, scripts_among
+from adr_ledger.source.families import by_extension, extension_of, scripts_among
 from adr_ledger.source.probes import Engine, Hit, Probe
 from adr_ledger.source.scanner import Paths, Request
 
