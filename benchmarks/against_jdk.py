@@ -17,12 +17,19 @@ from pathlib import Path
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.work_tree import WorkTree
 from adr_ledger.source.languages.base import TrackedFiles
-from adr_ledger.source.languages.qualified import JvmModules
 from adr_ledger.source.languages.registry import import_requests
 from adr_ledger.source.scanner import FactStore, Scanner
 from adr_ledger.source.table.model import TYPE_KINDS
+from adr_ledger.source.table.modules import JvmModules
 
 VISIBILITIES = {"public", "protected", "private"}
+# What javac puts in class files of its own accord: for a class with no `extends`, an enum, a record, an
+# annotation, `+` on strings, boxing, `assert`, `switch`, `try`, a lambda, a loop and a check for null.
+SUPPLIED = re.compile(
+    r"/java/lang/(Object|Enum|Record|annotation/Annotation|String|StringBuilder|Class|AssertionError|Throwable"
+    r"|NoSuchFieldError|IncompatibleClassChangeError|Boolean|Byte|Character|Short|Integer|Long|Float|Double"
+    r"|(invoke|runtime)/\w+)\.java|/java/util/(Iterator|Objects)\.java"
+)
 MODIFIERS = {"abstract", "static", "final"}
 
 
@@ -42,20 +49,23 @@ def compare_edges(modules, root):
 
     compiled, attributed = set(), set()
     for module in sorted({path.partition("/")[0] for path in modules.sources}):
-        for user, used in re.findall(r"(?m)^ +(\S+) +-> (\S+)", output("jdeps", "-v", "-filter:none", "-m", module)):
+        for user, used in re.findall(
+            r"(?m)^ +(\S+) +-> (\S+)", output("jdeps", "-v", "-filter:none", "-m", module)
+        ):
             compiled.add((file_of(user), file_of(used)))
         paths = "\n".join(f"{root}/{path}" for path in modules.sources if path.startswith(module + "/"))
         program = Path(__file__).with_name("Attributed.java")
-        for line in output("java", program, "--patch-module", f"{module}={root}/{module}", stdin=paths).splitlines():
+        for line in output(
+            "java", program, "--patch-module", f"{module}={root}/{module}", stdin=paths
+        ).splitlines():
             path, used = line.removeprefix(f"{root}/").split(" ")
             attributed.add((path, file_of(used)))
     compiled = {(user, used) for user, used in compiled if user and used and user != used}
     ours = {(path, edge.files[0]) for path in modules.sources for edge in modules.edges(path) if edge.files}
     ours = {(user, used) for user, used in ours if user != used}
-    # Every class file names Object and others in `java.lang`, whether or not its source does.
-    written = {(user, used) for user, used in compiled if not re.search(r"/java/lang/(\w+|invoke/\w+|runtime/\w+)\.java", used)}
+    written = {(user, used) for user, used in compiled if not SUPPLIED.search(used)}
     show("missed, of all edges", compiled - ours, len(compiled))
-    show("missed, outside java.lang", written - ours, len(written))
+    show("missed, but for the types that javac supplies", written - ours, len(written))
     show("invented", ours - compiled - attributed, len(ours))
 
 
@@ -72,16 +82,24 @@ def compare_declarations(modules):
     while "<" in listing:
         listing = re.sub(r"<[^<>]*>", "", listing)
     supertypes, headers, members, member_count = [], [], [], 0
-    for words, name, rest, body in re.findall(r"(?ms)^([\w ]*?)(?:class|interface) (\S+)([^{\n]*)\{$(.*?)^\}", listing):
+    for words, name, rest, body in re.findall(
+        r"(?ms)^([\w ]*?)(?:class|interface) (\S+)([^{\n]*)\{$(.*?)^\}", listing
+    ):
         symbol = types[name]
-        implied = {"java.lang.Object", "java.lang.Enum", "java.lang.Record", "java.lang.annotation.Annotation"}
+        implied = {
+            "java.lang.Object",
+            "java.lang.Enum",
+            "java.lang.Record",
+            "java.lang.annotation.Annotation",
+        }
         theirs = set(re.findall(r"\w+\.[\w.]+", rest.replace("$", "."))) - implied
-        if theirs != {each.name for each in table.supertypes(symbol)} - implied:
+        ours = [each.full_names for each in table.supertypes(symbol) if each.name not in implied]
+        if len(theirs) != len(ours) or any(theirs.isdisjoint(names) for names in ours):
             supertypes.append((name, *theirs))
         # A nested type's own flags lack `static`, `private` and `protected`.
-        if symbol.outermost is symbol and symbol.kind != "interface":
-            if set(words.split()) & (VISIBILITIES | MODIFIERS) != flags(symbol):
-                headers.append((name, words))
+        has_flags = symbol.outermost is symbol and symbol.kind != "interface"
+        if has_flags and set(words.split()) & (VISIBILITIES | MODIFIERS) != flags(symbol):
+            headers.append((name, words))
         compiled = defaultdict(list)
         for before, member in re.findall(r"(?m)^  (.*?)([\w.$]+)(?:\(.*)?;$", body):
             compiled[re.split(r"[.$]", member)[-1] if "." in member else member].append(

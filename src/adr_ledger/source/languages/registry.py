@@ -46,13 +46,13 @@ LANGUAGES = (
         (".json", "deno.jsonc", "pnpm-workspace.yaml", ".babelrc", ".gitignore"),
     ),
     Language(
-        "adr_ledger.source.languages.qualified:CSharpModules",
+        "adr_ledger.source.table.modules:CSharpModules",
         "adr_ledger.source.table.scan:scan_table",
         {".cs": "csharp", ".razor": "razor", ".cshtml": "razor"},
         (".csproj", "Directory.Build.props"),
     ),
     Language(
-        "adr_ledger.source.languages.qualified:JvmModules",
+        "adr_ledger.source.table.modules:JvmModules",
         "adr_ledger.source.table.scan:scan_table",
         {".java": "java", ".kt": "kotlin", ".kts": "kotlin"},
     ),

@@ -33,6 +33,7 @@ Link = tuple[SgNode | str, str]
 Handler = Callable[["Extractor", SgNode], None]
 Role = Literal["type", "value", "none"]
 
+_MAX_SEARCHES = 3  # each compiles the rule again
 _MAX_INHERITED_STEPS = 24  # each variable repeats the steps of the one that it is made from
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
 
@@ -47,6 +48,7 @@ class Syntax:
     names: Mapping[str, Role | Callable[[SgNode], Role]]  # identifiers, and what one stands for when alone
     roots: Mapping[str, str] = field(default_factory=dict)  # `this` and literals, with the root for each
     blocks: Collection[str] = ()  # where local variables end
+    unsearched: Collection[str] = ()  # top-level nodes with nothing of interest inside, which saves time
     has_extensions: bool = False  # whether a call on a value of unknown type can still be resolved
     is_harmless_error: Callable[[SgNode], bool] = lambda node: False
 
@@ -81,7 +83,7 @@ class Extractor:
         handlers, names, starts = syntax.handlers, syntax.names, syntax.starts
         is_partial = False
         chain_start = -1
-        for node in root.find_all(syntax.search):
+        for node in self._nodes(root):
             where = node.range()
             start = where.start.index
             if start < self._skip_to:
@@ -107,6 +109,17 @@ class Extractor:
                 is_partial = True
         references: list[Reference] = [(*key[:3], place) for key, place in self._references.items()]
         return pack(self.imports, self.declarations, references, is_partial=is_partial)
+
+    def _nodes(self, root: SgNode) -> list[SgNode]:
+        """Return the nodes that matter, in the order of the text."""
+        children = root.named_children()
+        unsearched = self.syntax.unsearched
+        if not unsearched or sum(child.kind() not in unsearched for child in children) > _MAX_SEARCHES:
+            return root.find_all(self.syntax.search)
+        found = []
+        for child in children:
+            found += [child] if child.kind() in unsearched else child.find_all(self.syntax.search)
+        return found
 
     @property
     def around(self) -> Declaration:

@@ -56,7 +56,9 @@ def _package(out: Extractor, node: SgNode) -> None:
 def _import(out: Extractor, node: SgNode) -> None:
     name, *rest = parts(node)
     written = plain_name(name.text())
-    if name.text().split()[0] == "module":  # the grammar does not know `import module java.sql`
+    if (
+        written.startswith("module") and name.text().split()[0] == "module"
+    ):  # the grammar does not know `import module java.sql`
         out.add_import(node, written.removeprefix("module"), "*")
     else:
         out.add_import(node, written, "*" if rest else written.rpartition(".")[2])
@@ -331,6 +333,7 @@ JAVA = Syntax(
         "assignment_expression": lambda _, node: (node.field("left") or UNKNOWN, ""),
     },
     starts=frozenset(("method_invocation", "field_access", "method_reference", "object_creation_expression")),
+    unsearched=frozenset(("import_declaration", "line_comment", "block_comment")),
     names={"identifier": "value", "type_identifier": "type"},
     roots={"this": THIS, "super": SUPER, "string_literal": "String", "class_literal": "Class"},
     blocks=frozenset(

@@ -24,6 +24,12 @@ class JvmTable(NamespaceTable):
     def implicit_namespaces(self, path: str) -> Sequence[str]:
         return ("java.lang",) if path.endswith(".java") else _KOTLIN_DEFAULTS
 
+    def other_spelling(self, step: str) -> str:
+        # Kotlin reads a getter as a property, Java the reverse, and Lombok makes getters from fields.
+        if step.startswith("get") and step.endswith("/0"):
+            return step[3:4].lower() + step[4:-2]
+        return step if "/" in step else f"get{step[:1].upper()}{step[1:]}/0"
+
     def outside_type_length(self, names: Sequence[str]) -> int:
         # By convention a package is in lower case, and a class starts with a capital.
         return next((count for count, name in enumerate(names, 1) if name[:1].isupper()), len(names))

@@ -86,6 +86,10 @@ class FileTable:
         """Return the declarations, each after its owner."""
         return list(map(Declaration._make, marshal.loads(self._declarations)))
 
+    def may_declare(self, word: str) -> bool:
+        """Return false if no declaration has a word in its name, without unpacking any."""
+        return word.encode() in self._declarations
+
     def references(self) -> list[Reference]:
         references: list[Reference] = marshal.loads(self._references)
         return references

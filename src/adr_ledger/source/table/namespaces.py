@@ -57,6 +57,7 @@ class NamespaceTable(NameTable):
                     self.namespaces.add(namespace)
                     namespace = namespace.rpartition(".")[0]
         self._simple_names = {name.rpartition(".")[2] for name in self.top_level}
+        self._outside_imports: dict[str, Found] = {}
         self._visible: dict[Symbol, Visible] = {}
 
     def table(self, path: str) -> FileTable:
@@ -114,7 +115,9 @@ class NamespaceTable(NameTable):
         if symbol.owner.kind in CONTAINER_KINDS:
             namesakes = self.declared(symbol.full_name, symbol.path)
         else:
-            namesakes = self.members(symbol.owner)[symbol.name]
+            namesakes = [
+                each for part in self.parts(symbol.owner) for each in part.members if each.name == symbol.name
+            ]
         arity = len(symbol.declared.type_parameters)
         parts = [each for each in namesakes if len(each.declared.type_parameters) == arity]
         return sorted(parts, key=lambda each: (each.path, each.declared.place)) or (symbol,)
@@ -177,6 +180,8 @@ class NamespaceTable(NameTable):
         names = target.split(".")
         if target in self.namespaces and target not in self.top_level:
             return self._find_below(names, steps[1:], at, arity, taken=1)
+        if is_type and target in self._outside_imports:
+            return self._outside_imports[target]
         word, slash, count = steps[0].partition("/")
         step = names[-1] + slash + count
         if found := self._found(target, step, at, 1, arity, is_type=is_type):
@@ -193,6 +198,8 @@ class NamespaceTable(NameTable):
                 if word == name and (slash or not name[0].isupper() or name.isupper()):
                     return Found(0, outer)
             outer = nested or Type(f"{outer.name}.{name}")
+        if not outer.symbol and names[-1] not in self._simple_names:
+            self._outside_imports[target] = Found(1, outer)
         return Found(1, outer)
 
     def _find_visible(self, steps: Sequence[str], at: Symbol, arity: int, *, is_type: bool) -> Found | None:
@@ -200,11 +207,10 @@ class NamespaceTable(NameTable):
         visible = self.visible(at)
         word = steps[0].partition("/")[0]
         if word in self._simple_names:
-            for namespace in (*visible.enclosing, *visible.opened):
-                if found := self._found(
-                    join_dotted(namespace, word), steps[0], at, 1, arity, is_type=is_type
-                ):
-                    return found
+            names = (join_dotted(namespace, word) for namespace in (*visible.enclosing, *visible.opened))
+            candidates = [self._found(name, steps[0], at, 1, arity, is_type=is_type) for name in names]
+            if found := list(filter(None, candidates)):
+                return min(found, key=lambda each: _misfit(each, at, arity if is_type else 0))
         if self.nests_namespaces and len(steps) > 1:
             for namespace in visible.enclosing:
                 if f"{namespace}.{word}" in self.namespaces:
@@ -308,6 +314,16 @@ class NamespaceTable(NameTable):
         if extended in self.primitives.values():
             return not receiver.arguments and receiver not in self.primitives.values()
         return not extended.symbol
+
+
+def _misfit(found: Found, at: Symbol, arity: int) -> bool:
+    """Return whether a type of the right name is passed over if there is another."""
+    symbol = found.type.symbol if found.type else None
+    if symbol is None:
+        return False
+    if symbol.declared.visibility == "package":
+        return symbol.namespace != at.namespace
+    return arity > 0 and len(symbol.declared.type_parameters) != arity
 
 
 def _shared_folders(first: str, second: str) -> int:

@@ -32,6 +32,7 @@ from adr_ledger.source.table.model import (
 )
 
 _MAX_DEPTH = 60  # of supertypes, aliases and inferred types that depend on one another
+_COLLECTION = "(collection)"  # the name of an outside type of which only the elements are known
 
 
 class Symbol:
@@ -146,6 +147,8 @@ class NameTable(ABC):
         self._ancestors: dict[Symbol, list[tuple[Type, Symbol]]] = {}
         self._members: dict[Symbol, dict[str, list[Symbol]]] = {}
         self._inherited: dict[tuple[Symbol, str], list[tuple[Type, Symbol]]] = {}
+        self._member_uses: dict[tuple[Symbol, tuple[Type, ...], str], tuple[Type | None, list[Use]]] = {}
+        self._nested: dict[Symbol, dict[str, Type]] = {}
         self._inferred: dict[Symbol, Type | None] = {}
         self._depth = 0
 
@@ -163,6 +166,10 @@ class NameTable(ABC):
     def find_extensions(self, step: str, receiver: Type | None, at: Symbol) -> list[Use]:
         """Return the extensions that a step may mean on a value whose type has no such member."""
         return []
+
+    def other_spelling(self, step: str) -> str:
+        """Return the step to try on a type that has no such member, as a getter stands for its field."""
+        return step
 
     def parts(self, symbol: Symbol) -> Sequence[Symbol]:
         """Return all the declarations of a partial type, in order. Any other symbol is its only part."""
@@ -351,18 +358,17 @@ class NameTable(ABC):
     ) -> tuple[Type | None, int]:
         """Take the next step of a chain from a value. Return the next value's type, and the steps taken."""
         step = steps[0]
-        name, is_call, _ = step.partition("/")
+        name = step.partition("/")[0]
         if step in (ELEMENT, AWAITED):
             return self._element(current, is_awaited=step == AWAITED), 1
         if current and current.symbol:
-            if matching := self.matching(current.symbol, step):
-                holder, member = matching[0]
-                uses.append(Use(current, name, member))
-                if holder.symbol is not current.symbol:
-                    uses.append(Use(holder, name, member, is_inherited=True))
-                bound = _bindings(_substitute(holder, _bindings(current)) if holder.arguments else current)
-                result = self._result([member for _, member in matching], bound, uses)
-                return current if name == NEW else result, 1
+            key = current.symbol, current.arguments, step
+            if key not in self._member_uses:
+                self._member_uses[key] = self._use_member(current, current.symbol, step)
+            result, found = self._member_uses[key]
+            if found:
+                uses += found
+                return result, 1
             if nested := self.nested_type(current.symbol, name):
                 uses.append(Use(nested, is_written=True))
                 return nested, 1
@@ -380,11 +386,33 @@ class NameTable(ABC):
                 if not ancestor.symbol:
                     uses.append(Use(ancestor, name, is_inherited=True))
             return None, 1
-        if current.arguments and name in self.element_members | self.collection_members:
+        return self._step_outside(current, steps, at, uses)
+
+    def _use_member(self, current: Type, symbol: Symbol, step: str) -> tuple[Type | None, list[Use]]:
+        """Return the type that a member of one of the project's types gives, and all that its use needs."""
+        matching = self.matching(symbol, step) or self.matching(symbol, self.other_spelling(step))
+        if not matching:
+            return None, []
+        name = step.partition("/")[0]
+        holder, member = matching[0]
+        uses = [Use(current, name, member)]
+        if holder.symbol is not symbol:
+            uses.append(Use(holder, name, member, is_inherited=True))
+        bound = _bindings(_substitute(holder, _bindings(current)) if holder.arguments else current)
+        result = self._result([member for _, member in matching], bound, uses)
+        return current if name == NEW else result, uses
+
+    def _step_outside(
+        self, current: Type, steps: Sequence[str], at: Symbol, uses: list[Use]
+    ) -> tuple[Type | None, int]:
+        """Take the steps through an outside type up to its first call, as `_step` does."""
+        name, is_call, _ = steps[0].partition("/")
+        if current.arguments and name in self.element_members:
             uses.append(Use(current, name))
-            return current.arguments[-1] if name in self.element_members else Type(
-                ARRAY, None, current.arguments[-1:]
-            ), 1
+            return current.arguments[-1], 1
+        if current.arguments and name in self.collection_members:
+            uses.append(Use(current, name))
+            return Type(_COLLECTION, None, current.arguments[-1:]), 1
         names = [name]
         while not is_call and len(names) < len(steps) and steps[len(names)] not in (ELEMENT, AWAITED):
             name, is_call, _ = steps[len(names)].partition("/")
@@ -406,18 +434,26 @@ class NameTable(ABC):
         return None
 
     def _result(self, overloads: Sequence[Symbol], bound: Mapping[str, Type], uses: list[Use]) -> Type | None:
-        """Return the type that all these members give, if they agree, and record it as used."""
+        """Return the type that all these members give, if they agree.
+
+        That type counts as used, and so does each that they all take, since an argument becomes one.
+        """
+        taken, *by_others = map(self._parameter_types, overloads)
+        uses += [Use(each) for name, each in taken.items() if all(name in other for other in by_others)]
         first, *others = map(self.type_of, overloads)
         if first is None or any(other is None or other.name != first.name for other in others):
             return None
         if shadowed := overloads[0].declared.type_parameters:
             bound = {name: each for name, each in bound.items() if name not in dict(shadowed)}
-        result = element = _substitute(first, bound)
-        while element.name == ARRAY:
-            element = element.arguments[0]
-        if element.name and not element.is_parameter:
-            uses.append(Use(element))
+        result = _substitute(first, bound)
+        if named := _named_type(result):
+            uses.append(Use(named))
         return result
+
+    def _parameter_types(self, function: Symbol) -> dict[str, Type]:
+        """Return the types of the parameters that every call must fill, by name."""
+        required = (each for each in function.parameters if "optional" not in each.declared.modifiers)
+        return {named.name: named for each in required if (named := _named_type(self.type_of(each)))}
 
     def matching(self, symbol: Symbol, step: str) -> list[tuple[Type, Symbol]]:
         """Return the members, own or inherited, that a step may mean, each with the type that declares it."""
@@ -425,34 +461,48 @@ class NameTable(ABC):
             return self._inherited[symbol, step]
         name, is_call, count = step.partition("/")
         holders = [Type(symbol.full_name, symbol)]
-        if name != NEW:
+        if name != NEW and symbol.kind in TYPE_KINDS:
             holders += [each for each, _ in self.ancestors(symbol)]
         found: list[tuple[Type, Symbol]] = []
         for holder in holders:
+            nearer = [member for _, member in found]
             for member in self.members(holder.symbol).get(name, ()) if holder.symbol else ():
                 if member.kind in TYPE_KINDS or (holder.symbol is not symbol and not _is_inherited(member)):
                     continue
-                if member.kind in CALLABLE_KINDS:
-                    if is_call and (not count or member.accepts(int(count))):
-                        found.append((holder, member))
-                elif not is_call:
+                if (member.kind in CALLABLE_KINDS) != bool(is_call) or (
+                    count and not member.accepts(int(count))
+                ):
+                    continue
+                if not any(self._overrides(each, member) for each in nearer):
                     found.append((holder, member))
-            if found:
-                break
         self._inherited[symbol, step] = found
         return found
 
-    def nested_type(self, symbol: Symbol, name: str, *, inherited: bool = True) -> Type | None:
+    def _overrides(self, member: Symbol, inherited: Symbol) -> bool:
+        """Return whether a member replaces an inherited one of its name, and is no overload of it."""
+        if len(member.parameters) != len(inherited.parameters):
+            return False
+        for own, other in zip(member.parameters, inherited.parameters, strict=True):
+            first, second = _named_type(self.type_of(own)), _named_type(self.type_of(other))
+            if second and (first is None or first.name != second.name):
+                return False
+        return True
+
+    def nested_type(self, symbol: Symbol, name: str) -> Type | None:
         """Return the type of this name that a symbol declares or inherits."""
-        for member in self.members(symbol).get(name, ()):
-            if member.kind in TYPE_KINDS:
-                return Type(member.full_name, member)
-        if inherited and symbol.kind in TYPE_KINDS:
-            for ancestor, _ in self.ancestors(symbol):
-                for member in self.members(ancestor.symbol).get(name, ()) if ancestor.symbol else ():
-                    if member.kind in TYPE_KINDS and _is_inherited(member):
-                        return Type(member.full_name, member)
-        return None
+        if symbol not in self._nested:
+            holders = [symbol]
+            if symbol.kind in TYPE_KINDS:
+                holders += [each.symbol for each, _ in self.ancestors(symbol) if each.symbol]
+            nested: dict[str, Symbol] = {}
+            for holder in reversed(holders):
+                for member in (each for part in self.parts(holder) for each in part.members):
+                    if member.kind in TYPE_KINDS and (holder is symbol or _is_inherited(member)):
+                        nested[member.name] = self.parts(member)[0]
+            if self._depth:  # one of the supertypes may be in the middle of being resolved
+                return Type(nested[name].full_name, nested[name]) if name in nested else None
+            self._nested[symbol] = {name: Type(each.full_name, each) for name, each in nested.items()}
+        return self._nested[symbol].get(name)
 
     def _resolve_written(self, written: WrittenType, at: Symbol, *, in_header: bool = False) -> Type:
         arguments = tuple(self._resolve_written(each, at) for each in written.arguments)
@@ -504,6 +554,13 @@ def _scope_of(symbol: Symbol) -> Symbol:
             break
         symbol = symbol.owner
     return symbol
+
+
+def _named_type(found: Type | None) -> Type | None:
+    """Return a type or the type of an array's elements, unless that is a parameter or has no name."""
+    while found and found.name == ARRAY:
+        found = found.arguments[0]
+    return found if found and found.name and not found.is_parameter else None
 
 
 def _is_inherited(member: Symbol) -> bool:

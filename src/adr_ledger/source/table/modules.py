@@ -24,7 +24,7 @@ _JVM_PREFIXES = tuple(name + "." for name in (*JAVA, "kotlin"))
 class _ResolvedFile(NamedTuple):
     edges: list[Edge]
     opened: dict[str, ImportPlace]  # the namespaces that its imports open
-    words: str  # the names of all that it uses, to tell quickly that it does not use something
+    words: str  # the names that it uses and its edges do not show, to tell quickly that it lacks one
 
 
 class QualifiedModules(Modules):
@@ -99,7 +99,8 @@ class QualifiedModules(Modules):
                 outer = outer.rpartition(".")[0]
             holders = [outer] if outer else starting_with(prefix, sorted(self.table.top_level))
             for path in {path for name in holders for path in self.index[name]}:
-                if any(map(pattern.covers, self._member_names(path))):
+                may_have = outer or self.table.tables[path].may_declare(self._last_word(pattern))
+                if may_have and any(map(pattern.covers, self._member_names(path))):
                     return True
         return False
 
@@ -130,14 +131,18 @@ class QualifiedModules(Modules):
             if each.alias == "*":
                 opened.setdefault(name, each.place)
 
-        seen = {edge.imported for edge in edges}
+        imported = {edge.imported for edge in edges}
+        seen = set(imported)
         roots = {name.partition(".")[0] for name in seen}.union(self.vendors, _DOMAINS)
         words = set()
         for _, place, uses in self.table.uses(path):
             for use in uses:
                 name = use.type.name
-                words.add(name)
                 words.add(use.member)
+                if use.type.symbol:
+                    words.add(name[len(use.type.symbol.outermost.full_name) :])
+                elif use.type.opened or name not in imported:
+                    words.add(name)
                 if name in seen or use.is_inherited:
                     continue
                 if edge := self._edge_of_use(path, place, use, seen, opened, roots):
@@ -211,15 +216,23 @@ class QualifiedModules(Modules):
         """Yield a file's uses of the members, nested types and unqualified outside types that are sought."""
         if pattern.expansions[0] in self.known_namespaces:
             return
+        prefixes = tuple(pattern.prefixes)
         edges, opened, _ = self._resolve_file(path)
         reported = {edge.imported for edge in edges if pattern.covers(edge.imported)}
         for _, place, uses in self.table.uses(path):
             for use in uses:
                 for namespace, name in self._spellings(use):
+                    if not name.startswith(prefixes):
+                        continue
                     found = pattern.match(name)
-                    if not found and pattern.text.startswith(ALONE) and namespace:
+                    if not found and pattern.text.startswith(ALONE) and use.type.opened:
                         found = pattern.match(join_dotted(namespace, use.type.name))
-                    if not found or len(found) <= len(namespace) or starting_with(found, sorted(reported)):
+                    if not found or len(found) <= len(namespace):
+                        continue
+                    if any(
+                        f"{found}.".startswith(f"{each}.") or each.startswith(f"{found}.")
+                        for each in reported
+                    ):
                         continue
                     is_type = not use.member and found == name and "." not in use.type.name
                     if is_type or (use.type.symbol and not use.member):
@@ -234,8 +247,9 @@ class QualifiedModules(Modules):
         if used.symbol:
             yield used.symbol.outermost.full_name, join_dotted(used.name, use.member)
             return
-        if not used.opened:
-            yield used.name, join_dotted(used.name, use.member)
+        if not used.opened:  # a nested type has no edge of its own if the type around it is imported
+            known = used.name.split(".")[: self.table.outside_type_length(used.name.split("."))]
+            yield ".".join(known[:-1]), join_dotted(used.name, use.member)
         for suffix in self.table.type_suffixes:
             for namespace in used.opened:
                 yield namespace, join_dotted(f"{namespace}.{used.name}{suffix}", use.member)
@@ -248,6 +262,28 @@ class JvmModules(QualifiedModules):
 
     def is_standard(self, name: str) -> bool:
         return (name + ".").startswith(_JVM_PREFIXES)
+
+    def resolve(self, path: str) -> list[Edge]:
+        edges = super().resolve(path)
+        if not self._file_classes or not path.endswith(".java"):
+            return edges
+        for _, place, uses in self.table.uses(path):
+            for name in (
+                name for use in uses if use.type.name.endswith("Kt") for name in use.type.full_names
+            ):
+                if name in self._file_classes and not any(edge.imported == name for edge in edges):
+                    edges = [*edges, self._outside_edge(path, place, name, is_namespace=False)]
+        return [edge._replace(files=self._file_classes.get(edge.imported, edge.files)) for edge in edges]
+
+    @cached_property
+    def _file_classes(self) -> dict[str, tuple[str, ...]]:
+        """The classes through which Java calls the top-level functions of Kotlin files, such as `UtilKt`."""
+        classes: dict[str, tuple[str, ...]] = {}
+        for path, table in self.table.tables.items():
+            if path.endswith(".kt"):
+                stem = path.rpartition("/")[2].removesuffix(".kt")
+                classes[join_dotted(table.namespaces[0], f"{stem[:1].upper()}{stem[1:]}Kt")] = (path,)
+        return classes
 
 
 class CSharpModules(QualifiedModules):
