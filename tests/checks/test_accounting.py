@@ -41,6 +41,10 @@ def link(repo, path, target):
         ("typescript", "src/b.vue", "<!-- <script>eval(0)</script> -->\n<script>\neval(1)\n</script>\n", 3),
         ("javascript", "src/b.svelte", '<script lang="ts">eval(a as string)</script>\n', 1),
         ("javascript", "src/b.astro", "---\neval(1)\n---\n<p>eval(0)</p>\n", 2),
+        ("javascript", "src/b.vue", '<template>\n<p>eval(0)</p>\n<a @click.stop="eval(1)" /></template>', 3),
+        ("javascript", "src/b.vue", '<template>\n<a :b="{c: 1, d: 2}">\n{{ eval(1) }}</a></template>', 3),
+        ("typescript", "src/b.svelte", "<style>a { b: eval(0) }</style>\n{#if eval(1)}eval(0){/if}", 2),
+        ("typescript", "src/b.astro", "<ul>{a.map((b) => {\nreturn <li>{eval(b)}</li> })}</ul>", 2),
         ("javascript", "src/run", "#!/usr/bin/env -S node --x\neval(1)\n", 2),
         ("python", "src/run", "#!/usr/bin/python3.12\neval(1)\n", 2),
         ("python", "src/b.ipynb", notebook("%%bash\neval(0)", "!ls\nif a:\n  %time eval(1)\n"), 21),
@@ -68,6 +72,8 @@ def test_code_is_read_wherever_it_is_written(repo, language, path, content, line
             "{{- if .x }}\nb:\n  {{- include 1 }}\na: true\n{{- end }}\n",
         ),
         (code("javascript", {"kind": "field_definition"}), "src/b.ts", "class A { a = 1 }\n"),
+        (code("python", scope=["src/a.py", "**/Snakefile"]), "src/Snakefile", ""),
+        (code("yaml", "a: true", scope=["src/*.yaml", "src/*.j2"]), "src/b.yaml.j2", ""),
         (imports("org.old"), "src/B.scala", "import org.old.C\n"),
         (text(), "src/b.py", "eval(a)\n".encode("utf-16-le")),
         (text(), "src/{b,c}.js", "'\0'"),
@@ -114,6 +120,15 @@ def test_a_linked_folder_of_source_stops_the_verdict(repo, options):
     assert repo.validate(*options).result()["reason"].startswith("src/core could not be read")
     repo.constraints(code("python", scope=["src", "shared"])).commit()
     assert repo.validate(*options).places() == ["shared/b.py:1"]
+
+
+@pytest.mark.parametrize("make_rule", [text, lambda scope: code("python", scope=scope)], ids=["text", "code"])
+def test_a_submodule_stops_the_verdict_only_if_the_scope_names_it(repo, make_rule):
+    repo.write({"src/a.py": ""})
+    (repo.root / "src/three.js").mkdir()
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},src/three.js")
+    assert repo.judge(make_rule("src")).result()["verdict"] == "passed"
+    assert repo.judge(make_rule(["src", "src/three.js"])).result()["verdict"] == "unevaluable"
 
 
 def test_a_chain_into_a_language_that_is_not_read_is_no_evidence(repo):

@@ -12,11 +12,20 @@ from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.model import globs
 from adr_ledger.model.extensions import FAMILIES
 from adr_ledger.model.ledger import Scope, Spec
-from adr_ledger.model.outcome import HARMLESS_CAUSES, IF_RELEVANT, NOT_ITS_KIND, ON_A_CHAIN, Outcome, Unread
+from adr_ledger.model.outcome import (
+    HARMLESS_CAUSES,
+    IF_RELEVANT,
+    NOT_ITS_KIND,
+    ON_A_CHAIN,
+    Cause,
+    Outcome,
+    Unread,
+)
 from adr_ledger.repo.tree import covers
 from adr_ledger.source.families import by_extension, extension_of, of_unknown_kind, scripts_among
 
 _MAX_LINKS_FOLLOWED = 40
+_STAND_INS: frozenset[Cause] = frozenset({"link", "submodule"})
 
 
 def account(
@@ -61,10 +70,8 @@ class _ScopeFiles:
             return entry._replace(exclude=_glob_for(entry.path))
         if entry.cause == "link":
             return self._link(entry.path) or entry
-        is_relevant = self._is_named(entry.path) or (
-            entry.cause != "not data" and self._is_wanted(entry.path)
-        )
-        if is_relevant and entry.cause in IF_RELEVANT:
+        could_be_code = entry.cause == "binary" or entry.cause == "LFS pointer"
+        if self._is_named(entry.path) or (could_be_code and self._is_wanted(entry.path)):
             return Unread(entry.path, IF_RELEVANT[entry.cause], exclude=_glob_for(entry.path))
         return entry
 
@@ -83,9 +90,10 @@ class _ScopeFiles:
                 if FAMILIES[extension] in self._families:
                     excludes[path] = _glob_for(path)
             for entry in scanner.text_evidence(of_unknown_kind(paths)).unread:
-                if entry.cause == "link" and entry.path not in listed:
+                if entry.cause in _STAND_INS and entry.path not in listed:
                     excludes.pop(entry.path, None)
-                    yield from filter(None, [self._link(entry.path)])
+                    if (judged := self.judged(entry)) != entry:
+                        yield judged
         for path, exclude in excludes.items():
             if path not in self._evidence.digests and path not in listed:
                 yield Unread(path, NOT_ITS_KIND, exclude=exclude)
@@ -112,8 +120,13 @@ class _ScopeFiles:
         return {extension_of(glob.segments[-1]) for glob in globs.parse_all(self._scope.include)} - {""}
 
     def _named_paths(self) -> Iterator[str]:
-        """Yield the files whose whole path an include spells out."""
-        for glob in globs.parse_all(self._scope.include):
+        """Yield the files whose whole path an include spells out, or whose name if it has no extension."""
+        includes = globs.parse_all(self._scope.include)
+        names = {glob.segments[-1] for glob in includes}
+        for path in of_unknown_kind(self._job.paths) if self._families else ():
+            if posixpath.basename(path) in names and self._is_named(path):
+                yield path
+        for glob in includes:
             for path in globs.starting_with(glob.names, self._job.paths)[:1]:
                 if path == glob.names:
                     yield path

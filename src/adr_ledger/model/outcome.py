@@ -15,6 +15,7 @@ Cause = Literal[
     "LFS pointer",
     "binary, where text is expected",
     "link to what is not examined",
+    "submodule that the scope names",
     "not fetched from LFS",
     "not a kind of file that the check reads",
     "gone",
@@ -49,6 +50,7 @@ HARMLESS_CAUSES: frozenset[Cause] = frozenset({"binary", "link", "submodule", "n
 IF_RELEVANT: dict[Cause, Cause] = {
     "binary": "binary, where text is expected",
     "link": "link to what is not examined",
+    "submodule": "submodule that the scope names",
     "not data": "unknown format",
     "LFS pointer": "not fetched from LFS",
 }

@@ -1,4 +1,4 @@
-"""The code inside a file of another format: a component's scripts, MDX's imports, a notebook's cells."""
+"""The code inside a file of another format: a component's scripts and markup, MDX's imports, a notebook's cells."""
 
 import json
 import re
@@ -9,13 +9,16 @@ from adr_ledger.source.names import ImportPlace, PlaceFinder
 from adr_ledger.source.probes import Source
 from adr_ledger.source.syntax import without
 
-Host = Literal["component", "mdx", "notebook"]
+Host = Literal["component", "template", "mdx", "notebook"]
 
 _SCRIPT_OR_COMMENT = (
     r"\A\s*+---\n(.*?)\n---|<!--.*?(?:-->|\Z)"
     r"""|<script\b((?:"[^"]*+"|'[^']*+'|[^<>"'])*+)(?<!/)>(.*?)(?:</script|\Z)"""
 )
 _HOLDS_DATA = r"""\btype\s*=\s*["']?(?:[\w/+]*json|importmap|text/(?:x-)?template)"""
+_STYLE = r"<style\b.*?(?:</style|\Z)"
+_VUE_EXPRESSION = r"""\{\{((?:(?!\{\{).)*?)\}\}|\s(?:v-|[:@])[\w:.\[\]-]++=(?:"([^"]*+)"|'([^']*+)')"""
+_BLOCK_TAG = re.compile(r"(?:[#@:/]\w++(?:\s+if\b)?|\.\.\.)?")  # Svelte's `#if` and the like, or a spread
 _HOLDS_JSX = r"""<script\b[^<>]*\blang\s*=\s*["']?[jt]sx"""
 _FENCE_OR_MODULE_BLOCK = (
     r"(?ms)^[ \t]*(`{3,}+|~{3,}+).*?(?:^[ \t]*\1|\Z)|^((?:import|export)\s.*?)(?:\n\n|\Z)"
@@ -49,8 +52,13 @@ class EmbeddedCode(NamedTuple):
 def embedded_code(source: Source, host: Host) -> EmbeddedCode:
     """Return the code in a file, which is extracted once. A damaged notebook raises ValueError."""
     if host not in source.parsed:
-        extract = {"component": _component_scripts, "mdx": _mdx_modules, "notebook": _notebook_cells}[host]
-        source.parsed[host] = extract(source.text)
+        extractors = {
+            "component": _component_scripts,
+            "template": _template_expressions,
+            "mdx": _mdx_modules,
+            "notebook": _notebook_cells,
+        }
+        source.parsed[host] = extractors[host](source.text)
     code: EmbeddedCode = source.parsed[host]
     return code
 
@@ -62,6 +70,37 @@ def _component_scripts(text: str) -> EmbeddedCode:
         if found.lastindex and not re.search(_HOLDS_DATA, found[2] or ""):
             spans.append(found.span(found.lastindex))
     return EmbeddedCode(_only(text, spans), "tsx" if re.search(_HOLDS_JSX, text) else "typescript")
+
+
+def _template_expressions(text: str) -> EmbeddedCode:
+    """Return the expressions in a component's markup, each as a statement of its own."""
+    others = re.finditer(f"{_SCRIPT_OR_COMMENT}|{_STYLE}", text, re.DOTALL)
+    markup = without(text, (found.span() for found in others))
+    if re.search(r"(?m)^<template\b", markup):
+        spans = [
+            found.span(found.lastindex or 0) for found in re.finditer(_VUE_EXPRESSION, markup, re.DOTALL)
+        ]
+    else:
+        spans = list(_braced_expressions(markup))
+    # The character that closes each expression makes room for a semicolon.
+    characters = list(markup)
+    for _, end in spans:
+        characters[end] = ";"
+    return EmbeddedCode(_only("".join(characters), [(start, end + 1) for start, end in spans]), "tsx")
+
+
+def _braced_expressions(markup: str) -> Iterator[tuple[int, int]]:
+    """Yield the span inside each outermost pair of braces, less any tag that starts it."""
+    depth = start = 0
+    for brace in re.finditer("[{}]", markup):
+        if brace[0] == "{":
+            if not depth and (tag := _BLOCK_TAG.match(markup, brace.end())):
+                start = tag.end()
+            depth += 1
+        elif depth:
+            depth -= 1
+            if not depth:
+                yield start, brace.start()
 
 
 def _mdx_modules(text: str) -> EmbeddedCode:

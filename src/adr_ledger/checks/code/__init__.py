@@ -74,7 +74,7 @@ class CodeCheckType(PatternCheckType[CodeSpec]):
     def run(self, job: Job[CodeSpec], context: Context) -> Outcome:
         spec, scanner = job.spec, context.scanner
         language = spec["language"]
-        scripts = scripts_among(job.paths, scanner) if self.families(job) else {}
+        scripts = scripts_among(job.paths, scanner)
         files = _files_of(language, job.paths, tuple(scripts.items()), bool(spec["require"]))
         scanner.prefetch(_requests(spec, files))
         evidence = scanner.text_evidence(files.paths)
@@ -108,7 +108,7 @@ class CodeCheckType(PatternCheckType[CodeSpec]):
 
     def families(self, job: Job[CodeSpec]) -> list[str]:
         usual_extension = next(iter(readers_of(job.spec["language"])))
-        return [FAMILIES[usual_extension]] if usual_extension in FAMILIES else []
+        return [FAMILIES.get(usual_extension, LANGUAGES[job.spec["language"]])]
 
     def reads(self, spec: CodeSpec, path: str) -> bool:
         return extension_of(path) in readers_of(spec["language"])

@@ -40,6 +40,14 @@ def embedded_engine(arguments: tuple[str, ...]) -> Engine:
                 continue
             search, keys = engine_for(host, code.dialect)
             answers |= {keys[argument]: answer for argument, answer in _answers(search, code).items()}
+            if host == "component":
+                markup = embedded_code(source, "template")
+                search, keys = engine_for(host, markup.dialect)
+                for argument, (hits, _, doubt) in _answers(search, markup).items():
+                    # A rule with no words, such as one for every statement, is about the script alone.
+                    if (hits or doubt) and has_words(questions[keys[argument]][1]):
+                        earlier, is_partial, earlier_doubt = answers.get(keys[argument], ([], False, None))
+                        answers[keys[argument]] = sorted(earlier + hits), is_partial, earlier_doubt or doubt
         return answers
 
     return search_hosts
