@@ -127,7 +127,8 @@ class CheckType(ABC, Generic[SpecT]):
 
     def forbidden_parts(self, spec: SpecT) -> dict[str, SpecT]:
         """Return each forbidden pattern or name, with the check cut down to it. Each needs a bad example."""
-        forbidden = spec.get("forbid")
+        keys: Mapping[str, object] = spec  # not every type has `forbid`
+        forbidden = keys.get("forbid")
         if not isinstance(forbidden, list):
             return {}
         other_verbs: dict[str, object] = {
