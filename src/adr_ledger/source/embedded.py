@@ -1,4 +1,4 @@
-"""The code inside a file of another format: a component's scripts and markup, MDX's imports, a notebook's cells."""
+"""The code inside a file of another format: a component, MDX, or a notebook."""
 
 import json
 import re
