@@ -165,12 +165,18 @@ EDITS = {
             "depth": [0, 1, 2],
             "skip": Some(["shop", "shop.db"]),
         },
-        SHOP,
+        # Some contents come more often, so that there are cycles inside a child and through another folder.
+        SHOP
+        | {
+            "src/shop/db/sql.py": [*IMPORTS, *["import shop.db.orm\n"] * 60],
+            "src/shop/db/orm.py": [*IMPORTS, *["import shop.db.sql\n", "import shop.util\n"] * 40],
+            "src/shop/util.py": [*IMPORTS, *["import shop.db.sql\n"] * 30],
+        },
         SHOP_SCOPES,
     ),
     "command": Edits(
         {
-            "run": ["grep -q a a.py", ["grep", "-q", "a", "a.py"], "grep a a.py"],
+            "run": ["grep -q a a.py", ["grep", "-q", "a", "a.py"], "grep a a.py", "cat a.py"],
             "evidence": ["a", "b", "a|b"],
             "timeout": [30, 60],
             "violated_on": Some([1, 2]),

@@ -70,6 +70,15 @@ def test_a_name_may_be_dropped_together_with_its_folder(repo):
     assert_free(change(repo, fewer, {"old/x.py": None, "src/shop/db/a.py": None}))
 
 
+def test_a_slip_may_be_mended_and_a_new_namesake_frees_no_name(repo):
+    def rule(*forbid):
+        return {"scope": "src", "check": {"type": "imports", "forbid": list(forbid)}}
+
+    start(repo, rule("shop.DB", "pickle", "marshal"), SHOP)
+    assert_free(change(repo, rule("shop.db", "pickle", "marshal")))
+    assert_stopped(change(repo, rule("shop.db", "marshal"), {"src/shop/pickle.py": LONG}), "check-weakened")
+
+
 def test_a_bad_example_follows_a_renamed_module(repo):
     def rule(name):
         example = {"path": "src/shop/api/x.py", "text": f"import shop.{name}\n"}

@@ -19,7 +19,7 @@ from adr_ledger.run.baselines import Baseline
 from adr_ledger.run.execution import judge_all
 from adr_ledger.run.project import Project
 
-FAMILIES, RULES_IN_A_FAMILY, TREES = 25, 10, 12
+FAMILIES, RULES_IN_A_FAMILY, TREES = 50, 10, 16
 
 
 def edited(rule, edits, rng):
@@ -73,7 +73,7 @@ def contexts(repo, edits, rng, *, on_disk):
 
 def assert_finds_as_much(old, new):
     rules = old.constraint.declaration, new.constraint.declaration
-    if not old.live_findings:
+    if not old.live_findings and not (old.constraint.runs_commands and old.directive == "stop"):
         return
     assert new.directive == "stop", rules
     spec = old.constraint.check
@@ -94,7 +94,7 @@ def test_an_edit_that_is_no_loosening_loses_no_finding(repo, name):
     runs_commands = check_type({"type": name}).runs_commands
     paths = sorted(edits.files)
     pairs = []
-    for _ in range(2 if runs_commands else FAMILIES):
+    for _ in range(3 if runs_commands else FAMILIES):
         rules = family(name, edits, rng)
         pairs += [(old, new) for old, new in permutations(rules, 2) if not weakenings(old, new, paths=paths)]
     rules = {id(rule): rule._replace(id=str(id(rule))) for pair in pairs for rule in pair}

@@ -29,11 +29,11 @@ def weakenings(
         check.loosening_kind: _check_losses(old_spec, new_spec, paths),
         "scope-narrowed": _scope_losses(old_scope, new_scope, direction),
     }
-    absent = set(map(_as_path, gone))
+    absent = set(map(as_path, gone))
     found = []
     for kind, lost in by_kind.items():
         for loss in lost:
-            if not loss.names or not absent.issuperset(map(_as_path, loss.names)):
+            if not loss.names or not absent.issuperset(map(as_path, loss.names)):
                 found.append(Weakening(kind, loss.detail))
     if new.allow_empty and not old.allow_empty:
         found.append(Weakening("allow-empty-added", "it may now pass with nothing to examine"))
@@ -108,6 +108,6 @@ def _condition_text(condition: Spec) -> str:
     return quoted(patterns or condition["type"])
 
 
-def _as_path(name: str) -> str:
+def as_path(name: str) -> str:
     """Return a module's name in one spelling, whatever its language puts between the parts."""
     return name.replace("::", "/").replace(".", "/")

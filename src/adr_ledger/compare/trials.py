@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.compare.base import Base
-from adr_ledger.compare.declarations import dropped_examples, weakenings
+from adr_ledger.compare.declarations import as_path, dropped_examples, weakenings
 from adr_ledger.compare.departures import (
     DepartureFinder,
     Departures,
@@ -93,12 +93,27 @@ class TrialRunner:
         """Return how the declaration got weaker, other than by following a rename or a deletion."""
         if not weakenings(old, new, paths=files.held) or not weakenings(carried, new, paths=files.held):
             return []
-        gone: Sequence[str] = ()
-        if not old.allow_empty:  # with it, a name is meant to stand guard over nothing
-            gone = expansion_of(carried.gate.scope, self.context).missing
-            if not is_opaque(old):
-                gone = examine(carried, *carried.gate, self.context).missing
-        return weakenings(carried, new, paths=files.held, gone=gone)
+        return weakenings(carried, new, paths=files.held, gone=self._gone_names(carried))
+
+    def _gone_names(self, old: Constraint) -> Sequence[str]:
+        """Return the folders and modules that a constraint names, and has to drop since they are no more."""
+        if old.allow_empty:  # its names are meant to stand guard over nothing
+            return ()
+        if is_opaque(old):
+            return expansion_of(old.gate.scope, self.context).missing
+        today = examine(old, *old.gate, self.context)
+        if not today.hints:
+            return today.missing
+        # A name is also missing if it nearly names something, and adding such a file must not free it.
+        at_base = examine(old, *old.gate, self.base.context).missing
+        deleted = [f"/{as_path(path)}/" for path in self.base.changed if path not in self.context.tree]
+        return [
+            name
+            for name in today.missing
+            if name not in today.hints
+            or name in at_base
+            or any(f"/{as_path(name)}/" in path for path in deleted)
+        ]
 
     def _lost_examples(self, old: Constraint, new: Constraint, context: Context) -> list[Example]:
         """Return the bad examples that were dropped or rewritten, although the old check still fires on them.
