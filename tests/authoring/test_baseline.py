@@ -51,7 +51,7 @@ def test_a_waived_finding_does_not_become_permanent(repo):
 def test_entries_of_a_file_with_a_syntax_error_are_kept(repo):
     rule = {"scope": "src", "check": {"type": "code", "language": "python", "forbid": "eval($A)"}}
     repo.write({"src/a.py": "eval(x)\n"}).constraints(rule).adr("baseline", "c")
-    assert repo.write({"src/a.py": "eval(x\ndef ("}).adr("baseline", "c", "--prune").exit == 0
+    assert repo.write({"src/a.py": "eval(x\ndef ("}).adr("baseline", "c", "--prune").exit == 2
     assert recorded(repo) == {"src/a.py": 1}
 
 

@@ -113,7 +113,6 @@ def test_the_decision_to_amend_is_the_one_it_had_at_the_base(repo):
         ("scope-narrowed", COMMAND, COMMAND | {"scope": "src/a.py"}, {}),
         ("scope-narrowed", COMMAND, COMMAND | {"scope": ["src/a.py", "src/b.py"]}, {"src/new.py": "x\n"}),
         ("files-hidden", scoped(unless={"text": "mine"}), None, {"src/a.py": "# TODO mine\n"}),
-        ("files-hidden", NO_TODO, None, {"src/a.py": "# \0 TODO\n"}),
         ("stage-dropped", NO_TODO, NO_TODO | {"stages": "pre-commit"}, {}),
         ("allow-empty-added", NO_TODO, NO_TODO | {"allow_empty": True}, {}),
         ("command-edited", COMMAND, command(run="echo passed"), {}),
@@ -289,7 +288,8 @@ def test_a_file_cannot_leave_by_being_ignored_or_becoming_a_link(repo):
     assert_stopped(against_base(repo), "files-hidden")
     repo.write({"src/a.py": None, ".gitignore": None, "elsewhere.py": "# TODO\n"})
     assert_free(against_base(repo))
-    (repo.root / "src/a.py").symlink_to("../elsewhere.py")
+    assert_stopped(against_base(repo.write({"src/a.py": "# \0 TODO\n"})), "files-hidden")
+    (repo.write({"src/a.py": None}).root / "src/a.py").symlink_to("../elsewhere.py")
     assert_stopped(against_base(repo), "files-hidden")
 
 

@@ -162,7 +162,7 @@ def test_a_mistake_in_the_bases_baseline_lets_nothing_in(repo):
             NO_TODO,
             FILES,
             {"good": [{"path": "src/x.py", "text": "\0"}]},
-            "good example src/x.py could not be read (binary)",
+            "good example src/x.py could not be read (binary, where text is expected)",
         ),
         (SCHEMA, {"conf/a.json": "{}"}, {"bad": [{"path": "conf/x.json", "text": "{}"}]}, "schema.json"),
     ],

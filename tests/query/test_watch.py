@@ -49,8 +49,8 @@ def test_only_what_moved_is_told(shop):
 
 
 def test_a_finding_that_is_waived_or_unread_is_not_fixed(shop):
-    watcher = started(shop.write({"src/a.py": "TODO", "src/b.py": "TODO"}))
-    shop.write({"src/b.py": b"\0TODO"})
+    watcher = started(shop.write({"src/a.py": "TODO", "src/b.dat": "TODO"}))
+    shop.write({"src/b.dat": b"\0TODO"})
     shop.constraints(
         NO_TODO | {"waivers": [{"paths": "src", "reason": "r", "owner": "o", "expires": "2999-01-01"}]}
     )

@@ -138,7 +138,7 @@ def test_a_part_verifies_only_as_a_part(repo, run):
 @pytest.mark.parametrize(
     ("forgery", "cause"),
     [
-        ({"claim": {"semantics": 2}, "mend": False}, "does not have the id"),
+        ({"claim": {"semantics": 99}, "mend": False}, "does not have the id"),
         ({"observed": {"signer": "SHA256:somebody"}}, "as its signer"),
         ({"observed": {"signer": None}}, "as its signer"),
         ({"observed": {"time": "2027-13-01T00:00:00Z"}}, "is not a time"),
