@@ -1,5 +1,7 @@
 """A baseline entry covers its finding and no worse one, and when a new entry is a loosening."""
 
+import json
+
 import pytest
 from change_sandbox import OTHER, against_base, assert_free, assert_stopped, start
 from claude_events import Conversation
@@ -55,6 +57,15 @@ def test_a_baselined_line_may_move_and_be_indented_and_may_not_change(repo):
     start(repo, text(r"eval\("), {"src/a.py": "eval('1+1')\n"}, baseline=True)
     assert repo.write({"src/a.py": "if a:\r\n    eval( '1+1' )\r\n"}).validate().exit == 0
     assert moved(against_base(repo.write({"src/a.py": "eval(body)\n"}))) == ("violated", 1, 0)
+
+
+def test_a_baselined_result_of_a_command_covers_only_its_line(repo):
+    place = {"artifactLocation": {"uri": "src/a.py"}, "region": {"startLine": 1}}
+    result = {"message": {"text": "Use of eval"}, "locations": [{"physicalLocation": place}]}
+    files = {"src/a.py": "eval('1+1')\n", "log.json": json.dumps({"runs": [{"results": [result]}]})}
+    check = {"type": "command", "run": "cat log.json", "output": "sarif"}
+    assert start(repo, {"scope": "src", "check": check}, files, baseline=True).validate().exit == 0
+    assert repo.write({"src/a.py": "eval(body)\n"}).validate().exit == 1
 
 
 def test_editing_a_line_that_already_failed_adds_no_finding(repo):

@@ -89,6 +89,12 @@ def test_a_bad_example_follows_a_renamed_module(repo):
     assert_free(change(repo, rule("storage")))
 
 
+def test_a_bad_example_need_not_follow_a_renamed_file(repo):
+    rule = NO_TODO | {"examples": {"bad": {"path": "src/long.py", "text": "TODO"}}}
+    start(repo, rule, {"src/long.py": LONG}).git("mv", "src/long.py", "src/other.py")
+    assert_free(against_base(repo))
+
+
 def test_a_ledger_in_a_submodule_is_read_at_the_base_or_else_stops(repo):
     def rules(forbid):
         edited = NO_TODO | {"check": {"type": "text", "forbid": forbid}}

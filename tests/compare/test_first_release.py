@@ -1,22 +1,18 @@
 """Baselines and an approval that the first release wrote. The files are frozen, and never made again."""
 
+import json
 from pathlib import Path
 
 import pytest
 from change_sandbox import against_base, assert_free, branch, listed
 
-FROZEN = Path(__file__).parent / "fixtures/first_release"
+FROZEN = json.loads((Path(__file__).parent / "fixtures/first_release.json").read_text())
 BASELINED = ("no-eval", "short", "no-cycles", "grown")
-
-
-def lay_over(repo, name):
-    files = [path for path in (FROZEN / name).rglob("*") if path.is_file()]
-    return repo.write({path.relative_to(FROZEN / name).as_posix(): path.read_bytes() for path in files})
 
 
 @pytest.fixture
 def project(repo):
-    return branch(lay_over(repo, "base"))
+    return branch(repo.write(FROZEN["base"]))
 
 
 def test_its_baselines_still_cover_and_are_not_stale(project):
@@ -42,13 +38,13 @@ def test_going_back_to_its_form_is_a_loosening(project):
     project.adr("baseline", "short")
     project.commit()
     project.git("branch", "-f", "main")
-    assert [each["change"] for each in against_base(lay_over(project, "base")).json["changes"]] == [
+    assert [each["change"] for each in against_base(project.write(FROZEN["base"])).json["changes"]] == [
         "baseline-grown"
     ]
 
 
 def test_its_approval_covers_all_that_is_now_said_of_the_same_edits(project):
-    done = against_base(lay_over(project, "change"))
+    done = against_base(project.write(FROZEN["change"]))
     loosened = [each for each in done.json["changes"] if each["loosens"]]
     assert (done.exit, len(loosened), {each["approved_by"] for each in loosened}) == (0, 9, {"ann"})
     ledger = project.read("constraints/all.yaml").replace("forbid: [BBB]", "forbid: [CCC]")

@@ -55,7 +55,9 @@ class TrialRunner:
         additions = self._baseline_additions(old, new)
         trial = Trial(
             weakenings=self._weakenings(old, carried, new, files),
-            lost_examples=self._lost_examples(carried, new, old_context),
+            lost_examples=self._lost_examples(carried, new, old_context)
+            if dropped_examples(old, new)
+            else (),
             left_scope=self._left_scope(former, files, old_context),
             hidden=sorted(hidden),
             escaped=escaped,

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING, Literal
 
 from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.checks.command.sarif import sarif_findings
 from adr_ledger.checks.inclusion import regex_within
 from adr_ledger.checks.tightening import Edit, Loss, any_value, toward
+from adr_ledger.formats.digests import text_digest
 from adr_ledger.formats.text import decode, one_line
 from adr_ledger.model.ledger import Spec, SpecProblem
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome
@@ -90,6 +92,7 @@ class CommandCheckType(CheckType[CommandSpec]):
             outcome = _with_printed_count(outcome, finished)
         else:
             outcome = _with_findings(outcome, spec, finished, tree.folder)
+            outcome = outcome._replace(findings=list(_with_lines(outcome.findings, tree)))
         if not outcome.findings and spec["evidence"] and not regex.matches(spec["evidence"], output):
             why_vacuous = f"nothing that `{command}` printed matches `{spec['evidence']}`"
             outcome = outcome._replace(why_vacuous=why_vacuous)
@@ -188,6 +191,16 @@ def _with_findings(outcome: Outcome, spec: CommandSpec, finished: "Finished", ro
     if finished.status and not findings:
         findings = [Finding(WHOLE_SCOPE, None, None, f"`{command}` exited {finished.status}")]
     return outcome._replace(findings=findings)
+
+
+def _with_lines(findings: Sequence[Finding], tree: Tree) -> Iterator[Finding]:
+    """Give each finding its line as its extent, since a tool says the same of many different lines."""
+    for path, in_file in groupby(findings, key=lambda finding: finding.path):
+        lines = (tree.text_or_none(path) or "").split("\n") if path in tree else []
+        for finding in in_file:
+            if finding.line and finding.line <= len(lines):
+                finding = finding._replace(extent=(text_digest(lines[finding.line - 1]),))
+            yield finding
 
 
 def _normal_form(command: str | list[str]) -> str | list[str]:
