@@ -12,6 +12,7 @@
       - 'suppress\((Base)?Exception\)'
   examples:
     bad:
+      - {path: src/adr_ledger/x.py, text: "try:\n    f()\nexcept:\n    raise\n"}
       - {path: src/adr_ledger/x.py, text: "try:\n    f()\nexcept Exception:\n    pass\n"}
       - {path: src/adr_ledger/x.py, text: "with suppress(Exception):\n    f()\n"}
     good:
@@ -55,5 +56,5 @@
     language: python
     forbid: ["eval($$$)", "exec($$$)", "pickle.loads($$$)", "pickle.load($$$)"]
   examples:
-    bad: {path: src/adr_ledger/x.py, text: "value = eval(text)"}
+    bad: {path: src/adr_ledger/x.py, text: "eval(a), exec(a), pickle.loads(a), pickle.load(a)"}
     good: {path: src/adr_ledger/x.py, text: "# eval(text) is never called"}

@@ -52,7 +52,7 @@
     - src/adr_ledger/witness/verification.py
   check: {type: imports, forbid: [adr_ledger.repo, os, subprocess, shutil, pathlib]}
   examples:
-    bad: {path: src/adr_ledger/reports/x.py, text: "import subprocess"}
+    bad: {path: src/adr_ledger/reports/x.py, text: "import adr_ledger.repo, os, subprocess, shutil, pathlib"}
 
 - id: only-the-cli-prints
   decision: ADR-0002
@@ -72,7 +72,7 @@
   scope: {include: src, exclude: src/adr_ledger/ledger}
   check: {type: imports, forbid: [pydantic, pydantic_core]}
   examples:
-    bad: {path: src/adr_ledger/model/x.py, text: "from pydantic import BaseModel"}
+    bad: {path: src/adr_ledger/model/x.py, text: "import pydantic, pydantic_core"}
 
 - id: hot-paths-load-no-slow-library
   decision: ADR-0003
@@ -89,7 +89,9 @@
     lazy: ignore
     type_only: ignore
   examples:
-    bad: {path: src/adr_ledger/cli/group.py, text: "from adr_ledger.ledger import validation"}
+    bad:
+      - {path: src/adr_ledger/cli/group.py, text: "from adr_ledger.ledger import validation"}
+      - {path: src/adr_ledger/cli/group.py, text: "import msgspec, jinja2, ast_grep_py, jsonschema, mcp"}
 
 - id: quick-start-or-plain-imports
   decision: ADR-0003

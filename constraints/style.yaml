@@ -58,7 +58,7 @@
   scope: pyproject.toml
   check: {type: dependencies, forbid: [hyperscan, tree-sitter-language-pack, pygit2, dulwich]}
   examples:
-    bad: {path: pyproject.toml, text: "[project]\ndependencies = ['Hyperscan>=0.9']\n"}
+    bad: {path: pyproject.toml, text: "[project]\ndependencies = ['Hyperscan>=0.9', 'tree_sitter_language_pack', 'pygit2', 'dulwich']\n"}
 
 - id: one-word-for-each-thing
   decision: ADR-0006
