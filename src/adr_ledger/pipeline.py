@@ -14,6 +14,7 @@ from adr_ledger.model.results import Run, WitnessFile
 from adr_ledger.model.witness import Observed, RunRecord
 from adr_ledger.repo.files import inside
 from adr_ledger.repo.folders import in_ci
+from adr_ledger.repo.tree import expand
 from adr_ledger.repo.work_tree import WorkTree
 from adr_ledger.run.baselines import baseline_path
 from adr_ledger.run.execution import judge_all, unjudged
@@ -62,6 +63,7 @@ def validate(
         from adr_ledger.compare.base import open_base
         from adr_ledger.compare.ledgers import compare
         from adr_ledger.compare.movements import movements
+        from adr_ledger.compare.reach import enforced_at_base, touched_decisions
 
         merge_base = open_base(project, base)
         changed = merge_base.changed
@@ -101,7 +103,13 @@ def validate(
     comparison = None
     if merge_base:
         moved = movements(project, merge_base, results, compared.trials)
-        comparison = compared.comparison._replace(movements=moved)
+        comparison = compared.comparison._replace(
+            movements=moved,
+            decisions=len(merge_base.project.ledger.accepted),
+            enforced_decisions=enforced_at_base(merge_base, results, moved),
+            changed=merge_base.changed,
+            touched_decisions=touched_decisions(ledger, results, merge_base.changed, paths),
+        )
     project.store.save(prune=not skipped)
 
     commit, dirty = position or wait_for_position()
@@ -127,6 +135,9 @@ def ledger_notices(project: Project) -> Iterator[str]:
     for decision in ledger.decisions.values():
         if decision.document and not project.tree.stored_under(decision.document):
             yield f"the document of {decision.id}, {decision.document}, is gone"
+        if decision.scope and decision.status == "accepted":
+            for glob in expand(decision.scope, project.tree.paths, ledger.config.own_folders).missing:
+                yield f"the scope of {decision.id} names {glob}, which does not exist"
     expected = set(map(baseline_path, ledger.constraints))
     for path in project.baseline_files:
         if path not in expected and not path.rpartition("/")[2].startswith("."):

@@ -100,7 +100,7 @@ def test_no_script_has_an_expression_pasted_into_it():
 
 def test_on_a_pull_request_the_action_annotates_comments_and_fails(loosened, github):
     log, outputs, summary = validate_step(loosened, GITHUB_BASE_REF="main", ARGS=" --jobs 1\n--all ")
-    assert log.startswith("::error title=unrecorded loosening") and summary.startswith("### ❌ Failed")
+    assert log.startswith("::error title=unrecorded loosening") and "1 rule loosened" in summary
     assert len(list(Path(outputs["reports"]).glob("witnesses/*.intoto.jsonl"))) == 1
     assert loosened.git("status", "--porcelain", "--ignored") == ""
     steps = load(ACTION)["runs"]["steps"]

@@ -73,10 +73,10 @@ def test_todays_tables(shop):
         ("src/old.PY", 1, 6, 1, "waiver"),
     ]
     assert rows(shop, "SELECT * FROM files ORDER BY path") == [
-        ("README", ".", "", 0, 1),
-        ("src/a.py", "src", "py", 2, 1),
-        ("src/i.png", "src", "png", 0, 1),
-        ("src/old.PY", "src", "py", 1, 1),
+        ("README", ".", "", 0, 1, 0, 0),
+        ("src/a.py", "src", "py", 2, 1, 1, 1),
+        ("src/i.png", "src", "png", 0, 1, 0, 0),
+        ("src/old.PY", "src", "py", 1, 1, 1, 1),
     ]
     assert rows(shop, "SELECT * FROM scopes ORDER BY 1, 2") == [
         ("c", "src/a.py", 1),

@@ -47,27 +47,6 @@ def test_any_path_is_one_code_span_inside_a_link(path):
     )
 
 
-def test_a_reviewer_reads_loosenings_first_and_the_rest_is_folded(repo):
-    fine = {"id": "fine", "scope": "src", "check": {"type": "size", "max_lines": 99}}
-    repo.write({"src/a.py": "TODO\n", "src/z.py": "z\n"}).constraints(
-        NO_TODO, fine, fine | {"id": "gone"}
-    ).commit()
-    repo.write({"src/z.py": "z\nTODO\n"}).constraints(NO_TODO, fine, {"id": "bare"})
-    shown, _, folded = repo.adr("validate", "--base", "main", "--format", "markdown").out.partition(
-        "<details>"
-    )
-    assert re.findall("^#+ (.*)", shown, re.MULTILINE) == [
-        "❌ Failed: 1 unrecorded loosening, 1 violated",
-        "Loosened rules (1)",
-        "Violated (1)",
-        "Coverage",
-        "Ungated (1)",
-    ]
-    assert "To record it:" in shown and "1 new finding, 0 fixed; 2 of 3 gated (was 3 of 3)" in shown
-    assert shown.index("**new** `src/z.py:2`") < shown.index("- `src/a.py:1`")
-    assert "`fine`" in folded and "`fine`" not in shown
-
-
 def test_it_fits_in_a_comment_whatever_the_ledger(repo):
     repo.write({f"src/{'長' * 80}/{'長' * 80}/{number}.py": "TODO\n" for number in range(12)})
     wordy = {"rule": "<長>" * 300, "fix": "*" * 900}

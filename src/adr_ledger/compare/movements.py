@@ -127,13 +127,15 @@ def _movement(
         check = at_base.constraint.check
         if check and check_type(check).finds_imports:
             renamed = [_with_modules_renamed(finding, moves) for finding in renamed]
-    new = [finding for finding in not_in_baseline(after, known_findings(renamed)) if not finding.covered]
+    added = not_in_baseline(after, known_findings(renamed))
+    new = tuple(finding for finding in added if not finding.covered)
+    excused = tuple(finding for finding in added if finding.covered)
     # What the constraint has merely stopped seeing is not fixed.
     hidden = {*trial.hidden, *(finding.path for finding in trial.escaped)}
     absent = gone_from(renamed, [*after, *trial.lost_findings])
     gone = {id(finding) for finding in absent if finding.path not in hidden}
     fixed = [original for original, finding in zip(before, renamed, strict=True) if id(finding) in gone]
-    return Movement(at_base.verdict, tuple(new), tuple(fixed))
+    return Movement(at_base.verdict, new, tuple(fixed), excused=excused)
 
 
 def _with_modules_renamed(finding: Finding, moves: Moves) -> Finding:

@@ -154,6 +154,7 @@ class Movement(NamedTuple):
     new: tuple[Finding, ...] = ()  # among today's live findings
     fixed: tuple[Finding, ...] = ()  # as the base had them, covered ones too
     counts: dict[str, int] | None = None  # a tension's, at the base
+    excused: tuple[Finding, ...] = ()  # new, and covered by a waiver or the baseline
 
 
 class Comparison(NamedTuple):
@@ -165,6 +166,10 @@ class Comparison(NamedTuple):
     movements: Mapping[str, Movement]  # none for what was skipped today or cannot be judged at the base
     gated: int  # active constraints that had a gate at the base
     active: int  # active constraints at the base
+    decisions: int = 0  # accepted at the base
+    enforced_decisions: int = 0  # at the base
+    changed: tuple[str, ...] = ()  # the paths that differ, deleted ones too
+    touched_decisions: Mapping[str, tuple[str, ...]] = {}  # the changed paths that each governs, by its id
 
 
 class Run(NamedTuple):

@@ -70,7 +70,13 @@ def _comparison_data(comparison: Comparison) -> dict[str, object]:
     return {
         "ref": comparison.ref,
         "commit": comparison.base,
-        "coverage": {"active": comparison.active, "gated": comparison.gated},
+        "coverage": {
+            "decisions": comparison.decisions,
+            "enforced_decisions": comparison.enforced_decisions,
+            "active": comparison.active,
+            "gated": comparison.gated,
+        },
+        "touched_decisions": list(comparison.touched_decisions),
         "results": [
             {
                 "constraint": name,

@@ -1,6 +1,7 @@
 """The pull request comment, and the escaping of users' text as Markdown.
 
-What a reviewer must see is open, the rest is folded, and it always fits.
+With a base it is about the change, and without one about the project. What a reviewer must see is open,
+the rest is folded, and it always fits.
 """
 
 import re
@@ -10,11 +11,16 @@ from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 from adr_ledger.formats.text import clipped, counted, one_line, printable
-from adr_ledger.model.coverage import coverage_of
+from adr_ledger.model.coverage import coverage_of, targeted_paths
+from adr_ledger.model.extensions import is_source
+from adr_ledger.model.governing import own_first
+from adr_ledger.model.ledger import Decision
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
-from adr_ledger.model.results import Change, Result, Run
+from adr_ledger.model.results import Change, Comparison, Result, Run
 from adr_ledger.model.verdict import Verdict
 from adr_ledger.reports import phrases, summary
+from adr_ledger.reports.effect import effect_of, headline, standing_debt
+from adr_ledger.reports.quotes import Quotes
 from adr_ledger.reports.registry import View
 
 _QUOTED = re.compile(r"`([^`]+)`")
@@ -29,8 +35,10 @@ MAX_BYTES = 60_000  # a comment takes 65,536 characters, and `adr comment` adds 
 
 _SIGNS: dict[summary.Tone, str] = {"stop": "❌", "partial": "⚠️", "rectify": "⚠️", "continue": "✅"}
 _MAX_TEXT = 400
+_MAX_REASON = 160
+_MAX_OPEN_DECISIONS = 5
+_MAX_NAMED_FILES = 2
 _FOLDED_VERDICTS: dict[str, tuple[Verdict, ...]] = {
-    "Waived": ("waived",),
     "Passed or steady": ("passed", "steady"),
     "Empty, skipped or inactive": ("empty", "skipped", "inactive"),
 }
@@ -57,53 +65,54 @@ _SHRINKING_LIMITS = (
 
 def render(run: Run, view: View) -> str:
     """Return the fullest report that fits in MAX_BYTES."""
-    report = _MarkdownReport(run, view)
+    report = _ChangeReport(run, view, run.comparison) if run.comparison else _ProjectReport(run, view)
     drafts = ("\n".join(report.lines(limits)) for limits in _SHRINKING_LIMITS)
     return next(draft for draft in drafts if len(draft.encode()) <= MAX_BYTES)
 
 
-class _MarkdownReport:
-    """Works out a run's content once, and writes it within any limits."""
+class _ProjectReport:
+    """How the project stands. It works out a run's content once, and writes it within any limits."""
 
     def __init__(self, run: Run, view: View) -> None:
         self.run, self.view = run, view
         self.results = summary.by_urgency(run.results)
-        self.findings = {result.constraint.id: summary.new_first(run, result) for result in run.results}
         self.coverage = coverage_of(run)
         self.notes = phrases.notes(run)
+        self.quotes = Quotes(run, view)
 
     def lines(self, limits: _Limits) -> Iterator[str]:
-        run, standing = self.run, summary.standing_of(self.run)
-        yield from (f"### {_SIGNS[standing.tone]} {standing}", "")
-        for caveat in phrases.caveats(run):
-            yield from (f"> {_escaped(caveat)}", "")
-        yield from _section("Loosened rules", summary.loosenings(run), limits.open, self._change)
-        violated = sorted(self._with_verdict("violated"), key=self._has_new_findings, reverse=True)
-        yield from _section("Violated", violated, limits.open, lambda result: self._violation(result, limits))
+        standing = summary.standing_of(self.run)
+        yield from self._opening(standing.tone, str(standing))
+        yield from (phrases.coverage(self.coverage) + ".", "")
+        violated = [(result, result.live_findings) for result in self._with_verdict("violated")]
+        yield from _section("Violated", violated, limits.open, lambda pair: self._violation(*pair, limits))
         no_evidence = self._with_verdict("vacuous", "unevaluable")
         yield from _section("No evidence", no_evidence, limits.open, self._reason)
         yield from _section("Drifted", self._with_verdict("drifted"), limits.open, self._reason)
-        yield from ("#### Coverage", "", phrases.coverage(self.coverage) + ".", "")
-        if run.comparison:
-            yield from (f"Since {_escaped(summary.base_name(run))}: {summary.change_totals(run)}.", "")
         yield from _section("Ungated", self._with_verdict("ungated"), limits.open, self._rule)
-        yield from _folded("Moved since the base", summary.moved_results(run), limits.folded, _labelled)
-        others = [change for change in summary.ledger_changes(run) if not change.loosens]
-        yield from _folded("Other changes to the ledger", others, limits.folded, self._change)
-        for title, verdicts in _FOLDED_VERDICTS.items():
-            yield from _folded(title, self._with_verdict(*verdicts), limits.folded, self._reason)
-        decisions = run.ledger.decisions
-        unconstrained = [(name, decisions[name].title) for name in self.coverage.unconstrained_decisions]
-        yield from _folded("Decisions with no constraint", unconstrained, limits.folded, _labelled)
-        yield from _folded("Notes", self.notes, limits.folded, _labelled)
+        yield from _folded("Waived", self._with_verdict("waived"), limits.folded, self._reason)
+        yield from self._details(limits, _folded)
         yield from (f"<sub>{self._footer()}</sub>", "")
+
+    def _opening(self, tone: summary.Tone, title: str) -> Iterator[str]:
+        yield from (f"### {_SIGNS[tone]} {title}", "")
+        for caveat in phrases.caveats(self.run):
+            yield from (f"> {_escaped(caveat)}", "")
+
+    def _details(self, limits: _Limits, listed: Callable[..., Iterator[str]]) -> Iterator[str]:
+        """Yield the lists that ask for nothing, each as `listed` writes it."""
+        unenforced = own_first(self.run.ledger.decisions[name] for name in self.coverage.unenforced_decisions)
+        yield from listed("Decisions that nothing enforces", unenforced, limits.folded, self._decision)
+        for title, verdicts in _FOLDED_VERDICTS.items():
+            yield from listed(title, self._with_verdict(*verdicts), limits.folded, self._reason)
+        yield from listed("Notes", self.notes, limits.folded, _labelled)
 
     def _with_verdict(self, *verdicts: Verdict) -> list[Result]:
         return [result for result in self.results if result.verdict in verdicts]
 
-    def _has_new_findings(self, result: Result) -> bool:
-        _, new = self.findings[result.constraint.id]
-        return new > 0
+    def _decision(self, decision: Decision) -> str:
+        link = self._linked(decision.id, decision.document or decision.path, None)
+        return f"{link} {_escaped(one_line(decision.title))}"
 
     def _linked(self, label: str, path: str, line: int | None) -> str:
         url = self.view.link(path, line) if self.view.has_file(path) else None
@@ -119,26 +128,15 @@ class _MarkdownReport:
     def _reason(self, result: Result) -> str:
         return f"{self._name(result)} {result.verdict}: {_escaped(phrases.explanation(result))}"
 
-    def _change(self, change: Change) -> str:
-        text = _escaped(summary.change_detail(change))
-        if change.constraint:
-            text = f"{code(change.constraint)}: {text}"
-        if change.stops:
-            text = f"**Not recorded** · {text}"
-        elif change.loosens:
-            text = f"Recorded · {text}"
-        if remedy := summary.change_remedy(change):
-            text += f"\n  - To record it: {_escaped(remedy)}"
-        return text
-
-    def _violation(self, result: Result, limits: _Limits) -> str:
+    def _violation(self, result: Result, findings: Sequence[Finding], limits: _Limits) -> str:
         constraint = result.constraint
-        findings, new = self.findings[constraint.id]
-        shown_as_new = findings[: min(new, limits.findings)]
 
         def entry(finding: Finding) -> str:
             text = self._finding(finding)
-            return f"**new** {text}" if finding in shown_as_new else text
+            if quote := self.quotes.line_of(result, finding):
+                fence = _fence(quote, 3)
+                text += "".join(f"\n    {line}" for line in (f"{fence}text", quote, fence))
+            return text
 
         decision = self.run.ledger.decisions[constraint.decision]
         link = self._linked(decision.id, decision.document or decision.path, None)
@@ -167,6 +165,142 @@ class _MarkdownReport:
             signer = f"signed by `{witness.signer[:19]}…`" if witness.signer else "unsigned"
             parts.append(f"witness `{witness.run[:19]}…`, {signer}")
         return " · ".join(["adr-ledger", *parts])
+
+
+class _ChangeReport(_ProjectReport):
+    """What a change did. How the project stood before it is one line and one fold."""
+
+    def __init__(self, run: Run, view: View, comparison: Comparison) -> None:
+        super().__init__(run, view)
+        self.comparison = comparison
+        self.effect = effect_of(run, comparison)
+        self.base = _escaped(summary.base_name(run))
+        self.moves = self._moves()
+
+    def lines(self, limits: _Limits) -> Iterator[str]:
+        run, effect = self.run, self.effect
+        yield from self._opening(*headline(run, effect))
+        if any(result.directive == "stop" for result in effect.standing):
+            yield from (
+                f"> The check fails on debt that {self.base} already had, which is counted below.",
+                "",
+            )
+        yield from _section("Loosened rules", summary.loosenings(run), limits.open, self._change)
+        if effect.brought:
+            yield from ("#### New violations", "")
+            yield from _bullets(effect.brought, limits.open, lambda pair: self._violation(*pair, limits))
+            yield ""
+        title = "Failing, and not checked at the base"
+        yield from _section(
+            title,
+            effect.uncompared,
+            limits.open,
+            lambda each: self._violation(each, each.live_findings, limits),
+        )
+        yield from _section("Lacking evidence", effect.blinded, limits.open, self._lack)
+        yield from _section("Needs attention", effect.worsened, limits.open, self._reason)
+        yield from self._governing(limits)
+        edits = [self._change(change) for change in summary.ledger_changes(run) if not change.loosens]
+        if moves := self.moves + edits:
+            shown = limits.open // 2
+            yield from ("#### What moved", "", *(f"- {move}" for move in moves[:shown]), "")
+            yield from _folded("More that moved", moves[shown:], limits.folded, str)
+        yield from self._standing(limits)
+        yield from (f"<sub>{self._footer()} · compared with {self.base}</sub>", "")
+
+    def _change(self, change: Change) -> str:
+        text = _escaped(summary.change_detail(change))
+        if change.constraint:
+            text = f"{code(change.constraint)}: {text}"
+        if change.stops:
+            text = f"**Not recorded** · {text}"
+        elif change.loosens:
+            text = f"Recorded · {text}"
+        if remedy := summary.change_remedy(change):
+            text += f"\n  - To record it: {_escaped(remedy)}"
+        return text
+
+    def _lack(self, result: Result) -> str:
+        if result.verdict != "violated":
+            return self._reason(result)
+        unread = [entry.path for entry in result.outcome.evidence.unreadable]
+        return f"{self._name(result)} could not read {_some_files(unread)}"
+
+    def _governing(self, limits: _Limits) -> Iterator[str]:
+        """Yield the decisions that govern the changed files. The starter ones are folded."""
+        decisions = [self.run.ledger.decisions[name] for name in self.comparison.touched_decisions]
+        own = [decision for decision in decisions if not decision.is_starter]
+        # What no check holds the author to is left to the reviewer, so it comes first.
+        own.sort(key=lambda decision: decision.id not in self.coverage.unenforced_decisions)
+        shown = own[: min(_MAX_OPEN_DECISIONS, limits.open)]
+        if shown:
+            yield from ("#### Decisions that govern the changed files", "")
+            yield from (*_bullets(shown, len(shown), self._governor), "")
+        rest = [decision for decision in decisions if decision not in shown]
+        title = "More decisions" if shown else "Decisions"
+        yield from _folded(f"{title} that govern the changed files", rest, limits.folded, self._governor)
+
+    def _governor(self, decision: Decision) -> str:
+        text = f"{self._decision(decision)}: {_some_files(self.comparison.touched_decisions[decision.id])}"
+        if decision.id not in self.coverage.unenforced_decisions:
+            return text
+        parts = ["**No check enforces it.**"]
+        if decision.reason:
+            parts.append(inline(clipped(one_line(decision.reason), _MAX_REASON)))
+        if decision.document and not self.view.files_url:  # otherwise its id links there
+            parts.append(f"Read {code(clipped(self.view.prefix + decision.document, _MAX_TEXT))}.")
+        return f"{text}<br>{' '.join(parts)}"
+
+    def _moves(self) -> list[str]:
+        """Return what moved in coverage, findings and tensions, beyond what the sections above it say."""
+        before, now = self.comparison, self.coverage
+        moves = []
+        if (before.enforced_decisions, before.decisions) != (now.enforced_decisions, now.decisions):
+            moves.append(
+                f"{phrases.enforced(now)} (was {before.enforced_decisions:,} of {before.decisions:,})"
+            )
+        if (before.gated, before.active) != (now.gated, now.active):
+            active = counted(now.active, "constraint")
+            moves.append(f"{now.gated:,} of {active} gated (was {before.gated:,} of {before.active:,})")
+        explained = {result.constraint.id for result in self.effect.blinded}
+        for result, _ in self.effect.brought:
+            moved = before.movements.get(result.constraint.id)
+            if not moved or not moved.fixed:
+                explained.add(result.constraint.id)
+        moves += [_labelled(pair) for pair in summary.moved_results(self.run) if pair[0] not in explained]
+        sources = set(filter(is_source, before.changed)).intersection(self.run.paths)
+        if self.run.complete and (unwatched := sorted(sources - targeted_paths(self.run.results))):
+            moves.append(f"Changed, and under no targeted rule: {_some_files(unwatched)}")
+        return moves
+
+    def _standing(self, limits: _Limits) -> Iterator[str]:
+        """Yield one line that counts the standing debt, with the rest of the run folded under it."""
+        debt = standing_debt(self.effect)
+        line = f"{phrases.enforced(self.coverage)}. "
+        line += f"Standing debt: {debt}." if debt else "No standing debt."
+        yield from (f"<details><summary>{line}</summary>", "", phrases.coverage(self.coverage) + ".", "")
+        yield from _section(
+            "Standing debt", self.effect.standing, limits.folded, lambda result: self._debt(result, limits)
+        )
+        yield from self._details(limits, _section)
+        yield from ("</details>", "")
+
+    def _debt(self, result: Result, limits: _Limits) -> str:
+        if result.verdict == "ungated":
+            return f"{self._rule(result)} (ungated)"
+        if result.verdict != "violated":
+            return self._reason(result)
+        findings, new = summary.new_first(self.run, result)
+        return "\n".join(
+            [self._rule(result), *_bullets(findings[new:], limits.findings, self._finding, "  ")]
+        )
+
+
+def _some_files(paths: Sequence[str]) -> str:
+    """Return the names of the first files, and how many more there are."""
+    names = ", ".join(code(clipped(path, _MAX_TEXT)) for path in paths[:_MAX_NAMED_FILES])
+    more = len(paths) - _MAX_NAMED_FILES
+    return f"{names} and {more:,} more" if more > 0 else names
 
 
 def _escaped(text: str) -> str:

@@ -1,0 +1,126 @@
+"""What a change did, set apart from the debt that its base already had."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from adr_ledger.formats.text import counted
+from adr_ledger.model.outcome import Finding
+from adr_ledger.model.results import Comparison, Movement, Result, Run
+from adr_ledger.reports import phrases, summary
+
+
+class Effect(NamedTuple):
+    """A run's results, sorted by whether the change is their cause."""
+
+    brought: list[tuple[Result, Sequence[Finding]]]  # with the violations that the change brought in
+    uncompared: list[Result]  # violated, and never judged at the base, as a command is not
+    blinded: list[Result]  # hard constraints that lack evidence which the base had
+    worsened: list[Result]  # newly waived, drifted further, or a tension that lost its evidence
+    standing: list[Result]  # with debt that the base had too; one may be in `brought` as well
+
+
+def effect_of(run: Run, comparison: Comparison) -> Effect:
+    """Sort the results that need attention."""
+    effect = Effect([], [], [], [], [])
+    changed = frozenset(comparison.changed)
+    for result in summary.by_urgency(run.results):
+        if result.directive == "continue":
+            continue
+        moved = comparison.movements.get(result.constraint.id)
+        cannot_read_change = any(entry.path in changed for entry in result.outcome.evidence.unreadable)
+        is_as_before = moved is not None and moved.verdict == result.verdict and not cannot_read_change
+        if result.verdict == "violated":
+            new = _brought_findings(result, moved, changed)
+            if new:
+                effect.brought.append((result, new))
+            if len(new) < len(result.live_findings):
+                (effect.standing if moved else effect.uncompared).append(result)
+            if cannot_read_change:
+                effect.blinded.append(result)
+        elif result.directive == "stop":
+            (effect.standing if is_as_before else effect.blinded).append(result)
+        elif moved and _is_worse(result, moved):
+            effect.worsened.append(result)
+        else:
+            effect.standing.append(result)
+    return effect
+
+
+def _brought_findings(result: Result, moved: Movement | None, changed: frozenset[str]) -> Sequence[Finding]:
+    if moved is None:
+        if result.basis != "recomputable":
+            return ()
+        return [finding for finding in result.live_findings if finding.path in changed]
+    # Taking a waiver or a baseline away makes violations of findings that are not new.
+    return moved.new if moved.verdict == "violated" else result.live_findings
+
+
+def _is_worse(result: Result, moved: Movement) -> bool:
+    """Return whether a result that asks for attention asks for more than it did at the base."""
+    if result.verdict == "waived":
+        return bool(moved.excused)
+    if moved.verdict != result.verdict:
+        return True
+    if not result.reading or not moved.counts or not result.reading.toward:
+        return False
+    toward, counts = result.reading.toward, result.reading.counts
+    rises = {pole: count - moved.counts.get(pole, count) for pole, count in counts.items()}
+    return any(rise > 0 if pole == toward else rise < 0 for pole, rise in rises.items())
+
+
+def headline(run: Run, effect: Effect) -> tuple[summary.Tone, str]:
+    """Return what the change did, such as "2 new violations". It is green only if it adds no debt."""
+    loosenings = summary.loosenings(run)
+    unrecorded = {summary.change_subject(change) for change in loosenings if change.stops}
+    recorded = {summary.change_subject(change) for change in loosenings} - unrecorded
+    violations = sum(len(findings) for _, findings in effect.brought)
+    failures = _phrases(
+        (violations, "new violation", ""),
+        (len(unrecorded), "rule", " loosened with no record"),
+        (len(effect.uncompared), "failing check", ""),
+        (len(effect.blinded), "rule", " lacking evidence"),
+    )
+    verdicts = Counter(result.verdict for result in effect.worsened)
+    warnings = _phrases(
+        (len(recorded), "rule", " loosened, on record"),
+        (verdicts["waived"], "rule", " with new waived findings"),
+        (verdicts["drifted"], "tension", " drifted"),
+        (verdicts["vacuous"] + verdicts["unevaluable"], "tension", " lacking evidence"),
+    )
+    if not run.has_gate:
+        failures.append("nothing has a gate")
+    if not run.complete:
+        warnings.append("incomplete run")
+    elif run.has_gate and not phrases.has_evidence(run):
+        warnings.append("nothing examined")
+    if failures:
+        text = ", ".join(failures + warnings)
+        return "stop", text[0].upper() + text[1:]
+    if warnings:
+        return "rectify", f"No new violations; {', '.join(warnings)}"
+    return "continue", "No new findings"
+
+
+def standing_debt(effect: Effect) -> str:
+    """Return the counts of the debt that the base had too, or "" if there is none."""
+    brought = {result.constraint.id: len(findings) for result, findings in effect.brought}
+    verdicts = Counter(result.verdict for result in effect.standing)
+    violations = sum(len(r.live_findings) - brought.get(r.constraint.id, 0) for r in effect.standing)
+    covered = sum(
+        len(r.outcome.findings) - len(r.live_findings) for r in effect.standing if r.constraint.check
+    )
+    return ", ".join(
+        _phrases(
+            (violations, "violation", ""),
+            (verdicts["vacuous"] + verdicts["unevaluable"], "rule", " lacking evidence"),
+            (covered, "finding", " waived or in a baseline"),
+            (verdicts["drifted"], "drifted tension", ""),
+            (verdicts["ungated"], "ungated rule", ""),
+        )
+    )
+
+
+def _phrases(*counts: tuple[int, str, str]) -> list[str]:
+    """Return a phrase for each count, noun and ending, unless the count is zero."""
+    return [counted(count, noun) + ending for count, noun, ending in counts if count]
