@@ -12,7 +12,7 @@ from sandbox import Sandbox
 from adr_ledger.agents.edits import Proposal, breaches
 from adr_ledger.repo.tree import OverlayTree
 from adr_ledger.repo.work_tree import would_be_listed
-from adr_ledger.run.baselines import baseline_of, not_in_baseline
+from adr_ledger.run.baselines import baseline_of, known_findings, not_in_baseline
 from adr_ledger.run.execution import examine
 from adr_ledger.run.project import open_project
 
@@ -125,12 +125,14 @@ def compare_some_edits(seed, folder, edits):
             if constraint.id in told:
                 assert told[constraint.id], case
                 assert baseline_of(told[constraint.id]) <= baseline_of(
-                    not_in_baseline(now, baseline_of(was))
+                    not_in_baseline(now, known_findings(was))
                 ), case
             else:
                 # Taking an import away or adding a module can move a finding, and that is let through.
                 may_move = old is None or not new.startswith(old)
-                assert len(now) <= len(was) if may_move else not not_in_baseline(now, baseline_of(was)), case
+                assert len(now) <= len(was) if may_move else not not_in_baseline(now, known_findings(was)), (
+                    case
+                )
             seen[constraint.id in told] += 1
     return seen
 

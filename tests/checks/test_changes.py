@@ -1,5 +1,5 @@
 import pytest
-from change_sandbox import BROKEN, against_base, assert_stopped, change, start
+from change_sandbox import BROKEN, against_base, change, loosenings, start
 
 FILES = {"migrations/1.sql": "one\n", "migrations/2.sql": "two\n", "CHANGES.md": "None\n"}
 
@@ -54,4 +54,5 @@ def test_other_changed_paths_give_another_claim(repo):
     ],
 )
 def test_a_change_cannot_widen_its_own_bounds(repo, before, after):
-    assert_stopped(change(start(repo, before, FILES), after, {"migrations/1.sql": None}), "findings-lost")
+    done = change(start(repo, before, FILES), after, {"migrations/1.sql": None})
+    assert (done.exit, loosenings(done)["findings-lost"]) == (1, False)
