@@ -62,7 +62,8 @@ def compare_edges(modules, root):
             attributed.add((path, file_of(used)))
     compiled = {(user, used) for user, used in compiled if user and used and user != used}
     ours = {(path, edge.files[0]) for path in modules.sources for edge in modules.edges(path) if edge.files}
-    ours = {(user, used) for user, used in ours if user != used}
+    built = {user for user, _ in compiled}  # some sources are for other platforms
+    ours = {(user, used) for user, used in ours if user != used and user in built}
     written = {(user, used) for user, used in compiled if not SUPPLIED.search(used)}
     show("missed, of all edges", compiled - ours, len(compiled))
     show("missed, but for the types that javac supplies", written - ours, len(written))

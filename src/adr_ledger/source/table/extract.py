@@ -14,7 +14,7 @@ from ast_grep_py import SgNode
 
 from adr_ledger.source.names import ImportPlace, ImportScan
 from adr_ledger.source.probes import Source
-from adr_ledger.source.syntax import SUSPECT_NODES, is_syntax_error, parsed
+from adr_ledger.source.syntax import SUSPECT_NODES, has_syntax_error, is_syntax_error, parsed, span
 from adr_ledger.source.table.model import (
     IN_SCOPE,
     UNKNOWN,
@@ -80,32 +80,37 @@ class Extractor:
 
     def run(self, root: SgNode) -> ImportScan:
         syntax, blocks, taken = self.syntax, self._blocks, self._taken
-        handlers, names, starts = syntax.handlers, syntax.names, syntax.starts
+        handlers, names, starts, block_kinds = syntax.handlers, syntax.names, syntax.starts, syntax.blocks
         is_partial = False
         chain_start = -1
         for node in self._nodes(root):
-            where = node.range()
-            start = where.start.index
+            start, end = span(node)
             if start < self._skip_to:
                 continue
             while start >= blocks[-1][0]:
                 self._close_block()
             kind = node.kind()
-            if kind in syntax.blocks:
-                blocks.append((where.end.index, self.owner, {}))
-            if kind in handlers:
-                handlers[kind](self, node)
-            elif kind in names:
-                if start == where.end.index:
+            if kind in block_kinds:
+                blocks.append((end, self.owner, {}))
+            try:
+                if kind in names:
+                    if start == end:
+                        is_partial = True
+                    elif start not in taken:
+                        self._refer_to_name(node, names[kind])
+                elif kind in handlers:
+                    handlers[kind](self, node)
+                elif kind in starts:
+                    if start != chain_start:  # the links inside a chain start where it does
+                        chain_start = start
+                        self.refer(self.chain(node), node)
+                        taken.add(start)
+                elif kind not in block_kinds and is_syntax_error(node) and not syntax.is_harmless_error(node):
                     is_partial = True
-                elif start not in taken:
-                    self._refer_to_name(node, names[kind])
-            elif kind in starts:
-                if start != chain_start:  # the links inside a chain start where it does
-                    chain_start = start
-                    self.refer(self.chain(node), node)
-                    taken.add(start)
-            elif kind not in syntax.blocks and is_syntax_error(node) and not syntax.is_harmless_error(node):
+            except (IndexError, ValueError):
+                # Handlers rely on the shapes that the grammar gives, which only a syntax error can spoil.
+                if not has_syntax_error(root):
+                    raise
                 is_partial = True
         references: list[Reference] = [(*key[:3], place) for key, place in self._references.items()]
         return pack(self.imports, self.declarations, references, is_partial=is_partial)
@@ -154,7 +159,7 @@ class Extractor:
 
     def enter(self, index: int, body: SgNode) -> None:
         """Make a declaration the owner of all that follows, up to the end of `body`."""
-        self._blocks.append((body.range().end.index, self.owner, {}))
+        self._blocks.append((span(body)[1], self.owner, {}))
         self.owner = index
 
     def bind(self, name: str, value: Chain = UNKNOWN_CHAIN) -> None:
@@ -169,15 +174,15 @@ class Extractor:
 
     def take(self, name: SgNode) -> str:
         """Return an identifier's text, and keep it from being read as a reference."""
-        self._taken.add(name.range().start.index)
+        self._taken.add(span(name)[0])
         return name.text().strip("@`")
 
     def is_taken(self, node: SgNode) -> bool:
-        return node.range().start.index in self._taken
+        return span(node)[0] in self._taken
 
     def skip(self, node: SgNode) -> None:
         """Look at nothing more up to the end of a node."""
-        self._skip_to = node.range().end.index
+        self._skip_to = span(node)[1]
 
     def chain(self, node: SgNode | None) -> Chain:
         """Return an expression as a chain."""
@@ -196,6 +201,8 @@ class Extractor:
             else:
                 before = syntax.roots.get(kind, UNKNOWN)
         steps.reverse()
+        if before == IN_SCOPE and not steps:
+            return UNKNOWN_CHAIN
         if before == IN_SCOPE and steps[0] in self._locals:
             root, first_steps = self._locals[steps[0]]
             return root, (*first_steps, *steps[1:])
@@ -204,7 +211,7 @@ class Extractor:
     def refer(self, chain: Chain, node: SgNode, owner: int | None = None) -> None:
         """Record that a declaration, the innermost unless one is given, refers to a chain at a node."""
         root, steps = chain
-        if root == UNKNOWN and not (steps and self.syntax.has_extensions):
+        if chain == (IN_SCOPE, ()) or (root == UNKNOWN and not (steps and self.syntax.has_extensions)):
             return
         place = place_of(node)
         # A type counts once for each declaration, and a member once for each line.

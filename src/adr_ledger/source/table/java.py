@@ -106,6 +106,8 @@ def _type(out: Extractor, node: SgNode) -> None:
         implied = ()
     if out.around.kind not in CONTAINER_KINDS and (kind != "class" or out.around.kind == "interface"):
         implied += ("static",)
+    if "@interface" in children:
+        implied += ("annotation",)
     header = _header(out, node, *implied)
     out.declare(
         kind,

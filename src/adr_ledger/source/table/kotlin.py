@@ -283,7 +283,7 @@ def _call(out: Extractor, node: SgNode) -> Link:
         return IN_SCOPE, f"{out.take(function)}/{count}"
     if function.kind() == "navigation_expression":
         before, step = _member(out, function)
-        return before, f"{step}/{count}"
+        return before, f"{step.removesuffix('/')}/{count}"
     return function, f"invoke/{count}"
 
 
@@ -314,8 +314,14 @@ def _first(out: Extractor, node: SgNode) -> Link:
 
 
 def _is_harmless_error(node: SgNode) -> bool:
-    """Return whether an error is the grammar's wish for a line break before a class's closing brace."""
-    return [child.kind().endswith("_declaration") for child in node.children()] == [True]
+    """Return whether an error is the grammar's own, in valid code, and hides nothing.
+
+    It wants a line break before a class's closing brace, and takes the brackets in `@Composable () -> Unit`
+    for the annotation's.
+    """
+    return node.text() == "->" or [child.kind().endswith("_declaration") for child in node.children()] == [
+        True
+    ]
 
 
 _HANDLERS: dict[str, Handler] = {

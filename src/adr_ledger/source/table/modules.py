@@ -213,33 +213,38 @@ class QualifiedModules(Modules):
         return word.removesuffix(self.table.type_suffixes[-1])
 
     def _finer_edges(self, path: str, pattern: ModulePattern) -> Iterator[Edge]:
-        """Yield a file's uses of the members, nested types and unqualified outside types that are sought."""
+        """Yield a file's uses of the members, nested types and unqualified outside types that are sought.
+
+        A type counts once, and a member wherever it is used.
+        """
         if pattern.expansions[0] in self.known_namespaces:
             return
-        prefixes = tuple(pattern.prefixes)
         edges, opened, _ = self._resolve_file(path)
-        reported = {edge.imported for edge in edges if pattern.covers(edge.imported)}
+        reported = [edge.imported + "." for edge in edges if pattern.covers(edge.imported)]
+        types: set[str] = set()
         for _, place, uses in self.table.uses(path):
             for use in uses:
-                for namespace, name in self._spellings(use):
-                    if not name.startswith(prefixes):
-                        continue
-                    found = pattern.match(name)
-                    if not found and pattern.text.startswith(ALONE) and use.type.opened:
-                        found = pattern.match(join_dotted(namespace, use.type.name))
-                    if not found or len(found) <= len(namespace):
-                        continue
-                    if any(
-                        f"{found}.".startswith(f"{each}.") or each.startswith(f"{found}.")
-                        for each in reported
-                    ):
-                        continue
-                    is_type = not use.member and found == name and "." not in use.type.name
-                    if is_type or (use.type.symbol and not use.member):
-                        reported.add(found)  # a type counts once, and a member wherever it is used
-                    kinds = standard_kind(self.is_standard(found))
-                    yield Edge(path, opened.get(namespace, place) if is_type else place, kinds, found)
-                    break
+                namespace, found = self._match_use(use, pattern)
+                if not found or found in types:
+                    continue
+                if not use.type.opened and any(_are_nested(found + ".", each) for each in reported):
+                    continue
+                is_type = not use.member and not use.is_call
+                if is_type and (use.type.symbol or "." not in use.type.name):
+                    types.add(found)
+                kinds = standard_kind(self.is_standard(found))
+                yield Edge(path, opened.get(namespace, place) if found in types else place, kinds, found)
+
+    def _match_use(self, use: Use, pattern: ModulePattern) -> tuple[str, str]:
+        """Return the namespace in which a pattern names a use, and the name, or two empty strings."""
+        for namespace, name in self._spellings(use):
+            if name.startswith(tuple(pattern.prefixes)):
+                found = pattern.match(name)
+                if not found and pattern.text.startswith(ALONE) and use.type.opened:
+                    found = pattern.match(join_dotted(namespace, use.type.name))
+                if found and len(found) > len(namespace):
+                    return namespace, found
+        return "", ""
 
     def _spellings(self, use: Use) -> Iterator[tuple[str, str]]:
         """Yield each full name that a use may have, after the part of it that is only a guess or an edge."""
@@ -253,6 +258,10 @@ class QualifiedModules(Modules):
         for suffix in self.table.type_suffixes:
             for namespace in used.opened:
                 yield namespace, join_dotted(f"{namespace}.{used.name}{suffix}", use.member)
+
+
+def _are_nested(first: str, second: str) -> bool:
+    return first.startswith(second) or second.startswith(first)
 
 
 class JvmModules(QualifiedModules):

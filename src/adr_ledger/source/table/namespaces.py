@@ -215,7 +215,7 @@ class NamespaceTable(NameTable):
             for namespace in visible.enclosing:
                 if f"{namespace}.{word}" in self.namespaces:
                     return self._find_below(namespace.split("."), steps, at, arity, taken=0)
-        for holder in visible.holders:
+        for holder in sorted(visible.holders, key=lambda holder: word not in self.members(holder)):
             if nested := self.nested_type(holder, word):
                 return Found(1, nested)
             if not is_type and self.matching(holder, steps[0]):

@@ -113,6 +113,7 @@ class Use(NamedTuple):
     symbol: Symbol | None = None  # the member's declaration, if it is the project's
     is_written: bool = False  # whether the code spells the type's name, and does not only get a value of it
     is_inherited: bool = False  # whether the member is reached through a subtype, which is a use of its own
+    is_call: bool = False  # whether the name is called, so that an outside one may be a function
 
     @property
     def full_names(self) -> list[str]:
@@ -320,7 +321,7 @@ class NameTable(ABC):
                 uses.append(Use(Type(member.full_name, member), is_written=True))
             return self._result(found.members, {}, uses), found.steps
         if found.type and found.steps and not found.type.is_parameter:
-            uses.append(Use(found.type, is_written=True))
+            uses.append(Use(found.type, is_written=True, is_call="/" in steps[found.steps - 1]))
         return found.type, found.steps or int(found.type is None)
 
     def _find_value(self, step: str, at: Symbol) -> Found | None:
@@ -499,6 +500,8 @@ class NameTable(ABC):
                 for member in (each for part in self.parts(holder) for each in part.members):
                     if member.kind in TYPE_KINDS and (holder is symbol or _is_inherited(member)):
                         nested[member.name] = self.parts(member)[0]
+                    elif member.kind in TYPE_KINDS:  # it is not inherited, and hides those further up
+                        nested.pop(member.name, None)
             if self._depth:  # one of the supertypes may be in the middle of being resolved
                 return Type(nested[name].full_name, nested[name]) if name in nested else None
             self._nested[symbol] = {name: Type(each.full_name, each) for name, each in nested.items()}
@@ -542,7 +545,7 @@ class NameTable(ABC):
     def _bound(self, text: str, scope: Symbol) -> tuple[Type, ...]:
         """Return a type parameter's bound without its arguments, which may name the parameter again."""
         name = parse_type(text).name
-        if not name or name in dict(scope.declared.type_parameters):
+        if not name or name.partition(".")[0] in dict(scope.declared.type_parameters):
             return ()
         return (self._resolve_written(WrittenType(name), scope),)
 
