@@ -38,11 +38,14 @@ def account(
         return outcome
     if outcome.failure or outcome.skipped or (evidence.files == len(job.paths) and not evidence.unread):
         return outcome
-    files = _ScopeFiles(check, job, scope, outcome, context)
-    unread = tuple(sorted({*map(files.judged, evidence.unread), *files.passed_over()}))
-    if unread == evidence.unread:
-        return outcome  # checks share one evidence, which is then hashed once
-    return outcome._replace(evidence=evidence._replace(unread=unread))
+    # Many checks share one evidence, which may list thousands of pictures. The entry holds it and the
+    # paths, so that no other objects can take their ids.
+    key = account, check, id(evidence), id(job.paths), repr(scope), frozenset(check.families(job))
+    if key not in context.memo:
+        files = _ScopeFiles(check, job, scope, outcome, context)
+        unread = tuple(sorted({*map(files.judged, evidence.unread), *files.passed_over()}))
+        context.memo[key] = evidence._replace(unread=unread), evidence, job.paths
+    return outcome._replace(evidence=context.memo[key][0])
 
 
 class _ScopeFiles:
