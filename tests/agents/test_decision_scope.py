@@ -40,6 +40,19 @@ def test_it_is_not_listed_outside_its_scope(shop, path):
     assert decisions_for(shop, path) == ["starter-python"]
 
 
+def test_the_reason_of_an_imported_decision_comes_from_its_document(shop):
+    shop.write({"decisions/z.yaml": MONEY.replace("context: Floats lost a cent in March.\n", "")})
+    shop.write({"docs/money.md": "# Money\r\n\r\n## Context\r\n\r\nAuditors count cents.\r\n"}).commit()
+    shop.write({"src/billing/tax.py": "x\n"})
+    assert "why: Auditors count cents." in shop.adr("for", "src/billing").out
+    assert "Auditors count cents." in shop.adr("validate", "--base", "main", "--format", "markdown").out
+
+
+def test_a_scope_that_names_nothing_gets_a_notice(shop):
+    shop.write({"decisions/z.yaml": MONEY.replace("include: src/billing", "include: src/biling")})
+    assert "the scope of use-cents names src/biling, which does not exist" in shop.validate().json["notices"]
+
+
 def test_only_an_accepted_decision_governs(shop):
     shop.write({"decisions/z.yaml": MONEY.replace("accepted", "proposed")})
     assert decisions_for(shop, "src/billing/tax.py") == ["starter-python"]
@@ -56,6 +69,6 @@ def test_the_guides_and_the_briefing_give_its_reason_and_document(shop):
     guide = shop.read("AGENTS.md")
     assert guide.index("use-cents") < guide.index("starter-python")
     [rule_file] = (shop.root / ".claude/rules/adr-ledger").glob("src-billing-*.md")
-    briefing = briefing_message(open_project(str(shop.root)).ledger, "claude", [])
+    briefing = briefing_message(open_project(str(shop.root)), "claude", [])
     for text in (guide, rule_file.read_text(), briefing):
         assert "Floats lost a cent" in text and "docs/money.md" in text and "src/billing/legacy" in text

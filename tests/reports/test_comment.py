@@ -53,7 +53,7 @@ def test_it_tells_what_the_change_did_and_leaves_old_findings_out(repo):
     [
         (NO_TODO, 1, "2 violations"),
         (NO_TODO | {"scope": "gone"}, 3, "1 rule lacking evidence"),
-        (NO_TODO | {"waivers": [WAIVER]}, 0, "2 findings waived or in a baseline"),
+        (NO_TODO | {"waivers": [WAIVER]}, 0, "2 waived findings"),
         (TENSION, 0, "1 drifted tension"),
         ({"id": "wish"}, 0, "1 ungated rule"),
     ],
@@ -76,8 +76,12 @@ def test_a_change_that_adds_no_debt_is_green(repo, debt, status, counted):
             {"src/b.py": "TODO\n"},
             "⚠️ No new violations; 1 rule with new waived findings",
         ),
-        (TENSION, {"src/b.py": "TODO\n"}, "⚠️ No new violations; 1 tension drifted"),
-        (TENSION, {"src/a.py": "TODO\nTODO\n"}, "✅ No new findings"),
+        (
+            TENSION | {"reference": {"todo": 3}},
+            {"src/b.py": "TODO\n"},
+            "⚠️ No new violations; 1 tension drifted",
+        ),
+        (TENSION, {"src/b.py": "TODO\n"}, "✅ No new findings"),
         (NO_EVAL, {"src/b.py": "eval(((\n"}, "❌ 1 rule lacking evidence"),
         ({"check": {"type": "changes", "forbid": "src"}}, {"src/b.py": ""}, "❌ 1 new violation"),
         (
@@ -87,7 +91,7 @@ def test_a_change_that_adds_no_debt_is_green(repo, debt, status, counted):
         ),
     ],
 )
-def test_debt_on_top_of_debt_is_never_green(repo, rule, files, headline):
+def test_the_headline_names_what_a_change_adds_to_old_debt(repo, rule, files, headline):
     repo.write({"src/a.py": "TODO\nTODO\nTODO\n"}).constraints(FINE, rule).commit()
     assert comment(repo.write(files))[1] == headline
 
@@ -116,7 +120,7 @@ def test_the_decisions_of_changed_files_come_narrowest_first(repo):
     assert base["touched_decisions"] == ["pay", "ADR-1", "starter-x"]
     assert (base["coverage"]["enforced_decisions"], base["coverage"]["decisions"]) == (1, 4)
     shown = comment(repo)[2]
-    assert "`src/pay/old.py`<br>**No check enforces it.** As pay says." in shown and "starter-x" not in shown
+    assert "**not enforced** · `src/pay/old.py`<br><sub>As pay says." in shown and "starter-x" not in shown
 
 
 def test_a_secret_reaches_no_comment_through_any_rule_on_its_line(repo):

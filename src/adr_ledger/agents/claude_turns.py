@@ -48,7 +48,7 @@ def at_start(call: HookCall) -> HookReply:
         # The event comes again on resuming and compacting, which must not make new violations old.
         if conversations.load_conversation(project.root, call.conversation) is None:
             conversations.save_conversation(project.root, call.conversation, _first_state(project, found))
-        briefings.append(briefing_message(project.ledger, call.agent, _violations(project, found)))
+        briefings.append(briefing_message(project, call.agent, _violations(project, found)))
     context = printable_lines("\n\n".join(briefings))
     return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": context}}
 

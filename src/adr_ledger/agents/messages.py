@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from adr_ledger.formats.text import clipped, counted, one_line, printable
 from adr_ledger.model.governing import own_first
-from adr_ledger.model.ledger import Constraint, Ledger
+from adr_ledger.model.ledger import Constraint, Decision, Ledger
 from adr_ledger.model.outcome import Finding
 from adr_ledger.reports.phrases import place
+from adr_ledger.run.project import Project
 
 _MAX_CONSTRAINTS = 8
 _MAX_DECISIONS = 12
@@ -40,12 +41,13 @@ def unfinished_message(ledger: Ledger, broken: Violations) -> str:
     )
 
 
-def briefing_message(ledger: Ledger, agent: str, broken: Violations) -> str:
+def briefing_message(project: Project, agent: str, broken: Violations) -> str:
     """Return what an agent is told at the start: how rules are kept, its grant, and what is broken."""
+    ledger = project.ledger
     kinds = [constraint.kind for constraint in ledger.constraints.values() if constraint.active]
     if not kinds:
         opening = "adr-ledger found no active constraint in this project, so it will check nothing."
-        return "\n".join([opening, *_scoped_decisions(ledger)])
+        return "\n".join([opening, *_scoped_decisions(project)])
     hard = counted(kinds.count("hard"), "hard constraint")
     tensions = counted(kinds.count("tension"), "tension")
     lines = [
@@ -59,7 +61,7 @@ def briefing_message(ledger: Ledger, agent: str, broken: Violations) -> str:
         granted = grant._asdict() if grant else {}
         parts = [f"{verb} {', '.join(paths)}" for verb, paths in granted.items() if paths]
         lines.append(f"Your grant as `{agent}`: {'; '.join(parts) or 'nothing'}. Other paths are denied.")
-    lines += _scoped_decisions(ledger)
+    lines += _scoped_decisions(project)
     if broken:
         lines.append("Already broken; you need not fix what you did not cause:")
         lines += [
@@ -70,8 +72,9 @@ def briefing_message(ledger: Ledger, agent: str, broken: Violations) -> str:
     return "\n".join(lines)
 
 
-def _scoped_decisions(ledger: Ledger) -> Iterator[str]:
+def _scoped_decisions(project: Project) -> Iterator[str]:
     """Yield the decisions that state a scope, first those that no check will hold the agent to."""
+    ledger = project.ledger
     gated = {constraint.decision for constraint in ledger.constraints.values() if constraint.gates}
     decisions = own_first(sorted(ledger.accepted, key=lambda decision: decision.id in gated))
     scoped = [(decision, decision.scope) for decision in decisions if decision.scope]
@@ -82,10 +85,19 @@ def _scoped_decisions(ledger: Ledger) -> Iterator[str]:
         if scope.exclude:
             paths += f", except {', '.join(scope.exclude)}"
         yield f"- {decision.id} {shortened(decision.title)} ({shortened(paths)})"
-        if decision.reason:
-            yield f"  why: {clipped(one_line(decision.reason), _MAX_REASON)}"
+        if reason := reason_for(project, decision):
+            yield f"  why: {clipped(one_line(reason), _MAX_REASON)}"
         yield f"  read: {decision.document or decision.path}"
     yield from _left_out_line(len(scoped) - _MAX_DECISIONS, "decision", "")
+
+
+def reason_for(project: Project, decision: Decision) -> str | None:
+    """Return why a decision was made, as the ledger or else its document says."""
+    if decision.reason or not decision.document or decision.document not in project.tree:
+        return decision.reason
+    from adr_ledger.formats.prose import stated_reason  # the edit hook never needs it
+
+    return stated_reason(project.tree.text_or_none(decision.document) or "")
 
 
 def shortened(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The rules for a path, as data and as text. The path need not exist, and no file of the project is read."""
+"""The rules for a path, as data and as text. The path need not exist, and no source file is read."""
 
 import os
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from functools import cache
 from itertools import chain
 from typing import Any, TypedDict
 
-from adr_ledger.agents.messages import shortened
+from adr_ledger.agents.messages import reason_for, shortened
 from adr_ledger.checks.registry import check_type
 from adr_ledger.formats.text import one_line
 from adr_ledger.model import globs
@@ -96,7 +96,7 @@ def rules_for_paths(project: Project, given: Iterable[str]) -> PathRules:
             {
                 "id": d.id,
                 "title": d.title,
-                "reason": d.reason,
+                "reason": reason_for(project, d),
                 "path": d.document or d.path,
                 "paths": [path or "." for path in is_folder if path in governed[d.id]],
             }

@@ -19,6 +19,7 @@ def touched_decisions(
     A decision about a few of the project's `paths` tells a reviewer more than one about all, so it is first.
     """
     own_folders = ledger.config.own_folders
+    deleted = set(changed).difference(paths)
 
     @cache
     def reach(include: tuple[str, ...], exclude: tuple[str, ...]) -> tuple[Sequence[str], int]:
@@ -32,10 +33,15 @@ def touched_decisions(
         constraint, examined = result.constraint, result.outcome.evidence.digests
         if not constraint.active:
             continue
-        if scopes := scopes_of(constraint):
-            reaches[constraint.decision] += [reach(scope.include, scope.exclude) for scope in scopes]
-        else:
+        scopes = scopes_of(constraint)
+        if not scopes:
             reaches[constraint.decision].append(([p for p in changed if p in examined], len(examined)))
+        unread = {entry.path for entry in result.outcome.evidence.unreadable}
+        for scope in scopes:
+            found, size = reach(scope.include, scope.exclude)
+            if examined:  # a rule for code does not govern a README that happens to be in its scope
+                found = [path for path in found if path in examined or path in unread or path in deleted]
+            reaches[constraint.decision].append((found, size))
     narrowest = {}
     for name, pairs in reaches.items():
         if sizes := [size for found, size in pairs if found]:

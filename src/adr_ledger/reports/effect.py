@@ -16,7 +16,7 @@ class Effect(NamedTuple):
     brought: list[tuple[Result, Sequence[Finding]]]  # with the violations that the change brought in
     uncompared: list[Result]  # violated, and never judged at the base, as a command is not
     blinded: list[Result]  # hard constraints that lack evidence which the base had
-    worsened: list[Result]  # newly waived, drifted further, or a tension that lost its evidence
+    worsened: list[Result]  # with new waived findings, or tensions that drifted or lost their evidence
     standing: list[Result]  # with debt that the base had too; one may be in `brought` as well
 
 
@@ -60,13 +60,7 @@ def _is_worse(result: Result, moved: Movement) -> bool:
     """Return whether a result that asks for attention asks for more than it did at the base."""
     if result.verdict == "waived":
         return bool(moved.excused)
-    if moved.verdict != result.verdict:
-        return True
-    if not result.reading or not moved.counts or not result.reading.toward:
-        return False
-    toward, counts = result.reading.toward, result.reading.counts
-    rises = {pole: count - moved.counts.get(pole, count) for pole, count in counts.items()}
-    return any(rise > 0 if pole == toward else rise < 0 for pole, rise in rises.items())
+    return moved.verdict != result.verdict
 
 
 def headline(run: Run, effect: Effect) -> tuple[summary.Tone, str]:
@@ -114,7 +108,7 @@ def standing_debt(effect: Effect) -> str:
         _phrases(
             (violations, "violation", ""),
             (verdicts["vacuous"] + verdicts["unevaluable"], "rule", " lacking evidence"),
-            (covered, "finding", " waived or in a baseline"),
+            (covered, "waived finding", ""),
             (verdicts["drifted"], "drifted tension", ""),
             (verdicts["ungated"], "ungated rule", ""),
         )

@@ -10,6 +10,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
+from adr_ledger.formats.prose import stated_reason
 from adr_ledger.formats.text import clipped, counted, one_line, printable
 from adr_ledger.model.coverage import coverage_of, targeted_paths
 from adr_ledger.model.extensions import is_source
@@ -35,9 +36,9 @@ MAX_BYTES = 60_000  # a comment takes 65,536 characters, and `adr comment` adds 
 
 _SIGNS: dict[summary.Tone, str] = {"stop": "❌", "partial": "⚠️", "rectify": "⚠️", "continue": "✅"}
 _MAX_TEXT = 400
-_MAX_REASON = 160
+_MAX_REASON = 130
 _MAX_OPEN_DECISIONS = 5
-_MAX_NAMED_FILES = 2
+_MAX_NAMED_FILES = 1
 _FOLDED_VERDICTS: dict[str, tuple[Verdict, ...]] = {
     "Passed or steady": ("passed", "steady"),
     "Empty, skipped or inactive": ("empty", "skipped", "inactive"),
@@ -182,7 +183,7 @@ class _ChangeReport(_ProjectReport):
         yield from self._opening(*headline(run, effect))
         if any(result.directive == "stop" for result in effect.standing):
             yield from (
-                f"> The check fails on debt that {self.base} already had, which is counted below.",
+                "> The check fails on debt that the base already had; it is counted below.",
                 "",
             )
         yield from _section("Loosened rules", summary.loosenings(run), limits.open, self._change)
@@ -241,15 +242,17 @@ class _ChangeReport(_ProjectReport):
         yield from _folded(f"{title} that govern the changed files", rest, limits.folded, self._governor)
 
     def _governor(self, decision: Decision) -> str:
-        text = f"{self._decision(decision)}: {_some_files(self.comparison.touched_decisions[decision.id])}"
+        files = _some_files(self.comparison.touched_decisions[decision.id])
         if decision.id not in self.coverage.unenforced_decisions:
-            return text
-        parts = ["**No check enforces it.**"]
-        if decision.reason:
-            parts.append(inline(clipped(one_line(decision.reason), _MAX_REASON)))
+            return f"{self._decision(decision)} · {files}"
+        parts = []
+        document = self.view.text(decision.document) if decision.document else None
+        if reason := decision.reason or stated_reason(document or ""):
+            parts.append(inline(clipped(one_line(reason), _MAX_REASON)))
         if decision.document and not self.view.files_url:  # otherwise its id links there
             parts.append(f"Read {code(clipped(self.view.prefix + decision.document, _MAX_TEXT))}.")
-        return f"{text}<br>{' '.join(parts)}"
+        why = f"<br><sub>{' '.join(parts)}</sub>" if parts else ""
+        return f"{self._decision(decision)} · **not enforced** · {files}{why}"
 
     def _moves(self) -> list[str]:
         """Return what moved in coverage, findings and tensions, beyond what the sections above it say."""

@@ -1,0 +1,29 @@
+"""Finding the reason in a decision's document, without loading a parser for its markup."""
+
+import re
+
+_FRONT_MATTER = re.compile(r"(?s)\A---\n.*?\n---\n")
+_COMMENT = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
+# A heading of Markdown or AsciiDoc, or one that is underlined as in reStructuredText.
+_HEADING = re.compile(r"(?m)^(?:[#=]+ +(.*)|(\w.*)\n(?:={3,}|-{3,}|~{3,}|\^{3,}|\*{3,}) *)$")
+_GIVES_REASONS = re.compile(r"(?i)\W*(?:[\d.]+ +)?(?:context|problem|background|motivation|rationale)")
+
+
+def stated_reason(document: str) -> str | None:
+    """Return the first paragraph of prose under a heading such as "Context", or None if there is none."""
+    text = _COMMENT.sub("", _FRONT_MATTER.sub("", document))
+    headings = (
+        found for found in _HEADING.finditer(text) if _GIVES_REASONS.match(found[1] or found[2] or "")
+    )
+    if not (heading := next(headings, None)):
+        return None
+    # A subheading may come first, so the section runs on to the first paragraph.
+    for paragraph in re.split(r"\n\s*\n", _HEADING.sub("", text[heading.end() :])):
+        if re.match(r"\s*(?:\w|[*`\[\"]{1,2}\w)", paragraph):
+            return _without_markup(paragraph.strip())
+    return None
+
+
+def _without_markup(paragraph: str) -> str:
+    """Take out Markdown's bold marks and the addresses of its links."""
+    return re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", paragraph).replace("**", "")
