@@ -104,7 +104,8 @@ EDITS = {
         SCOPES,
     ),
     "changes": Edits(
-        {key: Some(GLOBS) for key in ("forbid", "allow", "companion")},
+        {key: Some(GLOBS) for key in ("forbid", "allow")}
+        | {"companion": Some([*GLOBS, "lib/{name}", "lib/{path}"]), "under": ["src", "src/deep"]},
         dict.fromkeys(PATHS, ("a\n", "b\n")),
         SCOPES,
     ),
@@ -134,6 +135,15 @@ EDITS = {
             "schema.json": ['{"type": "number"}'],
         },
         ("conf", "conf/a.json"),
+    ),
+    "values": Edits(
+        {"each": [{"text": r"\S+"}] * 9, "unique": [True], "loosely": [True]}
+        | {
+            verb: [{"text": "^a.*", "scope": "lib"}, {"text": r"\S+", "scope": "lib"}, {"text": "^a.*"}]
+            for verb in ("in", "not_in", "same_as")
+        },
+        dict.fromkeys(("src/a.py", "src/bb.py", "lib/a.py"), lines("a-b", "aB", "c")),
+        ("src", "src", "src/a.py"),
     ),
     "dependencies": Edits(
         dict.fromkeys(("forbid", "require", "allow"), PACKAGES)

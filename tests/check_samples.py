@@ -60,6 +60,12 @@ SAMPLES = {
         "conf/app.json",
         '{"ssl": true}',
     ),
+    "values": Sample(
+        over("src", type="values", each={"text": r"port (\d+)"}, not_in={"scope": "taken.json", "data": "$"}),
+        {"src/a.py": "port 80\n", "taken.json": "[22]"},
+        "src/a.py",
+        "port 22\n",
+    ),
     "dependencies": Sample(
         over("**/*.txt", type="dependencies", forbid="requests"),
         {"requirements.txt": "click\n"},

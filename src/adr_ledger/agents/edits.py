@@ -167,7 +167,7 @@ def _examine_file(gates: Sequence[EditGate], context: Context, path: str) -> lis
             by_scope[key] = prepare(constraint, spec, scope, context, [path])
         shared = by_scope[key]
         prepared.append(shared._replace(job=Job(constraint, spec, shared.job.paths)))
-    context.scanner.prefetch(r for each in prepared for r in check_type(each.job.spec).plan(each.job))
+    context.scanner.prefetch(r for each in prepared for r in each.requests())
     return [run_prepared(each, context) for each in prepared]
 
 

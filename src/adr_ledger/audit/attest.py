@@ -41,7 +41,7 @@ def attest(
         raise AdrError(f"`{constraint.id}` has no `review` check, so a review of it would count for nothing")
     ((spec, scope),) = constraint.gates
     context, keys = project.context(), project_keys(project.tree, project.cache)
-    job, _, expansion, undecided = prepare(constraint, spec, scope, context)
+    job, _, expansion, undecided, _ = prepare(constraint, spec, scope, context)
     evidence = context.scanner.byte_evidence(reviewable(job.paths))
     outcome = Outcome(evidence._replace(unread=evidence.unread + undecided), missing=expansion.missing)
     obstacle = why_unevaluable(outcome)

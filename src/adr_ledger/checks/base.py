@@ -1,11 +1,12 @@
 """The base classes of check types, what a check is given when it runs, and the verbs on patterns."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Protocol, TypeVar, cast
 
-from adr_ledger.model.ledger import Baselinable, Constraint, LooksAt, Spec, SpecProblem
+from adr_ledger.model.ledger import UNIT, Baselinable, Constraint, LooksAt, Spec, SpecProblem
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome, Unread
 from adr_ledger.model.verdict import Basis
 from adr_ledger.repo.tree import Tree
@@ -36,6 +37,7 @@ class Job(NamedTuple, Generic[SpecT]):
     constraint: Constraint
     spec: SpecT
     paths: tuple[str, ...]  # sorted, and possibly empty
+    unit: str = ""  # the folder or file that they are, if the scope has `per`
 
     @property
     def is_measure(self) -> bool:
@@ -111,6 +113,9 @@ class CheckType(ABC, Generic[SpecT]):
     # What such a loosening is called.
     loosening_kind: "LooseningKind" = "check-weakened"
 
+    # The keys, at any depth, that hold regular expressions, in which a unit's name must be escaped.
+    regex_keys: tuple[str, ...] = ("regex",)
+
     # Running
 
     @abstractmethod
@@ -138,6 +143,18 @@ class CheckType(ABC, Generic[SpecT]):
             _name_of(pattern): cast(SpecT, {**spec, **other_verbs, "forbid": [pattern]})
             for pattern in forbidden
         }
+
+    def in_unit(self, spec: SpecT, name: str, folder: str) -> SpecT:
+        """Return the keys as they read in one unit, with its name in the place of `{unit}`."""
+
+        def filled(value: Any, key: str) -> Any:
+            if isinstance(value, str):
+                return value.replace(UNIT, re.escape(name) if key in self.regex_keys else name)
+            if isinstance(value, dict):
+                return {inner: filled(item, inner) for inner, item in value.items()}
+            return [filled(item, key) for item in value] if isinstance(value, list) else value
+
+        return cast(SpecT, filled(spec, ""))
 
     # Which files matter
 

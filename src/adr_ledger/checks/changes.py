@@ -3,9 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from adr_ledger.checks.base import CheckType, Context, EditReach, Job, place_of
-from adr_ledger.checks.files import NamesSpec, forbidden_within, joined_glob_problems, name_findings
+from adr_ledger.checks.files import (
+    NamesSpec,
+    companion_names,
+    companion_problems,
+    forbidden_within,
+    from_unit,
+    has_placeholder,
+    joined_glob_problems,
+    name_findings,
+)
 from adr_ledger.checks.inclusion import glob_within
-from adr_ledger.checks.tightening import allows, forbids, requires
+from adr_ledger.checks.tightening import allows, forbids, goes_with, requires
 from adr_ledger.formats.digests import address
 from adr_ledger.formats.text import path_bytes, well_formed
 from adr_ledger.model import globs
@@ -28,6 +37,7 @@ class ChangesCheckType(CheckType[NamesSpec]):
         "forbid": forbids(forbidden_within, "may now change"),
         "allow": allows(glob_within, "may now change"),
         "companion": requires(glob_within, "need no longer change"),
+        "under": goes_with("companion"),
     }
 
     def run(self, job: Job[NamesSpec], context: Context) -> Outcome:
@@ -40,12 +50,18 @@ class ChangesCheckType(CheckType[NamesSpec]):
         for finding in name_findings(in_scope, spec["forbid"], spec["allow"]):
             how = "changed" if finding.path in tree else "deleted"
             findings.append(finding._replace(message=f"was {how}, and {finding.message}"))
+        if job.unit and not job.paths:  # a unit that was removed has nothing left to keep in step
+            spec = spec | {"companion": []}
         for companion in spec["companion"]:
+            if has_placeholder(companion):
+                findings += _unchanged_companions(companion, spec["under"] or "", in_scope, changed, context)
+                continue
             is_companion = globs.matcher((companion,))
             # Deleting the changelog is no way to keep it up to date.
             if in_scope and not any(is_companion(path) and path in tree for path in changed):
                 message = f"must change, since {well_formed(in_scope[0])} did"
                 findings.append(Finding(companion, None, None, message, companion))
+        under = spec["under"]
         notes = []
         for name in (glob.names for glob in globs.parse_all(spec["forbid"])):
             if name and not globs.exists(name, tree.paths) and not globs.exists(name, changed):
@@ -55,10 +71,20 @@ class ChangesCheckType(CheckType[NamesSpec]):
             sorted(findings, key=place_of),
             inputs={"changes": address(b"".join(path_bytes(path) + b"\0" for path in changed))},
             notes=tuple(notes),
+            missing=(under,) if under and job.paths and not globs.exists(under, job.paths) else (),
         )
 
     def problems(self, spec: NamesSpec) -> Iterator[SpecProblem]:
-        return joined_glob_problems(spec)
+        yield from joined_glob_problems(spec)
+        for index, template in enumerate(spec["companion"]):
+            if has_placeholder(template):
+                yield from companion_problems(index, template)
+
+    def in_unit(self, spec: NamesSpec, name: str, folder: str) -> NamesSpec:
+        shared = [each for each in spec["companion"] if not has_placeholder(each)]
+        placed = from_unit(spec | {"companion": shared}, ("forbid", "allow", "companion"), folder)
+        placed["companion"] += filter(has_placeholder, spec["companion"])
+        return super().in_unit(placed, name, folder)
 
     def for_one_edit(self, spec: NamesSpec) -> NamesSpec:
         return spec | {"companion": []}
@@ -70,13 +96,32 @@ class ChangesCheckType(CheckType[NamesSpec]):
         return "nothing"
 
     def renamed_value(self, spec: NamesSpec, keys: Sequence[str], text: str, moves: Moves) -> str:
-        return moves.glob(text) if keys[0] in ("forbid", "allow", "companion") else text
+        return moves.glob(text) if keys[0] in ("forbid", "allow", "companion", "under") else text
+
+
+def _unchanged_companions(
+    template: str, under: str, owners: Sequence[str], changed: Sequence[str], context: Context
+) -> Iterator[Finding]:
+    """Yield a finding for each changed file whose own companion did not change with it."""
+    changed_by_name = {globs.nfc(path): path for path in changed}
+    for path in owners:
+        if not globs.is_under(globs.nfc(path), under):
+            continue
+        wanted = companion_names(template, globs.nfc(path).removeprefix(under + "/"))
+        if path in context.tree:
+            is_in_step = any(changed_by_name.get(name, "") in context.tree for name in wanted)
+        else:  # a deleted file's companion must be edited, or be gone too
+            is_in_step = all(name in changed_by_name or name not in context.tree for name in wanted)
+        if not is_in_step:
+            yield Finding(path, None, None, f"changed, so {' or '.join(wanted)} must change too", template)
 
 
 def _changed_in_scope(job: Job[NamesSpec], context: Context, changed: Sequence[str]) -> Sequence[str]:
     """Return the changed paths that the scope takes in. Unlike `job.paths`, they include deleted files."""
     # With no scope, `forbid` may name the ledger's own folders, as an include would.
     scope = job.constraint.scope or Scope(("**", *job.spec["forbid"]))
+    if job.unit:
+        changed = [path for path in globs.starting_with(job.unit, changed) if globs.is_under(path, job.unit)]
     paths = expand(scope, changed, context.own_folders).paths
     if not scope.where and not scope.unless:
         return paths

@@ -3,13 +3,15 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
 
 from adr_ledger.checks.base import CheckType, Context, Job, ScopeDirection, place_of
 from adr_ledger.checks.inclusion import glob_within
 from adr_ledger.checks.tightening import allows, forbids, goes_with, requires
 from adr_ledger.model import globs
 from adr_ledger.model.errors import did_you_mean
-from adr_ledger.model.ledger import Spec, SpecProblem
+from adr_ledger.model.ledger import UNIT, Spec, SpecProblem
 from adr_ledger.model.outcome import Evidence, Finding, Outcome
 from adr_ledger.model.renames import Moves
 
@@ -25,11 +27,11 @@ class NamesSpec(Spec):
     forbid: list[str]
     allow: list[str]
     companion: list[str]
+    under: str | None
 
 
 class FilesSpec(NamesSpec):
     require: list[str]
-    under: str | None
     count: list[str]
 
 
@@ -56,10 +58,14 @@ class FilesCheckType(CheckType[FilesSpec]):
         if not has_scope:
             findings += _forbidden_in_ledger(spec, context)
         names = {*job.paths, *(finding.path for finding in findings)}
-        searched, where = (job.paths, "in the scope") if has_scope else (context.tree.paths, "there")
         for required in spec["require"]:
+            searched, where = (job.paths, "in the scope") if has_scope else (context.tree.paths, "there")
+            if job.unit and not any(globs.is_under(job.unit, glob.names) for glob in globs.parse(required)):
+                searched = context.tree.paths  # it names a place of its own, such as `docs/{unit}.md`
             if found := _matching(required, searched):
                 names.add(found[0])
+            elif job.unit:
+                findings.append(Finding(job.unit, None, None, f"needs {required}", required))
             else:
                 findings.append(Finding(required, None, None, f"is required, and is not {where}", required))
         companions = _check_companions(job, context)
@@ -73,13 +79,12 @@ class FilesCheckType(CheckType[FilesSpec]):
 
     def problems(self, spec: FilesSpec) -> Iterator[SpecProblem]:
         yield from joined_glob_problems(spec)
-        known = ", ".join(f"{{{name}}}" for name in _PLACEHOLDERS)
         for index, template in enumerate(spec["companion"]):
-            place = ("companion", index)
-            for name in set(_PLACEHOLDER.findall(template)).difference(_PLACEHOLDERS):
-                yield place, f"`{{{name}}}` is not one of {known}{did_you_mean(name, _PLACEHOLDERS)}"
-            if "*" in template:
-                yield place, "a companion is one file's name, with placeholders and no wildcard"
+            yield from companion_problems(index, template)
+
+    def in_unit(self, spec: FilesSpec, name: str, folder: str) -> FilesSpec:
+        placed = from_unit(spec, ("forbid", "require", "allow", "count"), folder)
+        return super().in_unit(placed, name, folder)
 
     def per_file(self, spec: FilesSpec) -> bool:
         return not spec["require"] and not spec["companion"]
@@ -140,6 +145,37 @@ def joined_glob_problems(spec: NamesSpec) -> Iterator[SpecProblem]:
             yield ("forbid", index), f"`{written}`: several globs go in a list; {hint}"
 
 
+def from_unit(spec: Any, keys: Sequence[str], folder: str) -> Any:
+    """Return a check whose globs under these keys start at a unit's folder, where that is what they mean.
+
+    A glob stays as it is if it matches at any depth, spells the way to the units, or has `{unit}` in a path.
+    """
+    top = folder.partition("/")[0] + "/"
+    prefix = re.sub(r"[*{}\\]", "?", folder) + "/" if folder else ""
+
+    def placed(glob: str, key: str) -> str:
+        if "/" in glob.rstrip("/"):
+            return glob if UNIT in glob or glob.startswith(("**/", top)) else prefix + glob
+        return glob if key == "forbid" or "*" in glob or "?" in glob else prefix + glob
+
+    return spec | {key: [placed(glob, key) for glob in spec[key]] for key in keys}
+
+
+def has_placeholder(template: str) -> bool:
+    """Return whether a companion's name depends on the file that it goes with."""
+    return any(f"{{{name}}}" in template for name in _PLACEHOLDERS)
+
+
+def companion_problems(index: int, template: str) -> Iterator[SpecProblem]:
+    """Yield the mistakes in the name of each file's companion."""
+    known = ", ".join(f"{{{name}}}" for name in _PLACEHOLDERS)
+    place = ("companion", index)
+    for name in set(_PLACEHOLDER.findall(template)).difference(_PLACEHOLDERS):
+        yield place, f"`{{{name}}}` is not one of {known}{did_you_mean(name, _PLACEHOLDERS)}"
+    if "*" in template:
+        yield place, "a companion is one file's name, with placeholders and no wildcard"
+
+
 def _matching(written: str, paths: Sequence[str]) -> list[str]:
     return [path for glob in globs.parse(written) for path in globs.select(glob, paths)]
 
@@ -169,7 +205,9 @@ def _check_companions(job: Job[FilesSpec], context: Context) -> Outcome:
     """Return the files that lack a companion as findings, and the companions that exist as `names`."""
     if not job.spec["companion"]:
         return Outcome()
-    existing = {globs.nfc(path): path for path in context.tree.paths}
+    if "paths by name" not in context.memo:
+        context.memo["paths by name"] = {globs.nfc(path): path for path in context.tree.paths}
+    existing: dict[str, str] = context.memo["paths by name"]
     under = job.spec["under"] or ""
     owners = [path for path in job.paths if globs.is_under(globs.nfc(path), under)]
     if job.paths and not owners:
@@ -179,7 +217,7 @@ def _check_companions(job: Job[FilesSpec], context: Context) -> Outcome:
     could_fail = False
     for path in owners:
         for template in job.spec["companion"]:
-            wanted = _companion_names(template, globs.nfc(path).removeprefix(under + "/"))
+            wanted = companion_names(template, globs.nfc(path).removeprefix(under + "/"))
             if globs.nfc(path) not in wanted:
                 could_fail = True
             present = [existing[name] for name in wanted if name in existing]
@@ -191,15 +229,22 @@ def _check_companions(job: Job[FilesSpec], context: Context) -> Outcome:
     return Outcome(findings=findings, names=tuple(names), why_vacuous=why_vacuous)
 
 
-def _companion_names(template: str, path: str) -> list[str]:
+def companion_names(template: str, path: str) -> list[str]:
     """Return the names that would each do as a file's companion.
 
     Braces in the template offer a choice, but what a placeholder stands for is never read as a pattern.
     """
     folder, name = posixpath.split(path)
     values = {"dir": folder, "stem": posixpath.splitext(name)[0], "name": name, "path": path}
-    filled = (_PLACEHOLDER.sub(lambda found: values[found[1]], glob.text) for glob in globs.parse(template))
+    filled = (_PLACEHOLDER.sub(lambda found: values[found[1]], each) for each in _alternatives(template))
     return [posixpath.normpath(name).lstrip("/") for name in filled]
+
+
+@lru_cache(maxsize=256)
+def _alternatives(template: str) -> list[str]:
+    """Expand a template's choices. The placeholders' own braces are hidden meanwhile."""
+    hidden = _PLACEHOLDER.sub("\0\\1\1", template)
+    return [glob.text.replace("\0", "{").replace("\1", "}") for glob in globs.parse(hidden)]
 
 
 CHECK = FilesCheckType()

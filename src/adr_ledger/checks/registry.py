@@ -12,6 +12,10 @@ def check_type(spec: Spec) -> CheckType[Spec]:
     if name not in CHECK_TYPES:
         raise KeyError(name)
     loaded: CheckType[Spec] = import_module(f"adr_ledger.checks.{name}").CHECK
+    if any(dict(spec).get(key) is not None for key in ("at_least", "at_most")):  # not every type has them
+        from adr_ledger.checks.counts import with_limits
+
+        return with_limits(loaded)
     return loaded
 
 

@@ -1,6 +1,7 @@
 """`text`: RE2 expressions over each file's text."""
 
 from collections.abc import Iterator
+from typing import Literal, NotRequired
 
 from adr_ledger.checks.base import Context, Job, PatternCheckType, PatternSpec, apply_verbs, patterns_of
 from adr_ledger.checks.inclusion import regex_within
@@ -14,10 +15,12 @@ from adr_ledger.source.scanner import Request
 
 class TextSpec(PatternSpec[str]):
     multiline: bool
+    groups: NotRequired[Literal[True]]  # for `values`: a hit is the first group of a match
 
 
 class TextCheckType(PatternCheckType[TextSpec]):
     semantics = 2
+    regex_keys = ("forbid", "require", "count")
     tightens = {
         "forbid": forbids(regex_within),
         "require": requires(regex_within),
@@ -59,7 +62,8 @@ class TextCheckType(PatternCheckType[TextSpec]):
 
 
 def _probe_for(spec: TextSpec, pattern: str) -> Probe:
-    return Probe(_hits_and_lines_engine, text_probe(pattern, multiline=spec["multiline"]).argument)
+    probe = text_probe(pattern, multiline=spec["multiline"], groups="groups" in spec)
+    return Probe(_hits_and_lines_engine, probe.argument)
 
 
 def _hits_and_lines_engine(arguments: tuple[str, ...]) -> Engine:

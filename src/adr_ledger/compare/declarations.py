@@ -25,6 +25,9 @@ def weakenings(
     (old_spec, old_scope), (new_spec, new_scope) = old.gate, new.gate
     check = check_type(old_spec)
     direction = check.scope_tightens(old_spec)
+    if old_scope.per and (direction != "wider" or old_scope.unless):
+        # Fewer files can mean fewer units, and more files can meet a condition that drops one.
+        direction = "neither"
     by_kind: dict[LooseningKind, Iterator[Loss]] = {
         check.loosening_kind: _check_losses(old_spec, new_spec, paths),
         "scope-narrowed": _scope_losses(old_scope, new_scope, direction),

@@ -224,7 +224,7 @@ class DepartureFinder:
         """Return those of the paths that the scope's `where` and `unless` keep."""
         if not paths or not (scope.where or scope.unless):
             return paths
-        conditions = EVERYTHING._replace(where=scope.where, unless=scope.unless)
+        conditions = scope if scope.per else EVERYTHING._replace(where=scope.where, unless=scope.unless)
         context = Context(context.scanner, (), context.services)
         return prepare(constraint, constraint.gate.spec, conditions, context, paths).job.paths
 
@@ -248,6 +248,9 @@ def is_opaque(constraint: Constraint) -> bool:
 
 def run_check(constraint: Constraint, paths: tuple[str, ...], context: Context) -> Outcome:
     """Run a constraint's check over these files, whatever its scope."""
+    spec, scope = constraint.gate
+    if scope.per:
+        return examine(constraint, spec, EVERYTHING._replace(per=scope.per), context, paths)
     return type_of(constraint).run(Job(constraint, constraint.gate.spec, paths), context)
 
 

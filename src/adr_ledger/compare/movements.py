@@ -74,6 +74,8 @@ def _changed_files_suffice(old: Constraint, today: Result) -> bool:
     new = today.constraint
     if not old.check or not old.active or old.gates != new.gates or old.examples != new.examples:
         return False
+    if old.gate.scope.per:  # a changed file may have brought the others of its unit into the scope
+        return False
     check = check_type(old.check)
     return (
         today.has_verdict("passed", "waived", "violated") and check.is_additive and check.per_file(old.check)

@@ -1,4 +1,4 @@
-"""JSON, YAML, TOML and XML as plain lists, dicts and scalars, with the line on which each value starts."""
+"""JSON, YAML, TOML, XML and HCL as plain lists, dicts and scalars, with the line of each value."""
 
 import json
 import math
@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
+
+from adr_ledger.formats.hcl import hcl_lines, parse_hcl
 
 MAX_DEPTH = 100
 # How a witness holds the values that JSON would not keep as they were typed. See `expected_value`.
@@ -19,6 +21,7 @@ _FORMATS = {
     "yaml": ".yaml .yml .cff .clang-format .clang-tidy",
     "toml": ".toml pipfile cargo.lock poetry.lock uv.lock",
     "xml": ".xml .csproj .fsproj .vbproj .vcxproj .props .targets .nuspec .slnx .config .resx .xaml .pom",
+    "hcl": ".tf .tfvars .tofu .hcl",
 }
 _BY_ENDING = {ending: name for name, endings in _FORMATS.items() for ending in endings.split()}
 
@@ -207,7 +210,13 @@ def _date_as_text(value: Any) -> Any:
     return value.isoformat() if hasattr(value, "isoformat") else value
 
 
-_PARSERS = {"json": _parse_json, "yaml": _parse_yaml, "toml": _parse_toml, "xml": _parse_xml}
+_PARSERS = {
+    "json": _parse_json,
+    "yaml": _parse_yaml,
+    "toml": _parse_toml,
+    "xml": _parse_xml,
+    "hcl": parse_hcl,
+}
 
 
 def _yaml_lines(text: str) -> _Lines:
@@ -321,4 +330,10 @@ def _unquoted(key: str) -> str:
     return key
 
 
-_LOCATORS = {"json": _json_lines, "yaml": _yaml_lines, "toml": _toml_lines, "xml": _xml_lines}
+_LOCATORS = {
+    "json": _json_lines,
+    "yaml": _yaml_lines,
+    "toml": _toml_lines,
+    "xml": _xml_lines,
+    "hcl": hcl_lines,
+}

@@ -19,9 +19,9 @@ _TOKEN = r"\\Q.*?(?:\\E|$)|\\x\{\w*\}|\\x\w\w|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^
 
 
 @lru_cache(maxsize=4096)
-def compile_regex(pattern: str, *, across_lines: bool = True) -> Any:
+def compile_regex(pattern: str, *, across_lines: bool = True, groups: bool = False) -> Any:
     """Compile a pattern for searching UTF-8 bytes, with `^` and `$` matching at each line."""
-    return re2.compile(_in_line_mode(pattern), _options(across_lines=across_lines))
+    return re2.compile(_in_line_mode(pattern), _options(across_lines=across_lines, groups=groups))
 
 
 def regex_set(expressions: Sequence[str], *, across_lines: bool) -> Callable[[bytes], list[str]]:
@@ -100,10 +100,10 @@ def problem_in_regex(
     return _why_never_matches(pattern, in_a_value)
 
 
-def _options(*, across_lines: bool) -> Any:
+def _options(*, across_lines: bool, groups: bool = False) -> Any:
     options = re2.Options()
     options.never_nl = not across_lines
-    options.never_capture = True
+    options.never_capture = not groups
     options.log_errors = False
     options.max_mem = _MEMORY
     return options

@@ -28,9 +28,10 @@ def load_ledger(tree: Tree, cache: Cache, check_type: CheckTypeLookup) -> Ledger
     def validate() -> Plain:
         from adr_ledger.ledger.validation import validate_ledger
 
-        return validate_ledger(*texts, check_type, files.problems)
+        return validate_ledger(*texts, check_type, files.problems, config.scopes)
 
-    return build_ledger(config, cache.derived("ledger", (texts, files.problems), validate), files.notices)
+    plain = cache.derived("ledger", (texts, files.problems, config.scopes), validate)
+    return build_ledger(config, plain, files.notices)
 
 
 def load_config(tree: Tree, cache: Cache) -> Config:

@@ -64,7 +64,11 @@ def validate_value(
     if not validation.skips_unknown_keys and any(each["type"] == "extra_forbidden" for each in errors):
         # An unknown key keeps a check's patterns from being looked at, and those may be wrong too.
         validate_value(
-            schema, value, path, problems, Validation(validation.check_type, skips_unknown_keys=True)
+            schema,
+            value,
+            path,
+            problems,
+            Validation(validation.check_type, validation.scopes, skips_unknown_keys=True),
         )
     return None
 

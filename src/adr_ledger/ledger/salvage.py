@@ -32,7 +32,8 @@ def salvage(tree: Tree, current: Config, check_type: CheckTypeLookup) -> tuple[L
     A doubled constraint id gets its place added. `current` is the config of the work tree.
     """
     config = _salvage_config(tree, current)
-    entries, invalid = _salvage_entries(tree, config.decisions, DecisionModel, check_type)
+    validation = Validation(check_type, config.scopes)
+    entries, invalid = _salvage_entries(tree, config.decisions, DecisionModel, validation)
     in_effect = [entry.model for entry in entries if entry.model.status in ADOPTED_STATUSES]
     decisions: dict[str, Plain] = {}
     for entry in entries:
@@ -43,7 +44,7 @@ def salvage(tree: Tree, current: Config, check_type: CheckTypeLookup) -> tuple[L
             decisions[entry.id] = decision
     invalid = [each._replace(is_decision=True) for each in invalid]
 
-    entries, invalid_constraints = _salvage_entries(tree, config.constraints, ConstraintModel, check_type)
+    entries, invalid_constraints = _salvage_entries(tree, config.constraints, ConstraintModel, validation)
     constraints: dict[str, Plain] = {}
     for entry in entries:
         plain, _ = plain_constraint(entry, decisions.get(entry.model.decision, _UNKNOWN_DECISION), check_type)
@@ -80,7 +81,7 @@ def _text_or_nul(tree: Tree, path: str) -> str:
 
 
 def _salvage_entries(
-    tree: Tree, folders: Iterable[str], schema: object, check_type: CheckTypeLookup
+    tree: Tree, folders: Iterable[str], schema: object, validation: Validation
 ) -> tuple[list[LedgerEntry], list[InvalidEntry]]:
     """Return the valid entries in these folders, and the invalid ones that could have failed a run."""
     valid, invalid = [], []
@@ -93,7 +94,7 @@ def _salvage_entries(
         if problems:  # Even a doubled key hides one of its values.
             invalid.append(InvalidEntry(path, text, None))
         for raw in entries_in(documents):
-            entry = LedgerEntry(path, raw, validate_value(schema, raw, path, [], Validation(check_type)))
+            entry = LedgerEntry(path, raw, validate_value(schema, raw, path, [], validation))
             if entry.model:
                 valid.append(entry)
             elif [kind for kind, _ in entry.ids_under("kind")] != ["tension"]:

@@ -11,9 +11,10 @@ from adr_ledger.formats.digests import address_of
 from adr_ledger.formats.yaml import Scalar, Value, entries_in
 from adr_ledger.ledger.build import Plain, build_constraint
 from adr_ledger.ledger.reader import adapter_for, parse_yaml_file, validate_file, validate_value
-from adr_ledger.ledger.schema.constraint import ConstraintModel, HardModel, ScopeModel, TensionModel
+from adr_ledger.ledger.schema.constraint import ConstraintModel, HardModel, TensionModel
 from adr_ledger.ledger.schema.fields import Validation
 from adr_ledger.ledger.schema.files import ConfigModel, DecisionModel
+from adr_ledger.ledger.schema.scopes import ScopeModel
 from adr_ledger.model.errors import DoubledDecisionId, LedgerError, Problem, did_you_mean
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import ADOPTED_STATUSES, CheckTypeLookup, Constraint
@@ -64,10 +65,11 @@ def validate_ledger(
     constraint_files: Mapping[str, str],
     check_type: CheckTypeLookup,
     problems: list[Problem],
+    scopes: Mapping[str, Any] | None = None,
 ) -> Plain:
     """Return the ledger as plain data, or raise LedgerError with its mistakes and those in `problems`."""
     notices: list[str] = []
-    validation = Validation(check_type)
+    validation = Validation(check_type, scopes)
     before = len(problems)
     decisions = _validate_entries(decision_files, DecisionModel, validation, problems, notices)
     # A decision in a file that does not parse may be the very one that a constraint names.

@@ -13,6 +13,7 @@ CHECK_TYPES = (
     "files",
     "size",
     "data",
+    "values",
     "dependencies",
     "imports",
     "layers",
@@ -82,9 +83,14 @@ class Scope(NamedTuple):
     exclude: tuple[str, ...] = ()
     where: tuple[Spec, ...] = ()  # measures; a file stays if each of them counts something in it
     unless: tuple[Spec, ...] = ()  # and none of these does
+    per: tuple[
+        str, ...
+    ] = ()  # globs of the folders that are checked one at a time, and kept or dropped whole
 
 
 EVERYTHING = Scope(("**",))
+PER_FILE = "file"  # as the value of `per`, it makes each file a unit
+UNIT = "{unit}"  # in a check, it stands for the name of each unit
 
 
 class Decision(NamedTuple):
@@ -234,6 +240,7 @@ class Config(NamedTuple):
     max_waiver_days: int
     agents: dict[str, Grant] | None
     keep_witnesses: int | None = None
+    scopes: dict[str, dict[str, list[str]]] = {}  # the `include` and `exclude` that each name stands for
 
     @property
     def own_folders(self) -> tuple[str, ...]:

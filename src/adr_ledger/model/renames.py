@@ -8,7 +8,7 @@ from functools import cached_property
 
 from adr_ledger.model import globs
 from adr_ledger.model.globs import nfc
-from adr_ledger.model.ledger import Constraint, Scope
+from adr_ledger.model.ledger import PER_FILE, Constraint, Scope
 
 _SOURCE_FILE = re.compile(r"\.(pyi?|[cm]?[jt]sx?|go|rs|java|kts?|cs)$")
 _WORD = re.compile(r"""[^\s"'`;&|<>()=:,]+""")
@@ -104,7 +104,8 @@ class Moves:
 
     def scope(self, scope: Scope) -> Scope:
         """Return a scope whose globs follow the renames."""
-        return scope._replace(include=self._globs(scope.include), exclude=self._globs(scope.exclude))
+        per = scope.per if scope.per == (PER_FILE,) else self._globs(scope.per)
+        return scope._replace(include=self._globs(scope.include), exclude=self._globs(scope.exclude), per=per)
 
     def _globs(self, texts: Sequence[str]) -> tuple[str, ...]:
         return tuple(map(self.glob, texts))

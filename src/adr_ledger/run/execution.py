@@ -14,6 +14,7 @@ from adr_ledger.model.verdict import Basis
 from adr_ledger.repo.tree import Expansion, OverlayTree, covers, expand, reaches_into
 from adr_ledger.run.added_files import added_since_listing, unsettled
 from adr_ledger.run.baselines import Baseline, baseline_of, not_in_baseline
+from adr_ledger.run.units import Units, choose_units, run_in_units
 from adr_ledger.run.verdicts import NO_PROOF, judge_hard, judge_tension, live_waivers
 from adr_ledger.source.scanner import Request
 
@@ -28,6 +29,11 @@ class Prepared(NamedTuple):
     scope: Scope
     expansion: Expansion
     undecided: tuple[Unread, ...]  # folders that may hold more, and files that a condition could not read
+    units: Units | None = None  # if the scope has `per`
+
+    def requests(self) -> Iterable[Request]:
+        """Return what the check will ask of the scanner. Units ask for themselves."""
+        return () if self.units else check_type(self.job.spec).plan(self.job)
 
 
 def judge_all(
@@ -124,6 +130,8 @@ def prefetch(constraints: Iterable[Constraint], context: Context) -> None:
 
 def requests_for(constraint: Constraint, gate: Gate, paths: tuple[str, ...]) -> Iterator[Request]:
     """Yield what a gate, and the conditions of its scope, will ask the scanner about these files."""
+    if gate.scope.per:  # that depends on which units are kept
+        return
     for spec in (gate.spec, *gate.scope.where, *gate.scope.unless):
         yield from check_type(spec).plan(Job(constraint, spec, paths))
 
@@ -141,6 +149,11 @@ def prepare(
     else:
         expansion = expand(scope, only, context.own_folders)
     paths = expansion.paths
+    if scope.per:
+        # A condition is about a whole unit, however few of its files are to be checked.
+        seen = expansion_of(scope, context).paths if scope.where or scope.unless else paths
+        units = choose_units(constraint, scope, seen, context, _run_job, None if only is None else paths)
+        return Prepared(Job(constraint, spec, units.paths), scope, expansion, tuple(undecided), units)
     for conditions, must_meet in ((scope.where, True), (scope.unless, False)):
         for condition in conditions:
             # The includes are the check's, so they do not say what the condition should read.
@@ -153,8 +166,8 @@ def prepare(
 
 def run_prepared(prepared: Prepared, context: Context) -> Outcome:
     """Run a check, and add to its outcome what working out its scope could not find or read."""
-    job, scope, expansion, undecided = prepared
-    outcome = _run_job(job, scope, context)
+    job, scope, expansion, undecided, units = prepared
+    outcome = run_in_units(job, scope, units, context, _run_job) if units else _run_job(job, scope, context)
     if undecided:
         unread = tuple(sorted({*outcome.evidence.unread, *undecided}))
         outcome = outcome._replace(evidence=outcome.evidence._replace(unread=unread))
@@ -172,7 +185,7 @@ def examine(
 ) -> Outcome:
     """Run one check over one scope, or over those of the sorted paths in `only` that it takes in."""
     prepared = prepare(constraint, spec, scope, context, only)
-    context.scanner.prefetch(check_type(spec).plan(prepared.job))
+    context.scanner.prefetch(prepared.requests())
     return run_prepared(prepared, context)
 
 
@@ -204,7 +217,7 @@ def try_example(example: Example, constraint: Constraint, context: Context, real
     if not covers(scope, example.path, context.own_folders):
         return f"{name} is outside the scope"
     edited = _with_example(example, context)
-    per_file = check_type(spec).per_file(spec)
+    per_file = check_type(spec).per_file(spec) and not scope.per  # one file may bring its unit into the scope
     outcome = examine(constraint, spec, scope, edited, [example.path] if per_file else None)
     before, after = real.findings, outcome.findings
     if example.bad:  # it takes the place of a real file, which may well break the rule in the same way

@@ -14,6 +14,7 @@ from adr_ledger.model.ledger import CONFIG_PATHS, YAML_ENDINGS, Constraint, Ledg
 from adr_ledger.repo.folders import path_below
 from adr_ledger.repo.tree import expand, reaches_into
 from adr_ledger.run.baselines import baseline_path
+from adr_ledger.run.units import is_in_a_unit
 
 
 class Selection(NamedTuple):
@@ -100,7 +101,16 @@ def affected_by(ledger: Ledger, constraints: Iterable[Constraint], paths: Iterab
             scopes = [constraint.scope]
         if any(matches_a_path(scope.include, scope.exclude) for scope in scopes):
             return True
-        return any(check_type(spec).consults(spec, path) for spec, _ in constraint.gates for path in touched)
+        for spec, scope in constraint.gates:
+            check = check_type(spec)
+            if scope.per:
+                # Any file can make a unit of its folder, or meet a condition for it.
+                if any(is_in_a_unit(scope, path) for path in touched):
+                    return True
+                spec = check.in_unit(spec, "*", "")
+            if any(check.consults(spec, path) for path in touched):
+                return True
+        return False
 
     return list(filter(is_affected, constraints))
 

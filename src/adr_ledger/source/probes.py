@@ -15,6 +15,10 @@ from adr_ledger.formats.text import decode
 Hit = tuple[int, int, int, str]
 MAX_HITS_IN_A_FILE = 200_000  # an engine stops at one more than this
 
+# The flags of a text probe: for whole matches, and for their first groups.
+_BY_LINE = ("-", "g")
+_MULTILINE = ("m", "G")
+
 
 class Source:
     """One file's text, as engines see it."""
@@ -73,20 +77,24 @@ def _cached_engine(make_engine: EngineFactory, arguments: tuple[str, ...]) -> En
     return make_engine(arguments)
 
 
-def text_probe(pattern: str, *, multiline: bool = False) -> Probe:
-    """Return the probe whose answer is the list of an RE2 pattern's hits in a file."""
-    return Probe(text_engine, ("m" if multiline else "-") + pattern)
+def text_probe(pattern: str, *, multiline: bool = False, groups: bool = False) -> Probe:
+    """Return the probe whose answer is the list of an RE2 pattern's hits in a file.
+
+    With `groups`, a hit is the first group that took part in a match, if the pattern has any.
+    """
+    flags = _MULTILINE if multiline else _BY_LINE
+    return Probe(text_engine, flags[groups] + pattern)
 
 
 def text_engine(arguments: tuple[str, ...]) -> Engine:
-    """Build the engine for text probes. An argument is `m` for multiline or else `-`, then the pattern."""
+    """Build the engine for text probes. An argument is one flag, and then the pattern."""
     from adr_ledger.formats.regex import compile_regex, names_a_line_break, regex_set
 
     # By whether the pattern may cross lines, then by pattern.
     grouped: dict[bool, dict[str, list[str]]] = {}
     for argument in arguments:
         flag, pattern = argument[0], argument[1:]
-        across = flag == "m" or names_a_line_break(pattern)
+        across = flag in _MULTILINE or names_a_line_break(pattern)
         grouped.setdefault(across, {}).setdefault(pattern, []).append(argument)
     sets = {across: regex_set(list(group), across_lines=across) for across, group in grouped.items()}
 
@@ -94,14 +102,17 @@ def text_engine(arguments: tuple[str, ...]) -> Engine:
         answers = {}
         for across, matching_patterns in sets.items():
             for pattern in matching_patterns(source.utf8):
-                if hits := _regex_hits(compile_regex(pattern, across_lines=across), source.utf8):
-                    answers.update(dict.fromkeys(grouped[across][pattern], hits))
+                for argument in grouped[across][pattern]:
+                    groups = argument[0] in (_BY_LINE[1], _MULTILINE[1])
+                    regex = compile_regex(pattern, across_lines=across, groups=groups)
+                    if hits := _regex_hits(regex, source.utf8, groups=groups):
+                        answers[argument] = hits
         return answers
 
     return search
 
 
-def _regex_hits(regex: Any, text: bytes) -> list[Hit]:
+def _regex_hits(regex: Any, text: bytes, *, groups: bool) -> list[Hit]:
     """Return a compiled pattern's hits in UTF-8 text, with their columns counted in characters."""
     hits: list[Hit] = []
     line = column = 1
@@ -113,7 +124,12 @@ def _regex_hits(regex: Any, text: bytes) -> list[Hit]:
             continue
         previous_end = end
         matched = text[start:end]
-        if b"\n" in matched and matched.strip():  # `^\s*x` starts at the blank lines above its `x`
+        if groups and regex.groups:
+            spans = [match.span(number) for number in range(1, regex.groups + 1)]
+            start, end = next((span for span in spans if span[0] >= 0), (start, start))
+            if start == end:
+                continue
+        elif b"\n" in matched and matched.strip():  # `^\s*x` starts at the blank lines above its `x`
             start += matched.rfind(b"\n", 0, len(matched) - len(matched.lstrip())) + 1
 
         if line_breaks := text.count(b"\n", counted_to, start):

@@ -1,4 +1,4 @@
-"""`data`: values in JSON, YAML, TOML and XML."""
+"""`data`: values in JSON, YAML, TOML, XML and Terraform."""
 
 import json
 import posixpath
@@ -80,6 +80,7 @@ class DataCheckType(CheckType[DataSpec]):
     """Tests the values that a JSONPath selects in each data file."""
 
     semantics = 2
+    regex_keys = ("matches", "not_matches")
 
     tightens = {
         "equals": may_be_added,

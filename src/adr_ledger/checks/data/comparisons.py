@@ -30,8 +30,10 @@ class DataSpec(Spec):
     absent: bool
     optional: bool
     schema: str | None
-    format: Literal["json", "yaml", "toml", "xml"] | None
+    format: Literal["json", "yaml", "toml", "xml", "hcl"] | None
     count: str | None
+    only: NotRequired[list[Any]]  # for a condition: count just the values that equal one of these
+    gives: NotRequired[Literal["values", "keys"]]  # for `values`: what a finding's `match` is
 
 
 class DataQuestion(DataSpec):
@@ -39,6 +41,35 @@ class DataQuestion(DataSpec):
 
     same_value: NotRequired[Any]
     schemas: NotRequired[dict[str, Any]]  # by path
+
+
+def question_for_values(query: str, gives: Literal["values", "keys"], format_name: Any) -> DataSpec:
+    """Return the measure that has a finding for each value or key that a query selects."""
+    return DataSpec(
+        type="data",
+        count=query,
+        gives=gives,
+        format=format_name,
+        query=None,
+        equals=None,
+        one_of=[],
+        contains=[],
+        matches=[],
+        not_matches=[],
+        min=None,
+        max=None,
+        same_as=None,
+        absent=False,
+        optional=False,
+        schema=None,
+    )
+
+
+def is_counted(question: DataQuestion, value: Any) -> bool:
+    """Return whether a selected value is one of those that a measure is limited to, if it is limited."""
+    is_xml = question["format"] == "xml"
+    values = xml_texts(value) if is_xml else [value]
+    return "only" not in question or any(_equal(a, b, is_xml) for a in values for b in question["only"])
 
 
 def failed_comparisons(question: DataQuestion, value: Any) -> Iterator[str]:

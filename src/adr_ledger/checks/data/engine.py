@@ -5,7 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from adr_ledger.checks.data.comparisons import DataQuestion, failed_comparisons, show_value
+from adr_ledger.checks.data.comparisons import (
+    DataQuestion,
+    failed_comparisons,
+    is_counted,
+    show_value,
+    xml_texts,
+)
 from adr_ledger.checks.data.query import compile_query, count_subjects, follow, root_node
 from adr_ledger.formats.documents import DocumentPath, line_finder, parse_documents
 from adr_ledger.source.probes import Engine, Source
@@ -45,6 +51,9 @@ def _answer(question: DataQuestion, source: Source) -> DataAnswer:
     answer = []
     for place, message in violations:
         path = _as_jsonpath(place)
+        if "gives" in question:
+            answer.append((line_of(place), path, message))
+            continue
         # Indexes are left out of what a baseline knows, so that reordering a list changes nothing.
         match = re.sub(r"\[\d+\]", "[]", path) + message
         answer.append((line_of(place), f"{path} {message}".strip(), match))
@@ -78,14 +87,20 @@ def _violations(
             if not nodes and (head or len(documents) > 1):
                 lacking.append((index, *element.parts))
 
+    if "gives" in question:
+        for place, value in dict(selected).items():
+            yield from _texts_in(place, value, question)
+        return
     if question["count"] or question["absent"]:
         for place, value in selected:
-            yield place, f"is {show_value(value)}, and must be absent"
+            if is_counted(question, value):
+                yield place, f"is {show_value(value)}, and must be absent"
         return
     if not question["optional"]:
         for place in lacking:
             yield place, f"has no {''.join(map(str, rest))}"
-        if not selected and not lacking:
+        # Terraform reads a folder's files as one, so no single file has to hold a resource.
+        if not selected and not lacking and not (format_name == "hcl" and head):
             yield (), f"nothing is at {query}"
     for place, value in selected:
         for message in failed_comparisons(question, value):
@@ -95,6 +110,21 @@ def _violations(
 
             for below, message in schema_violations(question["schema"], question["schemas"], value):
                 yield (*place, *below), message
+
+
+def _texts_in(place: DocumentPath, value: Any, question: DataQuestion) -> Iterator[tuple[DocumentPath, str]]:
+    """Yield a selected value as text, or its keys if those are asked for. A list stands for its items."""
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _texts_in((*place, index), item, question)
+    elif question["gives"] == "keys":
+        if isinstance(value, dict):
+            yield from (((*place, key), key) for key in value)
+    elif value is not None:
+        (plain,) = xml_texts(value) if question["format"] == "xml" else [value]
+        if isinstance(plain, dict):
+            plain = dict(sorted(plain.items()))
+        yield place, plain if isinstance(plain, str) else show_value(plain, limit=None)
 
 
 def _as_jsonpath(place: DocumentPath) -> str:

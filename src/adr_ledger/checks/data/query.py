@@ -64,7 +64,7 @@ def compile_query(query: str, format_name: str) -> tuple[Segments, Segments]:
         raise ValueError(error.message) from None
     if not isinstance(path, JSONPath):
         raise ValueError("write one query for each constraint")
-    if format_name == "xml":
+    if format_name in ("xml", "hcl"):
         _look_in_each_element(path)
     split = len(path.segments)
     while split and _selects_one_child(path.segments[split - 1]):
@@ -215,7 +215,7 @@ _XML_ENVIRONMENT = _XmlQueryEnvironment()
 
 
 class _InEachElement(JSONPathChildSegment):
-    """A child segment that looks into each item of a list, since the XML elements of a name are one."""
+    """A child segment that looks into each item of a list, as XML elements and HCL blocks are in lists."""
 
     def resolve(self, nodes: Iterable[JSONPathMatch]) -> Iterable[JSONPathMatch]:
         elements: list[JSONPathMatch] = []

@@ -47,6 +47,8 @@ class CheckModel(Model):
     takes_scope: ClassVar[bool] = True
     # Examples exist only in memory, and only some checks can judge files there.
     takes_examples: ClassVar[bool] = True
+    # It can be run once for each unit of a scope with `per`.
+    takes_units: ClassVar[bool] = True
 
     if TYPE_CHECKING:
         type: str  # each schema declares it as the Literal of its name
@@ -81,17 +83,44 @@ class CheckModel(Model):
         return self
 
 
+class Limits(Model):
+    """The keys that let a hard constraint `count`. A schema that has `count` also derives from this."""
+
+    at_least: Count | None = Field(None, description="With `count`: the fewest in the scope or unit.")
+    at_most: Count | None = Field(None, description="With `count`: the most in the scope or unit.")
+
+
+_LIMITS = tuple(Limits.model_fields)
+
+
 def as_check(check: CheckModel) -> CheckModel:
     """Validate that these keys can fail, as a hard constraint's check must."""
     if check.has("count"):
-        message = "belongs in a tension's measure; a hard constraint forbids, requires or allows"
-        refuse([(("count",), message)])
-    _require_one_of(check, check.verbs)
+        refuse(_problems_in_count(check))
+    else:
+        refuse(((key,), MissingKey("goes with `count`")) for key in _LIMITS if check.has(key))
+        _require_one_of(check, check.verbs)
     return check
+
+
+def _problems_in_count(check: CheckModel) -> Iterator[SpecProblem]:
+    least, most = (getattr(check, key, None) for key in _LIMITS)
+    if not least and most is None:
+        yield (
+            ("count",),
+            MissingKey("needs `at_least` (1 or more) or `at_most`, or belongs in a tension's measure"),
+        )
+    elif least and most is not None and least > most:
+        yield ("at_least",), "is above `at_most`, so the check could never pass"
+    for verb in filter(check.has, check.verbs):
+        yield (verb.rstrip("_"),), "cannot go with `count`; write two constraints"
 
 
 def as_measure(measure: CheckModel) -> CheckModel:
     """Validate that these keys count something, as a tension's measure must."""
+    refuse(
+        ((key,), "a tension's measure cannot fail, so it has no limit") for key in _LIMITS if measure.has(key)
+    )
     if measure.counts_findings and not measure.has("count"):
         _require_one_of(measure, measure.verbs)
         return measure
@@ -107,7 +136,7 @@ def _require_one_of(check: CheckModel, verbs: tuple[str, ...]) -> None:
         refuse([((), MissingKey(f"needs {choices}, or it could never fire"))])
 
 
-class _SearchCheck(CheckModel):
+class _SearchCheck(Limits, CheckModel):
     verbs: ClassVar[tuple[str, ...]] = ("forbid", "require")
 
     if TYPE_CHECKING:
@@ -124,12 +153,12 @@ class TextCheck(_SearchCheck):
     type: Literal["text"]
     forbid: Many[Pattern] = Field([], description="Each match is a finding.")
     require: Many[Pattern] = Field([], description="Each file that lacks a match is a finding.")
-    count: Many[Pattern] = Field([], description="In a measure: count the matches.")
+    count: Many[Pattern] = Field([], description="Count the matches.")
     anywhere: bool = Field(False, description="With `require`: one match in the scope is enough.")
     multiline: bool = Field(False, description="Let `\\s` and negated classes match line breaks.")
 
 
-class FilesCheck(CheckModel):
+class FilesCheck(Limits, CheckModel):
     """File names; those of all files if there is no scope."""
 
     verbs = ("forbid", "require", "allow", "companion")
@@ -143,7 +172,7 @@ class FilesCheck(CheckModel):
         [], description="A file that must exist for each one in scope: {dir}, {stem}, {name}, {path}."
     )
     under: PathText | None = Field(None, description="The folder that {dir} and {path} start below.")
-    count: Many[GlobText] = Field([], description="In a measure: count the files that match.")
+    count: Many[GlobText] = Field([], description="Count the files that match.")
     anywhere: bool = Field(False, exclude=True, description="Changes nothing: one match always does.")
 
     def problems(self) -> Iterator[SpecProblem]:
@@ -151,7 +180,7 @@ class FilesCheck(CheckModel):
             yield ("under",), "goes with `companion`"
 
 
-class SizeCheck(CheckModel):
+class SizeCheck(Limits, CheckModel):
     """Each file's length."""
 
     verbs = ("max_lines", "max_bytes")
@@ -160,7 +189,7 @@ class SizeCheck(CheckModel):
     type: Literal["size"]
     max_lines: Count | None = Field(None, description="The most lines that a text file may have.")
     max_bytes: Count | None = Field(None, description="The most bytes that any file may have.")
-    count: Keyword[Literal["lines", "bytes"]] | None = Field(None, description="In a measure: add these up.")
+    count: Keyword[Literal["lines", "bytes"]] | None = Field(None, description="Add these up.")
 
 
 def _command_line(value: Any) -> str | list[str]:
@@ -176,6 +205,7 @@ class CommandCheck(CheckModel):
 
     counts_findings = True
     takes_examples = False
+    takes_units = False
 
     type: Literal["command"]
     run: Annotated[
@@ -210,14 +240,20 @@ class ChangesCheck(CheckModel):
         [], description="Each changed path that matches none of these is a finding."
     )
     companion: Many[GlobText] = Field(
-        [], description="If anything in the scope changed, so must each of these."
+        [], description="What must change with the scope, or with each file: {dir}, {stem}, {name}, {path}."
     )
+    under: PathText | None = Field(None, description="The folder that {dir} and {path} start below.")
+
+    def problems(self) -> Iterator[SpecProblem]:
+        if self.under and not self.companion:
+            yield ("under",), "goes with `companion`"
 
 
 class ReviewCheck(CheckModel):
     """A reviewer's signed statement about exactly the files in scope."""
 
     takes_examples = False
+    takes_units = False
 
     type: Literal["review"]
     by: Keyword[NameText] = Field(
@@ -245,7 +281,7 @@ class DependenciesCheck(_SearchCheck):
     forbid: Many[Text] = Field([], description="Each declaration of these is a finding; `*` is any text.")
     require: Many[Text] = Field([], description="Each manifest that lacks one of these is a finding.")
     allow: Many[Text] = Field([], description="Each declaration of anything else is a finding.")
-    count: Many[Text] = Field([], description="In a measure: count the declarations of these.")
+    count: Many[Text] = Field([], description="Count the declarations of these.")
     anywhere: bool = Field(False, description="With `require`: one manifest in the scope is enough.")
     groups: Many[Keyword[Text]] = Field(
         [],
@@ -375,11 +411,12 @@ class CodeCheck(_SearchCheck):
     language: LanguageName = Field(description="The language of the patterns and of the files to read.")
     forbid: Many[CodePattern] = Field([], description="Each match is a finding.")
     require: Many[CodePattern] = Field([], description="Each file that lacks a match is a finding.")
-    count: Many[CodePattern] = Field([], description="In a measure: count the matches.")
+    count: Many[CodePattern] = Field([], description="Count the matches.")
     anywhere: bool = Field(False, description="With `require`: one match in the scope is enough.")
 
 
-_Expected = Annotated[Any, AfterValidator(expected_value)]
+Expected = Annotated[Any, AfterValidator(expected_value)]
+DataFormat = Keyword[Literal["json", "yaml", "toml", "xml", "hcl"]]
 
 _VALUE_TESTS = ("equals", "one_of", "contains", "matches", "not_matches", "min", "max", "same_as")
 
@@ -389,31 +426,31 @@ class SameAs(Model):
     query: Text = Field(description="The JSONPath of the value in it.")
 
 
-class DataCheck(CheckModel):
-    """Values in JSON, YAML, TOML or XML, chosen by JSONPath."""
+class DataCheck(Limits, CheckModel):
+    """Values in JSON, YAML, TOML, XML or Terraform, chosen by JSONPath."""
 
     verbs = ("query", "schema_")
     counts_findings = True
 
     type: Literal["data"]
     query: Text | None = Field(None, description="A JSONPath. Alone, it must select something.")
-    equals: _Expected = Field(None, description="Each selected value must be this.")
-    one_of: Many[_Expected] = Field([], description="Each selected value must be one of these.")
-    contains: Many[_Expected] = Field([], description="Each selected list, mapping or text must hold these.")
+    equals: Expected = Field(None, description="Each selected value must be this.")
+    one_of: Many[Expected] = Field([], description="Each selected value must be one of these.")
+    contains: Many[Expected] = Field([], description="Each selected list, mapping or text must hold these.")
     matches: Many[Pattern] = Field([], description="Each selected value must match these RE2 expressions.")
     not_matches: Many[Pattern] = Field([], description="No selected value may match any of these.")
-    min: _Expected = Field(None, description="The least that a selected number may be.")
-    max: _Expected = Field(None, description="The most that a selected number may be.")
+    min: Expected = Field(None, description="The least that a selected number may be.")
+    max: Expected = Field(None, description="The most that a selected number may be.")
     same_as: SameAs | None = Field(None, description="Each selected value must equal one in another file.")
     absent: bool = Field(False, description="Each selected value is a finding.")
     optional: bool = Field(False, description="Selecting nothing is no finding.")
     schema_: PathText | None = Field(
         None, alias="schema", description="A JSON Schema that the data must fit."
     )
-    format: Keyword[Literal["json", "yaml", "toml", "xml"]] | None = Field(
+    format: DataFormat | None = Field(
         None, description="How to read the files, where their names do not tell."
     )
-    count: Text | None = Field(None, description="In a measure: count the values that this JSONPath selects.")
+    count: Text | None = Field(None, description="Count the values that this JSONPath selects.")
 
     def problems(self) -> Iterator[SpecProblem]:
         tests = [key for key in _VALUE_TESTS if self.has(key)]

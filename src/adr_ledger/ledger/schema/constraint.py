@@ -1,19 +1,19 @@
 """The schemas of hard constraints and tensions. What one kind must not say, its type has no field for."""
 
+from collections.abc import Iterator
 from functools import reduce
 from operator import or_
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from adr_ledger.ledger.schema import graph_checks  # noqa: F401 - importing it adds to CHECK_MODELS
+from adr_ledger.ledger.schema import (
+    graph_checks,  # noqa: F401 - importing it adds to CHECK_MODELS
+    values_check,  # noqa: F401
+)
 from adr_ledger.ledger.schema.checks import (
     CHECK_MODELS,
     CheckModel,
-    CodeCheck,
-    CodePattern,
-    LanguageName,
-    TextCheck,
     as_check,
     as_measure,
 )
@@ -27,17 +27,14 @@ from adr_ledger.ledger.schema.fields import (
     Model,
     NameText,
     Number,
-    OrGlobs,
-    PathsModel,
     PathText,
-    Pattern,
     Text,
     Verbatim,
-    problems_found_by_type,
     refuse,
     tagged_by,
 )
-from adr_ledger.model.ledger import CHECK_TYPES, STAGES, SpecProblem, Stage
+from adr_ledger.ledger.schema.scopes import ScopeField, ScopeModel
+from adr_ledger.model.ledger import CHECK_TYPES, STAGES, UNIT, SpecProblem, Stage
 
 if TYPE_CHECKING:
     _AnyCheck = CheckModel
@@ -49,43 +46,6 @@ else:
 
 Check = Annotated[_AnyCheck, Field(discriminator="type"), tagged_by("type"), AfterValidator(as_check)]
 Measure = Annotated[_AnyMeasure, Field(discriminator="type"), tagged_by("type"), AfterValidator(as_measure)]
-
-
-class Condition(Model):
-    """Something that a file holds: a match of any of these patterns."""
-
-    text: Many[Pattern] = Field([], description="RE2 expressions.")
-    code: Many[CodePattern] = Field([], description="ast-grep patterns or rules.")
-    language: LanguageName | None = Field(None, description="The language of `code`.")
-
-    def measure(self) -> dict[str, Any]:
-        """Return the spec of a measure that counts this condition's matches."""
-        if self.text:
-            return TextCheck.model_construct(type="text", count=self.text).model_dump(mode="json")
-        check = CodeCheck.model_construct(type="code", language=self.language, count=self.code)
-        return check.model_dump(mode="json")
-
-    @model_validator(mode="after")
-    def _can_match(self, info: ValidationInfo) -> Self:
-        if bool(self.text) == bool(self.code) or bool(self.code) != bool(self.language):
-            raise ValueError("expected `{text: ...}` or `{code: ..., language: ...}`")
-        key = "text" if self.text else "code"
-        # The measure has its patterns under `count`, and the author wrote them under `key`.
-        refuse(
-            (tuple(key if step == "count" else step for step in place), message)
-            for place, message in problems_found_by_type(self.measure(), info)
-        )
-        return self
-
-
-class ScopeModel(PathsModel):
-    """The files that a constraint is about."""
-
-    where: Many[Condition] = Field([], description="Keep only files that meet all of these.")
-    unless: Many[Condition] = Field([], description="Drop files that meet any of these.")
-
-
-ScopeField = Annotated[ScopeModel, OrGlobs()]
 
 
 _NOT_CHOSEN = (
@@ -149,6 +109,16 @@ class _ConstraintFields(Model):
     revisions: Many[RevisionModel] = Field([], description="A new entry records a loosening.")
 
 
+def _unit_problems(check: CheckModel, scope: ScopeModel | None) -> Iterator[str]:
+    """Yield the reasons why a check and its scope's `per` do not go together."""
+    if scope and scope.per:
+        if not check.takes_units:
+            yield f"a `{check.type}` check runs once for its whole scope, and takes no `per`"
+    # In a pattern or a command, these characters may be meant as they are.
+    elif check.takes_units and check.type not in ("text", "code", "data") and UNIT in repr(check):
+        yield f"`{UNIT}` needs units; add `per` to the scope"
+
+
 class HardModel(_ConstraintFields):
     """A rule that fails the build when it is broken."""
 
@@ -166,7 +136,7 @@ class HardModel(_ConstraintFields):
         check = self.check
         if not check:
             return self
-        problems: list[SpecProblem] = []
+        problems: list[SpecProblem] = [(("check",), each) for each in _unit_problems(check, self.scope)]
         if check.needs_scope and not self.scope:
             message = MissingKey(f"a `{check.type}` check needs a `scope`; `**` means every file")
             problems.append(((), message))
@@ -205,6 +175,9 @@ class TensionModel(_ConstraintFields):
         if len(self.poles) != 2:
             problems.append((("poles",), f"a tension has exactly two poles, not {len(self.poles)}"))
         for name, pole in self.poles.items():
+            if pole.measure:
+                messages = _unit_problems(pole.measure, pole.scope or self.scope)
+                problems += [(("poles", name), each) for each in messages]
             if pole.measure and pole.measure.needs_scope and not (pole.scope or self.scope):
                 message = MissingKey("a measure needs a `scope`, on the tension or on its pole")
                 problems.append((("poles", name), message))

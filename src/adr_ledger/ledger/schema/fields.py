@@ -1,7 +1,8 @@
 """The kinds of value that the schemas are made of, each taken as people type it."""
 
-from collections.abc import Iterable
-from typing import Annotated, Any, ClassVar, TypeVar
+import json
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -20,7 +21,8 @@ from pydantic_core import InitErrorDetails
 from adr_ledger.formats.dates import parse_date
 from adr_ledger.formats.yaml import Scalar
 from adr_ledger.model import globs
-from adr_ledger.model.ledger import CheckTypeLookup, SpecProblem
+from adr_ledger.model.errors import did_you_mean
+from adr_ledger.model.ledger import UNIT, CheckTypeLookup, SpecProblem
 
 T = TypeVar("T")
 
@@ -31,8 +33,13 @@ class Validation:
     """The context of one validation: what it needs from outside, and its notes for error messages."""
 
     def __init__(
-        self, check_type: CheckTypeLookup | None = None, *, skips_unknown_keys: bool = False
+        self,
+        check_type: CheckTypeLookup | None = None,
+        scopes: Mapping[str, Any] | None = None,
+        *,
+        skips_unknown_keys: bool = False,
     ) -> None:
+        self.scopes = scopes or {}  # those that the config names
         self.skips_unknown_keys = skips_unknown_keys
         self.check_type = check_type
         self.models: dict[int, type[Model]] = {}  # what each mapping was read as, by the id() of its keys
@@ -41,7 +48,8 @@ class Validation:
 def problems_found_by_type(spec: Any, info: ValidationInfo) -> Iterable[SpecProblem]:
     """Return the mistakes that only a check's type can see, such as a pattern that could never match."""
     if isinstance(info.context, Validation) and info.context.check_type:
-        return info.context.check_type(spec).problems(spec)
+        in_a_unit = json.loads(json.dumps(spec).replace(UNIT, "unit")) if UNIT in repr(spec) else spec
+        return info.context.check_type(spec).problems(in_a_unit)
     return ()
 
 
@@ -183,12 +191,33 @@ class PathsModel(Model):
 
     include: Many[GlobText] = Field(["**"], min_length=1, description="Globs; every file if left out.")
     exclude: Many[GlobText] = Field([], description="Globs to take out again.")
+    named: Many[NameText] = Field([], exclude=True, description="Scopes from the config, for `include`.")
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:
         if value == {}:
             raise ValueError("is empty; `**` means every file")
         return value if isinstance(value, dict) else {"include": value}
+
+    @model_validator(mode="after")
+    def _with_named_scopes(self, info: ValidationInfo) -> Self:
+        """Put the globs that the names stand for in their place, so that all else sees the real ones."""
+        if "named" not in self.model_fields_set:
+            return self
+        known = info.context.scopes if isinstance(info.context, Validation) else {}
+        if not self.named or "include" in self.model_fields_set:
+            refuse([(("named",), "takes the place of `include`, and needs a name")])
+        refuse(
+            (("named", index), f"the config's `scopes` has no `{name}`{did_you_mean(name, known)}")
+            for index, name in enumerate(self.named)
+            if name not in known
+        )
+        scopes = [known[name] for name in self.named]
+        if any(scope["exclude"] != scopes[0]["exclude"] for scope in scopes):
+            refuse([(("named",), "scopes that exclude different files cannot be joined")])
+        include = list(dict.fromkeys(glob for scope in scopes for glob in scope["include"]))
+        exclude = [*scopes[0]["exclude"], *self.exclude]
+        return self.model_copy(update={"include": include, "exclude": exclude})
 
 
 class OrGlobs:

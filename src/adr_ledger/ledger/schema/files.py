@@ -99,6 +99,9 @@ class ConfigModel(Model):
         None,
         description="After a local run, remove the everyday witnesses beyond this many. None if left out.",
     )
+    scopes: dict[NameText, Annotated[PathsModel, OrGlobs()]] = Field(
+        {}, description="Globs by name, for `scope: {named: NAME}`."
+    )
     agents: dict[NameText, GrantModel] | None = Field(None, description="Grants, by agent name.")
 
     @model_validator(mode="after")

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, PlainValidator
 
-from adr_ledger.ledger.schema.checks import CheckModel
+from adr_ledger.ledger.schema.checks import CheckModel, Limits
 from adr_ledger.ledger.schema.fields import Count, Keyword, Many, MissingKey, PathText, Text, as_list
 from adr_ledger.model.globs import nfc
-from adr_ledger.model.ledger import SpecProblem
+from adr_ledger.model.ledger import UNIT, SpecProblem
 
 MAX_NAME_LENGTH = 500
 MAX_WILDCARDS = 4
@@ -21,7 +21,7 @@ _MODULE_SEPARATOR = r"::|[./]"
 def _module_name(text: str) -> str:
     """Validate the name of a module or a pattern of them, and return it in its normal form."""
     text = nfc(text.strip())
-    name = text.removeprefix("=")
+    name = text.removeprefix("=").replace(UNIT, "unit")
     if text.lower() == "$stdlib":
         return "$stdlib"
     if len(text) > MAX_NAME_LENGTH or len(re.findall(r"\*+", text)) > MAX_WILDCARDS:
@@ -99,7 +99,7 @@ class _GraphCheck(CheckModel):
     roots: Many[PathText] = Field([], description="More folders below which Python modules' names start.")
 
 
-class ImportsCheck(_GraphCheck):
+class ImportsCheck(Limits, _GraphCheck):
     """What the files in scope import."""
 
     verbs = ("forbid", "allow")
@@ -109,7 +109,7 @@ class ImportsCheck(_GraphCheck):
     allow: Many[_ModuleText] = Field(
         [], description="Each import of anything else is a finding; `$stdlib` is a name."
     )
-    count: Many[_ModuleText] = Field([], description="In a measure: count the imports of these modules.")
+    count: Many[_ModuleText] = Field([], description="Count the imports of these modules.")
     except_: Many[_ModuleText] = Field(
         [], alias="except", description="Modules that `forbid` or `count` leaves out."
     )

@@ -1,0 +1,177 @@
+"""The places that `values` takes values from: text, code, data, paths and whole files."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple, TypedDict, cast
+
+from adr_ledger.checks.base import Context, Job, place_of
+from adr_ledger.checks.registry import check_type
+from adr_ledger.formats.digests import hex_digest
+from adr_ledger.model import globs
+from adr_ledger.model.ledger import Spec, SpecProblem
+from adr_ledger.model.outcome import Evidence, Finding, Outcome
+from adr_ledger.source.probes import Engine, Probe
+
+ONE_NAME = "{value}"
+MANY_NAMES = "{value...}"
+# They stand for the placeholders while a path is parsed as a glob. No real name has such characters.
+_ONE_MARK, _MANY_MARK = "\ue000?", "\ue001?"
+# Each takes as little as it can, so `{value}_*.sql` gives `001` for `001_add_users.sql`.
+_PIECES = {
+    _ONE_MARK: "(?P<value>[^/]+?)",
+    _MANY_MARK: "(?P<value>.+?)",
+    "**/": "(?:[^/]+/)*?",
+    "/**": "",
+    "*": "[^/]*?",
+    "?": "[^/]",
+}
+_QUOTED = re.compile(r"""(?:[rRuUbB@]{0,2})("{3}|'{3}|["'`])((?:\\.|(?!\1).)*)\1""", re.DOTALL)
+
+
+class FilesSpec(TypedDict):
+    include: list[str]
+    exclude: list[str]
+
+
+class SourceSpec(TypedDict, total=False):
+    """One source of values. All keys are present, but only a second source has `scope`."""
+
+    text: list[str]
+    multiline: bool
+    code: list[str | dict[str, Any]]
+    language: str | None
+    data: str | None
+    keys: str | None
+    format: str | None
+    path: list[str]
+    content: bool
+    scope: FilesSpec | None
+
+
+class Value(NamedTuple):
+    """A value, and the place where it is written."""
+
+    text: str  # a digest, for a file's content
+    place: Finding  # with no message yet
+
+
+def read_source(source: SourceSpec, job: Job[Any], context: Context) -> tuple[list[Value], Outcome]:
+    """Return the values in a job's files in the order of their places, and what was looked at."""
+    if source["path"]:
+        return list(_path_values(source["path"], job.paths)), Outcome(
+            Evidence(files=len(job.paths)), names=job.paths
+        )
+    if source["content"]:
+        evidence = context.scanner.byte_evidence(job.paths)
+        of_text = context.scanner.answers(job.paths, Probe(_content_engine, ""))
+        values = [
+            Value(of_text.get(path, digest), Finding(path, None, None, "", "content"))
+            for path, digest in evidence.digests.items()
+        ]
+        return values, Outcome(evidence)
+    measure = measure_of(source)
+    assert measure is not None
+    outcome = check_type(measure).run(job._replace(spec=measure), context)
+    values = []
+    for found in sorted(outcome.findings, key=place_of):
+        text = _without_quotes(found.match) if source["code"] else found.match
+        values.append(Value(text, Finding(found.path, found.line, found.column, "", text, found.width)))
+    if measure["type"] != "data":  # two patterns may find the same value in the same place
+        values = list(dict.fromkeys(values))
+    return values, outcome._replace(findings=(), subjects=None)
+
+
+def measure_of(source: SourceSpec) -> Spec | None:
+    """Return the `text`, `code` or `data` measure whose matches are a source's values, if it has one."""
+    search = {"forbid": [], "require": [], "anywhere": False}
+    measure: dict[str, Any]
+    if source["text"]:
+        measure = {"type": "text", "count": source["text"], "multiline": source["multiline"], "groups": True}
+        return cast(Spec, search | measure)
+    if source["code"]:
+        rules = [_as_rule(pattern) | {"capture": "VALUE"} for pattern in source["code"]]
+        return cast(Spec, search | {"type": "code", "language": source["language"], "count": rules})
+    if query := source["data"] or source["keys"]:
+        from adr_ledger.checks.data.comparisons import question_for_values
+
+        return question_for_values(query, "keys" if source["keys"] else "values", source["format"])
+    return None
+
+
+def problems_in_source(source: SourceSpec) -> Iterator[SpecProblem]:
+    """Yield the reasons why a source could give no value."""
+    for index, template in enumerate(source["path"]):
+        try:
+            _path_regexes(template)
+        except ValueError as error:
+            yield ("path", index), str(error)
+    for index, pattern in enumerate(source["code"]):
+        if not re.search(r"\$VALUE\b", json.dumps(pattern)):
+            yield ("code", index), "write `$VALUE` where the value stands, as in `register($VALUE)`"
+    if measure := measure_of(source):
+        key = kind_of(source)
+        if source["code"]:  # the mistakes are told at their places in the rules as they were written
+            measure = cast(Spec, {**measure, "count": source["code"]})
+        for place, message in check_type(measure).problems(measure):
+            yield tuple(key if step == "count" else step for step in place), message
+
+
+def kind_of(source: SourceSpec) -> str:
+    """Return the key that says what a source reads."""
+    return next(key for key in ("text", "code", "data", "keys", "path", "content") if source.get(key))
+
+
+def _as_rule(pattern: str | dict[str, Any]) -> dict[str, Any]:
+    if isinstance(pattern, str):
+        return {"rule": {"pattern": pattern}}
+    if "rule" in pattern:
+        return pattern
+    sections = {key: value for key, value in pattern.items() if key in ("constraints", "utils")}
+    return {"rule": {key: value for key, value in pattern.items() if key not in sections}} | sections
+
+
+def _without_quotes(code: str) -> str:
+    string = _QUOTED.fullmatch(code)
+    return string[2] if string else code
+
+
+def _content_engine(arguments: tuple[str, ...]) -> Engine:
+    """Build the engine that digests a text, whatever its encoding, line endings and last line break."""
+    return lambda source: {"": hex_digest(source.text.rstrip("\n").encode())}
+
+
+def _path_values(templates: list[str], paths: tuple[str, ...]) -> Iterator[Value]:
+    """Yield what the placeholder stands for in each path, by the first template that fits.
+
+    A template that names a folder gives one value for it, however many files it holds.
+    """
+    regexes = [regex for template in templates for regex in _path_regexes(template)]
+    seen = set()
+    for path in paths:
+        found = next(filter(None, (regex.fullmatch(globs.nfc(path)) for regex in regexes)), None)
+        if found and found["place"] not in seen:
+            seen.add(found["place"])
+            place = "/".join(path.split("/")[: found["place"].count("/") + 1])
+            yield Value(found["value"], Finding(place, None, None, "", found["value"]))
+
+
+@lru_cache(maxsize=256)
+def _path_regexes(template: str) -> list[re.Pattern[str]]:
+    """Return an expression for each alternative of a path with a placeholder. Raises ValueError."""
+    marked = template.replace(ONE_NAME, _ONE_MARK).replace(MANY_NAMES, _MANY_MARK)
+    regexes = []
+    for glob in globs.parse(marked.rstrip("/")):
+        text = "/".join(glob.segments)
+        if len(re.findall("[\ue000\ue001]", text)) != 1:
+            raise ValueError(f"write `{ONE_NAME}` once, where the value stands, as in `docs/{ONE_NAME}.md`")
+        regex = re.sub(r"[\ue000\ue001]\?|\*\*/|/\*\*$|.", _piece_regex, text, flags=re.DOTALL)
+        # Only a whole name can be a folder's: `{value}.d` and `*.py` are about files.
+        below = "(?:/.*)?" if glob.segments[-1] in (_ONE_MARK, "**") else ""
+        regexes.append(re.compile(f"(?P<place>{regex}){below}", re.DOTALL))
+    return regexes
+
+
+def _piece_regex(piece: re.Match[str]) -> str:
+    return _PIECES.get(piece[0], re.escape(piece[0]))
