@@ -12,6 +12,7 @@ from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Constraint, Decision, Ledger
 from adr_ledger.model.results import Result, Run
 from adr_ledger.reports import phrases
+from adr_ledger.reports.module_diagram import dot_escaped, mermaid_escaped
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
 from adr_ledger.run.project import Project
 from adr_ledger.source.scanner import Progress
@@ -249,13 +250,9 @@ def _add_facts(page: Page, *facts: tuple[str, str | None]) -> None:
 
 
 def _mermaid_lines(nodes: list[DiagramNode], edges: list[_Edge]) -> Iterator[str]:
-    def escape(line: str) -> str:
-        # Mermaid reads HTML, Markdown and its own directives inside quotes.
-        return re.sub(r"[^\w ,.()/'-]|\b_|_\b", lambda found: f"#{ord(found[0])};", line)
-
     yield "flowchart LR"
     for node in nodes:
-        yield f'  {node.name}["{"<br>".join(map(escape, node.lines))}"]:::{node.style}'
+        yield f'  {node.name}["{"<br>".join(map(mermaid_escaped, node.lines))}"]:::{node.style}'
     for start, end, label in edges:
         arrow = "-.->" if label == "amends" else "-->"
         yield f"  {start} {arrow}|{label}| {end}"
@@ -268,7 +265,7 @@ def _dot_lines(nodes: list[DiagramNode], edges: list[_Edge]) -> Iterator[str]:
     yield "  rankdir=LR;"
     yield '  node [shape=box, style="rounded,filled"];'
     for node in nodes:
-        text = "\\n".join(re.sub(r'["\\]', r"\\\g<0>", line).replace("&", "&amp;") for line in node.lines)
+        text = "\\n".join(map(dot_escaped, node.lines))
         yield f'  {node.name} [label="{text}", fillcolor="{_FILLS[node.style]}"];'
     for start, end, label in edges:
         style = ", style=dashed" if label == "amends" else ""

@@ -1,5 +1,6 @@
 """The commands that show the ledger."""
 
+import sys
 from typing import Any, get_args
 
 import click
@@ -7,11 +8,12 @@ import click
 from adr_ledger.authoring import describe
 from adr_ledger.cli.options import any_ids, in_full_option, one_of, root_option, text_or_json_option
 from adr_ledger.cli.output import emit, emit_json, progress_line, say, wants_colour
+from adr_ledger.formats.text import printable
 from adr_ledger.model.errors import AdrError, LedgerError, did_you_mean
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Status
 from adr_ledger.reports.style import Page
-from adr_ledger.run.project import open_project
+from adr_ledger.run.project import Project, open_project
 
 
 @click.command("list")
@@ -118,9 +120,56 @@ def _print_witness(root: str, name: str, format_name: str) -> bool:
 
 
 @click.command("graph")
-@click.option("--format", "format_name", type=one_of(describe.DIAGRAM_FORMATS), default="mermaid")
+@click.argument("module", required=False)
+@click.option("--imports", "of_imports", is_flag=True, help="Draw which module imports which.")
+@click.option("--format", "format_name", type=one_of([*describe.DIAGRAM_FORMATS, "json"]), default="mermaid")
 @click.option("--constraints", "with_constraints", is_flag=True, help="Draw each decision's constraints too.")
+@click.option("--all", "in_full", is_flag=True, help="With --imports, draw every module and arrow.")
 @root_option
-def graph_command(format_name: str, with_constraints: bool, root: str | None) -> None:
-    """Draw the decisions, and which supersede or amend which, in Mermaid or DOT."""
-    say(*describe.diagram_lines(open_project(root).ledger, format_name, with_constraints=with_constraints))
+def graph_command(
+    module: str | None,
+    of_imports: bool,
+    format_name: str,
+    with_constraints: bool,
+    in_full: bool,
+    root: str | None,
+) -> None:
+    """Draw the decisions and which supersede or amend which, or the imports between modules.
+
+    With --imports, it draws the children of MODULE, which may be given by its folder. `.` is the top
+    level, and the default is the project's main package. Imports that break a rule are red.
+
+    \b
+    adr graph --imports shop --format dot | dot -Tsvg > shop.svg
+    """
+    if of_imports and with_constraints:
+        raise click.UsageError("--constraints is for the graph of decisions, not for --imports")
+    if not of_imports and (module is not None or in_full or format_name == "json"):
+        raise click.UsageError("a module, --all and --format json are for the graph of --imports")
+    project = open_project(root)
+    if of_imports:
+        _draw_imports(project, module, format_name, in_full=in_full)
+    else:
+        say(*describe.diagram_lines(project.ledger, format_name, with_constraints=with_constraints))
+
+
+def _draw_imports(project: Project, module: str | None, format_name: str, *, in_full: bool) -> None:
+    from adr_ledger.query.module_graphs import judged_graphs, levels_of
+    from adr_ledger.reports import module_diagram
+
+    with progress_line() as progress:
+        graphs, results = judged_graphs(project, progress)
+    levels = levels_of(graphs, module)
+    # Without this, a rule that could not look would seem to be kept.
+    notices = [
+        f"{result.constraint.id} is {result.verdict}, so it marks no import: {result.reason}"
+        for result in results
+        if result.has_verdict("vacuous", "unevaluable")
+    ]
+    if format_name == "json":
+        emit_json(module_diagram.as_data(levels) | {"notices": notices})
+        return
+    diagrams = [module_diagram.diagram_of(each, f"m{n}_", in_full=in_full) for n, each in enumerate(levels)]
+    say(*(module_diagram.dot_lines if format_name == "dot" else module_diagram.mermaid_lines)(diagrams))
+    for notice in notices:
+        emit(f"note: {printable(notice)}\n", sys.stderr)

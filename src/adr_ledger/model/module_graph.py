@@ -1,0 +1,132 @@
+"""A project's modules and the imports between them, one by one or summed up under one parent module."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+_MAIN_PACKAGE_SHARE = 0.8  # of the imports between the project's own modules
+
+
+class ModuleImport(NamedTuple):
+    """One import of one module."""
+
+    importer: str
+    imported: str
+    path: str
+    line: int
+    is_own: bool  # the imported module is the project's
+    is_standard: bool = False  # it is in the language's standard library
+    type_only: bool = False
+    lazy: bool = False
+    breaks: tuple[str, ...] = ()  # the hard constraints that have a finding here which nothing covers
+    excused: tuple[str, ...] = ()  # those whose finding here has a waiver or is in a baseline
+
+
+class Group(NamedTuple):
+    """A module with all that is below it."""
+
+    name: str
+    files: int  # 0 for a module from outside the project
+    is_child: bool  # of the parent; any other is there because an import of it, or in it, breaks a rule
+
+
+class Dependency(NamedTuple):
+    """All the imports from one group to another, or those inside one group that break a rule."""
+
+    importer: str
+    imported: str
+    imports: tuple[ModuleImport, ...]
+
+    @property
+    def breaks(self) -> list[str]:
+        return sorted({name for each in self.imports for name in each.breaks})
+
+    @property
+    def excused(self) -> list[str]:
+        return sorted({name for each in self.imports for name in each.excused})
+
+    @property
+    def is_marked(self) -> bool:
+        return any(each.breaks or each.excused for each in self.imports)
+
+
+class Level(NamedTuple):
+    """The children of one module, and which of them imports which."""
+
+    language: str
+    separator: str
+    parent: str  # "" for the top level
+    groups: Sequence[Group]
+    dependencies: Sequence[Dependency]
+
+
+class ModuleGraph(NamedTuple):
+    """The modules of one language, with the names that the checks on imports know them by."""
+
+    language: str
+    separator: str  # between the parts of a name
+    modules: Mapping[str, str]  # the module of each file
+    imports: Sequence[ModuleImport]
+
+    def holds(self, parent: str, module: str) -> bool:
+        """Return whether a module is the parent or is below it. Every module is below ""."""
+        return not parent or module == parent or module.startswith(parent + self.separator)
+
+    def common_parent(self, modules: Iterable[str]) -> str:
+        """Return the innermost module that holds all of these."""
+        columns = zip(*(module.split(self.separator) for module in modules), strict=False)
+        shared = takewhile(lambda parts: len(set(parts)) == 1, columns)
+        return self.separator.join(parts[0] for parts in shared)
+
+    def main_package(self) -> str:
+        """Return the module whose children say most about the project, which may be the top level.
+
+        A top-level module that nearly all imports lead to is the product, beside tests and scripts.
+        """
+        own = [each for each in self.imports if each.is_own]
+        tops = Counter(self._child("", each.imported) for each in own)
+        for top, count in tops.most_common(1):
+            inside = self.common_parent(name for name in self.modules.values() if self.holds(top, name))
+            has_inner_imports = any(self.holds(top, e.importer) and self.holds(top, e.imported) for e in own)
+            if count >= _MAIN_PACKAGE_SHARE * len(own) and has_inner_imports:
+                return inside
+        return self.common_parent(self.modules.values())
+
+    def level(self, parent: str, *, marks_everywhere: bool = False) -> Level:
+        """Sum up the imports between the parent's children.
+
+        An import that breaks a rule is kept if either end is in the parent, or with `marks_everywhere`.
+        """
+        files = Counter(self._group_of(parent, module) for module in self.modules.values())
+        names = {name for name in files if self.holds(parent, name)}
+        imports: dict[tuple[str, str], list[ModuleImport]] = defaultdict(list)
+        for each in self.imports:
+            importer = self._group_of(parent, each.importer)
+            imported = self._group_of(parent, each.imported) if each.is_own else each.imported
+            is_from, is_to = self.holds(parent, importer), each.is_own and self.holds(parent, imported)
+            is_between_children = is_from and is_to and importer != imported
+            is_marked = (each.breaks or each.excused) and (is_from or is_to or marks_everywhere)
+            if is_between_children or is_marked:
+                imports[importer, imported].append(each)
+                names |= {importer, imported}
+        return Level(
+            self.language,
+            self.separator,
+            parent,
+            [
+                Group(name, files[name], files[name] > 0 and self.holds(parent, name))
+                for name in sorted(names)
+            ],
+            [Dependency(*pair, tuple(found)) for pair, found in sorted(imports.items())],
+        )
+
+    def _group_of(self, parent: str, module: str) -> str:
+        """Return the parent's child that holds a module or, outside the parent, the branch that does."""
+        while not self.holds(parent, module):
+            parent = parent.rpartition(self.separator)[0]
+        return self._child(parent, module)
+
+    def _child(self, parent: str, module: str) -> str:
+        end = module.find(self.separator, len(parent) + len(self.separator) if parent else 0)
+        return module if end < 0 else module[:end]
