@@ -103,6 +103,34 @@ def test_declarations_have_the_languages_defaults(load, path, expected):
     assert [each.name for each, _ in table.annotations(main)] == ["Tag"]
 
 
+def test_kotlin_that_the_grammar_misreads(load):
+    text = """package p
+        @Composable
+        fun Button(content: @Composable () -> Unit, icon: @Composable (() -> Unit)? = null) {
+            Row { content() }
+        }
+
+        /** Sizes. */
+        object Defaults {
+            const val ALPHA = 0.5f
+        }
+
+        internal sealed interface State {
+            val name: String
+
+            data object Idle
+        }
+        """
+    modules = load({"A.kt": text})
+    symbols = [each for each in modules.table.symbols("A.kt")[1:] if each.kind != "parameter"]
+    assert [(each.full_name, each.declared.place[0]) for each in symbols] == [
+        ("p.Button", 3), ("p.Defaults", 8), ("p.Defaults.ALPHA", 9),
+        ("p.State", 12), ("p.State.name", 13), ("p.State.Idle", 15),
+    ]  # fmt: skip
+    assert not any(each.declared.supertypes for each in symbols)
+    assert not modules.files.is_partial("A.kt")
+
+
 def test_type_arguments_pass_up_a_hierarchy(load):
     text = "class A extends B<String> {} class B<T> extends C<java.util.List<T>> {} class C<U> {}"
     table = load({"A.java": text}).table

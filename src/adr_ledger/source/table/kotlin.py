@@ -1,18 +1,20 @@
 """How Kotlin writes declarations and references. Its grammar has no fields, so parts are found by kind."""
 
+import re
+from itertools import pairwise
 from typing import Any
 
 from ast_grep_py import SgNode
 
 from adr_ledger.source.names import ImportScan
 from adr_ledger.source.probes import Source
+from adr_ledger.source.syntax import parse, parsed, span, without
 from adr_ledger.source.table.extract import (
     Extractor,
     Handler,
     Link,
     Role,
     Syntax,
-    extract,
     parts,
     parts_by_kind,
     place_of,
@@ -39,9 +41,33 @@ _IMPLIES = {"suspend": "async", "const": "static", "sealed": "abstract", "vararg
 _TYPE_NODES = ("user_type", "nullable_type", "function_type", "parenthesized_type", "not_nullable_type")
 _HOLD_MEMBERS = ("source_file", "class_body", "enum_class_body")
 
+_ANNOTATED_FUNCTION_TYPE = re.compile(r"(?<!\w)@\w++(?= \()")
+_BARE_HEADER = re.compile(r"(?<![.:])(?:object(?= *+\{)|\w++ ++\w++(?:\([^()]*+\))?+)(?! *+[:<(])")
+_NO_SUPERTYPE = "_"
+_MAX_REPAIRS = 4  # one for each level of nested types
+
 
 def scan_kotlin(source: Source, dialect: str) -> ImportScan:
-    return extract(source, dialect, KOTLIN)
+    return Extractor(KOTLIN).run(_parse(source, dialect))
+
+
+def _parse(source: Source, dialect: str) -> SgNode:
+    """Parse a file, with its text adjusted where the grammar misreads valid code.
+
+    The grammar takes the brackets in `@Composable () -> Unit` for the annotation's, so that annotation is
+    blanked. It may take `object A { }` for the infix call `object.A { }`, unless it has a supertype.
+    """
+    text = without(source.text, (each.span() for each in _ANNOTATED_FUNCTION_TYPE.finditer(source.text)))
+    root = parsed(source, dialect) if text == source.text else parse(text, dialect)
+    for _ in range(_MAX_REPAIRS):
+        keywords = root.find_all(kind="simple_identifier", regex="^(class|interface|object)$")
+        headers = [header for each in keywords if (header := _BARE_HEADER.match(text, span(each)[0]))]
+        if not headers:
+            break
+        cuts = [0, *(header.end() for header in headers), len(text)]
+        text = f":{_NO_SUPERTYPE}".join(text[start:end] for start, end in pairwise(cuts))
+        root = parse(text, dialect)
+    return root
 
 
 def _package(out: Extractor, node: SgNode) -> None:
@@ -109,7 +135,8 @@ def _type_parameters(out: Extractor, node: SgNode) -> tuple[tuple[str, str], ...
 
 def _supertypes(node: SgNode) -> tuple[str, ...]:
     specifiers = (child for child in parts(node) if child.kind() == "delegation_specifier")
-    return tuple(_written_type(each) or _written_type(each.child(0)) for each in specifiers)
+    written = (_written_type(each) or _written_type(each.child(0)) for each in specifiers)
+    return tuple(each for each in written if each != _NO_SUPERTYPE)
 
 
 def _type(out: Extractor, node: SgNode) -> None:
@@ -314,14 +341,8 @@ def _first(out: Extractor, node: SgNode) -> Link:
 
 
 def _is_harmless_error(node: SgNode) -> bool:
-    """Return whether an error is the grammar's own, in valid code, and hides nothing.
-
-    It wants a line break before a class's closing brace, and takes the brackets in `@Composable () -> Unit`
-    for the annotation's.
-    """
-    return node.text() == "->" or [child.kind().endswith("_declaration") for child in node.children()] == [
-        True
-    ]
+    """Return whether an error is only the grammar's wish for a line break before a class's closing brace."""
+    return [child.kind().endswith("_declaration") for child in node.children()] == [True]
 
 
 _HANDLERS: dict[str, Handler] = {
