@@ -123,6 +123,17 @@ CASES = {
         class B { void f() { class Db {} Db db; } }
         class C { Db db; } // !""",
     ),
+    "a wildcard fits no field and no unknown word": (
+        ["shop.**.store", "shop.app.*Thing", "org.vendor.*", "shop.infra.Db.w*"],
+        DB,
+        "A.java",
+        """import shop.app.*;
+        import org.vendor.*; // !
+        class A extends SomeThing { void f(Orders orders) {
+          orders.store.read(); store.read();
+          orders.store.wipe(); // !
+        } }""",
+    ),
     "a java module import": ("java.sql", {}, "A.java", "import module java.sql; // !\nclass A {}"),
     "kotlin members": (
         "shop.infra.Db.wipe",

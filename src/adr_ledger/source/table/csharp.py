@@ -15,7 +15,6 @@ from adr_ledger.source.table.extract import (
     extract,
     parts,
     parts_by_kind,
-    place_of,
     plain_name,
     text_of,
 )
@@ -141,7 +140,7 @@ def _type(out: Extractor, node: SgNode) -> None:
         type_parameters=_type_parameters(out, node),
         **header,
     )
-    constructor = Declaration("constructor", name.text(), place_of(name), out.owner, "public")
+    constructor = Declaration("constructor", name.text(), out.place_of(name), out.owner, "public")
     if "delegate" in children:
         return
     if parameters := children.get("parameter_list"):

@@ -5,9 +5,11 @@ with one is recorded as starting with the variable's type, or with the expressio
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, Literal
 
 from ast_grep_py import SgNode
@@ -60,14 +62,16 @@ class Syntax:
 
 def extract(source: Source, dialect: str, syntax: Syntax) -> ImportScan:
     """Return a file's packed table."""
-    return Extractor(syntax).run(parsed(source, dialect))
+    return Extractor(syntax, source.text).run(parsed(source, dialect))
 
 
 class Extractor:
     """The state of one pass over a file, with the methods that a language's handlers call."""
 
-    def __init__(self, syntax: Syntax) -> None:
+    def __init__(self, syntax: Syntax, text: str) -> None:
         self.syntax = syntax
+        self._text = text
+        self._line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
         self.imports: list[Import] = []
         self.declarations = [Declaration("file", "", (1, 1, 0), -1)]
         self.owner = 0  # the index of the innermost declaration
@@ -131,9 +135,17 @@ class Extractor:
         """The innermost declaration."""
         return self.declarations[self.owner]
 
+    def place_of(self, node: SgNode) -> ImportPlace:
+        """Return a node's place. Only the part on its first line is underlined."""
+        start, end = span(node)
+        line = bisect_right(self._line_starts, start)
+        if end >= self._line_starts[line]:
+            end = start + len(self._text[start : self._line_starts[line]].rstrip())
+        return line, start - self._line_starts[line - 1] + 1, end - start
+
     def add_import(self, node: SgNode, name: str, alias: str, *, is_global: bool = False) -> None:
         """Record an import, and look no further into its node."""
-        line, column, width = place_of(node)
+        line, column, width = self.place_of(node)
         if node.text()[width - 1 : width] == ";":
             width -= 1
         self.imports.append(Import((line, column, width), name, alias, self.owner, is_global))
@@ -147,7 +159,7 @@ class Extractor:
         """Add a declaration and return its index. It owns all that follows, up to the end of `body`."""
         fields.setdefault("name", self.take(name))
         fields.setdefault("owner", self.owner)
-        return self.add(Declaration(kind, place=place_of(name), **fields), body)
+        return self.add(Declaration(kind, place=self.place_of(name), **fields), body)
 
     def add(self, declaration: Declaration, body: SgNode | None = None) -> int:
         """Add a declaration that has no name of its own in the text, as `declare` does for the others."""
@@ -213,7 +225,7 @@ class Extractor:
         root, steps = chain
         if chain == (IN_SCOPE, ()) or (root == UNKNOWN and not (steps and self.syntax.has_extensions)):
             return
-        place = place_of(node)
+        place = self.place_of(node)
         # A type counts once for each declaration, and a member once for each line.
         key = root, steps, self.owner if owner is None else owner, place[0] if steps else 0
         self._references.setdefault(key, place)
@@ -236,15 +248,6 @@ class Extractor:
                 self._locals.pop(name, None)
             else:
                 self._locals[name] = value
-
-
-def place_of(node: SgNode) -> ImportPlace:
-    """Return a node's place. Only the part on its first line is underlined."""
-    where = node.range()
-    start, end = where.start, where.end
-    if start.line == end.line:
-        return start.line + 1, start.column + 1, end.column - start.column
-    return start.line + 1, start.column + 1, len(node.text().partition("\n")[0].rstrip())
 
 
 def plain_name(written: str) -> str:

@@ -14,7 +14,6 @@ from adr_ledger.source.table.extract import (
     extract,
     parts,
     parts_by_kind,
-    place_of,
     plain_name,
     text_of,
 )
@@ -119,7 +118,9 @@ def _type(out: Extractor, node: SgNode) -> None:
     )
     if kind == "class" and not any(member.kind() == "constructor_declaration" for member in members):
         visibility = header["visibility"]
-        out.add(Declaration("constructor", name.text(), place_of(name), out.owner, visibility, ("implicit",)))
+        out.add(
+            Declaration("constructor", name.text(), out.place_of(name), out.owner, visibility, ("implicit",))
+        )
 
 
 def _class_body(out: Extractor, node: SgNode) -> None:
@@ -128,7 +129,8 @@ def _class_body(out: Extractor, node: SgNode) -> None:
     if parent and parent.kind() in ("object_creation_expression", "enum_constant"):
         supertype = text_of(parent.field("type")) or out.around.type
         out.add(
-            Declaration("class", "", place_of(parent), out.owner, "private", supertypes=(supertype,)), node
+            Declaration("class", "", out.place_of(parent), out.owner, "private", supertypes=(supertype,)),
+            node,
         )
 
 

@@ -17,7 +17,6 @@ from adr_ledger.source.table.extract import (
     Syntax,
     parts,
     parts_by_kind,
-    place_of,
     plain_name,
     text_of,
 )
@@ -48,10 +47,11 @@ _MAX_REPAIRS = 4  # one for each level of nested types
 
 
 def scan_kotlin(source: Source, dialect: str) -> ImportScan:
-    return Extractor(KOTLIN).run(_parse(source, dialect))
+    text, root = _parse(source, dialect)
+    return Extractor(KOTLIN, text).run(root)
 
 
-def _parse(source: Source, dialect: str) -> SgNode:
+def _parse(source: Source, dialect: str) -> tuple[str, SgNode]:
     """Parse a file, with its text adjusted where the grammar misreads valid code.
 
     The grammar takes the brackets in `@Composable () -> Unit` for the annotation's, so that annotation is
@@ -67,7 +67,7 @@ def _parse(source: Source, dialect: str) -> SgNode:
         cuts = [0, *(header.end() for header in headers), len(text)]
         text = f":{_NO_SUPERTYPE}".join(text[start:end] for start, end in pairwise(cuts))
         root = parse(text, dialect)
-    return root
+    return text, root
 
 
 def _package(out: Extractor, node: SgNode) -> None:
@@ -158,7 +158,7 @@ def _type(out: Extractor, node: SgNode) -> None:
     out.declare(
         kind, name, node, supertypes=_supertypes(node), type_parameters=_type_parameters(out, node), **header
     )
-    constructor = Declaration("constructor", out.around.name, place_of(name), out.owner)
+    constructor = Declaration("constructor", out.around.name, out.place_of(name), out.owner)
     if primary := children.get("primary_constructor"):
         _primary_constructor(out, primary, constructor)
     elif kind == "class" and "class" in children:
@@ -188,7 +188,7 @@ def _primary_constructor(out: Extractor, node: SgNode, constructor: Declaration)
 
 def _object_literal(out: Extractor, node: SgNode) -> None:
     out.add(
-        Declaration("class", "", place_of(node), out.owner, "private", supertypes=_supertypes(node)), node
+        Declaration("class", "", out.place_of(node), out.owner, "private", supertypes=_supertypes(node)), node
     )
 
 

@@ -224,7 +224,7 @@ class QualifiedModules(Modules):
         types: set[str] = set()
         for _, place, uses in self.table.uses(path):
             for use in uses:
-                namespace, found = self._match_use(use, pattern)
+                namespace, found = self._match_use(use, pattern, opened)
                 if not found or found in types:
                     continue
                 if not use.type.opened and any(_are_nested(found + ".", each) for each in reported):
@@ -235,15 +235,30 @@ class QualifiedModules(Modules):
                 kinds = standard_kind(self.is_standard(found))
                 yield Edge(path, opened.get(namespace, place) if found in types else place, kinds, found)
 
-    def _match_use(self, use: Use, pattern: ModulePattern) -> tuple[str, str]:
-        """Return the namespace in which a pattern names a use, and the name, or two empty strings."""
+    def _match_use(self, use: Use, pattern: ModulePattern, opened: Collection[str]) -> tuple[str, str]:
+        """Return the namespace in which a pattern names a use, and the name, or two empty strings.
+
+        A wildcard would fit any field or unknown word. So a pattern names a member only after a type that it
+        spells out, and a wildcard fits an unknown word only in an outside namespace that the file opens.
+        """
+        segments = pattern.expansions[0].split(".")
+        is_spelled_out = "*" not in "".join(segments[:-1])
+        word = use.type.name.partition(".")[0]
         for namespace, name in self._spellings(use):
-            if name.startswith(tuple(pattern.prefixes)):
-                found = pattern.match(name)
-                if not found and pattern.text.startswith(ALONE) and use.type.opened:
-                    found = pattern.match(join_dotted(namespace, use.type.name))
-                if found and len(found) > len(namespace):
+            found = name.startswith(tuple(pattern.prefixes)) and pattern.match(name)
+            if not found and pattern.text.startswith(ALONE) and use.type.opened:
+                found = pattern.match(join_dotted(namespace, use.type.name))
+            if not found or len(found) <= len(namespace):
+                continue
+            if use.type.opened:
+                is_named = is_spelled_out and any(
+                    word + each in segments for each in self.table.type_suffixes
+                )
+                is_outside = namespace in opened and namespace not in self.table.namespaces
+                if is_named or (is_outside and "." not in found[len(namespace) + 1 :] and word[:1].isupper()):
                     return namespace, found
+            elif len(found) <= len(use.type.name) or "*" not in segments[-2:][0]:
+                return namespace, found
         return "", ""
 
     def _spellings(self, use: Use) -> Iterator[tuple[str, str]]:
