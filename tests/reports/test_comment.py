@@ -38,7 +38,7 @@ def test_it_tells_what_the_change_did_and_leaves_old_findings_out(repo):
     status, headline, shown = comment(repo)
     assert (status, headline) == (1, "❌ 1 new violation, 1 rule loosened with no record")
     assert re.findall("^#### (.*)", shown, re.MULTILINE) == [
-        "Loosened rules (1)",
+        "Loosenings (1)",
         "New violations",
         "Decisions that govern the changed files",
         "What moved",
@@ -100,6 +100,13 @@ def test_a_second_unread_file_is_this_changes_doing(repo):
     repo.write({"src/a.py": "eval(((\n"}).constraints(NO_EVAL, FINE).commit()
     assert comment(repo.write({"src/b.py": "b\n"}))[1] == "✅ No new findings"
     assert comment(repo.write({"src/b.py": "eval(((\n"}))[1] == "❌ 1 rule lacking evidence"
+
+
+def test_a_waived_finding_is_named_beside_old_violations(repo):
+    rule = NO_TODO | {"waivers": [WAIVER | {"paths": "src/legacy"}]}
+    repo.write({"src/a.py": "TODO\n"}).constraints(rule).commit()
+    _, headline, shown = comment(repo.write({"src/legacy/b.py": "TODO\n"}))
+    assert headline.endswith("1 rule with new waived findings") and "src/legacy/b.py:1" in shown
 
 
 def test_taking_a_waiver_away_makes_new_violations(repo):

@@ -138,7 +138,10 @@ def test_json_says_what_moved_since_the_base(repo):
     repo.write({"src/a.py": "a\n", "src/b.py": "b\nTODO\n"}).constraints(NO_TODO)
     report = repo.validate("--base", "main").json
     base = report["base"]
-    assert (base["commit"], base["coverage"]) == (commit, {"active": 2, "gated": 2})
+    assert (base["commit"], base["coverage"]) == (
+        commit,
+        {"decisions": 1, "enforced_decisions": 1, "active": 2, "gated": 2},
+    )
     (moved,) = [result for result in base["results"] if result["constraint"] == "c"]
     assert [[f["path"] for f in moved[key]] for key in ("new", "fixed")] == [["src/b.py"], ["src/a.py"]]
     assert (

@@ -161,8 +161,7 @@ def _decision_answer(project: Project, name: str) -> _ToolAnswer:
         {"id": c.id, "kind": c.kind, "rule": c.rule, "fix": c.fix, "active": c.active}
         for c in ledger.constraints_of(name)
     ]
-    data = found._asdict() | {"constraints": constraints, "document_text": document_text(project.tree, found)}
-    data["scope"] = found.scope and {"include": found.scope.include, "exclude": found.scope.exclude}
+    data = found.as_data() | {"constraints": constraints, "document_text": document_text(project.tree, found)}
     return _truncated(data, "document_text", MAX_DOCUMENT_CHARACTERS)
 
 

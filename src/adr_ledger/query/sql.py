@@ -13,7 +13,7 @@ from adr_ledger.model import globs
 from adr_ledger.model.coverage import coverage_of, folder_of, targeted_paths
 from adr_ledger.model.errors import did_you_mean
 from adr_ledger.model.extensions import is_source
-from adr_ledger.model.ledger import Decision, Gate, Waiver
+from adr_ledger.model.ledger import Gate, Waiver
 from adr_ledger.model.outcome import WHOLE_SCOPE
 from adr_ledger.model.results import Result, Run
 from adr_ledger.model.verdict import WITH_EVIDENCE
@@ -110,7 +110,7 @@ def _load_tables(
         return _file_rows(run(), churn.commits)
 
     loaders: dict[str, Callable[[], Rows]] = {
-        "decisions": lambda: map(_decision_row, project.ledger.decisions.values()),
+        "decisions": lambda: [_row("decisions", d.as_data()) for d in project.ledger.decisions.values()],
         "enforcement": lambda: _enforcement_rows(run()),
         "constraints": lambda: _constraint_rows(run()),
         "findings": lambda: _finding_rows(run()),
@@ -132,11 +132,6 @@ def _load_tables(
     if sources and local:
         notices.append(f"--from fills runs and verdicts; from this project came {', '.join(local)}")
     return contents, notices
-
-
-def _decision_row(decision: Decision) -> list[Any]:
-    scope = decision.scope and {"include": decision.scope.include, "exclude": decision.scope.exclude}
-    return _row("decisions", decision._asdict() | {"scope": scope})
 
 
 def _enforcement_rows(run: Run) -> Rows:

@@ -38,6 +38,8 @@ def effect_of(run: Run, comparison: Comparison) -> Effect:
                 (effect.standing if moved else effect.uncompared).append(result)
             if cannot_read_change:
                 effect.blinded.append(result)
+            if moved and moved.excused:
+                effect.worsened.append(result)
         elif result.directive == "stop":
             (effect.standing if is_as_before else effect.blinded).append(result)
         elif moved and _is_worse(result, moved):
@@ -78,7 +80,7 @@ def headline(run: Run, effect: Effect) -> tuple[summary.Tone, str]:
     verdicts = Counter(result.verdict for result in effect.worsened)
     warnings = _phrases(
         (len(recorded), "rule", " loosened, on record"),
-        (verdicts["waived"], "rule", " with new waived findings"),
+        (verdicts["waived"] + verdicts["violated"], "rule", " with new waived findings"),
         (verdicts["drifted"], "tension", " drifted"),
         (verdicts["vacuous"] + verdicts["unevaluable"], "tension", " lacking evidence"),
     )

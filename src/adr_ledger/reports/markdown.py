@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
+from textwrap import shorten
 from typing import NamedTuple, TypeVar
 
 from adr_ledger.formats.prose import stated_reason
@@ -180,13 +181,14 @@ class _ChangeReport(_ProjectReport):
 
     def lines(self, limits: _Limits) -> Iterator[str]:
         run, effect = self.run, self.effect
-        yield from self._opening(*headline(run, effect))
-        if any(result.directive == "stop" for result in effect.standing):
+        tone, title = headline(run, effect)
+        yield from self._opening(tone, title)
+        if tone != "stop" and any(result.directive == "stop" for result in effect.standing):
             yield from (
                 "> The check fails on debt that the base already had; it is counted below.",
                 "",
             )
-        yield from _section("Loosened rules", summary.loosenings(run), limits.open, self._change)
+        yield from _section("Loosenings", summary.loosenings(run), limits.open, self._change)
         if effect.brought:
             yield from ("#### New violations", "")
             yield from _bullets(effect.brought, limits.open, lambda pair: self._violation(*pair, limits))
@@ -199,7 +201,7 @@ class _ChangeReport(_ProjectReport):
             lambda each: self._violation(each, each.live_findings, limits),
         )
         yield from _section("Lacking evidence", effect.blinded, limits.open, self._lack)
-        yield from _section("Needs attention", effect.worsened, limits.open, self._reason)
+        yield from _section("Needs attention", effect.worsened, limits.open, lambda each: self._worse(each, limits))
         yield from self._governing(limits)
         edits = [self._change(change) for change in summary.ledger_changes(run) if not change.loosens]
         if moves := self.moves + edits:
@@ -227,6 +229,13 @@ class _ChangeReport(_ProjectReport):
         unread = [entry.path for entry in result.outcome.evidence.unreadable]
         return f"{self._name(result)} could not read {_some_files(unread)}"
 
+    def _worse(self, result: Result, limits: _Limits) -> str:
+        excused = self.comparison.movements[result.constraint.id].excused
+        if not excused:
+            return self._reason(result)
+        opening = f"{self._rule(result)} A waiver or the baseline lets these new findings in:"
+        return "\n".join([opening, *_bullets(excused, limits.findings, self._finding, "  ")])
+
     def _governing(self, limits: _Limits) -> Iterator[str]:
         """Yield the decisions that govern the changed files. The starter ones are folded."""
         decisions = [self.run.ledger.decisions[name] for name in self.comparison.touched_decisions]
@@ -248,7 +257,7 @@ class _ChangeReport(_ProjectReport):
         parts = []
         document = self.view.text(decision.document) if decision.document else None
         if reason := decision.reason or stated_reason(document or ""):
-            parts.append(inline(clipped(one_line(reason), _MAX_REASON)))
+            parts.append(inline(shorten(reason.replace("`", ""), _MAX_REASON, placeholder=" …")))
         if decision.document and not self.view.files_url:  # otherwise its id links there
             parts.append(f"Read {code(clipped(self.view.prefix + decision.document, _MAX_TEXT))}.")
         why = f"<br><sub>{' '.join(parts)}</sub>" if parts else ""

@@ -58,14 +58,16 @@ class Quotes:
 def _up_to_unknown_word(line: str, start: int, finding: Finding) -> str:
     """Cut a line at the first word from `start` on that the finding's message does not already give.
 
-    What stands before `start` is kept only if it is code that holds no value.
+    What stands before `start` is kept only in a source file, and only up to its first value.
     """
     before, rest = line[:start], line[start:]
-    if before.strip() and (not is_source(finding.path) or _MAY_BE_A_VALUE.search(before)):
+    if before.strip() and not is_source(finding.path):
         before = _CUT
+    elif value := _MAY_BE_A_VALUE.search(before):
+        before = before[: value.start()] + _CUT
     for word in _WORD.finditer(rest):
         if word[0] not in finding.message:
-            return before + rest[: word.start()] + _CUT
+            return (before + rest[: word.start()]).removesuffix(_CUT) + _CUT
     return before + rest
 
 
