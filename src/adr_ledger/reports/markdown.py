@@ -201,7 +201,9 @@ class _ChangeReport(_ProjectReport):
             lambda each: self._violation(each, each.live_findings, limits),
         )
         yield from _section("Lacking evidence", effect.blinded, limits.open, self._lack)
-        yield from _section("Needs attention", effect.worsened, limits.open, lambda each: self._worse(each, limits))
+        yield from _section(
+            "Needs attention", effect.worsened, limits.open, lambda each: self._worse(each, limits)
+        )
         yield from self._governing(limits)
         edits = [self._change(change) for change in summary.ledger_changes(run) if not change.loosens]
         if moves := self.moves + edits:
