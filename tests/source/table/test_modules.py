@@ -134,6 +134,7 @@ CASES = {
           orders.store.wipe(); // !
         } }""",
     ),
+    "a service of a java module": ("a.b", {}, "module-info.java", "module m {\n uses a.b.C; // !\n}"),
     "a java module import": ("java.sql", {}, "A.java", "import module java.sql; // !\nclass A {}"),
     "kotlin members": (
         "shop.infra.Db.wipe",
@@ -360,3 +361,29 @@ def test_an_edit_to_a_return_type_outside_the_scope_is_seen(repo):
     maker = "package shop.app; class Maker {{ {} make() {{ return null; }} }}"
     assert repo.judge(constraint, files | {"lib/Maker.java": maker.format("Object")}).exit == 0
     assert repo.judge(constraint, {"lib/Maker.java": maker.format("shop.infra.Db")}).exit == 1
+
+
+def test_razor_files_are_in_their_folders_namespace(repo):
+    files = {
+        "Web/Web.csproj": "<Project><PropertyGroup><RootNamespace>Shop</RootNamespace></PropertyGroup>"
+        "</Project>",
+        "Web/Pages/Home.razor": "@using Shop.Parts\n<Card />",
+        "Web/Parts/Card.razor": "<p>card</p>\n<Pages.Home />",
+    }
+    check = {"type": "layers", "within": "Shop", "layers": ["Pages", "Parts"]}
+    assert repo.judge({"scope": "Web/**/*.razor", "check": check}, files).places() == [
+        "Web/Parts/Card.razor:2"
+    ]
+
+
+def test_a_whole_module_may_hide_a_forbidden_package(repo):
+    files = {"src/A.java": "import module java.base;\nclass A { File file; }"}
+    result = repo.judge({"scope": "src", "check": {"type": "imports", "forbid": "java.io"}}, files).result()
+    assert result["verdict"] == "unevaluable"
+    assert "java.base" in result["reason"]
+
+
+def test_scripts_do_not_see_each_other(repo):
+    files = {"src/a.kts": "println(version)\n", "lib/b.kts": "import java.io.File\nval version = 1\n"}
+    check = {"type": "imports", "forbid": "java.io", "transitive": True}
+    assert repo.judge({"scope": "src", "check": check}, files).exit == 0

@@ -9,9 +9,9 @@ from adr_ledger.formats.text import one_line
 from adr_ledger.source.languages.base import TrackedFiles
 from adr_ledger.source.languages.stdlib import CSHARP_IMPLICIT
 from adr_ledger.source.manifests.base import ManifestDocument, xml_text
-from adr_ledger.source.names import ImportPlace
-from adr_ledger.source.paths import folder_of, join_path, nearest, walk_up
-from adr_ledger.source.table.model import Import, parse_type
+from adr_ledger.source.names import ImportPlace, join_dotted
+from adr_ledger.source.paths import folder_of, join_path, nearest, path_below, walk_up
+from adr_ledger.source.table.model import Declaration, Import, parse_type
 from adr_ledger.source.table.namespaces import NamespaceTable
 from adr_ledger.source.table.resolver import Type
 
@@ -26,11 +26,12 @@ _RAZOR_IMPORTS = {".razor": "_Imports.razor", ".cshtml": "_ViewImports.cshtml"}
 
 
 class _Settings(NamedTuple):
-    """What an MSBuild file says about usings."""
+    """What an MSBuild file says about names."""
 
     usings: list[Import]
     removed: list[str]  # the implicit usings that it takes away, or that its SDK lacks
     has_implicit_usings: bool | None  # None if it does not say
+    root_namespace: str = ""
 
 
 class DotnetTable(NamespaceTable):
@@ -53,6 +54,9 @@ class DotnetTable(NamespaceTable):
             written = self._global_imports.setdefault(self.project_of(path), [])
             written += [(path, each) for each in table.imports() if each.is_global]
         self._settings = {project: self._read_settings(project) for project in self._global_imports}
+        for path in sources:
+            if path.endswith(".razor"):
+                self.add_namespace(self.namespace_of(path))
 
     def _read_settings(self, project: str) -> list[tuple[str, _Settings]]:
         """Return what each of a project's MSBuild files says, the one that has the last word first."""
@@ -69,13 +73,33 @@ class DotnetTable(NamespaceTable):
     def project_of(self, path: str) -> str:
         return nearest(folder_of(path), self._projects) or ""
 
+    def module_of(self, path: str, declared: Declaration) -> str:
+        return self.namespace_of(path) if path.endswith(tuple(_RAZOR_IMPORTS)) else declared.name
+
+    def namespace_of(self, path: str) -> str:
+        written = super().namespace_of(path)
+        if written or not path.endswith(tuple(_RAZOR_IMPORTS)):
+            return written
+        # A Razor file's folders follow the nearest `@namespace` above it, or else its project's namespace.
+        folder = self.project_of(path)
+        root = next(filter(None, (each.root_namespace for _, each in self._settings[folder])), "")
+        for project in self._projects.get(folder, ()):
+            root = root or project.rpartition("/")[2].removesuffix(".csproj")
+        for file in self._razor_imports(path):
+            if self.tables[file].namespaces[0]:
+                folder, root = folder_of(file), self.tables[file].namespaces[0]
+                break
+        return join_dotted(root, folder_of(path_below(folder, path)).replace("/", "."))
+
+    def _razor_imports(self, path: str) -> list[str]:
+        """Return the files whose directives hold for a Razor file, nearest first."""
+        name = _RAZOR_IMPORTS.get(path[path.rfind(".") :])
+        files = (join_path(folder, name) for folder in walk_up(folder_of(path))) if name else ()
+        return [file for file in files if file in self.tables and file != path]
+
     def global_imports(self, path: str) -> Sequence[tuple[str, Import]]:
-        found = list(self._global_imports[self.project_of(path)])
-        if name := _RAZOR_IMPORTS.get(path[path.rfind(".") :]):
-            for folder in walk_up(folder_of(path)):
-                if (file := join_path(folder, name)) in self.tables and file != path:
-                    found += [(file, each) for each in self.tables[file].imports()]
-        return found
+        shared = [(file, each) for file in self._razor_imports(path) for each in self.tables[file].imports()]
+        return self._global_imports[self.project_of(path)] + shared
 
     def implicit_namespaces(self, path: str) -> Sequence[str]:
         # A file that is not read, such as an imported .props, may turn them on, so only a plain no counts.
@@ -127,13 +151,15 @@ def _parse_settings(text: str) -> _Settings:
         is_host = "Sdk.Worker" in text or "Sdk.BlazorWebAssembly" in text
         lacking = "Microsoft.AspNetCore." if is_host else "Microsoft."
         settings.removed.extend(name for name in CSHARP_IMPLICIT if name.startswith(lacking))
-    if "<Using " not in one_line(text) and "<ImplicitUsings" not in text:
+    if not any(tag in one_line(text) for tag in ("<Using ", "<ImplicitUsings", "<RootNamespace")):
         return settings
     for keys, element in ManifestDocument(text, "xml").elements():
         if keys[-2] == "Using":
             for name in filter(None, map(str.strip, xml_text(element, "Include").split(";"))):
                 settings.usings.append(Import((1, 1, 0), name, xml_text(element, "Alias") or "*", 0, True))
             settings.removed.extend(map(str.strip, xml_text(element, "Remove").split(";")))
-        elif said := xml_text(element, "ImplicitUsings").lower():
+        if (root := xml_text(element, "RootNamespace")) and "$" not in root:
+            settings = settings._replace(root_namespace=root)
+        if said := xml_text(element, "ImplicitUsings").lower():
             settings = settings._replace(has_implicit_usings=said not in ("disable", "false"))
     return settings

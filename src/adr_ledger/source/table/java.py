@@ -17,6 +17,7 @@ from adr_ledger.source.table.extract import (
     plain_name,
     text_of,
 )
+from adr_ledger.source.table.jvm import WHOLE_MODULE
 from adr_ledger.source.table.model import (
     CONTAINER_KINDS,
     ELEMENT,
@@ -58,7 +59,7 @@ def _import(out: Extractor, node: SgNode) -> None:
     if (
         written.startswith("module") and name.text().split()[0] == "module"
     ):  # the grammar does not know `import module java.sql`
-        out.add_import(node, written.removeprefix("module"), "*")
+        out.add_import(node, written.removeprefix("module"), WHOLE_MODULE)
     else:
         out.add_import(node, written, "*" if rest else written.rpartition(".")[2])
 
@@ -258,6 +259,11 @@ def _first_is_type(out: Extractor, node: SgNode) -> None:
     _type_name(out, parts(node)[0])
 
 
+def _all_are_types(out: Extractor, node: SgNode) -> None:
+    for name in parts(node):
+        _type_name(out, name)
+
+
 def _first_is_label(out: Extractor, node: SgNode) -> None:
     for label in parts(node)[:1]:
         if label.kind() == "identifier":
@@ -294,7 +300,8 @@ def _method_reference(out: Extractor, node: SgNode) -> Link:
 _HANDLERS: dict[str, Handler] = {
     "package_declaration": _package,
     "import_declaration": _import,
-    "module_declaration": Extractor.skip,
+    "uses_module_directive": _all_are_types,
+    "provides_module_directive": _all_are_types,
     **dict.fromkeys(_TYPES, _type),
     "class_body": _class_body,
     "method_declaration": _method,

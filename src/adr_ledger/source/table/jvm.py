@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from adr_ledger.source.table.namespaces import NamespaceTable
 from adr_ledger.source.table.resolver import Type
 
+WHOLE_MODULE = "**"  # the alias of `import module`, which opens packages that the source does not list
+
 _KOTLIN_DEFAULTS = (
     "kotlin", "kotlin.annotation", "kotlin.collections", "kotlin.comparisons", "kotlin.io", "kotlin.ranges",
     "kotlin.sequences", "kotlin.text", "kotlin.jvm", "java.lang",

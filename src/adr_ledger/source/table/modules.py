@@ -11,7 +11,7 @@ from adr_ledger.source.languages.base import Edge, Modules, TrackedFiles, standa
 from adr_ledger.source.languages.stdlib import CSHARP_NAMESPACES, JAVA
 from adr_ledger.source.names import ALONE, GUESSED, PROJECT_WIDE, ImportPlace, ModulePattern, join_dotted
 from adr_ledger.source.table.dotnet import DotnetTable
-from adr_ledger.source.table.jvm import JvmTable
+from adr_ledger.source.table.jvm import WHOLE_MODULE, JvmTable
 from adr_ledger.source.table.model import TYPE_KINDS
 from adr_ledger.source.table.namespaces import NamespaceTable
 from adr_ledger.source.table.resolver import Symbol, Use
@@ -24,6 +24,7 @@ _JVM_PREFIXES = tuple(name + "." for name in (*JAVA, "kotlin"))
 class _ResolvedFile(NamedTuple):
     edges: list[Edge]
     opened: dict[str, ImportPlace]  # the namespaces that its imports open
+    whole_modules: list[tuple[int, str]]  # the line and name of each `import module`
     words: str  # the names that it uses and its edges do not show, to tell quickly that it lacks one
 
 
@@ -47,12 +48,25 @@ class QualifiedModules(Modules):
     def is_standard(self, name: str) -> bool:
         """Return whether a name is in the standard library."""
 
+    def class_of_file(self, path: str) -> str:
+        """Return the full name of the class that the compiler makes of a whole file, if it makes one."""
+        return ""
+
+    @cached_property
+    def _file_classes(self) -> dict[str, dict[str, str]]:
+        """The file of each such class, by its simple name and then by its full one."""
+        classes: dict[str, dict[str, str]] = {}
+        for path in self.sources:
+            if name := self.class_of_file(path):
+                classes.setdefault(name.rpartition(".")[2], {})[name] = path
+        return classes
+
     def name_of(self, path: str) -> str:
         table = self.table.tables[path]
         stem = path.rpartition("/")[2].partition(".")[0]
         types = [(namespace, name) for namespace, name, kind, _ in table.top_level if kind in TYPE_KINDS]
         main = next((each for each in types if each[1] == stem), None)
-        return join_dotted(*main or next(iter(types), (table.namespaces[0], stem)))
+        return join_dotted(*main or next(iter(types), (self.table.namespace_of(path), stem)))
 
     @cached_property
     def index(self) -> dict[str, list[str]]:
@@ -121,7 +135,10 @@ class QualifiedModules(Modules):
             return self._resolved[path]
         edges: list[Edge] = []
         opened: dict[str, ImportPlace] = {}
+        whole_modules = []
         for each in self.table.tables[path].imports():
+            if each.alias == WHOLE_MODULE:
+                whole_modules.append((each.place[0], each.name))
             name = self.table.imported_name(each, path)
             own = None if name in self.table.namespaces else self._own_module(name, path)
             if own:
@@ -147,7 +164,7 @@ class QualifiedModules(Modules):
                     continue
                 if edge := self._edge_of_use(path, place, use, seen, opened, roots):
                     edges.append(edge)
-        resolved = self._resolved[path] = _ResolvedFile(edges, opened, " ".join(words))
+        resolved = self._resolved[path] = _ResolvedFile(edges, opened, whole_modules, " ".join(words))
         return resolved
 
     def _edge_of_use(
@@ -170,6 +187,10 @@ class QualifiedModules(Modules):
             if own.namespace in opened:
                 return self._own_edge(path, opened[own.namespace], own)._replace(stated=own.namespace)
             return self._own_edge(path, place, own)
+        if classes := self._file_classes.get(name.rpartition(".")[2]):
+            for full_name in sorted(classes.keys() & use.type.full_names):
+                seen.add(name)
+                return self._outside_edge(path, place, full_name, is_namespace=False)
         if "." not in name or (use.type.opened and not use.is_written):
             return None
         seen.add(name)
@@ -195,7 +216,9 @@ class QualifiedModules(Modules):
         names = name.split(".")
         length = self.table.outside_type_length(names)
         package = name if is_namespace and length == len(names) else ".".join(names[: length - 1])
-        return Edge(path, place, standard_kind(self.is_standard(name)), name, package=package)
+        file = self._file_classes.get(names[length - 1], {}).get(".".join(names[:length]))
+        kinds = standard_kind(self.is_standard(name))
+        return Edge(path, place, kinds, name, (file,) if file else (), package=package)
 
     def implicit_edges(
         self, path: str, sought: Sequence[ModulePattern], scope: Collection[str]
@@ -219,7 +242,7 @@ class QualifiedModules(Modules):
         """
         if pattern.expansions[0] in self.known_namespaces:
             return
-        edges, opened, _ = self._resolve_file(path)
+        edges, opened, *_ = self._resolve_file(path)
         reported = [edge.imported + "." for edge in edges if pattern.covers(edge.imported)]
         types: set[str] = set()
         for _, place, uses in self.table.uses(path):
@@ -287,27 +310,21 @@ class JvmModules(QualifiedModules):
     def is_standard(self, name: str) -> bool:
         return (name + ".").startswith(_JVM_PREFIXES)
 
-    def resolve(self, path: str) -> list[Edge]:
-        edges = super().resolve(path)
-        if not self._file_classes or not path.endswith(".java"):
-            return edges
-        for _, place, uses in self.table.uses(path):
-            for name in (
-                name for use in uses if use.type.name.endswith("Kt") for name in use.type.full_names
-            ):
-                if name in self._file_classes and not any(edge.imported == name for edge in edges):
-                    edges = [*edges, self._outside_edge(path, place, name, is_namespace=False)]
-        return [edge._replace(files=self._file_classes.get(edge.imported, edge.files)) for edge in edges]
+    def class_of_file(self, path: str) -> str:
+        # Java calls the top-level functions of `util.kt` through the class `UtilKt`.
+        if not path.endswith(".kt"):
+            return ""
+        stem = path.rpartition("/")[2].removesuffix(".kt")
+        return join_dotted(self.table.namespace_of(path), f"{stem[:1].upper()}{stem[1:]}Kt")
 
-    @cached_property
-    def _file_classes(self) -> dict[str, tuple[str, ...]]:
-        """The classes through which Java calls the top-level functions of Kotlin files, such as `UtilKt`."""
-        classes: dict[str, tuple[str, ...]] = {}
-        for path, table in self.table.tables.items():
-            if path.endswith(".kt"):
-                stem = path.rpartition("/")[2].removesuffix(".kt")
-                classes[join_dotted(table.namespaces[0], f"{stem[:1].upper()}{stem[1:]}Kt")] = (path,)
-        return classes
+    def implicit_edges(
+        self, path: str, sought: Sequence[ModulePattern], scope: Collection[str]
+    ) -> Iterator[Edge]:
+        yield from super().implicit_edges(path, sought, scope)
+        for line, name in self._resolve_file(path).whole_modules if sought else ():
+            if not any(pattern.covers(name) for pattern in sought):
+                detail = f"line {line} imports all of the module `{name}`; import its types by name"
+                self.files.mark_unreadable(path, "imports what cannot be found", detail)
 
 
 class CSharpModules(QualifiedModules):
@@ -318,6 +335,9 @@ class CSharpModules(QualifiedModules):
 
     def is_standard(self, name: str) -> bool:
         return name.partition(".")[0] == "System"
+
+    def class_of_file(self, path: str) -> str:
+        return self.names[path] if path.endswith(".razor") else ""
 
     def implicit_edges(
         self, path: str, sought: Sequence[ModulePattern], scope: Collection[str]

@@ -53,15 +53,22 @@ class NamespaceTable(NameTable):
                 if kind not in TYPE_KINDS:
                     self._extensions.setdefault(name, []).append((namespace, (path, index)))
             for namespace in table.namespaces:
-                while namespace and namespace not in self.namespaces:
-                    self.namespaces.add(namespace)
-                    namespace = namespace.rpartition(".")[0]
+                self.add_namespace(namespace)
         self._simple_names = {name.rpartition(".")[2] for name in self.top_level}
         self._outside_imports: dict[str, Found] = {}
         self._visible: dict[Symbol, Visible] = {}
 
+    def add_namespace(self, namespace: str) -> None:
+        while namespace and namespace not in self.namespaces:
+            self.namespaces.add(namespace)
+            namespace = namespace.rpartition(".")[0]
+
     def table(self, path: str) -> FileTable:
         return self.tables[path]
+
+    def namespace_of(self, path: str) -> str:
+        """Return the first namespace of a file."""
+        return self.tables[path].namespaces[0]
 
     def enclosing(self, namespace: str) -> list[str]:
         """Return the namespaces whose types need no import in this one, nearest first."""
@@ -92,7 +99,9 @@ class NamespaceTable(NameTable):
 
     def declared(self, full_name: str, seen_from: str) -> list[Symbol]:
         """Return the top-level declarations of a name. Of several, those nearest to a file are meant."""
-        places = self.top_level.get(full_name)
+        places = self.top_level.get(full_name, [])
+        if "." not in full_name:  # what a script declares is its own
+            places = [place for place in places if place[0] == seen_from or not place[0].endswith(".kts")]
         if not places:
             return []
         if len(places) > 1 or "." not in full_name:
