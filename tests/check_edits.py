@@ -86,7 +86,32 @@ ORDERS = [["api", "domain"], ["domain", "api"], ["api", "domain", "db"], ["api",
 ORDERS += [[["api", "domain"]], [["api", "domain"], "db"], [{"open": ["api", "domain"]}, "db"], ["*", "db"]]
 ORDERS += [["api", ["domain", "db"]], ["util", "api", "domain", "db"], ["api", "db"], ["d*", "api", "db"]]
 
+CONDITIONS = [
+    *({"kind": kind} for kind in ("class", "type", ["class", "method"], "method")),
+    *({"name": name} for name in ("*Job", "*", "Mail*", "MailJob")),
+    *({"not": {"name": name}} for name in ("*Job", "MailJob")),
+    {"name": "mail_job", "loosely": True},
+    {"name": "mail_job"},
+    {"kind": "class", "extends": "Job"},
+    {"extends": ["Job", "Task"]},
+    {"any": [{"name": "*Job"}, {"kind": "method"}]},
+    {"all": [{"name": "*Job"}, {"kind": "class"}]},
+    {"has": {"name": "run"}},
+    {"has": {"name": "r*"}},
+]
+CLASSES = lines(
+    "class MailJob(Job): ...",
+    "class Mailer(Task):\n    def run(self): ...",
+    "class A:\n    def rest(self): ...",
+    "def mail_job(): ...",
+    "class OtherJob: ...",
+)
+
 EDITS = {
+    "symbols": Edits(
+        {"that": CONDITIONS, "must": CONDITIONS, "forbid": Some(CONDITIONS)},
+        dict.fromkeys(PATHS[:2], CLASSES),
+    ),
     "text": Edits(
         {"forbid": REGEXES, "require": REGEXES, "anywhere": [True], "multiline": [True]},
         dict.fromkeys(PATHS[:5], TEXTS),

@@ -85,6 +85,17 @@ SAMPLES = {
         "import shop.api\n",
     ),
     "cycles": Sample(over("src", type="cycles", among="shop"), SHOP, "src/shop/util.py", "import shop.api\n"),
+    "symbols": Sample(
+        over("src/shop/api.py", type="symbols", forbid={"extends": "shop.util.Entity"}),
+        {
+            "src/shop/__init__.py": "",
+            "src/shop/api.py": "class View: ...\n",
+            "src/shop/domain.py": "from shop.util import Entity\nclass Order(Entity): ...\n",
+            "src/shop/util.py": "class Entity: ...\n",
+        },
+        "src/shop/api.py",
+        "from shop import domain\nclass View(domain.Order): ...\n",
+    ),
     "command": Sample(
         over("src", type="command", run="! grep -q TODO src/a.py"),
         SOURCE,

@@ -13,6 +13,7 @@ CHECK_TYPES = (
     "files",
     "size",
     "data",
+    "symbols",
     "values",
     "dependencies",
     "imports",

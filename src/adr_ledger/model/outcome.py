@@ -31,6 +31,7 @@ Cause = Literal[
     "unknown format",
     "does not parse",
     "names no module",
+    "does not tell what the rule asks",
     "extends itself or too many files",
     "extends a file that is not in the project",
     "imports what cannot be found",

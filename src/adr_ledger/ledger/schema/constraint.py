@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from adr_ledger.ledger.schema import (
     graph_checks,  # noqa: F401 - importing it adds to CHECK_MODELS
+    symbols_check,  # noqa: F401
     values_check,  # noqa: F401
 )
 from adr_ledger.ledger.schema.checks import (

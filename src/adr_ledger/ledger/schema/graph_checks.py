@@ -78,7 +78,7 @@ def _layer(value: Any) -> str | list[str] | dict[str, list[str]]:
     return names if isinstance(value, list) else names[0]
 
 
-_ModuleText = Annotated[Text, AfterValidator(_module_name)]
+ModuleText = Annotated[Text, AfterValidator(_module_name)]
 _OwnModuleText = Annotated[Text, AfterValidator(_own_module_name)]
 _LayerField = Annotated[
     Any,
@@ -105,12 +105,12 @@ class ImportsCheck(Limits, _GraphCheck):
     verbs = ("forbid", "allow")
 
     type: Literal["imports"]
-    forbid: Many[_ModuleText] = Field([], description="Each import of one of these modules is a finding.")
-    allow: Many[_ModuleText] = Field(
+    forbid: Many[ModuleText] = Field([], description="Each import of one of these modules is a finding.")
+    allow: Many[ModuleText] = Field(
         [], description="Each import of anything else is a finding; `$stdlib` is a name."
     )
-    count: Many[_ModuleText] = Field([], description="Count the imports of these modules.")
-    except_: Many[_ModuleText] = Field(
+    count: Many[ModuleText] = Field([], description="Count the imports of these modules.")
+    except_: Many[ModuleText] = Field(
         [], alias="except", description="Modules that `forbid` or `count` leaves out."
     )
     transitive: bool = Field(False, description="Also follow chains of imports through the whole project.")

@@ -245,6 +245,10 @@ class Modules(Memoizing, ABC):
     def is_own(self, name: str) -> bool:
         """Return whether a module of this name could only be the project's."""
 
+    def locate(self, path: str, written: str) -> Target:
+        """Return the module that a file means by a name in an import."""
+        return Target(written)
+
     def is_possible_name(self, name: str) -> bool:
         """Return whether an import in this language could lead to a module of this name."""
         return re.fullmatch(self.name_regex, name.replace("*", "x")) is not None

@@ -66,6 +66,9 @@ class GoModules(Modules):
         may_be_host = "." in first or "*" in first
         return (may_be_host or first in GO or self._in_module(name)) and super().is_possible_name(name)
 
+    def locate(self, path: str, written: str) -> Target:
+        return self._target(nearest(folder_of(path), self._module_paths) or "", written)
+
     def resolve(self, path: str) -> Iterator[Edge]:
         root = nearest(folder_of(path), self._module_paths) or ""
         if self._module_paths.get(root) == "":

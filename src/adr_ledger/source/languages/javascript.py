@@ -121,7 +121,7 @@ class JavaScriptModules(Modules):
             yield edge.imported.removesuffix("/index"), edge.kinds
 
     def owners_of_use(self, path: str, written: str, owners: Iterable[str]) -> list[str]:
-        module = self._resolve_specifier(folder_of(path), self._settings_of(path)[0], written).imported
+        module = self.locate(path, written).imported
         return [module, module.removesuffix("/index")]
 
     def entries_of(self, name: str) -> list[str]:
@@ -155,6 +155,9 @@ class JavaScriptModules(Modules):
     def _settings_of(self, path: str) -> tuple[str, str | None]:
         """Return a file's tsconfig.json, and the folder of its package.json."""
         return self._projects.owner_of(path), self._packages.around(folder_of(path))
+
+    def locate(self, path: str, written: str) -> Target:
+        return self._resolve_specifier(folder_of(path), self._settings_of(path)[0], written)
 
     def resolve(self, path: str) -> Iterator[Edge]:
         folder = folder_of(path)

@@ -76,6 +76,14 @@ class PythonModules(Modules):
         manifests = self.files.find_named("pyproject.toml", "setup.cfg", "setup.py", "requirements.txt")
         return any(self.files.parse(path, distribution.search) for path in manifests)
 
+    def locate(self, path: str, written: str) -> Target:
+        folder = folder_of(path)
+        if written.startswith("."):
+            targets = self._relative_targets(folder, written, ())
+        else:
+            targets = self._absolute_targets(self._package(folder)[0], self._search_path(folder), written, ())
+        return targets[0] if targets else Target("")
+
     def resolve(self, path: str) -> Iterator[Edge]:
         folder = folder_of(path)
         root, _ = self._package(folder)

@@ -119,7 +119,7 @@ def members_engine(arguments: tuple[str, ...]) -> Engine:
         for argument in arguments:
             dialect, _, word = argument.partition(" ")
             with suppress(ValueError):  # the scan of its imports reports a damaged file
-                if word in source.text and (code := _code_in(source, dialect)):
+                if word in source.text and (code := code_in(source, dialect)):
                     uses = scan_members(code.source, code.dialect)
                     answers[argument] = [
                         (code.place(*place), module, names)
@@ -138,7 +138,7 @@ def members_probe(path: str, word: str) -> Probe:
 
 def _scan(source: Source, dialect: str) -> ImportScan:
     try:
-        code = _code_in(source, dialect)
+        code = code_in(source, dialect)
     except ValueError:
         return DAMAGED
     if code is None:
@@ -149,7 +149,7 @@ def _scan(source: Source, dialect: str) -> ImportScan:
     return statements, declarations, is_partial
 
 
-def _code_in(source: Source, dialect: str) -> EmbeddedCode | None:
+def code_in(source: Source, dialect: str) -> EmbeddedCode | None:
     """Return the code of a source file or a script, or that which another kind of file holds."""
     if dialect == _SCRIPT:
         extension = shebang_engine(())(source).get("", "")

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from adr_ledger.model.globs import is_under, nfc
-from adr_ledger.source.languages.base import Edge, Modules, TrackedFiles, memoized, standard_kind
+from adr_ledger.source.languages.base import Edge, Modules, Target, TrackedFiles, memoized, standard_kind
 from adr_ledger.source.languages.stdlib import RUST
 from adr_ledger.source.manifests.base import strings_in, table_at
 from adr_ledger.source.names import (
@@ -97,6 +97,12 @@ class RustModules(Modules):
                     if pattern.covers("::".join(filter(None, (module, *item)))):
                         return True
         return False
+
+    def locate(self, path: str, written: str) -> Target:
+        if written == "crate":
+            return Target("::".join(self.crates.crate_root(path)))
+        package = self.crates.package_of(path).renamed.get(written, written)
+        return Target(self.crates.own.get(package, written))
 
     def resolve(self, path: str) -> Iterator[Edge]:
         crates = self.crates

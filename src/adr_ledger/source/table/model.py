@@ -39,6 +39,7 @@ UNKNOWN_CHAIN: Chain = (UNKNOWN, ())
 # A chain, the index of the declaration that holds it, and where it starts. Without steps, it names a type.
 Reference = tuple[str, tuple[str, ...], int, ImportPlace]
 
+COMPUTED = "$computed"  # in place of a supertype that is an expression
 ARRAY = "[]"  # the name of an array type, whose one argument is the type of its elements
 COMPOUND = ""  # the name of a tuple, union or function type, whose arguments are its parts
 

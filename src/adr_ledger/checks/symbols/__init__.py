@@ -1,0 +1,243 @@
+"""`symbols`: what declarations are called, what they extend, and what they hold and use."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, cast
+
+from adr_ledger.checks.base import CheckType, Context, EditReach, Job
+from adr_ledger.checks.imports import CHECK as IMPORTS
+from adr_ledger.checks.module_graph import GraphSpec, ScopeGraphs
+from adr_ledger.checks.symbols.conditions import SUBJECT_KINDS, Judge
+from adr_ledger.checks.symbols.languages import vocabulary_of
+from adr_ledger.checks.symbols.names import Names
+from adr_ledger.checks.symbols.spec import (
+    REFERENCE_KEYS,
+    SymbolsSpec,
+    conditions_in,
+    problems_in,
+    texts_under,
+)
+from adr_ledger.checks.symbols.things import Answer, Doubt, Thing, all_of, dotted, negated, simple_name
+from adr_ledger.checks.symbols.tightening import TIGHTENS
+from adr_ledger.checks.symbols.wording import sentence, title
+from adr_ledger.checks.tightening import quoted
+from adr_ledger.model import globs
+from adr_ledger.model.ledger import SpecProblem
+from adr_ledger.model.outcome import Finding, Outcome, Subjects, Unread
+from adr_ledger.model.renames import Moves
+from adr_ledger.source.families import scripts_among
+from adr_ledger.source.graph import ImportGraph
+from adr_ledger.source.languages.registry import affects_imports
+from adr_ledger.source.scanner import Request
+from adr_ledger.source.table.by_module import ATTACHED, ModuleTable
+from adr_ledger.source.table.model import TYPE_KINDS
+from adr_ledger.source.table.resolver import Symbol
+from adr_ledger.source.table.scan import table_requests
+from adr_ledger.source.table.tables import table_of
+
+_MAX_NAMES_SHOWN = 5
+
+
+class SymbolsCheckType(CheckType[SymbolsSpec]):
+    """It is never `per_file`: an edit to any source file can change what a type extends."""
+
+    looks_at = "names"
+    regex_keys = ("matches",)
+    tightens = TIGHTENS
+
+    def run(self, job: Job[SymbolsSpec], context: Context) -> Outcome:
+        spec = job.spec
+        modules = texts_under(spec, "in")
+        full_names = [name for name in texts_under(spec, *REFERENCE_KEYS) if simple_name(name) != name]
+        graph_spec = GraphSpec(
+            type="imports", ignore=[], type_only="include", lazy="include", roots=spec["roots"]
+        )
+        graph_job = Job(job.constraint, graph_spec, job.paths)
+        scope = ScopeGraphs(graph_job, context, modules + full_names, names_are_own=False)
+        rules = [_Rule(spec, graph, context) for graph in scope.graphs]
+        findings = [finding for rule in rules for finding in rule.findings()]
+        hints = _mistyped_names(spec, rules) if rules else {}
+        missing = [*hints, *(path for path in _own_places(spec, "path") if not _has_files(path, scope))]
+        missing += [name for name in _own_places(spec, "in") if not scope.has_module(name)]
+        outcome = scope.outcome(findings, missing)
+        partial = {*outcome.evidence.partial, *(path for rule in rules for path in rule.partly_read())}
+        return outcome._replace(
+            evidence=outcome.evidence._replace(partial=tuple(sorted(partial))),
+            subjects=_subjects(spec, sum(rule.subjects for rule in rules)),
+            failure=_meaningless_values(spec, rules),
+            hints={name: hint for name, hint in hints.items() if hint} | dict(outcome.hints),
+            provable=tuple(hints),
+            notes=_notes(rules),
+        )
+
+    def plan(self, job: Job[SymbolsSpec]) -> list[Request]:
+        return [*table_requests(job.paths)]
+
+    def problems(self, spec: SymbolsSpec) -> Iterable[SpecProblem]:
+        return problems_in(spec)
+
+    def forbidden_parts(self, spec: SymbolsSpec) -> dict[str, SymbolsSpec]:
+        parts: dict[str, SymbolsSpec] = {}
+        for condition in spec["forbid"]:
+            key, *other_keys = condition
+            if other_keys or key not in REFERENCE_KEYS:
+                cuts = {quoted(condition).strip("`"): condition}
+            else:
+                cuts = {quoted(each).strip("`"): {key: [each]} for each in condition[key]}
+            parts |= {
+                name: cast(SymbolsSpec, {**spec, "must": None, "forbid": [cut]}) for name, cut in cuts.items()
+            }
+        return parts
+
+    def families(self, job: Job[SymbolsSpec]) -> Collection[str]:
+        return IMPORTS.families(cast(Job[Any], job))
+
+    def reads(self, spec: SymbolsSpec, path: str) -> bool:
+        return vocabulary_of(path) is not None
+
+    def consults(self, spec: SymbolsSpec, path: str) -> bool:
+        return affects_imports(path)
+
+    def reach_of_edit(self, spec: SymbolsSpec, path: str, *, in_scope: bool) -> EditReach:
+        return "tree" if self.consults(spec, path) else "nothing"
+
+    def renamed_value(self, spec: SymbolsSpec, keys: Sequence[str], text: str, moves: Moves) -> str:
+        if keys[-1] in ("roots", "path"):
+            return moves.plain_glob(text)
+        return (
+            moves.module(text) if keys[-1] in ("in", *REFERENCE_KEYS) and simple_name(text) != text else text
+        )
+
+
+class _Rule:
+    """A `symbols` check, applied to the files of one language."""
+
+    def __init__(self, spec: SymbolsSpec, graph: ImportGraph, context: Context) -> None:
+        self._spec = spec
+        self._graph = graph
+        self.table = table_of(graph.modules, graph.scope, context.memo)
+        scripts = scripts_among(tuple(graph.scope), context.scanner)
+        self.languages = set(
+            filter(None, (vocabulary_of("_" + scripts.get(path, path)) for path in graph.scope))
+        )
+        usual = min(self.languages, key=lambda language: language.name)
+        self.names = Names(graph, self.table, usual, spec["supertypes"])
+        self._judge = Judge(self.names, spec["that"])
+        self.subjects = 0
+
+    def findings(self) -> Iterator[Finding]:
+        """Yield the findings, and mark as unread each file in which a doubt may hide one."""
+        spec, judge = self._spec, self._judge
+        that = spec["that"]
+        verbs = [(each, True) for each in spec["forbid"] + spec["count"]]
+        if spec["must"]:
+            verbs.insert(0, (spec["must"], False))
+        for symbol in self._declarations():
+            subject = judge.subject = Thing.declared(self.table.parts(symbol)[0])
+            is_picked: Answer = judge.holds(that, subject) if that else True
+            if is_picked is False:
+                continue
+            self.subjects += is_picked is True
+            doubt = None
+            for condition, is_forbidden in verbs:
+                holds = judge.holds(condition, subject)
+                is_wrong = all_of((is_picked, holds if is_forbidden else negated(holds)))
+                if is_wrong is True:
+                    line, column, width = symbol.declared.place
+                    message = sentence(judge, symbol, that, condition)
+                    yield Finding(symbol.path, line, column, message, title(symbol).replace("`", ""), width)
+                    break
+                doubt = doubt or is_wrong
+            else:
+                if isinstance(doubt, Doubt):
+                    detail = "; ".join(filter(None, (f"{title(symbol)}: {doubt.reason}", doubt.remedy)))
+                    self.table.files.inputs.add(
+                        Unread(symbol.path, "does not tell what the rule asks", detail)
+                    )
+
+    def partly_read(self) -> list[str]:
+        """Return the files with a syntax error that only the table read. The graph knows of any others."""
+        return self.table.partly_read if isinstance(self.table, ModuleTable) else []
+
+    def _declarations(self) -> Iterator[Symbol]:
+        """Yield the named declarations in the scope, and of a type in parts only the first in the scope."""
+        kinds = set((self._spec["that"] or {}).get("kind", SUBJECT_KINDS))
+        if "type" in kinds:
+            kinds |= TYPE_KINDS
+        for path in self._graph.scope:
+            for symbol in self.table.symbols(path):
+                if symbol.kind not in kinds or not symbol.name or ATTACHED in symbol.declared.modifiers:
+                    continue
+                parts = self.table.parts(symbol)
+                if len(parts) == 1 or symbol is next(
+                    each for each in parts if each.path in self._graph.in_scope
+                ):
+                    yield symbol
+
+
+def _subjects(spec: SymbolsSpec, number: int) -> Subjects:
+    kinds = (spec["that"] or {}).get("kind", ())
+    noun = kinds[0] if len(kinds) == 1 else "declaration"
+    return Subjects(number, noun, {"class": "classes", "property": "properties"}.get(noun, ""))
+
+
+def _own_places(spec: SymbolsSpec, key: str) -> list[str]:
+    """Return the modules or paths that can only be the project's, since they are said of its declarations."""
+    own = (
+        each for place, each in conditions_in(spec) if set(place).isdisjoint(set(REFERENCE_KEYS) - {"owner"})
+    )
+    return [value for condition in own for value in condition.get(key, ())]
+
+
+def _has_files(path: str, scope: ScopeGraphs) -> bool:
+    for graph in scope.graphs:
+        files = graph.modules.files
+        if any(files.first_existing(globs.select(glob, files.tree.paths)) for glob in globs.parse(path)):
+            return True
+    return False
+
+
+def _mistyped_names(spec: SymbolsSpec, rules: Sequence[_Rule]) -> dict[str, str]:
+    """Return the names that nothing has and that seem mistyped, each with a hint if there is one."""
+    found = {}
+    for name in texts_under(spec, *REFERENCE_KEYS):
+        if any(name in rule.names.matched or rule.names.is_declared(name) for rule in rules):
+            continue
+        simple = simple_name(name)
+        letters = sorted(simple.lower())
+        seen = {each for rule in rules for each in rule.names.seen}
+        near = [each for each in seen if len(each) == len(simple) and sorted(each.lower()) == letters]
+        if near and simple not in seen and name[0].isupper():
+            found[name] = f"did you mean `{min(near)}`?"
+        elif dotted(name) != simple and _is_missing_from_project(name, [rule.names.graph for rule in rules]):
+            found[name] = ""
+    return found
+
+
+def _is_missing_from_project(name: str, graphs: Sequence[ImportGraph]) -> bool:
+    patterns = [(graph.modules, graph.pattern(name)) for graph in graphs]
+    if not any(all(map(modules.is_own, pattern.expansions)) for modules, pattern in patterns):
+        return False
+    return not any(modules.exists(pattern) or modules.has_member(pattern) for modules, pattern in patterns)
+
+
+def _meaningless_values(spec: SymbolsSpec, rules: Sequence[_Rule]) -> str | None:
+    """Return why the check cannot be run, if it asks for what no language in the scope has."""
+    languages = {language for rule in rules for language in rule.languages}
+    for _, condition in conditions_in(spec) if languages else ():
+        for key in ("kind", "visibility", "is"):
+            if key in condition and all(each.words.isdisjoint(condition[key]) for each in languages):
+                names = " or ".join(sorted(each.name for each in languages))
+                return f"`{key}: {condition[key][0]}` means nothing in {names}"
+    return None
+
+
+def _notes(rules: Sequence[_Rule]) -> tuple[str, ...]:
+    names = sorted({name for rule in rules for name in rule.names.not_followed})
+    if not names:
+        return ()
+    shown = ", ".join(f"`{name}`" for name in names[:_MAX_NAMES_SHOWN])
+    more = f" and {len(names) - _MAX_NAMES_SHOWN} more" if names[_MAX_NAMES_SHOWN:] else ""
+    return (f"outside types that were taken to extend nothing that the rule names: {shown}{more}",)
+
+
+CHECK = SymbolsCheckType()

@@ -1,0 +1,326 @@
+"""Finds names in the languages where a name is declared in a file or imported into it.
+
+These are Python, JavaScript, TypeScript, Go and Rust. Only the files that a name leads to are read, so each
+check has a table of its own, which records them. Functions are values here, so a chain does not mark calls.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, NamedTuple
+
+from adr_ledger.source.languages.base import FileRead, Modules
+from adr_ledger.source.names import EMPTY_SCAN, ImportScan, join_dotted
+from adr_ledger.source.table.model import AWAITED, ELEMENT, NEW, TYPE_KINDS, Declaration, FileTable, Import
+from adr_ledger.source.table.resolver import Found, NameTable, Symbol, Type
+from adr_ledger.source.table.scan import table_requests
+
+MEMBER = "\0"  # in an import's name, between the module as it is written and what is taken from it
+EXPORTED = "export "  # before an import's alias, if only other files see that name
+ATTACHED = "attached"  # the modifier of a block that adds members to the type in its `type`
+
+_MAX_REEXPORTS = 50
+
+
+class Module(NamedTuple):
+    """A module, or something in an outside one."""
+
+    name: str
+    files: tuple[str, ...] = ()
+    is_own: bool = False
+    block: Symbol | None = None  # its declaration, if it lies inside a file
+
+
+Meaning = Module | Symbol
+
+
+class Unpacked:
+    """The files' tables and symbols, which all checks of one tree share."""
+
+    def __init__(self) -> None:
+        self.scans: dict[str, ImportScan] = {}
+        self.symbols: dict[str, list[Symbol]] = {}
+
+
+class ModuleTable(NameTable):
+    """The table of a language whose imports its `Modules` resolves."""
+
+    passes_on: ClassVar[str] = "*"  # the alias of an import that gives other files all of a module's names
+    sees_class_scope: ClassVar[bool] = False  # whether a type in a class's body may name the class's members
+
+    def __init__(self, modules: Modules, scope: Sequence[str], unpacked: Unpacked) -> None:
+        super().__init__(modules.files)
+        self.modules = modules
+        self.lost: set[str] = set()  # the names that lead into the project, and to no declaration there
+        self._scope = scope
+        self._scans, self._symbols = unpacked.scans, unpacked.symbols
+        self._imports: dict[str, dict[str, list[Import]]] = {}  # of each file that was read, by alias
+        self._declared: dict[Symbol, dict[str, list[Symbol]]] = {}
+        self._meanings: dict[tuple[Module, str], Meaning | None] = {}
+        self._pending: set[tuple[Module, str]] = set()
+        self._attached: dict[str, dict[Symbol, list[Symbol]]] = {}
+        self.load(scope)
+
+    @abstractmethod
+    def imported(self, written: str, at: Symbol) -> Module:
+        """Return the module that an import inside a declaration names."""
+
+    def submodule(self, module: Module, name: str) -> Module | None:
+        """Return the project's module of this name directly below another, if code can reach it so."""
+        return None
+
+    def implicit(self, name: str, at: Symbol) -> Meaning | None:
+        """Return what a name means that its file neither declares nor imports."""
+        return None
+
+    def unit_of(self, path: str) -> tuple[str, Sequence[str]]:
+        """Return the name and the files of the unit in which blocks may add members to a file's types."""
+        return "", ()
+
+    # Reading files
+
+    def load(self, paths: Sequence[str]) -> None:
+        """Scan these files together, which is quicker than one by one."""
+        scanner = self.files.scanner
+        requests = table_requests(sorted(path for path in paths if path not in self._scans))
+        scanner.prefetch(requests)
+        for group, (probe,) in requests:
+            self._scans |= dict.fromkeys(group, EMPTY_SCAN) | scanner.answers(group, probe)
+
+    def table(self, path: str) -> FileTable:
+        if path not in self._scans:
+            self.load([path])
+        imports, packed, _ = self._scans.get(path, EMPTY_SCAN)
+        return FileTable(imports, packed if isinstance(packed, tuple) else None)
+
+    def symbols(self, path: str) -> list[Symbol]:
+        if path not in self._imports:
+            self.files.inputs.add(FileRead(path))
+            by_alias = self._imports[path] = {}
+            for each in self.table(path).imports():
+                by_alias.setdefault(each.alias, []).append(each)
+            if isinstance(self._scans.get(path, EMPTY_SCAN)[1], str):
+                self.files.mark_unreadable(path, "does not parse")
+        return super().symbols(path)
+
+    @property
+    def partly_read(self) -> list[str]:
+        """The files that were read and have a syntax error."""
+        return [path for path in self._imports if self._scans.get(path, EMPTY_SCAN)[2]]
+
+    def module_of(self, path: str, declared: Declaration) -> str:
+        return self.modules.name_of(path)
+
+    def declared_in(self, holder: Symbol) -> dict[str, list[Symbol]]:
+        """Return what a declaration holds directly, by name."""
+        if holder not in self._declared:
+            named = self._declared[holder] = {}
+            for member in holder.members:
+                if ATTACHED not in member.declared.modifiers:
+                    named.setdefault(member.name, []).append(member)
+        return self._declared[holder]
+
+    # Finding names
+
+    def lookup(self, name: str) -> Symbol | None:
+        """Return the declaration that a full name leads to, through any re-exports."""
+        for cut in range(len(name) - 1, 0, -1):
+            paths = self.modules.index.get(name[:cut]) or self.modules.index.get(f"{name[:cut]}/index")
+            if paths and name[cut] in ".:":
+                steps = name[cut:].replace("::", ".").lstrip(".").split(".")
+                meaning, taken = self._walk(Module(name[:cut], tuple(paths), True), steps, 0)
+                found = meaning if isinstance(meaning, Symbol) else None
+                for step in steps[taken:]:
+                    found = next(iter(self.members(found).get(step, ())), None) if found else None
+                return found
+        return None
+
+    def find_outer(self, steps: Sequence[str], at: Symbol, *, is_type: bool, arity: int = 0) -> Found:
+        steps = [part for step in steps for part in step.split("::")] if is_type else steps
+        start = self._in_scope(steps[0], at, is_type=is_type)
+        meaning, taken = self._walk(start or Module(steps[0]), steps, 1)
+        if isinstance(meaning, Module):
+            if meaning.is_own or steps[0].startswith("$"):
+                self.lost.add(meaning.name)
+            return Found(taken, Type(meaning.name, opened=() if start else self._opened_outside(at)))
+        if meaning.kind == "alias" and not is_type:
+            return Found(taken, self.resolve_type(meaning.declared.type, meaning))
+        if meaning.declared.value and meaning.declared.value[1][-1:] == ("TypeVar",):
+            return Found(taken, Type(meaning.name, is_parameter=True))
+        if is_type and taken < len(steps) and meaning.kind != "alias":
+            inner = meaning.kind in TYPE_KINDS and self.nested_type(meaning, steps[taken])
+            self.lost.update(() if inner else [".".join([meaning.full_name, *steps[taken:]])])
+        if is_type or meaning.kind in TYPE_KINDS:
+            return Found(taken, Type(meaning.full_name, self.parts(meaning)[0]))
+        return Found(taken, None, [meaning])
+
+    def _walk(self, meaning: Meaning, steps: Sequence[str], taken: int) -> tuple[Meaning, int]:
+        """Follow steps through modules as far as a declaration or an outside type, and count them."""
+        while taken < len(steps) and steps[taken] not in (ELEMENT, AWAITED, NEW):
+            if isinstance(meaning, Symbol) and meaning.kind == "namespace":
+                meaning = Module(meaning.full_name, (), True, meaning)
+            if isinstance(meaning, Symbol) or (not meaning.is_own and _ends_in_type(meaning.name)):
+                break
+            meaning = self._member_or_guess(meaning, steps[taken])
+            taken += 1
+        return meaning, taken
+
+    def _member_or_guess(self, module: Module, name: str) -> Meaning:
+        found = self.member(module, name)
+        if found is None and name == "default":  # the module itself stands in for it
+            return module
+        return found or Module(join_dotted(module.name, name), (), module.is_own)
+
+    def _in_scope(self, name: str, at: Symbol, *, is_type: bool) -> Meaning | None:
+        for scope in at.outwards():
+            if scope.kind in TYPE_KINDS and not (
+                is_type and self.sees_class_scope and scope in (at, at.owner)
+            ):
+                continue
+            found = self._in_block(scope, name, "*", at)
+            is_nested_type = isinstance(found, Symbol) and found.kind in TYPE_KINDS and found is not at
+            if found and (is_nested_type or scope.kind not in TYPE_KINDS):
+                return found
+        # A function's own imports, since `at` may be the declaration around that function.
+        for each in self._imports[at.path].get(name, ()):
+            return self._through(each, at.path)
+        return self.implicit(name, at)
+
+    def _in_block(self, block: Symbol, name: str, opens: str, at: Symbol | None = None) -> Meaning | None:
+        """Return what a name means directly in a file or a declaration. `opens` marks wildcard imports."""
+        symbols, imports = self.symbols(block.path), self._imports[block.path]
+        namesakes = self.declared_in(block).get(name, ())
+        own = next(
+            (each for each in namesakes if each.kind in TYPE_KINDS), namesakes[0] if namesakes else None
+        )
+        # An import wins over the `None` that stands in for it, and is the base in `class A(A)`.
+        if own and own.kind != "field" and own is not at:
+            return own
+        for each in imports.get(name, ()):
+            if symbols[each.owner] is block:
+                return self._through(each, block.path)
+        if own:
+            return own
+        for each in reversed(imports.get(opens, ())):
+            opened = self._through(each, block.path) if symbols[each.owner] is block else None
+            if isinstance(opened, Symbol) and opened.kind == "namespace":
+                opened = Module(opened.full_name, (), True, opened)
+            if isinstance(opened, Module) and (found := self.member(opened, name)):
+                return found
+        return None
+
+    def _through(self, imported: Import, path: str) -> Meaning:
+        """Return what an import binds."""
+        at = self.symbols(path)[imported.owner]
+        written, *members = imported.name.split(MEMBER)
+        if written:
+            meaning, _ = self._walk(self.imported(written, at), members, 0)
+        else:  # it passes on a name that is in scope in its own file
+            key = Module(path), imported.name
+            if key in self._pending:
+                return Module(members[0])
+            self._pending.add(key)
+            start = self._in_scope(members[0], at, is_type=False)
+            self._pending.remove(key)
+            meaning, _ = self._walk(start or Module(members[0]), members, 1)
+        return meaning
+
+    def member(self, module: Module, name: str) -> Meaning | None:
+        """Return what one of the project's modules has under a name."""
+        key = module, name
+        if key in self._meanings:
+            return self._meanings[key]
+        if not module.is_own or len(self._pending) > _MAX_REEXPORTS:
+            return None
+        if key in self._pending:  # as with `from . import db` in a package's own file
+            return self.submodule(module, name)
+        self._pending.add(key)
+        found = next(filter(None, self._candidates(module, name)), None) or self.submodule(module, name)
+        self._pending.remove(key)
+        if found or not self._pending:
+            self._meanings[key] = found
+        return found
+
+    def _candidates(self, module: Module, name: str) -> Iterator[Meaning | None]:
+        if module.block:
+            yield self._in_block(module.block, name, self.passes_on)
+        for path in module.files:
+            file = self.symbols(path)[0]
+            for each in self._imports[path].get(EXPORTED + name, ()):
+                yield self._through(each, path)
+            yield self._in_block(file, name, self.passes_on)
+
+    def _opened_outside(self, at: Symbol) -> tuple[str, ...]:
+        opened = (self._through(each, at.path) for each in self._imports[at.path].get("*", ()))
+        return tuple(each.name for each in opened if isinstance(each, Module) and not each.is_own)
+
+    def _find_value(self, step: str, at: Symbol) -> Found | None:
+        return None  # a member is never in scope by its bare name
+
+    def _find_type(self, name: str, at: Symbol, *, in_header: bool) -> Found | None:
+        if name == "Self":
+            return Found(1, self._this(at, is_super=False))
+        if any(name in dict(scope.declared.type_parameters) for scope in at.outwards()):
+            return super()._find_type(name, at, in_header=in_header)
+        return None
+
+    # Members
+
+    def matching(self, symbol: Symbol, step: str) -> list[tuple[Type, Symbol]]:
+        for holder in (Type(symbol.full_name, symbol), *(each for each, _ in self.ancestors(symbol))):
+            for member in self.members(holder.symbol).get(step, ()) if holder.symbol else ():
+                if member.kind not in TYPE_KINDS:
+                    return [(holder, member)]
+        return []
+
+    def type_of(self, symbol: Symbol) -> Type | None:
+        for part in self.parts(symbol):
+            found = super().type_of(part)
+            # What an outside function returns is not known.
+            if found and (part.declared.type or found.symbol or self.is_type_name(found.name)):
+                return found
+        return None
+
+    def is_type_name(self, name: str) -> bool:
+        """Return whether calling an outside thing of this name is sure to give a value of that type."""
+        return _ends_in_type(name) or name in ("str", "int", "float", "bool", "list", "dict", "set", "tuple")
+
+    def _this(self, at: Symbol, *, is_super: bool) -> Type | None:
+        found = super()._this(at, is_super=is_super)
+        if found and found.symbol and ATTACHED in found.symbol.declared.modifiers:
+            return self._extended(found.symbol)
+        return found
+
+    def parts(self, symbol: Symbol) -> Sequence[Symbol]:
+        if symbol.kind in ("field", "property", "interface") and symbol.owner:
+            namesakes = self.declared_in(symbol.owner)[symbol.name]
+            return [each for each in namesakes if each.kind == symbol.kind]
+        if symbol.kind not in TYPE_KINDS:
+            return (symbol,)
+        if ATTACHED in symbol.declared.modifiers:
+            extended = self._extended(symbol).symbol
+            return self.parts(extended) if extended and extended.kind in TYPE_KINDS else (symbol,)
+        return (symbol, *self._attached_in(symbol.path).get(symbol, ()))
+
+    def _extended(self, block: Symbol) -> Type:
+        found = self.find_outer(block.declared.type.split("."), block.owner or block, is_type=True).type
+        return found or Type(block.declared.type)
+
+    def _attached_in(self, path: str) -> dict[Symbol, list[Symbol]]:
+        """Return the blocks that add members to each type in a file's unit."""
+        unit, paths = self.unit_of(path)
+        if unit not in self._attached:
+            found = self._attached[unit] = {}
+            self.load(paths)
+            for symbol in (each for file in paths for each in self.symbols(file)):
+                if ATTACHED in symbol.declared.modifiers:
+                    names = symbol.declared.type.split(".")
+                    start = self._in_scope(names[0], symbol, is_type=True)
+                    extended = start and self._walk(start, names, 1)[0]
+                    if isinstance(extended, Symbol):
+                        found.setdefault(extended, []).append(symbol)
+        return self._attached[unit]
+
+
+def _ends_in_type(name: str) -> bool:
+    last = name.rpartition(".")[2]
+    return last[:1].isupper() and "/" not in last

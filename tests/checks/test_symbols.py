@@ -1,0 +1,208 @@
+"""The `symbols` check: its keys, its words, and what it does when the source does not tell."""
+
+import pytest
+
+
+def judge(repo, files, scope="**", **check):
+    return repo.judge({"scope": scope, "check": {"type": "symbols", **check}}, files)
+
+
+def messages(done):
+    return [finding["message"] for finding in done.result()["findings"]]
+
+
+SHOP = {
+    "shop/Model.java": """package shop;
+import java.util.List;
+import org.slf4j.Logger;
+interface Handler<C, R> {}
+abstract class Base<R> implements Handler<String, R> {}
+class Unit {}
+@Fetcher(type = "Query", field = "viewer") class QueryViewerFetcher {}
+@Fetcher(type = "Query", field = "user") class QueryOtherFetcher {}
+public final class Pay extends Base<Unit> {
+    private final List<Unit> units;
+    private Logger log;
+    private Pay(List<Unit> UNITS) { log.warn("a"); }
+    List<Unit> getUnits() { return units; }
+    static Unit getNothing(int a, int b) { return null; }
+    class Inner {}
+}
+"""
+}
+
+
+@pytest.mark.parametrize(
+    ("condition", "lines"),
+    [
+        ({"kind": "interface"}, [4]),
+        ({"kind": "type", "name": "*Fetcher"}, [7, 8]),
+        ({"name": "Pay"}, [9]),
+        ({"matches": "^get[A-M]"}, []),
+        ({"matches": "^get[N-Z]"}, [13, 14]),
+        ({"name": "get_units", "loosely": True}, [13]),
+        ({"extends": "Handler<,>"}, [5, 9]),
+        ({"extends": "shop.B*"}, [9]),
+        ({"extends": {"name": "Handler", "of": "Unit"}}, [9]),
+        ({"extends": {"kind": "class", "is": "abstract"}}, [9]),
+        ({"annotated": "@Fetcher"}, [7, 8]),
+        ({"annotated": {"name": "Fetcher", "with": {"field": "u*"}}}, [8]),
+        ({"visibility": "public"}, [9]),
+        ({"is": "final"}, [9, 10]),
+        ({"kind": "class", "is": "nested"}, [15]),
+        ({"type": "Unit"}, [10, 13, 14]),
+        ({"raw_type": "Unit"}, [14]),
+        ({"type": "java.util.List"}, [10, 13]),
+        ({"parameters": 2}, [14]),
+        ({"parameters": {"type": "Unit"}}, [12]),
+        ({"kind": "field", "owner": "Pay"}, [10, 11]),
+        ({"has": {"kind": "constructor", "visibility": "private"}}, [9]),
+        ({"uses": "Logger.warn"}, [9, 12]),
+        ({"kind": "field", "uses": "org.slf4j"}, [11]),
+        ({"kind": "method", "uses": {"kind": "field", "is": "final"}}, [13]),
+        ({"kind": "method", "not": {"is": "static"}, "in": "=shop", "path": "shop/*.java"}, [13]),
+        ({"any": [{"name": "Unit"}, {"all": [{"kind": "field"}, {"name": "log"}]}]}, [6, 11]),
+    ],
+)
+def test_each_key(repo, condition, lines):
+    assert judge(repo, SHOP, forbid=condition).places() == [f"shop/Model.java:{line}" for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("that", "must", "message"),
+    [
+        (
+            {"kind": "class", "extends": "Handler", "not": {"is": "abstract"}},
+            {"name": "*Handler", "not": {"visibility": "public"}},
+            "class `Pay` extends `Handler` (through `Base`), and has a name that does not end in `Handler`"
+            " and is public",
+        ),
+        (
+            {"annotated": "Fetcher"},
+            {"name": "{@type}{@Field}Fetcher"},
+            "class `QueryOtherFetcher` is annotated with `Fetcher`, and is not named `QueryUserFetcher`",
+        ),
+        (
+            {"kind": "field"},
+            {"owner": {"has": {"kind": "method", "name": "get{Name}", "raw_type": "{type}"}}},
+            "field `Pay.log` belongs to `Pay`, which lacks a method that is named `getLog`"
+            " and has the type `Logger`",
+        ),
+        (
+            {"kind": "method", "matches": "^get(.+)"},
+            {"owner": {"has": {"kind": "field", "name": "{$1}", "loosely": True}}},
+            "method `Pay.getNothing` belongs to `Pay`, which lacks a field that is named `Nothing`",
+        ),
+        ({"kind": "constructor"}, {"not": {"uses": "Logger.warn"}}, "constructor of `Pay` uses "
+         "`org.slf4j.Logger.warn` (line 12)"),
+    ],
+)  # fmt: skip
+def test_a_finding_says_what_is_wrong(repo, that, must, message):
+    assert messages(judge(repo, SHOP, that=that, must=must)) == [message]
+
+
+def test_a_hard_count(repo):
+    assert judge(repo, SHOP, count={"annotated": "Fetcher"}, at_most=2).exit == 0
+    assert judge(repo, SHOP, count={"annotated": "Fetcher"}, at_most=1).exit == 1
+
+
+def test_the_parts_of_a_class_are_one_subject(repo):
+    files = {
+        "A.cs": "namespace S;\npartial class A : IJob { int x; }\n",
+        "B.cs": "namespace S;\ninterface IJob {}\n[Obsolete] public partial class A { void Run() {} }\n",
+    }
+    must = {"visibility": "public", "annotated": "ObsoleteAttribute", "has": {"name": "Run"}}
+    done = judge(repo, files, that={"extends": "IJob"}, must=must)
+    assert (done.exit, done.result()["evidence"]["subjects"]) == (0, 1)
+
+
+MODELS = {
+    "app/__init__.py": "",
+    "app/models.py": "from django.db import models\nclass OrderModel(models.Model): ...\n",
+    "app/views.py": "from django.contrib.auth.models import AbstractUser\nclass User(AbstractUser): ...\n",
+}
+NAMED = {"that": {"extends": "django.db.models.Model"}, "must": {"name": "*Model"}}
+
+
+def test_an_outside_supertype_that_may_matter_stops_until_the_check_says(repo):
+    done = judge(repo, MODELS, **NAMED)
+    assert done.result()["verdict"] == "unevaluable"
+    assert "supertypes" in done.out
+    assert judge(repo, MODELS, **NAMED, supertypes={"AbstractUser": []}).exit == 0
+    given = {"AbstractUser": "django.db.models.Model"}
+    assert judge(repo, MODELS, **NAMED, supertypes=given).places() == ["app/views.py:2"]
+
+
+def test_a_doubt_that_cannot_change_the_answer_stops_nothing(repo):
+    assert judge(repo, MODELS, that=NAMED["that"], must={"visibility": "public"}).exit == 0
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "class Job: ...\ndef make(): ...\nclass A(make()): ...\n"),
+        ("a.py", "class Job: ...\nBase = [Job][0]\nclass A(Base): ...\n"),
+        ("a.py", "from .gone import Base\nclass Job: ...\nclass A(Base): ...\n"),
+        ("a.ts", "import {Base} from './gone';\nclass Job {}\nclass A extends Base {}\n"),
+        ("a.ts", "class Job {}\nclass A extends (x ? Job : Object) {}\n"),
+        ("p/A.java", "package p;\nclass Job {}\nclass A extends Generated {}\n"),
+    ],
+)
+def test_a_supertype_that_cannot_be_followed_is_no_pass(repo, path, text):
+    assert judge(repo, {path: text}, forbid={"extends": "Job"}).result()["verdict"] == "unevaluable"
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "class A(KeyError): ...\n"),
+        ("A.java", "class A extends IllegalStateException {}\n"),
+        ("A.cs", "using System; class A : ArgumentNullException {}\n"),
+    ],
+)
+def test_standard_types_have_their_hierarchy(repo, path, text):
+    assert judge(repo, {path: text}, forbid={"extends": "Exception"}).places() == [f"{path}:1"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "condition"),
+    [
+        ("A.java", "class A { void f() {} }", {"is": "async"}),
+        ("A.java", "class A {}", {"visibility": "internal"}),
+        ("a.py", "class A: ...", {"kind": "struct"}),
+        ("a.py", "def f(): ...", {"type": "int"}),
+        ("a.go", "package a\ntype A struct {}\n", {"extends": "error"}),
+        ("a.go", "package a\ntype A struct {}\n", {"annotated": "B"}),
+    ],
+)
+def test_what_a_language_cannot_say_is_no_pass(repo, path, text, condition):
+    assert judge(repo, {path: text}, forbid=condition).result()["verdict"] == "unevaluable"
+
+
+@pytest.mark.parametrize(
+    "condition", [{"extends": "Handlre"}, {"extends": "shop.Gone"}, {"in": "shop.web"}, {"path": "web/**"}]
+)
+def test_a_mistyped_name_is_no_pass(repo, condition):
+    assert judge(repo, SHOP, forbid=condition).result()["verdict"] == "vacuous"
+
+
+@pytest.mark.parametrize(
+    ("check", "says"),
+    [
+        ({"that": {"kind": "class"}}, "could never fire"),
+        ({"must": {}}, "needs a key"),
+        ({"must": {"name": []}}, "is empty"),
+        ({"must": {"name": "shop.Pay"}}, "simple name"),
+        ({"must": {"name": "{nme}"}}, "placeholders"),
+        ({"must": {"name": "{$1}"}}, "groups"),
+        ({"must": {"matches": "("}}, "RE2"),
+        ({"must": {"extends": "List<Unit>"}}, "of: Order"),
+        ({"must": {"implements": "A"}}, "extends"),
+        ({"must": {"with": {"a": "b"}}}, "annotated"),
+        ({"that": {"name": "{owner}"}, "must": {"is": "final"}}, "pick"),
+    ],
+)
+def test_a_mistake_is_named(repo, check, says):
+    done = judge(repo, SHOP, **check)
+    assert done.exit == 2
+    assert says in done.out + done.err
