@@ -380,9 +380,9 @@ def test_a_green_comment_says_in_its_first_line_that_a_rule_was_edited(repo):
         return repo.adr("validate", "--base", "main", "--format", "markdown").out.splitlines()[0]
 
     start(repo)
-    assert first_line() == "### ✅ OK: 2 passed"
+    assert first_line() == "### ✅ No new findings"
     change(repo, text("TODO"))
-    assert first_line() == "### ✅ OK: 2 passed, 1 edited constraint"
+    assert first_line() == "### ✅ No new findings; 1 rule edited"
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,8 @@ def headline(run: Run, effect: Effect) -> tuple[summary.Tone, str]:
         return "stop", text[0].upper() + text[1:]
     if warnings:
         return "rectify", f"No new violations; {', '.join(warnings)}"
-    return "continue", "No new findings"
+    edits = _phrases((summary.edited_constraints(run), "rule", " edited"))
+    return "continue", "; ".join(["No new findings", *edits])
 
 
 def standing_debt(effect: Effect) -> str:

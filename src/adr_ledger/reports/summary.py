@@ -90,10 +90,14 @@ def unrecorded_counts(run: Run) -> list[str]:
 
 def _permitted_counts(run: Run) -> list[str]:
     """Return phrases that count what a passing change did to the rules, which no finding may show."""
-    loosened = [change.constraint for change in loosenings(run)]
-    edited = {change.constraint for change in ledger_changes(run) if change.change in _NOTABLE_EDITS}
-    counts = {"recorded loosening": len(loosened), "edited constraint": len(edited.difference(loosened))}
+    counts = {"recorded loosening": len(loosenings(run)), "edited constraint": edited_constraints(run)}
     return [counted(count, noun) for noun, count in counts.items() if count]
+
+
+def edited_constraints(run: Run) -> int:
+    """Return how many constraints were not loosened, and yet edited in a way that a reviewer should see."""
+    edited = {change.constraint for change in ledger_changes(run) if change.change in _NOTABLE_EDITS}
+    return len(edited.difference(change.constraint for change in loosenings(run)))
 
 
 def change_label(change: Change) -> str:
