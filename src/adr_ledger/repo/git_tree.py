@@ -100,6 +100,11 @@ def revision_tree(root: str, revision: str) -> StoredTree:
     commit = git.commit_id(root, revision)
     if commit is None:
         raise AdrError(f"`{revision}` names no commit in this repository")
+    return commit_tree(root, commit)
+
+
+def commit_tree(root: str, commit: str) -> StoredTree:
+    """Return the files of the commit with this id."""
     return _list_commit(root, commit, commit)
 
 

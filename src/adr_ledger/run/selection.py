@@ -59,7 +59,7 @@ def left_out(
     active = [constraint for constraint in ledger.constraints.values() if constraint.active]
     chosen_by: dict[str, list[Constraint]] = {}
     if selection.only:
-        chosen_by["--only"] = _named_constraints(ledger, selection.only)
+        chosen_by["--only"] = named_constraints(ledger, selection.only)
     if selection.paths:
         chosen_by["the paths given"] = _affected_by_given(ledger, active, selection.paths, files)
     if selection.changed:
@@ -115,7 +115,7 @@ def affected_by(ledger: Ledger, constraints: Iterable[Constraint], paths: Iterab
     return list(filter(is_affected, constraints))
 
 
-def _named_constraints(ledger: Ledger, names: Iterable[str]) -> list[Constraint]:
+def named_constraints(ledger: Ledger, names: Iterable[str]) -> list[Constraint]:
     """Return the constraints with one of these ids, decisions or tags. Commas may separate several."""
     known = {*ledger.constraints, *ledger.decisions, *ledger.tags}
     wanted: set[str] = set()

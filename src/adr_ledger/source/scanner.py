@@ -69,8 +69,10 @@ def no_progress(doing: str, done: int, total: int) -> None:
 class FactStore:
     """The facts of each digest and the digest of each unchanged file, loaded from the cache when needed."""
 
-    def __init__(self, cache: Cache) -> None:
+    def __init__(self, cache: Cache, *, recalls_files: bool = False) -> None:
+        """With `recalls_files`, a file that one tree had is not read again for another, cache or no cache."""
         self.cache = cache
+        self.recalls_files = recalls_files
         self.probes_used: set[str] = set()
         self._digests_used: set[str] = set()
         self._files_used: dict[CacheKey, str] = {}
@@ -109,6 +111,8 @@ class FactStore:
         self._digests_used.add(digest)
         if cache_key is not None:
             self._files_used[cache_key] = digest
+            if self.recalls_files:
+                self.digests[cache_key] = digest
 
     def save(self, *, prune: bool = False) -> None:
         """Write the store to the cache, unless scanning the few changed files again would be quicker.
@@ -221,7 +225,7 @@ class Scanner:
         self._scan(tasks)
 
     def _cache_key(self, path: str) -> CacheKey | None:
-        if self.store.cache.folder is None:
+        if self.store.cache.folder is None and not self.store.recalls_files:
             return None
         return self.tree.cache_key(path)
 

@@ -1,0 +1,186 @@
+"""Judging past commits by today's rules, straight from git, and finding where a violation began."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+
+from adr_ledger.checks.base import Context
+from adr_ledger.checks.registry import check_type
+from adr_ledger.formats.text import abridged
+from adr_ledger.model.errors import NO_LEDGER, AdrError
+from adr_ledger.model.history import History, PastResult, Point
+from adr_ledger.model.ledger import Constraint, Ledger
+from adr_ledger.model.outcome import Outcome
+from adr_ledger.model.results import Result
+from adr_ledger.repo.cache import Cache
+from adr_ledger.repo.git_log import FileChanges, MainLine
+from adr_ledger.repo.git_tree import commit_tree
+from adr_ledger.run.execution import examine, judge_all, unjudged
+from adr_ledger.run.project import Project
+from adr_ledger.run.selection import affected_by, named_constraints
+from adr_ledger.run.verdicts import apply_exceptions
+from adr_ledger.source.scanner import FactStore, Progress, Scanner, no_progress
+
+MAX_POINTS = 50
+_MAX_NAMED = 5
+_NO_COMMANDS = "a command needs files on disk, and these were read from git"
+
+
+def history(
+    project: Project,
+    names: Sequence[str] = (),
+    *,
+    since: str | None = None,
+    every_commit: bool = False,
+    progress: Progress = no_progress,
+) -> History:
+    """Judge evenly spread commits by the constraints with these ids, decisions or tags, or by all in force.
+
+    The constraints, with their waivers and baselines, are those of the project as it stands.
+    """
+    constraints = _chosen(project.ledger, names)
+    notices = []
+    if commands := [each.id for each in constraints if each.runs_commands]:
+        notices.append(f"commands were skipped ({abridged(commands, _MAX_NAMED)}): {_NO_COMMANDS}")
+    if inactive := [each.id for each in constraints if not each.active]:
+        notices.append(f"not in force today, and judged as if they were: {abridged(inactive, _MAX_NAMED)}")
+    constraints = [each._replace(active=True) for each in constraints]
+
+    line = MainLine(project.root)
+    if line.is_shallow():
+        notices.append(
+            "this clone is shallow, so a violation may be older; `git fetch --unshallow` gets the rest"
+        )
+    past = _Past(project, line, progress)
+    indexes = range(0 if since is None else line.index_since(since), len(line.commits))
+    chosen = indexes if every_commit else evenly_spread(indexes, MAX_POINTS)
+    points: list[Point] = []
+    for index in chosen:
+        progress("Judging commits", len(points), len(chosen))
+        results = past.results(constraints, index)
+        points.append(Point(line.commits[index], {each.constraint.id: _summary(each) for each in results}))
+    broke_at = {
+        result.constraint.id: line.commits[past.start_of_violation(result)]
+        for result in results
+        if result.verdict == "violated"
+    }
+    return History(constraints, points, len(indexes), broke_at, tuple(notices))
+
+
+def evenly_spread(items: Sequence[int], limit: int) -> Sequence[int]:
+    """Return at most `limit` of the items, evenly spread, with the first and the last among them."""
+    if len(items) <= limit:
+        return items
+    return [items[step * (len(items) - 1) // (limit - 1)] for step in range(limit)]
+
+
+def _chosen(ledger: Ledger, names: Sequence[str]) -> list[Constraint]:
+    if not ledger.decisions:
+        raise AdrError(NO_LEDGER)
+    if names:
+        constraints = named_constraints(ledger, names)
+    else:
+        constraints = [each for each in ledger.constraints.values() if each.active and each.gates]
+    if not constraints:
+        raise AdrError("there is no constraint to judge by; `adr list --constraints` shows what there is")
+    return constraints
+
+
+def _summary(result: Result) -> PastResult:
+    findings = len(result.outcome.findings)
+    covered = findings - len(result.live_findings)
+    counts = result.reading.counts if result.reading else None
+    return PastResult(result.constraint.id, result.verdict, findings, covered, counts, result.reason)
+
+
+class _Past:
+    """Judges the commits of the main line. What is learned about a blob serves every commit that has it."""
+
+    def __init__(self, project: Project, line: MainLine, progress: Progress) -> None:
+        self._project = project
+        self._line = line
+        self._progress = progress
+        self._baseline = cache(project.baseline)
+        # Kept in memory, since old blobs in the project's cache would slow the runs that follow.
+        self._store = FactStore(Cache(None), recalls_files=True)
+        self._context = lru_cache(maxsize=1)(self._open)
+
+    def _open(self, index: int) -> Context:
+        project = self._project
+        tree = commit_tree(project.root, self._line.commits[index].id)
+        return Context(Scanner(tree, self._store), project.ledger.config.own_folders, project)
+
+    def results(self, constraints: Sequence[Constraint], index: int) -> list[Result]:
+        """Return the constraints' results on one commit."""
+        today = self._project.today
+        built_in = [each for each in constraints if not each.runs_commands]
+        judged = judge_all(built_in, self._context(index), today, self._baseline)
+        return [judged.get(each.id) or unjudged(each, today, _NO_COMMANDS) for each in constraints]
+
+    def start_of_violation(self, result: Result) -> int:
+        """Return the index of the commit since which every commit has violated what HEAD does.
+
+        A rule can be mended and broken again between any two commits, so bisecting would not do. This goes
+        back through them all, and judges only those that follow a change which could end the violation.
+        """
+        constraint, last = result.constraint, len(self._line.commits) - 1
+        index, culprit = last, None
+        while True:
+            self._progress(f"Tracing {constraint.id}", last - index, last)
+            # While one file goes on breaking the rule, the rest of the scope need not be read.
+            alone = self._violation_in(constraint, culprit, index)
+            if alone is None:
+                if index < last:
+                    [result] = self.results([constraint], index)
+                if result.verdict != "violated":
+                    return index + 1
+                culprit = self._culprit(result, index)
+                alone = self._violation_in(constraint, culprit, index)
+            matters = self._what_matters(constraint, alone)
+            while index > 0 and not matters(self._line.changes(index)):
+                index -= 1
+            if index == 0:
+                return 0
+            index -= 1
+
+    def _culprit(self, result: Result, index: int) -> str | None:
+        """Return a file with a finding, if a violation in it alone proves one in the whole scope."""
+        constraint = result.constraint
+        spec, scope = constraint.gate
+        check = check_type(spec)
+        # Over a wider scope the same fault may be reported in another place, which an exception may cover.
+        has_exceptions = bool(constraint.waivers or self._baseline(constraint.id))
+        if (
+            scope.per
+            or check.scope_tightens(spec) != "wider"
+            or (has_exceptions and not check.per_file(spec))
+        ):
+            return None
+        tree = self._context(index).tree
+        return next((each.path for each in result.live_findings if each.path in tree), None)
+
+    def _violation_in(self, constraint: Constraint, path: str | None, index: int) -> Outcome | None:
+        """Return the outcome of the check over one file of a commit, if that file breaks the rule."""
+        context = self._context(index)
+        if path is None or path not in context.tree:
+            return None
+        outcome = examine(constraint, *constraint.gate, context, [path])
+        outcome = apply_exceptions(constraint, outcome, self._baseline(constraint.id), self._project.today)
+        if any(each.path == path and not each.covered for each in outcome.findings):
+            return outcome._replace(names=(*outcome.names, path))
+        return None
+
+    def _what_matters(self, constraint: Constraint, alone: Outcome | None) -> Callable[[FileChanges], bool]:
+        """Return the test for whether undoing a commit could end a violation, in one file or in the scope."""
+        if alone is None:
+            return lambda changes: bool(affected_by(self._project.ledger, [constraint], changes.paths))
+        spec = constraint.gate.spec
+        check = check_type(spec)
+        inputs = {*alone.evidence.digests, *alone.consulted, *alone.names}
+
+        def matters(changes: FileChanges) -> bool:
+            # An outcome does not list the files that it missed, and undoing a deletion brings one back.
+            return not inputs.isdisjoint(changes.paths) or any(
+                check.consults(spec, p) for p in changes.deleted
+            )
+
+        return matters
