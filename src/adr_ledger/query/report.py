@@ -23,7 +23,12 @@ def report(
     in_full: bool = False,
     width: int = 0,
 ) -> str:
-    """Render a run in the named format, giving the renderer a View of the project's files and history."""
+    """Render a run in the named format."""
+    return renderer(format_name)(run, view_of(project, run, colour=colour, in_full=in_full, width=width))
+
+
+def view_of(project: Project, run: Run, *, colour: bool, in_full: bool, width: int) -> View:
+    """Return a renderer's view of the project's files and history."""
 
     def text(path: str) -> str | None:
         return project.tree.text_or_none(path) if path in project.tree else None
@@ -48,7 +53,7 @@ def report(
 
         return past_counts(project.root, run)
 
-    view = View(
+    return View(
         source_line=source_line,
         colour=colour,
         in_full=in_full,
@@ -59,7 +64,6 @@ def report(
         text=text,
         past_counts=lambda constraint: history().get(constraint, ()),
     )
-    return renderer(format_name)(run, view)
 
 
 def _repository_prefix(root: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from adr_ledger.formats.text import one_line
+from adr_ledger.formats.text import counted, one_line
 from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
 from adr_ledger.model.results import Result, Run
@@ -55,6 +55,31 @@ def render(run: Run, view: View) -> str:
     return page.text()
 
 
+def render_trial(run: Run, view: View) -> str:
+    """Return the report of `adr try`: what the one constraint found, and how much it looked at."""
+    page = Page(colour=view.colour, in_full=view.in_full, width=view.width)
+    [result] = run.results
+    findings = result.live_findings
+    _add_findings(page, findings, 0, view)
+    _add_output(page, result)
+    page.gap()
+    _add_labelled(page, "yellow", phrases.notes(run, in_full=view.in_full), "notes")
+    label: str = result.verdict
+    details = [result.reason, phrases.covered(result), f"checked {phrases.examined(result)}"]
+    if result.reading and result.constraint.reference:
+        details.insert(0, phrases.reading(result))
+    elif result.reading:
+        label = result.verdict if result.reason else "measured"
+        details.insert(0, ", ".join(f"{pole} {count:,}" for pole, count in result.reading.counts.items()))
+    elif findings:
+        files = len({finding.path for finding in findings} - {WHOLE_SCOPE})
+        where = f" in {counted(files, 'file')}" if files else ""
+        details.insert(0, counted(len(findings), "finding") + where)
+    colour = DIRECTIVE_COLOURS[result.directive]
+    page.hanging((colour, f"{label:<{_LABEL_WIDTH}}"), text="; ".join(filter(None, details)))
+    return page.text()
+
+
 def _add_loosenings(page: Page, run: Run) -> None:
     loosenings = summary.loosenings(run)
     for change in page.first(loosenings, _MAX_DETAILED):
@@ -71,15 +96,9 @@ def _add_loosenings(page: Page, run: Run) -> None:
 def _add_violation(page: Page, result: Result, run: Run, view: View) -> None:
     constraint = result.constraint
     findings, new = summary.new_first(run, result)
-    context = 1 if len(findings) <= _MAX_WITH_CONTEXT else 0
     rule = one_line(constraint.rule)
     page.hanging(("red", f"{result.verdict} "), ("bold", constraint.id), ": ", text=rule, indent=4)
-    for index, finding in enumerate(page.first(findings, _MAX_FINDINGS)):
-        place = "" if finding.path == WHOLE_SCOPE else f"{phrases.place(finding)}: "
-        mark = ("red", "new ") if index < new else ""
-        page.hanging("  ", mark, ("bold", place), text=finding.message, indent=4)
-        _add_source(page, finding, view, context)
-    page.rest(findings, _MAX_FINDINGS, "findings")
+    _add_findings(page, findings, new, view)
     _add_output(page, result)
     declared = f"{phrases.decision(run, result)} ({constraint.path}:{constraint.line})"
     page.hanging(("blue", "  decision: "), text=declared)
@@ -88,6 +107,17 @@ def _add_violation(page: Page, result: Result, run: Run, view: View) -> None:
     if covered := phrases.covered(result):
         page.hanging(("blue", "  also: "), text=covered)
     page.gap()
+
+
+def _add_findings(page: Page, findings: Sequence[Finding], new: int, view: View) -> None:
+    """Add findings with their source lines. The first `new` of them are marked as new."""
+    context = 1 if len(findings) <= _MAX_WITH_CONTEXT else 0
+    for index, finding in enumerate(page.first(findings, _MAX_FINDINGS)):
+        place = "" if finding.path == WHOLE_SCOPE else f"{phrases.place(finding)}: "
+        mark = ("red", "new ") if index < new else ""
+        page.hanging("  ", mark, ("bold", place), text=finding.message, indent=4)
+        _add_source(page, finding, view, context)
+    page.rest(findings, _MAX_FINDINGS, "findings")
 
 
 def _add_source(page: Page, finding: Finding, view: View, context: int) -> None:
