@@ -343,7 +343,8 @@ def unfiltered(language, pattern, text):
     search = code_search.CodeSearch(json.dumps([language, pattern]))
     answers = code_search.search_source(Source(text.encode()), language, [search])
     found = [hit[3] for hits, _ in answers.values() for hit in hits]
-    assert {node.text() for node in parse(text, language).find_all(search.config)} <= set(found)
+    config = search.for_file(Source(text.encode())).config
+    assert {node.text() for node in parse(text, language).find_all(config)} <= set(found)
     return found
 
 

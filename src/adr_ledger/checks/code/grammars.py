@@ -59,7 +59,7 @@ GRAMMARS = {
     "java": Grammar("java", "", "$", _JAVA, _MEMBER, "… x;", whole_words=True),
     "javascript": Grammar("js jsx mjs cjs", "js jsx node", "$", _SCRIPT, whole_words=True),
     "json": Grammar("json jsonc", "", "$", (HOLE, "{…}")),
-    "kotlin": Grammar("kt kts ktm", "kt", "µ", ("…\n", "class C {\n…\n}\n", "try {} …\n")),
+    "kotlin": Grammar("kt kts ktm", "kt", "µ", ("…\n", "class C {\n…\n}\n", "try {} …\n", "… fun f() {}\n")),
     "lua": Grammar("lua", "", "$", (HOLE, "return …")),
     "markdown": Grammar("md markdown mdx", "md", "$", ("…\n",)),
     "nix": Grammar("nix", "", "_", (HOLE, "{ … }", "{ …; }")),
@@ -74,6 +74,20 @@ GRAMMARS = {
     "typescript": Grammar("ts mts cts", "ts", "$", _SCRIPT[:-1], as_type="let {}: …;", whole_words=True),
     "yaml": Grammar("yaml yml", "yml", "$"),
     "zig": Grammar("zig", "", "_", ("test {\n…;\n}", "test {\n…\n}", HOLE, "…;")),
+}
+
+# Where a bare `key: value` or `key = value` also stands: among an object's pairs, or a call's arguments.
+PAIR_CONTEXTS = {
+    **dict.fromkeys(("javascript", "typescript", "tsx"), ("({…})",)),
+    **dict.fromkeys(("python", "ruby", "swift"), ("f(…)",)),
+    "csharp": ("f(…);",),
+    "dart": ("void f() {\nf(…);\n}",),
+    "go": ("var _ = T{…}\n",),
+    "java": ("@A(…) class C {}",),
+    "kotlin": ("f(…)\n",),
+    "lua": ("return {…}",),
+    "php": ("f(…);",),
+    "rust": ("return S {…};",),
 }
 
 LANGUAGES = {

@@ -2,11 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from adr_ledger.checks.code.grammars import GRAMMARS, HOLE, dialects_of
+from adr_ledger.checks.code.grammars import GRAMMARS, HOLE, PAIR_CONTEXTS, dialects_of
+from adr_ledger.checks.code.hcl import open_block_rule
+from adr_ledger.checks.code.spellings import equivalents
 from adr_ledger.formats.text import one_line
 from adr_ledger.model.ledger import SpecProblem
 from adr_ledger.source.syntax import is_syntax_error, parse, span
@@ -20,12 +22,14 @@ MAX_RULES_IN_A_PATTERN = 1000
 
 METAVARIABLE = r"\${1,3}[A-Z_][A-Z_0-9]*|\$\$\$"
 RELATIONS = ("inside", "has", "precedes", "follows")
+CAPTURE = "capture"  # beside `rule`: a metavariable whose nodes are the hits. A ledger cannot write it.
 _SECTIONS = ("constraints", "utils")
 _MOVES = frozenset({*RELATIONS, "nthChild"})
 _DIALECTS_WITH_TWO_QUOTES = ("dart", "javascript", "lua", "python", "tsx", "typescript")
 _STRING = re.compile(r"""(["'])([^"'\\\n]*)\1(?!["'])""")
 _DOLLARS = re.compile(r"\$+(?=[A-Z_])|(?<!\$)\$\$\$(?!\$)")
 _TYPE_NAME = re.compile(r"\w[\w.:]*(?:<.*>)?")
+_PAIR = re.compile(r"""["']?[\w$]+["']?\s*(?::(?![:=])|=(?![=>]))""")
 _METAVARIABLES = "`$NAME`, in capitals, stands for one node and `$$$` for any number"
 _CPP_FUNCTION = "; write a function as `void $F($$$) { $$$ }`, and its name under `constraints`"
 
@@ -40,23 +44,59 @@ class ParsedPattern(NamedTuple):
     node: "SgNode"
 
 
-def compile_rule(declared: str | AstGrepRule, dialect: str) -> AstGrepRule:
+def compile_rule(
+    declared: str | AstGrepRule, dialect: str, spellings: Mapping[str, Sequence[str]] | None = None
+) -> AstGrepRule:
     """Return the configuration that ast-grep runs, with each pattern put in the context where it parses.
 
+    `spellings` gives the other ways in which one file may write each pattern's text.
     Raises RuntimeError for a selector that the dialect lacks.
     """
     # A copy in which no two parts are shared.
     config: AstGrepRule = json.loads(json.dumps(as_config(declared)))
+    config.pop(CAPTURE, None)
     for _, rule in list(_rules_in(config)):
         if "pattern" in rule:
             given = pattern_object(rule.pop("pattern"))
-            choices = [{"pattern": given | parsed.pattern} for parsed in parses_of(given, dialect)]
-            if len(choices) == 1:
+            choices = _choices(given, dialect, (spellings or {}).get(given["context"], ()))
+            if len(choices) == 1 and "pattern" in choices[0]:
                 rule.update(choices[0])
             else:  # first, as a pattern is, so that it binds its metavariables before the rest uses them
                 rule["all"] = [{"any": choices}, *rule.get("all", ())]
+        _negate_last(rule)
     # Alone, a relation such as `has` would give the related node and not the one that matches.
     return config | {"rule": {"all": [config["rule"]]}}
+
+
+def _choices(given: AstGrepRule, dialect: str, spellings: Sequence[str]) -> list[AstGrepRule]:
+    """Return a rule for each way in which the code that a pattern means may be written and parsed."""
+    if block := open_block(given, dialect):
+        return [block]
+    choices = []
+    for text in (given["context"], *spellings):
+        for parsed in parses_of(given | {"context": text}, dialect):
+            choices.append({"pattern": given | parsed.pattern})
+    return choices
+
+
+def open_block(given: AstGrepRule, dialect: str) -> AstGrepRule | None:
+    """Return the rule for an HCL block with `$$$` in it, which that grammar cannot parse as a pattern."""
+    return open_block_rule(given["context"]) if dialect == "hcl" and "selector" not in given else None
+
+
+def _negate_last(rule: AstGrepRule) -> None:
+    """Move `not` behind the keys that ast-grep would try after it, so that it knows what they bind."""
+    later = [key for key in ("matches", *RELATIONS) if key in rule]
+    if "not" in rule and later:
+        keys = [key for key in ("any", *later, "not") if key in rule]
+        rule["all"] = [*rule.get("all", ()), *({key: rule.pop(key)} for key in keys)]
+
+
+def patterns_in(declared: str | AstGrepRule) -> list[AstGrepRule]:
+    """Return every pattern of a rule, at any depth and in its long form."""
+    return [
+        pattern_object(rule["pattern"]) for _, rule in _rules_in(as_config(declared)) if "pattern" in rule
+    ]
 
 
 def as_config(declared: str | AstGrepRule) -> AstGrepRule:
@@ -98,15 +138,22 @@ def _rules_below(place: _RulePath, rule: AstGrepRule) -> Iterator[tuple[_RulePat
 
 
 def parses_of(pattern: str | AstGrepRule, dialect: str) -> tuple[ParsedPattern, ...]:
-    """Return every way in which a match may parse, with either kind of quote; none if it does not parse."""
+    """Return every way in which a match may parse, the written one first; none if that does not parse."""
     given = pattern_object(pattern)
-    if "selector" in given:
-        return _parse_pattern(given["context"], given["selector"], dialect)
-    text = given["context"]
+    text, selector = given["context"], given.get("selector")
+    written = _parse_pattern(text, selector, dialect)
+    if not written:
+        return ()
     spellings = [text]
-    if dialect in _DIALECTS_WITH_TWO_QUOTES and not re.search(r"[\"'\\`]", _STRING.sub("", text)):
+    if (
+        not selector
+        and dialect in _DIALECTS_WITH_TWO_QUOTES
+        and not re.search(r"[\"'\\`]", _STRING.sub("", text))
+    ):
         spellings += _STRING.sub(r"'\2'", text), _STRING.sub(r'"\2"', text)
-    return tuple(way for each in dict.fromkeys(spellings) for way in _parse_pattern(each, None, dialect))
+    if given.get("strictness") != "cst":
+        spellings = [same for each in dict.fromkeys(spellings) for same in equivalents(each, dialect)]
+    return tuple(way for each in dict.fromkeys(spellings) for way in _parse_pattern(each, selector, dialect))
 
 
 @lru_cache(maxsize=4096)
@@ -138,6 +185,15 @@ def _other_contexts(kind: str, text: str, dialect: str) -> list[tuple[str, str]]
     grammar = GRAMMARS[dialect]
     if grammar.as_type and _TYPE_NAME.fullmatch(text):
         return [(grammar.as_type, text)]
+    if _PAIR.match(text) and dialect in PAIR_CONTEXTS and not text.endswith(";"):
+        pairs = [(context, text) for context in PAIR_CONTEXTS[dialect]]
+        if "declaration" not in kind:
+            return pairs
+        return pairs + [(context, text) for context in grammar.as_member]
+    if kind == "collection_expression":  # C#'s `[Obsolete]`
+        return [("… class C {}", text)]
+    if kind == "statement_block" and _PAIR.match(text[1:].lstrip()):
+        return [("(…)", text)]  # an object
     if kind in ("binary_expression", "throw_expression") and "…;" in grammar.contexts:
         return [("…;", text)]  # `T *x = y` is also a declaration, and `throw x` a statement
     if not re.search("declaration|definition|local_function", kind):
@@ -287,6 +343,8 @@ def _own_problems(rule: AstGrepRule, dialect: str) -> Iterator[str]:
     text = given["context"].strip()
     if len(text) > MAX_CODE_PATTERN_LENGTH:
         yield f"a code pattern can be at most {MAX_CODE_PATTERN_LENGTH:,} characters long"
+        return
+    if open_block(given, dialect):
         return
     parses = parses_of(given, dialect)
     if not parses:

@@ -2,7 +2,8 @@
 
 The filter rests on how ast-grep compares: each named token of a pattern must equal a token of the file,
 letter for letter, in every language. Keywords and punctuation are compared by kind, which may ignore letter
-case, and some are skipped.
+case, and some are skipped. A name that a file imports under another still has its words in the import,
+except for those of a namespace that is always open.
 
 In Python, `def` and `class` stand only at the start of a statement. So the text from one of them to the
 next, if it stays in its block, is a run of whole statements, and the rest parses as it did.
@@ -14,12 +15,14 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
 from adr_ledger.checks.code.grammars import GRAMMARS
+from adr_ledger.checks.code.names import unwritten_words
 from adr_ledger.checks.code.patterns import (
     METAVARIABLE,
     RELATIONS,
     AstGrepRule,
     as_config,
     literal_leaves,
+    open_block,
     parses_of,
     pattern_object,
 )
@@ -33,6 +36,9 @@ _WORD_START = r"(?:^|\W|[\d\\!][\w.]*)"
 _WORD_END = r"(?:\W|$)"
 # In Python only white space, a line continuation or a comment can part a name from its arguments.
 _THEN_ARGUMENTS = r"(?:[^!-~]|\\)*[(#]"
+# A name that is called under another is followed by `as`, or ends an assignment.
+_THEN_RENAMED = r"[\s\\]+as\b"
+_ASSIGNED = r"=[ \t(]*(?:\w+\.)+{}[ \t)]*(?:[\r\n#;]|$)"
 # A `regex` of literals and `\s` alone means the same to RE2, and a node's text is part of the file's.
 _PLAIN_REGEX = r"""(?a)\^?((?:[\w :=,'"<>@#%&/!;-]|\\[.()\[\]{}*+?|$^]|\\s[*+]?){1,200})\$?"""
 
@@ -116,12 +122,15 @@ def _pattern_condition(pattern: AstGrepRule, dialect: str) -> TextCondition:
     strictness = pattern.get("strictness", "smart")
     if strictness == "signature":  # compares no text
         return ANY_TEXT
+    if open_block(pattern, dialect):
+        return _all_of(map(_exact, re.findall(r"^\s*(\w+)", pattern["context"])))
+    unwritten = unwritten_words(pattern["context"], dialect)
     whole_words = GRAMMARS[dialect].whole_words and strictness != "template"
 
     callee: list[str] = []
     call = _CALL.fullmatch(pattern["context"].strip())
     if call and whole_words and strictness == "smart" and "selector" not in pattern:
-        callee = _callee_expressions(call[1], dialect)
+        callee = _callee_expressions(call[1], dialect, unwritten)
         if not re.search(r"\w", re.sub(METAVARIABLE, "", call[2])):
             return _all_of(callee)  # the arguments hold no word, so ast-grep need not be loaded
 
@@ -131,6 +140,8 @@ def _pattern_condition(pattern: AstGrepRule, dialect: str) -> TextCondition:
         for leaf in literal_leaves(parsed.node, dialect):
             if not leaf.is_named() or not leaf.text() or re.search("comment|continuation", leaf.kind()):
                 continue
+            if leaf.text() in unwritten:
+                continue
             if whole_words and leaf.kind().endswith("identifier"):
                 expressions.append(_whole_word(leaf.text()))
             else:
@@ -139,14 +150,15 @@ def _pattern_condition(pattern: AstGrepRule, dialect: str) -> TextCondition:
     return _any_of(choices)
 
 
-def _callee_expressions(callee: str, dialect: str) -> list[str]:
+def _callee_expressions(callee: str, dialect: str, unwritten: Container[str]) -> list[str]:
     """Return an expression for each literal name of a callee such as `os.$F` or `raise Error`."""
     *names, last = re.split(r"[ .]", callee)
-    expressions = [_whole_word(name) for name in names if not name.startswith("$")]
-    if last.startswith("$"):
+    expressions = [_whole_word(name) for name in names if not name.startswith("$") and name not in unwritten]
+    if last.startswith("$") or last in unwritten:
         return expressions
     if dialect == "python" and not keyword.iskeyword(last):
-        return [*expressions, _WORD_START + last + _THEN_ARGUMENTS]
+        used = f"{_WORD_START}{last}(?:{_THEN_ARGUMENTS}|{_THEN_RENAMED})"
+        return [*expressions, f"{used}|{_ASSIGNED.format(last)}"]
     return [*expressions, _whole_word(last)]
 
 

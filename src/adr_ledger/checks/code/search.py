@@ -6,14 +6,34 @@ from codecs import BOM_UTF8
 from collections.abc import Callable
 from functools import cache, cached_property, lru_cache
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from adr_ledger.checks.code.grammars import dialects_of
-from adr_ledger.checks.code.patterns import AstGrepRule, compile_rule, problems_in_dialect
+from adr_ledger.checks.code.macros import OpenedMacros, as_calls
+from adr_ledger.checks.code.names import RuleNames
+from adr_ledger.checks.code.patterns import (
+    CAPTURE,
+    AstGrepRule,
+    as_config,
+    compile_rule,
+    patterns_in,
+    problems_in_dialect,
+)
 from adr_ledger.checks.code.prefilter import ANY_TEXT, Pieces, rule_condition
+from adr_ledger.checks.code.spellings import TooManySpellings, punctuations
 from adr_ledger.formats import regex
+from adr_ledger.source.names import PlaceFinder
 from adr_ledger.source.probes import MAX_HITS_IN_A_FILE, Engine, Hit, Source
-from adr_ledger.source.syntax import SUSPECT_NODES, is_syntax_error, nodes, parse, parsed, span, without
+from adr_ledger.source.syntax import (
+    SUSPECT_NODES,
+    has_syntax_error,
+    is_syntax_error,
+    nodes,
+    parse,
+    parsed,
+    span,
+    without,
+)
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -38,6 +58,7 @@ _FLAT_CALL = re.compile(r"""(?!.*\b(?:do|end)\b)[\w$. ]+\([\w$.,() =%'"*+-]*\)""
 _SIMPLE_STATEMENT = re.compile(
     r"(?!\s*(?:@|(?:async|def|class|if|elif|else|for|while|with|try|except|finally|match|case)\b)).*"
 )
+_RARE_LETTER = "\u01c2"
 _FEW_NODES = 200  # asking each node compiles the rule again, so beyond this a walk is quicker
 _line_and_column = itemgetter(0, 1)  # of a hit
 
@@ -47,6 +68,15 @@ CodeAnswer = tuple[list[Hit] | None, bool]
 
 class _OtherGrammar(Exception):
     """A rule for JavaScript names a kind of node or a field that TypeScript's grammar calls otherwise."""
+
+
+class _FileSearch(NamedTuple):
+    """A search as it is run on one file."""
+
+    argument: str
+    config: AstGrepRule
+    hidden: tuple[int, ...]  # where names start that look like the rule's, and are something else
+    walks_alone: bool
 
 
 class CodeSearch:
@@ -67,17 +97,43 @@ class CodeSearch:
         self.is_within_a_statement = (
             is_pattern and self.dialect == "python" and bool(_SIMPLE_STATEMENT.fullmatch(self.declared))
         )
+        self.capture: str = as_config(self.declared).get(CAPTURE, "")
+        # A rule that names a macro's nodes has its own way with macros.
+        self.opens_macros = self.dialect == "rust" and not re.search("macro_invocation|token_tree", argument)
+        patterns = [each for each in patterns_in(self.declared) if each.get("strictness") != "cst"]
+        self._texts = list(dict.fromkeys(each["context"] for each in patterns))
+        self.names = RuleNames(self._texts, self.dialect)
+        self._config_with = lru_cache(maxsize=64)(self._compile)
+
+    def for_file(self, source: Source, *, in_macros: bool = False) -> _FileSearch:
+        """Return the search as one file spells it."""
+        renamed, hidden = self.names.in_file(source)
+        spellings = []
+        for text in self._texts:
+            named = [text, *renamed.get(text, ())]
+            ways = [way for each in named for way in punctuations(each, self.dialect, source.utf8)]
+            if in_macros:
+                ways += map(as_calls, ways.copy())
+            if others := tuple(way for way in dict.fromkeys(ways) if way != text):
+                spellings.append((text, others))
+        return _FileSearch(
+            self.argument, self._config_with(tuple(spellings)), hidden, bool(spellings or self.capture)
+        )
 
     @cached_property
-    def config(self) -> AstGrepRule:
-        """The configuration that ast-grep runs."""
+    def _can_match(self) -> bool:
         # The ledger has shown only that the rule fits JavaScript, or one of TypeScript's two dialects.
         dialects = dialects_of("typescript")
         if self.dialect in dialects and problems_in_dialect(self.declared, self.dialect):
             if all(problems_in_dialect(self.declared, dialect) for dialect in dialects):
                 raise _OtherGrammar
-            return {"rule": {"any": []}}  # such as JSX, which a `.ts` file cannot hold
-        return compile_rule(self.declared, self.dialect)
+            return False  # such as JSX, which a `.ts` file cannot hold
+        return True
+
+    def _compile(self, spellings: tuple[tuple[str, tuple[str, ...]], ...]) -> AstGrepRule:
+        if not self._can_match:
+            return {"rule": {"any": []}}
+        return compile_rule(self.declared, self.dialect, dict(spellings))
 
 
 _cached_search = lru_cache(maxsize=4096)(CodeSearch)
@@ -132,11 +188,12 @@ def _search_pieces_first(
         text = pieces().only(lambda piece: not candidates_in(piece).isdisjoint(wanted))
         if text is None:
             return None
-        part = Source(BOM_UTF8 + text.encode())  # decoding takes one mark off, and it must not be the text's
-        found = search_source(part, dialect, list(wanted), prefilter)
+        found = search_source(_source_of(text), dialect, list(wanted), prefilter)
         return None if _saw_syntax_error(found) else found
 
-    local = [search for search in searches if search.is_within_a_statement]
+    local = [
+        search for search in searches if search.is_within_a_statement and not search.names.may_differ(source)
+    ]
     if local == searches and (answers := search_pieces(*local)) is not None:
         return answers
     answers = search_source(source, dialect, searches, prefilter)
@@ -159,7 +216,9 @@ def search_source(
 ) -> dict[str, CodeAnswer]:
     """Search a whole text, and again without the comments inside its statements, which hide matches."""
     root = parsed(source, dialect)
-    answers = _search_tree(root, searches)
+    answers = _search_tree(root, source, searches)
+    if in_macros := [search for search in searches if search.opens_macros]:
+        _search_macros(source, in_macros, answers)
 
     again = [search for search in searches if search.minds_comments]
     comments = []
@@ -167,18 +226,52 @@ def search_source(
         comments = [node for node in nodes(root, kinds) if _is_within_a_statement(node.parent())]
     if comments and prefilter:  # a second parse is slow, and most comments are nowhere near a match
         near = prefilter(_code_around(comments)).get(dialect, ())
-        again = [search for search in again if not search.is_flat_call or search in near]
+        again = [
+            search
+            for search in again
+            if not search.is_flat_call or search in near or search.names.may_differ(source)
+        ]
     if not comments or not again:
         return answers
 
-    uncommented = parse(without(source.text, map(span, comments)), dialect)
-    for argument, (hits, _) in _search_tree(uncommented, again).items():
+    uncommented = _source_of(without(source.text, map(span, comments)))
+    for argument, (hits, _) in _search_tree(parsed(uncommented, dialect), uncommented, again).items():
         before, has_error = answers.get(argument, ([], False))
         if hits and before is not None:
-            known = set(map(_line_and_column, before))
-            more = [hit for hit in hits if _line_and_column(hit) not in known]
-            answers[argument] = sorted(before + more, key=_line_and_column), has_error
+            answers[argument] = _merged(before, hits), has_error
     return answers
+
+
+def _source_of(text: str) -> Source:
+    return Source(BOM_UTF8 + text.encode())  # decoding takes one mark off, and it must not be the text's
+
+
+def _merged(hits: list[Hit], more: list[Hit]) -> list[Hit]:
+    """Return the hits, with those of `more` that start elsewhere."""
+    known = set(map(_line_and_column, hits))
+    return sorted(hits + [hit for hit in more if _line_and_column(hit) not in known], key=_line_and_column)
+
+
+def _search_macros(source: Source, searches: list[CodeSearch], answers: dict[str, CodeAnswer]) -> None:
+    """Correct the answers for a Rust file by searching it with its macros' arguments read as code."""
+    macros = OpenedMacros(source)
+    if macros.text == source.text:
+        return
+    root = parse(macros.text, "rust")
+    is_whole = not has_syntax_error(root)
+    opened = _search_tree(root, source, searches, macros.text)
+    for search in searches:
+        before, has_error = answers.get(search.argument, ([], False))
+        after, _ = opened.get(search.argument, ([], False))
+        if before is None or after is None:
+            continue
+        inside = [hit for hit in after if macros.overlaps(hit)]
+        if is_whole and '"not"' in search.argument:  # what `not` looks for may be inside a macro
+            kept = set(map(_line_and_column, after))
+            before = [hit for hit in before if _line_and_column(hit) in kept]
+        answers[search.argument] = _merged(before, inside), has_error
+        if answers[search.argument] == ([], False):
+            del answers[search.argument]
 
 
 def comment_kinds(dialect: str) -> tuple[str, ...]:
@@ -194,7 +287,7 @@ def _code_around(comments: list["SgNode"]) -> bytes:
         if node and not any(child.kind().endswith(_BLOCK_KINDS) for child in node.children()):
             while (parent := node.parent()) and _is_within_a_statement(parent):
                 node = parent
-            statements[node.range().start.index] = node
+            statements[span(node)[0]] = node
     return "\n".join(node.text() for node in statements.values()).encode()
 
 
@@ -202,42 +295,79 @@ def _is_within_a_statement(node: "SgNode | None") -> bool:
     return bool(node and node.parent() and not node.kind().endswith(_BLOCK_KINDS))
 
 
-def _search_tree(root: "SgNode", searches: list[CodeSearch]) -> dict[str, CodeAnswer]:
-    """Run the searches on a tree. One that cannot be run fails alone."""
+def _search_tree(
+    root: "SgNode", source: Source, searches: list[CodeSearch], opened: str = ""
+) -> dict[str, CodeAnswer]:
+    """Run the searches on a file's tree, or on that of its `opened` macros. One that fails does so alone."""
     answers: dict[str, CodeAnswer] = {}
     try:
-        matched, has_error = _walk(root, searches)
+        spelled = [search.for_file(source, in_macros=bool(opened)) for search in searches]
+        matched, has_error = _walk(root, [search for search in spelled if not search.hidden])
+        for search in spelled:
+            if search.hidden:
+                masked = parse(_masked(opened or source.text, search.hidden), searches[0].dialect)
+                matched[search.argument] = masked.find_all(search.config)  # type: ignore[call-overload]
     except BaseException as error:
         is_panic = type(error).__name__ == "PanicException"  # a class that cannot be imported
-        if not is_panic and not isinstance(error, _OtherGrammar):
+        if not is_panic and not isinstance(error, _OtherGrammar | TooManySpellings):
             raise
         if len(searches) == 1:
             return {searches[0].argument: (None, False)}
-        for search in searches:
-            answers |= _search_tree(root, [search])
+        for each in searches:
+            answers |= _search_tree(root, source, [each], opened)
         return answers
-    for search, found in zip(searches, matched, strict=True):
+    for each in searches:
+        found = matched[each.argument]
+        if each.capture:
+            found = sorted((part for node in found for part in _captured(node, each.capture)), key=span)
         if found or has_error:
-            answers[search.argument] = [_hit(node) for node in found[: MAX_HITS_IN_A_FILE + 1]], has_error
+            answers[each.argument] = _hits(found[: MAX_HITS_IN_A_FILE + 1], source.text), has_error
     return answers
 
 
-def _walk(root: Any, searches: list[CodeSearch]) -> tuple[list[list["SgNode"]], bool]:
+def _captured(match: "SgNode", variable: str) -> list["SgNode"]:
+    if node := match.get_match(variable):
+        return [node]
+    return [
+        node
+        for node in match.get_multiple_matches(variable)
+        if node.is_named() and "comment" not in node.kind()
+    ]
+
+
+def _masked(text: str, starts: tuple[int, ...]) -> str:
+    """Return the text with another first letter for the names at these places, so that no pattern has them."""
+    characters = list(text)
+    for start in starts:
+        characters[start] = _RARE_LETTER
+    return "".join(characters)
+
+
+def _walk(root: Any, searches: list[_FileSearch]) -> tuple[dict[str, list["SgNode"]], bool]:
     """Return each search's nodes, and whether the tree has a syntax error.
 
-    One walk finds the errors and serves every rule that has no constraints or utilities.
+    One walk finds the errors and serves every rule that has no constraints or utilities, and need not walk alone.
     """
-    plain = {search: search.config["rule"] for search in searches if search.config.keys() == {"rule"}}
+    plain = {
+        search.argument: search.config["rule"]
+        for search in searches
+        if search.config.keys() == {"rule"} and not search.walks_alone
+    }
     seen = root.find_all(any=[*plain.values(), *SUSPECT_NODES])
-    matched = []
-    for search in searches:
-        if search in plain and len(seen) <= _FEW_NODES:
-            matched.append([node for node in seen if node.matches(**plain[search])])
+    matched = {}
+    for argument, config, _, _ in searches:
+        if argument in plain and len(seen) <= _FEW_NODES:
+            matched[argument] = [node for node in seen if node.matches(**plain[argument])]
         else:
-            matched.append(root.find_all(search.config))
+            matched[argument] = root.find_all(config)
     return matched, any(map(is_syntax_error, seen))
 
 
-def _hit(node: "SgNode") -> Hit:
-    start, text = node.range().start, node.text()
-    return start.line + 1, start.column + 1, len(text.partition("\n")[0]), text
+def _hits(found: list["SgNode"], text: str) -> list[Hit]:
+    places = PlaceFinder(text)
+    hits = []
+    for start, end in map(span, found):
+        line, column, _ = places.find(start, start)
+        shown = text[start:end]
+        hits.append((line, column, len(shown.partition("\n")[0]), shown))
+    return hits

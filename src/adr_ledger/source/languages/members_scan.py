@@ -29,7 +29,19 @@ _TRANSPARENT = frozenset(
 _ASSIGNMENTS = {"assignment": ("left", "right"), "variable_declarator": ("name", "value")}
 # The fields in which a name is declared, or is a label, and so refers to nothing.
 _NAMING_FIELDS = ("name", "attribute", "key")
-_LOCAL_DECLARATIONS = frozenset(("short_var_declaration", "var_declaration", "lexical_declaration"))
+# The nodes whose names are local variables: in that field, or with "" as any child but a type or a default.
+_DECLARING = {
+    **dict.fromkeys(("assignment", "for_statement", "for_in_clause", "for_in_statement"), "left"),
+    **dict.fromkeys(("variable_declarator", "var_spec", "function_definition", "class_definition"), "name"),
+    **dict.fromkeys(("function_declaration", "class_declaration", "function_item"), "name"),
+    **dict.fromkeys(("let_declaration", "for_expression"), "pattern"),
+    **dict.fromkeys(("arrow_function", "catch_clause"), "parameter"),
+    **dict.fromkeys(("as_pattern_target", "pattern_list", "tuple_pattern", "array_pattern"), ""),
+    **dict.fromkeys(("object_pattern", "list_splat_pattern", "assignment_pattern", "rest_pattern"), ""),
+}
+_NAMES = ("identifier", "shorthand_property_identifier_pattern", "variable_declarator")
+_FUNCTION = re.compile("function|method_de|lambda$|func_literal|closure_expression|comprehension|generator_e")
+_BLOCK = re.compile("block$|^for_|^if_statement|^catch_clause")
 
 
 class _Member(NamedTuple):
@@ -46,42 +58,91 @@ class _Member(NamedTuple):
 _Binding = tuple[SgNode, _Member, str]
 
 
+class Bindings:
+    """The names and expressions by which a file reaches what it imports."""
+
+    def __init__(self, root: SgNode, dialect: str) -> None:
+        self._dialect = dialect
+        self._occurrences: dict[str, list[SgNode]] = {}
+        for name in nodes(root, _name_kinds(dialect)):
+            self._occurrences.setdefault(name.text(), []).append(name)
+        read_imports = {"python": _python, "go": _go, "rust": _rust}.get(dialect, _javascript)
+        self.found = list(read_imports(root))
+        imported = {alias for _, _, alias in self.found}
+        followed: set[tuple[str, str, tuple[int, int]]] = set()
+        for index, (node, member, alias) in enumerate(self.found):  # which grows meanwhile
+            if not alias:
+                node, member = _with_accesses(node, member)
+                self.found[index] = node, member, alias
+                self.found += _assigned(node, member)
+            elif alias == _EVERY_NAME:
+                for text, names in self._occurrences.items():
+                    if text not in imported and not self.defines(text):
+                        self.found += [(name, member.then(text), "") for name in names if is_reference(name)]
+            elif (key := (alias, member.module, span(self._scope(node)))) not in followed:
+                followed.add(key)
+                self.found += [(name, member, "") for name in self.reached(alias, node) if is_reference(name)]
+
+    def defines(self, name: str) -> bool:
+        """Return whether the file declares something of this name, anywhere."""
+        return any(map(_is_definition, self.occurrences(name)))
+
+    def occurrences(self, name: str) -> list[SgNode]:
+        return self._occurrences.get(name, [])
+
+    def reached(self, alias: str, binding: SgNode) -> list[SgNode]:
+        """Return the occurrences of a name in a binding's scope that no parameter or local variable hides."""
+        start, end = span(self._scope(binding))
+        names = [name for name in self.occurrences(alias) if start <= span(name)[0] < end]
+        bound_at, bound_to = span(binding)
+        hiding = []
+        for name in filter(_declares_a_variable, names):
+            scope = span(self._scope(name))
+            if scope != (start, end) and not (scope[0] <= bound_at and bound_to <= scope[1]):
+                # In Go and Rust a variable starts after its declaration, so `url := url.Parse(x)` works.
+                starts_late = self._dialect in ("go", "rust") and "parameter" not in _parent(name).kind()
+                hiding.append((span(_statement_of(name))[1], scope[1]) if starts_late else scope)
+        hiding.sort(reverse=True)
+        visible = []
+        hidden_to = 0
+        for name in names:
+            at = span(name)[0]
+            while hiding and hiding[-1][0] <= at:
+                hidden_to = max(hidden_to, hiding.pop()[1])
+            if at >= hidden_to or _is_in_signature(name):
+                visible.append(name)
+        return visible
+
+    def _scope(self, node: SgNode) -> SgNode:
+        """Return the function, block or file in which a name that is declared here is known."""
+        if _DECLARING.get(_parent(node).kind()) == "name":
+            node = _parent(node)  # a function's own name is known outside it
+        for above in node.ancestors():
+            kind = above.kind()
+            if _FUNCTION.search(kind) or kind == "class_definition":
+                return above
+            if self._dialect != "python" and _BLOCK.search(kind) and node.kind() in _NAMES:
+                if not _statement_of(node).text().startswith("var ") or self._dialect == "go":
+                    return above
+        return node.get_root().root()
+
+
 def scan_members(source: Source, dialect: str) -> list[MemberUse]:
     """Return each use of a member of an imported module, under whatever name the file has for it."""
-    root = parsed(source, dialect)
-    read_imports = {"python": _python, "go": _go, "rust": _rust}.get(dialect, _javascript)
-    pending = list(read_imports(root))
-    occurrences: dict[str, list[SgNode]] = {}
-    for name in nodes(root, _name_kinds(dialect)):
-        occurrences.setdefault(name.text(), []).append(name)
-    imported = {alias for _, _, alias in pending}
-
-    uses: list[tuple[tuple[int, int], _Member]] = []
-    followed: set[tuple[str, str]] = set()
-    for node, member, alias in pending:
-        if not alias:
-            node, member = _with_accesses(node, member)
-            pending += _assigned(node, member)
-        elif alias == _EVERY_NAME:
-            for text, names in occurrences.items():
-                if text not in imported and not any(map(_is_definition, names)):
-                    pending += [(name, member.then(text), "") for name in names if _is_reference(name)]
-        elif (alias, member.module) not in followed:
-            followed.add((alias, member.module))
-            names = [name for name in occurrences.get(alias, ()) if _is_reference(name)]
-            pending += [(name, member, "") for name in names if not _is_shadowed(name, node)]
-        if member.names:
-            uses.append((span(node), member))
+    found = Bindings(parsed(source, dialect), dialect).found
     places = PlaceFinder(source.text)
     first: dict[_Member, ImportPlace] = {}
-    for where, member in sorted(uses):
+    for where, member in sorted((span(node), member) for node, member, _ in found if member.names):
         first.setdefault(member, places.find(*where))
     return [(place, *member) for member, place in first.items()]
 
 
 def _name_kinds(dialect: str) -> list[str]:
-    if dialect in ("python", "javascript"):
+    if dialect == "python":
         return ["identifier"]
+    if dialect in ("javascript", "typescript", "tsx"):
+        types = [] if dialect == "javascript" else ["type_identifier"]
+        return ["identifier", "shorthand_property_identifier_pattern", *types]
     return ["identifier", "type_identifier", *(["package_identifier"] if dialect == "go" else [])]
 
 
@@ -173,9 +234,9 @@ def _assigned(value: SgNode, member: _Member) -> Iterator[_Binding]:
                     targets.append((name, taken.then(name.text())))
 
 
-def _is_reference(name: SgNode) -> bool:
+def is_reference(name: SgNode) -> bool:
     """Return whether a name is looked up, and is not part of an import, a declaration or a longer name."""
-    if any(_is_field(name, field) for field in _NAMING_FIELDS):
+    if name.kind().endswith("pattern") or any(_is_field(name, field) for field in _NAMING_FIELDS):
         return False
     return not any(above.kind() in _IMPORTS for above in name.ancestors())
 
@@ -189,23 +250,37 @@ def _is_definition(name: SgNode) -> bool:
     return kind in ("assignment", "for_statement", "for_in_clause") and _is_field(name, "left")
 
 
-def _is_shadowed(name: SgNode, binding: SgNode) -> bool:
-    """Return whether a parameter or a local variable around a name hides the binding that it would have."""
-    text, start = name.text(), span(name)[0]
-    bound_at = span(binding)[0]
+def _declares_a_variable(name: SgNode) -> bool:
+    parent = _parent(name)
+    if parent.kind() == "expression_list":
+        return _is_field(parent, "left") and ":=" in (each.kind() for each in _parent(parent).children())
+    if parent.kind() == "pair_pattern":
+        return _is_field(name, "value")
+    field = "" if "parameter" in parent.kind() else _DECLARING.get(parent.kind())
+    if field == "":
+        return not any(_is_field(name, other) for other in ("value", "right", "type"))
+    return field is not None and _is_field(name, field)
+
+
+def _statement_of(name: SgNode) -> SgNode:
+    """Return the declaration that holds a variable's name, or the name if it stands in none."""
     for above in name.ancestors():
-        above_start, above_end = span(above)
-        if above_start <= bound_at < above_end:
-            return False
-        declared = [above.field("parameters"), above.field("parameter"), above.field("receiver")]
-        if above.kind() in ("block", "statement_block", "statement_list"):
-            before = [s for s in above.children() if s.kind() in _LOCAL_DECLARATIONS and span(s)[1] <= start]
-            declared += [s.field("left") or s.children()[1].field("name") for s in before]
-        for node in filter(None, declared):
-            for other in node.find_all(kind="identifier"):
-                is_default = _is_field(other, "value") or _is_field(other, "right")
-                if other.text() == text and not is_default and _parent(other).kind() not in _ACCESSES:
-                    return True
+        if above.kind().endswith(("declaration", "range_clause")):
+            return above
+        if _BLOCK.search(above.kind()):
+            break
+    return name
+
+
+def _is_in_signature(name: SgNode) -> bool:
+    """Return whether a name is used in a parameter's type or default, which the parameters do not hide."""
+    if _declares_a_variable(name):
+        return False
+    for above in name.ancestors():
+        if "parameter" in above.kind():
+            return True
+        if above.kind().endswith("block") or _FUNCTION.search(above.kind()):
+            break
     return False
 
 

@@ -1,0 +1,57 @@
+"""Rust with its macros written as calls, since the grammar takes a macro's arguments for mere tokens."""
+
+import re
+from bisect import bisect_right
+
+from adr_ledger.source.names import PlaceFinder
+from adr_ledger.source.probes import Hit, Source
+from adr_ledger.source.syntax import nodes, parsed, span
+
+_BANG = "\u01c3"  # looks like `!` and is a letter, so that `name!` becomes one name of the same length
+_MACRO_NAME = re.compile(r"(?<![\w:])(?!(?:if|while|return|match)\b)[\w:]++!( *)\Z")
+_SEPARATORS = (";", "=>", ":")  # which macros put between their arguments, where a call has commas
+
+
+def as_calls(pattern: str) -> str:
+    """Return a pattern with its macros written as they are in `OpenedMacros.text`."""
+    return re.sub(r"(?<=\w)!(?=\()", _BANG, pattern)
+
+
+class OpenedMacros:
+    """A file's text with each macro as a call, and everything in its place."""
+
+    def __init__(self, source: Source) -> None:
+        characters = list(source.text)
+        places = PlaceFinder(source.text)
+        self._starts: list[tuple[int, int]] = []  # the line and column of each outermost macro's arguments
+        self._ends: list[tuple[int, int]] = []
+        for macro in nodes(parsed(source, "rust"), ["macro_invocation"]):
+            arguments = macro.children()[-1]
+            start, end = span(arguments)
+            self._starts.append(places.find(start, start)[:2])
+            self._ends.append(places.find(end, end)[:2])
+            for tree in arguments.find_all(kind="token_tree"):
+                start, end = span(tree)
+                name = _MACRO_NAME.search(source.text[max(0, start - 100) : start])
+                if not name:
+                    continue
+                tokens = tree.children()
+                if source.text[start] == "{" and any(token.text() in (";", "fn") for token in tokens):
+                    # Statements or items, which stay a block once the macro's name is gone.
+                    characters[start - len(name[0]) : start] = " " * len(name[0])
+                    continue
+                characters[start - 1 - len(name[1])] = _BANG
+                characters[start], characters[end - 1] = "()"
+                for token in tokens:
+                    if token.kind() in _SEPARATORS:
+                        first, last = span(token)
+                        characters[first:last] = ",".ljust(last - first)
+        self.text = "".join(characters)
+
+    def overlaps(self, hit: Hit) -> bool:
+        """Return whether a hit starts in a macro's arguments, or holds some and is more than that macro."""
+        line, column, _, text = hit
+        index = bisect_right(self._starts, (line, column))
+        if index and (line, column) < self._ends[index - 1]:
+            return True
+        return bool(re.search(r"\w!\s*[(\[{]", text)) and not re.match(r"[\w:]+!", text)

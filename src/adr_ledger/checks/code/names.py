@@ -1,0 +1,209 @@
+"""The names in a rule's patterns, and the other names by which one file reaches the same things.
+
+A pattern's name stands for whatever has a full name that ends in it: `Instant.now` for `java.time.Instant.now`.
+"""
+
+import builtins
+import keyword
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from adr_ledger.checks.code.spellings import SCRIPTS, Choice, combinations, without_strings
+from adr_ledger.formats.regex import compile_regex
+from adr_ledger.source.languages.stdlib import CSHARP_IMPLICIT
+from adr_ledger.source.probes import Source
+
+if TYPE_CHECKING:
+    from adr_ledger.source.aliases import Aliases
+
+_GLOBAL_OBJECTS = ("window", "globalThis", "global")
+# The languages whose imports are followed, each with the namespaces that need none.
+_ALWAYS_OPEN: dict[str, Sequence[str]] = {
+    **dict.fromkeys(SCRIPTS, _GLOBAL_OBJECTS),
+    "csharp": tuple(CSHARP_IMPLICIT),
+    "go": (),
+    "java": ("java.lang",),
+    "kotlin": ("java.lang", "kotlin", "kotlin.collections", "kotlin.io", "kotlin.text"),
+    "python": ("builtins",),
+    "rust": (),
+}
+# What may stand before a type's name to make it a full name.
+_JVM_PACKAGE = r"(?!this\.|super\.|it\.)(?:[a-z][a-z0-9_]*\.){2,}"
+_QUALIFIERS = {"java": _JVM_PACKAGE, "kotlin": _JVM_PACKAGE, "rust": r"(?:::)?(?:[a-z_][a-z0-9_]*::)+"}
+_IMPORT = re.compile(r"\s*(?:import|from|(?:pub )?use|using(?! *\(| var)|package|export .* from)\b")
+_KEYWORDS = frozenset(
+    (
+        *keyword.kwlist,
+        "new",
+        "throw",
+        "this",
+        "self",
+        "super",
+        "const",
+        "let",
+        "var",
+        "function",
+        "true",
+        "false",
+    )
+)
+
+
+class _Name(NamedTuple):
+    """A name in a pattern, such as `os.system`."""
+
+    parts: tuple[str, ...]
+    start: int
+    end: int
+    goes_on: bool  # whether it is called, or a member is taken from it
+    is_whole_pattern: bool
+
+
+def _separator(dialect: str) -> str:
+    return "::" if dialect == "rust" else "."
+
+
+def _names_in(text: str, dialect: str) -> list[_Name]:
+    """Return the names that a pattern looks up. A member of another expression, or a label, is none."""
+    if dialect not in _ALWAYS_OPEN or _IMPORT.match(text):
+        return []
+    separator = _separator(dialect)
+    word = r"[A-Za-z_]\w*+"
+    chain = rf"(?<![\w$.])(?<!::){word}(?:{re.escape(separator)}{word})*+(?!\$)"
+    names = []
+    for found in re.finditer(chain, without_strings(text), re.ASCII):
+        parts, after = tuple(found[0].split(separator)), text[found.end() :].lstrip()
+        if parts[0] not in _KEYWORDS and (len(parts) > 1 or not re.match(r"[:=](?![:=])", after)):
+            goes_on = after.startswith(("(", ".", "<", "[", "::"))
+            names.append(_Name(parts, *found.span(), goes_on, found[0] == text.strip()))
+    return names
+
+
+def _open_prefixes(parts: tuple[str, ...], dialect: str) -> Iterator[int]:
+    """Yield the length of each namespace that is always open and that a name starts with."""
+    for namespace in _ALWAYS_OPEN[dialect]:
+        prefix = tuple(namespace.split("."))
+        if parts[: len(prefix)] == prefix and len(parts) > len(prefix):
+            yield len(prefix)
+
+
+def unwritten_words(text: str, dialect: str) -> set[str]:
+    """Return the words of a pattern that a file with a match may lack, such as `window` in `window.fetch`."""
+    names = _names_in(text, dialect)
+    return {
+        word for name in names for count in _open_prefixes(name.parts, dialect) for word in name.parts[:count]
+    }
+
+
+class RuleNames:
+    """The names in the patterns of one rule."""
+
+    def __init__(self, texts: Sequence[str], dialect: str) -> None:
+        self._dialect = dialect
+        self._by_text = {text: _names_in(text, dialect) for text in texts}
+        self._names = [name for names in self._by_text.values() for name in names]
+
+    def may_differ(self, source: Source) -> bool:
+        """Return whether a file may write a name in another way, or have a variable that hides it."""
+        return any(compile_regex(sign).search(source.utf8) for sign in self._signs)
+
+    @cached_property
+    def _signs(self) -> list[str]:
+        """RE2 expressions, of which a file holds one unless its imports are of no concern to the rule."""
+        return sorted({_sign(name.parts, self._dialect) for name in self._names})
+
+    def in_file(self, source: Source) -> tuple[dict[str, list[str]], tuple[int, ...]]:
+        """Return a file's spellings of each pattern, and where it uses one of their names for another thing."""
+        if not self.may_differ(source):
+            return {}, ()
+        from adr_ledger.source.aliases import aliases_of
+
+        aliases = aliases_of(source, self._dialect)
+        written = {name.parts[0] for name in self._names}
+        hidden: set[int] = set()
+        renamed = {}
+        for text, names in self._by_text.items():
+            choices: list[Choice] = []
+            for name in names:
+                others = sorted(set(_spellings(name, aliases, source.text, self._dialect)))
+                choices.append((name.start, name.end, others))
+                # `db.query()` may be meant for a parameter `db`, but not where `db` is a whole module.
+                if aliases.is_module(name.parts[0]):
+                    hidden.update(aliases.hidden(name.parts[0]))
+                for other in others:
+                    first = other.partition(_separator(self._dialect))[0]
+                    if first not in written:
+                        hidden.update(aliases.hidden(first))
+                    if first == other and name.is_whole_pattern:
+                        hidden.update(aliases.labels(first))
+            renamed[text] = combinations(text, choices)
+        return renamed, tuple(sorted(hidden))
+
+
+def _sign(parts: tuple[str, ...], dialect: str) -> str:
+    """Return an RE2 expression that is found wherever a name may be spelled in another way, or be hidden."""
+    first, last, any_part = parts[0], parts[-1], f"(?:{'|'.join(parts)})"
+    if any(_open_prefixes(parts, dialect)):
+        return last
+    if dialect == "python":
+        signs = [rf"\b{any_part}[\s\\]+as\b", rf"=[ \t(]*(?:\w+\.)+{any_part}[ \t)]*(?:[\r\n#;]|$)"]
+        if len(parts) == 1:
+            return "|".join([*signs, r"\bbuiltins\b"])
+        return "|".join([
+            *signs,
+            rf"\bfrom[\s\\]+[\w.]*\b(?:{'|'.join(parts[:-1])})[\s\\]+import\b",
+            rf"\.{first}\.{parts[1]}\b",
+            rf"(?:[(,*=]|\b(?:for|as|lambda|def|class))\s*{first}\s*(?:[,:=()\r\n]|in\b)|[\n;][ \t]+{first}\s*[=:,]",
+        ])  # fmt: skip
+    if len(parts) > 1 or dialect in SCRIPTS:
+        return last
+    return rf"[.:]\s*{last}|{last}\s+as\b|/{last}\b|\"{last}\""
+
+
+def _spellings(name: _Name, aliases: "Aliases", text: str, dialect: str) -> Iterator[str]:
+    """Yield the other ways in which a file writes a name."""
+    separator, parts = _separator(dialect), name.parts
+    for alias, full_name, is_assigned in aliases.names:
+        for count in range(1, min(len(parts), len(full_name)) + 1):
+            if full_name[-count:] != parts[:count]:
+                continue
+            if count == len(parts) and is_assigned and not name.goes_on:
+                continue  # the assignment is the match, and its variable is only a value
+            is_builtin = dialect == "python" and len(parts) == 1 and hasattr(builtins, parts[0])
+            if not is_builtin or full_name[:-1] in ((), ("builtins",)):
+                yield separator.join((alias, *parts[count:]))
+
+    counts = list(_open_prefixes(parts, dialect))
+    for opened in aliases.opened:
+        counts += [count for count in range(1, len(parts)) if opened[-count:] == parts[:count]]
+    shorter = [parts[count:] for count in counts if not aliases.has_own(parts[count])]
+    yield from map(separator.join, shorter)
+
+    if dialect in SCRIPTS or dialect == "python":
+        rest = parts[max(_open_prefixes(parts, dialect), default=0) :]
+        for holder in _ALWAYS_OPEN[dialect]:
+            if re.search(rf"{holder}\s*[?!]*\.\s*{rest[0]}\b", text):
+                yield ".".join((holder, *rest))
+    if qualifier := _qualifier(name, aliases, dialect):
+        ending = re.escape(separator + separator.join(parts))
+        # Looking for the end first is quick, since it is literal.
+        for found in re.finditer(ending.removesuffix("Attribute") + r"(?:Attribute)?\b", text):
+            before = text[max(0, found.start() - 200) : found.start() + len(separator)]
+            if prefix := re.search(rf"(?<![\w.:])(?:{qualifier})\Z", before):
+                yield prefix[0] + separator.join(parts)
+
+
+def _qualifier(name: _Name, aliases: "Aliases", dialect: str) -> str:
+    """Return an expression for the namespaces that may be written before a name; "" if none may."""
+    is_type = name.parts[0][0].isupper()
+    if len(name.parts) == 1 and (name.is_whole_pattern or not is_type):
+        return ""  # `compile()` does not mean `re.compile()`, and a bare name is found in a full one anyway
+    if dialect == "python":
+        modules = [alias for alias, full_name, _ in aliases.names if aliases.is_module(full_name[0])]
+        return rf"(?:{'|'.join(modules)})\.(?:\w+\.)*" if modules and len(name.parts) > 1 else ""
+    if dialect == "csharp":
+        roots = {"System", "Microsoft", *(opened[0] for opened in aliases.opened if opened)}
+        return rf"(?:global::)?(?:{'|'.join(sorted(roots))})\.(?:\w+\.)*"
+    return _QUALIFIERS.get(dialect, "") if is_type or dialect == "rust" else ""
