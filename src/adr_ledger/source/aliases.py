@@ -46,7 +46,7 @@ class Aliases:
         return Alias(name, (name,)) in self.names
 
     def has_own(self, name: str) -> bool:
-        """Return whether the file declares or imports a name, which then does not come from an open namespace."""
+        """Return whether the file declares or imports a name, which then comes from no open namespace."""
         if any(alias.text == name for alias in self.names):
             return True
         if self._dialect in _TABLES:
@@ -99,7 +99,9 @@ class Aliases:
         # Only the file's header is wanted, and the rest of a table takes longer than the parse.
         syntax: Syntax = pkgutil.resolve_name(f"adr_ledger.source.table.{_TABLES[self._dialect]}")
         handlers = {kind: each for kind, each in syntax.handlers.items() if _HEADER_KIND.search(kind)}
-        header = Extractor(replace(syntax, handlers=handlers, starts=(), names={}, blocks=()))
+        header = Extractor(
+            replace(syntax, handlers=handlers, starts=(), names={}, blocks=()), self._source.text
+        )
         header.run(parsed(self._source, self._dialect))
         for each in header.imports:
             yield Alias(each.alias, tuple(each.name.removeprefix("global::").split(".")))

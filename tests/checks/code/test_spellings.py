@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from adr_ledger.checks.code import search
 from adr_ledger.checks.code.patterns import problems_in_dialect
@@ -42,21 +44,45 @@ CASES = [
     ("typescript", "process.env.$K", "globalThis.process.env.A //HIT\nprocess.env?.A //HIT\nx.process.env.A"),
     ("typescript", "process.env", "import { env } from 'node:process'\nenv.A //HIT"),
     ("typescript", "process.exit($$$)", "function f(process) { process.exit() }\nprocess.exit() //HIT"),
-    ("typescript", "shell: true", "f({ shell: true }) //HIT\nf({ 'shell': true }) //HIT\nf({ shell: false })"),
+    (
+        "typescript",
+        "shell: true",
+        "f({ shell: true }) //HIT\nf({ 'shell': true }) //HIT\nf({ shell: false })",
+    ),
     ("typescript", "{ dot: true }", "f({ dot: true }) //HIT"),
-    ("typescript", "f({ $$$, dot: true, $$$ })", "f({ dot: true }) //HIT\nf({ a, dot: true, b }) //HIT\nf({ a })"),
+    (
+        "typescript",
+        "f({ $$$, dot: true, $$$ })",
+        "f({ dot: true }) //HIT\nf({ a, dot: true, b }) //HIT\nf({ a })",
+    ),
     ("typescript", "@Input", "class A {\n@Input() a //HIT\n@Output() b\n}"),
+    ("typescript", "a.get($$$)", "await a.get<A>(b) //HIT\nx = !a.get<A>() //HIT\nvoid a.get<A>() //HIT"),
+    ("tsx", "$A.get($$$)", "await a.b().get<A>(b).c() //HIT\nawait a.get(b) //HIT\nx = !a.get<A[]>(b) //HIT"),
+    ("typescript", "get($$$)", "x = await get<{ a: B }>(b) //HIT\nx = typeof get<A>(b) //HIT"),
+    ("typescript", "await get($$$)", "x = await get<A>(b) //HIT\nx = get<A>(b)"),
     ("typescript", "Bun.$($$$)", "Bun?.$(a) //HIT"),
     ("javascript", "fetch($$$)", "window.fetch(a) //HIT\nglobalThis?.fetch(a) //HIT\napi.fetch(a)"),
     ("javascript", "window.fetch($$$)", "fetch(a) //HIT\nglobalThis.fetch(a) //HIT"),
     ("javascript", "window.open($$$)", "function open() {}\nopen(a)"),
     ("javascript", "child_process.exec($$$)", "const { exec: x } = require('child_process')\nx(a) //HIT"),
     ("javascript", "child_process.exec($$$)", "require('node:child_process').exec(a) //HIT\n/a/.exec(b)"),
-    ("javascript", "fs.rm($$$)", "import { rm } from 'fs'\nrm(a) //HIT\nxs.map(rm => rm(a))\n{ let rm; rm(a) }"),
-    ("go", "http.Get($$$)", 'package a\nimport w "net/http"\nfunc f() { w.Get(a) } //HIT\nfunc g(w T) { w.Get(a) }'),
+    (
+        "javascript",
+        "fs.rm($$$)",
+        "import { rm } from 'fs'\nrm(a) //HIT\nxs.map(rm => rm(a))\n{ let rm; rm(a) }",
+    ),
+    (
+        "go",
+        "http.Get($$$)",
+        'package a\nimport w "net/http"\nfunc f() { w.Get(a) } //HIT\nfunc g(w T) { w.Get(a) }',
+    ),
     ("go", "http.Get($$$)", 'package a\nimport . "net/http"\nfunc f() { Get(a) } //HIT'),
     ("go", "url.Parse($$$)", 'package a\nimport "net/url"\nfunc f() { url, _ := url.Parse(a) } //HIT'),
-    ("go", "lo.Map($$$)", "package a\nfunc f() {\nlo.Map[A](a, b) //HIT\nlo.Map[A, B](a, b) //HIT\nlo.Map[A](a) //HIT\n}"),
+    (
+        "go",
+        "lo.Map($$$)",
+        "package a\nfunc f() {\nlo.Map[A](a, b) //HIT\nlo.Map[A, B](a, b) //HIT\nlo.Map[A](a) //HIT\n}",
+    ),
     ("go", "Insecure: true", "package a\nvar c = Config{Insecure: true} //HIT"),
     ("java", "Instant.now()", "import static java.time.Instant.now;\nclass A { T a = now(); } //HIT"),
     ("java", "Instant.now()", "import static java.time.Instant.*;\nclass A { T a = now(); } //HIT"),
@@ -64,11 +90,23 @@ CASES = [
     ("java", "Instant.now()", "class A { T a = java.time.Instant.now(); } //HIT"),
     ("java", "java.time.Instant.now()", "import java.time.*;\nclass A { T a = Instant.now(); } //HIT"),
     ("java", "java.util.Date", "import java.util.Date; //HIT\nclass A { Date a; } //HIT"),
-    ("java", "new java.util.Date()", "import java.sql.Date;\nimport java.util.*;\nclass A { T a = new Date(); }"),
+    (
+        "java",
+        "new java.util.Date()",
+        "import java.sql.Date;\nimport java.util.*;\nclass A { T a = new Date(); }",
+    ),
     ("java", "java.lang.System.exit($A)", "class A { void f() { System.exit(1); } } //HIT"),
-    ("java", "new Vector($$$)", "class A {\nT a = new Vector<>(); //HIT\nT b = new java.util.Vector<T>(1); //HIT\n}"),
+    (
+        "java",
+        "new Vector($$$)",
+        "class A {\nT a = new Vector<>(); //HIT\nT b = new java.util.Vector<T>(1); //HIT\n}",
+    ),
     ("java", "List.of($$$)", "class A { T a = List.<T>of(); } //HIT"),
-    ("java", "@Inject", "class A {\n@Inject(a = 1) T a; //HIT\n@javax.inject.Inject T b; //HIT\n@Injected T c;\n}"),
+    (
+        "java",
+        "@Inject",
+        "class A {\n@Inject(a = 1) T a; //HIT\n@javax.inject.Inject T b; //HIT\n@Injected T c;\n}",
+    ),
     ("java", "@Inject($$$)", "class A { @Inject T a; } //HIT"),
     ("kotlin", "Instant.now()", "import java.time.Instant as I\nval a = I.now() //HIT\n"),
     ("kotlin", "$A.get($$$)", "val a = b?.get(1) //HIT\nval c = d!!.get<T>() //HIT\n"),
@@ -78,13 +116,25 @@ CASES = [
     ("csharp", "Console.WriteLine($$$)", "using static System.Console;\nWriteLine(a); //HIT"),
     ("csharp", "Console.WriteLine($$$)", "using C = System.Console;\nC.WriteLine(a); //HIT"),
     ("csharp", "$A.Get($$$)", "a?.Get(1); //HIT\na!.Get<T>(); //HIT\na?.Get<T>(); //HIT"),
-    ("csharp", "[Obsolete]", "[Obsolete(1)] class A {} //HIT\n[B, ObsoleteAttribute, C] class B {} //HIT\n[C] class C {}"),
-    ("rust", "std::process::exit($A)", "use std::process::{self as p, exit};\nfn f() {\nexit(1); //HIT\np::exit(1); //HIT\n}"),
+    (
+        "csharp",
+        "[Obsolete]",
+        "[Obsolete(1)] class A {} //HIT\n[B, ObsoleteAttribute, C] class B {} //HIT\n[C] class C {}",
+    ),
+    (
+        "rust",
+        "std::process::exit($A)",
+        "use std::process::{self as p, exit};\nfn f() {\nexit(1); //HIT\np::exit(1); //HIT\n}",
+    ),
     ("rust", "Command::new($A)", "fn f() { std::process::Command::new(a); } //HIT"),
     ("rust", "$A.collect()", "fn f() { a.collect::<Vec<_>>(); } //HIT"),
     ("rust", "Vec::new()", "fn f() { Vec::<u8>::new(); } //HIT"),
     ("rust", "#[allow]", "#[allow(dead_code)] //HIT\nfn f() {}"),
-    ("rust", "$A.unwrap()", 'fn f() {\nvec![a.unwrap(); 3]; //HIT\nm!("a.unwrap()");\nm!(n!(a.unwrap())); //HIT\n}'),
+    (
+        "rust",
+        "$A.unwrap()",
+        'fn f() {\nvec![a.unwrap(); 3]; //HIT\nm!("a.unwrap()");\nm!(n!(a.unwrap())); //HIT\n}',
+    ),
     ("rust", "$A.unwrap()", 'fn f() {\njson!({"a": b.unwrap()}); //HIT\nm! { let a = b.unwrap(); } //HIT\n}'),
     ("rust", "dbg!($$$)", 'fn f() {\nprintln!("{}", dbg!(a)); //HIT\ndbg!(a); //HIT\ndbg(a);\n}'),
     ("rust", "$F($$$)", "fn f() { m!(a); }"),
@@ -95,7 +145,11 @@ CASES = [
     ("scala", "$A.run($$$)", "a.run[T](1) //HIT"),
     ("dart", "$A.run($$$)", "void f() {\na?.run(1); //HIT\na!.run<T>(); //HIT\n}"),
     ("hcl", "ingress { $$$ }", "a {\ningress { #HIT\nb = 1\n}\ningress {} #HIT\negress {}\n}\n"),
-    ("hcl", 'resource "a" $N {\n  $$$\n  b = $V\n}', 'resource "a" "x" { #HIT\nc = 1\nb = 2\n}\nresource "a" "y" {}\n'),
+    (
+        "hcl",
+        'resource "a" $N {\n  $$$\n  b = $V\n}',
+        'resource "a" "x" { #HIT\nc = 1\nb = 2\n}\nresource "a" "y" {}\n',
+    ),
     (
         "typescript",
         {"pattern": "ui.prompt($$$)", "not": {"inside": {"pattern": "fix($$$)", "stopBy": "end"}}},
@@ -113,7 +167,11 @@ CASES = [
     ),
     (
         "python",
-        {"kind": "assignment", "has": {"field": "left", "pattern": "$A"}, "not": {"has": {"field": "right", "pattern": "$A"}}},
+        {
+            "kind": "assignment",
+            "has": {"field": "left", "pattern": "$A"},
+            "not": {"has": {"field": "right", "pattern": "$A"}},
+        },
         "a = a\na = b #HIT",
     ),
     (
@@ -127,7 +185,7 @@ CASES = [
         "fn f() { assert!(a.check()); }\nfn g() {} //HIT",
     ),
     ("typescript", {"pattern": {"context": "a.b()", "strictness": "cst"}}, "a?.b()\na.b() //HIT"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("dialect", "rule", "text"), CASES)
@@ -143,8 +201,28 @@ def test_the_marked_lines_match(dialect, rule, text):
         assert lines[line - 1][column - 1 :][:width] == shown.partition("\n")[0]
 
 
-def test_require_count_and_where_follow_an_alias(repo):
+@settings(max_examples=300)
+@given(
+    st.sampled_from(CASES),
+    st.integers(0, 200),
+    st.sampled_from([" ", "\n", "\\\n", "/*c*/", "#c\n", "x", ""]),
+)
+def test_the_prefilter_loses_no_spelling(case, position, noise):
+    dialect, rule, text = case
+    at = position % len(text)
+    source = Source((text[:at] + noise + text[at:]).encode())
+    argument = json.dumps([dialect, rule])
+    unfiltered = search.search_source(source, dialect, [search.CodeSearch(argument)])
+    filtered = search.code_engine((argument,))(source)
+    assert filtered.get(argument, [[]])[0] == unfiltered.get(argument, [[]])[0]
+
+
+def test_require_and_where_follow_an_alias(repo):
     files = {"a.py": "from os import system as sh\nsh(a)\nsh(b)\n", "b.py": "system(a)\n"}
     check = {"type": "code", "language": "python"}
     done = repo.judge({"scope": "*.py", "check": check | {"require": "os.system($$$)"}}, files)
     assert [finding["path"] for finding in done.result()["findings"]] == ["b.py"]
+
+    scope = {"include": "*.py", "where": {"code": "os.system($$$)", "language": "python"}}
+    done = repo.judge({"scope": scope, "check": {"type": "text", "forbid": r"\(a\)"}}, files)
+    assert done.places() == ["a.py:2"]

@@ -1,6 +1,6 @@
 """The names in a rule's patterns, and the other names by which one file reaches the same things.
 
-A pattern's name stands for whatever has a full name that ends in it: `Instant.now` for `java.time.Instant.now`.
+A name stands for whatever has a full name that ends in it: `Instant.now` for `java.time.Instant.now`.
 """
 
 import builtins
@@ -115,7 +115,7 @@ class RuleNames:
         return sorted({_sign(name.parts, self._dialect) for name in self._names})
 
     def in_file(self, source: Source) -> tuple[dict[str, list[str]], tuple[int, ...]]:
-        """Return a file's spellings of each pattern, and where it uses one of their names for another thing."""
+        """Return a file's spellings of each pattern, and where one of their names is another thing."""
         if not self.may_differ(source):
             return {}, ()
         from adr_ledger.source.aliases import aliases_of
@@ -155,7 +155,8 @@ def _sign(parts: tuple[str, ...], dialect: str) -> str:
             *signs,
             rf"\bfrom[\s\\]+[\w.]*\b(?:{'|'.join(parts[:-1])})[\s\\]+import\b",
             rf"\.{first}\.{parts[1]}\b",
-            rf"(?:[(,*=]|\b(?:for|as|lambda|def|class))\s*{first}\s*(?:[,:=()\r\n]|in\b)|[\n;][ \t]+{first}\s*[=:,]",
+            rf"(?:[(,*=]|\b(?:for|as|lambda|def|class))\s*{first}\s*(?:[,:=()\r\n]|in\b)",
+            rf"[\n;][ \t]+{first}\s*[=:,]",
         ])  # fmt: skip
     if len(parts) > 1 or dialect in SCRIPTS:
         return last

@@ -336,7 +336,7 @@ def _captured(match: "SgNode", variable: str) -> list["SgNode"]:
 
 
 def _masked(text: str, starts: tuple[int, ...]) -> str:
-    """Return the text with another first letter for the names at these places, so that no pattern has them."""
+    """Return the text with another first letter for the names at these places, so that none matches."""
     characters = list(text)
     for start in starts:
         characters[start] = _RARE_LETTER
@@ -346,7 +346,7 @@ def _masked(text: str, starts: tuple[int, ...]) -> str:
 def _walk(root: Any, searches: list[_FileSearch]) -> tuple[dict[str, list["SgNode"]], bool]:
     """Return each search's nodes, and whether the tree has a syntax error.
 
-    One walk finds the errors and serves every rule that has no constraints or utilities, and need not walk alone.
+    One walk finds the errors and serves every rule with no constraints or utilities that need not walk alone.
     """
     plain = {
         search.argument: search.config["rule"]

@@ -54,6 +54,7 @@ _ANNOTATION = re.compile(rf"(?<![\w)])@[\w$.]++{_ANY_ARGUMENTS}(?!\()")
 _RUST_ATTRIBUTE = re.compile(rf"#!?\[[\w:]++{_ANY_ARGUMENTS}(?=\])")
 _CSHARP_ATTRIBUTE = re.compile(r"\s*\[([\w.]+?)(?:Attribute)?(\(.*?\))?\]", re.DOTALL)
 _GO_GENERIC_CALL = re.compile(r"(?<=\])\(\$\$\$\w*\)")
+_GENERIC_CALL = re.compile(r"[\w$.?!]+<[^()]*>\(")
 _KEY = re.compile(r"""(?:^|(?<=[{,]))\s*(["']?)([A-Za-z_]\w*)\1(?=\s*:)""")
 
 
@@ -100,7 +101,7 @@ def equivalents(text: str, dialect: str) -> list[str]:
 
 
 def _is_in_a_tuple(code: str, position: int) -> bool:
-    """Return whether the only comma of `(a, $$$)` is here. Without it, the brackets would mean another thing."""
+    """Return whether the only comma of `(a, $$$)` is here, without which it would be no tuple."""
     return bool(re.search(r"(?:^|[=(\[,:]|\b(?:in|return))\s*\([^(),]*\Z", code[:position])) and not re.match(
         r"[^()]*\)\s*(?:=>|->)", code[position:]
     )
@@ -123,7 +124,12 @@ def punctuations(text: str, dialect: str, file: bytes) -> list[str]:
     for start, end, others in _places(text, dialect):
         if used := [other for other, sign in others if compile_regex(sign).search(file)]:
             choices.append((start, end, used))
-    return combinations(text, choices)
+    texts = combinations(text, choices)
+    if dialect in ("typescript", "tsx"):
+        # That grammar reads `await f<T>()` as a call of `await f`, and `!f<T>()` as one of `!f`.
+        calls = [each for each in texts if _GENERIC_CALL.match(each)]
+        texts += [operator + call for call in calls for operator in ("await ", "!", "void ", "typeof ")]
+    return texts
 
 
 @lru_cache(maxsize=4096)

@@ -117,13 +117,14 @@ class Bindings:
         """Return the function, block or file in which a name that is declared here is known."""
         if _DECLARING.get(_parent(node).kind()) == "name":
             node = _parent(node)  # a function's own name is known outside it
+        is_hoisted = self._dialect == "python" or _statement_of(node).kind() == "variable_declaration"
+        ends_with_its_block = node.kind() in _NAMES and not is_hoisted
         for above in node.ancestors():
             kind = above.kind()
             if _FUNCTION.search(kind) or kind == "class_definition":
                 return above
-            if self._dialect != "python" and _BLOCK.search(kind) and node.kind() in _NAMES:
-                if not _statement_of(node).text().startswith("var ") or self._dialect == "go":
-                    return above
+            if ends_with_its_block and _BLOCK.search(kind):
+                return above
         return node.get_root().root()
 
 
