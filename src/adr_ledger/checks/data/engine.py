@@ -64,6 +64,9 @@ def _subjects(question: DataQuestion, documents: list[Any], format_name: str) ->
     if not question["query"]:
         return None
     head, rest = compile_query(question["query"], format_name)
+    if format_name == "hcl" and head and not question["absent"] and not question["optional"]:
+        # No one file must have what the query selects, so it is the count that shows if none does.
+        return len(follow(head, root_node(documents[0])))
     counts = [count_subjects(head, rest, each, is_absent=question["absent"]) for each in documents or [None]]
     return None if None in counts else sum(filter(None, counts))
 

@@ -67,7 +67,7 @@ def _loosely_tightens(edit: Edit) -> Iterator[Loss]:
 class ValuesCheckType(CheckType[ValuesSpec]):
     """Compares the values of `each` with those of second sources, and with one another."""
 
-    regex_keys = ("text", "regex")
+    regex_keys = ("text", "outside", "extract", "regex")
     tightens = {
         **dict.fromkeys(_VERBS, may_be_added),
         "unique": toward(True),

@@ -40,6 +40,7 @@ class SourceSpec(TypedDict, total=False):
 
     text: list[str]
     multiline: bool
+    outside: list[str]
     code: list[str | dict[str, Any]]
     language: str | None
     data: str | None
@@ -47,6 +48,7 @@ class SourceSpec(TypedDict, total=False):
     format: str | None
     path: list[str]
     content: bool
+    extract: str | None
     scope: FilesSpec | None
 
 
@@ -59,10 +61,28 @@ class Value(NamedTuple):
 
 def read_source(source: SourceSpec, job: Job[Any], context: Context) -> tuple[list[Value], Outcome]:
     """Return the values in a job's files in the order of their places, and what was looked at."""
+    values, outcome = _whole_values(source, job, context)
+    if source["extract"]:
+        values = list(_extracted(values, source["extract"]))
+    return values, outcome
+
+
+def _extracted(values: list[Value], pattern: str) -> Iterator[Value]:
+    """Yield the first group of each value that matches, or the whole value if the pattern has no group."""
+    from adr_ledger.formats.regex import compile_regex
+
+    regex = compile_regex(f"(?-m){pattern}", groups=True)
+    for value in values:
+        if found := regex.search(value.text.encode(errors="replace")):
+            part = next(filter(None, found.groups()), b"").decode(errors="replace")
+            if text := part if regex.groups else value.text:
+                yield Value(text, value.place._replace(match=text))
+
+
+def _whole_values(source: SourceSpec, job: Job[Any], context: Context) -> tuple[list[Value], Outcome]:
     if source["path"]:
-        return list(_path_values(source["path"], job.paths)), Outcome(
-            Evidence(files=len(job.paths)), names=job.paths
-        )
+        names_only = Outcome(Evidence(files=len(job.paths)), names=job.paths)
+        return list(_path_values(source["path"], job.paths)), names_only
     if source["content"]:
         evidence = context.scanner.byte_evidence(job.paths)
         of_text = context.scanner.answers(job.paths, Probe(_content_engine, ""))
@@ -89,7 +109,7 @@ def measure_of(source: SourceSpec) -> Spec | None:
     measure: dict[str, Any]
     if source["text"]:
         measure = {"type": "text", "count": source["text"], "multiline": source["multiline"], "groups": True}
-        return cast(Spec, search | measure)
+        return cast(Spec, search | measure | {"outside": source["outside"]})
     if source["code"]:
         rules = [_as_rule(pattern) | {"capture": "VALUE"} for pattern in source["code"]]
         return cast(Spec, search | {"type": "code", "language": source["language"], "count": rules})
@@ -102,6 +122,10 @@ def measure_of(source: SourceSpec) -> Spec | None:
 
 def problems_in_source(source: SourceSpec) -> Iterator[SpecProblem]:
     """Yield the reasons why a source could give no value."""
+    from adr_ledger.formats.regex import problem_in_regex
+
+    if source["extract"] and (problem := problem_in_regex(source["extract"], in_a_value=True)):
+        yield ("extract",), problem
     for index, template in enumerate(source["path"]):
         try:
             _path_regexes(template)
@@ -162,13 +186,13 @@ def _path_regexes(template: str) -> list[re.Pattern[str]]:
     """Return an expression for each alternative of a path with a placeholder. Raises ValueError."""
     marked = template.replace(ONE_NAME, _ONE_MARK).replace(MANY_NAMES, _MANY_MARK)
     regexes = []
-    for glob in globs.parse(marked.rstrip("/")):
+    for glob in globs.parse(marked):
         text = "/".join(glob.segments)
         if len(re.findall("[\ue000\ue001]", text)) != 1:
             raise ValueError(f"write `{ONE_NAME}` once, where the value stands, as in `docs/{ONE_NAME}.md`")
         regex = re.sub(r"[\ue000\ue001]\?|\*\*/|/\*\*$|.", _piece_regex, text, flags=re.DOTALL)
-        # Only a whole name can be a folder's: `{value}.d` and `*.py` are about files.
-        below = "(?:/.*)?" if glob.segments[-1] in (_ONE_MARK, "**") else ""
+        # What may follow the place. Only a whole name can be a folder's: `{value}.md` is about files.
+        below = {"**": "/.+", _ONE_MARK: "(?:/.+)?"}.get(glob.segments[-1], "")
         regexes.append(re.compile(f"(?P<place>{regex}){below}", re.DOTALL))
     return regexes
 

@@ -156,6 +156,7 @@ class TextCheck(_SearchCheck):
     count: Many[Pattern] = Field([], description="Count the matches.")
     anywhere: bool = Field(False, description="With `require`: one match in the scope is enough.")
     multiline: bool = Field(False, description="Let `\\s` and negated classes match line breaks.")
+    outside: Many[Pattern] = Field([], description="Pass over a match that starts inside a match of these.")
 
 
 class FilesCheck(Limits, CheckModel):

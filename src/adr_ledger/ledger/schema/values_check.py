@@ -28,6 +28,7 @@ class Source(Model):
 
     text: Many[Pattern] = Field([], description="RE2 expressions; each match gives its first group.")
     multiline: bool = Field(False, description="With `text`: let `\\s` and negated classes cross lines.")
+    outside: Many[Pattern] = Field([], description="With `text`: pass over values inside a match of these.")
     code: Many[CodePattern] = Field([], description="ast-grep patterns; each gives what `$VALUE` matched.")
     language: LanguageName | None = Field(None, description="The language of `code`.")
     data: Text | None = Field(None, description="A JSONPath; it gives what it selects, or a list's items.")
@@ -35,6 +36,7 @@ class Source(Model):
     format: DataFormat | None = Field(None, description="How to read data, where names do not tell.")
     path: Many[Text] = Field([], description="Globs; each gives what `{value}` stands for in a path.")
     content: bool = Field(False, description="Each whole file is a value.")
+    extract: Pattern | None = Field(None, description="Keep only values that match this, as its first group.")
 
     @model_validator(mode="after")
     def _has_one_kind(self) -> Self:
@@ -46,8 +48,11 @@ class Source(Model):
             yield (), MissingKey(f"needs exactly one of {', '.join(f'`{kind}`' for kind in _KINDS)}")
         if bool(self.code) != bool(self.language):
             yield (), MissingKey("`code` and `language` go together")
-        if self.multiline and not self.text:
-            yield ("multiline",), "goes with `text`"
+        for key in ("multiline", "outside"):
+            if getattr(self, key) and not self.text:
+                yield (key,), "goes with `text`"
+        if self.extract and self.content:
+            yield ("extract",), "cannot go with `content`; use `text`"
         if self.format and not (self.data or self.keys):
             yield ("format",), "goes with `data` or `keys`"
 
