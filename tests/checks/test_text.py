@@ -60,6 +60,13 @@ def test_the_set_finds_what_each_pattern_finds_line_by_line(patterns, text):
         assert found.get("-" + pattern, []) == wanted
 
 
+def test_a_match_that_starts_in_a_region_is_passed_over(repo):
+    text = 'é "x" x\n"#" x # x\n/* x\nx */x\n'
+    check = {"type": "text", "forbid": "x", "outside": ['"[^"]*"', "#.*", r"/\*(?s:.*?)\*/"]}
+    findings = repo.judge({"scope": "a.c", "check": check}, {"a.c": text}).result()["findings"]
+    assert [(each["line"], each["column"]) for each in findings] == [(1, 7), (2, 5), (4, 5)]
+
+
 def test_a_set_that_runs_out_of_memory_loses_nothing(monkeypatch):
     monkeypatch.setattr("re2.Set.Match", lambda self, text: None)
     assert set(probes.text_engine(("-a", "-b", "-c"))(Source(b"ab"))) == {"-a", "-b"}

@@ -80,6 +80,13 @@ def test_units_give_what_a_constraint_for_each_folder_gives(repo, seed):
         assert paths(repo.judge({"scope": {"include": "p", "per": "p/*"}, "check": check})) == sorted(apart)
 
 
+@pytest.mark.parametrize(("glob", "left"), [("parts/b", 2), ("parts/b/**", 2), ("parts/b/*.py", 3)])
+def test_a_waiver_covers_a_unit_only_if_it_covers_all_of_it(repo, glob, left):
+    waiver = {"paths": glob, "reason": "Soon.", "owner": "ana", "expires": "2999-01-01"}
+    findings = repo.judge(in_parts(STARTS) | {"waivers": waiver}, PARTS).result()["findings"]
+    assert sum(not each["waived"] for each in findings) == left
+
+
 def test_a_name_stays_a_name_inside_a_pattern(repo):
     files = {"p/a.b/x.txt": "a-b\n", "p/c++/x.txt": "c++\n"}
     rule = {"scope": {"include": "p", "per": "p/*"}, "check": {"type": "text", "require": "^{unit}$"}}

@@ -189,7 +189,7 @@ def _apply_waivers(constraint: Constraint, outcome: Outcome, today: str) -> Outc
     stale, notes = list(outcome.stale), list(outcome.notes)
     waived: set[str] = set()
     for waiver in constraint.waivers:
-        paths = _waived_paths(waiver, outcome)
+        paths = _waived_paths(waiver, outcome, has_units=bool(constraint.scope and constraint.scope.per))
         name = f"the waiver for {', '.join(waiver.paths)} ({waiver.owner})"
         if today > waiver.expires:
             expiry = f"{name} expired on {waiver.expires}"
@@ -205,11 +205,14 @@ def _apply_waivers(constraint: Constraint, outcome: Outcome, today: str) -> Outc
     return outcome._replace(findings=findings, stale=tuple(stale), notes=tuple(notes))
 
 
-def _waived_paths(waiver: Waiver, outcome: Outcome) -> set[str]:
+def _waived_paths(waiver: Waiver, outcome: Outcome, *, has_units: bool) -> set[str]:
     """Return the paths of the findings that a waiver covers."""
     matches = globs.matcher(waiver.paths)
     paths = {finding.path for finding in outcome.findings}
     waived = set(filter(matches, paths - {WHOLE_SCOPE}))
+    if has_units:  # a glob for all below a unit's folder covers the unit; only `**` matches this name
+        folders = paths.difference(outcome.evidence.digests, outcome.names, [WHOLE_SCOPE])
+        waived.update(folder for folder in folders if matches(f"{folder}/\0/\0"))
     # A finding about the whole scope is waived only by a waiver over the whole scope.
     files = outcome.evidence.digests or outcome.names
     if WHOLE_SCOPE in paths and files and all(map(matches, files)):

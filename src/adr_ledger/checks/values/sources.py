@@ -111,7 +111,9 @@ def measure_of(source: SourceSpec) -> Spec | None:
         measure = {"type": "text", "count": source["text"], "multiline": source["multiline"], "groups": True}
         return cast(Spec, search | measure | {"outside": source["outside"]})
     if source["code"]:
-        rules = [_as_rule(pattern) | {"capture": "VALUE"} for pattern in source["code"]]
+        from adr_ledger.checks.code.patterns import CAPTURE, as_config
+
+        rules = [as_config(pattern) | {CAPTURE: "VALUE"} for pattern in source["code"]]
         return cast(Spec, search | {"type": "code", "language": source["language"], "count": rules})
     if query := source["data"] or source["keys"]:
         from adr_ledger.checks.data.comparisons import question_for_values
@@ -145,15 +147,6 @@ def problems_in_source(source: SourceSpec) -> Iterator[SpecProblem]:
 def kind_of(source: SourceSpec) -> str:
     """Return the key that says what a source reads."""
     return next(key for key in ("text", "code", "data", "keys", "path", "content") if source.get(key))
-
-
-def _as_rule(pattern: str | dict[str, Any]) -> dict[str, Any]:
-    if isinstance(pattern, str):
-        return {"rule": {"pattern": pattern}}
-    if "rule" in pattern:
-        return pattern
-    sections = {key: value for key, value in pattern.items() if key in ("constraints", "utils")}
-    return {"rule": {key: value for key, value in pattern.items() if key not in sections}} | sections
 
 
 def _without_quotes(code: str) -> str:
