@@ -26,6 +26,9 @@ _ENOUGH_SHARE = 0.1
 _ENOUGH_FILES = 200
 _THIRD_PARTY_PATH = r"(^|/)(node_modules|site-packages|vendor|dist|target|obj)/|\.min\.js$"
 
+# Folders that hold something other than the product: its tests, its examples, and the scripts around it.
+_SAMPLE_FOLDER = r"(?i)(^|/)(_*tests?_*|_*fixtures?_*|test[-_]?data|__mocks__|e2e|examples?|samples?|demos?)/"
+
 _PROSE_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc", ".asc")
 _RECORD_FOLDER = r"(?i)((?:.*?/)??(?:[^/]*[-_.])?(?:adrs?|decisions|decision[-_](?:records|log)))/"
 _INDEX_NAME = (
@@ -35,6 +38,22 @@ _TEMPLATE_WORD = r"templates?|vorlage|plantilla|mod[èe]le|modelo|テンプレ�
 _WORDS_BESIDE_TEMPLATE = (
     r"m?adrs?|architectur(e|al)|decisions?|records?|short|long|full|bare|minimal|[xny]+|mm|dd|md|new|the"
 )
+
+# For each linter of imports: the files that it looks for, in its own order, and what marks its rules.
+_LINTERS = {
+    "import-linter": (
+        ("setup.cfg", ".importlinter", "pyproject.toml", "importlinter.toml"),
+        r"(?m)^\s*\[+((tool\.)?importlinter\b|contracts\]\])",
+    ),
+    "tach": (
+        ("tach.toml", "pyproject.toml"),
+        r"(?m)^\s*(\[\[(tool\.tach\.)?modules\]\]|\[tool\.tach\]|source_roots\s*=)",
+    ),
+    "dependency-cruiser": (
+        tuple(f".dependency-cruiser.{extension}" for extension in ("json", "js", "cjs", "mjs")),
+        r"""\b(forbidden|allowed|required)["']?\s*:\s*\[|\bextends["']?\s*:""",
+    ),
+}
 
 
 class Tool(NamedTuple):
@@ -85,6 +104,8 @@ def match_record_number(name: str) -> re.Match[str] | None:
     found = re.match(r"(?i)(?:((?:[a-z]+-)?adr|[a-z]{1,5})[-_ ]?)??([0-9]+)(?![0-9])", name)
     if found and found[1] and len(found[2]) < 3 and not found[1].lower().endswith(("dr", "rfc")):
         return None  # It is a word, such as `oauth2`.
+    if found and not found[1] and re.match(r"(?i)[1-9][0-9]?[a-z]", name):
+        return None  # So is `2d` or `3rd`.
     return found
 
 
@@ -113,8 +134,16 @@ def passed_over_by_name(path: str) -> str | None:
     return None
 
 
-def record_folders(tree: Tree) -> dict[str, int]:
-    """Return the folders of decision records, each with how many it holds."""
+def is_sample(path: str) -> bool:
+    """Return whether a path is in a folder of tests, fixtures or examples."""
+    return bool(re.search(_SAMPLE_FOLDER, path))
+
+
+def record_folders(tree: Tree, *, samples: bool = False) -> dict[str, int]:
+    """Return the folders of decision records, each with how many it holds.
+
+    Those among tests and examples are not the project's own. With `samples`, only those are returned.
+    """
     configured = _text_or_blank(tree, ".adr-dir").strip().removeprefix("./").strip("/")  # from adr-tools
     folders = Counter[str]()
     for path in tree.paths:
@@ -124,7 +153,26 @@ def record_folders(tree: Tree) -> dict[str, int]:
             folders[configured] += 1
         elif found := re.match(_RECORD_FOLDER, path):
             folders[found[1]] += 1
-    return folders
+        elif "/" in path and _is_plainly_a_record(tree, path):
+            is_own_folder = not posixpath.basename(path).startswith(record_name(path))
+            folder = posixpath.dirname(posixpath.dirname(path) if is_own_folder else path)
+            folders[folder or posixpath.dirname(path)] += 1
+    return {
+        folder: count
+        for folder, count in folders.items()
+        if samples == (folder != configured and is_sample(folder + "/"))
+    }
+
+
+def _is_plainly_a_record(tree: Tree, path: str) -> bool:
+    """Return whether a file is named like `adr-012`, or is numbered and has a status and a decision."""
+    name = record_name(path)
+    if re.match(r"(?i)adr[-_ ]?[0-9]", name):
+        return True
+    if not re.match(r"[0-9]{3,}[-_]", name):
+        return False
+    text = _text_or_blank(tree, path)
+    return all(re.search(rf"(?im)^[^\w\n]*{word}\b", text) for word in ("status", "decision"))
 
 
 def new_record_folders(tree: Tree, ledger: Ledger) -> dict[str, int]:
@@ -151,10 +199,17 @@ def reserved_ids(tree: Tree) -> list[str]:
 
 
 def contract_files(tree: Tree) -> list[str]:
-    """Return the files that hold import-linter's contracts, in the order in which it looks for them."""
-    candidates = ("setup.cfg", ".importlinter", "pyproject.toml", "importlinter.toml")
-    marker = r"(?m)^\s*\[+((tool\.)?importlinter\b|contracts\]\])"
-    return [path for path in candidates if re.search(marker, _text_or_blank(tree, path))]
+    """Return the file in which each linter of imports would find its rules."""
+    found = []
+    for linter, (candidates, _) in _LINTERS.items():
+        found += [path for path in candidates if linter in linters_in(tree, path)][:1]
+    return list(dict.fromkeys(found))
+
+
+def linters_in(tree: Tree, path: str) -> list[str]:
+    """Return the linters of imports whose rules a file holds."""
+    text = _text_or_blank(tree, path)
+    return [linter for linter, (_, marker) in _LINTERS.items() if re.search(marker, text)]
 
 
 def _tool(name: str, rule: str, scope: str, run: str, **keys: object) -> Tool:

@@ -17,7 +17,11 @@ from adr_ledger.run.project import open_project
 @click.command("import")
 @click.argument("paths", nargs=-1, type=click.Path(), metavar="[PATH]...")
 @click.option(
-    "--status", type=one_of(get_args(Status)), help="For records that state none.  [default: accepted]"
+    "--status",
+    "statuses",
+    multiple=True,
+    metavar="[WORD=]STATUS",
+    help="For records that state none, or that state WORD.  [default: accepted]",
 )
 @click.option(
     "--decision", metavar="ID", shell_complete=decision_ids, help="The decision that new contracts come from."
@@ -25,21 +29,33 @@ from adr_ledger.run.project import open_project
 @click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
 @root_option
 def import_command(
-    paths: tuple[str, ...], status: str | None, decision: str | None, dry_run: bool, root: str | None
+    paths: tuple[str, ...], statuses: tuple[str, ...], decision: str | None, dry_run: bool, root: str | None
 ) -> None:
-    """Bring in decision records or import-linter contracts.
+    """Bring in decision records, or the rules of a linter of imports.
 
-    PATH is a folder of records, one record, or import-linter's configuration. With no PATH, the
-    usual places are tried. Importing again picks up what has changed and keeps hand edits.
+    PATH is a folder of records, one record, or the configuration of import-linter, tach or
+    dependency-cruiser. With no PATH, the usual places are tried.
+    Importing again picks up what has changed and keeps hand edits.
 
     \b
     adr import docs/adr
-    adr import pyproject.toml
+    adr import docs/adr --status "on hold=proposed"
+    adr import tach.toml
     """
     from adr_ledger.authoring.importers.run import run_import
 
+    meanings = {}
+    for text in statuses:
+        word, _, meaning = text.rpartition("=")
+        meanings[word.strip()] = one_of(get_args(Status)).convert(meaning.strip(), None, None)
+    status = meanings.pop("", None)
     imported, records, contracts = run_import(
-        open_to_edit(root, dry_run=dry_run), paths, status=status, decision=decision, write=not dry_run
+        open_to_edit(root, dry_run=dry_run),
+        paths,
+        status=status,
+        meanings=meanings,
+        decision=decision,
+        write=not dry_run,
     )
     counts = {"record": records, "contract": contracts}
     read = " and ".join(counted(count, noun) for noun, count in counts.items() if count)

@@ -3,22 +3,26 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from adr_ledger.authoring.changes import file_stem, slug
+from adr_ledger.authoring.importers.archgate import scope_of
 from adr_ledger.authoring.importers.fields import fold_text
 from adr_ledger.authoring.importers.merge import LINK_KEYS, EntryValues, Merge, take_free_id
 from adr_ledger.authoring.importers.records import Mention, Record, read_record
-from adr_ledger.authoring.survey import is_prose, passed_over_by_name, record_folders, record_name
+from adr_ledger.authoring.survey import is_prose, is_sample, passed_over_by_name, record_folders, record_name
 from adr_ledger.formats.text import is_binary
+from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import is_under, nfc
 from adr_ledger.model.ledger import Decision
 from adr_ledger.repo.tree import Tree, Unreadable
 
 MAX_RECORD_CHARACTERS = 1_000_000
+
+_MEANINGS = "status words:"  # the key in `Merge.last_import` of what the user has said that they mean
 
 _LINK_TARGET = (
     r"\]\(<?([^)>#]+)|<([^<>#]+)>|:doc:`([^`<]+)`|(?:xref:|link:|<<)([^\[,#>]+)|([\w./-]+\.(?:md|rst|adoc))"
@@ -99,6 +103,8 @@ def records_under(merge: Merge, sources: Sequence[str]) -> list[Record]:
             try:
                 if nfc(path) == source or nfc(path) in documents:
                     records[nfc(path)] = _load_record(tree, path)
+                elif is_stray and is_sample(nfc(path)[len(source) :]):
+                    continue
                 else:
                     records[nfc(path)] = _load_if_likely(tree, path, signs_needed=2 if is_stray else 1)
             except NotARecord as reason:
@@ -107,8 +113,23 @@ def records_under(merge: Merge, sources: Sequence[str]) -> list[Record]:
     return list(records.values())
 
 
-def import_records(merge: Merge, records: list[Record], default_status: str | None) -> None:
-    """Add or update a decision for each record, with the links between them."""
+def with_meanings(merge: Merge, records: list[Record], meanings: Mapping[str, str]) -> list[Record]:
+    """Give records the statuses that the user has said their words mean, now or at an earlier import."""
+    for word in meanings:
+        if not any(_starts_with(record.status_text, word) for record in records):
+            raise AdrError(f"no record has the status `{word}`")
+    known = merge.last_import.get(_MEANINGS, {}) | {fold_text(w): status for w, status in meanings.items()}
+    if known:
+        merge.last_import[_MEANINGS] = known
+    changed = []
+    for record in records:
+        words = [word for word in known if _starts_with(record.status_text, word)]
+        changed.append(record._replace(status=known[max(words, key=len)]) if words else record)
+    return changed
+
+
+def import_records(merge: Merge, records: list[Record], default_status: str | None) -> dict[str, str]:
+    """Add or update a decision for each record, with the links between them. Return their ids by path."""
     known = _decisions_by_record(merge, records)
     ids = _new_ids(merge, records, known) | {path: decision.id for path, decision in known.items()}
     importing = {record.path for record in records}
@@ -129,10 +150,15 @@ def import_records(merge: Merge, records: list[Record], default_status: str | No
         else:
             status = record.status or _assume_status(merge, record, decision, last, default_status)
         wanted: EntryValues = {"title": record.title, "status": status, "date": record.date}
+        if record.files or "scope" in last:
+            wanted["scope"] = scope_of(record)
         if record.date_text and not record.date and not (decision and decision.date):
             merge.remark("Date not clear, so left out", f"{record.path}: {record.date_text}")
         if decision:
-            merge.update(decision, decision._asdict() | {"status": decision.stated_status}, last, wanted)
+            current = decision._asdict() | {"status": decision.stated_status}
+            if decision.scope:
+                current["scope"] = merge.as_written(decision).get("scope")
+            merge.update(decision, current, last, wanted)
         else:
             name = ids[record.path]
             stem = file_stem(name)
@@ -147,6 +173,11 @@ def import_records(merge: Merge, records: list[Record], default_status: str | No
             others = linked[decision.id, key]
             if others != list(getattr(decision, key)):
                 merge.set(decision, key, others, f"{key} {', '.join(others) or 'nothing'}")
+    return ids
+
+
+def _starts_with(status_text: str, word: str) -> bool:
+    return bool(re.match(rf"\W*{re.escape(fold_text(word))}(?!\w)", fold_text(status_text)))
 
 
 def _load_record(tree: Tree, path: str) -> Record:
@@ -335,7 +366,8 @@ def _assume_status(
     """Return a status for a record that states no known one, with a remark if the ledger will take it."""
     if record.status_text:
         status = "proposed"
-        heading, line = "Status not known, so proposed", f"{record.path}: {record.status_text[:80]}"
+        heading = "Status not known, so proposed; say what it means with `--status WORD=STATUS`"
+        line = f"{record.path}: {record.status_text[:80]}"
     else:
         current = decision.stated_status if decision else "accepted"
         status = str(default or last.get("status") or current)

@@ -60,6 +60,7 @@ STATUSES = {
 # These count as `accepted` only if no status is stated, since a proposal too can be implemented.
 IN_EFFECT = (
     r"(?:partially )?implemented|active|done|final|completed?|accept|amended|in effect|umgesetzt|aktiv"
+    r"|valid|in force|gultig"
 )
 BEFORE_NEXT_LABEL = r" [|·•] (?=\w[\w ]*:)|(?<=[\d,;]) +(?=(?i:status|date) ?:)"
 UNTICKED_BOX = r"\W*\[ \]"
@@ -72,7 +73,12 @@ _SUPERSEDED_BY = (
     r"[ _:(,-]{0,3}(?:by|with|por)|(?:ersetzt|abgelost) (?:durch|von)|remplacee? par"
     r"|(?:reemplazad|sustituid|substituid|superad)[oa] (?:por|pel[oa])|sostituit[oa] da|vervangen door"
 )
-_PARTLY = r"(?:partially|partly|in part) "
+_PARTLY = r"\(?(?:partial(?:ly)?|partly|in[ _-]part)\)?"
+_REPLACED, _REPLACES = r"(?:super[sc]ee?ded|replaced)", r"(?:super[sc]ee?des|replaces)"
+_PARTLY_REPLACED = rf"{_PARTLY}[ _-]{_REPLACED}|{_REPLACED},?[ _-]{_PARTLY}"
+_PARTLY_REPLACES = rf"{_PARTLY}[ _-]{_REPLACES}|{_REPLACES},?[ _-]{_PARTLY}"
+# The words that start what was added to a record later. A date after them is not the decision's.
+LATER_CHANGE = r"\b(?:amend(?:ed|ments?)|addendum|revis(?:ed|ion)|updated?|extended|clarified|reaffirmed)\b"
 
 _STATUS_ORDER = {"proposed": 0, "accepted": 1, "rejected": 2, "deprecated": 2, "superseded": 3}
 ANY_STATUS = "|".join(f"(?P<{name}>{_whole_words(words)})" for name, words in STATUSES.items())
@@ -85,7 +91,8 @@ _BANNER_LINES = 3
 _LONGEST_DATE = 20
 
 _BEFORE_RELATION = (
-    r"\W*(?:(?:note|update|warning)\W+)?(?:this (?:adr|decision|record) (?:is |was |has been )?)?"
+    r"\W*(?:(?:note|update|warning|amendment)[\W\d]+)?"
+    r"(?:this (?:adr|decision|record|document) (?:is |was |has been )?)?"
 )
 
 
@@ -101,9 +108,9 @@ RELATIONS = (
     RelationPhrase(
         "amends",
         True,
-        rf"{_PARTLY}(?:super[sc]ee?ded|replaced) by|super[sc]ee?ded {_PARTLY}by|amended[ _-]by",
+        rf"(?:{_PARTLY_REPLACED})(?:,?(?: \(?(?:on )?[\d/.-]{{4,10}}\)?)?[ _-]by)?|amended[ _-]by",
     ),
-    RelationPhrase("amends", False, rf"{_PARTLY}(?:super[sc]ee?des|replaces)|amends"),
+    RelationPhrase("amends", False, rf"{_PARTLY_REPLACES}|amends"),
     RelationPhrase("supersedes", True, _SUPERSEDED_BY),
     RelationPhrase(
         "supersedes",
@@ -146,9 +153,9 @@ def find_fields(outline: Outline) -> list[RecordField]:
         from_heading = list(_heading_field(heading, lines))
         skipping_below = None
         if is_top or from_heading:
-            fields += [*from_heading, *_fields_in_lines(lines)]
+            fields += [*from_heading, *_fields_before_amendments(lines)]
         elif re.fullmatch(ABOUT_THE_RECORD, _bare_words(heading)):
-            less_reliable += _fields_in_lines(lines)
+            less_reliable += _fields_before_amendments(lines)
         else:
             skipping_below = section.level
         if skipping_below is None or re.fullmatch(_LINK_SECTIONS, _bare_words(heading)):
@@ -260,7 +267,7 @@ def _is_about_another_record(text: str) -> bool:
 
 def _loose_status(text: str) -> str | None:
     """Return the status among the first words of a field's first line, which may be a whole sentence."""
-    text = re.sub(rf"(?:partially|partly) (?:{STATUSES['superseded']})", "amended", text)
+    text = re.sub(rf"{_PARTLY_REPLACED}|{_PARTLY} (?:{STATUSES['superseded']})", "amended", text)
     without_targets = re.sub(MARKDOWN_LINK, lambda link: link[0].partition("]")[0], text)
     opening = " ".join(without_targets.split()[:8])
     if len(re.findall(rf"(?:^|[|/,])\W*(?:{ANY_STATUS})\W*?(?=[|/,]|$)", opening)) > 2:
@@ -363,6 +370,14 @@ def _inline_field(text: str) -> Iterator[RecordField]:
         is_status = label == "status" and re.match(rf"\W*(?:{ANY_STATUS})", fold_text(value))
         if is_status or (label == "date" and _is_only_a_date(value)):
             yield from _named_field(key, [value])
+
+
+def _fields_before_amendments(lines: list[str]) -> list[RecordField]:
+    """Return the fields in these lines, less the dates below a line that starts an amendment."""
+    starts = (n for n, line in enumerate(lines) if re.match(r"\W*(?:amendment|addendum)\b", fold_text(line)))
+    start = next(starts, len(lines))
+    later = [field for field in _fields_in_lines(lines[start:]) if field.label != "date"]
+    return [*_fields_in_lines(lines[:start]), *later]
 
 
 def _fields_in_lines(lines: list[str]) -> Iterator[RecordField]:

@@ -9,29 +9,19 @@ import io
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from adr_ledger.authoring.changes import file_stem, slug
-from adr_ledger.authoring.importers.merge import EntryValues, Merge, take_free_id
-from adr_ledger.formats.documents import parse_document, parse_documents
-from adr_ledger.formats.text import one_line, printable
-from adr_ledger.formats.yaml import entries_in
-from adr_ledger.ledger.reader import validate_value
-from adr_ledger.ledger.schema.constraint import ConstraintModel
+from adr_ledger.authoring.changes import slug
+from adr_ledger.authoring.importers.constraints import WRITTEN_OUT, ForeignRule, Translation
+from adr_ledger.authoring.importers.merge import Merge
+from adr_ledger.formats.documents import parse_document
+from adr_ledger.formats.text import one_line
 from adr_ledger.model import globs
-from adr_ledger.model.errors import AdrError, Problem
-from adr_ledger.model.ledger import Constraint
+from adr_ledger.model.errors import AdrError
 from adr_ledger.repo.tree import Tree, Unreadable
 from adr_ledger.source.names import ModulePattern
 
 _DEFAULT_DEPTH = "10"
-
-_SOURCE_PREFIX = "contract: "  # This tells a contract from a record's path in `Merge.last_import`.
-_DEFAULT_DECISION = {
-    "id": "import-linter",
-    "title": "Imports keep to the contracts first written for import-linter",
-    "status": "accepted",
-}
 
 
 class LinterOptions(NamedTuple):
@@ -136,44 +126,30 @@ class RootPackages:
         return self.scope(list(self.parents))
 
 
-class Translation(NamedTuple):
-    """The scope and check of one constraint, as they will be written."""
-
-    part: str  # which modules it is for, where a contract needs several constraints
-    scope: dict[str, list[str]]
-    check: dict[str, Any]
-
-
-class DraftConstraint(NamedTuple):
-    """A constraint made from a contract, before it is merged into the ledger."""
-
-    id: str  # the preferred one, which may be taken
-    values: EntryValues
-    why_ungated: str = ""
-
-
-def import_contracts(merge: Merge, paths: list[str], decision: str | None) -> int:
-    """Add or update a constraint for each contract in these files, and return the number of contracts."""
-    count = 0
-    drafts: dict[str, DraftConstraint] = {}
-    for path in paths:
-        settings, contracts = _read_contracts(merge.project.tree, path)
-        packages = RootPackages(merge.project.tree, path, settings.many("root_package", "root_packages"))
-        count += len(contracts)
-        names: set[str] = set()
-        for contract in contracts:
-            for draft in _draft_constraints(merge, contract, settings, packages):
-                drafts[f"{_SOURCE_PREFIX}{path}: {take_free_id([draft.id], names)}"] = draft
-    known = _constraints_by_source(merge)
-    _merge_constraints(merge, drafts, known, decision)
-    prefixes = tuple(f"{_SOURCE_PREFIX}{path}: " for path in paths)
-    for source, constraint in known.items():
-        if source not in drafts and source.startswith(prefixes):
-            merge.remark("Contract gone or renamed; the constraint is kept", constraint.id)
-    return count
+def read_contracts(merge: Merge, path: str) -> list[ForeignRule]:
+    """Return the contracts in a file of import-linter's settings."""
+    settings, contracts = _read_options(merge.project.tree, path)
+    packages = RootPackages(merge.project.tree, path, settings.many("root_package", "root_packages"))
+    rules = []
+    for contract in contracts:
+        contract_id = contract.text("id")
+        wording = contract.text("name") or contract_id or f"A `{contract.text('type')}` contract"
+        name = slug(contract_id)
+        if not name or contract_id.isdecimal():
+            name = slug(wording) or "contract"
+        rule = ForeignRule(name, wording, contract.text("broken_contract_guidance") or None)
+        try:
+            translations = _translate_contract(contract, settings, packages)
+        except ValueError as error:
+            rules.append(rule._replace(why_ungated=str(error)))
+            continue
+        if translations[0].part and "*" in "".join(contract.many("source_modules", "protected_modules")):
+            merge.remark(WRITTEN_OUT, wording)
+        rules.append(rule._replace(translations=translations))
+    return rules
 
 
-def _read_contracts(tree: Tree, path: str) -> tuple[LinterOptions, list[LinterOptions]]:
+def _read_options(tree: Tree, path: str) -> tuple[LinterOptions, list[LinterOptions]]:
     """Return the settings for all contracts, and each contract."""
     try:
         text = tree.text(path)
@@ -197,7 +173,7 @@ def _parse_ini(path: str, text: str) -> dict[str, object]:
     try:
         parser.read_file(io.StringIO(text, newline=None), path)
     except configparser.MissingSectionHeaderError:
-        raise ValueError("it is neither a decision record nor import-linter's configuration") from None
+        raise ValueError("it is neither a decision record nor the rules of a linter of imports") from None
     settings: dict[str, object] = {}
     if "importlinter" in parser:
         settings.update(parser["importlinter"])
@@ -260,8 +236,6 @@ def _translate_contract(
             check["type_only"] = "ignore"
         check["roots"] = packages.source_roots
         check["ignore"] = check.get("ignore", []) + ignored
-        for key in [key for key, value in check.items() if not value and key != "transitive"]:
-            del check[key]
     return translations
 
 
@@ -356,91 +330,6 @@ def _translate_acyclic_siblings(contract: LinterOptions, packages: RootPackages)
         skip = [packages.ledger_name(name) for name in contract.many("skip_descendants")]
         check |= {"recursive": True, "depth": int(depth), "skip": skip}
     yield Translation("", packages.whole_scope(), check)
-
-
-def _merge_constraints(
-    merge: Merge, drafts: dict[str, DraftConstraint], known: dict[str, Constraint], decision: str | None
-) -> None:
-    decision = decision or next((known[source].decision for source in drafts if source in known), None)
-    taken = {name.casefold() for name in merge.project.ledger.constraints}
-    for source, (name, values, why_ungated) in drafts.items():
-        if constraint := known.get(source):
-            name = constraint.id
-            if why_ungated and constraint.check:
-                merge.remark("Not translated; its check is kept", f"{name}: {why_ungated}")
-                continue
-            merge.update(constraint, _as_written(merge, constraint), merge.last_import[source], values)
-        else:
-            name = take_free_id([name], taken)
-            if not decision:
-                decision = _DEFAULT_DECISION["id"]
-                if decision not in merge.project.ledger.decisions:
-                    merge.add("decision", decision, _DEFAULT_DECISION)
-            comment = f"# Not translated: {printable(why_ungated)}.\n" if why_ungated else ""
-            entry = {"id": name, "decision": decision, "kind": "hard", **values}
-            merge.add("constraint", file_stem(name), entry, comment)
-        if why_ungated:
-            merge.remark("Not translated, so ungated", f"{name}: {why_ungated}")
-        merge.last_import[source] = {"id": name, **values}
-
-
-def _draft_constraints(
-    merge: Merge, contract: LinterOptions, settings: LinterOptions, packages: RootPackages
-) -> Iterator[DraftConstraint]:
-    """Yield the constraints that say what a contract says, or one with no check if none can."""
-    contract_id = contract.text("id")
-    rule = contract.text("name") or contract_id or f"A `{contract.text('type')}` contract"
-    name = slug(contract_id)
-    if not name or contract_id.isdecimal():
-        name = slug(rule) or "contract"
-    wording = {"rule": rule, "fix": contract.text("broken_contract_guidance") or None}
-    try:
-        translations = _translate_contract(contract, settings, packages)
-        all_values = [_validated_values(wording, translation) for translation in translations]
-    except ValueError as error:
-        yield DraftConstraint(name, wording, str(error))
-        return
-    if translations[0].part and "*" in "".join(contract.many("source_modules", "protected_modules")):
-        merge.remark("Written out for each module there is now; import again when one is added", rule)
-    for (part, _, _), values in zip(translations, all_values, strict=True):
-        if part:
-            suffix = part.replace(" ", "-")[-120:]
-            yield DraftConstraint(f"{name}-{suffix}", values | {"rule": f"{rule} ({part})"})
-        else:
-            yield DraftConstraint(name, values)
-
-
-def _validated_values(wording: EntryValues, translation: Translation) -> EntryValues:
-    """Return a constraint's keys, or raise ValueError if the ledger would refuse them."""
-    scope = translation.scope if translation.scope["exclude"] else translation.scope["include"]
-    values = wording | {"scope": scope, "check": translation.check}
-    problems: list[Problem] = []
-    validate_value(ConstraintModel, {"id": "c", "decision": "d", "kind": "hard", **values}, "", problems)
-    if problems:
-        raise ValueError(problems[0].message)
-    return values
-
-
-def _constraints_by_source(merge: Merge) -> dict[str, Constraint]:
-    """Find the constraint that each contract became: by its id or, if that was changed, by what it says."""
-    constraints = merge.project.ledger.constraints
-    imported = {key: last for key, last in merge.last_import.items() if key.startswith(_SOURCE_PREFIX)}
-    ids = {source: str(last.get("id")) for source, last in imported.items()}
-    known = {source: constraints[name] for source, name in ids.items() if name in constraints}
-    for key in ("rule", "check"):
-        for source in sorted(imported.keys() - known.keys()):
-            wanted = imported[source].get(key, "")
-            for constraint in constraints.values():
-                if constraint not in known.values() and _as_written(merge, constraint).get(key) == wanted:
-                    known[source] = constraint
-                    break
-    return known
-
-
-def _as_written(merge: Merge, constraint: Constraint) -> EntryValues:
-    """Return a constraint's keys as its file has them, with no defaults filled in."""
-    entries = entries_in(parse_documents(merge.project.tree.text(constraint.path), "yaml"))
-    return next((entry for entry in entries if str(entry["id"]).strip() == constraint.id), {})
 
 
 _TRANSLATORS = {

@@ -6,6 +6,8 @@ from functools import partial
 from typing import Any
 
 from adr_ledger.authoring.changes import editor_header_if_kept, path_exists
+from adr_ledger.formats.documents import parse_documents
+from adr_ledger.formats.yaml import entries_in
 from adr_ledger.ledger.writer import block_yaml, edited_bytes, set_keys
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import STATE_FOLDER, Constraint, Decision
@@ -69,6 +71,11 @@ class Merge:
                 self.set(entry, key, value, f"{key} {change}")
             elif value:
                 self.remark("Edited by hand, and kept", f"{entry.id}: {key}; the source {conflict}")
+
+    def as_written(self, entry: Decision | Constraint) -> EntryValues:
+        """Return an entry's keys as its file has them, with no defaults filled in."""
+        entries = entries_in(parse_documents(self.project.tree.text(entry.path), "yaml"))
+        return next((each for each in entries if str(each["id"]).strip() == entry.id), {})
 
     def edits(self) -> dict[str, bytes]:
         """Return the content of every new or changed file, by path."""

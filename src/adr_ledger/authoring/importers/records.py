@@ -12,6 +12,7 @@ from adr_ledger.authoring.importers.fields import (
     ANY_STATUS,
     BEFORE_NEXT_LABEL,
     IN_EFFECT,
+    LATER_CHANGE,
     MARKDOWN_LINK,
     RELATIONS,
     STATUSES,
@@ -47,7 +48,11 @@ _WORDS_FOR_THIS_RECORD = (
     rf"|(?:{'|'.join(MONTH_PREFIXES)})\w*(?= \d))\b"
 )
 
-_PLACEHOLDER_TITLE = r"(?i)\{.*\}|<.*>|\[[^\]]*\]|(number\W+|n{3,}\W+|x{3,}\W+)?(short )?title( of .*| here)?"
+_PLACEHOLDER_TITLE = (
+    r"(?i)\W*((adr\W*)?(number|n{3,}|x{3,})\W+)?(short |decision |adr )?title( of .*| here|, e\.g\..*)?\W*"
+)
+_PLACEHOLDER_NUMBER = r"(?i)\W*(adr\W*)?(n{3,}|x{3,}|y{4})(?![a-z])"
+_IN_BRACKETS = r"\{[^{}]*\}|<[^<>]*>|\[[^\[\]]*\]"
 _GENERIC_TITLE = r"architectur(?:e|al) decision record(?: \(adr\))?|adr"
 
 _TITLE_TAG = r"^\[(\w+(?: by [^\]]+)?)\]:? | [\[(](\w+(?: by [^\])]+)?)[\])]$|^([A-Z]+): | [-–—] ([A-Z]+)$"
@@ -91,6 +96,7 @@ class Record(NamedTuple):
     mentions: list[Mention]
     has_sections: bool
     is_template: bool
+    files: list[str]  # the globs of the files that it governs, as Archgate's front matter gives them
 
     @property
     def is_numbered(self) -> bool:
@@ -121,7 +127,20 @@ def read_record(path: str, text: str) -> Record:
     mentions = _find_mentions([*fields, RecordField("relation", tags)], status, status_text)
     date, date_text = _decision_date(fields, status_text, name_dates or dates_in(heading[:10]))
 
-    is_named_template = not number and not date and "template" in name.lower()
+    # Authors often fill in a template's title and leave its brackets, so those alone prove nothing.
+    is_bracketed = bool(re.fullmatch(_IN_BRACKETS, title))
+    is_filled_in = bool(date or (number and status))
+    has_placeholder = (
+        re.fullmatch(_PLACEHOLDER_TITLE, title)
+        or re.match(_PLACEHOLDER_NUMBER, name)
+        or (not number and (re.match(_PLACEHOLDER_NUMBER, heading) or "yyyy" in _date_line(fields)))
+    )
+    is_named_template = not number and "template" in name.lower()
+    is_template = bool(has_placeholder or (not status and (is_bracketed or is_named_template)))
+    if is_bracketed:
+        title = title[1:-1].strip() or title
+    front_matter = dict(outline.front_matter)
+    is_archgate = "rules" in front_matter or ".archgate/" in path
     return Record(
         path=path,
         id=preferred_id,
@@ -133,7 +152,8 @@ def read_record(path: str, text: str) -> Record:
         date_text=date_text,
         mentions=mentions,
         has_sections=has_record_sections(outline.sections),
-        is_template=not status and (is_named_template or bool(re.fullmatch(_PLACEHOLDER_TITLE, title))),
+        is_template=is_template and not is_filled_in,
+        files=front_matter.get("files", []) if is_archgate else [],
     )
 
 
@@ -193,6 +213,10 @@ def _first_lines(fields: list[RecordField], label: str) -> list[str]:
     return [field.lines[0] for field in fields if field.label == label]
 
 
+def _date_line(fields: list[RecordField]) -> str:
+    return " ".join(_first_lines(fields, "date") + _first_lines(fields, "other date")).lower()
+
+
 def _join_split_title(outline: Outline) -> Outline:
     """Make one title of `# ADR 7` and a `## Use queues` right below it."""
     if len(outline.sections) < 3:
@@ -237,6 +261,8 @@ def _stated_status(fields: list[RecordField]) -> StatedStatus:
 def _status_from_folder(path: str) -> str | None:
     """Return the status that the record's folder is named for, as in `_superseded/` or `rejected/`."""
     folder = fold_text(posixpath.basename(posixpath.dirname(path))).strip("_.")
+    if folder in ("archive", "archived"):
+        return "deprecated"
     for status, words in STATUSES.items():
         if folder != "rfc" and re.fullmatch(words, folder):
             return status
@@ -250,7 +276,7 @@ def _decision_date(
 
     `name_dates` are the readings of a date in the file's name, which can settle the order of day and month.
     """
-    labelled = _first_lines(fields, "date")
+    labelled = [re.split(LATER_CHANGE, line, flags=re.I)[0] for line in _first_lines(fields, "date")]
     candidates = [*labelled, *_dates_beside_status(fields, status_text), *_first_lines(fields, "other date")]
     candidates += [*name_dates, *_first_lines(fields, "last date")]
     unclear = ""
@@ -273,8 +299,8 @@ def _dates_beside_status(fields: list[RecordField], status_text: str) -> list[st
     lines = [line for field in fields if field.label == "status" for line in field.lines[:3]]
     parts = []
     for line in [status_text, *lines]:
-        # The date in a link is another record's, and that of being superseded is not that of the decision.
-        text = re.split(rf"\[|<|http|(?<!\d)\. |[;。，]|{ANY_RELATION}", fold_text(line))[0]
+        # The date in a link is another record's, and that of a later change is not that of the decision.
+        text = re.split(rf"\[|<|http|(?<!\d)\. |[;。，]|{LATER_CHANGE}|{ANY_RELATION}", fold_text(line))[0]
         status = status_in([text]).status
         if status in ("accepted", "proposed", "rejected") or (not status and line == status_text):
             parts.append(text)
