@@ -387,3 +387,9 @@ def test_scripts_do_not_see_each_other(repo):
     files = {"src/a.kts": "println(version)\n", "lib/b.kts": "import java.io.File\nval version = 1\n"}
     check = {"type": "imports", "forbid": "java.io", "transitive": True}
     assert repo.judge({"scope": "src", "check": check}, files).exit == 0
+
+
+def test_a_gradle_script_is_no_importer(repo):
+    files = {"app/build.gradle.kts": "import java.io.File\n", "app/A.kt": "import java.io.File\n"}
+    done = repo.judge({"scope": "app", "check": {"type": "imports", "forbid": "java.io"}}, files)
+    assert done.places() == ["app/A.kt:1"]

@@ -19,10 +19,11 @@ class Language(NamedTuple):
     scan_function: str  # takes a Source and a dialect, and returns an ImportScan
     dialects: dict[str, str]  # by the extension of a file
     settings_files: tuple[str, ...] = ()  # how the names of the files that steer its imports end
+    build_scripts: tuple[str, ...] = ()  # and of the files in the language that only build the project
 
     def sources_among(self, paths: Iterable[str]) -> list[str]:
         extensions = tuple(self.dialects)
-        return [path for path in paths if path.endswith(extensions)]
+        return [path for path in paths if path.endswith(extensions) and not path.endswith(self.build_scripts)]
 
 
 LANGUAGES = (
@@ -55,6 +56,7 @@ LANGUAGES = (
         "adr_ledger.source.table.modules:JvmModules",
         "adr_ledger.source.table.scan:scan_table",
         {".java": "java", ".kt": "kotlin", ".kts": "kotlin"},
+        build_scripts=(".gradle.kts",),
     ),
     Language(
         "adr_ledger.source.languages.go:GoModules",

@@ -9,7 +9,15 @@ from typing import ClassVar, NamedTuple
 from adr_ledger.model.globs import starting_with
 from adr_ledger.source.languages.base import Edge, Modules, TrackedFiles, standard_kind
 from adr_ledger.source.languages.stdlib import CSHARP_NAMESPACES, JAVA
-from adr_ledger.source.names import ALONE, GUESSED, PROJECT_WIDE, ImportPlace, ModulePattern, join_dotted
+from adr_ledger.source.names import (
+    ALONE,
+    GUESSED,
+    PROJECT_WIDE,
+    STDLIB,
+    ImportPlace,
+    ModulePattern,
+    join_dotted,
+)
 from adr_ledger.source.table.dotnet import DotnetTable
 from adr_ledger.source.table.jvm import WHOLE_MODULE, JvmTable
 from adr_ledger.source.table.model import TYPE_KINDS
@@ -26,6 +34,7 @@ class _ResolvedFile(NamedTuple):
     opened: dict[str, ImportPlace]  # the namespaces that its imports open
     whole_modules: list[tuple[int, str]]  # the line and name of each `import module`
     words: str  # the names that it uses and its edges do not show, to tell quickly that it lacks one
+    holders: set[tuple[str, ...]]  # for each use, its type or the namespaces that the type may be in
 
 
 class QualifiedModules(Modules):
@@ -151,20 +160,21 @@ class QualifiedModules(Modules):
         imported = {edge.imported for edge in edges}
         seen = set(imported)
         roots = {name.partition(".")[0] for name in seen}.union(self.vendors, _DOMAINS)
-        words = set()
+        words, holders = set(), set()
         for _, place, uses in self.table.uses(path):
             for use in uses:
-                name = use.type.name
+                name, symbol, _, guesses, _ = use.type
                 words.add(use.member)
-                if use.type.symbol:
-                    words.add(name[len(use.type.symbol.outermost.full_name) :])
-                elif use.type.opened or name not in imported:
-                    words.add(name)
+                holders.add(guesses or (name,))
+                if name not in imported:
+                    words.add(name[len(symbol.outermost.full_name) :] if symbol else name)
                 if name in seen or use.is_inherited:
                     continue
                 if edge := self._edge_of_use(path, place, use, seen, opened, roots):
                     edges.append(edge)
-        resolved = self._resolved[path] = _ResolvedFile(edges, opened, whole_modules, " ".join(words))
+        resolved = self._resolved[path] = _ResolvedFile(
+            edges, opened, whole_modules, " ".join(words), holders
+        )
         return resolved
 
     def _edge_of_use(
@@ -227,7 +237,10 @@ class QualifiedModules(Modules):
             return
         resolved = self._resolve_file(path)
         for pattern in sought:
-            if not pattern.text.startswith("$") and self._last_word(pattern) in resolved.words:
+            if pattern.text == STDLIB or self._last_word(pattern) not in resolved.words:
+                continue
+            holders = (holder for each in resolved.holders for holder in each)
+            if any(_are_nested(holder, prefix) for holder in holders for prefix in pattern.prefixes):
                 yield from self._finer_edges(path, pattern)
 
     def _last_word(self, pattern: ModulePattern) -> str:
