@@ -13,7 +13,7 @@ from adr_ledger.model.outcome import Outcome
 from adr_ledger.model.results import Result
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.git_log import FileChanges, MainLine
-from adr_ledger.repo.git_tree import commit_tree
+from adr_ledger.repo.git_tree import BlobReader, commit_tree
 from adr_ledger.run.execution import examine, judge_all, unjudged
 from adr_ledger.run.project import Project
 from adr_ledger.run.selection import affected_by, named_constraints
@@ -102,11 +102,12 @@ class _Past:
         self._baseline = cache(project.baseline)
         # Kept in memory, since old blobs in the project's cache would slow the runs that follow.
         self._store = FactStore(Cache(None), recalls_files=True)
+        self._blobs = BlobReader(project.root)
         self._context = lru_cache(maxsize=1)(self._open)
 
     def _open(self, index: int) -> Context:
         project = self._project
-        tree = commit_tree(project.root, self._line.commits[index].id)
+        tree = commit_tree(self._blobs, self._line.commits[index].id)
         return Context(Scanner(tree, self._store), project.ledger.config.own_folders, project)
 
     def results(self, constraints: Sequence[Constraint], index: int) -> list[Result]:

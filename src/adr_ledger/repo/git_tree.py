@@ -20,6 +20,38 @@ _CAUSE_BY_MODE: dict[str, Cause] = {git.LINK_MODE: "link", git.SUBMODULE_MODE: "
 _Entries = dict[str, tuple[str, str]]  # each path's mode and object id
 
 
+class BlobReader:
+    """Reads a repository's blobs through one git process, which starts when it is first needed."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self._readers: dict[int, subprocess.Popen[bytes]] = {}  # by process, since workers cannot share one
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_readers": {}}
+
+    def read(self, object_id: str) -> bytes:
+        """Return a blob's bytes. Raises Unreadable."""
+        pid = os.getpid()
+        if pid not in self._readers:
+            self._readers[pid] = git.start(self.root, "cat-file", "--batch")
+            weakref.finalize(self, _stop_reader, self._readers[pid], pid)
+        reader = self._readers[pid]
+        assert reader.stdin and reader.stdout
+        reader.stdin.write(f"{object_id}\n".encode())
+        reader.stdin.flush()
+        header = reader.stdout.readline().split()  # the id, the type and the size
+        if len(header) != 3:
+            raise Unreadable("missing from git")
+        size = int(header[2])
+        if size > MAX_FILE_BYTES:
+            _stop_reader(self._readers.pop(pid), pid)
+            raise Unreadable(TOO_LARGE)
+        data = reader.stdout.read(size)
+        reader.stdout.read(1)  # the line break after the content
+        return data
+
+
 class StoredTree(Tree):
     """The files of a commit or of the index."""
 
@@ -27,10 +59,7 @@ class StoredTree(Tree):
         self.root = root
         self.commit = commit  # None for the index
         self._entries = entries
-        self._readers: dict[int, subprocess.Popen[bytes]] = {}  # by process, since workers cannot share one
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_readers": {}}
+        self.blobs = BlobReader(root)
 
     @cached_property
     def paths(self) -> Sequence[str]:
@@ -66,25 +95,7 @@ class StoredTree(Tree):
         return io.BytesIO(git.run(self.root, "cat-file", "blob", self._object_id(path)))
 
     def read(self, path: str) -> bytes:
-        object_id = self._object_id(path)
-        pid = os.getpid()
-        if pid not in self._readers:
-            self._readers[pid] = git.start(self.root, "cat-file", "--batch")
-            weakref.finalize(self, _stop_reader, self._readers[pid], pid)
-        reader = self._readers[pid]
-        assert reader.stdin and reader.stdout
-        reader.stdin.write(f"{object_id}\n".encode())
-        reader.stdin.flush()
-        header = reader.stdout.readline().split()  # the id, the type and the size
-        if len(header) != 3:
-            raise Unreadable("missing from git")
-        size = int(header[2])
-        if size > MAX_FILE_BYTES:
-            _stop_reader(self._readers.pop(pid), pid)
-            raise Unreadable(TOO_LARGE)
-        data = reader.stdout.read(size)
-        reader.stdout.read(1)  # the line break after the content
-        return data
+        return self.blobs.read(self._object_id(path))
 
     def _object_id(self, path: str) -> str:
         if path not in self._entries:
@@ -100,12 +111,14 @@ def revision_tree(root: str, revision: str) -> StoredTree:
     commit = git.commit_id(root, revision)
     if commit is None:
         raise AdrError(f"`{revision}` names no commit in this repository")
-    return commit_tree(root, commit)
-
-
-def commit_tree(root: str, commit: str) -> StoredTree:
-    """Return the files of the commit with this id."""
     return _list_commit(root, commit, commit)
+
+
+def commit_tree(blobs: BlobReader, commit: str) -> StoredTree:
+    """Return the files of the commit with this id, for a caller that reads many commits."""
+    tree = _list_commit(blobs.root, commit, commit)
+    tree.blobs = blobs
+    return tree
 
 
 def folder_at(root: str, commit: str, folder: str) -> StoredTree:
