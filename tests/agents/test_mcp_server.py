@@ -45,6 +45,18 @@ def test_the_sdks_client_calls_every_tool(repo, tmp_path):
             assert isinstance(await call("query", sql="DELETE FROM constraints"), str)
             assert (await call("read_decision", id="c"))["document_text"] == "Because."
             assert "did you mean `ADR-1`" in await call("read_decision", id="ADR-2")
+            tried = await call("try", check="{type: text, forbid: TODO}", paths=["src"])
+            assert (tried["verdict"], tried["findings_left_out"]) == ("violated", 5)
+            assert (await call("try", check='{"type": "text", "forbid": "^x"}'))["verdict"] == "passed"
+            measure = {"means": "x", "measure": command["check"]}
+            for draft in (
+                command,
+                command["check"],
+                {"poles": {"a": measure, "b": {"means": "y"}}, "scope": "src"},
+            ):
+                assert "no command is run" in await call("try", check=draft)
+            shown = await call("try", snippet="def _f(): pass", language="python", show="symbols")
+            assert shown["symbols"] == ["function _f, visibility: private"]
             assert repo.git("status", "--porcelain", "--ignored") == "M src/a.py"
             repo.write({"constraints/all.yaml": "id: ["})
             assert "constraints/all.yaml" in await call("validate")

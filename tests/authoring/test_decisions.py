@@ -76,6 +76,25 @@ def test_a_template_is_ungated_and_its_comments_make_a_gate(repo, kind, verdict)
     assert repo.validate().result()["verdict"] == verdict
 
 
+def test_a_constraint_starts_from_its_decisions_scope_and_must_sentences(repo):
+    decision = (
+        "id: ADR-1\ntitle: A\nstatus: accepted\ndocument: a.md\nscope: {include: app, exclude: app/old}\n"
+    )
+    decision += "decision: We use logs. Code must not print, e.g. For tracing.\n"
+    document = "# It must be\r\n\r\nMust we?\r\n\r\n"
+    document += "- Secrets are **never**\r\n  logged\r\n- Fine\r\n```\r\nx must\r\n```"
+    repo.write({"decisions/1.yaml": decision, "a.md": document, "app/a.py": "FIXME"})
+    for name in "ab":
+        assert repo.adr("new", "constraint", "--id", name).exit == 0
+    rules = [result["rule"] for result in repo.validate().json["results"]]
+    assert rules == ["Code must not print, e.g. For tracing.", "Secrets are never logged"]
+    assert repo.adr("new", "constraint").exit == 2
+    text = repo.read("constraints/a.yaml")
+    assert "\nscope: {include: [app], exclude: [app/old]}\n" in text and "* Secrets are never logged" in text
+    repo.write({"constraints/a.yaml": re.sub("# (?=check:|examples:|  bad:)", "", text)})
+    assert repo.adr("try", "constraints/a.yaml", "--format", "json").result("a")["proven"]
+
+
 def test_accept_keeps_comments_and_sets_a_date(repo):
     repo.write({"decisions/2.yaml": PROPOSED, "src/a": "fine"}).constraints(OF_SECOND)
     done = repo.adr("accept", "2")

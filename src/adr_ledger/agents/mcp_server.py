@@ -1,11 +1,12 @@
 """The MCP server. Each call opens the project anew, so that it sees the edits made since the last."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from threading import Lock
-from typing import Any
+from typing import Any, Literal
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -110,6 +111,27 @@ def build_server(root: str, agent: str) -> MCPServer:
         with opened() as project:
             return _decision_answer(project, id)
 
+    @app.tool(name="try", annotations=_READ_ONLY)
+    def try_(
+        check: str | dict[str, Any] | None = None,
+        paths: list[str] | None = None,
+        snippet: str | None = None,
+        language: str = "",
+        show: Literal["syntax", "symbols"] = "syntax",
+    ) -> dict[str, Any]:
+        """Try a rule before it goes in the ledger. `check` is one check, such as {type: imports, forbid: os},
+        or a constraint with its scope and examples; `paths` are the globs to check. It runs no command.
+        Or give a `snippet` and its `language`, to see its syntax tree or the symbols that it declares."""
+        with opened() as project:
+            if check is not None and snippet is None:
+                return _try_answer(project, check, in_project(paths))
+            if check is not None or snippet is None:
+                raise AdrError("give either `check`, or `snippet` and `language`")
+            from adr_ledger.query.snippets import symbol_lines, syntax_lines
+
+            lines = syntax_lines(snippet, language) if show == "syntax" else symbol_lines(snippet, language)
+            return _truncated({show: lines}, show, MAX_ROWS)
+
     return app
 
 
@@ -148,6 +170,16 @@ def _validate_answer(project: Project, paths: tuple[str, ...], only: tuple[str, 
     answer["caveats"] = phrases.caveats(run)
     answer["results"] = [_truncated(result, "findings") for result in results]
     return _truncated(answer, "results")
+
+
+def _try_answer(project: Project, check: str | dict[str, Any], paths: tuple[str, ...]) -> _ToolAnswer:
+    """Return a draft's result. The SDK hands over a text that happens to be JSON as the value in it."""
+    from adr_ledger.query.trial import try_draft  # loads pydantic's schemas
+
+    text = check if isinstance(check, str) else json.dumps(check, ensure_ascii=False)
+    [result] = as_data(try_draft(project, "check", text, paths, may_run_commands=False))["results"]
+    result["scope"] = _truncated(_truncated(result["scope"], "unread"), "partial")
+    return _truncated(result, "findings")
 
 
 def _decision_answer(project: Project, name: str) -> _ToolAnswer:

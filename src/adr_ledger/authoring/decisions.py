@@ -17,16 +17,22 @@ from adr_ledger.authoring.changes import (
 )
 from adr_ledger.authoring.survey import reserved_ids
 from adr_ledger.formats.dates import days_after
+from adr_ledger.formats.prose import must_sentences
+from adr_ledger.formats.text import clipped, one_line, printable
 from adr_ledger.ledger.writer import KeyPath, edited_bytes, inline_yaml, rewrite_scalars, set_key
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import CURRENT_STATUSES, Decision, Ledger
 from adr_ledger.model.results import Result, Run
-from adr_ledger.query.current import holds_explicit_key
+from adr_ledger.query.current import document_text, holds_explicit_key
 from adr_ledger.repo.transaction import Edits, write_all
+from adr_ledger.repo.tree import expand
 from adr_ledger.run.execution import judge_all, unjudged
 from adr_ledger.run.project import Project
 from adr_ledger.source.scanner import Progress
+
+_MAX_SENTENCES = 12
+_MAX_SENTENCE = 300
 
 
 class Created(NamedTuple):
@@ -72,9 +78,18 @@ def new_decision(
 
 
 def new_constraint(project: Project, kind: str, rule: str, name: str | None, decision: str | None) -> Created:
-    """Write a constraint that has no check yet. `kind` is `constraint` for a hard one, or `tension`."""
+    """Write a constraint that has no check yet. `kind` is `constraint` for a hard one, or `tension`.
+
+    It takes its decision's scope. With no `rule`, it takes the decision's next sentence that obliges.
+    """
     ledger = project.ledger
     source = _default_decision(ledger) if decision is None else decision_named(ledger, decision)
+    sentences = _sentences_without_constraint(project, source)
+    if not rule and not sentences:
+        raise AdrError(
+            f'give the constraint a rule: {source.id} has no "must" sentence that lacks a constraint'
+        )
+    rule = rule or sentences[0]
     if name is not None:
         name = nfc(name.strip())
     elif " " in rule:
@@ -82,9 +97,9 @@ def new_constraint(project: Project, kind: str, rule: str, name: str | None, dec
     else:
         name = nfc(rule)
     path = f"{ledger.config.constraints[0]}/{file_stem(name)}.yaml"
-    _write_template(
-        project, path, kind, id=inline_yaml(name), decision=inline_yaml(source.id), rule=inline_yaml(rule)
-    )
+    values = {"id": inline_yaml(name), "decision": inline_yaml(source.id), "rule": inline_yaml(rule)}
+    values["sentences"] = _as_comment([each for each in sentences if each != rule])
+    _write_template(project, path, kind, **values, **_scope_values(project, source))
     return Created(name, path, source)
 
 
@@ -173,6 +188,35 @@ def _default_decision(ledger: Ledger) -> Decision:
     if len(candidates) > 1:
         raise AdrError("say which decision it comes from with --decision ID; `adr list` shows them")
     return candidates[0]
+
+
+def _sentences_without_constraint(project: Project, decision: Decision) -> list[str]:
+    """Return the decision's sentences that oblige or forbid, and are not yet the rule of a constraint."""
+    texts = decision.decision, decision.consequences, document_text(project.tree, decision)
+    taken = {one_line(constraint.rule) for constraint in project.ledger.constraints_of(decision.id)}
+    sentences = (sentence for text in texts for sentence in must_sentences(text or ""))
+    return [sentence for sentence in dict.fromkeys(sentences) if sentence not in taken]
+
+
+def _as_comment(sentences: list[str]) -> str:
+    if not sentences:
+        return ""
+    lines = ["", "# The decision also says this, and no constraint has it as its rule:"]
+    lines += [f"#   * {printable(clipped(each, _MAX_SENTENCE))}" for each in sentences[:_MAX_SENTENCES]]
+    if len(sentences) > _MAX_SENTENCES:
+        lines.append(f"#   and {len(sentences) - _MAX_SENTENCES:,} more")
+    return "".join(line + "\n" for line in lines)
+
+
+def _scope_values(project: Project, decision: Decision) -> dict[str, str]:
+    """Return the parts of a template that follow from the decision's scope, or from its having none."""
+    scope = decision.scope
+    if scope is None:
+        return {"scope": "", "scope_hint": "# scope: src\n", "example": "src/example.txt"}
+    globs = {"include": scope.include, "exclude": scope.exclude} if scope.exclude else scope.include
+    files = expand(scope, project.tree.paths, project.ledger.config.own_folders).paths
+    example = files[0] if files else "a/file/in/the/scope"
+    return {"scope": f"scope: {inline_yaml(globs)}\n", "scope_hint": "", "example": inline_yaml(example)}
 
 
 def _write_template(project: Project, path: str, template: str, **values: str) -> None:

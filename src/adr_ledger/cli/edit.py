@@ -49,7 +49,8 @@ def new_command(
 ) -> None:
     """Start a decision, a constraint or a tension from a commented template.
 
-    TEXT is a decision's title, or a constraint's rule.
+    TEXT is a decision's title, or a constraint's rule. A constraint starts with its decision's scope and,
+    without TEXT, with the decision's next "must" sentence as its rule.
 
     \b
     adr new "The domain knows nothing of storage"
@@ -62,7 +63,7 @@ def new_command(
         kind, words = words[0].lower(), words[1:]
     # An argument that is not UTF-8 holds surrogates, which no file can.
     text = one_line(" ".join(words)).encode(errors="replace").decode()
-    if not text:
+    if not text and kind != "constraint":
         raise click.UsageError(f"give the {kind} a {'title' if kind == 'decision' else 'rule'}")
     if (kind == "decision" and decision is not None) or (kind != "decision" and (supersedes or amends)):
         raise click.UsageError("--decision is for constraints; --supersedes and --amends are for decisions")

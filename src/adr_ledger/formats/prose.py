@@ -1,4 +1,4 @@
-"""Finding the reason in a decision's document, without loading a parser for its markup."""
+"""Finding the reason and the rules in a decision's document, without loading a parser for its markup."""
 
 import re
 
@@ -7,6 +7,11 @@ _COMMENT = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
 # A heading of Markdown or AsciiDoc, or one that is underlined as in reStructuredText.
 _HEADING = re.compile(r"(?m)^(?:[#=]+ +(.*)|(\w.*)\n(?:={3,}|-{3,}|~{3,}|\^{3,}|\*{3,}) *)$")
 _GIVES_REASONS = re.compile(r"(?i)\W*(?:[\d.]+ +)?(?:context|problem|background|motivation|rationale)")
+_CODE_BLOCK = re.compile(r"(?ms)^ *(```|~~~).*?(?:^ *\1|\Z)")
+# What ends a run of prose: an empty line, the mark of a list's item or of a quotation, or a table's row.
+_PROSE_BREAK = re.compile(r"(?m)^[ \t]*(?:$|[-*+>] |\d+[.)] |\|.*)")
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) (?![a-z])")
+_OBLIGES = re.compile(r"(?i)\b(?:must|mustn.t|shall|never|may only)\b")
 
 
 def stated_reason(document: str) -> str | None:
@@ -22,6 +27,14 @@ def stated_reason(document: str) -> str | None:
         if re.match(r"\s*(?:\w|[*`\[\"]{1,2}\w)", paragraph):
             return _without_markup(paragraph.strip())
     return None
+
+
+def must_sentences(document: str) -> list[str]:
+    """Return the sentences of prose that oblige or forbid, with a word such as "must" or "never"."""
+    text = _HEADING.sub("", _CODE_BLOCK.sub("", _COMMENT.sub("", _FRONT_MATTER.sub("", document))))
+    passages = (" ".join(_without_markup(passage).split()) for passage in _PROSE_BREAK.split(text))
+    sentences = (sentence for passage in passages for sentence in _SENTENCE_BREAK.split(passage))
+    return list(dict.fromkeys(each for each in sentences if _OBLIGES.search(each) and not each.endswith("?")))
 
 
 def _without_markup(paragraph: str) -> str:

@@ -26,8 +26,9 @@ _STEPS = """\
 SKILL = f"""\
 ---
 name: adr-ledger
-description: Fix a violation of this project's architecture decisions. Use when adr-ledger denies an edit or \
-blocks a stop, or when `adr-ledger validate` fails.
+description: Fix a violation of this project's architecture decisions, or turn a decision into checked \
+rules. Use when adr-ledger denies an edit or blocks a stop, when `adr-ledger validate` fails, or when \
+asked to enforce a decision.
 ---
 {GENERATED}
 
@@ -37,6 +38,25 @@ blocks a stop, or when `adr-ledger validate` fails.
 
 Before writing a file, `adr-ledger for PATH` lists its rules. A tension never fails a run: when one has
 drifted, tell the person which way.
+
+# From a decision to constraints
+
+Do this only when the person asks for it.
+
+1. Read the decision with `adr-ledger show ID`. List the sentences that say what code must or must not do.
+   One is checkable if a program could point to the file and line that break it.
+2. Draft one check for each. `adr-ledger schema constraint` has every key. Prefer the type that understands
+   the most: `imports`, `layers`, `cycles`, `dependencies` or `symbols`, then `code` or `data`, then `text`.
+3. Try it on the tree, which changes nothing: `adr-ledger try '{{type: imports, forbid: requests}}' src`.
+   `adr-ledger try --syntax LANGUAGE 'CODE'` shows the node kinds for a `code` rule, and `--symbols` shows
+   what a `symbols` check sees. Over MCP, the tool is `try`.
+4. Read every finding, and how many files and subjects were checked. Mend the check if a finding is a false
+   alarm or it checked too little. Report true findings to the person; do not narrow the rule to hide them.
+5. Start the file with `adr-ledger new constraint RULE --decision ID`, and put the check in it. Add a bad
+   example for each thing that it forbids, written as real code would break the rule. Then
+   `adr-ledger try FILE` must say `proven`.
+6. If no check says what a sentence says, write its constraint with no `check`. It is then reported as
+   `ungated`, which is true. A weaker check under the same words would show green for what nothing checks.
 """
 
 

@@ -2,15 +2,14 @@ id: $id
 decision: $decision
 kind: hard
 rule: $rule
-# fix: What to do instead. It is shown beside each finding.
-
+$scope# fix: What to do instead. It is shown beside each finding.
+$sentences
 # It is `ungated` until it has a check. Take the `# ` off these lines and edit them.
-# scope: src
-# check: {type: text, forbid: '\bFIXME\b'}
+${scope_hint}# check: {type: text, forbid: '\bFIXME\b'}
 # examples:  # the check must find the bad one, which proves that it is not blind
-#   bad: [{path: src/example.txt, text: FIXME}]
+#   bad: [{path: $example, text: FIXME}]
 
-# Other checks:
+# `adr try THIS-FILE` runs it, and `adr try '{type: ...}' PATH` runs any check. Other checks:
 #   {type: imports, forbid: shop.infra}
 #   {type: layers, within: shop, layers: [api, services, domain]}
 #   {type: code, language: python, forbid: 'eval($$$$$$)'}

@@ -2,11 +2,10 @@ id: $id
 decision: $decision
 kind: tension  # it reports drift and direction, and can never fail
 rule: $rule
-
+$scope
 # It is `ungated` until a pole has a measure. Take the `# ` off these lines and edit them.
 # `adr baseline` then records the counts that drift is measured from.
-# scope: src
-poles:  # exactly two; give them names of your own
+${scope_hint}poles:  # exactly two; give them names of your own
   one:
     means: What leaning this way looks like.
     # measure: {type: text, count: '\.objects\.'}
