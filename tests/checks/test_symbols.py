@@ -113,7 +113,7 @@ def test_the_parts_of_a_class_are_one_subject(repo):
     }
     must = {"visibility": "public", "annotated": "ObsoleteAttribute", "has": {"name": "Run"}}
     done = judge(repo, files, that={"extends": "IJob"}, must=must)
-    assert (done.exit, done.result()["evidence"]["subjects"]) == (0, 1)
+    assert (done.exit, done.result()["scope"]["subjects"]) == (0, 1)
 
 
 MODELS = {
@@ -127,7 +127,7 @@ NAMED = {"that": {"extends": "django.db.models.Model"}, "must": {"name": "*Model
 def test_an_outside_supertype_that_may_matter_stops_until_the_check_says(repo):
     done = judge(repo, MODELS, **NAMED)
     assert done.result()["verdict"] == "unevaluable"
-    assert "supertypes" in done.out
+    assert '`supertypes: {"django.contrib.auth.models.AbstractUser": []}`' in done.result()["reason"]
     assert judge(repo, MODELS, **NAMED, supertypes={"AbstractUser": []}).exit == 0
     given = {"AbstractUser": "django.db.models.Model"}
     assert judge(repo, MODELS, **NAMED, supertypes=given).places() == ["app/views.py:2"]

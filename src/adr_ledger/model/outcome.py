@@ -55,6 +55,7 @@ IF_RELEVANT: dict[Cause, Cause] = {
     "not data": "unknown format",
     "LFS pointer": "not fetched from LFS",
 }
+UNDECIDED: Cause = "does not tell what the rule asks"  # it was read, and its detail says what would help
 NOT_ITS_KIND: Cause = "not a kind of file that the check reads"
 # What each of them is called when a chain of imports leads into the file, which is no longer harmless.
 ON_A_CHAIN: dict[Cause, Cause] = {

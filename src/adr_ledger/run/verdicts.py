@@ -11,6 +11,7 @@ from adr_ledger.model import globs
 from adr_ledger.model.ledger import Constraint, Waiver
 from adr_ledger.model.outcome import (
     NOT_ITS_KIND,
+    UNDECIDED,
     WHOLE_SCOPE,
     Evidence,
     Finding,
@@ -95,6 +96,8 @@ def why_unevaluable(outcome: Outcome) -> str | None:
     if outcome.failure or not outcome.evidence.unreadable:
         return outcome.failure
     first, *others = outcome.evidence.unreadable
+    if first.cause == UNDECIDED:
+        return f"{first.path} {UNDECIDED} of {first.detail}"
     cause = f"{first.cause}: {first.detail}" if first.detail else first.cause
     reason = f"{first.path} could not be read ({cause})"
     if others:

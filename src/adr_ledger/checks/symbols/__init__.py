@@ -1,5 +1,6 @@
 """`symbols`: what declarations are called, what they extend, and what they hold and use."""
 
+import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, cast
 
@@ -22,7 +23,7 @@ from adr_ledger.checks.symbols.wording import sentence, title
 from adr_ledger.checks.tightening import quoted
 from adr_ledger.model import globs
 from adr_ledger.model.ledger import SpecProblem
-from adr_ledger.model.outcome import Finding, Outcome, Subjects, Unread
+from adr_ledger.model.outcome import UNDECIDED, Finding, Outcome, Subjects, Unread
 from adr_ledger.model.renames import Moves
 from adr_ledger.source.families import scripts_among
 from adr_ledger.source.graph import ImportGraph
@@ -55,6 +56,8 @@ class SymbolsCheckType(CheckType[SymbolsSpec]):
         scope = ScopeGraphs(graph_job, context, modules + full_names, names_are_own=False)
         rules = [_Rule(spec, graph, context) for graph in scope.graphs]
         findings = [finding for rule in rules for finding in rule.findings()]
+        for rule in rules:
+            rule.table.files.inputs.update(rule.stops())
         hints = _mistyped_names(spec, rules) if rules else {}
         missing = [*hints, *(path for path in _own_places(spec, "path") if not _has_files(path, scope))]
         missing += [name for name in _own_places(spec, "in") if not scope.has_module(name)]
@@ -121,11 +124,12 @@ class _Rule:
         )
         usual = min(self.languages, key=lambda language: language.name)
         self.names = Names(graph, self.table, usual, spec["supertypes"])
-        self._judge = Judge(self.names, spec["that"])
+        self._judge = Judge(self.names, spec)
+        self._doubts: dict[Doubt, Symbol] = {}
         self.subjects = 0
 
     def findings(self) -> Iterator[Finding]:
-        """Yield the findings, and mark as unread each file in which a doubt may hide one."""
+        """Yield the findings, and keep the doubts that may hide one."""
         spec, judge = self._spec, self._judge
         that = spec["that"]
         verbs = [(each, True) for each in spec["forbid"] + spec["count"]]
@@ -149,10 +153,22 @@ class _Rule:
                 doubt = doubt or is_wrong
             else:
                 if isinstance(doubt, Doubt):
-                    detail = "; ".join(filter(None, (f"{title(symbol)}: {doubt.reason}", doubt.remedy)))
-                    self.table.files.inputs.add(
-                        Unread(symbol.path, "does not tell what the rule asks", detail)
-                    )
+                    self._doubts.setdefault(doubt, symbol)
+
+    def stops(self) -> list[Unread]:
+        """Return the first file in which each kind of doubt may hide a finding."""
+        unknown = sorted({doubt.supertype for doubt in self._doubts} - {""})
+        listed = json.dumps({name: [] for name in unknown}, ensure_ascii=False)
+        first_of_kind: dict[str, Unread] = {}
+        for doubt, symbol in self._doubts.items():
+            remedy = (
+                f"say in the check what each extends: `supertypes: {listed}`"
+                if doubt.supertype
+                else doubt.remedy
+            )
+            detail = "; ".join(filter(None, (f"{title(symbol)}: {doubt.reason}", remedy)))
+            first_of_kind.setdefault(remedy or doubt.reason, Unread(symbol.path, UNDECIDED, detail))
+        return list(first_of_kind.values())
 
     def partly_read(self) -> list[str]:
         """Return the files with a syntax error that only the table read. The graph knows of any others."""
@@ -204,9 +220,11 @@ def _mistyped_names(spec: SymbolsSpec, rules: Sequence[_Rule]) -> dict[str, str]
             continue
         simple = simple_name(name)
         letters = sorted(simple.lower())
-        seen = {each for rule in rules for each in rule.names.seen}
+        seen = {
+            each for rule in rules for each in rule.names.seen if name[0].isupper() and each[:1].isupper()
+        }
         near = [each for each in seen if len(each) == len(simple) and sorted(each.lower()) == letters]
-        if near and simple not in seen and name[0].isupper():
+        if near and simple not in seen:
             found[name] = f"did you mean `{min(near)}`?"
         elif dotted(name) != simple and _is_missing_from_project(name, [rule.names.graph for rule in rules]):
             found[name] = ""

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from adr_ledger.checks.symbols.names import Names
-from adr_ledger.checks.symbols.spec import PLACEHOLDER, Condition
+from adr_ledger.checks.symbols.spec import PLACEHOLDER, Condition, SymbolsSpec
 from adr_ledger.checks.symbols.things import (
     Answer,
     Doubt,
@@ -21,25 +23,30 @@ from adr_ledger.checks.symbols.things import (
 )
 from adr_ledger.formats.regex import compile_regex, matches
 from adr_ledger.model import globs
+from adr_ledger.source.names import ImportPlace
 from adr_ledger.source.table.model import ARRAY, CALLABLE_KINDS, COMPOUND, CONTAINER_KINDS, NEW, TYPE_KINDS
 from adr_ledger.source.table.resolver import Symbol, Type, Use
 
 _VALUE_KINDS = frozenset(("field", "property", "parameter"))
 _TYPED_KINDS = _VALUE_KINDS | {"function", "method"}
 SUBJECT_KINDS = TYPE_KINDS | CALLABLE_KINDS | {"field", "property"}
+_Reference = tuple[Symbol, ImportPlace, Sequence[Use]]
 _ABSENT = "\0"  # fills a placeholder for which the subject has nothing, so that no name fits
 
 
 class Judge:
     """Judges conditions in one language. Set `subject` first, since placeholders stand for its parts."""
 
-    def __init__(self, names: Names, that: Condition | None) -> None:
+    def __init__(self, names: Names, spec: SymbolsSpec) -> None:
         self.names = names
         self.table = names.table
         self.subject = Thing("", None)
-        self._groups_from: Sequence[str] = (that or {}).get("matches", ())
+        self._groups_from: Sequence[str] = (spec["that"] or {}).get("matches", ())
         self._plans: dict[int, list[tuple[Callable[[Thing, Any], Answer], Any]]] = {}
-        self._uses: dict[str, dict[Symbol, list[tuple[Thing, int]]]] = {}
+        self._references: dict[str, dict[Symbol, list[_Reference]]] = {}
+        # Without placeholders an answer is the same for every subject, and worth keeping.
+        self._answers: dict[tuple[object, ...], Answer] = {}
+        self._has_placeholders = PLACEHOLDER.search(repr(spec)) is not None
         # The cheap ones come first.
         self._tests: dict[str, Callable[[Thing, Any], Answer]] = {
             "kind": self._kind,
@@ -51,7 +58,7 @@ class Judge:
             "in": lambda thing, modules: any_of(names.is_in(thing, module) for module in modules),
             "with": self._with,
             "annotated": self._refers("annotated"),
-            "owner": self._refers("owner"),
+            "owner": self._owner,
             "extends": self._extends,
             "of": self._refers("of"),
             "raw_type": self._typed("raw_type"),
@@ -61,7 +68,7 @@ class Judge:
             "not": lambda thing, conditions: negated(any_of(self.holds(each, thing) for each in conditions)),
             "any": lambda thing, conditions: any_of(self.holds(each, thing) for each in conditions),
             "all": lambda thing, conditions: all_of(self.holds(each, thing) for each in conditions),
-            "uses": self._refers("uses"),
+            "uses": self._uses,
         }
 
     def holds(self, condition: Condition, thing: Thing) -> Answer:
@@ -217,6 +224,29 @@ class Judge:
             return Doubt(f"`{key}` means nothing in {language.name}")
         return any_of(self.fits(key, other, value) for other in self.related(key, thing) for value in values)
 
+    def _owner(self, thing: Thing, values: Sequence[str | Condition]) -> Answer:
+        if self._has_placeholders or thing.member or thing.symbol is None:
+            return self._any_related("owner", thing, values)
+        key = id(values), thing.symbol.owner
+        if key not in self._answers:
+            self._answers[key] = self._any_related("owner", thing, values)
+        return self._answers[key]
+
+    def _uses(self, thing: Thing, values: Sequence[str | Condition]) -> Answer:
+        if self._has_placeholders or thing.symbol is None:
+            return self._any_related("uses", thing, values)
+        result: Answer = False
+        for use, _ in self.uses(thing.symbol):
+            key = id(values), use.type.name, use.type.opened, use.member, use.symbol
+            answer = self._answers.get(key)
+            if answer is None:
+                used = used_thing(use)
+                answer = self._answers[key] = any_of(self.fits("uses", used, value) for value in values)
+            if answer is True:
+                return True
+            result = result or answer
+        return result
+
     def _extends(self, thing: Thing, values: Sequence[str | Condition]) -> Answer:
         answer = self._any_related("extends", thing, values)
         if answer is not False:
@@ -267,7 +297,7 @@ class Judge:
         if key == "has":
             return [Thing.declared(each) for each in self._members(symbol) if each.kind in SUBJECT_KINDS]
         if key == "uses":
-            return [used for used, _ in self.uses(symbol)]
+            return (used_thing(use) for use, _ in self.uses(symbol))
         found = table.type_of(symbol) if symbol.kind in _TYPED_KINDS else None
         if found is None:
             return ()
@@ -276,22 +306,25 @@ class Judge:
     def _members(self, symbol: Symbol) -> Iterator[Symbol]:
         return (member for named in self.table.members(symbol).values() for member in named)
 
-    def uses(self, symbol: Symbol) -> list[tuple[Thing, int]]:
-        """Return what a declaration and all inside it refer to, each with its line."""
-        parts = self.table.parts(symbol)
-        return [each for part in parts for each in self._uses_in(part.path).get(part, ())]
+    def uses(self, symbol: Symbol) -> Iterator[tuple[Use, int]]:
+        """Yield what a declaration and all inside it refer to, each with its line."""
+        for part in self.table.parts(symbol):
+            for _, (line, _, _), uses in self._references_in(part.path).get(part, ()):
+                for use in uses:
+                    yield use, line
 
-    def _uses_in(self, path: str) -> dict[Symbol, list[tuple[Thing, int]]]:
-        if path not in self._uses:
-            by_symbol = self._uses[path] = {}
-            for inner, (line, _, _), uses in self.table.uses(path):
-                used = [(_used_thing(use), line) for use in uses]
+    def _references_in(self, path: str) -> dict[Symbol, list[_Reference]]:
+        """Return a file's references by each declaration around them."""
+        if path not in self._references:
+            by_symbol = self._references[path] = {}
+            for inner, group in groupby(self.table.uses(path), itemgetter(0)):
+                references = list(group)
                 for symbol in inner.outwards():
-                    by_symbol.setdefault(symbol, []).extend(used)
-        return self._uses[path]
+                    by_symbol.setdefault(symbol, []).extend(references)
+        return self._references[path]
 
 
-def _used_thing(use: Use) -> Thing:
+def used_thing(use: Use) -> Thing:
     if not use.member:
         return Thing.of_type(use.type)
     return Thing("" if use.member == NEW else simple_name(use.member), use.symbol, use.type, use.member)

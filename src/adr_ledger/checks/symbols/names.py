@@ -42,6 +42,7 @@ class Names:
         self._suffixes = self._by_namespace.type_suffixes if self._by_namespace else ()
         self._primitives = self._by_namespace.primitives if self._by_namespace else {}
         self._spellings: dict[str, list[str]] = {}
+        self._words_of: dict[str, set[str]] = {}
         self._fits: dict[tuple[object, ...], Answer] = {}
         self._ancestors: dict[Symbol, list[tuple[Type, Symbol | None]]] = {}
         self._libraries: dict[str, set[str] | None] = {}
@@ -49,10 +50,10 @@ class Names:
     def language_of(self, symbol: Symbol | None) -> Vocabulary:
         return (symbol and vocabulary_of(symbol.path)) or self._language
 
-    @property
+    @cached_property
     def seen(self) -> set[str]:
         """The simple names of all that the check's names were compared with."""
-        return {simple_name(str(key[1])) for key in self._fits}
+        return set(map(simple_name, {str(key[1]) for key in self._fits}))
 
     def is_named(self, thing: Thing, name: str, *, covers: bool = False) -> Answer:
         """Return whether a thing has a name. With `covers`, it may also be inside what has that name."""
@@ -66,6 +67,9 @@ class Names:
         return answer
 
     def _compare(self, thing: Thing, found: Type, name: str, *, covers: bool) -> Answer:
+        words = self._words(name)
+        if not found.opened and not any(word in found.name or word in thing.member for word in words):
+            return False
         own_names = [found.name]
         if thing.arguments is not None or covers:  # C# may leave `Attribute` off, and so may the ledger
             own_names += [found.name + suffix for suffix in self._suffixes if suffix]
@@ -90,6 +94,15 @@ class Names:
                         answer = Doubt(reason, "name the types, or use an `imports` check")
         written = self._primitives.get(name)  # such as C#'s `int`
         return True if written and written.name == found.name else answer
+
+    def _words(self, name: str) -> set[str]:
+        """Return some texts of which each full name that fits holds one, to rule the others out quickly."""
+        if name not in self._words_of:
+            words = {max(simple_name(each).split("*"), key=len) for each in self.spellings(name)}
+            self._words_of[name] = words | {
+                word.removesuffix(end) for word in words for end in self._suffixes
+            }
+        return self._words_of[name]
 
     def spellings(self, name: str) -> list[str]:
         """Return the full names that a name in the ledger stands for, through aliases and re-exports."""
@@ -174,7 +187,7 @@ class Names:
                 reason = f"`{end.name}` is from outside the project, and may extend `{like}`"
             else:
                 continue
-            return Doubt(reason, f'list what it extends in the check: `supertypes: {{"{end.name}": []}}`')
+            return Doubt(reason, supertype=end.name)
         return False
 
     def _is_lost(self, end: Type) -> bool:

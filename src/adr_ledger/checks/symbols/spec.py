@@ -66,6 +66,9 @@ def problems_in(spec: SymbolsSpec) -> Iterator[SpecProblem]:
                 yield (*place, "matches", index), problem
             elif place == ("that",):
                 groups = max(groups, compile_regex(plain, groups=True).groups)
+        for key in ("in", *REFERENCE_KEYS):
+            if "$stdlib" in condition.get(key, ()):
+                yield (*place, key), "`$stdlib` is a name only in an `imports` check"
         for key in ("name", "matches", "with", *REFERENCE_KEYS):
             values = condition.get(key, {})
             for text in values.values() if key == "with" else values:

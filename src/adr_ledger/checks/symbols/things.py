@@ -33,6 +33,7 @@ class Doubt(NamedTuple):
 
     reason: str
     remedy: str = ""
+    supertype: str = ""  # the type that the check's `supertypes` would have to list
 
 
 Answer = bool | Doubt

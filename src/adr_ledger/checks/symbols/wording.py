@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from adr_ledger.checks.symbols.conditions import Judge
+from adr_ledger.checks.symbols.conditions import Judge, used_thing
 from adr_ledger.checks.symbols.spec import Condition
 from adr_ledger.checks.symbols.things import Doubt, Thing
 from adr_ledger.source.names import join_dotted
@@ -89,7 +89,7 @@ def _shown(key: str, other: Thing) -> str:
 
 def _how(judge: Judge, key: str, symbol: Symbol | None, other: Thing) -> str:
     if key == "uses" and symbol:
-        return f" (line {next(line for used, line in judge.uses(symbol) if used == other)})"
+        return f" (line {next(line for use, line in judge.uses(symbol) if used_thing(use) == other)})"
     if key == "extends" and symbol:
         ancestors = judge.names.ancestors(Thing.declared(symbol))
         through = next(through for each, through in ancestors if each == other.type)
