@@ -55,7 +55,9 @@ def main(root):
             real = {name_of(each) for each in loaded.__mro__[1:] if each.__module__.startswith("django.")}
             ancestors = [each for each, _ in table.ancestors(symbol)]
             ours = {each.name for each in ancestors if each.symbol and each.symbol.kind == "class"}
-            stops = any(each.name in table.lost or (each.symbol and each.name not in ours) for each in ancestors)
+            stops = any(
+                each.name in table.lost or (each.symbol and each.name not in ours) for each in ancestors
+            )
             classes, pairs = classes + 1, pairs + len(real)
             wrong["invented"] += [(symbol.full_name, each) for each in sorted(ours - real)]
             missed = "missed, with a stop" if stops else "missed silently"

@@ -7,6 +7,7 @@ import click
 from pydantic import BaseModel
 
 from adr_ledger.cli.group import SECTIONS, group
+from adr_ledger.ledger.schema.checks import CheckModel
 from adr_ledger.ledger.schema.constraint import HardModel, TensionModel
 from adr_ledger.ledger.schema.files import ConfigModel, DecisionModel, TrustModel
 
@@ -36,7 +37,7 @@ def _titles():
             titles[model] = title
             for name, field in model.model_fields.items():
                 for inner in _models_in(field.annotation):
-                    tag = inner.model_fields.get("type")
+                    tag = inner.model_fields["type"] if issubclass(inner, CheckModel) else None
                     visit(inner, f"`type: {get_args(tag.annotation)[0]}`" if tag else f"Under `{name}`")
 
     for model, title in TOPS.items():
@@ -58,7 +59,9 @@ def _default(field):
 def _keys():
     for model, title in _titles().items():
         yield f"\n### {title}\n\n" + (f"{_cell(model.__doc__)}\n\n" if model.__doc__ else "")
-        fields = {field.alias or name: field for name, field in model.model_fields.items() if name != "type"}
+        fields = {field.alias or name: field for name, field in model.model_fields.items()}
+        if issubclass(model, CheckModel):
+            del fields["type"]
         yield "| key | default | meaning |\n|---|---|---|\n" if fields else "It has no further keys.\n"
         yield from (
             f"| `{key}` | {_default(f)} | {_cell(f.description or get_args(f.annotation)[0])} |\n"
