@@ -14,6 +14,7 @@ from adr_ledger.source.syntax import parsed, span
 FullName = tuple[str, ...]
 
 _TABLES = {"csharp": "csharp:CSHARP", "java": "java:JAVA", "kotlin": "kotlin:KOTLIN"}
+_ASSIGNED = re.compile(r"=[\s(]*+(?:await\s+)?([\w$]++)[\w$.?!]*+(?!\()")
 _HEADER_KIND = re.compile("^import_|^using_directive|^package_|namespace_declaration")
 
 
@@ -74,7 +75,8 @@ class Aliases:
 
     @cached_property
     def _bindings(self) -> Bindings:
-        return Bindings(parsed(self._source, self._dialect), self._dialect)
+        assigned = set(_ASSIGNED.findall(self._source.text))  # no other use makes an alias
+        return Bindings(parsed(self._source, self._dialect), self._dialect, assigned)
 
     def _bound(self) -> Iterator[Alias]:
         for node, member, alias in self._bindings.found:

@@ -8,6 +8,7 @@ import keyword
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from adr_ledger.checks.code.spellings import SCRIPTS, Choice, combinations, without_strings
@@ -33,6 +34,8 @@ _ALWAYS_OPEN: dict[str, Sequence[str]] = {
 _JVM_PACKAGE = r"(?!this\.|super\.|it\.)(?:[a-z][a-z0-9_]*\.){2,}"
 _QUALIFIERS = {"java": _JVM_PACKAGE, "kotlin": _JVM_PACKAGE, "rust": r"(?:::)?(?:[a-z_][a-z0-9_]*::)+"}
 _IMPORT = re.compile(r"\s*(?:import|from|(?:pub )?use|using(?! *\(| var)|package|export .* from)\b")
+# What stands between Python's `import` and one of its names.
+_IMPORTED_BEFORE = r"(?:[\s\\]*\((?:#[^\n]*|[^)])*|(?:\\\r?\n|[^\n])*)"
 _KEYWORDS = frozenset(
     (
         *keyword.kwlist,
@@ -107,12 +110,19 @@ class RuleNames:
 
     def may_differ(self, source: Source) -> bool:
         """Return whether a file may write a name in another way, or have a variable that hides it."""
-        return any(compile_regex(sign).search(source.utf8) for sign in self._signs)
+        return any(all(_holds(source.utf8, each) for each in sign) for sign in self._signs)
+
+    def may_be_renamed(self, source: Source) -> bool:
+        """Return whether a Python file may have a name of its own for one of the rule's."""
+        return any(_holds(source.utf8, python_renaming(name.parts)) for name in self._names)
+
+    def are_mentioned(self, text: str) -> bool:
+        """Return whether a part of a Python file may use, import or hide one of the names."""
+        return any(_holds(text.encode(), _python_mention(name.parts)) for name in self._names)
 
     @cached_property
-    def _signs(self) -> list[str]:
-        """RE2 expressions, of which a file holds one unless its imports are of no concern to the rule."""
-        return sorted({_sign(name.parts, self._dialect) for name in self._names})
+    def _signs(self) -> set[tuple[str, ...]]:
+        return {sign for name in self._names for sign in _signs(name.parts, self._dialect)}
 
     def in_file(self, source: Source) -> tuple[dict[str, list[str]], tuple[int, ...]]:
         """Return a file's spellings of each pattern, and where one of their names is another thing."""
@@ -142,25 +152,45 @@ class RuleNames:
         return renamed, tuple(sorted(hidden))
 
 
-def _sign(parts: tuple[str, ...], dialect: str) -> str:
-    """Return an RE2 expression that is found wherever a name may be spelled in another way, or be hidden."""
-    first, last, any_part = parts[0], parts[-1], f"(?:{'|'.join(parts)})"
+def _holds(text: bytes, expression: str) -> bool:
+    return compile_regex(expression).search(text) is not None
+
+
+def _signs(parts: tuple[str, ...], dialect: str) -> list[tuple[str, ...]]:
+    """Return groups of RE2 expressions. A file that respells or hides a name holds all of some group."""
+    first, last = parts[0], parts[-1]
     if any(_open_prefixes(parts, dialect)):
-        return last
-    if dialect == "python":
-        signs = [rf"\b{any_part}[\s\\]+as\b", rf"=[ \t(]*(?:\w+\.)+{any_part}[ \t)]*(?:[\r\n#;]|$)"]
-        if len(parts) == 1:
-            return "|".join([*signs, r"\bbuiltins\b"])
-        return "|".join([
-            *signs,
-            rf"\bfrom[\s\\]+[\w.]*\b(?:{'|'.join(parts[:-1])})[\s\\]+import\b",
-            rf"\.{first}\.{parts[1]}\b",
-            rf"(?:[(,*=]|\b(?:for|as|lambda|def|class))\s*{first}\s*(?:[,:=()\r\n]|in\b)",
-            rf"[\n;][ \t]+{first}\s*[=:,]",
-        ])  # fmt: skip
-    if len(parts) > 1 or dialect in SCRIPTS:
-        return last
-    return rf"[.:]\s*{last}|{last}\s+as\b|/{last}\b|\"{last}\""
+        return [(last,)]
+    if dialect != "python":
+        if len(parts) > 1 or dialect in SCRIPTS:
+            return [(last,)]
+        return [(rf'[.:/"]\s*{last}|{last}\s+as\b',)]
+    ways = [python_renaming(parts), rf"\bbuiltins\s*\.\s*{first}\b"]
+    if len(parts) == 1:
+        return [("|".join(ways),)]
+    ways.append(rf"\.{first}\.{parts[1]}\b")
+    for module, member in pairwise(parts):
+        ways.append(rf"\b{module}[\s\\]+import\b{_IMPORTED_BEFORE}(?:\b{member}\b|\*)")
+    return [("|".join(ways),), (rf"(?:^|[\n;:])[ \t]*import\b[^\n]*\b{first}\b", _python_variable(first))]
+
+
+def python_renaming(parts: tuple[str, ...]) -> str:
+    """Return an RE2 expression for an import or an assignment that gives one of these words another name."""
+    part = f"(?:{'|'.join(parts)})"
+    in_import = rf"(?:\bimport|[,(\n])[\s\\]*(?:\w+\.)*{part}[\s\\]+as\b"
+    return rf"{in_import}|=[ \t(]*(?:\w+\.)+{part}[ \t)]*(?:[\r\n#;]|$)"
+
+
+def _python_variable(name: str) -> str:
+    """Return an RE2 expression for the places where a parameter or a local variable may get a name."""
+    after_a_mark = rf"(?:[(,*=]|\b(?:for|as|lambda|def|class))\s*{name}\s*(?:[,:=()\r\n]|in\b)"
+    return rf"{after_a_mark}|[\n;][ \t]+{name}\s*[=:,]"
+
+
+def _python_mention(parts: tuple[str, ...]) -> str:
+    part = f"(?:{'|'.join(parts)})"
+    imported = rf"\b(?:from|import)\b{_IMPORTED_BEFORE}\b{part}\b"
+    return rf"\b{parts[-1]}\b|{imported}|{_python_variable(part)}"
 
 
 def _spellings(name: _Name, aliases: "Aliases", text: str, dialect: str) -> Iterator[str]:

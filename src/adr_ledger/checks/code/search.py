@@ -185,14 +185,21 @@ def _search_pieces_first(
 
     @cache
     def search_pieces(*wanted: CodeSearch) -> dict[str, CodeAnswer] | None:
-        text = pieces().only(lambda piece: not candidates_in(piece).isdisjoint(wanted))
+        names = [search.names for search in wanted if search.names.may_differ(source)]
+
+        def is_needed(piece: str) -> bool:
+            return not candidates_in(piece).isdisjoint(wanted) or any(
+                each.are_mentioned(piece) for each in names
+            )
+
+        text = pieces().only(is_needed)
         if text is None:
             return None
         found = search_source(_source_of(text), dialect, list(wanted), prefilter)
         return None if _saw_syntax_error(found) else found
 
     local = [
-        search for search in searches if search.is_within_a_statement and not search.names.may_differ(source)
+        each for each in searches if each.is_within_a_statement and not each.names.may_be_renamed(source)
     ]
     if local == searches and (answers := search_pieces(*local)) is not None:
         return answers

@@ -1,7 +1,8 @@
 """The scanner of the members that a file takes from what it imports, such as `system` after `import os`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from ast_grep_py import SgNode
@@ -61,11 +62,9 @@ _Binding = tuple[SgNode, _Member, str]
 class Bindings:
     """The names and expressions by which a file reaches what it imports."""
 
-    def __init__(self, root: SgNode, dialect: str) -> None:
-        self._dialect = dialect
-        self._occurrences: dict[str, list[SgNode]] = {}
-        for name in nodes(root, _name_kinds(dialect)):
-            self._occurrences.setdefault(name.text(), []).append(name)
+    def __init__(self, root: SgNode, dialect: str, only: Container[str] | None = None) -> None:
+        """`only` are the names whose uses are followed, if not all."""
+        self._root, self._dialect = root, dialect
         read_imports = {"python": _python, "go": _go, "rust": _rust}.get(dialect, _javascript)
         self.found = list(read_imports(root))
         imported = {alias for _, _, alias in self.found}
@@ -75,6 +74,8 @@ class Bindings:
                 node, member = _with_accesses(node, member)
                 self.found[index] = node, member, alias
                 self.found += _assigned(node, member)
+            elif only is not None and alias not in only:
+                continue
             elif alias == _EVERY_NAME:
                 for text, names in self._occurrences.items():
                     if text not in imported and not self.defines(text):
@@ -82,6 +83,13 @@ class Bindings:
             elif (key := (alias, member.module, span(self._scope(node)))) not in followed:
                 followed.add(key)
                 self.found += [(name, member, "") for name in self.reached(alias, node) if is_reference(name)]
+
+    @cached_property
+    def _occurrences(self) -> dict[str, list[SgNode]]:
+        by_text: dict[str, list[SgNode]] = {}
+        for name in nodes(self._root, _name_kinds(self._dialect)):
+            by_text.setdefault(name.text(), []).append(name)
+        return by_text
 
     def defines(self, name: str) -> bool:
         """Return whether the file declares something of this name, anywhere."""
