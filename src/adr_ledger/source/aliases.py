@@ -3,7 +3,6 @@
 import pkgutil
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -39,7 +38,7 @@ class Aliases:
         for alias in dict.fromkeys(read()):
             if alias.text == "*":
                 self.opened.append(alias.full_name)
-            elif alias.text != "_":
+            elif alias.text != "_" or dialect not in ("go", "rust"):  # where `_` names nothing
                 self.names.append(alias)
 
     def is_module(self, name: str) -> bool:
@@ -96,6 +95,8 @@ class Aliases:
                 yield Alias(alias, tuple(filter(None, path)))
 
     def _from_table(self) -> Iterator[Alias]:
+        from dataclasses import replace
+
         from adr_ledger.source.table.extract import Extractor, Syntax
 
         # Only the file's header is wanted, and the rest of a table takes longer than the parse.

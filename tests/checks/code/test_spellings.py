@@ -23,6 +23,7 @@ CASES = [
     ("python", "os.system($$$)", "from os import system\ndef f():\n  system = g\n  system(a)"),
     ("python", "os.system($$$)", "def f():\n  import os\n  os.system(a) #HIT\ndef g(os=os): pass"),
     ("python", "os.system($A)", "from os import system as sh\nsh( #HIT\n  a  # why\n)"),
+    ("python", "gettext.gettext($A)", "from gettext import gettext as _\n_(a) #HIT"),
     ("python", "db.query($$$)", "from app import db\ndef f(db):\n  db.query(a) #HIT"),
     ("python", "os.environ", "from os import environ\nenviron['a'] #HIT\nrequest.environ\nf(environ=1)"),
     ("python", "os.environ", "import os\nenv = os.environ #HIT\nenv['a']"),

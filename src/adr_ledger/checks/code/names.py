@@ -64,6 +64,10 @@ class _Name(NamedTuple):
     is_whole_pattern: bool
 
 
+def is_python_builtin(name: str) -> bool:
+    return hasattr(builtins, name)
+
+
 def _separator(dialect: str) -> str:
     return "::" if dialect == "rust" else "."
 
@@ -110,11 +114,11 @@ class RuleNames:
 
     def may_differ(self, source: Source) -> bool:
         """Return whether a file may write a name in another way, or have a variable that hides it."""
-        return any(all(_holds(source.utf8, each) for each in sign) for sign in self._signs)
+        return any(all(_file_holds(source, each) for each in sign) for sign in self._signs)
 
     def may_be_renamed(self, source: Source) -> bool:
         """Return whether a Python file may have a name of its own for one of the rule's."""
-        return any(_holds(source.utf8, python_renaming(name.parts)) for name in self._names)
+        return any(_file_holds(source, _python_renaming(name.parts)) for name in self._names)
 
     def are_mentioned(self, text: str) -> bool:
         """Return whether a part of a Python file may use, import or hide one of the names."""
@@ -156,6 +160,14 @@ def _holds(text: bytes, expression: str) -> bool:
     return compile_regex(expression).search(text) is not None
 
 
+def _file_holds(source: Source, expression: str) -> bool:
+    """Return whether a file holds an expression, which is looked for only once."""
+    known: dict[str, bool] = source.parsed.setdefault("signs of names", {})
+    if expression not in known:
+        known[expression] = _holds(source.utf8, expression)
+    return known[expression]
+
+
 def _signs(parts: tuple[str, ...], dialect: str) -> list[tuple[str, ...]]:
     """Return groups of RE2 expressions. A file that respells or hides a name holds all of some group."""
     first, last = parts[0], parts[-1]
@@ -165,17 +177,23 @@ def _signs(parts: tuple[str, ...], dialect: str) -> list[tuple[str, ...]]:
         if len(parts) > 1 or dialect in SCRIPTS:
             return [(last,)]
         return [(rf'[.:/"]\s*{last}|{last}\s+as\b',)]
-    ways = [python_renaming(parts), rf"\bbuiltins\s*\.\s*{first}\b"]
+    signs: list[tuple[str, ...]] = [(_python_renaming(parts),)]
     if len(parts) == 1:
-        return [("|".join(ways),)]
-    ways.append(rf"\.{first}\.{parts[1]}\b")
+        return signs
+    ways = [rf"\.{first}\.{parts[1]}\b"]
     for module, member in pairwise(parts):
         ways.append(rf"\b{module}[\s\\]+import\b{_IMPORTED_BEFORE}(?:\b{member}\b|\*)")
-    return [("|".join(ways),), (rf"(?:^|[\n;:])[ \t]*import\b[^\n]*\b{first}\b", _python_variable(first))]
+    return [
+        *signs,
+        ("|".join(ways),),
+        (rf"(?:^|[\n;:])[ \t]*import\b[^\n]*\b{first}\b", _python_variable(first)),
+    ]
 
 
-def python_renaming(parts: tuple[str, ...]) -> str:
+def _python_renaming(parts: tuple[str, ...]) -> str:
     """Return an RE2 expression for an import or an assignment that gives one of these words another name."""
+    if is_python_builtin(".".join(parts)):
+        return "builtins"
     part = f"(?:{'|'.join(parts)})"
     in_import = rf"(?:\bimport|[,(\n])[\s\\]*(?:\w+\.)*{part}[\s\\]+as\b"
     return rf"{in_import}|=[ \t(]*(?:\w+\.)+{part}[ \t)]*(?:[\r\n#;]|$)"
@@ -202,7 +220,7 @@ def _spellings(name: _Name, aliases: "Aliases", text: str, dialect: str) -> Iter
                 continue
             if count == len(parts) and is_assigned and not name.goes_on:
                 continue  # the assignment is the match, and its variable is only a value
-            is_builtin = dialect == "python" and len(parts) == 1 and hasattr(builtins, parts[0])
+            is_builtin = dialect == "python" and is_python_builtin(".".join(parts))
             if not is_builtin or full_name[:-1] in ((), ("builtins",)):
                 yield separator.join((alias, *parts[count:]))
 

@@ -15,7 +15,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
 from adr_ledger.checks.code.grammars import GRAMMARS
-from adr_ledger.checks.code.names import python_renaming, unwritten_words
+from adr_ledger.checks.code.names import is_python_builtin, unwritten_words
 from adr_ledger.checks.code.patterns import (
     METAVARIABLE,
     RELATIONS,
@@ -36,6 +36,8 @@ _WORD_START = r"(?:^|\W|[\d\\!][\w.]*)"
 _WORD_END = r"(?:\W|$)"
 # In Python only white space, a line continuation or a comment can part a name from its arguments.
 _THEN_ARGUMENTS = r"(?:[^!-~]|\\)*[(#]"
+# A name that is called under another is followed by `as`, or ends an assignment.
+_RENAMED = r"{0}[\s\\]+as|\.{0}[ \t)]*(?:[\r\n#;]|$)"
 # A `regex` of literals and `\s` alone means the same to RE2, and a node's text is part of the file's.
 _PLAIN_REGEX = r"""(?a)\^?((?:[\w :=,'"<>@#%&/!;-]|\\[.()\[\]{}*+?|$^]|\\s[*+]?){1,200})\$?"""
 
@@ -154,7 +156,8 @@ def _callee_expressions(callee: str, dialect: str, unwritten: Container[str]) ->
     if last.startswith("$") or last in unwritten:
         return expressions
     if dialect == "python" and not keyword.iskeyword(last):
-        return [*expressions, f"{_WORD_START}{last}{_THEN_ARGUMENTS}|{python_renaming((last,))}"]
+        renamed = "builtins" if is_python_builtin(callee.rpartition(" ")[2]) else _RENAMED.format(last)
+        return [*expressions, f"{_WORD_START}{last}{_THEN_ARGUMENTS}|{renamed}"]
     return [*expressions, _whole_word(last)]
 
 
