@@ -38,7 +38,12 @@ def _titles():
             for name, field in model.model_fields.items():
                 for inner in _models_in(field.annotation):
                     tag = inner.model_fields["type"] if issubclass(inner, CheckModel) else None
-                    visit(inner, f"`type: {get_args(tag.annotation)[0]}`" if tag else f"Under `{name}`")
+                    visit(
+                        inner,
+                        f"`type: {get_args(tag.annotation)[0]}`"
+                        if tag and tag.is_required()
+                        else f"Under `{name}`",
+                    )
 
     for model, title in TOPS.items():
         visit(model, title)

@@ -59,6 +59,12 @@ SCOPES = (
     *({"include": include, "exclude": glob} for include in ("**", "src") for glob in GLOBS[3:9]),
     *({key: {"text": text}} for key in ("where", "unless") for text in ("a", "a|b", ["a", "c"])),
 )
+UNIT_SCOPES = tuple(
+    {"include": include, "per": per} | more
+    for include in ("**", "*.py", "src")
+    for per in ("*", "file")
+    for more in ({}, {"exclude": "**/a.py"}, {"where": {"text": "a"}}, {"unless": {"text": "a"}})
+)
 REGEXES = Some(
     ["TODO", r"\bTODO\b", "TODO|FIXME", r"\b(TODO|FIXME)\b", "(?i)todo", "(?i)TODO", "TODOS?", "a+"]
 )
@@ -218,6 +224,17 @@ EDITS = {
             "output": ["text", "sarif"],
         },
         {"a.py": ["a\n", "b\n", "a b\n"]},
+    ),
+}
+
+
+# Keys and scopes that are the same for every type, tried on one.
+SHARED_EDITS = {
+    "units": EDITS["text"]._replace(scopes=UNIT_SCOPES),
+    "counts": Edits(
+        {"count": Some(["a", "a|b", "TODO"]), "at_least": [1, 2, 3], "at_most": [0, 1, 3]},
+        EDITS["text"].files,
+        SCOPES[:9] + UNIT_SCOPES[:4],
     ),
 }
 

@@ -10,6 +10,7 @@ import pytest
 from pydantic import BaseModel
 
 from adr_ledger.checks.registry import check_type
+from adr_ledger.ledger.schema.checks import Limits
 from adr_ledger.ledger.schema.constraint import CHECK_MODELS
 from adr_ledger.model.ledger import CHECK_TYPES
 
@@ -18,8 +19,11 @@ def keys_of(shape):
     """The annotation of each key that a model dumps, or that a TypedDict has."""
     if not is_typeddict(shape):
         fields = shape.model_fields.items()
+        # The limits of a count are applied around the type, which never reads them.
+        fields = [(name, field) for name, field in fields if name not in Limits.model_fields]
         return {field.alias or name: field.annotation for name, field in fields if not field.exclude}
-    return get_type_hints(shape)
+    # An optional key is one that other code sets, and that no ledger can write.
+    return {key: hint for key, hint in get_type_hints(shape).items() if key not in shape.__optional_keys__}
 
 
 def plain(annotation):

@@ -4,7 +4,7 @@ import random
 from itertools import permutations
 
 import pytest
-from check_edits import Some, declared, edits_of
+from check_edits import SHARED_EDITS, Some, declared, edits_of
 from plain_models import TODAY
 
 from adr_ledger.checks.registry import check_type
@@ -88,9 +88,10 @@ def assert_finds_as_much(old, new):
         assert in_files <= paths or new.verdict != "violated", rules
 
 
-@pytest.mark.parametrize("name", CHECK_TYPES)
-def test_an_edit_that_is_no_loosening_loses_no_finding(repo, name):
-    rng, edits = random.Random(name), edits_of(name)
+@pytest.mark.parametrize("subject", [*CHECK_TYPES, *SHARED_EDITS])
+def test_an_edit_that_is_no_loosening_loses_no_finding(repo, subject):
+    name = "text" if subject in SHARED_EDITS else subject
+    rng, edits = random.Random(subject), SHARED_EDITS.get(subject) or edits_of(name)
     runs_commands = check_type({"type": name}).runs_commands
     paths = sorted(edits.files)
     pairs = []

@@ -10,6 +10,7 @@ from adr_ledger.checks.base import CheckType, Context, Job, ScopeDirection, plac
 from adr_ledger.checks.registry import check_type
 from adr_ledger.checks.tightening import Edit, Loss, may_be_added, quoted, stays_equal, toward
 from adr_ledger.checks.values.sources import (
+    SecondSourceSpec,
     SourceSpec,
     Value,
     kind_of,
@@ -30,13 +31,13 @@ _VERBS: tuple[Verb, ...] = ("in", "not_in", "same_as")
 _MAX_NAMED = 3
 _IGNORED_LOOSELY = re.compile(r"[-_/\s]")
 
-_In = TypedDict("_In", {"in": SourceSpec | None})  # a keyword cannot be a name in a class
+_In = TypedDict("_In", {"in": SecondSourceSpec | None})  # a keyword cannot be a name in a class
 
 
 class ValuesSpec(Spec, _In):
     each: SourceSpec
-    not_in: SourceSpec | None
-    same_as: SourceSpec | None
+    not_in: SecondSourceSpec | None
+    same_as: SecondSourceSpec | None
     unique: bool
     loosely: bool
 
@@ -129,7 +130,7 @@ class ValuesCheckType(CheckType[ValuesSpec]):
         return moves.glob(text) if keys[-1] in ("include", "exclude", "path") else text
 
 
-def _second_sources(spec: ValuesSpec) -> list[tuple[Verb, SourceSpec]]:
+def _second_sources(spec: ValuesSpec) -> list[tuple[Verb, SecondSourceSpec]]:
     return [(verb, source) for verb in _VERBS if (source := spec[verb])]
 
 
@@ -142,7 +143,7 @@ def _read_side(source: SourceSpec, name: str, job: Job[ValuesSpec], context: Con
     return _Side(source, name, values, dict(by_key), outcome)
 
 
-def _read_second_side(source: SourceSpec, job: Job[ValuesSpec], context: Context) -> _Side:
+def _read_second_side(source: SecondSourceSpec, job: Job[ValuesSpec], context: Context) -> _Side:
     """Read a second source in its own scope or, if it has none, in the files of `each`."""
     files = source["scope"]
     if files is None:

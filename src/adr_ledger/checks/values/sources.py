@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple, TypedDict, cast
+from typing import Any, Literal, NamedTuple, TypedDict, cast
 
 from adr_ledger.checks.base import Context, Job, place_of
 from adr_ledger.checks.registry import check_type
@@ -35,20 +35,21 @@ class FilesSpec(TypedDict):
     exclude: list[str]
 
 
-class SourceSpec(TypedDict, total=False):
-    """One source of values. All keys are present, but only a second source has `scope`."""
-
+class SourceSpec(TypedDict):
     text: list[str]
     multiline: bool
     outside: list[str]
-    code: list[str | dict[str, Any]]
+    code: list[Any]  # ast-grep patterns or rules
     language: str | None
     data: str | None
     keys: str | None
-    format: str | None
+    format: Literal["json", "yaml", "toml", "xml", "hcl"] | None
     path: list[str]
     content: bool
     extract: str | None
+
+
+class SecondSourceSpec(SourceSpec):
     scope: FilesSpec | None
 
 
@@ -146,7 +147,7 @@ def problems_in_source(source: SourceSpec) -> Iterator[SpecProblem]:
 
 def kind_of(source: SourceSpec) -> str:
     """Return the key that says what a source reads."""
-    return next(key for key in ("text", "code", "data", "keys", "path", "content") if source.get(key))
+    return next(key for key in ("text", "code", "data", "keys", "path", "content") if dict(source)[key])
 
 
 def _without_quotes(code: str) -> str:
