@@ -40,7 +40,7 @@ def broken(repo):
         ("new.md", "# [What was decided]\n\n## Context\n", True),
         ("adr-XXX-name.md", "# Something\n\nStatus: Proposed\n", True),
         ("blank.md", "# ADR-NNN: Name\n\nStatus: Proposed\n", True),
-        ("0000-new.md", "# [Title]\n\nStatus: Proposed\n", True),
+        ("0000-new.md", "# [Short title]\n\nStatus: Proposed\n", True),
         ("start.md", "# A choice\n\nStatus: Proposed\nDate: YYYY-MM-DD\n", True),
     ],
 )
