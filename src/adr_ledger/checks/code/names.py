@@ -19,6 +19,7 @@ from adr_ledger.source.probes import Source
 if TYPE_CHECKING:
     from adr_ledger.source.aliases import Aliases
 
+IMPORTS_BUILTINS = r"(?:from|import|,)[\s\\]*builtins(?:\W|$)"  # for RE2
 _GLOBAL_OBJECTS = ("window", "globalThis", "global")
 # The languages whose imports are followed, each with the namespaces that need none.
 _ALWAYS_OPEN: dict[str, Sequence[str]] = {
@@ -128,6 +129,18 @@ class RuleNames:
     def _signs(self) -> set[tuple[str, ...]]:
         return {sign for name in self._names for sign in _signs(name.parts, self._dialect)}
 
+    def other_words(self, source: Source) -> set[str]:
+        """Return the last word of each other spelling that a file has for one of the names."""
+        if not self.may_differ(source):
+            return set()
+        from adr_ledger.source.aliases import aliases_of
+
+        aliases = aliases_of(source, self._dialect)
+        others = {
+            other for name in self._names for other in _spellings(name, aliases, source.text, self._dialect)
+        }
+        return {re.split(r"[.:]", other)[-1] for other in others}
+
     def in_file(self, source: Source) -> tuple[dict[str, list[str]], tuple[int, ...]]:
         """Return a file's spellings of each pattern, and where one of their names is another thing."""
         if not self.may_differ(source):
@@ -190,10 +203,10 @@ def _signs(parts: tuple[str, ...], dialect: str) -> list[tuple[str, ...]]:
     ]
 
 
-def _python_renaming(parts: tuple[str, ...]) -> str:
-    """Return an RE2 expression for an import or an assignment that gives one of these words another name."""
+def _python_renaming(parts: Sequence[str]) -> str:
+    """Return an RE2 expression for an import or an assignment that renames a part of a name."""
     if is_python_builtin(".".join(parts)):
-        return "builtins"
+        return IMPORTS_BUILTINS
     part = f"(?:{'|'.join(parts)})"
     in_import = rf"(?:\bimport|[,(\n])[\s\\]*(?:\w+\.)*{part}[\s\\]+as\b"
     return rf"{in_import}|=[ \t(]*(?:\w+\.)+{part}[ \t)]*(?:[\r\n#;]|$)"

@@ -15,7 +15,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
 from adr_ledger.checks.code.grammars import GRAMMARS
-from adr_ledger.checks.code.names import is_python_builtin, unwritten_words
+from adr_ledger.checks.code.names import IMPORTS_BUILTINS, is_python_builtin, unwritten_words
 from adr_ledger.checks.code.patterns import (
     METAVARIABLE,
     RELATIONS,
@@ -126,7 +126,7 @@ def _pattern_condition(pattern: AstGrepRule, dialect: str) -> TextCondition:
     unwritten = unwritten_words(pattern["context"], dialect)
     whole_words = GRAMMARS[dialect].whole_words and strictness != "template"
 
-    callee: list[str] = []
+    callee: list[str | TextCondition] = []
     call = _CALL.fullmatch(pattern["context"].strip())
     if call and whole_words and strictness == "smart" and "selector" not in pattern:
         callee = _callee_expressions(call[1], dialect, unwritten)
@@ -149,15 +149,20 @@ def _pattern_condition(pattern: AstGrepRule, dialect: str) -> TextCondition:
     return _any_of(choices)
 
 
-def _callee_expressions(callee: str, dialect: str, unwritten: Container[str]) -> list[str]:
+def _callee_expressions(callee: str, dialect: str, unwritten: Container[str]) -> list[str | TextCondition]:
     """Return an expression for each literal name of a callee such as `os.$F` or `raise Error`."""
     *names, last = re.split(r"[ .]", callee)
-    expressions = [_whole_word(name) for name in names if not name.startswith("$") and name not in unwritten]
+    expressions: list[str | TextCondition] = [
+        _whole_word(name) for name in names if not name.startswith("$") and name not in unwritten
+    ]
     if last.startswith("$") or last in unwritten:
         return expressions
     if dialect == "python" and not keyword.iskeyword(last):
-        renamed = "builtins" if is_python_builtin(callee.rpartition(" ")[2]) else _RENAMED.format(last)
-        return [*expressions, f"{_WORD_START}{last}{_THEN_ARGUMENTS}|{renamed}"]
+        called = _WORD_START + last + _THEN_ARGUMENTS
+        if "$" in callee:  # a member of any object, which has no other name
+            return [*expressions, called]
+        renamed = IMPORTS_BUILTINS if is_python_builtin(callee.split()[-1]) else _RENAMED.format(last)
+        return [*expressions, _any_of([called, renamed])]
     return [*expressions, _whole_word(last)]
 
 

@@ -232,11 +232,14 @@ def search_source(
     if again and (kinds := comment_kinds(dialect)):
         comments = [node for node in nodes(root, kinds) if _is_within_a_statement(node.parent())]
     if comments and prefilter:  # a second parse is slow, and most comments are nowhere near a match
-        near = prefilter(_code_around(comments)).get(dialect, ())
+        around = _code_around(comments)
+        near = prefilter(around).get(dialect, ())
         again = [
             search
             for search in again
-            if not search.is_flat_call or search in near or search.names.may_differ(source)
+            if not search.is_flat_call
+            or search in near
+            or any(word.encode() in around for word in search.names.other_words(source))
         ]
     if not comments or not again:
         return answers
