@@ -17,6 +17,13 @@ RULES = [
     },
     {"id": "cycles", "scope": "src", "check": {"type": "cycles", "among": "app"}},
     {"id": "layers", "scope": "src", "check": {"type": "layers", "within": "app", "layers": ["b", "a"]}},
+    {"id": "named", "scope": "src", "check": {"type": "symbols", "forbid": {"name": "x"}}},
+    {"id": "once", "scope": "src", "check": {"type": "values", "each": {"text": "(y) ="}, "unique": True}},
+    {
+        "id": "same",
+        "scope": "src/app/a.py",
+        "check": {"type": "values", "each": {"text": "(.) ="}, "same_as": {"scope": "src", "text": "(.) ="}},
+    },
     {"id": "needed", "check": {"type": "files", "require": "src/app/c.py"}},
     {"id": "somewhere", "scope": "src", "check": {"type": "text", "require": "TODO", "anywhere": True}},
     {

@@ -92,4 +92,5 @@ def test_symbols_are_shown_in_the_words_of_the_check(bare):
             "  field x, visibility: private, is: final, type: int",
         ]
     }
+    assert bare.adr("try", "--symbols", "rust", "impl B for A {}").out == "more of A, extends: B\n"
     assert "are not read" in bare.adr("try", "--symbols", "lua", "x = 1").err

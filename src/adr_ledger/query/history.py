@@ -14,6 +14,7 @@ from adr_ledger.model.results import Result
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.git_log import FileChanges, MainLine
 from adr_ledger.repo.git_tree import BlobReader, commit_tree
+from adr_ledger.repo.tree import covers
 from adr_ledger.run.execution import examine, judge_all, unjudged
 from adr_ledger.run.project import Project
 from adr_ledger.run.selection import affected_by, named_constraints
@@ -157,7 +158,10 @@ class _Past:
         ):
             return None
         tree = self._context(index).tree
-        return next((each.path for each in result.live_findings if each.path in tree), None)
+        paths = (each.path for each in result.live_findings if each.path in tree)
+        return next(
+            (path for path in paths if covers(scope, path, self._project.ledger.config.own_folders)), None
+        )
 
     def _violation_in(self, constraint: Constraint, path: str | None, index: int) -> Outcome | None:
         """Return the outcome of the check over one file of a commit, if that file breaks the rule."""

@@ -9,7 +9,7 @@ from adr_ledger.model.errors import AdrError, did_you_mean
 from adr_ledger.source.languages import registry
 from adr_ledger.source.probes import Source
 from adr_ledger.source.syntax import has_syntax_error, is_syntax_error, parse
-from adr_ledger.source.table.model import CONTAINER_KINDS, Declaration, FileTable
+from adr_ledger.source.table.model import CONTAINER_KINDS, TYPE_KINDS, Declaration, FileTable
 from adr_ledger.source.table.scan import scan_table
 
 MAX_SNIPPET_CHARACTERS = 100_000
@@ -66,6 +66,10 @@ def symbol_lines(text: str, language: str) -> list[str]:
 
 
 def _facts(declared: Declaration) -> Iterator[str]:
+    if declared.kind in TYPE_KINDS and declared.type:  # a Rust `impl`, or a Go method's receiver
+        yield f"more of {declared.name}"
+        yield from (f"extends: {name}" for name in declared.supertypes)
+        return
     yield f"{declared.kind} {declared.name or '(no name)'}"
     if declared.kind != "parameter":
         yield f"visibility: {declared.visibility}"
