@@ -15,6 +15,7 @@ from adr_ledger.authoring.changes import (
     read_resource,
     schema_files,
 )
+from adr_ledger.authoring.proposals.choose import Proposals, propose
 from adr_ledger.authoring.survey import Tool
 from adr_ledger.formats.text import path_text
 from adr_ledger.ledger.writer import block_yaml, inline_yaml
@@ -56,6 +57,7 @@ class StarterLedger:
         self.files: dict[str, bytes | None] = {}
         self.kept: list[Result] = []
         self.left_out: dict[str, str] = {}  # the reason, by the id of a starter constraint or decision
+        self.proposals = Proposals("", [], {})
         configured = project
         if not any(path_exists(project, path) for path in CONFIG_PATHS):
             self.files[CONFIG_PATHS[0]] = _starter_config(project).encode()
@@ -89,6 +91,11 @@ class StarterLedger:
                 self.files |= self._files_of(pack)
         recordings = [recording_of(self.project, r) for r in self.kept if r.live_findings]
         self.files |= recording_edits(self.project, recordings)
+
+    def add_proposals(self, progress: Progress) -> None:
+        """Add the architecture that holds today, under a proposed decision."""
+        self.proposals = propose(project_with_edits(self.project, self.files), progress)
+        self.files |= self.proposals.files
 
     def add_tool(self, tool: Tool) -> None:
         """Add a constraint that runs a linter or the tests, and the decision that such constraints share."""

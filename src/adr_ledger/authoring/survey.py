@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from adr_ledger.model.globs import is_under, nfc
+from adr_ledger.model.globs import is_under, matcher, nfc
 from adr_ledger.model.ledger import Ledger
 from adr_ledger.repo.tree import Tree
 
@@ -26,7 +26,24 @@ _ENOUGH_SHARE = 0.1
 _ENOUGH_FILES = 200
 _THIRD_PARTY_PATH = r"(^|/)(node_modules|site-packages|vendor|dist|target|obj)/|\.min\.js$"
 
-# Folders that hold something other than the product: its tests, its examples, and the scripts around it.
+_OTHER_SOURCES = ("java", "kt", "scala", "swift", "c", "cc", "cpp", "rb", "php", "dart", "ex")
+
+# What is not the product: its tests, wherever they are, and what stands beside its source.
+_TEST_FOLDER = r"_*(tests?|fixtures?|mocks?)_*|test[-_]?data|e2e|.*[a-z.]Tests?|testFixtures|generated"
+_TEST_FILES = (
+    *("*.test.*", "*.spec.*", "*.stories.*", "*.config.*", "*_test.go", "*_test.py", "test_*.py"),
+    *(
+        "**/conftest.py",
+        "**/tests.py",
+        "**/setup.py",
+        "**/noxfile.py",
+        "**/build.rs",
+        "*.kts",
+        "*.ipynb",
+        "*.mdx",
+    ),
+)
+_SIDE_FOLDER = r"\..+|docs?|examples?|samples?|demos?|scripts?|bench(es|marks?)?|www|website|third[-_]party"
 _SAMPLE_FOLDER = r"(?i)(^|/)(_*tests?_*|_*fixtures?_*|test[-_]?data|__mocks__|e2e|examples?|samples?|demos?)/"
 
 _PROSE_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc", ".asc")
@@ -68,15 +85,38 @@ class Tool(NamedTuple):
 def packs_for(tree: Tree) -> list[str]:
     """Return the names of the starter packs that suit a repository."""
     ours = [path for path in tree.paths if not re.search(_THIRD_PARTY_PATH, path)]
-    extensions = Counter(path.rpartition(".")[2] for path in ours)
+    sources = {*_OTHER_SOURCES, *(each for known in _LANGUAGES.values() for each in known)}
+    code = [path for path in ours if path.rpartition(".")[2] in sources]
+    product = [path for path in code if not incidental_glob(path)] or code
+    extensions = Counter(path.rpartition(".")[2] for path in product)
     sizes = {pack: sum(extensions[each] for each in known) for pack, known in _LANGUAGES.items()}
-    enough = min(_ENOUGH_FILES, max(1, _ENOUGH_SHARE * sum(sizes.values())))
-    packs = ["hygiene", *(pack for pack, size in sizes.items() if size >= enough)]
+    packs = ["hygiene", *(pack for pack, size in sizes.items() if is_enough(size, len(product)))]
     if "typescript" in packs and "javascript" in packs:
         packs.remove("javascript")  # the other has the same rules, and they read both languages
     if any("/.claude/" in "/" + path or posixpath.basename(path) == "CLAUDE.md" for path in ours):
         packs.append("agents")
     return packs
+
+
+def is_enough(files: int, total: int) -> bool:
+    """Return whether so many of the product's source files make their language one of its own."""
+    return files >= min(_ENOUGH_FILES, max(1, _ENOUGH_SHARE * total))
+
+
+def incidental_glob(path: str) -> str | None:
+    """Return a glob for a file and its like if it is no part of the product, as a test or a script is not."""
+    *folders, _ = path.split("/")
+    for depth, folder in enumerate(folders):
+        if re.fullmatch(_TEST_FOLDER, folder) or re.search(_THIRD_PARTY_PATH, f"{folder}/"):
+            return "**/*Tests/**" if folder.endswith("Tests") else f"**/{folder}"
+        # Below `src`, a name such as `samples` is a package's.
+        if re.fullmatch(_SIDE_FOLDER, folder) and "src" not in folders[:depth]:
+            return "/".join(folders[: depth + 1])
+        if "{{" in folder and depth:  # a template of a project
+            return "/".join(folders[:depth])
+    if not matcher(_TEST_FILES)(path):
+        return None
+    return next(glob for glob in _TEST_FILES if matcher((glob,))(path))
 
 
 def tools_in(tree: Tree) -> list[Tool]:

@@ -31,7 +31,8 @@ SECTIONS = {
     },
     "Keeping the ledger": {
         "init": Listed("init", "Write a small ledger that is true of this repository."),
-        "import": Listed("setup", "Bring in decision records or import-linter contracts."),
+        "suggest": Listed("suggest", "Propose rules for the architecture that the code has today."),
+        "import": Listed("setup", "Bring in decision records, or a linter's rules on imports."),
         "new": Listed("edit", "Start a decision, a constraint or a tension."),
         "try": Listed("trial", "Run one check with no ledger, or show how a snippet is read."),
         "accept": Listed("edit", "Accept a decision, after seeing what it would fail."),

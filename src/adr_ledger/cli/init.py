@@ -11,6 +11,7 @@ from adr_ledger.authoring.survey import PACKS, Tool, contract_files, new_record_
 from adr_ledger.checks.command import shown
 from adr_ledger.cli.options import agrees, one_of, open_to_edit, root_option
 from adr_ledger.cli.output import emit, progress_line, say, wants_colour
+from adr_ledger.cli.suggest import add_proposals
 from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import EXIT_NO_EVIDENCE, EXIT_OK, AdrError
 from adr_ledger.repo.transaction import write_all
@@ -38,7 +39,7 @@ def init_command(
     """Write a small ledger that is true of this repository today.
 
     It overwrites no file and runs none of the repository's commands. Findings that are there already
-    go into baselines, so that only new ones fail.
+    go into baselines, so that only new ones fail. It also proposes rules, as `adr suggest` does.
     """
     project = open_to_edit(root, dry_run=dry_run)
     start = StarterLedger(project)
@@ -51,6 +52,8 @@ def init_command(
     chosen = packs or (survey.packs_for(project.tree) if start.is_first else ())
     with progress_line() as progress:
         start.add_packs([pack for pack in chosen if pack != "none"], progress)
+        if start.is_first and not packs:
+            start.add_proposals(progress)
     if start.is_first and not (start.kept or start.ledger.constraints or tools or "none" in packs):
         say("Nothing was written: no starter constraint has anything to examine here.")
         say("`adr init --pack none` sets up an empty ledger all the same.")
@@ -77,6 +80,7 @@ def init_command(
     page = Page(colour=wants_colour(), in_full=True)
     _add_starters(page, start)
     _add_secrets(page, start)
+    add_proposals(page, start.proposals)
     _add_written_files(page, written, dry_run=dry_run)
     _add_next_steps(page, start, offered)
     emit(page.text())
@@ -130,11 +134,13 @@ def _add_next_steps(page: Page, start: StarterLedger, offered: list[Tool]) -> No
     """Add the commands that are worth running next in this repository."""
     tree = start.project.tree
     steps = [("adr validate", "run the checks")]
+    if start.proposals.found:
+        steps.append((f"adr accept {start.proposals.decision}", "enforce the proposed rules that you keep"))
     steps += [
         (f"adr import {shlex.quote(folder)}", f"bring in {counted(count, 'decision record')}")
         for folder, count in new_record_folders(tree, start.ledger).items()
     ]
-    steps += [(f"adr import {path}", "bring in import-linter's contracts") for path in contract_files(tree)]
+    steps += [(f"adr import {path}", "bring in its rules on imports") for path in contract_files(tree)]
     steps += [
         (f"adr init --command {tool.name}", f"make `{shown(tool.check['run'])}` a check") for tool in offered
     ]

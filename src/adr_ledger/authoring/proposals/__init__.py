@@ -1,0 +1,1 @@
+"""Proposing the architecture that holds today. `choose.py` is the way in."""
