@@ -153,6 +153,13 @@ def test_a_ledger_in_a_folder_and_a_proposed_decision(repo):
     assert report["broke_at"] == {"c": ids[1]}
 
 
+def test_a_shallow_clone_blames_no_commit_that_it_cannot_see_past(repo, tmp_path):
+    commits(repo.constraints(NO_TODO), "TODO 1", "TODO 2", "TODO 3")
+    repo.git("clone", "-q", "--depth=2", repo.root.as_uri(), str(tmp_path / "shallow"))
+    report = past(Sandbox(tmp_path / "shallow", git=False))
+    assert report["broke_at"] == {} and "where it broke is not known" in report["notices"][1]
+
+
 def test_no_commit_and_a_wrong_id_are_errors(repo):
     assert "no commit" in repo.constraints(NO_TODO).adr("history").err
     assert "no constraint, decision or tag is called `x`" in repo.adr("history", "x").err

@@ -21,6 +21,7 @@ from adr_ledger.formats.prose import must_sentences
 from adr_ledger.formats.text import clipped, one_line, printable
 from adr_ledger.ledger.writer import KeyPath, edited_bytes, inline_yaml, rewrite_scalars, set_key
 from adr_ledger.model.errors import AdrError
+from adr_ledger.model.extensions import is_source
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import CURRENT_STATUSES, Decision, Ledger
 from adr_ledger.model.results import Result, Run
@@ -215,7 +216,7 @@ def _scope_values(project: Project, decision: Decision) -> dict[str, str]:
         return {"scope": "", "scope_hint": "# scope: src\n", "example": "src/example.txt"}
     globs = {"include": scope.include, "exclude": scope.exclude} if scope.exclude else scope.include
     files = expand(scope, project.tree.paths, project.ledger.config.own_folders).paths
-    example = files[0] if files else "a/file/in/the/scope"
+    example = next(filter(is_source, files), files[0] if files else "a/file/in/the/scope")
     return {"scope": f"scope: {inline_yaml(globs)}\n", "scope_hint": "", "example": inline_yaml(example)}
 
 

@@ -47,10 +47,6 @@ def history(
     constraints = [each._replace(active=True) for each in constraints]
 
     line = MainLine(project.root)
-    if line.is_shallow():
-        notices.append(
-            "this clone is shallow, so a violation may be older; `git fetch --unshallow` gets the rest"
-        )
     past = _Past(project, line, progress)
     indexes = range(0 if since is None else line.index_since(since), len(line.commits))
     chosen = indexes if every_commit else evenly_spread(indexes, MAX_POINTS)
@@ -64,6 +60,11 @@ def history(
         for result in results
         if result.verdict == "violated"
     }
+    if line.is_shallow():
+        notices.append("this clone is shallow; `git fetch --unshallow` gets the earlier commits")
+        for name in [name for name, commit in broke_at.items() if commit == line.commits[0]]:
+            del broke_at[name]
+            notices.append(f"{name} is violated in every commit here, so where it broke is not known")
     return History(constraints, points, len(indexes), broke_at, tuple(notices))
 
 
