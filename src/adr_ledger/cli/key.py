@@ -43,9 +43,11 @@ def key_command() -> None:
 
 @key_command.command("generate")
 @click.argument("file", type=click.Path(readable=False))
-def key_generate(file: str) -> None:
+@click.option("--ecdsa", is_flag=True, help="Make an ECDSA P-256 key, not an Ed25519 one.")
+@click.option("--encrypt", is_flag=True, help="Protect it with a passphrase, typed or in ADR_KEY_PASSPHRASE.")
+def key_generate(file: str, ecdsa: bool, encrypt: bool) -> None:
     """Write a new private key to FILE, and its public half to FILE.pub."""
-    signer = keys.generate_pair(file)
+    signer = keys.generate_pair(file, ecdsa=ecdsa, encrypted=encrypt)
     say(f"Wrote {file} (keep it secret, and out of git) and {file}.pub", f"Fingerprint: {signer.keyid}")
 
 

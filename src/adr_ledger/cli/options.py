@@ -39,8 +39,9 @@ root_option = click.option(
 signing_key_option = click.option(
     "--key",
     "key_file",
-    metavar="FILE",
-    help="Sign with this private key, as ADR_SIGNING_KEY does with its text.",
+    metavar="KEY",
+    help="Sign with a private key file, the public key file of a key in ssh-agent, or a key's address. "
+    "ADR_SIGNING_KEY takes the file's text, or the address.",
 )
 
 text_or_json_option = click.option(

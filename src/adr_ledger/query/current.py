@@ -82,9 +82,9 @@ def replacing(run: Run, results: Iterable[Result]) -> Run:
 
 def holds_explicit_key() -> bool:
     """Return whether the environment holds a signing key, which a command could read."""
-    from adr_ledger.witness.keys import explicit_signer
+    from adr_ledger.witness.keys import has_key_in_environment
 
-    return explicit_signer(None) is not None
+    return has_key_in_environment()
 
 
 def _describe_commands(names: list[str]) -> str:

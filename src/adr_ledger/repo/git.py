@@ -23,8 +23,9 @@ _SAFETY_OPTIONS = (
     # Nor may it show one commit's files or parents under another's id.
     *("--no-replace-objects", "-c", "advice.graftFileDeprecated=false"),
 )
+SECRET_VARIABLES = ("ADR_SIGNING_KEY", "ADR_KEY_PASSPHRASE")  # no program that we start is given these
 # Inside a hook these would make git take our working folder for the top of the work tree.
-_NOT_PASSED_ON = ("GIT_DIR", "GIT_WORK_TREE", "GIT_PREFIX", "ADR_SIGNING_KEY")
+_NOT_PASSED_ON = ("GIT_DIR", "GIT_WORK_TREE", "GIT_PREFIX", *SECRET_VARIABLES)
 
 
 class GitError(AdrError):

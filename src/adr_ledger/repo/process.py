@@ -10,10 +10,12 @@ import time
 from contextlib import suppress
 from typing import IO, NamedTuple
 
+from adr_ledger.repo.git import SECRET_VARIABLES
+
 MAX_OUTPUT_BYTES = 32 * 1024 * 1024  # per stream; beyond it only the start and the end are kept
 
 # Inside a git hook, git's variables would send a test suite's own `git commit` to the real repository.
-_NOT_PASSED_ON = ("ADR_SIGNING_KEY", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+_NOT_PASSED_ON = (*SECRET_VARIABLES, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 
 _running: set["subprocess.Popen[bytes]"] = set()
 

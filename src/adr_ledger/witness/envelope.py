@@ -10,7 +10,6 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from typing import (
     Any,
     NamedTuple,
@@ -25,14 +24,13 @@ from typing import (
 )
 
 import msgspec  # pydantic would do, but loading it makes `adr verify` a third slower
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from adr_ledger.formats.public_keys import has_small_order
 from adr_ledger.formats.text import decode
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.trust import TrustedKey, deciding_entry
 from adr_ledger.witness import seal
+from adr_ledger.witness.algorithms import is_signature
 from adr_ledger.witness.keys import Signer
 from adr_ledger.witness.store import MAX_WITNESS_BYTES
 
@@ -163,11 +161,10 @@ def find_signer(envelope: Envelope, keys: Sequence[TrustedKey]) -> tuple[Trusted
     message = seal.pre_authentication_encoding(seal.PAYLOAD_TYPE, envelope.payload)
     for hint, signature in envelope.signatures:
         for key in sorted(keys, key=lambda key: key.keyid != hint):
-            try:
-                _load_public_key(key.key).verify(signature, message)
-            except InvalidSignature:
-                continue
-            return key, signature
+            if has_small_order(key.key):
+                raise Untrusted("the key is a worthless one (of small order): anybody can make its signature")
+            if is_signature(signature, message, key.key):
+                return key, signature
     hints = [hint for hint, _ in envelope.signatures if hint]
     for key in keys:
         if key.keyid in hints:
@@ -331,10 +328,3 @@ def _decode_envelope(envelope: seal.DsseEnvelope) -> Envelope:
             hint = ""
         signatures.append((hint, from_base64(entry["sig"], "a signature")))
     return Envelope(from_base64(envelope["payload"], "a payload"), signatures)
-
-
-@lru_cache(maxsize=256)
-def _load_public_key(key: bytes) -> Ed25519PublicKey:
-    if has_small_order(key):
-        raise Untrusted("the key is a worthless one (of small order): anybody can make its signature")
-    return Ed25519PublicKey.from_public_bytes(key)
