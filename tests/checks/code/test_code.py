@@ -146,3 +146,8 @@ def test_ast_grep_is_not_loaded_for_a_file_that_cannot_match():
         "assert 'ast_grep_py' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_code_that_two_patterns_match_is_one_finding(repo):
+    done = repo.judge(code(forbid=["run($$$, shell=True)", "run($$$, shell=True, $$$)"]), {"a.py": CALLS})
+    assert done.places() == ["a.py:2", "a.py:4"]

@@ -29,7 +29,7 @@ scope:
 check:
   type: code
   language: python
-  forbid: ["os.system($$$)", "subprocess.$CALL($$$, shell=True)", "subprocess.$CALL($$$, shell=True, $$$)"]
+  forbid: ["os.system($$$)", "subprocess.$CALL($$$, shell=True, $$$)"]
 examples:
   bad:
     - {path: bad_example.py, text: "os.system(line)"}

@@ -14,7 +14,7 @@ from adr_ledger.formats.text import clipped, one_line
 from adr_ledger.model.errors import did_you_mean
 from adr_ledger.model.extensions import FAMILIES
 from adr_ledger.model.ledger import SpecProblem
-from adr_ledger.model.outcome import Outcome, Unread
+from adr_ledger.model.outcome import Finding, Outcome, Unread
 from adr_ledger.source.families import by_extension, extension_of, scripts_among
 from adr_ledger.source.probes import Engine, Hit, Probe
 from adr_ledger.source.scanner import Paths, Request
@@ -95,6 +95,7 @@ class CodeCheckType(PatternCheckType[CodeSpec]):
             return dict(sorted(found.items()))
 
         outcome = apply_verbs(spec, evidence, search, _pattern_name, in_words)
+        outcome = outcome._replace(findings=_once_per_match(outcome.findings))
         if job.paths and not evidence.files and not evidence.unread:
             return outcome._replace(why_vacuous=f"its scope holds no {LANGUAGES[language]} file")
         if not partly_parsed and not unread:
@@ -127,6 +128,14 @@ class CodeCheckType(PatternCheckType[CodeSpec]):
 
     def normal_form(self, spec: CodeSpec) -> CodeSpec:
         return spec | {"language": LANGUAGES[spec["language"]]}
+
+
+def _once_per_match(findings: Sequence[Finding]) -> list[Finding]:
+    """Keep one finding for a piece of code that several patterns match, as two spellings of a call do."""
+    first: dict[tuple[str, int | None, int | None, str], Finding] = {}
+    for finding in findings:
+        first.setdefault((finding.path, finding.line, finding.column, finding.match), finding)
+    return list(first.values())
 
 
 class _CodeFiles(NamedTuple):
