@@ -29,7 +29,9 @@ _THIRD_PARTY_PATH = r"(^|/)(node_modules|site-packages|vendor|dist|target|obj)/|
 _OTHER_SOURCES = ("java", "kt", "scala", "swift", "c", "cc", "cpp", "rb", "php", "dart", "ex")
 
 # What is not the product: its tests, wherever they are, and what stands beside its source.
-_TEST_FOLDER = r"_*(tests?|fixtures?|mocks?)_*|test[-_]?data|e2e|.*[a-z.]Tests?|testFixtures|generated"
+_TEST_FOLDER = (
+    r"(?i:_*(tests?|fixtures?|mocks?)_*|test[-_]?data|e2e|fuzz)|.*[a-z.]Tests?|testFixtures|generated"
+)
 _TEST_FILES = (
     *("*.test.*", "*.spec.*", "*.stories.*", "*.config.*", "*_test.go", "*_test.py", "test_*.py"),
     *(

@@ -1,6 +1,7 @@
 """Choosing the proposals: the best candidates of each kind that pass today and catch their bad example."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -65,8 +66,9 @@ def propose(project: Project, progress: Progress | None = None) -> Proposals:
         if kept[kind] == _MOST[kind] or tried[kind] == _TRIALS_FOR_EACH * _MOST[kind]:
             continue
         tried[kind] += 1
-        last_words = slug(candidate.subject.rpartition("/")[2]).split("-")[-2:]
-        name = take_free_id(["-".join([kind, *filter(None, last_words)])], ids)
+        segments = [each for each in re.split(r"[./:]", candidate.subject) if each != "src"]
+        choices = [f"{kind}-{slug(' '.join(segments[-count:]))}".rstrip("-") for count in (1, 2)]
+        name = take_free_id(choices, set(ids))
         for wording in candidate.wordings:
             proposal = _proposal(name, decision, candidate, wording)
             trial = project_with_edits(project, _files(project, decision, [proposal], "accepted"))
@@ -82,6 +84,7 @@ def propose(project: Project, progress: Progress | None = None) -> Proposals:
                 == "passed"
             ):
                 kept[kind] += 1
+                ids.add(name.casefold())
                 found += [] if is_stated else [proposal]
                 break
     project.store.save()

@@ -58,7 +58,7 @@ def _library_of(graph: ModuleGraph, module: str) -> str:
     """Return the start of a module's name that people would call its library."""
     segments = module.split(graph.separator)
     if graph.language == "go":
-        length = 3
+        length = 3 if segments[0] in ("github.com", "gitlab.com", "bitbucket.org", "golang.org") else 2
     elif graph.language in ("java", "kotlin"):
         length = 3 if segments[0] in ("org", "com", "io", "net") else 2
     elif graph.language == "csharp":

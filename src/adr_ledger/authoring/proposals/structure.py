@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
+from statistics import median_low
 from typing import Any
 
 from adr_ledger.authoring.proposals.candidates import Candidate, Code, Wording, listed
@@ -12,6 +13,7 @@ from adr_ledger.source.names import TOP
 
 _MIN_IMPORTS = 5  # Fewer bear out nothing.
 _MIN_IMPORTS_OF_A_PART = 3
+_MIN_FILES_OF_SIBLINGS = 9
 _MAX_PARTS = 14  # More than that is a list, and not a picture.
 _MAX_EXCEPTIONS = 3
 _OUTNUMBERED = 5  # An import is a stray if this many times as many go the other way.
@@ -46,7 +48,7 @@ def structure_of(code: Code) -> Iterator[Candidate]:
             }
             parts = _untangled(graph, parts, inside, imports)
             opened = {part.rpartition(graph.separator)[0] for part in parts}
-        layers = _layers(code, parent, parts, imports)
+        layers = _layers(code, parent, parts, children.get(parent, []), imports)
         if layers and parent == root:
             yield layers
         elif layers and parent not in opened and layers.weight >= _INNER_DISCOUNT * _MIN_IMPORTS:
@@ -71,7 +73,10 @@ def _untangled(
     return parts
 
 
-def _layers(code: Code, parent: str, parts: list[str], imports: list[ModuleImport]) -> Candidate | None:
+def _layers(
+    code: Code, parent: str, parts: list[str], siblings: list[str], imports: list[ModuleImport]
+) -> Candidate | None:
+    """Return the parts in layers. The other siblings are in none, but a chain through one still counts."""
     graph = code.graph
     settings: dict[str, Any] = {}
     links = _links(graph, parts, imports)
@@ -80,7 +85,13 @@ def _layers(code: Code, parent: str, parts: list[str], imports: list[ModuleImpor
     if strays := _strays(links):
         settings["ignore"] = sorted({f"{e.importer} -> {e.imported}" for pair in strays for e in links[pair]})
         links = {pair: found for pair, found in links.items() if pair not in strays}
-    levels, tangled = _levels(links), _tangled(links)
+    tangled = _tangled(links)
+    others = [name for name in siblings if not any(graph.holds(name, part) for part in parts)][:_MAX_PARENTS]
+    counted_imports = _eager(imports) if "lazy" in settings else imports
+    reach = _reach(_links(graph, parts + others, counted_imports).keys() - strays)
+    linked = {part for pair in links for part in pair}
+    chains = {(upper, lower) for upper in linked for lower in reach[upper] & linked if upper != lower}
+    levels = _levels(chains if _tangled(chains) == tangled else links)
     height = {part: index for index, level in enumerate(levels) for part in level}
     downward = {pair: found for pair, found in links.items() if height[pair[0]] < height[pair[1]]}
     weight = sum(map(len, downward.values()))
@@ -128,7 +139,13 @@ def _independent(
     if not shared:
         return
     names = [code.short(part, parent) for part in parts]
-    files = sum(len(code.files_in(part)) for part in parts)
+    sizes = [len(code.files_in(part)) for part in parts]
+    files, weight = (
+        sum(sizes),
+        len(parts) * median_low(sizes),
+    )  # One large module among small ones is no pattern.
+    if weight < _MIN_FILES_OF_SIBLINGS:
+        return
     wordings = [
         Wording(
             f"{subject} do not import one another.",
@@ -143,7 +160,7 @@ def _independent(
     ]
     evidence = f"{len(parts)} modules of {files:,} files in all use the same code, and none imports another"
     bad = code.file_that_imports(parts[0], [parts[1]])
-    yield Candidate("independent", parent, files, evidence, code.scope(parent), wordings, bad)
+    yield Candidate("independent", parent, weight, evidence, code.scope(parent), wordings, bad)
 
 
 def _no_cycles(code: Code, parent: str, parts: list[str], imports: list[ModuleImport]) -> Iterator[Candidate]:
@@ -254,7 +271,7 @@ def _strays(links: _Links) -> set[tuple[str, str]]:
     return strays if helps and len(edges) <= _MAX_EXCEPTIONS else set()
 
 
-def _levels(links: _Links) -> list[list[str]]:
+def _levels(links: Collection[tuple[str, str]]) -> list[list[str]]:
     """Return the parts by layer, highest first. Each is as low as what it imports lets it be."""
     reach = _reach(links)
     below = {part: {other for other in found if part not in reach[other]} for part, found in reach.items()}
