@@ -13,7 +13,7 @@ from adr_ledger.model.ledger import WITNESSES_FOLDER, YAML_ENDINGS
 from adr_ledger.model.results import Run, WitnessFile
 from adr_ledger.model.witness import Observed, RunRecord
 from adr_ledger.repo.files import inside
-from adr_ledger.repo.folders import in_ci
+from adr_ledger.repo.folders import in_ci, path_below, work_tree_top
 from adr_ledger.repo.tree import expand
 from adr_ledger.repo.work_tree import WorkTree
 from adr_ledger.run.baselines import baseline_path
@@ -113,6 +113,7 @@ def validate(
     project.store.save(prune=not skipped)
 
     commit, dirty = position or wait_for_position()
+    below = path_below(work_tree_top(project.root) or project.root, project.root)
     return Run(
         project=project.name,
         ledger=ledger,
@@ -125,6 +126,7 @@ def validate(
         fresh=project.cache.folder is None,
         notices=tuple(notices),
         comparison=comparison,
+        prefix=f"{below}/" if below else "",
     )
 
 

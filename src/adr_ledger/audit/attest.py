@@ -14,12 +14,13 @@ from adr_ledger.model.trust import ReviewPredicate, TrustedKey, deciding_entry, 
 from adr_ledger.repo.files import inside, write_atomically
 from adr_ledger.run.execution import prepare
 from adr_ledger.run.project import Project
-from adr_ledger.run.reviews import REVIEW_PREDICATE, reviews_folder, rule_address
+from adr_ledger.run.reviews import reviews_folder, rule_address
 from adr_ledger.run.trust import project_keys
 from adr_ledger.run.verdicts import lack_of_evidence, why_unevaluable
 from adr_ledger.witness.envelope import sign_statement
 from adr_ledger.witness.keys import Signer
 from adr_ledger.witness.seal import CLAIM_SUBJECT
+from adr_ledger.witness.statements import REVIEW_PREDICATE
 from adr_ledger.witness.store import SUFFIX
 
 

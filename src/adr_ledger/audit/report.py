@@ -9,6 +9,7 @@ from adr_ledger.model.errors import EXIT_OK, EXIT_UNRELIABLE, EXIT_VIOLATED
 from adr_ledger.model.verdict import VERDICTS, WITH_EVIDENCE, Basis, Verdict
 from adr_ledger.model.witness import Claim, Observed
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
+from adr_ledger.witness.statements import Statement
 from adr_ledger.witness.verification import Audit, Currency, Verification
 
 _VERDICT_MEANINGS: dict[Verdict, str] = {
@@ -48,7 +49,11 @@ def render_audit_text(audit: Audit, *, colour: bool = False, in_full: bool = Fal
     is_single = len(verifications) == 1 and audit.commits is None
     # Of several witnesses, only those that fail or say stop are shown one by one.
     notable = [each for each in verifications if not each.reliable]
-    notable += [each for each in verifications if each.reliable and (is_single or in_full or each.says_stop)]
+    notable += [
+        each
+        for each in verifications
+        if each.reliable and (is_single or in_full or each.says_stop or each.statement)
+    ]
     for verification in page.first(notable, _MAX_WITNESSES):
         _add_witness(page, verification, audit.trusted)
     page.rest(notable, _MAX_WITNESSES, "that fail or say stop", "")
@@ -56,7 +61,7 @@ def render_audit_text(audit: Audit, *, colour: bool = False, in_full: bool = Fal
         _add_totals(page, audit)
     for each in page.first(audit.set_aside, _MAX_WITNESSES):
         page.add(
-            ("dim", f"Set aside, since its commit has a better run: {each.path} ({_why_unreliable(each)})")
+            ("dim", f"Set aside, since its commit has a better run: {each.path} ({why_unreliable(each)})")
         )
     page.rest(audit.set_aside, _MAX_WITNESSES, "set aside", "")
     page.gap()
@@ -138,7 +143,9 @@ def _closing_remarks(audit: Audit) -> list[str]:
         failed = [each for each in every if not each.reliable]
         if len(every) > 1 and failed:
             return [f"{len(failed):,} of the {len(every):,} witnesses did not verify"]
-        return list(map(_why_unreliable, failed))
+        return list(map(why_unreliable, failed))
+    if all(each.statement for each in every):
+        return ["a run shows whether it still counts"]
     if not any(claim["verdict"] in WITH_EVIDENCE for each in every for _, claim in each.claims):
         return ["no rule in it was checked against any file"]
     if not any(each.currency for each in every):
@@ -146,7 +153,7 @@ def _closing_remarks(audit: Audit) -> list[str]:
     return []
 
 
-def _why_unreliable(verification: Verification) -> str:
+def why_unreliable(verification: Verification) -> str:
     if verification.problems:
         return verification.problems[0]
     if verification.currency and verification.currency.differences:
@@ -155,6 +162,9 @@ def _why_unreliable(verification: Verification) -> str:
 
 
 def _add_witness(page: Page, verification: Verification, trusted: str) -> None:
+    if verification.statement and verification.reliable:
+        _add_statement(page, verification.path, verification.statement)
+        return
     page.add(("bold", "Witness "), verification.path)
     if verification.observed:
         page.add(f"About {describe_occasion(verification.observed)}")
@@ -187,6 +197,14 @@ def _add_witness(page: Page, verification: Verification, trusted: str) -> None:
         page.add(_INDENT, ("yellow", "Not checked."), hint)
     page.add(("bold", "4. What were the verdicts?"))
     _add_verdicts(page, verification)
+    page.gap()
+
+
+def _add_statement(page: Page, path: str, statement: Statement) -> None:
+    page.add(("bold", f"{statement.kind.title()} "), path)
+    page.add("Intact, and signed by ", ("green", statement.key.label), f" on {statement.time[:10]}:")
+    for line in statement.says:
+        page.add(_INDENT, one_line(line))
     page.gap()
 
 
@@ -293,7 +311,7 @@ def _add_totals(page: Page, audit: Audit) -> None:
 
 
 def _verification_json(verification: Verification) -> dict[str, object]:
-    key, currency = verification.key, verification.currency
+    key, currency, statement = verification.key, verification.currency, verification.statement
     intact, signer, stops, results = None, None, [], []
     if verification.damage:
         intact = False
@@ -321,6 +339,7 @@ def _verification_json(verification: Verification) -> dict[str, object]:
         "comparison": comparison,
         "stops": stops,
         "results": results,
+        "statement": statement and {"kind": statement.kind, "time": statement.time, "says": statement.says},
     }
 
 

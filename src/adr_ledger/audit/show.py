@@ -43,20 +43,28 @@ def _find_witness(root: str, wanted: str) -> tuple[StoredRun, str | None] | None
         if run.id is None and len(run.claims) == 1:
             return run, next(iter(run.claims))
         return run, None
+    found = source_with_id(root, wanted)
+    if found is None:
+        return None
+    found_id, source = found
+    run = intact_run(source.read(), source.name)
+    return run, next((name for name, claim_id in run.claim_ids.items() if claim_id == found_id), None)
+
+
+def source_with_id(
+    root: str, wanted: str, branch: str = store.ARCHIVE_BRANCH
+) -> tuple[str, WitnessSource] | None:
+    """Return the id that starts as given, and a run that has it. Raises AdrError if several ids do."""
     digits = wanted.strip().lower().removeprefix("blake3:")
     if not re.fullmatch(r"[0-9a-f]{4,64}", digits):
         return None
     prefix = f"blake3:{digits}"
     matches = _ids_starting_with(prefix, sources_of(map(os.path.relpath, store.project_files(root))))
     if not matches and work_tree_top(root):
-        matches = _ids_starting_with(prefix, archived(root, store.ARCHIVE_BRANCH))
-    if not matches:
-        return None
+        matches = _ids_starting_with(prefix, archived(root, branch))
     if len(matches) > 1:
         raise AdrError("\n  ".join([f"several ids start with {digits}:", *sorted(matches)[:_MAX_IDS_LISTED]]))
-    found_id, source = matches.popitem()
-    run = intact_run(source.read(), source.name)
-    return run, next((name for name, claim_id in run.claim_ids.items() if claim_id == found_id), None)
+    return matches.popitem() if matches else None
 
 
 def _ids_starting_with(prefix: str, sources: Iterable[WitnessSource]) -> dict[str, WitnessSource]:

@@ -7,14 +7,12 @@ from adr_ledger.audit.replay import rejudge
 from adr_ledger.audit.stored_runs import read_run
 from adr_ledger.checks.base import Context
 from adr_ledger.model.errors import AdrError
-from adr_ledger.model.ledger import YAML_ENDINGS
 from adr_ledger.model.results import Result, Run
 from adr_ledger.model.verdict import DIRECTIVES, Verdict
 from adr_ledger.model.witness import Claim, ListDigest, StoredRun
 from adr_ledger.pipeline import Signing, validate, witness
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.tree import without_folder
-from adr_ledger.repo.work_tree import WorkTree
 from adr_ledger.run import position
 from adr_ledger.run.project import Project
 from adr_ledger.run.selection import Selection
@@ -78,7 +76,7 @@ def sign(
 
     # 3. Sign the claims as they were worked out here.
     any_dirty = run.dirty or any(stored.observed["dirty"] for stored in given)
-    run = run._replace(results=results, selection={}, dirty=any_dirty or _has_untracked_rules(project, tree))
+    run = run._replace(results=results, selection={}, dirty=any_dirty)
     return witness(run, root, Signing(signer, required=True), folder, claims)
 
 
@@ -152,14 +150,3 @@ def _why_not_reproduced(theirs: Claim, ours: Claim) -> str:
     if parts:
         causes.append(f"not the same here: {', '.join(parts)}")
     return f"cannot be reproduced: {'; '.join(causes)}"
-
-
-def _has_untracked_rules(project: Project, tree: WorkTree) -> bool:
-    """Return whether a ledger file or a baseline is not tracked by git.
-
-    Those are read even if git ignores them, and a downloaded CI artifact could add one.
-    """
-    config = project.ledger.config
-    stored = (path for folder in config.own_folders for path in tree.stored_under(folder))
-    rules = (path for path in stored if path.lower().endswith((*YAML_ENDINGS, ".txt")))
-    return tree.in_git and any(path not in tree.listing.staged for path in rules)

@@ -1,5 +1,6 @@
 """Stored runs: witness files on disk, and the git branch that archives them."""
 
+import os
 import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -77,7 +78,9 @@ def read_whole_run(path: str) -> StoredRun:
 
 def archived(root: str, branch: str) -> list[WitnessSource]:
     """Return the runs on a branch, as it is here and as it was last fetched from each remote."""
-    top, sources = _repository_top(root), dict[str, WitnessSource]()
+    # A bare repository has no top to go up to, and git prints nothing for it.
+    top = os.path.join(root, path_text(git.run(root, "rev-parse", "--show-cdup")).strip())
+    sources: dict[str, WitnessSource] = {}
     for ref, commit in _branch_tips(top, branch).items():
         tree = revision_tree(top, commit)
         _, _, short_ref = ref.split("/", 2)
@@ -86,6 +89,11 @@ def archived(root: str, branch: str) -> list[WitnessSource]:
                 source = WitnessSource(f"{short_ref}:{path}", partial(_read_archived, tree, path))
                 sources.setdefault(f"{path} {tree.cache_key(path)}", source)
     return list(sources.values())
+
+
+def own_and_archived(root: str, branch: str) -> list[WitnessSource]:
+    """Return the runs in the project's own folder, and then those on a branch."""
+    return [*sources_of(map(os.path.relpath, store.project_files(root))), *archived(root, branch)]
 
 
 def archive(root: str, branch: str, files: Sequence[str]) -> Archived:

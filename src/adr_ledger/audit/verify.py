@@ -1,18 +1,18 @@
 """`adr verify`: finding the witnesses, and putting each through the verifier."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from adr_ledger.audit.commits import evidence_for, verify_source
+from adr_ledger.audit.show import source_with_id
+from adr_ledger.audit.steps import Step, steps_of
 from adr_ledger.audit.stored_runs import WitnessSource, files_in, sources_of
-from adr_ledger.model.errors import AdrError
-from adr_ledger.repo import git
+from adr_ledger.model.audit import Question
+from adr_ledger.model.verdict import NOT_RUN
 from adr_ledger.repo.git_tree import revision_tree
 from adr_ledger.witness import slices, store
-from adr_ledger.witness.envelope import Refusal
-from adr_ledger.witness.reader import unverified_commit
-from adr_ledger.witness.verification import Audit, Policy, Verification, verify
+from adr_ledger.witness.verification import Audit, Policy, Verification, unrecorded
 
 if TYPE_CHECKING:
     from adr_ledger.audit.freshness import Comparer
@@ -36,16 +36,17 @@ def audit_files(
     against: ComparedFiles | None,
     progress: "Progress",
 ) -> Audit:
-    """Verify the witnesses in these files and folders; with none, the project's newest."""
-    files = files_in(places) if places else _default_witness(root)
+    """Verify the witnesses in these files and folders, or with these ids; with none, the project's newest."""
+    sources = sources_at(places, root) if places else sources_of(_default_witness(root))
+    files = [source.name for source in sources]
     gaps = [f"there is no witness in {place}" for place in places if not store.files_at(place)]
     if not places and not files:
         gaps.append("there is no witness here; name a file, or make one with `adr validate`")
     comparer = against and _files_comparer(against, files, progress)
     verifications = []
-    for done, source in enumerate(sources_of(files)):
+    for done, source in enumerate(sources):
         progress("Verifying witnesses", done, len(files))
-        verifications.append(_verify_source(source, policy, comparer))
+        verifications.append(verify_source(source, policy, comparer))
     return Audit(trusted, verifications, [*gaps, *_missing_verdicts(policy.only, verifications)])
 
 
@@ -58,44 +59,43 @@ def audit_commits(
     recheck: bool,
     progress: "Progress",
 ) -> Audit:
-    """Verify that each first-parent commit in a range has a reliable run. If it has several, all count."""
-    commits = _first_parents(root, span)
-    by_commit: defaultdict[str | None, list[WitnessSource]] = defaultdict(list)
-    kept, set_aside = list[Verification](), list[Verification]()
-    for source in sources:
-        try:
-            by_commit[store.commit_in_name(source.name) or unverified_commit(source.read())].append(source)
-        except (Refusal, OSError):  # it could be the run of any commit, and the one that says stop
-            kept.append(_verify_source(source, policy, None))
-    gaps = []
-    if not commits:
+    """Verify that each first-parent commit in a range has a reliable run, and loosens nothing unrecorded."""
+    evidence = evidence_for(root, Question(span, recheck=recheck), sources, policy, progress)
+    steps = {step.commit: step for step in steps_of(root, evidence, policy.keys)}
+    kept, set_aside, gaps = list(evidence.strays), list[Verification](), []
+    if not evidence.commits:
         gaps.append(f"there is no commit in {span}, so nothing was verified")
-    if recheck:
-        from adr_ledger.audit.freshness import Comparer  # the checks are slow to load
-        from adr_ledger.audit.replay import MemoryCache, ReplayProject
-
-        cache = MemoryCache()
-    for done, (commit, subject) in enumerate(commits):
-        progress("Verifying commits", done, len(commits))
-        comparer = None
-        if recheck and by_commit[commit]:
-            project = ReplayProject(root, revision_tree(root, commit), cache)
-            comparer = Comparer(project, f"commit {commit[:12]}", recheck=True)
-        commit_policy = policy._replace(commit=commit)
-        tried = [_verify_source(source, commit_policy, comparer) for source in by_commit[commit]]
-        # A run may be both in the project and on the archive branch, and counts once.
-        reliable = list({each.run or each.path: each for each in tried if each.reliable}.values())
-        named = f"commit {commit[:12]} ({subject[:60]})"
+    for commit, reliable, unreliable in evidence.commits:
+        named = f"commit {commit.id[:12]} ({commit.subject[:60]})"
         if reliable:
-            kept += reliable
-            set_aside += [each for each in tried if not each.reliable]
+            kept += _with_unrecorded_loosenings(steps[commit], policy.only)
+            set_aside += unreliable
             gaps += [f"for {named}, {gap}" for gap in _missing_verdicts(policy.only, reliable)]
-        elif tried:
-            kept += tried
+        elif unreliable:
+            kept += unreliable
             gaps.append(f"{named} has no run that verifies")
         else:
             gaps.append(f"{named} has no run")
-    return Audit(trusted, kept, gaps, len(commits), set_aside)
+    return Audit(trusted, kept, gaps, len(evidence.commits), set_aside)
+
+
+def sources_at(places: Sequence[str], root: str) -> list[WitnessSource]:
+    """Return the witnesses in these files and folders. A name that is neither may be a run's id."""
+    by_id = {place: source_with_id(root, place) for place in places if not os.path.lexists(place)}
+    files = files_in(place for place in places if not by_id.get(place))
+    return [*sources_of(files), *(found[1] for found in by_id.values() if found)]
+
+
+def _with_unrecorded_loosenings(step: Step, only: Sequence[str]) -> list[Verification]:
+    """Return a commit's runs. The first also says stop for what shows only beside the run before."""
+    first, *others = step.runs
+    stops = [
+        unrecorded(name, edit.detail)
+        for name, edits in step.edits.items()
+        for edit in edits
+        if edit.stops and (not only or name in only)
+    ]
+    return [first._replace(stops=tuple(dict.fromkeys([*first.stops, *stops]))), *others]
 
 
 def _default_witness(root: str) -> list[str]:
@@ -105,23 +105,11 @@ def _default_witness(root: str) -> list[str]:
     return [os.path.relpath(path) for path in store.project_files(root)[:1]]
 
 
-def _verify_source(source: WitnessSource, policy: Policy, comparer: "Comparer | None") -> Verification:
-    try:
-        data = source.read()
-    except OSError as error:
-        return Verification(source.name, damage=f"it cannot be read ({error.strerror})")
-    verification, run = verify(data, source.name, policy)
-    # An untrusted witness has failed already, and its declarations should not be run.
-    if comparer and run and not verification.distrust:
-        return verification._replace(currency=comparer.compare(run, policy.only))
-    return verification
-
-
 def _missing_verdicts(only: Sequence[str], verifications: Sequence[Verification]) -> Iterator[str]:
     """Yield a gap for each constraint that was asked about and that no witness judged."""
     if only and verifications and all(each.reliable for each in verifications):
         claims = (claim for each in verifications for _, claim in each.claims)
-        judged = {claim["constraint"] for claim in claims if claim["verdict"] != "skipped"}
+        judged = {claim["constraint"] for claim in claims if claim["verdict"] not in NOT_RUN}
         yield from (f"no witness holds a verdict on `{name}`" for name in only if name not in judged)
 
 
@@ -138,31 +126,3 @@ def _files_comparer(against: ComparedFiles, files: Sequence[str], progress: "Pro
     else:
         project = ReplayProject(folder, revision_tree(folder, against.rev))
     return Comparer(project, against.label, recheck=against.recheck, progress=progress)
-
-
-def _first_parents(root: str, span: str) -> list[tuple[str, str]]:
-    """Return the id and the subject of each first-parent commit in a range, oldest first."""
-    start, dots, end = span.partition("..")
-    if not span or end.startswith("."):
-        raise AdrError("--commits takes A..B, for the commits after A up to B; or B, for all up to B")
-    if dots:
-        bounds = [_resolve_commit(root, end or "HEAD"), "^" + _resolve_commit(root, start or "HEAD")]
-    else:
-        bounds = [_resolve_commit(root, start)]
-    options = "--first-parent", "--reverse", "--format=%x00%H%x00%P%x00%s%x00"
-    fields = git.records(git.run(root, "rev-list", *options, *bounds, "--"))
-    commits, parents, subjects = fields[1::4], fields[2::4], fields[3::4]
-    starts_at_a_root = bool(parents) and not parents[0]
-    if starts_at_a_root and git.run(root, "rev-parse", "--is-shallow-repository").strip() == b"true":
-        raise AdrError(
-            "this clone is shallow, so commits are missing from that range; run `git fetch --unshallow`"
-        )
-    return list(zip(commits, subjects, strict=True))
-
-
-def _resolve_commit(root: str, name: str) -> str:
-    if commit := git.commit_id(root, name):
-        return commit
-    raise AdrError(
-        f"`{name}` names no commit in this repository; a shallow clone needs `git fetch --unshallow`"
-    )

@@ -7,8 +7,9 @@ import shlex
 import click
 
 from adr_ledger.audit import verify
+from adr_ledger.audit.identity import configured_name
 from adr_ledger.audit.report import describe_occasion, render_audit_json, render_audit_text, short_id
-from adr_ledger.audit.stored_runs import archive, archived, files_in, sources_of
+from adr_ledger.audit.stored_runs import archive, files_in, own_and_archived
 from adr_ledger.cli.options import agrees, in_full_option, root_option, text_or_json_option
 from adr_ledger.cli.output import emit, progress_line, say, wants_colour
 from adr_ledger.formats.text import counted
@@ -16,6 +17,7 @@ from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import nfc
 from adr_ledger.repo import git
 from adr_ledger.repo.folders import find_root, work_tree_top
+from adr_ledger.repo.work_tree import WorkTree
 from adr_ledger.run.project import utc_now
 from adr_ledger.run.trust import auditors_keys
 from adr_ledger.witness import store
@@ -53,7 +55,7 @@ def _parse_age(value: str) -> int:
 @click.option("--recheck", is_flag=True, help="Also run the built-in checks again, and compare findings.")
 @click.option("--expect-commit", metavar="COMMIT", help="Refuse a run of anything but this commit.")
 @click.option("--max-age", metavar="AGE", type=_parse_age, help="Refuse an older run: 12h, 30d, 26w.")
-@click.option("--project", metavar="NAME", help="Refuse a run of another project.")
+@click.option("--project", metavar="NAME", help="Refuse a run of another project.  [default: this one]")
 @click.option(
     "--commits", metavar="A..B", help="Require a run for each first-parent commit after A, up to B."
 )
@@ -82,9 +84,9 @@ def verify_command(
 ) -> int:
     """Check witnesses: intact, signed by whom, still current, and what the verdicts were.
 
-    FILES are witness files or folders of them; with none, the project's newest run. It needs no ledger and
-    no network, and never runs a constraint's command. With neither --key nor --trust, only this user's
-    local key is trusted.
+    FILES are witness files, folders of them, runs' ids, approvals or reviews; with none, the project's
+    newest run. It needs no ledger and no network, and never runs a constraint's command. With neither
+    --key nor --trust, only this user's local key is trusted.
 
     \b
     Exit 0: verified, and no verdict says stop.
@@ -104,14 +106,15 @@ def verify_command(
         raise click.UsageError(f"{'--rev' if commits is None else '--commits'} needs a git repository")
     keys, trusted = auditors_keys(key_files, trust_files)
     expected = None if expect_commit is None else _expected_commit(folder, expect_commit)
+    if project is None and commits is None:  # each commit has a config of its own
+        project = configured_name(WorkTree(folder))
     policy = Policy(keys, utc_now(), tuple(map(nfc, only)), expected, max_age, project and nfc(project))
     with progress_line() as progress:
         if commits is not None:
             if files:
-                sources = sources_of(files_in(files))
+                sources = verify.sources_at(files, root)
             else:
-                sources = sources_of(map(os.path.relpath, project_files(root)))
-                sources += archived(root, ARCHIVE_BRANCH if branch is None else branch)
+                sources = own_and_archived(root, ARCHIVE_BRANCH if branch is None else branch)
             audit = verify.audit_commits(commits, sources, root, policy, trusted, recheck, progress)
         else:
             target = None

@@ -53,6 +53,7 @@ SECTIONS = {
         "key": Listed("key", "Make, show, trust and revoke keys."),
     },
     "Auditing": {
+        "audit": Listed("period", "Show whether each control held through a period."),
         "verify": Listed("audit", "Check witnesses: intact, signed by whom, still current."),
         "export": Listed("audit", "Write one constraint's evidence for an outsider."),
         "archive": Listed("audit", "Keep runs on a branch of their own."),

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 from adr_ledger.compare.base import Base
 from adr_ledger.formats.digests import hex_digest
@@ -12,32 +12,18 @@ from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.ledger import TRUST_PATH
 from adr_ledger.model.results import APPROVALS_FOLDER, Change
 from adr_ledger.model.trust import APPROVER_ROLE, TrustedKey
+from adr_ledger.model.witness import KeptApproval
 from adr_ledger.repo.files import inside, write_atomically
 from adr_ledger.run import position
 from adr_ledger.run.project import Project
 from adr_ledger.witness.envelope import Refusal, SignedStatement, check_shape, open_statement, sign_statement
 from adr_ledger.witness.keys import Signer
-
-_APPROVAL_PREDICATE = "urn:adr-ledger:approval:v1"
-
-
-class _ApprovedLoosening(TypedDict):
-    constraint: str | None
-    change: str
-    detail: str
-    digest: str
-
-
-class _ProjectIdentity(TypedDict):
-    project: str | None
-    root: str
-
-
-class _ApprovalPredicate(_ProjectIdentity):
-    """The JSON that an approver signs."""
-
-    loosenings: list[_ApprovedLoosening]
-    nonce: str
+from adr_ledger.witness.statements import (
+    APPROVAL_PREDICATE,
+    ApprovalPredicate,
+    ApprovedLoosening,
+    ProjectIdentity,
+)
 
 
 class Approval(NamedTuple):
@@ -77,7 +63,7 @@ def with_approvals(
     keys = approvers_at(base)
     if not keys:
         return list(changes)
-    signed: dict[str, str] = {}
+    signed: dict[str, KeptApproval] = {}
     for path in project.tree.stored_under(APPROVALS_FOLDER):
         if path.endswith(".json") and path not in base.project.tree:
             try:
@@ -92,8 +78,10 @@ def with_approvals(
         if change.stops:
             return change._replace(remedy=f"{change.remedy}; then {ask}")
         for digest in (change.digest, *change.other_digests):
-            if digest in signed:
-                return change._replace(loosens=True, recorded=True, approved_by=signed[digest])
+            if approval := signed.get(digest):
+                return change._replace(
+                    loosens=True, recorded=True, approved_by=approval["approver"], approval=approval
+                )
         return change._replace(loosens=True, recorded=False, awaits_approval=True, remedy=ask)
 
     return [marked(change) for change in changes]
@@ -101,15 +89,15 @@ def with_approvals(
 
 def approve(project: Project, base: Base, changes: Sequence[Change], signer: Signer) -> Approval:
     """Sign these loosenings, and write the file that is to be committed with them."""
-    loosenings: list[_ApprovedLoosening] = [
+    loosenings: list[ApprovedLoosening] = [
         {"constraint": each.constraint, "change": each.change, "detail": each.detail, "digest": each.digest}
         for each in changes
     ]
-    predicate = _ApprovalPredicate(
+    predicate = ApprovalPredicate(
         **_project_identity(project, base), loosenings=loosenings, nonce=os.urandom(16).hex()
     )
     digests = "".join(f"{change.digest}\n" for change in changes).encode()
-    data = sign_statement(_APPROVAL_PREDICATE, "loosenings", digests, predicate, signer, project.now)
+    data = sign_statement(APPROVAL_PREDICATE, "loosenings", digests, predicate, signer, project.now)
     try:
         opened = _open_approval(data, project, base, approvers_at(base))
     except Refusal as refusal:
@@ -120,9 +108,12 @@ def approve(project: Project, base: Base, changes: Sequence[Change], signer: Sig
     return Approval(_approval_path(opened), opened.key.name)
 
 
-def _approved_digests(path: str, project: Project, base: Base, keys: Sequence[TrustedKey]) -> dict[str, str]:
-    """Map each digest in an approval to its approver's name. An approval that is void raises Refusal."""
-    opened = _open_approval((project.tree.text_or_none(path) or "").encode(), project, base, keys)
+def _approved_digests(
+    path: str, project: Project, base: Base, keys: Sequence[TrustedKey]
+) -> dict[str, KeptApproval]:
+    """Map each digest in an approval to what a run keeps of it. An approval that is void raises Refusal."""
+    envelope = project.tree.text_or_none(path) or ""
+    opened = _open_approval(envelope.encode(), project, base, keys)
     # Its name follows from its content, so the history shows whether it has been used before.
     if path != _approval_path(opened):
         raise Refusal(f"it was renamed from {_approval_path(opened)}")
@@ -130,15 +121,16 @@ def _approved_digests(path: str, project: Project, base: Base, keys: Sequence[Tr
         raise Refusal("an earlier change has already used it")
     if any(opened.predicate.get(key) != value for key, value in _project_identity(project, base).items()):
         raise Refusal("it is for another project")
-    loosenings = check_shape(opened.predicate, _ApprovalPredicate, "the approval")["loosenings"]
-    return {loosening["digest"]: opened.key.name for loosening in loosenings}
+    loosenings = check_shape(opened.predicate, ApprovalPredicate, "the approval")["loosenings"]
+    digests = (loosening["digest"] for loosening in loosenings)
+    return {each: KeptApproval(approver=opened.key.name, digest=each, envelope=envelope) for each in digests}
 
 
 def _open_approval(data: bytes, project: Project, base: Base, keys: Sequence[TrustedKey]) -> SignedStatement:
-    return open_statement(data, _APPROVAL_PREDICATE, keys, APPROVER_ROLE, project.now, base.project.name)
+    return open_statement(data, APPROVAL_PREDICATE, keys, APPROVER_ROLE, project.now, base.project.name)
 
 
-def _project_identity(project: Project, base: Base) -> _ProjectIdentity:
+def _project_identity(project: Project, base: Base) -> ProjectIdentity:
     """Return what ties an approval to this project. The root folder's name differs between clones."""
     return {"project": base.project.ledger.config.project, "root": position.prefix_of(project.root)}
 

@@ -50,7 +50,7 @@ class _Loosening(NamedTuple):
     detail: str
     facts: object = None  # what an approval must also be bound to, since the two rules do not say it
     by_revision: bool = True  # a revision can record it; otherwise it takes a decision
-    own_record: str = ""  # a reason that it carries itself, as a short waiver does
+    own_record: Waiver | None = None  # a short waiver carries its own reason
     other_remedy: str = ""
     same_edit: Sequence[tuple[LooseningKind, object]] = ()  # the kinds and facts whose approval covers it too
 
@@ -163,12 +163,17 @@ def _with_record(loosening: _Loosening, old: Constraint, new: Constraint | None,
     """Return a loosening as a Change that names its record or, if it has none, says how to add one."""
     decisions = records.decisions_on(old)
     revision = records.new_revision(old, new) if new else None
+    record, reason, owner = "", "", ""
     if decisions:
-        record = f"{decisions[0]}, {records.new.decisions[decisions[0]].title}"
+        decision = records.new.decisions[decisions[0]]
+        record = reason = f"{decision.id}, {decision.title}"
+        owner = ", ".join(decision.deciders)
     elif revision and loosening.by_revision:
-        record = f"a revision by {revision.owner}: {revision.reason}"
-    else:
-        record = loosening.own_record
+        reason, owner = revision.reason, revision.owner
+        record = f"a revision by {owner}: {reason}"
+    elif loosening.own_record:
+        reason, owner = loosening.own_record.reason, loosening.own_record.owner
+        record = f"the waiver: {reason}"
     remedies = []
     if loosening.other_remedy:
         remedies.append(loosening.other_remedy)
@@ -193,6 +198,8 @@ def _with_record(loosening: _Loosening, old: Constraint, new: Constraint | None,
         path=shown.path,
         line=shown.line,
         record=record,
+        reason=reason,
+        owner=owner,
     )
 
 
@@ -312,9 +319,9 @@ def _wider_waivers(
             return
     for waiver in added:
         detail = f"a waiver for {first_few(waiver.paths)} runs until {waiver.expires} ({waiver.owner})"
-        record = ""
+        record = None
         if waiver.expires <= records.last_waiver_day:
-            record = f"the waiver: {waiver.reason}"
+            record = waiver
         else:
             detail += f", which is more than {counted(records.max_waiver_days, 'day')} away"
         remedy = f"let it expire by {records.last_waiver_day}"

@@ -8,6 +8,7 @@ from adr_ledger.model.errors import EXIT_NO_EVIDENCE, EXIT_OK, EXIT_VIOLATED
 from adr_ledger.model.ledger import Constraint, Ledger, Waiver
 from adr_ledger.model.outcome import Finding, Outcome, Proof
 from adr_ledger.model.verdict import DIRECTIVES, VERDICTS, Basis, Directive, Verdict
+from adr_ledger.model.witness import KeptApproval
 
 APPROVALS_FOLDER = ".adr/approvals"
 
@@ -124,6 +125,9 @@ class Change(NamedTuple):
     line: int | None = None
     record: str = ""  # the decision, revision or waiver that gives the reason for a loosening
     other_digests: tuple[str, ...] = ()  # an approval of any of these is one of the same edit
+    reason: str = ""  # the words of its record
+    owner: str = ""  # whom its record names
+    approval: KeptApproval | None = None
 
     @property
     def stops(self) -> bool:
@@ -187,6 +191,7 @@ class Run(NamedTuple):
     notices: tuple[str, ...] = ()
     comparison: Comparison | None = None  # with --base
     witness: WitnessFile | None = None
+    prefix: str = ""  # the root's path in its repository, with a closing slash unless it is the top
 
     @property
     def complete(self) -> bool:

@@ -21,6 +21,7 @@ class TrustedKey(NamedTuple):
     valid_from: str | None = None  # dates in UTC, both included
     valid_until: str | None = None
     revoked: bool = False
+    is_bare: bool = False  # the user gave the key itself, and no entry that says what it is for
 
     @property
     def label(self) -> str:

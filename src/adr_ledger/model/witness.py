@@ -81,12 +81,23 @@ class RecordedClaim(TypedDict):
     claim: str  # its id
 
 
+class KeptApproval(TypedDict):
+    """The approval that a loosening relied on."""
+
+    approver: str  # as the trust file at the base names the key
+    digest: str  # of the loosening, as the approval lists it
+    envelope: str  # the approval's file
+
+
 class RecordedChange(TypedDict):
     constraint: str | None
     change: str
     loosens: bool
     recorded: bool
     detail: str
+    reason: NotRequired[str]
+    owner: NotRequired[str]
+    approval: NotRequired[KeptApproval]
 
 
 class RunRecord(TypedDict):
@@ -96,6 +107,9 @@ class RunRecord(TypedDict):
     ledger: str
     selection: dict[str, Any]
     directive: Directive
+    root: NotRequired[
+        str
+    ]  # the project's folder in its repository, with a closing slash, unless it is the top
     base: NotRequired[str]  # a run with --base has this and `changes`
     changes: NotRequired[list[RecordedChange]]
 

@@ -62,8 +62,8 @@ def render(run: Run, view: View) -> str:
     for entry in entries:
         by_decision[entry.result.constraint.decision].append(entry)
     violating = {finding.path for result in results for finding in result.live_findings}
-    script = _template_source("report.js")
-    page = _environment().get_template("report.html")
+    script = template_source("report.js")
+    page = template_environment().get_template("report.html")
     return page.render(
         run=run,
         view=view,
@@ -76,7 +76,7 @@ def render(run: Run, view: View) -> str:
         plots=[(entry, plot) for entry in entries if (plot := _plot(run, view, entry.result))],
         families=figures.families(run.ledger.decisions),
         document_of=lambda decision: _decision_document(view, decision),
-        style=Markup(_template_source("report.css") + _template_source("figures.css")),
+        style=Markup(template_source("report.css") + template_source("figures.css")),
         script=Markup(script),
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -108,13 +108,13 @@ def _decision_document(view: View, decision: Decision) -> Markup | None:
     return None
 
 
-def _template_source(name: str) -> str:
+def template_source(name: str) -> str:
     return (resources.files("adr_ledger.reports") / "templates" / name).read_text(encoding="utf-8")
 
 
-def _environment() -> Environment:
+def template_environment() -> Environment:
     environment = Environment(
-        loader=FunctionLoader(_template_source),
+        loader=FunctionLoader(template_source),
         autoescape=True,
         undefined=StrictUndefined,
         finalize=lambda value: printable(value) if type(value) is str else value,

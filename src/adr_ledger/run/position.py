@@ -5,12 +5,16 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from adr_ledger.checks.registry import check_type
 from adr_ledger.formats.text import path_bytes, path_text
 from adr_ledger.model.errors import AdrError
+from adr_ledger.model.ledger import AGENTS, CONFIG_PATHS, RULES_FOLDER, SKILL_PATH
+from adr_ledger.model.results import APPROVALS_FOLDER
 from adr_ledger.repo import git
 from adr_ledger.repo.git_tree import StoredTree
 from adr_ledger.repo.tree import Tree
 from adr_ledger.repo.work_tree import WorkTree, differing_from, hidden_edits
+from adr_ledger.run.baselines import baseline_path
 from adr_ledger.run.project import Project
 
 MAX_RENAME_CANDIDATES = 5000  # past this many edited files on each side, git pairs only equal ones
@@ -43,9 +47,24 @@ def ask_for_position(project: Project) -> Callable[[], GitPosition]:
         commit = head.communicate()[0].decode().strip() or None
         staged.communicate()
         has_staged = staged.returncode != 0 if commit else bool(tree.paths)
-        return GitPosition(commit, has_staged or (isinstance(tree, WorkTree) and tree.differs_from_index()))
+        if isinstance(tree, WorkTree) and not has_staged:
+            return GitPosition(commit, tree.differs_from_index() or _has_untracked_inputs(project, tree))
+        return GitPosition(commit, has_staged)
 
     return wait
+
+
+def _has_untracked_inputs(project: Project, tree: WorkTree) -> bool:
+    """Return whether git lacks a file that decides verdicts and is read even if git ignores it."""
+    ledger = project.ledger
+    inputs = {decision.path for decision in ledger.decisions.values()}
+    inputs.update(constraint.path for constraint in ledger.constraints.values())
+    inputs.update(filter(None, map(project.baseline_files.get, map(baseline_path, ledger.constraints))))
+    inputs.update(path for name in CONFIG_PATHS for path in tree.stored_under(name))
+    inputs.update(path for path in tree.stored_under(APPROVALS_FOLDER) if path.endswith(".json"))
+    if any(check_type(spec).needs_ledger for each in ledger.constraints.values() for spec, _ in each.gates):
+        inputs.update(path for name in (AGENTS, RULES_FOLDER, SKILL_PATH) for path in tree.stored_under(name))
+    return not inputs <= tree.listing.staged.keys()
 
 
 def changed_since(project: Project, commit: str | None) -> tuple[str, ...]:

@@ -12,9 +12,8 @@ from adr_ledger.repo.tree import Unreadable
 from adr_ledger.run.baselines import baseline_path
 from adr_ledger.run.trust import project_keys
 from adr_ledger.witness.envelope import Refusal, SignedStatement, Untrusted, check_shape, open_statement
+from adr_ledger.witness.statements import REVIEW_PREDICATE
 from adr_ledger.witness.store import SUFFIX
-
-REVIEW_PREDICATE = "urn:adr-ledger:review:v1"
 
 
 def stored_reviews(

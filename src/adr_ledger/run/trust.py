@@ -37,7 +37,7 @@ def teams_keys(tree: Tree) -> list[TrustedKey]:
 
 
 def as_witness_key(name: str, key: bytes) -> TrustedKey:
-    return TrustedKey(name, key, fingerprint(key), (WITNESS_ROLE,))
+    return TrustedKey(name, key, fingerprint(key), (WITNESS_ROLE,), is_bare=True)
 
 
 def project_keys(tree: Tree, cache: Cache) -> tuple[TrustedKey, ...]:

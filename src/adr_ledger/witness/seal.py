@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, NotRequired, TypedDict
 from adr_ledger import __version__
 from adr_ledger.formats.digests import address, address_of
 from adr_ledger.formats.text import well_formed
-from adr_ledger.model.results import Comparison, Result, Run
+from adr_ledger.model.results import Change, Comparison, Result, Run
 from adr_ledger.model.witness import Claim, ListDigest, Observed, RecordedChange, RunRecord
 from adr_ledger.witness.claims import ManifestHasher, claim_of
 from adr_ledger.witness.keys import Signer
@@ -111,6 +111,8 @@ def record_of(run: Run, claims: list[AddressedClaim]) -> RunRecord:
         "selection": dict(run.selection),
         "directive": run.directive,
     }
+    if run.prefix:
+        record["root"] = well_formed(run.prefix)
     if run.comparison:
         record["base"] = run.comparison.base
         record["changes"] = recorded_changes(run.comparison)
@@ -119,16 +121,24 @@ def record_of(run: Run, claims: list[AddressedClaim]) -> RunRecord:
 
 def recorded_changes(comparison: Comparison) -> list[RecordedChange]:
     """Return the changes to the ledger as a run record lists them."""
-    return [
-        {
-            "constraint": change.constraint,
-            "change": change.change,
-            "loosens": change.loosens,
-            "recorded": change.recorded,
-            "detail": well_formed(change.detail),
-        }
-        for change in comparison.changes
-    ]
+    return list(map(_recorded_change, comparison.changes))
+
+
+def _recorded_change(change: Change) -> RecordedChange:
+    recorded: RecordedChange = {
+        "constraint": change.constraint,
+        "change": change.change,
+        "loosens": change.loosens,
+        "recorded": change.recorded,
+        "detail": well_formed(change.detail),
+    }
+    if change.reason:
+        recorded["reason"] = change.reason
+    if change.owner:
+        recorded["owner"] = change.owner
+    if change.approval:
+        recorded["approval"] = change.approval
+    return recorded
 
 
 def claims_subject(claim_ids: Iterable[str]) -> str:

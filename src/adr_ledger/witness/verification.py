@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from adr_ledger.model.errors import EXIT_OK, EXIT_UNRELIABLE, EXIT_VIOLATED, did_you_mean
 from adr_ledger.model.trust import WITNESS_ROLE, TrustedKey, deciding_entry
-from adr_ledger.model.witness import Claim, Observed, StoredRun
+from adr_ledger.model.verdict import NOT_RUN
+from adr_ledger.model.witness import Claim, Observed, RecordedChange, StoredRun
 from adr_ledger.witness.envelope import Refusal, Untrusted
 from adr_ledger.witness.reader import has_gate, read_signed, unrecorded_loosenings
+from adr_ledger.witness.statements import Statement, read_statement
 
 _MAX_CLOCK_SKEW_SECONDS = 300
 
@@ -38,6 +40,16 @@ class Currency(NamedTuple):
         return self.compared > 0 and not self.differences and not self.not_compared
 
 
+class RecordedFacts(NamedTuple):
+    """What an audit of several commits needs of a run's record."""
+
+    ledger: str | None = None
+    constraints: int = 0
+    root: str | None = None
+    base: str | None = None
+    loosenings: Sequence[RecordedChange] = ()
+
+
 class Verification(NamedTuple):
     """The result of verifying one witness."""
 
@@ -53,6 +65,8 @@ class Verification(NamedTuple):
     claims: Sequence[tuple[str, Claim]] = ()  # those asked about, each after its id
     stops: tuple[str, ...] = ()  # what says stop, other than a verdict
     currency: Currency | None = None
+    record: RecordedFacts = RecordedFacts()
+    statement: Statement | None = None  # what the file holds instead of a run
 
     @property
     def is_trusted(self) -> bool:
@@ -100,6 +114,7 @@ class Policy(NamedTuple):
     commit: str | None = None  # in hex; it may be the start of one
     max_age: int | None = None  # seconds
     project: str | None = None
+    any_selection: bool = False  # a run may have skipped constraints, since the caller reports those
 
 
 def verify(data: bytes, path: str, policy: Policy) -> tuple[Verification, StoredRun | None]:
@@ -110,7 +125,7 @@ def verify(data: bytes, path: str, policy: Policy) -> tuple[Verification, Stored
     except Untrusted as refusal:
         return Verification(path, distrust=str(refusal)), None
     except Refusal as refusal:
-        return Verification(path, damage=str(refusal)), None
+        return _verify_statement(data, path, policy) or Verification(path, damage=str(refusal)), None
 
     # 2. Check that the key was trusted for the project at the time that the run gives.
     project = run.observed["project"]
@@ -128,19 +143,52 @@ def verify(data: bytes, path: str, policy: Policy) -> tuple[Verification, Stored
         run=run.id,
         observed=run.observed,
         complete=run.complete,
-        unmet=(*_missing_claims(run, policy.only, names), *_policy_mismatches(run, policy)),
+        unmet=(*_missing_claims(run, policy, names), *_policy_mismatches(run, policy)),
         claims=[(run.claim_ids[name], run.claims[name]) for name in names],
         stops=tuple(_reasons_to_stop(run, policy.only)),
+        record=_recorded_facts(run),
     )
     return verification, run
 
 
-def _missing_claims(run: StoredRun, only: tuple[str, ...], names: list[str]) -> Iterator[str]:
+def _verify_statement(data: bytes, path: str, policy: Policy) -> Verification | None:
+    """Return what an approval or a review shows, or None if the file is not an intact one."""
+    try:
+        statement = read_statement(data, policy.keys, policy.project)
+    except Untrusted as refusal:
+        return Verification(path, distrust=str(refusal))
+    except Refusal:
+        return None
+    if statement is None:
+        return None
+    wants_a_run = policy.only or policy.commit or policy.max_age is not None
+    return Verification(
+        path,
+        key=statement.key,
+        unmet=(f"it is a signed {statement.kind}, not a run",) if wants_a_run else (),
+        stops=("The review rejects its files.",) if statement.rejects else (),
+        statement=statement,
+    )
+
+
+def _recorded_facts(run: StoredRun) -> RecordedFacts:
+    if run.record is None:
+        return RecordedFacts()
+    loosenings = [change for change in run.record.get("changes", ()) if change["loosens"]]
+    return RecordedFacts(run.record["ledger"], len(run.claims), run.record.get("root"), run.base, loosenings)
+
+
+def _missing_claims(run: StoredRun, policy: Policy, names: list[str]) -> Iterator[str]:
     """Yield why the run cannot speak for the constraints asked about. `names` are those that it holds."""
+    only = policy.only
+    if policy.any_selection and run.record is not None:
+        return
     if only and not names:
         yield f"it holds no claim for `{'`, `'.join(only)}`{did_you_mean(only[0], run.claims)}"
     elif only and all(run.claims[name]["verdict"] == "skipped" for name in names):
         yield f"this run skipped `{'`, `'.join(names)}`, so it is no evidence of that"
+    elif only and all(run.claims[name]["verdict"] in NOT_RUN for name in names):
+        yield f"`{'`, `'.join(names)}` was inactive or skipped in this run, so nothing checked it"
     elif not only and not run.complete:
         cause = "it has no run record" if run.record is None else "the run was made with a selection"
         yield f"{cause}, so it cannot speak for every constraint; name those that you want with --only"
@@ -165,12 +213,17 @@ def _policy_mismatches(run: StoredRun, policy: Policy) -> Iterator[str]:
             yield f"it says that it was made at {run.time}, which is in the future, so its age is not known"
 
 
+def unrecorded(constraint: str | None, detail: str) -> str:
+    """Return the sentence on a loosening that has no record."""
+    return f"{constraint or 'The ledger'} was loosened with no record: {detail}"
+
+
 def _reasons_to_stop(run: StoredRun, only: tuple[str, ...]) -> Iterator[str]:
     """Yield what says stop in the run, other than a verdict."""
     if run.record is None:
         return
     for change in unrecorded_loosenings(run.record):
         if not only or change["constraint"] in only:
-            yield f"{change['constraint'] or 'The ledger'} was loosened with no record: {change['detail']}"
+            yield unrecorded(change["constraint"], change["detail"])
     if not only and run.complete and not has_gate(run.claims.values()):
         yield "No constraint in force had a check or a measure, so nothing was checked."

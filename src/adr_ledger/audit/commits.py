@@ -1,0 +1,188 @@
+"""The commits of a period, and the verified runs of each. `adr verify --commits` and `adr audit` share it."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from adr_ledger.audit.identity import OwnRuns
+from adr_ledger.audit.stored_runs import WitnessSource
+from adr_ledger.model.audit import Commit, Question
+from adr_ledger.model.errors import AdrError
+from adr_ledger.repo import git
+from adr_ledger.repo.git_tree import revision_tree
+from adr_ledger.witness import store
+from adr_ledger.witness.envelope import Refusal
+from adr_ledger.witness.reader import unverified_commit
+from adr_ledger.witness.verification import Policy, Verification, verify
+
+if TYPE_CHECKING:
+    from adr_ledger.audit.freshness import Comparer
+    from adr_ledger.repo.cache import Cache
+    from adr_ledger.source.scanner import Progress
+
+# A worker takes this many commits at a time. The claims that they share are sent back only once.
+_BATCH = 20
+_LAST_SECOND = 253402300799  # of the year 9999
+
+_Job = tuple[str, Sequence[WitnessSource]]  # a commit's id, and what may be its runs
+
+
+class CommitRuns(NamedTuple):
+    """A commit, and the runs that were offered for it."""
+
+    commit: Commit
+    reliable: list[Verification]
+    unreliable: list[Verification]
+
+
+class Evidence(NamedTuple):
+    """The runs of a period."""
+
+    start: CommitRuns | None  # the last commit before it that has a reliable run
+    commits: list[CommitRuns]
+    strays: list[Verification]  # too damaged to say which commit they are about
+
+
+def evidence_for(
+    root: str, question: Question, sources: Iterable[WitnessSource], policy: Policy, progress: "Progress"
+) -> Evidence:
+    """Verify the runs of each first-parent commit of a period. If a commit has several, all count."""
+    commits = _period(root, question)
+    by_commit: defaultdict[str | None, list[WitnessSource]] = defaultdict(list)
+    strays = []
+    for source in sources:
+        try:
+            by_commit[store.commit_in_name(source.name) or unverified_commit(source.read())].append(source)
+        except (Refusal, OSError):  # it could be the run of any commit, and the one that says stop
+            strays.append(verify_source(source, policy, None))
+    own_runs = OwnRuns(root)
+
+    def sorted_out(commit: Commit, runs: list[Verification]) -> CommitRuns:
+        if policy.project is None:
+            runs = [own_runs.checked(run, commit.id) for run in runs]
+        # A run may be both in the project and on the archive branch, and counts once.
+        reliable = {run.run or run.path: run for run in runs if run.reliable}
+        return CommitRuns(commit, list(reliable.values()), [run for run in runs if not run.reliable])
+
+    found: list[CommitRuns] = []
+    jobs: list[_Job] = [(commit.id, by_commit[commit.id]) for commit in commits]
+    for commit, runs in zip(commits, _verify_all(root, policy, question.recheck, jobs), strict=True):
+        progress("Verifying commits", len(found), len(commits))
+        found.append(sorted_out(commit, runs))
+
+    earlier = _first_parents(root, commits[0].id)[:-1] if commits else []
+    start_policy = policy._replace(max_age=None, any_selection=True)
+    for commit in reversed(earlier):
+        (runs,) = _verify_batch(root, start_policy, False, [(commit.id, by_commit[commit.id])])
+        if (start := sorted_out(commit, runs)).reliable:
+            return Evidence(start, found, strays)
+    return Evidence(None, found, strays)
+
+
+def verify_source(source: WitnessSource, policy: Policy, comparer: "Comparer | None") -> Verification:
+    """Read a witness, put it through the verifier and, with a comparer, compare it with files."""
+    try:
+        data = source.read()
+    except OSError as error:
+        return Verification(source.name, damage=f"it cannot be read ({error.strerror})")
+    verification, run = verify(data, source.name, policy)
+    if comparer and verification.statement:
+        return verification._replace(unmet=("it is not a run, so it cannot be compared with files",))
+    # An untrusted witness has failed already, and its declarations should not be run.
+    if not comparer or not run or verification.distrust:
+        return verification
+    currency = comparer.compare(run, policy.only)
+    if policy.any_selection and not (currency.compared or currency.differences or currency.not_compared):
+        return verification  # that no check ran is the very fact which the caller reports
+    return verification._replace(currency=currency)
+
+
+def _verify_all(
+    root: str, policy: Policy, recheck: bool, jobs: Sequence[_Job]
+) -> Iterator[list[Verification]]:
+    """Yield each job's verified runs in order, using every core if there is more than one batch."""
+    from adr_ledger.source.scanner import available_cores, leave_signals_to_parent, start_method
+
+    work = partial(_verify_batch, root, policy, recheck)
+    batches = [jobs[start : start + _BATCH] for start in range(0, len(jobs), _BATCH)]
+    workers = min(available_cores(), len(batches))
+    if workers < 2:
+        for job in jobs:
+            yield from work([job])
+        return
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    pool = ProcessPoolExecutor(workers, get_context(start_method()), leave_signals_to_parent)
+    try:
+        for batch in pool.map(work, batches):
+            yield from batch
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _verify_batch(root: str, policy: Policy, recheck: bool, jobs: Sequence[_Job]) -> list[list[Verification]]:
+    verified = []
+    for commit, sources in jobs:
+        comparer = None
+        if recheck and sources:
+            from adr_ledger.audit.freshness import Comparer  # the checks are slow to load
+            from adr_ledger.audit.replay import ReplayProject
+
+            project = ReplayProject(root, revision_tree(root, commit), process_cache(root))
+            comparer = Comparer(project, f"commit {commit[:12]}", recheck=True)
+        verified.append([verify_source(each, policy._replace(commit=commit), comparer) for each in sources])
+    return verified
+
+
+@lru_cache(maxsize=1)
+def process_cache(root: str) -> "Cache":
+    """Return the cache that one project's commits share within this process."""
+    from adr_ledger.audit.replay import MemoryCache
+
+    return MemoryCache()
+
+
+def _period(root: str, question: Question) -> list[Commit]:
+    """Return the commits from the first that is dated in the period to the last that is.
+
+    Those between them count whatever their dates, so a wrong clock takes no commit out of the middle.
+    """
+    start, dots, end = question.span.partition("..")
+    if not question.span or end.startswith("."):
+        raise AdrError("--commits takes A..B, for the commits after A up to B; or B, for all up to B")
+    tip = _resolve_commit(root, (end or "HEAD") if dots else start)
+    bounds = [tip, "^" + _resolve_commit(root, start or "HEAD")] if dots else [tip]
+    commits = _first_parents(root, *bounds)
+    since, until = question.since or "0000", question.until or "9999-99"
+    first = next((index for index, each in enumerate(commits) if each.day >= since), len(commits))
+    last = max((index for index, each in enumerate(commits) if each.day <= until), default=-1)
+    commits = commits[first : last + 1]
+    is_shallow = git.run(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
+    if commits and is_shallow and not git.commit_id(root, f"{commits[0].id}^"):
+        raise AdrError(
+            "this clone is shallow, so commits are missing from that range; run `git fetch --unshallow`"
+        )
+    return commits
+
+
+def _first_parents(root: str, *bounds: str) -> list[Commit]:
+    """Return the first-parent commits within these bounds, oldest first."""
+    options = "--first-parent", "--reverse", "--format=%x00%H%x00%ct%x00%s%x00"
+    fields = git.records(git.run(root, "rev-list", *options, *bounds, "--"))
+    days = map(_utc_day, fields[2::4])
+    return list(map(Commit, fields[1::4], days, fields[3::4]))
+
+
+def _utc_day(seconds: str) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(min(int(seconds or 0), _LAST_SECOND)))
+
+
+def _resolve_commit(root: str, name: str) -> str:
+    if commit := git.commit_id(root, name):
+        return commit
+    raise AdrError(
+        f"`{name}` names no commit in this repository; a shallow clone needs `git fetch --unshallow`"
+    )

@@ -1,0 +1,155 @@
+"""Each constraint's failures, lapses, edits and exceptions, from the steps of a period. No file is read."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from adr_ledger.audit.steps import Step, waivers_of
+from adr_ledger.model.audit import (
+    LAPSES,
+    Commit,
+    ConstraintHistory,
+    Edit,
+    Exemption,
+    Grounds,
+    Question,
+    State,
+    Stretch,
+)
+from adr_ledger.model.verdict import NOT_RUN
+from adr_ledger.model.witness import Claim
+
+
+class _Track:
+    """One constraint as the steps have it, through any change of its id."""
+
+    def __init__(self, name: str, *, is_new: bool, start: Claim | None = None) -> None:
+        self.names = [name]
+        self.is_new = is_new  # an earlier run lacks it
+        self.start = start  # its claim just before the period
+        self.claims: list[tuple[Commit, Claim | None]] = []  # None while it is deleted
+        self.edits: list[Edit] = []
+
+
+def histories(
+    commits: Sequence[Commit], start: Step | None, steps: Sequence[Step], question: Question
+) -> list[ConstraintHistory]:
+    """Return the history of each constraint that the question chooses, in the order of their ids."""
+    tracks = (
+        {name: _Track(name, is_new=False, start=claim) for name, claim in start.claims.items()}
+        if start
+        else {}
+    )
+    for index, step in enumerate(steps):
+        for name, former in step.renamed.items():
+            if name not in tracks:
+                tracks[name] = tracks.pop(former)
+                tracks[name].names.append(name)
+        for name in step.claims.keys() - tracks.keys():
+            tracks[name] = _Track(name, is_new=bool(start or index))
+        for name, track in tracks.items():
+            track.claims.append((step.commit, step.claims.get(name)))
+            track.edits += step.edits.get(name, ())
+    chosen = (track for _, track in sorted(tracks.items()) if _is_named(track, question))
+    return [history for track in chosen if (history := _history(track, commits, question))]
+
+
+def controls_of(claim: Claim) -> list[str]:
+    controls = claim["declaration"].get("controls")
+    return list(map(str, controls)) if isinstance(controls, list) else []
+
+
+def _is_named(track: _Track, question: Question) -> bool:
+    return not question.only or any(name in question.only for name in track.names)
+
+
+def _history(track: _Track, commits: Sequence[Commit], question: Question) -> ConstraintHistory | None:
+    """Return a track's history from when it was introduced, or None if it never was."""
+    wanted = {control.casefold() for control in question.controls}
+
+    def state_of(claim: Claim | None) -> State:
+        if claim is None:
+            return "deleted"
+        if wanted and wanted.isdisjoint(map(str.casefold, controls_of(claim))):
+            return "untagged"
+        return claim["verdict"]
+
+    # It is introduced once it serves the control and, if it came as a proposal, once that is accepted.
+    not_yet: set[State] = {"deleted", "untagged"}
+    if track.is_new and not question.only:
+        not_yet.add("inactive")
+    states = [(commit, state_of(claim)) for commit, claim in track.claims]
+    first = 0
+    if state_of(track.start) in not_yet:
+        first = next((index for index, (_, state) in enumerate(states) if state not in not_yet), len(states))
+    states = states[first:]
+    if not states:
+        return None
+
+    claims = [claim for claim in (track.start, *(claim for _, claim in track.claims)) if claim]
+    stretches, by_commit = list(_stretches(states)), dict(states)
+    edits = [edit for edit in track.edits if edit.commit in by_commit]
+    return ConstraintHistory(
+        id=track.names[-1],
+        rule=claims[-1]["declaration"]["rule"],
+        kind=claims[-1]["kind"],
+        basis=claims[-1]["basis"],
+        controls=tuple(dict.fromkeys(control for claim in claims for control in controls_of(claim))),
+        former_ids=tuple(track.names[:-1]),
+        introduced=states[0][0] if track.is_new or first else None,
+        states=[by_commit.get(commit) for commit in commits],
+        failures=[each for each in stretches if each.state == "violated"],
+        lapses=[each for each in stretches if each.state in LAPSES],
+        # A waiver that is in order is told once, as an exception.
+        edits=[edit for edit in edits if edit.change != "waiver-added" or edit.stops],
+        exemptions=_exemptions(track.claims[first:], edits),
+    )
+
+
+def _stretches(states: Sequence[tuple[Commit, State]]) -> Iterator[Stretch]:
+    groups = [
+        (state, [commit for commit, _ in group]) for state, group in groupby(states, lambda pair: pair[1])
+    ]
+    followers = [commits[0] for _, commits in groups[1:]]
+    for (state, commits), ended_by in zip(groups, [*followers, None], strict=True):
+        yield Stretch(state, commits[0], commits[-1], len(commits), ended_by)
+
+
+def _exemptions(claims: Sequence[tuple[Commit, Claim | None]], edits: Sequence[Edit]) -> list[Exemption]:
+    """Return each waiver and baseline, for as long as it stood without a break."""
+    found: list[Exemption] = []
+    standing: dict[object, int] = {}  # where each of those at the last commit is in `found`
+    for commit, claim in claims:
+        if claim and claim["verdict"] in NOT_RUN:
+            continue  # its baseline was not read, which does not mean that it was gone
+        before, standing = standing, {}
+        for exemption in _exemptions_in(claim, commit) if claim else ():
+            key = exemption.kind, exemption.paths, exemption.expires, exemption.grounds
+            if key in before:
+                standing[key] = before[key]
+                found[before[key]] = found[before[key]]._replace(last=commit)
+            elif key not in standing:
+                standing[key] = len(found)
+                found.append(_with_grounds(exemption, [edit for edit in edits if edit.commit == commit]))
+    return found
+
+
+def _exemptions_in(claim: Claim, commit: Commit) -> Iterator[Exemption]:
+    for waiver in waivers_of(claim):
+        grounds = Grounds(str(waiver.get("reason")), str(waiver.get("owner")))
+        paths = tuple(map(str, waiver["paths"])) if isinstance(waiver.get("paths"), list) else ()
+        yield Exemption("waiver", commit, commit, grounds, paths, str(waiver.get("expires")))
+    if "baseline" in claim["inputs"]:
+        yield Exemption("baseline", commit, commit, Grounds())
+
+
+def _with_grounds(exemption: Exemption, edits: Sequence[Edit]) -> Exemption:
+    """Add the grounds of the loosening that brought an exception in, which is among these edits."""
+    if exemption.kind == "baseline":
+        grown = [edit.grounds for edit in edits if edit.change == "baseline-grown"]
+        return exemption._replace(grounds=grown[0]) if grown else exemption
+    added = [edit.grounds for edit in edits if edit.change in ("waiver-added", "waived-whole")]
+    own = [each for each in added if each[:2] == exemption.grounds[:2]] or added
+    approvers = {(each.approved_by, each.unproven_approver) for each in own}
+    if len(approvers) != 1:  # nothing says which of them signed for this one
+        return exemption
+    return exemption._replace(grounds=Grounds(*exemption.grounds[:2], *approvers.pop()))

@@ -1,0 +1,238 @@
+"""What became of the rules from one witnessed commit to the next.
+
+The claims show each edit. Whether a loosening is on record is taken from the run if it was made with
+`--base`, and is otherwise worked out from the two commits, whose ids the runs have signed.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from adr_ledger.audit.commits import CommitRuns, Evidence, process_cache
+from adr_ledger.model.audit import LAPSES, Commit, Edit, Grounds
+from adr_ledger.model.errors import AdrError
+from adr_ledger.model.trust import TrustedKey
+from adr_ledger.model.witness import Claim, RecordedChange
+from adr_ledger.repo.git_tree import revision_tree
+from adr_ledger.run.project import Project
+from adr_ledger.witness.reader import gate_types
+from adr_ledger.witness.seal import recorded_changes
+from adr_ledger.witness.statements import proven_approver
+from adr_ledger.witness.verification import Verification
+
+
+class Step(NamedTuple):
+    """A commit that has a reliable run, beside the last one before it that has."""
+
+    commit: Commit
+    runs: Sequence[Verification]
+    claims: Mapping[str, Claim]  # by constraint; where runs disagree, the worst
+    renamed: Mapping[str, str] = {}  # the former id, by the present one
+    edits: Mapping[str | None, Sequence[Edit]] = {}  # by constraint; None for the ledger as a whole
+
+
+def steps_of(root: str, evidence: Evidence, keys: Sequence[TrustedKey]) -> Iterator[Step]:
+    """Yield a step for each commit of the period that has a reliable run. `keys` are the auditor's."""
+    previous = evidence.start and step_at(evidence.start)
+    seen: set[object] = set()
+    for each in evidence.commits:
+        if not each.reliable:
+            continue
+        step = step_at(each)
+        loosenings = list(_signed_loosenings(step, seen))
+        edits: defaultdict[str | None, list[Edit]] = defaultdict(list)
+        if previous:
+            step = step._replace(renamed=_renames(previous.claims, step.claims))
+            explained = {change["constraint"] for change in loosenings}
+            suspected = [
+                change for change in _suspected(previous, step) if change["constraint"] not in explained
+            ]
+            if suspected:
+                found = _loosenings_between(root, previous, step)
+                loosenings += [
+                    change
+                    for change in (suspected if found is None else found)
+                    if change["constraint"] not in explained
+                ]
+        for change in loosenings:
+            edits[change["constraint"]].append(_as_edit(change, step, keys))
+        if previous:
+            for name, kind, detail in _plain_edits(previous, step):
+                if kind == "renamed" or all(edit.change == "waiver-added" for edit in edits[name]):
+                    edits[name].append(Edit(step.commit, kind, detail))
+        previous = step
+        yield step._replace(edits=dict(edits))
+
+
+def step_at(found: CommitRuns) -> Step:
+    """Return a commit's claims, compared with nothing."""
+    claims: dict[str, Claim] = {}
+    for run in found.reliable:
+        for _, claim in run.claims:
+            name = claim["constraint"]
+            if name not in claims or _gravity(claim) > _gravity(claims[name]):
+                claims[name] = claim
+    return Step(found.commit, found.reliable, claims)
+
+
+def _gravity(claim: Claim) -> tuple[bool, bool, bool]:
+    verdict = claim["verdict"]
+    return verdict != "skipped", verdict == "violated", verdict in LAPSES
+
+
+def _signed_loosenings(step: Step, seen: set[object]) -> Iterator[RecordedChange]:
+    """Yield the loosenings that a commit's runs list, less those that a run with the same base has listed."""
+    for run in step.runs:
+        for change in run.record.loosenings:
+            key = (
+                run.record.base,
+                change["constraint"],
+                change["change"],
+                change["detail"],
+                change["recorded"],
+            )
+            if key not in seen:
+                seen.add(key)
+                yield change
+
+
+def _renames(before: Mapping[str, Claim], after: Mapping[str, Claim]) -> dict[str, str]:
+    """Pair each new id with one that is gone and had the same check over the same scope."""
+    gone = [name for name in before if name not in after]
+    renamed = {}
+    for name in (name for name in after if gone and name not in before):
+        for former in gone:
+            keys = set(_edited_keys(before[former], after[name]))
+            if gate_types(after[name]) and keys <= {"rule", "controls"}:
+                renamed[name] = former
+                gone.remove(former)
+                break
+    return renamed
+
+
+def _pairs(previous: Step, step: Step) -> Iterator[tuple[str, Claim, Claim | None]]:
+    """Yield each earlier claim that is not repeated, with its constraint's present id and claim."""
+    present = {former: name for name, former in step.renamed.items()}
+    for former, old in previous.claims.items():
+        name = present.get(former, former)
+        new = step.claims.get(name)
+        if new is not old:
+            yield name, old, new
+
+
+def _edited_keys(old: Claim, new: Claim) -> list[str]:
+    """Return the keys in which two declarations differ. Waivers are left out, since they expire unedited."""
+    before, after = old["declaration"], new["declaration"]
+    return [key for key in sorted({*before, *after} - {"waivers"}) if before.get(key) != after.get(key)]
+
+
+def _plain_edits(previous: Step, step: Step) -> Iterator[tuple[str, str, str]]:
+    """Yield each edit's constraint, kind and description, whether or not it loosens."""
+    for name in step.claims.keys() - previous.claims.keys() - step.renamed.keys():
+        yield name, "added", "it was added"
+    for name, old, new in _pairs(previous, step):
+        if new is None:
+            yield name, "removed", "it was removed"
+            continue
+        if name in step.renamed:
+            yield name, "renamed", f"it was called `{step.renamed[name]}`"
+        if old["verdict"] == "inactive" != new["verdict"]:
+            yield name, "made-active", "it was put in force"
+        elif new["verdict"] == "inactive" != old["verdict"]:
+            yield name, "made-inactive", "it was taken out of force"
+        if old["decision"] != new["decision"]:
+            yield name, "decision-changed", f"it moved from {old['decision']} to {new['decision']}"
+        if keys := _edited_keys(old, new):
+            yield name, "edited", f"its `{'`, `'.join(keys)}` changed"
+
+
+def _suspected(previous: Step, step: Step) -> Iterator[RecordedChange]:
+    """Yield what the claims alone cannot show to be harmless, as loosenings with no record."""
+    for name, old, new in _pairs(previous, step):
+        if old["kind"] == "hard" and old["verdict"] != "inactive":
+            for change, detail in _ways_of_loosening(old, new):
+                yield RecordedChange(
+                    constraint=name, change=change, detail=detail, loosens=True, recorded=False
+                )
+
+
+def _ways_of_loosening(old: Claim, new: Claim | None) -> Iterator[tuple[str, str]]:
+    if new is None:
+        yield "removed", "it was removed"
+    elif new["kind"] != "hard":
+        yield "made-tension", "it became a tension, which can never fail"
+    elif new["verdict"] == "inactive":
+        yield "made-inactive", "it is no longer enforced"
+    elif gate_types(old) and not gate_types(new):
+        yield "check-removed", "it was left without its check"
+    elif gate_types(old):
+        if _edited_keys(old, new):
+            yield from _weakenings(old, new)
+        if any(waiver not in waivers_of(old) for waiver in waivers_of(new)):
+            yield "waiver-added", "a waiver was added or edited"
+        if new["inputs"].get("baseline") not in (None, old["inputs"].get("baseline")):
+            yield "baseline-grown", "its baseline changed"
+        if old["inputs"].get("examples") not in (None, new["inputs"].get("examples")):
+            yield "example-lost", "its examples changed"
+
+
+def waivers_of(claim: Claim) -> list[dict[str, Any]]:
+    waivers = claim["declaration"].get("waivers")
+    return [each for each in waivers if isinstance(each, dict)] if isinstance(waivers, list) else []
+
+
+def _weakenings(old: Claim, new: Claim) -> Sequence[tuple[str, str]]:
+    from adr_ledger.audit.replay import declared_in  # the checks are slow to load
+    from adr_ledger.compare.declarations import weakenings
+
+    try:
+        return weakenings(declared_in(old), declared_in(new))
+    except AdrError as error:
+        return [("check-weakened", f"it was edited, and {error}")]
+
+
+def _loosenings_between(root: str, previous: Step, step: Step) -> list[RecordedChange] | None:
+    """Return what `adr validate --base` finds between two commits, as of the later one's run.
+
+    Return None if a commit cannot be read, or does not hold the rules that its run was about.
+    """
+    from adr_ledger.compare.base import open_base
+    from adr_ledger.compare.ledgers import compare
+
+    observed = step.runs[0].observed
+    assert observed, "a reliable run says when it was made"
+    try:
+        project = Project(root, revision_tree(root, step.commit.id), process_cache(root), observed["time"])
+        base = open_base(project, previous.commit.id)
+        if not (_has_rules_of(project, step) and _has_rules_of(base.project, previous)):
+            return None
+        comparison = compare(project, base, project.context(changed=base.changed)).comparison
+    except AdrError:
+        return None
+    return [change for change in recorded_changes(comparison) if change["loosens"]]
+
+
+def _has_rules_of(project: Project, step: Step) -> bool:
+    """Return whether a commit's ledger has the constraints that its runs speak of, as they state them."""
+    written = project.ledger.constraints
+    if any(run.run and run.record.constraints != len(written) for run in step.runs):
+        return False
+    for name, claim in step.claims.items():
+        declared = {key: value for key, value in claim["declaration"].items() if key != "waivers"}
+        if name not in written or written[name].declaration != declared:
+            return False
+        if written[name].active == (claim["verdict"] == "inactive"):
+            return False
+    return True
+
+
+def _as_edit(change: RecordedChange, step: Step, keys: Sequence[TrustedKey]) -> Edit:
+    grounds, observed = Grounds(change.get("reason"), change.get("owner")), step.runs[0].observed
+    if observed and (approval := change.get("approval")):
+        if name := proven_approver(
+            approval, change["constraint"], keys, observed["time"], observed["project"]
+        ):
+            grounds = grounds._replace(approved_by=name)
+        else:
+            grounds = grounds._replace(unproven_approver=approval["approver"])
+    return Edit(step.commit, change["change"], change["detail"], True, change["recorded"], grounds)

@@ -1,0 +1,164 @@
+"""What signed runs show of each constraint over a period: the result of `adr audit`."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from adr_ledger.model.errors import EXIT_OK, EXIT_UNRELIABLE, EXIT_VIOLATED
+from adr_ledger.model.verdict import Basis, Kind, Verdict
+
+# A constraint at one commit. It is `untagged` while it does not name the control that was asked about.
+State = Verdict | Literal["deleted", "untagged"]
+
+# The states in which nothing shows whether the rule was kept.
+LAPSES: frozenset[State] = frozenset(
+    {"deleted", "untagged", "inactive", "ungated", "skipped", "vacuous", "unevaluable"}
+)
+
+
+class Commit(NamedTuple):
+    """A first-parent commit."""
+
+    id: str
+    day: str  # on which it was committed, in UTC
+    subject: str
+
+
+class Stretch(NamedTuple):
+    """Consecutive commits at which a constraint was in one state. A commit with no run does not end it."""
+
+    state: State
+    first: Commit
+    last: Commit
+    commits: int  # those with a run
+    ended_by: Commit | None  # None if it lasts to the end of the evidence
+
+
+class Grounds(NamedTuple):
+    """Why something was allowed, and by whom."""
+
+    reason: str | None = None
+    owner: str | None = None  # as somebody typed it
+    approved_by: str | None = None  # proven by a signature, and named as the auditor's trust file has it
+    unproven_approver: str | None = None  # the team's name for a key that the auditor does not trust
+
+
+class Edit(NamedTuple):
+    """A change to a constraint, at the first commit whose run shows it."""
+
+    commit: Commit
+    change: str
+    detail: str
+    loosens: bool = False
+    recorded: bool = False
+    grounds: Grounds = Grounds()
+
+    @property
+    def stops(self) -> bool:
+        return self.loosens and not self.recorded
+
+
+class Exemption(NamedTuple):
+    """A waiver or a baseline, with the first and the last commit at which it stood."""
+
+    kind: Literal["waiver", "baseline"]
+    first: Commit
+    last: Commit
+    grounds: Grounds
+    paths: tuple[str, ...] = ()
+    expires: str | None = None
+
+
+class ConstraintHistory(NamedTuple):
+    """One constraint through the period. Its id, rule and basis are the last that it had."""
+
+    id: str
+    rule: str
+    kind: Kind
+    basis: Basis
+    controls: tuple[str, ...]  # all that it named at any time
+    former_ids: tuple[str, ...]
+    introduced: Commit | None  # None if the first evidence already has it
+    states: Sequence[State | None]  # one for each commit; None before it was introduced, and with no run
+    failures: Sequence[Stretch]
+    lapses: Sequence[Stretch]
+    edits: Sequence[Edit]
+    exemptions: Sequence[Exemption]
+
+    @property
+    def held(self) -> bool:
+        """Whether it held at every commit that has a run. Commits without one are the project's gaps."""
+        return not self.failures and not self.lapses and not any(edit.stops for edit in self.edits)
+
+    @property
+    def covered(self) -> int:
+        """How many commits have a run that speaks of it."""
+        return sum(state is not None for state in self.states)
+
+
+class Gap(NamedTuple):
+    """A commit with no reliable run."""
+
+    commit: Commit
+    why: str
+
+
+class KeyInUse(NamedTuple):
+    """A trusted key, and the runs that it signed."""
+
+    name: str
+    keyid: str
+    first: Commit
+    last: Commit
+    runs: int
+
+
+class ProjectAudit(NamedTuple):
+    """One project through the period."""
+
+    project: str
+    repository: str  # as it was given
+    commits: Sequence[Commit] = ()
+    start: Commit | None = None  # the last commit before the period that has a reliable run
+    gaps: Sequence[Gap] = ()
+    signers: Sequence[KeyInUse] = ()
+    constraints: Sequence[ConstraintHistory] = ()
+    edits: Sequence[Edit] = ()  # loosenings of no one constraint, such as an edit of the trust file
+    problems: Sequence[str] = ()  # what else keeps the evidence from being relied on
+
+    @property
+    def held(self) -> bool:
+        return all(each.held for each in self.constraints) and not any(edit.stops for edit in self.edits)
+
+    @property
+    def exit_status(self) -> int:
+        if self.gaps or self.problems:
+            return EXIT_UNRELIABLE
+        return EXIT_OK if self.held else EXIT_VIOLATED
+
+
+class Question(NamedTuple):
+    """Which commits and constraints an auditor asks about."""
+
+    span: str = "HEAD"  # as `--commits` takes it
+    since: str | None = None  # days in UTC, both included
+    until: str | None = None
+    controls: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+    recheck: bool = False
+
+
+class PeriodAudit(NamedTuple):
+    """Several projects through one period."""
+
+    question: Question
+    projects: Sequence[ProjectAudit]
+    problems: Sequence[str]  # the controls and ids that no project has
+    trusted: str  # where the keys came from, in words
+    command: str  # gives this audit again
+    time: str
+
+    @property
+    def exit_status(self) -> int:
+        if self.problems:
+            return EXIT_UNRELIABLE
+        return max(project.exit_status for project in self.projects)

@@ -1,0 +1,59 @@
+"""An audit for a terminal."""
+
+from collections.abc import Sequence
+
+from adr_ledger.formats.text import counted, one_line
+from adr_ledger.model.audit import ConstraintHistory, PeriodAudit, ProjectAudit
+from adr_ledger.reports.audit import wording
+from adr_ledger.reports.style import Page
+
+_COLOURS: dict[wording.Tone, str] = {"stop": "red", "rectify": "yellow", "continue": "green", "idle": "dim"}
+_MAX_UNEVENTFUL = 10
+
+
+def render(audit: PeriodAudit, page: Page) -> str:
+    page.add(("bold", f"Audit of {wording.subject_of(audit.question)}"))
+    for project in audit.projects:
+        page.gap()
+        page.hanging(("bold", project.project), ": ", text=wording.extent_of(project))
+        for problem in project.problems:
+            page.hanging("  ", ("red", "Problem: "), text=one_line(problem))
+        _add_events(page, wording.project_events(project), "  ")
+        for control, histories in wording.by_control(project, audit.question).items():
+            page.gap()
+            page.add(("bold", f"Control {control}" if control else "Rules that name no control"))
+            _add_histories(page, histories, project)
+    page.gap()
+    for problem in audit.problems:
+        page.hanging(("red", "Problem: "), text=problem)
+    page.add(("dim", f"Trusted here: {audit.trusted}. {wording.assurance_of(audit)}"))
+    conclusion = wording.conclusion_of(audit)
+    page.hanging((_COLOURS[conclusion.tone], conclusion.title), " ", text=conclusion.causes)
+    return page.text()
+
+
+def _add_histories(page: Page, histories: Sequence[ConstraintHistory], project: ProjectAudit) -> None:
+    told = [(history, wording.events_of(history, project)) for history in histories]
+    eventful = [(history, events) for history, events in told if events]
+    uneventful = [(history, events) for history, events in told if not events]
+    for history, events in (*eventful, *page.first(uneventful, _MAX_UNEVENTFUL)):
+        tone, words = wording.standing_of(history, project)
+        page.add(
+            "  ",
+            ("bold", history.id),
+            ": ",
+            (_COLOURS[tone], words),
+            f" ({counted(history.covered, 'commit')})",
+        )
+        page.hanging("    ", text=one_line(history.rule))
+        _add_events(page, events, "    ")
+    page.rest(uneventful, _MAX_UNEVENTFUL, "with nothing to report")
+
+
+def _add_events(page: Page, events: Sequence[wording.Event], indent: str) -> None:
+    below = indent + " " * 11
+    for event in events:
+        page.add(indent, (_COLOURS[event.tone], f"{event.kind:<11}"), wording.when(event))
+        page.hanging(below, text=one_line(event.text))
+        for label, text in wording.grounds_lines(event):
+            page.hanging(below, f"{label}: ", text=one_line(text))

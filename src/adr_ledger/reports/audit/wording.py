@@ -1,0 +1,234 @@
+"""An audit in plain words: its conclusion, and each thing that happened."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from adr_ledger.formats.text import counted
+from adr_ledger.model.audit import (
+    Commit,
+    ConstraintHistory,
+    Edit,
+    Exemption,
+    Grounds,
+    PeriodAudit,
+    ProjectAudit,
+    Question,
+    State,
+    Stretch,
+)
+from adr_ledger.model.errors import EXIT_OK, EXIT_UNRELIABLE
+
+Tone = Literal["stop", "rectify", "continue", "idle"]
+
+_STATES: dict[State, str] = {
+    "violated": "The rule was broken",
+    "deleted": "The rule was deleted, so nothing checked it",
+    "untagged": "The rule was no longer listed under this control",
+    "inactive": "The rule was switched off, so nothing checked it",
+    "ungated": "The rule had no check",
+    "skipped": "The check was left out of the run",
+    "vacuous": "The check found nothing to examine",
+    "unevaluable": "The check could not do its job",
+}
+
+
+class Event(NamedTuple):
+    """One fact of an audit."""
+
+    kind: str
+    tone: Tone
+    first: Commit
+    last: Commit
+    text: str
+    grounds: Grounds = Grounds()
+    expires: str | None = None
+
+
+class Conclusion(NamedTuple):
+    tone: Tone
+    title: str
+    causes: str
+
+
+def conclusion_of(audit: PeriodAudit) -> Conclusion:
+    """Return the answer to the auditor's question, with the numbers behind it."""
+    projects = audit.projects
+    constraints = [each for project in projects for each in project.constraints]
+    commits = sum(len(project.commits) for project in projects)
+    gaps = sum(len(project.gaps) for project in projects)
+    edits = [edit for each in projects for edit in each.edits]
+    edits += [edit for each in constraints for edit in each.edits]
+    causes = []
+    if failed := sum(not each.held for each in constraints):
+        causes.append(f"{failed:,} of {counted(len(constraints), 'rule')} did not hold throughout.")
+    elif constraints:
+        extent = " that has evidence" if gaps else ""
+        causes.append(f"{counted(len(constraints), 'rule')} held at every commit{extent}.")
+    if unrecorded := sum(edit.stops for edit in edits):
+        causes.append(f"{counted(unrecorded, 'loosening has', 'loosenings have')} no record.")
+    if exemptions := sum(len(each.exemptions) for each in constraints):
+        causes.append(f"{counted(exemptions, 'exception was', 'exceptions were')} in force.")
+    if gaps:
+        causes.append(
+            f"{gaps:,} of {counted(commits, 'commit')} {'has' if gaps == 1 else 'have'} no evidence."
+        )
+    if audit.exit_status == EXIT_UNRELIABLE:
+        return Conclusion("stop", "The evidence is incomplete.", " ".join(causes))
+    if audit.exit_status == EXIT_OK:
+        return Conclusion("continue", "Held.", " ".join(causes))
+    return Conclusion("stop", "Did not hold.", " ".join(causes))
+
+
+def subject_of(question: Question) -> str:
+    """Return what was asked about, as in "control CC6.7, from 2027-01-01 to 2027-03-31"."""
+    chosen = [f"control {name}" for name in question.controls] + [f"rule {name}" for name in question.only]
+    days = [f"{word} {day}" for word, day in (("from", question.since), ("to", question.until)) if day]
+    period = [" ".join(days)] if days else []
+    if question.span != "HEAD":
+        period.append(f"commits {question.span}")
+    return ", ".join([*(chosen or ["every rule"]), *(period or ["the whole history"])])
+
+
+def standing_of(history: ConstraintHistory, project: ProjectAudit) -> tuple[Tone, str]:
+    """Return a constraint's result in a few words."""
+    if not history.held:
+        return "stop", "did not hold"
+    words = "held, with exceptions" if history.exemptions else "held"
+    if history.kind == "tension":
+        words = "measured"
+    if project.gaps:
+        words += " where there is evidence"
+    return "rectify" if history.exemptions or project.gaps else "continue", words
+
+
+def by_control(project: ProjectAudit, question: Question) -> dict[str, list[ConstraintHistory]]:
+    """Group constraints by the controls that were asked about, or else by all. The key "" is for none."""
+    wanted = {control.casefold() for control in question.controls}
+    spellings: dict[str, str] = {}
+    groups: dict[str, list[ConstraintHistory]] = {}
+    for history in project.constraints:
+        for control in history.controls or ("",):
+            spellings.setdefault(control.casefold(), control)
+        for key in {control.casefold() for control in history.controls or ("",)}:
+            if not wanted or key in wanted:
+                groups.setdefault(key, []).append(history)
+    return {spellings[key]: groups[key] for key in sorted(groups, key=lambda key: (not key, key))}
+
+
+def events_of(history: ConstraintHistory, project: ProjectAudit) -> list[Event]:
+    """Return all that happened to a constraint, in the order of the commits."""
+    events = [
+        *map(_edit_event, history.edits),
+        *(_stretch_event("failure", each) for each in history.failures),
+        *(_stretch_event("lapse", each) for each in history.lapses),
+        *map(_exemption_event, history.exemptions),
+    ]
+    if len(events) > 1:
+        order = {commit: index for index, commit in enumerate(project.commits)}
+        events.sort(key=lambda event: order[event.first])
+    return events
+
+
+def project_events(project: ProjectAudit) -> list[Event]:
+    """Return what concerns no one constraint: missing evidence, edits of the ledger, and the keys."""
+    signers = [
+        Event(
+            "signer",
+            "idle",
+            key.first,
+            key.last,
+            f"{key.name} signed {counted(key.runs, 'run')} ({key.keyid}).",
+        )
+        for key in project.signers
+    ]
+    return [*_gap_events(project), *map(_edit_event, project.edits), *signers]
+
+
+def extent_of(project: ProjectAudit) -> str:
+    """Return a sentence on the commits that were audited, and on what the first was compared with."""
+    commits = project.commits
+    if not commits:
+        return "No commit was audited."
+    text = f"{len(commits) - len(project.gaps):,} of {counted(len(commits), 'commit')}"
+    text += f" from {commits[0].day} to {commits[-1].day} can be relied on."
+    if project.start:
+        return f"{text} The starting point is {_named(project.start)}."
+    return f"{text} There is no earlier run, so edits are shown from the first one on."
+
+
+def when(event: Event) -> str:
+    if event.first == event.last:
+        return _named(event.first)
+    return f"{_named(event.first)} to {_named(event.last)}"
+
+
+def grounds_lines(event: Event) -> list[tuple[str, str]]:
+    """Return the labelled facts on why an event was allowed, and by whom."""
+    grounds = event.grounds
+    lines = [
+        ("Reason", grounds.reason),
+        ("Owner", grounds.owner and f"{grounds.owner} (a typed name)"),
+        ("Expires", event.expires),
+        ("Approved by", grounds.approved_by and f"{grounds.approved_by} (proven by signature)"),
+    ]
+    if grounds.unproven_approver:
+        why = "no approver's key that you trust signed it"
+        lines.append(("Not proven", f"the team names {grounds.unproven_approver} as approver, but {why}"))
+    return [(label, text) for label, text in lines if text]
+
+
+def assurance_of(audit: PeriodAudit) -> str:
+    """Return what the verdicts rest on."""
+    if audit.question.recheck:
+        return "Each built-in check was run again on its commit. A command's result is the signer's word."
+    return "The verdicts are taken on the signer's word; --recheck works them out again."
+
+
+def _named(commit: Commit) -> str:
+    return f"{commit.day} ({commit.id[:8]})"
+
+
+def _stretch_event(kind: str, stretch: Stretch) -> Event:
+    text = f"{_STATES[stretch.state]}, for {counted(stretch.commits, 'commit')}."
+    if stretch.ended_by:
+        text += f' That ended on {_named(stretch.ended_by)}, with "{stretch.ended_by.subject}".'
+    else:
+        text += " That was still so at the last run."
+    return Event(kind, "stop", stretch.first, stretch.last, text)
+
+
+def _edit_event(edit: Edit) -> Event:
+    if not edit.loosens:
+        return Event("edit", "idle", edit.commit, edit.commit, f"Edited: {edit.detail}.")
+    text = f"Loosened, {'with a reason on record' if edit.recorded else 'with no record'}: {edit.detail}."
+    return Event(
+        "loosening", "stop" if edit.stops else "rectify", edit.commit, edit.commit, text, edit.grounds
+    )
+
+
+def _exemption_event(exemption: Exemption) -> Event:
+    text = "Breaches that were already known were let through. A baseline does not expire."
+    if exemption.kind == "waiver":
+        text = f"The rule could be broken in {', '.join(exemption.paths)}."
+    first, last = exemption.first, exemption.last
+    return Event(exemption.kind, "rectify", first, last, text, exemption.grounds, exemption.expires)
+
+
+def _gap_events(project: ProjectAudit) -> Iterator[Event]:
+    """Yield one event for each stretch of commits that lack evidence for the same reason."""
+    reasons = dict(project.gaps)
+    for why, group in groupby(project.commits, reasons.get):
+        commits: Sequence[Commit] = list(group)
+        if why and len(commits) == 1:
+            yield Event(
+                "gap", "stop", commits[0], commits[0], f'No evidence for "{commits[0].subject}": {why}.'
+            )
+        elif why:
+            yield Event(
+                "gap",
+                "stop",
+                commits[0],
+                commits[-1],
+                f"No evidence for {len(commits):,} commits. For each, {why}.",
+            )
