@@ -13,6 +13,7 @@ from adr_ledger.source.names import TOP
 
 _MIN_IMPORTS = 5  # Fewer bear out nothing.
 _MIN_IMPORTS_OF_A_PART = 3
+_MIN_SIBLINGS = 3
 _MIN_FILES_OF_SIBLINGS = 9
 _MAX_PARTS = 14  # More than that is a list, and not a picture.
 _MAX_EXCEPTIONS = 3
@@ -128,15 +129,15 @@ def _independent(
     code: Code, parent: str, parts: list[str], imports: list[ModuleImport]
 ) -> Iterator[Candidate]:
     """Yield that siblings which are built on the same code do not import one another."""
-    if len(parts) < 3 or _links(code.graph, parts, imports):
+    if len(parts) < _MIN_SIBLINGS or _links(code.graph, parts, imports):
         return
     users = defaultdict(set)
     for each in imports:
         part = _part_of(code.graph, each.importer, parts)
         if part and not code.graph.holds(part, each.imported):
             users[each.imported].add(part)
-    shared = sum(2 * len(found) > len(parts) for found in users.values())
-    if not shared:
+    most = max(_MIN_SIBLINGS, len(parts) // 2 + 1)
+    if not any(len(found) >= most for found in users.values()):
         return
     names = [code.short(part, parent) for part in parts]
     sizes = [len(code.files_in(part)) for part in parts]
