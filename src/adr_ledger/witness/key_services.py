@@ -44,10 +44,10 @@ def service_key(address: str, ask_pin: _AskPin) -> ServiceKey:
     service = _SERVICES.get(scheme.lower())
     if service is None:
         raise AdrError(f"the key is no file, and an address starts with one of {':, '.join(_SERVICES)}:")
-    logging.getLogger("securesystemslib").setLevel(logging.CRITICAL)  # it would print a service's errors
     with _explained(service):
         from securesystemslib.signer import Signer
 
+        logging.getLogger("securesystemslib").setLevel(logging.CRITICAL)  # it would print a service's errors
         own_address, key = service.find(rest.lstrip("/"), ask_pin)
         return ServiceKey(
             _raw_public_key(key, service), Signer.from_priv_key_uri(own_address, key, ask_pin), service
@@ -68,9 +68,16 @@ def _explained(service: _Service) -> Iterator[None]:
     except UnsupportedLibraryError:
         raise AdrError(f"a key in {service.name} {_NEEDS_EXTRA}") from None
     except Exception as error:  # the libraries have no base class in common
-        # Only the error's name is shown, since HTTP libraries quote headers, and so credentials.
-        cause = type(error).__name__
+        cause = _name_of(error)
         raise AdrError(f"the key in {service.name} cannot be used ({cause}); {service.advice}") from None
+
+
+def _name_of(error: Exception) -> str:
+    """Return an error's name. Its message is never shown, since HTTP libraries quote credentials in theirs."""
+    response = getattr(error, "response", None)
+    if isinstance(response, dict) and (code := response.get("Error", {}).get("Code")):
+        return str(code)  # AWS has one class for many errors
+    return type(error).__name__
 
 
 def _raw_public_key(key: "SSlibKey", service: _Service) -> bytes:
