@@ -17,6 +17,7 @@ from adr_ledger.run.project import open_project, utc_now
 from adr_ledger.run.selection import Selection
 from adr_ledger.run.trust import auditors_keys
 from adr_ledger.witness import store
+from adr_ledger.witness.timestamps import authorities_in
 from adr_ledger.witness.verification import Audit, Policy
 
 __all__ = ["AdrError", "Audit", "Ledger", "LedgerError", "Run", "load", "validate", "verify"]
@@ -36,10 +37,11 @@ def validate(
     base: str | None = None,
     skip_commands: bool = False,
     key: StrPath | None = None,
+    timestamp: str | None = None,
     fresh: bool = False,
 ) -> Run:
     """Run the checks and write the witness, as `adr validate` does with the options of these names."""
-    signing = pipeline.signing_for(_optional_path(key))
+    signing = pipeline.signing_for(_optional_path(key), timestamp_url=timestamp)
     is_explicit = signing.explicit is not None
     project = open_project(_optional_path(root), fresh=fresh or is_explicit)
     selection = Selection(only=_as_strings(only), skip_commands=skip_commands)
@@ -52,6 +54,7 @@ def verify(
     *,
     keys: StrPath | Iterable[StrPath] = (),
     trust: StrPath | Iterable[StrPath] = (),
+    timestamp_cert: StrPath | Iterable[StrPath] = (),
     only: str | Iterable[str] = (),
     against: StrPath | None = None,
     recheck: bool = False,
@@ -63,7 +66,8 @@ def verify(
     if recheck and against is None:
         raise AdrError("`recheck` needs the files to check: pass `against`")
     trusted_keys, trusted = auditors_keys(_as_strings(keys), _as_strings(trust))
-    policy = Policy(trusted_keys, utc_now(), tuple(map(nfc, _as_strings(only))), None, None, None)
+    authorities = authorities_in(_as_strings(timestamp_cert))
+    policy = Policy(trusted_keys, utc_now(), tuple(map(nfc, _as_strings(only))), authorities=authorities)
     target = None
     if against is not None:
         target = ComparedFiles(find_root(os.fspath(against)), f"the folder {against}", None, recheck)

@@ -35,6 +35,7 @@ class Signing(NamedTuple):
 
     explicit: "Signer | None"  # from `--key` or the environment
     required: bool  # a run that cannot be signed and stored is an error
+    timestamp_url: str | None = None
 
 
 def validate(
@@ -146,16 +147,21 @@ def ledger_notices(project: Project) -> Iterator[str]:
             yield f"{path} is the baseline of no constraint"
 
 
-def signing_for(key_file: str | None = None, *, required: bool = False) -> Signing:
+def signing_for(
+    key_file: str | None = None, *, required: bool = False, timestamp_url: str | None = None
+) -> Signing:
     """Load the signing key. Call it before any check runs, so that a wrong key costs no time."""
-    from adr_ledger.witness import keys
+    from adr_ledger.witness import keys, timestamps
 
+    if timestamp_url is not None:
+        timestamps.check_url(timestamp_url)
+        required = True
     explicit = keys.explicit_signer(key_file)
     if required and not explicit and in_ci():
         raise AdrError(
             f"a signature is required, and in CI no key is made: pass --key or set {keys.KEY_VARIABLE}"
         )
-    return Signing(explicit, required or explicit is not None)
+    return Signing(explicit, required or explicit is not None, timestamp_url)
 
 
 def witness(
@@ -167,7 +173,7 @@ def witness(
 ) -> Run:
     """Sign and store a run, and return it with its claim ids and its witness.
 
-    A cached run that is equal to the last one shares that one's file.
+    A cached run that is equal to the last one shares that one's file, unless it is to be stamped.
     """
     from adr_ledger.witness import keys, store
     from adr_ledger.witness.seal import claims_of, observed_of, record_of, seal
@@ -183,9 +189,12 @@ def witness(
             signer = keys.local_signer_or_new()
         except OSError as error:
             run = _fail_or_notify(run, signing, f"no local key could be made or read ({error.strerror})")
+    if signer and signing.timestamp_url:
+        signer = keys.with_timestamps(signer, signing.timestamp_url)
     target = folder or inside(root, WITNESSES_FOLDER)
     record, observed = record_of(run, claims), observed_of(run, signer, os.urandom(16).hex())
-    run_id = None if run.fresh else _id_of_equal_run(target, claims, record, observed, signer)
+    is_new = run.fresh or signing.timestamp_url
+    run_id = None if is_new else _id_of_equal_run(target, claims, record, observed, signer)
     reused = run_id is not None
     if run_id is None:
         run_id, content = seal(claims, record, observed, signer)

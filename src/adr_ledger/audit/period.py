@@ -61,6 +61,9 @@ def audit_repository(
         constraints=constraints,
         edits=[edit for step in steps for edit in step.edits.get(None, ())],
         problems=problems,
+        timestamps=sorted(
+            run.timestamp for each in evidence.commits for run in each.reliable if run.timestamp
+        ),
     )
 
 

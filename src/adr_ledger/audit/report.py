@@ -188,6 +188,8 @@ def _add_witness(page: Page, verification: Verification, trusted: str) -> None:
         page.add(_INDENT, ("green", verification.key.name), f", with the key {verification.key.keyid}")
     else:
         page.add(_INDENT, _UNKNOWN, " A signature on a damaged witness shows nothing.")
+    if verification.timestamp:
+        page.add(_INDENT, f"A timestamp authority saw the signature at {verification.timestamp}.")
     page.add(_INDENT, ("dim", f"Trusted here: {trusted}. --key and --trust say whom to trust."))
     page.add(("bold", "3. Does it still match the files?"))
     if verification.currency:
@@ -336,6 +338,7 @@ def _verification_json(verification: Verification) -> dict[str, object]:
         "run": verification.run,
         "complete": verification.complete,
         "observed": verification.observed,
+        "timestamp": verification.timestamp,
         "comparison": comparison,
         "stops": stops,
         "results": results,

@@ -10,7 +10,13 @@ from adr_ledger.audit import verify
 from adr_ledger.audit.identity import configured_name
 from adr_ledger.audit.report import describe_occasion, render_audit_json, render_audit_text, short_id
 from adr_ledger.audit.stored_runs import archive, files_in, own_and_archived
-from adr_ledger.cli.options import agrees, in_full_option, root_option, text_or_json_option
+from adr_ledger.cli.options import (
+    agrees,
+    in_full_option,
+    root_option,
+    text_or_json_option,
+    timestamp_cert_option,
+)
 from adr_ledger.cli.output import emit, progress_line, say, wants_colour
 from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import AdrError
@@ -24,6 +30,7 @@ from adr_ledger.witness import store
 from adr_ledger.witness.keys import local_signer
 from adr_ledger.witness.slices import NOTE_NAME
 from adr_ledger.witness.store import ARCHIVE_BRANCH, project_files
+from adr_ledger.witness.timestamps import authorities_in
 from adr_ledger.witness.verification import Policy
 
 _MAX_FILES_LISTED = 20
@@ -44,6 +51,7 @@ def _parse_age(value: str) -> int:
 @click.option(
     "--trust", "trust_files", multiple=True, metavar="FILE", help="Trust the keys in this trust file."
 )
+@timestamp_cert_option
 @click.option("--only", multiple=True, metavar="ID", help="Verify this constraint's slice alone.")
 @click.option(
     "--against",
@@ -69,6 +77,7 @@ def verify_command(
     files: tuple[str, ...],
     key_files: tuple[str, ...],
     trust_files: tuple[str, ...],
+    certificate_files: tuple[str, ...],
     only: tuple[str, ...],
     against: str | None,
     rev: str | None,
@@ -109,6 +118,7 @@ def verify_command(
     if project is None and commits is None:  # each commit has a config of its own
         project = configured_name(WorkTree(folder))
     policy = Policy(keys, utc_now(), tuple(map(nfc, only)), expected, max_age, project and nfc(project))
+    policy = policy._replace(authorities=authorities_in(certificate_files))
     with progress_line() as progress:
         if commits is not None:
             if files:

@@ -44,6 +44,17 @@ signing_key_option = click.option(
     "ADR_SIGNING_KEY takes the file's text, or the address.",
 )
 
+timestamp_option = click.option(
+    "--timestamp", "timestamp_url", metavar="URL", help="Have this RFC 3161 authority stamp the signature."
+)
+timestamp_cert_option = click.option(
+    "--timestamp-cert",
+    "certificate_files",
+    multiple=True,
+    metavar="FILE",
+    help="Require a timestamp by the authority with this root certificate, and judge keys and dates by it.",
+)
+
 text_or_json_option = click.option(
     "--format",
     "format_name",

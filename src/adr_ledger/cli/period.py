@@ -6,7 +6,7 @@ import shlex
 import click
 
 from adr_ledger.audit.period import audit_repository, unmatched
-from adr_ledger.cli.options import in_full_option, one_of, root_option
+from adr_ledger.cli.options import in_full_option, one_of, root_option, timestamp_cert_option
 from adr_ledger.cli.output import emit, progress_line, terminal_width, wants_colour
 from adr_ledger.formats.dates import parse_date
 from adr_ledger.model.audit import PeriodAudit, Question
@@ -17,6 +17,7 @@ from adr_ledger.reports.style import Page
 from adr_ledger.run.project import utc_now
 from adr_ledger.run.trust import auditors_keys
 from adr_ledger.witness.store import ARCHIVE_BRANCH
+from adr_ledger.witness.timestamps import authorities_in
 from adr_ledger.witness.verification import Policy
 
 
@@ -26,6 +27,7 @@ from adr_ledger.witness.verification import Policy
 @click.option(
     "--trust", "trust_files", multiple=True, metavar="FILE", help="Trust the keys in this trust file."
 )
+@timestamp_cert_option
 @click.option("--from", "since", type=parse_date, metavar="DATE", help="The period's first day, in UTC.")
 @click.option("--to", "until", type=parse_date, metavar="DATE", help="The period's last day, in UTC.")
 @click.option(
@@ -55,6 +57,7 @@ def audit_command(
     repositories: tuple[str, ...],
     key_files: tuple[str, ...],
     trust_files: tuple[str, ...],
+    certificate_files: tuple[str, ...],
     since: str | None,
     until: str | None,
     span: str,
@@ -82,7 +85,9 @@ def audit_command(
         raise click.UsageError(f"--from {since} is later than --to {until}")
     question = Question(span, since, until, tuple(map(nfc, controls)), tuple(map(nfc, only)), recheck)
     keys, trusted = auditors_keys(key_files, trust_files)
-    policy = Policy(keys, utc_now(), project=project and nfc(project))
+    policy = Policy(
+        keys, utc_now(), project=project and nfc(project), authorities=authorities_in(certificate_files)
+    )
     with progress_line() as progress:
         projects = [
             audit_repository(repository, question, policy, branch, progress)

@@ -2,7 +2,7 @@
 
 import click
 
-from adr_ledger.cli.options import root_option, signing_key_option, witness_dir_option
+from adr_ledger.cli.options import root_option, signing_key_option, timestamp_option, witness_dir_option
 from adr_ledger.cli.output import progress_line, say
 from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import EXIT_OK, EXIT_VIOLATED, AdrError
@@ -18,8 +18,9 @@ _MAX_FILES_LISTED = 20
 @click.command("approve")
 @click.option("--base", "ref", metavar="REF", required=True, help="The branch that the change is for.")
 @signing_key_option
+@timestamp_option
 @root_option
-def approve_command(ref: str, key_file: str | None, root: str | None) -> int:
+def approve_command(ref: str, key_file: str | None, timestamp_url: str | None, root: str | None) -> int:
     """Sign this change's loosenings, as an approver named in the base's trust file.
 
     Read them first, with `adr validate --base REF --skip-commands`. This runs no constraint's command.
@@ -47,7 +48,7 @@ def approve_command(ref: str, key_file: str | None, root: str | None) -> int:
     signer = keys.explicit_signer(key_file) or keys.local_signer()
     if not signer:
         raise AdrError(f"there is no key to sign with; pass --key or set {keys.KEY_VARIABLE}")
-    approval = approve(project, base, waiting, signer)
+    approval = approve(project, base, waiting, keys.with_timestamps(signer, timestamp_url))
     say(f"{approval.approver} approved {counted(len(waiting), 'loosening')}:", *map(_loosening_line, waiting))
     say(f"Commit {approval.path} with the change.")
     return EXIT_OK
@@ -65,9 +66,16 @@ def _loosening_line(change: Change) -> str:
 @click.option("--note", default="", metavar="TEXT", help="The reasons. They are signed and committed too.")
 @click.option("--model", metavar="NAME", help="The judgement is this model's, not a person's.")
 @signing_key_option
+@timestamp_option
 @root_option
 def attest_command(
-    constraint: str, accepts: bool, note: str, model: str | None, key_file: str | None, root: str | None
+    constraint: str,
+    accepts: bool,
+    note: str,
+    model: str | None,
+    key_file: str | None,
+    timestamp_url: str | None,
+    root: str | None,
 ) -> None:
     """Sign a review of exactly the files now in a constraint's scope.
 
@@ -78,7 +86,7 @@ def attest_command(
 
     if model is not None and not model.strip():
         raise click.UsageError("--model needs the model's name")
-    signer = keys.signer_in_use(key_file)
+    signer = keys.signer_in_use(key_file, timestamp_url)
     project = open_project(root, fresh=True)
     path, files, warning = attest(project, constraint, signer, accepts=accepts, note=note, model=model)
     say(
@@ -95,11 +103,17 @@ def attest_command(
 @click.command("sign")
 @click.argument("runs", nargs=-1, required=True, type=click.Path(exists=True))
 @signing_key_option
+@timestamp_option
 @click.option("--base", metavar="REF", help="Compare with this base, whatever the runs say theirs was.")
 @witness_dir_option
 @root_option
 def sign_command(
-    runs: tuple[str, ...], key_file: str | None, base: str | None, witness_dir: str | None, root: str | None
+    runs: tuple[str, ...],
+    key_file: str | None,
+    timestamp_url: str | None,
+    base: str | None,
+    witness_dir: str | None,
+    root: str | None,
 ) -> int:
     """Recompute runs of this commit, join them, and sign them as one complete run.
 
@@ -112,7 +126,7 @@ def sign_command(
     from adr_ledger.audit.sign import sign
     from adr_ledger.audit.stored_runs import files_in
 
-    signer = keys.signer_in_use(key_file)
+    signer = keys.signer_in_use(key_file, timestamp_url)
     files = files_in(runs)
     if not files:
         raise AdrError(f"nothing was signed: there is no witness in {', '.join(runs)}")

@@ -6,7 +6,14 @@ from typing import BinaryIO
 
 import click
 
-from adr_ledger.cli.options import in_full_option, one_of, root_option, signing_key_option, witness_dir_option
+from adr_ledger.cli.options import (
+    in_full_option,
+    one_of,
+    root_option,
+    signing_key_option,
+    timestamp_option,
+    witness_dir_option,
+)
 from adr_ledger.cli.output import emit, progress_line, say, terminal_width, wants_colour
 from adr_ledger.formats.text import decode
 from adr_ledger.model.ledger import STAGES
@@ -66,6 +73,7 @@ def _parse_outputs(
 @click.option("--fresh", is_flag=True, help="Use no cache, and always write a new witness.")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="How many commands may run at once.")
 @signing_key_option
+@timestamp_option
 @click.option("--require-signature", is_flag=True, help="Fail rather than leave the run unsigned.")
 @witness_dir_option
 @root_option
@@ -85,6 +93,7 @@ def validate_command(
     fresh: bool,
     jobs: int | None,
     key_file: str | None,
+    timestamp_url: str | None,
     require_signature: bool,
     witness_dir: str | None,
     root: str | None,
@@ -108,7 +117,7 @@ def validate_command(
     from adr_ledger.run.selection import Selection, path_in_project
     from adr_ledger.witness import store
 
-    signing = signing_for(key_file, required=require_signature)
+    signing = signing_for(key_file, required=require_signature, timestamp_url=timestamp_url)
     has_explicit_key = signing.explicit is not None
     if has_explicit_key:  # what such a key signs must not rest on a cache that anyone could have written
         project = project.uncached()

@@ -124,6 +124,7 @@ class ProjectAudit(NamedTuple):
     constraints: Sequence[ConstraintHistory] = ()
     edits: Sequence[Edit] = ()  # loosenings of no one constraint, such as an edit of the trust file
     problems: Sequence[str] = ()  # what else keeps the evidence from being relied on
+    timestamps: Sequence[str] = ()  # of the reliable runs, in order of time, if they were required
 
     @property
     def held(self) -> bool:

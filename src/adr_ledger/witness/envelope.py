@@ -33,6 +33,7 @@ from adr_ledger.witness import seal
 from adr_ledger.witness.algorithms import is_signature
 from adr_ledger.witness.keys import Signer
 from adr_ledger.witness.store import MAX_WITNESS_BYTES
+from adr_ledger.witness.timestamps import TOKEN_KEYID, proven_time
 
 MAX_ENVELOPES = 50_000
 MAX_SIGNATURES = 8
@@ -114,7 +115,7 @@ def sign_statement(
     """Return a signed envelope about the bytes of `subject`. The predicate may hold no fractions."""
     signed = {**predicate, **_SignerAndTime(signer=signer.keyid, time=time)}
     payload = seal.encode_statement(subject_name, hashlib.sha256(subject).hexdigest(), predicate_type, signed)
-    return seal.sign_envelope(payload, signer)
+    return seal.sign_envelope(payload, signer, stated_time=time)
 
 
 def open_statement(
@@ -172,6 +173,20 @@ def find_signer(envelope: Envelope, keys: Sequence[TrustedKey]) -> tuple[Trusted
     if hints:
         raise Untrusted(f"it names the key {hints[0][:60]}, which is not among the trusted keys")
     raise Untrusted("its signature matches none of the trusted keys")
+
+
+def stamped_time(envelope: Envelope, key: TrustedKey, authorities: Sequence[bytes]) -> str:
+    """Return when one of these authorities saw the envelope with this key's signature, or raise Untrusted."""
+    tokens = [token for hint, token in envelope.signatures if hint == TOKEN_KEYID]
+    if not tokens:
+        raise Untrusted("it has no timestamp, so its date is only the signer's word")
+    _, signature = find_signer(envelope, [key])
+    time = proven_time(tokens[0], seal.stamped_bytes(envelope.payload, signature), authorities)
+    if time is None:
+        raise Untrusted(
+            "its timestamp is of something else, or by no authority whose root certificate was given"
+        )
+    return time
 
 
 def parse_statement(envelope: Envelope) -> ParsedStatement:

@@ -73,7 +73,7 @@ def _explained(service: _Service) -> Iterator[None]:
 
 
 def _name_of(error: Exception) -> str:
-    """Return an error's name. Its message is never shown, since HTTP libraries quote credentials in theirs."""
+    """Return an error's name. Its message is never shown: HTTP libraries quote credentials in theirs."""
     response = getattr(error, "response", None)
     if isinstance(response, dict) and (code := response.get("Error", {}).get("Code")):
         return str(code)  # AWS has one class for many errors

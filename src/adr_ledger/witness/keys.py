@@ -18,6 +18,7 @@ from adr_ledger.model.errors import AdrError
 from adr_ledger.repo.files import write_new
 from adr_ledger.repo.folders import config_folder, in_ci
 from adr_ledger.witness.algorithms import EcdsaKey, PrivateKey, is_signature, load_public_key
+from adr_ledger.witness.timestamps import check_url
 
 KEY_VARIABLE = "ADR_SIGNING_KEY"
 PASSPHRASE_VARIABLE = "ADR_KEY_PASSPHRASE"
@@ -111,8 +112,6 @@ def signer_in_use(key: str | None, timestamp_url: str | None = None) -> Signer:
 def with_timestamps(signer: Signer, url: str | None) -> Signer:
     """Return a signer that has its signatures stamped by the authority at `url`, if there is one."""
     if url is not None:
-        from adr_ledger.witness.timestamps import check_url
-
         check_url(url)
     return signer._replace(timestamp_url=url)
 

@@ -13,6 +13,7 @@ from adr_ledger.model.results import Change, Comparison, Result, Run
 from adr_ledger.model.witness import Claim, ListDigest, Observed, RecordedChange, RunRecord
 from adr_ledger.witness.claims import ManifestHasher, claim_of
 from adr_ledger.witness.keys import Signer
+from adr_ledger.witness.timestamps import TOKEN_KEYID, request_token
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
@@ -67,7 +68,10 @@ def seal(
         payloads.append(encode_statement(CLAIM_SUBJECT, subject, CLAIM_PREDICATE, predicate))
     subject = claims_subject(claim.id for claim in claims)
     payloads.append(encode_statement(RUN_SUBJECT, subject, RUN_PREDICATE, {**record, "observed": observed}))
-    return address(payloads[-1]), b"".join(sign_envelope(payload, signer) for payload in payloads)
+    lines = [sign_envelope(payload, signer) for payload in payloads[:-1]]
+    # The record lists the claims, so its timestamp covers them too.
+    lines.append(sign_envelope(payloads[-1], signer, stated_time=observed["time"]))
+    return address(payloads[-1]), b"".join(lines)
 
 
 def claims_of(run: Run) -> list[AddressedClaim]:
@@ -157,12 +161,24 @@ def encode_statement(subject: str, sha256: str, predicate_type: str, predicate: 
     return json.dumps(statement, separators=(",", ":"), sort_keys=True).encode()
 
 
-def sign_envelope(payload: bytes, signer: Signer | None) -> bytes:
-    """Return the payload in an envelope, which is unsigned if there is no signer."""
+def sign_envelope(payload: bytes, signer: Signer | None, stated_time: str | None = None) -> bytes:
+    """Return the payload in an envelope, which is unsigned if there is no signer.
+
+    Given the time that the payload states, a signer that has a timestamp authority adds its token.
+    """
     if signer is None:
         return encode_envelope(payload, {})
     signature = signer.key.sign(pre_authentication_encoding(PAYLOAD_TYPE, payload))
-    return encode_envelope(payload, {signer.keyid: signature})
+    signatures = {signer.keyid: signature}
+    if signer.timestamp_url and stated_time:
+        message = stamped_bytes(payload, signature)
+        signatures[TOKEN_KEYID] = request_token(signer.timestamp_url, message, stated_time)
+    return encode_envelope(payload, signatures)
+
+
+def stamped_bytes(payload: bytes, signature: bytes) -> bytes:
+    """Return what an envelope's timestamp is of: the bytes that were signed, and then the signature."""
+    return pre_authentication_encoding(PAYLOAD_TYPE, payload) + signature
 
 
 def encode_envelope(payload: bytes, signatures: dict[str, bytes]) -> bytes:

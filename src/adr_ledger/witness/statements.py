@@ -15,6 +15,7 @@ from adr_ledger.witness.envelope import (
     open_statement,
     parse_envelopes,
     parse_statement,
+    stamped_time,
 )
 
 APPROVAL_PREDICATE = "urn:adr-ledger:approval:v1"
@@ -50,10 +51,12 @@ class Statement(NamedTuple):
     rejects: bool = False
 
 
-def read_statement(data: bytes, keys: Sequence[TrustedKey], project: str | None) -> Statement | None:
+def read_statement(
+    data: bytes, keys: Sequence[TrustedKey], project: str | None, authorities: Sequence[bytes]
+) -> Statement | None:
     """Return the approval or the review in a file, or None if it holds something else. Raises Refusal.
 
-    Its key is judged as of the time that it gives, as a run's is.
+    Its key is judged as a run's is: as of its timestamp or, with no authorities, of the time that it gives.
     """
     envelope = next(parse_envelopes(data))
     signer, _ = find_signer(envelope, keys)
@@ -61,7 +64,7 @@ def read_statement(data: bytes, keys: Sequence[TrustedKey], project: str | None)
     if parsed.predicate_type not in (APPROVAL_PREDICATE, REVIEW_PREDICATE):
         return None
     is_approval = parsed.predicate_type == APPROVAL_PREDICATE
-    time = str(parsed.predicate.get("time"))
+    time = stamped_time(envelope, signer, authorities) if authorities else str(parsed.predicate.get("time"))
     project = str(parsed.predicate.get("project") or project or signer.project)
     role = _role_of(signer.keyid, keys, time, project, is_approval=is_approval)
     opened = open_statement(data, parsed.predicate_type, keys, role, time, project)

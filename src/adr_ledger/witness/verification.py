@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from adr_ledger.formats.digests import address
 from adr_ledger.model.errors import EXIT_OK, EXIT_UNRELIABLE, EXIT_VIOLATED, did_you_mean
 from adr_ledger.model.trust import WITNESS_ROLE, TrustedKey, deciding_entry
 from adr_ledger.model.verdict import NOT_RUN
 from adr_ledger.model.witness import Claim, Observed, RecordedChange, StoredRun
-from adr_ledger.witness.envelope import Refusal, Untrusted
+from adr_ledger.witness.envelope import Refusal, Untrusted, parse_envelopes, stamped_time
 from adr_ledger.witness.reader import has_gate, read_signed, unrecorded_loosenings
 from adr_ledger.witness.statements import Statement, read_statement
-
-_MAX_CLOCK_SKEW_SECONDS = 300
+from adr_ledger.witness.timestamps import MAX_CLOCK_SKEW_SECONDS, disagreement
 
 
 class Difference(NamedTuple):
@@ -67,6 +67,7 @@ class Verification(NamedTuple):
     currency: Currency | None = None
     record: RecordedFacts = RecordedFacts()
     statement: Statement | None = None  # what the file holds instead of a run
+    timestamp: str | None = None  # when a trusted authority saw it, if timestamps were required
 
     @property
     def is_trusted(self) -> bool:
@@ -115,6 +116,7 @@ class Policy(NamedTuple):
     max_age: int | None = None  # seconds
     project: str | None = None
     any_selection: bool = False  # a run may have skipped constraints, since the caller reports those
+    authorities: Sequence[bytes] = ()  # certificates in DER; with any, a timestamp by one is required
 
 
 def verify(data: bytes, path: str, policy: Policy) -> tuple[Verification, StoredRun | None]:
@@ -127,11 +129,12 @@ def verify(data: bytes, path: str, policy: Policy) -> tuple[Verification, Stored
     except Refusal as refusal:
         return _verify_statement(data, path, policy) or Verification(path, damage=str(refusal)), None
 
-    # 2. Check that the key was trusted for the project at the time that the run gives.
-    project = run.observed["project"]
-    key = deciding_entry(policy.keys, str(run.signer), WITNESS_ROLE, run.time, project)
+    # 2. Check that the key was trusted for the project at the run's time: the authority's, or else its own.
+    timestamp, date_problems = _check_timestamp(data, run, policy)
+    time, project = timestamp or run.time, run.observed["project"]
+    key = deciding_entry(policy.keys, str(run.signer), WITNESS_ROLE, time, project)
     distrust = None
-    if objection := key.objection(WITNESS_ROLE, run.time, project):
+    if objection := key.objection(WITNESS_ROLE, time, project):
         distrust = f"the key of {key.name} {objection}"
 
     # 3. Check that it is the run that was asked for.
@@ -143,18 +146,35 @@ def verify(data: bytes, path: str, policy: Policy) -> tuple[Verification, Stored
         run=run.id,
         observed=run.observed,
         complete=run.complete,
-        unmet=(*_missing_claims(run, policy, names), *_policy_mismatches(run, policy)),
+        unmet=(*date_problems, *_missing_claims(run, policy, names), *_policy_mismatches(run, policy, time)),
         claims=[(run.claim_ids[name], run.claims[name]) for name in names],
         stops=tuple(_reasons_to_stop(run, policy.only)),
         record=_recorded_facts(run),
+        timestamp=timestamp,
     )
     return verification, run
+
+
+def _check_timestamp(data: bytes, run: StoredRun, policy: Policy) -> tuple[str | None, list[str]]:
+    """Return the time that the run record's token proves, and what is wrong with the run's date."""
+    if not policy.authorities:
+        return None, []
+    record = next((each for each in parse_envelopes(data) if address(each.payload) == run.id), None)
+    if record is None:
+        return None, ["it has no run record, which is what carries a timestamp"]
+    key = next(key for key in policy.keys if key.keyid == run.signer)
+    try:
+        time = stamped_time(record, key, policy.authorities)
+    except Untrusted as refusal:
+        return None, [str(refusal)]
+    conflict = disagreement(run.time, time)
+    return time, [conflict] if conflict else []
 
 
 def _verify_statement(data: bytes, path: str, policy: Policy) -> Verification | None:
     """Return what an approval or a review shows, or None if the file is not an intact one."""
     try:
-        statement = read_statement(data, policy.keys, policy.project)
+        statement = read_statement(data, policy.keys, policy.project, policy.authorities)
     except Untrusted as refusal:
         return Verification(path, distrust=str(refusal))
     except Refusal:
@@ -168,6 +188,7 @@ def _verify_statement(data: bytes, path: str, policy: Policy) -> Verification | 
         unmet=(f"it is a signed {statement.kind}, not a run",) if wants_a_run else (),
         stops=("The review rejects its files.",) if statement.rejects else (),
         statement=statement,
+        timestamp=statement.time if policy.authorities else None,
     )
 
 
@@ -194,7 +215,7 @@ def _missing_claims(run: StoredRun, policy: Policy, names: list[str]) -> Iterato
         yield f"{cause}, so it cannot speak for every constraint; name those that you want with --only"
 
 
-def _policy_mismatches(run: StoredRun, policy: Policy) -> Iterator[str]:
+def _policy_mismatches(run: StoredRun, policy: Policy, time: str) -> Iterator[str]:
     """Yield how the run's project, commit or age differs from what was asked for."""
     if policy.project is not None and run.observed["project"] != policy.project:
         yield f"it is about the project `{run.observed['project']}`, not `{policy.project}`"
@@ -206,11 +227,11 @@ def _policy_mismatches(run: StoredRun, policy: Policy) -> Iterator[str]:
         elif run.observed["dirty"]:
             yield f"it is about files that differed from commit {run.commit[:12]}, not about that commit"
     if policy.max_age is not None:
-        age = (datetime.fromisoformat(policy.now) - datetime.fromisoformat(run.time)).total_seconds()
+        age = (datetime.fromisoformat(policy.now) - datetime.fromisoformat(time)).total_seconds()
         if age > policy.max_age:
-            yield f"it was made at {run.time}, which is longer ago than --max-age allows"
-        elif age < -_MAX_CLOCK_SKEW_SECONDS:
-            yield f"it says that it was made at {run.time}, which is in the future, so its age is not known"
+            yield f"it was made at {time}, which is longer ago than --max-age allows"
+        elif age < -MAX_CLOCK_SKEW_SECONDS:
+            yield f"it says that it was made at {time}, which is in the future, so its age is not known"
 
 
 def unrecorded(constraint: str | None, detail: str) -> str:

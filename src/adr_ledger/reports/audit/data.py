@@ -96,6 +96,9 @@ def _project_json(project: ProjectAudit) -> dict[str, object]:
         "gaps": [gap.commit.id for gap in project.gaps],
         "gap_reasons": {gap.commit.id: gap.why for gap in project.gaps},
         "problems": project.problems,
+        "stamped": {"from": project.timestamps[0], "to": project.timestamps[-1]}
+        if project.timestamps
+        else None,
         "signers": [
             {"name": key.name, "keyid": key.keyid, "runs": key.runs, **_span_json(key.first, key.last)}
             for key in project.signers

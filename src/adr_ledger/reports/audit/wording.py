@@ -179,10 +179,14 @@ def grounds_lines(event: Event) -> list[tuple[str, str]]:
 
 
 def assurance_of(audit: PeriodAudit) -> str:
-    """Return what the verdicts rest on."""
+    """Return what the verdicts and the dates rest on."""
+    verdicts = "The verdicts are taken on the signer's word; --recheck works them out again."
     if audit.question.recheck:
-        return "Each built-in check was run again on its commit. A command's result is the signer's word."
-    return "The verdicts are taken on the signer's word; --recheck works them out again."
+        verdicts = "Each built-in check was run again on its commit. A command's result is the signer's word."
+    days = [time[:10] for project in audit.projects for time in project.timestamps]
+    if not days:
+        return f"{verdicts} No timestamp proves when the runs were signed."
+    return f"{verdicts} Timestamps prove that the runs were signed from {min(days)} to {max(days)}."
 
 
 def _named(commit: Commit) -> str:
