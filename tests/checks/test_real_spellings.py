@@ -45,7 +45,8 @@ def test_a_rule_about_comments_still_sees_them(repo):
         ("requests", {"requirements.txt": "six>=1.0.*\nkedro~={{ version }}"}, "passed"),
         ("requests", {"pyproject.toml": '[tool.flit.metadata]\nrequires = ["requests"]'}, "violated"),
         ("requests", {"pyproject.toml": "", "setup.py": "setup(install_requires=needs)"}, "unevaluable"),
-        ("requests", {"pyproject.toml": "", "setup.cfg": "[options.extras_require]"}, "unevaluable"),
+        ("requests", {"pyproject.toml": "", "setup.cfg": "[options.extras_require]\na = six"}, "passed"),
+        ("six", {"pyproject.toml": "", "setup.cfg": "[options.extras_require]\na = six"}, "violated"),
         ("requests", {"pyproject.toml": "", "setup.py": "setup()  # install_requires"}, "passed"),
         (
             "requests",
