@@ -67,6 +67,12 @@ def test_a_match_that_starts_in_a_region_is_passed_over(repo):
     assert [(each["line"], each["column"]) for each in findings] == [(1, 7), (2, 5), (4, 5)]
 
 
+def test_a_match_that_is_passed_over_hides_no_later_one(repo):
+    check = {"type": "text", "forbid": r"eval\(.*\)", "outside": '"[^"]*"'}
+    done = repo.judge({"scope": "a.c", "check": check}, {"a.c": 'log("eval(", eval(x))\n'})
+    assert [(each["line"], each["column"]) for each in done.result()["findings"]] == [(1, 14)]
+
+
 def test_a_set_that_runs_out_of_memory_loses_nothing(monkeypatch):
     monkeypatch.setattr("re2.Set.Match", lambda self, text: None)
     assert set(probes.text_engine(("-a", "-b", "-c"))(Source(b"ab"))) == {"-a", "-b"}

@@ -150,3 +150,34 @@ def test_a_release_is_no_loosening_and_the_hook_lets_it_be_made(repo):
 def test_a_source_that_cannot_work_is_refused(repo, each, says):
     done = repo.judge(rule("s", each, unique=True), {"s/a": ""})
     assert (done.exit, says in done.err) == (2, True), done.err
+
+
+def test_extract_gives_each_of_its_matches(repo):
+    source = {"text": "^/api (.*)", "extract": r"@(\S+)"}
+    assert given(repo, source, {"s/owners": "/api @a @b\n"}) == [("s/owners", 1, "a"), ("s/owners", 1, "b")]
+
+
+def test_a_value_may_lie_in_a_region_if_its_match_starts_outside(repo):
+    source = IN_SHIMS | {"outside": ['"[^"]*"', "#.*"]}
+    assert given(repo, source, {"s/a": 'VERSION = "1"\n# VERSION = "2"\n'}) == [("s/a", 1, "1")]
+
+
+@pytest.mark.parametrize(
+    ("scope", "allow_empty", "verdict"),
+    [("s/{a,b}.py", False, "vacuous"), ("s/{a,b}.py", True, "passed"), ("s", False, "passed")],
+)
+def test_a_file_that_is_named_in_full_must_give_a_value(repo, scope, allow_empty, verdict):
+    files = {"package.json": '{"version": "2"}', "s/a.py": 'VERSION = "2"\n', "s/b.py": "VERSION = '1'\n"}
+    constraint = rule(scope, IN_SHIMS, in_=VERSION) | {"allow_empty": allow_empty}
+    assert repo.judge(constraint, files).result()["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict"),
+    [("README.md", "unevaluable"), ("./README.md", "passed"), ("parts/{unit}/README.md", "violated")],
+)
+def test_a_second_source_that_could_start_in_the_unit_must_say_where_it_starts(repo, name, verdict):
+    files = {"README.md": "- x\n", "parts/a/README.md": "- y\n", "parts/a/inputs": "x\n"}
+    scope = {"include": "parts/*/inputs", "per": "parts/*"}
+    constraint = rule(scope, {"text": ".+"}, in_={"scope": name, "text": "^- (.+)"})
+    assert repo.judge(constraint, files).result()["verdict"] == verdict

@@ -1,6 +1,5 @@
 """`text`: RE2 expressions over each file's text."""
 
-from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Literal, NotRequired
 
@@ -35,16 +34,10 @@ class TextCheckType(PatternCheckType[TextSpec]):
         evidence = scanner.text_evidence(job.paths)
         lines: dict[str, dict[int, str]] = {}
 
-        regions = {}
-        for probe in _region_probes(job.spec):
-            regions = scanner.answers(job.paths, probe)
-
         def search(pattern: str) -> dict[str, list[Hit]]:
             hits = {}
             for path, answer in scanner.answers(job.paths, _probe_for(job.spec, pattern)).items():
-                found, digests = answer
-                if kept := _outside(found, regions.get(path, [])):
-                    hits[path] = kept
+                hits[path], digests = answer
                 lines.setdefault(path, {}).update(digests)
             return hits
 
@@ -60,7 +53,7 @@ class TextCheckType(PatternCheckType[TextSpec]):
 
     def plan(self, job: Job[TextSpec]) -> list[Request]:
         probes = [_probe_for(job.spec, pattern) for _, _, pattern in patterns_of(job.spec)]
-        return [(job.paths, probes + _region_probes(job.spec))]
+        return [(job.paths, probes)]
 
     def problems(self, spec: TextSpec) -> Iterator[SpecProblem]:
         from adr_ledger.formats.regex import problem_in_regex
@@ -73,30 +66,8 @@ class TextCheckType(PatternCheckType[TextSpec]):
                 yield ("outside", index), problem
 
 
-def _region_probes(spec: TextSpec) -> list[Probe]:
-    """Return the probe for the regions of `outside`, if there are any.
-
-    They are sought together and from the left, so that a `#` in a string starts no comment.
-    """
-    if not spec["outside"]:
-        return []
-    return [text_probe("|".join(f"(?:{pattern})" for pattern in spec["outside"]), multiline=True)]
-
-
-def _outside(hits: list[Hit], regions: list[Hit]) -> list[Hit]:
-    """Return the hits that start in none of the regions."""
-    if not regions:
-        return hits
-    edges = []  # each region's start and end, as a line and a column
-    for line, column, _, text in regions:
-        before, line_break, last = text.rpartition("\n")
-        end = (line + before.count("\n") + 1, len(last) + 1) if line_break else (line, column + len(text))
-        edges += [(line, column), end]
-    return [hit for hit in hits if bisect_right(edges, hit[:2]) % 2 == 0]
-
-
 def _probe_for(spec: TextSpec, pattern: str) -> Probe:
-    probe = text_probe(pattern, multiline=spec["multiline"], groups="groups" in spec)
+    probe = text_probe(pattern, multiline=spec["multiline"], groups="groups" in spec, outside=spec["outside"])
     return Probe(_hits_and_lines_engine, probe.argument)
 
 

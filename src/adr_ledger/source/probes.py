@@ -5,7 +5,8 @@ plain data (what `marshal` can write), and an engine leaves out the answers that
 for a regular expression is here too, since several checks and readers use it.
 """
 
-from collections.abc import Callable, Mapping
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ MAX_HITS_IN_A_FILE = 200_000  # an engine stops at one more than this
 # The flags of a text probe: for whole matches, and for their first groups.
 _BY_LINE = ("-", "g")
 _MULTILINE = ("m", "G")
+_BEFORE_REGIONS = "\b"  # a backspace, which no pattern may hold
 
 
 class Source:
@@ -77,23 +79,28 @@ def _cached_engine(make_engine: EngineFactory, arguments: tuple[str, ...]) -> En
     return make_engine(arguments)
 
 
-def text_probe(pattern: str, *, multiline: bool = False, groups: bool = False) -> Probe:
+def text_probe(
+    pattern: str, *, multiline: bool = False, groups: bool = False, outside: Sequence[str] = ()
+) -> Probe:
     """Return the probe whose answer is the list of an RE2 pattern's hits in a file.
 
-    With `groups`, a hit is the first group that took part in a match, if the pattern has any.
+    With `groups`, a hit is the first group that took part in a match, if the pattern has any. No match
+    starts in a region that a pattern of `outside` matches.
     """
     flags = _MULTILINE if multiline else _BY_LINE
-    return Probe(text_engine, flags[groups] + pattern)
+    # Regions are sought together and from the left, so that a `#` in a string starts no comment.
+    regions = "|".join(f"(?:{each})" for each in outside)
+    return Probe(text_engine, flags[groups] + pattern + (_BEFORE_REGIONS + regions if regions else ""))
 
 
 def text_engine(arguments: tuple[str, ...]) -> Engine:
-    """Build the engine for text probes. An argument is one flag, and then the pattern."""
+    """Build the engine for text probes. An argument is one flag, the pattern, and any regions."""
     from adr_ledger.formats.regex import compile_regex, names_a_line_break, regex_set
 
     # By whether the pattern may cross lines, then by pattern.
     grouped: dict[bool, dict[str, list[str]]] = {}
     for argument in arguments:
-        flag, pattern = argument[0], argument[1:]
+        flag, pattern = argument[0], argument[1:].partition(_BEFORE_REGIONS)[0]
         across = flag in _MULTILINE or names_a_line_break(pattern)
         grouped.setdefault(across, {}).setdefault(pattern, []).append(argument)
     sets = {across: regex_set(list(group), across_lines=across) for across, group in grouped.items()}
@@ -105,32 +112,57 @@ def text_engine(arguments: tuple[str, ...]) -> Engine:
                 for argument in grouped[across][pattern]:
                     groups = argument[0] in (_BY_LINE[1], _MULTILINE[1])
                     regex = compile_regex(pattern, across_lines=across, groups=groups)
-                    if hits := _regex_hits(regex, source.utf8, groups=groups):
+                    if regions := argument.partition(_BEFORE_REGIONS)[2]:
+                        matches = _matches_outside(regex, compile_regex(regions), source.utf8)
+                    else:
+                        matches = regex.finditer(source.utf8)
+                    if hits := _hits(matches, source.utf8, regex.groups if groups else 0):
                         answers[argument] = hits
         return answers
 
     return search
 
 
-def _regex_hits(regex: Any, text: bytes, *, groups: bool) -> list[Hit]:
-    """Return a compiled pattern's hits in UTF-8 text, with their columns counted in characters."""
+def _matches_outside(regex: Any, regions: Any, text: bytes) -> Iterator[Any]:
+    """Yield the matches that start in none of the regions."""
+    edges = [edge for region in regions.finditer(text) for edge in region.span()]
+    position = 0
+    while position <= len(text) and (match := regex.search(text, position)):
+        next_edge = bisect_right(edges, _visible_start(text, *match.span()))
+        if next_edge % 2:
+            # Go on from the region's end, since this match may reach over one that counts.
+            position = edges[next_edge]
+        else:
+            yield match
+            position = max(match.end(), match.start() + 1)
+
+
+def _visible_start(text: bytes, start: int, end: int) -> int:
+    """Return where a match starts, without the blank lines that `^\\s*x` takes in above its `x`."""
+    matched = text[start:end]
+    if b"\n" in matched and matched.strip():
+        return start + matched.rfind(b"\n", 0, len(matched) - len(matched.lstrip())) + 1
+    return start
+
+
+def _hits(matches: Iterator[Any], text: bytes, groups: int) -> list[Hit]:
+    """Return matches in UTF-8 text as hits, each narrowed to the first of so many groups that took part."""
     hits: list[Hit] = []
     line = column = 1
     counted_to = 0  # the offset at which `line` and `column` stand
     previous_end = -1
-    for match in regex.finditer(text):
+    for match in matches:
         start, end = match.span()
         if start == end and (start == previous_end or not _can_start_a_match(text, start)):
             continue
         previous_end = end
-        matched = text[start:end]
-        if groups and regex.groups:
-            spans = [match.span(number) for number in range(1, regex.groups + 1)]
+        if groups:
+            spans = [match.span(number) for number in range(1, groups + 1)]
             start, end = next((span for span in spans if span[0] >= 0), (start, start))
             if start == end:
                 continue
-        elif b"\n" in matched and matched.strip():  # `^\s*x` starts at the blank lines above its `x`
-            start += matched.rfind(b"\n", 0, len(matched) - len(matched.lstrip())) + 1
+        else:
+            start = _visible_start(text, start, end)
 
         if line_breaks := text.count(b"\n", counted_to, start):
             line += line_breaks

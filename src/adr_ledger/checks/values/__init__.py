@@ -1,5 +1,6 @@
 """`values`: the values in one place agree with those in another."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -20,7 +21,7 @@ from adr_ledger.checks.values.sources import (
 )
 from adr_ledger.formats.text import well_formed
 from adr_ledger.model import globs
-from adr_ledger.model.ledger import Scope, Spec, SpecProblem
+from adr_ledger.model.ledger import PER_FILE, UNIT, Scope, Spec, SpecProblem
 from adr_ledger.model.outcome import Finding, Outcome, Subjects, Unread
 from adr_ledger.model.renames import Moves
 from adr_ledger.repo.tree import expand, reaches_into
@@ -77,7 +78,9 @@ class ValuesCheckType(CheckType[ValuesSpec]):
 
     def run(self, job: Job[ValuesSpec], context: Context) -> Outcome:
         spec = job.spec
-        own = _read_side(spec["each"], "the scope", job, context)
+        if doubt := _doubt_about_start(job, context):
+            return Outcome(failure=doubt)
+        own = _read_side(spec["each"], well_formed(job.unit) or "the scope", job, context)
         outcome = own.outcome._replace(subjects=Subjects(len(own.values), "value"), why_no_subjects=None)
         findings = list(_repeats(own)) if spec["unique"] else []
         for verb, source in _second_sources(spec):
@@ -91,6 +94,9 @@ class ValuesCheckType(CheckType[ValuesSpec]):
             if verb == "same_as":
                 findings += _unmatched(other, own)
             outcome = _with_lack_of_evidence(outcome, verb, own, other)
+            if verb != "not_in" and not job.constraint.allow_empty:
+                idle = _named_file_without_value(own, job.constraint.scope)
+                outcome = outcome._replace(why_vacuous=outcome.why_vacuous or idle)
         return outcome._replace(findings=sorted(findings, key=place_of))
 
     def plan(self, job: Job[ValuesSpec]) -> list[Request]:
@@ -134,6 +140,30 @@ def _second_sources(spec: ValuesSpec) -> list[tuple[Verb, SecondSourceSpec]]:
     return [(verb, source) for verb in _VERBS if (source := spec[verb])]
 
 
+def _doubt_about_start(job: Job[ValuesSpec], context: Context) -> str | None:
+    """Say so if a second source's file name, which starts at the root, also names a file of the unit."""
+    scope = job.constraint.scope
+    if not job.unit or not scope or scope.per == (PER_FILE,):
+        return None
+    for _, source in _second_sources(job.spec):
+        for name in source["scope"]["include"] if source["scope"] else ():
+            if name.startswith(("./", "**/")):
+                continue
+            inside = (glob.names for glob in globs.parse(name) if glob.names)
+            if any(globs.exists(f"{globs.nfc(job.unit)}/{each}", context.tree.paths) for each in inside):
+                own = posixpath.join(posixpath.dirname(job.unit), UNIT, name)
+                return (
+                    f"`{name}` may start at the root or in {well_formed(job.unit)}; "
+                    f"write `\"{own}\"` for each unit's own, or `./{name}` for the root's"
+                )
+    return None
+
+
+def _sought(source: SourceSpec) -> str:
+    kind = kind_of(source)
+    return "`content`" if kind == "content" else quoted(dict(source)[kind])
+
+
 def _read_side(source: SourceSpec, name: str, job: Job[ValuesSpec], context: Context) -> _Side:
     values, outcome = read_source(source, job, context)
     by_key = defaultdict(list)
@@ -147,7 +177,7 @@ def _read_second_side(source: SecondSourceSpec, job: Job[ValuesSpec], context: C
     """Read a second source in its own scope or, if it has none, in the files of `each`."""
     files = source["scope"]
     if files is None:
-        return _read_side(source, job.unit or "the scope", job, context)
+        return _read_side(source, well_formed(job.unit) or "the scope", job, context)
     key = ("second source", repr(source), job.spec["loosely"])  # many units may share one
     if key not in context.memo:
         scope = Scope(tuple(files["include"]), tuple(files["exclude"]))
@@ -189,20 +219,33 @@ def _with_inputs(outcome: Outcome, other: Outcome) -> Outcome:
 def _with_lack_of_evidence(outcome: Outcome, verb: Verb, own: _Side, other: _Side) -> Outcome:
     """Say so if the comparison with a second source could not have failed."""
     if not other.values:
-        kind = kind_of(other.source)
-        sought = "`content`" if kind == "content" else quoted(dict(other.source)[kind])
-        reason = f"`{verb}` found no value in {other.name} with {sought}"
+        reason = f"`{verb}` found no value in {other.name} with {_sought(other.source)}"
         return outcome._replace(subjects=Subjects(0, "value"), why_no_subjects=reason)
     if verb == "in" and 0 < len(own.values) <= len(other.values) and set(own.values) <= set(other.values):
         return outcome._replace(why_vacuous="`in` reads the very values of `each`, so it could never fail")
     return outcome
 
 
+def _named_file_without_value(side: _Side, scope: Scope | None) -> str | None:
+    """Say so if the scope names a file in full and it gives no value, while other files give some."""
+    if not side.values or not scope:
+        return None
+    named = {glob.names for glob in globs.parse_all(scope.include)}
+    with_values = {value.place.path for value in side.values}
+    for path in side.outcome.evidence.digests:
+        if globs.nfc(path) in named and path not in with_values:
+            return (
+                f"the scope names {well_formed(path)}, and `each` finds no value there; "
+                "if that is meant, add `allow_empty: true`"
+            )
+    return None
+
+
 def _unmatched(side: _Side, other: _Side) -> Iterator[Finding]:
     """Yield a finding for each value of one side that the other lacks."""
     if not other.is_complete:
         return
-    lack = f"is not in {other.name}"
+    lack = f"is not among the values of {_sought(other.source)} in {other.name}"
     if other.source["path"]:
         lack = f"has no file {' or '.join(other.source['path'])} in {other.name}"
     elif other.source["content"]:

@@ -69,14 +69,16 @@ def read_source(source: SourceSpec, job: Job[Any], context: Context) -> tuple[li
 
 
 def _extracted(values: list[Value], pattern: str) -> Iterator[Value]:
-    """Yield the first group of each value that matches, or the whole value if the pattern has no group."""
+    """Yield the first group of each match in each value or, if there is no group, the values that match."""
     from adr_ledger.formats.regex import compile_regex
 
     regex = compile_regex(f"(?-m){pattern}", groups=True)
     for value in values:
-        if found := regex.search(value.text.encode(errors="replace")):
-            part = next(filter(None, found.groups()), b"").decode(errors="replace")
-            if text := part if regex.groups else value.text:
+        matches = list(regex.finditer(value.text.encode(errors="replace")))
+        if matches and not regex.groups:
+            yield value
+        for match in matches:
+            if text := next(filter(None, match.groups()), b"").decode(errors="replace"):
                 yield Value(text, value.place._replace(match=text))
 
 
