@@ -37,6 +37,16 @@ PROJECTS = {
         "dotnet-no-debugger",
         {"A/B.cs": "class B { void F() { System.Diagnostics.Debugger.Launch(); } }"},
     ),
+    "java": (
+        {"src/main/A.java": "class A {}"},
+        "java-no-field-injection",
+        {"src/main/B.java": "class B { @Autowired(required = false) A a; }"},
+    ),
+    "kotlin": (
+        {"src/main/A.kt": "class A\n"},
+        "kotlin-no-blocking-while-suspending",
+        {"src/main/B.kt": "import kotlinx.coroutines.runBlocking\nsuspend fun f() { runBlocking { } }\n"},
+    ),
     "go": (
         {"go.mod": "module example.com/a\n", "a.go": "package a\n"},
         "go-verifies-tls",

@@ -16,6 +16,8 @@ _LANGUAGES = {
     "typescript": ("ts", "tsx", "mts", "cts"),
     "javascript": ("js", "jsx", "mjs", "cjs", "vue", "svelte", "astro"),
     "dotnet": ("cs", "csproj", "fsproj", "vbproj"),
+    "java": ("java",),
+    "kotlin": ("kt",),
     "go": ("go",),
     "rust": ("rs",),
 }
@@ -26,7 +28,7 @@ _ENOUGH_SHARE = 0.1
 _ENOUGH_FILES = 200
 _THIRD_PARTY_PATH = r"(^|/)(node_modules|site-packages|vendor|dist|target|obj)/|\.min\.js$"
 
-_OTHER_SOURCES = ("java", "kt", "scala", "swift", "c", "cc", "cpp", "rb", "php", "dart", "ex")
+_OTHER_SOURCES = ("scala", "swift", "c", "cc", "cpp", "rb", "php", "dart", "ex")
 
 # What is not the product: its tests, wherever they are, and what stands beside its source.
 _TEST_FOLDER = (
