@@ -163,3 +163,11 @@ def test_a_hierarchy_is_found_however_it_is_imported(repo, seed):
         descends |= {n} if has_base and base in descends else set()
     done = repo.judge({"scope": "p", "check": {"type": "symbols", "forbid": {"extends": "p.C0"}}}, files)
     assert set(done.places()) == {f"p/m{n}.py:2" for n in descends - {0}}
+
+
+def test_aliases_that_name_themselves_or_double_are_followed_to_an_end(repo):
+    lines = ["class Order {}", "type T0<X> = [X, Order, T0<T0<X>>, T0<X[]>];"]
+    lines += [f"type T{n}<X> = [T{n - 1}<T{n - 1}<X>>, T{n - 1}<X>];" for n in range(1, 40)]
+    files = {"a.ts": "\n".join([*lines, "let all: T39<string>;\n"])}
+    check = {"type": "symbols", "that": {"kind": "field"}, "forbid": {"type": "Order"}}
+    assert repo.judge({"scope": "a.ts", "check": check}, files).places() == ["a.ts:42"]

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from adr_ledger.checks.registry import check_type
 from adr_ledger.ledger.schema.checks import Limits
 from adr_ledger.ledger.schema.constraint import CHECK_MODELS
+from adr_ledger.ledger.schema.symbols_check import Condition
 from adr_ledger.model.ledger import CHECK_TYPES
 
 
@@ -29,12 +30,16 @@ def keys_of(shape):
 def plain(annotation):
     """An annotation without its validators, in a form that can be compared."""
     origin, arguments = get_origin(annotation), get_args(annotation)
+    if annotation is Condition:  # it holds itself, and only the keys that were given are kept
+        return plain(dict[str, Any])
     if origin is Annotated:
         return plain(arguments[0])
     if origin in (Union, UnionType):
         return frozenset(map(plain, arguments))
     if origin is list:
         return ("list", plain(arguments[0]))
+    if origin is dict:
+        return ("dict", *map(plain, arguments))
     if origin is Literal:
         return ("one of", frozenset(arguments))
     if is_typeddict(annotation) or (origin is None and issubclass(annotation, BaseModel)):

@@ -62,6 +62,8 @@ class _LenientSchemaGenerator(GenerateJsonSchema):
         return {key: value for key, value in result.items() if key != "default" or value not in (None, [])}
 
     def tagged_union_schema(self, schema: core_schema.TaggedUnionSchema) -> JsonSchemaValue:
+        if callable(schema["discriminator"]):  # the members differ in shape, and no key tells them apart
+            return {"anyOf": super().tagged_union_schema(schema)["oneOf"]}
         # An editor offers only the tags of the members that fit so far, unless they are all listed here.
         tags = {str(schema["discriminator"]): _keyword_schema(list(map(str, schema["choices"])))}
         return {"properties": tags, "anyOf": super().tagged_union_schema(schema)["oneOf"]}

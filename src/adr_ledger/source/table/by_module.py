@@ -10,7 +10,17 @@ from typing import ClassVar, NamedTuple
 
 from adr_ledger.source.languages.base import FileRead, Modules
 from adr_ledger.source.names import EMPTY_SCAN, ImportScan, join_dotted
-from adr_ledger.source.table.model import AWAITED, ELEMENT, NEW, TYPE_KINDS, Declaration, FileTable, Import
+from adr_ledger.source.table.model import (
+    ARRAY,
+    AWAITED,
+    COMPOUND,
+    ELEMENT,
+    NEW,
+    TYPE_KINDS,
+    Declaration,
+    FileTable,
+    Import,
+)
 from adr_ledger.source.table.resolver import Found, NameTable, Symbol, Type
 from adr_ledger.source.table.scan import table_requests
 
@@ -19,6 +29,7 @@ EXPORTED = "export "  # before an import's alias, if only other files see that n
 ATTACHED = "attached"  # the modifier of a block that adds members to the type in its `type`
 
 _MAX_REEXPORTS = 50
+_MAX_TYPE_PARTS = 64
 
 
 class Module(NamedTuple):
@@ -58,6 +69,7 @@ class ModuleTable(NameTable):
         self._meanings: dict[tuple[Module, str], Meaning | None] = {}
         self._pending: set[tuple[Module, str]] = set()
         self._attached: dict[str, dict[Symbol, list[Symbol]]] = {}
+        self._expanding: set[Symbol] = set()
         self.load(scope)
 
     @abstractmethod
@@ -263,6 +275,15 @@ class ModuleTable(NameTable):
             return super()._find_type(name, at, in_header=in_header)
         return None
 
+    def _aliased(self, alias: Symbol, arguments: tuple[Type, ...]) -> Type:
+        """Expand an alias, which may name itself, or double in size with each alias that it names."""
+        if alias in self._expanding:
+            return Type(alias.full_name, alias, arguments)
+        self._expanding.add(alias)
+        expanded = super()._aliased(alias, arguments)
+        self._expanding.remove(alias)
+        return _flat_if_large(expanded)
+
     # Members
 
     def matching(self, symbol: Symbol, step: str) -> list[tuple[Type, Symbol]]:
@@ -319,6 +340,17 @@ class ModuleTable(NameTable):
                     if isinstance(extended, Symbol):
                         found.setdefault(extended, []).append(symbol)
         return self._attached[unit]
+
+
+def _flat_if_large(whole: Type) -> Type:
+    """Return a type, or if it has many parts, one whose arguments are each of the types in it once."""
+    parts = list(whole.arguments)
+    for part in parts:  # the list grows as it is read
+        parts += part.arguments
+    if len(parts) <= _MAX_TYPE_PARTS:
+        return whole
+    named = {part.name: part._replace(arguments=()) for part in parts if part.name not in (ARRAY, COMPOUND)}
+    return whole._replace(arguments=tuple(named.values()))
 
 
 def _ends_in_type(name: str) -> bool:
