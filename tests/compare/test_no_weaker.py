@@ -73,6 +73,15 @@ def contexts(repo, edits, rng, *, on_disk):
 
 def assert_finds_as_much(old, new):
     rules = old.constraint.declaration, new.constraint.declaration
+    if old.constraint.check.get("exhaustive"):
+        # To give a module its layer is to repair the finding that it has none.
+        layers = repr(new.constraint.check["layers"])
+        kept = [
+            each
+            for each in old.outcome.findings
+            if each.line or repr(each.match.split(".")[-1]) not in layers
+        ]
+        old = old._replace(outcome=old.outcome._replace(findings=kept))
     if not old.live_findings and not (old.constraint.runs_commands and old.directive == "stop"):
         return
     assert new.directive == "stop", rules

@@ -1,6 +1,5 @@
 """The base classes of check types, what a check is given when it runs, and the verbs on patterns."""
 
-import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -13,7 +12,7 @@ from adr_ledger.repo.tree import Tree
 from adr_ledger.source.probes import MAX_HITS_IN_A_FILE, Hit
 
 if TYPE_CHECKING:
-    from adr_ledger.checks.tightening import Direction
+    from adr_ledger.checks.tightening import Direction, Loss
     from adr_ledger.model.renames import Moves
     from adr_ledger.model.results import LooseningKind
     from adr_ledger.model.trust import Reviews
@@ -139,10 +138,14 @@ class CheckType(ABC, Generic[SpecT]):
         other_verbs: dict[str, object] = {
             verb: [] for verb in ("require", "allow", "companion") if verb in spec
         }
-        return {
-            _name_of(pattern): cast(SpecT, {**spec, **other_verbs, "forbid": [pattern]})
+        return named_apart(
+            (self.pattern_name(pattern), cast(SpecT, {**spec, **other_verbs, "forbid": [pattern]}))
             for pattern in forbidden
-        }
+        )
+
+    def pattern_name(self, pattern: Any) -> str:
+        """Return what a report calls one item of `forbid`."""
+        return str(pattern)
 
     def in_unit(self, spec: SpecT, name: str, folder: str) -> SpecT:
         """Return the keys as they read in one unit, with its name in the place of `{unit}`."""
@@ -213,6 +216,10 @@ class CheckType(ABC, Generic[SpecT]):
     def rule_files_at_base(self, job: Job[SpecT], base: Context, today: Context) -> Sequence[str]:
         """Return all the files that were part of the rule at the base, also those that no key names."""
         return self.rule_files(job.spec)
+
+    def rule_file_losses(self, old: SpecT, base: Context, new: SpecT, today: Context) -> Iterable["Loss"]:
+        """Return what the edits to the rule's own files may lose, in any project."""
+        return ()
 
     def renamed_value(self, spec: SpecT, keys: Sequence[str], text: str, moves: "Moves") -> str:
         """Return a text of the check, found under these nested keys, as it reads after files are renamed."""
@@ -307,8 +314,15 @@ def place_of(finding: Finding) -> tuple[str, int, int]:
     return finding.path, finding.line or 0, finding.column or 0
 
 
-def _name_of(pattern: object) -> str:
-    return pattern if isinstance(pattern, str) else json.dumps(pattern, ensure_ascii=False, sort_keys=True)
+def named_apart(parts: Iterable[tuple[str, SpecT]]) -> dict[str, SpecT]:
+    """Return the parts of a check by name. Different parts that read alike are numbered."""
+    named: dict[str, SpecT] = {}
+    for words, part in parts:
+        name, number = words, 1
+        while named.setdefault(name, part) != part:
+            number += 1
+            name = f"{words} ({number})"
+    return named
 
 
 def _missing_matches(

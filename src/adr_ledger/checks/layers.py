@@ -49,8 +49,9 @@ def _stricter_order(edit: Edit) -> Iterator[Loss]:
     for name in [name for name in after if name not in before]:
         if modules_may_overlap(name, [each for each in before if each in after]):
             yield Loss(f"the new layer `{name}` may take modules out of another")
-        elif edit.old["exhaustive"] and name not in edit.old["unlayered"]:
-            yield Loss(f"`{name}`, which `exhaustive` refused, is now a layer")
+        elif edit.old["exhaustive"] and "*" in name and name not in edit.old["unlayered"]:
+            # Giving one module its layer is what `exhaustive` asks for. A wildcard stops it from asking.
+            yield Loss(f"the new layer `{name}` takes in modules that `exhaustive` would refuse")
 
 
 def _fewer_optional(edit: Edit) -> Iterator[Loss]:

@@ -70,12 +70,22 @@ def quoted(value: object) -> str:
     return f"`{well_formed(clipped(one_line(text), _MAX_SHOWN))}`"
 
 
+def nested_keys(key: str, mapping: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a mapping that lies under a key with its own keys in full, such as `each.text`."""
+    return {f"{key}.{inner}": value for inner, value in mapping.items()}
+
+
 # Keys that hold one value
 
 
 def stays_equal(edit: Edit) -> Iterator[Loss]:
     """No edit is known to be safe."""
-    if edit.before in (None, []):
+    inner: list[Loss] = []
+    if isinstance(edit.before, dict) and isinstance(edit.after, dict):
+        inner += losses({}, nested_keys(edit.key, edit.before), nested_keys(edit.key, edit.after))
+    if inner:
+        yield from inner
+    elif edit.before in (None, []):
         yield Loss(f"`{edit.key}` was set to {quoted(edit.after)}")
     elif edit.after in (None, []):
         yield Loss(f"`{edit.key}`, which was {quoted(edit.before)}, was removed")

@@ -1,8 +1,8 @@
 """The files that a change takes out of a check's sight, and what the check would have said of them."""
 
 import posixpath
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, cast
 
 from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.checks.registry import check_type
@@ -15,7 +15,7 @@ from adr_ledger.repo.tree import OverlayTree, Tree, Unreadable, covers, expand
 from adr_ledger.run.execution import examine, expansion_of, prepare
 from adr_ledger.run.project import Project
 from adr_ledger.run.verdicts import apply_exceptions
-from adr_ledger.source.languages.registry import affects_imports, is_source
+from adr_ledger.source.languages.registry import affects_imports, is_source, names_modules
 
 
 class Departures(NamedTuple):
@@ -126,23 +126,44 @@ class DepartureFinder:
                 yield finding._replace(path=stayed[finding.path])
 
     def _findings_if_not_rerooted(self, new: Constraint, files: Departures) -> list[Finding]:
-        """Return the findings that are lost because a file such as `setup.cfg` came or went among the code.
+        """Return the findings that are lost because a file such as `setup.cfg` came, went or was edited.
 
-        Such a file starts a project, and so gives the modules below it other names.
+        Such a file says where a project starts or what an alias means, and so gives modules other names.
         """
         if not type_of(new).finds_imports:
             return []
-        markers = [path for path in self.base.changed if self._is_new_root(path, files.held)]
-        if not markers:
-            return []
-        context = self._context_with({path: read_or_none(self.base.project.tree, path) for path in markers})
-        folders = tuple(posixpath.dirname(path) + "/" for path in markers)
-        before = [each for each in examine(new, *new.gate, context).findings if each.path.startswith(folders)]
+        before = []
+        if markers := [path for path in self.base.changed if self._is_new_root(path, files.held)]:
+            folders = tuple(posixpath.dirname(path) + "/" for path in markers)
+            before += [
+                each for each in self._findings_with_old(markers, new) if each.path.startswith(folders)
+            ]
+        if edited := self._edited_settings(new):
+            # By the old settings a new alias names an outside package, which `allow` would refuse.
+            spec = new.gate.spec
+            rule = new._replace(check=cast(Spec, {**spec, "allow": []})) if "allow" in spec else new
+            found = self._findings_with_old([*markers, *edited], rule)
+            before += [each for each in found if each not in before]
         if not before:
             return []
         # A finding that is still there goes by its module's new name.
         places = {(each.path, each.line) for each in examine(new, *new.gate, self.context).findings}
         return [each for each in before if (each.path, each.line) not in places]
+
+    def _findings_with_old(self, paths: Sequence[str], rule: Constraint) -> Sequence[Finding]:
+        """Return a rule's findings in today's tree with these files as the base had them."""
+        context = self._context_with({path: read_or_none(self.base.project.tree, path) for path in paths})
+        return examine(rule, *rule.gate, context).findings
+
+    def _edited_settings(self, new: Constraint) -> list[str]:
+        """Return the edited settings that the check reads, and those that came or went at the root."""
+        base, today = self.base.project.tree, self.context.tree
+        settings = [path for path in self.base.changed if names_modules(path)]
+        if not settings:
+            return []
+        read = examine(new, *new.gate, self.context).consulted
+        edited = [path for path in settings if path in read and (path in base or "/" not in path)]
+        return edited + [path for path in settings if path not in today and "/" not in path]
 
     def _is_new_root(self, path: str, scope: tuple[str, ...]) -> bool:
         """Return whether a file that steers imports came or went, in or below a folder that had code."""

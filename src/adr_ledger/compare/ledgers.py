@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from adr_ledger.checks.base import Context
 from adr_ledger.checks.registry import command_lines
-from adr_ledger.checks.tightening import quoted
+from adr_ledger.checks.tightening import nested_keys, quoted
 from adr_ledger.compare.base import Base, ConstraintPair
 from adr_ledger.compare.loosening import Records, Trial, digest_of, first_few, loosenings
 from adr_ledger.compare.scripts import edited_scripts
@@ -25,6 +25,8 @@ _DECISION_KEYS = (
     *("title", "date", "context", "decision", "consequences", "alternatives", "deciders", "tags"),
     *("supersedes", "amends", "review_by", "document", "scope"),
 )
+# The settings that decide what a later change can do unseen.
+_GUARDING_SETTINGS = ("decisions", "constraints", "max_waiver_days")
 
 
 class LedgerComparison(NamedTuple):
@@ -169,12 +171,20 @@ def _value_edits(old: Mapping[str, object], new: Mapping[str, object]) -> Iterat
         before, after = old.get(key), new.get(key)
         if before == after:
             continue
-        if isinstance(before, list | tuple) and isinstance(after, list | tuple):
+        if isinstance(before, dict) and isinstance(after, dict):
+            yield from _value_edits(nested_keys(key, before), nested_keys(key, after))
+        elif isinstance(before, list | tuple) and isinstance(after, list | tuple):
+            lost = [item for item in before if item not in after]
+            gained = [item for item in after if item not in before]
+            if len(lost) == len(gained) == 1 and all(isinstance(each, list | dict) for each in lost + gained):
+                # One item was edited, and its two versions may differ only past where they are cut short.
+                yield from _value_edits({key: lost[0]}, {key: gained[0]})
+                continue
             parts = []
-            if lost := [quoted(item) for item in before if item not in after]:
-                parts.append(f"lost {first_few(lost)}")
-            if gained := [quoted(item) for item in after if item not in before]:
-                parts.append(f"gained {first_few(gained)}")
+            if lost:
+                parts.append(f"lost {first_few(list(map(quoted, lost)))}")
+            if gained:
+                parts.append(f"gained {first_few(list(map(quoted, gained)))}")
             yield f"{key} {' and '.join(parts) or 'was reordered'}"
         else:
             yield f"{key} went from {quoted(before)} to {quoted(after)}"
@@ -225,7 +235,13 @@ def _decision_edits(
 def config_edits(old: Config, new: Config, path: str) -> Iterator[Change]:
     """Yield one change that names the edited settings, if there are any."""
     if keys := _differing_keys(old, new, Config._fields):
-        yield Change(None, "config-edited", f"the config was edited: {keys}", path=path)
+        detail = f"the config was edited: {keys}"
+        before, after = ({key: getattr(each, key) for key in _GUARDING_SETTINGS} for each in (old, new))
+        if how := "; ".join(_value_edits(before, after)):
+            detail += f" ({how})"
+        if set(new.own_folders).difference(old.own_folders):
+            detail += "; no rule checks what is put in the ledger's own folders"
+        yield Change(None, "config-edited", detail, path=path)
 
 
 def _trust_edits(project: Project, base: Base) -> Iterator[Change]:

@@ -1,7 +1,7 @@
 """Compares a constraint before and after a change, also on today's files. No command is run."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.compare.base import Base
@@ -54,7 +54,7 @@ class TrialRunner:
         scope_files = self._files_to_waive(new) if new.waivers != old.waivers else []
         additions = self._baseline_additions(old, new)
         trial = Trial(
-            weakenings=self._weakenings(old, carried, new, files),
+            weakenings=[*self._weakenings(old, carried, new, files), *self._weaker_inputs(old, new, inputs)],
             lost_examples=self._lost_examples(carried, new, old_context)
             if dropped_examples(old, new)
             else (),
@@ -96,6 +96,15 @@ class TrialRunner:
         if not weakenings(old, new, paths=files.held) or not weakenings(carried, new, paths=files.held):
             return []
         return weakenings(carried, new, paths=files.held, gone=self._gone_names(carried))
+
+    def _weaker_inputs(self, old: Constraint, new: Constraint, inputs: Collection[str]) -> list[Weakening]:
+        """Return how the files that are part of the rule, such as a schema, got weaker."""
+        before, after = old.gate.spec, new.gate.spec
+        if before["type"] != after["type"] or (not inputs and before == after):
+            return []
+        check = type_of(old)
+        lost = check.rule_file_losses(before, self.base.context, after, self.context)
+        return [Weakening(check.loosening_kind, loss.detail) for loss in lost]
 
     def _gone_names(self, old: Constraint) -> Sequence[str]:
         """Return the folders and modules that a constraint names, and has to drop since they are no more."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from adr_ledger.formats.text import counted
+from adr_ledger.model import globs
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.results import Comparison, Movement, Result, Run
 from adr_ledger.reports import phrases, summary
@@ -15,6 +16,7 @@ class Effect(NamedTuple):
 
     brought: list[tuple[Result, Sequence[Finding]]]  # with the violations that the change brought in
     uncompared: list[Result]  # violated, and never judged at the base, as a command is not
+    untouched: list[Result]  # failing commands of which the change edits neither the scope nor the rule
     blinded: list[Result]  # hard constraints that lack evidence which the base had
     worsened: list[Result]  # with new waived findings, or tensions that drifted or lost their evidence
     standing: list[Result]  # with debt that the base had too; one may be in `brought` as well
@@ -22,7 +24,7 @@ class Effect(NamedTuple):
 
 def effect_of(run: Run, comparison: Comparison) -> Effect:
     """Sort the results that need attention."""
-    effect = Effect([], [], [], [], [])
+    effect = Effect([], [], [], [], [], [])
     changed = frozenset(comparison.changed)
     for result in summary.by_urgency(run.results):
         if result.directive == "continue":
@@ -34,7 +36,9 @@ def effect_of(run: Run, comparison: Comparison) -> Effect:
             new = _brought_findings(result, moved, changed)
             if new:
                 effect.brought.append((result, new))
-            if len(new) < len(result.live_findings):
+            if not moved and _is_untouched_command(result, comparison):
+                effect.untouched.append(result)
+            elif len(new) < len(result.live_findings):
                 (effect.standing if moved else effect.uncompared).append(result)
             if cannot_read_change:
                 effect.blinded.append(result)
@@ -47,6 +51,17 @@ def effect_of(run: Run, comparison: Comparison) -> Effect:
         else:
             effect.standing.append(result)
     return effect
+
+
+def _is_untouched_command(result: Result, comparison: Comparison) -> bool:
+    """Return whether it is a command, and the change leaves alone all that the ledger ties to it."""
+    constraint = result.constraint
+    if not constraint.runs_commands or any(each.constraint == constraint.id for each in comparison.changes):
+        return False
+    scope = constraint.gate.scope
+    included, excluded = globs.matcher(scope.include), globs.matcher(scope.exclude)
+    reported = {finding.path for finding in result.live_findings}
+    return not any(path in reported or (included(path) and not excluded(path)) for path in comparison.changed)
 
 
 def _brought_findings(result: Result, moved: Movement | None, changed: frozenset[str]) -> Sequence[Finding]:
@@ -79,6 +94,7 @@ def headline(run: Run, effect: Effect) -> tuple[summary.Tone, str]:
     )
     verdicts = Counter(result.verdict for result in effect.worsened)
     warnings = _phrases(
+        (len(effect.untouched), "failing check", " on files that this change leaves alone"),
         (len(recorded), "rule", " loosened, on record"),
         (verdicts["waived"] + verdicts["violated"], "rule", " with new waived findings"),
         (verdicts["drifted"], "tension", " drifted"),
@@ -90,9 +106,10 @@ def headline(run: Run, effect: Effect) -> tuple[summary.Tone, str]:
         warnings.append("incomplete run")
     elif run.has_gate and not phrases.has_evidence(run):
         warnings.append("nothing examined")
-    if failures:
+    if failures or effect.untouched:
+        # A command may read beyond its scope, so the change is neither blamed for its failure nor cleared.
         text = ", ".join(failures + warnings)
-        return "stop", text[0].upper() + text[1:]
+        return "stop" if failures else "rectify", text[0].upper() + text[1:]
     if warnings:
         return "rectify", f"No new violations; {', '.join(warnings)}"
     edits = _phrases((summary.edited_constraints(run), "rule", " edited"))

@@ -196,7 +196,7 @@ class _ChangeReport(_ProjectReport):
         title = "Failing, and not checked at the base"
         yield from _section(
             title,
-            effect.uncompared,
+            effect.uncompared + effect.untouched,
             limits.open,
             lambda each: self._violation(each, each.live_findings, limits),
         )

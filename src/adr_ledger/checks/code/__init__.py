@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from adr_ledger.checks.base import Context, Job, PatternCheckType, PatternSpec, apply_verbs, patterns_of
 from adr_ledger.checks.code.grammars import BY_WORDS, GRAMMARS, LANGUAGES, readers_of
 from adr_ledger.checks.code.wording import in_words
+from adr_ledger.checks.lines import bound_to_lines, with_lines
 from adr_ledger.checks.tightening import forbids, goes_with, requires, toward
 from adr_ledger.formats.text import clipped, one_line
 from adr_ledger.model.errors import did_you_mean
@@ -80,12 +82,14 @@ class CodeCheckType(PatternCheckType[CodeSpec]):
         evidence = scanner.text_evidence(files.paths)
         partly_parsed: set[str] = set()
         unread: dict[str, Unread] = {}
+        lines: dict[str, dict[int, str]] = {}
 
         def search(pattern: CodePattern) -> dict[str, list[Hit]]:
             found = {}
             for reader, paths in files.by_reader.items():
                 for path, answer in scanner.answers(paths, code_probe(reader, pattern)).items():
-                    hits, has_syntax_error, doubt = answer
+                    (hits, has_syntax_error, doubt), digests = answer
+                    lines.setdefault(path, {}).update(digests)
                     if has_syntax_error:
                         partly_parsed.add(path)
                     if hits:
@@ -95,7 +99,8 @@ class CodeCheckType(PatternCheckType[CodeSpec]):
             return dict(sorted(found.items()))
 
         outcome = apply_verbs(spec, evidence, search, _pattern_name, in_words)
-        outcome = outcome._replace(findings=_once_per_match(outcome.findings))
+        findings = _once_per_match(outcome.findings)
+        outcome = outcome._replace(findings=findings if job.is_measure else bound_to_lines(findings, lines))
         if job.paths and not evidence.files and not evidence.unread:
             return outcome._replace(why_vacuous=f"its scope holds no {LANGUAGES[language]} file")
         if not partly_parsed and not unread:
@@ -106,6 +111,9 @@ class CodeCheckType(PatternCheckType[CodeSpec]):
 
     def plan(self, job: Job[CodeSpec]) -> list[Request]:
         return _requests(job.spec, _files_of(job.spec["language"], job.paths, (), bool(job.spec["require"])))
+
+    def pattern_name(self, pattern: CodePattern) -> str:
+        return pattern if isinstance(pattern, str) else in_words(pattern)
 
     def families(self, job: Job[CodeSpec]) -> list[str]:
         usual_extension = next(iter(readers_of(job.spec["language"])))
@@ -175,19 +183,19 @@ def code_probe(reader: str, pattern: CodePattern) -> Probe:
 def _load_words_engine(arguments: tuple[str, ...]) -> Engine:
     from adr_ledger.checks.code.engines import words_engine
 
-    return words_engine(arguments)
+    return with_lines(words_engine(arguments), itemgetter(0))
 
 
 def _load_code_engine(arguments: tuple[str, ...]) -> Engine:
     from adr_ledger.checks.code.engines import file_engine
 
-    return file_engine(arguments)
+    return with_lines(file_engine(arguments), itemgetter(0))
 
 
 def _load_embedded_engine(arguments: tuple[str, ...]) -> Engine:
     from adr_ledger.checks.code.engines import embedded_engine
 
-    return embedded_engine(arguments)
+    return with_lines(embedded_engine(arguments), itemgetter(0))
 
 
 def _pattern_name(pattern: CodePattern) -> str:

@@ -16,6 +16,7 @@ from adr_ledger.checks.data.comparisons import (
     xml_texts,
 )
 from adr_ledger.checks.data.ordering import number_in, order_of
+from adr_ledger.checks.data.schema_tightening import schema_losses
 from adr_ledger.checks.inclusion import regex_within
 from adr_ledger.checks.tightening import (
     Direction,
@@ -194,6 +195,16 @@ class DataCheckType(CheckType[DataSpec]):
         schema_only = Job(job.constraint, job.spec | {"same_as": None}, ())
         return [job.spec["schema"], *self.run(schema_only, base).consulted]
 
+    def rule_file_losses(self, old: DataSpec, base: Context, new: DataSpec, today: Context) -> Iterable[Loss]:
+        if not old["schema"] or not new["schema"]:
+            return ()
+        try:
+            before = _InputFiles(base).schemas(old["schema"])
+            after = _InputFiles(today).schemas(new["schema"])
+        except _InputError:  # the check is unevaluable with that schema, so it passes nothing
+            return ()
+        return schema_losses(old["schema"], before, new["schema"], after)
+
     def renamed_value(self, spec: DataSpec, keys: Sequence[str], text: str, moves: Moves) -> str:
         if tuple(keys) in (("schema",), ("same_as", "path")):
             return moves.plain_glob(text)
@@ -246,7 +257,7 @@ class _InputFiles:
         if spec["same_as"]:
             question["same_value"] = self._only_value(spec["same_as"], spec["format"] or "yaml")
         if spec["schema"]:
-            question["schemas"] = self._schemas(spec["schema"])
+            question["schemas"] = self.schemas(spec["schema"])
         return question
 
     def _only_value(self, same_as: SameAsSpec, default_format: str) -> Any:
@@ -267,7 +278,7 @@ class _InputFiles:
             raise _InputError(f"`{query}` must select one value in {path}, and selects {len(values)}")
         return values[0]
 
-    def _schemas(self, main: str) -> dict[str, Any]:
+    def schemas(self, main: str) -> dict[str, Any]:
         """Return a schema and every file of the project that it refers to, by path."""
         from adr_ledger.checks.data.schema import problem_in_schemas
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, cast
 
-from adr_ledger.checks.base import CheckType, Context, EditReach, Job
+from adr_ledger.checks.base import CheckType, Context, EditReach, Job, named_apart
 from adr_ledger.checks.imports import CHECK as IMPORTS
 from adr_ledger.checks.module_graph import GraphSpec, ScopeGraphs
 from adr_ledger.checks.symbols.conditions import SUBJECT_KINDS, Judge
@@ -19,8 +19,7 @@ from adr_ledger.checks.symbols.spec import (
 )
 from adr_ledger.checks.symbols.things import Answer, Doubt, Thing, all_of, dotted, negated, simple_name
 from adr_ledger.checks.symbols.tightening import TIGHTENS
-from adr_ledger.checks.symbols.wording import sentence, title
-from adr_ledger.checks.tightening import quoted
+from adr_ledger.checks.symbols.wording import in_words, sentence, title
 from adr_ledger.model import globs
 from adr_ledger.model.ledger import SpecProblem
 from adr_ledger.model.outcome import UNDECIDED, Finding, Outcome, Subjects, Unread
@@ -79,17 +78,17 @@ class SymbolsCheckType(CheckType[SymbolsSpec]):
         return problems_in(spec)
 
     def forbidden_parts(self, spec: SymbolsSpec) -> dict[str, SymbolsSpec]:
-        parts: dict[str, SymbolsSpec] = {}
+        cuts = []
         for condition in spec["forbid"]:
             key, *other_keys = condition
             if other_keys or key not in REFERENCE_KEYS:
-                cuts = {quoted(condition).strip("`"): condition}
-            else:
-                cuts = {quoted(each).strip("`"): {key: [each]} for each in condition[key]}
-            parts |= {
-                name: cast(SymbolsSpec, {**spec, "must": None, "forbid": [cut]}) for name, cut in cuts.items()
-            }
-        return parts
+                cuts.append((in_words(condition), condition))
+                continue
+            for each in condition[key]:
+                cuts.append((each if isinstance(each, str) else in_words({key: [each]}), {key: [each]}))
+        return named_apart(
+            (name, cast(SymbolsSpec, {**spec, "must": None, "forbid": [cut]})) for name, cut in cuts
+        )
 
     def families(self, job: Job[SymbolsSpec]) -> Collection[str]:
         return IMPORTS.families(cast(Job[Any], job))

@@ -5,7 +5,8 @@ from typing import Any
 
 from adr_ledger.checks.inclusion import glob_within, name_within
 from adr_ledger.checks.symbols.spec import Condition
-from adr_ledger.checks.tightening import Direction, Edit, Loss, forbids, is_among, is_same, quoted
+from adr_ledger.checks.symbols.wording import in_words
+from adr_ledger.checks.tightening import Direction, Edit, Loss, is_among, is_same
 from adr_ledger.source.table.model import TYPE_KINDS
 
 
@@ -55,18 +56,24 @@ def _picks_more(edit: Edit) -> Iterator[Loss]:
     if not implies(before, after) or (
         has_groups and not is_same(before.get("matches"), after.get("matches"))
     ):
-        yield Loss(f"`that` may pick fewer subjects: it is now {quoted(after)}")
+        yield Loss(f"`that` may pick fewer subjects: it is now what {in_words(after)}")
 
 
 def _demands_more(edit: Edit) -> Iterator[Loss]:
     for key, values in (edit.before or {}).items():
         demand = {key: values, "loosely": edit.before.get("loosely")}
         if key != "loosely" and not implies(edit.after or {}, demand):
-            yield Loss(f"{quoted({key: values})} is no longer required")
+            yield Loss(f"it is no longer required that a subject {in_words({key: values})}")
+
+
+def _forbids_more(edit: Edit) -> Iterator[Loss]:
+    for condition in edit.before:
+        if not condition_within(condition, edit.after):
+            yield Loss(f"it is no longer forbidden that a subject {in_words(condition)}")
 
 
 TIGHTENS: dict[str, Direction] = {
     "that": _picks_more,
     "must": _demands_more,
-    "forbid": forbids(condition_within),
+    "forbid": _forbids_more,
 }

@@ -50,6 +50,11 @@ def sentence(judge: Judge, symbol: Symbol, that: Condition | None, condition: Co
     return f"{title(symbol)} {', and '.join(filter(None, map(' and '.join, (picked, wrong))))}"
 
 
+def in_words(condition: Condition) -> str:
+    """Return what a condition asks of any subject, such as "is a class and extends `Job`"."""
+    return _described(None, condition)
+
+
 def _reasons(judge: Judge, condition: Condition, thing: Thing) -> Iterator[str]:
     """Yield a phrase for each key that makes a condition hold or fail."""
     holds = judge.holds(condition, thing)
@@ -109,12 +114,12 @@ def _lacks(judge: Judge, key: str, values: Any, thing: Thing) -> Iterator[str]:
         yield _phrase(judge, key, _filled(judge, key, values), holds=False)
 
 
-def _filled(judge: Judge, key: str, values: Any) -> Any:
-    filled = judge.filled(key, values)
+def _filled(judge: Judge | None, key: str, values: Any) -> Any:
+    filled = judge.filled(key, values) if judge else values
     return values if isinstance(filled, Doubt) or "\\x00" in repr(filled) else filled
 
 
-def _phrase(judge: Judge, key: str, values: Any, *, holds: bool) -> str:
+def _phrase(judge: Judge | None, key: str, values: Any, *, holds: bool) -> str:
     if key == "name" and len(values) == 1 and values[0].count("*") == 1:
         start, _, end = values[0].partition("*")
         if bool(start) != bool(end):
@@ -127,7 +132,7 @@ def _phrase(judge: Judge, key: str, values: Any, *, holds: bool) -> str:
     return _PHRASES[key][not holds].format(_or(_value(judge, key, each) for each in values))
 
 
-def _value(judge: Judge, key: str, value: str | int | Condition) -> str:
+def _value(judge: Judge | None, key: str, value: str | int | Condition) -> str:
     if isinstance(value, int):
         return f"{value} parameter{'' if value == 1 else 's'}"
     if isinstance(value, str):
@@ -139,7 +144,7 @@ def _value(judge: Judge, key: str, value: str | int | Condition) -> str:
     return _with_article(f"{noun} that {rest}" if rest else noun)
 
 
-def _described(judge: Judge, condition: Condition, *, holds: bool = True) -> str:
+def _described(judge: Judge | None, condition: Condition, *, holds: bool = True) -> str:
     """Return what a condition asks, or its opposite, without looking at any declaration."""
     phrases = []
     for key, values in condition.items():

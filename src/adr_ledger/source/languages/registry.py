@@ -88,6 +88,12 @@ def affects_imports(path: str) -> bool:
     return path.endswith(_RELEVANT_ENDINGS) or bool(of_unknown_kind((path,)))
 
 
+def names_modules(path: str) -> bool:
+    """Return whether a file may hold settings that give modules their names or aliases."""
+    # C# is named by its namespaces. Its project files hold imports, and dropping one of those is a repair.
+    return any(path.endswith(each.settings_files) for each in LANGUAGES if ".cs" not in each.dialects)
+
+
 def import_requests(paths: Iterable[str]) -> list[tuple[tuple[str, ...], tuple[Probe]]]:
     """Return the scanner's requests for the import statements of the source files among these."""
     by_dialect: dict[str, list[str]] = {}
