@@ -1,5 +1,6 @@
 """Every kind of key signs a run that we, OpenSSL and cosign verify; and a key that fails leaves no run."""
 
+import base64
 import os
 import pty
 import shutil
@@ -16,7 +17,7 @@ from signing_services import PIN, SOFTHSM, AwsKms, Vault, run, served, softhsm_t
 
 from adr_ledger import api
 from adr_ledger.audit.export import COSIGN, OPENSSL
-from adr_ledger.formats.public_keys import fingerprint, openssh_line, parse_public_key
+from adr_ledger.formats.public_keys import fingerprint, openssh_line, parse_public_key, ssh_strings
 from adr_ledger.witness import keys
 from adr_ledger.witness.algorithms import is_signature
 
@@ -129,6 +130,23 @@ def test_no_command_is_given_the_passphrase(repo):
     repo.write({"src/a.py": ""}).constraints({"scope": "src", "check": {"type": "command", "run": command}})
     done = repo.adr("validate", "--format", "json", env={"ADR_KEY_PASSPHRASE": PASSPHRASE})
     assert done.result()["verdict"] == "passed"
+
+
+def test_no_command_runs_beside_a_services_credentials(repo):
+    command = [sys.executable, "-c", "open('ran', 'w')"]
+    repo.write({"src/a.py": ""}).constraints({"scope": "src", "check": {"type": "command", "run": command}})
+    with served(Vault()) as url:
+        env = {"ADR_SIGNING_KEY": "hv:adr", "VAULT_ADDR": url, "VAULT_TOKEN": "dummy-token"}
+        assert repo.adr("validate", env=env).exit == 2
+        assert repo.adr("coverage", "--run-commands", env=env).exit == 2
+    assert not (repo.root / "ran").exists()
+
+
+def test_a_fido_key_may_stay_in_a_trust_file_but_does_not_sign(shop):
+    blob = ssh_strings(b"sk-ssh-ed25519@openssh.com", keys.local_signer_or_new().public, b"ssh:")
+    shop.write({"../sk.pub": f"sk-ssh-ed25519@openssh.com {base64.b64encode(blob).decode()}"})
+    assert shop.adr("key", "trust", "../sk.pub").exit == 0
+    refused(shop, "../sk.pub", "FIDO")
 
 
 @needs_ssh

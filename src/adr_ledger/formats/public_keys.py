@@ -28,8 +28,6 @@ def parse_public_key(text: str, *, even_worthless: bool = False) -> bytes:
     key_count = text.count("-----BEGIN") if is_pem else text.count("\n") + 1
     if key_count > 1:
         raise ValueError("holds more than one key, or something else; give one public key")
-    if text.startswith("sk-"):  # it would load, but such a key signs more than the message
-        raise ValueError("is a FIDO security key, which cannot sign a witness")
     load = serialization.load_pem_public_key if is_pem else serialization.load_ssh_public_key
     try:
         loaded = load(text.encode(errors="replace"))

@@ -170,6 +170,8 @@ def _signer_from_text(text: str, source: str) -> Signer:
     is_public = "PUBLIC KEY" in text or text.lstrip().startswith(("ssh-", "ecdsa-", "sk-"))
     if "PRIVATE KEY" in text or not is_public:
         return _parse_private_key(text, source)
+    if text.lstrip().startswith("sk-"):  # such a key signs more than the message
+        raise AdrError(f"{source} is a FIDO security key, which cannot sign a witness")
     from adr_ledger.witness.ssh_agent import agent_key
 
     try:

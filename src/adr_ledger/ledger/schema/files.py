@@ -124,7 +124,7 @@ class TrustedKeyModel(Model):
     """One public key, and what it is trusted for."""
 
     name: NameText = Field(description="Whose key it is.")
-    key: PublicKey = Field(description="An Ed25519 public key, as one OpenSSH line or as PEM.")
+    key: PublicKey = Field(description="An Ed25519 or ECDSA P-256 public key, as an OpenSSH line or PEM.")
     roles: Many[Keyword[NameText]] = Field(
         min_length=1, description="`witness`, `approver`, or a role that a `review` check names."
     )
