@@ -3,16 +3,18 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 
 from adr_ledger.audit.replay import ReplayProject, declared_in, folders_of
 from adr_ledger.checks.registry import check_type
-from adr_ledger.formats.text import counted, one_line
+from adr_ledger.formats.text import abridged, counted, one_line
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import Constraint
 from adr_ledger.model.outcome import HARMLESS_CAUSES, Outcome
 from adr_ledger.model.verdict import NOT_RUN
 from adr_ledger.model.witness import Claim, ClaimedScope, StoredRun
 from adr_ledger.repo import git
+from adr_ledger.repo.conversions import ConvertedTree, as_hashed_in_a_checkout
 from adr_ledger.repo.folders import project_spelling, work_tree_top
 from adr_ledger.repo.git_tree import revision_tree
 from adr_ledger.repo.work_tree import WorkTree
@@ -25,8 +27,7 @@ from adr_ledger.witness.seal import addressed_claim
 from adr_ledger.witness.verification import Currency, Difference
 
 _LEDGER_INPUTS = ("decision", "examples")
-_CONSULTED = {"files", "names"}
-_HAS_CHANGED = "; this check has changed since the version of adr that made the witness, so try that one"
+_CONSULTED = ("files", "names")
 _INPUT_NAMES = {"baseline": "its baseline", "changes": "the list of changed paths"}
 
 
@@ -73,7 +74,12 @@ class Comparer:
         rechecked = None
         if self.recheck:
             rechecked = sum(not constraint.runs_commands for constraint in comparable)
-        return Currency(self.label, len(comparable), rechecked, has_ledger, tuple(differences), not_compared)
+        changed = sum(
+            self._has_changed(each, claims[each.id]) for each in comparable if not each.runs_commands
+        )
+        return Currency(
+            self.label, len(comparable), rechecked, has_ledger, tuple(differences), not_compared, changed
+        )
 
     def _constraint(self, claim: Claim) -> Constraint:
         """Return the claim's constraint, with the ledger's examples if they are the ones that it names."""
@@ -120,10 +126,35 @@ class Comparer:
         self.project.prefetch(pending, run)
         for done, constraint in enumerate(pending):
             self.progress("Comparing constraints", done, len(pending))
-            if difference := self._compare_claim(run, constraint, as_slice=as_slice):
+            if difference := self._compare_in_either_form(run, constraint, as_slice=as_slice):
                 yield difference
             elif not _depends_on_the_run(constraint):
                 self._matched.add(keys[constraint.id])
+
+    @cached_property
+    def _checked_out(self) -> "Comparer | None":
+        """A comparer for the same files as a checkout has them, if git would convert any."""
+        tree = as_hashed_in_a_checkout(self.project.tree)
+        if tree is None:
+            return None
+        return Comparer(ReplayProject(self.project.root, tree), self.label, recheck=self.recheck)
+
+    def _compare_in_either_form(
+        self, run: StoredRun, constraint: Constraint, *, as_slice: bool
+    ) -> Difference | None:
+        """Compare with the files as they are and then as checked out, since a run may have read either."""
+        difference = self._compare_claim(run, constraint, as_slice=as_slice)
+        if not difference or not (other := self._checked_out):
+            return difference
+        other.project.set_to(run)
+        second = other._compare_claim(run, constraint, as_slice=as_slice)
+        if not second or second.cause != "files":
+            return second
+        if isinstance(tree := other.project.tree, ConvertedTree) and tree.unfetched:
+            lacking = abridged(tree.unfetched, 3)
+            advice = f"this clone lacks the LFS content of {lacking}, so run `git lfs fetch --all`"
+            return difference._replace(detail=f"{difference.detail}; {advice}")
+        return difference
 
     def _compare_claim(self, run: StoredRun, constraint: Constraint, *, as_slice: bool) -> Difference | None:
         name, claim = constraint.id, run.claims[constraint.id]
@@ -132,38 +163,53 @@ class Comparer:
         except AdrError as error:
             return Difference(name, one_line(str(error)))
         _, now, subject = addressed_claim(result, folders_of(claim), self._manifests)
-        is_older = claim["semantics"] < now["semantics"]
-        if is_older and self._consults_the_same(run, constraint, now):
-            # The check reads other settings than it did, so the witnessed commit speaks for those.
-            others = {key: value for key, value in now["inputs"].items() if key not in _CONSULTED}
-            now["inputs"] = others | {
-                key: claim["inputs"][key] for key in _CONSULTED & claim["inputs"].keys()
-            }
-        candidates = self._candidate_lists(run, constraint)
-        if difference := _difference_in_files(claim, now, result.outcome, candidates, as_slice=as_slice):
-            has_paths = difference.added or difference.removed or difference.edited
-            if is_older and not has_paths:
-                return difference._replace(detail=difference.detail + _HAS_CHANGED)
-            return difference
-        if subject != run.subjects[name]:
-            return Difference(name, "its statement's subject is not the manifest that its claim names")
-        # Of a tension that counts by a command, the other pole and the arithmetic can still be checked.
-        if self.recheck and (not constraint.runs_commands or "counts" in claim):
-            return _difference_in_findings(claim, now, with_examples=bool(constraint.examples))
-        return None
+        has_changed = self._has_changed(constraint, claim)
 
-    def _consults_the_same(self, run: StoredRun, constraint: Constraint, now: Claim) -> bool:
-        """Return whether what a check reads beyond its scope has changed only with the check itself."""
-        claim = run.claims[constraint.id]
-        if run.observed["dirty"] or all(
-            claim["inputs"].get(key) == now["inputs"].get(key) for key in _CONSULTED
-        ):
-            return False
+        candidates = self._candidate_lists(run, constraint)
+        difference = _difference_in_files(claim, now, result.outcome, candidates, as_slice=as_slice)
+        if difference and has_changed:
+            difference = self._beyond_the_changed_check(run, constraint, now, difference)
+        if difference:
+            return difference
+        if claim["scope"]["manifest"] == now["scope"]["manifest"] and subject != run.subjects[name]:
+            return Difference(name, "its statement's subject is not the manifest that its claim names")
+
+        # Of a tension that counts by a command, the other pole and the arithmetic can still be checked.
+        if not self.recheck or (constraint.runs_commands and "counts" not in claim):
+            return None
+        with_examples = bool(constraint.examples)
+        detail = _difference_in_verdict(claim, now, with_examples=with_examples)
+        if has_changed:  # it may rightly find more or count otherwise, so only the verdict has to agree
+            return Difference(name, detail, cause="changed-check") if detail else None
+        detail = detail or _difference_in_findings(claim, now, with_examples=with_examples)
+        return Difference(name, detail, cause="false-claim") if detail else None
+
+    def _has_changed(self, constraint: Constraint, claim: Claim) -> bool:
+        """Return whether another version of the check than this one made the claim."""
+        return claim["semantics"] != unjudged(constraint, self.project.today).semantics
+
+    def _beyond_the_changed_check(
+        self, run: StoredRun, constraint: Constraint, now: Claim, difference: Difference
+    ) -> Difference | None:
+        """Return what is left of a difference in files, given that the check may now read other ones.
+
+        The witnessed commit speaks for the files: today's check must read the same there as it does here.
+        """
+        claim, past = run.claims[constraint.id], None
+        given = (claim["inputs"].keys() | now["inputs"].keys()).difference(_LEDGER_INPUTS, _CONSULTED)
+        if any(claim["inputs"].get(key) != now["inputs"].get(key) for key in given):
+            return difference
         with suppress(AdrError):
-            if past := self._project_at_commit(run):
-                then = claim_of(past.replay(constraint, claim), folders_of(claim), self._manifests)
-                return all(then["inputs"].get(key) == now["inputs"].get(key) for key in _CONSULTED)
-        return False
+            if not run.observed["dirty"] and (project := self._project_at_commit(run)):
+                past = claim_of(project.replay(constraint, claim), folders_of(claim), self._manifests)
+        if past and (past["scope"], past["inputs"]) != (now["scope"], now["inputs"]):
+            return difference
+        # With another manifest and no recheck, only the signer's word would tie the claim to the commit.
+        if past and (self.recheck or claim["scope"]["manifest"] == now["scope"]["manifest"]):
+            return None
+        if difference.removed or difference.edited:
+            return difference
+        return difference._replace(cause="changed-check")
 
     def _candidate_lists(self, run: StoredRun, constraint: Constraint) -> Iterator[slices.FileList]:
         """Yield the file lists that may be the witnessed ones: exported ones, and the run's commit's."""
@@ -237,25 +283,25 @@ def _difference_in_files(
     return None
 
 
-def _difference_in_findings(then: Claim, now: Claim, *, with_examples: bool) -> Difference | None:
-    """Return how the verdicts, findings or counts of two claims about the same files differ, if they do."""
-    subjects = then["scope"].get("subjects")  # the first release counted none
+def _difference_in_verdict(then: Claim, now: Claim, *, with_examples: bool) -> str | None:
     if then["verdict"] != now["verdict"] and (with_examples or not _may_rest_on_examples(then, now)):
-        detail = f"the witness says {then['verdict']}, but checking again gives {now['verdict']}"
-    elif then["findings"] != now["findings"]:
+        return f"the witness says {then['verdict']}, but checking again gives {now['verdict']}"
+    return None
+
+
+def _difference_in_findings(then: Claim, now: Claim, *, with_examples: bool) -> str | None:
+    """Return how the findings, counts or proofs of two claims by the same check differ, if they do."""
+    if then["findings"] != now["findings"]:
         said, found = then["findings"]["count"], now["findings"]["count"]
-        detail = f"checking again gives other findings ({found:,}; the witness says {said:,})"
-    elif then.get("counts") != now.get("counts"):
-        detail = f"the witness counts {then.get('counts')}, but counting again gives {now.get('counts')}"
-    elif subjects is not None and subjects != now["scope"].get("subjects"):
-        detail = f"checking again gives another number of subjects than the witness's {subjects:,}"
-    elif with_examples and not _same_proof(then, now):
-        detail = "its examples do not prove what the witness says that they do"
-    else:
-        return None
-    if then["semantics"] != now["semantics"]:
-        detail += _HAS_CHANGED
-    return Difference(then["constraint"], detail)
+        return f"checking again gives other findings ({found:,}; the witness says {said:,})"
+    if then.get("counts") != now.get("counts"):
+        return f"the witness counts {then.get('counts')}, but counting again gives {now.get('counts')}"
+    subjects = then["scope"].get("subjects")  # the first release counted none
+    if subjects is not None and subjects != now["scope"].get("subjects"):
+        return f"checking again gives another number of subjects than the witness's {subjects:,}"
+    if with_examples and not _same_proof(then, now):
+        return "its examples do not prove what the witness says that they do"
+    return None
 
 
 def _may_rest_on_examples(then: Claim, now: Claim) -> bool:

@@ -31,6 +31,13 @@ BASIS_MEANINGS: dict[Basis, str] = {
     "attested": "a reviewer's signed judgement",
 }
 
+_MISMATCHES = {  # the gravest first
+    "false-claim": "it makes a false claim: the same check gives another result on the same files",
+    "files": "it does not match the files",
+    "changed-check": "a check has changed since it was made, so only that version of adr can confirm it",
+}
+_CAUSE_LABELS = {"false-claim": "a false claim: ", "files": "", "changed-check": "the check has changed: "}
+
 _INDENT = "   "
 _MAX_WITNESSES = 5
 _MAX_LINES = 20
@@ -157,7 +164,8 @@ def why_unreliable(verification: Verification) -> str:
     if verification.problems:
         return verification.problems[0]
     if verification.currency and verification.currency.differences:
-        return "it does not match the files"
+        causes = {each.cause for each in verification.currency.differences}
+        return next(words for cause, words in _MISMATCHES.items() if cause in causes)
     return "it could not be compared with all of its files"
 
 
@@ -219,13 +227,18 @@ def _add_currency(page: Page, currency: Currency) -> None:
         for line in _limits_of_a_match([currency], "constraint"):
             page.add(_INDENT, line)
     elif currency.differences:
-        page.add(_INDENT, _NO, f" Compared with {currency.against}:")
+        is_certain = any(each.cause != "changed-check" for each in currency.differences)
+        page.add(_INDENT, _NO if is_certain else _UNKNOWN, f" Compared with {currency.against}:")
     elif currency.compared:
         page.add(_INDENT, _UNKNOWN, f" The files match for {compared}, but not all could be compared.")
     else:
         page.add(_INDENT, _UNKNOWN, " Nothing in it could be compared with files.")
     for difference in page.first(currency.differences, _MAX_LINES):
-        page.add(_INDENT, ("bold", difference.constraint or "The ledger"), f": {difference.detail}")
+        page.add(
+            _INDENT,
+            ("bold", difference.constraint or "The ledger"),
+            f": {_CAUSE_LABELS[difference.cause]}{difference.detail}",
+        )
         lines = [f"added   {path}" for path in difference.added]
         lines += [f"removed {path}" for path in difference.removed]
         lines += [f"edited  {path}" for path in difference.edited]
@@ -249,6 +262,8 @@ def _limits_of_a_match(matched: Sequence[Currency], unit: str) -> Iterator[str]:
         yield f"Not checked again, since no command is ever run here: {counted(commands, unit)}."
     if rechecked:
         yield f"Checked again, with the same result: {counted(rechecked, unit)}."
+    if rechecked and (changed := sum(each.changed_checks for each in matched)):
+        yield f"For {changed:,} of those the check has changed since, so only the verdict was compared."
     if not all(each.ledger_compared for each in matched):
         yield "No constraints could be read there, so the rules are as the witness states them."
 

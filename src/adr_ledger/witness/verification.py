@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from adr_ledger.formats.digests import address
 from adr_ledger.model.errors import EXIT_OK, EXIT_UNRELIABLE, EXIT_VIOLATED, did_you_mean
@@ -23,6 +23,8 @@ class Difference(NamedTuple):
     added: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
     edited: tuple[str, ...] = ()
+    # With `false-claim`, the same check gives another result on the same files.
+    cause: Literal["files", "changed-check", "false-claim"] = "files"
 
 
 class Currency(NamedTuple):
@@ -34,6 +36,7 @@ class Currency(NamedTuple):
     ledger_compared: bool
     differences: tuple[Difference, ...]
     not_compared: Mapping[str, str]  # why, by constraint
+    changed_checks: int = 0  # of those compared, the built-in ones that another version of the check judged
 
     @property
     def holds(self) -> bool:

@@ -74,7 +74,8 @@ def conclusion_of(audit: PeriodAudit) -> Conclusion:
             f"{gaps:,} of {counted(commits, 'commit')} {'has' if gaps == 1 else 'have'} no evidence."
         )
     if audit.exit_status == EXIT_UNRELIABLE:
-        return Conclusion("stop", "The evidence is incomplete.", " ".join(causes))
+        title = "Did not hold, and the evidence is incomplete." if failed else "The evidence is incomplete."
+        return Conclusion("stop", title, " ".join(causes))
     if audit.exit_status == EXIT_OK:
         return Conclusion("continue", "Held.", " ".join(causes))
     return Conclusion("stop", "Did not hold.", " ".join(causes))
@@ -94,12 +95,14 @@ def standing_of(history: ConstraintHistory, project: ProjectAudit) -> tuple[Tone
     """Return a constraint's result in a few words."""
     if not history.held:
         return "stop", "did not hold"
-    words = "held, with exceptions" if history.exemptions else "held"
-    if history.kind == "tension":
-        words = "measured"
+    words = ["held" if history.kind == "hard" else "measured"]
     if project.gaps:
-        words += " where there is evidence"
-    return "rectify" if history.exemptions or project.gaps else "continue", words
+        words[0] += " where there is evidence"
+    if history.exemptions:
+        words.append("with exceptions")
+    if any(edit.loosens for edit in history.edits):
+        words.append("loosened")
+    return "rectify" if project.gaps or len(words) > 1 else "continue", ", ".join(words)
 
 
 def by_control(project: ProjectAudit, question: Question) -> dict[str, list[ConstraintHistory]]:
@@ -151,9 +154,9 @@ def extent_of(project: ProjectAudit) -> str:
     if not commits:
         return "No commit was audited."
     text = f"{len(commits) - len(project.gaps):,} of {counted(len(commits), 'commit')}"
-    text += f" from {commits[0].day} to {commits[-1].day} can be relied on."
+    text += f" from {commits[0].day} to {commits[-1].day} have evidence."
     if project.start:
-        return f"{text} The starting point is {_named(project.start)}."
+        return f"{text} The first is compared with the run of {_named(project.start)}."
     return f"{text} There is no earlier run, so edits are shown from the first one on."
 
 
@@ -193,6 +196,10 @@ def _named(commit: Commit) -> str:
     return f"{commit.day} ({commit.id[:8]})"
 
 
+def _sentence(clause: str) -> str:
+    return f"{clause[:1].upper()}{clause[1:]}."
+
+
 def _stretch_event(kind: str, stretch: Stretch) -> Event:
     text = f"{_STATES[stretch.state]}, for {counted(stretch.commits, 'commit')}."
     if stretch.ended_by:
@@ -204,8 +211,9 @@ def _stretch_event(kind: str, stretch: Stretch) -> Event:
 
 def _edit_event(edit: Edit) -> Event:
     if not edit.loosens:
-        return Event("edit", "idle", edit.commit, edit.commit, f"Edited: {edit.detail}.")
-    text = f"Loosened, {'with a reason on record' if edit.recorded else 'with no record'}: {edit.detail}."
+        return Event("edit", "idle", edit.commit, edit.commit, _sentence(edit.detail))
+    record = "a reason on record" if edit.recorded else "no record"
+    text = f"Loosened, with {record}. {_sentence(edit.detail)}"
     return Event(
         "loosening", "stop" if edit.stops else "rectify", edit.commit, edit.commit, text, edit.grounds
     )
