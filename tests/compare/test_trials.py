@@ -274,7 +274,8 @@ def test_taking_in_an_old_file_does_not_narrow_a_waiver_over_the_old_scope(repo)
 
 def test_an_edit_to_a_schema_may_not_blind_a_bad_example(repo):
     start(repo, SCHEMA | {"examples": {"bad": [{"path": "conf/x.json", "text": "{}"}]}}, CONF)
-    assert_stopped(change(repo, SCHEMA, {"schema.json": '{"type": "object"}'}), "example-lost")
+    done = change(repo, SCHEMA, {"schema.json": '{"type": "object"}'})
+    assert_stopped(done, "check-weakened", "example-lost")
 
 
 def test_a_waiver_over_all_of_a_scope_that_was_empty_is_one_over_the_whole_scope(repo):

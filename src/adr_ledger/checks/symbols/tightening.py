@@ -56,7 +56,7 @@ def _picks_more(edit: Edit) -> Iterator[Loss]:
     if not implies(before, after) or (
         has_groups and not is_same(before.get("matches"), after.get("matches"))
     ):
-        yield Loss(f"`that` may pick fewer subjects: it is now what {in_words(after)}")
+        yield Loss(f"`that` may pick fewer subjects: each now {in_words(after)}")
 
 
 def _demands_more(edit: Edit) -> Iterator[Loss]:
