@@ -124,6 +124,7 @@ def main(root):
     tree = WorkTree(root)
     sources = [path for path in tree.paths if path.endswith(".java") and not path.endswith("-info.java")]
     files = TrackedFiles(Scanner(tree, FactStore(Cache(None))), import_requests)
+    files.load(sources)
     modules = JvmModules(files, sources, frozenset())
     print(f"{len(sources):,} files, {sum(map(files.is_partial, sources))} read in part")
     compare_edges(modules, root)

@@ -119,6 +119,7 @@ def breaches(project: Project, proposal: Proposal) -> list[Breach]:
         found += _breaches_in_tree(project, tree_gates, proposal)
         if was_cold:  # otherwise the few files that changed are quicker to read again than all is to write
             project.store.save()
+        project.store.save_results()
     else:
         # The cache of every other file takes longer to load than this one file takes to read.
         found = list(_breaches_in_file(project, file_gates, proposal, FactStore(Cache(None))))

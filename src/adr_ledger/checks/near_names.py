@@ -83,9 +83,10 @@ def _segments(name: str) -> list[str]:
 
 def _first_covered(segments: list[str], modules: Iterable[str], separator: str) -> str | None:
     """Return the shortest module, at or above one of these, whose folded segments fit."""
-    words = re.split(r"[*_/]", "/".join(segments))
-    word = max(words, key=len)
-    candidates = [module for module in modules if word in module.lower()] if word else []
+    words = list(filter(None, re.split(r"[*_/]", "/".join(segments))))
+    candidates = list(modules) if words else []
+    for word in reversed(words):  # the last is the rarest
+        candidates = [module for module in candidates if word in module.lower()]
     if not candidates:
         return None
     pattern = ModulePattern("", ["/".join(segments)], "/")

@@ -51,6 +51,7 @@ def module_graphs(
             modules_class: type[Modules] = pkgutil.resolve_name(language.modules_class)
             sources = language.sources_among(context.tree.paths)
             extra_roots = modules_class.extra_roots(files, sources, RootHints(roots, importers, (), False))
+            files.load(importers)  # or a language would first read them for their outlines
             modules = modules_class(files, sources, extra_roots)
             modules.add_scripts(scripts)
             name = next(iter(language.dialects.values()))

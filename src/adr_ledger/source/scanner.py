@@ -74,6 +74,7 @@ class FactStore:
         self.cache = cache
         self.recalls_files = recalls_files
         self.probes_used: set[str] = set()
+        self.to_save: dict[str, Callable[[], None]] = {}  # by name, what saves a result made from the facts
         self._digests_used: set[str] = set()
         self._files_used: dict[CacheKey, str] = {}
         self._unsaved_work = 0  # in bytes parsed
@@ -119,6 +120,7 @@ class FactStore:
 
         Only a complete run knows what is no longer needed, and may `prune`.
         """
+        self.save_results()
         if not self._unsaved_work or self._unsaved_work < len(self.facts) * _BYTES_PARSED_PER_ENTRY_SAVED:
             return
         self.digests.update(self._files_used)
@@ -126,6 +128,11 @@ class FactStore:
             self._prune()
         self.cache.save("facts", self._contents)
         self._unsaved_work = 0
+
+    def save_results(self) -> None:
+        """Write the results that were made from the facts, and not the facts themselves."""
+        while self.to_save:
+            self.to_save.popitem()[1]()
 
     def _is_bloated(self) -> bool:
         """Return whether the store holds much more than this run used."""
@@ -211,18 +218,27 @@ class Scanner:
         if not wanted:
             return
         tasks: list[ScanTask] = []
-        known, cached_digests = self.store.facts, self.store.digests
         for path, probes in wanted.items():
             if path in self._causes:
                 continue
             # The key is taken before any read, so that an edit in between makes it stale.
             cache_key = self._cache_key(path)
-            digest = self._digests.get(path) or cached_digests.get(cache_key or "")
-            if digest and digest in known and not _unanswered(probes, known[digest]["asked"]):
+            if digest := self._answered_digest(path, cache_key, probes):
                 self._record(path, digest, cache_key)
             else:
                 tasks.append((path, probes))
         self._scan(tasks)
+
+    def already_answered(self, paths: Paths, probe: Probe) -> Paths:
+        """Return the files for which a probe can be answered without reading them."""
+        probes = frozenset([probe])
+        return tuple(path for path in paths if self._answered_digest(path, self._cache_key(path), probes))
+
+    def _answered_digest(self, path: str, cache_key: CacheKey | None, probes: frozenset[Probe]) -> str:
+        """Return a file's digest if the store has the answers to all these probes, and otherwise ""."""
+        digest = self._digests.get(path) or self.store.digests.get(cache_key or "", "")
+        facts = self.store.facts.get(digest)
+        return digest if facts and not _unanswered(probes, facts["asked"]) else ""
 
     def _cache_key(self, path: str) -> CacheKey | None:
         if self.store.cache.folder is None and not self.store.recalls_files:

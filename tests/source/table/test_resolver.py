@@ -50,9 +50,10 @@ SAMPLES = {
 def load(tmp_path_factory):
     empty = WorkTree(str(tmp_path_factory.mktemp("empty")))
 
-    def modules_of(files):
+    def modules_of(files, *, whole=False):
         tree = OverlayTree(empty, {path: text.encode() for path, text in files.items()})
         tracked = TrackedFiles(Scanner(tree, FactStore(Cache(None))), import_requests)
+        tracked.load(files if whole else ())
         is_jvm = next(iter(files)).endswith((".java", ".kt"))
         return (JvmModules if is_jvm else CSharpModules)(tracked, sorted(files), frozenset())
 
@@ -174,6 +175,23 @@ def test_a_damaged_file_gives_edges_within_its_text(load, path, cuts):
     for edge in use_everything(load({path: text})):
         line, column, _ = edge.place
         assert column <= len(text.split("\n")[line - 1])
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(
+    st.sampled_from(["A.java", "A.cs"]),
+    st.lists(st.tuples(st.integers(0, 600), st.integers(1, 12)), max_size=2),
+)
+def test_an_outline_lacks_only_the_references(load, path, cuts):
+    text = SAMPLES[path]
+    for start, length in cuts:
+        text = text[:start] + text[start + length :]
+    outlined, whole = load({path: text}), load({path: text}, whole=True)
+    outline, table = outlined.table.tables[path], whole.table.tables[path]
+    assert not outline.references()
+    assert (outline.imports(), outline.declarations()) == (table.imports(), table.declarations())
+    assert outlined.files.is_partial(path) == whole.files.is_partial(path)
+    assert outlined.edges(path) == whole.edges(path)
 
 
 @pytest.mark.parametrize(

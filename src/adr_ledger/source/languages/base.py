@@ -90,6 +90,7 @@ class TrackedFiles:
         self.tree = scanner.tree
         self.inputs: set[FileInput] = set()
         self.scans: dict[str, ImportScan] = {}
+        self._outlines: dict[str, ImportScan] = {}
         self._requests = requests
         self._ignore_rules: dict[str, GitIgnoreSpec | None] = {}  # by the path of a .gitignore
 
@@ -136,10 +137,23 @@ class TrackedFiles:
 
     def load(self, paths: Iterable[str]) -> None:
         """Scan these source files together, which is quicker than one by one."""
-        requests = self._requests(sorted({path for path in paths if path not in self.scans}))
+        self.scans |= self._answer(self._requests(sorted({path for path in paths if path not in self.scans})))
+
+    def outlines(self, paths: Sequence[str], quicker: Callable[[Probe], Probe]) -> dict[str, ImportScan]:
+        """Return a scan of each source file: the whole one if it is at hand, or else the `quicker` one."""
+        for group, (probe,) in self._requests(paths):
+            self.load(self.scanner.already_answered(group, probe))
+        requests = self._requests([path for path in paths if path not in self.scans])
+        self._outlines |= self._answer([(group, (quicker(probe),)) for group, (probe,) in requests])
+        self.inputs.update(map(FileRead, paths))
+        return {path: self.scans.get(path) or self._outlines[path] for path in paths}
+
+    def _answer(self, requests: Sequence[tuple[Paths, tuple[Probe]]]) -> dict[str, ImportScan]:
         self.scanner.prefetch(requests)
+        scans: dict[str, ImportScan] = {}
         for group, (probe,) in requests:
-            self.scans |= dict.fromkeys(group, EMPTY_SCAN) | self.scanner.answers(group, probe)
+            scans |= dict.fromkeys(group, EMPTY_SCAN) | self.scanner.answers(group, probe)
+        return scans
 
     def statements(self, path: str) -> Sequence[Any]:
         """Return a source file's import statements, in the shape of its language."""
@@ -151,7 +165,7 @@ class TrackedFiles:
 
     def is_partial(self, path: str) -> bool:
         """Return whether a file was scanned and has a syntax error that may hide an import."""
-        return self.scans.get(path, EMPTY_SCAN)[2]
+        return (self.scans.get(path) or self._outlines.get(path, EMPTY_SCAN))[2]
 
     def _scan(self, path: str) -> ImportScan:
         if path not in self.scans:

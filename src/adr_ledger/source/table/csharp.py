@@ -351,7 +351,7 @@ _WITH_TYPED_NAMES = (
     "parameter", "declaration_expression", "declaration_pattern", "recursive_pattern", "catch_declaration",
     "tuple_pattern", "from_clause", "var_pattern", "parenthesized_variable_designation",
 )  # fmt: skip
-_HANDLERS: dict[str, Handler] = {
+_DECLARING: dict[str, Handler] = {
     "using_directive": _using,
     "namespace_declaration": _namespace,
     "file_scoped_namespace_declaration": _namespace,
@@ -362,6 +362,9 @@ _HANDLERS: dict[str, Handler] = {
     "field_declaration": _field,
     "event_field_declaration": _field,
     "enum_member_declaration": _enum_member,
+}
+_HANDLERS: dict[str, Handler] = {
+    **_DECLARING,
     "variable_declaration": _locals,
     **dict.fromkeys(_WITH_TYPED_NAMES, _typed_names),
     "implicit_parameter": lambda out, node: out.bind(out.take(node)),
@@ -373,6 +376,7 @@ _HANDLERS: dict[str, Handler] = {
 
 CSHARP = Syntax(
     handlers=_HANDLERS,
+    declaring=tuple(_DECLARING),
     links={
         "invocation_expression": _call,
         "member_access_expression": _member,

@@ -70,6 +70,11 @@ class DotnetTable(NamespaceTable):
                 self.files.mark_unreadable(path, "does not parse")
         return found
 
+    def shared_names(self) -> list[object]:
+        shared = tuple(_RAZOR_IMPORTS.values())
+        razor = [table.imports() for path, table in self.tables.items() if path.endswith(shared)]
+        return [*super().shared_names(), self._projects, self._settings, self._global_imports, razor]
+
     def project_of(self, path: str) -> str:
         return nearest(folder_of(path), self._projects) or ""
 
@@ -121,7 +126,7 @@ class DotnetTable(NamespaceTable):
         if known is None:
             return 1, 1, 0
         symbols = self.symbols(path)
-        for root, steps, owner, place in self.tables[path].references():
+        for root, steps, owner, place in self.references(path):
             first = parse_type(root).name if root else steps[0]
             words = {
                 first,

@@ -7,7 +7,7 @@ with one is recorded as starting with the variable's type, or with the expressio
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, Literal
@@ -35,6 +35,7 @@ Link = tuple[SgNode | str, str]
 Handler = Callable[["Extractor", SgNode], None]
 Role = Literal["type", "value", "none"]
 
+_TABLE = " table"  # after a dialect, the key of a table among a source's parses
 _MAX_SEARCHES = 3  # each compiles the rule again
 _MAX_INHERITED_STEPS = 24  # each variable repeats the steps of the one that it is made from
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
@@ -53,16 +54,31 @@ class Syntax:
     unsearched: Collection[str] = ()  # top-level nodes with nothing of interest inside, which saves time
     has_extensions: bool = False  # whether a call on a value of unknown type can still be resolved
     is_harmless_error: Callable[[SgNode], bool] = lambda node: False
+    declaring: Collection[str] = ()  # the handlers that give all imports and declarations, if no other helps
+
+    @cached_property
+    def outline(self) -> "Syntax":
+        """The syntax that finds the same imports and declarations, and looks for no references."""
+        handlers = {kind: self.handlers[kind] for kind in self.declaring}
+        return replace(self, handlers=handlers, starts=(), names={}, blocks=())
 
     @cached_property
     def search(self) -> Any:
         kinds = {*self.handlers, *self.starts, *self.names, *self.blocks}
-        return {"rule": {"any": [{"any": [{"kind": kind} for kind in sorted(kinds)]}, *SUSPECT_NODES]}}
+        # It is compiled for each file, and one selector compiles in half the time of a rule for each kind.
+        return {"rule": {"any": [{"kind": ", ".join(sorted(kinds))}, *SUSPECT_NODES]}}
 
 
 def extract(source: Source, dialect: str, syntax: Syntax) -> ImportScan:
     """Return a file's packed table."""
-    return Extractor(syntax, source.text).run(parsed(source, dialect))
+    table = source.parsed[dialect + _TABLE] = Extractor(syntax, source.text).run(parsed(source, dialect))
+    return table
+
+
+def extract_outline(source: Source, dialect: str, syntax: Syntax) -> ImportScan:
+    """Return a file's packed table, without its references unless another probe has already found them."""
+    table: ImportScan | None = source.parsed.get(dialect + _TABLE)
+    return table or Extractor(syntax.outline, source.text).run(parsed(source, dialect))
 
 
 class Extractor:
@@ -75,7 +91,7 @@ class Extractor:
         self.imports: list[Import] = []
         self.declarations = [Declaration("file", "", (1, 1, 0), -1)]
         self.owner = 0  # the index of the innermost declaration
-        self._references: dict[tuple[str, tuple[str, ...], int, int], ImportPlace] = {}
+        self._references: dict[tuple[str, tuple[str, ...], int, int], Reference] = {}
         self._locals: dict[str, Chain] = {}
         # For each open block: where it ends, and the owner and the locals to go back to there.
         self._blocks: list[tuple[int, int, dict[str, Chain | None]]] = [(1 << 62, 0, {})]
@@ -116,7 +132,7 @@ class Extractor:
                 if not has_syntax_error(root):
                     raise
                 is_partial = True
-        references: list[Reference] = [(*key[:3], place) for key, place in self._references.items()]
+        references = list(self._references.values()) if starts else []
         return pack(self.imports, self.declarations, references, is_partial=is_partial)
 
     def _nodes(self, root: SgNode) -> list[SgNode]:
@@ -225,10 +241,13 @@ class Extractor:
         root, steps = chain
         if chain == (IN_SCOPE, ()) or (root == UNKNOWN and not (steps and self.syntax.has_extensions)):
             return
-        place = self.place_of(node)
+        if owner is None:
+            owner = self.owner
         # A type counts once for each declaration, and a member once for each line.
-        key = root, steps, self.owner if owner is None else owner, place[0] if steps else 0
-        self._references.setdefault(key, place)
+        if steps or (root, steps, owner, 0) not in self._references:
+            place = self.place_of(node)
+            key = root, steps, owner, place[0] if steps else 0
+            self._references.setdefault(key, (root, steps, owner, place))
 
     def _refer_to_name(self, node: SgNode, role: Role | Callable[[SgNode], Role]) -> None:
         name = node.text().strip("@`")

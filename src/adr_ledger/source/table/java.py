@@ -297,23 +297,26 @@ def _method_reference(out: Extractor, node: SgNode) -> Link:
     return receiver.text() if "type" in receiver.kind() else receiver, step + "/"
 
 
-_HANDLERS: dict[str, Handler] = {
+_DECLARING: dict[str, Handler] = {
     "package_declaration": _package,
     "import_declaration": _import,
-    "uses_module_directive": _all_are_types,
-    "provides_module_directive": _all_are_types,
     **dict.fromkeys(_TYPES, _type),
     "class_body": _class_body,
     "method_declaration": _method,
     "annotation_type_element_declaration": _method,
     "constructor_declaration": _method,
     "compact_constructor_declaration": _method,
-    "explicit_constructor_invocation": _other_constructor,
     "field_declaration": _field,
     "constant_declaration": _field,
     "enum_constant": _enum_constant,
     "formal_parameter": _parameter,
     "spread_parameter": _parameter,
+}
+_HANDLERS: dict[str, Handler] = {
+    **_DECLARING,
+    "uses_module_directive": _all_are_types,
+    "provides_module_directive": _all_are_types,
+    "explicit_constructor_invocation": _other_constructor,
     "local_variable_declaration": _local,
     "resource": _resource,
     "enhanced_for_statement": _loop,
@@ -332,6 +335,7 @@ _HANDLERS: dict[str, Handler] = {
 
 JAVA = Syntax(
     handlers=_HANDLERS,
+    declaring=tuple(_DECLARING),
     links={
         "method_invocation": _call,
         "field_access": _field_access,
@@ -344,7 +348,7 @@ JAVA = Syntax(
         "assignment_expression": lambda _, node: (node.field("left") or UNKNOWN, ""),
     },
     starts=frozenset(("method_invocation", "field_access", "method_reference", "object_creation_expression")),
-    unsearched=frozenset(("import_declaration", "line_comment", "block_comment")),
+    unsearched=frozenset(("package_declaration", "import_declaration", "line_comment", "block_comment")),
     names={"identifier": "value", "type_identifier": "type"},
     roots={"this": THIS, "super": SUPER, "string_literal": "String", "class_literal": "Class"},
     blocks=frozenset(

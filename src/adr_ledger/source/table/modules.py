@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from os.path import commonprefix
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from adr_ledger.model.globs import starting_with
 from adr_ledger.source.languages.base import Edge, Modules, TrackedFiles, standard_kind
@@ -22,19 +22,12 @@ from adr_ledger.source.table.dotnet import DotnetTable
 from adr_ledger.source.table.jvm import WHOLE_MODULE, JvmTable
 from adr_ledger.source.table.model import TYPE_KINDS
 from adr_ledger.source.table.namespaces import NamespaceTable
+from adr_ledger.source.table.resolved import ResolvedFile, ResolvedFiles
 from adr_ledger.source.table.resolver import Symbol, Use
 
 # Everybody's names start with these, so more segments are needed to tell the project's own.
 _DOMAINS = frozenset(("com", "org", "net", "io", "dev", "edu", "gov", "app", "me", "co"))
 _JVM_PREFIXES = tuple(name + "." for name in (*JAVA, "kotlin"))
-
-
-class _ResolvedFile(NamedTuple):
-    edges: list[Edge]
-    opened: dict[str, ImportPlace]  # the namespaces that its imports open
-    whole_modules: list[tuple[int, str]]  # the line and name of each `import module`
-    words: str  # the names that it uses and its edges do not show, to tell quickly that it lacks one
-    holders: set[tuple[str, ...]]  # for each use, its type or the namespaces that the type may be in
 
 
 class QualifiedModules(Modules):
@@ -51,7 +44,7 @@ class QualifiedModules(Modules):
     def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
         super().__init__(files, sources, roots)
         self.table = self.table_class(files, sources)
-        self._resolved: dict[str, _ResolvedFile] = {}
+        self._resolved = ResolvedFiles(self.table)
 
     @abstractmethod
     def is_standard(self, name: str) -> bool:
@@ -138,10 +131,10 @@ class QualifiedModules(Modules):
     def resolve(self, path: str) -> list[Edge]:
         return self._resolve_file(path).edges
 
-    def _resolve_file(self, path: str) -> _ResolvedFile:
+    def _resolve_file(self, path: str) -> ResolvedFile:
         """Return an edge for each import of a file, and for each other type that its code uses."""
-        if path in self._resolved:
-            return self._resolved[path]
+        if known := self._resolved.get(path):
+            return known
         edges: list[Edge] = []
         opened: dict[str, ImportPlace] = {}
         whole_modules = []
@@ -160,21 +153,21 @@ class QualifiedModules(Modules):
         imported = {edge.imported for edge in edges}
         seen = set(imported)
         roots = {name.partition(".")[0] for name in seen}.union(self.vendors, _DOMAINS)
-        words, holders = set(), set()
+        words: set[str] = set()
+        holders: set[str] = set()
         for _, place, uses in self.table.uses(path):
             for use in uses:
                 name, symbol, _, guesses, _ = use.type
                 words.add(use.member)
-                holders.add(guesses or (name,))
+                holders.update(guesses or (name,))
                 if name not in imported:
                     words.add(name[len(symbol.outermost.full_name) :] if symbol else name)
                 if name in seen or use.is_inherited:
                     continue
                 if edge := self._edge_of_use(path, place, use, seen, opened, roots):
                     edges.append(edge)
-        resolved = self._resolved[path] = _ResolvedFile(
-            edges, opened, whole_modules, " ".join(words), holders
-        )
+        resolved = ResolvedFile(edges, opened, whole_modules, " ".join(words), holders)
+        self._resolved.add(path, resolved)
         return resolved
 
     def _edge_of_use(
@@ -239,8 +232,7 @@ class QualifiedModules(Modules):
         for pattern in sought:
             if pattern.text == STDLIB or self._last_word(pattern) not in resolved.words:
                 continue
-            holders = (holder for each in resolved.holders for holder in each)
-            if any(_are_nested(holder, prefix) for holder in holders for prefix in pattern.prefixes):
+            if any(_are_nested(each, prefix) for each in resolved.holders for prefix in pattern.prefixes):
                 yield from self._finer_edges(path, pattern)
 
     def _last_word(self, pattern: ModulePattern) -> str:

@@ -3,7 +3,9 @@
 Only its text says what such a file declares, so every source file is an input of each check.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import ClassVar, NamedTuple
 
 from adr_ledger.source.languages.base import TrackedFiles
@@ -16,8 +18,10 @@ from adr_ledger.source.table.model import (
     TYPE_KINDS,
     FileTable,
     Import,
+    Reference,
 )
 from adr_ledger.source.table.resolver import Found, NameTable, Symbol, Type, Use
+from adr_ledger.source.table.scan import outline_probe
 
 _Place = tuple[str, int]  # a file, and the index of a declaration in it
 
@@ -41,8 +45,9 @@ class NamespaceTable(NameTable):
 
     def __init__(self, files: TrackedFiles, sources: Sequence[str]) -> None:
         super().__init__(files)
-        files.load(sources)
-        self.tables = {path: FileTable(files.statements(path), files.declarations(path)) for path in sources}
+        # These may lack their references, which few checks need of a file outside their scope.
+        outlines = files.outlines(sources, outline_probe)
+        self.tables = {path: FileTable(imports, packed) for path, (imports, packed, _) in outlines.items()}
         self.top_level: dict[str, list[_Place]] = {}  # by full name
         self._extensions: dict[str, list[tuple[str, _Place]]] = {}  # by name, each with its namespace
         self.namespaces: set[str] = set()  # with all those above them
@@ -55,8 +60,22 @@ class NamespaceTable(NameTable):
             for namespace in table.namespaces:
                 self.add_namespace(namespace)
         self._simple_names = {name.rpartition(".")[2] for name in self.top_level}
+        # For each file, those that its names have led to. Only `_symbol_at` goes from one file to another.
+        self.leads: defaultdict[str, set[str]] = defaultdict(set)
         self._outside_imports: dict[str, Found] = {}
         self._visible: dict[Symbol, Visible] = {}
+
+    def shared_names(self) -> list[object]:
+        """Return all that can change the meaning of a name in a file that does not lead to its source."""
+        return [
+            (path, table.namespaces, [each[:3] for each in table.top_level])
+            for path, table in self.tables.items()
+        ]
+
+    def _symbol_at(self, place: _Place, seen_from: str) -> Symbol:
+        path, index = place
+        self.leads[seen_from].add(path)
+        return self.symbols(path)[index]
 
     def add_namespace(self, namespace: str) -> None:
         while namespace and namespace not in self.namespaces:
@@ -65,6 +84,9 @@ class NamespaceTable(NameTable):
 
     def table(self, path: str) -> FileTable:
         return self.tables[path]
+
+    def references(self, path: str) -> list[Reference]:
+        return super().table(path).references()
 
     def namespace_of(self, path: str) -> str:
         """Return the first namespace of a file."""
@@ -110,7 +132,7 @@ class NamespaceTable(NameTable):
             # Many projects have a `Program` in no namespace, and none sees another's.
             if near or "." not in full_name:
                 places = near
-        symbols = [self.symbols(path)[index] for path, index in places]
+        symbols = [self._symbol_at(place, seen_from) for place in places]
         if len(symbols) > 1:
             symbols = [
                 each for each in symbols if each.path == seen_from or each.declared.visibility != "private"
@@ -207,7 +229,7 @@ class NamespaceTable(NameTable):
                 if word == name and (slash or not name[0].isupper() or name.isupper()):
                     return Found(0, outer)
             outer = nested or Type(f"{outer.name}.{name}")
-        if not outer.symbol and names[-1] not in self._simple_names:
+        if self.top_level.keys().isdisjoint(accumulate(names, join_dotted)):
             self._outside_imports[target] = Found(1, outer)
         return Found(1, outer)
 
@@ -293,8 +315,8 @@ class NamespaceTable(NameTable):
         visible = self.visible(at)
         in_scope = {*visible.enclosing, *visible.opened, *visible.bound.get(word, ())}
         uses = []
-        for namespace, (path, index) in self._extensions[word]:
-            symbol = self.symbols(path)[index]
+        for namespace, place in self._extensions[word]:
+            symbol = self._symbol_at(place, at.path)
             holder = symbol.outermost
             if not symbol.declared.receiver or in_scope.isdisjoint((namespace, holder.full_name)):
                 continue

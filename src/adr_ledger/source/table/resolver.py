@@ -27,6 +27,7 @@ from adr_ledger.source.table.model import (
     Chain,
     Declaration,
     FileTable,
+    Reference,
     WrittenType,
     parse_type,
 )
@@ -179,6 +180,9 @@ class NameTable(ABC):
     def table(self, path: str) -> FileTable:
         return FileTable(self.files.statements(path), self.files.declarations(path))
 
+    def references(self, path: str) -> list[Reference]:
+        return self.table(path).references()
+
     def module_of(self, path: str, declared: Declaration) -> str:
         """Return the full name of a file's own symbol, which starts the names of all in it."""
         return declared.name
@@ -276,7 +280,7 @@ class NameTable(ABC):
             scopes = [_scope_of(symbol) for symbol in symbols]
             followed: dict[tuple[str, tuple[str, ...], Symbol], Sequence[Use]] = {}
             found = self._uses[path] = []
-            for root, steps, owner, place in self.table(path).references():
+            for root, steps, owner, place in self.references(path):
                 key = root, steps, scopes[owner]
                 uses = followed.get(key)
                 if uses is None:

@@ -22,6 +22,9 @@ _SCANNERS = _READ_FOR_IMPORTS | {
     "rust": "adr_ledger.source.table.rust:scan_rust",
     **dict.fromkeys(("javascript", "typescript", "tsx"), "adr_ledger.source.table.typescript:scan_script"),
 }
+# The dialects whose declarations can be found without following their code. A Kotlin property takes its
+# type from its value.
+_OUTLINED = {"csharp": "adr_ledger.source.table.csharp:CSHARP", "java": "adr_ledger.source.table.java:JAVA"}
 
 
 def scan_table(source: Source, dialect: str) -> ImportScan:
@@ -30,17 +33,33 @@ def scan_table(source: Source, dialect: str) -> ImportScan:
     return scan
 
 
-def table_requests(paths: Iterable[str]) -> list[tuple[tuple[str, ...], tuple[Probe]]]:
+def table_requests(
+    paths: Iterable[str], *, with_references: bool = True
+) -> list[tuple[tuple[str, ...], tuple[Probe]]]:
     """Return the scanner's requests for the tables of the source files among these."""
-    return [
-        (group, (probe if probe.argument in _READ_FOR_IMPORTS else Probe(tables_engine, probe.argument),))
-        for group, (probe,) in import_requests(paths)
-    ]
+    requests = []
+    for group, (probe,) in import_requests(paths):
+        whole = probe if probe.argument in _READ_FOR_IMPORTS else Probe(tables_engine, probe.argument)
+        requests.append((group, (whole if with_references else outline_probe(whole),)))
+    return requests
 
 
 def tables_engine(dialects: tuple[str, ...]) -> Engine:
     """Build the engine that fills a file's table in each of these dialects."""
     return lambda source: {dialect: scan for dialect in dialects if any(scan := _scan_code(source, dialect))}
+
+
+def outline_probe(probe: Probe) -> Probe:
+    """Return the quickest probe that gives the same imports and declarations as a table's probe."""
+    return Probe(outlines_engine, probe.argument) if probe.argument in _OUTLINED else probe
+
+
+def outlines_engine(dialects: tuple[str, ...]) -> Engine:
+    """Build the engine that fills a file's table, all but its references, in each of these dialects."""
+    from adr_ledger.source.table.extract import extract_outline
+
+    syntaxes = {dialect: pkgutil.resolve_name(_OUTLINED[dialect]) for dialect in dialects}
+    return lambda source: {each: extract_outline(source, each, syntaxes[each]) for each in dialects}
 
 
 def _scan_code(source: Source, dialect: str) -> ImportScan:

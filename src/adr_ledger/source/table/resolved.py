@@ -1,0 +1,91 @@
+"""Keeps what the files of Java, Kotlin and C# resolve to from one run to the next.
+
+What a file resolves to depends on three things: the project's top-level names, its own bytes, and the bytes
+of the files that its names lead to, at any distance. It is kept for as long as none of them changes.
+"""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from adr_ledger.formats.digests import hex_digest
+from adr_ledger.source.languages.base import Edge
+from adr_ledger.source.names import ImportPlace
+from adr_ledger.source.table.namespaces import NamespaceTable
+
+_MIN_FILES_TO_SAVE = 50  # fewer are resolved in no time, as an example's are
+_SAVED_PER_FILE_RESOLVED = 15  # saving so many files takes about as long as resolving one
+
+
+class ResolvedFile(NamedTuple):
+    """What one file imports and uses."""
+
+    edges: list[Edge]
+    opened: dict[str, ImportPlace]  # the namespaces that its imports open
+    whole_modules: list[tuple[int, str]]  # the line and name of each `import module`
+    words: str  # the names that it uses and its edges do not show, to tell quickly that it lacks one
+    holders: set[str]  # the types that it uses, and the namespaces that the others may be in
+
+
+class ResolvedFiles:
+    """The files of one table that are resolved, in this run or in an earlier one whose result still holds."""
+
+    def __init__(self, table: NamespaceTable) -> None:
+        self._table = table
+        self._scanner = table.files.scanner
+        self._name = f"resolved-{type(table).__name__}"
+        self._files: dict[str, ResolvedFile] = {}
+        self._unsaved = 0
+        if self._scanner.store.cache.folder:
+            self._names_digest = hex_digest(repr(table.shared_names()).encode())
+            self._digests = self._current_digests()
+            self._load()
+
+    def get(self, path: str) -> ResolvedFile | None:
+        return self._files.get(path)
+
+    def add(self, path: str, resolved: ResolvedFile) -> None:
+        self._files[path] = resolved
+        self._unsaved += 1
+        is_worth_saving = self._unsaved >= max(
+            _MIN_FILES_TO_SAVE, len(self._files) / _SAVED_PER_FILE_RESOLVED
+        )
+        if is_worth_saving and self._scanner.store.cache.folder:
+            self._scanner.store.to_save[self._name] = self._save
+
+    def _current_digests(self) -> dict[str, str]:
+        return dict(self._scanner.text_evidence(tuple(self._table.tables)).digests)
+
+    def _load(self) -> None:
+        kept = self._scanner.store.cache.load(self._name)
+        if not kept or kept[0] != self._names_digest:
+            return
+        _, digests, leads, files = kept
+        changed = [path for path in self._table.tables if digests.get(path) != self._digests.get(path)]
+        stale = _leading_to(changed, leads)
+        self._table.leads.update({path: targets for path, targets in leads.items() if path not in stale})
+        for path, (edges, *rest) in files.items():
+            if path not in stale:
+                self._files[path] = ResolvedFile(list(map(Edge._make, edges)), *rest)
+
+    def _save(self) -> None:
+        if self._current_digests() != self._digests:  # a file changed during the run
+            return
+        files = {path: (list(map(tuple, edges)), *rest) for path, (edges, *rest) in self._files.items()}
+        kept = self._names_digest, self._digests, dict(self._table.leads), files
+        self._scanner.store.cache.save(self._name, kept)
+        self._unsaved = 0
+
+
+def _leading_to(ends: Collection[str], leads: Mapping[str, Iterable[str]]) -> set[str]:
+    """Return these files, and all that lead to one of them at any distance."""
+    led_from: dict[str, list[str]] = {}
+    for path, targets in leads.items() if ends else ():
+        for target in targets:
+            led_from.setdefault(target, []).append(path)
+    found, pending = set(ends), list(ends)
+    while pending:
+        for path in led_from.get(pending.pop(), ()):
+            if path not in found:
+                found.add(path)
+                pending.append(path)
+    return found

@@ -1,0 +1,101 @@
+"""What is kept of resolved files between runs equals what a run without the cache finds."""
+
+import random
+
+import pytest
+
+from adr_ledger.repo.cache import Cache
+from adr_ledger.repo.tree import OverlayTree
+from adr_ledger.repo.work_tree import WorkTree
+from adr_ledger.source.languages.base import TrackedFiles
+from adr_ledger.source.languages.registry import import_requests
+from adr_ledger.source.scanner import FactStore, Scanner
+from adr_ledger.source.table import resolved
+from adr_ledger.source.table.modules import CSharpModules, JvmModules
+
+# The contents that each file may have. None stands for no file.
+JVM = {
+    "Use.java": ["package a; import b.*; class Use { void f(Sub s) { s.get().run(); new Late(); } }"],
+    "First.java": ["package a; import b.Outer.In; class First { In i; }"],
+    "Holder.java": ["package b; import b.Outer.In; public class Holder { public In in; }"],
+    "Second.java": ["package a; class Second { void f(b.Holder h) { h.in.get(); } }"],
+    "Outer.java": [
+        "package b; public class Outer { }",
+        "package b; public class Outer { public static class In extends Base { } }",
+    ],
+    "Sub.java": ["package b; public class Sub extends Base { }", "package b; public class Sub { }"],
+    "Base.java": [
+        "package b; import x.Db; public class Base { public Db get() { return null; } }",
+        "package b; import y.Db; public class Base { public Db get() { return null; } }",
+        "package b; public class Base { public Late get() { return null; } }",
+    ],
+    "Late.java": [None, "package b; public class Late { public z.Job run() { return null; } }"],
+    "Call.kt": ["package k\nfun call(s: b.Sub) {\n  s.more()\n  shared.get()\n}\n"],
+    "More.kt": ["package k\nfun b.Base.more(): x.Db = TODO()\n", "package k\nfun more(): x.Db = TODO()\n"],
+    "Shared.kt": ["package k\nval shared = b.Sub()\n", "package k\nval shared = b.Outer()\n"],
+}
+DOTNET = {
+    "P.csproj": ["<Project />", '<Project><ItemGroup><Using Include="B" /></ItemGroup></Project>'],
+    "Use.cs": ["namespace A; class Use { void F(Orders o) { o.Open().Wipe(); o.More(); } }"],
+    "Global.cs": ["", "global using B;"],
+    "Orders.cs": ["namespace B; public partial class Orders { }"],
+    "Part.cs": [
+        "namespace B; partial class Orders { }",
+        "namespace B; partial class Orders { public C.Db Open() => null; }",
+    ],
+    "Db.cs": ["namespace C; class Db { }", "namespace C; class Db { public X.Y.Z Wipe() => null; }"],
+    "More.cs": [
+        "namespace B; static class Extra { public static void More(this Orders o) { } }",
+        "namespace B; static class Extra { public static void More(this C.Db o) { } }",
+    ],
+    "Page.razor": ["@inject Orders o"],
+    "_Imports.razor": ["", "@using B"],
+}
+
+
+@pytest.fixture
+def resolve(tmp_path, monkeypatch):
+    """Return a function that makes one run, and gives its edges and the files that it had to resolve."""
+    monkeypatch.setattr(resolved, "_MIN_FILES_TO_SAVE", 1)
+    empty = WorkTree(str(tmp_path))
+
+    def run(files, asked=None, *, cached=True):
+        tree = OverlayTree(empty, {path: text.encode() for path, text in files.items() if text is not None})
+        store = FactStore(Cache(str(tmp_path) if cached else None))
+        sources = [path for path in tree.paths if not path.endswith(".csproj")]
+        modules_class = CSharpModules if "P.csproj" in files else JvmModules
+        modules = modules_class(TrackedFiles(Scanner(tree, store), import_requests), sources, frozenset())
+        followed, uses = set(), modules.table.uses
+        modules.table.uses = lambda path: followed.add(path) or uses(path)
+        edges = {path: modules.edges(path) for path in sources if asked is None or path in asked}
+        store.save()
+        return edges, followed
+
+    return run
+
+
+@pytest.mark.parametrize("variants", [JVM, DOTNET], ids=["jvm", "dotnet"])
+def test_no_series_of_edits_leaves_a_stale_edge(resolve, variants):
+    chance = random.Random(1)
+    files = {path: texts[0] for path, texts in variants.items()}
+    for _ in range(150):
+        edited = chance.choice([path for path in variants if len(variants[path]) > 1])
+        files[edited] = chance.choice([text for text in variants[edited] if text != files[edited]])
+        asked = chance.sample(sorted(files), chance.randint(len(files) // 2, len(files)))
+        assert resolve(files, asked)[0] == resolve(files, asked, cached=False)[0], edited
+
+
+def test_an_edit_is_followed_only_by_the_files_that_lead_to_it(resolve):
+    files = {path: texts[0] for path, texts in JVM.items()}
+    assert len(resolve(files)[1]) == 10
+    assert resolve(files)[1] == set()
+    files["Outer.java"] = JVM["Outer.java"][1]
+    assert resolve(files)[1] == {"Outer.java", "First.java", "Holder.java", "Second.java"}
+
+
+def test_a_nested_type_that_was_missing_is_found_once_it_is_declared(resolve):
+    files = {path: texts[0] for path, texts in JVM.items()}
+    resolve(files, ["First.java", "Second.java"])
+    files["Outer.java"] = JVM["Outer.java"][1]
+    edges, _ = resolve(files, ["Second.java"])
+    assert [edge.imported for edge in edges["Second.java"]] == ["b.Holder", "b.Outer", "x.Db"]
