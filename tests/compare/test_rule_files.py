@@ -116,3 +116,19 @@ def test_a_new_alias_for_what_is_allowed_is_free(repo):
     rule = {"scope": "web/ui", "check": {"type": "imports", "allow": "web/lib"}}
     start(repo, rule, WEB | aliases(db="web/db"))
     assert_free(against_base(repo.write(aliases(lib="web/lib") | {"web/ui/a.ts": "import '@lib/a';\n"})))
+
+
+@pytest.mark.parametrize(
+    ("check", "breach"),
+    [
+        ({"type": "layers", "layers": ["shop.api", "shop.domain"]}, "import shop.api.a\n"),
+        ({"type": "symbols", "that": {"in": "shop.domain"}, "forbid": {"name": "Bad"}}, "class Bad: pass\n"),
+    ],
+)
+def test_a_new_root_is_named_before_it_hides_anything(repo, check, breach):
+    files = {f"src/shop/{name}/a.py": "class A: pass\n" for name in ("api", "domain", "domain/sub")}
+    start(repo, {"scope": "src/shop", "check": check}, files)
+    assert against_base(repo.write({"pyproject.toml": "[project]\nname = 'shop'\n"})).json["changes"] == []
+    assert_free(done := against_base(repo.write({"src/shop/domain/sub/setup.cfg": ""})))
+    assert done.json["changes"][0]["detail"].endswith("in another module: src/shop/domain/sub/a.py")
+    assert_stopped(against_base(repo.write({"src/shop/domain/sub/a.py": breach})), "files-hidden")

@@ -130,7 +130,7 @@ class DepartureFinder:
 
         Such a file says where a project starts or what an alias means, and so gives modules other names.
         """
-        if not type_of(new).finds_imports:
+        if not _reads_modules(new):
             return []
         before = []
         if markers := [path for path in self.base.changed if self._is_new_root(path, files.held)]:
@@ -150,10 +150,26 @@ class DepartureFinder:
         places = {(each.path, each.line) for each in examine(new, *new.gate, self.context).findings}
         return [each for each in before if (each.path, each.line) not in places]
 
+    def rerooted_files(self, new: Constraint, files: Departures) -> list[str]:
+        """Return the files that stayed where they were, and that changed settings put in another module."""
+        if not _reads_modules(new):
+            return []
+        markers = [path for path in self.base.changed if self._is_new_root(path, files.held)]
+        settings = [*markers, *self._edited_settings(new)]
+        if not settings:
+            return []
+        before = _module_names(new, files.held, self._context_with_old(settings))
+        after = _module_names(new, files.held, self.context)
+        return sorted(
+            path for path in before if before[path] != after[path] and path in self.base.project.tree
+        )
+
+    def _context_with_old(self, paths: Sequence[str]) -> Context:
+        """Return the context of today's tree with these files as the base had them."""
+        return self._context_with({path: read_or_none(self.base.project.tree, path) for path in paths})
+
     def _findings_with_old(self, paths: Sequence[str], rule: Constraint) -> Sequence[Finding]:
-        """Return a rule's findings in today's tree with these files as the base had them."""
-        context = self._context_with({path: read_or_none(self.base.project.tree, path) for path in paths})
-        return examine(rule, *rule.gate, context).findings
+        return examine(rule, *rule.gate, self._context_with_old(paths)).findings
 
     def _edited_settings(self, new: Constraint) -> list[str]:
         """Return the edited settings that the check reads, and those that came or went at the root."""
@@ -256,6 +272,21 @@ class DepartureFinder:
         origins = {self.base.origin(path) or path: path for path in not_text}
         was_text = self.base.context.scanner.text_evidence(tuple(sorted(origins))).digests
         return tuple(sorted(origins[origin] for origin in was_text))
+
+
+def _reads_modules(constraint: Constraint) -> bool:
+    """Return whether its check knows files by their modules' names, as every check with `roots` does."""
+    return "roots" in constraint.gate.spec
+
+
+def _module_names(constraint: Constraint, paths: tuple[str, ...], context: Context) -> dict[str, str]:
+    """Return the module of each source file among these."""
+    from adr_ledger.checks.module_graph import GraphSpec, ScopeGraphs
+
+    roots = cast(GraphSpec, constraint.gate.spec)["roots"]
+    spec = GraphSpec(type="imports", ignore=[], type_only="include", lazy="include", roots=roots)
+    graphs = ScopeGraphs(Job(constraint, spec, paths), context, (), names_are_own=False).graphs
+    return {path: graph.modules.names[path] for graph in graphs for path in graph.scope}
 
 
 def type_of(constraint: Constraint) -> CheckType[Spec]:

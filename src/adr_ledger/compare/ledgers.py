@@ -144,6 +144,12 @@ def _constraint_edits(
     if trial.departed:
         files = counted(len(trial.departed), "file")
         yield "files-moved-out", f"{files} moved or changed out of its scope: {first_few(trial.departed)}"
+    if trial.rerooted:
+        files = counted(len(trial.rerooted), "file")
+        yield (
+            "files-moved-out",
+            f"changed settings put {files} in another module: {first_few(trial.rerooted)}",
+        )
     if trial.edited_inputs:
         yield "input-edited", f"{first_few(list(trial.edited_inputs))}, which its check rests on, changed"
     if scripts:

@@ -35,6 +35,7 @@ class Trial(NamedTuple):
     hidden: Sequence[str] = ()  # files that were put beyond an unchanged scope's sight
     escaped: Sequence[Finding] = ()  # what files would have had, had they not been renamed or re-rooted
     departed: Sequence[str] = ()  # files that were moved or rewritten out of it
+    rerooted: Sequence[str] = ()  # files that changed settings put in another module
     scope_files: Sequence[str] = ()  # what a waiver over the whole scope would have to cover
     old_scope_files: Sequence[str] = ()  # those of them that the old scope takes in
     has_own_reviewer: bool = False  # its review counts only by today's trust file

@@ -62,6 +62,7 @@ class TrialRunner:
             hidden=sorted(hidden),
             escaped=escaped,
             departed=sorted({*files.departed, *files.exempted} - hidden - {each.path for each in escaped}),
+            rerooted=self._files.rerooted_files(new, files),
             scope_files=scope_files,
             old_scope_files=sorted(set(scope_files).intersection(files.held)) if scope_files else (),
             baseline_additions=additions,
