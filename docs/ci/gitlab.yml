@@ -11,14 +11,29 @@ architecture-decisions:
   before_script:
     - python -I -m pip install --quiet "$ADR_LEDGER"
   script:
+    # A pipeline runs once for a push, so its earlier commits are witnessed here. Only the last can fail it.
+    - |
+      earlier="$(mktemp -d)"
+      if [ "${CI_PIPELINE_SOURCE:-}" = push ]; then
+        for commit in $(git rev-list --first-parent --skip=1 "$CI_COMMIT_BEFORE_SHA..HEAD" 2> /dev/null); do
+          git checkout --quiet --detach "$commit"
+          adr-ledger validate --root "$ADR_ROOT" --witness-dir "$earlier" || true
+        done
+        git checkout --quiet --detach "$CI_COMMIT_SHA"
+      fi
     # The first is set only where the pipeline runs on the merged result.
     - base="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-${CI_MERGE_REQUEST_DIFF_BASE_SHA:-}}"
+    - status=0
     - >-
       adr-ledger validate --root "$ADR_ROOT" ${base:+--base "$base"}
       --witness-dir adr-reports/witnesses
       --output gitlab=adr-reports/code-quality.json
       --output junit=adr-reports/junit.xml
       --output html=adr-reports/report.html
+      || status=$?
+    # Had they been in the checkout sooner, it would have differed from its commit.
+    - mkdir -p adr-reports/witnesses && cp -R "$earlier/." adr-reports/witnesses
+    - exit "$status"
   artifacts:
     when: always
     paths: [adr-reports/]

@@ -6,9 +6,11 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
+from forgery import statements
 from ruamel.yaml import YAML
 from sandbox import NO_TODO, Sandbox
 
@@ -46,8 +48,7 @@ def step(steps, name, repo, **env):
 
 
 def validate_step(repo, **env):
-    temp = repo.root.parent / "runner"
-    temp.mkdir()
+    temp = Path(tempfile.mkdtemp(dir=repo.root.parent))
     files = {"GITHUB_OUTPUT": temp / "output", "GITHUB_STEP_SUMMARY": temp / "summary", "RUNNER_TEMP": temp}
     done = step(
         load(ACTION)["runs"]["steps"], "Validate", repo, **{"ADR": "adr-ledger", "ROOT": "."} | files | env
@@ -94,7 +95,9 @@ def test_actionlint_finds_nothing(repo):
 
 
 def test_no_script_has_an_expression_pasted_into_it():
-    steps = load(ACTION)["runs"]["steps"] + load(SIGNED)["jobs"]["sign"]["steps"]
+    steps = load(ACTION)["runs"]["steps"] + [
+        each for job in load(SIGNED)["jobs"].values() for each in job["steps"]
+    ]
     assert [each["name"] for each in steps if "${{" in each.get("run", "")] == []
 
 
@@ -131,21 +134,53 @@ def test_a_broken_ledger_still_replaces_the_comment(repo):
     assert all(line.startswith("    ") for line in quoted)
 
 
-def test_the_second_job_signs_and_archives_even_a_failed_run(loosened, tmp_path):
-    _, outputs, _ = validate_step(loosened, BEFORE_PUSH="origin/main")
+@pytest.mark.parametrize("more_commits", [0, 2])
+def test_each_commit_of_a_push_is_signed_and_archived_even_if_it_fails(loosened, tmp_path, more_commits):
+    for number in range(more_commits):
+        loosened.write({"src/a.py": f"{number}\n"}).commit()
+    jobs, temp, before = load(SIGNED)["jobs"], tmp_path / "temp", loosened.git("rev-parse", "origin/main")
     loosened.git("clone", "-q", "--bare", ".", str(tmp_path / "origin.git"))
     loosened.git("clone", "-q", str(tmp_path / "origin.git"), str(tmp_path / "second/project"))
-    second, temp = Sandbox(tmp_path / "second/project", git=False, decision=False), tmp_path / "temp"
-    shutil.copytree(outputs["reports"], temp / "unsigned")
+    second = Sandbox(tmp_path / "second/project", git=False, decision=False)
+
+    def listed(before):
+        step(
+            jobs["push"]["steps"],
+            "List the commits",
+            loosened,
+            BEFORE_PUSH=before,
+            GITHUB_OUTPUT=tmp_path / "out",
+        )
+        return json.loads((tmp_path / "out").read_text().splitlines()[-1].removeprefix("commits="))
+
+    commits = listed(before)
+    assert (len(commits), listed("0" * 40)) == (1 + more_commits, commits[:1])
+    for commit in commits:
+        loosened.git("checkout", "-q", commit)
+        _, outputs, _ = validate_step(loosened, BEFORE_PUSH=before)
+        shutil.copytree(
+            outputs["reports"], temp / "unsigned" / (f"adr-ledger-{commit}" if more_commits else "")
+        )
     loosened.adr("key", "generate", key := tmp_path / "key")
-    steps = load(SIGNED)["jobs"]["sign"]["steps"]
-    done = step(steps, "Recompute and sign", second, RUNNER_TEMP=temp, ADR_SIGNING_KEY=key.read_text())
+    env = {"RUNNER_TEMP": temp, "ADR_SIGNING_KEY": key.read_text(), "COMMITS": " ".join(commits)}
+    done = step(jobs["sign"]["steps"], "Recompute and sign", second, **env)
     assert done.returncode == 1, done.stdout
-    done = step(steps, "Archive", second, RUNNER_TEMP=temp)
+    done = step(jobs["sign"]["steps"], "Archive", second, RUNNER_TEMP=temp)
     assert done.returncode == 0, done.stdout
     loosened.git("fetch", "-q", str(tmp_path / "origin.git"), "adr-witnesses:adr-witnesses")
-    verified = loosened.adr("verify", "--commits", "HEAD~..HEAD", "--key", f"{key}.pub")
+    verified = loosened.adr("verify", "--commits", f"{before}..main", "--key", f"{key}.pub")
     assert verified.exit == 1, verified
+
+
+def test_the_gitlab_job_witnesses_each_commit_of_a_push(loosened):
+    (job,) = load(GITLAB).values()
+    earlier, last = loosened.git("rev-parse", "HEAD"), loosened.commit()
+    push = {"CI_PIPELINE_SOURCE": "push", "CI_COMMIT_BEFORE_SHA": "origin/main", "CI_COMMIT_SHA": last}
+    assert shell("\n".join(job["script"]), loosened, **job["variables"], **push).returncode == 0
+    runs = [
+        statements(path)[0]["predicate"]["observed"] for path in loosened.root.glob("adr-reports/witnesses/*")
+    ]
+    assert {run["commit"]: run["dirty"] for run in runs} == {earlier: False, last: False}
 
 
 def test_the_gitlab_job_writes_the_reports_that_it_declares(loosened):
