@@ -72,7 +72,8 @@ class SymbolsCheckType(CheckType[SymbolsSpec]):
         )
 
     def plan(self, job: Job[SymbolsSpec]) -> list[Request]:
-        return [*table_requests(job.paths)]
+        asks_for_uses = any("uses" in condition for _, condition in conditions_in(job.spec))
+        return [*table_requests(job.paths, with_references=asks_for_uses)]
 
     def problems(self, spec: SymbolsSpec) -> Iterable[SpecProblem]:
         return problems_in(spec)
