@@ -5,11 +5,11 @@ from typing import Literal, NotRequired
 
 from adr_ledger.checks.base import Context, Job, PatternCheckType, PatternSpec, apply_verbs, patterns_of
 from adr_ledger.checks.inclusion import regex_within
+from adr_ledger.checks.lines import bound_to_lines, with_lines
 from adr_ledger.checks.tightening import forbids, goes_with, requires, toward
-from adr_ledger.formats.digests import text_digest
 from adr_ledger.model.ledger import SpecProblem
 from adr_ledger.model.outcome import Outcome
-from adr_ledger.source.probes import Engine, Hit, Probe, Source, text_engine, text_probe
+from adr_ledger.source.probes import Engine, Hit, Probe, text_engine, text_probe
 from adr_ledger.source.scanner import Request
 
 
@@ -44,12 +44,7 @@ class TextCheckType(PatternCheckType[TextSpec]):
         outcome = apply_verbs(job.spec, evidence, search)
         if job.is_measure:
             return outcome
-        # The same words can be harmless in one line and harmful in another, so a baseline knows the line.
-        findings = [
-            each._replace(extent=(lines[each.path][each.line],)) if each.line else each
-            for each in outcome.findings
-        ]
-        return outcome._replace(findings=findings)
+        return outcome._replace(findings=bound_to_lines(outcome.findings, lines))
 
     def plan(self, job: Job[TextSpec]) -> list[Request]:
         probes = [_probe_for(job.spec, pattern) for _, _, pattern in patterns_of(job.spec)]
@@ -73,18 +68,7 @@ def _probe_for(spec: TextSpec, pattern: str) -> Probe:
 
 def _hits_and_lines_engine(arguments: tuple[str, ...]) -> Engine:
     """Build an engine whose answer is a pattern's hits, and the digest of each line that one starts on."""
-    search = text_engine(arguments)
-
-    def with_lines(source: Source) -> dict[str, tuple[list[Hit], dict[int, str]]]:
-        answers = {}
-        hits_by_argument = search(source)
-        lines = source.text.split("\n") if hits_by_argument else []
-        for argument, hits in hits_by_argument.items():
-            numbers = {hit[0] for hit in hits}
-            answers[argument] = hits, {number: text_digest(lines[number - 1]) for number in numbers}
-        return answers
-
-    return with_lines
+    return with_lines(text_engine(arguments))
 
 
 CHECK = TextCheckType()
