@@ -19,7 +19,13 @@ def waiver(*paths, expires=TODAY):
 
 
 def decision(name, **more):
-    given = {"id": name, "title": f"About {name}", "status": "accepted", "stated_status": "accepted"}
+    given = {
+        "id": name,
+        "title": f"About {name}",
+        "status": "accepted",
+        "stated_status": "accepted",
+        "deciders": (),
+    }
     given |= {"superseded_by": (), "supersedes": (), "amends": (), "path": f"{name}.yaml", "line": 1}
     return Decision(**dict.fromkeys(Decision._fields) | given | more)
 
