@@ -223,3 +223,20 @@ def test_the_stretches_cover_exactly_the_commits_at_which_it_did_not_hold(states
     ]
     assert sorted(told) == [each for each in known.items() if each[1] in LAPSES | {"violated"}]
     assert history.held == (set(known.values()) == {"passed"})
+
+
+def test_an_exception_from_before_the_period_says_so(repo):
+    stage_quarter(repo)
+    for day, expected in (("2027-02-10", (False, "ann")), ("2027-02-11", (True, None))):
+        done = repo.adr("audit", "--trust", "../trust.yaml", "--from", day, "--format", "json")
+        assert picked(constraints(done)["https-only"]["exceptions"], "inherited approved_by") == [expected]
+
+
+def test_a_rule_that_the_first_run_says_was_removed_is_reported(repo):
+    commit_on(repo.write({"src/a.py": "a\n"}).constraints(TLS, EVAL), "2027-01-01", "start", key=None)
+    commit_on(repo.constraints(EVAL), "2027-01-02", "delete", "--base", "HEAD~")
+    done = audit(repo, "--from", "2027-01-02")
+    assert (done.exit, picked(done.json["projects"][0]["edits"], "detail")) == (
+        1,
+        [("`verified-tls`: it was removed",)],
+    )

@@ -88,6 +88,7 @@ def _history(track: _Track, commits: Sequence[Commit], question: Question) -> Co
     claims = [claim for claim in (track.start, *(claim for _, claim in track.claims)) if claim]
     stretches, by_commit = list(_stretches(states)), dict(states)
     edits = [edit for edit in track.edits if edit.commit in by_commit]
+    inherited = [] if track.is_new else list(_exemptions_in(claims[0], states[0][0]))
     return ConstraintHistory(
         id=track.names[-1],
         rule=claims[-1]["declaration"]["rule"],
@@ -101,7 +102,7 @@ def _history(track: _Track, commits: Sequence[Commit], question: Question) -> Co
         lapses=[each for each in stretches if each.state in LAPSES],
         # A waiver that is in order is told once, as an exception.
         edits=[edit for edit in edits if edit.change != "waiver-added" or edit.stops],
-        exemptions=_exemptions(track.claims[first:], edits),
+        exemptions=_exemptions(track.claims[first:], edits, inherited),
     )
 
 
@@ -114,8 +115,10 @@ def _stretches(states: Sequence[tuple[Commit, State]]) -> Iterator[Stretch]:
         yield Stretch(state, commits[0], commits[-1], len(commits), ended_by)
 
 
-def _exemptions(claims: Sequence[tuple[Commit, Claim | None]], edits: Sequence[Edit]) -> list[Exemption]:
-    """Return each waiver and baseline, for as long as it stood without a break."""
+def _exemptions(
+    claims: Sequence[tuple[Commit, Claim | None]], edits: Sequence[Edit], inherited: Sequence[Exemption]
+) -> list[Exemption]:
+    """Return each waiver and baseline, for as long as it stood without a break. Some are `inherited`."""
     found: list[Exemption] = []
     standing: dict[object, int] = {}  # where each of those at the last commit is in `found`
     for commit, claim in claims:
@@ -129,7 +132,8 @@ def _exemptions(claims: Sequence[tuple[Commit, Claim | None]], edits: Sequence[E
                 found[before[key]] = found[before[key]]._replace(last=commit)
             elif key not in standing:
                 standing[key] = len(found)
-                found.append(_with_grounds(exemption, [edit for edit in edits if edit.commit == commit]))
+                told = _with_grounds(exemption, [edit for edit in edits if edit.commit == commit])
+                found.append(told._replace(is_inherited=told in inherited))
     return found
 
 

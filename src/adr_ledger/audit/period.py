@@ -10,7 +10,7 @@ from adr_ledger.audit.histories import histories
 from adr_ledger.audit.report import why_unreliable
 from adr_ledger.audit.steps import Step, step_at, steps_of
 from adr_ledger.audit.stored_runs import own_and_archived
-from adr_ledger.model.audit import Commit, Gap, KeyInUse, ProjectAudit, Question
+from adr_ledger.model.audit import Commit, Edit, Gap, KeyInUse, ProjectAudit, Question
 from adr_ledger.model.errors import AdrError
 from adr_ledger.repo import git
 from adr_ledger.witness.verification import Policy
@@ -59,7 +59,7 @@ def audit_repository(
         gaps=[_gap(each) for each in evidence.commits if not each.reliable],
         signers=_keys_in_use(evidence),
         constraints=constraints,
-        edits=[edit for step in steps for edit in step.edits.get(None, ())],
+        edits=list(_other_edits(start, steps, question)),
         problems=problems,
         timestamps=sorted(
             run.timestamp for each in evidence.commits for run in each.reliable if run.timestamp
@@ -78,6 +78,18 @@ def unmatched(question: Question, projects: Sequence[ProjectAudit]) -> Iterator[
     for name in question.only:
         if name not in names:
             yield f"no chosen constraint is called `{name}`"
+
+
+def _other_edits(start: Step | None, steps: Sequence[Step], question: Question) -> Iterator[Edit]:
+    """Yield the loosenings of the ledger as a whole, and of constraints that were gone by the first run."""
+    known = set(start.claims if start else ())
+    for step in steps:
+        known.update(step.claims)
+        for name, edits in step.edits.items():
+            if name is None:
+                yield from edits
+            elif name not in known and (not question.only or name in question.only):
+                yield from (edit._replace(detail=f"`{name}`: {edit.detail}") for edit in edits)
 
 
 def _gap(found: CommitRuns) -> Gap:

@@ -35,25 +35,17 @@ def steps_of(root: str, evidence: Evidence, keys: Sequence[TrustedKey]) -> Itera
     """Yield a step for each commit of the period that has a reliable run. `keys` are the auditor's."""
     previous = evidence.start and step_at(evidence.start)
     seen: set[object] = set()
+    if previous:
+        _signed_loosenings(previous, seen)
     for each in evidence.commits:
         if not each.reliable:
             continue
         step = step_at(each)
-        loosenings = list(_signed_loosenings(step, seen))
+        loosenings = _signed_loosenings(step, seen)
         edits: defaultdict[str | None, list[Edit]] = defaultdict(list)
         if previous:
             step = step._replace(renamed=_renames(previous.claims, step.claims))
-            explained = {change["constraint"] for change in loosenings}
-            suspected = [
-                change for change in _suspected(previous, step) if change["constraint"] not in explained
-            ]
-            if suspected:
-                found = _loosenings_between(root, previous, step)
-                loosenings += [
-                    change
-                    for change in (suspected if found is None else found)
-                    if change["constraint"] not in explained
-                ]
+            loosenings = _all_loosenings(root, previous, step, loosenings)
         for change in loosenings:
             edits[change["constraint"]].append(_as_edit(change, step, keys))
         if previous:
@@ -80,8 +72,9 @@ def _gravity(claim: Claim) -> tuple[bool, bool, bool]:
     return verdict != "skipped", verdict == "violated", verdict in LAPSES
 
 
-def _signed_loosenings(step: Step, seen: set[object]) -> Iterator[RecordedChange]:
-    """Yield the loosenings that a commit's runs list, less those that a run with the same base has listed."""
+def _signed_loosenings(step: Step, seen: set[object]) -> list[RecordedChange]:
+    """Return the loosenings in a commit's runs that no run with the same base has listed, and note them."""
+    found = []
     for run in step.runs:
         for change in run.record.loosenings:
             key = (
@@ -93,7 +86,26 @@ def _signed_loosenings(step: Step, seen: set[object]) -> Iterator[RecordedChange
             )
             if key not in seen:
                 seen.add(key)
-                yield change
+                found.append(change)
+    return found
+
+
+def _all_loosenings(
+    root: str, previous: Step, step: Step, signed: list[RecordedChange]
+) -> list[RecordedChange]:
+    """Add to a step's signed loosenings those that its claims point to and that they do not explain."""
+    # The first release said that a loosening had a record, but neither what it was nor who approved it.
+    explained = {change["constraint"] for change in signed if "reason" in change or not change["recorded"]}
+    suspected = [change for change in _suspected(previous, step) if change["constraint"] not in explained]
+    if not suspected:
+        return signed
+    found = _loosenings_between(root, previous, step)
+    if found is None:
+        listed = {change["constraint"] for change in signed}
+        return signed + [change for change in suspected if change["constraint"] not in listed]
+    found = [change for change in found if change["constraint"] not in explained]
+    retold = {change["constraint"] for change in found}
+    return [change for change in signed if change["constraint"] not in retold] + found
 
 
 def _renames(before: Mapping[str, Claim], after: Mapping[str, Claim]) -> dict[str, str]:

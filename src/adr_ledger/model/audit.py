@@ -66,6 +66,7 @@ class Exemption(NamedTuple):
     grounds: Grounds
     paths: tuple[str, ...] = ()
     expires: str | None = None
+    is_inherited: bool = False  # the first evidence already has it, so does not show who approved it
 
 
 class ConstraintHistory(NamedTuple):
@@ -122,7 +123,7 @@ class ProjectAudit(NamedTuple):
     gaps: Sequence[Gap] = ()
     signers: Sequence[KeyInUse] = ()
     constraints: Sequence[ConstraintHistory] = ()
-    edits: Sequence[Edit] = ()  # loosenings of no one constraint, such as an edit of the trust file
+    edits: Sequence[Edit] = ()  # loosenings of the ledger as a whole, or of a constraint that no run holds
     problems: Sequence[str] = ()  # what else keeps the evidence from being relied on
     timestamps: Sequence[str] = ()  # of the reliable runs, in order of time, if they were required
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from adr_ledger.checks.registry import check_type
 from adr_ledger.formats.text import path_bytes, path_text
-from adr_ledger.model.errors import AdrError
+from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.ledger import AGENTS, CONFIG_PATHS, RULES_FOLDER, SKILL_PATH
 from adr_ledger.model.results import APPROVALS_FOLDER
 from adr_ledger.repo import git
@@ -56,7 +56,10 @@ def ask_for_position(project: Project) -> Callable[[], GitPosition]:
 
 def _has_untracked_inputs(project: Project, tree: WorkTree) -> bool:
     """Return whether git lacks a file that decides verdicts and is read even if git ignores it."""
-    ledger = project.ledger
+    try:
+        ledger = project.ledger
+    except LedgerError:  # nothing can be judged by it, and a hook may only be asking about another commit
+        return False
     inputs = {decision.path for decision in ledger.decisions.values()}
     inputs.update(constraint.path for constraint in ledger.constraints.values())
     inputs.update(filter(None, map(project.baseline_files.get, map(baseline_path, ledger.constraints))))
@@ -64,7 +67,9 @@ def _has_untracked_inputs(project: Project, tree: WorkTree) -> bool:
     inputs.update(path for path in tree.stored_under(APPROVALS_FOLDER) if path.endswith(".json"))
     if any(check_type(spec).needs_ledger for each in ledger.constraints.values() for spec, _ in each.gates):
         inputs.update(path for name in (AGENTS, RULES_FOLDER, SKILL_PATH) for path in tree.stored_under(name))
-    return not inputs <= tree.listing.staged.keys()
+    # A commit does name the content of its submodules.
+    submodules = tuple(f"{path}/" for path in tree.closed_folders if path in tree.listing.staged)
+    return any(not path.startswith(submodules) for path in inputs - tree.listing.staged.keys())
 
 
 def changed_since(project: Project, commit: str | None) -> tuple[str, ...]:

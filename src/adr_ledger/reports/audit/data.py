@@ -151,6 +151,7 @@ def _exemption_json(exemption: Exemption) -> dict[str, object]:
     return {
         "kind": exemption.kind,
         "paths": exemption.paths,
+        "inherited": exemption.is_inherited,
         "expires": exemption.expires,
         **exemption.grounds._asdict(),
         **_span_json(exemption.first, exemption.last),

@@ -223,6 +223,8 @@ def _exemption_event(exemption: Exemption) -> Event:
     text = "Breaches that were already known were let through. A baseline does not expire."
     if exemption.kind == "waiver":
         text = f"The rule could be broken in {', '.join(exemption.paths)}."
+    if exemption.is_inherited:
+        text += " It dates from before this period; an audit of that time shows any approver."
     first, last = exemption.first, exemption.last
     return Event(exemption.kind, "rectify", first, last, text, exemption.grounds, exemption.expires)
 
