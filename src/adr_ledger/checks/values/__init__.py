@@ -160,8 +160,11 @@ def _doubt_about_start(job: Job[ValuesSpec], context: Context) -> str | None:
 
 
 def _sought(source: SourceSpec) -> str:
-    kind = kind_of(source)
-    return "`content`" if kind == "content" else quoted(dict(source)[kind])
+    """Return what a source looks for, as a message shows it."""
+    if source["content"]:
+        return "`content`"
+    sought = dict(source)[kind_of(source)]
+    return " or ".join(map(quoted, sought)) if isinstance(sought, list) else quoted(sought)
 
 
 def _read_side(source: SourceSpec, name: str, job: Job[ValuesSpec], context: Context) -> _Side:
