@@ -45,13 +45,18 @@ examples:
 id: typescript-strict-is-set
 decision: starter-typescript
 kind: hard
-rule: Each tsconfig that extends no other switches `strict` on.
+rule: Each tsconfig switches `strict` on, or extends one that must.
 fix: 'Put `"strict": true` in its compilerOptions.'
 scope:
-  include: "tsconfig*.json"
-  exclude: "**/{node_modules,dist}"
-  # One with `"files": []` only lists other projects.
-  unless: {text: '^\s*([{"].*)?("extends"\s*:|"files"\s*:\s*\[\s*\])'}
+  include: ["tsconfig*.json", "**/{tsconfig,typescript-config}/*.json"]
+  exclude: ["**/{node_modules,dist}", "**/{package,project,turbo}.json"]
+  # One that has none of these only lists other projects.
+  where: {text: '"(compilerOptions|extends|include)"|"files"\s*:\s*\[[^\]]*"|\A\s*\{\s*\}'}
+  # Its parent is in this scope too, or is a shared base such as @tsconfig/node22.
+  unless:
+    text:
+      - '^\s*([{"].*)?"extends"\s*:\s*(\[[^\]]*)?"(\.\.?/)+([\w@-][^/"]*/)*tsconfig[^/"]*"'
+      - '^\s*([{"].*)?"extends"\s*:\s*(\[[^\]]*)?"([^"]*[/@])?(tsconfig|typescript-config|strict(est)?)["/]'
 check: {type: data, query: $.compilerOptions.strict, equals: true}
 examples:
   bad: [{path: bad-example/tsconfig.json, text: '{"compilerOptions": {}}'}]
@@ -61,7 +66,9 @@ decision: starter-typescript
 kind: hard
 rule: No tsconfig switches a strict check off.
 fix: Take the setting out, and correct the types.
-scope: {include: "tsconfig*.json", exclude: "**/{node_modules,dist}"}
+scope:
+  include: ["tsconfig*.json", "**/{tsconfig,typescript-config}/*.json"]
+  exclude: "**/{node_modules,dist}"
 check:
   type: data
   query: $.compilerOptions['strict','noImplicitAny','strictNullChecks']

@@ -1,9 +1,9 @@
 """Rewrites a POSIX shell script so that it cannot hide a failure.
 
-`set -e` overlooks a failure in a pipe, in an `&&` list, behind `!` and in `$(...)`. `pipefail` is no cure:
-not every `sh` has it, and it makes `if lint | grep -q bad` false whenever `lint` finds something. So we
-add a guard to each such place. A guard either makes the statement fail, or writes a line to a file if the
-script would take a program's error for its answer.
+`set -e` overlooks a failure in a pipe, in an `&&` list, behind `!`, in `$(...)` and in a job that is started
+with `&`. `pipefail` is no cure: not every `sh` has it, and it makes `if lint | grep -q bad` false whenever
+`lint` finds something. So we add a guard to each such place. A guard either makes the statement fail, or
+writes a line to a file if the script would take a program's error for its answer.
 """
 
 import re
@@ -51,6 +51,17 @@ _PRELUDE = (
     '__adr_pipe() { if [ -s "$2" ]; then read -r __adr_s __adr_n <"$2"; : >"$2"; '
     '[ "$1" != 0 ] || return "$__adr_s"; fi; return "$1"; }; '
 )
+# The shell's `wait` gives the status of its last argument, and 0 if it has none. This one fails if any job
+# did. With no arguments it takes the jobs not yet waited for, and excuses those that `kill` has ended.
+_WAIT_FOR_JOBS = (
+    '__adr_jobs=; wait() { case "${1-}" in (-*) command wait "$@"; return;; esac; __adr_w=0; '
+    "for __adr_p in ${*:-$__adr_jobs}; do "
+    'command wait "$__adr_p" && :; __adr_s=$?; '
+    'case "$#:$__adr_s" in (*:0|0:137|0:143) ;; (*) __adr_w=$__adr_s;; esac; '
+    '__adr_left=; for __adr_j in $__adr_jobs; do [ "$__adr_j" = "$__adr_p" ] || '
+    '__adr_left="$__adr_left $__adr_j"; done; __adr_jobs=$__adr_left; '
+    'done; return "$__adr_w"; }; '
+)
 
 
 class GuardedScript(NamedTuple):
@@ -85,7 +96,12 @@ def guard_script(script: str, folder: str, *, prints_a_value: bool) -> GuardedSc
         if has_syntax_error(root) or root.find(kind="command_name", regex=r"^([{}]|then|fi|do|done|esac)$"):
             raise ValueError("its shell syntax is not understood; mend it, or move it to a script file")
         guards.visit(root, is_value=prints_a_value)
-    return GuardedScript(f"__adr={shlex.quote(folder)}; {_PRELUDE}{guards.text()}", guards.commands)
+    prelude = _PRELUDE
+    if guards.starts_jobs:
+        if not re.search(r"\b(?:wait|p?kill)\b", script):
+            raise ValueError("nothing waits for its `&` job; add `wait`, or `kill $!` if the job is a server")
+        prelude += _WAIT_FOR_JOBS
+    return GuardedScript(f"__adr={shlex.quote(folder)}; {prelude}{guards.text()}", guards.commands)
 
 
 class _Guards:
@@ -94,6 +110,7 @@ class _Guards:
     def __init__(self, script: str) -> None:
         self.script = script
         self.commands: list[str] = []
+        self.starts_jobs = False
         self.openings: dict[int, str] = defaultdict(str)
         self.closings: dict[int, str] = defaultdict(str)
 
@@ -118,6 +135,9 @@ class _Guards:
         for index, child in enumerate(children):
             if child.kind() in ("if", "elif", "while", "until", "then"):
                 in_condition = child.kind() != "then"
+            if child.kind() == "&":
+                self.starts_jobs = True
+                self.closings[span(child)[1]] += ' __adr_jobs="$__adr_jobs $!"; '
             if child.kind() not in (*_CHAINS, *_COMMANDS):
                 self.visit(child, is_value=is_value)
                 continue

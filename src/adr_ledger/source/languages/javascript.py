@@ -102,6 +102,9 @@ class JavaScriptModules(Modules):
         for module in map(self.name_of, self._stems_behind(name, importers)):
             paths += [module.removesuffix("/index"), module]  # an alias of an index file is also its folder's
         existing = [path for path in paths if path and self._is_project_path(path)]
+        for config in dict.fromkeys(self._settings_of(path)[0] for path in importers):
+            # An import through an alias goes by its path even if no file is there.
+            existing += map(self.name_of, _alias_stems(self._projects.read(config), name)[:1])
         is_path = self.contains(name.partition("/")[0])
         plain = self.name_of(name) if is_path else _external_target(name).imported
         return list(dict.fromkeys([plain, *existing, *self._expand_member(name, importers)]))
@@ -222,6 +225,8 @@ class JavaScriptModules(Modules):
             return self._own_target(found)
         if is_standard or _VIRTUAL.match(name) or self._packages.is_declared(package_of(name), folder):
             return _external_target(name)
+        if aliased := _alias_stems(project, name):
+            return self._target_without_file(aliased[0], aliased)
         for stem in (*stems, *conventional):
             if self.files.link_above(stem):
                 return self._target_without_file(stem, [stem])
@@ -373,6 +378,13 @@ class JavaScriptModules(Modules):
             usual = resolve_path(folder, _BUILD_FOLDER.sub("src/", resolve_path("", target)))
             stems += dict.fromkeys([*self._projects.sources_of(built), usual, built])
         return stems
+
+
+def _alias_stems(project: Project, name: str) -> list[str]:
+    """Return the project's own paths that `paths` gives a name. A key such as `*` fits packages too."""
+    aliases = {key: targets for key, targets in project.paths.items() if key.partition("*")[0].strip("@")}
+    stems = project.candidates(name)[: len(map_specifier(aliases, name))]
+    return [] if any("node_modules/" in stem for stem in stems) else stems
 
 
 def _conventional_stems(package: str | None, name: str) -> list[str]:

@@ -38,6 +38,7 @@ class _RustDeclarations(NamedTuple):
     file_modules: tuple[tuple[RustPath, tuple[str, ...]], ...] = ()  # each `mod x;`, with its `#[path]`s
     included: tuple[tuple[ImportPlace, str], ...] = ()  # each `include!`, with the path that it writes
     passed_on: tuple[str, ...] = ()  # the names that it re-exports and does not use
+    words: tuple[str, ...] = ()  # those of its code, if it re-exports a glob
 
     @classmethod
     def of(cls, files: TrackedFiles, path: str) -> "_RustDeclarations":
@@ -134,7 +135,7 @@ class RustModules(Modules):
                 stated = min(stated, module, key=len)
             elif alias is None and full == written and scope.has_glob(inline):
                 kinds |= GUESSED  # what looks like a crate's name may have come with the glob
-            if alias in declarations.passed_on:
+            if alias in declarations.passed_on or (alias == "*" and self._only_passes_on(path, full)):
                 kinds |= PASSED_ON
             if self._is_declared_above(full, module, paths, path):
                 kinds |= DECLARED_THERE
@@ -195,6 +196,16 @@ class RustModules(Modules):
             if module == "::".join(start) and any(self._origin(p, name, folder, depth + 1) for p in paths):
                 return (*start, name)
         return ()
+
+    def _only_passes_on(self, path: str, opened: RustPath) -> bool:
+        """Return whether a file that re-exports globs uses none of the names that one of them brings."""
+        folder, scope = self.crates.package_folder(path), self._scope(path)
+        module, files = self._enclosing_module(opened, folder)
+        words = _RustDeclarations.of(self.files, path).words
+        if not words or module != "::".join(opened):
+            return False
+        unexplained = (word for word in words if not scope.declares(word) and not scope.used_as(word))
+        return not any(self._origin(file, word, folder, 0) for word in unexplained for file in files)
 
     def _is_declared_above(self, full: RustPath, module: str, paths: tuple[str, ...], importer: str) -> bool:
         """Return whether a path is of an item that a module above the importer declares itself."""

@@ -85,7 +85,8 @@ def scan_rust(source: Source, dialect: str) -> ImportScan:
                 statements.append((places.find(*token.span()), inline, path, None))
     mentions = Counter(re.findall(r"\w+", code) if exported else ())
     passed_on = tuple(alias for alias in exported if mentions[alias] == 1)
-    declarations = tuple(dict.fromkeys(items)), tuple(file_modules), tuple(included), passed_on
+    words = tuple(mentions) if "*" in exported else ()
+    declarations = tuple(dict.fromkeys(items)), tuple(file_modules), tuple(included), passed_on, words
     return tuple(statements), declarations, has_syntax_error(root)
 
 

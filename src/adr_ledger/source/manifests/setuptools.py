@@ -1,4 +1,4 @@
-"""The manifests of setuptools: setup.cfg, and setup.py as far as it is written in literals."""
+"""The manifests of setuptools: setup.cfg, and setup.py as far as it shows without being run."""
 
 import ast
 import configparser
@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from adr_ledger.source.manifests.base import ManifestEntry
 from adr_ledger.source.manifests.python import requirement_name
+from adr_ledger.source.manifests.setup_reads import FileReads
 
 _GROUP_BY_KEY = {"install_requires": "runtime", "setup_requires": "build", "tests_require": "dev"}
 _EXTRAS = "extras_require"
@@ -95,6 +96,7 @@ class _SetupScript:
                     self.setup_calls.append(node)
                 elif isinstance(node.func, ast.Attribute):
                     self._call_method(node.func, node)
+        self._reads = FileReads(module, self.values)
 
     def _assign(self, target: ast.expr, value: ast.expr) -> None:
         if isinstance(target, ast.Name):
@@ -164,6 +166,8 @@ class _SetupScript:
                         yield ManifestEntry(name, line, groups)
             elif named := re.match(r"([\w.-]+)\s*[<>=!~\[;@]", _starts_as_text(node)):  # a computed version
                 yield ManifestEntry(named[1], node.lineno, groups)
+            elif files := self._reads.files_behind(node):
+                yield from (ManifestEntry(file, node.lineno, groups, "include") for file in files)
             else:
                 yield _computed(node, groups)
 
