@@ -116,3 +116,18 @@ def test_the_starter_rule_excuses_only_a_tsconfig_whose_parent_must_be_strict(tm
     )
     places = repo.validate().places("typescript-strict-is-set")
     assert len(places) == 5 and all(place.startswith("bad/") for place in places)
+
+
+@pytest.mark.parametrize(
+    ("forbid", "scope", "expected"),
+    [
+        ("$A!!", "src", "passed"),
+        ({"kind": "property_declaration", "regex": "^lateinit"}, "src", "passed"),
+        ("$A!!", "src/*.{kt,java}", "unevaluable"),
+        (["$A!!", "Thread.sleep($$$)"], "src", "unevaluable"),
+        ('println("done!!")', "src", "unevaluable"),
+    ],
+)
+def test_java_stops_a_kotlin_rule_only_if_it_could_break_it(repo, forbid, scope, expected):
+    files = {"src/A.kt": "val a = 1\n", "src/B.java": "class B { boolean b = !!true; }"}
+    assert verdict(repo, {"type": "code", "language": "kotlin", "forbid": forbid}, files, scope) == expected

@@ -22,6 +22,8 @@ from adr_ledger.source.probes import Engine, Hit, Probe
 from adr_ledger.source.scanner import Paths, Request
 
 _VARIABLE = r"(?<=\$)[A-Z_][A-Z0-9_]*\b"
+# What Kotlin has, and the other languages of the JVM have no way to write.
+_ONLY_IN_KOTLIN = r"[\w)\]]!!|\b(?:lateinit|suspend|reified|companion object|data class|as\?)(?:\s|\$?\Z)"
 _SHOWN_LENGTH = 100
 
 CodePattern = str | dict[str, Any]  # an ast-grep pattern or rule
@@ -58,6 +60,18 @@ def _alternatives(pattern: CodePattern) -> list[CodePattern]:
 
     plain = re.sub(_VARIABLE, numbered, pattern).replace("$$$_", "$$$")
     return [re.sub(r" ?([(),]) ?", r"\1", " ".join(plain.split()))]
+
+
+def _is_only_kotlin(spec: CodeSpec) -> bool:
+    """Return whether a check is all about Kotlin's own syntax, so that a Java file cannot break it."""
+    if LANGUAGES[spec["language"]] != "kotlin":
+        return False
+    for _, _, pattern in patterns_of(spec):
+        for each in _alternatives(pattern):
+            text = each if isinstance(each, str) else each.get("pattern") or each.get("regex", "")
+            if not isinstance(text, str) or not re.search(_ONLY_IN_KOTLIN, text.partition('"')[0]):
+                return False
+    return True
 
 
 class CodeCheckType(PatternCheckType[CodeSpec]):
@@ -116,6 +130,8 @@ class CodeCheckType(PatternCheckType[CodeSpec]):
         return pattern if isinstance(pattern, str) else in_words(pattern)
 
     def families(self, job: Job[CodeSpec]) -> list[str]:
+        if _is_only_kotlin(job.spec):
+            return ["kotlin"]
         usual_extension = next(iter(readers_of(job.spec["language"])))
         return [FAMILIES.get(usual_extension, LANGUAGES[job.spec["language"]])]
 

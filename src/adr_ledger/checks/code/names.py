@@ -63,6 +63,7 @@ class _Name(NamedTuple):
     end: int
     goes_on: bool  # whether it is called, or a member is taken from it
     is_whole_pattern: bool
+    is_macro: bool
 
 
 def is_python_builtin(name: str) -> bool:
@@ -85,7 +86,8 @@ def _names_in(text: str, dialect: str) -> list[_Name]:
         parts, after = tuple(found[0].split(separator)), text[found.end() :].lstrip()
         if parts[0] not in _KEYWORDS and (len(parts) > 1 or not re.match(r"[:=](?![:=])", after)):
             goes_on = after.startswith(("(", ".", "<", "[", "::"))
-            names.append(_Name(parts, *found.span(), goes_on, found[0] == text.strip()))
+            is_macro = dialect == "rust" and bool(re.match(r"!\s*[(\[{]", after))
+            names.append(_Name(parts, *found.span(), goes_on, found[0] == text.strip(), is_macro))
     return names
 
 
@@ -260,7 +262,7 @@ def _spellings(name: _Name, aliases: "Aliases", text: str, dialect: str) -> Iter
 def _qualifier(name: _Name, aliases: "Aliases", dialect: str) -> str:
     """Return an expression for the namespaces that may be written before a name; "" if none may."""
     is_type = name.parts[0][0].isupper()
-    if len(name.parts) == 1 and (name.is_whole_pattern or not is_type):
+    if len(name.parts) == 1 and (name.is_whole_pattern or not (is_type or name.is_macro)):
         return ""  # `compile()` does not mean `re.compile()`, and a bare name is found in a full one anyway
     if dialect == "python":
         modules = [alias for alias, full_name, _ in aliases.names if aliases.is_module(full_name[0])]

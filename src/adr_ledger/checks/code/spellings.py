@@ -52,6 +52,7 @@ _ANY_MORE = re.compile(r",\s*\$\$\$\w*(?=\s*[,)\]}>])")
 _ANY_ARGUMENTS = r"(?P<arguments>\(\s*\$\$\$\w*\s*\))?"
 _ANNOTATION = re.compile(rf"(?<![\w)])@[\w$.]++{_ANY_ARGUMENTS}(?!\()")
 _RUST_ATTRIBUTE = re.compile(rf"#!?\[[\w:]++{_ANY_ARGUMENTS}(?=\])")
+_RUST_MACRO = re.compile(r"\w!\s*([(\[{])")
 _CSHARP_ATTRIBUTE = re.compile(r"\s*\[([\w.]+?)(?:Attribute)?(\(.*?\))?\]", re.DOTALL)
 _GO_GENERIC_CALL = re.compile(r"(?<=\])\(\$\$\$\w*\)")
 _GENERIC_CALL = re.compile(r"[\w$.?!]+<[^()]*>\(")
@@ -97,7 +98,22 @@ def equivalents(text: str, dialect: str) -> list[str]:
     texts = combinations(text, choices)
     if dialect == "csharp":
         return [same for each in texts for same in _attribute_lists(each)]
+    if dialect == "rust":
+        return [same for each in texts for same in _macro_brackets(each)]
     return texts
+
+
+def _macro_brackets(text: str) -> list[str]:
+    """Return a Rust pattern, and the same with each kind of bracket around its first macro's arguments."""
+    code = without_strings(text)
+    if macro := _RUST_MACRO.search(code):
+        start, depth = macro.start(1), 0
+        for end, character in enumerate(code[start:], start):
+            depth += (character in "([{") - (character in ")]}")
+            if depth == 0:
+                others = [pair[0] + text[start + 1 : end] + pair[1] for pair in ("()", "[]", "{}")]
+                return combinations(text, [(start, end + 1, others)])
+    return [text]
 
 
 def _is_in_a_tuple(code: str, position: int) -> bool:
@@ -145,8 +161,11 @@ def _places(text: str, dialect: str) -> list[tuple[int, int, list[tuple[str, str
     ):
         name = _name_expression(dot[1])
         # Type arguments may be long, so only their end is looked for.
-        signs = [_spaced(other.rpartition("$$$")[2]) + name for other in dots]
-        places.append((*dot.span(), list(zip(dots, signs, strict=True))))
+        others = [(other + dot[1], _spaced(other.rpartition("$$$")[2]) + name) for other in dots]
+        if dialect in SCRIPTS and "$" not in dot[1]:
+            sign = rf"\[\s*[\"']{name}[\"']"
+            others += [(f'["{dot[1]}"]', sign), (f'?.["{dot[1]}"]', r"\?\.\s*" + sign)]
+        places.append((dot.start(), dot.end(1), others))
     for call in re.finditer(r"([\w$]+)\s*(\()", code):
         name = _name_expression(call[1])
         signs = [name + _spaced(other.partition("$")[0]) for other in brackets]
