@@ -215,6 +215,9 @@ def test_the_marked_lines_match(dialect, rule, text):
 def test_the_prefilter_loses_no_spelling(case, position, noise):
     dialect, rule, text = case
     at = position % len(text)
+    if noise != "x":  # a parser that recovers may take the halves of a split name for the whole
+        while at and text[at - 1 : at + 1].isalpha():
+            at -= 1
     source = Source((text[:at] + noise + text[at:]).encode())
     argument = json.dumps([dialect, rule])
     unfiltered = search.search_source(source, dialect, [search.CodeSearch(argument)])

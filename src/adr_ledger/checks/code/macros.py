@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 
+from adr_ledger.checks.code.spellings import macro_brackets
 from adr_ledger.source.names import PlaceFinder
 from adr_ledger.source.probes import Hit, Source
 from adr_ledger.source.syntax import nodes, parsed, span
@@ -14,7 +15,7 @@ _SEPARATORS = (";", "=>", ":")  # which macros put between their arguments, wher
 
 def as_calls(pattern: str) -> str:
     """Return a pattern with its macros written as they are in `OpenedMacros.text`."""
-    return re.sub(r"(?<=\w)!(?=\()", _BANG, pattern)
+    return re.sub(r"(?<=\w)!(?=\()", _BANG, macro_brackets(pattern)[0])
 
 
 class OpenedMacros:

@@ -99,20 +99,20 @@ def equivalents(text: str, dialect: str) -> list[str]:
     if dialect == "csharp":
         return [same for each in texts for same in _attribute_lists(each)]
     if dialect == "rust":
-        return [same for each in texts for same in _macro_brackets(each)]
+        return [same for each in texts for same in (each, *macro_brackets(each))]
     return texts
 
 
-def _macro_brackets(text: str) -> list[str]:
-    """Return a Rust pattern, and the same with each kind of bracket around its first macro's arguments."""
+def macro_brackets(text: str) -> list[str]:
+    """Return a Rust pattern with each kind of bracket around its first macro's arguments, round first."""
     code = without_strings(text)
     if macro := _RUST_MACRO.search(code):
         start, depth = macro.start(1), 0
         for end, character in enumerate(code[start:], start):
             depth += (character in "([{") - (character in ")]}")
             if depth == 0:
-                others = [pair[0] + text[start + 1 : end] + pair[1] for pair in ("()", "[]", "{}")]
-                return combinations(text, [(start, end + 1, others)])
+                before, inside, after = text[:start], text[start + 1 : end], text[end + 1 :]
+                return [before + pair[0] + inside + pair[1] + after for pair in ("()", "[]", "{}")]
     return [text]
 
 
