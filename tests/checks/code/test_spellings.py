@@ -1,14 +1,16 @@
 """A pattern finds the thing that it names, however the code spells it, and nothing else of that name."""
 
+import ast
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from adr_ledger.checks.code import search
 from adr_ledger.checks.code.patterns import problems_in_dialect
 from adr_ledger.source.probes import Source
+from adr_ledger.source.syntax import has_syntax_error, parsed
 
 # A dialect, a pattern or rule, and a file in which each line that ends in `HIT` has one match.
 CASES = [
@@ -206,6 +208,16 @@ def test_the_marked_lines_match(dialect, rule, text):
         assert lines[line - 1][column - 1 :][:width] == shown.partition("\n")[0]
 
 
+def is_valid(source, dialect):
+    if dialect != "python":
+        return not has_syntax_error(parsed(source, dialect))
+    try:
+        ast.parse(source.text)
+    except SyntaxError:
+        return False
+    return True
+
+
 @settings(max_examples=300)
 @given(
     st.sampled_from(CASES),
@@ -215,10 +227,9 @@ def test_the_marked_lines_match(dialect, rule, text):
 def test_the_prefilter_loses_no_spelling(case, position, noise):
     dialect, rule, text = case
     at = position % len(text)
-    if noise != "x":  # a parser that recovers may take the halves of a split name for the whole
-        while at and text[at - 1 : at + 1].isalpha():
-            at -= 1
     source = Source((text[:at] + noise + text[at:]).encode())
+    # A parser that recovers may take a broken import for a whole one.
+    assume(is_valid(source, dialect))
     argument = json.dumps([dialect, rule])
     unfiltered = search.search_source(source, dialect, [search.CodeSearch(argument)])
     filtered = search.code_engine((argument,))(source)
