@@ -10,7 +10,7 @@ import pytest
 from forgery import PASSED, key_pair, resigned, signed_run
 from hypothesis import given
 from hypothesis import strategies as st
-from quarter import EVAL, HASHES, TLS, WAIVER, commit_on, second_decision, stage_quarter
+from quarter import EVAL, HASHES, REVISION, TLS, WAIVER, commit_on, second_decision, stage_quarter, trust_file
 from sandbox import Sandbox
 
 from adr_ledger.audit import commits
@@ -240,3 +240,11 @@ def test_a_rule_that_the_first_run_says_was_removed_is_reported(repo):
         1,
         [("`verified-tls`: it was removed",)],
     )
+
+
+def test_a_reason_does_not_stand_in_for_an_approval(shop):
+    commit_on(shop.write({".adr/trust.yaml": trust_file(shop, ann="approver")}), "2027-01-02", "approvers")
+    looser = TLS | {"allow_empty": True, "revisions": [REVISION]}
+    commit_on(shop.constraints(looser, EVAL), "2027-01-03", "loosen")
+    done = audit(shop, "--format", "text")
+    assert (done.exit, "without the approval that it needed" in done.out) == (1, True)

@@ -66,7 +66,7 @@ def conclusion_of(audit: PeriodAudit) -> Conclusion:
         extent = " that has evidence" if gaps else ""
         causes.append(f"{counted(len(constraints), 'rule')} held at every commit{extent}.")
     if unrecorded := sum(edit.stops for edit in edits):
-        causes.append(f"{counted(unrecorded, 'loosening has', 'loosenings have')} no record.")
+        causes.append(f"{counted(unrecorded, 'loosening lacks', 'loosenings lack')} a record or an approval.")
     if exemptions := sum(len(each.exemptions) for each in constraints):
         causes.append(f"{counted(exemptions, 'exception was', 'exceptions were')} in force.")
     if gaps:
@@ -212,7 +212,11 @@ def _stretch_event(kind: str, stretch: Stretch) -> Event:
 def _edit_event(edit: Edit) -> Event:
     if not edit.loosens:
         return Event("edit", "idle", edit.commit, edit.commit, _sentence(edit.detail))
-    record = "a reason on record" if edit.recorded else "no record"
+    record = "no record"
+    if edit.recorded:
+        record = "a reason on record"
+    elif edit.grounds.reason:
+        record = "a reason but without the approval that it needed"
     text = f"Loosened, with {record}. {_sentence(edit.detail)}"
     return Event(
         "loosening", "stop" if edit.stops else "rectify", edit.commit, edit.commit, text, edit.grounds
@@ -224,7 +228,7 @@ def _exemption_event(exemption: Exemption) -> Event:
     if exemption.kind == "waiver":
         text = f"The rule could be broken in {', '.join(exemption.paths)}."
     if exemption.is_inherited:
-        text += " It dates from before this period; an audit of that time shows any approver."
+        text += " It was already in force when this evidence begins, so no approval is shown."
     first, last = exemption.first, exemption.last
     return Event(exemption.kind, "rectify", first, last, text, exemption.grounds, exemption.expires)
 
