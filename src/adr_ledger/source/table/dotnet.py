@@ -49,11 +49,13 @@ class DotnetTable(NamespaceTable):
         for path in files.tree.paths:
             if path.endswith(".csproj") and files.exists(path):
                 self._projects.setdefault(folder_of(path), []).append(path)
+        self._project_of_folder: dict[str, str] = {}
         self._global_imports: dict[str, list[tuple[str, Import]]] = {}
         for path, table in self.tables.items():
             written = self._global_imports.setdefault(self.project_of(path), [])
             written += [(path, each) for each in table.imports() if each.is_global]
         self._settings = {project: self._read_settings(project) for project in self._global_imports}
+        self._implicit = {project: _implicit_usings(each) for project, each in self._settings.items()}
         for path in sources:
             if path.endswith(".razor"):
                 self.add_namespace(self.namespace_of(path))
@@ -76,7 +78,10 @@ class DotnetTable(NamespaceTable):
         return [*super().shared_names(), self._projects, self._settings, self._global_imports, razor]
 
     def project_of(self, path: str) -> str:
-        return nearest(folder_of(path), self._projects) or ""
+        folder = folder_of(path)
+        if folder not in self._project_of_folder:
+            self._project_of_folder[folder] = nearest(folder, self._projects) or ""
+        return self._project_of_folder[folder]
 
     def module_of(self, path: str, declared: Declaration) -> str:
         return self.namespace_of(path) if path.endswith(tuple(_RAZOR_IMPORTS)) else declared.name
@@ -107,12 +112,7 @@ class DotnetTable(NamespaceTable):
         return self._global_imports[self.project_of(path)] + shared
 
     def implicit_namespaces(self, path: str) -> Sequence[str]:
-        # A file that is not read, such as an imported .props, may turn them on, so only a plain no counts.
-        settings = [each for _, each in self._settings[self.project_of(path)]]
-        said = [each.has_implicit_usings for each in settings if each.has_implicit_usings is not None]
-        if said and not said[0]:
-            return ()
-        return [name for name in CSHARP_IMPLICIT if not any(name in each.removed for each in settings)]
+        return self._implicit[self.project_of(path)]
 
     def is_full_name(self, name: str) -> bool:
         return name.startswith(("System.", "Microsoft."))
@@ -141,6 +141,16 @@ class DotnetTable(NamespaceTable):
                 elif any(use.is_written and namespace in use.type.opened for use in uses):
                     return place
         return None
+
+
+def _implicit_usings(files: Sequence[tuple[str, _Settings]]) -> Sequence[str]:
+    """Return the namespaces that the SDK opens in a project with these MSBuild files."""
+    # A file that is not read, such as an imported .props, may turn them on, so only a plain no counts.
+    settings = [each for _, each in files]
+    said = [each.has_implicit_usings for each in settings if each.has_implicit_usings is not None]
+    if said and not said[0]:
+        return ()
+    return [name for name in CSHARP_IMPLICIT if not any(name in each.removed for each in settings)]
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from os.path import commonprefix
 from typing import ClassVar
 
@@ -160,13 +160,13 @@ class QualifiedModules(Modules):
                 name, symbol, _, guesses, _ = use.type
                 words.add(use.member)
                 holders.update(guesses or (name,))
-                if name not in imported:
+                if guesses or name not in imported:
                     words.add(name[len(symbol.outermost.full_name) :] if symbol else name)
                 if name in seen or use.is_inherited:
                     continue
                 if edge := self._edge_of_use(path, place, use, seen, opened, roots):
                     edges.append(edge)
-        resolved = ResolvedFile(edges, opened, whole_modules, " ".join(words), holders)
+        resolved = ResolvedFile(edges, opened, whole_modules, " ".join(words), holders, {})
         self._resolved.add(path, resolved)
         return resolved
 
@@ -232,13 +232,26 @@ class QualifiedModules(Modules):
         for pattern in sought:
             if pattern.text == STDLIB or self._last_word(pattern) not in resolved.words:
                 continue
-            if any(_are_nested(each, prefix) for each in resolved.holders for prefix in pattern.prefixes):
-                yield from self._finer_edges(path, pattern)
+            if pattern.text not in resolved.finer and self._may_reach(resolved, pattern):
+                resolved.finer[pattern.text] = list(self._finer_edges(path, pattern))
+                self._resolved.add(path, resolved)
+            yield from resolved.finer.get(pattern.text, ())
+
+    def _may_reach(self, resolved: ResolvedFile, pattern: ModulePattern) -> bool:
+        """Return false if none of a file's uses can have a full name that starts as a pattern does."""
+        for prefix in pattern.prefixes:
+            if any(holder.startswith(prefix) for holder in resolved.holders):
+                return True
+            names = prefix.split(".")
+            for count, name in enumerate(names):
+                is_spelled = name.removesuffix(self.table.type_suffixes[-1]) in resolved.words
+                if is_spelled and ".".join(names[:count]) in resolved.holders:
+                    return True
+        return False
 
     def _last_word(self, pattern: ModulePattern) -> str:
         """Return some text that is in the name of every type or member that a pattern names."""
-        word = max(pattern.expansions[0].rpartition(".")[2].split("*"), key=len)
-        return word.removesuffix(self.table.type_suffixes[-1])
+        return _longest_of_last_segment(pattern.expansions[0]).removesuffix(self.table.type_suffixes[-1])
 
     def _finer_edges(self, path: str, pattern: ModulePattern) -> Iterator[Edge]:
         """Yield a file's uses of the members, nested types and unqualified outside types that are sought.
@@ -272,8 +285,9 @@ class QualifiedModules(Modules):
         segments = pattern.expansions[0].split(".")
         is_spelled_out = "*" not in "".join(segments[:-1])
         word = use.type.name.partition(".")[0]
-        for namespace, name in self._spellings(use):
-            found = name.startswith(tuple(pattern.prefixes)) and pattern.match(name)
+        prefixes = tuple(pattern.prefixes)
+        for namespace, name in self._spellings(use, prefixes):
+            found = name.startswith(prefixes) and pattern.match(name)
             if not found and pattern.text.startswith(ALONE) and use.type.opened:
                 found = pattern.match(join_dotted(namespace, use.type.name))
             if not found or len(found) <= len(namespace):
@@ -289,8 +303,11 @@ class QualifiedModules(Modules):
                 return namespace, found
         return "", ""
 
-    def _spellings(self, use: Use) -> Iterator[tuple[str, str]]:
-        """Yield each full name that a use may have, after the part of it that is only a guess or an edge."""
+    def _spellings(self, use: Use, prefixes: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+        """Yield each full name that a use may have, after the part of it that is only a guess or an edge.
+
+        Of the guesses, only those are yielded that may start with one of the prefixes.
+        """
         used = use.type
         if used.symbol:
             yield used.symbol.outermost.full_name, join_dotted(used.name, use.member)
@@ -299,12 +316,22 @@ class QualifiedModules(Modules):
             known = used.name.split(".")[: self.table.outside_type_length(used.name.split("."))]
             yield ".".join(known[:-1]), join_dotted(used.name, use.member)
         for suffix in self.table.type_suffixes:
-            for namespace in used.opened:
+            for namespace in _nested_with(used.opened, prefixes):
                 yield namespace, join_dotted(f"{namespace}.{used.name}{suffix}", use.member)
+
+
+@lru_cache(maxsize=1024)
+def _longest_of_last_segment(name: str) -> str:
+    return max(name.rpartition(".")[2].split("*"), key=len)
 
 
 def _are_nested(first: str, second: str) -> bool:
     return first.startswith(second) or second.startswith(first)
+
+
+@lru_cache(maxsize=1024)
+def _nested_with(namespaces: tuple[str, ...], prefixes: tuple[str, ...]) -> list[str]:
+    return [each for each in namespaces if any(_are_nested(each, prefix) for prefix in prefixes)]
 
 
 class JvmModules(QualifiedModules):
@@ -332,6 +359,11 @@ class JvmModules(QualifiedModules):
                 self.files.mark_unreadable(path, "imports what cannot be found", detail)
 
 
+@lru_cache(maxsize=1024)
+def _covered(namespaces: tuple[str, ...], patterns: tuple[ModulePattern, ...]) -> list[str]:
+    return [each for each in dict.fromkeys(namespaces) if any(pattern.covers(each) for pattern in patterns)]
+
+
 class CSharpModules(QualifiedModules):
     table_class = DotnetTable
     table: DotnetTable
@@ -354,13 +386,13 @@ class CSharpModules(QualifiedModules):
         self, path: str, sought: Sequence[ModulePattern], scope: Collection[str]
     ) -> Iterator[Edge]:
         """Yield a file's uses of the sought outside namespaces that are open in its whole project."""
+        if not sought:
+            return
         written = {each.name: file for file, each in self.table.global_imports(path) if each.alias == "*"}
-        for namespace in dict.fromkeys((*written, *self.table.implicit_namespaces(path))):
+        for namespace in _covered((*written, *self.table.implicit_namespaces(path)), tuple(sought)):
             if written.get(namespace) in scope or namespace in self._resolve_file(path).opened:
                 continue  # it is reported where it is written
             if self.contains(namespace) and not self.is_standard(namespace):
-                continue
-            if not any(pattern.covers(namespace) for pattern in sought):
                 continue
             kinds = PROJECT_WIDE | standard_kind(self.is_standard(namespace))
             if place := self.table.first_use(namespace, path):

@@ -59,11 +59,15 @@ class NamespaceTable(NameTable):
                     self._extensions.setdefault(name, []).append((namespace, (path, index)))
             for namespace in table.namespaces:
                 self.add_namespace(namespace)
-        self._simple_names = {name.rpartition(".")[2] for name in self.top_level}
+        self._declared_in: dict[str, set[str]] = {}  # the namespaces that have each simple name
+        for full_name in self.top_level:
+            namespace, _, name = full_name.rpartition(".")
+            self._declared_in.setdefault(name, set()).add(namespace)
         # For each file, those that its names have led to. Only `_symbol_at` goes from one file to another.
         self.leads: defaultdict[str, set[str]] = defaultdict(set)
         self._outside_imports: dict[str, Found] = {}
         self._visible: dict[Symbol, Visible] = {}
+        self._inherits_from: dict[Symbol, tuple[str, ...]] = {}
 
     def shared_names(self) -> list[object]:
         """Return all that can change the meaning of a name in a file that does not lead to its source."""
@@ -237,8 +241,10 @@ class NamespaceTable(NameTable):
         """Return what the first steps mean in the enclosing namespaces, or in what imports have opened."""
         visible = self.visible(at)
         word = steps[0].partition("/")[0]
-        if word in self._simple_names:
-            names = (join_dotted(namespace, word) for namespace in (*visible.enclosing, *visible.opened))
+        if having := self._declared_in.get(word):
+            names = (
+                join_dotted(each, word) for each in (*visible.enclosing, *visible.opened) if each in having
+            )
             candidates = [self._found(name, steps[0], at, 1, arity, is_type=is_type) for name in names]
             if found := list(filter(None, candidates)):
                 return min(found, key=lambda each: _misfit(each, at, arity if is_type else 0))
@@ -262,9 +268,14 @@ class NamespaceTable(NameTable):
 
     def _outside_supertypes(self, at: Symbol) -> tuple[str, ...]:
         """Return the outside types whose members the code in a declaration inherits."""
+        if at in self._inherits_from:
+            return self._inherits_from[at]
         types = (each for each in at.outwards() if each.declared.supertypes)
         outside = (each for symbol in types for each, _ in self.ancestors(symbol) if not each.symbol)
-        return tuple(name for each in outside for name in each.full_names)
+        names = tuple(name for each in outside for name in each.full_names)
+        if not self._depth:  # else one of the supertypes may be in the middle of being resolved
+            self._inherits_from[at] = names
+        return names
 
     def find_global(self, steps: Sequence[str], at: Symbol, arity: int = 0) -> Found:
         names: list[str] = []

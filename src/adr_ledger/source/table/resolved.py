@@ -24,6 +24,7 @@ class ResolvedFile(NamedTuple):
     whole_modules: list[tuple[int, str]]  # the line and name of each `import module`
     words: str  # the names that it uses and its edges do not show, to tell quickly that it lacks one
     holders: set[str]  # the types that it uses, and the namespaces that the others may be in
+    finer: dict[str, list[Edge]]  # for a name in a rule, the uses of it that the edges do not show
 
 
 class ResolvedFiles:
@@ -63,17 +64,29 @@ class ResolvedFiles:
         changed = [path for path in self._table.tables if digests.get(path) != self._digests.get(path)]
         stale = _leading_to(changed, leads)
         self._table.leads.update({path: targets for path, targets in leads.items() if path not in stale})
-        for path, (edges, *rest) in files.items():
+        for path, (edges, opened, whole_modules, words, holders, plain) in files.items():
             if path not in stale:
-                self._files[path] = ResolvedFile(list(map(Edge._make, edges)), *rest)
+                finer = {name: _edges(each) for name, each in plain.items()}
+                self._files[path] = ResolvedFile(_edges(edges), opened, whole_modules, words, holders, finer)
 
     def _save(self) -> None:
         if self._current_digests() != self._digests:  # a file changed during the run
             return
-        files = {path: (list(map(tuple, edges)), *rest) for path, (edges, *rest) in self._files.items()}
+        files = {
+            path: (_plain(each.edges), *each[1:-1], {name: _plain(each.finer[name]) for name in each.finer})
+            for path, each in self._files.items()
+        }
         kept = self._names_digest, self._digests, dict(self._table.leads), files
         self._scanner.store.cache.save(self._name, kept)
         self._unsaved = 0
+
+
+def _plain(edges: Iterable[Edge]) -> list[tuple[object, ...]]:
+    return list(map(tuple, edges))
+
+
+def _edges(plain: Iterable[tuple[object, ...]]) -> list[Edge]:
+    return list(map(Edge._make, plain))
 
 
 def _leading_to(ends: Collection[str], leads: Mapping[str, Iterable[str]]) -> set[str]:
