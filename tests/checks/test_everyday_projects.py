@@ -104,6 +104,7 @@ def test_the_starter_rule_excuses_only_a_tsconfig_whose_parent_must_be_strict(tm
     repo = Sandbox(tmp_path / "p", decision=False)
     repo.write({"a.ts": "let a;", "tsconfig.json": '{"compilerOptions": {"strict": true}}'}).adr("init")
     excused = ["../tsconfig.json", "@tsconfig/node22/tsconfig.json", "@repo/typescript-config/base.json"]
+    excused.append("./.nuxt/tsconfig.json")
     loose = ["expo/tsconfig.base", "./.svelte-kit/tsconfig.json", "../base.json"]
     for folder, parents in (("good", excused), ("bad", loose)):
         repo.write({f"{folder}/tsconfig.{n}.json": json.dumps({"extends": p}) for n, p in enumerate(parents)})

@@ -52,11 +52,11 @@ scope:
   exclude: ["**/{node_modules,dist}", "**/{package,project,turbo}.json"]
   # One that has none of these only lists other projects.
   where: {text: '"(compilerOptions|extends|include)"|"files"\s*:\s*\[[^\]]*"|\A\s*\{\s*\}'}
-  # Its parent is in this scope too, or is a shared base such as @tsconfig/node22.
+  # Its parent is in this scope too, or is a shared base such as @tsconfig/node22 or Nuxt's.
   unless:
     text:
       - '^\s*([{"].*)?"extends"\s*:\s*(\[[^\]]*)?"(\.\.?/)+([\w@-][^/"]*/)*tsconfig[^/"]*"'
-      - '^\s*([{"].*)?"extends"\s*:\s*(\[[^\]]*)?"([^"]*[/@])?(tsconfig|typescript-config|strict(est)?)["/]'
+      - '^\s*([{"].*)?"extends"\s*:\s*(\[[^\]]*)?"([^"]*[/@])?(tsconfig|typescript-config|strict(est)?|\.nuxt)["/]'
 check: {type: data, query: $.compilerOptions.strict, equals: true}
 examples:
   bad: [{path: bad-example/tsconfig.json, text: '{"compilerOptions": {}}'}]
