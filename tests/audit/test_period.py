@@ -98,7 +98,7 @@ def test_the_quarter_gives_exactly_its_facts_in_every_format(repo, options):
         told = re.findall(r"(?m)^ +(\w+) +\n? *2027-\d\d-\d\d +\(?([0-9a-f]{8})", text)
         assert [each for each in told if each[0] != "to"] == [(kind, commit[:8]) for kind, commit in events]
         assert (text.count("ann (proven by signature)"), text.count("(a typed name)")) == (2, 2)
-        assert "2 of 5 rules did not hold throughout" in text
+        assert "2 of 5 rules did not always hold" in text
 
 
 def test_a_mirror_gives_the_same_on_several_cores_and_an_unreadable_one_is_reported(repo, monkeypatch):

@@ -61,7 +61,7 @@ def conclusion_of(audit: PeriodAudit) -> Conclusion:
     edits += [edit for each in constraints for edit in each.edits]
     causes = []
     if failed := sum(not each.held for each in constraints):
-        causes.append(f"{failed:,} of {counted(len(constraints), 'rule')} did not hold throughout.")
+        causes.append(f"{failed:,} of {counted(len(constraints), 'rule')} did not always hold.")
     elif constraints:
         extent = " that has evidence" if gaps else ""
         causes.append(f"{counted(len(constraints), 'rule')} held at every commit{extent}.")
