@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from adr_ledger.cli.group import SECTIONS, group
 from adr_ledger.ledger.schema.checks import CheckModel
-from adr_ledger.ledger.schema.constraint import HardModel, TensionModel
+from adr_ledger.ledger.schema.constraint import AdjustmentModel, HardModel, TensionModel
 from adr_ledger.ledger.schema.files import ConfigModel, DecisionModel, TrustModel
 
 PAGE = Path(__file__).parents[1] / "docs/reference.md"
@@ -16,6 +16,7 @@ TOPS = {
     DecisionModel: "A decision",
     HardModel: "A hard constraint",
     TensionModel: "A tension",
+    AdjustmentModel: "An adjustment",
     ConfigModel: "The config",
     TrustModel: "The trust file",
 }

@@ -26,7 +26,7 @@ from adr_ledger.witness.reader import gate_types
 from adr_ledger.witness.seal import addressed_claim
 from adr_ledger.witness.verification import Currency, Difference
 
-_LEDGER_INPUTS = ("decision", "examples")
+_LEDGER_INPUTS = ("decision", "examples", "policy")
 _CONSULTED = ("files", "names")
 _INPUT_NAMES = {"baseline": "its baseline", "changes": "the list of changed paths"}
 
@@ -87,7 +87,7 @@ class Comparer:
         written = self.project.ledger.constraints.get(constraint.id)
         is_rechecked = self.recheck and constraint.check
         if is_rechecked and written and written.inputs.get("examples") == claim["inputs"].get("examples"):
-            return constraint._replace(examples=written.examples)
+            return constraint._replace(examples=written.examples, path=written.path)
         return constraint
 
     def _compare_rules(

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from adr_ledger.authoring.changes import file_stem, path_exists
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Constraint
+from adr_ledger.model.policy import policy_of
 from adr_ledger.model.results import Result
 from adr_ledger.repo.transaction import editing_alone, write_all
 from adr_ledger.run.baselines import Baseline, baseline_of, baseline_path, baseline_text, entries_in_use
@@ -83,7 +85,7 @@ def recording_of(project: Project, result: Result, *, prune: bool = False) -> Re
     """Return what to record for a recordable result. `prune` only drops what has been fixed."""
     constraint = result.constraint
     if result.reading:
-        return Recording(constraint, constraint.path, counts=result.reading.counts)
+        return Recording(constraint, _file_of_reference(project, constraint), counts=result.reading.counts)
     findings = [finding for finding in result.outcome.findings if can_be_baselined(constraint, finding)]
     before = project.baseline(constraint.id)
     # A file that only partly parses may still hold what is recorded of it.
@@ -98,6 +100,18 @@ def recording_of(project: Project, result: Result, *, prune: bool = False) -> Re
         after += entries_in_use(waived, before)
     after += unseen - entries_in_use(findings, unseen)
     return Recording(constraint, stored_path(project, constraint.id), before, after)
+
+
+def _file_of_reference(project: Project, tension: Constraint) -> str:
+    """Return the file that holds a tension's reference. For a policy's, that is an adjustment, maybe new."""
+    if not tension.policy:
+        return tension.path
+    if tension.adjusted_in and not policy_of(tension.adjusted_in[-1]):
+        return tension.adjusted_in[-1]
+    path = f"{project.ledger.config.constraints[0]}/{file_stem(tension.id)}.yaml"
+    if path_exists(project, path):
+        raise AdrError(f"{path} exists; add an entry with `adjusts: {tension.id}` to it, and run this again")
+    return path
 
 
 def stored_path(project: Project, constraint: str) -> str:
@@ -116,7 +130,14 @@ def recording_edits(project: Project, recordings: Sequence[Recording]) -> dict[s
         elif each.changes:
             references.setdefault(each.path, []).append((each.constraint.id, "reference", each.counts))
     for path, changes in references.items():
-        from adr_ledger.ledger.writer import edited_bytes, set_keys  # ruamel.yaml is slow to load.
+        from adr_ledger.ledger.writer import (
+            edited_bytes,
+            inline_yaml,
+            set_keys,
+        )  # ruamel.yaml is slow to load.
 
-        edits[path] = edited_bytes(project.root, path, partial(set_keys, changes=changes))
+        if path_exists(project, path):
+            edits[path] = edited_bytes(project.root, path, partial(set_keys, changes=changes))
+        else:
+            edits[path] = set_keys(f"adjusts: {inline_yaml(changes[0][0])}\n", changes).encode()
     return edits

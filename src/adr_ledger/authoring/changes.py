@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable
 from adr_ledger.model.errors import AdrError, DoubledDecisionId, LedgerError, did_you_mean
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import STATE_FOLDER, Decision, Ledger
+from adr_ledger.model.policy import policy_of
 from adr_ledger.repo.transaction import Edits
 from adr_ledger.repo.tree import OverlayTree
 from adr_ledger.run.project import Project
@@ -64,9 +65,14 @@ def file_stem(name: str) -> str:
     return _truncate_name(re.sub(r"[^\w.-]+", "-", name).strip(".-")) or "entry"
 
 
+def own_decisions(ledger: Ledger) -> dict[str, Decision]:
+    """Return the decisions that are not a policy's, by id."""
+    return {name: decision for name, decision in ledger.decisions.items() if not policy_of(decision.path)}
+
+
 def decision_named(ledger: Ledger, name: str) -> Decision:
     """Return the decision that a typed id or number means, or raise AdrError."""
-    found = ids_meant(name, ledger.decisions)
+    found = ids_meant(name, own_decisions(ledger)) or ids_meant(name, ledger.decisions)
     if len(found) > 1:
         raise AdrError(f"`{name}` could mean {' or '.join(found)}; give the whole id")
     if not found:

@@ -11,6 +11,7 @@ from adr_ledger.authoring.changes import (
     editor_header_if_kept,
     file_stem,
     next_id,
+    own_decisions,
     project_after,
     read_resource,
     slug,
@@ -68,7 +69,7 @@ def new_decision(
 ) -> Created:
     """Write a proposed decision, with the next free id unless one is given."""
     ledger = project.ledger
-    name = next_id(ledger.decisions, reserved_ids(project.tree)) if name is None else nfc(name.strip())
+    name = next_id(own_decisions(ledger), reserved_ids(project.tree)) if name is None else nfc(name.strip())
     links = ""
     for key, others in (("supersedes", supersedes), ("amends", amends)):
         if others:
@@ -180,7 +181,7 @@ def accept(project: Project, preview: Preview, *, with_baseline: bool) -> list[R
 
 def _default_decision(ledger: Ledger) -> Decision:
     """Return the only proposed decision, or else the only decision."""
-    everything = list(ledger.decisions.values())
+    everything = list(own_decisions(ledger).values())
     candidates = [decision for decision in everything if decision.status == "proposed"] or everything
     if not candidates:
         raise AdrError(

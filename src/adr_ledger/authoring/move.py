@@ -12,6 +12,7 @@ from adr_ledger.ledger.writer import KeyPath, edited_bytes, rewrite_scalars
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import CONFIG_PATHS, Constraint
+from adr_ledger.model.policy import policy_of
 from adr_ledger.model.renames import Moves
 from adr_ledger.repo.transaction import write_all
 from adr_ledger.repo.tree import expand
@@ -48,7 +49,9 @@ def move(project: Project, old: str, new: str) -> tuple[list[str], list[str]]:
 def _ledger_edits(project: Project, moves: Moves) -> tuple[dict[str, bytes | None], list[str]]:
     """Return the new content of each YAML file that names a moved path, and a line for each change."""
     ledger = project.ledger
-    constraint_files = {constraint.path for constraint in ledger.constraints.values()}
+    constraint_files = {
+        path for each in ledger.constraints.values() for path in (each.path, *each.adjusted_in)
+    }
     decision_files = {decision.path for decision in ledger.decisions.values() if decision.document}
     report: list[str] = []
 
@@ -73,6 +76,8 @@ def _ledger_edits(project: Project, moves: Moves) -> tuple[dict[str, bytes | Non
     edits: dict[str, bytes | None] = {}
     config_files = filter(project.tree.stored_under, CONFIG_PATHS)
     for path in sorted({*constraint_files, *decision_files, *config_files}):
+        if policy_of(path):
+            continue
         before = len(report)
         data = edited_bytes(project.root, path, partial(rewrite_scalars, rewrite=partial(rewrite, path)))
         if len(report) > before:

@@ -42,6 +42,8 @@ SECTIONS = {
         "show": Listed("show", "Show a decision, a constraint or a witness."),
         "graph": Listed("show", "Draw the decisions, or the imports between modules."),
         "mv": Listed("edit", "Repair scopes, waivers and baselines after a rename."),
+        "update": Listed("policy", "Fetch the policies that this project extends."),
+        "test": Listed("policy", "Try each constraint on its examples alone."),
         "schema": Listed("schema", "Print the JSON Schemas of the ledger's files."),
         "doctor": Listed("setup", "Look for trouble in the ledger, keys, hooks and commands."),
         "completion": Listed("group", "Print the script for shell completion."),

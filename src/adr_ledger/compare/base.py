@@ -10,6 +10,7 @@ from adr_ledger.checks.registry import check_type
 from adr_ledger.model.errors import LedgerError
 from adr_ledger.model.globs import is_under
 from adr_ledger.model.ledger import CONFIG_PATHS, Config, Constraint, Decision, Ledger
+from adr_ledger.model.policy import EXTENDS_FOLDER
 from adr_ledger.model.renames import Moves, infer_moves
 from adr_ledger.model.results import InvalidEntry
 from adr_ledger.repo.git_tree import StoredTree, folder_at, revision_tree
@@ -204,7 +205,7 @@ def _load_base_ledger(
 ) -> list[InvalidEntry]:
     """Give the base as much of its ledger as validates, and return the entries that do not."""
     config = today.ledger.config
-    names = (*CONFIG_PATHS, *config.decisions, *config.constraints)
+    names = (*CONFIG_PATHS, EXTENDS_FOLDER, *config.decisions, *config.constraints)
     # Git does not report a change to a file that it ignores, and the ledger reads those too.
     old_files = [path for name in names for path in base.tree.stored_under(name)]
     new_files = [path for name in names for path in today.tree.stored_under(name)]

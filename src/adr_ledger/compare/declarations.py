@@ -40,6 +40,9 @@ def weakenings(
                 found.append(Weakening(kind, loss.detail))
     if new.allow_empty and not old.allow_empty:
         found.append(Weakening("allow-empty-added", "it may now pass with nothing to examine"))
+    if new.applies_if and not all(glob_within(glob, new.applies_if) for glob in old.applies_if or ["**"]):
+        wanted = " or ".join(map(quoted, new.applies_if))
+        found.append(Weakening("scope-narrowed", f"it now applies only where a file matches {wanted}"))
     if dropped := [stage for stage in old.stages if stage not in new.stages]:
         found.append(Weakening("stage-dropped", f"it no longer runs at {', '.join(dropped)}"))
     return list(dict.fromkeys(found))

@@ -8,6 +8,7 @@ from adr_ledger.checks.registry import command_lines
 from adr_ledger.checks.tightening import nested_keys, quoted
 from adr_ledger.compare.base import Base, ConstraintPair
 from adr_ledger.compare.loosening import Records, Trial, digest_of, first_few, loosenings
+from adr_ledger.compare.policies import policy_edits
 from adr_ledger.compare.scripts import edited_scripts
 from adr_ledger.compare.trials import TrialRunner
 from adr_ledger.formats.text import counted, well_formed
@@ -19,7 +20,7 @@ from adr_ledger.run.project import Project
 
 _CONSTRAINT_KEYS = (
     *("kind", "rule", "fix", "scope", "check", "allow_empty", "stages", "examples", "waivers", "revisions"),
-    *("poles", "tolerance", "min_change", "controls", "tags"),
+    *("poles", "tolerance", "min_change", "controls", "tags", "applies_if"),
 )
 _DECISION_KEYS = (
     *("title", "date", "context", "decision", "consequences", "alternatives", "deciders", "tags"),
@@ -54,6 +55,7 @@ def compare(
         *_constraint_changes(project, base, trials, records),
         *decision_edits(records, base.changed_set),
         *config_edits(old.config, new.config, config_path),
+        *policy_edits(old, new),
         *_trust_edits(project, base),
     ]
     if TRUST_PATH in base.project.tree and any(change.digest for change in changes):

@@ -29,8 +29,9 @@ from adr_ledger.run.baselines import (
     not_in_baseline,
     renamed_baseline,
 )
-from adr_ledger.run.execution import examine, expansion_of, prepare, try_example
+from adr_ledger.run.execution import applying_files, examine, expansion_of, prepare, try_example
 from adr_ledger.run.project import Project
+from adr_ledger.run.verdicts import apply_exceptions
 
 
 class TrialRunner:
@@ -51,6 +52,7 @@ class TrialRunner:
         former = old if type_of(old).needs_base else carried
         hidden = self._files.hidden_files(former, new, files)
         escaped = self._files.escaped_findings(old, former, new, files)
+        escaped += self._findings_if_it_applied(old, new)
         scope_files = self._files_to_waive(new) if new.waivers != old.waivers else []
         additions = self._baseline_additions(old, new)
         trial = Trial(
@@ -89,6 +91,16 @@ class TrialRunner:
         if may_find_more:
             trial = trial._replace(baseline_growth=additions - self._newly_found(old, new, before, after))
         return trial
+
+    def _findings_if_it_applied(self, old: Constraint, new: Constraint) -> list[Finding]:
+        """Return the findings in files that go unchecked since the last file of `applies_if` went."""
+        if not new.applies_if or is_opaque(new) or applying_files(new, self.context):
+            return []
+        if not applying_files(old, self.base.context):
+            return []
+        outcome = self._todays_outcome(new._replace(applies_if=()))
+        outcome = apply_exceptions(new, outcome, self.project.baseline(new.id), self.project.today)
+        return [each for each in outcome.findings if not each.covered and each.path in self.context.tree]
 
     def _weakenings(
         self, old: Constraint, carried: Constraint, new: Constraint, files: Departures

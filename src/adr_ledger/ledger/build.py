@@ -14,6 +14,7 @@ from adr_ledger.model.ledger import (
     Scope,
     Waiver,
 )
+from adr_ledger.model.policy import Pin, Source
 
 Plain = dict[str, Any]  # a validated schema model, dumped into a form that the cache can keep
 
@@ -23,10 +24,11 @@ def build_config(plain: Plain) -> Config:
     fields = _with_tuples(plain)
     if plain["agents"]:
         fields["agents"] = {name: Grant(**_with_tuples(grant)) for name, grant in plain["agents"].items()}
+    fields["extends"] = tuple(Source(**source) for source in plain["extends"])
     return Config(**{name: fields[name] for name in Config._fields})
 
 
-def build_ledger(config: Config, plain: Plain, notices: list[str]) -> Ledger:
+def build_ledger(config: Config, plain: Plain, notices: list[str], policies: tuple[Pin, ...] = ()) -> Ledger:
     """Build the ledger from what `validate_ledger` returned."""
     return Ledger(
         config,
@@ -34,6 +36,7 @@ def build_ledger(config: Config, plain: Plain, notices: list[str]) -> Ledger:
         {constraint["id"]: build_constraint(constraint) for constraint in plain["constraints"]},
         (*notices, *plain["notices"]),
         plain["digest"],
+        policies,
     )
 
 

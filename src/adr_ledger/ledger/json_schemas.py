@@ -7,13 +7,13 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from adr_ledger.ledger.schema.constraint import ConstraintModel
+from adr_ledger.ledger.schema.constraint import AdjustmentModel, ConstraintModel
 from adr_ledger.ledger.schema.fields import Many
 from adr_ledger.ledger.schema.files import ConfigModel, DecisionModel, TrustModel
 
 SCHEMAS: dict[str, Any] = {
     "decision": Many[DecisionModel],
-    "constraint": Many[ConstraintModel],
+    "constraint": Many[ConstraintModel | AdjustmentModel],
     "config": ConfigModel,
     "trust": TrustModel,
 }

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from adr_ledger.ledger.build import Plain, build_config, build_ledger
+from adr_ledger.ledger.policies import copy_problems, read_copies, scopes_for
 from adr_ledger.model.errors import LedgerError, Problem
 from adr_ledger.model.ledger import CONFIG_PATHS, YAML_ENDINGS, CheckTypeLookup, Config, Ledger
 from adr_ledger.repo.cache import Cache
@@ -24,14 +25,21 @@ def load_ledger(tree: Tree, cache: Cache, check_type: CheckTypeLookup) -> Ledger
     config = load_config(tree, cache)
     files = _LedgerFiles(tree)
     texts = files.read_entries(config)
+    damaged: list[Problem] = []
+    copies = read_copies(tree, damaged)
+    if problems := damaged or list(copy_problems(config, copies)):
+        raise LedgerError(problems)  # alone, since the other mistakes would mostly follow from these
+    policies = [(copy, scopes_for(name, config, copies)) for name, copy in copies.items()]
 
     def validate() -> Plain:
         from adr_ledger.ledger.validation import validate_ledger
 
-        return validate_ledger(*texts, check_type, files.problems, config.scopes)
+        return validate_ledger(*texts, check_type, files.problems, config.scopes, policies)
 
-    plain = cache.derived("ledger", (texts, files.problems, config.scopes), validate)
-    return build_ledger(config, plain, files.notices)
+    plain = cache.derived("ledger", (texts, files.problems, config.scopes, policies), validate)
+    limits = [copy.settings.max_waiver_days for copy in copies.values()]
+    config = config._replace(max_waiver_days=min([config.max_waiver_days, *limits]))
+    return build_ledger(config, plain, files.notices, tuple(copy.pin for copy in copies.values()))
 
 
 def load_config(tree: Tree, cache: Cache) -> Config:
@@ -49,6 +57,15 @@ def load_config(tree: Tree, cache: Cache) -> Config:
 def ledger_texts(tree: Tree, config: Config) -> tuple[dict[str, str], dict[str, str]]:
     """Return the text of the decisions' files and of the constraints' files, by path, valid or not."""
     return _LedgerFiles(tree).read_entries(config)
+
+
+def entry_texts(tree: Tree, config: Config) -> dict[str, str]:
+    """Return the text of all those files together. Raises LedgerError if one cannot be read."""
+    files = _LedgerFiles(tree)
+    decisions, constraints = files.read_entries(config)
+    if files.problems:
+        raise LedgerError(files.problems)
+    return decisions | constraints
 
 
 class _LedgerFiles:

@@ -1,15 +1,24 @@
 """Reading what can be read of an invalid ledger, such as the one that a change repairs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from adr_ledger.formats.yaml import entries_in
+from adr_ledger.ledger.adjustments import adjustment_problems, is_adjustment
 from adr_ledger.ledger.build import Plain, build_config, build_ledger
-from adr_ledger.ledger.reader import parse_yaml_file, validate_value
+from adr_ledger.ledger.policies import read_copies, scopes_for
+from adr_ledger.ledger.reader import parse_yaml_file
 from adr_ledger.ledger.schema.constraint import ConstraintModel
 from adr_ledger.ledger.schema.fields import Validation
 from adr_ledger.ledger.schema.files import DecisionModel
-from adr_ledger.ledger.validation import LedgerEntry, plain_constraint, plain_decision, validate_config
+from adr_ledger.ledger.validation import (
+    LedgerEntry,
+    plain_constraint,
+    plain_decision,
+    split_adjustments,
+    validate_config,
+    validated_entry,
+)
 from adr_ledger.model.errors import LedgerError, Problem
 from adr_ledger.model.ledger import (
     ADOPTED_STATUSES,
@@ -19,6 +28,7 @@ from adr_ledger.model.ledger import (
     Config,
     Ledger,
 )
+from adr_ledger.model.policy import EXTENDS_FOLDER, policy_of
 from adr_ledger.model.results import InvalidEntry
 from adr_ledger.repo.tree import Tree
 
@@ -30,10 +40,19 @@ def salvage(tree: Tree, current: Config, check_type: CheckTypeLookup) -> tuple[L
     """Return a ledger of the entries that are valid by themselves, and the other entries.
 
     A doubled constraint id gets its place added. `current` is the config of the work tree.
+    The copies of policies are taken as they are, whatever their digests and the config say.
     """
     config = _salvage_config(tree, current)
     validation = Validation(check_type, config.scopes)
-    entries, invalid = _salvage_entries(tree, config.decisions, DecisionModel, validation)
+    copies = read_copies(tree, [])
+    decision_files = [(_texts_in(tree, config.decisions), validation)]
+    constraint_files = [(_texts_in(tree, config.constraints), validation)]
+    for name, copy in copies.items():
+        validation = Validation(check_type, scopes_for(name, config, copies))
+        decision_files.append((copy.entry_files(copy.settings.decisions), validation))
+        constraint_files.append((copy.entry_files(copy.settings.constraints), validation))
+
+    entries, invalid = _salvage_entries(decision_files, DecisionModel)
     in_effect = [entry.model for entry in entries if entry.model.status in ADOPTED_STATUSES]
     decisions: dict[str, Plain] = {}
     for entry in entries:
@@ -44,10 +63,18 @@ def salvage(tree: Tree, current: Config, check_type: CheckTypeLookup) -> tuple[L
             decisions[entry.id] = decision
     invalid = [each._replace(is_decision=True) for each in invalid]
 
-    entries, invalid_constraints = _salvage_entries(tree, config.constraints, ConstraintModel, validation)
+    entries, invalid_constraints = _salvage_entries(constraint_files, ConstraintModel)
+    for path, text in _texts_in(tree, [EXTENDS_FOLDER]).items():
+        if policy_of(path) not in copies:  # its lock is damaged or gone
+            invalid_constraints.append(InvalidEntry(path, text, None))
+    entries, adjustments = split_adjustments(entries)
+    inherited = {entry.id: entry.model for entry in entries if policy_of(entry.path)}
+    adjustments = [each for each in adjustments if not any(adjustment_problems([each], inherited))]
     constraints: dict[str, Plain] = {}
     for entry in entries:
-        plain, _ = plain_constraint(entry, decisions.get(entry.model.decision, _UNKNOWN_DECISION), check_type)
+        plain, _ = plain_constraint(
+            entry, decisions.get(entry.model.decision, _UNKNOWN_DECISION), check_type, adjustments
+        )
         if entry.id in constraints:
             plain["id"] += f" ({entry.path}:{entry.raw.line})"
         constraints[plain["id"]] = plain
@@ -57,7 +84,9 @@ def salvage(tree: Tree, current: Config, check_type: CheckTypeLookup) -> tuple[L
         "notices": [],
         "digest": "",
     }
-    return build_ledger(config, plain, []), invalid + invalid_constraints
+    return build_ledger(
+        config, plain, [], tuple(copy.pin for copy in copies.values())
+    ), invalid + invalid_constraints
 
 
 def _salvage_config(tree: Tree, current: Config) -> Config:
@@ -80,23 +109,27 @@ def _text_or_nul(tree: Tree, path: str) -> str:
     return "\0" if text is None else text
 
 
+def _texts_in(tree: Tree, folders: Iterable[str]) -> dict[str, str]:
+    """Return the text of each YAML file in these folders."""
+    paths = [path for folder in folders for path in tree.stored_under(folder)]
+    return {path: _text_or_nul(tree, path) for path in paths if path.lower().endswith(YAML_ENDINGS)}
+
+
 def _salvage_entries(
-    tree: Tree, folders: Iterable[str], schema: object, validation: Validation
+    groups: Iterable[tuple[Mapping[str, str], Validation]], schema: object
 ) -> tuple[list[LedgerEntry], list[InvalidEntry]]:
-    """Return the valid entries in these folders, and the invalid ones that could have failed a run."""
+    """Return the valid entries in these files, and the invalid ones that could have failed a run."""
     valid, invalid = [], []
-    for path in dict.fromkeys(path for folder in folders for path in tree.stored_under(folder)):
-        if not path.lower().endswith(YAML_ENDINGS):
-            continue
-        text = _text_or_nul(tree, path)
+    files = [(path, text, validation) for texts, validation in groups for path, text in texts.items()]
+    for path, text, validation in files:
         problems: list[Problem] = []
         documents = parse_yaml_file(path, text, problems)
         if problems:  # Even a doubled key hides one of its values.
             invalid.append(InvalidEntry(path, text, None))
         for raw in entries_in(documents):
-            entry = LedgerEntry(path, raw, validate_value(schema, raw, path, [], validation))
+            entry = validated_entry(path, raw, schema, validation, [])
             if entry.model:
                 valid.append(entry)
-            elif [kind for kind, _ in entry.ids_under("kind")] != ["tension"]:
+            elif not is_adjustment(raw) and [kind for kind, _ in entry.ids_under("kind")] != ["tension"]:
                 invalid.append(InvalidEntry(path, text, entry.id or None))
     return valid, invalid

@@ -3,27 +3,31 @@
 Links between entries are read from the raw YAML, so that a wrong one is reported with the other mistakes.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
 from adr_ledger.formats.digests import address_of
 from adr_ledger.formats.yaml import Scalar, Value, entries_in
+from adr_ledger.ledger.adjustments import Adjustment, adjusted, adjustment_problems, is_adjustment
 from adr_ledger.ledger.build import Plain, build_constraint
+from adr_ledger.ledger.policies import Copy, NamedScopes
 from adr_ledger.ledger.reader import adapter_for, parse_yaml_file, validate_file, validate_value
-from adr_ledger.ledger.schema.constraint import ConstraintModel, HardModel, TensionModel
+from adr_ledger.ledger.schema.constraint import AdjustmentModel, ConstraintModel, HardModel, TensionModel
 from adr_ledger.ledger.schema.fields import Validation
 from adr_ledger.ledger.schema.files import ConfigModel, DecisionModel
 from adr_ledger.ledger.schema.scopes import ScopeModel
 from adr_ledger.model.errors import DoubledDecisionId, LedgerError, Problem, did_you_mean
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import ADOPTED_STATUSES, CheckTypeLookup, Constraint
+from adr_ledger.model.policy import folder_of, policy_of
 
 # What a witness says of a constraint. Waivers are added once the clock has said which are live.
 _DECLARED_KEYS = (
     "rule",
     "scope",
     "allow_empty",
+    "applies_if",
     "check",
     "poles",
     "reference",
@@ -51,7 +55,47 @@ class LedgerEntry(NamedTuple):
         if key in ("supersedes", "amends") and isinstance(value, Scalar) and value.is_null:
             return []
         items = value if isinstance(value, list) else [value]
-        return [(nfc(item.strip()), item.line) for item in items if isinstance(item, Scalar) and item.strip()]
+        found = [
+            (nfc(item.strip()), item.line) for item in items if isinstance(item, Scalar) and item.strip()
+        ]
+        policy = policy_of(self.path)
+        if policy is None or key == "kind":
+            return found
+        # A reference with a prefix of its own is to a policy that this one extends.
+        return [(name if key != "id" and "/" in name else f"{policy}/{name}", line) for name, line in found]
+
+
+def validated_entry(
+    path: str, raw: Value, schema: object, validation: Validation, problems: list[Problem]
+) -> LedgerEntry:
+    """Validate one entry. A policy's takes the prefix on its ids, and names files in the copy."""
+    if schema is ConstraintModel and is_adjustment(raw):
+        schema = AdjustmentModel
+    entry = LedgerEntry(path, raw, validate_value(schema, raw, path, problems, validation))
+    model, policy = entry.model, policy_of(path)
+    if model is None or policy is None:
+        return entry
+    update: dict[str, Any] = {}
+    if isinstance(model, AdjustmentModel):
+        update["adjusts"] = entry.ids_under("adjusts")[0][0]
+    elif isinstance(model, DecisionModel):
+        update = {key: [name for name, _ in entry.ids_under(key)] for key in ("supersedes", "amends")}
+        update |= {"id": entry.id, "document": model.document and f"{folder_of(policy)}/{model.document}"}
+    else:
+        update = {"id": entry.id, "decision": entry.ids_under("decision")[0][0]}
+        if file := getattr(getattr(model, "check", None), "schema_", None):
+            update["check"] = model.check.model_copy(update={"schema_": f"{folder_of(policy)}/{file}"})
+    return entry._replace(model=model.model_copy(update=update))
+
+
+def split_adjustments(entries: Sequence[LedgerEntry]) -> tuple[list[LedgerEntry], list[Adjustment]]:
+    """Return the constraints among these entries, and the valid adjustments with the project's own last."""
+    adjustments = [
+        Adjustment(entry.path, entry.raw.line, entry.model)
+        for entry in sorted(entries, key=lambda entry: policy_of(entry.path) is None)
+        if isinstance(entry.model, AdjustmentModel)
+    ]
+    return [entry for entry in entries if not is_adjustment(entry.raw)], adjustments
 
 
 def validate_config(path: str, text: str) -> Plain:
@@ -66,8 +110,12 @@ def validate_ledger(
     check_type: CheckTypeLookup,
     problems: list[Problem],
     scopes: Mapping[str, Any] | None = None,
+    policies: Sequence[tuple[Copy, NamedScopes]] = (),
 ) -> Plain:
-    """Return the ledger as plain data, or raise LedgerError with its mistakes and those in `problems`."""
+    """Return the ledger as plain data, or raise LedgerError with its mistakes and those in `problems`.
+
+    Each policy comes with the values that its named scopes have in this project.
+    """
     notices: list[str] = []
     validation = Validation(check_type, scopes)
     before = len(problems)
@@ -75,22 +123,42 @@ def validate_ledger(
     # A decision in a file that does not parse may be the very one that a constraint names.
     all_parsed = {problem.path for problem in problems[before:]} <= {entry.path for entry in decisions}
     constraints = _validate_entries(constraint_files, ConstraintModel, validation, problems, notices)
+    for copy, values in policies:
+        validation, settings = Validation(check_type, values), copy.settings
+        decisions += _validate_entries(
+            copy.entry_files(settings.decisions), DecisionModel, validation, problems, []
+        )
+        constraints += _validate_entries(
+            copy.entry_files(settings.constraints), ConstraintModel, validation, problems, []
+        )
+    constraints, adjustments = split_adjustments(constraints)
+    policy_digests = {copy.name: copy.pin.digest for copy, _ in policies}
     problems += _reference_problems(decisions, constraints, all_decisions_known=all_parsed)
+    problems += _borrowed_prefixes([*decisions, *constraints], policy_digests)
+    inherited = {entry.id: entry.model for entry in constraints if policy_of(entry.path)}
+    problems += adjustment_problems(adjustments, inherited)
     if problems:
         raise LedgerError(problems)
     successors = _successors([entry.model for entry in decisions])
     plain_decisions = {entry.id: plain_decision(entry, successors[entry.id]) for entry in decisions}
     plain_constraints, constraint_digests = [], {}
     for entry in constraints:
-        plain, digest = plain_constraint(entry, plain_decisions[entry.model.decision], check_type)
+        plain, digest = plain_constraint(
+            entry, plain_decisions[entry.model.decision], check_type, adjustments
+        )
+        if policy := policy_of(entry.path):
+            plain["inputs"]["policy"] = policy_digests[policy]
         plain_constraints.append(plain)
         constraint_digests[entry.id] = digest
     decision_digests = {name: decision["digest"] for name, decision in plain_decisions.items()}
+    digests = {"decisions": decision_digests, "constraints": constraint_digests}
+    if policy_digests:
+        digests["policies"] = policy_digests
     return {
         "decisions": list(plain_decisions.values()),
         "constraints": plain_constraints,
-        "notices": notices,
-        "digest": address_of({"decisions": decision_digests, "constraints": constraint_digests}),
+        "notices": [*notices, *_overruled(plain_decisions)],
+        "digest": address_of(digests),
     }
 
 
@@ -117,9 +185,12 @@ def plain_decision(entry: LedgerEntry, superseded_by: list[str]) -> Plain:
     }
 
 
-def plain_constraint(entry: LedgerEntry, decision: Plain, check_type: CheckTypeLookup) -> tuple[Plain, str]:
+def plain_constraint(
+    entry: LedgerEntry, decision: Plain, check_type: CheckTypeLookup, adjustments: Sequence[Adjustment] = ()
+) -> tuple[Plain, str]:
     """Return a constraint dumped with what follows from its decision, and the digest of what it states."""
-    model: HardModel | TensionModel = entry.model
+    own = [each for each in adjustments if each.model.adjusts == entry.id]
+    model = adjusted(entry.model, own)
     stated = _dump_constraint(model, exclude_defaults=True)
     digest = address_of(stated)  # now, since `_plain_rule` rewrites the scopes inside it
     inputs = {"decision": decision["digest"]}
@@ -129,6 +200,7 @@ def plain_constraint(entry: LedgerEntry, decision: Plain, check_type: CheckTypeL
         "active": decision["status"] == "accepted",
         "tags": list(dict.fromkeys([*model.tags, *decision["tags"]])),
         "inputs": inputs,
+        "adjusted_in": [each.path for each in own],
         "path": entry.path,
         "line": entry.raw.line,
     }
@@ -163,11 +235,30 @@ def _reference_problems(
     known = {name: entry for entry in decisions for name, _ in entry.ids_under("id")}
     yield from _supersession_cycles(known)
     for entry, key, name, line in decision_references(decisions, constraints):
-        if name not in known and all_decisions_known:
+        # The record of dropping a policy names a decision that has gone with it.
+        may_be_gone = key != "decision" and "/" in name
+        if name not in known and all_decisions_known and not may_be_gone:
             message = f"{key}: no decision has the id `{name}`{did_you_mean(name, known)}"
             yield Problem(entry.path, line, message)
         elif key == "amends" and known.get(name) is entry:
             yield Problem(entry.path, line, "amends: a decision cannot amend itself")
+
+
+def _borrowed_prefixes(entries: list[LedgerEntry], policies: Mapping[str, str]) -> Iterator[Problem]:
+    """Yield a mistake for each entry of the project's own that would pass for a policy's."""
+    for entry in entries:
+        prefix, slash, _ = entry.id.casefold().partition("/")
+        if slash and prefix in policies and not policy_of(entry.path):
+            message = f"id: `{prefix}/` is for that policy's ids; add to one of its rules with `adjusts`"
+            yield Problem(entry.path, entry.raw.line, message)
+
+
+def _overruled(decisions: Mapping[str, Plain]) -> Iterator[str]:
+    """Yield a notice for each decision of a policy that one of the project's own has switched off."""
+    for name, decision in decisions.items():
+        own = [each for each in decision["superseded_by"] if not policy_of(decisions[each]["path"])]
+        if own and policy_of(decision["path"]):
+            yield f"{own[0]} supersedes {name}, so that part of the policy is not enforced here"
 
 
 def _doubled_ids(entries: list[LedgerEntry], noun: str) -> Iterator[Problem]:
@@ -235,7 +326,7 @@ def _successors(decisions: list[DecisionModel]) -> dict[str, list[str]]:
     statuses = {decision.id: decision.status for decision in decisions}
     successors: dict[str, list[str]] = {decision.id: [] for decision in decisions}
     for newer in decisions:
-        for old in newer.supersedes:
+        for old in filter(statuses.__contains__, newer.supersedes):
             # One that was accepted and is superseded in turn does not bring back what it replaced.
             has_force = newer.status in ADOPTED_STATUSES
             if has_force or (statuses[old] == "superseded" and newer.status != "rejected"):
@@ -257,5 +348,5 @@ def _validate_entries(
         if not documents and len(problems) == before:
             notices.append(f"{path} holds nothing")
         for raw in entries_in(documents):
-            entries.append(LedgerEntry(path, raw, validate_value(schema, raw, path, problems, validation)))
+            entries.append(validated_entry(path, raw, schema, validation, problems))
     return entries

@@ -20,6 +20,7 @@ from adr_ledger.formats.text import one_line
 from adr_ledger.formats.yaml import YamlError, entries_in, read_documents
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import nfc
+from adr_ledger.model.policy import policy_of
 from adr_ledger.repo.files import inside, write_atomically
 
 KeyPath = tuple[str, ...]  # the keys that lead from an entry to one of its values
@@ -67,6 +68,8 @@ def edit_file(root: str, path: str, edit: Callable[[str], str]) -> None:
 
 def edited_bytes(root: str, path: str, edit: Callable[[str], str]) -> bytes:
     """Return a file's content after an edit of its text, with the encoding and line ends that it had."""
+    if policy := policy_of(path):
+        raise AdrError(f"{path} belongs to the policy `{policy}`, and can be changed only at its source")
     with open(inside(root, path), "rb") as stream:
         data = stream.read()
     try:
@@ -231,8 +234,8 @@ def _reads_as(text: str, wanted: list[object]) -> bool:
 
 
 def _value_id(entry: object) -> str | None:
-    if isinstance(entry, dict) and "id" in entry:
-        return nfc(str(entry["id"]).strip())
+    if isinstance(entry, dict):
+        return next((nfc(str(entry[key]).strip()) for key in ("id", "adjusts") if key in entry), None)
     return None
 
 
@@ -251,7 +254,9 @@ def _entry_nodes(text: str) -> list[MappingNode]:
 
 
 def _node_id(entry: MappingNode) -> str | None:
-    return next((nfc(str(value.value).strip()) for key, value in entry.value if key.value == "id"), None)
+    return next(
+        (nfc(str(value.value).strip()) for key, value in entry.value if key.value in ("id", "adjusts")), None
+    )
 
 
 def _scalar_nodes(node: Node, keys: KeyPath) -> Iterator[tuple[KeyPath, ScalarNode]]:

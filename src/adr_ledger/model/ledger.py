@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple, Protocol, TypedDict, get_args
 
 from adr_ledger.model.errors import AdrError, did_you_mean
+from adr_ledger.model.policy import Pin, Source, policy_of
 from adr_ledger.model.verdict import Kind
 
 # The types of check. Each has a module of its name in `checks`, and a schema in `ledger.schema`.
@@ -186,7 +187,7 @@ class Constraint(NamedTuple):
     controls: tuple[str, ...]
     revisions: tuple[Revision, ...]
     declaration: dict[str, Any]  # what a witness says of it, less the waivers; defaults left out
-    inputs: dict[str, str]  # digests of the decision and the examples
+    inputs: dict[str, str]  # digests of the decision, the examples and the policy
     path: str
     line: int
     check: Spec | None = None
@@ -200,6 +201,13 @@ class Constraint(NamedTuple):
     runs_commands: bool = False
     baselinable: Baselinable = "all"
     looks_at: LooksAt = "text"
+    applies_if: tuple[str, ...] = ()  # globs; where no file matches one, it has nothing to say
+    adjusted_in: tuple[str, ...] = ()  # the files that add waivers or revisions to a policy's constraint
+
+    @property
+    def policy(self) -> str | None:
+        """The name of the policy that it comes from, or None if it is the project's own."""
+        return policy_of(self.path)
 
     @property
     def gates(self) -> list[Gate]:
@@ -242,6 +250,7 @@ class Config(NamedTuple):
     agents: dict[str, Grant] | None
     keep_witnesses: int | None = None
     scopes: dict[str, dict[str, list[str]]] = {}  # the `include` and `exclude` that each name stands for
+    extends: tuple[Source, ...] = ()
 
     @property
     def own_folders(self) -> tuple[str, ...]:
@@ -257,6 +266,7 @@ class Ledger(NamedTuple):
     constraints: dict[str, Constraint]
     notices: tuple[str, ...]  # files in the ledger's folders that hold nothing or were not read
     digest: str
+    policies: tuple[Pin, ...] = ()  # those that it extends, also through one another
 
     @property
     def tags(self) -> set[str]:

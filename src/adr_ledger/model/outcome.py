@@ -170,6 +170,7 @@ class Outcome(NamedTuple):
     hints: Mapping[str, str] = {}
     # The names in `missing` that a bad example can show to be meant, since they may be from outside.
     provable: tuple[str, ...] = ()
+    not_applicable: str | None = None  # why the check was not run: no file meets `applies_if`
 
     @property
     def total(self) -> int:

@@ -31,6 +31,7 @@ LooseningKind = Literal[
     "waiver-added",
     "waived-whole",
     "unreadable-at-base",
+    "policy-rewritten",
 ]
 # The edits that are only listed. A constraint that could fail no run is removed or made inactive freely.
 EditKind = Literal[
@@ -54,6 +55,9 @@ EditKind = Literal[
     "decision-edited",
     "config-edited",
     "trust-edited",
+    "policy-added",
+    "policy-updated",
+    "policy-dropped",
 ]
 ChangeKind = LooseningKind | EditKind
 

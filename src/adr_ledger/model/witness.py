@@ -100,6 +100,16 @@ class RecordedChange(TypedDict):
     approval: NotRequired[KeptApproval]
 
 
+class RecordedPolicy(TypedDict):
+    """The version of a policy that the project extended."""
+
+    name: str
+    digest: str  # as in the `inputs` of each of its claims
+    rev: str | None
+    commit: str | None
+    date: str | None
+
+
 class RunRecord(TypedDict):
     """The last statement of a witness, which lists the claims so that none can be taken out."""
 
@@ -112,6 +122,7 @@ class RunRecord(TypedDict):
     ]  # the project's folder in its repository, with a closing slash, unless it is the top
     base: NotRequired[str]  # a run with --base has this and `changes`
     changes: NotRequired[list[RecordedChange]]
+    policies: NotRequired[list[RecordedPolicy]]
 
 
 class StoredRun(NamedTuple):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from adr_ledger.checks.accounting import account
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.registry import check_type
+from adr_ledger.model import globs
 from adr_ledger.model.ledger import Constraint, Example, Gate, Scope, Spec
 from adr_ledger.model.outcome import Outcome, Proof, Unread
 from adr_ledger.model.results import Result
@@ -119,6 +120,11 @@ def expansion_of(scope: Scope, context: Context) -> Expansion:
     return expansion
 
 
+def applying_files(constraint: Constraint, context: Context) -> tuple[str, ...]:
+    """Return the files that meet a constraint's `applies_if`. There are none if it has no such key."""
+    return expansion_of(Scope(constraint.applies_if), context).paths if constraint.applies_if else ()
+
+
 def prefetch(constraints: Iterable[Constraint], context: Context) -> None:
     """Read each file once, for all the checks of these constraints together."""
     requests: list[Request] = []
@@ -167,7 +173,13 @@ def prepare(
 def run_prepared(prepared: Prepared, context: Context) -> Outcome:
     """Run a check, and add to its outcome what working out its scope could not find or read."""
     job, scope, expansion, undecided, units = prepared
+    triggers = applying_files(job.constraint, context)
+    if job.constraint.applies_if and not triggers:
+        wanted = " or ".join(f"`{glob}`" for glob in job.constraint.applies_if)
+        return Outcome(not_applicable=f"it does not apply here: no file matches {wanted}")
     outcome = run_in_units(job, scope, units, context, _run_job) if units else _run_job(job, scope, context)
+    if triggers:  # a slice needs one of them, or the rule would not apply there
+        outcome = outcome._replace(names=tuple(sorted({*outcome.names, triggers[0]})))
     if undecided:
         unread = tuple(sorted({*outcome.evidence.unread, *undecided}))
         outcome = outcome._replace(evidence=outcome.evidence._replace(unread=unread))
@@ -193,17 +205,22 @@ def proof_of(constraint: Constraint, context: Context, real: Outcome) -> Proof:
     """Try a constraint's examples, and return what they show. `real` is the outcome over the real tree."""
     if real.failure or real.skipped or not constraint.examples:
         return NO_PROOF
+    if real.not_applicable:
+        if constraint.policy:  # its examples may need files that only the projects it is for have
+            return NO_PROOF
+        constraint = constraint._replace(applies_if=())
+        real = examine(constraint, *constraint.gate, context)
     for example in constraint.examples:
         if failure := try_example(example, constraint, context, real):
             return Proof(failure=failure)
     bad = [example for example in constraint.examples if example.bad]
     if not bad:
         return NO_PROOF
-    spec, scope = constraint.gate
+    spec = constraint.gate.spec
     parts = check_type(spec).forbidden_parts(spec)
     unproven = {name: part for name, part in parts.items() if part != spec}  # the whole check has fired
     for example in bad:
-        edited = _with_example(example, context)
+        edited, scope = _with_example(example, context), _scope_for(example, constraint)
         for name, part in list(unproven.items()):
             if examine(constraint, part, scope, edited, [example.path]).findings:
                 del unproven[name]
@@ -213,7 +230,7 @@ def proof_of(constraint: Constraint, context: Context, real: Outcome) -> Proof:
 def try_example(example: Example, constraint: Constraint, context: Context, real: Outcome) -> str | None:
     """Return how an example fails, or None. A bad one must add a finding, and a good one must not."""
     name = f"the {'bad' if example.bad else 'good'} example {example.path}"
-    spec, scope = constraint.gate
+    spec, scope = constraint.gate.spec, _scope_for(example, constraint)
     if not covers(scope, example.path, context.own_folders):
         return f"{name} is outside the scope"
     edited = _with_example(example, context)
@@ -236,6 +253,15 @@ def try_example(example: Example, constraint: Constraint, context: Context, real
     if added and not example.bad:
         return f"{name} raises a finding: {added[0].message}"
     return None
+
+
+def _scope_for(example: Example, constraint: Constraint) -> Scope:
+    """Return the scope to try an example in. A policy's example is in it, whatever this project's layout."""
+    scope = constraint.gate.scope
+    if not constraint.policy or covers(scope, example.path, ()):
+        return scope
+    exclude = tuple(glob for glob in scope.exclude if not globs.matcher((glob,))(example.path))
+    return scope._replace(include=(*scope.include, example.path), exclude=exclude)
 
 
 def _run_job(job: Job[Spec], scope: Scope, context: Context) -> Outcome:

@@ -11,6 +11,7 @@ from adr_ledger.formats.text import well_formed
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError, did_you_mean
 from adr_ledger.model.ledger import CONFIG_PATHS, YAML_ENDINGS, Constraint, Ledger, Scope
+from adr_ledger.model.policy import policy_of
 from adr_ledger.repo.folders import path_below
 from adr_ledger.repo.tree import expand, reaches_into
 from adr_ledger.run.baselines import baseline_path
@@ -94,7 +95,10 @@ def affected_by(ledger: Ledger, constraints: Iterable[Constraint], paths: Iterab
         return bool(expand(Scope(include, exclude), touched, ledger.config.own_folders).paths)
 
     def is_affected(constraint: Constraint) -> bool:
-        if globs.nfc(constraint.path) in names or baseline_path(constraint.id) in names:
+        own_files = constraint.path, *constraint.adjusted_in, baseline_path(constraint.id)
+        if not names.isdisjoint(map(globs.nfc, own_files)):
+            return True
+        if constraint.applies_if and matches_a_path(constraint.applies_if, ()):
             return True
         scopes = [gate.scope for gate in constraint.gates]
         if not scopes and constraint.scope:
@@ -132,8 +136,12 @@ def named_constraints(ledger: Ledger, names: Iterable[str]) -> list[Constraint]:
 
 
 def _affects_everything(ledger: Ledger, path: str) -> bool:
-    """Return whether a file is the config, tells git which files there are, or holds a decision."""
-    if path in CONFIG_PATHS or posixpath.basename(path) in (".gitignore", ".gitattributes"):
+    """Return whether a file is the config, a policy's or a decision's, or tells git which files there are."""
+    if (
+        path in CONFIG_PATHS
+        or policy_of(path)
+        or posixpath.basename(path) in (".gitignore", ".gitattributes")
+    ):
         return True
     # Any decision may supersede any other.
     is_yaml = path.lower().endswith(YAML_ENDINGS)

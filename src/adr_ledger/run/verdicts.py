@@ -113,6 +113,8 @@ def why_unevaluable(outcome: Outcome) -> str | None:
 
 def lack_of_evidence(constraint: Constraint, outcome: Outcome, proof: Proof = NO_PROOF) -> Ruling | None:
     """Return `vacuous` or `empty` if the check had nothing to examine, and otherwise None."""
+    if outcome.not_applicable:
+        return Ruling("empty", outcome.not_applicable)
     meant = set(outcome.provable).intersection(proof.proven_patterns)
     missing = [name for name in outcome.missing if name not in meant]
     if missing and not constraint.allow_empty:
@@ -295,6 +297,7 @@ def _merged(outcomes: list[Outcome]) -> Outcome:
         notes=_sorted_union(outcome.notes for outcome in outcomes),
         output="\n".join(outcome.output for outcome in outcomes if outcome.output),
         subjects=_most_subjects(outcomes),
+        not_applicable=next((each.not_applicable for each in outcomes if each.not_applicable), None),
         hints={name: hint for outcome in outcomes for name, hint in outcome.hints.items()},
     )
 

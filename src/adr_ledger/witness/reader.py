@@ -258,7 +258,8 @@ def _check_grounds(claim: Claim) -> None:
     may_be_empty = declaration.get("allow_empty") is True or (
         has_no_subject and "examples" in claim["inputs"]
     )
-    if verdict == "empty" and not may_be_empty:
+    may_not_apply = "applies_if" in declaration and claim["scope"]["files"] == 0
+    if verdict == "empty" and not (may_be_empty or may_not_apply):
         raise Refusal("it says `empty`, which its declaration does not allow")
     if verdict == "waived" and not (declaration.get("waivers") or "baseline" in claim["inputs"]):
         raise Refusal("it says `waived`, with neither a waiver nor a baseline")

@@ -10,7 +10,7 @@ from adr_ledger import __version__
 from adr_ledger.formats.digests import address, address_of
 from adr_ledger.formats.text import well_formed
 from adr_ledger.model.results import Change, Comparison, Result, Run
-from adr_ledger.model.witness import Claim, ListDigest, Observed, RecordedChange, RunRecord
+from adr_ledger.model.witness import Claim, ListDigest, Observed, RecordedChange, RecordedPolicy, RunRecord
 from adr_ledger.witness.claims import ManifestHasher, claim_of
 from adr_ledger.witness.keys import Signer
 from adr_ledger.witness.timestamps import TOKEN_KEYID, request_token
@@ -117,6 +117,11 @@ def record_of(run: Run, claims: list[AddressedClaim]) -> RunRecord:
     }
     if run.prefix:
         record["root"] = well_formed(run.prefix)
+    if run.ledger.policies:
+        record["policies"] = [
+            RecordedPolicy(name=pin.name, digest=pin.digest, rev=pin.rev, commit=pin.commit, date=pin.date)
+            for pin in run.ledger.policies
+        ]
     if run.comparison:
         record["base"] = run.comparison.base
         record["changes"] = recorded_changes(run.comparison)

@@ -102,6 +102,9 @@ class _ConstraintFields(Model):
     fix: Text | None = Field(None, description="Shown beside each finding.")
     scope: ScopeField | None = Field(None, description="A glob, a list of them, or include and exclude.")
     allow_empty: bool = Field(False, description="It is meant to stand guard even over nothing.")
+    applies_if: Many[GlobText] = Field(
+        [], min_length=1, description="Globs. In a project where no file matches one, it is `empty`."
+    )
     tags: Many[NameText] = Field([], description="`--only` takes a tag.")
     stages: Many[Keyword[Stage]] = Field(
         list(STAGES), min_length=1, description="The stages at which `--stage` chooses it."
@@ -188,6 +191,21 @@ class TensionModel(_ConstraintFields):
             problems.append((("reference",), f"expected a count for each pole that has a measure: {wanted}"))
         refuse(problems)
         return self
+
+
+class AdjustmentModel(Model):
+    """What a project adds to a constraint of a policy that it extends. It stands among the constraints."""
+
+    may_be_blank = ("waivers", "revisions")
+    refused_keys = dict.fromkeys(
+        ("check", "scope", "kind", "stages", "allow_empty", "applies_if", "enabled", "disabled", "status"),
+        "only the policy can change that; add a waiver, or set one of its named scopes in the config",
+    )
+
+    adjusts: NameText = Field(description="The constraint's id, such as `acme/no-pickle`.")
+    waivers: Many[WaiverModel] = Field([], description="This project's exceptions to a hard constraint.")
+    revisions: Many[RevisionModel] = Field([], description="A new entry records a loosening.")
+    reference: dict[NameText, Count] | None = Field(None, description="A tension's counts in this project.")
 
 
 ConstraintModel = Annotated[HardModel | TensionModel, Field(discriminator="kind"), tagged_by("kind")]

@@ -1,5 +1,6 @@
 """The schemas of decisions, the config file and trust files."""
 
+import re
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
@@ -21,7 +22,10 @@ from adr_ledger.ledger.schema.fields import (
     refuse,
 )
 from adr_ledger.model.globs import is_under
-from adr_ledger.model.ledger import Status
+from adr_ledger.model.ledger import SpecProblem, Status
+
+# Over HTTP a user's name may be a token. Over SSH it is only a name, unless a password follows it.
+_CREDENTIAL = r"(?i)(https?|ftps?)://([^/]*@|.*\?)|://[^/@]*:[^/]*@|^[^/@:]+:[^/@]*@"
 
 
 class DecisionModel(Model):
@@ -80,10 +84,38 @@ class GrantModel(Model):
     deny: Many[GlobText] = Field([], description="Paths that it may never edit.")
 
 
+class SourceModel(Model):
+    """A policy to extend. `adr update` copies it into the project."""
+
+    refused_keys = dict.fromkeys(
+        ("url", "repo"), "the repository's address goes under `git`"
+    ) | dict.fromkeys(("ref", "tag", "branch", "version"), "a tag, a branch or a commit goes under `rev`")
+
+    name: NameText = Field(description="The prefix of its ids: lower-case letters, digits, `-` and `_`.")
+    git: Text | None = Field(None, description="The address of its repository, with no credential.")
+    rev: NameText | None = Field(None, description="With `git`: a tag, a branch or a commit.")
+    path: Text | None = Field(
+        None, description="Its folder: from the root or, with `git`, in that repository."
+    )
+
+    @model_validator(mode="after")
+    def _names_one_source(self) -> Self:
+        problems: list[SpecProblem] = []
+        if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", self.name):
+            problems.append((("name",), "expected lower-case letters, digits, `-` and `_`"))
+        if not (self.git or self.path) or bool(self.git) != bool(self.rev):
+            problems.append(((), "expected `git` with `rev`, or `path`"))
+        if self.git and re.search(_CREDENTIAL, self.git):  # the message must not repeat it
+            advice = "take out the user, password or token, and let git's credential helper give it"
+            problems.append((("git",), f"the config is committed, so {advice}"))
+        refuse(problems)
+        return self
+
+
 class ConfigModel(Model):
     """Optional settings for a project."""
 
-    may_be_blank = ("project",)
+    may_be_blank = ("project", "extends")
 
     project: NameText | None = Field(
         None, description="The name in witnesses; the root folder's if left out."
@@ -102,7 +134,19 @@ class ConfigModel(Model):
     scopes: dict[NameText, Annotated[PathsModel, OrGlobs()]] = Field(
         {}, description="Globs by name, for `scope: {named: NAME}`."
     )
+    extends: Many[SourceModel] = Field([], description="The policies whose rules hold here too.")
     agents: dict[NameText, GrantModel] | None = Field(None, description="Grants, by agent name.")
+
+    @field_validator("extends")
+    @classmethod
+    def _each_policy_once(cls, sources: list[SourceModel]) -> list[SourceModel]:
+        names = [source.name for source in sources]
+        refuse(
+            ((index, "name"), f"`{name}` is doubled; a project has one version of a policy")
+            for index, name in enumerate(names)
+            if name in names[:index]
+        )
+        return sources
 
     @model_validator(mode="after")
     def _folders_are_apart(self) -> Self:

@@ -1,0 +1,47 @@
+"""A policy: decisions and constraints that many projects take from one source."""
+
+from typing import NamedTuple
+
+EXTENDS_FOLDER = ".adr/extends"
+LOCK_NAME = "policy.lock"  # in a copy: where it came from, and its digest
+SETTINGS_NAME = "policy.json"  # in a copy: the part of the policy's config that its rules depend on
+
+
+class Source(NamedTuple):
+    """One entry of a config's `extends`."""
+
+    name: str
+    git: str | None = None
+    rev: str | None = None
+    path: str | None = None  # a folder in that repository or, with no `git`, one on disk
+
+    def __str__(self) -> str:
+        place = ", folder ".join(filter(None, (self.git, self.path)))
+        return f"{place} at {self.rev}" if self.rev else place
+
+
+class Pin(NamedTuple):
+    """The version of a policy that a project has."""
+
+    name: str
+    digest: str  # of the copied files
+    rev: str | None = None
+    commit: str | None = None  # None for a policy that was copied from a folder
+    date: str | None = None  # of that commit, in UTC
+
+    @property
+    def version(self) -> str:
+        """A short name for this version."""
+        return self.rev or self.digest.partition(":")[2][:8]
+
+
+def folder_of(name: str) -> str:
+    """Return the folder that holds a policy's copy."""
+    return f"{EXTENDS_FOLDER}/{name}"
+
+
+def policy_of(path: str) -> str | None:
+    """Return the name of the policy whose copy holds a file, if one does."""
+    if not path.startswith(EXTENDS_FOLDER + "/"):
+        return None
+    return path.removeprefix(EXTENDS_FOLDER + "/").partition("/")[0]
