@@ -30,6 +30,9 @@ JVM = {
         "package b; public class Base { public Late get() { return null; } }",
     ],
     "Late.java": [None, "package b; public class Late { public z.Job run() { return null; } }"],
+    "Near.java": [None, "package a; class Sub { y.Db get() { return null; } }", "package a; class Near { }"],
+    "Calls.java": ["package k; class Calls { void f() { UtilKt.go(); } }"],
+    "util.kt": [None, "package k\nfun go() {}\n", "package b\nfun go() {}\n"],
     "Call.kt": ["package k\nfun call(s: b.Sub) {\n  s.more()\n  shared.get()\n}\n"],
     "More.kt": ["package k\nfun b.Base.more(): x.Db = TODO()\n", "package k\nfun more(): x.Db = TODO()\n"],
     "Shared.kt": ["package k\nval shared = b.Sub()\n", "package k\nval shared = b.Outer()\n"],
@@ -48,8 +51,12 @@ DOTNET = {
         "namespace B; static class Extra { public static void More(this Orders o) { } }",
         "namespace B; static class Extra { public static void More(this C.Db o) { } }",
     ],
-    "Page.razor": ["@inject Orders o"],
-    "_Imports.razor": ["", "@using B"],
+    "Tagged.cs": ["namespace B; [Tag] class Tagged { }"],
+    "Tag.cs": [None, "namespace B; class TagAttribute { }"],
+    "Third.cs": [None, "namespace B; partial class Orders { public Tagged Open() => null; }"],
+    "Page.razor": ["@inject Orders o\n<Card />"],
+    "Card.razor": [None, ""],
+    "_Imports.razor": ["", "@using B", "@namespace B"],
 }
 
 
@@ -64,7 +71,9 @@ def resolve(tmp_path, monkeypatch):
         store = FactStore(Cache(str(tmp_path) if cached else None))
         sources = [path for path in tree.paths if not path.endswith(".csproj")]
         modules_class = CSharpModules if "P.csproj" in files else JvmModules
-        modules = modules_class(TrackedFiles(Scanner(tree, store), import_requests), sources, frozenset())
+        tracked = TrackedFiles(Scanner(tree, store), import_requests)
+        tracked.load(sources if asked is None else set(sources).intersection(asked))
+        modules = modules_class(tracked, sources, frozenset())
         followed, uses = set(), modules.table.uses
         modules.table.uses = lambda path: followed.add(path) or uses(path)
         edges = {path: modules.edges(path) for path in sources if asked is None or path in asked}
@@ -78,19 +87,21 @@ def resolve(tmp_path, monkeypatch):
 def test_no_series_of_edits_leaves_a_stale_edge(resolve, variants):
     chance = random.Random(1)
     files = {path: texts[0] for path, texts in variants.items()}
-    for _ in range(150):
+    for _ in range(250):
         edited = chance.choice([path for path in variants if len(variants[path]) > 1])
         files[edited] = chance.choice([text for text in variants[edited] if text != files[edited]])
-        asked = chance.sample(sorted(files), chance.randint(len(files) // 2, len(files)))
+        asked = chance.choice([None, chance.sample(sorted(files), len(files) // 2)])
         assert resolve(files, asked)[0] == resolve(files, asked, cached=False)[0], edited
 
 
 def test_an_edit_is_followed_only_by_the_files_that_lead_to_it(resolve):
     files = {path: texts[0] for path, texts in JVM.items()}
-    assert len(resolve(files)[1]) == 10
+    assert len(resolve(files)[1]) == 11
     assert resolve(files)[1] == set()
     files["Outer.java"] = JVM["Outer.java"][1]
     assert resolve(files)[1] == {"Outer.java", "First.java", "Holder.java", "Second.java"}
+    files["Late.java"] = JVM["Late.java"][1]
+    assert resolve(files)[1] == {"Late.java", "Use.java"}
 
 
 def test_a_nested_type_that_was_missing_is_found_once_it_is_declared(resolve):

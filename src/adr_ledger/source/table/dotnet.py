@@ -73,9 +73,13 @@ class DotnetTable(NamespaceTable):
         return found
 
     def shared_names(self) -> list[object]:
-        shared = tuple(_RAZOR_IMPORTS.values())
-        razor = [table.imports() for path, table in self.tables.items() if path.endswith(shared)]
-        return [*super().shared_names(), self._projects, self._settings, self._global_imports, razor]
+        razor = [
+            (path, table.namespaces, table.imports())
+            for path, table in self.tables.items()
+            if path.endswith(tuple(_RAZOR_IMPORTS.values()))
+        ]
+        of_projects = self._projects, self._settings, self._global_imports, self._implicit
+        return [*super().shared_names(), sorted(self.namespaces), razor, *of_projects]
 
     def project_of(self, path: str) -> str:
         folder = folder_of(path)

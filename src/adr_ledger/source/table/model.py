@@ -3,7 +3,7 @@
 import marshal
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from adr_ledger.source.names import ImportPlace, ImportScan
@@ -80,6 +80,10 @@ class FileTable:
         self._imports = imports
         self.namespaces, self.top_level, self._declarations, self._references = packed or _EMPTY
 
+    @cached_property
+    def _imported(self) -> str:
+        return " ".join([str(name) for _, name, *_ in self._imports])
+
     def imports(self) -> list[Import]:
         return list(map(Import._make, self._imports))
 
@@ -90,6 +94,10 @@ class FileTable:
     def may_declare(self, word: str) -> bool:
         """Return false if no declaration has a word in its name, without unpacking any."""
         return word.encode() in self._declarations
+
+    def may_spell(self, word: str) -> bool:
+        """Return false if a word is in no import, declaration or reference, without unpacking any."""
+        return self.may_declare(word) or word.encode() in self._references or word in self._imported
 
     def references(self) -> list[Reference]:
         references: list[Reference] = marshal.loads(self._references)

@@ -44,7 +44,7 @@ class QualifiedModules(Modules):
     def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
         super().__init__(files, sources, roots)
         self.table = self.table_class(files, sources)
-        self._resolved = ResolvedFiles(self.table)
+        self._resolved = ResolvedFiles(self.table, self._offered_names)
 
     @abstractmethod
     def is_standard(self, name: str) -> bool:
@@ -62,6 +62,14 @@ class QualifiedModules(Modules):
             if name := self.class_of_file(path):
                 classes.setdefault(name.rpartition(".")[2], {})[name] = path
         return classes
+
+    def _offered_names(self, path: str) -> list[tuple[str, ...]]:
+        """Return the namespace, name and kind of all that other files can find in this one."""
+        offered: list[tuple[str, ...]] = [each[:3] for each in self.table.tables[path].top_level]
+        if file_class := self.class_of_file(path):
+            namespace, _, name = file_class.rpartition(".")
+            offered.append((namespace, name, "file"))
+        return offered
 
     def name_of(self, path: str) -> str:
         table = self.table.tables[path]

@@ -70,11 +70,8 @@ class NamespaceTable(NameTable):
         self._inherits_from: dict[Symbol, tuple[str, ...]] = {}
 
     def shared_names(self) -> list[object]:
-        """Return all that can change the meaning of a name in a file that does not lead to its source."""
-        return [
-            (path, table.namespaces, [each[:3] for each in table.top_level])
-            for path, table in self.tables.items()
-        ]
+        """Return all that can change what a file's names mean, though the file does not spell it."""
+        return [sorted({name for table in self.tables.values() for name in table.namespaces})]
 
     def _symbol_at(self, place: _Place, seen_from: str) -> Symbol:
         path, index = place
