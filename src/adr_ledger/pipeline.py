@@ -5,6 +5,7 @@ The modules that sign or compare with a base are imported late, since many comma
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 from typing import TYPE_CHECKING, NamedTuple
 
 from adr_ledger.model import globs
@@ -87,9 +88,11 @@ def validate(
     project.store.load()  # eagerly, while git is still listing the files
     own_folders = tuple(folder + "/" for folder in ledger.config.own_folders)
     paths = [path for path in project.tree.paths if not path.startswith(own_folders)]
-    for folder in _inner_ledgers(paths):
+    is_known = globs.matcher(tuple(ledger.config.other_ledgers))
+    for folder in filterfalse(is_known, _inner_ledgers(paths)):
         notices.append(
-            f"{folder} has a ledger of its own, which was not run; use `adr --root {folder} validate`"
+            f"{folder} has a ledger of its own, which was not run; use `adr --root {folder} validate`, "
+            "or list it under `other_ledgers` in .adr/config.yaml"
         )
     position = wait_for_position() if commands else None
     if merge_base:

@@ -132,3 +132,11 @@ def test_the_starter_rule_excuses_only_a_tsconfig_whose_parent_must_be_strict(tm
 def test_java_stops_a_kotlin_rule_only_if_it_could_break_it(repo, forbid, scope, expected):
     files = {"src/A.kt": "val a = 1\n", "src/B.java": "class B { boolean b = !!true; }"}
     assert verdict(repo, {"type": "code", "language": "kotlin", "forbid": forbid}, files, scope) == expected
+
+
+def test_the_config_silences_the_note_about_a_known_inner_ledger(repo):
+    repo.constraints({"scope": "a", "check": {"type": "text", "forbid": "x"}})
+    repo.write({"a": "a", "services/shop/.adr/config.yaml": "", "tools/.adr/config.yaml": ""})
+    assert "services/shop has a ledger" in repo.adr("validate").out
+    out = repo.write({".adr/config.yaml": "other_ledgers: services/*"}).adr("validate").out
+    assert "services/shop has a ledger" not in out and "tools has a ledger" in out

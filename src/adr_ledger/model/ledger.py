@@ -250,6 +250,7 @@ class Config(NamedTuple):
     agents: dict[str, Grant] | None
     keep_witnesses: int | None = None
     scopes: dict[str, dict[str, list[str]]] = {}  # the `include` and `exclude` that each name stands for
+    other_ledgers: tuple[str, ...] = ()  # globs for the folders whose ledgers are known to be run apart
     extends: tuple[Source, ...] = ()
 
     @property

@@ -135,6 +135,9 @@ class ConfigModel(Model):
         {}, description="Globs by name, for `scope: {named: NAME}`."
     )
     extends: Many[SourceModel] = Field([], description="The policies whose rules hold here too.")
+    other_ledgers: Many[GlobText] = Field(
+        [], description="Subfolders whose ledgers are run apart or not at all, so that no note names them."
+    )
     agents: dict[NameText, GrantModel] | None = Field(None, description="Grants, by agent name.")
 
     @field_validator("extends")
