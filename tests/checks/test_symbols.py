@@ -206,3 +206,75 @@ def test_a_mistake_is_named(repo, check, says):
     done = judge(repo, SHOP, **check)
     assert done.exit == 2
     assert says in done.out + done.err
+
+
+@pytest.mark.parametrize(
+    ("condition", "message"),
+    [
+        ({"kind": "field", "not": {"is": "final"}}, "field `Pay.log` is not final"),
+        ({"kind": "method", "visibility": "package", "is": "static"},
+         "method `Pay.getNothing` is package-private and is static"),
+        ({"has": {"kind": "field", "not": {"is": "final"}}},
+         "class `Pay` has the field `log`, which is not final"),
+        ({"extends": {"name": "Base", "of": "Unit"}},
+         "class `Pay` extends `Base`, which has the type argument `Unit`"),
+        ({"name": "log", "not": {"any": [{"is": "final", "visibility": "public"}, {"is": "static"}]}},
+         "field `Pay.log` is named `log` and is not static"),
+    ],
+)  # fmt: skip
+def test_a_finding_says_why_something_is_forbidden(repo, condition, message):
+    assert messages(judge(repo, SHOP, forbid=condition)) == [message]
+
+
+ANONYMOUS = [
+    ("A.java", "interface Job {}\nclass A { Job f() { return new Job() {}; } }"),
+    ("A.kt", "interface Job\nclass A { fun f() = object : Job { } }\n"),
+    ("a.ts", "class Job {}\nclass A { f() { return class extends Job {}; } }"),
+]
+
+
+@pytest.mark.parametrize(("path", "text"), ANONYMOUS)
+def test_an_anonymous_class_is_a_subject_of_rules_about_its_supertypes(repo, path, text):
+    files = {path: text}
+    assert messages(judge(repo, files, forbid={"extends": "Job"})) == [
+        "anonymous class in `A.f` extends `Job`"
+    ]
+    assert judge(repo, files, forbid={"is": "anonymous"}).places() == [f"{path}:2"]
+    assert judge(repo, files, that={"extends": "Job"}, must={"annotated": "Safe"}).places() == [f"{path}:2"]
+    assert judge(repo, files, that={"extends": "Job"}, must={"name": "*Job"}).exit == 0
+    assert judge(repo, files, forbid={"extends": "Job", "not": {"is": "anonymous"}}).exit == 0
+    assert judge(repo, files, that={"kind": "class"}, forbid={"is": "nested"}).exit == 0
+
+
+def test_the_body_of_an_enum_constant_is_no_anonymous_class(repo):
+    files = {"A.java": "interface Job {}\nenum A implements Job { B { } }"}
+    assert judge(repo, files, that={"extends": "Job"}, must={"kind": "enum"}).exit == 0
+
+
+@pytest.mark.parametrize("body", ["{ fun f() { } }", "{fun f() {}}", "{\n  fun f() { } }"])
+def test_a_kotlin_object_that_ends_on_the_line_of_its_last_member(repo, body):
+    done = judge(repo, {"A.kt": f"object A {body}\n"}, forbid={"kind": "method"})
+    assert messages(done) == ["method `A.f` is a method"]
+
+
+def test_an_init_accessor_is_final_and_can_be_told_from_none(repo):
+    files = {
+        "A.cs": "class A {\nint B { get; }\nint C { get; init; }\nint D { get; set; } }\nrecord E(int F);"
+    }
+    assert judge(repo, files, forbid={"is": "init"}).places() == ["A.cs:3", "A.cs:5"]
+    assert judge(repo, files, that={"kind": "property"}, must={"is": "final"}).places() == ["A.cs:4"]
+
+
+def test_an_outside_supertype_is_not_taken_to_be_in_a_namespace_of_the_project(repo):
+    files = {
+        "Pay.cs": "using MediatR;\nnamespace Shop.Pay;\nclass Pay : IRequest { Guid id; }",
+        "Stock.cs": "namespace Shop.Stock;\nclass Stock {}",
+    }
+    assert judge(repo, files, scope="Pay.cs", forbid={"uses": "Shop.Stock"}).exit == 0
+    assert judge(repo, files, scope="Pay.cs", forbid={"uses": {"in": "Shop", "name": "Guid"}}).exit == 0
+
+
+def test_a_library_that_is_named_after_another_may_extend_it(repo):
+    files = {"A.java": "class AView extends android.view.View {}\nclass B extends androidx.card.Card {}"}
+    done = judge(repo, files, that={"extends": "android.view.View"}, must={"name": "*View"})
+    assert '`supertypes: {"androidx.card.Card": []}`' in done.result()["reason"]

@@ -1,5 +1,6 @@
 """One syntax tree per file and dialect, shared by every engine that needs it."""
 
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,12 @@ if TYPE_CHECKING:
 SUSPECT_NODES: list[Any] = [{"kind": "ERROR"}, {"regex": "^$"}]
 # The tokens that a parser supplies when they are missing.
 _SUPPLIED = frozenset([*")]}>;:,\"'`", "end", "fi", "done", "esac", "#endif"])
+# A comment, string or quoted name of Kotlin, or else the space before a closing brace.
+_KOTLIN_SPACE_BEFORE_BRACE = re.compile(
+    r"""//[^\n]*|/\*.*?(?:\*/|\Z)|\"{3}.*?(?:\"{3,}|\Z)|"(?:\\.|\$\{[^{}\n]*\}|[^"\\\n])*+"?|'\\?.'|`[^`\n]*`"""
+    r"|(?<=\S)( )(?= *\})",
+    re.DOTALL,
+)
 
 
 def parsed(source: Source, dialect: str) -> "SgNode":
@@ -26,7 +33,18 @@ def parse(text: str, dialect: str) -> "SgNode":
     """Parse a text. `dialect` must be one of ast-grep's names, since any other makes it panic."""
     from ast_grep_py import SgRoot
 
-    return SgRoot(text, dialect).root()
+    return SgRoot(for_grammar(text, dialect), dialect).root()
+
+
+def for_grammar(text: str, dialect: str) -> str:
+    """Return a text as its grammar needs it, with everything at the same offset.
+
+    Kotlin's wants a line break after a class's last member, and without one it takes `object A { val a = 1 }`
+    for a call.
+    """
+    if dialect != "kotlin":
+        return text
+    return _KOTLIN_SPACE_BEFORE_BRACE.sub(lambda found: "\n" if found[1] else found[0], text)
 
 
 def has_syntax_error(root: "SgNode") -> bool:

@@ -14,6 +14,14 @@ from adr_ledger.source.syntax import has_syntax_error, parsed
 
 # A dialect, a pattern or rule, and a file in which each line that ends in `HIT` has one match.
 CASES = [
+    (
+        "kotlin",
+        "object $N { $$$ }",
+        "object A { val a = 1 } //HIT\nobject B { //HIT\n  fun f() {}\n}\nclass C {}",
+    ),
+    ("kotlin", "object $N { val $A = $B }", "object A { val a = 1 } //HIT\nobject B { val b = 2 //HIT\n}"),
+    ("kotlin", {"kind": "companion_object"}, "class A { companion object { val a = 1 } } //HIT"),
+    ("kotlin", 'f("a }") { $$$ }', 'val a = f("a }") { 1 } //HIT\nval b = f("b }") { 1 }'),
     ("python", "os.system($$$)", "from os import system\nsystem(a) #HIT\nx.system(a)"),
     ("python", "os.system($$$)", "from os import (\n  path,\n  system as sh,\n)\nsh(a) #HIT"),
     ("python", "os.system($$$)", "import os as o\no.system(a) #HIT\no.other(a)"),

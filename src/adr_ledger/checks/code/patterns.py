@@ -11,7 +11,7 @@ from adr_ledger.checks.code.hcl import open_block_rule
 from adr_ledger.checks.code.spellings import equivalents
 from adr_ledger.formats.text import one_line
 from adr_ledger.model.ledger import SpecProblem
-from adr_ledger.source.syntax import is_syntax_error, parse, span
+from adr_ledger.source.syntax import for_grammar, is_syntax_error, parse, span
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -159,6 +159,7 @@ def parses_of(pattern: str | AstGrepRule, dialect: str) -> tuple[ParsedPattern, 
 @lru_cache(maxsize=4096)
 def _parse_pattern(text: str, selector: str | None, dialect: str) -> tuple[ParsedPattern, ...]:
     """Return every way in which a match of the pattern may parse; none if the pattern does not."""
+    text = for_grammar(text, dialect)
     if selector:
         node = parse(_with_sigils(text, dialect), dialect).find(kind=selector)
         if node and _parses_cleanly(node, dialect):

@@ -54,6 +54,7 @@ _ANNOTATION = re.compile(rf"(?<![\w)])@[\w$.]++{_ANY_ARGUMENTS}(?!\()")
 _RUST_ATTRIBUTE = re.compile(rf"#!?\[[\w:]++{_ANY_ARGUMENTS}(?=\])")
 _RUST_MACRO = re.compile(r"\w!\s*([(\[{])")
 _CSHARP_ATTRIBUTE = re.compile(r"\s*\[([\w.]+?)(?:Attribute)?(\(.*?\))?\]", re.DOTALL)
+_KOTLIN_OBJECT = re.compile(r"\bobject +\$?\w+(\s*\{\s*\$\$\$\s*\})")
 _GO_GENERIC_CALL = re.compile(r"(?<=\])\(\$\$\$\w*\)")
 _GENERIC_CALL = re.compile(r"[\w$.?!]+<[^()]*>\(")
 _KEY = re.compile(r"""(?:^|(?<=[{,]))\s*(["']?)([A-Za-z_]\w*)\1(?=\s*:)""")
@@ -91,6 +92,8 @@ def equivalents(text: str, dialect: str) -> list[str]:
                 choices.append((found.end(), found.end(), ["($$$)"]))
     if dialect == "go":  # `f[T](x)` parses as a conversion, and with another number of arguments as a call
         choices += [(*found.span(), ["()", "($$$, $$$)"]) for found in _GO_GENERIC_CALL.finditer(code)]
+    if dialect == "kotlin":  # with only `$$$` for a body, an object parses as a call
+        choices += [(*found.span(1), [""]) for found in _KOTLIN_OBJECT.finditer(code)]
     if dialect in SCRIPTS:
         for key in _KEY.finditer(text):
             if code[key.start(1)] != " ":

@@ -14,10 +14,20 @@ from adr_ledger.checks.symbols.spec import (
     REFERENCE_KEYS,
     SymbolsSpec,
     conditions_in,
+    is_about_anonymous_classes,
     problems_in,
     texts_under,
 )
-from adr_ledger.checks.symbols.things import Answer, Doubt, Thing, all_of, dotted, negated, simple_name
+from adr_ledger.checks.symbols.things import (
+    Answer,
+    Doubt,
+    Thing,
+    all_of,
+    dotted,
+    is_anonymous,
+    negated,
+    simple_name,
+)
 from adr_ledger.checks.symbols.tightening import TIGHTENS
 from adr_ledger.checks.symbols.wording import in_words, sentence, title
 from adr_ledger.model import globs
@@ -35,6 +45,7 @@ from adr_ledger.source.table.scan import table_requests
 from adr_ledger.source.table.tables import table_of
 
 _MAX_NAMES_SHOWN = 5
+_NOT_ASKED_OF_ANONYMOUS = ("name", "matches", "loosely", "visibility")
 
 
 class SymbolsCheckType(CheckType[SymbolsSpec]):
@@ -127,14 +138,14 @@ class _Rule:
         self._judge = Judge(self.names, spec)
         self._doubts: dict[Doubt, Symbol] = {}
         self.subjects = 0
+        must = spec["must"] or {}
+        self._must_of_anonymous = {key: must[key] for key in must if key not in _NOT_ASKED_OF_ANONYMOUS}
 
     def findings(self) -> Iterator[Finding]:
         """Yield the findings, and keep the doubts that may hide one."""
         spec, judge = self._spec, self._judge
         that = spec["that"]
-        verbs = [(each, True) for each in spec["forbid"] + spec["count"]]
-        if spec["must"]:
-            verbs.insert(0, (spec["must"], False))
+        forbidden = [(each, True) for each in spec["forbid"] + spec["count"]]
         for symbol in self._declarations():
             subject = judge.subject = Thing.declared(self.table.parts(symbol)[0])
             is_picked: Answer = judge.holds(that, subject) if that else True
@@ -142,7 +153,8 @@ class _Rule:
                 continue
             self.subjects += is_picked is True
             doubt = None
-            for condition, is_forbidden in verbs:
+            must = self._must_of_anonymous if is_anonymous(symbol) else spec["must"]
+            for condition, is_forbidden in [(must, False), *forbidden] if must else forbidden:
                 holds = judge.holds(condition, subject)
                 is_wrong = all_of((is_picked, holds if is_forbidden else negated(holds)))
                 if is_wrong is True:
@@ -175,19 +187,27 @@ class _Rule:
         return self.table.partly_read if isinstance(self.table, ModuleTable) else []
 
     def _declarations(self) -> Iterator[Symbol]:
-        """Yield the named declarations in the scope, and of a type in parts only the first in the scope."""
+        """Yield the declarations that can be subjects, and of a type in parts only the first in scope."""
         kinds = set((self._spec["that"] or {}).get("kind", SUBJECT_KINDS))
         if "type" in kinds:
             kinds |= TYPE_KINDS
+        wants_anonymous = is_about_anonymous_classes(self._spec)
         for path in self._graph.scope:
             for symbol in self.table.symbols(path):
-                if symbol.kind not in kinds or not symbol.name or ATTACHED in symbol.declared.modifiers:
+                if symbol.kind not in kinds or ATTACHED in symbol.declared.modifiers:
+                    continue
+                if not symbol.name:
+                    if wants_anonymous and is_anonymous(symbol) and not self._is_enum_constant(symbol):
+                        yield symbol
                     continue
                 parts = self.table.parts(symbol)
                 if len(parts) == 1 or symbol is next(
                     each for each in parts if each.path in self._graph.in_scope
                 ):
                     yield symbol
+
+    def _is_enum_constant(self, anonymous: Symbol) -> bool:
+        return any(each.symbol and each.symbol.kind == "enum" for each in self.table.supertypes(anonymous))
 
 
 def _subjects(spec: SymbolsSpec, number: int) -> Subjects:

@@ -16,6 +16,7 @@ from adr_ledger.checks.symbols.things import (
     any_of,
     arguments_in,
     glob_regex,
+    is_anonymous,
     loose,
     negated,
     simple_name,
@@ -185,6 +186,8 @@ class Judge:
         if symbol is None:
             return False
         if "nested" in qualities and symbol.owner and symbol.owner.kind not in CONTAINER_KINDS:
+            return True
+        if "anonymous" in qualities and is_anonymous(symbol):
             return True
         if any(each in part.declared.modifiers for part in self.table.parts(symbol) for each in qualities):
             return True

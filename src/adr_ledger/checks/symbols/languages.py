@@ -38,8 +38,10 @@ _JVM = """
     Set: AbstractSet HashSet LinkedHashSet TreeSet MutableSet
     Map: AbstractMap HashMap LinkedHashMap TreeMap ConcurrentHashMap MutableMap
     AutoCloseable: Closeable
-    Closeable: InputStream OutputStream Reader Writer
-    Runnable: Thread
+    Closeable: InputStream OutputStream Reader Writer Socket ServerSocket URLClassLoader
+    InputStream: FilterInputStream FileInputStream ByteArrayInputStream BufferedInputStream
+    OutputStream: FilterOutputStream FileOutputStream ByteArrayOutputStream PrintStream
+    Runnable: Thread TimerTask FutureTask
     Serializable: Throwable Number Enum String ArrayList LinkedList HashSet HashMap TreeMap TreeSet
     Number: Integer Long Short Byte Double Float
     Comparable: Enum String
@@ -93,23 +95,35 @@ _PYTHON_MODULES = ("enum", "collections", "collections.abc", "unittest")
 
 _CLASSES = "class constructor private static"
 _JAVA_LIKE = f"{_CLASSES} interface enum protected abstract final"
-JAVA = Vocabulary("Java", _words(f"{_JAVA_LIKE} record package annotation"), (), _JVM, *_JDK)
+JAVA = Vocabulary("Java", _words(f"{_JAVA_LIKE} record package annotation anonymous"), (), _JVM, *_JDK)
 KOTLIN = Vocabulary(
-    "Kotlin", _words(f"{_JAVA_LIKE} record function property internal async annotation"), (), _JVM, *_JDK
+    "Kotlin",
+    _words(f"{_JAVA_LIKE} record function property internal async annotation anonymous"),
+    (),
+    _JVM,
+    *_JDK,
 )
 CSHARP = Vocabulary(
     "C#",
-    _words(f"{_JAVA_LIKE} record struct property internal async"),
+    _words(f"{_JAVA_LIKE} record struct property internal async init"),
     (),
     _DOTNET,
     frozenset(["System"]),
     _SYSTEM,
 )
 TYPESCRIPT = Vocabulary(
-    "TypeScript", _words(f"{_JAVA_LIKE} function property async"), (), _SCRIPT, frozenset(stdlib.NODE)
+    "TypeScript",
+    _words(f"{_JAVA_LIKE} function property async anonymous"),
+    (),
+    _SCRIPT,
+    frozenset(stdlib.NODE),
 )
 JAVASCRIPT = Vocabulary(
-    "JavaScript", _words(f"{_CLASSES} function property async final"), (), _SCRIPT, frozenset(stdlib.NODE)
+    "JavaScript",
+    _words(f"{_CLASSES} function property async final anonymous"),
+    (),
+    _SCRIPT,
+    frozenset(stdlib.NODE),
 )
 PYTHON = Vocabulary(
     "Python",

@@ -89,11 +89,19 @@ class Names:
                         continue
                     if not has_name(f"{namespace}.?", spelling, covers=covers):
                         return True
-                    if not self.graph.modules.contains(namespace) and found.name not in self._standard:
+                    if not self._is_own(namespace, found) and found.name not in self._standard:
                         reason = f"`{found.name}` may or may not come from `{namespace}`"
                         answer = Doubt(reason, "name the types, or use an `imports` check")
         written = self._primitives.get(name)  # such as C#'s `int`
         return True if written and written.name == found.name else answer
+
+    def _is_own(self, namespace: str, outside: Type) -> bool:
+        """Return whether a namespace that is open around an outside type is the project's, and so lacks it.
+
+        An outside supertype counts as open too, under each namespace that it may come from itself.
+        """
+        parent, _, last = namespace.rpartition(".")
+        return self.graph.modules.contains(parent if parent and last in outside.opened else namespace)
 
     def _words(self, name: str) -> set[str]:
         """Return some texts of which each full name that fits holds one, to rule the others out quickly."""
@@ -218,10 +226,12 @@ class Names:
         is_standard = dotted(outside.name).partition(".")[0] in self._language.standard_roots
         if is_standard and libraries:
             return False
-        if _last_word(outside.name) == _last_word(name) or libraries & self._libraries_of(outside):
+        if _last_word(outside.name) == _last_word(name):
             return True
-        if not is_standard:
-            self.not_followed.add(outside.name)
+        # A library that builds on another is often named after it, as `androidx` and `flask_admin` are.
+        if any(own.startswith(tuple(libraries)) for own in self._libraries_of(outside)):
+            return True
+        self.not_followed.add(outside.name)
         return False
 
     def _libraries_of_name(self, name: str) -> set[str] | None:

@@ -42,6 +42,15 @@ def conditions_in(spec: SymbolsSpec) -> Iterator[tuple[Place, Condition]]:
                     pending += [((*place, key, index), each) for index, each in enumerate(values)]
 
 
+def is_about_anonymous_classes(spec: SymbolsSpec) -> bool:
+    """Return whether a check picks or forbids its subjects by their supertypes, or for being anonymous."""
+    return any(
+        "extends" in condition or "anonymous" in condition.get("is", ())
+        for place, condition in conditions_in(spec)
+        if place[0] != "must" and all(step in ("any", "all") for step in place[1:] if isinstance(step, str))
+    )
+
+
 def texts_under(spec: SymbolsSpec, *keys: str) -> list[str]:
     """Return the texts that these keys hold anywhere in a check, but for those with a placeholder."""
     values = (each for _, condition in conditions_in(spec) for key in keys for each in condition.get(key, ()))

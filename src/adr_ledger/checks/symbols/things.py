@@ -28,6 +28,10 @@ class Thing(NamedTuple):
         )
 
 
+def is_anonymous(symbol: Symbol) -> bool:
+    return symbol.kind == "class" and not symbol.name
+
+
 class Doubt(NamedTuple):
     """The answer when the source does not tell whether a condition holds."""
 

@@ -1,10 +1,10 @@
 """The directions in which the keys of a `symbols` check tighten."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from adr_ledger.checks.inclusion import glob_within, name_within
-from adr_ledger.checks.symbols.spec import Condition
+from adr_ledger.checks.symbols.spec import Condition, SymbolsSpec, is_about_anonymous_classes
 from adr_ledger.checks.symbols.wording import in_words
 from adr_ledger.checks.tightening import Direction, Edit, Loss, is_among, is_same
 from adr_ledger.source.table.model import TYPE_KINDS
@@ -57,6 +57,7 @@ def _picks_more(edit: Edit) -> Iterator[Loss]:
         has_groups and not is_same(before.get("matches"), after.get("matches"))
     ):
         yield Loss(f"`that` may pick fewer subjects: each now {in_words(after)}")
+    yield from _keeps_anonymous_classes(edit)
 
 
 def _demands_more(edit: Edit) -> Iterator[Loss]:
@@ -70,6 +71,13 @@ def _forbids_more(edit: Edit) -> Iterator[Loss]:
     for condition in edit.before:
         if not condition_within(condition, edit.after):
             yield Loss(f"it is no longer forbidden that a subject {in_words(condition)}")
+    yield from _keeps_anonymous_classes(edit)
+
+
+def _keeps_anonymous_classes(edit: Edit) -> Iterator[Loss]:
+    before, after = (is_about_anonymous_classes(cast(SymbolsSpec, spec)) for spec in (edit.old, edit.new))
+    if before and not after:
+        yield Loss("anonymous classes are no longer subjects")
 
 
 TIGHTENS: dict[str, Direction] = {

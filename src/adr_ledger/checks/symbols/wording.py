@@ -5,7 +5,7 @@ from typing import Any
 
 from adr_ledger.checks.symbols.conditions import Judge, used_thing
 from adr_ledger.checks.symbols.spec import Condition
-from adr_ledger.checks.symbols.things import Doubt, Thing
+from adr_ledger.checks.symbols.things import Doubt, Thing, is_anonymous
 from adr_ledger.source.names import join_dotted
 from adr_ledger.source.table.model import CONTAINER_KINDS, NEW
 from adr_ledger.source.table.resolver import Symbol
@@ -30,12 +30,15 @@ _PHRASES = {
     "has": ("has {}", "lacks {}"),
     "uses": ("uses {}", "does not use {}"),
 }
+_ADJECTIVES = {"package": "package-private", "annotation": "an annotation", "init": "init-only"}
 _NOUNS = {"annotated": "annotation", "parameters": "parameter", "has": "member", "uses": "declaration"}
 
 
 def title(symbol: Symbol) -> str:
     """Return a declaration's kind, and its name within its file."""
     names = [each.name for each in symbol.outwards() if each.kind not in CONTAINER_KINDS and each.name]
+    if is_anonymous(symbol):
+        return f"anonymous class in `{'.'.join(reversed(names))}`" if names else "anonymous class"
     if symbol.kind == "constructor" and len(names) > 1:
         return f"constructor of `{'.'.join(reversed(names[1:]))}`"
     return f"{symbol.kind} `{'.'.join(reversed(names))}`"
@@ -46,7 +49,10 @@ def sentence(judge: Judge, symbol: Symbol, that: Condition | None, condition: Co
     subject = judge.subject
     picked_by = {key: values for key, values in (that or {}).items() if key in ("extends", "annotated")}
     picked = [_fact(judge, key, values, subject) for key, values in picked_by.items()]
-    wrong = list(dict.fromkeys(_reasons(judge, condition, subject)))
+    reasons = list(dict.fromkeys(_reasons(judge, condition, subject)))
+    # The title has said what kind of thing it is.
+    kinds = [_phrase(None, "kind", [kind], holds=True) for kind in (symbol.kind, "type")]
+    wrong = [each for each in reasons if each not in kinds and each not in picked] or reasons
     return f"{title(symbol)} {', and '.join(filter(None, map(' and '.join, (picked, wrong))))}"
 
 
@@ -55,13 +61,17 @@ def in_words(condition: Condition) -> str:
     return _described(None, condition)
 
 
-def _reasons(judge: Judge, condition: Condition, thing: Thing) -> Iterator[str]:
-    """Yield a phrase for each key that makes a condition hold or fail."""
+def _reasons(judge: Judge, condition: Condition, thing: Thing, only: str = "") -> Iterator[str]:
+    """Yield a phrase for each key that makes a condition hold or fail, or for `only` that one."""
     holds = judge.holds(condition, thing)
     for key, values in condition.items():
-        if key == "loosely" or judge.key_holds(condition, key, thing) is not holds:
+        if key == "loosely" or only not in ("", key) or judge.key_holds(condition, key, thing) is not holds:
             continue
-        if key in ("not", "any", "all"):
+        if key == "any" and not holds:  # the alternatives that it misses by least say what to do
+            misses = [list(_reasons(judge, inner, thing)) for inner in values]
+            fewest = min(filter(None, map(len, misses)), default=0)
+            yield from (reason for each in misses if len(each) == fewest for reason in each)
+        elif key in ("not", "any", "all"):
             for inner in values:
                 if judge.holds(inner, thing) is (not holds if key == "not" else holds):
                     yield from _reasons(judge, inner, thing)
@@ -79,9 +89,24 @@ def _fact(judge: Judge, key: str, values: Any, thing: Thing) -> str:
         values = [each for each in values if judge.key_holds({key: [each]}, key, thing) is True] or values
     elif key not in ("matches", "with"):
         for other in judge.related(key, thing):
-            if any(not isinstance(each, int) and judge.fits(key, other, each) is True for each in values):
-                return _PHRASES[key][0].format(_shown(key, other)) + _how(judge, key, symbol, other)
+            for value in values:
+                if not isinstance(value, int) and judge.fits(key, other, value) is True:
+                    fact = _PHRASES[key][0].format(_shown(key, other)) + _how(judge, key, symbol, other)
+                    return fact + _why(judge, value, other)
     return _phrase(judge, key, values, holds=True)
+
+
+def _why(judge: Judge, value: str | Condition, other: Thing) -> str:
+    """Return a clause on how something meets a condition, beyond the kind and name that were shown."""
+    if isinstance(value, str):
+        return ""
+    reasons = [
+        reason
+        for key in value
+        if key not in ("kind", "name", "matches", "loosely", "in", "owner")
+        for reason in _reasons(judge, value, other, only=key)
+    ]
+    return f", which {' and '.join(reasons)}" if reasons else ""
 
 
 def _shown(key: str, other: Thing) -> str:
@@ -109,7 +134,8 @@ def _lacks(judge: Judge, key: str, values: Any, thing: Thing) -> Iterator[str]:
     if owners and len(values) == 1 and isinstance(values[0], dict):
         yield f"belongs to `{owners[0].name}`, which " + " and ".join(_reasons(judge, values[0], owners[0]))
     elif key == "visibility" and thing.symbol:
-        yield f"is {judge.visibility(thing.symbol)} rather than {_or(values)}"
+        wanted = _or(_value(judge, key, each) for each in values)
+        yield f"is {_value(judge, key, judge.visibility(thing.symbol))} rather than {wanted}"
     else:
         yield _phrase(judge, key, _filled(judge, key, values), holds=False)
 
@@ -120,7 +146,7 @@ def _filled(judge: Judge | None, key: str, values: Any) -> Any:
 
 
 def _phrase(judge: Judge | None, key: str, values: Any, *, holds: bool) -> str:
-    if key == "name" and len(values) == 1 and values[0].count("*") == 1:
+    if key == "name" and len(values) == 1 and values[0].count("*") == 1 and "?" not in values[0]:
         start, _, end = values[0].partition("*")
         if bool(start) != bool(end):
             verb = ("starts with", "does not start with") if start else ("ends in", "does not end in")
@@ -129,16 +155,19 @@ def _phrase(judge: Judge | None, key: str, values: Any, *, holds: bool) -> str:
         return _PHRASES[key][not holds].format(
             ", ".join(f"`{name} = {text}`" for name, text in values.items())
         )
-    return _PHRASES[key][not holds].format(_or(_value(judge, key, each) for each in values))
+    phrase = _PHRASES[key][not holds]
+    if key == "raw_type" and isinstance(values[0], dict):  # a condition brings its own noun
+        phrase = phrase.replace("the type ", "")
+    return phrase.format(_or(_value(judge, key, each) for each in values))
 
 
 def _value(judge: Judge | None, key: str, value: str | int | Condition) -> str:
     if isinstance(value, int):
         return f"{value} parameter{'' if value == 1 else 's'}"
     if isinstance(value, str):
-        return (
-            _with_article(value) if key == "kind" else value if key in ("visibility", "is") else f"`{value}`"
-        )
+        if key == "kind":
+            return _with_article(value)
+        return _ADJECTIVES.get(value, value) if key in ("visibility", "is") else f"`{value}`"
     noun = _or(value.get("kind") or [_NOUNS.get(key, "type")])
     rest = _described(judge, {each: values for each, values in value.items() if each != "kind"})
     return _with_article(f"{noun} that {rest}" if rest else noun)

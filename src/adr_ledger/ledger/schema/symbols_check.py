@@ -35,7 +35,9 @@ _Kind = Literal[
     "function", "method", "constructor", "field", "property",
 ]  # fmt: skip
 _Visibility = Literal["public", "protected", "internal", "package", "private"]
-_Quality = Literal["abstract", "static", "async", "final", "nested", "implicit", "annotation"]
+_Quality = Literal[
+    "abstract", "static", "async", "final", "nested", "anonymous", "implicit", "annotation", "init"
+]
 
 
 def _within_limits(text: str) -> str:

@@ -155,7 +155,7 @@ def _type(out: Extractor, node: SgNode) -> None:
 def _primary_constructor(out: Extractor, constructor: Declaration, node: SgNode, *, is_mutable: bool) -> None:
     """Declare the constructor in a type's header, whose parameters are a record's properties."""
     index = out.add(constructor)
-    modifiers = () if is_mutable and "readonly" not in out.around.modifiers else ("final",)
+    modifiers = () if is_mutable and "readonly" not in out.around.modifiers else ("final", "init")
     for name, fields in _parameters_in(out, node):
         out.declare("parameter", name, None, owner=index, **fields)
         if out.around.kind == "record":
@@ -206,7 +206,8 @@ def _function(out: Extractor, node: SgNode) -> None:
 def _property(out: Extractor, node: SgNode) -> None:
     if name := node.field("name"):
         accessors = {text_of(each.field("name")) for each in parts(node.field("accessors"))}
-        header = _header(out, node, *(() if {"set", "add"} & accessors else ("final",)))
+        implied = () if {"set", "add"} & accessors else ("final", *(accessors & {"init"}))
+        header = _header(out, node, *implied)
         written = text_of(node.field("type"))
         out.declare("property", name, node, type=written, **header)
         out.bind("value", (written, ()))

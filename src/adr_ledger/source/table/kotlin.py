@@ -55,12 +55,15 @@ def _parse(source: Source, dialect: str) -> tuple[str, SgNode]:
     """Parse a file, with its text adjusted where the grammar misreads valid code.
 
     The grammar takes the brackets in `@Composable () -> Unit` for the annotation's, so that annotation is
-    blanked. It may take `object A { }` for the infix call `object.A { }`, unless it has a supertype.
+    blanked. It takes `object A {val a = 1}` for an infix call, unless the object has a supertype.
     """
     text = without(source.text, (each.span() for each in _ANNOTATED_FUNCTION_TYPE.finditer(source.text)))
     root = parsed(source, dialect) if text == source.text else parse(text, dialect)
     for _ in range(_MAX_REPAIRS):
-        keywords = root.find_all(kind="simple_identifier", regex="^(class|interface|object)$")
+        keywords = root.find_all(
+            any=[{"kind": "simple_identifier"}, {"kind": "object_literal"}],
+            regex="^(class|interface|object)$",
+        )
         headers = [header for each in keywords if (header := _BARE_HEADER.match(text, span(each)[0]))]
         if not headers:
             break
