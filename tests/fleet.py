@@ -4,6 +4,9 @@ import json
 
 from sandbox import DEFAULTS, Sandbox
 
+from adr_ledger.ledger.policies import new_copy, read_copies
+from adr_ledger.repo.work_tree import WorkTree
+
 
 def forbids(name, *patterns, **keys):
     bad = [{"path": "src/example.py", "text": pattern} for pattern in patterns]
@@ -55,3 +58,13 @@ def adjust(repo, name="acme/no-pickle", **keys):
 
 def own_rule(**keys):
     return json.dumps(DEFAULTS | keys)
+
+
+def forge(repo, *constraints, commit=None):
+    """Edit the copy, and give it the digest that goes with the edit."""
+    copy = read_copies(WorkTree(str(repo.root)), [])["acme"]
+    rules = json.dumps([json.loads(own_rule(**each)) for each in constraints])
+    files = copy.files | {"constraints/all.yaml": rules}
+    repo.write(
+        new_copy(copy.source, copy.settings, files, commit or copy.pin.commit, copy.pin.date).stored_files()
+    )

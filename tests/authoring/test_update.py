@@ -15,6 +15,7 @@ from fleet import (
     adopt,
     configure,
     forbids,
+    forge,
     new_policy,
     own_rule,
     release,
@@ -59,16 +60,6 @@ def stops(repo):
     found = {each["change"] for each in done.json["changes"] if each["loosens"] and not each["recorded"]}
     assert done.exit == (1 if found else 0)
     return found
-
-
-def forge(repo, *constraints, commit=None):
-    """Edit the copy, and give it the digest that goes with the edit."""
-    copy = read_copies(WorkTree(str(repo.root)), [])["acme"]
-    rules = json.dumps([json.loads(own_rule(**each)) for each in constraints])
-    files = copy.files | {"constraints/all.yaml": rules}
-    repo.write(
-        new_copy(copy.source, copy.settings, files, commit or copy.pin.commit, copy.pin.date).stored_files()
-    )
 
 
 def test_every_way_of_judging_sees_the_rules_with_the_source_gone(shop, policy):

@@ -17,6 +17,7 @@ from adr_ledger.ledger.load import ledger_texts
 from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.ledger import CONFIG_PATHS, TRUST_PATH
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
+from adr_ledger.model.policy import EXTENDS_FOLDER
 from adr_ledger.repo import git
 from adr_ledger.repo.folders import work_tree_top
 from adr_ledger.repo.git_tree import revision_tree
@@ -148,6 +149,7 @@ def _state_of_rules(project: Project) -> dict[str, str]:
     decisions, constraints = ledger_texts(project.tree, project.ledger.config)
     texts = decisions | constraints
     named = [decision.document for decision in project.ledger.decisions.values()]
+    named += project.tree.stored_under(EXTENDS_FOLDER)
     for constraint in project.ledger.constraints.values():
         if constraint.check:
             named += check_type(constraint.check).rule_files(constraint.check)

@@ -103,17 +103,18 @@ def _verify_all(
     root: str, policy: Policy, recheck: bool, jobs: Sequence[_Job]
 ) -> Iterator[list[Verification]]:
     """Yield each job's verified runs in order, using every core if there is more than one batch."""
+    from multiprocessing import get_context, parent_process
+
     from adr_ledger.source.scanner import available_cores, leave_signals_to_parent, start_method
 
     work = partial(_verify_batch, root, policy, recheck)
     batches = [jobs[start : start + _BATCH] for start in range(0, len(jobs), _BATCH)]
     workers = min(available_cores(), len(batches))
-    if workers < 2:
+    if workers < 2 or parent_process():  # a worker with a whole repository has one core
         for job in jobs:
             yield from work([job])
         return
     from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
 
     pool = ProcessPoolExecutor(workers, get_context(start_method()), leave_signals_to_parent)
     try:

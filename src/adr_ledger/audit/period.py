@@ -51,6 +51,8 @@ def audit_repository(
         problems.append("no constraint in its runs matches what was asked for")
     if steps and (observed := steps[-1].runs[0].observed):
         name = observed["project"]
+    last = steps[-1] if steps else None
+    versions = [pin for step in steps for run in step.runs for pin in run.record.policies]
     return ProjectAudit(
         project=name,
         repository=repository,
@@ -64,6 +66,10 @@ def audit_repository(
         timestamps=sorted(
             run.timestamp for each in evidence.commits for run in each.reliable if run.timestamp
         ),
+        last_run=last.commit if last else None,
+        files_examined={name: claim["scope"]["files"] for name, claim in last.claims.items()} if last else {},
+        policies=last.runs[0].record.policies if last else (),
+        policy_versions=list(dict.fromkeys(versions)),
     )
 
 

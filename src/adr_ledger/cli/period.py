@@ -2,9 +2,11 @@
 
 import os
 import shlex
+from functools import partial
 
 import click
 
+from adr_ledger.audit.fleet import PolicySource, audit_each, with_policies_checked
 from adr_ledger.audit.period import audit_repository, unmatched
 from adr_ledger.cli.options import in_full_option, one_of, root_option, timestamp_cert_option
 from adr_ledger.cli.output import emit, progress_line, terminal_width, wants_colour
@@ -38,6 +40,13 @@ from adr_ledger.witness.verification import Policy
 )
 @click.option("--only", multiple=True, metavar="ID", help="Only this constraint.")
 @click.option("--recheck", is_flag=True, help="Also run the built-in checks again, on each commit.")
+@click.option(
+    "--policy",
+    "policy_paths",
+    multiple=True,
+    metavar="[NAME=]PATH",
+    help="Require this policy, and check each copy's digest against it.",
+)
 @click.option("--project", metavar="NAME", help="Take the runs of the project with this name.")
 @click.option(
     "--branch", default=ARCHIVE_BRANCH, show_default=True, metavar="NAME", help="The branch of runs."
@@ -64,6 +73,7 @@ def audit_command(
     controls: tuple[str, ...],
     only: tuple[str, ...],
     recheck: bool,
+    policy_paths: tuple[str, ...],
     project: str | None,
     branch: str,
     format_name: str,
@@ -74,6 +84,7 @@ def audit_command(
 
     REPOSITORIES are clones, projects' folders in clones, or bare mirrors; with none, this project. It
     verifies each commit's signed runs as `adr verify` does, and never runs a constraint's command.
+    Over several, it also shows them side by side: their rules, versions of policies and waivers.
 
     \b
     Exit 0: every chosen constraint held at every commit since it was introduced.
@@ -88,13 +99,13 @@ def audit_command(
     policy = Policy(
         keys, utc_now(), project=project and nfc(project), authorities=authorities_in(certificate_files)
     )
+    sources = list(map(PolicySource, policy_paths))
+    chosen = list(dict.fromkeys(repositories or [os.path.relpath(find_root(root))]))
     with progress_line() as progress:
-        projects = [
-            audit_repository(repository, question, policy, branch, progress)
-            for repository in dict.fromkeys(repositories or [os.path.relpath(find_root(root))])
-        ]
+        audit_one = partial(audit_repository, question=question, policy=policy, branch=branch)
+        projects, releases = with_policies_checked(audit_each(chosen, audit_one, progress), sources)
     problems = list(unmatched(question, projects))
-    audit = PeriodAudit(question, projects, problems, trusted, _command_line(ctx), policy.now)
+    audit = PeriodAudit(question, projects, problems, trusted, _command_line(ctx), policy.now, releases)
     if format_name == "html":
         from adr_ledger.reports.audit import page  # the templates are slow to load
 

@@ -1,9 +1,10 @@
 """What signed runs show of each constraint over a period: the result of `adr audit`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from adr_ledger.model.errors import EXIT_OK, EXIT_UNRELIABLE, EXIT_VIOLATED
+from adr_ledger.model.policy import Pin
 from adr_ledger.model.verdict import Basis, Kind, Verdict
 
 # A constraint at one commit. It is `untagged` while it does not name the control that was asked about.
@@ -126,6 +127,15 @@ class ProjectAudit(NamedTuple):
     edits: Sequence[Edit] = ()  # loosenings of the ledger as a whole, or of a constraint that no run holds
     problems: Sequence[str] = ()  # what else keeps the evidence from being relied on
     timestamps: Sequence[str] = ()  # of the reliable runs, in order of time, if they were required
+    last_run: Commit | None = None  # the last commit that has a reliable run
+    files_examined: Mapping[str, int] = {}  # in that run, by constraint
+    policies: Sequence[Pin] = ()  # in that run
+    policy_versions: Sequence[Pin] = ()  # in any run of the period
+    false_copies: Sequence[Pin] = ()  # those of them that their source does not bear out
+
+    def pin_of(self, policy: str) -> Pin | None:
+        """Return the version of a policy that its last run had, if it had one."""
+        return next((pin for pin in self.policies if pin.name == policy), None)
 
     @property
     def held(self) -> bool:
@@ -149,6 +159,13 @@ class Question(NamedTuple):
     recheck: bool = False
 
 
+class Release(NamedTuple):
+    """The newest version of a policy."""
+
+    pin: Pin
+    is_from_source: bool  # otherwise it is the newest that any of the projects has had
+
+
 class PeriodAudit(NamedTuple):
     """Several projects through one period."""
 
@@ -158,6 +175,7 @@ class PeriodAudit(NamedTuple):
     trusted: str  # where the keys came from, in words
     command: str  # gives this audit again
     time: str
+    releases: Sequence[Release] = ()
 
     @property
     def exit_status(self) -> int:

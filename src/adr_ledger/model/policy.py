@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 EXTENDS_FOLDER = ".adr/extends"
+NAME_FORMAT = r"[a-z0-9][a-z0-9_-]{0,63}"
 LOCK_NAME = "policy.lock"  # in a copy: where it came from, and its digest
 SETTINGS_NAME = "policy.json"  # in a copy: the part of the policy's config that its rules depend on
 

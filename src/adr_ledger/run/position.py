@@ -9,6 +9,7 @@ from adr_ledger.checks.registry import check_type
 from adr_ledger.formats.text import path_bytes, path_text
 from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.ledger import AGENTS, CONFIG_PATHS, RULES_FOLDER, SKILL_PATH
+from adr_ledger.model.policy import LOCK_NAME, SETTINGS_NAME, folder_of
 from adr_ledger.model.results import APPROVALS_FOLDER
 from adr_ledger.repo import git
 from adr_ledger.repo.git_tree import StoredTree
@@ -63,6 +64,10 @@ def _has_untracked_inputs(project: Project, tree: WorkTree) -> bool:
     inputs = {decision.path for decision in ledger.decisions.values()}
     inputs.update(constraint.path for constraint in ledger.constraints.values())
     inputs.update(filter(None, map(project.baseline_files.get, map(baseline_path, ledger.constraints))))
+    inputs.update(path for constraint in ledger.constraints.values() for path in constraint.adjusted_in)
+    inputs.update(
+        f"{folder_of(pin.name)}/{name}" for pin in ledger.policies for name in (LOCK_NAME, SETTINGS_NAME)
+    )
     inputs.update(path for name in CONFIG_PATHS for path in tree.stored_under(name))
     inputs.update(path for path in tree.stored_under(APPROVALS_FOLDER) if path.endswith(".json"))
     if any(check_type(spec).needs_ledger for each in ledger.constraints.values() for spec, _ in each.gates):

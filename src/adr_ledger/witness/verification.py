@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from adr_ledger.formats.digests import address
 from adr_ledger.model.errors import EXIT_OK, EXIT_UNRELIABLE, EXIT_VIOLATED, did_you_mean
+from adr_ledger.model.policy import Pin
 from adr_ledger.model.trust import WITNESS_ROLE, TrustedKey, deciding_entry
 from adr_ledger.model.verdict import NOT_RUN
 from adr_ledger.model.witness import Claim, Observed, RecordedChange, StoredRun
@@ -51,6 +52,7 @@ class RecordedFacts(NamedTuple):
     root: str | None = None
     base: str | None = None
     loosenings: Sequence[RecordedChange] = ()
+    policies: Sequence[Pin] = ()
 
 
 class Verification(NamedTuple):
@@ -199,7 +201,12 @@ def _recorded_facts(run: StoredRun) -> RecordedFacts:
     if run.record is None:
         return RecordedFacts()
     loosenings = [change for change in run.record.get("changes", ()) if change["loosens"]]
-    return RecordedFacts(run.record["ledger"], len(run.claims), run.record.get("root"), run.base, loosenings)
+    pins = [
+        Pin(each["name"], each["digest"], each["rev"], each["commit"], each["date"])
+        for each in run.record.get("policies", ())
+    ]
+    root = run.record.get("root")
+    return RecordedFacts(run.record["ledger"], len(run.claims), root, run.base, loosenings, pins)
 
 
 def _missing_claims(run: StoredRun, policy: Policy, names: list[str]) -> Iterator[str]:

@@ -23,6 +23,7 @@ from adr_ledger.ledger.schema.fields import (
 )
 from adr_ledger.model.globs import is_under
 from adr_ledger.model.ledger import SpecProblem, Status
+from adr_ledger.model.policy import NAME_FORMAT
 
 # Over HTTP a user's name may be a token. Over SSH it is only a name, unless a password follows it.
 _CREDENTIAL = r"(?i)(https?|ftps?)://([^/]*@|.*\?)|://[^/@]*:[^/]*@|^[^/@:]+:[^/@]*@"
@@ -101,7 +102,7 @@ class SourceModel(Model):
     @model_validator(mode="after")
     def _names_one_source(self) -> Self:
         problems: list[SpecProblem] = []
-        if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", self.name):
+        if not re.fullmatch(NAME_FORMAT, self.name):
             problems.append((("name",), "expected lower-case letters, digits, `-` and `_`"))
         if not (self.git or self.path) or bool(self.git) != bool(self.rev):
             problems.append(((), "expected `git` with `rev`, or `path`"))

@@ -1,7 +1,7 @@
 """An audit as data: JSON for a program, and CSV for a spreadsheet."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from adr_ledger.formats.spreadsheet import csv_text
 from adr_ledger.formats.text import counted
@@ -13,9 +13,11 @@ from adr_ledger.model.audit import (
     Grounds,
     PeriodAudit,
     ProjectAudit,
+    Release,
     Stretch,
 )
 from adr_ledger.reports.audit import wording
+from adr_ledger.reports.audit.fleet import standing_on
 
 _COLUMNS = (
     *(
@@ -47,7 +49,8 @@ def render_json(audit: PeriodAudit) -> str:
         "trusted": audit.trusted,
         "command": audit.command,
         "problems": audit.problems,
-        "projects": list(map(_project_json, audit.projects)),
+        "policies": [each.pin._asdict() | {"checked": each.is_from_source} for each in audit.releases],
+        "projects": [_project_json(project, audit.releases) for project in audit.projects],
     }
     return json.dumps(body, indent=2) + "\n"
 
@@ -57,6 +60,12 @@ def render_csv(audit: PeriodAudit) -> str:
     rows = [{"fact": "problem", "detail": problem} for problem in audit.problems]
     for project in audit.projects:
         rows += [{"project": project.project, **row} for row in _project_rows(project)]
+        for release in audit.releases:
+            pin = project.pin_of(release.pin.name)
+            words = release.pin.name, pin and pin.version, f"({standing_on(project, release)})"
+            rows.append(
+                {"project": project.project, "fact": "policy", "detail": " ".join(filter(None, words))}
+            )
     return csv_text([_COLUMNS, *([row.get(column) for column in _COLUMNS] for row in rows)])
 
 
@@ -87,7 +96,8 @@ def _event_row(event: wording.Event) -> dict[str, str]:
     }
 
 
-def _project_json(project: ProjectAudit) -> dict[str, object]:
+def _project_json(project: ProjectAudit, releases: Sequence[Release]) -> dict[str, object]:
+    standings = {release.pin.name: standing_on(project, release) for release in releases}
     return {
         "project": project.project,
         "repository": project.repository,
@@ -96,6 +106,7 @@ def _project_json(project: ProjectAudit) -> dict[str, object]:
         "gaps": [gap.commit.id for gap in project.gaps],
         "gap_reasons": {gap.commit.id: gap.why for gap in project.gaps},
         "problems": project.problems,
+        "policies": [pin._asdict() | {"standing": standings[pin.name]} for pin in project.policies],
         "stamped": {"from": project.timestamps[0], "to": project.timestamps[-1]}
         if project.timestamps
         else None,

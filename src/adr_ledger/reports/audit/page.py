@@ -8,6 +8,7 @@ from markupsafe import Markup
 from adr_ledger import __version__
 from adr_ledger.model.audit import LAPSES, ConstraintHistory, PeriodAudit, ProjectAudit, State
 from adr_ledger.reports.audit import wording
+from adr_ledger.reports.audit.fleet import fleet_of, source_of
 from adr_ledger.reports.html_report import template_environment, template_source
 
 # The kinds of band in a timeline, which are also CSS classes, and what each means.
@@ -34,6 +35,8 @@ def render(audit: PeriodAudit) -> str:
     return page.render(
         audit=audit,
         wording=wording,
+        fleet=fleet_of(audit),
+        source_of=source_of,
         legend=_LEGEND,
         bands=_bands,
         ticks=_ticks,

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from adr_ledger.formats.text import counted, one_line
+from adr_ledger.formats.text import abridged, counted, one_line
 from adr_ledger.model.audit import ConstraintHistory, PeriodAudit, ProjectAudit
 from adr_ledger.reports.audit import wording
+from adr_ledger.reports.audit.fleet import Fleet, fleet_of, source_of
 from adr_ledger.reports.style import Page
 
 _COLOURS: dict[wording.Tone, str] = {"stop": "red", "rectify": "yellow", "continue": "green", "idle": "dim"}
@@ -13,7 +14,9 @@ _MAX_UNEVENTFUL = 10
 
 def render(audit: PeriodAudit, page: Page) -> str:
     page.add(("bold", f"Audit of {wording.subject_of(audit.question)}"))
-    for project in audit.projects:
+    is_long = len(audit.projects) > _MAX_UNEVENTFUL and not page.in_full
+    told = [project for project in audit.projects if project.exit_status or not is_long]
+    for project in told:
         page.gap()
         page.hanging(("bold", project.project), ": ", text=wording.extent_of(project))
         for problem in project.problems:
@@ -23,6 +26,12 @@ def render(audit: PeriodAudit, page: Page) -> str:
             page.gap()
             page.add(("bold", f"Control {control}" if control else "Rules that name no control"))
             _add_histories(page, histories, project)
+    if left := len(audit.projects) - len(told):
+        page.gap()
+        page.add(("dim", f"In {counted(left, 'other project')} every rule held (--all shows them)."))
+    if fleet := fleet_of(audit):
+        page.gap()
+        _add_fleet(page, fleet)
     page.gap()
     for problem in audit.problems:
         page.hanging(("red", "Problem: "), text=problem)
@@ -30,6 +39,23 @@ def render(audit: PeriodAudit, page: Page) -> str:
     conclusion = wording.conclusion_of(audit)
     page.hanging((_COLOURS[conclusion.tone], conclusion.title), " ", text=conclusion.causes)
     return page.text()
+
+
+def _add_fleet(page: Page, fleet: Fleet) -> None:
+    page.add(("bold", f"The fleet: {counted(len(fleet.rows), 'project')}, each as of its last run"))
+    for release in fleet.releases:
+        page.hanging("  ", text=source_of(release))
+    for tone, label, names in fleet.findings:
+        shown = abridged(names, len(names) if page.in_full else _MAX_UNEVENTFUL)
+        page.hanging("  ", (_COLOURS[tone], f"{label}: "), text=shown)
+    for project, rule, exemption in page.first(fleet.excuses, _MAX_UNEVENTFUL):
+        reason, owner = exemption.grounds[:2]
+        text = f"{project} has a baseline for {rule}"
+        if exemption.kind == "waiver":
+            paths = ", ".join(exemption.paths)
+            text = f"{project} waives {rule} in {paths} until {exemption.expires} ({owner}): {reason}"
+        page.hanging("    ", text=one_line(text))
+    page.rest(fleet.excuses, _MAX_UNEVENTFUL, "exceptions", indent="    ")
 
 
 def _add_histories(page: Page, histories: Sequence[ConstraintHistory], project: ProjectAudit) -> None:
