@@ -1,7 +1,9 @@
 """An outcome lists all that it depends on, over generated projects in every language."""
 
+import random
 from types import MappingProxyType
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,6 +12,7 @@ from adr_ledger.checks.registry import check_type
 from adr_ledger.ledger.schema.graph_checks import CyclesCheck, ImportsCheck, LayersCheck
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.tree import OverlayTree, Tree, Unreadable
+from adr_ledger.source.languages.python import PythonModules
 from adr_ledger.source.scanner import FactStore, Scanner
 
 PARTS = ("a", "b", "c", "d")
@@ -166,6 +169,46 @@ def test_an_outcome_follows_from_its_inputs(project):
         assert edited == outcome or inputs(edited) != inputs(outcome)
         (path,) = edit
         assert edited == outcome or check_type(spec).consults(spec, path)
+
+
+@pytest.mark.parametrize("language", LANGUAGES, ids=lambda language: language[2][0][-3:])
+def test_a_tree_that_takes_over_gives_what_a_fresh_one_does(language):
+    parent, separator, paths, texts, steering = language
+    choices = {path.replace("?", part): texts[part] for path in paths for part in PARTS} | steering
+    models = [
+        ImportsCheck(type="imports", forbid=[f"{parent}{separator}d"], transitive=True),
+        LayersCheck(type="layers", within=[parent], layers=["d", ["a", "b"]]),
+        CyclesCheck(type="cycles", among=[parent], transitive=True),
+    ]
+    specs = [model.model_dump(mode="json") for model in models]
+    chance = random.Random(0)
+    for _ in range(30):
+        files = {path: chance.choice(options) for path, options in choices.items() if chance.random() < 0.7}
+        earlier = context_of(files)
+        for _ in range(8):
+            edited = chance.sample(sorted(files), chance.randint(1, 2))
+            if chance.random() < 0.1:
+                edited.append(chance.choice(sorted(choices)))  # which may be a new file
+            files |= {path: chance.choice(choices[path]) for path in edited}
+            later = context_of(files, earlier.scanner.store)
+            later.take_over(earlier, edited)
+            for spec in chance.sample(specs, 2):
+                scope = chance.choice([("/a",), ("/a", "/b", "/d"), ("p/",)])
+                fresh = context_of(files, earlier.scanner.store)
+                assert run(spec, scope, later) == run(spec, scope, fresh)
+            earlier = later
+
+
+def test_only_the_edited_file_is_resolved_again(monkeypatch):
+    spec = ImportsCheck(type="imports", forbid=["pickle"]).model_dump(mode="json")
+    files = {"s/a.py": "import s.b", "s/b.py": ""}
+    earlier, later = context_of(files), context_of(files | {"s/b.py": "import pickle"})
+    run(spec, ("s/",), earlier)
+    later.take_over(earlier, ["s/b.py"])
+    resolved, resolve = [], PythonModules.resolve
+    monkeypatch.setattr(PythonModules, "resolve", lambda self, p: resolved.append(p) or resolve(self, p))
+    assert [finding.path for finding in run(spec, ("s/",), later).findings] == resolved == ["s/b.py"]
+    assert not run(spec, ("s/",), earlier).findings
 
 
 def test_a_file_that_nothing_leads_to_is_no_input():

@@ -176,8 +176,10 @@ def _breaches_in_tree(project: Project, gates: Sequence[EditGate], proposal: Pro
     """Run the checks on the whole tree with the edit, and those that fail on the tree without it too."""
     before = project.context()
     after = before.over(OverlayTree(project.tree, {proposal.path: proposal.new}))
-    for gate in gates:
-        new = examine(*gate, after)
+    outcomes = [examine(*gate, after) for gate in gates]
+    if proposal.old is not None:
+        before.take_over(after, [proposal.path])
+    for gate, new in zip(gates, outcomes, strict=True):
         covered = apply_exceptions(gate.constraint, new, project.baseline(gate.constraint.id), project.today)
         if all(finding.covered for finding in covered.findings) and not why_unevaluable(new):
             continue

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from adr_ledger.model.renames import Moves
     from adr_ledger.model.results import LooseningKind
     from adr_ledger.model.trust import Reviews
+    from adr_ledger.source.languages.shared import SharedModules
     from adr_ledger.source.scanner import Request, Scanner
 
 
@@ -69,11 +70,21 @@ class Context:
         self.own_folders = own_folders
         self.services = services
         self.changed = changed  # paths that differ from the base, deleted ones too; None with no base
-        self.memo: dict[Any, Any] = {}  # what several constraints can share, such as an import graph
+        self.memo: dict[Any, Any] = {}  # what several constraints can share, such as a scope's files
+        self.modules: SharedModules | None = None  # made by the first check on imports
 
     def over(self, tree: Tree) -> "Context":
         """Return the context of another tree, which shares what is known about equal bytes."""
         return Context(self.scanner.over(tree), self.own_folders, self.services, changed=self.changed)
+
+    def take_over(self, earlier: "Context", edited: Collection[str]) -> None:
+        """Take the imports that were resolved in another tree, if this one has the same paths.
+
+        `edited` are the paths whose bytes differ. None of them may be a link or a submodule in either tree.
+        """
+        if earlier.modules and list(earlier.tree.paths) == list(self.tree.paths):
+            self.modules, earlier.modules = earlier.modules, None
+            self.modules.move_to(self.scanner, edited)
 
 
 class CheckType(ABC, Generic[SpecT]):

@@ -1,6 +1,5 @@
 """What the checks on imports share: their common keys and traits, their graphs, and their outcome."""
 
-import pkgutil
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal, TypeVar
@@ -14,14 +13,9 @@ from adr_ledger.model.outcome import HARMLESS_CAUSES, ON_A_CHAIN, Finding, Outco
 from adr_ledger.model.renames import Moves
 from adr_ledger.source.families import by_extension, extension_of, scripts_among
 from adr_ledger.source.graph import ImportGraph
-from adr_ledger.source.languages.base import FileInput, FileRead, Modules, RootHints, TrackedFiles
-from adr_ledger.source.languages.registry import (
-    LANGUAGES,
-    Language,
-    affects_imports,
-    import_requests,
-    is_source,
-)
+from adr_ledger.source.languages.base import FileRead, RootHints
+from adr_ledger.source.languages.registry import LANGUAGES, affects_imports, import_requests, is_source
+from adr_ledger.source.languages.shared import SharedModules
 from adr_ledger.source.names import LAZY, TYPE_ONLY
 from adr_ledger.source.scanner import Request
 
@@ -105,9 +99,8 @@ class ScopeGraphs:
         """`names` are the modules that the check speaks of, and `sought` those whose uses it reports."""
         self._spec = spec = job.spec
         self._context = context
-        if TrackedFiles not in context.memo:
-            context.memo[TrackedFiles] = TrackedFiles(context.scanner, import_requests)
-        self._files: TrackedFiles = context.memo[TrackedFiles]
+        shared = context.modules = context.modules or SharedModules(context.scanner)
+        self._files = shared.files
         self._files.inputs = set()  # checks share what was read, but each has a record of its own
         ignored_kinds = 0
         if spec["type_only"] == "ignore":
@@ -119,28 +112,12 @@ class ScopeGraphs:
         for language in LANGUAGES:
             scripts = [path for path, extension in all_scripts.items() if extension in language.dialects]
             if scope := sorted(language.sources_among(job.paths) + scripts):
-                hints = RootHints(spec["roots"], scope, names, names_are_own)
-                modules = self._shared_modules(language, hints)
+                modules = shared.of(language, RootHints(spec["roots"], scope, names, names_are_own))
                 modules.add_scripts(scripts)
                 graph = ImportGraph(
                     modules, scope, ignored_kinds=ignored_kinds, ignored_edges=spec["ignore"], sought=sought
                 )
                 self.graphs.append(graph)
-
-    def _shared_modules(self, language: Language, hints: RootHints) -> Modules:
-        """Return a language's modules, which are built once for all checks that have the same roots."""
-        memo = self._context.memo
-        modules_class: type[Modules] = pkgutil.resolve_name(language.modules_class)
-        if modules_class not in memo:
-            memo[modules_class] = language.sources_among(self._context.tree.paths)
-        sources = memo[modules_class]
-        roots = modules_class.extra_roots(self._files, sources, hints)
-        if (modules_class, roots) not in memo:
-            memo[modules_class, roots] = self._files.track(modules_class, self._files, sources, roots)
-        built: tuple[Modules, set[FileInput]] = memo[modules_class, roots]
-        modules, inputs = built
-        self._files.inputs |= inputs
-        return modules
 
     def has_module(self, name: str) -> bool:
         """Return whether a name in the ledger covers any of the project's modules, in any language."""

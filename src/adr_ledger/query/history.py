@@ -1,7 +1,7 @@
 """Judging past commits by today's rules, straight from git, and finding where a violation began."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from functools import cache
 
 from adr_ledger.checks.base import Context
 from adr_ledger.checks.registry import check_type
@@ -13,7 +13,7 @@ from adr_ledger.model.outcome import Outcome
 from adr_ledger.model.results import Result
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.git_log import FileChanges, MainLine
-from adr_ledger.repo.git_tree import BlobReader, commit_tree
+from adr_ledger.repo.git_tree import StoredTree
 from adr_ledger.repo.tree import covers
 from adr_ledger.run.execution import examine, judge_all, unjudged
 from adr_ledger.run.project import Project
@@ -104,13 +104,18 @@ class _Past:
         self._baseline = cache(project.baseline)
         # Kept in memory, since old blobs in the project's cache would slow the runs that follow.
         self._store = FactStore(Cache(None), recalls_files=True)
-        self._blobs = BlobReader(project.root)
-        self._context = lru_cache(maxsize=1)(self._open)
+        self._latest: tuple[StoredTree, Context] | None = None
 
-    def _open(self, index: int) -> Context:
-        project = self._project
-        tree = commit_tree(self._blobs, self._line.commits[index].id)
-        return Context(Scanner(tree, self._store), project.ledger.config.own_folders, project)
+    def _context(self, index: int) -> Context:
+        """Return a commit's context, which goes on from that of the commit last judged."""
+        if self._latest and self._latest[0].commit == self._line.commits[index].id:
+            return self._latest[1]
+        tree = self._line.tree(index)
+        context = Context(Scanner(tree, self._store), self._project.ledger.config.own_folders, self._project)
+        if self._latest and (edited := tree.edits_since(self._latest[0])) is not None:
+            context.take_over(self._latest[1], edited)
+        self._latest = tree, context
+        return context
 
     def results(self, constraints: Sequence[Constraint], index: int) -> list[Result]:
         """Return the constraints' results on one commit."""

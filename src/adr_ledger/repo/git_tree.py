@@ -17,7 +17,8 @@ from adr_ledger.repo.tree import MAX_FILE_BYTES, TOO_LARGE, CacheKey, Tree, Unre
 _EMPTY_FILE_IDS = ("e69de29bb2d1d643", "473a0f4c3be8a936")  # how they start, in SHA-1 and SHA-256
 _CAUSE_BY_MODE: dict[str, Cause] = {git.LINK_MODE: "link", git.SUBMODULE_MODE: "submodule"}
 
-_Entries = dict[str, tuple[str, str]]  # each path's mode and object id
+Entry = tuple[str, str]  # a path's mode and object id
+_Entries = dict[str, Entry]
 
 
 class BlobReader:
@@ -68,6 +69,21 @@ class StoredTree(Tree):
     @cached_property
     def closed_folders(self) -> Mapping[str, Cause]:
         return {path: "submodule" for path, (mode, _) in self._entries.items() if mode == git.SUBMODULE_MODE}
+
+    def with_changes(self, changed: Mapping[str, Entry | None], commit: str) -> "StoredTree":
+        """Return the files of another commit, given the entries that differ. None removes one."""
+        entries = {path: entry for path, entry in {**self._entries, **changed}.items() if entry}
+        tree = StoredTree(self.root, entries, commit)
+        tree.blobs = self.blobs
+        return tree
+
+    def edits_since(self, other: "StoredTree") -> list[str] | None:
+        """Return the files that differ from another tree's, or None if a path, link or submodule does."""
+        if self._entries.keys() != other._entries.keys():
+            return None
+        edited = [path for path, entry in self._entries.items() if entry != other._entries[path]]
+        modes = {tree._entries[path][0] for tree in (self, other) for path in edited}
+        return edited if modes.isdisjoint(_CAUSE_BY_MODE) else None
 
     def submodule(self, path: str) -> "StoredTree | None":
         """Return the files of the commit that a submodule is at, if it is checked out and has that commit."""

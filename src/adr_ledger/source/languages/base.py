@@ -63,7 +63,8 @@ class Target(NamedTuple):
     dead_end: str = ""
 
     def edge(self, path: str, place: ImportPlace, kinds: int = 0) -> Edge:
-        return Edge(path, place, kinds | self.kinds, self.imported, self.files, *self[3:])
+        imported, files, own_kinds, stated, above_root, dead_end = self
+        return Edge(path, place, kinds | own_kinds, imported, files, stated, above_root, dead_end)
 
 
 class RootHints(NamedTuple):
@@ -92,7 +93,16 @@ class TrackedFiles:
         self.scans: dict[str, ImportScan] = {}
         self._outlines: dict[str, ImportScan] = {}
         self._requests = requests
+        self._entries: dict[str, str] = {}  # by folder
         self._ignore_rules: dict[str, GitIgnoreSpec | None] = {}  # by the path of a .gitignore
+
+    def move_to(self, scanner: Scanner, edited: Iterable[str]) -> None:
+        """Go on in a tree that differs only in what these files hold."""
+        self.scanner = scanner
+        self.tree = scanner.tree
+        for path in edited:
+            for known in (self.scans, self._outlines, self._ignore_rules):
+                known.pop(path, None)
 
     def exists(self, path: str) -> bool:
         if path not in self.tree:
@@ -111,12 +121,15 @@ class TrackedFiles:
 
     def link_above(self, path: str) -> str:
         """Return the link or submodule that is at a path or holds it, or "" if there is none."""
-        for above in walk_up(path):
-            if above in self.tree:
-                unread = self.scanner.text_evidence((above,)).unread
-                if unread and unread[0].cause in _STAND_FOR_FOLDERS and self.exists(above):
-                    return above
-        return ""
+        entry = path if path in self.tree else self._entry_at(folder_of(path))
+        unread = self.scanner.text_evidence((entry,)).unread if entry else ()
+        return entry if unread and unread[0].cause in _STAND_FOR_FOLDERS and self.exists(entry) else ""
+
+    def _entry_at(self, folder: str) -> str:
+        """Return the tree's path that is in the place of a folder or of one above it, or ""."""
+        if folder not in self._entries:
+            self._entries[folder] = next((above for above in walk_up(folder) if above in self.tree), "")
+        return self._entries[folder]
 
     def is_ignored(self, path: str) -> bool:
         """Return whether a .gitignore of the tree covers a path, which need not exist."""
@@ -137,7 +150,8 @@ class TrackedFiles:
 
     def load(self, paths: Iterable[str]) -> None:
         """Scan these source files together, which is quicker than one by one."""
-        self.scans |= self._answer(self._requests(sorted({path for path in paths if path not in self.scans})))
+        if unscanned := {path for path in paths if path not in self.scans}:
+            self.scans |= self._answer(self._requests(sorted(unscanned)))
 
     def outlines(self, paths: Sequence[str], quicker: Callable[[Probe], Probe]) -> dict[str, ImportScan]:
         """Return a scan of each source file: the whole one if it is at hand, or else the `quicker` one."""
@@ -208,6 +222,10 @@ class Memoizing:
         self.files = files
         self.memo: dict[Hashable, tuple[Any, set[FileInput]]] = {}
 
+    def forget(self, stale: set[FileRead]) -> None:
+        """Drop the results that read one of these files."""
+        self.memo = {key: entry for key, entry in self.memo.items() if stale.isdisjoint(entry[1])}
+
 
 def memoized(method: F) -> F:
     """Cache a method, and record the files that its result depends on at every call."""
@@ -229,7 +247,8 @@ class Modules(Memoizing, ABC):
     """One language's modules in one tree, shared by all checks.
 
     What the constructor reads is an input of each check. Any other method that keeps a result must be
-    `memoized`, or the second check to ask would leave that result's files out of its claim.
+    `memoized`, or the second check to ask would leave that result's files out of its claim, and a later
+    tree would get the result after those files changed.
     """
 
     separator: ClassVar[str] = "."
@@ -246,6 +265,10 @@ class Modules(Memoizing, ABC):
     def extra_roots(cls, files: TrackedFiles, sources: Sequence[str], hints: RootHints) -> frozenset[str]:
         """Return the roots that a check adds. Checks that add the same roots share one instance."""
         return frozenset()
+
+    def would_now_read(self, edited: Collection[str]) -> bool:
+        """Return whether the constructor would read one of these edited files, which it passed over."""
+        return False
 
     @abstractmethod
     def name_of(self, path: str) -> str:
@@ -331,6 +354,8 @@ class Modules(Memoizing, ABC):
 
     def contains(self, name: str) -> bool:
         """Return whether this is one of the project's modules, or has any below it."""
+        if name not in self.names_and_parents:
+            return False
         modules = chain([name], starting_with(name + self.separator, self._sorted_names))
         paths = (path for module in modules for path in self.index.get(module, ()))
         return self.files.first_existing(filter(self.is_module, paths)) is not None
@@ -352,6 +377,16 @@ class Modules(Memoizing, ABC):
         for path in self.sources:
             index.setdefault(self.names[path], []).append(path)
         return index
+
+    @cached_property
+    def names_and_parents(self) -> set[str]:
+        """The names of the project's modules, and all the names above those."""
+        found: set[str] = set()
+        for name in self.index:
+            while name not in found:
+                found.add(name)
+                name = name.rpartition(self.separator)[0]
+        return found
 
     @cached_property
     def _sorted_names(self) -> list[str]:

@@ -75,6 +75,10 @@ class JavaScriptModules(Modules):
         self._packages = Packages(files)
         self._projects = Projects(files, self._config_stems)
 
+    def forget(self, stale: set[FileRead]) -> None:
+        super().forget(stale)
+        self._projects.forget(stale)
+
     def name_of(self, path: str) -> str:
         return _EXTENSION.sub("", globs.nfc(path))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from adr_ledger.formats.documents import parse_document
 from adr_ledger.model import globs
@@ -26,6 +27,7 @@ class PythonModules(Modules):
     def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
         super().__init__(files, sources, roots)
         self._roots = _conventional_roots(files, sources) | roots
+        self._sorted_roots = sorted(self._roots)
         self._packages: dict[str, tuple[str, str]] = {}  # by folder
 
     @classmethod
@@ -147,9 +149,9 @@ class PythonModules(Modules):
         self, root: str, search_path: tuple[str, ...], module: str, names: tuple[str, ...]
     ) -> list[Target]:
         top = module.partition(".")[0]
-        if top in PYTHON and not self.files.first_existing(join_path(root, top) + end for end in _ENDINGS):
+        if self._is_standard(root, top):
             return _external_targets(module, names, STANDARD)
-        if self.contains(top):
+        if self._has_top(top):
             return self._own_targets(root, module, names)
         for folder in search_path:
             stem = join_path(folder, module.replace(".", "/"))
@@ -170,25 +172,39 @@ class PythonModules(Modules):
         link = self._link_to(module, search_path)
         return [target._replace(dead_end=link) for target in _external_targets(module, names)]
 
+    @memoized
+    def _is_standard(self, root: str, top: str) -> bool:
+        """Return whether a top-level name is the standard library's, and no module in a root hides it."""
+        return top in PYTHON and not self.files.first_existing(join_path(root, top) + end for end in _ENDINGS)
+
+    @memoized
+    def _has_top(self, top: str) -> bool:
+        return self.contains(top)
+
     def _link_to(self, module: str, folders: Iterable[str]) -> str:
         """Return the link or submodule in which a module without a file would lie, or ""."""
-        stems = (join_path(folder, module.replace(".", "/")) for folder in folders)
-        return next(filter(None, map(self.files.link_above, stems)), "")
+        stem = module.replace(".", "/")
+        for folder in folders:
+            if link := self.files.link_above(join_path(folder, stem)):
+                return link
+        return ""
 
     def _own_targets(self, root: str, module: str, names: tuple[str, ...]) -> list[Target]:
         """Resolve `from module import names` in the project, where each name may be a module or a member."""
         targets = []
         for name in names or ("*",):
             submodule = module if name == "*" else join_dotted(module, name)
-            if (files := self._module_files(root, submodule)) is not None:
+            # Most names are members, and this saves a result for each of them.
+            may_be_module = submodule in self.names_and_parents
+            if may_be_module and (files := self._module_files(root, submodule)) is not None:
                 targets.append(Target(submodule, files))
-            elif link := self._link_to(submodule, sorted(self._roots)):
+            elif link := self._link_to(submodule, self._sorted_roots):
                 targets.append(Target(submodule, stated=module, dead_end=link))
             elif files := self._module_files(root, module):
                 targets.append(Target(module, files))
             elif submodule:
                 targets.append(Target(submodule, stated=module))
-        return targets
+        return list(dict.fromkeys(targets))
 
     @memoized
     def _module_files(self, root: str, module: str) -> tuple[str, ...] | None:
@@ -237,6 +253,7 @@ def _conventional_roots(files: TrackedFiles, sources: Sequence[str]) -> set[str]
     return roots
 
 
+@lru_cache(maxsize=256)  # one commit after another has the same text
 def _declared_roots(pyproject: str) -> list[str]:
     """Return the folders in which the text of a pyproject.toml tells its build backend to find packages."""
     if not re.search(_MAY_DECLARE_ROOTS, pyproject):  # most declare none, and need not be parsed

@@ -1,7 +1,7 @@
 """The crates and modules of Rust, and what its paths resolve to."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -69,6 +69,10 @@ class RustModules(Modules):
     def __init__(self, files: TrackedFiles, sources: Sequence[str], roots: frozenset[str]) -> None:
         super().__init__(files, sources, roots)
         self.crates = _Crates(files, sources)
+
+    def would_now_read(self, edited: Collection[str]) -> bool:
+        sources = tuple(path for path in edited if path in self.names)
+        return bool(self.files.scanner.answers(sources, _HAS_PATH_ATTRIBUTE))
 
     def name_of(self, path: str) -> str:
         return "::".join(self.crates.module_of(path))
