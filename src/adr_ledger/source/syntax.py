@@ -13,10 +13,10 @@ if TYPE_CHECKING:
 SUSPECT_NODES: list[Any] = [{"kind": "ERROR"}, {"regex": "^$"}]
 # The tokens that a parser supplies when they are missing.
 _SUPPLIED = frozenset([*")]}>;:,\"'`", "end", "fi", "done", "esac", "#endif"])
-# A comment, string or quoted name of Kotlin, or else the space before a closing brace.
-_KOTLIN_SPACE_BEFORE_BRACE = re.compile(
-    r"""//[^\n]*|/\*.*?(?:\*/|\Z)|\"{3}.*?(?:\"{3,}|\Z)|"(?:\\.|\$\{[^{}\n]*\}|[^"\\\n])*+"?|'\\?.'|`[^`\n]*`"""
-    r"|(?<=\S)( )(?= *\})",
+# A comment, string or quoted name of Kotlin, or else a brace or a keyword that tells what a brace opens.
+_KOTLIN_TOKEN = re.compile(
+    r'//[^\n]*|/\*.*?(?:\*/|\Z)|"{3}.*?(?:"{3,}|\Z)|"(?:\\.|\$\{[^{}\n]*\}|[^"\\\n])*+"?'
+    r"|'\\?.'|`[^`\n]*`|[{}]|(?<![\w:])(?:class|object|interface|fun)\b",
     re.DOTALL,
 )
 
@@ -44,7 +44,22 @@ def for_grammar(text: str, dialect: str) -> str:
     """
     if dialect != "kotlin":
         return text
-    return _KOTLIN_SPACE_BEFORE_BRACE.sub(lambda found: "\n" if found[1] else found[0], text)
+    pieces, done = [], 0
+    is_class: list[bool] = []  # for each open brace
+    in_header = False
+    for token in _KOTLIN_TOKEN.finditer(text):
+        word, before = token[0], token.start() - 1
+        if word.isalpha():
+            in_header = word != "fun"
+        elif word == "{":
+            is_class.append(in_header)
+            in_header = False
+        elif word == "}" and is_class:
+            follows_a_member = text[before] == " " and text[before - 1] not in "{ \n"
+            if is_class.pop() and follows_a_member:
+                pieces += text[done:before], "\n"
+                done = before + 1
+    return "".join([*pieces, text[done:]])
 
 
 def has_syntax_error(root: "SgNode") -> bool:

@@ -10,7 +10,7 @@ from adr_ledger.checks.code import search as code_search
 from adr_ledger.checks.code.grammars import GRAMMARS
 from adr_ledger.checks.code.patterns import problems_in_rule
 from adr_ledger.source.probes import Source
-from adr_ledger.source.syntax import has_syntax_error, parse
+from adr_ledger.source.syntax import has_syntax_error, parse, span
 
 C = """#include <stdio.h>
 struct P { int n; };
@@ -344,7 +344,7 @@ def unfiltered(language, pattern, text):
     answers = code_search.search_source(Source(text.encode()), language, [search])
     found = [hit[3] for hits, _ in answers.values() for hit in hits]
     config = search.for_file(Source(text.encode())).config
-    assert {node.text() for node in parse(text, language).find_all(config)} <= set(found)
+    assert {text[slice(*span(node))] for node in parse(text, language).find_all(config)} <= set(found)
     return found
 
 

@@ -92,7 +92,7 @@ def described(table, path):
             """internal final sealed class P.A; private const final static field P.A.K;
             protected final init property P.A.P; public property P.A.M; private constructor P.A.A;
             private async method P.A.F; public record P.A.R; public constructor P.A.R.R;
-            public final property P.A.R.N""",
+            public final init property P.A.R.N""",
         ),
     ],
 )
