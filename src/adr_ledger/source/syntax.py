@@ -44,7 +44,8 @@ def for_grammar(text: str, dialect: str) -> str:
     """
     if dialect != "kotlin":
         return text
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     is_class: list[bool] = []  # for each open brace
     in_header = False
     for token in _KOTLIN_TOKEN.finditer(text):

@@ -190,9 +190,8 @@ def _primary_constructor(out: Extractor, node: SgNode, constructor: Declaration)
 
 
 def _object_literal(out: Extractor, node: SgNode) -> None:
-    out.add(
-        Declaration("class", "", out.place_of(node), out.owner, "private", supertypes=_supertypes(node)), node
-    )
+    anonymous = Declaration("class", "", out.place_of(node), out.owner, "private", ("final",))
+    out.add(anonymous._replace(supertypes=_supertypes(node)), node)
 
 
 def _type_alias(out: Extractor, node: SgNode) -> None:
