@@ -97,6 +97,20 @@ def test_a_starter_rule_holds_wherever_its_language_is(tmp_path, pack, planted, 
     ]
 
 
+@pytest.mark.parametrize(
+    ("pack", "name", "text"),
+    [
+        ("java", "B.java", "class B { void f() { g(e -> e.printStackTrace()); } }"),
+        ("kotlin", "B.kt", "fun f() { g { it.printStackTrace() } }\n"),
+    ],
+)
+def test_a_stack_trace_is_found_on_any_value_outside_tests(tmp_path, pack, name, text):
+    repo = Sandbox(tmp_path / "p", decision=False).write(PROJECTS[pack][0])
+    repo.adr("init")
+    repo.write({f"{folder}/shop/{name}": text for folder in ("src/main", "src/test", "app/src/jvmTest")})
+    assert repo.validate().places(f"{pack}-no-printed-stack-traces") == [f"src/main/shop/{name}:1"]
+
+
 @pytest.mark.parametrize("is_there_already", [False, True])
 def test_a_persons_own_agent_settings_fail_only_once_they_are_tracked(bare, is_there_already):
     own = {".claude/settings.local.json": "{}"}

@@ -14,6 +14,11 @@ from adr_ledger.source.syntax import has_syntax_error, parsed
 
 # A dialect, a pattern or rule, and a file in which each line that ends in `HIT` has one match.
 CASES = [
+    (
+        "kotlin",
+        "$T::run",
+        "val a = A::run //HIT\nval b = f(A::run) //HIT\nval c = f(a.B::run) //HIT\nf(A::b)",
+    ),
     ("kotlin", {"kind": "lambda_literal", "regex": "it }"}, "object A { val a = f { it } } //HIT"),
     (
         "kotlin",

@@ -10,22 +10,25 @@ decision: starter-java
 kind: hard
 rule: Java code outside tests does not call printStackTrace.
 fix: Pass the exception to a logger, or let it rise.
-scope: {include: "*.java", exclude: ["**/src/*{t,T}est*"]}
+scope: {include: "*.java", exclude: ["**/src/*{t,T}est*/**"]}
 check:
-  type: symbols
-  that: {kind: type, not: {is: nested}}
-  forbid: {uses: {name: printStackTrace}}
+  type: code
+  language: java
+  forbid: ["$E.printStackTrace($$$)", "printStackTrace($$$)", "$T::printStackTrace"]
 examples:
   bad:
     - path: BadExample.java
-      text: "class BadExample { void f(Exception e) { e.printStackTrace(); } }"
+      text: |
+        class BadExample extends Exception {
+          void f(Exception e) { e.getCause().printStackTrace(); printStackTrace(); g(Throwable::printStackTrace); }
+        }
 ---
 id: java-no-native-deserialization
 decision: starter-java
 kind: hard
 rule: Java code outside tests does not use ObjectInputStream or XMLDecoder, which run code from their data.
 fix: Use a format with a fixed schema, such as JSON.
-scope: {include: "*.java", exclude: ["**/src/*{t,T}est*"]}
+scope: {include: "*.java", exclude: ["**/src/*{t,T}est*/**"]}
 check:
   type: symbols
   that: {kind: type, not: {is: nested}}
@@ -40,7 +43,7 @@ decision: starter-java
 kind: hard
 rule: Java code outside tests does not have fields injected with Autowired.
 fix: Take the dependency as a parameter of the constructor, and make the field final.
-scope: {include: "*.java", exclude: ["**/src/*{t,T}est*"]}
+scope: {include: "*.java", exclude: ["**/src/*{t,T}est*/**"]}
 check:
   type: symbols
   forbid: {kind: field, annotated: Autowired}

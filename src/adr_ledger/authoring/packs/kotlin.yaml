@@ -10,22 +10,27 @@ decision: starter-kotlin
 kind: hard
 rule: Kotlin code outside tests does not call printStackTrace.
 fix: Pass the exception to a logger, or let it rise.
-scope: {include: "*.kt", exclude: ["**/src/*{t,T}est*"]}
+scope: {include: "*.kt", exclude: ["**/src/*{t,T}est*/**"]}
 check:
-  type: symbols
-  that: {not: {is: nested}}
-  forbid: {uses: {name: printStackTrace}}
+  type: code
+  language: kotlin
+  forbid: ["$E.printStackTrace($$$)", "printStackTrace($$$)", "$T::printStackTrace"]
 examples:
   bad:
     - path: BadExample.kt
-      text: "fun f(e: Exception) { e.printStackTrace() }\n"
+      text: |
+        fun Throwable.f() {
+          g { it.printStackTrace() }
+          g(Throwable::printStackTrace)
+          printStackTrace()
+        }
 ---
 id: kotlin-no-global-scope
 decision: starter-kotlin
 kind: hard
 rule: Kotlin code outside tests does not use GlobalScope, whose coroutines nobody cancels.
 fix: Launch it in a scope that ends with its owner.
-scope: {include: "*.kt", exclude: ["**/src/*{t,T}est*"]}
+scope: {include: "*.kt", exclude: ["**/src/*{t,T}est*/**"]}
 check:
   type: symbols
   that: {not: {is: nested}}
@@ -40,7 +45,7 @@ decision: starter-kotlin
 kind: hard
 rule: No suspending function outside tests calls runBlocking or Thread.sleep.
 fix: Call the suspending code directly, and wait with delay.
-scope: {include: "*.kt", exclude: ["**/src/*{t,T}est*"]}
+scope: {include: "*.kt", exclude: ["**/src/*{t,T}est*/**"]}
 check:
   type: symbols
   forbid: {is: async, uses: [kotlinx.coroutines.runBlocking, java.lang.Thread.sleep]}

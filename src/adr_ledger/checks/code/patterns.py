@@ -191,6 +191,8 @@ def _other_contexts(kind: str, text: str, dialect: str) -> list[tuple[str, str]]
         if "declaration" not in kind:
             return pairs
         return pairs + [(context, text) for context in grammar.as_member]
+    if dialect == "kotlin" and "::" in text:  # `A::b` is another kind of node as an argument
+        return [("f(…)\n", text)]
     if kind == "collection_expression":  # C#'s `[Obsolete]`
         return [("… class C {}", text)]
     if kind == "statement_block" and _PAIR.match(text[1:].lstrip()):
