@@ -1,9 +1,9 @@
 """The names of Java and Kotlin, which see each other's declarations."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from adr_ledger.source.table.namespaces import NamespaceTable
-from adr_ledger.source.table.resolver import Type
+from adr_ledger.source.table.resolver import Symbol, Type, Use
 
 WHOLE_MODULE = "**"  # the alias of `import module`, which opens packages that the source does not list
 
@@ -31,6 +31,14 @@ class JvmTable(NamespaceTable):
         if step.startswith("get") and step.endswith("/0"):
             return step[3:4].lower() + step[4:-2]
         return step if "/" in step else f"get{step[:1].upper()}{step[1:]}/0"
+
+    def _result(self, overloads: Sequence[Symbol], bound: Mapping[str, Type], uses: list[Use]) -> Type | None:
+        method = overloads[0]
+        if "native" in method.declared.modifiers and method.namespace == "java.lang.invoke":
+            # A signature-polymorphic method (JLS 15.12.3) takes its types from each call.
+            if [each.declared.modifiers for each in method.parameters] == [("variadic",)]:
+                return None
+        return super()._result(overloads, bound, uses)
 
     def outside_type_length(self, names: Sequence[str]) -> int:
         # By convention a package is in lower case, and a class starts with a capital.
