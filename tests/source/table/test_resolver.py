@@ -221,7 +221,7 @@ def test_circles_and_long_chains_end(load, path, text):
 def test_a_signature_polymorphic_method_has_no_types_of_its_own(load, package, more):
     files = {
         "A.java": f"class A {{ void f({package}.Handle handle) {{ handle.get(1); }} }}",
-        "Handle.java": f"package {package}; public class Handle {{ public native Object get(Object... all); }}",
+        "Handle.java": f"package {package}; class Handle {{ native Object get(Object... all); }}",
         "Object.java": "package java.lang; public class Object { }",
     }
     assert [edge.imported for edge in load(files).edges("A.java")] == [f"{package}.Handle", *more]

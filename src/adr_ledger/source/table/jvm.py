@@ -34,10 +34,13 @@ class JvmTable(NamespaceTable):
 
     def _result(self, overloads: Sequence[Symbol], bound: Mapping[str, Type], uses: list[Use]) -> Type | None:
         method = overloads[0]
-        if "native" in method.declared.modifiers and method.namespace == "java.lang.invoke":
-            # A signature-polymorphic method (JLS 15.12.3) takes its types from each call.
-            if [each.declared.modifiers for each in method.parameters] == [("variadic",)]:
-                return None
+        # A signature-polymorphic method (JLS 15.12.3) takes its types from each call.
+        if (
+            "native" in method.declared.modifiers
+            and method.namespace == "java.lang.invoke"
+            and [each.declared.modifiers for each in method.parameters] == [("variadic",)]
+        ):
+            return None
         return super()._result(overloads, bound, uses)
 
     def outside_type_length(self, names: Sequence[str]) -> int:
