@@ -1,7 +1,8 @@
 """`cycles`: the children of a module do not import one another in a circle."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from adr_ledger.checks.base import Context, Job
@@ -125,13 +126,24 @@ def _find_cycles(
                     yield finding._replace(extent=tangles[importer])
 
 
+class _Tangle(tuple[str, ...]):
+    """The children on cycles with one another. Thousands of findings may share one, so it is hashed once."""
+
+    @cached_property
+    def _hash(self) -> int:
+        return super().__hash__()
+
+    def __hash__(self) -> int:
+        return self._hash
+
+
 def _tangle_of(child: str, pairs: Iterable[ChildPair]) -> tuple[str, ...]:
     """Return the children that are on a cycle with this one: it reaches each, and each reaches it."""
     imported, importers = defaultdict(list), defaultdict(list)
     for importer, target in pairs:
         imported[importer].append(target)
         importers[target].append(importer)
-    return tuple(sorted(_reached_from(child, imported) & _reached_from(child, importers)))
+    return _Tangle(sorted(_reached_from(child, imported) & _reached_from(child, importers)))
 
 
 def _reached_from(start: str, successors: dict[str, list[str]]) -> set[str]:
@@ -222,13 +234,13 @@ def _pairs_to_cut(
         pair: len({(each.edge.path, each.edge.place) for each in found}) for pair, found in imports.items()
     }
     in_scope = {pair for pair, found in imports.items() if any(each.edge.path in scope for each in found)}
-    kept: dict[str, list[str]] = {}
+    kept = _KeptPairs()
     for pair in sorted(_without_loose_ends(set(imports)), key=lambda p: (p in in_scope, -weight[p], p)):
         importer, imported = pair
-        if pair in in_scope and (way_back := _shortest_path(kept, imported, importer)):
+        if pair in in_scope and (way_back := kept.shortest_path(imported, importer)):
             yield pair, [importer, *way_back]
         else:
-            kept.setdefault(importer, []).append(imported)
+            kept.add(importer, imported)
 
 
 def _without_loose_ends(pairs: set[ChildPair]) -> set[ChildPair]:
@@ -249,22 +261,56 @@ def _without_loose_ends(pairs: set[ChildPair]) -> set[ChildPair]:
     return pairs
 
 
-def _shortest_path(successors: dict[str, list[str]], start: str, goal: str) -> list[str]:
-    """Return the nodes from `start` to `goal`, or an empty list if there is no path."""
-    came_from = {start: start}
-    queue = deque([start])
-    while queue and goal not in came_from:
-        node = queue.popleft()
-        for successor in successors.get(node, ()):
-            if successor not in came_from:
-                came_from[successor] = node
-                queue.append(successor)
-    if goal not in came_from:
+class _KeptPairs:
+    """The pairs that are not cut, as a graph in which to find paths."""
+
+    def __init__(self) -> None:
+        self._imported: dict[str, list[str]] = defaultdict(list)
+        self._importers: dict[str, list[str]] = defaultdict(list)
+
+    def add(self, importer: str, imported: str) -> None:
+        self._imported[importer].append(imported)
+        self._importers[imported].append(importer)
+
+    def shortest_path(self, start: str, goal: str) -> list[str]:
+        """Return the children from `start` to `goal`, or an empty list if there is no path.
+
+        The search goes on from whichever end has fewer pairs to try, which spares it those of a hub.
+        """
+        forward, backward = _Search(self._imported, start), _Search(self._importers, goal)
+        while forward.level and backward.level:
+            near, far = (forward, backward) if forward.cost <= backward.cost else (backward, forward)
+            near.advance()
+            for child in near.level:
+                if child in far.came_from:
+                    return forward.way_back(child)[::-1] + backward.way_back(child)[1:]
         return []
-    path = [goal]
-    while path[-1] != start:
-        path.append(came_from[path[-1]])
-    return path[::-1]
+
+
+class _Search:
+    """A breadth-first search that goes one level at a time."""
+
+    def __init__(self, neighbours: dict[str, list[str]], start: str) -> None:
+        self._neighbours = neighbours
+        self.came_from = {start: start}
+        self.level = [start]
+        self.cost = len(neighbours[start])  # of the next advance
+
+    def advance(self) -> None:
+        reached = []
+        for child in self.level:
+            for neighbour in self._neighbours[child]:
+                if neighbour not in self.came_from:
+                    self.came_from[neighbour] = child
+                    reached.append(neighbour)
+        self.level = reached
+        self.cost = sum(len(self._neighbours[child]) for child in reached)
+
+    def way_back(self, child: str) -> list[str]:
+        path = [child]
+        while self.came_from[path[-1]] != path[-1]:
+            path.append(self.came_from[path[-1]])
+        return path
 
 
 CHECK = CyclesCheckType()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from itertools import product
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.inclusion import modules_may_overlap
@@ -12,12 +12,14 @@ from adr_ledger.checks.module_graph import GraphCheckType, GraphSpec, ScopeGraph
 from adr_ledger.checks.module_tightening import GRAPH_DIRECTIONS, more_parents, of_modules
 from adr_ledger.checks.tightening import Edit, Loss, exempts, goes_with, toward
 from adr_ledger.model.outcome import Finding, Outcome
-from adr_ledger.model.renames import Moves
 from adr_ledger.source.graph import ChainFinder, ImportGraph, describe_chain, reported_name
 from adr_ledger.source.languages.base import Edge
 from adr_ledger.source.languages.registry import import_requests, is_source
 from adr_ledger.source.names import ALONE, ModulePattern, child_of, name_below
 from adr_ledger.source.scanner import Request
+
+if TYPE_CHECKING:
+    from adr_ledger.model.renames import Moves
 
 LayerEntry = str | list[str] | dict[str, list[str]]  # a module, independent siblings, or `open` ones
 _LAYER_KEYS = ("layers", "unlayered", "optional")  # their names are relative to `within`, if there is one
@@ -117,7 +119,7 @@ class LayersCheckType(GraphCheckType[LayersSpec]):
         likely = [path for path in job.paths if is_likely("/" + path)]
         return [(tuple(filter(is_source, job.paths)), ()), *import_requests(likely)]
 
-    def renamed_value(self, spec: LayersSpec, keys: Sequence[str], text: str, moves: Moves) -> str:
+    def renamed_value(self, spec: LayersSpec, keys: Sequence[str], text: str, moves: "Moves") -> str:
         if keys[0] not in _LAYER_KEYS or not spec["within"]:
             return super().renamed_value(spec, keys, text, moves)
         name = text.removeprefix("=")
@@ -225,7 +227,7 @@ class _LayerOrder:
             if imported and (reason := self.importers[edge.path].why_not_import(imported)):
                 module = reported_name(edge, imported.module)
                 yield graph.finding(edge, module, f"imports `{module}`, but {reason}")
-            elif edge.files and self._spec["transitive"]:
+            elif edge.files and self._spec["transitive"] and self._files_to_follow(edge):
                 starts.append(edge)
         finder = ChainFinder(graph, starts, self._members_reached, self._files_to_follow)
         for edge in starts:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from adr_ledger.checks.base import CheckType, Context, EditReach, Job, place_of
 from adr_ledger.checks.module_names import spelling_hint, unread_on_chains
@@ -10,7 +10,6 @@ from adr_ledger.model import globs
 from adr_ledger.model.extensions import FAMILIES
 from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import HARMLESS_CAUSES, ON_A_CHAIN, Finding, Outcome, StaleEntry, Unread
-from adr_ledger.model.renames import Moves
 from adr_ledger.source.families import by_extension, extension_of, scripts_among
 from adr_ledger.source.graph import ImportGraph
 from adr_ledger.source.languages.base import FileRead, RootHints
@@ -18,6 +17,9 @@ from adr_ledger.source.languages.registry import LANGUAGES, affects_imports, imp
 from adr_ledger.source.languages.shared import SharedModules
 from adr_ledger.source.names import LAZY, TYPE_ONLY
 from adr_ledger.source.scanner import Request
+
+if TYPE_CHECKING:
+    from adr_ledger.model.renames import Moves
 
 
 class GraphSpec(Spec):
@@ -78,7 +80,7 @@ class GraphCheckType(CheckType[GraphSpecT]):
     def reach_of_edit(self, spec: GraphSpecT, path: str, *, in_scope: bool) -> EditReach:
         return "tree" if self.consults(spec, path) else "nothing"
 
-    def renamed_value(self, spec: GraphSpecT, keys: Sequence[str], text: str, moves: Moves) -> str:
+    def renamed_value(self, spec: GraphSpecT, keys: Sequence[str], text: str, moves: "Moves") -> str:
         if keys[0] == "roots":
             return moves.plain_glob(text)
         return moves.module(text) if keys[0] in self.module_keys else text

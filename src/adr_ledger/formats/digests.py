@@ -46,5 +46,5 @@ def manifest(digests: Mapping[str, str]) -> bytes:
 
 def text_digest(text: str) -> str:
     """Return a short digest of a piece of code. Spaces count only between words, so formatting does not."""
-    normalised = re.sub(r" ?([^\w ]) ?", r"\1", " ".join(text.split()))
+    normalised = re.sub(r" (?:(?!\w)|(?<!\w ))", "", " ".join(text.split()))
     return hex_digest(normalised.encode(errors="surrogatepass"))[:16]

@@ -5,7 +5,6 @@ A block's labels nest as keys, a block inside a block is always a list, and an e
 
 import json
 import re
-import textwrap
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -150,7 +149,9 @@ def _expression(node: "SgNode") -> Any:
         return _unquoted(spelled)
     if kind == "heredoc_template":
         body = "".join(line + "\n" for line in spelled.split("\n")[1:-1])
-        return textwrap.dedent(body) if spelled.startswith("<<-") else body
+        from textwrap import dedent  # slow to load, and seldom needed
+
+        return dedent(body) if spelled.startswith("<<-") else body
     if number := _NUMBER.fullmatch(spelled):
         return float(spelled) if number[1] or number[2] else int(spelled)
     return _WORDS.get(spelled, text)

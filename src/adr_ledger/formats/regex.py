@@ -61,6 +61,8 @@ def matches_value(pattern: str, value: str) -> bool:
 
 def names_a_line_break(pattern: str) -> bool:
     """Return whether a pattern asks to cross lines: a line feed outside a negated class, or the `s` flag."""
+    if not re.search(_MAY_CROSS_LINES, pattern):
+        return False
     if re.search(r"\(\?[imU]*s", pattern):
         return True
     for token in set(_tokens(pattern)):
