@@ -1,7 +1,7 @@
 """`adr audit` over several repositories that extend one policy."""
 
 import pytest
-from fleet import REVISION, WAIVER, adjust, adopt, forbids, forge, new_policy, own_rule
+from fleet import REVISION, WAIVER, adjust, adopt, forbids, forge, new_policy, own_rule, release
 from forgery import key_pair
 from sandbox import Sandbox
 
@@ -78,7 +78,7 @@ def test_the_source_shows_up_a_forged_copy_that_has_its_record(org):
 
 def test_a_copy_that_goes_by_a_later_tag_is_not_genuine(org):
     shop = org.project("shop")
-    for path in (".adr/config.yaml", ".adr/extends/acme/policy.lock"):
+    for path in (".adr/config.yaml", ".adr/extends/acme/policy-lock.json"):
         shop.write({path: shop.read(path).replace('"v1"', '"v2"')})
     org.ship(shop)
     assert (
@@ -107,3 +107,21 @@ def test_a_copy_of_a_folder_is_looked_for_in_the_sources_history(org):
     org.policy.git("tag", "v3")
     done = org.audit("shop", "--policy", "acme")
     assert done.exit == 0 and standings(done) == {"shop": ["behind"]}
+
+
+def test_a_rule_that_a_project_keeps_out_of_force_is_a_lapse_and_a_policys_proposal_is_not(org):
+    org.policy.write({"decisions/2.yaml": "{id: ADR-2, title: B, status: proposed}"})
+    org.policy.write({"decisions/3.yaml": "{id: ADR-3, title: C, status: accepted}"})
+    rules = forbids("a", "aaa"), forbids("b", "bbb", decision="ADR-2"), forbids("c", "ccc", decision="ADR-3")
+    release(org.policy, "v3", *rules[:2])
+    release(org.policy, "v4", *rules)
+    shop = org.project("shop", "v3")
+    org.ship(
+        shop.write({"decisions/2.yaml": "{id: ADR-2, title: No, status: accepted, supersedes: acme/ADR-3}"})
+    )
+    assert org.audit("shop").exit == 0
+    adopt(shop, "v4")
+    org.ship(shop)
+    done = org.audit("shop")
+    held = {each["id"]: each["held"] for each in done.json["projects"][0]["constraints"]}
+    assert done.exit == 1 and held == {"acme/a": True, "acme/c": False}

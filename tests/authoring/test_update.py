@@ -1,6 +1,7 @@
 """Extending a policy: fetching it, living under it, and what it takes to weaken it."""
 
 import json
+import re
 import shutil
 from unittest import mock
 
@@ -34,7 +35,7 @@ from adr_ledger.run.project import utc_now
 
 RULE = "acme/no-pickle"
 RULES = ".adr/extends/acme/constraints/all.yaml"
-LOCK = ".adr/extends/acme/policy.lock"
+LOCK = ".adr/extends/acme/policy-lock.json"
 AMENDMENT = {"decisions/2.yaml": "id: ADR-2\ntitle: Leave it\nstatus: accepted\namends: acme/ADR-1\n"}
 
 
@@ -161,7 +162,8 @@ def test_a_release_that_loosens_brings_its_own_record(shop, policy):
 def test_narrowing_a_named_scope_takes_a_revision(shop, key):
     configure(shop, scopes={key: "src/tools"})
     assert stops(shop) == {"scope-narrowed"}
-    assert stops(adjust(shop, revisions=[REVISION])) == set()
+    (remedy,) = re.findall(r"add `(\{adjusts.*?)`", shop.adr("validate", "--base", "HEAD").out)
+    assert stops(shop.write({"constraints/acme.yaml": remedy})) == set()
 
 
 def test_the_policys_examples_prove_it_in_another_layout(repo, policy):
@@ -300,6 +302,29 @@ def test_a_policy_tests_its_rules_with_no_code(policy):
     done = policy.constraints(blind).adr("test")
     assert done.exit == 1 and "raises no finding" in done.out
     assert policy.constraints(NO_EVAL | {"examples": None}).adr("test").exit == 3
+    assert policy.constraints(NO_PICKLE, NO_EVAL).adr("test", "--base", "HEAD").exit == 1
+    assert (
+        policy.constraints(NO_PICKLE | {"revisions": REVISION}, NO_EVAL).adr("test", "--base", "HEAD").exit
+        == 0
+    )
+
+
+def test_it_says_when_git_would_leave_part_of_the_copy_out(repo, policy):
+    assert "git add -f" in adopt(repo.write({".gitignore": "*.json\n"})).out
+
+
+def test_a_slice_a_review_and_a_guide_take_a_prefixed_id(shop, policy, tmp_path):
+    reviewed = {"id": "seen", "scope": "src", "check": {"type": "review", "by": "security"}}
+    release(policy, "v3", NO_PICKLE, reviewed)
+    adopt(shop, "v3")
+    key, reviewer = key_pair(shop, "ci"), key_pair(shop, "ann")
+    assert shop.adr("key", "trust", reviewer + ".pub", "--name", "ann", "--role", "security").exit == 0
+    assert shop.adr("attest", "acme/seen", "--key", reviewer).exit == 0
+    assert shop.adr("guide", "--rules").exit == 0
+    assert shop.validate("--key", key).result("acme/seen")["verdict"] == "passed"
+    folder = tmp_path / "slice"
+    assert shop.adr("export", RULE, "--output", folder, "--with-files", "--key", key + ".pub").exit == 0
+    assert shop.adr("verify", "witness.json", "--key", key + ".pub", "--recheck", cwd=folder).exit == 0
 
 
 def test_applies_if(repo, tmp_path):

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from adr_ledger.model.audit import ProjectAudit, Release
 from adr_ledger.model.errors import AdrError
-from adr_ledger.model.policy import NAME_FORMAT, Pin, Source
-from adr_ledger.repo import git
+from adr_ledger.model.policy import NAME_FORMAT, Pin, Source, version_numbers
+from adr_ledger.repo import git, remotes
 from adr_ledger.repo.git_tree import revision_tree
 from adr_ledger.repo.tree import Tree
 from adr_ledger.repo.work_tree import WorkTree
@@ -58,14 +58,15 @@ class PolicySource:
         self.newest = self._newest()
 
     def _newest(self) -> Pin:
-        """Return the last tagged version, or with no tag the last commit, or outside git the files."""
+        """Return the highest numbered tag, or with none the last commit, or outside git the files."""
         if self.head is None:
             return self._pin_of(WorkTree(os.path.realpath(self.path)))
-        rev = self.head[:8]
-        if tags := git.run(self.path, "tag", "--merged", self.head, "--sort=-version:refname").split():
-            rev = tags[0].decode(errors="replace")
-        tree = revision_tree(self.path, rev)
-        return self._pin_of(tree)._replace(rev=rev, commit=tree.commit)
+        tags = git.run(self.path, "tag", "--merged", self.head).decode(errors="replace").split()
+        tag = max(filter(version_numbers, tags), key=version_numbers, default=None)
+        commit = git.commit_id(self.path, f"refs/tags/{tag}") if tag else None
+        commit = commit or self.head
+        pin = self._pin_of(revision_tree(self.path, commit))
+        return pin._replace(rev=tag or commit[:8], commit=commit, date=remotes.commit_time(self.path, commit))
 
     def objection_to(self, pin: Pin) -> str | None:
         """Return why a project's copy is not a version of this policy, or None if it is."""
@@ -149,5 +150,4 @@ def _missing(project: ProjectAudit, sources: dict[str, PolicySource]) -> Iterato
 
 def _age(pin: Pin) -> tuple[list[int], str]:
     """Order versions by their numbers if they have tags such as v1.2, and then by their commits' times."""
-    is_numbered = re.fullmatch(r"v?[0-9]{1,6}(\.[0-9]{1,6})*", pin.rev or "")
-    return list(map(int, re.findall(r"[0-9]+", pin.version))) if is_numbered else [], pin.date or ""
+    return version_numbers(pin.rev), pin.date or ""

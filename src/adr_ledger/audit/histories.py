@@ -28,6 +28,7 @@ class _Track:
         self.start = start  # its claim just before the period
         self.claims: list[tuple[Commit, Claim | None]] = []  # None while it is deleted
         self.edits: list[Edit] = []
+        self.is_overruled = False  # it is a policy's, and the project switched it off at some time
 
 
 def histories(
@@ -49,6 +50,7 @@ def histories(
         for name, track in tracks.items():
             track.claims.append((step.commit, step.claims.get(name)))
             track.edits += step.edits.get(name, ())
+            track.is_overruled |= name in step.runs[0].record.overruled
     chosen = (track for _, track in sorted(tracks.items()) if _is_named(track, question))
     return [history for track in chosen if (history := _history(track, commits, question))]
 
@@ -75,7 +77,9 @@ def _history(track: _Track, commits: Sequence[Commit], question: Question) -> Co
 
     # It is introduced once it serves the control and, if it came as a proposal, once that is accepted.
     not_yet: set[State] = {"deleted", "untagged"}
-    if track.is_new and not question.only:
+    # What a policy has not put in force is no lapse of the project's. What the project keeps out of force is.
+    is_inherited = any(claim and "policy" in claim["inputs"] for _, claim in track.claims)
+    if (track.is_new or is_inherited) and not track.is_overruled and not question.only:
         not_yet.add("inactive")
     states = [(commit, state_of(claim)) for commit, claim in track.claims]
     first = 0

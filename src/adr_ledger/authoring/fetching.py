@@ -76,6 +76,8 @@ class _Fetcher:
         path = (source.path or "").replace("\\", "/")
         if source.git:
             address = remotes.resolved(source.git, asker.address)
+            if remotes.is_on_this_machine(address) and not remotes.is_on_this_machine(asker.address):
+                raise AdrError(f"a policy from another machine cannot extend `{source.name}` from this one")
             rev = wanted.commit or source.rev or ""
             commit = git.commit_id(self._clone(address, source), rev)
             if commit is None:

@@ -19,6 +19,7 @@ from adr_ledger.model.policy import EXTENDS_FOLDER, Pin
 from adr_ledger.model.renames import Moves
 from adr_ledger.model.results import Change, Result
 from adr_ledger.repo.transaction import Edits, write_all
+from adr_ledger.repo.work_tree import would_be_listed
 from adr_ledger.run.execution import judge_all
 from adr_ledger.run.project import Project
 from adr_ledger.source.scanner import Progress
@@ -69,6 +70,12 @@ def apply_update(root: str, update: Update) -> None:
     for folder, _, _ in os.walk(os.path.join(root, EXTENDS_FOLDER), topdown=False):
         with suppress(OSError):
             os.rmdir(folder)
+
+
+def ignored_files(root: str, update: Update) -> list[str]:
+    """Return the new files that git ignores, without which a clone's copy would differ from its digest."""
+    written = [path for path, data in update.edits.items() if data is not None]
+    return [path for path in written if not would_be_listed(root, path)]
 
 
 def _changes(old: Ledger, new: Ledger, today: str) -> list[Change]:

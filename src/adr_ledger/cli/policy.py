@@ -6,10 +6,12 @@ import click
 
 from adr_ledger.cli.options import in_full_option, open_to_edit, root_option
 from adr_ledger.cli.output import emit, progress_line, say, wants_colour
-from adr_ledger.formats.text import counted
+from adr_ledger.formats.text import abridged, counted
+from adr_ledger.model.errors import EXIT_VIOLATED
 from adr_ledger.model.policy import EXTENDS_FOLDER, Pin
+from adr_ledger.model.results import Change
 from adr_ledger.reports.style import Page
-from adr_ledger.run.project import open_project
+from adr_ledger.run.project import Project, open_project
 
 if TYPE_CHECKING:
     from adr_ledger.authoring.update import Update
@@ -27,7 +29,7 @@ def update_command(dry_run: bool, in_full: bool, root: str | None) -> None:
     It says what changes and what would now fail, and runs none of a policy's commands. To move to another
     version, edit its `rev` in .adr/config.yaml first. No other command fetches a policy.
     """
-    from adr_ledger.authoring.update import apply_update, plan_update
+    from adr_ledger.authoring.update import apply_update, ignored_files, plan_update
 
     project = open_to_edit(root, dry_run=dry_run)
     with progress_line() as progress:
@@ -46,6 +48,8 @@ def update_command(dry_run: bool, in_full: bool, root: str | None) -> None:
         page.add("Nothing was written, as this is a dry run.")
     else:
         page.add(f"Updated {EXTENDS_FOLDER}. Commit it together with the config.")
+        if ignored := ignored_files(project.root, update):
+            page.add(("yellow", f"Git ignores {abridged(ignored, 3)}; use `git add -f {EXTENDS_FOLDER}`."))
     emit(page.text())
 
 
@@ -92,13 +96,14 @@ def _movement(old: Pin | None, new: Pin | None) -> str:
 
 @click.command("test")
 @click.option("--only", multiple=True, metavar="NAME", help="Choose a constraint, a decision or a tag.")
+@click.option("--base", metavar="REF", help="Also require a record of each loosening since the merge base.")
 @root_option
-def test_command(only: tuple[str, ...], root: str | None) -> int:
+def test_command(only: tuple[str, ...], base: str | None, root: str | None) -> int:
     """Try each constraint on its examples alone. A policy's repository needs no code for this.
 
     \b
     Exit 0: every example behaves as it should.
-    Exit 1: a bad example raises no finding, or a good one raises one.
+    Exit 1: a bad example raises no finding, a good one raises one, or a loosening has no record.
     Exit 2: the ledger or the command line is wrong.
     Exit 3: no constraint has a bad example.
     """
@@ -109,6 +114,7 @@ def test_command(only: tuple[str, ...], root: str | None) -> int:
     ledger = project.ledger
     chosen = named_constraints(ledger, only) if only else ledger.constraints.values()
     tested = try_examples(chosen, project.context())
+    unrecorded = [] if base is None else _unrecorded_loosenings(project, base)
     page = Page(colour=wants_colour())
     for constraint, proof in tested:
         if proof.failure:
@@ -126,10 +132,22 @@ def test_command(only: tuple[str, ...], root: str | None) -> int:
             page.add(
                 ("green", "proven    "), f"{constraint.id}: {counted(len(constraint.examples), 'example')}"
             )
+    for change in unrecorded:
+        page.add(("red", "loosened  "), f"{change.constraint or 'the ledger'}: {change.detail}")
+        page.add(" " * 10, f"To record it, {change.remedy}.")
     page.gap()
     proven = sum(each.proof.is_complete for each in tested)
     page.add(
         f"Examples prove {proven} of {counted(len(tested), 'check')}. The project's code was not judged."
     )
     emit(page.text())
-    return exit_status_of(tested)
+    return EXIT_VIOLATED if unrecorded else exit_status_of(tested)
+
+
+def _unrecorded_loosenings(project: Project, ref: str) -> list[Change]:
+    from adr_ledger.compare.base import open_base
+    from adr_ledger.compare.ledgers import compare
+
+    base = open_base(project, ref)
+    changes = compare(project, base, project.context(changed=base.changed)).comparison.changes
+    return [change for change in changes if change.stops]

@@ -178,7 +178,10 @@ def _with_record(loosening: _Loosening, old: Constraint, new: Constraint | None,
     remedies = []
     if loosening.other_remedy:
         remedies.append(loosening.other_remedy)
-    if loosening.by_revision:
+    if loosening.by_revision and new and new.policy:
+        entry = f"{{adjusts: {new.id}, revisions: {{date: {records.today}, reason: WHY, owner: WHO}}}}"
+        remedies.append(f"add `{entry}` to this project's constraints")
+    elif loosening.by_revision:
         remedies.append("add an entry to its `revisions`, with a date, a reason and an owner")
     remedies.append(f"accept a new decision that supersedes or amends {records.todays_id(old.decision)}")
     shown = new or old

@@ -283,6 +283,11 @@ class Ledger(NamedTuple):
     def has_active_commands(self) -> bool:
         return any(constraint.active and constraint.runs_commands for constraint in self.constraints.values())
 
+    def overruling(self, constraint: Constraint) -> list[str]:
+        """Return the project's own decisions that have switched off this constraint, if it is a policy's."""
+        successors = self.decisions[constraint.decision].superseded_by if constraint.policy else ()
+        return [name for name in successors if not policy_of(self.decisions[name].path)]
+
     def constraints_of(self, decision: str) -> list[Constraint]:
         """Return the constraints that come from the decision with this id."""
         return [constraint for constraint in self.constraints.values() if constraint.decision == decision]

@@ -1,10 +1,11 @@
 """A policy: decisions and constraints that many projects take from one source."""
 
+import re
 from typing import NamedTuple
 
 EXTENDS_FOLDER = ".adr/extends"
 NAME_FORMAT = r"[a-z0-9][a-z0-9_-]{0,63}"
-LOCK_NAME = "policy.lock"  # in a copy: where it came from, and its digest
+LOCK_NAME = "policy-lock.json"  # in a copy: where it came from, and its digest
 SETTINGS_NAME = "policy.json"  # in a copy: the part of the policy's config that its rules depend on
 
 
@@ -34,6 +35,12 @@ class Pin(NamedTuple):
     def version(self) -> str:
         """A short name for this version."""
         return self.rev or self.digest.partition(":")[2][:8]
+
+
+def version_numbers(rev: str | None) -> list[int]:
+    """Return the numbers of a tag such as v1.2, or none for any other name."""
+    is_numbered = re.fullmatch(r"v?[0-9]{1,9}(\.[0-9]{1,9})*", rev or "")
+    return list(map(int, re.findall(r"[0-9]+", is_numbered[0]))) if is_numbered else []
 
 
 def folder_of(name: str) -> str:

@@ -17,6 +17,10 @@ def is_local(address: str) -> bool:
     return os.path.isabs(address) or ":" not in address.partition("/")[0]
 
 
+def is_on_this_machine(address: str) -> bool:
+    return is_local(address) or address.lower().startswith("file:")
+
+
 def resolved(address: str, beside: str) -> str:
     """Return an address in full. A relative one starts at `beside`, which is a folder or an address."""
     if not is_local(address) or os.path.isabs(address):

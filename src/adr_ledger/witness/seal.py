@@ -122,6 +122,8 @@ def record_of(run: Run, claims: list[AddressedClaim]) -> RunRecord:
             RecordedPolicy(name=pin.name, digest=pin.digest, rev=pin.rev, commit=pin.commit, date=pin.date)
             for pin in run.ledger.policies
         ]
+    if overruled := [name for name, each in run.ledger.constraints.items() if run.ledger.overruling(each)]:
+        record["overruled"] = overruled
     if run.comparison:
         record["base"] = run.comparison.base
         record["changes"] = recorded_changes(run.comparison)

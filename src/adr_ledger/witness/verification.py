@@ -53,6 +53,7 @@ class RecordedFacts(NamedTuple):
     base: str | None = None
     loosenings: Sequence[RecordedChange] = ()
     policies: Sequence[Pin] = ()
+    overruled: Sequence[str] = ()
 
 
 class Verification(NamedTuple):
@@ -205,8 +206,8 @@ def _recorded_facts(run: StoredRun) -> RecordedFacts:
         Pin(each["name"], each["digest"], each["rev"], each["commit"], each["date"])
         for each in run.record.get("policies", ())
     ]
-    root = run.record.get("root")
-    return RecordedFacts(run.record["ledger"], len(run.claims), root, run.base, loosenings, pins)
+    root, overruled = run.record.get("root"), run.record.get("overruled", ())
+    return RecordedFacts(run.record["ledger"], len(run.claims), root, run.base, loosenings, pins, overruled)
 
 
 def _missing_claims(run: StoredRun, policy: Policy, names: list[str]) -> Iterator[str]:

@@ -14,9 +14,10 @@ from adr_ledger.model.audit import (
     Release,
     State,
 )
+from adr_ledger.model.policy import version_numbers
 from adr_ledger.reports.audit.wording import Tone
 
-Standing = Literal["current", "behind", "not genuine", "not extended", "unknown"]
+Standing = Literal["current", "behind", "ahead", "not genuine", "not extended", "unknown"]
 
 _CELLS: dict[State, tuple[Tone, str]] = {
     "violated": ("stop", "broken"),
@@ -24,7 +25,7 @@ _CELLS: dict[State, tuple[Tone, str]] = {
     "drifted": ("rectify", "drifted"),
     "steady": ("continue", "steady"),
     "empty": ("idle", "nothing to check"),
-    "inactive": ("stop", "switched off"),
+    "inactive": ("stop", "not in force"),
     "deleted": ("stop", "dropped"),
 }
 
@@ -88,7 +89,11 @@ def standing_on(project: ProjectAudit, release: Release) -> Standing:
         return "not extended" if project.last_run else "unknown"
     if pin in project.false_copies:
         return "not genuine"
-    return "current" if pin.digest == release.pin.digest else "behind"
+    if pin.digest == release.pin.digest:
+        return "current"
+    # A branch or a commit may be later than the last release.
+    is_later = not version_numbers(pin.rev) and release.pin.date and (pin.date or "") > release.pin.date
+    return "ahead" if is_later else "behind"
 
 
 def source_of(release: Release) -> str:
@@ -132,7 +137,7 @@ def _version_cell(project: ProjectAudit, release: Release) -> Cell:
         return Cell("idle" if standing == "unknown" else "stop", standing)
     if standing == "current":
         return Cell("continue", pin.version)
-    return Cell("rectify" if standing == "behind" else "stop", pin.version, standing)
+    return Cell("stop" if standing == "not genuine" else "rectify", pin.version, standing)
 
 
 def _rule_cell(history: ConstraintHistory, project: ProjectAudit) -> Cell:
