@@ -324,7 +324,12 @@ def test_a_slice_a_review_and_a_guide_take_a_prefixed_id(shop, policy, tmp_path)
     assert shop.validate("--key", key).result("acme/seen")["verdict"] == "passed"
     folder = tmp_path / "slice"
     assert shop.adr("export", RULE, "--output", folder, "--with-files", "--key", key + ".pub").exit == 0
-    assert shop.adr("verify", "witness.json", "--key", key + ".pub", "--recheck", cwd=folder).exit == 0
+    assert (
+        shop.adr(
+            "verify", "witness.json", "--only", RULE, "--key", key + ".pub", "--recheck", cwd=folder
+        ).exit
+        == 0
+    )
 
 
 def test_applies_if(repo, tmp_path):

@@ -145,7 +145,7 @@ def _rule_cell(history: ConstraintHistory, project: ProjectAudit) -> Cell:
     usual: tuple[Tone, str] = ("stop", "not checked") if state in LAPSES else ("continue", "kept")
     tone, words = _CELLS.get(state, usual)
     if tone != "stop" and not history.held:
-        return Cell("stop", words, "not throughout")
+        return Cell("stop", words, "did not always hold")
     if tone != "stop" and any(edit.loosens for edit in history.edits):
         return Cell("rectify", words, "loosened")
     files = project.files_examined.get(history.id)
