@@ -267,7 +267,7 @@ def test_an_init_accessor_is_final_and_can_be_told_from_none(repo):
 
 def test_an_outside_supertype_is_not_taken_to_be_in_a_namespace_of_the_project(repo):
     files = {
-        "Pay.cs": "using MediatR;\nnamespace Shop.Pay;\nclass Pay : IRequest { Guid id; }",
+        "Pay.cs": "using MediatR;\nnamespace Shop.Pay;\nclass Pay : Autofac.Module, IRequest { Guid id; }",
         "Stock.cs": "namespace Shop.Stock;\nclass Stock {}",
     }
     assert judge(repo, files, scope="Pay.cs", forbid={"uses": "Shop.Stock"}).exit == 0
@@ -278,3 +278,4 @@ def test_a_library_that_is_named_after_another_may_extend_it(repo):
     files = {"A.java": "class AView extends android.view.View {}\nclass B extends androidx.card.Card {}"}
     done = judge(repo, files, that={"extends": "android.view.View"}, must={"name": "*View"})
     assert '`supertypes: {"androidx.card.Card": []}`' in done.result()["reason"]
+    assert "would be that class `B` has a name that does not end in `View`" in done.result()["reason"]

@@ -137,6 +137,7 @@ class _Rule:
         self.names = Names(graph, self.table, usual, spec["supertypes"])
         self._judge = Judge(self.names, spec)
         self._doubts: dict[Doubt, Symbol] = {}
+        self._would_be: dict[Symbol, str] = {}  # the finding, where only being a subject is in doubt
         self.subjects = 0
         must = spec["must"] or {}
         self._must_of_anonymous = {key: must[key] for key in must if key not in _NOT_ASKED_OF_ANONYMOUS}
@@ -162,6 +163,8 @@ class _Rule:
                     message = sentence(judge, symbol, that, condition)
                     yield Finding(symbol.path, line, column, message, title(symbol).replace("`", ""), width)
                     break
+                if holds is is_forbidden and isinstance(is_picked, Doubt) and is_picked not in self._doubts:
+                    self._would_be[symbol] = sentence(judge, symbol, None, condition)
                 doubt = doubt or is_wrong
             else:
                 if isinstance(doubt, Doubt):
@@ -178,7 +181,9 @@ class _Rule:
                 if doubt.supertype
                 else doubt.remedy
             )
-            detail = "; ".join(filter(None, (f"{title(symbol)}: {doubt.reason}", remedy)))
+            finding = self._would_be.get(symbol)
+            at_stake = finding and f"the finding would be that {finding}"
+            detail = "; ".join(filter(None, (f"{title(symbol)}: {doubt.reason}", at_stake, remedy)))
             first_of_kind.setdefault(remedy or doubt.reason, Unread(symbol.path, UNDECIDED, detail))
         return list(first_of_kind.values())
 

@@ -100,8 +100,8 @@ class Names:
 
         An outside supertype counts as open too, under each namespace that it may come from itself.
         """
-        parent, _, last = namespace.rpartition(".")
-        return self.graph.modules.contains(parent if parent and last in outside.opened else namespace)
+        guesses = [namespace.removesuffix(f".{supertype}") for supertype in outside.opened]
+        return any(map(self.graph.modules.contains, {namespace, *guesses}))
 
     def _words(self, name: str) -> set[str]:
         """Return some texts of which each full name that fits holds one, to rule the others out quickly."""
