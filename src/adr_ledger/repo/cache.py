@@ -127,7 +127,7 @@ def _checksum(body: bytes) -> bytes:
 @cache
 def _build_key() -> bytes:
     """Return a key that changes with our code, any library beside it or Python, as no version number does."""
-    parts = [sys.version, __version__, *(os.stat(p).st_ctime_ns for p in sys.path if _holds_libraries(p))]
+    parts = [sys.version, __version__, *(_change_times(os.stat(p)) for p in sys.path if _holds_libraries(p))]
     package = os.path.dirname(os.path.dirname(__file__))
     parts.append(package)
     # An installed copy changes only with the folder that it is in; a checkout, with any of its files.
@@ -135,11 +135,15 @@ def _build_key() -> bytes:
     while folders:
         for entry in os.scandir(folders.pop()):
             if entry.name.endswith(".py"):
-                status = entry.stat()
-                parts.append(f"{entry.name} {status.st_mtime_ns} {status.st_ctime_ns}")
+                parts.append(f"{entry.name} {_change_times(entry.stat())}")
             elif entry.name != "__pycache__" and entry.is_dir():
                 folders.append(entry.path)
     return blake3(repr(parts).encode()).digest()
+
+
+def _change_times(status: os.stat_result) -> str:
+    # An installer can set the first back, and on Windows the second is the time of creation.
+    return f"{status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _holds_libraries(folder: str) -> bool:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import IO, NamedTuple
 
 from adr_ledger.repo.git import SECRET_VARIABLES
+from adr_ledger.repo.programs import windows_program
 
 MAX_OUTPUT_BYTES = 32 * 1024 * 1024  # per stream; beyond it only the start and the end are kept
 
@@ -75,20 +76,6 @@ def shell_of_git_for_windows() -> str:
     raise FileNotFoundError(errno.ENOENT, "it needs the `sh` of Git for Windows, or `run` as a list of words")
 
 
-def windows_program(name: str, folder: str) -> str:
-    """Return the file that a program's name stands for on Windows. Raises OSError if there is none.
-
-    Windows itself would miss a shim such as `npx.cmd`, and would look in the current folder before PATH.
-    """
-    endings = os.environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")
-    names = [name] if os.path.splitext(name)[1].lower() in endings else [name + each for each in endings]
-    places = [folder] if os.path.dirname(name) else list(filter(os.path.isabs, os.get_exec_path()))
-    for path in (os.path.join(place, each) for place in places for each in names):
-        if os.path.isfile(path):
-            return os.path.normpath(path)
-    raise FileNotFoundError(errno.ENOENT, f"`{name}` was not found")
-
-
 def end_all() -> None:
     """Kill every running command. They have sessions of their own, so Ctrl-C does not reach them."""
     for process in list(_running):
@@ -98,7 +85,8 @@ def end_all() -> None:
 def _kill_group(process: "subprocess.Popen[bytes]") -> None:
     with suppress(OSError):
         if sys.platform == "win32":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+            taskkill = os.path.join(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
+            subprocess.run([taskkill, "/F", "/T", "/PID", str(process.pid)], capture_output=True)
         else:
             os.killpg(process.pid, signal.SIGKILL)
 
