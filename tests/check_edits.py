@@ -203,6 +203,7 @@ EDITS = {
         | {
             "among": Some(["shop", "shop.db", "shop.*", "."]),
             "recursive": [True],
+            "files": [True],
             "depth": [0, 1, 2],
             "skip": Some(["shop", "shop.db"]),
         },

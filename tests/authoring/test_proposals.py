@@ -89,6 +89,16 @@ def test_plugins_are_independent_also_of_those_to_come(tmp_path):
     )
 
 
+def test_many_tiny_folders_are_not_called_independent(tmp_path):
+    files = {f"shop/bits/{name}/m{n}.py": "import shop.core.m0\n" for name in "abcdef" for n in range(2)}
+    assert "`shop.bits` do not import" not in suggested(shop(tmp_path).write(files))
+
+
+@pytest.mark.parametrize("path", ["web/.eslintrc.js", "core/integration-tests/a.ts", "unit_tests/a.py"])
+def test_settings_and_kinds_of_tests_are_incidental(path):
+    assert globs.matcher((incidental_glob(path),))(path)
+
+
 def test_scripts_do_not_choose_a_pack(tmp_path):
     files = {f"src/A{n}.kt": f"class A{n}\n" for n in range(20)}
     files |= {f"scripts/s{n}.{extension}": "x = 1\n" for n in range(5) for extension in ("py", "js")}

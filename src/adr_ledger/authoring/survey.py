@@ -31,11 +31,13 @@ _THIRD_PARTY_PATH = r"(^|/)(node_modules|site-packages|vendor|dist|target|obj)/|
 _OTHER_SOURCES = ("scala", "swift", "c", "cc", "cpp", "rb", "php", "dart", "ex")
 
 # What is not the product: its tests, wherever they are, and what stands beside its source.
+_KIND_OF_TESTS = r"(unit|integration|e2e|acceptance|functional|smoke|system|regression)[-_]?tests?"
 _TEST_FOLDER = (
-    r"(?i:_*(tests?|fixtures?|mocks?)_*|test[-_]?data|e2e|fuzz)|.*[a-z.]Tests?|testFixtures|generated"
+    rf"(?i:_*(tests?|fixtures?|mocks?)_*|test[-_]?data|e2e|fuzz|{_KIND_OF_TESTS})"
+    r"|.*[a-z.]Tests?|testFixtures|generated"
 )
 _TEST_FILES = (
-    *("*.test.*", "*.spec.*", "*.stories.*", "*.config.*", "*_test.go", "*_test.py", "test_*.py"),
+    *("*.test.*", "*.spec.*", "*.stories.*", "*.config.*", ".*rc.*", "*_test.go", "*_test.py", "test_*.py"),
     *(
         "**/conftest.py",
         "**/tests.py",
@@ -48,7 +50,10 @@ _TEST_FILES = (
     ),
 )
 _SIDE_FOLDER = r"\..+|docs?|examples?|samples?|demos?|scripts?|bench(es|marks?)?|www|website|third[-_]party"
-_SAMPLE_FOLDER = r"(?i)(^|/)(_*tests?_*|_*fixtures?_*|test[-_]?data|__mocks__|e2e|examples?|samples?|demos?)/"
+_SAMPLE_FOLDER = (
+    rf"(?i)(^|/)(_*tests?_*|{_KIND_OF_TESTS}|_*fixtures?_*|test[-_]?data|__mocks__|e2e"
+    r"|examples?|samples?|demos?)/"
+)
 
 _PROSE_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc", ".asc")
 _RECORD_FOLDER = r"(?i)((?:.*?/)??(?:[^/]*[-_.])?(?:adrs?|decisions|decision[-_](?:records|log)))/"

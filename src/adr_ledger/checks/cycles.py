@@ -31,6 +31,7 @@ class CyclesSpec(GraphSpec):
     depth: int | None
     skip: list[str]
     transitive: bool
+    files: bool
 
 
 class _ChildImport(NamedTuple):
@@ -64,7 +65,14 @@ class CyclesCheckType(GraphCheckType[CyclesSpec]):
         why_vacuous: str | None = f"no file in its scope is in a child of {' or '.join(spec['among'])}"
         siblings = 0  # an only child can be in no cycle
         for graph in scope.graphs:
-            if parents := _children_by_parent(graph, spec):
+            parents = _children_by_parent(graph, spec)
+            if parents and spec["files"]:
+                paths = {path for children in parents.values() for path in children} & graph.in_scope
+                siblings += len(paths)
+                imports = _imports_between_files(graph, paths, transitive=spec["transitive"])
+                findings += _imports_to_cut(graph, imports, set())
+                why_vacuous = None
+            elif parents:
                 sizes = [len(set(children.values())) for children in parents.values()]
                 siblings += sum(size for size in sizes if size > 1)
                 findings += _find_cycles(graph, parents, transitive=spec["transitive"])
@@ -110,20 +118,46 @@ def _find_cycles(
     for parent, children in parents.items():
         outside = detours.files_leading_into(parent, children) if detours else set()
         imports = _imports_between_children(graph, parent, children, outside)
-        tangles: dict[str, tuple[str, ...]] = {}
-        for (importer, imported), cycle in _pairs_to_cut(imports, graph.in_scope):
-            if importer not in tangles:
-                tangle = _tangle_of(importer, imports)
-                tangles |= dict.fromkeys(tangle, tangle)
-            if len(cycle) > MAX_STEPS_SHOWN + 1:
-                cycle[MAX_STEPS_SHOWN:-1] = [f"({len(cycle) - MAX_STEPS_SHOWN - 1:,} more)"]
-            closes = f"which closes the cycle {' -> '.join(cycle)}; cut {importer} -> {imported}"
-            for edge, module, chain in imports[importer, imported]:
-                if edge.path in graph.in_scope and edge not in reported:
-                    reported.add(edge)
-                    how = f" ({describe_chain(graph, edge, chain)})" if chain else ""
-                    finding = graph.finding(edge, module, f"imports `{module}`{how}, {closes}")
-                    yield finding._replace(extent=tangles[importer])
+        yield from _imports_to_cut(graph, imports, reported)
+
+
+def _imports_to_cut(
+    graph: ImportGraph, imports: dict[ChildPair, list[_ChildImport]], reported: set[Edge]
+) -> Iterator[Finding]:
+    """Yield a finding for each import that must be cut and is not yet in `reported`, and add it there."""
+    tangles: dict[str, tuple[str, ...]] = {}
+    for (importer, imported), cycle in _pairs_to_cut(imports, graph.in_scope):
+        if importer not in tangles:
+            tangle = _tangle_of(importer, imports)
+            tangles |= dict.fromkeys(tangle, tangle)
+        if len(cycle) > MAX_STEPS_SHOWN + 1:
+            cycle[MAX_STEPS_SHOWN:-1] = [f"({len(cycle) - MAX_STEPS_SHOWN - 1:,} more)"]
+        closes = f"which closes the cycle {' -> '.join(cycle)}; cut {importer} -> {imported}"
+        for edge, module, chain in imports[importer, imported]:
+            if edge.path in graph.in_scope and edge not in reported:
+                reported.add(edge)
+                how = f" ({describe_chain(graph, edge, chain)})" if chain else ""
+                finding = graph.finding(edge, module, f"imports `{module}`{how}, {closes}")
+                yield finding._replace(extent=tangles[importer])
+
+
+def _imports_between_files(
+    graph: ImportGraph, paths: set[str], *, transitive: bool
+) -> dict[ChildPair, list[_ChildImport]]:
+    """Return the imports between these files and, if `transitive`, between all that they lead to."""
+    imports: dict[ChildPair, list[_ChildImport]] = defaultdict(list)
+    level, seen = paths, set(paths)
+    while level:
+        reached = set()
+        for edge in graph.edges_from(sorted(level)):
+            for target in edge.files:
+                if target != edge.path and not edge.kinds & APART and (transitive or target in paths):
+                    imports[edge.path, target].append(_ChildImport(edge, edge.imported))
+                    reached.add(target)
+        level = reached - seen
+        seen |= level
+        graph.followed |= level
+    return imports
 
 
 class _Tangle(tuple[str, ...]):

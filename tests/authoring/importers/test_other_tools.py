@@ -153,6 +153,44 @@ def test_tach_judges_by_the_nearest_module_and_by_layers(repo):
     assert broken(repo) == [("lib/s/api.py", 2), ("lib/s/api.py", 4), ("lib/s/db.py", 2)]
 
 
+def test_records_among_integration_tests_are_not_imported(repo):
+    record = "# Use queues\n\nStatus: accepted\n"
+    repo.write({"docs/adr/0001-a.md": record, "core/integration-tests/docs/adr/0002-b.md": record})
+    assert "among tests or examples" in imported(repo)
+    assert statuses(repo) == {"ADR-0001": "accepted"}
+
+
+CIRCULAR = {"name": "circular", "severity": "error", "from": {}, "to": {"circular": True}}
+
+
+@pytest.mark.parametrize(
+    ("rule", "options", "expected"),
+    [
+        ({}, {}, [("src/b/y.ts", 1)]),
+        ({"from": {"path": "^src/a/"}}, {}, [("src/a/x.ts", 1)]),
+        ({"from": {"path": "^src/c/"}}, {}, []),
+        ({}, {"exclude": "^src/b/"}, []),
+    ],
+)
+def test_circular_is_about_files_and_not_folders(repo, rule, options, expected):
+    config = json.dumps({"forbidden": [CIRCULAR | rule], "options": options})
+    files = {"src/a/x.ts": 'import "../b/y";\n', "src/a/z.ts": "", "src/b/y.ts": 'import "../a/z";\n'}
+    repo.write(files | {".dependency-cruiser.json": config, "src/c/w.ts": 'import "../a/x";\n'})
+    assert "ungated" not in imported(repo)
+    assert broken(repo) == []
+    repo.write({"src/b/y.ts": 'import "../a/x";\n'})
+    assert broken(repo) == expected
+
+
+def test_extended_rules_are_inherited_and_can_be_overridden(repo):
+    own = {"extends": ["./rules/base", "a-preset"], "forbidden": [{"name": "circular", "severity": "error"}]}
+    base = {"forbidden": [CIRCULAR | {"severity": "warn"}]}
+    repo.write({".dependency-cruiser.json": json.dumps(own), "rules/base.json": json.dumps(base)})
+    repo.write({"a.js": 'import "./b";\n', "b.js": 'import "./a";\n'})
+    assert "extends: a-preset is no JSON file of the project" in imported(repo)
+    assert broken(repo) == [("b.js", 1)]
+
+
 def test_dependency_cruisers_rules_hold_for_new_files(repo):
     rules = [
         {"name": "specs", "from": {"pathNot": r"\.spec\.ts$"}, "to": {"path": r"\.spec\.ts$"}},
@@ -162,13 +200,15 @@ def test_dependency_cruisers_rules_hold_for_new_files(repo):
             "to": {"path": "^src/[^/]+/", "pathNot": "^src/$1/"},
         },
         {"name": "fs", "from": {"path": "^src/a/"}, "to": {"path": "^fs$", "dependencyTypes": ["core"]}},
-        {"name": "circular", "from": {}, "to": {"circular": True}},
+        {"name": "circular", "from": {}, "to": {"circular": True, "via": "^src/a"}},
     ]
     config = json.dumps({"forbidden": [rule | {"severity": "error"} for rule in rules]})
     repo.write(
         {".dependency-cruiser.json": config, "src/a/x.ts": "", "src/b/y.ts": "", "src/b/y.spec.ts": ""}
     )
-    assert "Not translated, so ungated (1):\n  circular: no check says `circular`" in imported(repo)
+    assert "Not translated, so ungated (1):\n  circular: no check says `circular` with `via`" in imported(
+        repo
+    )
     assert broken(repo) == []
     imports = 'import "./x";\nimport "../b/y";\nimport "node:fs";\nimport "./n.spec";\n'
     repo.write({"src/a/new.ts": imports, "src/a/n.spec.ts": ""})

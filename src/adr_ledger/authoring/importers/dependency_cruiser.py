@@ -20,7 +20,7 @@ from adr_ledger.formats.text import one_line
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError
 from adr_ledger.repo.tree import Tree
-from adr_ledger.source.names import STDLIB, ModulePattern
+from adr_ledger.source.names import STDLIB, TOP, ModulePattern
 
 _SOURCE = r"\.(?:[cm]?[jt]s|[jt]sx|vue|svelte)$"
 _ALL_SOURCES = "*.{js,cjs,mjs,jsx,ts,cts,mts,tsx,vue,svelte}"
@@ -29,6 +29,8 @@ _MAX_LOOKALIKES = 10
 _PATH_KEYS = ("path", "pathNot")
 _TO_KEYS = (*_PATH_KEYS, "dependencyTypes", "dependencyTypesNot", "reachable")
 _TYPE_ONLY = frozenset(("type-only", "type-import", "triple-slash-type-reference"))
+# The forms of `to` that the `cycles` check can say.
+_CIRCULAR = ({"circular": True}, {"circular": True, "viaOnly": {"dependencyTypesNot": ["type-only"]}})
 _MANIFEST_KEYS = {
     "npm": "dependencies",
     "npm-dev": "devDependencies",
@@ -44,6 +46,7 @@ def read_rules(merge: Merge, path: str) -> list[ForeignRule]:
         command = f"node -e \"import('./{path}').then(m => console.log(JSON.stringify(m.default)))\""
         merge.remark("Passed over", f"{path}: a program; import what this prints: {command}")
         return []
+    settings = _with_extended(merge.project.tree, settings, [path])
     project = _Project(merge.project.tree, settings.get("options", {}))
     rules = []
     for entry in settings.get("forbidden", []):
@@ -64,8 +67,11 @@ def read_rules(merge: Merge, path: str) -> list[ForeignRule]:
     others = {slug(str(each.get("name", "required"))): "required" for each in settings.get("required", [])}
     others |= {key: key for key in ("allowed", "extends") if settings.get(key)}
     for name, key in others.items():
+        why = f"`{key}` is not read"
+        if key == "extends":
+            why = f"{', '.join(settings[key])} is no JSON file of the project"
         wording = f"Imports keep to `{name}` in {path}."
-        rules.append(ForeignRule(name or key, wording, why_ungated=f"`{key}` is not read"))
+        rules.append(ForeignRule(name or key, wording, why_ungated=why))
     return rules
 
 
@@ -88,7 +94,11 @@ class _Project:
     def translate(self, rule: dict[str, Any]) -> Iterator[Translation]:
         """Yield the checks that together say what a rule says, or raise ValueError with why none can."""
         source, target = rule.get("from", {}), rule.get("to", {})
-        unknown = [key for key in source if key not in _PATH_KEYS] + [k for k in target if k not in _TO_KEYS]
+        is_circular = target in _CIRCULAR
+        unknown = [key for key in source if key not in _PATH_KEYS]
+        if "circular" in target and len(target) > 1 and not is_circular:
+            raise ValueError(f"no check says `circular` with `{min(target.keys() - {'circular'})}`")
+        unknown += [key for key in target if key not in _TO_KEYS and not is_circular]
         unknown += [key for key in ("module", "scope") if rule.get(key, "module") != "module"]
         unknown += ["reachable: false"] * (target.get("reachable") is False)
         unknown += sorted(_types_in(target) - {"core", *_MANIFEST_KEYS, *_TYPE_ONLY})
@@ -115,9 +125,19 @@ class _Project:
             if odd := {p for p in self._sources if is_included(p) and not is_excluded(p)} ^ set(paths):
                 raise ValueError(f"globs would not treat {min(odd)} as its `from` does")
             part = " ".join(groups).strip("/") if len(by_groups) > 1 else ""
-            yield Translation(
-                part, {"include": include, "exclude": exclude}, self._check(target, groups, paths)
-            )
+            check = self._cycles_check(target, paths) if is_circular else self._check(target, groups, paths)
+            yield Translation(part, {"include": include, "exclude": exclude}, check)
+
+    def _cycles_check(self, target: dict[str, Any], importers: list[str]) -> dict[str, Any]:
+        check: dict[str, Any] = {"type": "cycles", "among": TOP, "files": True}
+        visible = self._matching(self._sources, [], self._excluded + self._not_followed)
+        if visible != self._sources and visible != importers:
+            raise ValueError("a cycle could pass through files that its `options` hide")
+        if visible == importers and (self._only or self._excluded or self._not_followed):
+            check["transitive"] = False
+        if not self._sees_types or "viaOnly" in target:
+            check["type_only"] = "ignore"
+        return check
 
     def _check(self, target: dict[str, Any], groups: Sequence[str], importers: list[str]) -> dict[str, Any]:
         def filled_in(key: str) -> list[str]:
@@ -226,11 +246,38 @@ def _read_settings(tree: Tree, path: str) -> dict[str, Any] | None:
         raise AdrError(f"{path} cannot be read: {one_line(str(error))[:300]}") from None
     try:
         for rule in [*settings.get("forbidden", []), *settings.get("required", [])]:
-            _ = rule.get("from", {}).keys(), _types_in(rule.get("to", {}))
+            _ = rule.get("from", {}).keys(), _types_in(rule.get("to", {})), hash(rule.get("name"))
+        iter(settings.get("allowed", []))
         settings.get("options", {}).keys()
     except (AttributeError, TypeError):
         raise AdrError(f"{path}: expected lists of rules, each with a `from` and a `to`") from None
     return dict(settings)
+
+
+def _with_extended(tree: Tree, settings: dict[str, Any], chain: list[str]) -> dict[str, Any]:
+    """Merge in the JSON files that the settings extend. What cannot be read stays under `extends`.
+
+    `chain` holds the files that led here, and last the one that has these settings.
+    """
+    merged: dict[str, Any] = settings | {"extends": []}
+    for name in _listed(settings.get("extends")):
+        stem = posixpath.normpath(posixpath.join(posixpath.dirname(chain[-1]), name))
+        path = stem.removesuffix(".json") + ".json"
+        if path in chain:
+            raise AdrError(f"{chain[-1]}: `extends` leads back to {path}")
+        if not name.startswith(".") or path not in tree:
+            merged["extends"].append(name)
+            continue
+        base = _with_extended(tree, _read_settings(tree, path) or {}, [*chain, path])
+        # A rule with the name of an inherited one overrides only the keys that it has.
+        inherited = {rule["name"]: rule for rule in base.get("forbidden", []) if "name" in rule}
+        own = [inherited.get(rule.get("name"), {}) | rule for rule in merged.get("forbidden", [])]
+        overridden = inherited.keys() & {rule.get("name") for rule in own}
+        merged["forbidden"] = own + [r for r in base.get("forbidden", []) if r.get("name") not in overridden]
+        merged["options"] = base.get("options", {}) | merged.get("options", {})
+        for key in ("required", "allowed", "extends"):
+            merged[key] = [*merged.get(key, []), *base.get(key, [])]
+    return merged
 
 
 def _file_globs(regexes: list[str], groups: Sequence[str] = ()) -> list[str]:

@@ -14,7 +14,7 @@ from adr_ledger.source.names import TOP
 _MIN_IMPORTS = 5  # Fewer bear out nothing.
 _MIN_IMPORTS_OF_A_PART = 3
 _MIN_SIBLINGS = 3
-_MIN_FILES_OF_SIBLINGS = 9
+_MIN_FILES_OF_A_SIBLING = 3  # Smaller folders keep apart by chance.
 _MAX_PARTS = 14  # More than that is a list, and not a picture.
 _MAX_EXCEPTIONS = 3
 _OUTNUMBERED = 5  # An import is a stray if this many times as many go the other way.
@@ -141,12 +141,10 @@ def _independent(
         return
     names = [code.short(part, parent) for part in parts]
     sizes = [len(code.files_in(part)) for part in parts]
-    files, weight = (
-        sum(sizes),
-        len(parts) * median_low(sizes),
-    )  # One large module among small ones is no pattern.
-    if weight < _MIN_FILES_OF_SIBLINGS:
+    usual_size = median_low(sizes)  # One large module among small ones is no pattern.
+    if usual_size < _MIN_FILES_OF_A_SIBLING:
         return
+    files, weight = sum(sizes), len(parts) * usual_size
     wordings = [
         Wording(
             f"{subject} do not import one another.",

@@ -177,8 +177,11 @@ class CyclesCheck(_GraphCheck):
     depth: Count | None = Field(None, description="With `recursive`: how many levels further down to go.")
     skip: Many[_OwnModuleText] = Field([], description="With `recursive`: modules not to look inside.")
     transitive: bool = Field(True, description="Also follow chains through files outside the children.")
+    files: bool = Field(False, description="Seek cycles between single files, in whatever folders they are.")
 
     def problems(self) -> Iterator[SpecProblem]:
+        if self.files and self.recursive:
+            yield ("recursive",), "is needless with `files: true`, which looks at every depth"
         for key in ("depth", "skip"):
             if self.has(key) and not self.recursive:
                 yield (key,), "goes with `recursive: true`"
