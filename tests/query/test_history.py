@@ -87,6 +87,21 @@ def test_it_agrees_with_checking_out_every_commit(repo, seed, monkeypatch):
     assert past(repo)["broke_at"] == broke_at
 
 
+def test_resolved_java_files_are_carried_only_while_they_hold(repo, monkeypatch):
+    monkeypatch.setattr("adr_ledger.source.table.resolved._MIN_FILES_TO_SAVE", 1)
+    check = {"type": "imports", "forbid": "infra", "transitive": True}
+    repo.constraints({"id": "c", "scope": "app", "check": check}).write(
+        {
+            "app/A.java": "package app; class A { util.U u; }",
+            "infra/Db.java": "package infra; public class Db {}",
+        }
+    )
+    for field in ("", "infra.Db db;", "int count;", "infra.Db other;"):
+        repo.write({"util/U.java": f"package util; public class U {{ {field} }}"}).commit()
+    verdicts = [point["results"][0]["verdict"] for point in past(repo)["points"]]
+    assert verdicts == ["passed", "violated", "passed", "violated"]
+
+
 def test_a_mend_between_two_violated_points_is_found(repo, monkeypatch):
     ids = commits(repo, "TODO", "TODO 1", "TODO 2", "TODO 3", "TODO 4", "done", "TODO 5", "TODO 6")
     monkeypatch.setattr(history, "MAX_POINTS", 3)

@@ -11,7 +11,7 @@ from adr_ledger.model.history import History, PastResult, Point
 from adr_ledger.model.ledger import Constraint, Ledger
 from adr_ledger.model.outcome import Outcome
 from adr_ledger.model.results import Result
-from adr_ledger.repo.cache import Cache
+from adr_ledger.repo.cache import MemoryCache
 from adr_ledger.repo.git_log import FileChanges, MainLine
 from adr_ledger.repo.git_tree import StoredTree
 from adr_ledger.repo.tree import covers
@@ -103,13 +103,14 @@ class _Past:
         self._progress = progress
         self._baseline = cache(project.baseline)
         # Kept in memory, since old blobs in the project's cache would slow the runs that follow.
-        self._store = FactStore(Cache(None), recalls_files=True)
+        self._store = FactStore(MemoryCache(), recalls_files=True)
         self._latest: tuple[StoredTree, Context] | None = None
 
     def _context(self, index: int) -> Context:
         """Return a commit's context, which goes on from that of the commit last judged."""
         if self._latest and self._latest[0].commit == self._line.commits[index].id:
             return self._latest[1]
+        self._store.save_results()
         tree = self._line.tree(index)
         context = Context(Scanner(tree, self._store), self._project.ledger.config.own_folders, self._project)
         if self._latest and (edited := tree.edits_since(self._latest[0])) is not None:

@@ -35,6 +35,10 @@ class Cache:
         if root:
             self.folder = os.path.join(cache_folder(), _PREFIX + project_id(root))
 
+    @property
+    def keeps_values(self) -> bool:
+        return self.folder is not None
+
     def load(self, name: str) -> Any:
         """Return a value, or None if it is absent, damaged, or from another build of the tool."""
         if not self.folder:
@@ -72,6 +76,24 @@ class Cache:
             self.save(name, value)
             _trim(self.folder, kind)
         return value
+
+
+class MemoryCache(Cache):
+    """Keeps values only for as long as the process runs, and leaves the project's cache as it is."""
+
+    def __init__(self) -> None:
+        super().__init__(None)
+        self._values: dict[str, bytes] = {}
+
+    @property
+    def keeps_values(self) -> bool:
+        return True
+
+    def load(self, name: str) -> Any:
+        return marshal.loads(self._values[name]) if name in self._values else None
+
+    def save(self, name: str, value: Any) -> None:
+        self._values[name] = marshal.dumps(value)
 
 
 def append_to_journal(path: str, entries: Iterable[object]) -> None:

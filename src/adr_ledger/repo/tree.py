@@ -116,6 +116,8 @@ class OverlayTree(Tree):
 
     @cached_property
     def paths(self) -> Sequence[str]:
+        if all(data is not None and path in self.below for path, data in self.edits.items()):
+            return self.below.paths
         return self._with_edits(self.below.paths, "")
 
     @property

@@ -32,7 +32,7 @@ _MIN_FILES_FOR_WORKERS = 200  # starting them takes about 50 ms
 _MAX_WORKERS = 16
 _MAX_CHUNK = 128
 
-_LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\s[^\0]{0,900}\nsize (\d{1,20})\s*")
+_LFS_POINTER = rb"version https://git-lfs\.github\.com/spec/v1\s[^\0]{0,900}\nsize (\d{1,20})\s*"
 
 _Member = TypeVar("_Member")
 
@@ -347,7 +347,7 @@ def scan_file(
 
     source = Source(data)
     facts = Facts(size=len(data), lines=None, asked=_probe_keys(probes), answers={})
-    if pointer := _LFS_POINTER.fullmatch(data):
+    if data.startswith(b"version ") and (pointer := re.fullmatch(_LFS_POINTER, data)):
         facts["lfs_size"] = int(pointer[1])
     elif not is_binary(source.text):
         lines = source.text.count("\n")

@@ -10,7 +10,6 @@ from functools import cached_property, wraps
 from itertools import chain
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar, cast
 
-from adr_ledger.formats.documents import parse_document
 from adr_ledger.model.globs import starting_with
 from adr_ledger.model.outcome import Cause, Unread
 from adr_ledger.repo.tree import Unreadable
@@ -199,6 +198,8 @@ class TrackedFiles:
 
     def parse_table(self, path: str, format_name: str) -> dict[str, Any] | None:
         """Return the table in a JSON, YAML or TOML file, or None if the file holds none."""
+        from adr_ledger.formats.documents import parse_document
+
         value = self.parse(path, lambda text: parse_document(text, format_name))
         return value if isinstance(value, dict) else None
 
@@ -237,7 +238,8 @@ def memoized(method: F) -> F:
         if entry is None:
             entry = self.memo[key] = self.files.track(method, self, *arguments)
         result, inputs = entry
-        self.files.inputs |= inputs
+        if inputs:
+            self.files.inputs |= inputs
         return result
 
     return cast(F, cached)

@@ -4,11 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from adr_ledger.formats.documents import parse_document
 from adr_ledger.model import globs
 from adr_ledger.source.languages.base import Edge, Modules, RootHints, Target, TrackedFiles, memoized
 from adr_ledger.source.languages.stdlib import PYTHON
-from adr_ledger.source.manifests.base import strings_in, table_at
 from adr_ledger.source.names import STANDARD, PythonStatement, join_dotted
 from adr_ledger.source.paths import folder_of, join_path, nearest, path_below, resolve_path, walk_up
 
@@ -258,6 +256,9 @@ def _declared_roots(pyproject: str) -> list[str]:
     """Return the folders in which the text of a pyproject.toml tells its build backend to find packages."""
     if not re.search(_MAY_DECLARE_ROOTS, pyproject):  # most declare none, and need not be parsed
         return []
+    from adr_ledger.formats.documents import parse_document
+    from adr_ledger.source.manifests.base import strings_in, table_at
+
     tools = table_at(parse_document(pyproject, "toml"), "tool")
     declared = [
         table_at(tools, "setuptools", "packages", "find").get("where"),

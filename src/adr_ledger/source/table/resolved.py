@@ -39,7 +39,7 @@ class ResolvedFiles:
         self._name = f"resolved-{type(table).__name__}"
         self._files: dict[str, ResolvedFile] = {}
         self._unsaved = 0
-        if self._scanner.store.cache.folder:
+        if self._scanner.store.cache.keeps_values:
             self._shared = repr(table.shared_names())
             self._offered = {path: offered_by(path) for path in table.tables}
             self._digests = self._current_digests()
@@ -54,7 +54,7 @@ class ResolvedFiles:
         is_worth_saving = self._unsaved >= max(
             _MIN_FILES_TO_SAVE, len(self._files) / _SAVED_PER_FILE_RESOLVED
         )
-        if is_worth_saving and self._scanner.store.cache.folder:
+        if is_worth_saving and self._scanner.store.cache.keeps_values:
             self._scanner.store.to_save[self._name] = self._save
 
     def _current_digests(self) -> dict[str, str]:
