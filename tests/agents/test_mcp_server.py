@@ -47,6 +47,7 @@ def test_the_sdks_client_calls_every_tool(repo, tmp_path):
             assert "did you mean `ADR-1`" in await call("read_decision", id="ADR-2")
             tried = await call("try", check="{type: text, forbid: TODO}", paths=["src"])
             assert (tried["verdict"], tried["findings_left_out"]) == ("violated", 5)
+            assert tried["checked"] == ["src/a.py"]
             assert (await call("try", check='{"type": "text", "forbid": "^x"}'))["verdict"] == "passed"
             measure = {"means": "x", "measure": command["check"]}
             for draft in (

@@ -29,6 +29,23 @@ def test_paths_are_the_scope_and_the_statuses_are_those_of_validate(bare, path, 
     assert tried(bare, NO_OS, path).exit == status
 
 
+@pytest.mark.parametrize(
+    ("check", "expected"),
+    [
+        (NO_OS, ["src/a.py", "src/b.py"]),
+        ("{type: files, forbid: '*.txt'}", ["src/a.py", "src/b.py"]),
+        ("{type: cycles, among: .}", ["a", "b"]),
+        ("{type: symbols, that: {kind: class}, must: {name: 'A*'}}", ["src/b.py:2: class `Apple`"]),
+        ("{type: values, each: {text: 'import (.+)'}, unique: true}", ["src/a.py:1", "src/b.py:1"]),
+    ],
+)
+def test_it_names_what_it_checked(tmp_path, check, expected):
+    files = {"src/a.py": "import os\n", "src/b.py": "import re\nclass Apple: pass\n"}
+    repo = Sandbox(tmp_path / "p", decision=False).write(files)
+    assert tried(repo, "--subjects", check, "src").json["checked"] == expected
+    assert f"checked     {expected[0]}\n" in repo.adr("try", "--subjects", check, "src").out
+
+
 def test_paths_start_where_the_user_is(bare):
     assert tried(bare, NO_OS, ".", cwd="tools").places("draft") == ["tools/c.py:2"]
 

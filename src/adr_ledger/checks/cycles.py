@@ -63,23 +63,23 @@ class CyclesCheckType(GraphCheckType[CyclesSpec]):
         scope = ScopeGraphs(job, context, spec["among"], names_are_own=True)
         findings: list[Finding] = []
         why_vacuous: str | None = f"no file in its scope is in a child of {' or '.join(spec['among'])}"
-        siblings = 0  # an only child can be in no cycle
+        siblings: list[str] = []  # an only child can be in no cycle
         for graph in scope.graphs:
             parents = _children_by_parent(graph, spec)
             if parents and spec["files"]:
                 paths = {path for children in parents.values() for path in children} & graph.in_scope
-                siblings += len(paths)
+                siblings += sorted(paths)
                 imports = _imports_between_files(graph, paths, transitive=spec["transitive"])
                 findings += _imports_to_cut(graph, imports, set())
                 why_vacuous = None
             elif parents:
-                sizes = [len(set(children.values())) for children in parents.values()]
-                siblings += sum(size for size in sizes if size > 1)
+                families = [sorted(set(children.values())) for children in parents.values()]
+                siblings += [child for family in families if len(family) > 1 for child in family]
                 findings += _find_cycles(graph, parents, transitive=spec["transitive"])
                 why_vacuous = None
         missing = [name for name in spec["among"] if not scope.has_module(name)]
         return scope.outcome(findings, missing, why_vacuous)._replace(
-            subjects=Subjects(siblings, "module"),
+            subjects=Subjects(len(siblings), "module", names=siblings),
             why_no_subjects=(
                 f"`{'` or `'.join(spec['among'])}` has only one child, so there can be no cycle: "
                 "name that child in `among`, or add `recursive: true`"

@@ -18,6 +18,7 @@ from adr_ledger.run.selection import path_in_project
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
 @click.option("--syntax", metavar="LANGUAGE", help="Take a snippet for CHECK, and show its syntax tree.")
 @click.option("--symbols", metavar="LANGUAGE", help="Take a snippet for CHECK, and show what it declares.")
+@click.option("--subjects", is_flag=True, help="List what was checked: declarations, modules or files.")
 @in_full_option
 @text_or_json_option
 @root_option
@@ -26,6 +27,7 @@ def try_command(
     paths: tuple[str, ...],
     syntax: str | None,
     symbols: str | None,
+    subjects: bool,
     in_full: bool,
     format_name: str,
     root: str | None,
@@ -47,16 +49,19 @@ def try_command(
         _show_snippet(text, syntax, symbols, format_name)
         return EXIT_OK
     from adr_ledger.query.report import view_of
-    from adr_ledger.query.trial import try_draft
+    from adr_ledger.query.trial import try_draft, what_was_checked
     from adr_ledger.reports import json_report, terminal
 
     project = open_project(root)
     include = [path_in_project(project.root, path) for path in paths]
     with progress_line() as progress:
         run = try_draft(project, source, text, include, may_run_commands=True, progress=progress)
+    checked = what_was_checked(run.results[0]) if subjects else []
     if format_name == "json":
-        emit_json(json_report.as_data(run))
+        emit_json(json_report.as_data(run) | ({"checked": checked} if subjects else {}))
     else:
+        if checked:
+            say(*(f"checked     {name}" for name in checked), "")
         view = view_of(project, run, colour=wants_colour(), in_full=in_full, width=terminal_width())
         emit(terminal.render_trial(run, view))
     return run.exit_status

@@ -125,6 +125,7 @@ class Subjects(NamedTuple):
     number: int
     noun: str
     plural: str = ""  # if it is not the noun with an `s`
+    names: Sequence[str] = ()  # for `adr try`; empty if they can only be counted
 
 
 class Proof(NamedTuple):

@@ -47,6 +47,14 @@ def try_draft(
     )
 
 
+def what_was_checked(result: Result) -> list[str]:
+    """Return the names of a result's subjects or, where they have none, the files that were examined."""
+    outcome = result.outcome
+    if outcome.subjects and (outcome.subjects.names or not outcome.subjects.number):
+        return list(outcome.subjects.names)
+    return sorted(outcome.evidence.digests or outcome.names)
+
+
 def _refuse_what_cannot_be_tried(draft: Constraint, *, may_run_commands: bool) -> None:
     if not draft.gates:
         raise AdrError("there is nothing to try: the constraint has no `check`, and no pole with a `measure`")

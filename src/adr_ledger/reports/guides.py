@@ -50,8 +50,8 @@ Do this only when the person asks for it.
 3. Try it on the tree, which changes nothing: `adr-ledger try '{{type: imports, forbid: requests}}' src`.
    `adr-ledger try --syntax LANGUAGE 'CODE'` shows the node kinds for a `code` rule, and `--symbols` shows
    what a `symbols` check sees. Over MCP, the tool is `try`.
-4. Read every finding, and how many files and subjects were checked. Mend the check if a finding is a false
-   alarm or it checked too little. Report true findings to the person; do not narrow the rule to hide them.
+4. Read every finding, and what was checked, which `--subjects` lists. Mend the check if a finding is a
+   false alarm or it checked too little. Report true findings to the person; never narrow a rule to hide them.
 5. Start the file with `adr-ledger new constraint RULE --decision ID`, and put the check in it. Add a bad
    example for each thing that it forbids, written as real code would break the rule. Then
    `adr-ledger try FILE` must say `proven`.

@@ -32,7 +32,7 @@ def examined(result: Result) -> str:
     names_only = evidence.files and not evidence.digests
     parts = [counted(evidence.files, "file name" if names_only else "file")]
     if subjects := result.outcome.subjects:
-        parts = [f"{counted(*subjects)} in {parts[0]}"]
+        parts = [f"{counted(subjects.number, subjects.noun, subjects.plural)} in {parts[0]}"]
     causes = Counter(entry.cause for entry in evidence.unread)
     if causes:
         parts.append(f"{causes.total():,} unread ({', '.join(causes)})")

@@ -222,7 +222,7 @@ def _sum_of(outcomes: Sequence[Outcome], scope: Scope, units: Units, context: Co
 
     with_files = [each for each in outcomes if each.evidence.files]
     first = (with_files or everything)[0]
-    subjects = Subjects(len(units.files), "unit")
+    subjects = Subjects(len(units.files), "unit", names=list(units.files))
     if with_files and all(each.subjects and not each.subjects.number for each in with_files):
         subjects = first.subjects or subjects
     lacks_evidence = all(each.why_vacuous for each in with_files)

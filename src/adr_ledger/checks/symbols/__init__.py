@@ -75,7 +75,7 @@ class SymbolsCheckType(CheckType[SymbolsSpec]):
         partial = {*outcome.evidence.partial, *(path for rule in rules for path in rule.partly_read())}
         return outcome._replace(
             evidence=outcome.evidence._replace(partial=tuple(sorted(partial))),
-            subjects=_subjects(spec, sum(rule.subjects for rule in rules)),
+            subjects=_subjects(spec, [symbol for rule in rules for symbol in rule.subjects]),
             failure=_meaningless_values(spec, rules),
             hints={name: hint for name, hint in hints.items() if hint} | dict(outcome.hints),
             provable=tuple(hints),
@@ -138,7 +138,7 @@ class _Rule:
         self._judge = Judge(self.names, spec)
         self._doubts: dict[Doubt, Symbol] = {}
         self._would_be: dict[Symbol, str] = {}  # the finding, where only being a subject is in doubt
-        self.subjects = 0
+        self.subjects: list[Symbol] = []
         must = spec["must"] or {}
         self._must_of_anonymous = {key: must[key] for key in must if key not in _NOT_ASKED_OF_ANONYMOUS}
 
@@ -152,7 +152,8 @@ class _Rule:
             is_picked: Answer = judge.holds(that, subject) if that else True
             if is_picked is False:
                 continue
-            self.subjects += is_picked is True
+            if is_picked is True:
+                self.subjects.append(symbol)
             doubt = None
             must = self._must_of_anonymous if is_anonymous(symbol) else spec["must"]
             for condition, is_forbidden in [(must, False), *forbidden] if must else forbidden:
@@ -215,10 +216,12 @@ class _Rule:
         return any(each.symbol and each.symbol.kind == "enum" for each in self.table.supertypes(anonymous))
 
 
-def _subjects(spec: SymbolsSpec, number: int) -> Subjects:
+def _subjects(spec: SymbolsSpec, symbols: list[Symbol]) -> Subjects:
     kinds = (spec["that"] or {}).get("kind", ())
     noun = kinds[0] if len(kinds) == 1 else "declaration"
-    return Subjects(number, noun, {"class": "classes", "property": "properties"}.get(noun, ""))
+    plural = {"class": "classes", "property": "properties"}.get(noun, "")
+    names = [f"{symbol.path}:{symbol.declared.place[0]}: {title(symbol)}" for symbol in symbols]
+    return Subjects(len(symbols), noun, plural, names)
 
 
 def _own_places(spec: SymbolsSpec, key: str) -> list[str]:

@@ -81,7 +81,11 @@ class ValuesCheckType(CheckType[ValuesSpec]):
         if doubt := _doubt_about_start(job, context):
             return Outcome(failure=doubt)
         own = _read_side(spec["each"], well_formed(job.unit) or "the scope", job, context)
-        outcome = own.outcome._replace(subjects=Subjects(len(own.values), "value"), why_no_subjects=None)
+        # A value may be a secret, so it is named by its place.
+        places = [f"{place.path}:{place.line}" if place.line else place.path for _, place in own.values]
+        outcome = own.outcome._replace(
+            subjects=Subjects(len(places), "value", names=places), why_no_subjects=None
+        )
         findings = list(_repeats(own)) if spec["unique"] else []
         for verb, source in _second_sources(spec):
             other = _read_second_side(source, job, context)
