@@ -19,7 +19,7 @@ def whole_ledger(names, rounds, with_semgrep):
             [project.adr("validate")],
             [project.adr("validate", "--format", "json")],
         )
-        found = peers.prove_agreement()
+        found, only_ours = peers.prove_agreement()
         cases = {
             "native": Case(peers.native_stack(cached=False)),
             "cold json": Case(as_json, project.forget),
@@ -38,6 +38,7 @@ def whole_ledger(names, rounds, with_semgrep):
 
         columns[name] = {
             "lines with findings": f"{sum(map(len, found.values())):,}",
+            "of those, found through an import or alias": f"{len(only_ours):,}",
             "native stack, cold": ms(took["native"]),
             "adr, cold": against("cold", "native"),
             "adr, cold, every finding as JSON": against("cold json", "native"),

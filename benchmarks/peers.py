@@ -60,7 +60,10 @@ class Peers:
         )
 
     def prove_agreement(self):
-        """Stops the benchmark unless each rule has the native stack's findings. Gives ours."""
+        """Return our findings, and those that only we have. Stop unless we have all the native stack's.
+
+        Only a code rule may find more, since it follows imports and aliases and ast-grep does not.
+        """
         ours = lines_found(json.loads(output_of(self.project.adr("validate", "--fresh", "--format", "json"))))
         theirs = defaultdict(set)
         for number, pattern in enumerate(self.project.text):
@@ -70,14 +73,16 @@ class Peers:
             theirs[f"text-{number}"] = {(path, int(line)) for path, line in found}
         for match in map(json.loads, output_of(self.ast_grep()).split("\n")[:-1]):
             theirs[match["ruleId"]].add((match["file"], match["range"]["start"]["line"] + 1))
-        for rule in ours.keys() - {"layers"}:
-            if ours[rule] != theirs[rule]:
+        only_ours = []
+        for rule in sorted(ours.keys() - {"layers"}):
+            only_ours += [(rule, *place) for place in sorted(ours[rule] - theirs[rule])]
+            if theirs[rule] - ours[rule] or (rule.startswith("text") and ours[rule] != theirs[rule]):
                 raise SystemExit(
                     f"{self.project.name}: {rule} differs at {sorted(ours[rule] ^ theirs[rule])[:5]}"
                 )
         if bool(ours["layers"]) != ("1 broken" in output_of(self.import_linter(cached=False))):
             raise SystemExit(f"{self.project.name}: import-linter's verdict differs")
-        return ours
+        return ours, only_ours
 
     def semgrep_differences(self, ours):
         """It resolves import aliases and lets a pattern cross lines, so a few differences are expected."""
