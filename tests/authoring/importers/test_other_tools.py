@@ -182,6 +182,20 @@ def test_circular_is_about_files_and_not_folders(repo, rule, options, expected):
     assert broken(repo) == expected
 
 
+def test_what_no_allowed_rule_matches_is_forbidden(repo):
+    allowed = [
+        {"from": {"path": "^src/a/"}, "to": {"path": "^src/(a|b)/"}},
+        {"from": {"path": "^src/b/"}, "to": {"path": "^src/b/"}},
+        {"from": {}, "to": {"path": "^src/c/"}},
+    ]
+    repo.write({".dependency-cruiser.json": json.dumps({"allowed": allowed, "allowedSeverity": "error"})})
+    repo.write({f"src/{name}/x.ts": "" for name in "abc"})
+    assert "ungated" not in imported(repo)
+    imports = 'import "../a/x";\nimport "../b/x";\nimport "../c/x";\n'
+    repo.write({f"src/{name}/y.ts": imports for name in "abd"})
+    assert broken(repo) == [("src/b/y.ts", 1), ("src/d/y.ts", 1), ("src/d/y.ts", 2)]
+
+
 def test_extended_rules_are_inherited_and_can_be_overridden(repo):
     own = {"extends": ["./rules/base", "a-preset"], "forbidden": [{"name": "circular", "severity": "error"}]}
     base = {"forbidden": [CIRCULAR | {"severity": "warn"}]}

@@ -7,6 +7,7 @@ with the expression on every file that there is.
 import json
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -49,7 +50,12 @@ def read_rules(merge: Merge, path: str) -> list[ForeignRule]:
     settings = _with_extended(merge.project.tree, settings, [path])
     project = _Project(merge.project.tree, settings.get("options", {}))
     rules = []
-    for entry in settings.get("forbidden", []):
+    entries = list(settings.get("forbidden", []))
+    try:
+        entries += project.as_forbidden(settings.get("allowed", []), settings.get("allowedSeverity", "warn"))
+    except ValueError as error:
+        rules.append(ForeignRule("allowed", f"Imports keep to `allowed` in {path}.", why_ungated=str(error)))
+    for entry in entries:
         if entry.get("severity") == "ignore":
             continue
         name = str(entry.get("name", "unnamed"))
@@ -64,14 +70,14 @@ def read_rules(merge: Merge, path: str) -> list[ForeignRule]:
             merge.remark(WRITTEN_OUT, name)
     for name in sorted(project.missing):
         merge.remark("No such module, so left out of the checks; import again if it is added", name)
-    others = {slug(str(each.get("name", "required"))): "required" for each in settings.get("required", [])}
-    others |= {key: key for key in ("allowed", "extends") if settings.get(key)}
-    for name, key in others.items():
-        why = f"`{key}` is not read"
-        if key == "extends":
-            why = f"{', '.join(settings[key])} is no JSON file of the project"
+    others = {
+        slug(str(each.get("name", ""))): "`required` is not read" for each in settings.get("required", [])
+    }
+    if settings["extends"]:
+        others["extends"] = f"{', '.join(settings['extends'])} is no JSON file of the project"
+    for name, why in others.items():
         wording = f"Imports keep to `{name}` in {path}."
-        rules.append(ForeignRule(name or key, wording, why_ungated=why))
+        rules.append(ForeignRule(name or "required", wording, why_ungated=why))
     return rules
 
 
@@ -127,6 +133,29 @@ class _Project:
             part = " ".join(groups).strip("/") if len(by_groups) > 1 else ""
             check = self._cycles_check(target, paths) if is_circular else self._check(target, groups, paths)
             yield Translation(part, {"include": include, "exclude": exclude}, check)
+
+    def as_forbidden(self, allowed: list[dict[str, Any]], severity: str) -> list[dict[str, Any]]:
+        """Return `forbidden` rules that say what the `allowed` rules say, or raise ValueError."""
+        if not allowed:
+            return []
+        targets: dict[str, list[str]] = {"": []}  # by `from`; an empty expression matches every file
+        for rule in allowed:
+            source, target = rule.get("from", {}), rule.get("to", {})
+            if unknown := {*source, *target} - {"path"}:
+                raise ValueError(f"no check says `{min(unknown)}` in `allowed`")
+            importers = "|".join(_listed(source.get("path")))
+            targets.setdefault(importers, []).extend(_listed(target.get("path")) or [""])
+        for_all = targets.pop("")
+        counts = Counter(path for each in targets for path in self._matching(self._sources, [each], []))
+        if shared := [path for path, count in counts.items() if count > 1]:
+            raise ValueError(f"{min(shared)} matches the `from` of several `allowed` rules")
+        parts = [(slug(each), {"path": [each]}, found + for_all) for each, found in targets.items()]
+        parts.append(("elsewhere", {"pathNot": list(targets)}, for_all))
+        return [
+            {"name": f"not-in-allowed-{name}", "severity": severity, "from": source, "to": {"pathNot": paths}}
+            for name, source, paths in parts
+            if "" not in paths
+        ]
 
     def _cycles_check(self, target: dict[str, Any], importers: list[str]) -> dict[str, Any]:
         check: dict[str, Any] = {"type": "cycles", "among": TOP, "files": True}
@@ -245,9 +274,8 @@ def _read_settings(tree: Tree, path: str) -> dict[str, Any] | None:
     except ValueError as error:
         raise AdrError(f"{path} cannot be read: {one_line(str(error))[:300]}") from None
     try:
-        for rule in [*settings.get("forbidden", []), *settings.get("required", [])]:
+        for rule in (each for key in ("forbidden", "allowed", "required") for each in settings.get(key, [])):
             _ = rule.get("from", {}).keys(), _types_in(rule.get("to", {})), hash(rule.get("name"))
-        iter(settings.get("allowed", []))
         settings.get("options", {}).keys()
     except (AttributeError, TypeError):
         raise AdrError(f"{path}: expected lists of rules, each with a `from` and a `to`") from None
@@ -275,6 +303,8 @@ def _with_extended(tree: Tree, settings: dict[str, Any], chain: list[str]) -> di
         overridden = inherited.keys() & {rule.get("name") for rule in own}
         merged["forbidden"] = own + [r for r in base.get("forbidden", []) if r.get("name") not in overridden]
         merged["options"] = base.get("options", {}) | merged.get("options", {})
+        if "allowedSeverity" in base:
+            merged.setdefault("allowedSeverity", base["allowedSeverity"])
         for key in ("required", "allowed", "extends"):
             merged[key] = [*merged.get(key, []), *base.get(key, [])]
     return merged

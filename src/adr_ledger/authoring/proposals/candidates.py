@@ -56,13 +56,13 @@ class Code(NamedTuple):
     def file_that_imports(self, importer: str, modules: Iterable[str]) -> dict[str, str]:
         """Return an example: a file in one module that imports others, the project's own or not."""
         graph = self.graph
-        beside = min(self.files_in(importer), key=lambda path: (path.count("/"), path))
+        beside = min(self.files_in(importer), key=_plainest_first)
         extension = beside.rpartition(".")[2]
         path = self._example_path(beside, importer)
         package = graph.modules[beside].rpartition(".")[0]
         lines = []
         for module in modules:
-            own = min(self.files_in(module), key=lambda path: (path.count("/"), path), default=None)
+            own = min(self.files_in(module), key=_plainest_first, default=None)
             name = graph.modules[own] if own else module
             if graph.separator == "::":
                 crate, _, rest = name.partition("::")
@@ -94,6 +94,11 @@ class Code(NamedTuple):
         if self.graph.modules[beside] == module and beside.endswith(".rs"):
             return beside
         return posixpath.join(posixpath.dirname(beside), f"bad_example.{beside.rpartition('.')[2]}")
+
+
+def _plainest_first(path: str) -> tuple[bool, int, str]:
+    """Order files for an example: those nearest the top first, and declarations last."""
+    return path.endswith(".d.ts"), path.count("/"), path
 
 
 def listed(names: Sequence[str]) -> str:
