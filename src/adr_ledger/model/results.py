@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from adr_ledger.model.errors import EXIT_NO_EVIDENCE, EXIT_OK, EXIT_VIOLATED
 from adr_ledger.model.ledger import Constraint, Ledger, Waiver
 from adr_ledger.model.outcome import Finding, Outcome, Proof
 from adr_ledger.model.verdict import DIRECTIVES, VERDICTS, Basis, Directive, Verdict
-from adr_ledger.model.witness import KeptApproval
+
+if TYPE_CHECKING:  # the edit hook needs no witness
+    from adr_ledger.model.witness import KeptApproval
 
 APPROVALS_FOLDER = ".adr/approvals"
 
@@ -131,7 +133,7 @@ class Change(NamedTuple):
     other_digests: tuple[str, ...] = ()  # an approval of any of these is one of the same edit
     reason: str = ""  # the words of its record
     owner: str = ""  # whom its record names
-    approval: KeptApproval | None = None
+    approval: "KeptApproval | None" = None
 
     @property
     def stops(self) -> bool:
