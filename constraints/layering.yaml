@@ -81,7 +81,7 @@
   fix: Import it inside the function that needs it.
   scope:
     - src/adr_ledger/cli/{entry,group,validate}.py
-    - src/adr_ledger/agents/{claude_hook,rules}.py
+    - src/adr_ledger/agents/{hook,rules}.py
   check:
     type: imports
     forbid: [pydantic, msgspec, ruamel, jinja2, ast_grep_py, jsonschema, mcp]

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -225,11 +226,11 @@ def test_grants(claude, repo):
     assert {path: claude.write(path, "") for path in expected} == expected
     assert claude.write("src/db/a.py", "TODO") == "deny"
     for writer in (
-        Conversation(repo, agent_type="writer"),
+        Conversation(repo, agent_id="a1", agent_type="writer"),
         Conversation(repo, arguments=["--agent", "writer"]),
     ):
         assert (writer.write("docs/a.md", ""), writer.write("src/b.py", "")) == (None, "deny")
-    assert Conversation(repo, agent_type="unnamed").write("src/b.py", "") == "deny"
+    assert Conversation(repo, agent_id="a1", agent_type="unnamed").write("src/b.py", "") == "deny"
     repo.write({".adr/config.yaml": "agents: {}"})
     assert claude.write("src/b.py", "") == "deny"
 
@@ -351,3 +352,34 @@ def test_a_missing_git_is_named(repo, monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(git.GitError, match="git is needed"):
         git.run(str(repo.root), "version")
+
+
+def test_a_main_agent_with_a_type_is_no_subagent(repo):
+    repo.constraints(NO_TODO).write({".adr/config.yaml": "agents: {claude: {edit: src}}"})
+    assert Conversation(repo, agent_type="reviewer").write("src/a.py", "") is None
+    assert Conversation(repo, agent_type="reviewer", agent_id="a1").write("src/a.py", "") == "deny"
+
+
+def test_another_letter_case_is_the_same_folder_only_where_the_disk_says_so(repo, monkeypatch):
+    claude = Conversation(repo.constraints(NO_TODO).write({"src/a.py": ""}))
+    assert claude.write("SRC/b.py", "TODO") is None or (repo.root / "SRC").exists()
+    lexists, folder = os.path.lexists, str(repo.root / "src").casefold()
+    monkeypatch.setattr(os.path, "lexists", lambda path: lexists(path) or str(path).casefold() == folder)
+    assert claude.write("SRC/b.py", "TODO") == "deny" and "src/b.py:1:1" in claude.reason
+
+
+@pytest.mark.parametrize("setup", ["", "vars(signal).pop('SIGALRM', None)"])
+def test_the_time_limit_holds_with_and_without_an_alarm(setup):
+    script = f"""
+import signal, time
+from adr_ledger.agents import hook
+{setup}
+hook.MAX_HOOK_SECONDS = 1
+hook._answer_to = lambda *_: time.sleep(60)
+hook.respond("claude", [])
+"""
+    output = subprocess.check_output(
+        [sys.executable, "-c", script], input=b'{"hook_event_name": "PreToolUse"}'
+    )
+    answer = json.loads(output)["hookSpecificOutput"]
+    assert answer["permissionDecision"] == "ask" and "took over 1" in answer["permissionDecisionReason"]

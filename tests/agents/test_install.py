@@ -4,6 +4,7 @@ import subprocess
 import sysconfig
 
 import pytest
+from claude_events import Conversation
 from sandbox import NO_TODO, Sandbox
 
 SETTINGS = ".claude/settings.json"
@@ -143,3 +144,50 @@ def test_a_hook_that_cannot_block_every_edit_is_faulty(repo, change):
 def test_settings_that_git_ignores_are_pointed_out(repo):
     assert "ignores" not in repo.adr("hook", "install", "claude").out
     assert "git ignores" in repo.write({".gitignore": ".claude/"}).adr("hook", "status", "claude").out
+
+
+@pytest.mark.parametrize(
+    ("matcher", "state"),
+    [
+        ("Write, Edit,MultiEdit | NotebookEdit", "installed"),
+        ("Edit$|Write", "installed"),
+        ("Edit,Write", "faulty"),
+    ],
+)
+def test_matchers_are_read_as_claude_code_reads_them(repo, matcher, state):
+    repo.adr("hook", "install", "claude")
+    repo.write({SETTINGS: repo.read(SETTINGS).replace("Write|Edit|MultiEdit|NotebookEdit", matcher)})
+    assert states(repo)[0] == state
+
+
+def test_the_first_releases_command_counts_and_is_brought_up_to_date(repo):
+    repo.adr("hook", "install", "claude")
+    current = repo.read(SETTINGS)
+    settings = json.loads(current)
+    settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"] = (
+        """adr-ledger hook claude || echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse", """
+        '"permissionDecision": "ask", "permissionDecisionReason": '
+        """"adr-ledger did not run, so this edit was not judged. Is it on PATH?"}}'"""
+    )
+    released = {SETTINGS: json.dumps(settings, indent=2)}
+    assert states(repo.write(released))[0] == "installed"
+    repo.adr("hook", "install", "claude")
+    assert repo.read(SETTINGS) == current
+    repo.write(released).adr("hook", "uninstall")
+    assert not (repo.root / SETTINGS).exists()
+
+
+def test_a_ledger_in_a_subfolder_is_checked_from_the_top(tmp_path, repo):
+    top = Sandbox(tmp_path / "top", decision=False)
+    one, two = (Sandbox(top.root / name, git=False).constraints(NO_TODO) for name in ("one", "two"))
+    for project in (one, two):
+        project.write({".adr/config.yaml": "project: p", "src/a.py": ""}).adr("hook", "install", "claude")
+    assert top.read(SETTINGS) == one.read(SETTINGS) and states(one)[0] == "installed"
+    claude = Conversation(top)
+    claude.start()
+    two.write({"src/a.py": "TODO"})
+    assert "two:\n" in claude.stop()["reason"]
+    two.adr("hook", "uninstall", "claude")
+    assert states(one)[0] == "installed"
+    top.write({SETTINGS: None})
+    assert states(one)[0] == "faulty"

@@ -164,3 +164,28 @@ def test_the_person_is_told_which_rules_changed(claude, repo, path, text):
     assert claude.stop() == {}
     repo.write({path: text})
     assert path in claude.stop()["systemMessage"]
+
+
+@pytest.mark.parametrize("source", ["fork", "resume"])
+def test_a_fork_answers_for_its_parents_work(claude, repo, source):
+    repo.commit()
+    claude.start()
+    repo.write({"src/a.py": "TODO"})
+    fork = Conversation(repo, "fork")
+    assert "a.py" not in str(fork.start(source))
+    reason = fork.stop()["reason"]
+    assert "src/a.py" in reason and "old.py" not in reason
+
+
+def test_the_agent_hears_of_a_drift_once(repo):
+    poles = {name: {"means": name, "measure": {"type": "text", "count": name}} for name in ("x", "y")}
+    tension = {"id": "t", "kind": "tension", "scope": "src", "poles": poles, "reference": {"x": 5, "y": 5}}
+    repo.constraints(tension).write({"src/a.py": "x y\n" * 5})
+    claude = Conversation(repo)
+    claude.start()
+    assert claude.stop() == {}
+    repo.write({"src/b.py": "y\n" * 20})
+    assert "drifted toward y (x 5, from 5; y 25, from 5)" in claude.stop()["reason"]
+    assert claude.stop() == {}
+    later = Conversation(repo, "later")
+    assert "broken" not in str(later.start()) and later.stop() == {}

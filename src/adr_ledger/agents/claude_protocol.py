@@ -1,10 +1,14 @@
-"""The events that Claude Code gives a hook, what its edit tools would write, and the replies it takes."""
+"""The events that Claude Code gives a hook, what its edit tools would write, and the replies it takes.
+
+The other agents are described by how they differ from this, in `dialects`.
+"""
 
 import codecs
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 from adr_ledger.agents.grants import Objection
@@ -33,15 +37,72 @@ class HookTimeout(BaseException):
     """The hook ran out of time. It is no Exception, so that no check's error handler can swallow it."""
 
 
-def permission_reply(objection: Objection) -> HookReply:
-    """Return the reply that denies a tool call, or puts it to a person."""
-    return {
-        "hookSpecificOutput": {
+class Answer(NamedTuple):
+    """What we have to say to an event, before it is put in one agent's words."""
+
+    objection: Objection | None = None  # to an edit
+    context: str = ""  # what the agent is told at the start
+    block: str = ""  # why it may not stop yet
+    notice: str = ""  # for the person
+
+
+class FileEdit(NamedTuple):
+    """What a tool call does to one file."""
+
+    file: str
+    apply: Callable[[bytes | None], bytes | None]  # from the old content to the new; None is no file
+    whole_change: Mapping[str, bytes | None] = {}  # every file of the patch that this is a part of
+
+
+class Dialect(NamedTuple):
+    """How one agent words its events, and the replies that it takes."""
+
+    name: str
+    as_claude_event: Callable[[dict[str, Any]], dict[str, Any]]
+    edits: Callable[[Mapping[str, Any], str], list[FileEdit]]  # takes the event and the working folder
+    reply: Callable[[str, Answer], HookReply]  # takes the event's name
+    can_ask: bool
+
+    def reply_to(self, event: str, answer: Answer) -> HookReply:
+        """Return the reply for an answer. Where a question would let the edit through, it is a denial."""
+        objection = answer.objection
+        if objection:
+            permission, reason = objection
+            if permission == "ask" and not self.can_ask:
+                permission = "deny"
+                reason += " (This hook cannot ask, so the edit was not made. Tell the person.)"
+            objection = Objection(permission, printable_lines(reason))
+        texts = map(printable_lines, (answer.context, answer.block, answer.notice))
+        return self.reply(event, Answer(objection, *texts))
+
+
+def claude_reply(event: str, answer: Answer) -> HookReply:
+    """Return an answer as Claude Code takes it."""
+    reply: HookReply = {}
+    if answer.objection:
+        reply["hookSpecificOutput"] = {
             "hookEventName": "PreToolUse",
-            "permissionDecision": objection.permission,
-            "permissionDecisionReason": printable_lines(objection.reason),
+            "permissionDecision": answer.objection.permission,
+            "permissionDecisionReason": answer.objection.reason,
         }
-    }
+    if answer.context:
+        reply["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": answer.context}
+    if answer.block:
+        reply.update(decision="block", reason=answer.block)
+    if answer.notice:
+        reply.update(systemMessage=answer.notice)
+    return reply
+
+
+def _claude_edits(event: Mapping[str, Any], cwd: str) -> list[FileEdit]:
+    tool, tool_input = text_field(event, "tool_name"), event.get("tool_input") or {}
+    if tool not in EDIT_TOOLS:
+        return []
+    file = os.path.join(cwd, edited_path(tool, tool_input))
+    return [FileEdit(file, partial(content_after, tool, tool_input))]
+
+
+CLAUDE = Dialect("claude", dict, _claude_edits, claude_reply, can_ask=True)
 
 
 def could_not_check(error: BaseException) -> str:
@@ -68,6 +129,11 @@ def printable_lines(text: str) -> str:
 def edited_path(tool: str, tool_input: Mapping[str, Any]) -> str:
     """Return the path that a call of an edit tool names."""
     path = text_field(tool_input, "notebook_path" if tool == "NotebookEdit" else "file_path")
+    return os.path.expanduser(valid_path(path))
+
+
+def valid_path(path: str) -> str:
+    """Return the path, or raise AdrError if no file can have it."""
     if "\0" in path or path.encode(errors="replace").decode() != path:
         raise AdrError(f"no file can be called {path!a}")
     return path
@@ -89,11 +155,16 @@ def content_after(tool: str, tool_input: Mapping[str, Any], old: bytes | None) -
             raise AdrError("the call has no list of `edits`")
         for edit in edits:
             text = _with_replacement(text, edit)
+    return saved_like(old, text)
+
+
+def saved_like(old: bytes | None, text: str, errors: str = "replace") -> bytes:
+    """Encode a text with the byte order mark and the prevailing line ends of the file's old content."""
     if old and 2 * old.count(b"\r\n") > old.count(b"\n"):
         text = text.replace("\n", "\r\n")
     if old and old.startswith(codecs.BOM_UTF8):
         text = "\ufeff" + text
-    return text.encode(errors="replace")
+    return text.encode(errors=errors)
 
 
 def text_field(data: object, key: str) -> str:

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
@@ -30,7 +31,7 @@ def roots_governing(folder: str, home: str) -> list[str]:
     """Return the roots whose rules hold in a folder: the nearest, and `home` if the folder is in it."""
     folder = os.path.realpath(folder)
     nearest = find_root(start=folder)
-    roots = [nearest] if _has_ledger(nearest) else []
+    roots = [nearest] if has_ledger(nearest) else []
     # A linked work tree below the project's root is another copy of the project, with its own ledger.
     is_copy = roots and work_tree_top(home) != work_tree_top(folder) and _is_in_linked_work_tree(folder)
     if not is_copy and home not in roots and path_below(home, folder) is not None:
@@ -43,7 +44,22 @@ def names_of_file(file: str) -> list[str]:
     plain = os.path.normpath(file)  # a tool may fold `..` away before the disk follows any link
     folder, name = os.path.split(plain)
     names = [os.path.realpath(plain), os.path.realpath(file), os.path.join(os.path.realpath(folder), name)]
-    return list(dict.fromkeys([*names, plain]))
+    return list(dict.fromkeys(map(_spelled_as_on_disk, dict.fromkeys([*names, plain]))))
+
+
+def _spelled_as_on_disk(path: str) -> str:
+    """Return a full path with each existing name as it is stored, for a disk that ignores letter case."""
+    folder, name = os.path.split(path)
+    if not name:
+        return path
+    folder = _spelled_as_on_disk(folder)
+    # Where case matters, the name in the opposite case is not there, and no folder has to be listed.
+    if name.swapcase() != name and os.path.lexists(os.path.join(folder, name.swapcase())):
+        with suppress(OSError):
+            stored = os.listdir(folder)
+            if name not in stored and os.path.lexists(os.path.join(folder, name)):
+                name = next((each for each in stored if each.casefold() == name.casefold()), name)
+    return os.path.join(folder, name)
 
 
 def _is_in_linked_work_tree(folder: str) -> bool:
@@ -51,7 +67,9 @@ def _is_in_linked_work_tree(folder: str) -> bool:
     return git_folder is not None and os.path.exists(os.path.join(git_folder, "commondir"))
 
 
-def _has_ledger(root: str) -> bool:
+def has_ledger(root: str) -> bool:
+    """Return whether a folder has a config, or both of the ledger's usual folders."""
+
     def has(name: str) -> bool:
         return os.path.exists(os.path.join(root, name))
 
@@ -64,6 +82,7 @@ class Proposal(NamedTuple):
     path: str
     old: bytes | None  # None for a new file
     new: bytes
+    whole_change: Mapping[str, bytes | None] = {}  # every file of the patch that this is a part of
 
 
 class EditGate(NamedTuple):
@@ -175,9 +194,10 @@ def _examine_file(gates: Sequence[EditGate], context: Context, path: str) -> lis
 def _breaches_in_tree(project: Project, gates: Sequence[EditGate], proposal: Proposal) -> Iterator[Breach]:
     """Run the checks on the whole tree with the edit, and those that fail on the tree without it too."""
     before = project.context()
-    after = before.over(OverlayTree(project.tree, {proposal.path: proposal.new}))
+    edits = {**proposal.whole_change, proposal.path: proposal.new}
+    after = before.over(OverlayTree(project.tree, edits))
     outcomes = [examine(*gate, after) for gate in gates]
-    if proposal.old is not None:
+    if proposal.old is not None and len(edits) == 1:
         before.take_over(after, [proposal.path])
     for gate, new in zip(gates, outcomes, strict=True):
         covered = apply_exceptions(gate.constraint, new, project.baseline(gate.constraint.id), project.today)
@@ -234,8 +254,8 @@ def uncommitted_paths(project: Project) -> tuple[str, ...]:
     return uncommitted_changes(project) if work_tree_top(project.root) else ()
 
 
-# Takes the file's bytes, or None for a new file, and returns what it would hold.
-ApplyEdit = Callable[[bytes | None], bytes]
+# Takes the file's bytes, or None for a new file, and returns what it would hold, or None if deleted.
+ApplyEdit = Callable[[bytes | None], bytes | None]
 
 
 class EditJudgement(NamedTuple):
@@ -249,20 +269,23 @@ class EditJudgement(NamedTuple):
 
 
 def judge_edit(
-    file: str, home: str, agent: str, apply: ApplyEdit
+    file: str, home: str, agent: str, apply: ApplyEdit, whole_change: Mapping[str, bytes | None] = {}
 ) -> tuple[Objection | None, list[EditJudgement]]:
-    """Return the objection to an edit, if any, and the judgement of each project that holds the file."""
+    """Return the objection to an edit, if any, and the judgement of each project that holds the file.
+
+    `whole_change` has, by full path, the new content of all the files that a patch changes at once.
+    """
     names = names_of_file(file)
     judgements = []
     for name in names:
         for root in roots_governing(os.path.dirname(name), home):
             if path := path_below(root, name):
-                judgements.append(_judge_in_project(open_project(root), agent, path, apply))
+                judgements.append(_judge_in_project(open_project(root), agent, path, apply, whole_change))
     objections = [objection for judgement in judgements for objection in judgement.objections]
-    return _strongest([*objections, grants.settings_objection(names, home)]), judgements
+    return strongest([*objections, grants.settings_objection(names, home)]), judgements
 
 
-def _strongest(objections: Iterable[Objection | None]) -> Objection | None:
+def strongest(objections: Iterable[Objection | None]) -> Objection | None:
     """Join the denials into one objection or, if there is none, the questions."""
     raised = list(dict.fromkeys(filter(None, objections)))
     for permission in grants.PERMISSIONS:
@@ -271,7 +294,9 @@ def _strongest(objections: Iterable[Objection | None]) -> Objection | None:
     return None
 
 
-def _judge_in_project(project: Project, agent: str, path: str, apply: ApplyEdit) -> EditJudgement:
+def _judge_in_project(
+    project: Project, agent: str, path: str, apply: ApplyEdit, whole_change: Mapping[str, bytes | None]
+) -> EditJudgement:
     """Judge the path and then the content. An error adds an objection, so that it weakens no other."""
     file = os.path.normpath(os.path.join(project.root, path))
     objections: list[Objection] = []
@@ -283,7 +308,10 @@ def _judge_in_project(project: Project, agent: str, path: str, apply: ApplyEdit)
         # Through a link, the content is judged under the name of the file that it lands in.
         if not is_denied and os.path.realpath(file) == file:
             old = project.tree.read(path) if os.path.lexists(file) else None
-            return _judge_content(project, Proposal(path, old, apply(old)), objections)
+            if (new := apply(old)) is not None:  # what a deletion breaks is found at stop
+                below = {path_below(project.root, os.path.realpath(f)): c for f, c in whole_change.items()}
+                in_project = {name: content for name, content in below.items() if name}
+                return _judge_content(project, Proposal(path, old, new, in_project), objections)
     except Unreadable as error:
         objections.append(grants.cannot_judge(f"{path} cannot be read ({error.cause})"))
     except AdrError as error:

@@ -10,6 +10,12 @@ from adr_ledger.model.ledger import STATE_FOLDER, Config
 
 DEFAULT_AGENT = "claude"
 SETTINGS, LOCAL_SETTINGS = ".claude/settings.json", ".claude/settings.local.json"
+# The files and folders, of a project or of the user, in which an agent's hooks can be turned off.
+_HOOK_SETTINGS = (
+    *(SETTINGS, LOCAL_SETTINGS, ".cursor/hooks.json", ".codex/hooks.json", ".codex/config.toml"),
+    *(".gemini/settings.json", ".github/hooks", ".copilot/hooks", ".copilot/settings.json"),
+    *(".github/copilot/settings.json", ".github/copilot/settings.local.json"),
+)
 
 Permission = Literal["deny", "ask"]
 PERMISSIONS: tuple[Permission, ...] = ("deny", "ask")  # the stronger first
@@ -62,14 +68,12 @@ def settings_objection(names: Sequence[str], home: str) -> Objection | None:
     `names` are the file's absolute paths. They may be outside the project, as the user's own settings are.
     """
     user_folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-    in_use = [
-        os.path.join(home, SETTINGS),
-        os.path.join(home, LOCAL_SETTINGS),
-        f"{user_folder}/settings.json",
-    ]
+    in_use = [os.path.join(home, name) for name in _HOOK_SETTINGS] + [f"{user_folder}/settings.json"]
+    if codex_folder := os.environ.get("CODEX_HOME"):
+        in_use += [f"{codex_folder}/hooks.json", f"{codex_folder}/config.toml"]
     linked_to = set(map(os.path.realpath, in_use))
     for name in names:
         folded = name.replace("\\", "/").casefold() + "/"
-        if name in linked_to or any(f"/{part}/" in folded for part in (SETTINGS, LOCAL_SETTINGS, ".git")):
+        if name in linked_to or any(f"/{part}/" in folded for part in (*_HOOK_SETTINGS, ".git")):
             return Objection("ask", f"{name} can turn the hooks off, so a person must agree to this edit.")
     return None

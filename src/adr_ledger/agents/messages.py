@@ -41,6 +41,17 @@ def unfinished_message(ledger: Ledger, broken: Violations) -> str:
     )
 
 
+def drift_message(ledger: Ledger, drifted: Violations) -> str:
+    """Return what an agent is told, once, about the tensions that its work has drifted."""
+    return "\n".join(
+        [
+            f"The work in this conversation has drifted {counted(len(drifted), 'tension')}.",
+            *_details(ledger, drifted),
+            "A tension fails nothing. Undo the drift if it was not meant, or tell the person, and stop.",
+        ]
+    )
+
+
 def briefing_message(project: Project, agent: str, broken: Violations) -> str:
     """Return what an agent is told at the start: how rules are kept, its grant, and what is broken."""
     ledger = project.ledger

@@ -1,7 +1,5 @@
 """The commands that tell coding agents the rules."""
 
-from contextlib import suppress
-
 import click
 
 from adr_ledger.agents.grants import DEFAULT_AGENT
@@ -11,8 +9,6 @@ from adr_ledger.cli.output import emit, emit_json, say, wants_colour
 from adr_ledger.model.errors import NO_LEDGER, AdrError
 from adr_ledger.model.ledger import AGENTS
 from adr_ledger.repo.folders import find_root
-from adr_ledger.repo.tree import Unreadable
-from adr_ledger.reports.guides import CLAUDE
 from adr_ledger.run.project import open_project
 
 
@@ -41,7 +37,7 @@ def guide_command(rules: bool | None, skill: bool | None, root: str | None) -> N
     --rules and --skill are remembered in the block. A constraint with `check: {type: guides}` is violated
     whenever this command would change something.
     """
-    from adr_ledger.run.guides import write_guides
+    from adr_ledger.run.guides import advice_on_claude_files, write_guides
 
     project = open_project(root)
     if not project.ledger.decisions:
@@ -52,10 +48,8 @@ def guide_command(rules: bool | None, skill: bool | None, root: str | None) -> N
         say(f"Wrote {guide.path}" if guide.wanted else f"Removed {guide.path}")
     if not changed:
         say("The guides are up to date.")
-    if guides[0].path == AGENTS and project.tree.stored_under(CLAUDE):
-        with suppress(Unreadable):
-            if f"@{AGENTS}" not in project.tree.text(CLAUDE).replace("@./", "@"):
-                say(f"Claude Code reads {CLAUDE} in place of {AGENTS}; add the line `@{AGENTS}` to it.")
+    if guides[0].path == AGENTS and (advice := advice_on_claude_files(project.root)):
+        say(advice)
 
 
 @click.command("mcp")

@@ -9,6 +9,8 @@ import sys
 from adr_ledger.cli.output import complain, emit, wants_colour
 from adr_ledger.model.errors import EXIT_FAULT, EXIT_INTERRUPTED, EXIT_OK, EXIT_WRONG_INPUT, AdrError
 
+_AGENTS = ("claude", "cursor", "codex", "gemini", "copilot")
+
 
 def main() -> None:
     """Set the process up, run the command line, and exit with its status."""
@@ -46,15 +48,16 @@ def exit_status_of(arguments: list[str]) -> int:
 
 
 def _is_hook(arguments: list[str]) -> bool:
-    return arguments[:2] == ["hook", "claude"] and "--help" not in arguments
+    is_answer = len(arguments) > 1 and arguments[0] == "hook" and arguments[1] in _AGENTS
+    return is_answer and "--help" not in arguments
 
 
 def _dispatch(arguments: list[str]) -> int:
     """Run a command. The two that agents call all the time do without click, which is slow to load."""
     if _is_hook(arguments):
-        from adr_ledger.agents.claude_hook import respond
+        from adr_ledger.agents.hook import respond
 
-        return respond(arguments[2:])
+        return respond(arguments[1], arguments[2:])
     if arguments[:1] == ["for"] and arguments[1:] and not any(word.startswith("-") for word in arguments):
         from adr_ledger.agents.rules import render_rules, rules_for_paths
         from adr_ledger.run.project import open_project

@@ -1,4 +1,4 @@
-"""`adr hook`: the hooks for Claude Code and git."""
+"""`adr hook`: the hooks for coding agents and git."""
 
 import os
 import sys
@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 import click
 
-from adr_ledger.agents.install import GIT_STAGES, HOOK_TARGETS, Hook, HookStatus, hooks_of
+from adr_ledger.agents.install import GIT_STAGES, HOOK_TARGETS, Hook, hooks_of
+from adr_ledger.agents.settings import LAYOUTS, HookStatus
 from adr_ledger.cli.options import one_of, root_option, text_or_json_option
 from adr_ledger.cli.output import complain, emit_json, say
 from adr_ledger.model.errors import EXIT_OK, EXIT_WRONG_INPUT, AdrError
@@ -19,14 +20,14 @@ _targets_argument = click.argument("targets", nargs=-1, type=one_of(HOOK_TARGETS
 
 @click.group("hook")
 def hook_command() -> None:
-    """Install and answer hooks for Claude Code and git."""
+    """Install and answer hooks for coding agents and git."""
 
 
 @hook_command.command("install")
 @_targets_argument
 @root_option
 def hook_install(targets: tuple[str, ...], root: str | None) -> int:
-    """Add the hooks to .claude/settings.json and to git, or to the one that is named."""
+    """Add the hooks for Claude Code and git, or for the agents that are named."""
     return _change_hooks(root, targets, lambda hook: hook.install())
 
 
@@ -51,14 +52,22 @@ def hook_status(targets: tuple[str, ...], format_name: str, root: str | None) ->
         say(*map(_status_line, statuses))
 
 
-@hook_command.command("claude")
-@click.option("--agent", metavar="NAME", help="The main agent's name in the grants; `claude` if left out.")
-@root_option
-def hook_claude(agent: str | None, root: str | None) -> int:
-    """Answer one of Claude Code's events, read from standard input."""
-    from adr_ledger.agents.claude_hook import respond
+def _add_agent_command(name: str) -> None:
+    @hook_command.command(name, help="Answer one of this agent's events, read from standard input.")
+    @click.option(
+        "--agent", metavar="NAME", help=f"The main agent's name in the grants; `{name}` if left out."
+    )
+    @root_option
+    def answer(agent: str | None, root: str | None) -> int:
+        from adr_ledger.agents.hook import respond
 
-    return respond([f"--{name}={value}" for name, value in (("agent", agent), ("root", root)) if value])
+        return respond(
+            name, [f"--{key}={value}" for key, value in (("agent", agent), ("root", root)) if value]
+        )
+
+
+for _name in LAYOUTS:
+    _add_agent_command(_name)
 
 
 @hook_command.command("git")

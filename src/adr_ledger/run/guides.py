@@ -2,8 +2,11 @@
 
 import codecs
 import os
+import posixpath
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from adr_ledger.formats.digests import address, hex_digest
@@ -12,6 +15,7 @@ from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import AGENTS, RULES_FOLDER, SKILL_PATH, Ledger
 from adr_ledger.model.outcome import Evidence, Finding, Outcome
 from adr_ledger.repo.files import inside, write_atomically
+from adr_ledger.repo.folders import project_spelling
 from adr_ledger.repo.tree import Tree, Unreadable
 from adr_ledger.reports import guides
 from adr_ledger.reports.guides import CLAUDE
@@ -42,9 +46,6 @@ class Guide(NamedTuple):
 def write_guides(root: str, tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> list[Guide]:
     """Bring every guide up to date, and return them all as they were found."""
     found = _guides_in(tree, ledger, choices)
-    linked_to = os.path.realpath(os.path.join(root, AGENTS))
-    if found[0].path != AGENTS and linked_to != os.path.join(root, CLAUDE):
-        raise AdrError(f"{AGENTS} is a link to something other than {CLAUDE}; make it a file")
     files = [(inside(root, guide.path), guide.wanted) for guide in found if guide.is_stale]
     for file, wanted in files:
         if wanted is None:
@@ -86,10 +87,18 @@ def _guides_in(tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> l
     block = f"<!-- {begin} -->\n{guides.block(ledger)}<!-- adr-ledger:end -->"
     found = [Guide(block_file, current, before + _with_line_ends_of(current, block) + after)]
 
-    wanted = guides.rule_files(ledger) if "rules" in extras else {}
-    if "skill" in extras:
-        wanted[SKILL_PATH] = guides.SKILL
-    stored = [*tree.stored_under(RULES_FOLDER), *tree.stored_under(SKILL_PATH)]
+    wanted: dict[str, str] = {}
+    stored: list[str] = []
+    for extra, place in (("rules", RULES_FOLDER), ("skill", SKILL_PATH)):
+        followed = _followed(tree, place)
+        if followed is None:
+            if extra in extras:
+                raise AdrError(f"{place} lies behind a link out of the project; use --no-{extra}")
+            continue
+        stored += tree.stored_under(followed)
+        if extra in extras:
+            texts = guides.rule_files(ledger) if extra == "rules" else {SKILL_PATH: guides.SKILL}
+            wanted |= {followed + path.removeprefix(place): text for path, text in texts.items()}
     for path in sorted({*wanted, *(path for path in stored if path.endswith(".md"))}):
         current = _read_guide(tree, path)
         is_ours = current is None or guides.GENERATED in decode(current)
@@ -116,12 +125,62 @@ def _problem_with(guide: Guide, tree: Tree) -> str | None:
 
 def _file_with_block(tree: Tree) -> str:
     """Return AGENTS.md or, where that is a link as in many projects, CLAUDE.md."""
-    try:
-        if tree.stored_under(AGENTS):
-            tree.open(AGENTS).close()
-    except Unreadable as error:
-        return CLAUDE if error.cause == "link" else AGENTS
-    return AGENTS
+    target = _link_target(tree, AGENTS)
+    if target is None:
+        return AGENTS
+    if posixpath.normpath(target) != CLAUDE:
+        raise AdrError(f"{AGENTS} is a link to something other than {CLAUDE}; make it a file")
+    return CLAUDE
+
+
+def _followed(tree: Tree, path: str) -> str | None:
+    """Return the path with each link on its way followed, or None if one leads out of the project."""
+    followed = ""
+    for name in path.split("/"):
+        target = _link_target(tree, posixpath.join(followed, name))
+        followed = posixpath.normpath(posixpath.join(followed, target or name))
+        if os.path.isabs(followed) or followed.split("/")[0] == "..":
+            return None
+    return followed
+
+
+def _link_target(tree: Tree, path: str) -> str | None:
+    """Return where a link points. With `core.symlinks=false`, git writes it as a file that says so."""
+    target = tree.link_target(path)
+    if target is not None or path not in tree:
+        return target
+    text = tree.text_or_none(path) or ""
+    if not re.fullmatch(r"[\w./-]{1,200}", text):
+        return None
+    named = posixpath.normpath(posixpath.join(posixpath.dirname(path), text))
+    is_path = named == CLAUDE or "/" in text or (named != ".." and tree.stored_under(named))
+    return text if is_path else None
+
+
+def advice_on_claude_files(root: str) -> str | None:
+    """Return what to add if a CLAUDE file, here or above, keeps Claude Code from reading AGENTS.md."""
+    agents = os.path.realpath(os.path.join(root, AGENTS))
+    files = list(_claude_files(root))
+    for file in files:
+        with open(file, "rb") as stream:
+            text = decode(stream.read())
+        # It may be a link to AGENTS.md, what git writes in place of one, or import it.
+        names = [os.path.basename(file), text[:200].replace("\0", ""), *re.findall(r"@([\w./-]+\.md)", text)]
+        if any(os.path.realpath(os.path.join(os.path.dirname(file), name)) == agents for name in names):
+            return None
+    if not files:
+        return None
+    name = project_spelling(os.path.relpath(files[0], root))
+    imported = project_spelling(os.path.relpath(agents, os.path.dirname(files[0])))
+    return f"Claude Code reads {name} in place of {AGENTS}; add the line `@{imported}` to it."
+
+
+def _claude_files(root: str) -> Iterator[str]:
+    users_own = os.path.expanduser(os.path.join("~", ".claude", CLAUDE))
+    for folder in (Path(root), *Path(root).parents):
+        for file in (folder / CLAUDE, folder / ".claude" / CLAUDE, folder / "CLAUDE.local.md"):
+            if os.path.isfile(file) and str(file) != users_own:
+                yield str(file)
 
 
 def _read_guide(tree: Tree, path: str) -> bytes | None:

@@ -5,12 +5,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from adr_ledger.agents import conversations
-from adr_ledger.agents.claude_protocol import HookCall, HookReply, could_not_check, printable_lines
+from adr_ledger.agents.claude_protocol import Answer, HookCall, could_not_check
 from adr_ledger.agents.conversations import ConversationState
-from adr_ledger.agents.edits import roots_governing, uncommitted_paths
-from adr_ledger.agents.grants import SETTINGS
-from adr_ledger.agents.install import ClaudeHooks
-from adr_ledger.agents.messages import Violations, briefing_message, unfinished_message
+from adr_ledger.agents.edits import has_ledger, roots_governing, uncommitted_paths
+from adr_ledger.agents.grants import DEFAULT_AGENT
+from adr_ledger.agents.messages import Violations, briefing_message, drift_message, unfinished_message
+from adr_ledger.agents.settings import LAYOUTS, AgentHooks, projects_below
 from adr_ledger.checks.registry import check_type, reviewer_role
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.ledger.load import ledger_texts
@@ -18,6 +18,7 @@ from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.ledger import CONFIG_PATHS, TRUST_PATH
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
 from adr_ledger.model.policy import EXTENDS_FOLDER
+from adr_ledger.model.results import Reading
 from adr_ledger.repo import git
 from adr_ledger.repo.folders import work_tree_top
 from adr_ledger.repo.git_tree import revision_tree
@@ -28,8 +29,11 @@ from adr_ledger.run.project import Project, open_project
 
 _MAX_STRIKES = 3
 _MAX_FILES_NAMED = 10
+_CONTINUED = ("resume", "fork", "compact")  # the starts that come after earlier work
 
-_OpenFindings = dict[str, list[Finding]]  # by constraint; a lack of evidence is put as a finding too
+_OpenFindings = dict[
+    str, list[Finding]
+]  # by constraint; a lack of evidence or a drift is put as a finding too
 
 
 class _StopAnswer(NamedTuple):
@@ -39,7 +43,7 @@ class _StopAnswer(NamedTuple):
     notices: list[str]  # for the person
 
 
-def at_start(call: HookCall) -> HookReply:
+def at_start(call: HookCall) -> Answer:
     """Brief the agent, and remember what is already wrong in each project."""
     briefings = []
     for root in _current_roots(call):
@@ -48,13 +52,17 @@ def at_start(call: HookCall) -> HookReply:
         found = _open_findings(project)
         # The event comes again on resuming and compacting, which must not make new violations old.
         if conversations.load_conversation(project.root, call.conversation) is None:
+            # A fork has a new id and does not name its parent, whose work is all since the last commit.
+            if call.event.get("source") in _CONTINUED and _has_commit(project):
+                found = {name: old for name, old in _open_findings_at_head(project).items() if name in found}
             conversations.save_conversation(project.root, call.conversation, _first_state(project, found))
-        briefings.append(briefing_message(project, call.agent, _violations(project, found)))
-    context = printable_lines("\n\n".join(briefings))
-    return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": context}}
+        broken = [each for each in _violations(project, found) if each[0].kind == "hard"]
+        heading = "" if root == call.home else f"In {root}:\n"
+        briefings.append(heading + briefing_message(project, call.agent, broken))
+    return Answer(context="\n\n".join(briefings))
 
 
-def at_stop(call: HookCall) -> HookReply:
+def at_stop(call: HookCall) -> Answer:
     """Block the stop while the conversation leaves a new violation in any project that it worked in."""
     reasons: list[str] = []
     notices: list[str] = []
@@ -68,16 +76,15 @@ def at_stop(call: HookCall) -> HookReply:
             reasons.append(heading + answer.reason)
         if answer.notices:
             notices.append(heading + "\n".join(answer.notices))
-    reply: HookReply = {}
-    if reasons:
-        reply.update(decision="block", reason=printable_lines("\n\n".join(reasons)))
-    if notices:
-        reply.update(systemMessage=printable_lines("\n".join(notices)))
-    return reply
+    return Answer(block="\n\n".join(reasons), notice="\n".join(notices))
 
 
 def _current_roots(call: HookCall) -> list[str]:
-    return roots_governing(call.cwd, call.home) or [call.home]
+    """Return the projects that the agent is in or, if it began above them all, those below."""
+    roots = roots_governing(call.cwd, call.home) or [call.home]
+    if not has_ledger(call.home) and (below := projects_below(call.home)):
+        return list(dict.fromkeys([*(root for root in roots if root != call.home), *below]))
+    return roots
 
 
 def _stop_in(project: Project, conversation: str) -> _StopAnswer:
@@ -107,8 +114,17 @@ def _stop_in(project: Project, conversation: str) -> _StopAnswer:
         notices.append(f"adr-ledger: this work needs a new review for {', '.join(reviews)}.")
     new = {name: findings for name, findings in new.items() if name not in reviews}
 
-    reason = unfinished_message(project.ledger, _violations(project, new)) if new else ""
-    cause = ascii([(name, sorted(known_findings(findings).items())) for name, findings in new.items()])
+    # Only a block reaches the agent. A tension must not hold it up, so it hears of each drift once.
+    drifted = {name: new.pop(name) for name in list(new) if project.ledger.constraints[name].poles}
+    state = state._replace(known=state.known | _known(drifted))
+
+    reasons = [unfinished_message(project.ledger, _violations(project, new))] if new else []
+    if drifted:
+        reasons.append(drift_message(project.ledger, _violations(project, drifted)))
+    reason = "\n".join(reasons)
+    cause = ascii(
+        [(name, sorted(known_findings(findings).items())) for name, findings in (new | drifted).items()]
+    )
     return _count_strike(
         project, conversation, state._replace(rules=rules), _StopAnswer(reason, notices), cause
     )
@@ -138,10 +154,14 @@ def _count_strike(
 
 
 def _first_state(project: Project, found: _OpenFindings) -> ConversationState:
+    return ConversationState(_known(found), _state_of_rules(project), time.time())
+
+
+def _known(found: _OpenFindings) -> dict[str, list[tuple[str, str, int]]]:
     known = {}
     for name, findings in found.items():
         known[name] = [(path, match, count) for (path, match), count in known_findings(findings).items()]
-    return ConversationState(known, _state_of_rules(project), time.time())
+    return known
 
 
 def _state_of_rules(project: Project) -> dict[str, str]:
@@ -159,8 +179,12 @@ def _state_of_rules(project: Project) -> dict[str, str]:
             with suppress(Unreadable):
                 texts[path] = project.tree.text(path)
     digests = {path: hex_digest(text.encode())[:16] for path, text in texts.items()}
-    # Claude Code keeps its own things in the settings, so only the state of our hooks counts.
-    return digests | {SETTINGS: ClaudeHooks(project.root).status_in_settings().state}
+    # An agent keeps its own things in the settings, so only the state of our hooks counts.
+    for agent, layout in LAYOUTS.items():
+        hooks = AgentHooks(agent, project.root)
+        if agent == DEFAULT_AGENT or hooks.mentions_us():
+            digests[layout.file] = hooks.status_in_settings().state
+    return digests
 
 
 def _findings_caused_by(
@@ -191,14 +215,14 @@ def _violations(project: Project, found: _OpenFindings) -> Violations:
 
 
 def _open_findings(project: Project) -> _OpenFindings:
-    """Return the findings of each constraint that would stop a run now. No command is run."""
+    """Return the findings of each constraint that would stop a run now, and each drift. No command is run."""
     constraints = []
     needs_changes = False
     for constraint in project.ledger.constraints.values():
         spec = constraint.check
-        if not spec or constraint.runs_commands:
+        if not constraint.gates or constraint.runs_commands:
             continue
-        if project.tree.folder and constraint.active and check_type(spec).needs_base:
+        if spec and project.tree.folder and constraint.active and check_type(spec).needs_base:
             needs_changes = True
             # Leave out what an earlier commit of the branch may have satisfied, since only a base can tell.
             constraints.append(constraint._replace(check=check_type(spec).for_one_edit(spec)))
@@ -212,6 +236,8 @@ def _open_findings(project: Project) -> _OpenFindings:
     for name, result in results.items():
         if result.directive == "stop" and result.verdict == "violated":
             found[name] = result.live_findings
+        elif result.reading and result.reading.toward:
+            found[name] = [_drift(result.reading)]
         elif result.directive == "stop":
             found[name] = [
                 Finding(WHOLE_SCOPE, None, None, f"{result.verdict}: {result.reason}", result.verdict)
@@ -219,9 +245,20 @@ def _open_findings(project: Project) -> _OpenFindings:
     return found
 
 
+def _drift(reading: Reading) -> Finding:
+    reference = reading.reference or {}
+    counts = [f"{pole} {count}, from {reference.get(pole, 0)}" for pole, count in reading.counts.items()]
+    message = f"drifted toward {reading.toward} ({'; '.join(counts)})"
+    return Finding(WHOLE_SCOPE, None, None, message, f"toward {reading.toward}")
+
+
+def _has_commit(project: Project) -> bool:
+    return bool(work_tree_top(project.root) and git.commit_id(project.root, "HEAD"))
+
+
 def _open_findings_at_head(project: Project) -> _OpenFindings:
     """Return the open findings of the last commit's files under today's ledger, or none with no commit."""
-    if not work_tree_top(project.root) or not git.commit_id(project.root, "HEAD"):
+    if not _has_commit(project):
         return {}
     committed = project.over(revision_tree(project.root, "HEAD"))
     committed.ledger = project.ledger
