@@ -1,6 +1,7 @@
 """Extending a policy: fetching it, living under it, and what it takes to weaken it."""
 
 import json
+import os
 import re
 import shutil
 from unittest import mock
@@ -261,6 +262,16 @@ def test_a_failed_or_interrupted_update_leaves_the_old_copy(shop, policy):
     with mock.patch("os.fsync", side_effect=[None, KeyboardInterrupt]):
         assert configure(shop, "v2").adr("update").exit == 130
     assert copied(shop) == before
+
+    def interrupted_at_the_lock(draft, path):
+        if path.endswith(LOCK):
+            raise KeyboardInterrupt
+        os.replace(draft, path)
+
+    with mock.patch("adr_ledger.repo.transaction.put_in_place", interrupted_at_the_lock):
+        assert shop.adr("update").exit == 130
+    assert copied(shop) == before
+    assert configure(shop, "v1").validate().exit == 0
 
 
 @pytest.mark.parametrize(

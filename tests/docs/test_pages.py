@@ -88,6 +88,8 @@ EXAMPLES = [pytest.param(text, id=page.name) for page in PAGES for text in _cons
 def test_each_constraint_shown_is_valid(repo, text):
     decisions = set(re.findall(r"decision: ([\w-]+)", text)) - {"ADR-1"}
     repo.write({f"decisions/{name}.yaml": f"id: {name}\ntitle: t\nstatus: accepted\n" for name in decisions})
+    scopes = ", ".join(f"{name}: src" for name in set(re.findall(r"named: ([\w-]+)", text)))
+    repo.write({".adr/config.yaml": f"scopes: {{{scopes}}}\n"})
     done = repo.write({"constraints/x.yaml": text}).validate("--skip-commands")
     assert done.exit != 2, done.err
 

@@ -50,7 +50,7 @@ def histories(
         for name, track in tracks.items():
             track.claims.append((step.commit, step.claims.get(name)))
             track.edits += step.edits.get(name, ())
-            track.is_overruled |= name in step.runs[0].record.overruled
+            track.is_overruled |= any(name in run.record.overruled for run in step.runs)
     chosen = (track for _, track in sorted(tracks.items()) if _is_named(track, question))
     return [history for track in chosen if (history := _history(track, commits, question))]
 

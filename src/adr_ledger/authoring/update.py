@@ -10,6 +10,7 @@ from adr_ledger.authoring.fetching import fetch_policies
 from adr_ledger.checks.registry import check_type
 from adr_ledger.compare.base import pair_constraints
 from adr_ledger.compare.declarations import dropped_examples, weakenings
+from adr_ledger.compare.departures import read_or_none
 from adr_ledger.compare.ledgers import constraint_edits
 from adr_ledger.compare.loosening import Records, Trial, loosenings
 from adr_ledger.ledger.load import load_config
@@ -19,7 +20,7 @@ from adr_ledger.model.policy import EXTENDS_FOLDER, Pin
 from adr_ledger.model.renames import Moves
 from adr_ledger.model.results import Change, Result
 from adr_ledger.repo.transaction import Edits, write_all
-from adr_ledger.repo.work_tree import would_be_listed
+from adr_ledger.repo.work_tree import WorkTree, would_be_listed
 from adr_ledger.run.execution import judge_all
 from adr_ledger.run.project import Project
 from adr_ledger.source.scanner import Progress
@@ -65,11 +66,18 @@ def plan_update(project: Project, progress: Progress) -> Update:
 
 
 def apply_update(root: str, update: Update) -> None:
-    """Write the new copies as one edit, and remove the folders that this leaves empty."""
-    write_all(root, update.edits)
-    for folder, _, _ in os.walk(os.path.join(root, EXTENDS_FOLDER), topdown=False):
-        with suppress(OSError):
-            os.rmdir(folder)
+    """Write the new copies as one edit. On an error or an interrupt, put back what it has replaced."""
+    tree = WorkTree(root)
+    old = {path: read_or_none(tree, path) for path in update.edits}
+    try:
+        write_all(root, update.edits)
+    except BaseException:
+        write_all(root, {path: data for path, data in old.items() if read_or_none(tree, path) != data})
+        raise
+    finally:
+        for folder, _, _ in os.walk(os.path.join(root, EXTENDS_FOLDER), topdown=False):
+            with suppress(OSError):  # it is not empty
+                os.rmdir(folder)
 
 
 def ignored_files(root: str, update: Update) -> list[str]:
