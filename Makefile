@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: validate test lint bench docs
+.PHONY: validate test test-windows lint bench docs
 
 validate: .venv/installed
 	"$(BIN)/adr" validate
 
 test: .venv/installed
 	"$(BIN)/pytest" -q -n auto
+
+test-windows: .venv/installed
+	scripts/wine.sh -m pytest -q $(or $(ARGS),tests/platforms)
 
 lint: .venv/installed
 	"$(BIN)/ruff" check .

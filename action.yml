@@ -61,22 +61,43 @@ runs:
       # -I keeps the checked-out repository off the import path.
       run: |
         venv="$(mktemp -d "$RUNNER_TEMP/adr-ledger-venv.XXXXXX")"
+        # This Python looks for its library where GitHub's own runners keep it. In a container, or
+        # on a runner of your own, it must be told. That comes last, to leave the job's own Python alone.
+        library=""
+        if ! "$PYTHON" -I -c "" 2> /dev/null; then
+          library="$(dirname "$PYTHON")/../lib"
+          export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$library"
+        fi
         "$PYTHON" -I -m venv "$venv"
         bin="$venv/bin"
         [[ -d "$bin" ]] || bin="$venv/Scripts"
         "$bin/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
         echo "adr=$bin/adr-ledger" >> "$GITHUB_OUTPUT"
+        echo "library=$library" >> "$GITHUB_OUTPUT"
+
+    # In a container the checkout belongs to the runner's user, and git refuses to read it as another.
+    - name: Let git read the checkout
+      if: job.container.id
+      shell: bash
+      env:
+        ROOT: ${{ inputs.root }}
+      run: |
+        cd "$ROOT" || exit 0 # `adr validate` reports a wrong root
+        until [[ -e .git || "$PWD" == / ]]; do cd ..; done
+        git config --global --add safe.directory "$(pwd -P)"
 
     - name: Validate
       id: validate
       shell: bash
       env:
         ADR: ${{ steps.install.outputs.adr }}
+        LIBRARY: ${{ steps.install.outputs.library }}
         ROOT: ${{ inputs.root }}
         ARGS: ${{ inputs.args }}
         BASE: ${{ inputs.base || github.event.merge_group.base_sha }}
         BEFORE_PUSH: ${{ github.event_name == 'push' && github.event.before || '' }}
       run: |
+        [[ -z "$LIBRARY" ]] || export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$LIBRARY"
         reports="$(mktemp -d "$RUNNER_TEMP/adr-ledger.XXXXXX")"
         options=(--root "$ROOT" --format github --witness-dir "$reports/witnesses")
         options+=(--output "markdown=$reports/report.md" --output "html=$reports/report.html")
@@ -120,14 +141,18 @@ runs:
       shell: bash
       env:
         ADR: ${{ steps.install.outputs.adr }}
+        LIBRARY: ${{ steps.install.outputs.library }}
         REPORTS: ${{ steps.validate.outputs.reports }}
         NAME: ${{ inputs.name }}
         AUTHOR: ${{ inputs.comment-author }}
         GITHUB_TOKEN: ${{ inputs.token }}
       run: |
+        [[ -z "$LIBRARY" ]] || export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$LIBRARY"
         "$ADR" comment "$REPORTS/report.md" --name "$NAME" --author "$AUTHOR"
 
+    # GitHub Enterprise Server has only version 3 of this action, and github.com fails any job that names it.
     - name: Keep the witness and the reports
+      if: github.server_url == 'https://github.com' || endsWith(github.server_url, '.ghe.com')
       uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.name }}

@@ -18,6 +18,7 @@ TOP = Path(__file__).parents[2]
 SIMPLE = TOP / "src/adr_ledger/authoring/templates/github-workflow.yml"
 SIGNED, GITLAB = TOP / "docs/ci/github-signed.yml", TOP / "docs/ci/gitlab.yml"
 ACTION, HOOKS = TOP / "action.yml", TOP / ".pre-commit-hooks.yaml"
+OWN = TOP / ".github/workflows/tests.yml"
 SIZE = {"id": "size", "scope": "src", "check": {"type": "size", "max_lines": 99}}
 
 
@@ -70,7 +71,7 @@ def loosened(repo):
 @needs("check_jsonschema")
 @pytest.mark.parametrize(
     ("schema", "files"),
-    [("github-actions", [ACTION]), ("github-workflows", [SIMPLE, SIGNED]), ("gitlab-ci", [GITLAB])],
+    [("github-actions", [ACTION]), ("github-workflows", [SIMPLE, SIGNED, OWN]), ("gitlab-ci", [GITLAB])],
 )
 def test_each_file_fits_its_schema(schema, files):
     done = run(
@@ -87,7 +88,8 @@ def test_actionlint_finds_nothing(repo):
     job = {"runs-on": "ubuntu-latest", "steps": action["runs"]["steps"]}
     files = {"steps": json.dumps({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"a": job}})}
     files |= {
-        path.stem: path.read_text().replace("YOUR_ORG/adr-ledger@main", "./") for path in (SIMPLE, SIGNED)
+        path.stem: path.read_text().replace("YOUR_ORG/adr-ledger@main", "./")
+        for path in (SIMPLE, SIGNED, OWN)
     }
     repo.write({f".github/workflows/{name}.yml": text for name, text in files.items()})
     done = run(["actionlint"], repo.write({"action.yml": ACTION.read_bytes()}).root)
@@ -124,6 +126,35 @@ def test_on_a_pull_request_the_action_annotates_comments_and_fails(loosened, git
 def test_the_action_finds_its_base(loosened, env, status, warns):
     log, outputs, _ = validate_step(loosened, **env)
     assert (outputs["exit-status"], "::warning" in log) == (status, warns)
+
+
+# Starts only when told where its library is, and makes a venv whose programs do the same.
+MOVED_PYTHON = """#!/bin/bash
+[[ "$LD_LIBRARY_PATH" == /own:*/bin/../lib ]] || exit 127
+if [[ "$3" == venv ]]; then mkdir "$4/bin"; cp "$0" "$4/bin/python"; fi
+if [[ "$3" == pip ]]; then cp "$0" "$(dirname "$0")/adr-ledger"; fi
+if [[ "$1" == validate ]]; then exec adr-ledger "$@"; fi
+"""
+
+
+def test_the_action_runs_a_python_that_cannot_find_its_library(loosened, tmp_path):
+    python = Sandbox(tmp_path / "tools", git=False).write({"bin/python": MOVED_PYTHON}).root / "bin/python"
+    python.chmod(0o755)
+    env = {"PYTHON": python, "RUNNER_TEMP": tmp_path, "GITHUB_OUTPUT": tmp_path / "output"}
+    done = step(load(ACTION)["runs"]["steps"], "Install adr-ledger", loosened, LD_LIBRARY_PATH="/own", **env)
+    assert done.returncode == 0, done.stdout
+    given = dict(line.split("=", 1) for line in (tmp_path / "output").read_text().splitlines())
+    _, outputs, _ = validate_step(
+        loosened, ADR=given["adr"], LIBRARY=given["library"], LD_LIBRARY_PATH="/own"
+    )
+    assert outputs["exit-status"] == "0"
+
+
+def test_in_a_container_the_action_reads_a_checkout_of_another_user(loosened):
+    strange = {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1", "GIT_CONFIG_NOSYSTEM": "1"}
+    assert validate_step(loosened, **strange)[1]["exit-status"] == "2"
+    step(load(ACTION)["runs"]["steps"], "Let git read the checkout", loosened, ROOT="src")
+    assert validate_step(loosened, **strange)[1]["exit-status"] == "0"
 
 
 def test_a_broken_ledger_still_replaces_the_comment(repo):
