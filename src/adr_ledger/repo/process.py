@@ -87,6 +87,7 @@ def _kill_group(process: "subprocess.Popen[bytes]") -> None:
         if sys.platform == "win32":
             taskkill = os.path.join(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
             subprocess.run([taskkill, "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+            process.kill()  # or, had taskkill failed, we would wait for the command for ever
         else:
             os.killpg(process.pid, signal.SIGKILL)
 
