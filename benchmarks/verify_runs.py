@@ -12,9 +12,7 @@ from pathlib import Path
 from adr_ledger.audit.stored_runs import archive
 from adr_ledger.pipeline import validate
 from adr_ledger.run.project import open_project
-from adr_ledger.run.trust import as_witness_key
 from adr_ledger.witness import keys, store
-from adr_ledger.witness.envelope import find_signer, parse_envelopes
 from adr_ledger.witness.seal import claims_of, observed_of, record_of, seal
 
 CONSTRAINTS = 240
@@ -65,15 +63,6 @@ def timed(label, command, folder):
     print(f"{label:<40} {time.monotonic() - started:5.1f} s, {sum(os.times()[2:4]) - before:5.1f} s of CPU")
 
 
-def signatures_alone(path, public_file):
-    """Return the seconds of CPU that checking one run's signatures takes, which no audit can do without."""
-    key = as_witness_key("key", keys.public_key_in(public_file))
-    envelopes, started = list(parse_envelopes(store.read(path))), time.process_time()
-    for envelope in envelopes * 10:
-        find_signer(envelope, [key])
-    return (time.process_time() - started) / 10
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("counts", nargs="*", type=int, default=[1000], help="numbers of commits")
@@ -88,8 +77,6 @@ def main():
                 timed(f"{count} commits, the other verify", [options.beside, "verify", *chosen], root)
             timed(f"{count} commits, verify", [*ours, "verify", *chosen], root)
             timed(f"{count} commits, audit", [*ours, "audit", *chosen], root)
-            floor = count * signatures_alone(paths[0], public)
-            print(f"{count} commits, signatures alone: {floor:.1f} s of CPU")
 
 
 if __name__ == "__main__":

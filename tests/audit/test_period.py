@@ -214,7 +214,7 @@ def test_the_stretches_cover_exactly_the_commits_at_which_it_did_not_hold(states
     known = {
         commit: state for commit, state in zip(period, ["passed", *states], strict=True) if state != "gap"
     }
-    (history,) = histories(period, None, [step(*each) for each in known.items()], Question())
+    (history,) = histories(period, None, [step(*each) for each in known.items()], Question(), {})
     told = [
         (commit, each.state)
         for each in (*history.failures, *history.lapses)
@@ -227,7 +227,7 @@ def test_the_stretches_cover_exactly_the_commits_at_which_it_did_not_hold(states
 
 def test_an_exception_from_before_the_period_says_so(repo):
     stage_quarter(repo)
-    for day, expected in (("2027-02-10", (False, "ann")), ("2027-02-11", (True, None))):
+    for day, expected in (("2027-02-10", (False, "ann")), ("2027-02-11", (True, "ann"))):
         done = repo.adr("audit", "--trust", "../trust.yaml", "--from", day, "--format", "json")
         assert picked(constraints(done)["https-only"]["exceptions"], "inherited approved_by") == [expected]
 

@@ -43,6 +43,8 @@ class Evidence(NamedTuple):
     start: CommitRuns | None  # the last commit before it that has a reliable run
     commits: list[CommitRuns]
     strays: list[Verification]  # too damaged to say which commit they are about
+    # The commits before `start` that have a reliable run, newest first. Each is verified when it is reached.
+    earlier: Iterator[CommitRuns] = iter(())
 
 
 def evidence_for(
@@ -72,13 +74,17 @@ def evidence_for(
         progress("Verifying commits", len(found), len(commits))
         found.append(sorted_out(commit, runs))
 
-    earlier = _first_parents(root, commits[0].id)[:-1] if commits else []
-    start_policy = policy._replace(max_age=None, any_selection=True)
-    for commit in reversed(earlier):
-        (runs,) = _verify_batch(root, start_policy, False, [(commit.id, by_commit[commit.id])])
-        if (start := sorted_out(commit, runs)).reliable:
-            return Evidence(start, found, strays)
-    return Evidence(None, found, strays)
+    def runs_before() -> Iterator[CommitRuns]:
+        before = _first_parents(root, commits[0].id)[:-1] if commits else []
+        any_age = policy._replace(max_age=None, any_selection=True)
+        for done, commit in enumerate(reversed(before)):
+            progress("Reading earlier runs", done, len(before))
+            (runs,) = _verify_batch(root, any_age, False, [(commit.id, by_commit[commit.id])])
+            if (each := sorted_out(commit, runs)).reliable:
+                yield each
+
+    earlier = runs_before()
+    return Evidence(next(earlier, None), found, strays, earlier)
 
 
 def verify_source(source: WitnessSource, policy: Policy, comparer: "Comparer | None") -> Verification:

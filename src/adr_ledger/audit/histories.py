@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from adr_ledger.audit.steps import Step, waivers_of
+from adr_ledger.audit.origins import INACTIVE, Allowance, Origin, Origins, allowances_of, was_out_of_force
+from adr_ledger.audit.steps import Step
 from adr_ledger.model.audit import (
     LAPSES,
     Commit,
@@ -18,6 +19,13 @@ from adr_ledger.model.audit import (
 from adr_ledger.model.verdict import NOT_RUN
 from adr_ledger.model.witness import Claim
 
+# The loosenings by which each kind of allowance comes in.
+_CHANGES = {
+    "waiver": ("waiver-added", "waived-whole"),
+    "baseline": ("baseline-grown",),
+    "inactive": ("made-inactive",),
+}
+
 
 class _Track:
     """One constraint as the steps have it, through any change of its id."""
@@ -28,11 +36,12 @@ class _Track:
         self.start = start  # its claim just before the period
         self.claims: list[tuple[Commit, Claim | None]] = []  # None while it is deleted
         self.edits: list[Edit] = []
+        self.origins: dict[Allowance, Origin] = {}  # of what it had before the period
         self.is_overruled = False  # it is a policy's, and the project switched it off at some time
 
 
 def histories(
-    commits: Sequence[Commit], start: Step | None, steps: Sequence[Step], question: Question
+    commits: Sequence[Commit], start: Step | None, steps: Sequence[Step], question: Question, origins: Origins
 ) -> list[ConstraintHistory]:
     """Return the history of each constraint that the question chooses, in the order of their ids."""
     tracks = (
@@ -51,6 +60,8 @@ def histories(
             track.claims.append((step.commit, step.claims.get(name)))
             track.edits += step.edits.get(name, ())
             track.is_overruled |= any(name in run.record.overruled for run in step.runs)
+    for track in tracks.values():
+        track.origins = {each: origin for (name, each), origin in origins.items() if name == track.names[0]}
     chosen = (track for _, track in sorted(tracks.items()) if _is_named(track, question))
     return [history for track in chosen if (history := _history(track, commits, question))]
 
@@ -62,6 +73,15 @@ def controls_of(claim: Claim) -> list[str]:
 
 def _is_named(track: _Track, question: Question) -> bool:
     return not question.only or any(name in question.only for name in track.names)
+
+
+def _is_dormant(track: _Track) -> bool:
+    """Return whether a constraint was rightly out of force before the period began."""
+    commit, first = track.claims[0] if track.claims else (None, None)
+    if INACTIVE not in allowances_of(track.start or first):
+        return False
+    is_switched_off_at_once = any(edit.commit == commit and edit.loosens for edit in track.edits)
+    return not is_switched_off_at_once and was_out_of_force(track.origins.get(INACTIVE))
 
 
 def _history(track: _Track, commits: Sequence[Commit], question: Question) -> ConstraintHistory | None:
@@ -79,7 +99,7 @@ def _history(track: _Track, commits: Sequence[Commit], question: Question) -> Co
     not_yet: set[State] = {"deleted", "untagged"}
     # What a policy has not put in force is no lapse of the project's. What the project keeps out of force is.
     is_inherited = any(claim and "policy" in claim["inputs"] for _, claim in track.claims)
-    if (track.is_new or is_inherited) and not track.is_overruled and not question.only:
+    if (track.is_new or is_inherited or _is_dormant(track)) and not track.is_overruled and not question.only:
         not_yet.add("inactive")
     states = [(commit, state_of(claim)) for commit, claim in track.claims]
     first = 0
@@ -92,6 +112,13 @@ def _history(track: _Track, commits: Sequence[Commit], question: Question) -> Co
     claims = [claim for claim in (track.start, *(claim for _, claim in track.claims)) if claim]
     stretches, by_commit = list(_stretches(states)), dict(states)
     edits = [edit for edit in track.edits if edit.commit in by_commit]
+    # An exception that came in without its record is no better for having come before the period.
+    edits[:0] = dict.fromkeys(
+        edit
+        for allowance, origin in track.origins.items()
+        for edit in origin.edits
+        if edit.stops and edit.change in _CHANGES[allowance.kind]
+    )
     inherited = [] if track.is_new else list(_exemptions_in(claims[0], states[0][0]))
     return ConstraintHistory(
         id=track.names[-1],
@@ -106,8 +133,20 @@ def _history(track: _Track, commits: Sequence[Commit], question: Question) -> Co
         lapses=[each for each in stretches if each.state in LAPSES],
         # A waiver that is in order is told once, as an exception.
         edits=[edit for edit in edits if edit.change != "waiver-added" or edit.stops],
-        exemptions=_exemptions(track.claims[first:], edits, inherited),
+        exemptions=[
+            _with_origin(each, track) for each in _exemptions(track.claims[first:], edits, inherited)
+        ],
     )
+
+
+def _with_origin(exemption: Exemption, track: _Track) -> Exemption:
+    """Add to an exception from before the period when it came in, and who allowed it."""
+    origin = track.origins.get(
+        Allowance(exemption.kind, exemption.grounds, exemption.paths, exemption.expires)
+    )
+    if not exemption.is_inherited or origin is None:
+        return exemption
+    return _with_grounds(exemption, origin.edits)._replace(granted=origin.commit)
 
 
 def _stretches(states: Sequence[tuple[Commit, State]]) -> Iterator[Stretch]:
@@ -142,12 +181,9 @@ def _exemptions(
 
 
 def _exemptions_in(claim: Claim, commit: Commit) -> Iterator[Exemption]:
-    for waiver in waivers_of(claim):
-        grounds = Grounds(str(waiver.get("reason")), str(waiver.get("owner")))
-        paths = tuple(map(str, waiver["paths"])) if isinstance(waiver.get("paths"), list) else ()
-        yield Exemption("waiver", commit, commit, grounds, paths, str(waiver.get("expires")))
-    if "baseline" in claim["inputs"]:
-        yield Exemption("baseline", commit, commit, Grounds())
+    for kind, grounds, paths, expires in allowances_of(claim):
+        if kind != "inactive":
+            yield Exemption(kind, commit, commit, grounds, paths, expires)
 
 
 def _with_grounds(exemption: Exemption, edits: Sequence[Edit]) -> Exemption:
@@ -155,7 +191,7 @@ def _with_grounds(exemption: Exemption, edits: Sequence[Edit]) -> Exemption:
     if exemption.kind == "baseline":
         grown = [edit.grounds for edit in edits if edit.change == "baseline-grown"]
         return exemption._replace(grounds=grown[0]) if grown else exemption
-    added = [edit.grounds for edit in edits if edit.change in ("waiver-added", "waived-whole")]
+    added = [edit.grounds for edit in edits if edit.change in _CHANGES["waiver"]]
     own = [each for each in added if each[:2] == exemption.grounds[:2]] or added
     approvers = {(each.approved_by, each.unproven_approver) for each in own}
     if len(approvers) != 1:  # nothing says which of them signed for this one

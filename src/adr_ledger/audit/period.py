@@ -1,17 +1,22 @@
 """`adr audit`: whether each constraint held through a period, in each of several repositories."""
 
 import os
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from adr_ledger.audit.commits import CommitRuns, Evidence, evidence_for
-from adr_ledger.audit.histories import histories
+from adr_ledger.audit.histories import controls_of, histories
+from adr_ledger.audit.origins import INACTIVE, Origins, origins_of
 from adr_ledger.audit.report import why_unreliable
 from adr_ledger.audit.steps import Step, step_at, steps_of
 from adr_ledger.audit.stored_runs import own_and_archived
-from adr_ledger.model.audit import Commit, Edit, Gap, KeyInUse, ProjectAudit, Question
+from adr_ledger.model.audit import Commit, Edit, Gap, Grounds, KeyInUse, ProjectAudit, Question
 from adr_ledger.model.errors import AdrError
+from adr_ledger.model.witness import Claim
 from adr_ledger.repo import git
 from adr_ledger.witness.verification import Policy
 
@@ -22,26 +27,58 @@ if TYPE_CHECKING:
 def audit_repository(
     repository: str, question: Question, policy: Policy, branch: str, progress: "Progress"
 ) -> ProjectAudit:
-    """Audit the project in a clone, a folder of one, or a bare mirror. One that cannot be read says why."""
+    """Audit the project in a clone, a folder of one, or the same of a mirror. An unreadable one says why."""
     root = os.path.realpath(repository)
     name = policy.project or os.path.basename(root).removesuffix(".git")
-    # Every claim is read, since a constraint can be renamed, or join or leave a control.
-    policy = policy._replace(only=(), any_selection=True)
     try:
-        if not os.path.isdir(root):
-            raise AdrError("it is not a folder; clone the repository first")
-        git.run(root, "rev-parse", "--git-dir")
-        evidence = evidence_for(root, question, own_and_archived(root, branch), policy, progress)
+        with ExitStack() as cleanup:
+            if not os.path.isdir(root):
+                root = _folder_of_mirror(root, cleanup)
+            git.run(root, "rev-parse", "--git-dir")
+            return _audit(name, repository, root, question, policy, branch, progress)
     except (AdrError, OSError) as error:
         return ProjectAudit(name, repository, problems=[f"{repository} cannot be read: {error}"])
 
+
+def _folder_of_mirror(path: str, cleanup: ExitStack) -> str:
+    """Return a folder in which git sees the project that a path such as `shop.git/services/pay` names.
+
+    Git knows a subfolder only in a work tree, so this makes an empty one that borrows the mirror's objects.
+    """
+    mirror = next(parent for parent in Path(path).parents if parent.is_dir())
+    if not (mirror / "HEAD").is_file() or not (mirror / "objects").is_dir():
+        raise AdrError("it is not a folder; clone the repository first")
+    top = os.path.realpath(cleanup.enter_context(tempfile.TemporaryDirectory()))
+    git.run(top, "clone", "--quiet", "--mirror", "--shared", str(mirror), ".git")
+    git.run(top, "config", "core.bare", "false")
+    folder = os.path.join(top, os.path.relpath(path, mirror))
+    os.makedirs(folder)
+    return folder
+
+
+def _audit(
+    name: str,
+    repository: str,
+    root: str,
+    question: Question,
+    policy: Policy,
+    branch: str,
+    progress: "Progress",
+) -> ProjectAudit:
+    # Every claim is read, since a constraint can be renamed, or join or leave a control.
+    policy = policy._replace(only=(), any_selection=True)
+    evidence = evidence_for(root, question, own_and_archived(root, branch), policy, progress)
     commits = [each.commit for each in evidence.commits]
     steps: list[Step] = []
     for step in steps_of(root, evidence, policy.keys):
         progress("Comparing rules", len(steps), len(commits))
         steps.append(step)
     start = evidence.start and step_at(evidence.start)
-    constraints = histories(commits, start, steps, question)
+    chosen = [name for name, claim in start.claims.items() if _is_chosen(claim, question)] if start else []
+    origins = origins_of(root, evidence, chosen, policy.keys)
+    constraints = histories(commits, start, steps, question, origins)
+    told = {name for each in constraints for name in (each.id, *each.former_ids)}
+    idle = _never_in_force(start or steps[0], told, origins, question) if steps else ()
     problems = [
         f"{stray.path} could be any commit's run: {why_unreliable(stray)}" for stray in evidence.strays
     ]
@@ -61,7 +98,7 @@ def audit_repository(
         gaps=[_gap(each) for each in evidence.commits if not each.reliable],
         signers=_keys_in_use(evidence),
         constraints=constraints,
-        edits=list(_other_edits(start, steps, question)),
+        edits=[*idle, *_other_edits(start, steps, question)],
         problems=problems,
         timestamps=sorted(
             run.timestamp for each in evidence.commits for run in each.reliable if run.timestamp
@@ -84,6 +121,22 @@ def unmatched(question: Question, projects: Sequence[ProjectAudit]) -> Iterator[
     for name in question.only:
         if name not in names:
             yield f"no chosen constraint is called `{name}`"
+
+
+def _is_chosen(claim: Claim, question: Question) -> bool:
+    wanted = {control.casefold() for control in question.controls}
+    serves = not wanted or not wanted.isdisjoint(map(str.casefold, controls_of(claim)))
+    return serves and (not question.only or claim["constraint"] in question.only)
+
+
+def _never_in_force(first: Step, told: set[str], origins: Origins, question: Question) -> Iterator[Edit]:
+    """Yield a note on each inactive rule that has no history, with the grounds on which it was retired."""
+    for name, claim in first.claims.items():
+        if claim["verdict"] == "inactive" and name not in told and _is_chosen(claim, question):
+            commit, edits = origins.get((name, INACTIVE), (first.commit, ()))
+            grounds = next((edit.grounds for edit in edits if edit.loosens), Grounds())
+            detail = f"`{name}` was out of force from here on, so it is not judged in this period"
+            yield Edit(commit, "out-of-force", detail, grounds=grounds)
 
 
 def _other_edits(start: Step | None, steps: Sequence[Step], question: Question) -> Iterator[Edit]:

@@ -75,6 +75,8 @@ def render_audit_text(audit: Audit, *, colour: bool = False, in_full: bool = Fal
     for gap in page.first(audit.gaps, _MAX_LINES):
         page.add(("red", "Missing: "), gap)
     page.rest(audit.gaps, _MAX_LINES, "missing", "")
+    if not audit.is_first_compared:
+        page.add("The first commit has no earlier run or readable parent, so its edits to rules go unseen.")
     page.add(_CONCLUSIONS[audit.exit_status], *(f" {_as_sentence(each)}" for each in _closing_remarks(audit)))
     return page.text()
 

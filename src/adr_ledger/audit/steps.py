@@ -6,19 +6,27 @@ The claims show each edit. Whether a loosening is on record is taken from the ru
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from adr_ledger.audit.commits import CommitRuns, Evidence, process_cache
 from adr_ledger.model.audit import LAPSES, Commit, Edit, Grounds
 from adr_ledger.model.errors import AdrError
+from adr_ledger.model.ledger import CONFIG_PATHS, TRUST_PATH
+from adr_ledger.model.results import APPROVALS_FOLDER
 from adr_ledger.model.trust import TrustedKey
 from adr_ledger.model.witness import Claim, RecordedChange
+from adr_ledger.repo import git
 from adr_ledger.repo.git_tree import revision_tree
 from adr_ledger.run.project import Project
 from adr_ledger.witness.reader import gate_types
 from adr_ledger.witness.seal import recorded_changes
 from adr_ledger.witness.statements import proven_approver
 from adr_ledger.witness.verification import Verification
+
+# Git does not keep which commits were pushed together, but one job signs their runs within this time.
+_SAME_PUSH = timedelta(hours=1)
 
 
 class Step(NamedTuple):
@@ -29,6 +37,7 @@ class Step(NamedTuple):
     claims: Mapping[str, Claim]  # by constraint; where runs disagree, the worst
     renamed: Mapping[str, str] = {}  # the former id, by the present one
     edits: Mapping[str | None, Sequence[Edit]] = {}  # by constraint; None for the ledger as a whole
+    is_compared: bool = True  # False if neither an earlier run nor its parent shows what it edited
 
 
 def steps_of(root: str, evidence: Evidence, keys: Sequence[TrustedKey]) -> Iterator[Step]:
@@ -37,17 +46,30 @@ def steps_of(root: str, evidence: Evidence, keys: Sequence[TrustedKey]) -> Itera
     seen: set[object] = set()
     if previous:
         _signed_loosenings(previous, seen)
-    for each in evidence.commits:
-        if not each.reliable:
-            continue
+    witnessed = [each for each in evidence.commits if each.reliable]
+    unclear = _unclear_commits(root, evidence)
+    for index, each in enumerate(witnessed):
         step = step_at(each)
         loosenings = _signed_loosenings(step, seen)
-        edits: defaultdict[str | None, list[Edit]] = defaultdict(list)
         if previous:
             step = step._replace(renamed=_renames(previous.claims, step.claims))
-            loosenings = _all_loosenings(root, previous, step, loosenings)
+        base = previous.commit.id if previous else git.commit_id(root, f"{step.commit.id}^")
+        if base and (not previous or step.commit.id in unclear or _may_have_loosened(previous, step)):
+            found = _loosenings_between(root, base, previous, step)
+            step = step._replace(is_compared=bool(previous) or found is not None)
+            loosenings = _all_loosenings(previous, step, loosenings, found)
+
+        edits: defaultdict[str | None, list[Edit]] = defaultdict(list)
         for change in loosenings:
-            edits[change["constraint"]].append(_as_edit(change, step, keys))
+            edit = _as_edit(change, step, keys)
+            if base and edit.stops:
+                for later in _rest_of_push(root, step, witnessed[index + 1 :]):
+                    if recorded := _record_in(later, change, root, base, step):
+                        edit = _as_edit(recorded, later, keys)
+                        edit = edit._replace(commit=step.commit, recorded_in=later.commit)
+                        seen.add(_key(later.runs[0], recorded))  # so that it is told only once
+                        break
+            edits[change["constraint"]].append(edit)
         if previous:
             for name, kind, detail in _plain_edits(previous, step):
                 if kind == "renamed" or all(edit.change == "waiver-added" for edit in edits[name]):
@@ -77,35 +99,90 @@ def _signed_loosenings(step: Step, seen: set[object]) -> list[RecordedChange]:
     found = []
     for run in step.runs:
         for change in run.record.loosenings:
-            key = (
-                run.record.base,
-                change["constraint"],
-                change["change"],
-                change["detail"],
-                change["recorded"],
-            )
-            if key not in seen:
+            if (key := _key(run, change)) not in seen:
                 seen.add(key)
                 found.append(change)
     return found
 
 
+def _key(run: Verification, change: RecordedChange) -> object:
+    return run.record.base, change["constraint"], change["change"], change["detail"], change["recorded"]
+
+
 def _all_loosenings(
-    root: str, previous: Step, step: Step, signed: list[RecordedChange]
+    previous: Step | None, step: Step, signed: list[RecordedChange], found: list[RecordedChange] | None
 ) -> list[RecordedChange]:
-    """Add to a step's signed loosenings those that its claims point to and that they do not explain."""
-    # The first release said that a loosening had a record, but neither what it was nor who approved it.
-    explained = {change["constraint"] for change in signed if "reason" in change or not change["recorded"]}
-    suspected = [change for change in _suspected(previous, step) if change["constraint"] not in explained]
-    if not suspected:
-        return signed
-    found = _loosenings_between(root, previous, step)
+    """Add to a step's signed loosenings those `found` between the commits, or else those that claims show."""
     if found is None:
         listed = {change["constraint"] for change in signed}
+        suspected = _suspected(previous, step) if previous else ()
         return signed + [change for change in suspected if change["constraint"] not in listed]
+    # The first release said that a loosening had a record, but neither what it was nor who approved it.
+    explained = {change["constraint"] for change in signed if "reason" in change or not change["recorded"]}
     found = [change for change in found if change["constraint"] not in explained]
     retold = {change["constraint"] for change in found}
     return [change for change in signed if change["constraint"] not in retold] + found
+
+
+def _unclear_commits(root: str, evidence: Evidence) -> set[str]:
+    """Return the commits that may loosen a rule in a way that no claim shows.
+
+    Those are the ones that move a file or edit the config or the trust file, and any after one with no run.
+    """
+    if not evidence.commits:
+        return set()
+    listed = "".join(f"{each.commit.id}\n" for each in evidence.commits).encode()
+    diff = "diff-tree", "--stdin", "-r", "--diff-merges=first-parent", "--no-patch", "--format=%H"
+    moving = git.run(root, *diff, "-M", "--diff-filter=RT", stdin=listed)
+    configuring = git.run(root, *diff, "--", TRUST_PATH, *CONFIG_PATHS, stdin=listed)
+    after_gaps = {after.commit.id for before, after in pairwise(evidence.commits) if not before.reliable}
+    return {evidence.commits[0].commit.id, *after_gaps, *(moving + configuring).decode().split()}
+
+
+def _may_have_loosened(previous: Step, step: Step) -> bool:
+    """Return whether the claims show an edit that may loosen, a file fewer in a scope, or another schema."""
+    for _, old, new in _pairs(previous, step):
+        if new and old["kind"] == "hard" and new["verdict"] != "skipped":
+            has_schema = "schema" in old["declaration"].get("check", {})
+            if new["scope"]["files"] < old["scope"]["files"] or (
+                has_schema and new["inputs"] != old["inputs"]
+            ):
+                return True
+    return any(_suspected(previous, step))
+
+
+def _rest_of_push(root: str, step: Step, later: Sequence[CommitRuns]) -> Iterator[Step]:
+    """Yield the later commits of a step's push that edit the ledger or its approvals."""
+    last = step.runs[0]
+    for each in later:
+        run = each.reliable[0]
+        if abs(_signed_at(run) - _signed_at(step.runs[0])) > _SAME_PUSH:
+            return
+        span = f"{each.commit.id}^!"
+        if run.record.ledger != last.record.ledger or git.run(root, "rev-list", span, "--", APPROVALS_FOLDER):
+            yield step_at(each)
+        last = run
+
+
+def _signed_at(run: Verification) -> datetime:
+    assert run.observed, "a reliable run says when it was made"
+    return datetime.fromisoformat(run.timestamp or run.observed["time"])
+
+
+def _record_in(
+    later: Step, change: RecordedChange, root: str, base: str, step: Step
+) -> RecordedChange | None:
+    """Return a step's loosening as a later commit has it, if it is on record there and otherwise the same."""
+    name = change["constraint"] or ""
+    then, now = step.claims.get(name), later.claims.get(name)
+    if then and now:
+        is_same = set(_edited_keys(then, now)) <= {"revisions"} and waivers_of(then) == waivers_of(now)
+        if not is_same or then["inputs"].get("baseline") != now["inputs"].get("baseline"):
+            return None
+    for each in _loosenings_between(root, base, None, later) or ():
+        if each["recorded"] and all(each.get(k) == change.get(k) for k in ("constraint", "change", "detail")):
+            return each
+    return None
 
 
 def _renames(before: Mapping[str, Claim], after: Mapping[str, Claim]) -> dict[str, str]:
@@ -203,8 +280,10 @@ def _weakenings(old: Claim, new: Claim) -> Sequence[tuple[str, str]]:
         return [("check-weakened", f"it was edited, and {error}")]
 
 
-def _loosenings_between(root: str, previous: Step, step: Step) -> list[RecordedChange] | None:
-    """Return what `adr validate --base` finds between two commits, as of the later one's run.
+def _loosenings_between(
+    root: str, commit: str, previous: Step | None, step: Step
+) -> list[RecordedChange] | None:
+    """Return what `adr validate --base` finds between a commit and a step, as of the step's run.
 
     Return None if a commit cannot be read, or does not hold the rules that its run was about.
     """
@@ -215,8 +294,8 @@ def _loosenings_between(root: str, previous: Step, step: Step) -> list[RecordedC
     assert observed, "a reliable run says when it was made"
     try:
         project = Project(root, revision_tree(root, step.commit.id), process_cache(root), observed["time"])
-        base = open_base(project, previous.commit.id)
-        if not (_has_rules_of(project, step) and _has_rules_of(base.project, previous)):
+        base = open_base(project, commit)
+        if not _has_rules_of(project, step) or (previous and not _has_rules_of(base.project, previous)):
             return None
         comparison = compare(project, base, project.context(changed=base.changed)).comparison
     except AdrError:

@@ -76,7 +76,8 @@ def audit_commits(
             gaps.append(f"{named} has no run that verifies")
         else:
             gaps.append(f"{named} has no run")
-    return Audit(trusted, kept, gaps, len(evidence.commits), set_aside)
+    is_compared = all(step.is_compared for step in steps.values())
+    return Audit(trusted, kept, gaps, len(evidence.commits), set_aside, is_first_compared=is_compared)
 
 
 def sources_at(places: Sequence[str], root: str) -> list[WitnessSource]:
@@ -87,8 +88,19 @@ def sources_at(places: Sequence[str], root: str) -> list[WitnessSource]:
 
 
 def _with_unrecorded_loosenings(step: Step, only: Sequence[str]) -> list[Verification]:
-    """Return a commit's runs. The first also says stop for what shows only beside the run before."""
-    first, *others = step.runs
+    """Return a commit's runs. The first also says stop for what shows only beside the run before.
+
+    A loosening that a later commit of its push put on record no longer says stop.
+    """
+    settled = {
+        unrecorded(name, edit.detail)
+        for name, edits in step.edits.items()
+        for edit in edits
+        if edit.recorded_in
+    }
+    first, *others = (
+        run._replace(stops=tuple(stop for stop in run.stops if stop not in settled)) for run in step.runs
+    )
     stops = [
         unrecorded(name, edit.detail)
         for name, edits in step.edits.items()

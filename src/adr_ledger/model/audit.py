@@ -52,6 +52,7 @@ class Edit(NamedTuple):
     loosens: bool = False
     recorded: bool = False
     grounds: Grounds = Grounds()
+    recorded_in: Commit | None = None  # if a later commit of its push brought the record or the approval
 
     @property
     def stops(self) -> bool:
@@ -67,7 +68,8 @@ class Exemption(NamedTuple):
     grounds: Grounds
     paths: tuple[str, ...] = ()
     expires: str | None = None
-    is_inherited: bool = False  # the first evidence already has it, so does not show who approved it
+    is_inherited: bool = False  # it was in force before the period
+    granted: Commit | None = None  # where an inherited one came in, if the earlier runs show that
 
 
 class ConstraintHistory(NamedTuple):

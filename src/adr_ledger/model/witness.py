@@ -123,6 +123,7 @@ class RunRecord(TypedDict):
     base: NotRequired[str]  # a run with --base has this and `changes`
     changes: NotRequired[list[RecordedChange]]
     policies: NotRequired[list[RecordedPolicy]]
+    lines: NotRequired[str]  # the address of the lines before the record, with their signatures
     overruled: NotRequired[list[str]]  # their constraints that a decision of the project has switched off
 
 

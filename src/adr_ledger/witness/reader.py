@@ -63,7 +63,8 @@ def read_signed(data: bytes, path: str, keys: Sequence[TrustedKey]) -> StoredRun
     """Return the run if one of these keys signed every line. Raises Untrusted if none signed the first."""
     envelopes = list(parse_envelopes(data))
     signer, _ = find_signer(envelopes[0], keys)
-    for number, envelope in enumerate(envelopes[1:], 2):
+    unproven = [] if _is_signed_as_a_whole(data, envelopes[-1], signer) else envelopes[1:]
+    for number, envelope in enumerate(unproven, 2):
         try:
             find_signer(envelope, [signer])
         except Untrusted:
@@ -72,6 +73,23 @@ def read_signed(data: bytes, path: str, keys: Sequence[TrustedKey]) -> StoredRun
     if run.signer != signer.keyid:
         raise Refusal(f"it names {str(run.signer)[:60]} as its signer, but {signer.keyid} signed it")
     return run._replace(signature_checked=True)
+
+
+def _is_signed_as_a_whole(data: bytes, last: Envelope, signer: TrustedKey) -> bool:
+    """Return whether the last line is a run record in which the key signed every byte before that line.
+
+    That one signature then stands for those of the claims, which take most of a verifier's time.
+    """
+    earlier, line_break, last_line = data.rstrip().rpartition(b"\n")
+    try:
+        find_signer(last, [signer])
+        if list(parse_envelopes(last_line)) != [last]:
+            return False
+        statement = parse_statement(last)
+    except Refusal:
+        return False
+    is_record = statement.predicate_type == seal.RUN_PREDICATE
+    return is_record and statement.predicate.get("lines") == address(earlier + line_break)
 
 
 def read_unchecked(data: bytes, path: str) -> StoredRun:

@@ -62,16 +62,18 @@ def seal(
     claims: list[AddressedClaim], record: RunRecord, observed: Observed, signer: Signer | None
 ) -> tuple[str, bytes]:
     """Sign the claims and the record, and return the run id and the file's content."""
-    payloads = []
+    lines = []
     for claim_id, claim, subject in claims:
         predicate = {"id": claim_id, "claim": claim, "observed": observed}
-        payloads.append(encode_statement(CLAIM_SUBJECT, subject, CLAIM_PREDICATE, predicate))
+        payload = encode_statement(CLAIM_SUBJECT, subject, CLAIM_PREDICATE, predicate)
+        lines.append(sign_envelope(payload, signer))
+    if signer:
+        record = {**record, "lines": address(b"".join(lines))}
     subject = claims_subject(claim.id for claim in claims)
-    payloads.append(encode_statement(RUN_SUBJECT, subject, RUN_PREDICATE, {**record, "observed": observed}))
-    lines = [sign_envelope(payload, signer) for payload in payloads[:-1]]
+    payload = encode_statement(RUN_SUBJECT, subject, RUN_PREDICATE, {**record, "observed": observed})
     # The record lists the claims, so its timestamp covers them too.
-    lines.append(sign_envelope(payloads[-1], signer, stated_time=observed["time"]))
-    return address(payloads[-1]), b"".join(lines)
+    lines.append(sign_envelope(payload, signer, stated_time=observed["time"]))
+    return address(payload), b"".join(lines)
 
 
 def claims_of(run: Run) -> list[AddressedClaim]:

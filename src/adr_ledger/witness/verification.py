@@ -102,6 +102,7 @@ class Audit(NamedTuple):
     gaps: Sequence[str] = ()  # what should be there and is not
     commits: int | None = None  # how many needed a run
     set_aside: Sequence[Verification] = ()  # unreliable runs of a commit that also has a reliable one
+    is_first_compared: bool = True  # with an earlier run or its parent, so that its edits were seen
 
     @property
     def exit_status(self) -> int:

@@ -66,7 +66,8 @@ def render_csv(audit: PeriodAudit) -> str:
             rows.append(
                 {"project": project.project, "fact": "policy", "detail": " ".join(filter(None, words))}
             )
-    return csv_text([_COLUMNS, *([row.get(column) for column in _COLUMNS] for row in rows)])
+    # Without a byte order mark, Excel garbles every name that is not ASCII.
+    return "\ufeff" + csv_text([_COLUMNS, *([row.get(column) for column in _COLUMNS] for row in rows)])
 
 
 def _project_rows(project: ProjectAudit) -> Iterator[dict[str, str]]:
@@ -154,6 +155,7 @@ def _edit_json(edit: Edit) -> dict[str, object]:
         "detail": edit.detail,
         "loosens": edit.loosens,
         "recorded": edit.recorded,
+        "recorded_in": edit.recorded_in.id if edit.recorded_in else None,
         **edit.grounds._asdict(),
     }
 
@@ -163,6 +165,7 @@ def _exemption_json(exemption: Exemption) -> dict[str, object]:
         "kind": exemption.kind,
         "paths": exemption.paths,
         "inherited": exemption.is_inherited,
+        "granted": exemption.granted.id if exemption.granted else None,
         "expires": exemption.expires,
         **exemption.grounds._asdict(),
         **_span_json(exemption.first, exemption.last),

@@ -129,7 +129,7 @@ def events_of(history: ConstraintHistory, project: ProjectAudit) -> list[Event]:
     ]
     if len(events) > 1:
         order = {commit: index for index, commit in enumerate(project.commits)}
-        events.sort(key=lambda event: order[event.first])
+        events.sort(key=lambda event: order.get(event.first, -1))  # some came before the period
     return events
 
 
@@ -211,13 +211,15 @@ def _stretch_event(kind: str, stretch: Stretch) -> Event:
 
 def _edit_event(edit: Edit) -> Event:
     if not edit.loosens:
-        return Event("edit", "idle", edit.commit, edit.commit, _sentence(edit.detail))
+        return Event("edit", "idle", edit.commit, edit.commit, _sentence(edit.detail), edit.grounds)
     record = "no record"
     if edit.recorded:
         record = "a reason on record"
     elif edit.grounds.reason:
         record = "a reason but without the approval that it needed"
     text = f"Loosened, with {record}. {_sentence(edit.detail)}"
+    if edit.recorded_in:
+        text += f" The record was completed afterwards, on {_named(edit.recorded_in)}."
     return Event(
         "loosening", "stop" if edit.stops else "rectify", edit.commit, edit.commit, text, edit.grounds
     )
@@ -227,7 +229,9 @@ def _exemption_event(exemption: Exemption) -> Event:
     text = "Breaches that were already known were let through. A baseline does not expire."
     if exemption.kind == "waiver":
         text = f"The rule could be broken in {', '.join(exemption.paths)}."
-    if exemption.is_inherited:
+    if exemption.granted:
+        text += f" It dates from {_named(exemption.granted)}, before the period."
+    elif exemption.is_inherited:
         text += " It was already in force when this evidence begins, so no approval is shown."
     first, last = exemption.first, exemption.last
     return Event(exemption.kind, "rectify", first, last, text, exemption.grounds, exemption.expires)
