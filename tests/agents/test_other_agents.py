@@ -107,7 +107,8 @@ def test_edits(repo, command, kind):
     agent, event = kind.split()[0], EDITS[kind]
     denied = send(repo, command, event(repo.root, "src/a.py", "TODO"))
     assert decision(agent, denied) == "deny" and "src/a.py:1:1" in str(denied)
-    assert send(repo, command, event(repo.root, "src/a.py", "new")) == {}
+    clean = send(repo, command, event(repo.root, "src/a.py", "new"))
+    assert clean == ({"permission": "allow"} if agent == "cursor" else {})
     settings = LAYOUTS[agent].file
     guarded = send(repo.write({settings: "old\n"}), command, event(repo.root, settings, "{}"))
     assert decision(agent, guarded) == ("ask" if agent == "copilot" else "deny")

@@ -119,6 +119,8 @@ def _cursor_reply(event: str, answer: Answer) -> HookReply:
         # Both are sent, since Cursor does not always show the model the one that is meant for it.
         reason = answer.objection.reason
         return {"permission": "deny", "user_message": reason, "agent_message": reason}
+    if event == "PreToolUse":
+        return {"permission": "allow"}  # Cursor takes silence for a failure, and blocks the call
     reply = {"additional_context": answer.context, "followup_message": answer.block}
     return {key: text for key, text in reply.items() if text}
 

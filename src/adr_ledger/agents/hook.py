@@ -73,11 +73,11 @@ def _send(dialect: Dialect, event: str, answer: Answer) -> int:
     """Write the reply, and return the exit status."""
     try:
         reply = dialect.reply_to(event, answer)
-        if reply or dialect.name == "cursor":  # its `failClosed` must not take silence for a failure
+        if reply:
             sys.stdout.write(json.dumps(reply) + "\n")
             sys.stdout.flush()
         if answer.notice and "systemMessage" not in reply:  # Cursor keeps standard error in its hooks log
-            print(printable_lines(answer.notice), file=sys.stderr, flush=True)
+            sys.stderr.write(printable_lines(answer.notice) + "\n")
     except BaseException:
         return _EXIT_BLOCK
     return 0
