@@ -116,3 +116,22 @@ def test_a_project_in_a_subfolder_is_audited_from_a_mirror(tmp_path):
 
     assert audited("../mirror.git/apps/pay") == audited("apps/pay")
     assert [audited(f"../mirror.git/apps/{name}")[0] for name in ("pay", "web")] == [1, 4]
+
+
+def test_a_merge_that_takes_the_approvers_from_a_subfolder_is_a_loosening(tmp_path):
+    top = Sandbox(tmp_path / "top", decision=False)
+    pay = Sandbox(top.root / "pay", git=False).constraints(EVAL)
+    pay.write({"src/a.py": "a\n", ".adr/trust.yaml": trust_file(top, ann="approver")})
+    commit_on(top, "2027-01-01", "start", "--root", "pay")
+    top.git("checkout", "-q", "-b", "side")
+    top.write({"pay/.adr/trust.yaml": None}).commit()
+    top.git("checkout", "-q", "-")
+    top.git("merge", "-q", "--no-ff", "--no-commit", "side")
+    commit_on(top, "2027-01-02", "merge", "--root", "pay")
+    assert verify(top, "--commits", "HEAD", "--root", "pay").exit == 1
+
+
+def test_moving_or_deleting_a_clean_file_is_no_loosening(shop):
+    commit_on(shop.write({"src/b.py": None, "lib/b.py": "b\n", "src/c.py": "c\n"}), "2027-01-02", "move")
+    commit_on(shop.write({"src/c.py": None}), "2027-01-03", "delete")
+    assert audit(shop).exit == 0
