@@ -3,6 +3,7 @@
 import ctypes
 import os
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -141,3 +142,19 @@ def test_the_edit_hook_denies_a_violation_and_the_stop_hook_finds_one(repo):
     assert agent.stop() == {}
     repo.write({"src/b.py": "TODO\n"})
     assert agent.stop()["decision"] == "block"
+
+
+def test_installing_a_library_empties_the_cache(repo, tmp_path):
+    libraries = tmp_path / "site-packages"
+    libraries.mkdir()
+    os.utime(libraries, (1e9, 1e9))
+
+    def cached(call):
+        code = f"from adr_ledger.repo.cache import Cache; print(Cache('.').{call})"
+        words = [sys.executable, "-c", f"import sys; sys.path.append({str(libraries)!r}); {code}"]
+        return subprocess.run(words, cwd=repo.root, capture_output=True, text=True).stdout.strip()
+
+    cached("save('name', 7)")
+    assert cached("load('name')") == "7"
+    (libraries / "new_library").mkdir()
+    assert cached("load('name')") == "None"
