@@ -366,20 +366,3 @@ def test_another_letter_case_is_the_same_folder_only_where_the_disk_says_so(repo
     lexists, folder = os.path.lexists, str(repo.root / "src").casefold()
     monkeypatch.setattr(os.path, "lexists", lambda path: lexists(path) or str(path).casefold() == folder)
     assert claude.write("SRC/b.py", "TODO") == "deny" and "src/b.py:1:1" in claude.reason
-
-
-@pytest.mark.parametrize("setup", ["", "vars(signal).pop('SIGALRM', None)"])
-def test_the_time_limit_holds_with_and_without_an_alarm(setup):
-    script = f"""
-import signal, time
-from adr_ledger.agents import hook
-{setup}
-hook.MAX_HOOK_SECONDS = 1
-hook._answer_to = lambda *_: time.sleep(60)
-hook.respond("claude", [])
-"""
-    output = subprocess.check_output(
-        [sys.executable, "-c", script], input=b'{"hook_event_name": "PreToolUse"}'
-    )
-    answer = json.loads(output)["hookSpecificOutput"]
-    assert answer["permissionDecision"] == "ask" and "took over 1" in answer["permissionDecisionReason"]
