@@ -43,7 +43,7 @@ def _titles():
                         inner,
                         f"`type: {get_args(tag.annotation)[0]}`"
                         if tag and tag.is_required()
-                        else f"Under `{name}`",
+                        else f"Under `{field.alias or name}`",
                     )
 
     for model, title in TOPS.items():

@@ -51,7 +51,7 @@ def refused(repo, path, cause, *options):
 
 def policy_of(repo):
     key = as_witness_key("ci", keys.public_key_in(key_pair(repo) + ".pub"))
-    return verification.Policy([key], "2027-01-02T00:00:00Z")
+    return verification.Requirements([key], "2027-01-02T00:00:00Z")
 
 
 def envelopes(path):

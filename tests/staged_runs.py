@@ -10,7 +10,7 @@ from forgery import mended, statements
 from adr_ledger.model.trust import TrustedKey
 from adr_ledger.witness.keys import signer_of
 from adr_ledger.witness.seal import sign_envelope
-from adr_ledger.witness.verification import Policy, verify
+from adr_ledger.witness.verification import Requirements, verify
 
 SIGNER, OTHER = (signer_of(Ed25519PrivateKey.from_private_bytes(bytes([n]) * 32)) for n in (1, 2))
 KEY, OTHER_KEY = (TrustedKey(n, s.public, s.keyid, ("witness",)) for n, s in (("ci", SIGNER), ("ana", OTHER)))
@@ -52,7 +52,7 @@ def run(c=None, t=None, record=None, observed=None, after=None):
 
 
 def answers(lines, **policy):
-    return verify(b"".join(lines), "f", Policy([OTHER_KEY, KEY], NOW)._replace(**policy))[0]
+    return verify(b"".join(lines), "f", Requirements([OTHER_KEY, KEY], NOW)._replace(**policy))[0]
 
 
 def respelled(line, **fields):

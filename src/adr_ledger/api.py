@@ -18,7 +18,7 @@ from adr_ledger.run.selection import Selection
 from adr_ledger.run.trust import auditors_keys
 from adr_ledger.witness import store
 from adr_ledger.witness.timestamps import authorities_in
-from adr_ledger.witness.verification import Audit, Policy
+from adr_ledger.witness.verification import Audit, Requirements
 
 __all__ = ["AdrError", "Audit", "Ledger", "LedgerError", "Run", "load", "validate", "verify"]
 
@@ -67,7 +67,9 @@ def verify(
         raise AdrError("`recheck` needs the files to check: pass `against`")
     trusted_keys, trusted = auditors_keys(_as_strings(keys), _as_strings(trust))
     authorities = authorities_in(_as_strings(timestamp_cert))
-    policy = Policy(trusted_keys, utc_now(), tuple(map(nfc, _as_strings(only))), authorities=authorities)
+    policy = Requirements(
+        trusted_keys, utc_now(), tuple(map(nfc, _as_strings(only))), authorities=authorities
+    )
     target = None
     if against is not None:
         target = ComparedFiles(find_root(os.fspath(against)), f"the folder {against}", None, recheck)

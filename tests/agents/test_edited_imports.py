@@ -9,7 +9,7 @@ import pytest
 from claude_events import Conversation
 from sandbox import Sandbox
 
-from adr_ledger.agents.edits import Proposal, breaches
+from adr_ledger.agents.edits import ProposedEdit, breaches
 from adr_ledger.repo.tree import OverlayTree
 from adr_ledger.repo.work_tree import would_be_listed
 from adr_ledger.run.baselines import baseline_of, known_findings, not_in_baseline
@@ -117,7 +117,7 @@ def compare_some_edits(seed, folder, edits):
         old = (repo.root / path).read_bytes() if (repo.root / path).exists() else None
         new = edited(rng, (old or b"").decode()).encode()
         after = before.over(OverlayTree(project.tree, {path: new}))
-        found = breaches(project, Proposal(path, old, new))
+        found = breaches(project, ProposedEdit(path, old, new))
         told = {breach.constraint.id: breach.findings for breach in found}
         for constraint in constraints:
             was, now = earlier[constraint.id], findings_in(after, constraint)

@@ -16,7 +16,7 @@ from sandbox import Sandbox
 from adr_ledger.audit import commits
 from adr_ledger.audit.histories import histories
 from adr_ledger.audit.steps import Step
-from adr_ledger.model.audit import LAPSES, Commit, Question
+from adr_ledger.model.audit import LAPSES, AuditedCommit, Question
 
 QUARTER = ("--trust", "../trust.yaml", "--from", "2027-01-01", "--to", "2027-03-31")
 
@@ -210,7 +210,7 @@ def test_the_stretches_cover_exactly_the_commits_at_which_it_did_not_hold(states
         claim = {"declaration": {"rule": "r"}, "inputs": {}, "kind": "hard", "basis": "recomputable"}
         return Step(commit, [], {} if state == "deleted" else {"c": claim | {"verdict": state}})
 
-    period = [Commit(f"{number:02}", "2027-01-01", "") for number in range(len(states) + 1)]
+    period = [AuditedCommit(f"{number:02}", "2027-01-01", "") for number in range(len(states) + 1)]
     known = {
         commit: state for commit, state in zip(period, ["passed", *states], strict=True) if state != "gap"
     }

@@ -29,7 +29,7 @@ from sandbox import Sandbox
 
 from adr_ledger.formats.dates import days_after
 from adr_ledger.ledger.policies import Settings, new_copy, read_copies
-from adr_ledger.model.policy import Source
+from adr_ledger.model.policy import PolicyOrigin
 from adr_ledger.repo.tree import OverlayTree
 from adr_ledger.repo.work_tree import WorkTree
 from adr_ledger.run.project import utc_now
@@ -367,6 +367,6 @@ def test_applies_if(repo, tmp_path):
     )
 )
 def test_a_copy_reads_back_as_it_was_made(repo, files):
-    settings = Settings(["d"], ["c"], 9, {}, [Source("base", path="../base")])
-    copy = new_copy(Source("acme", "../acme", "v1"), settings, files, "0" * 40, None)
+    settings = Settings(["d"], ["c"], 9, {}, [PolicyOrigin("base", path="../base")])
+    copy = new_copy(PolicyOrigin("acme", "../acme", "v1"), settings, files, "0" * 40, None)
     assert read_copies(OverlayTree(WorkTree(str(repo.root)), copy.stored_files()), []) == {"acme": copy}

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from adr_ledger.checks.registry import check_type
 from adr_ledger.ledger.schema.checks import Limits
 from adr_ledger.ledger.schema.constraint import CHECK_MODELS
-from adr_ledger.ledger.schema.symbols_check import Condition
+from adr_ledger.ledger.schema.symbols_check import SymbolConditionModel
 from adr_ledger.model.ledger import CHECK_TYPES
 
 
@@ -30,7 +30,7 @@ def keys_of(shape):
 def plain(annotation):
     """An annotation without its validators, in a form that can be compared."""
     origin, arguments = get_origin(annotation), get_args(annotation)
-    if annotation is Condition:  # it holds itself, and only the keys that were given are kept
+    if annotation is SymbolConditionModel:  # it holds itself, and only the keys that were given are kept
         return plain(dict[str, Any])
     if origin is Annotated:
         return plain(arguments[0])

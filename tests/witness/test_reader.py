@@ -21,7 +21,7 @@ from staged_runs import (
 )
 
 from adr_ledger.witness.seal import sign_envelope
-from adr_ledger.witness.verification import Policy, verify
+from adr_ledger.witness.verification import Requirements, verify
 
 
 @pytest.mark.parametrize(
@@ -183,7 +183,7 @@ def test_lines_that_do_not_belong_together():
         ([c, respelled(t, payload="e30=")], "changed after it was signed"),
     ]:
         assert cause in answers(lines).damage
-    data, policy = c + t + record, Policy([KEY], NOW)
+    data, policy = c + t + record, Requirements([KEY], NOW)
     found, stored = verify(record + t + c, "f", policy)
     assert (list(stored.claims), stored.signature_checked, "observed" in stored.record) == (
         ["c", "t"],

@@ -76,7 +76,7 @@ def has_ledger(root: str) -> bool:
     return any(map(has, CONFIG_PATHS)) or (has("decisions") and has("constraints"))
 
 
-class Proposal(NamedTuple):
+class ProposedEdit(NamedTuple):
     """An edit to one file that has not been made yet."""
 
     path: str
@@ -125,7 +125,7 @@ class Breach(NamedTuple):
     doubt: str | None = None  # why the check could not judge
 
 
-def breaches(project: Project, proposal: Proposal) -> list[Breach]:
+def breaches(project: Project, proposal: ProposedEdit) -> list[Breach]:
     """Return the hard constraints that an edit would break, or whose checks cannot judge it.
 
     Findings that were there before, or that a waiver or a baseline covers, break nothing.
@@ -155,7 +155,7 @@ def breaches(project: Project, proposal: Proposal) -> list[Breach]:
 
 
 def _breaches_in_file(
-    project: Project, gates: Sequence[EditGate], proposal: Proposal, store: FactStore
+    project: Project, gates: Sequence[EditGate], proposal: ProposedEdit, store: FactStore
 ) -> Iterator[Breach]:
     """Run the checks on the edited file alone, and those that find something on its old content too."""
     path = proposal.path
@@ -191,7 +191,9 @@ def _examine_file(gates: Sequence[EditGate], context: Context, path: str) -> lis
     return [run_prepared(each, context) for each in prepared]
 
 
-def _breaches_in_tree(project: Project, gates: Sequence[EditGate], proposal: Proposal) -> Iterator[Breach]:
+def _breaches_in_tree(
+    project: Project, gates: Sequence[EditGate], proposal: ProposedEdit
+) -> Iterator[Breach]:
     """Run the checks on the whole tree with the edit, and those that fail on the tree without it too."""
     before = project.context()
     edits = {**proposal.whole_change, proposal.path: proposal.new}
@@ -211,7 +213,7 @@ def _breaches_in_tree(project: Project, gates: Sequence[EditGate], proposal: Pro
         yield breach
 
 
-def _only_deletes(proposal: Proposal) -> bool:
+def _only_deletes(proposal: ProposedEdit) -> bool:
     """Return whether the new content has only words of the old, in their old order."""
     if proposal.old is None:
         return False
@@ -221,7 +223,7 @@ def _only_deletes(proposal: Proposal) -> bool:
 
 
 def _compare_outcomes(
-    project: Project, proposal: Proposal, constraint: Constraint, old: Outcome, new: Outcome
+    project: Project, proposal: ProposedEdit, constraint: Constraint, old: Outcome, new: Outcome
 ) -> Breach:
     """Return what the new outcome has beyond the old one, its waivers and its baseline."""
     added = not_in_baseline(new.findings, baseline_of(old.findings))
@@ -239,7 +241,7 @@ def _compare_outcomes(
     return Breach(constraint, sorted(added, key=lambda finding: (finding.path, finding.line or 0)), doubt)
 
 
-def _old_lines_first(findings: list[Finding], proposal: Proposal) -> list[Finding]:
+def _old_lines_first(findings: list[Finding], proposal: ProposedEdit) -> list[Finding]:
     """Put the findings on lines that the edit wrote last, so that of equal matches they get the blame."""
     old_lines = set(decode(proposal.old or b"").split("\n"))
     new_lines = decode(proposal.new).split("\n")
@@ -311,7 +313,7 @@ def _judge_in_project(
             if (new := apply(old)) is not None:  # what a deletion breaks is found at stop
                 below = {path_below(project.root, os.path.realpath(f)): c for f, c in whole_change.items()}
                 in_project = {name: content for name, content in below.items() if name}
-                return _judge_content(project, Proposal(path, old, new, in_project), objections)
+                return _judge_content(project, ProposedEdit(path, old, new, in_project), objections)
     except Unreadable as error:
         objections.append(grants.cannot_judge(f"{path} cannot be read ({error.cause})"))
     except AdrError as error:
@@ -319,7 +321,7 @@ def _judge_in_project(
     return EditJudgement(project, path, objections)
 
 
-def _judge_content(project: Project, proposal: Proposal, by_path: Sequence[Objection]) -> EditJudgement:
+def _judge_content(project: Project, proposal: ProposedEdit, by_path: Sequence[Objection]) -> EditJudgement:
     if len(proposal.new) > MAX_FILE_BYTES:
         raise AdrError(f"{proposal.path} would be over {MAX_FILE_BYTES:,} bytes, more than a check reads")
     objections = list(by_path)

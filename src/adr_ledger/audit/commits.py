@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from adr_ledger.audit.identity import OwnRuns
 from adr_ledger.audit.stored_runs import WitnessSource
-from adr_ledger.model.audit import Commit, Question
+from adr_ledger.model.audit import AuditedCommit, Question
 from adr_ledger.model.errors import AdrError
 from adr_ledger.repo import git
 from adr_ledger.repo.git_tree import revision_tree
 from adr_ledger.witness import store
 from adr_ledger.witness.envelope import Refusal
 from adr_ledger.witness.reader import unverified_commit
-from adr_ledger.witness.verification import Policy, Verification, verify
+from adr_ledger.witness.verification import Requirements, Verification, verify
 
 if TYPE_CHECKING:
     from adr_ledger.audit.freshness import Comparer
@@ -32,12 +32,12 @@ _Job = tuple[str, Sequence[WitnessSource]]  # a commit's id, and what may be its
 class CommitRuns(NamedTuple):
     """A commit, and the runs that were offered for it."""
 
-    commit: Commit
+    commit: AuditedCommit
     reliable: list[Verification]
     unreliable: list[Verification]
 
 
-class Evidence(NamedTuple):
+class PeriodRuns(NamedTuple):
     """The runs of a period."""
 
     start: CommitRuns | None  # the last commit before it that has a reliable run
@@ -48,8 +48,12 @@ class Evidence(NamedTuple):
 
 
 def evidence_for(
-    root: str, question: Question, sources: Iterable[WitnessSource], policy: Policy, progress: "Progress"
-) -> Evidence:
+    root: str,
+    question: Question,
+    sources: Iterable[WitnessSource],
+    policy: Requirements,
+    progress: "Progress",
+) -> PeriodRuns:
     """Verify the runs of each first-parent commit of a period. If a commit has several, all count."""
     commits = _period(root, question)
     by_commit: defaultdict[str | None, list[WitnessSource]] = defaultdict(list)
@@ -61,7 +65,7 @@ def evidence_for(
             strays.append(verify_source(source, policy, None))
     own_runs = OwnRuns(root)
 
-    def sorted_out(commit: Commit, runs: list[Verification]) -> CommitRuns:
+    def sorted_out(commit: AuditedCommit, runs: list[Verification]) -> CommitRuns:
         if policy.project is None:
             runs = [own_runs.checked(run, commit.id) for run in runs]
         # A run may be both in the project and on the archive branch, and counts once.
@@ -84,10 +88,10 @@ def evidence_for(
                 yield each
 
     earlier = runs_before()
-    return Evidence(next(earlier, None), found, strays, earlier)
+    return PeriodRuns(next(earlier, None), found, strays, earlier)
 
 
-def verify_source(source: WitnessSource, policy: Policy, comparer: "Comparer | None") -> Verification:
+def verify_source(source: WitnessSource, policy: Requirements, comparer: "Comparer | None") -> Verification:
     """Read a witness, put it through the verifier and, with a comparer, compare it with files."""
     try:
         data = source.read()
@@ -106,7 +110,7 @@ def verify_source(source: WitnessSource, policy: Policy, comparer: "Comparer | N
 
 
 def _verify_all(
-    root: str, policy: Policy, recheck: bool, jobs: Sequence[_Job]
+    root: str, policy: Requirements, recheck: bool, jobs: Sequence[_Job]
 ) -> Iterator[list[Verification]]:
     """Yield each job's verified runs in order, using every core if there is more than one batch."""
     from multiprocessing import get_context, parent_process
@@ -130,7 +134,9 @@ def _verify_all(
         pool.shutdown(cancel_futures=True)
 
 
-def _verify_batch(root: str, policy: Policy, recheck: bool, jobs: Sequence[_Job]) -> list[list[Verification]]:
+def _verify_batch(
+    root: str, policy: Requirements, recheck: bool, jobs: Sequence[_Job]
+) -> list[list[Verification]]:
     verified = []
     for commit, sources in jobs:
         comparer = None
@@ -147,12 +153,12 @@ def _verify_batch(root: str, policy: Policy, recheck: bool, jobs: Sequence[_Job]
 @lru_cache(maxsize=1)
 def process_cache(root: str) -> "Cache":
     """Return the cache that one project's commits share within this process."""
-    from adr_ledger.audit.replay import MemoryCache
+    from adr_ledger.audit.replay import AuditCache
 
-    return MemoryCache()
+    return AuditCache()
 
 
-def _period(root: str, question: Question) -> list[Commit]:
+def _period(root: str, question: Question) -> list[AuditedCommit]:
     """Return the commits from the first that is dated in the period to the last that is.
 
     Those between them count whatever their dates, so a wrong clock takes no commit out of the middle.
@@ -175,12 +181,12 @@ def _period(root: str, question: Question) -> list[Commit]:
     return commits
 
 
-def _first_parents(root: str, *bounds: str) -> list[Commit]:
+def _first_parents(root: str, *bounds: str) -> list[AuditedCommit]:
     """Return the first-parent commits within these bounds, oldest first."""
     options = "--first-parent", "--reverse", "--format=%x00%H%x00%ct%x00%s%x00"
     fields = git.records(git.run(root, "rev-list", *options, *bounds, "--"))
     days = map(_utc_day, fields[2::4])
-    return list(map(Commit, fields[1::4], days, fields[3::4]))
+    return list(map(AuditedCommit, fields[1::4], days, fields[3::4]))
 
 
 def _utc_day(seconds: str) -> str:

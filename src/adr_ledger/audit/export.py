@@ -29,7 +29,7 @@ from adr_ledger.run.trust import teams_keys
 from adr_ledger.witness import keys, slices, store
 from adr_ledger.witness.reader import envelope_of
 from adr_ledger.witness.seal import CLAIM_SUBJECT
-from adr_ledger.witness.verification import Policy, verify
+from adr_ledger.witness.verification import Requirements, verify
 
 OPENSSL = r"""work=$(mktemp -d)
 sed 's/.*"payload":"\([^"]*\)".*/\1/' witness.json | openssl base64 -d -A > "$work/payload"
@@ -136,7 +136,7 @@ def _verified_envelope(
     """Verify a witness, and return its run, its signer's key and the envelope of one constraint."""
     data = store.read(path)
     known = teams_keys(WorkTree(root)) if trusted is None else trusted
-    verification, run = verify(data, path, Policy(known, "", (name,)))
+    verification, run = verify(data, path, Requirements(known, "", (name,)))
     if run and verification.key and verification.reliable:
         return run, verification.key, envelope_of(data, name, verification.key)
     cause = verification.problems[0]

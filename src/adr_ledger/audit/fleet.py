@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from adr_ledger.model.audit import ProjectAudit, Release
 from adr_ledger.model.errors import AdrError
-from adr_ledger.model.policy import NAME_FORMAT, Pin, Source, version_numbers
+from adr_ledger.model.policy import NAME_FORMAT, Pin, PolicyOrigin, version_numbers
 from adr_ledger.repo import git, remotes
 from adr_ledger.repo.git_tree import revision_tree
 from adr_ledger.repo.tree import Tree
@@ -102,7 +102,7 @@ class PolicySource:
         from adr_ledger.ledger.snapshots import snapshot  # the YAML reader is slow to load
 
         name = self.name or os.path.basename(os.path.realpath(self.path)).removesuffix(".git")
-        return snapshot(Source(name, path=self.path), tree).pin
+        return snapshot(PolicyOrigin(name, path=self.path), tree).pin
 
 
 def with_policies_checked(

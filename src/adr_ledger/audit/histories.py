@@ -7,12 +7,12 @@ from adr_ledger.audit.origins import INACTIVE, Allowance, Origin, Origins, allow
 from adr_ledger.audit.steps import Step
 from adr_ledger.model.audit import (
     LAPSES,
-    Commit,
+    AuditedCommit,
     ConstraintHistory,
-    Edit,
     Exemption,
     Grounds,
     Question,
+    RuleEdit,
     State,
     Stretch,
 )
@@ -34,14 +34,18 @@ class _Track:
         self.names = [name]
         self.is_new = is_new  # an earlier run lacks it
         self.start = start  # its claim just before the period
-        self.claims: list[tuple[Commit, Claim | None]] = []  # None while it is deleted
-        self.edits: list[Edit] = []
+        self.claims: list[tuple[AuditedCommit, Claim | None]] = []  # None while it is deleted
+        self.edits: list[RuleEdit] = []
         self.origins: dict[Allowance, Origin] = {}  # of what it had before the period
         self.is_overruled = False  # it is a policy's, and the project switched it off at some time
 
 
 def histories(
-    commits: Sequence[Commit], start: Step | None, steps: Sequence[Step], question: Question, origins: Origins
+    commits: Sequence[AuditedCommit],
+    start: Step | None,
+    steps: Sequence[Step],
+    question: Question,
+    origins: Origins,
 ) -> list[ConstraintHistory]:
     """Return the history of each constraint that the question chooses, in the order of their ids."""
     tracks = (
@@ -84,7 +88,7 @@ def _is_dormant(track: _Track) -> bool:
     return not is_switched_off_at_once and was_out_of_force(track.origins.get(INACTIVE))
 
 
-def _history(track: _Track, commits: Sequence[Commit], question: Question) -> ConstraintHistory | None:
+def _history(track: _Track, commits: Sequence[AuditedCommit], question: Question) -> ConstraintHistory | None:
     """Return a track's history from when it was introduced, or None if it never was."""
     wanted = {control.casefold() for control in question.controls}
 
@@ -149,7 +153,7 @@ def _with_origin(exemption: Exemption, track: _Track) -> Exemption:
     return _with_grounds(exemption, origin.edits)._replace(granted=origin.commit)
 
 
-def _stretches(states: Sequence[tuple[Commit, State]]) -> Iterator[Stretch]:
+def _stretches(states: Sequence[tuple[AuditedCommit, State]]) -> Iterator[Stretch]:
     groups = [
         (state, [commit for commit, _ in group]) for state, group in groupby(states, lambda pair: pair[1])
     ]
@@ -159,7 +163,9 @@ def _stretches(states: Sequence[tuple[Commit, State]]) -> Iterator[Stretch]:
 
 
 def _exemptions(
-    claims: Sequence[tuple[Commit, Claim | None]], edits: Sequence[Edit], inherited: Sequence[Exemption]
+    claims: Sequence[tuple[AuditedCommit, Claim | None]],
+    edits: Sequence[RuleEdit],
+    inherited: Sequence[Exemption],
 ) -> list[Exemption]:
     """Return each waiver and baseline, for as long as it stood without a break. Some are `inherited`."""
     found: list[Exemption] = []
@@ -180,13 +186,13 @@ def _exemptions(
     return found
 
 
-def _exemptions_in(claim: Claim, commit: Commit) -> Iterator[Exemption]:
+def _exemptions_in(claim: Claim, commit: AuditedCommit) -> Iterator[Exemption]:
     for kind, grounds, paths, expires in allowances_of(claim):
         if kind != "inactive":
             yield Exemption(kind, commit, commit, grounds, paths, expires)
 
 
-def _with_grounds(exemption: Exemption, edits: Sequence[Edit]) -> Exemption:
+def _with_grounds(exemption: Exemption, edits: Sequence[RuleEdit]) -> Exemption:
     """Add the grounds of the loosening that brought an exception in, which is among these edits."""
     if exemption.kind == "baseline":
         grown = [edit.grounds for edit in edits if edit.change == "baseline-grown"]

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from adr_ledger.audit.commits import CommitRuns, Evidence
+from adr_ledger.audit.commits import CommitRuns, PeriodRuns
 from adr_ledger.audit.steps import step_at, steps_of, waivers_of
-from adr_ledger.model.audit import Commit, Edit, Grounds
+from adr_ledger.model.audit import AuditedCommit, Grounds, RuleEdit
 from adr_ledger.model.trust import TrustedKey
 from adr_ledger.model.witness import Claim
 
@@ -26,8 +26,8 @@ BASELINE = Allowance("baseline")
 class Origin(NamedTuple):
     """The commit at which a constraint got an allowance, with the constraint's edits there."""
 
-    commit: Commit
-    edits: Sequence[Edit]
+    commit: AuditedCommit
+    edits: Sequence[RuleEdit]
 
 
 Origins = dict[tuple[str, Allowance], Origin]  # by the constraint's id at the start of the period
@@ -47,7 +47,7 @@ def allowances_of(claim: Claim | None) -> dict[Allowance, object]:
     return found
 
 
-def origins_of(root: str, evidence: Evidence, names: Iterable[str], keys: Sequence[TrustedKey]) -> Origins:
+def origins_of(root: str, evidence: PeriodRuns, names: Iterable[str], keys: Sequence[TrustedKey]) -> Origins:
     """Trace these constraints' allowances back from the run before the period, only as far as is needed.
 
     An allowance that the oldest run already has is left out. A baseline dates from when it last grew.
@@ -66,7 +66,7 @@ def origins_of(root: str, evidence: Evidence, names: Iterable[str], keys: Sequen
             if allowances_of(before.get(name)).get(each) != allowances_of(after.get(name)).get(each)
         ]
         if changed:
-            step = next(steps_of(root, Evidence(older, later, []), keys))
+            step = next(steps_of(root, PeriodRuns(older, later, []), keys))
             for name, each in changed:
                 edits = step.edits.get(name, ())
                 has_grown = any(edit.change == "baseline-grown" for edit in edits)

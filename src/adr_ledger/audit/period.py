@@ -8,24 +8,24 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from adr_ledger.audit.commits import CommitRuns, Evidence, evidence_for
+from adr_ledger.audit.commits import CommitRuns, PeriodRuns, evidence_for
 from adr_ledger.audit.histories import controls_of, histories
 from adr_ledger.audit.origins import INACTIVE, Origins, origins_of
 from adr_ledger.audit.report import why_unreliable
 from adr_ledger.audit.steps import Step, step_at, steps_of
 from adr_ledger.audit.stored_runs import own_and_archived
-from adr_ledger.model.audit import Commit, Edit, Gap, Grounds, KeyInUse, ProjectAudit, Question
+from adr_ledger.model.audit import AuditedCommit, Gap, Grounds, KeyInUse, ProjectAudit, Question, RuleEdit
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.witness import Claim
 from adr_ledger.repo import git
-from adr_ledger.witness.verification import Policy
+from adr_ledger.witness.verification import Requirements
 
 if TYPE_CHECKING:
     from adr_ledger.source.scanner import Progress
 
 
 def audit_repository(
-    repository: str, question: Question, policy: Policy, branch: str, progress: "Progress"
+    repository: str, question: Question, policy: Requirements, branch: str, progress: "Progress"
 ) -> ProjectAudit:
     """Audit the project in a clone, a folder of one, or the same of a mirror. An unreadable one says why."""
     root = os.path.realpath(repository)
@@ -61,7 +61,7 @@ def _audit(
     repository: str,
     root: str,
     question: Question,
-    policy: Policy,
+    policy: Requirements,
     branch: str,
     progress: "Progress",
 ) -> ProjectAudit:
@@ -129,17 +129,17 @@ def _is_chosen(claim: Claim, question: Question) -> bool:
     return serves and (not question.only or claim["constraint"] in question.only)
 
 
-def _never_in_force(first: Step, told: set[str], origins: Origins, question: Question) -> Iterator[Edit]:
+def _never_in_force(first: Step, told: set[str], origins: Origins, question: Question) -> Iterator[RuleEdit]:
     """Yield a note on each inactive rule that has no history, with the grounds on which it was retired."""
     for name, claim in first.claims.items():
         if claim["verdict"] == "inactive" and name not in told and _is_chosen(claim, question):
             commit, edits = origins.get((name, INACTIVE), (first.commit, ()))
             grounds = next((edit.grounds for edit in edits if edit.loosens), Grounds())
             detail = f"`{name}` was out of force from here on, so it is not judged in this period"
-            yield Edit(commit, "out-of-force", detail, grounds=grounds)
+            yield RuleEdit(commit, "out-of-force", detail, grounds=grounds)
 
 
-def _other_edits(start: Step | None, steps: Sequence[Step], question: Question) -> Iterator[Edit]:
+def _other_edits(start: Step | None, steps: Sequence[Step], question: Question) -> Iterator[RuleEdit]:
     """Yield the loosenings of the ledger as a whole, and of constraints that were gone by the first run."""
     known = set(start.claims if start else ())
     for step in steps:
@@ -157,8 +157,8 @@ def _gap(found: CommitRuns) -> Gap:
     return Gap(found.commit, f"its run does not count: {why_unreliable(found.unreliable[0])}")
 
 
-def _keys_in_use(evidence: Evidence) -> list[KeyInUse]:
-    signed: defaultdict[tuple[str, str], list[Commit]] = defaultdict(list)
+def _keys_in_use(evidence: PeriodRuns) -> list[KeyInUse]:
+    signed: defaultdict[tuple[str, str], list[AuditedCommit]] = defaultdict(list)
     for each in evidence.commits:
         for run in each.reliable:
             assert run.key, "a reliable run has a signer"

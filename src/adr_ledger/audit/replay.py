@@ -51,7 +51,7 @@ def rejudge(
     return judge(constraint, outcomes, project.today, project.baseline, proof)
 
 
-class MemoryCache(Cache):
+class AuditCache(Cache):
     """A cache that the commits of one audit share. An audit takes nothing from the cache on disk."""
 
     def __init__(self) -> None:

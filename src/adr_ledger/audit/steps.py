@@ -10,8 +10,8 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from adr_ledger.audit.commits import CommitRuns, Evidence, process_cache
-from adr_ledger.model.audit import LAPSES, Commit, Edit, Grounds
+from adr_ledger.audit.commits import CommitRuns, PeriodRuns, process_cache
+from adr_ledger.model.audit import LAPSES, AuditedCommit, Grounds, RuleEdit
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import CONFIG_PATHS, TRUST_PATH
 from adr_ledger.model.results import APPROVALS_FOLDER
@@ -32,15 +32,15 @@ _SAME_PUSH = timedelta(hours=1)
 class Step(NamedTuple):
     """A commit that has a reliable run, beside the last one before it that has."""
 
-    commit: Commit
+    commit: AuditedCommit
     runs: Sequence[Verification]
     claims: Mapping[str, Claim]  # by constraint; where runs disagree, the worst
     renamed: Mapping[str, str] = {}  # the former id, by the present one
-    edits: Mapping[str | None, Sequence[Edit]] = {}  # by constraint; None for the ledger as a whole
+    edits: Mapping[str | None, Sequence[RuleEdit]] = {}  # by constraint; None for the ledger as a whole
     is_compared: bool = True  # False if neither an earlier run nor its parent shows what it edited
 
 
-def steps_of(root: str, evidence: Evidence, keys: Sequence[TrustedKey]) -> Iterator[Step]:
+def steps_of(root: str, evidence: PeriodRuns, keys: Sequence[TrustedKey]) -> Iterator[Step]:
     """Yield a step for each commit of the period that has a reliable run. `keys` are the auditor's."""
     previous = evidence.start and step_at(evidence.start)
     seen: set[object] = set()
@@ -59,7 +59,7 @@ def steps_of(root: str, evidence: Evidence, keys: Sequence[TrustedKey]) -> Itera
             step = step._replace(is_compared=bool(previous) or found is not None)
             loosenings = _all_loosenings(previous, step, loosenings, found)
 
-        edits: defaultdict[str | None, list[Edit]] = defaultdict(list)
+        edits: defaultdict[str | None, list[RuleEdit]] = defaultdict(list)
         for change in loosenings:
             edit = _as_edit(change, step, keys)
             if base and edit.stops:
@@ -73,7 +73,7 @@ def steps_of(root: str, evidence: Evidence, keys: Sequence[TrustedKey]) -> Itera
         if previous:
             for name, kind, detail in _plain_edits(previous, step):
                 if kind == "renamed" or all(edit.change == "waiver-added" for edit in edits[name]):
-                    edits[name].append(Edit(step.commit, kind, detail))
+                    edits[name].append(RuleEdit(step.commit, kind, detail))
         previous = step
         yield step._replace(edits=dict(edits))
 
@@ -124,7 +124,7 @@ def _all_loosenings(
     return [change for change in signed if change["constraint"] not in retold] + found
 
 
-def _unclear_commits(root: str, evidence: Evidence) -> set[str]:
+def _unclear_commits(root: str, evidence: PeriodRuns) -> set[str]:
     """Return the commits that may loosen a rule in a way that no claim shows.
 
     Those are the ones that move a file or edit the config or the trust file, and any after one with no run.
@@ -317,7 +317,7 @@ def _has_rules_of(project: Project, step: Step) -> bool:
     return True
 
 
-def _as_edit(change: RecordedChange, step: Step, keys: Sequence[TrustedKey]) -> Edit:
+def _as_edit(change: RecordedChange, step: Step, keys: Sequence[TrustedKey]) -> RuleEdit:
     grounds, observed = Grounds(change.get("reason"), change.get("owner")), step.runs[0].observed
     if observed and (approval := change.get("approval")):
         if name := proven_approver(
@@ -326,4 +326,4 @@ def _as_edit(change: RecordedChange, step: Step, keys: Sequence[TrustedKey]) -> 
             grounds = grounds._replace(approved_by=name)
         else:
             grounds = grounds._replace(unproven_approver=approval["approver"])
-    return Edit(step.commit, change["change"], change["detail"], True, change["recorded"], grounds)
+    return RuleEdit(step.commit, change["change"], change["detail"], True, change["recorded"], grounds)

@@ -12,7 +12,7 @@ from adr_ledger.model.audit import Question
 from adr_ledger.model.verdict import NOT_RUN
 from adr_ledger.repo.git_tree import revision_tree
 from adr_ledger.witness import slices, store
-from adr_ledger.witness.verification import Audit, Policy, Verification, unrecorded
+from adr_ledger.witness.verification import Audit, Requirements, Verification, unrecorded
 
 if TYPE_CHECKING:
     from adr_ledger.audit.freshness import Comparer
@@ -31,7 +31,7 @@ class ComparedFiles(NamedTuple):
 def audit_files(
     places: Sequence[str],
     root: str,
-    policy: Policy,
+    policy: Requirements,
     trusted: str,
     against: ComparedFiles | None,
     progress: "Progress",
@@ -54,7 +54,7 @@ def audit_commits(
     span: str,
     sources: Iterable[WitnessSource],
     root: str,
-    policy: Policy,
+    policy: Requirements,
     trusted: str,
     recheck: bool,
     progress: "Progress",

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from adr_ledger.ledger.policies import Copy, read_copies
 from adr_ledger.ledger.snapshots import snapshot
 from adr_ledger.model.errors import AdrError
-from adr_ledger.model.policy import Source
+from adr_ledger.model.policy import PolicyOrigin
 from adr_ledger.repo import git, remotes
 from adr_ledger.repo.git_tree import folder_at
 from adr_ledger.repo.tree import Tree
@@ -32,13 +32,13 @@ class _Place(NamedTuple):
 class _Wanted(NamedTuple):
     """A policy to fetch, and who asks for it."""
 
-    source: Source
+    source: PolicyOrigin
     asker: _Place
     chain: tuple[tuple[str, str], ...]  # the name and identity of the project and each policy that leads here
     commit: str | None = None  # the one that the asker has in its own copy
 
 
-def fetch_policies(root: str, sources: Sequence[Source]) -> dict[str, Copy]:
+def fetch_policies(root: str, sources: Sequence[PolicyOrigin]) -> dict[str, Copy]:
     """Return a new copy of each policy by name, or raise AdrError. Nothing in the project is written."""
     with TemporaryDirectory(prefix="adr-update-", ignore_cleanup_errors=True) as scratch:
         return _Fetcher(scratch).fetch_all(root, sources)
@@ -49,7 +49,7 @@ class _Fetcher:
         self.scratch = scratch
         self.clones: dict[str, str] = {}  # the folders, by address
 
-    def fetch_all(self, root: str, sources: Sequence[Source]) -> dict[str, Copy]:
+    def fetch_all(self, root: str, sources: Sequence[PolicyOrigin]) -> dict[str, Copy]:
         home = _Place(root)
         pending = [_Wanted(source, home, (("this project", home.identity),)) for source in sources]
         copies: dict[str, Copy] = {}
@@ -93,7 +93,7 @@ class _Fetcher:
             raise AdrError(f"the `path` of the policy `{source.name}` leads out of its repository; use `git`")
         return place
 
-    def _open(self, place: _Place, source: Source) -> tuple[Tree, str | None]:
+    def _open(self, place: _Place, source: PolicyOrigin) -> tuple[Tree, str | None]:
         """Return the files at a place, and the time of their commit if they have one."""
         missing = AdrError(f"the policy `{source.name}` has no folder `{source.path}`")
         if place.commit is None:
@@ -107,7 +107,7 @@ class _Fetcher:
             raise missing from None
         return tree, remotes.commit_time(clone, place.commit)
 
-    def _clone(self, address: str, source: Source) -> str:
+    def _clone(self, address: str, source: PolicyOrigin) -> str:
         if address not in self.clones:
             folder = os.path.join(self.scratch, str(len(self.clones)))
             try:

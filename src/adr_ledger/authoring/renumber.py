@@ -27,7 +27,7 @@ from adr_ledger.repo.transaction import write_all
 from adr_ledger.run.project import Project
 
 
-class Reference(NamedTuple):
+class DecisionReference(NamedTuple):
     """A place where an entry names a decision."""
 
     path: str
@@ -45,8 +45,8 @@ class Renumbered(NamedTuple):
     old: str
     new: str
     path: str
-    moved: list[Reference]
-    left: list[Reference]  # These mean the other decision that had the id
+    moved: list[DecisionReference]
+    left: list[DecisionReference]  # These mean the other decision that had the id
 
 
 def renumber(
@@ -72,7 +72,7 @@ def renumber(
 
     # A decision cannot refer to itself, so its own references to the id mean a twin, and a twin's mean it.
     references = [
-        Reference(entry.path, line, entry.id, key)
+        DecisionReference(entry.path, line, entry.id, key)
         for entry, key, name, line in decision_references(others, constraints)
         if name == old
     ]
@@ -96,7 +96,7 @@ def renumber(
         heading = f"git cannot tell which {old} these mean; give --move ID or --leave ID for each"
         raise AdrError("\n  ".join([heading, *unsure]))
 
-    edits = _id_edits(project, [Reference(target.path, target.raw.line, old, "id"), *moved], old, new)
+    edits = _id_edits(project, [DecisionReference(target.path, target.raw.line, old, "id"), *moved], old, new)
     path = _renumbered_path(target.path, old, new)
     if path_exists(project, path) or any(entry.path == target.path for entry in others):
         path = target.path
@@ -137,7 +137,7 @@ def _find_decision(decisions: list[LedgerEntry], given: str) -> LedgerEntry:
     return found[0]
 
 
-def _file_meant(project: Project, reference: Reference, paths: list[str]) -> str | None:
+def _file_meant(project: Project, reference: DecisionReference, paths: list[str]) -> str | None:
     """Return the only one of these files that the commit which wrote a reference had, or else added."""
 
     def present_in(commit: str) -> set[str]:
@@ -159,7 +159,9 @@ def _file_meant(project: Project, reference: Reference, paths: list[str]) -> str
     return candidates.pop() if len(candidates) == 1 else None
 
 
-def _id_edits(project: Project, places: list[Reference], old: str, new: str) -> dict[str, bytes | None]:
+def _id_edits(
+    project: Project, places: list[DecisionReference], old: str, new: str
+) -> dict[str, bytes | None]:
     """Return the files' contents with the id replaced in these places."""
     wanted = {(place.path, place.owner, (place.key,)) for place in places}
 

@@ -31,7 +31,7 @@ from adr_ledger.witness.keys import local_signer
 from adr_ledger.witness.slices import NOTE_NAME
 from adr_ledger.witness.store import ARCHIVE_BRANCH, project_files
 from adr_ledger.witness.timestamps import authorities_in
-from adr_ledger.witness.verification import Policy
+from adr_ledger.witness.verification import Requirements
 
 _MAX_FILES_LISTED = 20
 _SECONDS_BY_UNIT = {"s": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
@@ -117,7 +117,7 @@ def verify_command(
     expected = None if expect_commit is None else _expected_commit(folder, expect_commit)
     if project is None and commits is None:  # each commit has a config of its own
         project = configured_name(WorkTree(folder))
-    policy = Policy(keys, utc_now(), tuple(map(nfc, only)), expected, max_age, project and nfc(project))
+    policy = Requirements(keys, utc_now(), tuple(map(nfc, only)), expected, max_age, project and nfc(project))
     policy = policy._replace(authorities=authorities_in(certificate_files))
     with progress_line() as progress:
         if commits is not None:

@@ -20,7 +20,7 @@ from adr_ledger.run.project import utc_now
 from adr_ledger.run.trust import auditors_keys
 from adr_ledger.witness.store import ARCHIVE_BRANCH
 from adr_ledger.witness.timestamps import authorities_in
-from adr_ledger.witness.verification import Policy
+from adr_ledger.witness.verification import Requirements
 
 
 @click.command("audit")
@@ -96,7 +96,7 @@ def audit_command(
         raise click.UsageError(f"--from {since} is later than --to {until}")
     question = Question(span, since, until, tuple(map(nfc, controls)), tuple(map(nfc, only)), recheck)
     keys, trusted = auditors_keys(key_files, trust_files)
-    policy = Policy(
+    policy = Requirements(
         keys, utc_now(), project=project and nfc(project), authorities=authorities_in(certificate_files)
     )
     sources = list(map(PolicySource, policy_paths))

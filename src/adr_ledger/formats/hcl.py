@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-Place = tuple[str | int, ...]
+HclPlace = tuple[str | int, ...]
 
 _MERGED_BLOCKS = ("locals", "terraform")  # Terraform reads several of these as one
 _NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][+-]?\d+)?")
@@ -35,10 +35,10 @@ def parse_hcl(text: str) -> list[Any]:
     return [_plain(_read(text))]
 
 
-def hcl_lines(text: str) -> dict[Place, int]:
+def hcl_lines(text: str) -> dict[HclPlace, int]:
     """Return the line of each value, by its place."""
     lines = {}
-    pending: list[tuple[Place, _Located]] = [((0,), _read(text))]
+    pending: list[tuple[HclPlace, _Located]] = [((0,), _read(text))]
     while pending:
         place, item = pending.pop()
         lines[place] = item.line

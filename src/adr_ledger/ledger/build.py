@@ -14,7 +14,7 @@ from adr_ledger.model.ledger import (
     Scope,
     Waiver,
 )
-from adr_ledger.model.policy import Pin, Source
+from adr_ledger.model.policy import Pin, PolicyOrigin
 
 Plain = dict[str, Any]  # a validated schema model, dumped into a form that the cache can keep
 
@@ -24,7 +24,7 @@ def build_config(plain: Plain) -> Config:
     fields = _with_tuples(plain)
     if plain["agents"]:
         fields["agents"] = {name: Grant(**_with_tuples(grant)) for name, grant in plain["agents"].items()}
-    fields["extends"] = tuple(Source(**source) for source in plain["extends"])
+    fields["extends"] = tuple(PolicyOrigin(**source) for source in plain["extends"])
     return Config(**{name: fields[name] for name in Config._fields})
 
 

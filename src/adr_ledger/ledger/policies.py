@@ -18,7 +18,7 @@ from adr_ledger.model.policy import (
     LOCK_NAME,
     SETTINGS_NAME,
     Pin,
-    Source,
+    PolicyOrigin,
     folder_of,
     policy_of,
 )
@@ -36,7 +36,7 @@ class Settings(NamedTuple):
     constraints: Sequence[str]
     max_waiver_days: int
     scopes: NamedScopes
-    extends: Sequence[Source]
+    extends: Sequence[PolicyOrigin]
 
     def as_text(self) -> str:
         return _json_text(self._asdict() | {"extends": [source._asdict() for source in self.extends]})
@@ -45,7 +45,7 @@ class Settings(NamedTuple):
 class Copy(NamedTuple):
     """One policy as a project holds it."""
 
-    source: Source
+    source: PolicyOrigin
     pin: Pin
     settings: Settings
     files: Mapping[str, str]  # the text by the path in the policy, with the settings and without the lock
@@ -71,7 +71,7 @@ class Copy(NamedTuple):
 
 
 def new_copy(
-    source: Source, settings: Settings, files: Mapping[str, str], commit: str | None, date: str | None
+    source: PolicyOrigin, settings: Settings, files: Mapping[str, str], commit: str | None, date: str | None
 ) -> Copy:
     """Return the copy of a policy that has these settings and files."""
     files = dict(sorted({**files, SETTINGS_NAME: settings.as_text()}.items()))
@@ -137,7 +137,9 @@ def scopes_for(name: str, config: Config, copies: Mapping[str, Copy]) -> NamedSc
     return scopes
 
 
-def _extended(sources: Sequence[Source], copies: Mapping[str, Copy]) -> Iterator[tuple[str, Source]]:
+def _extended(
+    sources: Sequence[PolicyOrigin], copies: Mapping[str, Copy]
+) -> Iterator[tuple[str, PolicyOrigin]]:
     """Yield these policies and all that they extend, nearest first. Each name comes once."""
     pending, seen = list(sources), set()
     for source in pending:
@@ -155,7 +157,7 @@ def _read_copy(tree: Tree, name: str, paths: Mapping[str, str]) -> Copy:
     # What an editor or a file manager leaves in the folder does no harm, but a YAML file would be a rule.
     chosen = [path for path in paths if path in locked or path.lower().endswith(YAML_ENDINGS)]
     files = {path: text for path in chosen if (text := tree.text_or_none(paths[path])) is not None}
-    source = Source(name, *(_text_or_none(lock[key]) for key in Source._fields[1:]))
+    source = PolicyOrigin(name, *(_text_or_none(lock[key]) for key in PolicyOrigin._fields[1:]))
     pin = Pin(name, str(lock["digest"]), *(_text_or_none(lock[key]) for key in Pin._fields[2:]))
     return Copy(source, pin, _parse_settings(files[SETTINGS_NAME]), files, locked)
 
@@ -170,7 +172,7 @@ def _parse_settings(text: str) -> Settings:
             name: {key: list(map(str, scope[key])) for key in ("include", "exclude")}
             for name, scope in stated["scopes"].items()
         },
-        extends=[Source(str(each.pop("name")), **each) for each in stated["extends"]],
+        extends=[PolicyOrigin(str(each.pop("name")), **each) for each in stated["extends"]],
     )
 
 

@@ -10,14 +10,14 @@ from adr_ledger.ledger.policies import Copy, Settings, new_copy
 from adr_ledger.ledger.reader import parse_yaml_file
 from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.globs import nfc
-from adr_ledger.model.policy import LOCK_NAME, SETTINGS_NAME, Source
+from adr_ledger.model.policy import LOCK_NAME, SETTINGS_NAME, PolicyOrigin
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.tree import Tree
 
 _SCHEMA_REFERENCE = r"""\$ref["']?\s*:\s*["']?([^"'#\s,}]+)"""
 
 
-def snapshot(source: Source, tree: Tree, commit: str | None = None, date: str | None = None) -> Copy:
+def snapshot(source: PolicyOrigin, tree: Tree, commit: str | None = None, date: str | None = None) -> Copy:
     """Return the copy of the policy in a tree: its entries, and the documents and schemas that they name."""
     try:
         config = load_config(tree, Cache(None))

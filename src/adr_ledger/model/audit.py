@@ -16,7 +16,7 @@ LAPSES: frozenset[State] = frozenset(
 )
 
 
-class Commit(NamedTuple):
+class AuditedCommit(NamedTuple):
     """A first-parent commit."""
 
     id: str
@@ -28,10 +28,10 @@ class Stretch(NamedTuple):
     """Consecutive commits at which a constraint was in one state. A commit with no run does not end it."""
 
     state: State
-    first: Commit
-    last: Commit
+    first: AuditedCommit
+    last: AuditedCommit
     commits: int  # those with a run
-    ended_by: Commit | None  # None if it lasts to the end of the evidence
+    ended_by: AuditedCommit | None  # None if it lasts to the end of the evidence
 
 
 class Grounds(NamedTuple):
@@ -43,16 +43,18 @@ class Grounds(NamedTuple):
     unproven_approver: str | None = None  # the team's name for a key that the auditor does not trust
 
 
-class Edit(NamedTuple):
+class RuleEdit(NamedTuple):
     """A change to a constraint, at the first commit whose run shows it."""
 
-    commit: Commit
+    commit: AuditedCommit
     change: str
     detail: str
     loosens: bool = False
     recorded: bool = False
     grounds: Grounds = Grounds()
-    recorded_in: Commit | None = None  # if a later commit of its push brought the record or the approval
+    recorded_in: AuditedCommit | None = (
+        None  # if a later commit of its push brought the record or the approval
+    )
 
     @property
     def stops(self) -> bool:
@@ -63,13 +65,13 @@ class Exemption(NamedTuple):
     """A waiver or a baseline, with the first and the last commit at which it stood."""
 
     kind: Literal["waiver", "baseline"]
-    first: Commit
-    last: Commit
+    first: AuditedCommit
+    last: AuditedCommit
     grounds: Grounds
     paths: tuple[str, ...] = ()
     expires: str | None = None
     is_inherited: bool = False  # it was in force before the period
-    granted: Commit | None = None  # where an inherited one came in, if the earlier runs show that
+    granted: AuditedCommit | None = None  # where an inherited one came in, if the earlier runs show that
 
 
 class ConstraintHistory(NamedTuple):
@@ -81,11 +83,11 @@ class ConstraintHistory(NamedTuple):
     basis: Basis
     controls: tuple[str, ...]  # all that it named at any time
     former_ids: tuple[str, ...]
-    introduced: Commit | None  # None if the first evidence already has it
+    introduced: AuditedCommit | None  # None if the first evidence already has it
     states: Sequence[State | None]  # one for each commit; None before it was introduced, and with no run
     failures: Sequence[Stretch]
     lapses: Sequence[Stretch]
-    edits: Sequence[Edit]
+    edits: Sequence[RuleEdit]
     exemptions: Sequence[Exemption]
 
     @property
@@ -102,7 +104,7 @@ class ConstraintHistory(NamedTuple):
 class Gap(NamedTuple):
     """A commit with no reliable run."""
 
-    commit: Commit
+    commit: AuditedCommit
     why: str
 
 
@@ -111,8 +113,8 @@ class KeyInUse(NamedTuple):
 
     name: str
     keyid: str
-    first: Commit
-    last: Commit
+    first: AuditedCommit
+    last: AuditedCommit
     runs: int
 
 
@@ -121,15 +123,17 @@ class ProjectAudit(NamedTuple):
 
     project: str
     repository: str  # as it was given
-    commits: Sequence[Commit] = ()
-    start: Commit | None = None  # the last commit before the period that has a reliable run
+    commits: Sequence[AuditedCommit] = ()
+    start: AuditedCommit | None = None  # the last commit before the period that has a reliable run
     gaps: Sequence[Gap] = ()
     signers: Sequence[KeyInUse] = ()
     constraints: Sequence[ConstraintHistory] = ()
-    edits: Sequence[Edit] = ()  # loosenings of the ledger as a whole, or of a constraint that no run holds
+    edits: Sequence[
+        RuleEdit
+    ] = ()  # loosenings of the ledger as a whole, or of a constraint that no run holds
     problems: Sequence[str] = ()  # what else keeps the evidence from being relied on
     timestamps: Sequence[str] = ()  # of the reliable runs, in order of time, if they were required
-    last_run: Commit | None = None  # the last commit that has a reliable run
+    last_run: AuditedCommit | None = None  # the last commit that has a reliable run
     files_examined: Mapping[str, int] = {}  # in that run, by constraint
     policies: Sequence[Pin] = ()  # in that run
     policy_versions: Sequence[Pin] = ()  # in any run of the period

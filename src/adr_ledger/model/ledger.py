@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple, Protocol, TypedDict, get_args
 
 from adr_ledger.model.errors import AdrError, did_you_mean
-from adr_ledger.model.policy import Pin, Source, policy_of
+from adr_ledger.model.policy import Pin, PolicyOrigin, policy_of
 from adr_ledger.model.verdict import Kind
 
 # The types of check. Each has a module of its name in `checks`, and a schema in `ledger.schema`.
@@ -251,7 +251,7 @@ class Config(NamedTuple):
     keep_witnesses: int | None = None
     scopes: dict[str, dict[str, list[str]]] = {}  # the `include` and `exclude` that each name stands for
     other_ledgers: tuple[str, ...] = ()  # globs for the folders whose ledgers are known to be run apart
-    extends: tuple[Source, ...] = ()
+    extends: tuple[PolicyOrigin, ...] = ()
 
     @property
     def own_folders(self) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ LOCK_NAME = "policy-lock.json"  # in a copy: where it came from, and its digest
 SETTINGS_NAME = "policy.json"  # in a copy: the part of the policy's config that its rules depend on
 
 
-class Source(NamedTuple):
+class PolicyOrigin(NamedTuple):
     """One entry of a config's `extends`."""
 
     name: str

@@ -113,7 +113,7 @@ class Audit(NamedTuple):
         return EXIT_OK
 
 
-class Policy(NamedTuple):
+class Requirements(NamedTuple):
     """Whom an auditor trusts, and which run they ask for."""
 
     keys: Sequence[TrustedKey]
@@ -126,7 +126,7 @@ class Policy(NamedTuple):
     authorities: Sequence[bytes] = ()  # certificates in DER; with any, a timestamp by one is required
 
 
-def verify(data: bytes, path: str, policy: Policy) -> tuple[Verification, StoredRun | None]:
+def verify(data: bytes, path: str, policy: Requirements) -> tuple[Verification, StoredRun | None]:
     """Return what a witness shows, and its run if it is intact. `path` is only a name, and is not opened."""
     # 1. Check the signatures over the bytes received, then each statement, then that they belong together.
     try:
@@ -162,7 +162,7 @@ def verify(data: bytes, path: str, policy: Policy) -> tuple[Verification, Stored
     return verification, run
 
 
-def _check_timestamp(data: bytes, run: StoredRun, policy: Policy) -> tuple[str | None, list[str]]:
+def _check_timestamp(data: bytes, run: StoredRun, policy: Requirements) -> tuple[str | None, list[str]]:
     """Return the time that the run record's token proves, and what is wrong with the run's date."""
     if not policy.authorities:
         return None, []
@@ -178,7 +178,7 @@ def _check_timestamp(data: bytes, run: StoredRun, policy: Policy) -> tuple[str |
     return time, [conflict] if conflict else []
 
 
-def _verify_statement(data: bytes, path: str, policy: Policy) -> Verification | None:
+def _verify_statement(data: bytes, path: str, policy: Requirements) -> Verification | None:
     """Return what an approval or a review shows, or None if the file is not an intact one."""
     try:
         statement = read_statement(data, policy.keys, policy.project, policy.authorities)
@@ -211,7 +211,7 @@ def _recorded_facts(run: StoredRun) -> RecordedFacts:
     return RecordedFacts(run.record["ledger"], len(run.claims), root, run.base, loosenings, pins, overruled)
 
 
-def _missing_claims(run: StoredRun, policy: Policy, names: list[str]) -> Iterator[str]:
+def _missing_claims(run: StoredRun, policy: Requirements, names: list[str]) -> Iterator[str]:
     """Yield why the run cannot speak for the constraints asked about. `names` are those that it holds."""
     only = policy.only
     if policy.any_selection and run.record is not None:
@@ -227,7 +227,7 @@ def _missing_claims(run: StoredRun, policy: Policy, names: list[str]) -> Iterato
         yield f"{cause}, so it cannot speak for every constraint; name those that you want with --only"
 
 
-def _policy_mismatches(run: StoredRun, policy: Policy, time: str) -> Iterator[str]:
+def _policy_mismatches(run: StoredRun, policy: Requirements, time: str) -> Iterator[str]:
     """Yield how the run's project, commit or age differs from what was asked for."""
     if policy.project is not None and run.observed["project"] != policy.project:
         yield f"it is about the project `{run.observed['project']}`, not `{policy.project}`"

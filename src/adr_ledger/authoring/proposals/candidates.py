@@ -8,7 +8,7 @@ from adr_ledger.authoring.survey import incidental_glob
 from adr_ledger.model import globs
 from adr_ledger.model.module_graph import ModuleGraph
 
-Kind = Literal["layers", "independent", "no-cycles", "confined", "naming"]
+ProposalKind = Literal["layers", "independent", "no-cycles", "confined", "naming"]
 
 
 class Wording(NamedTuple):
@@ -21,7 +21,7 @@ class Wording(NamedTuple):
 class Candidate(NamedTuple):
     """A rule that seems to hold, and has not been tried yet."""
 
-    kind: Kind
+    kind: ProposalKind
     subject: str  # the module, library or type that it is about
     weight: int  # the number of imports or types that bear it out
     evidence: str

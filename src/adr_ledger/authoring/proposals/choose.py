@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from adr_ledger.authoring.changes import SCHEMAS_FOLDER, editor_header, path_exists, project_with_edits, slug
 from adr_ledger.authoring.importers.merge import take_free_id
-from adr_ledger.authoring.proposals.candidates import Candidate, Code, Kind, Wording
+from adr_ledger.authoring.proposals.candidates import Candidate, Code, ProposalKind, Wording
 from adr_ledger.authoring.proposals.libraries import confined_libraries
 from adr_ledger.authoring.proposals.naming import naming_by_supertype
 from adr_ledger.authoring.proposals.structure import structure_of
@@ -25,7 +25,7 @@ from adr_ledger.run.project import Project
 from adr_ledger.source.scanner import Progress
 
 _DECISION_ID = "architecture"
-_MOST: dict[Kind, int] = {"layers": 2, "independent": 2, "no-cycles": 1, "confined": 2, "naming": 2}
+_MOST: dict[ProposalKind, int] = {"layers": 2, "independent": 2, "no-cycles": 1, "confined": 2, "naming": 2}
 _TRIALS_FOR_EACH = 3  # candidates, for each proposal that a kind may have
 
 
@@ -59,7 +59,7 @@ def propose(project: Project, progress: Progress | None = None) -> Proposals:
     context = project.context(progress=progress)
     stated = {_essence(each.check) for each in ledger.constraints.values() if each.check}
     ids = {name.casefold() for name in ledger.constraints}
-    tried, kept = Counter[Kind](), Counter[Kind]()
+    tried, kept = Counter[ProposalKind](), Counter[ProposalKind]()
     found = []
     for candidate in sorted(_candidates(context), key=lambda each: (-each.weight, each.kind, each.subject)):
         kind = candidate.kind

@@ -4,7 +4,7 @@ import json
 from functools import cache
 
 from adr_ledger.checks.code.search import code_engine, comment_kinds
-from adr_ledger.checks.code.unparsed import Stretch, has_words, line_that_may_hide, unparsed_stretches
+from adr_ledger.checks.code.unparsed import UnparsedStretch, has_words, line_that_may_hide, unparsed_stretches
 from adr_ledger.model.outcome import NOT_ITS_KIND, Cause
 from adr_ledger.source.embedded import EmbeddedCode, embedded_code
 from adr_ledger.source.probes import Engine, Hit, Source
@@ -62,7 +62,7 @@ def words_engine(arguments: tuple[str, ...]) -> Engine:
         for argument, rule in rules.items():
             if not has_words(rule):
                 answers[argument] = [], False, (NOT_ITS_KIND, "")
-            elif line := line_that_may_hide(rule, [Stretch(1, source.text)], []):
+            elif line := line_that_may_hide(rule, [UnparsedStretch(1, source.text)], []):
                 answers[argument] = [], False, (NOT_ITS_KIND, f"line {line} has a pattern's words")
         return answers
 
@@ -72,7 +72,7 @@ def words_engine(arguments: tuple[str, ...]) -> Engine:
 def _answers(search: Engine, code: EmbeddedCode) -> dict[str, FileAnswer]:
     """Search some code, and give each hit its place in the file."""
     answers: dict[str, FileAnswer] = {}
-    stretches: dict[str, list[Stretch]] = {}  # by dialect
+    stretches: dict[str, list[UnparsedStretch]] = {}  # by dialect
     for argument, (hits, has_syntax_error) in search(code.source).items():
         doubt: tuple[Cause, str] | None = None
         if hits is None:

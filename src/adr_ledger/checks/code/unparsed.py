@@ -14,14 +14,14 @@ if TYPE_CHECKING:
 _REACH = 200  # characters on each side of an error; a minified file is one line
 
 
-class Stretch(NamedTuple):
+class UnparsedStretch(NamedTuple):
     """Lines that hold text which the parser skipped, with their comments blanked."""
 
     line: int  # the first
     text: str
 
 
-def unparsed_stretches(text: str, root: "SgNode", comment_kinds: Sequence[str]) -> list[Stretch]:
+def unparsed_stretches(text: str, root: "SgNode", comment_kinds: Sequence[str]) -> list[UnparsedStretch]:
     """Return the stretches around the tokens that are part of no construct."""
     if comment_kinds:
         text = without(text, map(span, nodes(root, comment_kinds)))
@@ -45,7 +45,7 @@ def unparsed_stretches(text: str, root: "SgNode", comment_kinds: Sequence[str]) 
     for start, end in merged:
         line += text.count("\n", counted_to, start)
         counted_to = start
-        stretches.append(Stretch(line, text[start:end]))
+        stretches.append(UnparsedStretch(line, text[start:end]))
     return stretches
 
 
@@ -56,7 +56,7 @@ def has_words(declared: str | AstGrepRule) -> bool:
 
 
 def line_that_may_hide(
-    declared: str | AstGrepRule, stretches: Sequence[Stretch], hits: Sequence[Hit]
+    declared: str | AstGrepRule, stretches: Sequence[UnparsedStretch], hits: Sequence[Hit]
 ) -> int | None:
     """Return the first line at which a stretch holds a rule's words, leaving out the lines it matched."""
     choices = [words for words in _words_of(as_config(declared)["rule"]) if words]

@@ -19,9 +19,9 @@ from adr_ledger.checks.symbols.spec import (
     texts_under,
 )
 from adr_ledger.checks.symbols.things import (
-    Answer,
     Doubt,
     Thing,
+    Truth,
     all_of,
     dotted,
     is_anonymous,
@@ -149,7 +149,7 @@ class _Rule:
         forbidden = [(each, True) for each in spec["forbid"] + spec["count"]]
         for symbol in self._declarations():
             subject = judge.subject = Thing.declared(self.table.parts(symbol)[0])
-            is_picked: Answer = judge.holds(that, subject) if that else True
+            is_picked: Truth = judge.holds(that, subject) if that else True
             if is_picked is False:
                 continue
             if is_picked is True:

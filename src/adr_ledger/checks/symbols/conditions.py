@@ -9,9 +9,9 @@ from typing import Any
 from adr_ledger.checks.symbols.names import Names
 from adr_ledger.checks.symbols.spec import PLACEHOLDER, Condition, SymbolsSpec
 from adr_ledger.checks.symbols.things import (
-    Answer,
     Doubt,
     Thing,
+    Truth,
     all_of,
     any_of,
     arguments_in,
@@ -43,13 +43,13 @@ class Judge:
         self.table = names.table
         self.subject = Thing("", None)
         self._groups_from: Sequence[str] = (spec["that"] or {}).get("matches", ())
-        self._plans: dict[int, list[tuple[Callable[[Thing, Any], Answer], Any]]] = {}
+        self._plans: dict[int, list[tuple[Callable[[Thing, Any], Truth], Any]]] = {}
         self._references: dict[str, dict[Symbol, list[_Reference]]] = {}
         # Without placeholders an answer is the same for every subject, and worth keeping.
-        self._answers: dict[tuple[object, ...], Answer] = {}
+        self._answers: dict[tuple[object, ...], Truth] = {}
         self._has_placeholders = PLACEHOLDER.search(repr(spec)) is not None
         # The cheap ones come first.
-        self._tests: dict[str, Callable[[Thing, Any], Answer]] = {
+        self._tests: dict[str, Callable[[Thing, Any], Truth]] = {
             "kind": self._kind,
             "visibility": self._visibility,
             "name": self._name,
@@ -72,13 +72,13 @@ class Judge:
             "uses": self._uses,
         }
 
-    def holds(self, condition: Condition, thing: Thing) -> Answer:
+    def holds(self, condition: Condition, thing: Thing) -> Truth:
         """Return whether all keys of one of the check's conditions hold."""
         plan = self._plans.get(id(condition))
         if plan is None:
             keys = (key for key in self._tests if key in condition)
             plan = self._plans[id(condition)] = [self._step(condition, key) for key in keys]
-        result: Answer = True
+        result: Truth = True
         for test, values in plan:
             answer = test(thing, values)
             if answer is False:
@@ -87,18 +87,18 @@ class Judge:
                 result = answer
         return result
 
-    def key_holds(self, condition: Condition, key: str, thing: Thing) -> Answer:
+    def key_holds(self, condition: Condition, key: str, thing: Thing) -> Truth:
         test, values = self._step(condition, key)
         return test(thing, values)
 
-    def _step(self, condition: Condition, key: str) -> tuple[Callable[[Thing, Any], Answer], Any]:
+    def _step(self, condition: Condition, key: str) -> tuple[Callable[[Thing, Any], Truth], Any]:
         test = self._loose_name if key == "name" and condition.get("loosely") else self._tests[key]
         values = condition[key]
         texts = values.values() if key == "with" else values
         if not any(isinstance(text, str) and PLACEHOLDER.search(text) for text in texts):
             return test, values
 
-        def test_filled(thing: Thing, values: Any) -> Answer:
+        def test_filled(thing: Thing, values: Any) -> Truth:
             filled = self.filled(key, values)
             return filled if isinstance(filled, Doubt) else test(thing, filled)
 
@@ -153,7 +153,7 @@ class Judge:
 
     # The keys that look at the thing alone
 
-    def _kind(self, thing: Thing, kinds: Sequence[str]) -> Answer:
+    def _kind(self, thing: Thing, kinds: Sequence[str]) -> Truth:
         if thing.symbol:
             kind = thing.symbol.kind
             return kind in kinds or (kind in TYPE_KINDS and "type" in kinds)
@@ -161,7 +161,7 @@ class Judge:
             return not {"method", "field", "property"}.isdisjoint(kinds)
         return "type" in kinds
 
-    def _visibility(self, thing: Thing, values: Sequence[str]) -> Answer:
+    def _visibility(self, thing: Thing, values: Sequence[str]) -> Truth:
         return thing.symbol is not None and self.visibility(thing.symbol) in values
 
     def visibility(self, symbol: Symbol) -> str:
@@ -172,16 +172,16 @@ class Judge:
             each for each in ("public", "protected", "internal", "package", "private") if each in stated
         )
 
-    def _name(self, thing: Thing, names: Sequence[str]) -> Answer:
+    def _name(self, thing: Thing, names: Sequence[str]) -> Truth:
         return bool(thing.name) and any(glob_regex(name).fullmatch(thing.name) for name in names)
 
-    def _loose_name(self, thing: Thing, names: Sequence[str]) -> Answer:
+    def _loose_name(self, thing: Thing, names: Sequence[str]) -> Truth:
         return self._name(thing._replace(name=loose(thing.name)), [*map(loose, names)])
 
-    def _matches(self, thing: Thing, patterns: Sequence[str]) -> Answer:
+    def _matches(self, thing: Thing, patterns: Sequence[str]) -> Truth:
         return bool(thing.name) and any(matches(pattern, thing.name) for pattern in patterns)
 
-    def _is(self, thing: Thing, qualities: Sequence[str]) -> Answer:
+    def _is(self, thing: Thing, qualities: Sequence[str]) -> Truth:
         symbol = thing.symbol
         if symbol is None:
             return False
@@ -196,11 +196,11 @@ class Judge:
             return Doubt(f"`is: {qualities[0]}` means nothing in {language.name}")
         return False
 
-    def _path(self, thing: Thing, paths: Sequence[str]) -> Answer:
+    def _path(self, thing: Thing, paths: Sequence[str]) -> Truth:
         fits = globs.matcher(tuple(paths))
         return thing.symbol is not None and any(fits(part.path) for part in self.table.parts(thing.symbol))
 
-    def _with(self, thing: Thing, wanted: dict[str, str]) -> Answer:
+    def _with(self, thing: Thing, wanted: dict[str, str]) -> Truth:
         arguments = arguments_in(thing.arguments or "")
         texts = {
             key: written if (text := string_in(written)) is None else text
@@ -210,16 +210,16 @@ class Judge:
 
     # The keys that look at other things
 
-    def fits(self, key: str, other: Thing, value: str | Condition) -> Answer:
+    def fits(self, key: str, other: Thing, value: str | Condition) -> Truth:
         """Return whether something that a key leads to has the name, or meets the condition."""
         if isinstance(value, str):
             return self.names.is_named(other, value, covers=key == "uses")
         return self.holds(value, other)
 
-    def _refers(self, key: str) -> Callable[[Thing, Any], Answer]:
+    def _refers(self, key: str) -> Callable[[Thing, Any], Truth]:
         return lambda thing, values: self._any_related(key, thing, values)
 
-    def _any_related(self, key: str, thing: Thing, values: Sequence[str | Condition]) -> Answer:
+    def _any_related(self, key: str, thing: Thing, values: Sequence[str | Condition]) -> Truth:
         if (
             key in ("extends", "annotated")
             and key in (language := self.names.language_of(thing.symbol)).lacks
@@ -227,7 +227,7 @@ class Judge:
             return Doubt(f"`{key}` means nothing in {language.name}")
         return any_of(self.fits(key, other, value) for other in self.related(key, thing) for value in values)
 
-    def _owner(self, thing: Thing, values: Sequence[str | Condition]) -> Answer:
+    def _owner(self, thing: Thing, values: Sequence[str | Condition]) -> Truth:
         if self._has_placeholders or thing.member or thing.symbol is None:
             return self._any_related("owner", thing, values)
         key = id(values), thing.symbol.owner
@@ -235,10 +235,10 @@ class Judge:
             self._answers[key] = self._any_related("owner", thing, values)
         return self._answers[key]
 
-    def _uses(self, thing: Thing, values: Sequence[str | Condition]) -> Answer:
+    def _uses(self, thing: Thing, values: Sequence[str | Condition]) -> Truth:
         if self._has_placeholders or thing.symbol is None:
             return self._any_related("uses", thing, values)
-        result: Answer = False
+        result: Truth = False
         for use, _ in self.uses(thing.symbol):
             key = id(values), use.type.name, use.type.opened, use.member, use.symbol
             answer = self._answers.get(key)
@@ -250,7 +250,7 @@ class Judge:
             result = result or answer
         return result
 
-    def _extends(self, thing: Thing, values: Sequence[str | Condition]) -> Answer:
+    def _extends(self, thing: Thing, values: Sequence[str | Condition]) -> Truth:
         answer = self._any_related("extends", thing, values)
         if answer is not False:
             return answer
@@ -262,8 +262,8 @@ class Judge:
             return False
         return self.names.doubt_about(thing, names)
 
-    def _typed(self, key: str) -> Callable[[Thing, Any], Answer]:
-        def test(thing: Thing, values: Sequence[str | Condition]) -> Answer:
+    def _typed(self, key: str) -> Callable[[Thing, Any], Truth]:
+        def test(thing: Thing, values: Sequence[str | Condition]) -> Truth:
             symbol = thing.symbol
             if symbol and symbol.kind in _TYPED_KINDS and self.table.type_of(symbol) is None:
                 return False if list(values) == ["*"] else _no_type(thing)
@@ -271,7 +271,7 @@ class Judge:
 
         return test
 
-    def _parameters(self, thing: Thing, values: Sequence[int | Condition]) -> Answer:
+    def _parameters(self, thing: Thing, values: Sequence[int | Condition]) -> Truth:
         if thing.symbol is None or thing.symbol.kind not in CALLABLE_KINDS:
             return False
         if len(thing.symbol.parameters) in values:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from adr_ledger.checks.symbols.languages import JAVA, KOTLIN, Vocabulary, standard_supertypes, vocabulary_of
-from adr_ledger.checks.symbols.things import Answer, Doubt, Thing, dotted, has_name, simple_name
+from adr_ledger.checks.symbols.things import Doubt, Thing, Truth, dotted, has_name, simple_name
 from adr_ledger.source.graph import ImportGraph
 from adr_ledger.source.names import join_dotted
 from adr_ledger.source.table.by_module import ModuleTable
@@ -43,7 +43,7 @@ class Names:
         self._primitives = self._by_namespace.primitives if self._by_namespace else {}
         self._spellings: dict[str, list[str]] = {}
         self._words_of: dict[str, set[str]] = {}
-        self._fits: dict[tuple[object, ...], Answer] = {}
+        self._fits: dict[tuple[object, ...], Truth] = {}
         self._ancestors: dict[Symbol, list[tuple[Type, Symbol | None]]] = {}
         self._libraries: dict[str, set[str] | None] = {}
 
@@ -55,7 +55,7 @@ class Names:
         """The simple names of all that the check's names were compared with."""
         return set(map(simple_name, {str(key[1]) for key in self._fits}))
 
-    def is_named(self, thing: Thing, name: str, *, covers: bool = False) -> Answer:
+    def is_named(self, thing: Thing, name: str, *, covers: bool = False) -> Truth:
         """Return whether a thing has a name. With `covers`, it may also be inside what has that name."""
         found = thing.type or Type(thing.symbol.full_name if thing.symbol else thing.name, thing.symbol)
         key = name, found.name, found.opened, thing.member, covers, thing.arguments is None
@@ -66,7 +66,7 @@ class Names:
                 self.matched.add(name)
         return answer
 
-    def _compare(self, thing: Thing, found: Type, name: str, *, covers: bool) -> Answer:
+    def _compare(self, thing: Thing, found: Type, name: str, *, covers: bool) -> Truth:
         words = self._words(name)
         if not found.opened and not any(word in found.name or word in thing.member for word in words):
             return False
@@ -74,7 +74,7 @@ class Names:
         if thing.arguments is not None or covers:  # C# may leave `Attribute` off, and so may the ledger
             own_names += [found.name + suffix for suffix in self._suffixes if suffix]
             own_names += [found.name.removesuffix(suffix) for suffix in self._suffixes if suffix]
-        answer: Answer = False
+        answer: Truth = False
         # A decorator is often a member of a variable, as `app.route` is.
         for spelling in (
             self.spellings(name) if thing.arguments is None else ["**." + name, *self.spellings(name)]
@@ -128,7 +128,7 @@ class Names:
             return self.table.lookup(name)
         return next(iter(self._by_namespace.declared(name, "")), None) if self._by_namespace else None
 
-    def is_in(self, thing: Thing, module: str) -> Answer:
+    def is_in(self, thing: Thing, module: str) -> Truth:
         """Return whether a thing is declared in a module, named as for `imports`."""
         if thing.symbol is None:
             return self.is_named(thing, module.removeprefix("="), covers=True)
@@ -178,7 +178,7 @@ class Names:
         first, dot, _ = dotted(outside.name).partition(".")
         return not dot or first in self._language.standard_roots
 
-    def doubt_about(self, thing: Thing, names: Sequence[str]) -> Answer:
+    def doubt_about(self, thing: Thing, names: Sequence[str]) -> Truth:
         """Return a doubt if a supertype that cannot be followed may extend one of these, and else False.
 
         With no names, any type is asked about.

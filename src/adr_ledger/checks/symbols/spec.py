@@ -8,7 +8,7 @@ from adr_ledger.formats.regex import compile_regex, problem_in_regex
 from adr_ledger.model.ledger import UNIT, Spec, SpecProblem
 
 Condition = dict[str, Any]  # only the keys that were given; each but `loosely` and `with` holds a list
-Place = tuple[str | int, ...]
+ConditionPlace = tuple[str | int, ...]
 
 # The keys whose values name other declarations, by a name or by a condition.
 REFERENCE_KEYS = ("extends", "annotated", "type", "raw_type", "of", "owner", "uses")
@@ -29,9 +29,9 @@ class SymbolsSpec(Spec):
     roots: list[str]
 
 
-def conditions_in(spec: SymbolsSpec) -> Iterator[tuple[Place, Condition]]:
+def conditions_in(spec: SymbolsSpec) -> Iterator[tuple[ConditionPlace, Condition]]:
     """Yield every condition of a check, nested ones too, each after its place."""
-    pending: list[tuple[Place, Any]] = [(("that",), spec["that"]), (("must",), spec["must"])]
+    pending: list[tuple[ConditionPlace, Any]] = [(("that",), spec["that"]), (("must",), spec["must"])]
     pending += [(("forbid", index), each) for index, each in enumerate(spec["forbid"])]
     pending += [(("count", index), each) for index, each in enumerate(spec["count"])]
     for place, condition in pending:  # the list grows as it is read

@@ -40,12 +40,12 @@ class Doubt(NamedTuple):
     supertype: str = ""  # the type that the check's `supertypes` would have to list
 
 
-Answer = bool | Doubt
+Truth = bool | Doubt
 
 
-def any_of(answers: Iterable[Answer]) -> Answer:
+def any_of(answers: Iterable[Truth]) -> Truth:
     """Return True if one answer is, and otherwise the first doubt or False."""
-    result: Answer = False
+    result: Truth = False
     for answer in answers:
         if answer is True:
             return True
@@ -54,9 +54,9 @@ def any_of(answers: Iterable[Answer]) -> Answer:
     return result
 
 
-def all_of(answers: Iterable[Answer]) -> Answer:
+def all_of(answers: Iterable[Truth]) -> Truth:
     """Return False if one answer is, and otherwise the first doubt or True."""
-    result: Answer = True
+    result: Truth = True
     for answer in answers:
         if answer is False:
             return False
@@ -65,7 +65,7 @@ def all_of(answers: Iterable[Answer]) -> Answer:
     return result
 
 
-def negated(answer: Answer) -> Answer:
+def negated(answer: Truth) -> Truth:
     return not answer if isinstance(answer, bool) else answer
 
 

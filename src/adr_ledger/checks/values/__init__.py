@@ -13,7 +13,7 @@ from adr_ledger.checks.tightening import Edit, Loss, may_be_added, quoted, stays
 from adr_ledger.checks.values.sources import (
     SecondSourceSpec,
     SourceSpec,
-    Value,
+    WrittenValue,
     kind_of,
     measure_of,
     problems_in_source,
@@ -27,8 +27,8 @@ from adr_ledger.model.renames import Moves
 from adr_ledger.repo.tree import expand, reaches_into
 from adr_ledger.source.scanner import Request
 
-Verb = Literal["in", "not_in", "same_as"]
-_VERBS: tuple[Verb, ...] = ("in", "not_in", "same_as")
+ValuesVerb = Literal["in", "not_in", "same_as"]
+_VERBS: tuple[ValuesVerb, ...] = ("in", "not_in", "same_as")
 _MAX_NAMED = 3
 _IGNORED_LOOSELY = re.compile(r"[-_/\s]")
 
@@ -48,8 +48,8 @@ class _Side(NamedTuple):
 
     source: SourceSpec
     name: str  # of its files, for a message
-    values: list[Value]
-    by_key: Mapping[str, list[Value]]  # those that count as equal, together
+    values: list[WrittenValue]
+    by_key: Mapping[str, list[WrittenValue]]  # those that count as equal, together
     outcome: Outcome  # what was looked at
 
     @property
@@ -140,7 +140,7 @@ class ValuesCheckType(CheckType[ValuesSpec]):
         return moves.glob(text) if keys[-1] in ("include", "exclude", "path") else text
 
 
-def _second_sources(spec: ValuesSpec) -> list[tuple[Verb, SecondSourceSpec]]:
+def _second_sources(spec: ValuesSpec) -> list[tuple[ValuesVerb, SecondSourceSpec]]:
     return [(verb, source) for verb in _VERBS if (source := spec[verb])]
 
 
@@ -223,7 +223,7 @@ def _with_inputs(outcome: Outcome, other: Outcome) -> Outcome:
     )
 
 
-def _with_lack_of_evidence(outcome: Outcome, verb: Verb, own: _Side, other: _Side) -> Outcome:
+def _with_lack_of_evidence(outcome: Outcome, verb: ValuesVerb, own: _Side, other: _Side) -> Outcome:
     """Say so if the comparison with a second source could not have failed."""
     if not other.values:
         reason = f"`{verb}` found no value in {other.name} with {_sought(other.source)}"
@@ -283,11 +283,11 @@ def _repeats(own: _Side) -> Iterator[Finding]:
             yield value.place._replace(message=f"{_name_of(own, value)} is also at {_places(others)}")
 
 
-def _name_of(side: _Side, value: Value) -> str:
+def _name_of(side: _Side, value: WrittenValue) -> str:
     return "its content" if side.source["content"] else quoted(value.text)
 
 
-def _places(values: Sequence[Value]) -> str:
+def _places(values: Sequence[WrittenValue]) -> str:
     places = [value.place for value in values[:_MAX_NAMED]]
     names = [well_formed(each.path) + (f":{each.line}" if each.line else "") for each in places]
     return ", ".join(names) + (" and elsewhere" if len(values) > _MAX_NAMED else "")

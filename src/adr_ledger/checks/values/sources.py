@@ -30,7 +30,7 @@ _PIECES = {
 _QUOTED = re.compile(r"""(?:[rRuUbB@]{0,2})("{3}|'{3}|["'`])((?:\\.|(?!\1).)*)\1""", re.DOTALL)
 
 
-class FilesSpec(TypedDict):
+class SourceScopeSpec(TypedDict):
     include: list[str]
     exclude: list[str]
 
@@ -50,17 +50,17 @@ class SourceSpec(TypedDict):
 
 
 class SecondSourceSpec(SourceSpec):
-    scope: FilesSpec | None
+    scope: SourceScopeSpec | None
 
 
-class Value(NamedTuple):
+class WrittenValue(NamedTuple):
     """A value, and the place where it is written."""
 
     text: str  # a digest, for a file's content
     place: Finding  # with no message yet
 
 
-def read_source(source: SourceSpec, job: Job[Any], context: Context) -> tuple[list[Value], Outcome]:
+def read_source(source: SourceSpec, job: Job[Any], context: Context) -> tuple[list[WrittenValue], Outcome]:
     """Return the values in a job's files in the order of their places, and what was looked at."""
     values, outcome = _whole_values(source, job, context)
     if source["extract"]:
@@ -68,7 +68,7 @@ def read_source(source: SourceSpec, job: Job[Any], context: Context) -> tuple[li
     return values, outcome
 
 
-def _extracted(values: list[Value], pattern: str) -> Iterator[Value]:
+def _extracted(values: list[WrittenValue], pattern: str) -> Iterator[WrittenValue]:
     """Yield the first group of each match in each value or, if there is no group, the values that match."""
     from adr_ledger.formats.regex import compile_regex
 
@@ -79,10 +79,10 @@ def _extracted(values: list[Value], pattern: str) -> Iterator[Value]:
             yield value
         for match in matches:
             if text := next(filter(None, match.groups()), b"").decode(errors="replace"):
-                yield Value(text, value.place._replace(match=text))
+                yield WrittenValue(text, value.place._replace(match=text))
 
 
-def _whole_values(source: SourceSpec, job: Job[Any], context: Context) -> tuple[list[Value], Outcome]:
+def _whole_values(source: SourceSpec, job: Job[Any], context: Context) -> tuple[list[WrittenValue], Outcome]:
     if source["path"]:
         names_only = Outcome(Evidence(files=len(job.paths)), names=job.paths)
         return list(_path_values(source["path"], job.paths)), names_only
@@ -90,7 +90,7 @@ def _whole_values(source: SourceSpec, job: Job[Any], context: Context) -> tuple[
         evidence = context.scanner.byte_evidence(job.paths)
         of_text = context.scanner.answers(job.paths, Probe(_content_engine, ""))
         values = [
-            Value(of_text.get(path, digest), Finding(path, None, None, "", "content"))
+            WrittenValue(of_text.get(path, digest), Finding(path, None, None, "", "content"))
             for path, digest in evidence.digests.items()
         ]
         return values, Outcome(evidence)
@@ -100,7 +100,9 @@ def _whole_values(source: SourceSpec, job: Job[Any], context: Context) -> tuple[
     values = []
     for found in sorted(outcome.findings, key=place_of):
         text = _without_quotes(found.match) if source["code"] else found.match
-        values.append(Value(text, Finding(found.path, found.line, found.column, "", text, found.width)))
+        values.append(
+            WrittenValue(text, Finding(found.path, found.line, found.column, "", text, found.width))
+        )
     if measure["type"] != "data":  # two patterns may find the same value in the same place
         values = list(dict.fromkeys(values))
     return values, outcome._replace(findings=(), subjects=None)
@@ -162,7 +164,7 @@ def _content_engine(arguments: tuple[str, ...]) -> Engine:
     return lambda source: {"": hex_digest(source.text.rstrip("\n").encode())}
 
 
-def _path_values(templates: list[str], paths: tuple[str, ...]) -> Iterator[Value]:
+def _path_values(templates: list[str], paths: tuple[str, ...]) -> Iterator[WrittenValue]:
     """Yield what the placeholder stands for in each path, by the first template that fits.
 
     A template that names a folder gives one value for it, however many files it holds.
@@ -174,7 +176,7 @@ def _path_values(templates: list[str], paths: tuple[str, ...]) -> Iterator[Value
         if found and found["place"] not in seen:
             seen.add(found["place"])
             place = "/".join(path.split("/")[: found["place"].count("/") + 1])
-            yield Value(found["value"], Finding(place, None, None, "", found["value"]))
+            yield WrittenValue(found["value"], Finding(place, None, None, "", found["value"]))
 
 
 @lru_cache(maxsize=256)

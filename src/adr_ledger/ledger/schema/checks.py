@@ -399,7 +399,7 @@ def _pattern_or_rule(value: Any, info: ValidationInfo) -> str | dict[str, Any]:
     raise ValueError("expected a pattern or an ast-grep rule; put a pattern with brackets in quotes")
 
 
-CodePattern = Annotated[
+CodePatternField = Annotated[
     Any, PlainValidator(_pattern_or_rule), WithJsonSchema({"type": ["string", "number", "boolean", "object"]})
 ]
 LanguageName = Keyword[Text]
@@ -410,9 +410,9 @@ class CodeCheck(_SearchCheck):
 
     type: Literal["code"]
     language: LanguageName = Field(description="The language of the patterns and of the files to read.")
-    forbid: Many[CodePattern] = Field([], description="Each match is a finding.")
-    require: Many[CodePattern] = Field([], description="Each file that lacks a match is a finding.")
-    count: Many[CodePattern] = Field([], description="Count the matches.")
+    forbid: Many[CodePatternField] = Field([], description="Each match is a finding.")
+    require: Many[CodePatternField] = Field([], description="Each file that lacks a match is a finding.")
+    count: Many[CodePatternField] = Field([], description="Count the matches.")
     anywhere: bool = Field(False, description="With `require`: one match in the scope is enough.")
 
 

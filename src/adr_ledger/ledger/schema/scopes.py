@@ -6,7 +6,7 @@ from pydantic import Field, ValidationInfo, model_validator
 
 from adr_ledger.ledger.schema.checks import (
     CodeCheck,
-    CodePattern,
+    CodePatternField,
     DataCheck,
     DataFormat,
     Expected,
@@ -30,11 +30,11 @@ from adr_ledger.model.ledger import PER_FILE, SpecProblem
 _FORMS = "expected `{text: ...}`, `{code: ..., language: ...}`, `{data: ...}` or, in a unit, `{file: ...}`"
 
 
-class Condition(Model):
+class ScopeConditionModel(Model):
     """Something that a file or a unit holds: a match of any of these patterns."""
 
     text: Many[Pattern] = Field([], description="RE2 expressions.")
-    code: Many[CodePattern] = Field([], description="ast-grep patterns or rules.")
+    code: Many[CodePatternField] = Field([], description="ast-grep patterns or rules.")
     language: LanguageName | None = Field(None, description="The language of `code`.")
     data: Text | None = Field(None, description="A JSONPath, which must select something.")
     equals: Expected = Field(None, description="With `data`: it must select this value.")
@@ -83,8 +83,10 @@ class ScopeModel(PathsModel):
     per: Many[GlobText] = Field(
         [], description="Check each such folder on its own, or with `file` each file."
     )
-    where: Many[Condition] = Field([], description="Keep only files or units that meet all of these.")
-    unless: Many[Condition] = Field([], description="Drop files or units that meet any of these.")
+    where: Many[ScopeConditionModel] = Field(
+        [], description="Keep only files or units that meet all of these."
+    )
+    unless: Many[ScopeConditionModel] = Field([], description="Drop files or units that meet any of these.")
 
     @model_validator(mode="after")
     def _fits_its_units(self) -> Self:

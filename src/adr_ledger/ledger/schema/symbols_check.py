@@ -70,12 +70,12 @@ def _full_name(text: str) -> str:
 _SimpleName = Annotated[Text, AfterValidator(_simple_name)]
 _FullName = Annotated[Text, AfterValidator(_full_name)]
 _BY_SHAPE = Discriminator(lambda value: "<mapping>" if isinstance(value, dict | Model) else "<text>")
-_Nested = Annotated["Condition", Tag("<mapping>")]
+_Nested = Annotated["SymbolConditionModel", Tag("<mapping>")]
 _Reference = Annotated[Annotated[_FullName, Tag("<text>")] | _Nested, _BY_SHAPE]
 _Parameters = Annotated[Annotated[Count, Tag("<text>")] | _Nested, _BY_SHAPE]
 
 
-class Condition(Model):
+class SymbolConditionModel(Model):
     """What a declaration is like. All its keys must hold, and of a list of values any one will do."""
 
     refused_keys = {
@@ -130,10 +130,14 @@ class SymbolsCheck(Limits, CheckModel):
     verbs = ("must", "forbid")
 
     type: Literal["symbols"]
-    that: Condition | None = Field(None, description="Picks the subjects; without it, all declarations.")
-    must: Condition | None = Field(None, description="Each subject that fails this is a finding.")
-    forbid: Many[Condition] = Field([], description="Each subject that meets one of these is a finding.")
-    count: Many[Condition] = Field([], description="Count the subjects that meet one of these.")
+    that: SymbolConditionModel | None = Field(
+        None, description="Picks the subjects; without it, all declarations."
+    )
+    must: SymbolConditionModel | None = Field(None, description="Each subject that fails this is a finding.")
+    forbid: Many[SymbolConditionModel] = Field(
+        [], description="Each subject that meets one of these is a finding."
+    )
+    count: Many[SymbolConditionModel] = Field([], description="Count the subjects that meet one of these.")
     supertypes: dict[_FullName, Many[_FullName]] = Field(
         {}, description="What the types extend whose source is not in the project."
     )

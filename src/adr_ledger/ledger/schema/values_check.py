@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from adr_ledger.ledger.schema.checks import CheckModel, CodePattern, DataFormat, LanguageName
+from adr_ledger.ledger.schema.checks import CheckModel, CodePatternField, DataFormat, LanguageName
 from adr_ledger.ledger.schema.fields import (
     Many,
     MissingKey,
@@ -21,7 +21,7 @@ from adr_ledger.model.ledger import SpecProblem
 _KINDS = ("text", "code", "data", "keys", "path", "content")
 
 
-class Source(Model):
+class ValueSourceModel(Model):
     """Where values are written."""
 
     refused_keys = {"scope": "the values of `each` come from the constraint's own `scope`"}
@@ -29,7 +29,9 @@ class Source(Model):
     text: Many[Pattern] = Field([], description="RE2 expressions; each match gives its first group.")
     multiline: bool = Field(False, description="With `text`: let `\\s` and negated classes cross lines.")
     outside: Many[Pattern] = Field([], description="With `text`: pass over values inside a match of these.")
-    code: Many[CodePattern] = Field([], description="ast-grep patterns; each gives what `$VALUE` matched.")
+    code: Many[CodePatternField] = Field(
+        [], description="ast-grep patterns; each gives what `$VALUE` matched."
+    )
     language: LanguageName | None = Field(None, description="The language of `code`.")
     data: Text | None = Field(None, description="A JSONPath; it gives what it selects, or a list's items.")
     keys: Text | None = Field(None, description="A JSONPath; it gives the keys of the mappings it selects.")
@@ -57,7 +59,7 @@ class Source(Model):
             yield ("format",), "goes with `data` or `keys`"
 
 
-class SecondSource(Source):
+class SecondSource(ValueSourceModel):
     """The values to compare with."""
 
     refused_keys = {}
@@ -74,7 +76,7 @@ class ValuesCheck(CheckModel):
     counts_findings = True
 
     type: Literal["values"]
-    each: Source = Field(description="The values to check, in the constraint's scope.")
+    each: ValueSourceModel = Field(description="The values to check, in the constraint's scope.")
     in_: SecondSource | None = Field(None, alias="in", description="Each must be among these.")
     not_in: SecondSource | None = Field(None, description="None may be among these.")
     same_as: SecondSource | None = Field(None, description="Each must be among these, and the reverse.")

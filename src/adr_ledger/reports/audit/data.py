@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from adr_ledger.formats.spreadsheet import csv_text
 from adr_ledger.formats.text import counted
 from adr_ledger.model.audit import (
-    Commit,
+    AuditedCommit,
     ConstraintHistory,
-    Edit,
     Exemption,
     Grounds,
     PeriodAudit,
     ProjectAudit,
     Release,
+    RuleEdit,
     Stretch,
 )
 from adr_ledger.reports.audit import wording
@@ -138,7 +138,7 @@ def _constraint_json(history: ConstraintHistory) -> dict[str, object]:
     }
 
 
-def _span_json(first: Commit, last: Commit) -> dict[str, object]:
+def _span_json(first: AuditedCommit, last: AuditedCommit) -> dict[str, object]:
     return {"from": first.id, "to": last.id, "from_date": first.day, "to_date": last.day}
 
 
@@ -147,7 +147,7 @@ def _stretch_json(stretch: Stretch) -> dict[str, object]:
     return _span_json(stretch.first, stretch.last) | {"commits": stretch.commits, "ended_by": ended_by}
 
 
-def _edit_json(edit: Edit) -> dict[str, object]:
+def _edit_json(edit: RuleEdit) -> dict[str, object]:
     return {
         "commit": edit.commit.id,
         "date": edit.commit.day,

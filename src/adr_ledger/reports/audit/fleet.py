@@ -15,11 +15,11 @@ from adr_ledger.model.audit import (
     State,
 )
 from adr_ledger.model.policy import version_numbers
-from adr_ledger.reports.audit.wording import Tone
+from adr_ledger.reports.audit.wording import AuditTone
 
-Standing = Literal["current", "behind", "ahead", "not genuine", "not extended", "unknown"]
+PolicyStanding = Literal["current", "behind", "ahead", "not genuine", "not extended", "unknown"]
 
-_CELLS: dict[State, tuple[Tone, str]] = {
+_CELLS: dict[State, tuple[AuditTone, str]] = {
     "violated": ("stop", "broken"),
     "waived": ("rectify", "excused"),
     "drifted": ("rectify", "drifted"),
@@ -31,7 +31,7 @@ _CELLS: dict[State, tuple[Tone, str]] = {
 
 
 class Cell(NamedTuple):
-    tone: Tone
+    tone: AuditTone
     words: str
     note: str = ""
 
@@ -59,7 +59,7 @@ class Fleet(NamedTuple):
     rules: dict[str, str]  # the sentence, by id
     rows: Sequence[Row]  # those that need attention first
     excuses: Sequence[Excuse]
-    findings: Sequence[tuple[Tone, str, Sequence[str]]]  # what is so of some projects, and their names
+    findings: Sequence[tuple[AuditTone, str, Sequence[str]]]  # what is so of some projects, and their names
 
 
 def fleet_of(audit: PeriodAudit) -> Fleet | None:
@@ -82,7 +82,7 @@ def fleet_of(audit: PeriodAudit) -> Fleet | None:
     return Fleet(audit.releases, rules, rows, excuses, findings)
 
 
-def standing_on(project: ProjectAudit, release: Release) -> Standing:
+def standing_on(project: ProjectAudit, release: Release) -> PolicyStanding:
     """Return how a project's last run stands to the newest version of a policy."""
     pin = project.pin_of(release.pin.name)
     if pin is None:
@@ -142,7 +142,7 @@ def _version_cell(project: ProjectAudit, release: Release) -> Cell:
 
 def _rule_cell(history: ConstraintHistory, project: ProjectAudit) -> Cell:
     state = next(state for state in reversed(history.states) if state)
-    usual: tuple[Tone, str] = ("stop", "not checked") if state in LAPSES else ("continue", "kept")
+    usual: tuple[AuditTone, str] = ("stop", "not checked") if state in LAPSES else ("continue", "kept")
     tone, words = _CELLS.get(state, usual)
     if tone != "stop" and not history.held:
         return Cell("stop", words, "did not always hold")
@@ -152,14 +152,14 @@ def _rule_cell(history: ConstraintHistory, project: ProjectAudit) -> Cell:
     return Cell(tone, words, counted(files, "file") if files else "")
 
 
-def _findings(audit: PeriodAudit, excuses: Sequence[Excuse]) -> Iterator[tuple[Tone, str, list[str]]]:
+def _findings(audit: PeriodAudit, excuses: Sequence[Excuse]) -> Iterator[tuple[AuditTone, str, list[str]]]:
     projects = audit.projects
     yield "stop", "No evidence", [each.project for each in projects if not each.last_run]
     yield "stop", "Gaps in the evidence", [each.project for each in projects if each.last_run and each.gaps]
     yield "stop", "A rule did not hold", [each.project for each in projects if not each.held]
     for release in audit.releases:
         name = release.pin.name
-        labels: dict[Standing, tuple[Tone, str]] = {
+        labels: dict[PolicyStanding, tuple[AuditTone, str]] = {
             "not genuine": ("stop", f"Copy of {name} is not genuine"),
             "not extended": ("stop", f"Not under {name}"),
             "behind": ("rectify", f"Behind {name} {release.pin.version}"),

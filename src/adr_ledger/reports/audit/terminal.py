@@ -8,7 +8,12 @@ from adr_ledger.reports.audit import wording
 from adr_ledger.reports.audit.fleet import Fleet, fleet_of, source_of
 from adr_ledger.reports.style import Page
 
-_COLOURS: dict[wording.Tone, str] = {"stop": "red", "rectify": "yellow", "continue": "green", "idle": "dim"}
+_COLOURS: dict[wording.AuditTone, str] = {
+    "stop": "red",
+    "rectify": "yellow",
+    "continue": "green",
+    "idle": "dim",
+}
 _MAX_UNEVENTFUL = 10
 
 

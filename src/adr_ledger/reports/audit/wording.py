@@ -6,20 +6,20 @@ from typing import Literal, NamedTuple
 
 from adr_ledger.formats.text import counted
 from adr_ledger.model.audit import (
-    Commit,
+    AuditedCommit,
     ConstraintHistory,
-    Edit,
     Exemption,
     Grounds,
     PeriodAudit,
     ProjectAudit,
     Question,
+    RuleEdit,
     State,
     Stretch,
 )
 from adr_ledger.model.errors import EXIT_OK, EXIT_UNRELIABLE
 
-Tone = Literal["stop", "rectify", "continue", "idle"]
+AuditTone = Literal["stop", "rectify", "continue", "idle"]
 
 _STATES: dict[State, str] = {
     "violated": "The rule was broken",
@@ -37,16 +37,16 @@ class Event(NamedTuple):
     """One fact of an audit."""
 
     kind: str
-    tone: Tone
-    first: Commit
-    last: Commit
+    tone: AuditTone
+    first: AuditedCommit
+    last: AuditedCommit
     text: str
     grounds: Grounds = Grounds()
     expires: str | None = None
 
 
 class Conclusion(NamedTuple):
-    tone: Tone
+    tone: AuditTone
     title: str
     causes: str
 
@@ -91,7 +91,7 @@ def subject_of(question: Question) -> str:
     return ", ".join([*(chosen or ["every rule"]), *(period or ["the whole history"])])
 
 
-def standing_of(history: ConstraintHistory, project: ProjectAudit) -> tuple[Tone, str]:
+def standing_of(history: ConstraintHistory, project: ProjectAudit) -> tuple[AuditTone, str]:
     """Return a constraint's result in a few words."""
     if not history.held:
         return "stop", "did not hold"
@@ -192,7 +192,7 @@ def assurance_of(audit: PeriodAudit) -> str:
     return f"{verdicts} Timestamps prove that the runs were signed from {min(days)} to {max(days)}."
 
 
-def _named(commit: Commit) -> str:
+def _named(commit: AuditedCommit) -> str:
     return f"{commit.day} ({commit.id[:8]})"
 
 
@@ -209,7 +209,7 @@ def _stretch_event(kind: str, stretch: Stretch) -> Event:
     return Event(kind, "stop", stretch.first, stretch.last, text)
 
 
-def _edit_event(edit: Edit) -> Event:
+def _edit_event(edit: RuleEdit) -> Event:
     if not edit.loosens:
         return Event("edit", "idle", edit.commit, edit.commit, _sentence(edit.detail), edit.grounds)
     record = "no record"
@@ -241,7 +241,7 @@ def _gap_events(project: ProjectAudit) -> Iterator[Event]:
     """Yield one event for each stretch of commits that lack evidence for the same reason."""
     reasons = dict(project.gaps)
     for why, group in groupby(project.commits, reasons.get):
-        commits: Sequence[Commit] = list(group)
+        commits: Sequence[AuditedCommit] = list(group)
         if why and len(commits) == 1:
             yield Event(
                 "gap", "stop", commits[0], commits[0], f'No evidence for "{commits[0].subject}": {why}.'

@@ -20,7 +20,7 @@ from adr_ledger.source.languages.base import (
     standard_kind,
 )
 from adr_ledger.source.languages.stdlib import NODE
-from adr_ledger.source.languages.tsconfig import Project, Projects, map_specifier, matches_any
+from adr_ledger.source.languages.tsconfig import Projects, TsProject, map_specifier, matches_any
 from adr_ledger.source.languages.workspaces import Packages, package_of
 from adr_ledger.source.manifests.base import strings_in, table_at
 from adr_ledger.source.names import STANDARD, TOP, UNRESOLVED, ModulePattern
@@ -241,7 +241,7 @@ class JavaScriptModules(Modules):
             return _external_target(name)._replace(kinds=UNRESOLVED)
         return _external_target(name)
 
-    def _resolve_relative(self, folder: str, project: Project, name: str) -> Target:
+    def _resolve_relative(self, folder: str, project: TsProject, name: str) -> Target:
         stem = resolve_path(folder, name)
         is_folder = name.rpartition("/")[2] in ("", ".", "..")
         found = self._find_entry_point(stem) if is_folder else self._find(stem)
@@ -384,7 +384,7 @@ class JavaScriptModules(Modules):
         return stems
 
 
-def _alias_stems(project: Project, name: str) -> list[str]:
+def _alias_stems(project: TsProject, name: str) -> list[str]:
     """Return the project's own paths that `paths` gives a name. A key such as `*` fits packages too."""
     aliases = {key: targets for key, targets in project.paths.items() if key.partition("*")[0].strip("@")}
     stems = project.candidates(name)[: len(map_specifier(aliases, name))]

@@ -17,7 +17,7 @@ _FILE_LISTS = ("files", "include", "exclude")
 _PATH_OPTIONS = ("baseUrl", "rootDir", "rootDirs", "outDir", "declarationDir")
 
 
-class Project(NamedTuple):
+class TsProject(NamedTuple):
     """A tsconfig.json or jsconfig.json with what it inherits. Its paths start at the root of the tree."""
 
     path: str = ""
@@ -118,7 +118,7 @@ class Projects(Memoizing):
         return list(filter(self.files.exists, candidates))
 
     @memoized
-    def _referenced(self, config: str) -> list[Project]:
+    def _referenced(self, config: str) -> list[TsProject]:
         """Return the projects that a config refers to, directly or not, with the nearer ones first."""
         found = [config]
         for each in found:
@@ -126,9 +126,9 @@ class Projects(Memoizing):
         return list(map(self.read, found[1:]))
 
     @memoized
-    def read(self, path: str) -> Project:
+    def read(self, path: str) -> TsProject:
         """Return the project of a config, following `extends`. The path "" gives one with no options."""
-        project = Project(path, {})
+        project = TsProject(path, {})
         if not path:
             return project
         layers, missing_parent = self._with_parents(path)

@@ -29,12 +29,12 @@ from adr_ledger.source.table.model import (
     THIS,
     UNKNOWN,
     Declaration,
-    Kind,
+    DeclarationKind,
     Visibility,
     parse_type,
 )
 
-_TYPES: dict[str, Kind] = {
+_TYPES: dict[str, DeclarationKind] = {
     "class_declaration": "class",
     "interface_declaration": "interface",
     "struct_declaration": "struct",
@@ -179,7 +179,7 @@ def _parameters_in(out: Extractor, node: SgNode | None) -> list[tuple[SgNode, di
 
 
 def _function(out: Extractor, node: SgNode) -> None:
-    kind: Kind = "constructor" if node.kind() == "constructor_declaration" else "method"
+    kind: DeclarationKind = "constructor" if node.kind() == "constructor_declaration" else "method"
     if node.kind() == "local_function_statement":
         kind = "function"
     children = parts_by_kind(node)

@@ -21,10 +21,10 @@ from adr_ledger.source.table.model import (
     IN_SCOPE,
     UNKNOWN,
     UNKNOWN_CHAIN,
-    Chain,
     Declaration,
+    DeclarationKind,
     Import,
-    Kind,
+    MemberChain,
     Reference,
     pack,
 )
@@ -92,9 +92,9 @@ class Extractor:
         self.declarations = [Declaration("file", "", (1, 1, 0), -1)]
         self.owner = 0  # the index of the innermost declaration
         self._references: dict[tuple[str, tuple[str, ...], int, int], Reference] = {}
-        self._locals: dict[str, Chain] = {}
+        self._locals: dict[str, MemberChain] = {}
         # For each open block: where it ends, and the owner and the locals to go back to there.
-        self._blocks: list[tuple[int, int, dict[str, Chain | None]]] = [(1 << 62, 0, {})]
+        self._blocks: list[tuple[int, int, dict[str, MemberChain | None]]] = [(1 << 62, 0, {})]
         self._taken: set[int] = set()  # where the names start that are no references of their own
         self._skip_to = 0
 
@@ -171,7 +171,7 @@ class Extractor:
         self.declarations[0] = self.declarations[0]._replace(name=plain_name(name.text()))
         self.skip(node)
 
-    def declare(self, kind: Kind, name: SgNode, body: SgNode | None, /, **fields: Any) -> int:
+    def declare(self, kind: DeclarationKind, name: SgNode, body: SgNode | None, /, **fields: Any) -> int:
         """Add a declaration and return its index. It owns all that follows, up to the end of `body`."""
         fields.setdefault("name", self.take(name))
         fields.setdefault("owner", self.owner)
@@ -190,7 +190,7 @@ class Extractor:
         self._blocks.append((span(body)[1], self.owner, {}))
         self.owner = index
 
-    def bind(self, name: str, value: Chain = UNKNOWN_CHAIN) -> None:
+    def bind(self, name: str, value: MemberChain = UNKNOWN_CHAIN) -> None:
         """Add a local variable to the innermost block."""
         self._blocks[-1][2].setdefault(name, self._locals.get(name))
         self._locals[name] = value if len(value[1]) <= _MAX_INHERITED_STEPS else UNKNOWN_CHAIN
@@ -212,7 +212,7 @@ class Extractor:
         """Look at nothing more up to the end of a node."""
         self._skip_to = span(node)[1]
 
-    def chain(self, node: SgNode | None) -> Chain:
+    def chain(self, node: SgNode | None) -> MemberChain:
         """Return an expression as a chain."""
         syntax = self.syntax
         steps: list[str] = []
@@ -236,7 +236,7 @@ class Extractor:
             return root, (*first_steps, *steps[1:])
         return before, tuple(steps)
 
-    def refer(self, chain: Chain, node: SgNode, owner: int | None = None) -> None:
+    def refer(self, chain: MemberChain, node: SgNode, owner: int | None = None) -> None:
         """Record that a declaration, the innermost unless one is given, refers to a chain at a node."""
         root, steps = chain
         if chain == (IN_SCOPE, ()) or (root == UNKNOWN and not (steps and self.syntax.has_extensions)):

@@ -8,9 +8,16 @@ from adr_ledger.source.names import ImportScan
 from adr_ledger.source.probes import Source
 from adr_ledger.source.table.by_module import ATTACHED
 from adr_ledger.source.table.extract import Extractor, Syntax, extract, parts, plain_name, text_of
-from adr_ledger.source.table.model import ELEMENT, UNKNOWN, UNKNOWN_CHAIN, Declaration, Kind, Visibility
+from adr_ledger.source.table.model import (
+    ELEMENT,
+    UNKNOWN,
+    UNKNOWN_CHAIN,
+    Declaration,
+    DeclarationKind,
+    Visibility,
+)
 
-_TYPES: dict[str, Kind] = {"struct_type": "struct", "interface_type": "interface"}
+_TYPES: dict[str, DeclarationKind] = {"struct_type": "struct", "interface_type": "interface"}
 _NOT_IN_A_PACKAGES_NAME = re.compile(r"[./]v\d+$|[-.]go$|(?<=/)go-")
 
 

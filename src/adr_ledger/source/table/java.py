@@ -27,11 +27,11 @@ from adr_ledger.source.table.model import (
     THIS,
     UNKNOWN,
     Declaration,
-    Kind,
+    DeclarationKind,
     parse_type,
 )
 
-_TYPES: dict[str, Kind] = {
+_TYPES: dict[str, DeclarationKind] = {
     "class_declaration": "class",
     "interface_declaration": "interface",
     "annotation_type_declaration": "interface",

@@ -28,9 +28,9 @@ from adr_ledger.source.table.model import (
     TYPE_KINDS,
     UNKNOWN,
     UNKNOWN_CHAIN,
-    Chain,
     Declaration,
-    Kind,
+    DeclarationKind,
+    MemberChain,
     parse_type,
 )
 
@@ -144,7 +144,7 @@ def _supertypes(node: SgNode) -> tuple[str, ...]:
 
 def _type(out: Extractor, node: SgNode) -> None:
     children = parts_by_kind(node)
-    kind: Kind = "class"
+    kind: DeclarationKind = "class"
     implied: list[str] = [word for word in ("companion", "object") if word in children]
     if "interface" in children:
         kind, implied = "interface", ["abstract"]
@@ -207,7 +207,7 @@ def _function(out: Extractor, node: SgNode) -> None:
     name = children.get("simple_identifier") or children.get("constructor")
     if name is None:
         return
-    kind: Kind = "method" if out.around.kind in TYPE_KINDS else "function"
+    kind: DeclarationKind = "method" if out.around.kind in TYPE_KINDS else "function"
     body = children.get("function_body")
     header = _header(out, node, *(("abstract",) if out.around.kind == "interface" and not body else ()))
     if node.kind() == "secondary_constructor":
@@ -275,7 +275,7 @@ def _enum_entry(out: Extractor, node: SgNode) -> None:
         out.declare("field", name, node, type=out.around.name, **_header(out, node, "static", "final"))
 
 
-def _variable(out: Extractor, node: SgNode, value: Chain = UNKNOWN_CHAIN) -> None:
+def _variable(out: Extractor, node: SgNode, value: MemberChain = UNKNOWN_CHAIN) -> None:
     name, written = parts_by_kind(node).get("simple_identifier"), _written_type(node)
     if name and not out.is_taken(name):
         out.bind(out.take(name), (written, ()) if written else value)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from adr_ledger.source.names import ImportPlace, ImportScan
 
-Kind = Literal[
+DeclarationKind = Literal[
     "class", "interface", "record", "enum", "struct", "trait",
     "function", "method", "constructor", "field", "property",
     "parameter",
@@ -33,8 +33,8 @@ GLOBAL = "::"  # the first step is a top-level namespace
 ELEMENT = "[]"  # indexing, or one turn of a loop
 AWAITED = "await "
 NEW = "new "  # in place of a name, for a constructor's call
-Chain = tuple[str, tuple[str, ...]]
-UNKNOWN_CHAIN: Chain = (UNKNOWN, ())
+MemberChain = tuple[str, tuple[str, ...]]
+UNKNOWN_CHAIN: MemberChain = (UNKNOWN, ())
 
 # A chain, the index of the declaration that holds it, and where it starts. Without steps, it names a type.
 Reference = tuple[str, tuple[str, ...], int, ImportPlace]
@@ -47,7 +47,7 @@ COMPOUND = ""  # the name of a tuple, union or function type, whose arguments ar
 class Declaration(NamedTuple):
     """One named thing. Types are given as their text, which `parse_type` takes apart."""
 
-    kind: Kind
+    kind: DeclarationKind
     name: str  # empty for an anonymous class; dotted for a file's package and a namespace
     place: ImportPlace  # of the name
     owner: int  # the index of the declaration around it
@@ -60,7 +60,7 @@ class Declaration(NamedTuple):
     type: str = ""  # of a field, property or parameter, or what a function returns
     type_parameters: tuple[tuple[str, str], ...] = ()  # each one's name, and its first bound if it has one
     receiver: str = ""  # the type that an extension extends
-    value: Chain | None = None  # the expression that gives its type, if none is written
+    value: MemberChain | None = None  # the expression that gives its type, if none is written
 
 
 class Import(NamedTuple):
@@ -106,7 +106,7 @@ class FileTable:
 
 # A file's namespaces; the namespace, name, kind and index of what it declares at their top level, extensions
 # included; and its marshalled declarations and references.
-Packed = tuple[tuple[str, ...], tuple[tuple[str, str, Kind, int], ...], bytes, bytes]
+Packed = tuple[tuple[str, ...], tuple[tuple[str, str, DeclarationKind, int], ...], bytes, bytes]
 _EMPTY: Packed = (
     ("",),
     (),

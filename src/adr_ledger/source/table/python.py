@@ -27,8 +27,8 @@ from adr_ledger.source.table.model import (
     THIS,
     UNKNOWN,
     UNKNOWN_CHAIN,
-    Chain,
-    Kind,
+    DeclarationKind,
+    MemberChain,
 )
 
 # What a decorator implies, by its last name.
@@ -117,7 +117,7 @@ def _function(
     header: Any,
 ) -> None:
     is_member = out.around.kind == "class"
-    kind: Kind = "method" if is_member else "function"
+    kind: DeclarationKind = "method" if is_member else "function"
     if is_member and name.text() == "__init__":
         kind = "constructor"
     elif is_member and words & _PROPERTIES:
@@ -153,7 +153,7 @@ def _make_writable(out: Extractor, name: str) -> None:
             return
 
 
-def _of_type(written: str) -> Chain:
+def _of_type(written: str) -> MemberChain:
     """Return the chain of a variable that is annotated so."""
     wrapped = _WRAPPED.fullmatch(written.strip("\"'"))
     return ((wrapped[1] or wrapped[2] or written) if wrapped else written or UNKNOWN), ()
@@ -191,7 +191,9 @@ def _is_alias(name: str, written: str, value: str) -> bool:
     return written.endswith("TypeAlias") or all(map(_TYPE_NAME.fullmatch, (name, value)))
 
 
-def _field(out: Extractor, name: SgNode, body: SgNode | None, owner: int, written: str, value: Chain) -> None:
+def _field(
+    out: Extractor, name: SgNode, body: SgNode | None, owner: int, written: str, value: MemberChain
+) -> None:
     holder = out.declarations[owner]
     is_frozen = any(re.search(r"\bfrozen\b(?!\s*=\s*False)", " ".join(each)) for each in holder.annotations)
     is_frozen |= any(each.endswith("NamedTuple") for each in holder.supertypes)
@@ -210,7 +212,7 @@ def _field(out: Extractor, name: SgNode, body: SgNode | None, owner: int, writte
     )
 
 
-def _bind(out: Extractor, target: SgNode | None, value: Chain = UNKNOWN_CHAIN) -> None:
+def _bind(out: Extractor, target: SgNode | None, value: MemberChain = UNKNOWN_CHAIN) -> None:
     """Add the local variables in a target. One that gets a value of unknown type keeps the type it had."""
     if target is None or target.kind() in ("attribute", "subscript"):
         return

@@ -24,9 +24,9 @@ from adr_ledger.source.table.model import (
     THIS,
     TYPE_KINDS,
     UNKNOWN,
-    Chain,
     Declaration,
     FileTable,
+    MemberChain,
     Reference,
     WrittenType,
     parse_type,
@@ -289,7 +289,7 @@ class NameTable(ABC):
                     found.append((symbols[owner], place, uses))
         return self._uses[path]
 
-    def follow(self, chain: Chain, at: Symbol) -> tuple[Type | None, list[Use]]:
+    def follow(self, chain: MemberChain, at: Symbol) -> tuple[Type | None, list[Use]]:
         """Return the type of a chain's value if that can be told, and all that the chain uses on its way."""
         root, steps = chain
         uses: list[Use] = []

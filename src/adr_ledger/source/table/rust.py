@@ -25,13 +25,13 @@ from adr_ledger.source.table.model import (
     TYPE_KINDS,
     UNKNOWN,
     UNKNOWN_CHAIN,
-    Chain,
     Declaration,
-    Kind,
+    DeclarationKind,
+    MemberChain,
     parse_type,
 )
 
-_ITEMS: dict[str, Kind] = {
+_ITEMS: dict[str, DeclarationKind] = {
     "struct_item": "struct",
     "union_item": "struct",
     "enum_item": "enum",
@@ -148,7 +148,7 @@ def _function(out: Extractor, node: SgNode) -> None:
         _bind(out, pattern, (written, ()))
 
 
-def _bind(out: Extractor, pattern: SgNode | None, value: Chain = UNKNOWN_CHAIN) -> None:
+def _bind(out: Extractor, pattern: SgNode | None, value: MemberChain = UNKNOWN_CHAIN) -> None:
     if pattern and pattern.kind() in ("identifier", "shorthand_field_identifier"):
         if not pattern.text()[:1].isupper():  # else it is a variant or a constant
             out.bind(out.take(pattern), value)

@@ -29,11 +29,11 @@ from adr_ledger.source.table.model import (
     THIS,
     UNKNOWN,
     UNKNOWN_CHAIN,
-    Chain,
     Declaration,
+    DeclarationKind,
     FileTable,
     Import,
-    Kind,
+    MemberChain,
     pack,
 )
 
@@ -197,7 +197,7 @@ def _class(out: Extractor, node: SgNode, whole: SgNode | None = None, **fields: 
     out.add(Declaration("class", owner=out.owner, supertypes=tuple(supertypes), **header), whole or node)
 
 
-def _named(kind: Kind, *implied: str) -> Handler:
+def _named(kind: DeclarationKind, *implied: str) -> Handler:
     def declare(out: Extractor, node: SgNode) -> None:
         if name := node.field("name"):
             supertypes = tuple(each.text() for each in parts(parts_by_kind(node).get("extends_type_clause")))
@@ -232,7 +232,7 @@ def _function(out: Extractor, node: SgNode) -> None:
 
 def _method(out: Extractor, node: SgNode, name: SgNode) -> None:
     words = parts_by_kind(node)
-    kind: Kind = "constructor" if name.text() == "constructor" else "method"
+    kind: DeclarationKind = "constructor" if name.text() == "constructor" else "method"
     implied = ["abstract"] if out.around.kind == "interface" else []
     if "get" in words or "set" in words:
         kind = "property"
@@ -271,7 +271,7 @@ def _parameters(out: Extractor, function: SgNode, *, declares: bool) -> None:
         _bind(out, pattern, (written or UNKNOWN, ()))
 
 
-def _bind(out: Extractor, pattern: SgNode | None, value: Chain = UNKNOWN_CHAIN) -> None:
+def _bind(out: Extractor, pattern: SgNode | None, value: MemberChain = UNKNOWN_CHAIN) -> None:
     """Add the local variables in a pattern. Those that take a member of the value keep its chain."""
     if pattern is None:
         return
@@ -313,7 +313,7 @@ def _field(out: Extractor, node: SgNode) -> None:
 
 
 def _with_value(
-    out: Extractor, node: SgNode, name: SgNode, callable_kind: Kind, header: dict[str, Any]
+    out: Extractor, node: SgNode, name: SgNode, callable_kind: DeclarationKind, header: dict[str, Any]
 ) -> None:
     """Declare a variable or a field, which is a function or a class if that is its value."""
     value = node.field("value")
@@ -325,7 +325,7 @@ def _with_value(
             out, value, node, name=out.take(name), place=out.place_of(name), visibility=header["visibility"]
         )
     else:
-        kind: Kind = "property" if out.around.kind == "interface" else "field"
+        kind: DeclarationKind = "property" if out.around.kind == "interface" else "field"
         out.declare(kind, name, node, type=_written_type(node), value=out.chain(value), **header)
 
 
