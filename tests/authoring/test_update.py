@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import sys
 from unittest import mock
 
 import pytest
@@ -263,15 +264,40 @@ def test_a_failed_or_interrupted_update_leaves_the_old_copy(shop, policy):
         assert configure(shop, "v2").adr("update").exit == 130
     assert copied(shop) == before
 
-    def interrupted_at_the_lock(draft, path):
-        if path.endswith(LOCK):
+    def interrupted_between_renames(source, target):
+        if source.endswith("new"):
             raise KeyboardInterrupt
-        os.replace(draft, path)
+        os.replace(source, target)
 
-    with mock.patch("adr_ledger.repo.transaction.put_in_place", interrupted_at_the_lock):
+    no_exchange = mock.patch("adr_ledger.repo.folder_swap._exchange", return_value=False)
+    with no_exchange, mock.patch("os.rename", interrupted_between_renames):
         assert shop.adr("update").exit == 130
     assert copied(shop) == before
     assert configure(shop, "v1").validate().exit == 0
+    with no_exchange:
+        adopt(shop, "v2")
+    assert shop.validate().result("acme/no-eval")["verdict"] == "passed"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it cannot swap two folders in one step")
+def test_a_kill_at_any_step_of_an_update_leaves_one_whole_copy(shop):
+    before, seen = copied(shop), []
+
+    def watched(name):
+        call = getattr(os, name)
+
+        def look_first(*args, **options):
+            seen.append(copied(shop))  # what a kill would leave now
+            return call(*args, **options)
+
+        return look_first
+
+    shop.write({".adr/.extends.tmp/new/acme/constraints/left.yaml": "[]"})  # by an earlier kill
+    with mock.patch.multiple(os, **{name: watched(name) for name in ("rename", "replace", "unlink")}):
+        adopt(shop, "v2")
+    after = copied(shop)
+    assert before in seen and after in seen and all(each in (before, after) for each in seen)
+    assert shop.validate().exit == 0 and not (shop.root / ".adr/.extends.tmp").exists()
 
 
 @pytest.mark.parametrize(

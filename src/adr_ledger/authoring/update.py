@@ -1,8 +1,6 @@
 """`adr update`: replacing the copies of policies, after working out what that would do."""
 
-import os
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from adr_ledger.authoring.changes import project_after
@@ -19,7 +17,9 @@ from adr_ledger.model.ledger import Ledger
 from adr_ledger.model.policy import EXTENDS_FOLDER, Pin
 from adr_ledger.model.renames import Moves
 from adr_ledger.model.results import Change, Result
-from adr_ledger.repo.transaction import Edits, write_all
+from adr_ledger.repo.files import inside
+from adr_ledger.repo.folder_swap import replace_folder
+from adr_ledger.repo.transaction import Edits
 from adr_ledger.repo.work_tree import WorkTree, would_be_listed
 from adr_ledger.run.execution import judge_all
 from adr_ledger.run.project import Project
@@ -66,18 +66,17 @@ def plan_update(project: Project, progress: Progress) -> Update:
 
 
 def apply_update(root: str, update: Update) -> None:
-    """Write the new copies as one edit. On an error or an interrupt, put back what it has replaced."""
+    """Put the new copies in place of the old ones, all in one step."""
+    if not update.edits:
+        return
     tree = WorkTree(root)
-    old = {path: read_or_none(tree, path) for path in update.edits}
-    try:
-        write_all(root, update.edits)
-    except BaseException:
-        write_all(root, {path: data for path, data in old.items() if read_or_none(tree, path) != data})
-        raise
-    finally:
-        for folder, _, _ in os.walk(os.path.join(root, EXTENDS_FOLDER), topdown=False):
-            with suppress(OSError):  # it is not empty
-                os.rmdir(folder)
+    kept = {path: read_or_none(tree, path) for path in tree.stored_under(EXTENDS_FOLDER)}
+    files = {
+        path.removeprefix(EXTENDS_FOLDER + "/"): data
+        for path, data in {**kept, **update.edits}.items()
+        if data is not None
+    }
+    replace_folder(inside(root, EXTENDS_FOLDER), files)
 
 
 def ignored_files(root: str, update: Update) -> list[str]:
