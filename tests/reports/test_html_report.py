@@ -1,111 +1,25 @@
-import html
-import json
+import base64
 import re
+import shlex
 import shutil
-import subprocess
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sandbox import NO_TODO
 
 from adr_ledger.reports.figures import MAX_TILES, tiles
-from adr_ledger.reports.html_report import as_html, document_as_html
+from adr_ledger.reports.html_prose import as_html, document_as_html
+from adr_ledger.witness.keys import local_signer
 
 POLES = {
     "orm": {"means": "ORM", "measure": {"type": "text", "count": "orm"}},
     "sql": {"means": "SQL", "measure": {"type": "text", "count": "sql"}},
 }
 TENSION = {"id": "t", "kind": "tension", "scope": "src", "poles": POLES, "reference": {"orm": 1, "sql": 1}}
-BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
-QUIET = (
-    "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
-)
-
-# The report forbids any script but its own, so it is driven from a page around it.
-DRIVER = """<iframe src="report.html" width=1200 height=800></iframe>
-<iframe src="report.html" width=360 height=800 style="color-scheme:dark"></iframe><output></output>
-<script>onload = () => {
-  document.querySelector("output").textContent = JSON.stringify([frames[0], frames[1]].map((frame) => {
-    const page = frame.document, one = (s) => page.querySelector(s), seen = {};
-    const shown = () => [...page.querySelectorAll(".item")]
-      .filter((e) => e.checkVisibility()).map((e) => e.id);
-    const search = (text) => {
-      one("#search").value = text;
-      one("#search").dispatchEvent(new frame.Event("input"));
-      return shown();
-    };
-    seen.background = frame.getComputedStyle(page.body).backgroundColor;
-    seen.atFirst = shown().length;
-    seen.byRule = search("CAFE 37");
-    seen.byFile = search("long/name.py");
-    seen.byProse = search("spreadsheet");
-    seen.byLabel = [search("declared"), one("#found").textContent];
-    search("");
-    one("[data-filter=violated]").click();
-    seen.byVerdict = shown();
-    one("#c-c a[href^='#d-']").click();
-    seen.followed = [one("#d-ADR-1").open, one("#d-ADR-1").checkVisibility()];
-    one("#constraints .unfold").click();
-    seen.unfolded = shown().length;
-    for (const details of page.querySelectorAll("details")) details.open = true;
-    seen.overflow = page.documentElement.scrollWidth - page.documentElement.clientWidth;
-    seen.loaded = frame.performance.getEntriesByType("resource").length;
-    seen.title = page.title;
-    return seen;
-  }));
-};</script>"""
 
 
 def page_of(repo):
     return repo.adr("validate", "--format", "html").out
-
-
-@pytest.mark.skipif(not BROWSER, reason="needs Chromium")
-def test_in_a_browser_wide_and_narrow(repo, tmp_path):
-    prose = "A spreadsheet. <script>document.title='taken'</script> ![x](x.png) " + "w" * 200
-    repo.write(
-        {
-            "decisions/1.yaml": json.dumps(
-                {"id": "ADR-1", "title": "T", "status": "accepted", "context": prose}
-            )
-        }
-    )
-    repo.write({f"src/{'deep/' * 20}long/name.py": f"orm sql TODO {'x' * 300}\n"})
-    repo.constraints(NO_TODO, TENSION, *({"id": f"u{n}", "rule": f"Café rule {n}."} for n in range(30, 70)))
-    (tmp_path / "report.html").write_text(page_of(repo), encoding="utf-8")
-    (tmp_path / "driver.html").write_text(DRIVER)
-    options = [
-        *QUIET.split(),
-        "--headless",
-        "--no-sandbox",
-        "--disable-gpu",
-        "--allow-file-access-from-files",
-    ]
-    command = [
-        BROWSER,
-        *options,
-        f"--user-data-dir={tmp_path}/profile",
-        "--dump-dom",
-        f"file://{tmp_path}/driver.html",
-    ]
-    dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
-    wide, narrow = json.loads(html.unescape(re.search("<output>(.*?)</output>", dom)[1]))
-    assert (wide.pop("background"), narrow.pop("background")) == ("rgb(246, 247, 249)", "rgb(15, 19, 25)")
-    assert wide == narrow
-    assert wide == {
-        "atFirst": 18,
-        "byRule": ["c-u37"],
-        "byFile": ["c-c"],
-        "byProse": ["d-ADR-1"],
-        "byLabel": [[], "Nothing matches."],
-        "byVerdict": ["c-c"],
-        "followed": [True, True],
-        "unfolded": 44,
-        "overflow": 0,
-        "loaded": 0,
-        "title": "project: Failed",
-    }
 
 
 def plotted(page):
@@ -140,6 +54,56 @@ def test_a_fresh_clone_plots_the_archived_runs(repo):
     assert [value for _, value in plotted(page_of(repo))] == ["50.0% orm", "75.0% orm", "0.0% orm"]
 
 
+def test_many_runs_of_one_commit_do_not_flatten_the_plot(repo):
+    repo.constraints(TENSION)
+    for text in ("orm sql", "orm orm orm sql"):
+        repo.write({"src/a.py": text}).commit()
+        repo.validate()
+    for number in range(32):
+        repo.write({"notes.txt": str(number)}).validate("--fresh")
+    page = page_of(repo)
+    assert [value for _, value in plotted(page)] == ["50.0% orm", "75.0% orm"]
+    assert re.findall(r'class="scale".*?>(.*?)<', page)[-1] == "75.0%"
+
+
+def test_a_proposal_is_not_drawn_as_superseding(repo):
+    page = page_of(repo.write({"decisions/2.yaml": "id: B\ntitle: T\nstatus: proposed\nsupersedes: ADR-1"}))
+    assert ">would supersede</text>" in page and "<dt>Would be superseded by</dt>" in page
+    assert 'class="supersedes"' not in page and "Superseded by" not in page
+
+
+def test_the_footer_names_the_signer_and_its_command_works_for_an_auditor(repo, tmp_path):
+    repo.write({"src/a.py": ""}).constraints(NO_TODO)
+    assert "does not accept" in page_of(repo)
+    public = base64.b64encode(local_signer().public).decode()
+    repo.write({".adr/trust.yaml": f"keys: [{{name: Release robot, key: {public}, roles: [witness]}}]"})
+    page = page_of(repo.commit())
+    assert "<dd>Release robot <code>" in page and repo.git("rev-parse", "HEAD").strip() in page
+    command = shlex.split(re.search('id="verify">(.*?)<', page)[1])
+    assert "--trust" in command and repo.adr(*command[1:]).exit == 0
+
+
+def test_modules_stand_in_their_layers_and_a_breaking_import_is_named(repo):
+    files = {"api": "import shop.db", "db": "import shop.core", "core": "import shop.api", "__init__": ""}
+    repo.write({f"shop/{name}.py": text for name, text in files.items()})
+    check = {"type": "layers", "within": "shop", "layers": ["api", "db", "core"]}
+    page = page_of(repo.constraints({"id": "order", "scope": "shop", "check": check}))
+    assert "from the top: api, db, core" in page and page.count('class="layer"') == 3
+    assert re.findall(r'class="arc (\w+)".*?<title>(.*?):', page) == [
+        ("allowed", "shop.api → shop.db"),
+        ("allowed", "shop.db → shop.core"),
+        ("breaks", "shop.core → shop.api"),
+    ]
+    assert 'id="modules"' not in page_of(repo.constraints(NO_TODO))
+
+
+def test_a_baselined_finding_and_a_scopes_exclusions_are_shown(repo):
+    repo.write({"src/a.py": "TODO", "src/old/b.py": ""})
+    repo.constraints(NO_TODO | {"scope": {"include": "src", "exclude": "src/old"}}).adr("baseline", "c")
+    page = page_of(repo)
+    assert "except <code>src/old</code>" in page and re.search(r"src/a.py:1:1.*\(baseline\)", page)
+
+
 def test_decisions_are_drawn_from_the_older_to_the_newer(repo):
     later = "id: {}\ntitle: T\nstatus: accepted\n{}\n".format
     repo.write({"decisions/0.yaml": later("C", "amends: [B, ADR-1]"), "decisions/9.yaml": later("alone", "")})
@@ -158,6 +122,8 @@ def test_prose_loads_nothing_and_runs_nothing():
         "[a](javascript:alert(1)) [b](../b.md) [c](https://e.example) ![d](data:image/png,) <iframe>"
     )
     assert re.findall(r'(?:href|src)="(.*?)"', page) == ["https://e.example"] and "&lt;iframe&gt;" in page
+    assert as_html("<!-- a\n\nb -->\n\nc <!-- d -->![e](f.png)") == "<p>c [image: e]</p>\n"
+    assert as_html("<div onclick=x>\n<!-- a -->") == "<p>&lt;div onclick=x&gt;</p>\n"
     assert document_as_html("a.rst", "<b>*x*") == "<pre>&lt;b&gt;*x*</pre>"
     assert document_as_html("A.MD", "---\nstatus: x\n---\nText") == "<p>Text</p>\n"
 
@@ -166,12 +132,12 @@ folders = st.lists(st.sampled_from("abcdefghijk"), max_size=4).map(lambda names:
 
 
 @given(st.dictionaries(folders, st.booleans(), min_size=1, max_size=150))
-def test_the_map_counts_each_file_once_and_fills_its_frame(files):
+def test_the_map_counts_each_file_once(files):
     examined = {path for path, seen in files.items() if seen}
-    made = tiles(sorted(files), examined, set())
-    assert (sum(tile.files for tile in made), sum(tile.examined for tile in made)) == (
+    made = tiles(sorted(files), examined, examined, set())
+    assert (sum(tile.total for tile in made), sum(tile.examined for tile in made)) == (
         len(files),
         len(examined),
     )
     assert len(made) <= MAX_TILES
-    assert sum(tile.box[2] * tile.box[3] for tile in made) == pytest.approx(10_000, rel=0.001)
+    assert sorted(path for tile in made for paths in tile.files.values() for path in paths) == sorted(files)

@@ -58,7 +58,7 @@ def _stricter_order(edit: Edit) -> Iterator[Loss]:
 
 def _fewer_optional(edit: Edit) -> Iterator[Loss]:
     """Only a new layer may be made optional."""
-    for name in _names_in_layers(edit.old["layers"]):
+    for name in names_in_layers(edit.old["layers"]):
         if name in edit.after and name not in edit.before:
             yield Loss(f"the layer `{name}` need no longer exist")
 
@@ -75,7 +75,7 @@ class LayersCheckType(GraphCheckType[LayersSpec]):
 
     def run(self, job: Job[LayersSpec], context: Context) -> Outcome:
         spec = job.spec
-        names = _names_in_layers(spec["layers"])
+        names = names_in_layers(spec["layers"])
         scope = ScopeGraphs(job, context, spec["within"] or names, names_are_own=True)
         findings: list[Finding] = []
         why_vacuous: str | None = "no file in its scope is in a layer that could break the order"
@@ -132,7 +132,7 @@ class LayersCheckType(GraphCheckType[LayersSpec]):
         return text
 
 
-def _names_in_layers(layers: Sequence[LayerEntry]) -> list[str]:
+def names_in_layers(layers: Sequence[LayerEntry]) -> list[str]:
     """Return the names of the modules in these layers, highest first."""
     names = []
     for layer in layers:
@@ -150,7 +150,7 @@ def _restricted_names(layers: Sequence[LayerEntry]) -> list[str]:
 
     The top layer may import anything, unless it has independent siblings.
     """
-    return _names_in_layers(layers if isinstance(layers[0], list) else layers[1:])
+    return names_in_layers(layers if isinstance(layers[0], list) else layers[1:])
 
 
 class _LayerMember(NamedTuple):
@@ -178,7 +178,7 @@ def _named_members(layers: Sequence[LayerEntry]) -> dict[str, _LayerMember]:
     return {
         name: _LayerMember(rank, name, isinstance(layer, list))
         for rank, layer in enumerate(layers)
-        for name in _names_in_layers([layer])
+        for name in names_in_layers([layer])
     }
 
 
@@ -194,7 +194,7 @@ class _LayerOrder:
         self._patterns = [
             (rank, self.pattern(text), isinstance(layer, list))
             for rank, layer in enumerate(spec["layers"])
-            for text in _names_in_layers([layer])
+            for text in names_in_layers([layer])
         ]
         self._members: dict[str, _LayerMember] = {}  # by the member's own module
         self._member_of = cache(self._find_member)

@@ -3,17 +3,21 @@
 import pkgutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from typing import cast
 
 from adr_ledger.checks.base import Context
+from adr_ledger.checks.layers import LayersSpec, names_in_layers
 from adr_ledger.checks.module_graph import GraphSpec
 from adr_ledger.checks.registry import check_type
+from adr_ledger.model.coverage import examined_paths
 from adr_ledger.model.errors import AdrError, did_you_mean
 from adr_ledger.model.globs import is_under, nfc
 from adr_ledger.model.ledger import EVERYTHING, Constraint
 from adr_ledger.model.module_graph import Level, ModuleGraph, ModuleImport
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.results import Result
+from adr_ledger.reports.registry import LayeredLevel
 from adr_ledger.run.execution import expansion_of, judge_all
 from adr_ledger.run.project import Project
 from adr_ledger.source.families import scripts_among
@@ -97,6 +101,38 @@ def levels_of(graphs: Sequence[ModuleGraph], name: str | None = None) -> list[Le
             f"no module, and no folder of source files, is called `{name}`{did_you_mean(name, known)}"
         )
     return levels
+
+
+def layered_levels(context: Context, results: Sequence[Result]) -> list[LayeredLevel]:
+    """Return the level that each `layers` check orders or, in a language with none, the main package.
+
+    Only the files that the checks on imports examined are read, so that nothing is parsed for a picture.
+    """
+    results = [result for result in results if _judges_imports(result.constraint)]
+    paths = sorted(path for path in examined_paths(results) if path in context.tree)
+    layered = [each.constraint for each in results if each.constraint.gate_types == ["layers"]]
+    levels = []
+    for graph in module_graphs(context, results, paths) if paths else ():
+        found: list[LayeredLevel] = []
+        for constraint in filter(lambda constraint: constraint.active, layered):
+            if layers := _declared_layers(graph, cast(LayersSpec, constraint.gate.spec)):
+                level = graph.level(graph.common_parent(layers), marks_everywhere=not found)
+                found.append(LayeredLevel(level, constraint.id, layers))
+        levels += found or [LayeredLevel(graph.level(graph.main_package(), marks_everywhere=True), None, {})]
+    return [each for each in levels if each.level.dependencies]
+
+
+def _declared_layers(graph: ModuleGraph, spec: LayersSpec) -> dict[str, int]:
+    """Return the number of the layer of each module that a `layers` check names."""
+    modules = set(_with_parents(graph))
+    separator = graph.separator
+    layers: dict[str, int] = {}
+    for number, entry in enumerate(spec["layers"], 1):
+        for name in names_in_layers([entry]):
+            for pattern in [parent + separator + name for parent in spec["within"]] or [name]:
+                as_deep = (each for each in modules if each.count(separator) == pattern.count(separator))
+                layers |= {each: number for each in as_deep if fnmatchcase(each, pattern)}
+    return layers
 
 
 def _judges_imports(constraint: Constraint) -> bool:

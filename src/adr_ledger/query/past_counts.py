@@ -1,6 +1,6 @@
 """The counts that tensions had in earlier runs, for the HTML report's plots."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
@@ -13,10 +13,12 @@ from adr_ledger.model.witness import StoredRun
 from adr_ledger.repo import git
 from adr_ledger.reports.registry import PastCounts
 from adr_ledger.witness.envelope import Refusal
-from adr_ledger.witness.reader import read_unchecked
-from adr_ledger.witness.store import ARCHIVE_BRANCH, commit_in_name, project_files
+from adr_ledger.witness.reader import read_unchecked, unverified_commit
+from adr_ledger.witness.store import ARCHIVE_BRANCH, commit_in_name, project_files, read
 
 MAX_PLOTTED_RUNS = 30  # from each of the two places
+_MAX_FILES_SEARCHED = 300
+_MAX_RUNS_OF_A_COMMIT = 3  # or a day of local runs would push out every earlier commit
 _MAX_COMMITS_SEARCHED = 1000
 
 
@@ -40,9 +42,13 @@ def past_counts(root: str, run: Run) -> dict[str, list[PastCounts]]:
 
 
 def _local_runs(root: str) -> Iterator[StoredRun]:
-    for path in project_files(root):
-        with suppress(AdrError):
-            yield read_whole_run(path)
+    runs_of = Counter[str | None]()
+    for path in project_files(root)[:_MAX_FILES_SEARCHED]:
+        with suppress(AdrError, OSError):
+            commit = unverified_commit(read(path))
+            runs_of[commit] += 1
+            if not commit or runs_of[commit] <= _MAX_RUNS_OF_A_COMMIT:
+                yield read_whole_run(path)
 
 
 def _archived_runs(root: str, run: Run) -> Iterator[StoredRun]:

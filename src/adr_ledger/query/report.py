@@ -4,9 +4,10 @@ import os
 import re
 from functools import cache, lru_cache
 
+from adr_ledger.model.errors import LedgerError
 from adr_ledger.model.results import Run
 from adr_ledger.repo.folders import work_tree_top
-from adr_ledger.reports.registry import PastCounts, View, renderer
+from adr_ledger.reports.registry import LayeredLevel, PastCounts, View, renderer
 from adr_ledger.run.project import Project
 
 # As one list, the lines of a large file would take many times its size in memory.
@@ -53,6 +54,11 @@ def view_of(project: Project, run: Run, *, colour: bool, in_full: bool, width: i
 
         return past_counts(project.root, run)
 
+    def module_levels() -> list[LayeredLevel]:
+        from adr_ledger.query.module_graphs import layered_levels
+
+        return layered_levels(project.context(), run.results)
+
     return View(
         source_line=source_line,
         colour=colour,
@@ -63,7 +69,25 @@ def view_of(project: Project, run: Run, *, colour: bool, in_full: bool, width: i
         has_file=project.tree.__contains__,
         text=text,
         past_counts=lambda constraint: history().get(constraint, ()),
+        module_levels=module_levels,
+        signer_name=lambda: _signer_name(project, run),
     )
+
+
+def _signer_name(project: Project, run: Run) -> str | None:
+    """Return the name under which the project's trust file accepts the run's signer, if it does."""
+    from adr_ledger.model.trust import WITNESS_ROLE, deciding_entry
+    from adr_ledger.run.trust import project_keys
+
+    signer = run.witness.signer if run.witness else None
+    try:
+        keys = project_keys(project.tree, project.cache)
+    except LedgerError:  # `adr verify` would refuse the file too
+        return None
+    if not signer or all(key.keyid != signer for key in keys):
+        return None
+    entry = deciding_entry(keys, signer, WITNESS_ROLE, run.time, run.project)
+    return None if entry.objection(WITNESS_ROLE, run.time, run.project) else entry.name
 
 
 def _repository_prefix(root: str) -> str:

@@ -1,20 +1,17 @@
 """The geometry of the HTML report's pictures. The templates draw them."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
+from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
-from adr_ledger.model.ledger import Constraint, Decision, Pole
+from adr_ledger.model.ledger import ADOPTED_STATUSES, Constraint, Decision, Pole
 from adr_ledger.reports.registry import PastCounts
 
 MAX_TILES = 36
 
 _WORTH_OPENING = 1 / 50  # of all the files
 _WORTH_SHOWING = 1 / 4  # of a folder's files must be in the subfolders that there is room for
-_LEAST_WEIGHT = 0.4  # of the mean
-_ASPECT = 2.8  # the map's width over its height
-_LABEL_ASPECT = 1.8  # tiles are kept wider than high, as their labels are
 
 BOX_WIDTH, BOX_HEIGHT = 200, 50
 _STEP_X, _STEP_Y, _MARGIN = 296, 72, 14
@@ -26,24 +23,15 @@ class _Folder(NamedTuple):
     rest: bool = False  # what is left of it beside the subfolders that have tiles
 
 
-class Rectangle(NamedTuple):
-    """A part of the map, in percent of its width and its height."""
-
-    left: float
-    top: float
-    width: float
-    height: float
-
-
 class Tile(NamedTuple):
-    """One folder on the map, with how many files it has, and how many are examined or violate a rule."""
+    """One folder on the map, with its files by how closely they are watched."""
 
     folder: str
     rest: bool
-    files: int
+    files: Mapping[str, list[str]]  # under `violating`, `unwatched`, `swept` and `targeted`
+    total: int
+    targeted: int  # with those that violate a rule, as is the next
     examined: int
-    violating: int
-    box: Rectangle
 
 
 class DecisionBox(NamedTuple):
@@ -54,6 +42,7 @@ class DecisionBox(NamedTuple):
 
 class Arrow(NamedTuple):
     relation: str
+    is_adopted: bool  # otherwise the newer decision only proposes it
     curve: str  # an SVG path, from the newer decision to the older
     x: int  # of its label
     y: int
@@ -84,21 +73,23 @@ class Plot(NamedTuple):
     reference: float | None  # its y
     reference_value: str
     band: tuple[float, float] | None  # its top and its height
+    scale: list[tuple[float, str]]  # the y and the label of the highest and the lowest value
 
 
-def tiles(paths: Sequence[str], examined: set[str], violating: set[str]) -> list[Tile]:
-    """Lay out the files as a treemap of at most MAX_TILES folders."""
-    if not paths:
-        return []
-    folders = sorted(_choose_folders(paths, examined), key=lambda folder: folder.path)
-    # By the square root, so that one huge folder leaves room to read the others.
-    weights = [len(folder.files) ** 0.5 for folder in folders]
-    least = _LEAST_WEIGHT * sum(weights) / len(weights)
-    boxes = _split_rectangle([max(weight, least) for weight in weights], 0, 0, 100, 100)
+def tiles(paths: Sequence[str], examined: set[str], targeted: set[str], violating: set[str]) -> list[Tile]:
+    """Divide the files among at most MAX_TILES folders."""
     result = []
-    for (path, files, rest), box in zip(folders, boxes, strict=True):
-        seen, failing = examined.intersection(files), violating.intersection(files)
-        result.append(Tile(path, rest, len(files), len(seen), len(failing), box))
+    for folder, files, rest in sorted(_choose_folders(paths, targeted), key=lambda folder: folder.path):
+        sound = set(files) - violating
+        kinds = {
+            "violating": violating.intersection(files),
+            "unwatched": sound - examined,
+            "swept": (sound & examined) - targeted,
+            "targeted": sound & targeted,
+        }
+        listed = {kind: sorted(members) for kind, members in kinds.items() if members}
+        counts = len(files), len(targeted.intersection(files)), len(examined.intersection(files))
+        result.append(Tile(folder, rest, listed, *counts))
     return result
 
 
@@ -130,24 +121,6 @@ def _choose_folders(paths: Sequence[str], examined: set[str]) -> list[_Folder]:
         if left:
             final.append(_Folder(folder.path, left, rest=bool(kept)))
     return unopened + final
-
-
-def _split_rectangle(
-    weights: list[float], left: float, top: float, width: float, height: float
-) -> Iterator[Rectangle]:
-    """Yield a rectangle for each weight, by halving the weights and cutting the longer side."""
-    if len(weights) == 1:
-        yield Rectangle(round(left, 3), round(top, 3), round(width, 3), round(height, 3))
-        return
-    sums = list(accumulate(weights))
-    cut = min(range(1, len(weights)), key=lambda index: abs(sums[index - 1] - sums[-1] / 2))
-    share = sums[cut - 1] / sums[-1]
-    if width * _ASPECT > height * _LABEL_ASPECT:
-        yield from _split_rectangle(weights[:cut], left, top, width * share, height)
-        yield from _split_rectangle(weights[cut:], left + width * share, top, width * (1 - share), height)
-    else:
-        yield from _split_rectangle(weights[:cut], left, top, width, height * share)
-        yield from _split_rectangle(weights[cut:], left, top + height * share, width, height * (1 - share))
 
 
 def families(decisions: Mapping[str, Decision]) -> list[Family]:
@@ -191,21 +164,23 @@ def _lay_out_family(members: list[Decision], older: Mapping[str, Mapping[str, st
 
 
 def _arrow(relation: str, newer: DecisionBox, old: DecisionBox) -> Arrow:
+    is_adopted = newer.decision.status in ADOPTED_STATUSES
     x1, y1 = newer.x, newer.y + BOX_HEIGHT // 2
     x2, y2 = old.x + BOX_WIDTH + 2, old.y + BOX_HEIGHT // 2
     if newer.x - old.x == _STEP_X:
         middle = (x1 + x2) // 2
         curve = f"M{x1} {y1}C{middle} {y1} {middle} {y2} {x2} {y2}"
-        return Arrow(relation, curve, middle, (y1 + y2) // 2 - 6)
+        return Arrow(relation, is_adopted, curve, middle, (y1 + y2) // 2 - 6)
     lane = max(newer.y, old.y) + BOX_HEIGHT + 10  # between two rows, so that it passes behind no box
     curve = f"M{x1} {y1 + 12}h-20V{lane}H{x2 + 20}V{y2 + 12}h-20"
-    return Arrow(relation, curve, x1 - 56, lane - 4)
+    return Arrow(relation, is_adopted, curve, x1 - 56, lane - 4)
 
 
 def plot_tension(tension: Constraint, runs: Sequence[PastCounts]) -> Plot | None:
     """Lay out a tension's runs, of which the last is today's, or return None if none has a value.
 
-    Runs are spaced evenly and not by their time, since they come in bursts.
+    Runs are spaced evenly and not by their time, since they come in bursts. Runs in a row with the
+    same commit and counts are one point.
     """
     upper, lower = sorted(tension.poles, key=lambda pole: not pole.measure)
     is_share = bool(lower.measure)
@@ -221,6 +196,7 @@ def plot_tension(tension: Constraint, runs: Sequence[PastCounts]) -> Plot | None
     def shown(value: float) -> str:
         return f"{value:.1f}% {upper.name}" if is_share else f"{value:,.0f} {upper.name}"
 
+    runs = [list(same)[-1] for _, same in groupby(runs, lambda run: (run.commit, run.counts))]
     known = [(run, value) for run in runs if (value := value_of(run.counts)) is not None]
     if not known:
         return None
@@ -241,7 +217,9 @@ def plot_tension(tension: Constraint, runs: Sequence[PastCounts]) -> Plot | None
         PlotPoint(round(96 - 92 * (last - index) / (last or 1), 2), y(value), run, shown(value))
         for index, (run, value) in enumerate(known)
     ]
+    ends = sorted({min(values), max(values)})
+    scale = [(y(end), f"{end:.1f}%" if is_share else f"{end:,.0f}") for end in ends]
     if reference is None:
-        return Plot(upper, lower, points, None, "", None)
+        return Plot(upper, lower, points, None, "", None, scale)
     band = (y(reference + tolerance_span), round(200 * tolerance_span / span, 2))
-    return Plot(upper, lower, points, y(reference), shown(reference), band)
+    return Plot(upper, lower, points, y(reference), shown(reference), band, scale)

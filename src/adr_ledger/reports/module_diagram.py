@@ -43,15 +43,15 @@ class Diagram(NamedTuple):
 def diagram_of(level: Level, prefix: str = "m", *, in_full: bool = False) -> Diagram:
     """Choose the boxes and arrows to draw. Nothing that breaks a rule is left out."""
     caption = [f"{level.parent or 'top level'} ({level.language})"]
-    shown = {group.name for group in level.groups} if in_full else _busiest_groups(level)
+    shown = {group.name for group in level.groups} if in_full else busiest_groups(level)
     between = [each for each in level.dependencies if each.importer in shown and each.imported in shown]
-    drawn = between if in_full else _heaviest(between)
+    drawn = between if in_full else heaviest(between)
     left_out = []
     if hidden := len(level.groups) - len(shown):
         left_out.append(f"{counted(hidden, 'module')} with the fewest imports")
     if light := len(level.dependencies) - len(drawn):
-        total = sum(map(_statements, level.dependencies))
-        rest = total - sum(map(_statements, drawn))
+        total = sum(map(statements, level.dependencies))
+        rest = total - sum(map(statements, drawn))
         left_out.append(f"{counted(light, 'arrow')} with {rest:,} of the {total:,} imports")
     if left_out:
         caption.append(f"not drawn: {', and '.join(left_out)}")
@@ -144,20 +144,20 @@ def _edge_data(dependency: Dependency) -> dict[str, object]:
     return {
         "from": dependency.importer,
         "to": dependency.imported,
-        "count": _statements(dependency),
+        "count": statements(dependency),
         "breaks": dependency.breaks,
         "excused": dependency.excused,
         "imports": [each._asdict() for each in dependency.imports],
     }
 
 
-def _statements(dependency: Dependency) -> int:
+def statements(dependency: Dependency) -> int:
     """Return on how many lines one group imports the other."""
     return len({(each.path, each.line) for each in dependency.imports})
 
 
 def _arrow(dependency: Dependency, start: str, end: str) -> Arrow:
-    count = _statements(dependency)
+    count = statements(dependency)
     if not dependency.is_marked:
         return Arrow(start, end, [f"{count:,}"], "plain", min(3, len(str(count))))
     among = "inside" if start == end else f"of {count:,}"
@@ -172,12 +172,12 @@ def _arrow(dependency: Dependency, start: str, end: str) -> Arrow:
     return Arrow(start, end, lines, "breaks" if breaking else "excused", 3 if breaking else 2)
 
 
-def _busiest_groups(level: Level) -> set[str]:
+def busiest_groups(level: Level) -> set[str]:
     """Return the groups at either end of a marked import, and as many of the busiest others as fit."""
     traffic = Counter[str]()
     shown: set[str] = set()
     for each in level.dependencies:
-        traffic.update(dict.fromkeys((each.importer, each.imported), _statements(each)))
+        traffic.update(dict.fromkeys((each.importer, each.imported), statements(each)))
         if each.is_marked:
             shown |= {each.importer, each.imported}
     for group in sorted(level.groups, key=lambda group: (-traffic[group.name], -group.files)):
@@ -186,9 +186,9 @@ def _busiest_groups(level: Level) -> set[str]:
     return shown
 
 
-def _heaviest(dependencies: Sequence[Dependency]) -> list[Dependency]:
+def heaviest(dependencies: Sequence[Dependency]) -> list[Dependency]:
     """Return the marked arrows, each box's heaviest one in and out, and the heaviest others that fit."""
-    by_weight = sorted(dependencies, key=_statements, reverse=True)
+    by_weight = sorted(dependencies, key=statements, reverse=True)
     kept: set[tuple[str, str]] = set()
     importers, imported = set[str](), set[str]()
     for each in by_weight:

@@ -1,10 +1,11 @@
 """The output formats, each loaded when it is asked for, and what a format is given beside the run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import NamedTuple
 
 from adr_ledger.formats.text import path_bytes
+from adr_ledger.model.module_graph import Level
 from adr_ledger.model.results import Run
 
 
@@ -14,6 +15,14 @@ class PastCounts(NamedTuple):
     time: str
     commit: str | None
     counts: dict[str, int]
+
+
+class LayeredLevel(NamedTuple):
+    """A level of the import graph, with the layers that a constraint declares for its modules."""
+
+    level: Level
+    constraint: str | None
+    layers: Mapping[str, int]  # by module, from 1 at the top
 
 
 class View(NamedTuple):
@@ -28,6 +37,8 @@ class View(NamedTuple):
     has_file: Callable[[str], bool] = lambda path: True
     text: Callable[[str], str | None] = lambda path: None
     past_counts: Callable[[str], Sequence[PastCounts]] = lambda constraint: ()  # oldest first
+    module_levels: Callable[[], Sequence[LayeredLevel]] = lambda: ()
+    signer_name: Callable[[], str | None] = lambda: None  # if the project's trust file accepts the signer
 
     def uri(self, path: str) -> str:
         """Return a file's relative URI, from the top of the repository."""

@@ -1,0 +1,88 @@
+"""The geometry of the HTML report's module graph: one column of modules, with imports as arcs beside it.
+
+Allowed imports are on the left and those that break a rule on the right, so no arc crosses a name.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from adr_ledger.model.module_graph import Dependency, Group
+from adr_ledger.reports.module_diagram import busiest_groups, heaviest, statements
+from adr_ledger.reports.registry import LayeredLevel
+
+WIDTH, LEFT, BOX_WIDTH, ROW = 560, 140, 300, 30
+_LEAST_REACH, _MOST_REACH = 20, 130
+
+
+class ModuleRow(NamedTuple):
+    group: Group
+    label: str
+    y: int  # of its top
+
+
+class LayerBand(NamedTuple):
+    number: int  # from 1 at the top
+    y: int
+    height: int
+
+
+class Arc(NamedTuple):
+    dependency: Dependency
+    mark: str  # its CSS class
+    curve: str  # an SVG path
+    imports: int
+
+
+class ModuleFigure(NamedTuple):
+    source: LayeredLevel
+    rows: list[ModuleRow]
+    bands: list[LayerBand]
+    arcs: list[Arc]  # those that break a rule come last, and so lie on top
+    height: int
+
+
+def module_figure(source: LayeredLevel) -> ModuleFigure:
+    """Order a level's modules by their declared layers, and otherwise importers first."""
+    level, layers = source.level, source.layers
+    shown = busiest_groups(level)
+    between = [each for each in level.dependencies if each.importer in shown and each.imported in shown]
+    groups = _importers_first([group for group in level.groups if group.name in shown], between)
+    no_layer = max(layers.values(), default=0) + 1
+    groups.sort(key=lambda group: (layers.get(group.name, no_layer), not group.is_child))
+    rows = [
+        ModuleRow(group, group.name.removeprefix(level.parent + level.separator), index * ROW)
+        for index, group in enumerate(groups)
+    ]
+    bands = []
+    for number, members in groupby(rows, lambda row: layers.get(row.group.name)):
+        tops = [row.y for row in members]
+        if number:
+            bands.append(LayerBand(number, tops[0], len(tops) * ROW))
+    middles = {row.group.name: row.y + ROW // 2 for row in rows}
+    drawn = sorted(heaviest(between), key=lambda each: (bool(each.breaks), each.is_marked))
+    return ModuleFigure(source, rows, bands, [_arc(each, middles) for each in drawn], len(rows) * ROW)
+
+
+def _importers_first(groups: Sequence[Group], dependencies: Sequence[Dependency]) -> list[Group]:
+    """Take, again and again, the group that the remaining ones import least."""
+    allowed = [each for each in dependencies if not each.is_marked]
+    waiting = {group.name: group for group in groups}
+    ordered = []
+    while waiting:
+        incoming = Counter[str]()
+        for each in allowed:
+            if each.importer in waiting:
+                incoming[each.imported] += len(each.imports)
+        ordered.append(waiting.pop(min(waiting, key=incoming.__getitem__)))
+    return ordered
+
+
+def _arc(dependency: Dependency, middles: dict[str, int]) -> Arc:
+    start, end = middles[dependency.importer] + 5, middles[dependency.imported] - 5
+    reach = _LEAST_REACH + _MOST_REACH * abs(end - start) // (len(middles) * ROW)
+    x, bend = (LEFT + BOX_WIDTH, reach) if dependency.is_marked else (LEFT, -reach)
+    mark = "breaks" if dependency.breaks else "excused" if dependency.is_marked else "allowed"
+    curve = f"M{x} {start}C{x + bend} {start} {x + bend} {end} {x} {end}"
+    return Arc(dependency, mark, curve, statements(dependency))
