@@ -27,7 +27,8 @@ from adr_ledger.witness.seal import addressed_claim
 from adr_ledger.witness.verification import Currency, Difference
 
 _LEDGER_INPUTS = ("decision", "examples", "policy")
-_CONSULTED = ("files", "names")
+# Inputs that a check works out from the files, so that another version of it may give other ones.
+_DERIVED_INPUTS = ("files", "names", "guides")
 _INPUT_NAMES = {"baseline": "its baseline", "changes": "the list of changed paths"}
 
 
@@ -196,7 +197,7 @@ class Comparer:
         The witnessed commit speaks for the files: today's check must read the same there as it does here.
         """
         claim, past = run.claims[constraint.id], None
-        given = (claim["inputs"].keys() | now["inputs"].keys()).difference(_LEDGER_INPUTS, _CONSULTED)
+        given = (claim["inputs"].keys() | now["inputs"].keys()).difference(_LEDGER_INPUTS, _DERIVED_INPUTS)
         if any(claim["inputs"].get(key) != now["inputs"].get(key) for key in given):
             return difference
         with suppress(AdrError):

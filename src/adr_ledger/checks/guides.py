@@ -7,6 +7,7 @@ from adr_ledger.model.outcome import Outcome
 
 
 class GuidesCheckType(CheckType[Spec]):
+    semantics = 2  # raise it whenever the generated text changes
     baselinable = "none"
     needs_ledger = True
 
