@@ -1,4 +1,4 @@
-"""Writes docs/reference.md from the schemas and the commands. `make docs` runs it."""
+"""Writes docs/reference/commands.md from the schemas and the commands. `make docs` runs it."""
 
 from pathlib import Path
 from typing import get_args
@@ -11,7 +11,7 @@ from adr_ledger.ledger.schema.checks import CheckModel
 from adr_ledger.ledger.schema.constraint import AdjustmentModel, HardModel, TensionModel
 from adr_ledger.ledger.schema.files import ConfigModel, DecisionModel, TrustModel
 
-PAGE = Path(__file__).parents[1] / "docs/reference.md"
+PAGE = Path(__file__).parents[1] / "docs/reference/commands.md"
 TOPS = {
     DecisionModel: "A decision",
     HardModel: "A hard constraint",

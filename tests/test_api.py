@@ -31,7 +31,7 @@ def test_mistakes_are_raised_with_their_places(repo):
 
 
 def test_the_example_in_the_docs_runs(repo):
-    page = (Path(__file__).parents[1] / "docs/api.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[1] / "docs/reference/api.md").read_text(encoding="utf-8")
     (code,) = re.findall(r"(?s)```python\n(.*?)```", page)
     repo.write({"src/a": "TODO"}).constraints(NO_TODO)
     done = subprocess.run([sys.executable, "-c", code], cwd=repo.root, capture_output=True, text=True)

@@ -11,7 +11,7 @@ from sandbox import NO_TODO, Sandbox
 
 from adr_ledger.audit import export
 
-GUIDE = Path(__file__).parents[2] / "docs/auditing.md"
+GUIDE = Path(__file__).parents[2] / "docs/reference/audit.md"
 FILES = {
     "src/shop/__init__.py": "",
     "src/shop/domain/__init__.py": "",

@@ -16,6 +16,7 @@ PAGES = [
     ROOT / "CHANGELOG.md",
     ROOT / "CONTRIBUTING.md",
     *sorted((ROOT / "docs").glob("*.md")),
+    *sorted((ROOT / "docs/reference").rglob("*.md")),
 ]
 COMMANDS = dict(reference.commands())
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -36,7 +37,9 @@ def test_the_reference_is_current():
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[3:] if f"(docs/{page.name})" not in text_of(PAGES[0])] == []
+    assert [
+        page.name for page in PAGES[3:] if f"({page.relative_to(ROOT).as_posix()})" not in text_of(PAGES[0])
+    ] == []
 
 
 @each_page
@@ -105,7 +108,7 @@ def test_the_readmes_rule_gives_the_readmes_report(repo):
 def test_the_stated_limits_are_the_real_ones():
     rows = re.findall(
         r"(?m)^\|[^|]*\| ([\d,]+) ?(MiB|MB)?[^|]*\|.*`([\w.]+)\.(MAX_\w+)` \|$",
-        text_of(ROOT / "docs/limits.md"),
+        text_of(ROOT / "docs/reference/limits.md"),
     )
     assert len(rows) > 20
     for number, unit, module, name in rows:

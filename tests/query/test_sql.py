@@ -17,7 +17,7 @@ from adr_ledger.query.sql import query
 from adr_ledger.query.tables import TABLES, QueryResult
 from adr_ledger.run.project import open_project
 
-PAGE = (Path(__file__).parents[2] / "docs/coverage.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/reference/coverage.md").read_text(encoding="utf-8")
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
 
 

@@ -1,4 +1,4 @@
-"""The JSON of a witness, as docs/witness-format.md defines it, and a run that was read from one.
+"""The JSON of a witness, as docs/reference/witness-format.md defines it, and a run that was read from one.
 
 The signer writes these types and the verifier checks what it reads against them. A new key must be
 `NotRequired`, or the witnesses that users have stored would no longer verify.
