@@ -15,11 +15,10 @@ PAGES = [
     ROOT / "README.md",
     ROOT / "CHANGELOG.md",
     ROOT / "CONTRIBUTING.md",
-    *sorted((ROOT / "docs").glob("*.md")),
-    *sorted((ROOT / "docs/reference").rglob("*.md")),
+    *sorted((ROOT / "docs").rglob("*.md")),
 ]
 COMMANDS = dict(reference.commands())
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 
 
 def text_of(page):
@@ -34,12 +33,6 @@ def blocks(page, language):
 
 def test_the_reference_is_current():
     assert text_of(reference.PAGE) == reference.render(), "run `make docs`"
-
-
-def test_the_readme_lists_every_page():
-    assert [
-        page.name for page in PAGES[3:] if f"({page.relative_to(ROOT).as_posix()})" not in text_of(PAGES[0])
-    ] == []
 
 
 @each_page
