@@ -255,6 +255,7 @@ def _id_of_equal_run(
         content = store.read(store.stored(folder)[0])
         last = store.unverified_record(content)
         then = last.pop("observed")
+        last.pop("lines", None)  # added by sealing
         observed = {**observed, "time": then["time"], "run": then["run"], "mode": then["mode"]}
     except (OSError, LookupError, TypeError):
         return None
