@@ -77,8 +77,9 @@ def test_the_footer_names_the_signer_and_its_command_works_for_an_auditor(repo, 
     assert "does not accept" in page_of(repo)
     public = base64.b64encode(local_signer().public).decode()
     repo.write({".adr/trust.yaml": f"keys: [{{name: Release robot, key: {public}, roles: [witness]}}]"})
-    page = page_of(repo.commit())
-    assert "<dd>Release robot <code>" in page and repo.git("rev-parse", "HEAD").strip() in page
+    commit = repo.commit()
+    page = page_of(repo)
+    assert "<dd>Release robot <code>" in page and commit in page
     command = shlex.split(re.search('id="verify">(.*?)<', page)[1])
     assert "--trust" in command and repo.adr(*command[1:]).exit == 0
 
