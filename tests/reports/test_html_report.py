@@ -1,4 +1,3 @@
-import base64
 import re
 import shlex
 import shutil
@@ -9,7 +8,6 @@ from sandbox import NO_TODO
 
 from adr_ledger.reports.figures import MAX_TILES, tiles
 from adr_ledger.reports.html_prose import as_html, document_as_html
-from adr_ledger.witness.keys import local_signer
 
 POLES = {
     "orm": {"means": "ORM", "measure": {"type": "text", "count": "orm"}},
@@ -75,8 +73,8 @@ def test_a_proposal_is_not_drawn_as_superseding(repo):
 def test_the_footer_names_the_signer_and_its_command_works_for_an_auditor(repo, tmp_path):
     repo.write({"src/a.py": ""}).constraints(NO_TODO)
     assert "does not accept" in page_of(repo)
-    public = base64.b64encode(local_signer().public).decode()
-    repo.write({".adr/trust.yaml": f"keys: [{{name: Release robot, key: {public}, roles: [witness]}}]"})
+    (tmp_path / "robot.pub").write_text(repo.adr("key", "show").out)
+    assert repo.adr("key", "trust", tmp_path / "robot.pub", "--name", "Release robot").exit == 0
     commit = repo.commit()
     page = page_of(repo)
     assert "<dd>Release robot <code>" in page and commit in page
