@@ -125,3 +125,43 @@ def test_a_rule_that_a_project_keeps_out_of_force_is_a_lapse_and_a_policys_propo
     done = org.audit("shop")
     held = {each["id"]: each["held"] for each in done.json["projects"][0]["constraints"]}
     assert done.exit == 1 and held == {"acme/a": True, "acme/c": False}
+
+
+RETIRING = "{id: ADR-9, title: Enough, status: accepted, supersedes: %s}"
+
+
+def with_a_second_decision(org):
+    org.policy.write({"decisions/2.yaml": "{id: ADR-2, title: B, status: accepted}"})
+    rules = forbids("a", "aaa"), forbids("b", "bbb", decision="ADR-2")
+    release(org.policy, "v3", *rules)
+    return rules
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_rule_that_the_policy_retires_is_no_lapse(org, is_deleted):
+    rules = with_a_second_decision(org)
+    shop, _ = org.project("shop", "v3"), org.project("mail", "v3")
+    org.policy.write({"decisions/9.yaml": RETIRING % "ADR-2"})
+    release(org.policy, "v4", *(rules[:1] if is_deleted else rules))
+    adopt(shop, "v4")
+    org.ship(org.ship(shop).write({"src/b.py": "bbb\n"}))
+    done = org.audit("shop", "mail", "--policy", "acme", form="html")
+    assert done.exit == 0 and "<b>retired</b>" in done.out
+    assert org.audit("shop", "--only", "acme/b").exit == 1
+
+
+def test_a_rule_that_is_lost_by_going_back_is_a_lapse(org):
+    shop = org.project("shop", "v2")
+    adopt(shop.write({"decisions/2.yaml": "{id: ADR-2, title: B, status: accepted, amends: acme/ADR-1}"}))
+    org.ship(shop)
+    assert org.audit("shop").exit == 1
+
+
+def test_one_policy_does_not_retire_the_rule_of_another(org):
+    with_a_second_decision(org)
+    shop = Sandbox(org.policy.root.parent / "shop")
+    shop.write({"src/a.py": "bbb\n", "own/decisions/9.yaml": RETIRING % "acme/ADR-2"})
+    adopt(shop, sources=[{"name": "acme", "git": "../acme", "rev": "v3"}, {"name": "own", "path": "own"}])
+    assert "own/ADR-9 supersedes acme/ADR-2" in " ".join(shop.validate().json["notices"])
+    org.ship(shop)
+    assert org.audit("shop").exit == 1

@@ -396,3 +396,14 @@ def test_a_copy_reads_back_as_it_was_made(repo, files):
     settings = Settings(["d"], ["c"], 9, {}, [PolicyOrigin("base", path="../base")])
     copy = new_copy(PolicyOrigin("acme", "../acme", "v1"), settings, files, "0" * 40, None)
     assert read_copies(OverlayTree(WorkTree(str(repo.root)), copy.stored_files()), []) == {"acme": copy}
+
+
+@pytest.mark.parametrize("run", ["! sh scripts/c.sh", "sh ./scripts/c.sh || true", ["sh", "scripts/c.sh"]])
+def test_a_command_whose_script_was_not_copied_is_unevaluable(shop, policy, run):
+    rule = {"id": "run", "scope": "src", "check": {"type": "command", "run": run}}
+    release(policy.write({"scripts/c.sh": "exit 0\n"}), "v3", rule)
+    adopt(shop, "v3")
+    result = shop.validate().result("acme/run")
+    assert result["verdict"] == "unevaluable" and "scripts/c.sh is a file of the policy's" in result["reason"]
+    verdict = shop.write({"scripts/c.sh": "exit 0\n"}).validate().result("acme/run")["verdict"]
+    assert verdict == ("violated" if run[0] == "!" else "passed")

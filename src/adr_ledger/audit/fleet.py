@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from adr_ledger.model.audit import ProjectAudit, Release
 from adr_ledger.model.errors import AdrError
-from adr_ledger.model.policy import NAME_FORMAT, Pin, PolicyOrigin, version_numbers
+from adr_ledger.model.policy import NAME_FORMAT, Pin, PolicyOrigin, release_order, version_numbers
 from adr_ledger.repo import git, remotes
 from adr_ledger.repo.git_tree import revision_tree
 from adr_ledger.repo.tree import Tree
@@ -111,7 +111,7 @@ def with_policies_checked(
     """Return the projects, with a problem for each missing or false copy, and the newest versions."""
     pins = list(dict.fromkeys(pin for project in projects for pin in project.policy_versions))
     by_name = {name: source for source in sources for name in _names_of(source, pins)}
-    releases = {pin.name: Release(pin, is_from_source=False) for pin in sorted(pins, key=_age)}
+    releases = {pin.name: Release(pin, is_from_source=False) for pin in sorted(pins, key=release_order)}
     for name, source in by_name.items():
         releases[name] = Release(source.newest._replace(name=name), is_from_source=True)
     checked = [_with_sources(project, by_name) for project in projects]
@@ -146,8 +146,3 @@ def _missing(project: ProjectAudit, sources: dict[str, PolicySource]) -> Iterato
     for source in dict.fromkeys(sources.values()):
         if source not in extended:
             yield f"it does not extend the policy in {source.path}"
-
-
-def _age(pin: Pin) -> tuple[list[int], str]:
-    """Order versions by their numbers if they have tags such as v1.2, and then by their commits' times."""
-    return version_numbers(pin.rev), pin.date or ""

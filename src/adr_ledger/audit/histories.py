@@ -16,6 +16,7 @@ from adr_ledger.model.audit import (
     State,
     Stretch,
 )
+from adr_ledger.model.policy import Pin, release_order
 from adr_ledger.model.verdict import NOT_RUN
 from adr_ledger.model.witness import Claim
 
@@ -38,6 +39,7 @@ class _Track:
         self.edits: list[RuleEdit] = []
         self.origins: dict[Allowance, Origin] = {}  # of what it had before the period
         self.is_overruled = False  # it is a policy's, and the project switched it off at some time
+        self.retired_at: set[AuditedCommit] = set()  # where it is out of force by its policy's own choice
 
 
 def histories(
@@ -53,6 +55,7 @@ def histories(
         if start
         else {}
     )
+    previous = start
     for index, step in enumerate(steps):
         for name, former in step.renamed.items():
             if name not in tracks:
@@ -64,6 +67,9 @@ def histories(
             track.claims.append((step.commit, step.claims.get(name)))
             track.edits += step.edits.get(name, ())
             track.is_overruled |= any(name in run.record.overruled for run in step.runs)
+            if previous and _is_retired(name, previous, step, previous.commit in track.retired_at):
+                track.retired_at.add(step.commit)
+        previous = step
     for track in tracks.values():
         track.origins = {each: origin for (name, each), origin in origins.items() if name == track.names[0]}
     chosen = (track for _, track in sorted(tracks.items()) if _is_named(track, question))
@@ -77,6 +83,29 @@ def controls_of(claim: Claim) -> list[str]:
 
 def _is_named(track: _Track, question: Question) -> bool:
     return not question.only or any(name in question.only for name in track.names)
+
+
+def _is_retired(name: str, previous: Step, step: Step, was_retired: bool) -> bool:
+    """Return whether a constraint is out of force because a later version of its policy says so, on record.
+
+    Dropping the policy, going back to an older version and overruling it are the project's doing.
+    """
+    claim = step.claims.get(name)
+    if (claim and claim["verdict"] != "inactive") or any(name in run.record.overruled for run in step.runs):
+        return False
+    old, new = _pin_for(name, previous), _pin_for(name, step)
+    if old is None or new is None:
+        return False
+    if was_retired:
+        return True
+    loosenings = [edit for edit in step.edits.get(name, ()) if edit.loosens]
+    is_on_record = bool(loosenings) and all(edit.recorded for edit in loosenings)
+    return is_on_record and release_order(new) > release_order(old)
+
+
+def _pin_for(name: str, step: Step) -> Pin | None:
+    """Return the version that a step has of the policy whose prefix is on a constraint's id."""
+    return next((pin for pin in step.runs[0].record.policies if name.startswith(pin.name + "/")), None)
 
 
 def _is_dormant(track: _Track) -> bool:
@@ -106,6 +135,10 @@ def _history(track: _Track, commits: Sequence[AuditedCommit], question: Question
     if (track.is_new or is_inherited or _is_dormant(track)) and not track.is_overruled and not question.only:
         not_yet.add("inactive")
     states = [(commit, state_of(claim)) for commit, claim in track.claims]
+    # Whoever asks for a control or a rule by name must hear that nothing covered it, whatever the cause.
+    if not wanted and not question.only:
+        not_yet.add("retired")
+        states = [(commit, "retired" if commit in track.retired_at else state) for commit, state in states]
     first = 0
     if state_of(track.start) in not_yet:
         first = next((index for index, (_, state) in enumerate(states) if state not in not_yet), len(states))

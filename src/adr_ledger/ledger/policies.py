@@ -37,6 +37,7 @@ class Settings(NamedTuple):
     max_waiver_days: int
     scopes: NamedScopes
     extends: Sequence[PolicyOrigin]
+    uncopied: Mapping[str, list[str]] = {}  # by constraint, the policy's files that its commands name
 
     def as_text(self) -> str:
         return _json_text(self._asdict() | {"extends": [source._asdict() for source in self.extends]})
@@ -173,6 +174,7 @@ def _parse_settings(text: str) -> Settings:
             for name, scope in stated["scopes"].items()
         },
         extends=[PolicyOrigin(str(each.pop("name")), **each) for each in stated["extends"]],
+        uncopied={name: list(map(str, paths)) for name, paths in stated.get("uncopied", {}).items()},
     )
 
 

@@ -11,6 +11,7 @@ from adr_ledger.ledger.reader import parse_yaml_file
 from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.policy import LOCK_NAME, SETTINGS_NAME, PolicyOrigin
+from adr_ledger.model.renames import words_in
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.tree import Tree
 
@@ -33,7 +34,12 @@ def snapshot(source: PolicyOrigin, tree: Tree, commit: str | None = None, date: 
         if parts & {"..", ".git", ""} or not path.isprintable() or path in (LOCK_NAME, SETTINGS_NAME):
             raise AdrError(f"the policy `{source.name}` has a file called {path!r}; rename it there")
     settings = Settings(
-        config.decisions, config.constraints, config.max_waiver_days, config.scopes, config.extends
+        config.decisions,
+        config.constraints,
+        config.max_waiver_days,
+        config.scopes,
+        config.extends,
+        dict(_files_of_commands(tree, entries)),
     )
     return new_copy(source, settings, {nfc(path): text for path, text in files.items()}, commit, date)
 
@@ -49,6 +55,25 @@ def _named_files(tree: Tree, entries: Mapping[str, str]) -> dict[str, str]:
             folder = posixpath.dirname(path)
             pending += [posixpath.join(folder, name) for name in re.findall(_SCHEMA_REFERENCE, text)]
     return found
+
+
+def _files_of_commands(tree: Tree, entries: Mapping[str, str]) -> Iterator[tuple[str, list[str]]]:
+    """Yield the id of each constraint whose commands name files of the policy's, with those files."""
+    for path, text in sorted(entries.items()):
+        for raw in entries_in(parse_yaml_file(path, text, [])):
+            if isinstance(raw, dict):
+                words = {posixpath.normpath(word) for line in _commands_in(raw) for word in words_in(line)}
+                if named := sorted(word for word in words if word in tree):
+                    yield nfc(str(raw.get("id")).strip()), named
+
+
+def _commands_in(raw: Mapping[str, object]) -> Iterator[str]:
+    """Yield the text under each `run`, whether in a check or in a pole's measure."""
+    for key, value in raw.items():
+        if isinstance(value, dict):
+            yield from _commands_in(value)
+        elif key == "run":
+            yield from map(str, value if isinstance(value, list) else [value])
 
 
 def _names_in(path: str, text: str) -> Iterator[str]:

@@ -141,6 +141,7 @@ def validate_ledger(
         raise LedgerError(problems)
     successors = _successors([entry.model for entry in decisions])
     plain_decisions = {entry.id: plain_decision(entry, successors[entry.id]) for entry in decisions}
+    uncopied = {copy.name: copy.settings.uncopied for copy, _ in policies}
     plain_constraints, constraint_digests = [], {}
     for entry in constraints:
         plain, digest = plain_constraint(
@@ -148,6 +149,7 @@ def validate_ledger(
         )
         if policy := policy_of(entry.path):
             plain["inputs"]["policy"] = policy_digests[policy]
+            plain["uncopied"] = uncopied[policy].get(entry.id.removeprefix(f"{policy}/"), [])
         plain_constraints.append(plain)
         constraint_digests[entry.id] = digest
     decision_digests = {name: decision["digest"] for name, decision in plain_decisions.items()}
@@ -254,11 +256,12 @@ def _borrowed_prefixes(entries: list[LedgerEntry], policies: Mapping[str, str]) 
 
 
 def _overruled(decisions: Mapping[str, Plain]) -> Iterator[str]:
-    """Yield a notice for each decision of a policy that one of the project's own has switched off."""
+    """Yield a notice for each decision of a policy that one from outside that policy has switched off."""
     for name, decision in decisions.items():
-        own = [each for each in decision["superseded_by"] if not policy_of(decisions[each]["path"])]
-        if own and policy_of(decision["path"]):
-            yield f"{own[0]} supersedes {name}, so that part of the policy is not enforced here"
+        policy = policy_of(decision["path"])
+        others = [each for each in decision["superseded_by"] if policy_of(decisions[each]["path"]) != policy]
+        if policy and others:
+            yield f"{others[0]} supersedes {name}, so that part of the policy is not enforced here"
 
 
 def _doubled_ids(entries: list[LedgerEntry], noun: str) -> Iterator[Problem]:

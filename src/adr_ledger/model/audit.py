@@ -7,8 +7,9 @@ from adr_ledger.model.errors import EXIT_OK, EXIT_UNRELIABLE, EXIT_VIOLATED
 from adr_ledger.model.policy import Pin
 from adr_ledger.model.verdict import Basis, Kind, Verdict
 
-# A constraint at one commit. It is `untagged` while it does not name the control that was asked about.
-State = Verdict | Literal["deleted", "untagged"]
+# A constraint at one commit. It is `untagged` while it does not name the control that was asked about,
+# and `retired` once a later version of its policy has taken it out on record.
+State = Verdict | Literal["deleted", "untagged", "retired"]
 
 # The states in which nothing shows whether the rule was kept.
 LAPSES: frozenset[State] = frozenset(

@@ -203,6 +203,7 @@ class Constraint(NamedTuple):
     looks_at: LooksAt = "text"
     applies_if: tuple[str, ...] = ()  # globs; where no file matches one, it has nothing to say
     adjusted_in: tuple[str, ...] = ()  # the files that add waivers or revisions to a policy's constraint
+    uncopied: tuple[str, ...] = ()  # the files of its policy that its commands name, which no copy holds
 
     @property
     def policy(self) -> str | None:
@@ -284,9 +285,9 @@ class Ledger(NamedTuple):
         return any(constraint.active and constraint.runs_commands for constraint in self.constraints.values())
 
     def overruling(self, constraint: Constraint) -> list[str]:
-        """Return the project's own decisions that have switched off this constraint, if it is a policy's."""
+        """Return the decisions from outside its policy that have switched off this constraint."""
         successors = self.decisions[constraint.decision].superseded_by if constraint.policy else ()
-        return [name for name in successors if not policy_of(self.decisions[name].path)]
+        return [name for name in successors if policy_of(self.decisions[name].path) != constraint.policy]
 
     def constraints_of(self, decision: str) -> list[Constraint]:
         """Return the constraints that come from the decision with this id."""

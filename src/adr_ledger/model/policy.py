@@ -43,6 +43,11 @@ def version_numbers(rev: str | None) -> list[int]:
     return list(map(int, re.findall(r"[0-9]+", is_numbered[0]))) if is_numbered else []
 
 
+def release_order(pin: Pin) -> tuple[list[int], str]:
+    """Order versions by their numbers if they have tags such as v1.2, and then by their commits' times."""
+    return version_numbers(pin.rev), pin.date or ""
+
+
 def folder_of(name: str) -> str:
     """Return the folder that holds a policy's copy."""
     return f"{EXTENDS_FOLDER}/{name}"

@@ -14,6 +14,11 @@ _SOURCE_FILE = re.compile(r"\.(pyi?|[cm]?[jt]sx?|go|rs|java|kts?|cs)$")
 _WORD = re.compile(r"""[^\s"'`;&|<>()=:,]+""")
 
 
+def words_in(command: str) -> list[str]:
+    """Return the words of a command line, split wherever a path could start or end."""
+    return _WORD.findall(command)
+
+
 class Moves:
     """A set of renames. Each mapping is from an old name, which is gone, to the new one."""
 

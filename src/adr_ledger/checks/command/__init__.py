@@ -74,6 +74,12 @@ class CommandCheckType(CheckType[CommandSpec]):
         if tree.folder is None:
             return outcome._replace(skipped="a command needs files on disk")
         command = shown(spec["run"])
+        # Without its script, a command such as `! sh check.sh` would succeed.
+        if absent := [path for path in job.constraint.uncopied if not tree.stored_under(path)]:
+            return outcome._replace(
+                failure=f"`{command}` was not run: {absent[0]} is a file of the policy's that `adr update` "
+                "does not copy. Add it to this project, or have the policy run an installed program"
+            )
         prints_a_value = job.is_measure or spec["output"] == "sarif"
         try:
             finished, hidden = launch(

@@ -27,6 +27,7 @@ _CELLS: dict[State, tuple[AuditTone, str]] = {
     "empty": ("idle", "nothing to check"),
     "inactive": ("stop", "not in force"),
     "deleted": ("stop", "dropped"),
+    "retired": ("idle", "retired"),
 }
 
 
@@ -146,6 +147,8 @@ def _rule_cell(history: ConstraintHistory, project: ProjectAudit) -> Cell:
     tone, words = _CELLS.get(state, usual)
     if tone != "stop" and not history.held:
         return Cell("stop", words, "did not always hold")
+    if state == "retired":
+        return Cell(tone, words, "by the policy")
     if tone != "stop" and any(edit.loosens for edit in history.edits):
         return Cell("rectify", words, "loosened")
     files = project.files_examined.get(history.id)

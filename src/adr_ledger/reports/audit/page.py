@@ -18,7 +18,7 @@ _LEGEND = {
     "broken": "broken",
     "lapsed": "not checked",
     "unknown": "no evidence",
-    "absent": "not yet a rule",
+    "absent": "not a rule then",
 }
 _MAX_TICKS = 6
 
@@ -55,7 +55,7 @@ def _bands(history: ConstraintHistory, project: ProjectAudit) -> list[_Band]:
 
 
 def _band_kind(state: State | None) -> str:
-    if state is None:
+    if state in (None, "retired"):
         return "absent"
     if state in LAPSES:
         return "lapsed"
