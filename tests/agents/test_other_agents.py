@@ -14,6 +14,7 @@ from sandbox import NO_TODO
 
 from adr_ledger.agents.patches import files_after
 from adr_ledger.agents.settings import LAYOUTS
+from adr_ledger.formats import json_comments
 
 
 def patch(*lines):
@@ -107,8 +108,8 @@ def test_edits(repo, command, kind):
     agent, event = kind.split()[0], EDITS[kind]
     denied = send(repo, command, event(repo.root, "src/a.py", "TODO"))
     assert decision(agent, denied) == "deny" and "src/a.py:1:1" in str(denied)
-    clean = send(repo, command, event(repo.root, "src/a.py", "new"))
-    assert clean == ({"permission": "allow"} if agent == "cursor" else {})
+    clean = repo.process("hook", command, stdin=json.dumps(event(repo.root, "src/a.py", "new")))
+    assert (clean.exit, clean.out.strip()) == (0, "{}" if agent == "cursor" else "")
     settings = LAYOUTS[agent].file
     guarded = send(repo.write({settings: "old\n"}), command, event(repo.root, settings, "{}"))
     assert decision(agent, guarded) == ("ask" if agent == "copilot" else "deny")
@@ -230,3 +231,69 @@ def test_install_status_and_uninstall(repo, agent):
     assert "unchanged" in repo.adr("hook", "install", agent).out
     assert f"{agent:<12}installed" in repo.adr("hook", "status").out
     assert repo.adr("hook", "uninstall").exit == 0 and not (repo.root / LAYOUTS[agent].file).exists()
+
+
+def test_a_patch_gets_one_denial_that_names_each_finding_once(repo):
+    repo.constraints(NO_TODO, {"id": "loops", "scope": "src", "check": {"type": "cycles", "among": "."}})
+    text = patch(
+        *("*** Add File: src/b.py", "+import c", "+# TODO"),
+        *("*** Add File: src/c.py", "+import b", "+# TODO"),
+    )
+    reply = send(repo, "codex", codex(repo.root, "PreToolUse", **tool("apply_patch", command=text)))
+    reason = reply["hookSpecificOutput"]["permissionDecisionReason"]
+    assert reason.count("This edit would break") == 1 and "2 hard constraints" in reason
+    assert reason.count("src/b.py:2:3") == reason.count("src/c.py:2:3") == reason.count(".py:1:1") == 1
+
+
+def test_an_edit_that_only_names_its_files_asks(repo):
+    event = stamped(repo.root, "PreToolUse", **tool("editFiles", files=["src/a.py"]))
+    assert decision("copilot", send(repo, "copilot", event)) == "ask"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '// ours\n{\n  /* a "look" */\n  "theme": "a//b", // dark\n  "vim": true // keys\n}\n',
+        '{\r\n  // why\r\n  "vim": true\r\n}\r\n',
+        "// nothing yet\n{}\n",
+    ],
+)
+def test_comments_in_gemini_settings_are_kept(repo, text):
+    file = repo.root / LAYOUTS["gemini"].file
+    file.parent.mkdir()
+    file.write_bytes(text.encode())
+    assert repo.adr("hook", "install", "gemini").exit == 0
+    assert "installed" in repo.adr("hook", "status", "gemini").out
+    assert repo.adr("hook", "uninstall", "gemini").exit == 0
+    assert file.read_bytes().decode() == text
+
+
+@pytest.mark.parametrize("text", ['{"a": 1, "a": 2} // twice', '{"a": /* open', "{'a': 'b'}", "[" * 9999])
+def test_gemini_settings_that_would_lose_something_are_left(repo, text):
+    done = repo.write({LAYOUTS["gemini"].file: text}).adr("hook", "install", "gemini")
+    assert done.exit == 2 and "cannot be read as JSON" in done.out + done.err
+    assert repo.read(LAYOUTS["gemini"].file) == text
+
+
+JSON = st.recursive(
+    st.sampled_from([1, -1.5, None, "", "//", '"/*', "\\", ","]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("ab"), inner),
+    max_leaves=6,
+)
+
+
+@given(JSON, JSON, st.sampled_from([" // note, \n", "/* note\n */", "\n// note */\n/* x */"]))
+def test_rewritten_json_has_the_new_value_and_every_comment(old, new, comment):
+    commented = comment + json.dumps(old, indent=1).replace("\n", comment)
+    text = json_comments.with_comments_of(commented, json.dumps(new, indent=2))
+    assert json_comments.loads(text) == new
+    assert text.count("note") == commented.count("note")
+
+
+def test_a_hook_that_gemini_lists_as_disabled_is_faulty(repo):
+    repo.adr("hook", "install", "gemini")
+    file = LAYOUTS["gemini"].file
+    settings = json.loads(repo.read(file))
+    for disabled, state in [("lint", "installed"), ("adr-ledger hook gemini", "faulty")]:
+        repo.write({file: json.dumps(settings | {"hooksConfig": {"disabled": [disabled]}})})
+        assert state in repo.adr("hook", "status", "gemini").out

@@ -47,7 +47,7 @@ _EDIT_TOOLS = {
     *("write_file", "replace"),  # Gemini CLI
     *("create", "edit", "str_replace_editor"),  # Copilot CLI
     *("create_file", "replace_string_in_file", "multi_replace_string_in_file"),  # Copilot in VS Code
-    *("insert_edit_into_file", "edit_notebook_file"),
+    *("insert_edit_into_file", "edit_notebook_file", "editFiles"),
 }
 
 
@@ -88,7 +88,8 @@ def _edits(event: Mapping[str, Any], cwd: str) -> list[FileEdit]:
     if given.get("command") == "view":
         return []
     by_file: dict[str, list[dict[str, Any]]] = {}
-    for part in given.get("replacements") or [given]:
+    only_named = [{"file_path": file} for file in given.get("files") or ()]  # VS Code's `editFiles`
+    for part in given.get("replacements") or only_named or [given]:
         renamed = {_KEYS.get(key, key): value for key, value in part.items()}
         by_file.setdefault(os.path.join(cwd, edited_path(tool, renamed)), []).append(renamed)
     return [FileEdit(file, partial(_content_after, tool, parts)) for file, parts in by_file.items()]
@@ -119,8 +120,6 @@ def _cursor_reply(event: str, answer: Answer) -> HookReply:
         # Both are sent, since Cursor does not always show the model the one that is meant for it.
         reason = answer.objection.reason
         return {"permission": "deny", "user_message": reason, "agent_message": reason}
-    if event == "PreToolUse":
-        return {"permission": "allow"}  # Cursor takes silence for a failure, and blocks the call
     reply = {"additional_context": answer.context, "followup_message": answer.block}
     return {key: text for key, text in reply.items() if text}
 

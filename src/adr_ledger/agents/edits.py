@@ -8,6 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from adr_ledger.agents import grants
+from adr_ledger.agents.claude_protocol import FileEdit
 from adr_ledger.agents.grants import Objection
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.registry import check_type
@@ -265,29 +266,57 @@ class EditJudgement(NamedTuple):
 
     project: Project
     path: str
-    objections: Sequence[Objection]
+    objections: Sequence[Objection]  # apart from the breaches
     breaches: Sequence[Breach] = ()  # only those with findings
     content: bytes | None = None  # what the file would hold, if its content was judged
 
 
-def judge_edit(
-    file: str, home: str, agent: str, apply: ApplyEdit, whole_change: Mapping[str, bytes | None] = {}
+def judge_edits(
+    edits: Sequence[FileEdit], home: str, agent: str
 ) -> tuple[Objection | None, list[EditJudgement]]:
-    """Return the objection to an edit, if any, and the judgement of each project that holds the file.
-
-    `whole_change` has, by full path, the new content of all the files that a patch changes at once.
-    """
-    names = names_of_file(file)
+    """Return the objection to one tool call's edits, if any, and each project's judgement of each file."""
     judgements = []
-    for name in names:
-        for root in roots_governing(os.path.dirname(name), home):
-            if path := path_below(root, name):
-                judgements.append(_judge_in_project(open_project(root), agent, path, apply, whole_change))
+    to_settings = []
+    for file, apply, whole_change in edits:
+        names = names_of_file(file)
+        to_settings.append(grants.settings_objection(names, home))
+        for name in names:
+            for root in roots_governing(os.path.dirname(name), home):
+                if path := path_below(root, name):
+                    judgements.append(_judge_in_project(open_project(root), agent, path, apply, whole_change))
+    judgements = list(_without_repeats(judgements))
     objections = [objection for judgement in judgements for objection in judgement.objections]
-    return strongest([*objections, grants.settings_objection(names, home)]), judgements
+    return _strongest([*objections, *_denials(judgements), *to_settings]), judgements
 
 
-def strongest(objections: Iterable[Objection | None]) -> Objection | None:
+def _without_repeats(judgements: Sequence[EditJudgement]) -> Iterator[EditJudgement]:
+    """Leave each finding in one judgement. A check of the whole tree finds it for every file of a patch."""
+    seen: set[tuple[str, str, Finding]] = set()
+    for judgement in judgements:
+        root, kept = judgement.project.root, []
+        for breach in judgement.breaches:
+            if fresh := [f for f in breach.findings if (root, breach.constraint.id, f) not in seen]:
+                seen.update((root, breach.constraint.id, f) for f in fresh)
+                kept.append(breach._replace(findings=fresh))
+        yield judgement._replace(breaches=kept)
+
+
+def _denials(judgements: Sequence[EditJudgement]) -> Iterator[Objection]:
+    """Yield one denial for each project whose constraints would break, over all the edited files."""
+    projects = {each.project.root: each.project for each in judgements if each.breaches}
+    for root, project in projects.items():
+        from adr_ledger.agents.messages import denial_message
+
+        findings: dict[str, list[Finding]] = {}
+        for judgement in judgements:
+            if judgement.project.root == root:
+                for breach in judgement.breaches:
+                    findings.setdefault(breach.constraint.id, []).extend(breach.findings)
+        violations = [(project.ledger.constraints[name], found) for name, found in findings.items()]
+        yield Objection("deny", denial_message(project.ledger, violations))
+
+
+def _strongest(objections: Iterable[Objection | None]) -> Objection | None:
     """Join the denials into one objection or, if there is none, the questions."""
     raised = list(dict.fromkeys(filter(None, objections)))
     for permission in grants.PERMISSIONS:
@@ -327,11 +356,6 @@ def _judge_content(project: Project, proposal: ProposedEdit, by_path: Sequence[O
     objections = list(by_path)
     found = breaches(project, proposal)
     broken = [breach for breach in found if breach.findings]
-    if broken:
-        from adr_ledger.agents.messages import denial_message
-
-        violations = [(breach.constraint, breach.findings) for breach in broken]
-        objections.append(Objection("deny", denial_message(project.ledger, violations)))
     if doubtful := [breach for breach in found if breach.doubt]:
         objections.append(grants.cannot_judge(f"for {doubtful[0].constraint.id}, {doubtful[0].doubt}"))
     return EditJudgement(project, proposal.path, objections, broken, proposal.new)

@@ -73,7 +73,7 @@ def _send(dialect: Dialect, event: str, answer: Answer) -> int:
     """Write the reply, and return the exit status."""
     try:
         reply = dialect.reply_to(event, answer)
-        if reply:
+        if reply or dialect.name == "cursor":  # it takes silence for a failure, and `{}` for no objection
             sys.stdout.write(json.dumps(reply) + "\n")
             sys.stdout.flush()
         if answer.notice and "systemMessage" not in reply:  # Cursor keeps standard error in its hooks log
@@ -140,14 +140,12 @@ def _before_tool_use(call: HookCall, dialect: Dialect) -> Answer:
     if not edits:
         return Answer()
     from adr_ledger.agents.conversations import log_activity
-    from adr_ledger.agents.edits import judge_edit, strongest
+    from adr_ledger.agents.edits import judge_edits
     from adr_ledger.query.denials import Denial, record
 
-    judged = [judge_edit(file, call.home, call.agent, apply, whole) for file, apply, whole in edits]
-    objection = strongest(objection for objection, _ in judged)
-    judgements = [judgement for _, of_file in judged for judgement in of_file]
+    objection, judgements = judge_edits(edits, call.home, call.agent)
     for project, path, objections, breaches, content in judgements:
-        if any(each.permission == "deny" for each in objections):
+        if breaches or any(each.permission == "deny" for each in objections):
             by_grant = Denial(project.now, None, path, call.agent, call.conversation, 0)
             by_content = [
                 by_grant._replace(constraint=breach.constraint.id, findings=len(breach.findings))

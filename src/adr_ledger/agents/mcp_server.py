@@ -13,8 +13,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from adr_ledger import __version__
-from adr_ledger.agents.claude_protocol import content_after, describe_error
-from adr_ledger.agents.edits import judge_edit, names_of_file
+from adr_ledger.agents.claude_protocol import FileEdit, content_after, describe_error
+from adr_ledger.agents.edits import judge_edits, names_of_file
 from adr_ledger.agents.rules import rules_for_paths
 from adr_ledger.model.coverage import Filters, coverage_of
 from adr_ledger.model.errors import AdrError, did_you_mean
@@ -147,7 +147,7 @@ def _edit_answer(
         apply = partial(content_after, "Edit", edit)
     else:
         apply = partial(content_after, "Write", {"content": content})
-    objection, judgements = judge_edit(file, project.root, agent, apply)
+    objection, judgements = judge_edits([FileEdit(file, apply)], project.root, agent)
     findings = []
     for judgement in judgements:
         for breach in judgement.breaches:

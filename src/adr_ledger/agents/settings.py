@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 from adr_ledger.agents.claude_protocol import EDIT_TOOLS, MAX_HOOK_SECONDS, Answer, saved_like
 from adr_ledger.agents.dialects import DIALECTS
 from adr_ledger.agents.grants import LOCAL_SETTINGS, SETTINGS, Objection
+from adr_ledger.formats import json_comments
 from adr_ledger.formats.text import decode
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import CONFIG_PATHS
@@ -34,6 +35,7 @@ class _Layout(NamedTuple):
     tools: tuple[str, ...]  # what the matcher must take in
     keys: Mapping[str, object]  # those of every hook, beside its command
     is_flat: bool = False
+    allows_comments: bool = False
 
 
 _CLAUDE_EVENTS = ("SessionStart", "PreToolUse", "Stop")
@@ -54,6 +56,7 @@ LAYOUTS = {
         ("SessionStart", "BeforeTool", "AfterAgent"),
         ("write_file", "replace"),
         _KEYS | {"timeout": _TIMEOUT * 1000},  # in milliseconds
+        allows_comments=True,
     ),
     "copilot": _Layout(
         ".github/hooks/adr-ledger.json", _CLAUDE_EVENTS, ("Write", "Edit"), _KEYS, is_flat=True
@@ -210,12 +213,22 @@ class _SettingsFile(NamedTuple):
                 _, settings = self._read(name)
                 if settings.get("disableAllHooks"):
                     return HookStatus(self.agent, "faulty", f"{name} sets disableAllHooks")
-            switches = settings.get("hooksConfig")  # Gemini CLI's
-            if isinstance(switches, dict) and switches.get("enabled") is False:
+            if self._is_switched_off(settings):
                 return HookStatus(self.agent, "faulty", f"{file} turns hooks off in hooksConfig")
         except AdrError as error:
             return HookStatus(self.agent, "faulty", str(error))
         return HookStatus(self.agent, "installed", file)
+
+    def _is_switched_off(self, settings: _Settings) -> bool:
+        """Return whether Gemini CLI's `hooksConfig` turns off all hooks, or lists one of ours as disabled."""
+        switches = settings.get("hooksConfig")
+        if not isinstance(switches, dict):
+            return False
+        ours = filter(self._is_our_blocking_hook, self._all_hooks(settings))
+        names = [hook.get("name") or hook.get("command") for hook in ours]
+        disabled = switches.get("disabled")
+        is_listed = isinstance(disabled, list) and any(name in disabled for name in names)
+        return is_listed or switches.get("enabled") is False
 
     def mentions_us(self) -> bool:
         """Return whether the file has our command, even if it cannot be read as settings."""
@@ -305,7 +318,10 @@ class _SettingsFile(NamedTuple):
         if not decode(stored).strip():
             return stored, {}
         try:
-            settings = json.loads(stored, object_pairs_hook=_refuse_duplicate_keys)
+            if self.layout.allows_comments:
+                settings = json_comments.loads(stored.decode("utf-8-sig"))
+            else:
+                settings = json.loads(stored, object_pairs_hook=_refuse_duplicate_keys)
         except (ValueError, RecursionError) as error:
             raise AdrError(f"{name} cannot be read as JSON, and is left as it is: {error}") from None
         if not self._has_shape_of_settings(settings):
@@ -324,13 +340,15 @@ class _SettingsFile(NamedTuple):
         )
 
     def _write(self, stored: bytes, settings: _Settings) -> None:
-        """Write the settings with the indentation, line ends and byte order mark of the stored file."""
+        """Write the settings with the comments, indentation, line ends and byte order mark of the file."""
         file = inside(self.folder, self.layout.file)
-        if not settings and not os.path.islink(file):
+        old = decode(stored)
+        if not settings and not os.path.islink(file) and not json_comments.has_comments(old):
             os.unlink(file)
             return
-        indent = re.search(r"^[ \t]+(?=\")", decode(stored), re.MULTILINE)
+        indent = re.search(r"^[ \t]+(?=\")", old, re.MULTILINE)
         text = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+        text = json_comments.with_comments_of(old, text)
         write_atomically(os.path.realpath(file), saved_like(stored, text, errors="backslashreplace"))
 
 
