@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 from claude_events import Conversation
@@ -63,6 +64,16 @@ def test_workers_find_what_one_process_does(repo):
 def test_an_edit_after_a_run_is_seen(repo):
     assert repo.judge(NO_TODO, {"src/a.py": "DONE\n"}).exit == 0
     assert repo.write({"src/a.py": "TODO\n"}).validate(cwd="src").places() == ["src/a.py:1"]
+
+
+def test_an_edit_that_keeps_the_size_and_the_time_is_seen(repo, monkeypatch):
+    later = time.time_ns() + 60 * 10**9  # the cache distrusts a file that has only just changed
+    monkeypatch.setattr(time, "time_ns", lambda: later)
+    file = repo.constraints(NO_TODO).root / "src/a.py"
+    for text, status in [("DONE\n", 0), ("TODO\n", 1)]:
+        repo.write({"src/a.py": text})
+        os.utime(file, (1e9, 1e9))
+        assert repo.validate().exit == status
 
 
 def test_a_deleted_rule_stops_against_the_base(repo):

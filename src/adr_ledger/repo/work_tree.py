@@ -23,6 +23,8 @@ _ASSUME_UNCHANGED = "h"
 _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 _SECOND = 1_000_000_000
 _SINGLE_EOL_QUERIES = 8
+# On Windows it is the time of creation, and no part of a file's status is sure to change with its content.
+_CTIME_SHOWS_EDITS = os.name != "nt"
 
 
 class Listing(NamedTuple):
@@ -130,6 +132,8 @@ class WorkTree(Tree):
 
     def _key_from_status(self, path: str) -> CacheKey | None:
         """Return the cache key that a file's status gives, unless it changed too recently to trust."""
+        if not _CTIME_SHOWS_EDITS:
+            return None
         try:
             status = os.lstat(self._on_disk(path))
         except OSError:
