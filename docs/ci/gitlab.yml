@@ -23,6 +23,12 @@ architecture-decisions:
       fi
     # The first is set only where the pipeline runs on the merged result.
     - base="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-${CI_MERGE_REQUEST_DIFF_BASE_SHA:-}}"
+    # A push is compared with the commit before it, which is all zeros for a new branch.
+    - |
+      if [ "${CI_PIPELINE_SOURCE:-}" = push ] && [ -n "$(echo "$CI_COMMIT_BEFORE_SHA" | tr -d 0)" ]; then
+        base="$(git rev-parse --quiet --verify "$CI_COMMIT_BEFORE_SHA^{commit}")" ||
+          echo "Loosenings were not looked for: the commit before this push is not here."
+      fi
     - status=0
     - >-
       adr-ledger validate --root "$ADR_ROOT" ${base:+--base "$base"}

@@ -207,11 +207,21 @@ def test_the_gitlab_job_witnesses_each_commit_of_a_push(loosened):
     (job,) = load(GITLAB).values()
     earlier, last = loosened.git("rev-parse", "HEAD"), loosened.commit()
     push = {"CI_PIPELINE_SOURCE": "push", "CI_COMMIT_BEFORE_SHA": "origin/main", "CI_COMMIT_SHA": last}
-    assert shell("\n".join(job["script"]), loosened, **job["variables"], **push).returncode == 0
+    assert shell("\n".join(job["script"]), loosened, **job["variables"], **push).returncode == 1
     runs = [
         statements(path)[0]["predicate"]["observed"] for path in loosened.root.glob("adr-reports/witnesses/*")
     ]
     assert {run["commit"]: run["dirty"] for run in runs} == {earlier: False, last: False}
+
+
+@pytest.mark.parametrize(
+    ("before", "status", "warns"), [("origin/main", 1, False), ("0" * 40, 0, False), ("1" * 40, 0, True)]
+)
+def test_the_gitlab_job_compares_a_push_with_the_commit_before(loosened, before, status, warns):
+    (job,) = load(GITLAB).values()
+    push = {"CI_PIPELINE_SOURCE": "push", "CI_COMMIT_BEFORE_SHA": before, "CI_COMMIT_SHA": "main"}
+    done = shell("\n".join(job["script"]), loosened, **job["variables"], **push)
+    assert (done.returncode, "were not looked for" in done.stdout) == (status, warns)
 
 
 def test_the_gitlab_job_writes_the_reports_that_it_declares(loosened):
