@@ -1,5 +1,6 @@
 """SARIF, annotations, Code Quality, JUnit, the badge, OSCAL and JSON."""
 
+import base64
 import json
 import re
 
@@ -121,6 +122,14 @@ def test_a_control_whose_constraint_was_quietly_loosened_is_not_satisfied(repo):
     repo.write({"src/a.py": "", "src/b.py": ""}).constraints(rule).commit()
     repo.constraints(rule | {"scope": "src/a.py"})
     assert states(made(repo, "oscal", "--base", "main"))["SA-8"] == "fail"
+
+
+def test_the_plan_that_oscal_imports_holds_the_rules(repo):
+    repo.write({"src/a.py": "a\n"}).constraints(NO_TODO | {"id": "done", "rule": "No work\nis left."})
+    document = json.loads(made(repo, "oscal"))["assessment-results"]
+    (plan,) = document["back-matter"]["resources"]
+    assert document["import-ap"]["href"] == "#" + plan["uuid"]
+    assert base64.b64decode(plan["base64"]["value"]).decode().splitlines()[1:] == ["done: No work is left."]
 
 
 def test_oscal_is_valid_with_and_without_controls(mixed):

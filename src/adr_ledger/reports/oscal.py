@@ -1,5 +1,6 @@
 """OSCAL assessment results: an observation for each constraint, and a finding for each control."""
 
+import base64
 import json
 import re
 import uuid
@@ -45,11 +46,15 @@ def render(run: Run, view: View) -> str:
         "observations": [_observation(run, result) for result in active],
         "findings": [*findings, whole],
     }
+    rules = "".join(f"{each.constraint.id}: {one_line(each.constraint.rule)}\n" for each in active)
+    attachment = base64.b64encode(f"Ledger {run.ledger.digest}\n{rules}".encode(errors="replace")).decode()
     plan = {
         "uuid": _uuid(run, "plan"),
         "title": "The ledger of decisions and constraints",
         "description": "The ledger serves as the assessment plan: each constraint says what is checked.",
         "props": _props({"ledger": run.ledger.digest}),
+        # OSCAL wants a resource to link to its content or hold it, and the ledger has no address.
+        "base64": {"filename": "constraints.txt", "media-type": "text/plain", "value": attachment},
     }
     document = {
         "uuid": _uuid(run, "document"),
