@@ -147,7 +147,15 @@ def test_a_rule_that_the_policy_retires_is_no_lapse(org, is_deleted):
     org.ship(org.ship(shop).write({"src/b.py": "bbb\n"}))
     done = org.audit("shop", "mail", "--policy", "acme", form="html")
     assert done.exit == 0 and "<b>retired</b>" in done.out
+    assert "acme/b: held, loosened, retired by its policy (1 commit)" in org.audit("shop", form="text").out
     assert org.audit("shop", "--only", "acme/b").exit == 1
+
+
+def test_a_rule_that_never_applied_is_not_said_to_have_held(org):
+    release(org.policy, "v3", forbids("a", "aaa"), forbids("go", "bbb", applies_if="**/*.go"))
+    org.project("shop", "v3")
+    done = org.audit("shop", form="text")
+    assert done.exit == 0 and "acme/go: nothing to check" in done.out and "acme/a: held" in done.out
 
 
 def test_a_rule_that_is_lost_by_going_back_is_a_lapse(org):

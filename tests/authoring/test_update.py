@@ -407,3 +407,14 @@ def test_a_command_whose_script_was_not_copied_is_unevaluable(shop, policy, run)
     assert result["verdict"] == "unevaluable" and "scripts/c.sh is a file of the policy's" in result["reason"]
     verdict = shop.write({"scripts/c.sh": "exit 0\n"}).validate().result("acme/run")["verdict"]
     assert verdict == ("violated" if run[0] == "!" else "passed")
+
+
+@pytest.mark.parametrize(
+    ("scope", "advice"),
+    [({"named": "code"}, "set `acme/code` under `scopes`"), ("src", "the policy needs `applies_if`")],
+)
+def test_a_scope_that_does_not_fit_gets_advice_that_the_project_can_follow(repo, policy, scope, advice):
+    release(policy, "v3", forbids("a", "aaa", scope=scope))
+    adopt(repo.write({"lib/a.py": "a = 1\n"}), "v3")
+    result = repo.validate().result("acme/a")
+    assert result["verdict"] == "vacuous" and advice in result["reason"]

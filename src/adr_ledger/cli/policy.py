@@ -74,9 +74,10 @@ def _describe_update(page: Page, update: "Update") -> None:
     if update.stopping:
         page.add(("red", f"{counted(len(update.stopping), 'constraint')} would now stop the build:"))
         describe_results(page, update.stopping)
-        page.add(
-            "Mend the code, record old findings with `adr baseline ID`, or add a waiver under `adjusts`."
-        )
+        if any(result.verdict == "violated" for result in update.stopping):
+            page.add(
+                "Mend the code, record old findings with `adr baseline ID`, or add a waiver under `adjusts`."
+            )
     elif update.after:
         page.add("None of the built-in checks of these policies stops the build.")
     if update.commands:

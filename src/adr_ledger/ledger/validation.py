@@ -150,6 +150,8 @@ def validate_ledger(
         if policy := policy_of(entry.path):
             plain["inputs"]["policy"] = policy_digests[policy]
             plain["uncopied"] = uncopied[policy].get(entry.id.removeprefix(f"{policy}/"), [])
+            names = entry.model.scope.named if entry.model.scope else []
+            plain["named_scopes"] = [f"{policy}/{name}" for name in names]
         plain_constraints.append(plain)
         constraint_digests[entry.id] = digest
     decision_digests = {name: decision["digest"] for name, decision in plain_decisions.items()}

@@ -98,8 +98,8 @@ class ConstraintHistory(NamedTuple):
 
     @property
     def covered(self) -> int:
-        """How many commits have a run that speaks of it."""
-        return sum(state is not None for state in self.states)
+        """How many commits have a run that speaks of it, not counting those after it was retired."""
+        return sum(state not in (None, "retired") for state in self.states)
 
 
 class Gap(NamedTuple):

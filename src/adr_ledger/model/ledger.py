@@ -204,6 +204,7 @@ class Constraint(NamedTuple):
     applies_if: tuple[str, ...] = ()  # globs; where no file matches one, it has nothing to say
     adjusted_in: tuple[str, ...] = ()  # the files that add waivers or revisions to a policy's constraint
     uncopied: tuple[str, ...] = ()  # the files of its policy that its commands name, which no copy holds
+    named_scopes: tuple[str, ...] = ()  # the keys by which the project can set the scope of a policy's rule
 
     @property
     def policy(self) -> str | None:

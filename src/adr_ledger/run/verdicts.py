@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from adr_ledger.formats.digests import address
 from adr_ledger.formats.text import counted
 from adr_ledger.model import globs
-from adr_ledger.model.ledger import Constraint, Waiver
+from adr_ledger.model.ledger import CONFIG_PATHS, Constraint, Waiver
 from adr_ledger.model.outcome import (
     NOT_ITS_KIND,
     UNDECIDED,
@@ -118,7 +118,7 @@ def lack_of_evidence(constraint: Constraint, outcome: Outcome, proof: Proof = NO
     meant = set(outcome.provable).intersection(proof.proven_patterns)
     missing = [name for name in outcome.missing if name not in meant]
     if missing and not constraint.allow_empty:
-        return Ruling("vacuous", _why_missing(missing, outcome.hints))
+        return Ruling("vacuous", f"{_why_missing(missing, outcome.hints)} If {_remedy(constraint)}")
     if outcome.why_vacuous:
         if outcome.evidence.files:  # `allow_empty` excuses only a lack of files
             return Ruling("vacuous", outcome.why_vacuous)
@@ -171,7 +171,17 @@ def _why_missing(names: Sequence[str], hints: Mapping[str, str]) -> str:
     if plain := [f"`{name}`" for name in names if name not in hints]:
         verb = "does" if len(plain) == 1 else "do"
         reasons.insert(0, f"{', '.join(plain)} {verb} not exist: a slip, or a rename?")
-    return f"{' '.join(reasons)} If that is meant, add `allow_empty: true`"
+    return " ".join(reasons)
+
+
+def _remedy(constraint: Constraint) -> str:
+    """Return what to do about a `vacuous` verdict, to follow "if". A project cannot edit a policy's rule."""
+    if constraint.named_scopes:
+        names = " and ".join(f"`{name}`" for name in constraint.named_scopes)
+        return f"the files are elsewhere, set {names} under `scopes` in {CONFIG_PATHS[0]}"
+    if constraint.policy:
+        return "that is meant, the policy needs `applies_if` or `allow_empty: true`"
+    return "that is meant, add `allow_empty: true`"
 
 
 def _lack_of_subjects(constraint: Constraint, outcome: Outcome, proof: Proof) -> Ruling | None:
@@ -182,7 +192,7 @@ def _lack_of_subjects(constraint: Constraint, outcome: Outcome, proof: Proof) ->
     reason = outcome.why_no_subjects or f"it found no {outcome.subjects.noun} to check in {files}"
     if constraint.allow_empty or proof.fired:
         return Ruling("empty", reason)
-    return Ruling("vacuous", f"{reason}; if that is meant, add `allow_empty: true`")
+    return Ruling("vacuous", f"{reason}; if {_remedy(constraint)}")
 
 
 def _nothing_examined(constraint: Constraint, reason: str) -> Ruling:

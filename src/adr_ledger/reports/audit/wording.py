@@ -95,14 +95,20 @@ def standing_of(history: ConstraintHistory, project: ProjectAudit) -> tuple[Audi
     """Return a constraint's result in a few words."""
     if not history.held:
         return "stop", "did not hold"
-    words = ["held" if history.kind == "hard" else "measured"]
+    had_nothing = {*history.states} - {None, "retired"} == {"empty"}
+    result = "held" if history.kind == "hard" else "measured"
+    words = ["nothing to check" if had_nothing else result]
     if project.gaps:
         words[0] += " where there is evidence"
     if history.exemptions:
         words.append("with exceptions")
     if any(edit.loosens for edit in history.edits):
         words.append("loosened")
-    return "rectify" if project.gaps or len(words) > 1 else "continue", ", ".join(words)
+    if "retired" in history.states:
+        words.append("retired by its policy")
+    if project.gaps or len(words) > 1:
+        return "rectify", ", ".join(words)
+    return "idle" if had_nothing else "continue", words[0]
 
 
 def by_control(project: ProjectAudit, question: Question) -> dict[str, list[ConstraintHistory]]:
