@@ -36,3 +36,18 @@ def test_the_example_in_the_docs_runs(repo):
     repo.write({"src/a": "TODO"}).constraints(NO_TODO)
     done = subprocess.run([sys.executable, "-c", code], cwd=repo.root, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("c A rule.\nc src/a 1\n1\n", "")
+
+
+def test_the_types_of_what_it_returns_are_exported(repo):
+    repo.write({"src/a": "TODO"}).constraints(NO_TODO)
+    run = api.validate(repo.root)
+    audit = api.verify(repo.root / run.witness.path)
+    [result] = run.results
+    returned = [
+        *(run, run.witness, result, *result.live_findings),
+        *(run.ledger, run.ledger.config, *run.ledger.decisions.values()),
+        *(result.constraint, result.constraint.scope),
+        *(audit, *audit.verifications),
+    ]
+    exported = {getattr(api, name) for name in api.__all__}
+    assert {type(value) for value in returned} - exported == set()

@@ -1,6 +1,7 @@
 """The Python API: load a ledger, validate a project, verify witnesses.
 
-Each raises AdrError for what the command would exit 2 on, and never prints or exits.
+Each raises AdrError for what the command would exit 2 on, and never prints or exits. The types of what
+they return are exported too.
 """
 
 import os
@@ -8,19 +9,45 @@ from collections.abc import Iterable
 
 from adr_ledger import pipeline
 from adr_ledger.audit.verify import ComparedFiles, audit_files
-from adr_ledger.model.errors import AdrError, LedgerError
+from adr_ledger.model.errors import AdrError, LedgerError, Problem
 from adr_ledger.model.globs import nfc
-from adr_ledger.model.ledger import Ledger
-from adr_ledger.model.results import Run
+from adr_ledger.model.ledger import Config, Constraint, Decision, Ledger, Scope, Waiver
+from adr_ledger.model.outcome import Finding
+from adr_ledger.model.results import Reading, Result, Run, WitnessFile
+from adr_ledger.model.verdict import Directive, Verdict
+from adr_ledger.model.witness import Claim
 from adr_ledger.repo.folders import find_root
 from adr_ledger.run.project import open_project, utc_now
 from adr_ledger.run.selection import Selection
 from adr_ledger.run.trust import auditors_keys
 from adr_ledger.witness import store
 from adr_ledger.witness.timestamps import authorities_in
-from adr_ledger.witness.verification import Audit, Requirements
+from adr_ledger.witness.verification import Audit, Requirements, Verification
 
-__all__ = ["AdrError", "Audit", "Ledger", "LedgerError", "Run", "load", "validate", "verify"]
+__all__ = [
+    "AdrError",
+    "Audit",
+    "Claim",
+    "Config",
+    "Constraint",
+    "Decision",
+    "Directive",
+    "Finding",
+    "Ledger",
+    "LedgerError",
+    "Problem",
+    "Reading",
+    "Result",
+    "Run",
+    "Scope",
+    "Verdict",
+    "Verification",
+    "Waiver",
+    "WitnessFile",
+    "load",
+    "validate",
+    "verify",
+]
 
 StrPath = str | os.PathLike[str]
 
