@@ -1,116 +1,250 @@
-"""Writes docs/reference/commands.md from the schemas and the commands. `make docs` runs it."""
+"""Writes the generated pages of docs/reference: the commands, the YAML keys and the SQL tables.
 
+`make docs` runs it.
+"""
+
+import inspect
+from itertools import groupby
 from pathlib import Path
-from typing import get_args
+from typing import Literal, get_args, get_origin
 
 import click
 from pydantic import BaseModel
 
 from adr_ledger.cli.group import SECTIONS, group
-from adr_ledger.ledger.schema.checks import CheckModel
+from adr_ledger.ledger.schema.checks import CHECK_MODELS
 from adr_ledger.ledger.schema.constraint import AdjustmentModel, HardModel, TensionModel
 from adr_ledger.ledger.schema.files import ConfigModel, DecisionModel, TrustModel
+from adr_ledger.query.tables import TABLES
 
-PAGE = Path(__file__).parents[1] / "docs/reference/commands.md"
-TOPS = {
-    DecisionModel: "A decision",
-    HardModel: "A hard constraint",
-    TensionModel: "A tension",
-    AdjustmentModel: "An adjustment",
-    ConfigModel: "The config",
-    TrustModel: "The trust file",
+FOLDER = Path(__file__).parents[1] / "docs/reference"
+
+COMMANDS_INTRODUCTION = """\
+# Commands
+
+This page is generated from the text that `adr COMMAND --help` prints. Each command that works on a project
+also takes `--root DIR`, which names the project's folder. The exit statuses are listed in
+[the ledger](ledger.md#exit-statuses).
+"""
+KEYS_INTRODUCTION = """\
+# YAML keys
+
+This page lists every key of the ledger's YAML files, and is generated from their schemas. For examples, see
+[the ledger](ledger.md) and the [checks](checks/index.md).
+
+Wherever a list is expected, you can write a single value. A switch is off unless its default is shown.
+"""
+TABLES_INTRODUCTION = """\
+# SQL tables
+
+These are the tables that [`adr query`](coverage.md#adr-query) can read. The page is generated from
+their definitions, and `adr query --tables` prints the same.
+
+A boolean is 0 or 1, and a date is ISO 8601 text. A `json` column holds text that you can pass to
+`json_each` or `json_extract`.
+"""
+
+# The heading of each schema, by its class's name, in the order of the page. A check type gets its heading
+# from its name, and any other schema that is not listed here from the key that leads to it.
+HEADINGS = {
+    "DecisionModel": "## Decision",
+    "_ConstraintFields": "## Constraint",
+    "HardModel": "### Hard constraint",
+    "WaiverModel": "### Waiver",
+    "Examples": "### Examples",
+    "ExampleModel": "### Example file",
+    "RevisionModel": "### Revision",
+    "TensionModel": "### Tension",
+    "PoleModel": "### Pole",
+    "AdjustmentModel": "### Adjustment",
+    "ScopeModel": "## Scope",
+    "PathsModel": "### Paths",
+    "ScopeConditionModel": "### Scope condition",
+    "ConfigModel": "## Config",
+    "SourceModel": "### Policy",
+    "GrantModel": "### Grant",
+    "TrustModel": "## Trust file",
+    "TrustedKeyModel": "### Trusted key",
+    **{model.__name__: f"## Check: {name}" for name, model in sorted(CHECK_MODELS.items())},
+    "Limits": "## Limits on a count",
+    "_GraphCheck": "## Import graph options",
+    "SymbolConditionModel": "## Symbol condition",
+    "ValueSourceModel": "## Value source",
+    "SecondSource": "### Second source",
+    "SameAs": "## Value in another file",
 }
 
 
-def _models_in(annotation):
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation
+def _table(columns, rows):
+    def line(cells):
+        return "| " + " | ".join(" ".join(cell.split()).replace("|", "\\|") for cell in cells) + " |"
+
+    return "\n".join([line(columns), "|---" * len(columns) + "|", *map(line, rows)])
+
+
+def _one_of(words):
+    *others, last = [f"`{word}`" for word in words]
+    return f"It takes {', '.join(others)} or {last}." if others else f"It must be {last}."
+
+
+def _page(introduction, blocks):
+    return "\n\n".join([introduction.rstrip(), *blocks]) + "\n"
+
+
+def _types_in(annotation):
+    yield annotation
     for argument in get_args(annotation):
-        yield from _models_in(argument)
+        yield from _types_in(argument)
 
 
-def _titles():
-    """Each model that a file can hold, called after its check type or the key that leads to it."""
-    titles = {}
-
-    def visit(model, title):
-        if model not in titles:
-            titles[model] = title
-            for name, field in model.model_fields.items():
-                for inner in _models_in(field.annotation):
-                    tag = inner.model_fields["type"] if issubclass(inner, CheckModel) else None
-                    visit(
-                        inner,
-                        f"`type: {get_args(tag.annotation)[0]}`"
-                        if tag and tag.is_required()
-                        else f"Under `{field.alias or name}`",
-                    )
-
-    for model, title in TOPS.items():
-        visit(model, title)
-    return titles
+def _is_schema(value):
+    return isinstance(value, type) and issubclass(value, BaseModel)
 
 
-def _cell(text):
-    return " ".join(str(text).split()).replace("|", "\\|")
+def _schemas_in(field):
+    return list(dict.fromkeys(filter(_is_schema, _types_in(field.annotation))))
+
+
+def _listed_bases(schema):
+    return [base for base in schema.__mro__[1:] if base.__name__ in HEADINGS]
+
+
+def _headings():
+    """Return the heading of each schema that a file of the ledger can hold, in the order of the page."""
+    found = {}
+
+    def visit(schema, key):
+        if schema not in found:
+            found[schema] = HEADINGS.get(schema.__name__, f"## Under `{key}`")
+            for base in _listed_bases(schema):
+                visit(base, key)
+            for name, field in schema.model_fields.items():
+                for inner in _schemas_in(field):
+                    visit(inner, field.alias or name)
+
+    for schema in (DecisionModel, HardModel, TensionModel, AdjustmentModel, ConfigModel, TrustModel):
+        visit(schema, "")
+    order = {name: place for place, name in enumerate(HEADINGS)}
+    return dict(sorted(found.items(), key=lambda item: order.get(item[0].__name__, len(order))))
+
+
+def _link(heading):
+    title = heading.lstrip("# ").lower().replace("`", "")
+    return f"[{title}](#{title.replace(':', '').replace(' ', '-')})"
 
 
 def _default(field):
     if field.is_required():
         return "required"
     value = ", ".join(field.default) if isinstance(field.default, list) else field.default
-    return "" if value is None or value is False or value == "" else f"`{str(value).lower()}`"
+    return "" if value is False or value in (None, "", {}) else f"`{str(value).lower()}`"
+
+
+def _meaning(field, schema, headings):
+    """Return a key's description, followed by the words that it takes and a link to the keys below it."""
+    sentences = [field.description or ""]
+    for each in _types_in(field.annotation):
+        if get_origin(each) is Literal:
+            sentences.append(_one_of(get_args(each)))
+    inner = _schemas_in(field)
+    if len(inner) == 1 and inner != [schema]:
+        sentences.append(f"See {_link(headings[inner[0]])}.")
+    return " ".join(sentences)
 
 
 def _keys():
-    for model, title in _titles().items():
-        yield f"\n### {title}\n\n" + (f"{_cell(model.__doc__)}\n\n" if model.__doc__ else "")
-        fields = {field.alias or name: field for name, field in model.model_fields.items()}
-        if issubclass(model, CheckModel):
-            del fields["type"]
-        yield "| key | default | meaning |\n|---|---|---|\n" if fields else "It has no further keys.\n"
-        yield from (
-            f"| `{key}` | {_default(f)} | {_cell(f.description or get_args(f.annotation)[0])} |\n"
-            for key, f in fields.items()
-        )
+    headings = _headings()
+    for schema, heading in headings.items():
+        bases = _listed_bases(schema)
+        skipped = {name for base in bases for name in base.model_fields}
+        if schema in CHECK_MODELS.values():
+            skipped.add("type")  # the heading says it
+        fields = {
+            field.alias or name: field for name, field in schema.model_fields.items() if name not in skipped
+        }
+        yield heading
+        summary = " ".join(schema.__doc__.split("\n\n")[0].split())
+        if bases:
+            summary += f" It also takes the keys under {' and '.join(_link(headings[b]) for b in bases)}."
+        yield summary
+        if fields:
+            rows = [(f"`{key}`", _default(f), _meaning(f, schema, headings)) for key, f in fields.items()]
+            yield _table(("Key", "Default", "Meaning"), rows)
 
 
-def commands():
-    """Each command's words, with the command."""
+def commands(names=None):
+    """Yield each command's words with the command. A group such as `adr key` yields its subcommands."""
     context = click.Context(group)
-    for name in (name for section in SECTIONS.values() for name in section):
+    for name in names or [name for section in SECTIONS.values() for name in section]:
         command = group.get_command(context, name)
         inner = command.commands.items() if isinstance(command, click.Group) else [("", command)]
         yield from ((f"adr {name} {word}".strip(), each) for word, each in inner if not each.hidden)
 
 
+def _help(command):
+    """Yield the paragraphs of a command's help as Markdown."""
+    for paragraph in inspect.cleandoc(command.help).split("\n\n"):
+        if paragraph.startswith("\b\n"):  # click's mark for lines that must not be rewrapped
+            yield f"```text\n{paragraph[2:]}\n```"
+        else:
+            yield paragraph
+
+
+def _options(command):
+    context = click.Context(command)
+    for option in command.params:
+        if not isinstance(option, click.Option) or option.hidden or option.name == "root":
+            continue
+        usage, _ = option.get_help_record(context)
+        extra = option.get_help_extra(context)
+        sentences = [option.help or ""]
+        if isinstance(option.type, click.Choice) and not option.metavar:
+            usage = f"{option.opts[-1]} {option.opts[-1].lstrip('-').upper()}"
+            sentences.append(_one_of(option.type.choices))
+        if "default" in extra:
+            sentences.append(f"The default is `{extra['default']}`.")
+        if option.required:
+            sentences.append("It is required.")
+        yield f"`{usage.replace('INTEGER RANGE', 'N')}`", " ".join(sentences)
+
+
 def _commands():
-    for words, command in commands():
-        context = click.Context(command)
-        usage = " ".join([words, *command.collect_usage_pieces(context)[1:]])
-        yield f"\n### `{usage}`\n\n{_cell(command.help.split(chr(10) * 2)[0])}\n"
-        records = [
-            p.get_help_record(context)
-            for p in command.params
-            if isinstance(p, click.Option) and p.name != "root"
-        ]
-        yield "\n| option | meaning |\n|---|---|\n" if any(records) else ""
-        yield from (f"| `{_cell(record[0])}` | {_cell(record[1])} |\n" for record in records if record)
+    def description(item):
+        return list(_help(item[1])), list(_options(item[1]))
+
+    def usage(words, command):
+        return " ".join([words, *command.collect_usage_pieces(click.Context(command))[1:]])
+
+    for title, names in SECTIONS.items():
+        yield f"## {title}"
+        # Commands that differ only by name, as the agents' hooks do, share a section.
+        for (paragraphs, options), items in groupby(commands(names), key=description):
+            alike = list(items)
+            yield f"### `{alike[0][0]}`"
+            yield "```text\n" + "\n".join(usage(*each) for each in alike) + "\n```"
+            yield from paragraphs
+            if options:
+                yield _table(("Option", "Meaning"), options)
 
 
-def render():
-    return "".join(
-        [
-            "# Reference\n\nEvery key and every option. ",
-            "`make docs` writes this page from the schemas and the commands.\n",
-            "\n## Keys\n\nWherever a list is expected, one value will do. ",
-            "A switch is off unless a default is shown.\n",
-            *_keys(),
-            "\n## Commands\n\nThose that work on a project also take `--root DIR`.\n",
-            *_commands(),
-        ]
-    )
+def _tables():
+    for name, table in TABLES.items():
+        yield f"## `{name}`"
+        yield table.row
+        yield _table(
+            ("Column", "Type", "Meaning"), [(f"`{c.name}`", c.type, c.meaning) for c in table.columns]
+        )
+
+
+def pages():
+    """Return the text of each generated page, by its path."""
+    return {
+        FOLDER / "commands.md": _page(COMMANDS_INTRODUCTION, _commands()),
+        FOLDER / "keys.md": _page(KEYS_INTRODUCTION, _keys()),
+        FOLDER / "tables.md": _page(TABLES_INTRODUCTION, _tables()),
+    }
 
 
 if __name__ == "__main__":
-    PAGE.write_text(render(), encoding="utf-8")
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")

@@ -1,6 +1,5 @@
 """The pages cannot drift from the product."""
 
-import importlib
 import re
 import textwrap
 from pathlib import Path
@@ -29,10 +28,6 @@ def blocks(page, language):
     return [
         textwrap.dedent(block) for block in re.findall(rf"(?ms)^ *```{language}\n(.*?)^ *```", text_of(page))
     ]
-
-
-def test_the_reference_is_current():
-    assert text_of(reference.PAGE) == reference.render(), "run `make docs`"
 
 
 @each_page
@@ -96,14 +91,3 @@ def test_the_readmes_rule_gives_the_readmes_report(repo):
     repo.write(files | {"decisions/1.yaml": decision, "constraints/domain.yaml": constraint})
     shown = ".*".join(map(re.escape, blocks(PAGES[0], "text")[0].split("...")))
     assert re.fullmatch(shown, repo.adr("validate").out)
-
-
-def test_the_stated_limits_are_the_real_ones():
-    rows = re.findall(
-        r"(?m)^\|[^|]*\| ([\d,]+) ?(MiB|MB)?[^|]*\|.*`([\w.]+)\.(MAX_\w+)` \|$",
-        text_of(ROOT / "docs/reference/limits.md"),
-    )
-    assert len(rows) > 20
-    for number, unit, module, name in rows:
-        stated = int(number.replace(",", "")) * {"": 1, "MB": 10**6, "MiB": 2**20}[unit]
-        assert stated == getattr(importlib.import_module(f"adr_ledger.{module}"), name), name

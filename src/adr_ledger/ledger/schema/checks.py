@@ -84,10 +84,13 @@ class CheckModel(Model):
 
 
 class Limits(Model):
-    """The keys that let a hard constraint `count`. A schema that has `count` also derives from this."""
+    """The keys that hold a `count` to a limit in a hard constraint.
 
-    at_least: Count | None = Field(None, description="With `count`: the fewest in the scope or unit.")
-    at_most: Count | None = Field(None, description="With `count`: the most in the scope or unit.")
+    A schema that has `count` also derives from this.
+    """
+
+    at_least: Count | None = Field(None, description="The lowest count allowed in the scope or unit.")
+    at_most: Count | None = Field(None, description="The highest count allowed in the scope or unit.")
 
 
 _LIMITS = tuple(Limits.model_fields)
@@ -148,19 +151,19 @@ class _SearchCheck(Limits, CheckModel):
 
 
 class TextCheck(_SearchCheck):
-    """RE2 expressions over each file's text."""
+    """Searches each file's text with RE2 expressions."""
 
     type: Literal["text"]
     forbid: Many[Pattern] = Field([], description="Each match is a finding.")
     require: Many[Pattern] = Field([], description="Each file that lacks a match is a finding.")
     count: Many[Pattern] = Field([], description="Count the matches.")
-    anywhere: bool = Field(False, description="With `require`: one match in the scope is enough.")
+    anywhere: bool = Field(False, description="Let one match anywhere in the scope satisfy `require`.")
     multiline: bool = Field(False, description="Let `\\s` and negated classes match line breaks.")
-    outside: Many[Pattern] = Field([], description="Pass over a match that starts inside a match of these.")
+    outside: Many[Pattern] = Field([], description="Patterns for regions to skip, such as comments.")
 
 
 class FilesCheck(Limits, CheckModel):
-    """File names; those of all files if there is no scope."""
+    """Matches the names of files against globs. With no scope, it looks at every file."""
 
     verbs = ("forbid", "require", "allow", "companion")
     needs_scope = False
@@ -170,11 +173,14 @@ class FilesCheck(Limits, CheckModel):
     require: Many[GlobText] = Field([], description="Each of these must match a file.")
     allow: Many[GlobText] = Field([], description="Each file that matches none of these is a finding.")
     companion: Many[GlobText] = Field(
-        [], description="A file that must exist for each one in scope: {dir}, {stem}, {name}, {path}."
+        [],
+        description="A file that must exist for each file in the scope, such as `test_{stem}.py`.",
     )
-    under: PathText | None = Field(None, description="The folder that {dir} and {path} start below.")
+    under: PathText | None = Field(None, description="The folder that `{dir}` and `{path}` are relative to.")
     count: Many[GlobText] = Field([], description="Count the files that match.")
-    anywhere: bool = Field(False, exclude=True, description="Changes nothing: one match always does.")
+    anywhere: bool = Field(
+        False, exclude=True, description="Has no effect, since one match is always enough."
+    )
 
     def problems(self) -> Iterator[SpecProblem]:
         if self.under and not self.companion:
@@ -182,7 +188,7 @@ class FilesCheck(Limits, CheckModel):
 
 
 class SizeCheck(Limits, CheckModel):
-    """Each file's length."""
+    """Limits the length of each file."""
 
     verbs = ("max_lines", "max_bytes")
     counts_findings = True
@@ -190,7 +196,9 @@ class SizeCheck(Limits, CheckModel):
     type: Literal["size"]
     max_lines: Count | None = Field(None, description="The most lines that a text file may have.")
     max_bytes: Count | None = Field(None, description="The most bytes that any file may have.")
-    count: Keyword[Literal["lines", "bytes"]] | None = Field(None, description="Add these up.")
+    count: Keyword[Literal["lines", "bytes"]] | None = Field(
+        None, description="What to add up over the scope."
+    )
 
 
 def _command_line(value: Any) -> str | list[str]:
@@ -202,7 +210,7 @@ def _command_line(value: Any) -> str | list[str]:
 
 
 class CommandCheck(CheckModel):
-    """A program's exit status; as a measure, the whole number that it prints."""
+    """Runs a program and judges its exit status. As a measure, it takes the number that is printed."""
 
     counts_findings = True
     takes_examples = False
@@ -212,13 +220,15 @@ class CommandCheck(CheckModel):
     run: Annotated[
         Any, PlainValidator(_command_line, json_schema_input_type=str | bool | list[str | float | bool])
     ] = Field(description="A list of words, or one string for the shell. It runs in the root.")
-    evidence: Pattern | None = Field(None, description="A pass is vacuous unless the output matches this.")
-    timeout: Number = Field(600, description="Seconds until it and its children are ended.")
+    evidence: Pattern | None = Field(
+        None, description="A pattern that the output must match for a pass to count."
+    )
+    timeout: Number = Field(600, description="How many seconds the command may run.")
     violated_on: Many[Annotated[int, Field(ge=1, le=255)]] = Field(
-        [], description="The exit statuses that mean violated; any other but 0 is unevaluable."
+        [], description="The exit statuses that mean `violated`. Any other failure is `unevaluable`."
     )
     output: Keyword[Literal["text", "sarif"]] = Field(
-        "text", description="With `sarif`, each result on standard output is a finding."
+        "text", description="What the command prints. Each result in SARIF is a finding."
     )
 
     def problems(self) -> Iterator[SpecProblem]:
@@ -229,7 +239,7 @@ class CommandCheck(CheckModel):
 
 
 class ChangesCheck(CheckModel):
-    """The paths that differ from `--base`; skipped without one."""
+    """Judges which paths differ from `--base`. It is skipped in a run that has no base."""
 
     verbs = ("forbid", "allow", "companion")
     needs_scope = False
@@ -241,9 +251,10 @@ class ChangesCheck(CheckModel):
         [], description="Each changed path that matches none of these is a finding."
     )
     companion: Many[GlobText] = Field(
-        [], description="What must change with the scope, or with each file: {dir}, {stem}, {name}, {path}."
+        [],
+        description="A file that must change when the scope does. It may use `{stem}` and the like.",
     )
-    under: PathText | None = Field(None, description="The folder that {dir} and {path} start below.")
+    under: PathText | None = Field(None, description="The folder that `{dir}` and `{path}` are relative to.")
 
     def problems(self) -> Iterator[SpecProblem]:
         if self.under and not self.companion:
@@ -251,19 +262,17 @@ class ChangesCheck(CheckModel):
 
 
 class ReviewCheck(CheckModel):
-    """A reviewer's signed statement about exactly the files in scope."""
+    """Requires a reviewer's signed statement about exactly the files in the scope."""
 
     takes_examples = False
     takes_units = False
 
     type: Literal["review"]
-    by: Keyword[NameText] = Field(
-        description="The role, in the trust file, of the keys whose statements count."
-    )
+    by: Keyword[NameText] = Field(description="The role that the reviewer's key must have in the trust file.")
 
 
 class GuidesCheck(CheckModel):
-    """The generated agent guides still agree with the ledger."""
+    """Requires that the guides which `adr guide` writes are up to date. It has no further keys."""
 
     needs_scope = False
     takes_scope = False
@@ -273,20 +282,20 @@ class GuidesCheck(CheckModel):
 
 
 class DependenciesCheck(_SearchCheck):
-    """Declared packages and project references; those of every manifest if there is no scope."""
+    """Judges the packages and projects that manifests declare. With no scope, it reads every manifest."""
 
     verbs = ("forbid", "require", "allow")
     needs_scope = False
 
     type: Literal["dependencies"]
-    forbid: Many[Text] = Field([], description="Each declaration of these is a finding; `*` is any text.")
+    forbid: Many[Text] = Field([], description="Each declaration of one of these packages is a finding.")
     require: Many[Text] = Field([], description="Each manifest that lacks one of these is a finding.")
     allow: Many[Text] = Field([], description="Each declaration of anything else is a finding.")
     count: Many[Text] = Field([], description="Count the declarations of these.")
-    anywhere: bool = Field(False, description="With `require`: one manifest in the scope is enough.")
+    anywhere: bool = Field(False, description="Let one manifest in the scope satisfy `require`.")
     groups: Many[Keyword[Text]] = Field(
         [],
-        description="Only these: runtime, dev, optional, build, peer, indirect, managed, or a named group.",
+        description="Look only at these groups of dependencies, such as `runtime` or `dev`.",
     )
 
     def problems(self) -> Iterator[SpecProblem]:
@@ -406,14 +415,14 @@ LanguageName = Keyword[Text]
 
 
 class CodeCheck(_SearchCheck):
-    """ast-grep patterns or rules, so that comments and strings never match."""
+    """Searches syntax trees with ast-grep patterns or rules, so comments and strings never match."""
 
     type: Literal["code"]
     language: LanguageName = Field(description="The language of the patterns and of the files to read.")
     forbid: Many[CodePatternField] = Field([], description="Each match is a finding.")
     require: Many[CodePatternField] = Field([], description="Each file that lacks a match is a finding.")
     count: Many[CodePatternField] = Field([], description="Count the matches.")
-    anywhere: bool = Field(False, description="With `require`: one match in the scope is enough.")
+    anywhere: bool = Field(False, description="Let one match anywhere in the scope satisfy `require`.")
 
 
 Expected = Annotated[Any, AfterValidator(expected_value)]
@@ -423,34 +432,36 @@ _VALUE_TESTS = ("equals", "one_of", "contains", "matches", "not_matches", "min",
 
 
 class SameAs(Model):
+    """The value that `same_as` compares with in a `data` check."""
+
     path: PathText = Field(description="The other file.")
     query: Text = Field(description="The JSONPath of the value in it.")
 
 
 class DataCheck(Limits, CheckModel):
-    """Values in JSON, YAML, TOML, XML or Terraform, chosen by JSONPath."""
+    """Tests the values that a JSONPath selects in JSON, YAML, TOML, XML or Terraform."""
 
     verbs = ("query", "schema_")
     counts_findings = True
 
     type: Literal["data"]
-    query: Text | None = Field(None, description="A JSONPath. Alone, it must select something.")
+    query: Text | None = Field(
+        None, description="The JSONPath of the values to test. It must select something."
+    )
     equals: Expected = Field(None, description="Each selected value must be this.")
     one_of: Many[Expected] = Field([], description="Each selected value must be one of these.")
     contains: Many[Expected] = Field([], description="Each selected list, mapping or text must hold these.")
     matches: Many[Pattern] = Field([], description="Each selected value must match these RE2 expressions.")
     not_matches: Many[Pattern] = Field([], description="No selected value may match any of these.")
-    min: Expected = Field(None, description="The least that a selected number may be.")
-    max: Expected = Field(None, description="The most that a selected number may be.")
+    min: Expected = Field(None, description="The lowest number or version allowed.")
+    max: Expected = Field(None, description="The highest number or version allowed.")
     same_as: SameAs | None = Field(None, description="Each selected value must equal one in another file.")
     absent: bool = Field(False, description="Each selected value is a finding.")
-    optional: bool = Field(False, description="Selecting nothing is no finding.")
+    optional: bool = Field(False, description="Let a file pass if the query selects nothing in it.")
     schema_: PathText | None = Field(
-        None, alias="schema", description="A JSON Schema that the data must fit."
+        None, alias="schema", description="The path of a JSON Schema that the data must fit."
     )
-    format: DataFormat | None = Field(
-        None, description="How to read the files, where their names do not tell."
-    )
+    format: DataFormat | None = Field(None, description="How to read the files, if their names do not tell.")
     count: Text | None = Field(None, description="Count the values that this JSONPath selects.")
 
     def problems(self) -> Iterator[SpecProblem]:

@@ -61,56 +61,62 @@ _REFUSED_IN_BOTH = dict.fromkeys(("severity", "directive", "level"), _NOT_CHOSEN
 
 
 class WaiverModel(Model):
-    """Covers the findings under its paths through the day it expires (UTC)."""
+    """A temporary exception. It excuses the findings under its paths until it expires."""
 
-    paths: Many[GlobText] = Field(min_length=1, description="Globs.")
+    paths: Many[GlobText] = Field(
+        min_length=1, description="Globs for the files where the rule may be broken."
+    )
     reason: Text = Field(description="Why the rule is not met here.")
     owner: Text = Field(description="Who will put it right.")
-    expires: Date = Field(description="The last day on which it counts.")
+    expires: Date = Field(description="The last day on which the waiver counts, in UTC.")
 
 
 class ExampleModel(Model):
-    """A file laid over the real tree, in memory."""
+    """A file that is added to the project in memory, to try the check on it."""
 
-    path: PathText = Field(description="Inside the scope; it need not exist.")
-    text: Verbatim = Field("", description="Its content.")
+    path: PathText = Field(description="A path inside the scope. The file need not exist.")
+    text: Verbatim = Field("", description="The file's content.")
 
 
 class Examples(Model):
-    """Proof that the check is not blind."""
+    """Sample files that show on every run that the check still works."""
 
     may_be_blank = ("bad", "good")
 
-    bad: Many[ExampleModel] = Field([], description="Each must raise a finding.")
-    good: Many[ExampleModel] = Field([], description="None may raise a finding.")
+    bad: Many[ExampleModel] = Field([], description="Files that must each raise a finding.")
+    good: Many[ExampleModel] = Field([], description="Files that must raise no finding.")
 
 
 class RevisionModel(Model):
-    """The record of a loosening."""
+    """The record of an edit that made a rule weaker."""
 
-    date: Date = Field(description="When it was loosened.")
-    reason: Text = Field(description="Why.")
-    owner: Text = Field(description="Who answers for it.")
+    date: Date = Field(description="When the rule was loosened.")
+    reason: Text = Field(description="Why the rule was loosened.")
+    owner: Text = Field(description="Who is responsible for the edit.")
 
 
 class _ConstraintFields(Model):
+    """The keys that hard constraints and tensions share."""
+
     may_be_blank = ("fix", "tags", "controls", "revisions", "waivers", "examples", "reference")
 
-    id: NameText = Field(description="Any short name, kept as typed.")
+    id: NameText = Field(description="A short name that is unique in the ledger.")
     decision: NameText = Field(description="The id of the decision that it comes from.")
     rule: Text = Field(description="The rule in a sentence.")
-    fix: Text | None = Field(None, description="Shown beside each finding.")
-    scope: ScopeField | None = Field(None, description="A glob, a list of them, or include and exclude.")
-    allow_empty: bool = Field(False, description="It is meant to stand guard even over nothing.")
+    fix: Text | None = Field(None, description="Advice that is shown beside each finding.")
+    scope: ScopeField | None = Field(None, description="The files that the rule is about.")
+    allow_empty: bool = Field(False, description="Do not stop the build when there is nothing to examine.")
     applies_if: Many[GlobText] = Field(
-        [], min_length=1, description="Globs. In a project where no file matches one, it is `empty`."
+        [],
+        min_length=1,
+        description="Globs. The rule applies only while some file matches one; until then it is `empty`.",
     )
-    tags: Many[NameText] = Field([], description="`--only` takes a tag.")
+    tags: Many[NameText] = Field([], description="Labels by which `--only` can select it.")
     stages: Many[Keyword[Stage]] = Field(
-        list(STAGES), min_length=1, description="The stages at which `--stage` chooses it."
+        list(STAGES), min_length=1, description="The stages at which `--stage` selects it."
     )
-    controls: Many[NameText] = Field([], description="An auditor's control ids.")
-    revisions: Many[RevisionModel] = Field([], description="A new entry records a loosening.")
+    controls: Many[NameText] = Field([], description="The ids of the audit controls that it serves.")
+    revisions: Many[RevisionModel] = Field([], description="A record of each edit that loosened the rule.")
 
 
 def _unit_problems(check: CheckModel, scope: ScopeModel | None) -> Iterator[str]:
@@ -131,9 +137,11 @@ class HardModel(_ConstraintFields):
     )
 
     kind: Literal["hard"]
-    check: Check | None = Field(None, description="Leave it out and the constraint is ungated.")
-    examples: Examples | None = Field(None, description="Proof that the check is not blind.")
-    waivers: Many[WaiverModel] = Field([], description="Exceptions, each with an owner and an end.")
+    check: Check | None = Field(
+        None, description="How the rule is checked. Without a check, it is `ungated`."
+    )
+    examples: Examples | None = Field(None, description="Sample files that show that the check works.")
+    waivers: Many[WaiverModel] = Field([], description="Temporary exceptions to the rule.")
 
     @model_validator(mode="after")
     def _fits_its_check(self) -> Self:
@@ -158,20 +166,22 @@ class PoleModel(Model):
     refused_keys = _REFUSED_IN_BOTH | {"check": _NEVER_FAILS}
 
     means: Text = Field(description="What leaning this way looks like.")
-    measure: Measure | None = Field(None, description="What to count.")
-    scope: ScopeField | None = Field(None, description="In place of the tension's scope.")
+    measure: Measure | None = Field(None, description="A check that counts how far the code leans this way.")
+    scope: ScopeField | None = Field(None, description="The files to measure, if not the tension's scope.")
 
 
 class TensionModel(_ConstraintFields):
-    """Two poles held open on purpose. It reports drift and direction, and can never fail."""
+    """A balance between two approaches. It reports drift, and never fails the build."""
 
     refused_keys = _REFUSED_IN_BOTH | dict.fromkeys(("check", "waivers", "examples"), _NEVER_FAILS)
 
     kind: Literal["tension"]
-    poles: dict[NameText, PoleModel] = Field(description="Exactly two; one or both have a measure.")
-    reference: dict[NameText, Count] | None = Field(None, description="The counts last accepted.")
-    tolerance: Number = Field(5, description="Percent of movement that is not yet drift.")
-    min_change: Count = Field(0, description="A move of fewer than this many is not drift.")
+    poles: dict[NameText, PoleModel] = Field(description="The two sides, by name.")
+    reference: dict[NameText, Count] | None = Field(
+        None, description="Each pole's accepted count, from which drift is measured."
+    )
+    tolerance: Number = Field(5, description="How far the counts may move, in percent, before it is drift.")
+    min_change: Count = Field(0, description="A total change in the counts below this is never drift.")
 
     @model_validator(mode="after")
     def _fits_its_poles(self) -> Self:
@@ -194,7 +204,7 @@ class TensionModel(_ConstraintFields):
 
 
 class AdjustmentModel(Model):
-    """What a project adds to a constraint of a policy that it extends. It stands among the constraints."""
+    """A project's own additions to a policy's constraint. It is written among the constraints."""
 
     may_be_blank = ("waivers", "revisions")
     refused_keys = dict.fromkeys(
@@ -204,7 +214,7 @@ class AdjustmentModel(Model):
 
     adjusts: NameText = Field(description="The constraint's id, such as `acme/no-pickle`.")
     waivers: Many[WaiverModel] = Field([], description="This project's exceptions to a hard constraint.")
-    revisions: Many[RevisionModel] = Field([], description="A new entry records a loosening.")
+    revisions: Many[RevisionModel] = Field([], description="A record of each edit that loosened the rule.")
     reference: dict[NameText, Count] | None = Field(None, description="A tension's counts in this project.")
 
 

@@ -185,13 +185,15 @@ Number = Annotated[int | str, BeforeValidator(_number), WithJsonSchema({"type": 
 
 
 class PathsModel(Model):
-    """Paths, chosen by globs."""
+    """A set of paths. You can also write one glob or a list of globs in place of the mapping."""
 
     may_be_blank = ("exclude",)
 
-    include: Many[GlobText] = Field(["**"], min_length=1, description="Globs; every file if left out.")
-    exclude: Many[GlobText] = Field([], description="Globs to take out again.")
-    named: Many[NameText] = Field([], exclude=True, description="Scopes from the config, for `include`.")
+    include: Many[GlobText] = Field(["**"], min_length=1, description="Globs for the files to take in.")
+    exclude: Many[GlobText] = Field([], description="Globs for the files to leave out.")
+    named: Many[NameText] = Field(
+        [], exclude=True, description="Scopes that the config defines, in place of `include`."
+    )
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:

@@ -32,16 +32,16 @@ _CREDENTIAL = r"(?i)(https?|ftps?)://([^/]*@|.*\?)|://[^/@]*:[^/]*@|^[^/@:]+:[^/
 class DecisionModel(Model):
     """One architecture decision. Only the constraints of accepted decisions are enforced."""
 
-    id: NameText = Field(description="Any short name, kept as typed.")
+    id: NameText = Field(description="A short name that is unique in the ledger.")
     title: Text = Field(description="The decision in one line.")
-    status: Keyword[Status] = Field(description="Only `accepted` is enforced.")
+    status: Keyword[Status] = Field(description="Where the decision stands.")
     date: Date | None = Field(None, description="When it was decided.")
-    context: Text | None = Field(None, description="Markdown: what led to it.")
-    decision: Text | None = Field(None, description="Markdown: what was decided.")
-    consequences: Text | None = Field(None, description="Markdown: what follows from it.")
+    context: Text | None = Field(None, description="What led to the decision, in Markdown.")
+    decision: Text | None = Field(None, description="What was decided, in Markdown.")
+    consequences: Text | None = Field(None, description="What follows from it, in Markdown.")
     alternatives: Many[Text] = Field([], description="What else was considered.")
     deciders: Many[Text] = Field([], description="Who decided.")
-    tags: Many[NameText] = Field([], description="`--only` takes a tag; its constraints inherit these.")
+    tags: Many[NameText] = Field([], description="Labels that its constraints inherit, for `--only`.")
     supersedes: Many[NameText] = Field(
         [], description="Decisions that this one replaces once it is accepted."
     )
@@ -51,7 +51,7 @@ class DecisionModel(Model):
         None, description="The Markdown, reStructuredText or AsciiDoc file with its prose."
     )
     scope: Annotated[PathsModel, OrGlobs()] | None = Field(
-        None, description="The paths that it governs: a glob, a list of them, or include and exclude."
+        None, description="The files that the decision governs."
     )
 
     may_be_blank = (
@@ -76,12 +76,12 @@ class DecisionModel(Model):
 
 
 class GrantModel(Model):
-    """What one coding agent may edit. Deny beats ask, ask beats edit, and the rest is denied."""
+    """What a coding agent may edit. `deny` wins over `ask`, and `ask` over `edit`. Other paths are denied."""
 
     may_be_blank = ("edit", "ask", "deny")
 
     edit: Many[GlobText] = Field([], description="Paths that it may edit.")
-    ask: Many[GlobText] = Field([], description="Paths where a person must agree.")
+    ask: Many[GlobText] = Field([], description="Paths that it may edit only if a person agrees.")
     deny: Many[GlobText] = Field([], description="Paths that it may never edit.")
 
 
@@ -92,11 +92,13 @@ class SourceModel(Model):
         ("url", "repo"), "the repository's address goes under `git`"
     ) | dict.fromkeys(("ref", "tag", "branch", "version"), "a tag, a branch or a commit goes under `rev`")
 
-    name: NameText = Field(description="The prefix of its ids: lower-case letters, digits, `-` and `_`.")
+    name: NameText = Field(
+        description="The prefix for its ids, made of lower-case letters, digits, `-` and `_`."
+    )
     git: Text | None = Field(None, description="The address of its repository, with no credential.")
-    rev: NameText | None = Field(None, description="With `git`: a tag, a branch or a commit.")
+    rev: NameText | None = Field(None, description="The tag, branch or commit to take from `git`.")
     path: Text | None = Field(
-        None, description="Its folder: from the root or, with `git`, in that repository."
+        None, description="The policy's folder, in the `git` repository or else from the project's root."
     )
 
     @model_validator(mode="after")
@@ -114,12 +116,12 @@ class SourceModel(Model):
 
 
 class ConfigModel(Model):
-    """Optional settings for a project."""
+    """A project's optional settings, in `.adr/config.yaml`."""
 
     may_be_blank = ("project", "extends")
 
     project: NameText | None = Field(
-        None, description="The name in witnesses; the root folder's if left out."
+        None, description="The project's name in witnesses. It defaults to the root folder's name."
     )
     decisions: Many[PathText] = Field(
         ["decisions"], min_length=1, description="The folders of the decisions."
@@ -127,19 +129,23 @@ class ConfigModel(Model):
     constraints: Many[PathText] = Field(
         ["constraints"], min_length=1, description="The folders of the constraints."
     )
-    max_waiver_days: Count = Field(365, description="The longest that a new waiver may run unrecorded.")
+    max_waiver_days: Count = Field(
+        365, description="A new waiver that lasts longer than this needs a decision."
+    )
     keep_witnesses: Annotated[Count, Field(ge=1)] | None = Field(
         None,
-        description="After a local run, remove the everyday witnesses beyond this many. None if left out.",
+        description="How many local witnesses to keep. Without it, none is removed.",
     )
     scopes: dict[NameText, Annotated[PathsModel, OrGlobs()]] = Field(
-        {}, description="Globs by name, for `scope: {named: NAME}`."
+        {}, description="Named sets of paths, for use as `scope: {named: NAME}`."
     )
     extends: Many[SourceModel] = Field([], description="The policies whose rules hold here too.")
     other_ledgers: Many[GlobText] = Field(
-        [], description="Subfolders whose ledgers are run apart or not at all, so that no note names them."
+        [], description="Subfolders with ledgers of their own, which reports need not point out."
     )
-    agents: dict[NameText, GrantModel] | None = Field(None, description="Grants, by agent name.")
+    agents: dict[NameText, GrantModel] | None = Field(
+        None, description="What each coding agent may edit, by name."
+    )
 
     @field_validator("extends")
     @classmethod
@@ -174,12 +180,13 @@ class TrustedKeyModel(Model):
     name: NameText = Field(description="Whose key it is.")
     key: PublicKey = Field(description="An Ed25519 or ECDSA P-256 public key, as an OpenSSH line or PEM.")
     roles: Many[Keyword[NameText]] = Field(
-        min_length=1, description="`witness`, `approver`, or a role that a `review` check names."
+        min_length=1,
+        description="`witness` signs runs, `approver` signs loosenings, and any other role signs reviews.",
     )
     project: NameText | None = Field(None, description="The one project that it may sign for.")
     valid_from: Date | None = Field(None, description="The first day on which it may sign (UTC).")
     valid_until: Date | None = Field(None, description="The last day on which it may sign (UTC).")
-    revoked: bool = Field(False, description="Nothing that it signed counts, whatever date it claims.")
+    revoked: bool = Field(False, description="Reject everything that this key signed, whatever its date.")
 
     @model_validator(mode="after")
     def _is_ever_valid(self) -> Self:
@@ -189,8 +196,8 @@ class TrustedKeyModel(Model):
 
 
 class TrustModel(Model):
-    """Public keys and their roles."""
+    """The public keys that are trusted, as in `.adr/trust.yaml`."""
 
     may_be_blank = ("keys",)
 
-    keys: Many[TrustedKeyModel] = Field([], description="The keys.")
+    keys: Many[TrustedKeyModel] = Field([], description="One entry for each public key.")

@@ -87,27 +87,29 @@ _LayerField = Annotated[
 
 
 class _GraphCheck(CheckModel):
+    """The keys that `imports`, `layers` and `cycles` share."""
+
     ignore: Many[Annotated[Text, AfterValidator(_import_edge)]] = Field(
-        [], description="Edges to remove first, each written `importer -> imported`."
+        [], description="Imports to leave out, each written `importer -> imported`."
     )
     type_only: Keyword[Literal["include", "ignore"]] = Field(
-        "include", description="With `ignore`, imports made only for type checking are removed."
+        "include", description="What to do with imports that serve only type checking."
     )
     lazy: Keyword[Literal["include", "ignore"]] = Field(
-        "include", description="With `ignore`, imports inside functions and dynamic imports are removed."
+        "include", description="What to do with imports inside functions, and dynamic ones."
     )
-    roots: Many[PathText] = Field([], description="More folders below which Python modules' names start.")
+    roots: Many[PathText] = Field([], description="More folders that hold top-level Python packages.")
 
 
 class ImportsCheck(Limits, _GraphCheck):
-    """What the files in scope import."""
+    """Judges what the files in the scope import."""
 
     verbs = ("forbid", "allow")
 
     type: Literal["imports"]
     forbid: Many[ModuleText] = Field([], description="Each import of one of these modules is a finding.")
     allow: Many[ModuleText] = Field(
-        [], description="Each import of anything else is a finding; `$stdlib` is a name."
+        [], description="Each import of anything else is a finding. `$stdlib` names the standard library."
     )
     count: Many[ModuleText] = Field([], description="Count the imports of these modules.")
     except_: Many[ModuleText] = Field(
@@ -126,21 +128,21 @@ class ImportsCheck(Limits, _GraphCheck):
 
 
 class LayersCheck(_GraphCheck):
-    """An order of modules, highest first."""
+    """Puts modules in an order, in which a lower layer may not import a higher one."""
 
     counts_findings = True
 
     type: Literal["layers"]
     layers: Many[_LayerField] = Field(
         min_length=1,
-        description="Highest first. A list is independent siblings; `{open: [a, b]}` may import each other.",
+        description="The layers, highest first. Each is a module, a list of modules, or `{open: [a, b]}`.",
     )
     within: Many[_OwnModuleText] = Field(
-        [], description="The modules that the layers are in, each judged alone."
+        [], description="The modules that contain the layers. Each is checked separately."
     )
     optional: Many[_OwnModuleText] = Field([], description="Layers that need not exist.")
     exhaustive: bool = Field(False, description="Each child of `within` must be in a layer.")
-    unlayered: Many[_OwnModuleText] = Field([], description="With `exhaustive`: children that need no layer.")
+    unlayered: Many[_OwnModuleText] = Field([], description="Children that `exhaustive` leaves out.")
     transitive: bool = Field(True, description="Also follow chains of imports through the whole project.")
 
     def problems(self) -> Iterator[SpecProblem]:
@@ -165,19 +167,19 @@ class LayersCheck(_GraphCheck):
 
 
 class CyclesCheck(_GraphCheck):
-    """Import cycles among a module's children."""
+    """Forbids import cycles among a module's children."""
 
     counts_findings = True
 
     type: Literal["cycles"]
     among: Many[_OwnModuleText] = Field(
-        min_length=1, description="The parents; `.` is that of the top-level modules."
+        min_length=1, description="The modules whose children are checked. `.` stands for the top level."
     )
     recursive: bool = Field(False, description="Also check the children of each child, and so on down.")
-    depth: Count | None = Field(None, description="With `recursive`: how many levels further down to go.")
-    skip: Many[_OwnModuleText] = Field([], description="With `recursive`: modules not to look inside.")
+    depth: Count | None = Field(None, description="How many more levels `recursive` goes down.")
+    skip: Many[_OwnModuleText] = Field([], description="Modules that `recursive` does not look inside.")
     transitive: bool = Field(True, description="Also follow chains through files outside the children.")
-    files: bool = Field(False, description="Seek cycles between single files, in whatever folders they are.")
+    files: bool = Field(False, description="Look for cycles between single files, in any folder.")
 
     def problems(self) -> Iterator[SpecProblem]:
         if self.files and self.recursive:

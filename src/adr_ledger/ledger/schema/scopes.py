@@ -31,16 +31,18 @@ _FORMS = "expected `{text: ...}`, `{code: ..., language: ...}`, `{data: ...}` or
 
 
 class ScopeConditionModel(Model):
-    """Something that a file or a unit holds: a match of any of these patterns."""
+    """A test of what a file or a unit contains. It is met if any of its patterns matches."""
 
-    text: Many[Pattern] = Field([], description="RE2 expressions.")
-    code: Many[CodePatternField] = Field([], description="ast-grep patterns or rules.")
+    text: Many[Pattern] = Field([], description="RE2 expressions to look for in the text.")
+    code: Many[CodePatternField] = Field([], description="ast-grep patterns or rules to look for.")
     language: LanguageName | None = Field(None, description="The language of `code`.")
-    data: Text | None = Field(None, description="A JSONPath, which must select something.")
-    equals: Expected = Field(None, description="With `data`: it must select this value.")
-    one_of: Many[Expected] = Field([], description="With `data`: it must select one of these values.")
-    format: DataFormat | None = Field(None, description="With `data`: how to read the files.")
-    file: Many[GlobText] = Field([], description="In a unit: the files to look in, or alone, to have.")
+    data: Text | None = Field(None, description="A JSONPath that must select something.")
+    equals: Expected = Field(None, description="A value that `data` must select.")
+    one_of: Many[Expected] = Field([], description="Values of which `data` must select one.")
+    format: DataFormat | None = Field(None, description="How `data` reads the files.")
+    file: Many[GlobText] = Field(
+        [], description="The unit's files to look in. On its own, it asks only that one exists."
+    )
 
     def measure(self) -> dict[str, Any]:
         """Return the spec of a measure that counts this condition's matches, with its `file` if any."""
@@ -81,7 +83,7 @@ class ScopeModel(PathsModel):
     """The files that a constraint is about."""
 
     per: Many[GlobText] = Field(
-        [], description="Check each such folder on its own, or with `file` each file."
+        [], description="Globs for folders to check one by one, or `file` to check each file alone."
     )
     where: Many[ScopeConditionModel] = Field(
         [], description="Keep only files or units that meet all of these."

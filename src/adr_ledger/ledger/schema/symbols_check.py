@@ -76,7 +76,7 @@ _Parameters = Annotated[Annotated[Count, Tag("<text>")] | _Nested, _BY_SHAPE]
 
 
 class SymbolConditionModel(Model):
-    """What a declaration is like. All its keys must hold, and of a list of values any one will do."""
+    """A test of a declaration. Every key must hold. Where a key has a list, one of its values is enough."""
 
     refused_keys = {
         "implements": "`extends` covers interfaces too",
@@ -85,24 +85,30 @@ class SymbolConditionModel(Model):
         "namespace": "write `in`",
     }
 
-    kind: Many[Keyword[_Kind]] = Field([], description="What it is; `type` is any kind of type.")
+    kind: Many[Keyword[_Kind]] = Field([], description="What it is, where `type` covers every kind of type.")
     name: Many[_SimpleName] = Field([], description="Its name, with `*` for any text.")
     matches: Many[Pattern] = Field([], description="An RE2 expression that is found in its name.")
-    loosely: bool = Field(False, description="With `name`: ignore letter case, `-` and `_`.")
-    in_: Many[ModuleText] = Field([], alias="in", description="Its module, or one above that.")
-    path: Many[GlobText] = Field([], description="Its file.")
-    visibility: Many[Keyword[_Visibility]] = Field([], description="With the language's defaults applied.")
+    loosely: bool = Field(False, description="Let `name` ignore letter case, `-` and `_`.")
+    in_: Many[ModuleText] = Field(
+        [], alias="in", description="Its module, or a module that contains that one."
+    )
+    path: Many[GlobText] = Field([], description="A glob that its file matches.")
+    visibility: Many[Keyword[_Visibility]] = Field([], description="Its visibility, written or by default.")
     is_: Many[Keyword[_Quality]] = Field([], alias="is", description="A modifier, written or implied.")
-    extends: Many[_Reference] = Field([], description="A supertype, at any distance.")
-    annotated: Many[_Reference] = Field([], description="An annotation, attribute or decorator.")
+    extends: Many[_Reference] = Field(
+        [], description="A type that it extends or implements, directly or not."
+    )
+    annotated: Many[_Reference] = Field([], description="An annotation, attribute or decorator that it has.")
     with_: dict[str, Text] = Field(
-        {}, alias="with", description="In `annotated`: arguments by name or position, with `*` for any text."
+        {}, alias="with", description="Under `annotated`, the arguments by name or position. `*` is any text."
     )
     type: Many[_Reference] = Field([], description="Its type or return type, or a type argument of that.")
-    raw_type: Many[_Reference] = Field([], description="Its type or return type itself.")
-    of: Many[_Reference] = Field([], description="In `extends` or `type`: one of the type arguments.")
-    parameters: Many[_Parameters] = Field([], description="Their number, or a condition that one meets.")
-    owner: Many[_Reference] = Field([], description="The type around it.")
+    raw_type: Many[_Reference] = Field([], description="Its type or return type, without the type arguments.")
+    of: Many[_Reference] = Field([], description="Under `extends` or `type`, one of the type arguments.")
+    parameters: Many[_Parameters] = Field(
+        [], description="How many parameters it has, or a condition that one meets."
+    )
+    owner: Many[_Reference] = Field([], description="The type that declares it.")
     has: Many[_Nested] = Field([], description="A member that it declares.")
     uses: Many[_Reference] = Field([], description="A module, type or member that it refers to.")
     not_: Many[_Nested] = Field([], alias="not", description="None of these conditions holds.")
@@ -125,13 +131,13 @@ class SymbolConditionModel(Model):
 
 
 class SymbolsCheck(Limits, CheckModel):
-    """Declarations: what they are called, what they extend, and what they hold and use."""
+    """Judges classes, functions and other declarations by their names, supertypes, members and uses."""
 
     verbs = ("must", "forbid")
 
     type: Literal["symbols"]
     that: SymbolConditionModel | None = Field(
-        None, description="Picks the subjects; without it, all declarations."
+        None, description="Which declarations are the subjects. The default is all."
     )
     must: SymbolConditionModel | None = Field(None, description="Each subject that fails this is a finding.")
     forbid: Many[SymbolConditionModel] = Field(
@@ -139,9 +145,9 @@ class SymbolsCheck(Limits, CheckModel):
     )
     count: Many[SymbolConditionModel] = Field([], description="Count the subjects that meet one of these.")
     supertypes: dict[_FullName, Many[_FullName]] = Field(
-        {}, description="What the types extend whose source is not in the project."
+        {}, description="The supertypes of each type that comes from outside the project."
     )
-    roots: Many[PathText] = Field([], description="More folders below which Python modules' names start.")
+    roots: Many[PathText] = Field([], description="More folders that hold top-level Python packages.")
 
     def problems(self) -> Iterator[SpecProblem]:
         yield from super().problems()

@@ -22,23 +22,29 @@ _KINDS = ("text", "code", "data", "keys", "path", "content")
 
 
 class ValueSourceModel(Model):
-    """Where values are written."""
+    """Where to find values. It takes one of `text`, `code`, `data`, `keys`, `path` and `content`."""
 
     refused_keys = {"scope": "the values of `each` come from the constraint's own `scope`"}
 
-    text: Many[Pattern] = Field([], description="RE2 expressions; each match gives its first group.")
-    multiline: bool = Field(False, description="With `text`: let `\\s` and negated classes cross lines.")
-    outside: Many[Pattern] = Field([], description="With `text`: pass over values inside a match of these.")
+    text: Many[Pattern] = Field(
+        [], description="RE2 expressions. Each match gives its first group, or else all of itself."
+    )
+    multiline: bool = Field(False, description="Let `\\s` and negated classes in `text` cross lines.")
+    outside: Many[Pattern] = Field(
+        [], description="Patterns for regions that `text` skips, such as comments."
+    )
     code: Many[CodePatternField] = Field(
-        [], description="ast-grep patterns; each gives what `$VALUE` matched."
+        [], description="ast-grep patterns. Each match gives `$VALUE`, or the items of `$$$VALUE`."
     )
     language: LanguageName | None = Field(None, description="The language of `code`.")
-    data: Text | None = Field(None, description="A JSONPath; it gives what it selects, or a list's items.")
-    keys: Text | None = Field(None, description="A JSONPath; it gives the keys of the mappings it selects.")
-    format: DataFormat | None = Field(None, description="How to read data, where names do not tell.")
-    path: Many[Text] = Field([], description="Globs; each gives what `{value}` stands for in a path.")
+    data: Text | None = Field(None, description="A JSONPath. It gives what it selects, or a list's items.")
+    keys: Text | None = Field(None, description="A JSONPath. It gives the keys of the mappings it selects.")
+    format: DataFormat | None = Field(None, description="How to read the files, if their names do not tell.")
+    path: Many[Text] = Field([], description="Globs. Each path that fits gives what `{value}` stands for.")
     content: bool = Field(False, description="Each whole file is a value.")
-    extract: Pattern | None = Field(None, description="Keep only values that match this, as its first group.")
+    extract: Pattern | None = Field(
+        None, description="An RE2 expression that cuts each value down to its first group."
+    )
 
     @model_validator(mode="after")
     def _has_one_kind(self) -> Self:
@@ -65,21 +71,21 @@ class SecondSource(ValueSourceModel):
     refused_keys = {}
 
     scope: Annotated[PathsModel, OrGlobs()] | None = Field(
-        None, description="Its files; those of `each` if left out."
+        None, description="The files to read, if not those of `each`."
     )
 
 
 class ValuesCheck(CheckModel):
-    """Values in one place that must agree with those in another."""
+    """Compares the values in one place with those in another."""
 
     verbs = ("in_", "not_in", "same_as", "unique")
     counts_findings = True
 
     type: Literal["values"]
     each: ValueSourceModel = Field(description="The values to check, in the constraint's scope.")
-    in_: SecondSource | None = Field(None, alias="in", description="Each must be among these.")
-    not_in: SecondSource | None = Field(None, description="None may be among these.")
-    same_as: SecondSource | None = Field(None, description="Each must be among these, and the reverse.")
+    in_: SecondSource | None = Field(None, alias="in", description="Each value must be among these.")
+    not_in: SecondSource | None = Field(None, description="No value may be among these.")
+    same_as: SecondSource | None = Field(None, description="Both sources must give the same values.")
     unique: bool = Field(False, description="No value may be written twice.")
     loosely: bool = Field(False, description="Ignore letter case, `-`, `_`, `/` and spaces.")
 
