@@ -105,7 +105,8 @@ def _is_retired(name: str, previous: Step, step: Step, was_retired: bool) -> boo
 
 def _pin_for(name: str, step: Step) -> Pin | None:
     """Return the version that a step has of the policy whose prefix is on a constraint's id."""
-    return next((pin for pin in step.runs[0].record.policies if name.startswith(pin.name + "/")), None)
+    pins = (pin for run in step.runs for pin in run.record.policies)
+    return next((pin for pin in pins if name.startswith(pin.name + "/")), None)
 
 
 def _is_dormant(track: _Track) -> bool:
