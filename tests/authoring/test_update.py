@@ -301,11 +301,26 @@ def test_a_kill_at_any_step_of_an_update_leaves_one_whole_copy(shop):
 
 
 @pytest.mark.parametrize(
-    "address", ["https://s3cret@h.invalid/p", "ssh://u:s3cret@h.invalid/p", "https://h.invalid/p?t=s3cret"]
+    "address",
+    [
+        "https://s3cret@h.invalid/p",
+        "ssh://u:s3cret@h.invalid/p",
+        "https://h.invalid/p?t=s3cret",
+        "https://u:s3cret/+x=@h.invalid/p",
+    ],
 )
-def test_an_address_with_a_credential_is_refused_and_not_repeated(repo, address):
-    done = configure(repo, sources=[{"name": "acme", "git": address, "rev": "v1"}]).validate()
+@pytest.mark.parametrize("entry", ["{name: acme, git: '%s', rev: v1}", "{name: acme, path: '%s'}", "'%s'"])
+def test_an_address_with_a_credential_is_refused_and_not_repeated(repo, address, entry):
+    done = repo.write({".adr/config.yaml": f"extends: [{entry % address}]"}).validate()
     assert done.exit == 2 and "credential helper" in done.err and "s3cret" not in done.err + done.out
+
+
+@pytest.mark.parametrize(
+    "address", ["git@h.invalid:p.git", "ssh://git@h.invalid:22/p", "https://h.invalid:8443/@team/p"]
+)
+def test_an_address_with_a_port_or_an_ssh_user_holds_no_credential(repo, address):
+    done = configure(repo, sources=[{"name": "acme", "git": address, "rev": "v1"}]).validate()
+    assert "there is no copy of `acme`" in done.err
 
 
 def test_a_policy_extends_another(shop, policy, tmp_path):

@@ -26,7 +26,8 @@ from adr_ledger.model.ledger import SpecProblem, Status
 from adr_ledger.model.policy import NAME_FORMAT
 
 # Over HTTP a user's name may be a token. Over SSH it is only a name, unless a password follows it.
-_CREDENTIAL = r"(?i)(https?|ftps?)://([^/]*@|.*\?)|://[^/@]*:[^/]*@|^[^/@:]+:[^/@]*@"
+# A password can hold a slash, so only a port's digits tell `host:22/a@b` from `user:pass/word@host`.
+_CREDENTIAL = r"(?i)(https?|ftps?)://([^/]*@|.*\?)|://[^/@:]*:(?!\d+/).*@|^[^/@:]+:[^/@]*@"
 
 
 class DecisionModel(Model):
@@ -101,6 +102,16 @@ class SourceModel(Model):
         None, description="The policy's folder, in the `git` repository or else from the project's root."
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _holds_no_credential(cls, value: Any) -> Any:
+        """Refuse a credential under any key, before another mistake's message can repeat it."""
+        texts = value.values() if isinstance(value, dict) else [value]
+        if any(re.search(_CREDENTIAL, str(text)) for text in texts):
+            advice = "take out the user, password or token, and let git's credential helper give it"
+            raise ValueError(f"the config is committed, so {advice}")
+        return value
+
     @model_validator(mode="after")
     def _names_one_source(self) -> Self:
         problems: list[SpecProblem] = []
@@ -108,9 +119,6 @@ class SourceModel(Model):
             problems.append((("name",), "expected lower-case letters, digits, `-` and `_`"))
         if not (self.git or self.path) or bool(self.git) != bool(self.rev):
             problems.append(((), "expected `git` with `rev`, or `path`"))
-        if self.git and re.search(_CREDENTIAL, self.git):  # the message must not repeat it
-            advice = "take out the user, password or token, and let git's credential helper give it"
-            problems.append((("git",), f"the config is committed, so {advice}"))
         refuse(problems)
         return self
 
