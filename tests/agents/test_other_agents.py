@@ -224,6 +224,20 @@ def test_the_installed_command_in_each_shell(repo, agent, shell):
     assert decided("new", os.defpath) == ("deny" if agent in ("codex", "gemini") else "ask")
 
 
+@pytest.mark.parametrize("shell", ["sh", "bash", "pwsh"])
+def test_gemini_may_stop_where_the_program_is_missing(repo, shell):
+    program = shutil.which(shell) or pytest.skip(f"needs {shell}")
+    repo.adr("hook", "install", "gemini")
+    (group,) = json.loads(repo.read(LAYOUTS["gemini"].file))["hooks"]["AfterAgent"]
+    words = [program, "-c", group["hooks"][0]["command"]]
+    reply = json.loads(subprocess.check_output(words, env=os.environ | {"PATH": os.defpath}, input=b""))
+    assert list(reply) == ["systemMessage"] and "was not checked" in reply["systemMessage"]
+
+
+def test_installing_for_codex_says_that_the_hooks_need_trust(repo):
+    assert "until you trust them" in repo.adr("hook", "install", "codex").out
+
+
 @pytest.mark.parametrize("agent", ["cursor", "codex", "gemini", "copilot"])
 def test_install_status_and_uninstall(repo, agent):
     assert agent not in repo.adr("hook", "status").out

@@ -21,6 +21,7 @@ from adr_ledger.repo.work_tree import would_be_listed
 
 _TIMEOUT = MAX_HOOK_SECONDS + 20
 _NOT_RUN = Objection("ask", "adr-ledger did not run, so this edit was not judged. Is it on PATH?")
+_NOT_RUN_AT_STOP = "adr-ledger did not run, so this work was not checked. Is it on PATH?"
 
 # The settings or a part of them. Their `hooks` map each event to a list of groups. A group has a
 # `matcher` of tools and its own list of `hooks` or, in a flat file, is itself the one hook.
@@ -113,6 +114,8 @@ class AgentHooks(NamedTuple):
             return HookStatus(self.agent, "faulty", detail)
         if not would_be_listed(top.folder, top.layout.file):
             return status._replace(detail=f"{status.detail}, which git ignores, so nobody else has it")
+        if self.agent == "codex":
+            return status._replace(detail=f"{status.detail}; Codex skips them until you trust them in /hooks")
         return status
 
     def status_in_settings(self) -> HookStatus:
@@ -169,6 +172,8 @@ class _SettingsFile(NamedTuple):
                 hook |= (
                     {"failClosed": True} if self.agent == "cursor" else {"command": self._guarded_command()}
                 )
+            elif event == "AfterAgent":  # Gemini CLI takes a failure here for a block, and never stops
+                hook["command"] = self._guarded_command("Stop")
             if self.layout.is_flat:
                 settings.setdefault("version", 1)
             group |= hook if self.layout.is_flat else {"hooks": [hook]}
@@ -180,7 +185,12 @@ class _SettingsFile(NamedTuple):
     def uninstall(self) -> bool:
         """Remove the commands that are exactly as `install` wrote them, and return whether there were any."""
         stored, settings = self._read(self.layout.file)
-        ours = (self._plain_command(), self._sh_command(), self._guarded_command())
+        ours = (
+            self._plain_command(),
+            self._sh_command(),
+            self._guarded_command(),
+            self._guarded_command("Stop"),
+        )
         events = settings.get("hooks", {})
         changed = False
         for event, groups in list(events.items()):
@@ -246,20 +256,21 @@ class _SettingsFile(NamedTuple):
     def _plain_command(self) -> str:
         return f"adr-ledger hook {self.agent}"
 
-    def _reply_if_not_run(self) -> str:
-        return json.dumps(DIALECTS[self.agent].reply_to("PreToolUse", Answer(_NOT_RUN)))
+    def _reply_if_not_run(self, event: str = "PreToolUse") -> str:
+        answer = Answer(notice=_NOT_RUN_AT_STOP) if event == "Stop" else Answer(_NOT_RUN)
+        return json.dumps(DIALECTS[self.agent].reply_to(event, answer))
 
     def _sh_command(self) -> str:
         """Return the command as the first release installed it, which Windows PowerShell cannot parse."""
         return f"{self._plain_command()} || echo '{self._reply_if_not_run()}'"
 
-    def _guarded_command(self) -> str:
-        """Return a command that objects if ours fails to run, which alone would let the edit through.
+    def _guarded_command(self, event: str = "PreToolUse") -> str:
+        """Return a command that replies even if ours fails to run, which alone would let an edit through.
 
         The agent picks the shell, so the line is for both sh and PowerShell. To sh, the backquotes hold
         nothing and `#>` starts a comment. To PowerShell, all from `<#` to `#>` is a comment.
         """
-        echo = f"echo '{self._reply_if_not_run()}'"
+        echo = f"echo '{self._reply_if_not_run(event)}'"
         return f"{self._plain_command()} `# <#` || {echo} #>; if (-not $?) {{ {echo} }}"
 
     def _events_without_hook(self, settings: _Settings) -> list[str]:
