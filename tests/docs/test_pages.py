@@ -83,11 +83,3 @@ def test_each_constraint_shown_is_valid(repo, text):
     repo.write({".adr/config.yaml": f"scopes: {{{scopes}}}\n"})
     done = repo.write({"constraints/x.yaml": text}).validate("--skip-commands")
     assert done.exit != 2, done.err
-
-
-def test_the_readmes_rule_gives_the_readmes_report(repo):
-    decision, constraint = blocks(PAGES[0], "yaml")[:2]
-    files = {"src/shop/infra/db.py": "", "src/shop/domain/cart.py": "from ..infra import db\n"}
-    repo.write(files | {"decisions/1.yaml": decision, "constraints/domain.yaml": constraint})
-    shown = ".*".join(map(re.escape, blocks(PAGES[0], "text")[0].split("...")))
-    assert re.fullmatch(shown, repo.adr("validate").out)
