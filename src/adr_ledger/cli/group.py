@@ -16,55 +16,59 @@ class Listed(NamedTuple):
     summary: str
 
 
-# The commands, grouped by who needs them.
+# The commands, grouped by who needs them. A newcomer's come first, in the order of their use.
 SECTIONS = {
-    "Checking a project": {
-        "validate": Listed("validate", "Run the checks, sign the verdicts and report coverage."),
-        "coverage": Listed("query", "Show what is gated, what is not, and the files that nothing examines."),
-        "query": Listed("query", "Ask the ledger and its runs a question in SQL."),
-        "baseline": Listed("edit", "Record old violations, or a tension's reference."),
-        "comment": Listed("validate", "Post a Markdown report on the pull request, or update it."),
-        "backlog": Listed("query", "List what should be put right, and since when."),
-        "history": Listed("history", "Judge past commits by today's rules, and find where one broke."),
-        "prune": Listed("audit", "Remove old local witnesses."),
+    "Start here": {
+        "init": Listed("init", "Write a first set of rules that are true of this repository."),
+        "validate": Listed("validate", "Check the code against the rules, and say what was checked."),
+        "new": Listed("edit", "Write a decision, or a rule that follows from one."),
+        "accept": Listed("edit", "Put a proposed decision's rules in force."),
+        "verify": Listed("audit", "Check the signed record (the witness) that a run left."),
+    },
+    "Writing rules": {
+        "suggest": Listed("suggest", "Propose rules for the architecture that the code has today."),
+        "try": Listed("trial", "Try one check on the code before you write it down."),
+        "test": Listed("policy", "Try each constraint on its examples alone."),
+        "import": Listed("setup", "Bring in decision records, or a linter's rules on imports."),
+        "baseline": Listed("edit", "Let today's violations in, so that only new ones fail."),
         "watch": Listed("query", "Check again as files change."),
     },
-    "Keeping the ledger": {
-        "init": Listed("init", "Write a small ledger that is true of this repository."),
-        "suggest": Listed("suggest", "Propose rules for the architecture that the code has today."),
-        "import": Listed("setup", "Bring in decision records, or a linter's rules on imports."),
-        "new": Listed("edit", "Start a decision, a constraint or a tension."),
-        "try": Listed("trial", "Run one check with no ledger, or show how a snippet is read."),
-        "accept": Listed("edit", "Accept a decision, after seeing what it would fail."),
-        "supersede": Listed("edit", "Replace one decision with another."),
-        "renumber": Listed("edit", "Give a decision another id."),
+    "Looking around": {
         "list": Listed("show", "List the decisions."),
         "show": Listed("show", "Show a decision, a constraint or a witness."),
+        "for": Listed("agents", "Show the rules for a path."),
         "graph": Listed("show", "Draw the decisions, or the imports between modules."),
+        "coverage": Listed("query", "Show the decisions and files that nothing checks."),
+        "backlog": Listed("query", "List what should be put right, and since when."),
+        "history": Listed("history", "Judge past commits by today's rules."),
+        "query": Listed("query", "Ask about the rules and their runs in SQL."),
+    },
+    "Upkeep": {
+        "supersede": Listed("edit", "Replace one decision with another."),
+        "renumber": Listed("edit", "Give a decision another id."),
         "mv": Listed("edit", "Repair scopes, waivers and baselines after a rename."),
         "update": Listed("policy", "Fetch the policies that this project extends."),
-        "test": Listed("policy", "Try each constraint on its examples alone."),
-        "schema": Listed("schema", "Print the JSON Schemas of the ledger's files."),
+        "prune": Listed("audit", "Remove old local witnesses."),
         "doctor": Listed("setup", "Look for trouble in the ledger, keys, hooks and commands."),
+        "schema": Listed("schema", "Print the JSON Schemas that editors use."),
         "completion": Listed("group", "Print the script for shell completion."),
     },
     "Reviewing and signing": {
-        "approve": Listed("sign", "Sign a change's loosenings, as an approver."),
+        "comment": Listed("validate", "Post a Markdown report on the pull request, or update it."),
+        "approve": Listed("sign", "Approve a change that loosens a rule."),
         "attest": Listed("sign", "Sign a review of the files in a constraint's scope."),
         "sign": Listed("sign", "Recompute and sign runs, in a job that runs no commands."),
         "key": Listed("key", "Make, show, trust and revoke keys."),
     },
     "Auditing": {
         "audit": Listed("period", "Show whether each control held through a period."),
-        "verify": Listed("audit", "Check witnesses: intact, signed by whom, still current."),
         "export": Listed("audit", "Write one constraint's evidence for an outsider."),
         "archive": Listed("audit", "Keep runs on a branch of their own."),
     },
     "Coding agents": {
-        "for": Listed("agents", "Show the rules for a path."),
-        "guide": Listed("agents", "Write the ledger's rules into AGENTS.md."),
-        "hook": Listed("hook", "Install and answer hooks for Claude Code and git."),
-        "mcp": Listed("agents", "Serve the ledger over the Model Context Protocol."),
+        "guide": Listed("agents", "Write the rules into AGENTS.md."),
+        "hook": Listed("hook", "Install and answer hooks for coding agents and git."),
+        "mcp": Listed("agents", "Serve the rules over the Model Context Protocol."),
     },
 }
 _COMMANDS = {name: listed for commands in SECTIONS.values() for name, listed in commands.items()}
@@ -105,9 +109,12 @@ class _LazyGroup(click.Group):
     cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
 )
 @click.version_option(__version__, message="adr-ledger %(version)s")
-@click.option("--root", metavar="DIR", help="The project's root, where it is not found from here.")
+@click.option("--root", metavar="DIR", help="The project's root, if you are not inside it.")
 def group(root: str | None) -> None:
-    """Keep a codebase true to its architecture decisions."""
+    """Keep a codebase true to its architecture decisions.
+
+    In a new project, run `adr init` and then `adr validate`. For more on a command, add --help to it.
+    """
 
 
 def run_command(arguments: list[str]) -> int:

@@ -91,6 +91,10 @@ def _add_starters(page: Page, start: StarterLedger) -> None:
     """Add a line for each starter constraint: whether it holds, was baselined, or was left out."""
     names = [*(result.constraint.id for result in start.kept), *start.left_out]
     width = max(map(len, names), default=0) + 2
+    if start.kept:
+        page.add(
+            ("bold", "Starter rules"), ", enforced from now on (a proven one caught its own bad example)"
+        )
     for result in start.kept:
         label = ("bold", result.constraint.id.ljust(width))
         if findings := result.live_findings:

@@ -33,7 +33,7 @@ root_option = click.option(
     "--root",
     metavar="DIR",
     callback=_root_given_anywhere,
-    help="The project's root, where it is not found from here.",
+    help="The project's root, if you are not inside it.",
 )
 
 signing_key_option = click.option(

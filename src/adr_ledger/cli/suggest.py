@@ -38,6 +38,8 @@ def suggest_command(write: bool, root: str | None) -> None:
 
 def add_proposals(page: Page, proposals: Proposals) -> None:
     """Add each proposal, with its evidence and its bad example."""
+    if proposals.found:
+        page.add(("bold", "Proposed rules"), ", true of the code today and enforced once you accept them")
     for each in proposals.found:
         page.add(("green", "proposed    "), ("bold", each.id))
         page.add("  ", each.rule)

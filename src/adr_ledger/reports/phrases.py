@@ -133,6 +133,11 @@ def targeted(measured: Coverage) -> str:
 
 def coverage(measured: Coverage) -> str:
     """Return the coverage in one sentence."""
+    return "; ".join(coverage_parts(measured))
+
+
+def coverage_parts(measured: Coverage) -> tuple[str, str, str]:
+    """Return the coverage of the decisions, of the constraints and of the files."""
     bases = {
         "recomputed": measured.recomputed,
         "by commands": measured.asserted,
@@ -143,10 +148,10 @@ def coverage(measured: Coverage) -> str:
         breakdown = ", ".join(f"{count:,} {name}" for name, count in bases.items() if count)
         evidence += f" ({breakdown})"
     return (
-        f"{enforced(measured)}; "
+        enforced(measured),
         f"{measured.gated:,} of {counted(measured.active, 'active constraint')} gated, {evidence}, "
-        f"{measured.proven:,} proven by an example; "
-        f"{measured.examined_files:,} of {counted(measured.files, 'file')} examined, {targeted(measured)}"
+        f"{measured.proven:,} proven by an example",
+        f"{measured.examined_files:,} of {counted(measured.files, 'file')} examined, {targeted(measured)}",
     )
 
 
@@ -158,9 +163,9 @@ def has_evidence(run: Run) -> bool:
 def caveats(run: Run) -> list[str]:
     """Return what a reader must know before trusting the summary."""
     if not run.ledger.decisions and not run.ledger.constraints:
-        return ["No evidence: there is no ledger here. `adr init` starts one."]
+        return ["There is no ledger here. `adr init` starts one."]
     if not run.has_gate:
-        return ["No evidence: no active constraint has a check or a measure."]
+        return ["Nothing was checked: no active constraint has a check or a measure."]
     if run.complete:
         if has_evidence(run) or run.exit_status:
             return []

@@ -184,7 +184,10 @@ def _add_summary(page: Page, run: Run) -> None:
     for caveat in phrases.caveats(run):
         page.add(("yellow", caveat))
     if run.results:
-        page.hanging(("bold", "Coverage: "), text=phrases.coverage(coverage_of(run)))
+        label = "Coverage: "
+        for part in phrases.coverage_parts(coverage_of(run)):
+            page.hanging(("bold", label), text=part)
+            label = " " * len(label)
     if witness := run.witness:
         page.add(("bold", "Witness:  "), witness.path, ("dim", " (unchanged)" if witness.reused else ""))
         page.add(("bold", "Signer:   "), witness.signer or ("yellow", _UNSIGNED))
