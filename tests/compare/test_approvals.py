@@ -188,3 +188,12 @@ def test_a_signed_but_malformed_approval_approves_nothing_and_gives_a_notice(rep
     assert_stopped(done, "findings-lost")
     assert not done.json["changes"][0].get("approved_by")
     assert f"{spoiled_path} approves nothing: {cause}" in done.json["notices"]
+
+
+def test_a_loosening_that_lacks_only_its_approval_is_not_called_unrecorded(repo, trust):
+    start(repo, files=trust(ann="approver"))
+    change(repo, LOOSER)
+    text = repo.adr("validate", "--base", "main").out
+    assert text.startswith("unapproved loosening ") and "unrecorded" not in text
+    comment = repo.adr("validate", "--base", "main", "--format", "markdown").out
+    assert comment.startswith("### ❌ 1 rule loosened with no approval\n")

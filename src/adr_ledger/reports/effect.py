@@ -83,12 +83,14 @@ def _is_worse(result: Result, moved: Movement) -> bool:
 def headline(run: Run, effect: Effect) -> tuple[summary.Tone, str]:
     """Return what the change did, such as "2 new violations". It is green only if it adds no debt."""
     loosenings = summary.loosenings(run)
-    unrecorded = {summary.change_subject(change) for change in loosenings if change.stops}
-    recorded = {summary.change_subject(change) for change in loosenings} - unrecorded
+    stopped = {summary.change_subject(change) for change in loosenings if change.stops}
+    unrecorded = {summary.change_subject(c) for c in loosenings if c.stops and not c.awaits_approval}
+    recorded = {summary.change_subject(change) for change in loosenings} - stopped
     violations = sum(len(findings) for _, findings in effect.brought)
     failures = _phrases(
         (violations, "new violation", ""),
         (len(unrecorded), "rule", " loosened with no record"),
+        (len(stopped - unrecorded), "rule", " loosened with no approval"),
         (len(effect.uncompared), "failing check", ""),
         (len(effect.blinded), "rule", " lacking evidence"),
     )

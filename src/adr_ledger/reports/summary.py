@@ -83,9 +83,9 @@ def loosenings(run: Run) -> list[Change]:
 
 
 def unrecorded_counts(run: Run) -> list[str]:
-    """Return a phrase that counts the unrecorded loosenings, if there are any."""
-    count = sum(change.stops for change in ledger_changes(run))
-    return [counted(count, "unrecorded loosening")] if count else []
+    """Return phrases that count the loosenings which lack a record or an approval."""
+    counts = Counter(change_label(change) for change in ledger_changes(run) if change.stops)
+    return [counted(count, label) for label, count in counts.items()]
 
 
 def _permitted_counts(run: Run) -> list[str]:
@@ -103,6 +103,8 @@ def edited_constraints(run: Run) -> int:
 def change_label(change: Change) -> str:
     if not change.loosens:
         return "changed"
+    if change.awaits_approval:
+        return "unapproved loosening"
     return "recorded loosening" if change.recorded else "unrecorded loosening"
 
 
