@@ -84,14 +84,14 @@
     - src/adr_ledger/agents/{hook,rules}.py
   check:
     type: imports
-    forbid: [pydantic, msgspec, ruamel, jinja2, ast_grep_py, jsonschema, mcp]
+    forbid: [pydantic, pydantic_core, msgspec, ruamel, jinja2, ast_grep_py, jsonschema, mcp]
     transitive: true
     lazy: ignore
     type_only: ignore
   examples:
     bad:
       - {path: src/adr_ledger/cli/group.py, text: "from adr_ledger.ledger import validation"}
-      - {path: src/adr_ledger/cli/group.py, text: "import msgspec, jinja2, ast_grep_py, jsonschema, mcp"}
+      - {path: src/adr_ledger/cli/group.py, text: "import pydantic, msgspec, jinja2, ast_grep_py, jsonschema, mcp"}
 
 - id: quick-start-or-plain-imports
   decision: ADR-0003

@@ -6,12 +6,11 @@
 import inspect
 from itertools import groupby
 from pathlib import Path
-from typing import Literal, get_args, get_origin
 
 import click
-from pydantic import BaseModel
 
 from adr_ledger.cli.group import SECTIONS, group
+from adr_ledger.ledger.schema.base import MODELS
 from adr_ledger.ledger.schema.checks import CHECK_MODELS
 from adr_ledger.ledger.schema.constraint import AdjustmentModel, HardModel, TensionModel
 from adr_ledger.ledger.schema.files import ConfigModel, DecisionModel, TrustModel
@@ -91,18 +90,16 @@ def _page(introduction, blocks):
     return "\n\n".join([introduction.rstrip(), *blocks]) + "\n"
 
 
-def _types_in(annotation):
-    yield annotation
-    for argument in get_args(annotation):
-        yield from _types_in(argument)
-
-
-def _is_schema(value):
-    return isinstance(value, type) and issubclass(value, BaseModel)
+def _words_in(json_schema):
+    """Return the words that a value, or each item of a list, must be one of."""
+    for choice in json_schema.get("anyOf", ()):
+        if words := choice.get("enum") or _words_in(choice):
+            return words
+    return []
 
 
 def _schemas_in(field):
-    return list(dict.fromkeys(filter(_is_schema, _types_in(field.annotation))))
+    return [MODELS[name] for name in field.schema.model_names]
 
 
 def _listed_bases(schema):
@@ -118,9 +115,9 @@ def _headings():
             found[schema] = HEADINGS.get(schema.__name__, f"## Under `{key}`")
             for base in _listed_bases(schema):
                 visit(base, key)
-            for name, field in schema.model_fields.items():
+            for name, field in schema.declared.items():
                 for inner in _schemas_in(field):
-                    visit(inner, field.alias or name)
+                    visit(inner, name)
 
     for schema in (DecisionModel, HardModel, TensionModel, AdjustmentModel, ConfigModel, TrustModel):
         visit(schema, "")
@@ -134,7 +131,7 @@ def _link(heading):
 
 
 def _default(field):
-    if field.is_required():
+    if field.is_required:
         return "required"
     value = ", ".join(field.default) if isinstance(field.default, list) else field.default
     return "" if value is False or value in (None, "", {}) else f"`{str(value).lower()}`"
@@ -143,9 +140,8 @@ def _default(field):
 def _meaning(field, schema, headings):
     """Return a key's description, followed by the words that it takes and a link to the keys below it."""
     sentences = [field.description or ""]
-    for each in _types_in(field.annotation):
-        if get_origin(each) is Literal:
-            sentences.append(_one_of(get_args(each)))
+    if words := _words_in(field.schema.json):
+        sentences.append(_one_of(words))
     inner = _schemas_in(field)
     if len(inner) == 1 and inner != [schema]:
         sentences.append(f"See {_link(headings[inner[0]])}.")
@@ -156,12 +152,10 @@ def _keys():
     headings = _headings()
     for schema, heading in headings.items():
         bases = _listed_bases(schema)
-        skipped = {name for base in bases for name in base.model_fields}
+        skipped = {name for base in bases for name in base.declared}
         if schema in CHECK_MODELS.values():
             skipped.add("type")  # the heading says it
-        fields = {
-            field.alias or name: field for name, field in schema.model_fields.items() if name not in skipped
-        }
+        fields = {name: field for name, field in schema.declared.items() if name not in skipped}
         yield heading
         summary = " ".join(schema.__doc__.split("\n\n")[0].split())
         if bases:

@@ -190,7 +190,7 @@ def test_a_plain_edit_loads_nothing_slow(claude, repo):
         done = subprocess.run(command, input=event, text=True, capture_output=True, cwd=repo.root)
         loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
         assert not done.stdout and "adr_ledger.agents.edits" in loaded
-        assert not loaded & {"click", "pydantic", "ruamel.yaml"}
+        assert not loaded & {"click", "pydantic_core", "ruamel.yaml"}
 
 
 @pytest.mark.parametrize(

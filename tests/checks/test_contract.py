@@ -103,7 +103,7 @@ def test_a_change_cannot_drop_it_unnoticed(project, sample):
 def test_each_direction_is_of_a_real_key_and_has_values_to_try(sample):
     name = sample.constraint["check"]["type"]
     directions = set(check_type({"type": name}).tightens)
-    assert directions <= set(CHECK_MODELS[name].keys_typed())
+    assert directions <= set(CHECK_MODELS[name].declared)
     untried = directions - {"count", *edits_of(name).keys}
     assert not untried, f"give `{name}` values for these keys in tests/check_edits.py"
 

@@ -4,12 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 import pytest
-from pydantic import BaseModel
 
 from adr_ledger.checks.registry import check_type
+from adr_ledger.ledger.schema.base import MODELS
 from adr_ledger.ledger.schema.checks import Limits
 from adr_ledger.ledger.schema.constraint import CHECK_MODELS
 from adr_ledger.ledger.schema.symbols_check import SymbolConditionModel
@@ -17,23 +17,39 @@ from adr_ledger.model.ledger import CHECK_TYPES
 
 
 def keys_of(shape):
-    """The annotation of each key that a model dumps, or that a TypedDict has."""
+    """The type of each key that a model dumps, or that a TypedDict has."""
     if not is_typeddict(shape):
-        fields = shape.model_fields.items()
         # The limits of a count are applied around the type, which never reads them.
-        fields = [(name, field) for name, field in fields if name not in Limits.model_fields]
-        return {field.alias or name: field.annotation for name, field in fields if not field.exclude}
+        keys = [key for key in shape.declared.values() if key.is_dumped and key.name not in Limits.declared]
+        return {key.name: type_of(key.schema.core) for key in keys}
     # An optional key is one that other code sets, and that no ledger can write.
     return {key: hint for key, hint in get_type_hints(shape).items() if key not in shape.__optional_keys__}
 
 
+def type_of(core):
+    """The type of the values that one of pydantic-core's schemas lets through."""
+    match core["type"]:
+        case "function-before" | "function-after":
+            return type_of(core["schema"])
+        case "nullable":
+            inner = type_of(core["schema"])
+            return Any if inner is Any else inner | None
+        case "list":
+            return list[type_of(core["items_schema"])]
+        case "dict":
+            return dict[type_of(core["keys_schema"]), type_of(core["values_schema"])]
+        case "literal":
+            return Literal[*core["expected"]]
+        case "definition-ref":
+            return MODELS[core["schema_ref"]]
+    return {"str": str, "int": int, "bool": bool, "any": Any, "function-plain": Any}[core["type"]]
+
+
 def plain(annotation):
-    """An annotation without its validators, in a form that can be compared."""
+    """A type in a form that can be compared."""
     origin, arguments = get_origin(annotation), get_args(annotation)
     if annotation is SymbolConditionModel:  # it holds itself, and only the keys that were given are kept
         return plain(dict[str, Any])
-    if origin is Annotated:
-        return plain(arguments[0])
     if origin in (Union, UnionType):
         return frozenset(map(plain, arguments))
     if origin is list:
@@ -42,7 +58,7 @@ def plain(annotation):
         return ("dict", *map(plain, arguments))
     if origin is Literal:
         return ("one of", frozenset(arguments))
-    if is_typeddict(annotation) or (origin is None and issubclass(annotation, BaseModel)):
+    if is_typeddict(annotation) or annotation in MODELS.values():
         return ("mapping", frozenset((key, plain(each)) for key, each in keys_of(annotation).items()))
     return annotation
 

@@ -41,7 +41,7 @@ def edited(rule, edits, rng):
 def family(name, edits, rng):
     """Return valid rules that are a few edits apart."""
     rule = {"scope": rng.choice(edits.scopes), "check": {"type": name}}
-    needed = [key for key, field in CHECK_MODELS[name].model_fields.items() if field.is_required()]
+    needed = [key for key, field in CHECK_MODELS[name].declared.items() if field.is_required]
     rule["check"] |= {key: rng.choice(edits.keys[key]) for key in needed if key in edits.keys}
     found = {}
     for _ in range(8 * RULES_IN_A_FAMILY):

@@ -136,7 +136,7 @@ def projects(draw):
         LayersCheck(type="layers", within=[parent], layers=["d", ["a", "b"]], exhaustive=draw(st.booleans())),
         CyclesCheck(type="cycles", among=[parent], transitive=draw(st.booleans())),
     ]
-    specs = [model.model_dump(mode="json") for model in draw(st.permutations(models))]
+    specs = [model.dump() for model in draw(st.permutations(models))]
     return drawn, edit, specs, draw(st.sampled_from([("/a",), ("/a", "/b", "/d"), ("p/",)]))
 
 
@@ -180,7 +180,7 @@ def test_a_tree_that_takes_over_gives_what_a_fresh_one_does(language):
         LayersCheck(type="layers", within=[parent], layers=["d", ["a", "b"]]),
         CyclesCheck(type="cycles", among=[parent], transitive=True),
     ]
-    specs = [model.model_dump(mode="json") for model in models]
+    specs = [model.dump() for model in models]
     chance = random.Random(0)
     for _ in range(30):
         files = {path: chance.choice(options) for path, options in choices.items() if chance.random() < 0.7}
@@ -200,7 +200,7 @@ def test_a_tree_that_takes_over_gives_what_a_fresh_one_does(language):
 
 
 def test_only_the_edited_file_is_resolved_again(monkeypatch):
-    spec = ImportsCheck(type="imports", forbid=["pickle"]).model_dump(mode="json")
+    spec = ImportsCheck(type="imports", forbid=["pickle"]).dump()
     files = {"s/a.py": "import s.b", "s/b.py": ""}
     earlier, later = context_of(files), context_of(files | {"s/b.py": "import pickle"})
     run(spec, ("s/",), earlier)
@@ -212,7 +212,7 @@ def test_only_the_edited_file_is_resolved_again(monkeypatch):
 
 
 def test_a_file_that_nothing_leads_to_is_no_input():
-    spec = ImportsCheck(type="imports", forbid=["pickle"], transitive=True).model_dump(mode="json")
+    spec = ImportsCheck(type="imports", forbid=["pickle"], transitive=True).dump()
     files = {"s/a.py": "import s.b", "s/b.py": "", "s/c.py": "import pickle"}
     outcome = run(spec, ("s/a",), context_of(files))
     assert (list(outcome.consulted), outcome.names) == (["s/b.py"], ())
@@ -236,7 +236,7 @@ def test_verdicts_agree_with_plain_reachability(edges, importers):
     scope, context = [f"s/{m}." for m in importers], context_of(files)
 
     def findings(model):
-        return run(model.model_dump(mode="json"), scope, context).findings
+        return run(model.dump(), scope, context).findings
 
     above = {"b": "ac", "c": "ab", "d": "abc"}
     layers = LayersCheck(type="layers", within=["s"], layers=["a", ["b", "c"], "d"])

@@ -174,7 +174,7 @@ def _validate_answer(project: Project, paths: tuple[str, ...], only: tuple[str, 
 
 def _try_answer(project: Project, check: str | dict[str, Any], paths: tuple[str, ...]) -> _ToolAnswer:
     """Return a draft's result. The SDK hands over a text that happens to be JSON as the value in it."""
-    from adr_ledger.query.trial import try_draft, what_was_checked  # loads pydantic's schemas
+    from adr_ledger.query.trial import try_draft, what_was_checked  # loads the ledger's schemas
 
     text = check if isinstance(check, str) else json.dumps(check, ensure_ascii=False)
     run = try_draft(project, "check", text, paths, may_run_commands=False)

@@ -112,7 +112,7 @@ def read_resource(path: str) -> str:
 
 def schema_files() -> dict[str, bytes]:
     """Return the content of each schema's file, by path."""
-    from adr_ledger.ledger.json_schemas import SCHEMAS, json_schema  # pydantic is slow to load.
+    from adr_ledger.ledger.json_schemas import SCHEMAS, json_schema  # slow to load
 
     # One line each, so that they do not bury the rules in a pull request.
     return {_SCHEMA_PATH.format(name): (json.dumps(json_schema(name)) + "\n").encode() for name in SCHEMAS}

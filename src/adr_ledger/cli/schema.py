@@ -1,4 +1,4 @@
-"""`adr schema`. It stands alone because its argument loads pydantic, which is slow."""
+"""`adr schema`. It stands alone because its argument loads the schemas, which is slow."""
 
 import click
 

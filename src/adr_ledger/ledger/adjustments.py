@@ -47,5 +47,5 @@ def adjusted(model: HardModel | TensionModel, adjustments: Sequence[Adjustment])
             update["waivers"] = [*model.waivers, *adjustment.waivers]
         elif adjustment.reference is not None:
             update["reference"] = adjustment.reference
-        model = model.model_copy(update=update)
+        model = model.replace(**update)
     return model

@@ -1,4 +1,4 @@
-"""Building the model's values from cached plain data. This runs on every start, so it avoids pydantic."""
+"""Building the model's values from cached plain data. This runs on every start, so it avoids the schemas."""
 
 from typing import Any
 

@@ -6,9 +6,9 @@ from typing import Any
 from adr_ledger.formats.yaml import entries_in
 from adr_ledger.ledger.build import build_constraint
 from adr_ledger.ledger.reader import parse_yaml_file, validate_value
+from adr_ledger.ledger.schema.base import Validation
 from adr_ledger.ledger.schema.checks import CHECK_MODELS
-from adr_ledger.ledger.schema.constraint import ConstraintModel
-from adr_ledger.ledger.schema.fields import Validation
+from adr_ledger.ledger.schema.constraint import CONSTRAINT
 from adr_ledger.ledger.validation import LedgerEntry, plain_constraint
 from adr_ledger.model.errors import AdrError, Problem
 from adr_ledger.model.ledger import CheckTypeLookup, Config, Constraint
@@ -35,7 +35,7 @@ def read_draft(
         if not entries or not isinstance(entries[0], dict):
             raise AdrError(f"expected a check in YAML, such as '{_EXAMPLE}', or a file that holds one")
         raw = _as_constraint(entries[0], include)
-        model = validate_value(ConstraintModel, raw, source, problems, Validation(check_type, config.scopes))
+        model = validate_value(CONSTRAINT, raw, source, problems, Validation(check_type, config.scopes))
     if problems:
         raise AdrError("\n".join(dict.fromkeys(map(str, problems))))
     plain, _ = plain_constraint(LedgerEntry(source, entries[0], model), _DECISION, check_type)

@@ -1,6 +1,6 @@
 """Finding the ledger's files in a tree, and validating them only when the cache has not seen them.
 
-pydantic and ruamel.yaml take longer to load than a warm run takes, so they are imported late.
+pydantic-core and ruamel.yaml are slow to load, and a warm run needs neither, so they are imported late.
 """
 
 import re

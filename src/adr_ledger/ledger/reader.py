@@ -1,22 +1,19 @@
 """Validating YAML against a schema, and reporting each mistake in plain words with its line."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, ValidationError
 
 from adr_ledger.formats.text import is_binary
 from adr_ledger.formats.yaml import Scalar, Value, YamlError, read_documents
-from adr_ledger.ledger.schema.fields import MissingKey, Validation, is_null
+from adr_ledger.ledger.schema.base import HALF_A_CHARACTER, M, MissingKey, Schema, Validation, is_null, nested
 from adr_ledger.model.errors import LedgerError, Problem, did_you_mean
 
 _EXPECTED_TYPES = {
     "string_type": "text",
     "list_type": "a list",
     "dict_type": "a mapping",
-    "model_type": "a mapping",
     "model_attributes_type": "a mapping",
     "union_tag_not_found": "a mapping",
     "bool_parsing": "true or false",
@@ -49,14 +46,18 @@ def parse_yaml_file(path: str, text: str, problems: list[Problem]) -> list[Value
 
 
 def validate_value(
-    schema: object, value: object, path: str, problems: list[Problem], validation: Validation | None = None
+    schema: Schema[Any],
+    value: object,
+    path: str,
+    problems: list[Problem],
+    validation: Validation | None = None,
 ) -> Any:
     """Return the value as an instance of the schema, or add its mistakes to `problems` and return None."""
     validation = validation or Validation()
     try:
-        return adapter_for(schema).validate_python(value, context=validation)
+        return schema.validate(value, validation)
     except ValidationError as error:
-        errors = error.errors()
+        errors = error.errors(include_url=False)
     if validation.skips_unknown_keys:
         # A key that seems to be missing may be the one that was mistyped, and so skipped.
         errors = [each for each in errors if not isinstance(each.get("ctx", {}).get("error"), MissingKey)]
@@ -73,21 +74,15 @@ def validate_value(
     return None
 
 
-def validate_file(schema: object, path: str, text: str, noun: str) -> Any:
-    """Return a file of one document as an instance of the schema, or raise LedgerError with every mistake."""
+def validate_file(model: type[M], path: str, text: str, noun: str) -> M:
+    """Return a file of one document as an instance of a model, or raise LedgerError with every mistake."""
     problems: list[Problem] = []
     documents = parse_yaml_file(path, text, problems)
     problems += [Problem(path, extra.line, f"{noun} is one YAML document") for extra in documents[1:]]
-    model = validate_value(schema, documents[0] if documents else {}, path, problems)
+    valid: M = validate_value(nested(model), documents[0] if documents else {}, path, problems)
     if problems:
         raise LedgerError(problems)
-    return model
-
-
-@cache
-def adapter_for(schema: Any) -> TypeAdapter[Any]:
-    """Return pydantic's validator for a schema, which is slow to build."""
-    return TypeAdapter(schema)
+    return valid
 
 
 def _tagged_scalars(value: Value | list[Value]) -> Iterator[Scalar]:
@@ -140,7 +135,7 @@ def _unknown_key_message(key: str, validation: Validation) -> str:
     model = validation.models[id(key)]
     if key in model.refused_keys:
         return f"`{key}` is not allowed: {model.refused_keys[key]}"
-    known = model.keys_typed()
+    known = list(model.declared)
     return f"unknown key `{key}`{did_you_mean(key, known) or '; expected one of ' + ', '.join(known)}"
 
 
@@ -159,7 +154,7 @@ def _error_message(error: ErrorDetails, value: object) -> str:
         hint = did_you_mean(str(value), choices)
         return f"expected one of {', '.join(choices)}, not {_describe_value(value)}{hint}"
     if kind == "string_unicode":
-        return "holds half of a character; write the character itself"
+        return HALF_A_CHARACTER
     if kind == "string_type" and isinstance(value, dict | list):
         return f"expected text, not {_describe_value(value)}; put it in quotes if it is meant as text"
     if kind in _EXPECTED_TYPES:

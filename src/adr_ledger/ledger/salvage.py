@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from typing import Any
 
 from adr_ledger.formats.yaml import entries_in
 from adr_ledger.ledger.adjustments import adjustment_problems, is_adjustment
 from adr_ledger.ledger.build import Plain, build_config, build_ledger
 from adr_ledger.ledger.policies import read_copies, scopes_for
 from adr_ledger.ledger.reader import parse_yaml_file
-from adr_ledger.ledger.schema.constraint import ConstraintModel
-from adr_ledger.ledger.schema.fields import Validation
-from adr_ledger.ledger.schema.files import DecisionModel
+from adr_ledger.ledger.schema.base import Schema, Validation
+from adr_ledger.ledger.schema.constraint import CONSTRAINT
+from adr_ledger.ledger.schema.files import DECISION
 from adr_ledger.ledger.validation import (
     LedgerEntry,
     plain_constraint,
@@ -52,7 +53,7 @@ def salvage(tree: Tree, current: Config, check_type: CheckTypeLookup) -> tuple[L
         decision_files.append((copy.entry_files(copy.settings.decisions), validation))
         constraint_files.append((copy.entry_files(copy.settings.constraints), validation))
 
-    entries, invalid = _salvage_entries(decision_files, DecisionModel)
+    entries, invalid = _salvage_entries(decision_files, DECISION)
     in_effect = [entry.model for entry in entries if entry.model.status in ADOPTED_STATUSES]
     decisions: dict[str, Plain] = {}
     for entry in entries:
@@ -63,7 +64,7 @@ def salvage(tree: Tree, current: Config, check_type: CheckTypeLookup) -> tuple[L
             decisions[entry.id] = decision
     invalid = [each._replace(is_decision=True) for each in invalid]
 
-    entries, invalid_constraints = _salvage_entries(constraint_files, ConstraintModel)
+    entries, invalid_constraints = _salvage_entries(constraint_files, CONSTRAINT)
     for path, text in _texts_in(tree, [EXTENDS_FOLDER]).items():
         if policy_of(path) not in copies:  # its lock is damaged or gone
             invalid_constraints.append(InvalidEntry(path, text, None))
@@ -116,7 +117,7 @@ def _texts_in(tree: Tree, folders: Iterable[str]) -> dict[str, str]:
 
 
 def _salvage_entries(
-    groups: Iterable[tuple[Mapping[str, str], Validation]], schema: object
+    groups: Iterable[tuple[Mapping[str, str], Validation]], schema: Schema[Any]
 ) -> tuple[list[LedgerEntry], list[InvalidEntry]]:
     """Return the valid entries in these files, and the invalid ones that could have failed a run."""
     valid, invalid = [], []

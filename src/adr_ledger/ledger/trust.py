@@ -20,11 +20,11 @@ def parse_trust(path: str, text: str) -> tuple[TrustedKey, ...]:
         raise LedgerError([Problem(path, None, "holds a private key; a trust file lists only public ones")])
     if text.lstrip().startswith(("-----BEGIN", "ssh-")):
         raise LedgerError([Problem(path, None, "is a key, not a trust file; `--key` takes a key")])
-    model: TrustModel = validate_file(TrustModel, path, text, "a trust file")
+    model = validate_file(TrustModel, path, text, "a trust file")
     keys = []
     for entry in model.keys:
         key = parse_public_key(entry.key)
-        limits = entry.model_dump(exclude={"name", "key", "roles"})
+        limits = {name: value for name, value in entry.dump().items() if name not in ("name", "key", "roles")}
         keys.append(TrustedKey(entry.name, key, fingerprint(key), tuple(entry.roles), **limits))
     return tuple(keys)
 

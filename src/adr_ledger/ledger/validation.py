@@ -12,10 +12,16 @@ from adr_ledger.formats.yaml import Scalar, Value, entries_in
 from adr_ledger.ledger.adjustments import Adjustment, adjusted, adjustment_problems, is_adjustment
 from adr_ledger.ledger.build import Plain, build_constraint
 from adr_ledger.ledger.policies import Copy, NamedScopes
-from adr_ledger.ledger.reader import adapter_for, parse_yaml_file, validate_file, validate_value
-from adr_ledger.ledger.schema.constraint import AdjustmentModel, ConstraintModel, HardModel, TensionModel
-from adr_ledger.ledger.schema.fields import Validation
-from adr_ledger.ledger.schema.files import ConfigModel, DecisionModel
+from adr_ledger.ledger.reader import parse_yaml_file, validate_file, validate_value
+from adr_ledger.ledger.schema.base import Schema, Validation
+from adr_ledger.ledger.schema.constraint import (
+    ADJUSTMENT,
+    CONSTRAINT,
+    AdjustmentModel,
+    HardModel,
+    TensionModel,
+)
+from adr_ledger.ledger.schema.files import DECISION, ConfigModel, DecisionModel
 from adr_ledger.ledger.schema.scopes import ScopeModel
 from adr_ledger.model.errors import DoubledDecisionId, LedgerError, Problem, did_you_mean
 from adr_ledger.model.globs import nfc
@@ -66,11 +72,11 @@ class LedgerEntry(NamedTuple):
 
 
 def validated_entry(
-    path: str, raw: Value, schema: object, validation: Validation, problems: list[Problem]
+    path: str, raw: Value, schema: Schema[Any], validation: Validation, problems: list[Problem]
 ) -> LedgerEntry:
     """Validate one entry. A policy's takes the prefix on its ids, and names files in the copy."""
-    if schema is ConstraintModel and is_adjustment(raw):
-        schema = AdjustmentModel
+    if schema is CONSTRAINT and is_adjustment(raw):
+        schema = ADJUSTMENT
     entry = LedgerEntry(path, raw, validate_value(schema, raw, path, problems, validation))
     model, policy = entry.model, policy_of(path)
     if model is None or policy is None:
@@ -84,8 +90,8 @@ def validated_entry(
     else:
         update = {"id": entry.id, "decision": entry.ids_under("decision")[0][0]}
         if file := getattr(getattr(model, "check", None), "schema_", None):
-            update["check"] = model.check.model_copy(update={"schema_": f"{folder_of(policy)}/{file}"})
-    return entry._replace(model=model.model_copy(update=update))
+            update["check"] = model.check.replace(schema_=f"{folder_of(policy)}/{file}")
+    return entry._replace(model=model.replace(**update))
 
 
 def split_adjustments(entries: Sequence[LedgerEntry]) -> tuple[list[LedgerEntry], list[Adjustment]]:
@@ -100,8 +106,7 @@ def split_adjustments(entries: Sequence[LedgerEntry]) -> tuple[list[LedgerEntry]
 
 def validate_config(path: str, text: str) -> Plain:
     """Return the config as plain data, or raise LedgerError."""
-    model: ConfigModel = validate_file(ConfigModel, path, text, "the config")
-    return model.model_dump(mode="json")
+    return validate_file(ConfigModel, path, text, "the config").dump()
 
 
 def validate_ledger(
@@ -119,17 +124,17 @@ def validate_ledger(
     notices: list[str] = []
     validation = Validation(check_type, scopes)
     before = len(problems)
-    decisions = _validate_entries(decision_files, DecisionModel, validation, problems, notices)
+    decisions = _validate_entries(decision_files, DECISION, validation, problems, notices)
     # A decision in a file that does not parse may be the very one that a constraint names.
     all_parsed = {problem.path for problem in problems[before:]} <= {entry.path for entry in decisions}
-    constraints = _validate_entries(constraint_files, ConstraintModel, validation, problems, notices)
+    constraints = _validate_entries(constraint_files, CONSTRAINT, validation, problems, notices)
     for copy, values in policies:
         validation, settings = Validation(check_type, values), copy.settings
         decisions += _validate_entries(
-            copy.entry_files(settings.decisions), DecisionModel, validation, problems, []
+            copy.entry_files(settings.decisions), DECISION, validation, problems, []
         )
         constraints += _validate_entries(
-            copy.entry_files(settings.constraints), ConstraintModel, validation, problems, []
+            copy.entry_files(settings.constraints), CONSTRAINT, validation, problems, []
         )
     constraints, adjustments = split_adjustments(constraints)
     policy_digests = {copy.name: copy.pin.digest for copy, _ in policies}
@@ -179,11 +184,11 @@ def plain_decision(entry: LedgerEntry, superseded_by: list[str]) -> Plain:
     """Dump a decision, with the status that is in effect, its digest and its place."""
     model: DecisionModel = entry.model
     status = "superseded" if superseded_by else model.status
-    return model.model_dump(mode="json") | {
+    return model.dump() | {
         "status": status,
         "stated_status": model.status,
         "superseded_by": superseded_by,
-        "digest": address_of(model.model_dump(mode="json", exclude_defaults=True) | {"status": status}),
+        "digest": address_of(model.dump(defaults=False) | {"status": status}),
         "path": entry.path,
         "line": entry.raw.line,
     }
@@ -195,7 +200,7 @@ def plain_constraint(
     """Return a constraint dumped with what follows from its decision, and the digest of what it states."""
     own = [each for each in adjustments if each.model.adjusts == entry.id]
     model = adjusted(entry.model, own)
-    stated = _dump_constraint(model, exclude_defaults=True)
+    stated = model.dump(defaults=False)
     digest = address_of(stated)  # now, since `_plain_rule` rewrites the scopes inside it
     inputs = {"decision": decision["digest"]}
     if stated.get("examples"):
@@ -223,10 +228,10 @@ def constraint_from_claim(claim: dict[str, Any], check_type: CheckTypeLookup) ->
         "kind": claim["kind"],
     }
     problems: list[Problem] = []
-    model = validate_value(ConstraintModel, raw, "the witness", problems, Validation(check_type))
+    model = validate_value(CONSTRAINT, raw, "the witness", problems, Validation(check_type))
     if problems:
         raise LedgerError(problems)
-    plain = _plain_rule(model, _dump_constraint(model, exclude_defaults=True), check_type)
+    plain = _plain_rule(model, model.dump(defaults=False), check_type)
     return build_constraint(plain | {"active": True, "inputs": {}, "path": "", "line": 1})
 
 
@@ -292,15 +297,9 @@ def _supersession_cycles(known: dict[str, LedgerEntry]) -> Iterator[Problem]:
         graph[cycle[0]] = []  # Break this cycle, to find the next.
 
 
-def _dump_constraint(model: HardModel | TensionModel, *, exclude_defaults: bool = False) -> Plain:
-    # The model's own `model_dump` would build the schema of every check type a second time.
-    adapter = adapter_for(ConstraintModel)
-    return dict(adapter.dump_python(model, mode="json", exclude_defaults=exclude_defaults))
-
-
 def _plain_rule(model: HardModel | TensionModel, stated: Plain, check_type: CheckTypeLookup) -> Plain:
     """Dump what follows from a constraint alone. `stated` is its dump without the defaults."""
-    plain = _dump_constraint(model)
+    plain = model.dump()
     plain["declaration"] = declaration = {key: stated[key] for key in _DECLARED_KEYS if key in stated}
     _complete_scope(model.scope, plain, declaration)
     if isinstance(model, TensionModel):
@@ -341,7 +340,7 @@ def _successors(decisions: list[DecisionModel]) -> dict[str, list[str]]:
 
 def _validate_entries(
     files: Mapping[str, str],
-    schema: object,
+    schema: Schema[Any],
     validation: Validation,
     problems: list[Problem],
     notices: list[str],

@@ -53,6 +53,6 @@ def project_keys(tree: Tree, cache: Cache) -> tuple[TrustedKey, ...]:
 
 
 def _parse_keys(path: str, text: str) -> tuple[TrustedKey, ...]:
-    from adr_ledger.ledger.trust import parse_trust  # pydantic takes longer to load than a warm run
+    from adr_ledger.ledger.trust import parse_trust  # the schemas are slow to load
 
     return parse_trust(path, text)

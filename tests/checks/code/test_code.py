@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from adr_ledger.checks.code import search
+from adr_ledger.ledger.schema.base import Validation, nested
 from adr_ledger.ledger.schema.checks import CodeCheck
 
 CALLS = "def f():\n    run(a, shell=True)\n    run(b)\nrun(c, shell=True)\n"
@@ -44,8 +45,8 @@ def test_comments_and_strings_never_match_and_columns_count_characters(repo):
 )
 def test_rules(repo, rule, lines):
     assert repo.judge(code(forbid=rule), {"a.py": CALLS}).places() == [f"a.py:{line}" for line in lines]
-    declared = CodeCheck.model_validate(code(forbid=rule)["check"]).model_dump(mode="json")
-    assert CodeCheck.model_validate(json.loads(json.dumps(declared))).model_dump(mode="json") == declared
+    declared = nested(CodeCheck).validate(code(forbid=rule)["check"], Validation()).dump()
+    assert nested(CodeCheck).validate(json.loads(json.dumps(declared)), Validation()).dump() == declared
 
 
 @pytest.mark.parametrize(

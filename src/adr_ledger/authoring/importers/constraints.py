@@ -7,7 +7,7 @@ from adr_ledger.authoring.changes import file_stem
 from adr_ledger.authoring.importers.merge import EntryValues, Merge, take_free_id
 from adr_ledger.formats.text import one_line, printable
 from adr_ledger.ledger.reader import validate_value
-from adr_ledger.ledger.schema.constraint import ConstraintModel
+from adr_ledger.ledger.schema.constraint import CONSTRAINT
 from adr_ledger.model.errors import Problem
 from adr_ledger.model.ledger import Constraint
 
@@ -119,7 +119,7 @@ def _validated_values(wording: EntryValues, translation: Translation) -> EntryVa
     check = {key: value for key, value in translation.check.items() if value or key == "transitive"}
     values = wording | {"scope": scope, "check": check}
     problems: list[Problem] = []
-    validate_value(ConstraintModel, {"id": "c", "decision": "d", "kind": "hard", **values}, "", problems)
+    validate_value(CONSTRAINT, {"id": "c", "decision": "d", "kind": "hard", **values}, "", problems)
     if problems:
         raise ValueError(problems[0].message)
     return values

@@ -1,1 +1,1 @@
-"""The pydantic schemas of the files that users write."""
+"""The schemas of the files that users write."""

@@ -1,36 +1,42 @@
 """The base of every check type's schema, and the schemas of all but the checks of the import graph."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, get_args
+from typing import Any, ClassVar
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Discriminator,
-    Field,
-    PlainValidator,
-    Tag,
-    ValidationInfo,
-    WithJsonSchema,
-    model_validator,
-)
+from pydantic_core import core_schema
 
 from adr_ledger.formats.documents import expected_value
-from adr_ledger.ledger.schema.fields import (
-    Count,
-    GlobText,
-    Keyword,
-    Many,
+from adr_ledger.ledger.schema.base import (
+    Key,
     MissingKey,
     Model,
-    NameText,
-    Number,
-    PathText,
-    Pattern,
-    Text,
-    keyword,
-    problems_found_by_type,
+    Schema,
+    Validation,
+    nested,
+    optional,
     refuse,
+    required,
+)
+from adr_ledger.ledger.schema.fields import (
+    ANY,
+    COUNT,
+    GLOB,
+    NAME,
+    NUMBER,
+    PATH,
+    PATTERN,
+    STRING,
+    SWITCH,
+    TEXT,
+    any_case,
+    any_of,
+    keyword,
+    literal,
+    many,
+    mapping,
+    problems_found_by_type,
+    text_or_mapping,
+    whole_number,
 )
 from adr_ledger.model.ledger import SpecProblem
 
@@ -50,19 +56,18 @@ class CheckModel(Model):
     # It can be run once for each unit of a scope with `per`.
     takes_units: ClassVar[bool] = True
 
-    if TYPE_CHECKING:
-        type: str  # each schema declares it as the Literal of its name
+    type: Key[str]  # each schema declares it as the `literal` of its name
 
-    @classmethod
-    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
-        if "type" in cls.model_fields:
-            (name,) = get_args(cls.model_fields["type"].annotation)
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "type" in cls.declared:
+            (name,) = cls.declared["type"].schema.core["expected"]
             CHECK_MODELS[name] = cls
 
     @classmethod
     def can_measure(cls) -> bool:
         """Return whether a tension may use this type as a measure."""
-        return cls.counts_findings or "count" in cls.model_fields
+        return cls.counts_findings or "count" in cls.declared
 
     def problems(self) -> Iterator[SpecProblem]:
         """Yield the keys that do not fit together, each with the reason."""
@@ -70,17 +75,15 @@ class CheckModel(Model):
 
     def has(self, field: str) -> bool:
         """Return whether the author gave this field a value other than null or an empty list."""
-        return field in self.model_fields_set and getattr(self, field) not in (None, [])
+        return self.is_given(field) and getattr(self, field) not in (None, [])
 
     def is_left_empty(self, field: str) -> bool:
         """Return whether the author wrote this key and gave it nothing."""
-        return field in self.model_fields_set and not self.has(field)
+        return self.is_given(field) and not self.has(field)
 
-    @model_validator(mode="after")
-    def _can_fire(self, info: ValidationInfo) -> Self:
+    def validate(self, validation: Validation) -> None:
         refuse(self.problems())
-        refuse(problems_found_by_type(self.model_dump(mode="json"), info))
-        return self
+        refuse(problems_found_by_type(self.dump(), validation))
 
 
 class Limits(Model):
@@ -89,11 +92,11 @@ class Limits(Model):
     A schema that has `count` also derives from this.
     """
 
-    at_least: Count | None = Field(None, description="The lowest count allowed in the scope or unit.")
-    at_most: Count | None = Field(None, description="The highest count allowed in the scope or unit.")
+    at_least = optional(COUNT, None, "The lowest count allowed in the scope or unit.")
+    at_most = optional(COUNT, None, "The highest count allowed in the scope or unit.")
 
 
-_LIMITS = tuple(Limits.model_fields)
+_LIMITS = tuple(Limits.declared)
 
 
 def as_check(check: CheckModel) -> CheckModel:
@@ -142,8 +145,7 @@ def _require_one_of(check: CheckModel, verbs: tuple[str, ...]) -> None:
 class _SearchCheck(Limits, CheckModel):
     verbs: ClassVar[tuple[str, ...]] = ("forbid", "require")
 
-    if TYPE_CHECKING:
-        anywhere: bool  # each schema declares it, with a description of its own
+    anywhere: Key[bool]  # each schema declares it, with a description of its own
 
     def problems(self) -> Iterator[SpecProblem]:
         if self.anywhere and not self.has("require"):
@@ -153,13 +155,13 @@ class _SearchCheck(Limits, CheckModel):
 class TextCheck(_SearchCheck):
     """Searches each file's text with RE2 expressions."""
 
-    type: Literal["text"]
-    forbid: Many[Pattern] = Field([], description="Each match is a finding.")
-    require: Many[Pattern] = Field([], description="Each file that lacks a match is a finding.")
-    count: Many[Pattern] = Field([], description="Count the matches.")
-    anywhere: bool = Field(False, description="Let one match anywhere in the scope satisfy `require`.")
-    multiline: bool = Field(False, description="Let `\\s` and negated classes match line breaks.")
-    outside: Many[Pattern] = Field([], description="Patterns for regions to skip, such as comments.")
+    type = required(literal("text"))
+    forbid = optional(many(PATTERN), [], "Each match is a finding.")
+    require = optional(many(PATTERN), [], "Each file that lacks a match is a finding.")
+    count = optional(many(PATTERN), [], "Count the matches.")
+    anywhere = optional(SWITCH, False, "Let one match anywhere in the scope satisfy `require`.")
+    multiline = optional(SWITCH, False, "Let `\\s` and negated classes match line breaks.")
+    outside = optional(many(PATTERN), [], "Patterns for regions to skip, such as comments.")
 
 
 class FilesCheck(Limits, CheckModel):
@@ -168,19 +170,16 @@ class FilesCheck(Limits, CheckModel):
     verbs = ("forbid", "require", "allow", "companion")
     needs_scope = False
 
-    type: Literal["files"]
-    forbid: Many[GlobText] = Field([], description="Each file that matches is a finding.")
-    require: Many[GlobText] = Field([], description="Each of these must match a file.")
-    allow: Many[GlobText] = Field([], description="Each file that matches none of these is a finding.")
-    companion: Many[GlobText] = Field(
-        [],
-        description="A file that must exist for each file in the scope, such as `test_{stem}.py`.",
+    type = required(literal("files"))
+    forbid = optional(many(GLOB), [], "Each file that matches is a finding.")
+    require = optional(many(GLOB), [], "Each of these must match a file.")
+    allow = optional(many(GLOB), [], "Each file that matches none of these is a finding.")
+    companion = optional(
+        many(GLOB), [], "A file that must exist for each file in the scope, such as `test_{stem}.py`."
     )
-    under: PathText | None = Field(None, description="The folder that `{dir}` and `{path}` are relative to.")
-    count: Many[GlobText] = Field([], description="Count the files that match.")
-    anywhere: bool = Field(
-        False, exclude=True, description="Has no effect, since one match is always enough."
-    )
+    under = optional(PATH, None, "The folder that `{dir}` and `{path}` are relative to.")
+    count = optional(many(GLOB), [], "Count the files that match.")
+    anywhere = optional(SWITCH, False, "Has no effect, since one match is always enough.", is_dumped=False)
 
     def problems(self) -> Iterator[SpecProblem]:
         if self.under and not self.companion:
@@ -193,12 +192,10 @@ class SizeCheck(Limits, CheckModel):
     verbs = ("max_lines", "max_bytes")
     counts_findings = True
 
-    type: Literal["size"]
-    max_lines: Count | None = Field(None, description="The most lines that a text file may have.")
-    max_bytes: Count | None = Field(None, description="The most bytes that any file may have.")
-    count: Keyword[Literal["lines", "bytes"]] | None = Field(
-        None, description="What to add up over the scope."
-    )
+    type = required(literal("size"))
+    max_lines = optional(COUNT, None, "The most lines that a text file may have.")
+    max_bytes = optional(COUNT, None, "The most bytes that any file may have.")
+    count = optional(keyword("lines", "bytes"), None, "What to add up over the scope.")
 
 
 def _command_line(value: Any) -> str | list[str]:
@@ -209,6 +206,12 @@ def _command_line(value: Any) -> str | list[str]:
     raise ValueError("expected a list of words, or one string for the shell")
 
 
+_WORD = any_of(STRING.json, {"type": "number"}, SWITCH.json)
+_COMMAND_LINE = ANY.after(_command_line).shown_as(
+    any_of(STRING.json, SWITCH.json, {"type": "array", "items": _WORD})
+)
+
+
 class CommandCheck(CheckModel):
     """Runs a program and judges its exit status. As a measure, it takes the number that is printed."""
 
@@ -216,19 +219,17 @@ class CommandCheck(CheckModel):
     takes_examples = False
     takes_units = False
 
-    type: Literal["command"]
-    run: Annotated[
-        Any, PlainValidator(_command_line, json_schema_input_type=str | bool | list[str | float | bool])
-    ] = Field(description="A list of words, or one string for the shell. It runs in the root.")
-    evidence: Pattern | None = Field(
-        None, description="A pattern that the output must match for a pass to count."
+    type = required(literal("command"))
+    run = required(_COMMAND_LINE, "A list of words, or one string for the shell. It runs in the root.")
+    evidence = optional(PATTERN, None, "A pattern that the output must match for a pass to count.")
+    timeout = optional(NUMBER, 600, "How many seconds the command may run.")
+    violated_on = optional(
+        many(whole_number(1, 255)),
+        [],
+        "The exit statuses that mean `violated`. Any other failure is `unevaluable`.",
     )
-    timeout: Number = Field(600, description="How many seconds the command may run.")
-    violated_on: Many[Annotated[int, Field(ge=1, le=255)]] = Field(
-        [], description="The exit statuses that mean `violated`. Any other failure is `unevaluable`."
-    )
-    output: Keyword[Literal["text", "sarif"]] = Field(
-        "text", description="What the command prints. Each result in SARIF is a finding."
+    output = optional(
+        keyword("text", "sarif"), "text", "What the command prints. Each result in SARIF is a finding."
     )
 
     def problems(self) -> Iterator[SpecProblem]:
@@ -245,16 +246,13 @@ class ChangesCheck(CheckModel):
     needs_scope = False
     takes_examples = False
 
-    type: Literal["changes"]
-    forbid: Many[GlobText] = Field([], description="Each changed path that matches is a finding.")
-    allow: Many[GlobText] = Field(
-        [], description="Each changed path that matches none of these is a finding."
+    type = required(literal("changes"))
+    forbid = optional(many(GLOB), [], "Each changed path that matches is a finding.")
+    allow = optional(many(GLOB), [], "Each changed path that matches none of these is a finding.")
+    companion = optional(
+        many(GLOB), [], "A file that must change when the scope does. It may use `{stem}` and the like."
     )
-    companion: Many[GlobText] = Field(
-        [],
-        description="A file that must change when the scope does. It may use `{stem}` and the like.",
-    )
-    under: PathText | None = Field(None, description="The folder that `{dir}` and `{path}` are relative to.")
+    under = optional(PATH, None, "The folder that `{dir}` and `{path}` are relative to.")
 
     def problems(self) -> Iterator[SpecProblem]:
         if self.under and not self.companion:
@@ -267,8 +265,8 @@ class ReviewCheck(CheckModel):
     takes_examples = False
     takes_units = False
 
-    type: Literal["review"]
-    by: Keyword[NameText] = Field(description="The role that the reviewer's key must have in the trust file.")
+    type = required(literal("review"))
+    by = required(any_case(NAME), "The role that the reviewer's key must have in the trust file.")
 
 
 class GuidesCheck(CheckModel):
@@ -278,7 +276,7 @@ class GuidesCheck(CheckModel):
     takes_scope = False
     takes_examples = False
 
-    type: Literal["guides"]
+    type = required(literal("guides"))
 
 
 class DependenciesCheck(_SearchCheck):
@@ -287,15 +285,14 @@ class DependenciesCheck(_SearchCheck):
     verbs = ("forbid", "require", "allow")
     needs_scope = False
 
-    type: Literal["dependencies"]
-    forbid: Many[Text] = Field([], description="Each declaration of one of these packages is a finding.")
-    require: Many[Text] = Field([], description="Each manifest that lacks one of these is a finding.")
-    allow: Many[Text] = Field([], description="Each declaration of anything else is a finding.")
-    count: Many[Text] = Field([], description="Count the declarations of these.")
-    anywhere: bool = Field(False, description="Let one manifest in the scope satisfy `require`.")
-    groups: Many[Keyword[Text]] = Field(
-        [],
-        description="Look only at these groups of dependencies, such as `runtime` or `dev`.",
+    type = required(literal("dependencies"))
+    forbid = optional(many(TEXT), [], "Each declaration of one of these packages is a finding.")
+    require = optional(many(TEXT), [], "Each manifest that lacks one of these is a finding.")
+    allow = optional(many(TEXT), [], "Each declaration of anything else is a finding.")
+    count = optional(many(TEXT), [], "Count the declarations of these.")
+    anywhere = optional(SWITCH, False, "Let one manifest in the scope satisfy `require`.")
+    groups = optional(
+        many(any_case(TEXT)), [], "Look only at these groups of dependencies, such as `runtime` or `dev`."
     )
 
     def problems(self) -> Iterator[SpecProblem]:
@@ -304,78 +301,67 @@ class DependenciesCheck(_SearchCheck):
             yield ("allow",), "`*` allows everything, so this could never fire"
 
 
-_Position = Annotated[int, Field(ge=0, le=2**31 - 1)]
-
-# Which member of a union was meant is plain from its shape, so only that member's mistakes are told.
-_BY_SHAPE = Discriminator(lambda value: "<mapping>" if isinstance(value, dict | Model) else "<text>")
-_TEXT, _MAPPING = Tag("<text>"), Tag("<mapping>")
-_Formula = Annotated[Text, BeforeValidator(lambda value: str(value) if isinstance(value, int) else value)]
+_POSITION = whole_number(0, 2**31 - 1)
+_FORMULA = TEXT.before(lambda value: str(value) if isinstance(value, int) else value)
+_RULE: Schema["RuleModel"] = nested("RuleModel")
+_RELATION: Schema["RelationModel"] = nested("RelationModel")
 
 
 class PatternObjectModel(Model):
-    context: Text
-    selector: Text | None = None
-    strictness: Keyword[Literal["cst", "smart", "ast", "relaxed", "signature", "template"]] | None = None
+    context = required(TEXT)
+    selector = optional(TEXT, None)
+    strictness = optional(keyword("cst", "smart", "ast", "relaxed", "signature", "template"), None)
 
 
 class PointModel(Model):
-    line: _Position
-    column: _Position
+    line = required(_POSITION)
+    column = required(_POSITION)
 
 
 class RangeModel(Model):
-    start: PointModel
-    end: PointModel
+    start = required(nested(PointModel))
+    end = required(nested(PointModel))
 
 
 class NthChildModel(Model):
-    position: _Formula
-    reverse: bool = False
-    of_rule: "RuleModel | None" = Field(None, alias="ofRule")
-
-
-_PatternText = Annotated[Text, _TEXT]
-_NthChild = Annotated[_Formula, _TEXT] | Annotated[NthChildModel, _MAPPING]
+    position = required(_FORMULA)
+    reverse = optional(SWITCH, False)
+    of_rule = optional(_RULE, None, name="ofRule")
 
 
 class _Matchers(Model):
-    pattern: Annotated[_PatternText | Annotated[PatternObjectModel, _MAPPING], _BY_SHAPE] | None = None
-    kind: Text | None = None
-    regex: Pattern | None = None
-    nth_child: Annotated[_NthChild, _BY_SHAPE] | None = Field(None, alias="nthChild")
-    range: RangeModel | None = None
-    inside: "RelationModel | None" = None
-    has: "RelationModel | None" = None
-    precedes: "RelationModel | None" = None
-    follows: "RelationModel | None" = None
-    all: "Many[RuleModel]" = Field([], min_length=1)
-    any: "Many[RuleModel]" = Field([], min_length=1)
-    not_: "RuleModel | None" = Field(None, alias="not")
-    matches: Text | None = None
+    pattern = optional(text_or_mapping(TEXT, nested(PatternObjectModel)), None)
+    kind = optional(TEXT, None)
+    regex = optional(PATTERN, None)
+    nth_child = optional(text_or_mapping(_FORMULA, nested(NthChildModel)), None, name="nthChild")
+    range = optional(nested(RangeModel), None)
+    inside = optional(_RELATION, None)
+    has = optional(_RELATION, None)
+    precedes = optional(_RELATION, None)
+    follows = optional(_RELATION, None)
+    all = optional(many(_RULE, may_be_empty=False), [])
+    any = optional(many(_RULE, may_be_empty=False), [])
+    not_ = optional(_RULE, None)
+    matches = optional(TEXT, None)
 
     @property
     def has_a_matcher(self) -> bool:
-        return any(getattr(self, name) for name in _Matchers.model_fields)
+        return any(getattr(self, key.attribute) for key in _Matchers.declared.values())
 
 
 class RuleModel(_Matchers):
     @classmethod
-    def from_shorthand(cls, value: Any) -> Any:
+    def prepare(cls, value: Any) -> Any:
         return {"pattern": value} if isinstance(value, str) else value
 
-    @model_validator(mode="after")
-    def _says_something(self) -> Self:
+    def validate(self, validation: Validation) -> None:
         if not self.has_a_matcher:
             refuse([((), MissingKey("needs a `pattern`, a `kind`, a `regex` or another rule"))])
-        return self
-
-
-_Stop = Annotated[Literal["neighbor", "end"], BeforeValidator(keyword), _TEXT]
 
 
 class RelationModel(RuleModel):
-    stop_by: Annotated[_Stop | Annotated[RuleModel, _MAPPING], _BY_SHAPE] | None = Field(None, alias="stopBy")
-    field: Text | None = None
+    stop_by = optional(text_or_mapping(keyword("neighbor", "end"), _RULE), None, name="stopBy")
+    field = optional(TEXT, None)
 
 
 class WholeRule(_Matchers):
@@ -388,45 +374,46 @@ class WholeRule(_Matchers):
         "language": "it goes beside `type`",
     }
 
-    rule: RuleModel | None = None
-    constraints: dict[str, RuleModel] = {}
-    utils: dict[str, RuleModel] = {}
+    rule = optional(_RULE, None)
+    constraints = optional(mapping(STRING, _RULE), {})
+    utils = optional(mapping(STRING, _RULE), {})
 
-    @model_validator(mode="after")
-    def _has_one_rule(self) -> Self:
+    def validate(self, validation: Validation) -> None:
         if self.has_a_matcher == bool(self.rule):
             raise ValueError("expected either `rule` or a rule's own keys, such as `pattern` and `kind`")
-        return self
 
 
-def _pattern_or_rule(value: Any, info: ValidationInfo) -> str | dict[str, Any]:
+_WHOLE_RULE = nested(WholeRule)
+
+
+def _pattern_or_rule(value: Any, info: Any) -> str | dict[str, Any]:
     if isinstance(value, dict):
-        rule = WholeRule.model_validate(value, context=info.context)
-        return rule.model_dump(mode="json", exclude_defaults=True)
+        return _WHOLE_RULE.validate(value, info.context).dump(defaults=False)
     if isinstance(value, str) and value.strip():
         return str(value).strip()
     raise ValueError("expected a pattern or an ast-grep rule; put a pattern with brackets in quotes")
 
 
-CodePatternField = Annotated[
-    Any, PlainValidator(_pattern_or_rule), WithJsonSchema({"type": ["string", "number", "boolean", "object"]})
-]
-LanguageName = Keyword[Text]
+CODE_PATTERN: Schema[str | dict[str, Any]] = Schema(
+    core_schema.with_info_plain_validator_function(_pattern_or_rule),
+    {"type": ["string", "number", "boolean", "object"]},
+)
+LANGUAGE = any_case(TEXT)
 
 
 class CodeCheck(_SearchCheck):
     """Searches syntax trees with ast-grep patterns or rules, so comments and strings never match."""
 
-    type: Literal["code"]
-    language: LanguageName = Field(description="The language of the patterns and of the files to read.")
-    forbid: Many[CodePatternField] = Field([], description="Each match is a finding.")
-    require: Many[CodePatternField] = Field([], description="Each file that lacks a match is a finding.")
-    count: Many[CodePatternField] = Field([], description="Count the matches.")
-    anywhere: bool = Field(False, description="Let one match anywhere in the scope satisfy `require`.")
+    type = required(literal("code"))
+    language = required(LANGUAGE, "The language of the patterns and of the files to read.")
+    forbid = optional(many(CODE_PATTERN), [], "Each match is a finding.")
+    require = optional(many(CODE_PATTERN), [], "Each file that lacks a match is a finding.")
+    count = optional(many(CODE_PATTERN), [], "Count the matches.")
+    anywhere = optional(SWITCH, False, "Let one match anywhere in the scope satisfy `require`.")
 
 
-Expected = Annotated[Any, AfterValidator(expected_value)]
-DataFormat = Keyword[Literal["json", "yaml", "toml", "xml", "hcl"]]
+EXPECTED = ANY.after(expected_value)
+DATA_FORMAT = keyword("json", "yaml", "toml", "xml", "hcl")
 
 _VALUE_TESTS = ("equals", "one_of", "contains", "matches", "not_matches", "min", "max", "same_as")
 
@@ -434,8 +421,8 @@ _VALUE_TESTS = ("equals", "one_of", "contains", "matches", "not_matches", "min",
 class SameAs(Model):
     """The value that `same_as` compares with in a `data` check."""
 
-    path: PathText = Field(description="The other file.")
-    query: Text = Field(description="The JSONPath of the value in it.")
+    path = required(PATH, "The other file.")
+    query = required(TEXT, "The JSONPath of the value in it.")
 
 
 class DataCheck(Limits, CheckModel):
@@ -444,39 +431,35 @@ class DataCheck(Limits, CheckModel):
     verbs = ("query", "schema_")
     counts_findings = True
 
-    type: Literal["data"]
-    query: Text | None = Field(
-        None, description="The JSONPath of the values to test. It must select something."
-    )
-    equals: Expected = Field(None, description="Each selected value must be this.")
-    one_of: Many[Expected] = Field([], description="Each selected value must be one of these.")
-    contains: Many[Expected] = Field([], description="Each selected list, mapping or text must hold these.")
-    matches: Many[Pattern] = Field([], description="Each selected value must match these RE2 expressions.")
-    not_matches: Many[Pattern] = Field([], description="No selected value may match any of these.")
-    min: Expected = Field(None, description="The lowest number or version allowed.")
-    max: Expected = Field(None, description="The highest number or version allowed.")
-    same_as: SameAs | None = Field(None, description="Each selected value must equal one in another file.")
-    absent: bool = Field(False, description="Each selected value is a finding.")
-    optional: bool = Field(False, description="Let a file pass if the query selects nothing in it.")
-    schema_: PathText | None = Field(
-        None, alias="schema", description="The path of a JSON Schema that the data must fit."
-    )
-    format: DataFormat | None = Field(None, description="How to read the files, if their names do not tell.")
-    count: Text | None = Field(None, description="Count the values that this JSONPath selects.")
+    type = required(literal("data"))
+    query = optional(TEXT, None, "The JSONPath of the values to test. It must select something.")
+    equals = optional(EXPECTED, None, "Each selected value must be this.")
+    one_of = optional(many(EXPECTED), [], "Each selected value must be one of these.")
+    contains = optional(many(EXPECTED), [], "Each selected list, mapping or text must hold these.")
+    matches = optional(many(PATTERN), [], "Each selected value must match these RE2 expressions.")
+    not_matches = optional(many(PATTERN), [], "No selected value may match any of these.")
+    min = optional(EXPECTED, None, "The lowest number or version allowed.")
+    max = optional(EXPECTED, None, "The highest number or version allowed.")
+    same_as = optional(nested(SameAs), None, "Each selected value must equal one in another file.")
+    absent = optional(SWITCH, False, "Each selected value is a finding.")
+    optional_ = optional(SWITCH, False, "Let a file pass if the query selects nothing in it.")
+    schema_ = optional(PATH, None, "The path of a JSON Schema that the data must fit.")
+    format = optional(DATA_FORMAT, None, "How to read the files, if their names do not tell.")
+    count = optional(TEXT, None, "Count the values that this JSONPath selects.")
 
     def problems(self) -> Iterator[SpecProblem]:
         tests = [key for key in _VALUE_TESTS if self.has(key)]
         if not self.query:
-            for key in filter(self.has, (*tests, "absent", "optional")):
-                yield (key,), MissingKey("needs a `query`")
+            for key in filter(self.has, (*tests, "absent", "optional_")):
+                yield (key.removesuffix("_"),), MissingKey("needs a `query`")
         if self.absent:
             for key in tests:
                 yield (key,), "cannot go with `absent`"
-            if self.optional:
+            if self.optional_:
                 yield ("optional",), "cannot go with `absent`"
             if self.schema_:
                 yield ("schema",), "cannot go with `absent`"
-        elif self.optional and not tests and not self.schema_:
+        elif self.optional_ and not tests and not self.schema_:
             yield ("optional",), "with nothing to test, the check could never fire"
         for key in filter(self.is_left_empty, ("one_of", "contains", "matches", "not_matches")):
             yield (key,), "is empty"

@@ -1,107 +1,47 @@
 """The kinds of value that the schemas are made of, each taken as people type it."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from typing import Any, TypeVar
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    GetJsonSchemaHandler,
-    ValidationError,
-    ValidationInfo,
-    WithJsonSchema,
-    model_validator,
-)
-from pydantic_core import InitErrorDetails
+from pydantic_core import core_schema
 
 from adr_ledger.formats.dates import parse_date
-from adr_ledger.formats.yaml import Scalar
+from adr_ledger.ledger.schema.base import (
+    HALF_A_CHARACTER,
+    JsonSchema,
+    M,
+    Model,
+    Schema,
+    Validation,
+    nested,
+    optional,
+    refuse,
+)
 from adr_ledger.model import globs
 from adr_ledger.model.errors import did_you_mean
-from adr_ledger.model.ledger import UNIT, CheckTypeLookup, SpecProblem
+from adr_ledger.model.ledger import UNIT, SpecProblem
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 MAX_WHOLE_NUMBER = 2**53 - 1  # the most that every JSON reader holds exactly
 
-
-class Validation:
-    """The context of one validation: what it needs from outside, and its notes for error messages."""
-
-    def __init__(
-        self,
-        check_type: CheckTypeLookup | None = None,
-        scopes: Mapping[str, Any] | None = None,
-        *,
-        skips_unknown_keys: bool = False,
-    ) -> None:
-        self.scopes = scopes or {}  # those that the config names
-        self.skips_unknown_keys = skips_unknown_keys
-        self.check_type = check_type
-        self.models: dict[int, type[Model]] = {}  # what each mapping was read as, by the id() of its keys
+_ANY_SCALAR = {"type": ["string", "number", "boolean"]}  # YAML's scalars are all read as text
+_SWITCH_WORDS = ("true", "false", "yes", "no", "on", "off", "y", "n", "t", "f", "0", "1")
 
 
-def problems_found_by_type(spec: Any, info: ValidationInfo) -> Iterable[SpecProblem]:
+def problems_found_by_type(spec: Any, validation: Validation) -> Iterable[SpecProblem]:
     """Return the mistakes that only a check's type can see, such as a pattern that could never match."""
-    if isinstance(info.context, Validation) and info.context.check_type:
-        in_a_unit = json.loads(json.dumps(spec).replace(UNIT, "unit")) if UNIT in repr(spec) else spec
-        return info.context.check_type(spec).problems(in_a_unit)
-    return ()
-
-
-class Model(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, serialize_by_alias=True)
-
-    # Keys that mean nothing when left blank. Any other blank key is a mistake: it may be a gate half written.
-    may_be_blank: ClassVar[tuple[str, ...]] = ()
-    # Why a key that people expect here does not exist.
-    refused_keys: ClassVar[dict[str, str]] = {}
-
-    @classmethod
-    def keys_typed(cls) -> list[str]:
-        """Return the model's keys as they are written in YAML."""
-        return [field.alias or name for name, field in cls.model_fields.items()]
-
-    @classmethod
-    def from_shorthand(cls, value: Any) -> Any:
-        """Return the mapping that a shorter form of the value stands for."""
-        return value
-
-    @model_validator(mode="before")
-    @classmethod
-    def _normalise(cls, value: Any, info: ValidationInfo) -> Any:
-        """Expand a shorthand, and drop the keys that may be blank and are."""
-        value = cls.from_shorthand(value)
-        if not isinstance(value, dict):
-            return value
-        if isinstance(info.context, Validation):
-            info.context.models.update((id(key), cls) for key in value)
-            if info.context.skips_unknown_keys:
-                value = {key: value[key] for key in cls.keys_typed() if key in value}
-        return {key: item for key, item in value.items() if not (key in cls.may_be_blank and is_null(item))}
-
-
-def is_null(value: Any) -> bool:
-    """Return whether a YAML value is null or was left blank."""
-    return value is None or (isinstance(value, Scalar) and value.is_null)
-
-
-class MissingKey(str):
-    """A message which says that a key is needed. Mistyping that key causes one too."""
-
-
-def refuse(problems: Iterable[SpecProblem]) -> None:
-    """Raise all these mistakes at once, each at its own place inside the value being validated."""
-    errors = [
-        InitErrorDetails(type="value_error", loc=place, input=None, ctx={"error": message})
-        for place, message in problems
-    ]
-    if errors:
-        raise ValidationError.from_exception_data("ledger", errors)
+    text = json.dumps(spec, ensure_ascii=False)
+    # pydantic-core does not look into the values that it takes as they are.
+    if not text.isascii() and re.search("[\ud800-\udfff]", text):
+        return [((), HALF_A_CHARACTER)]
+    if not validation.check_type:
+        return ()
+    in_a_unit = json.loads(text.replace(UNIT, "unit")) if UNIT in text else spec
+    return validation.check_type(spec).problems(in_a_unit)
 
 
 def as_list(value: Any) -> list[Any]:
@@ -109,26 +49,95 @@ def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def keyword(value: Any) -> Any:
-    """Return text in lower case and without surrounding space, and any other value as it is."""
+def many(item: Schema[T], *, may_be_empty: bool = True) -> Schema[list[T]]:
+    """Return the schema of a list, for which a single item will do."""
+    core = core_schema.list_schema(item.core, min_length=None if may_be_empty else 1)
+    array: JsonSchema = {"type": "array", "items": item.json}
+    if not may_be_empty:
+        array["minItems"] = 1
+    return Schema[list[T]](core, {"anyOf": [item.json, array]}, item.model_names).before(as_list)
+
+
+def mapping(key: Schema[str], value: Schema[T]) -> Schema[dict[str, T]]:
+    """Return the schema of a mapping whose keys the author chooses."""
+    core = core_schema.dict_schema(key.core, value.core)
+    return Schema(core, {"type": "object", "additionalProperties": value.json}, value.model_names)
+
+
+def whole_number(least: int, most: int) -> Schema[int]:
+    number = {"type": "integer", "minimum": least, "maximum": most}
+    digits = {"type": "string", "pattern": "^[0-9][0-9_]*$"}
+    return Schema(core_schema.int_schema(ge=least, le=most), {"anyOf": [number, digits]})
+
+
+def literal(*words: str) -> Schema[str]:
+    """Return the schema of one of these words. An editor offers them, and allows any letter case."""
+    json = {"anyOf": [{"enum": list(words)}, _in_any_case(words)]}
+    return Schema(core_schema.literal_schema(list(words)), json)
+
+
+def keyword(*words: str) -> Schema[str]:
+    """Return the schema of one of these words, in any letter case."""
+    return any_case(literal(*words))
+
+
+def any_case(schema: Schema[T]) -> Schema[T]:
+    """Return a schema that reads text in lower case, and without surrounding space."""
+    return schema.before(_folded)
+
+
+def tagged_by(tag: str, models: Mapping[str, type[M]]) -> Schema[M]:
+    """Return the schema of one of these models, chosen by a key whose value may be in any letter case."""
+
+    def fold_tag(value: Any) -> Any:
+        if isinstance(value, dict) and tag in value:
+            return {**value, tag: _folded(value[tag])}
+        return value
+
+    members = {word: nested(model) for word, model in models.items()}
+    core = core_schema.tagged_union_schema({word: each.core for word, each in members.items()}, tag)
+    # An editor offers only the tags of the members that fit so far, unless they are all listed here.
+    json = any_of(*(each.json for each in members.values())) | {"properties": {tag: literal(*models).json}}
+    return Schema[M](core, json, [model.__name__ for model in models.values()]).before(fold_tag)
+
+
+def text_or_mapping(short: Schema[T], long: Schema[U]) -> Schema[T | U]:
+    """Return the schema of a value with two forms. Only the mistakes of the form that it has are told."""
+    core = core_schema.tagged_union_schema(
+        {"<text>": short.core, "<mapping>": long.core},
+        lambda value: "<mapping>" if isinstance(value, dict) else "<text>",
+    )
+    return Schema(core, {"anyOf": [short.json, long.json]}, long.model_names)
+
+
+def or_globs(paths: Schema[T]) -> Schema[T]:
+    """Let an editor accept a glob or a list of them, in place of a mapping of paths."""
+    return paths.shown_as(any_of(many(GLOB).json, paths.json))
+
+
+def any_of(*choices: JsonSchema) -> JsonSchema:
+    """Return the union of JSON Schemas. The members of one that is a union itself are taken in."""
+    members: list[JsonSchema] = []
+    for choice in choices:
+        members += choice["anyOf"] if list(choice) == ["anyOf"] else [choice]
+    return {"anyOf": members}
+
+
+def _in_any_case(words: tuple[str, ...]) -> JsonSchema:
+    # JSON Schema's patterns have no flag to ignore case, so `no` becomes `[nN][oO]`.
+    spelled = ["".join(f"[{c}{c.upper()}]" if c.isalpha() else f"[{c}]" for c in word) for word in words]
+    message = f"Expected one of: {', '.join(words)}."
+    return {"type": "string", "pattern": f"^({'|'.join(spelled)})$", "patternErrorMessage": message}
+
+
+def _folded(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def tagged_by(key: str) -> BeforeValidator:
-    """Return a validator that lets the key which picks a union's member be written in any letter case."""
-
-    def normalise(value: Any) -> Any:
-        if isinstance(value, dict) and key in value:
-            return {**value, key: keyword(value[key])}
-        return value
-
-    return BeforeValidator(normalise)
-
-
-def _not_blank(text: str) -> str:
+def _trimmed(text: str) -> str:
     if not text.strip():
         raise ValueError("is empty")
-    return text
+    return text.strip()
 
 
 def _glob(text: str) -> str:
@@ -161,27 +170,21 @@ def _number(value: Any) -> int | str:
     return int(number) if number.is_integer() else repr(number)
 
 
-class _OrOne:
-    """Lets the JSON Schema of a list also accept a single item."""
-
-    def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
-        array = handler(schema)
-        return {"anyOf": [array["items"], array]}
-
-
-_ANY_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean"]})
-
-Keyword = Annotated[T, BeforeValidator(keyword)]
-Many = Annotated[list[T], _OrOne(), BeforeValidator(as_list)]
-Verbatim = Annotated[str, _ANY_SCALAR]
-Pattern = Annotated[str, Field(min_length=1), _ANY_SCALAR]
-Text = Annotated[str, AfterValidator(_not_blank), AfterValidator(str.strip), _ANY_SCALAR]
-NameText = Annotated[Text, AfterValidator(_name)]
-GlobText = Annotated[Text, AfterValidator(_glob)]
-PathText = Annotated[Text, AfterValidator(_path)]
-Date = Annotated[Text, AfterValidator(parse_date)]
-Count = Annotated[int, Field(ge=0, le=MAX_WHOLE_NUMBER)]
-Number = Annotated[int | str, BeforeValidator(_number), WithJsonSchema({"type": ["number", "string"]})]
+ANY: Schema[Any] = Schema(core_schema.any_schema(), {})
+STRING: Schema[str] = Schema(core_schema.str_schema(), {"type": "string"})
+VERBATIM = STRING.shown_as(_ANY_SCALAR)
+PATTERN: Schema[str] = Schema(core_schema.str_schema(min_length=1), _ANY_SCALAR)
+TEXT = VERBATIM.after(_trimmed)
+NAME = TEXT.after(_name)
+GLOB = TEXT.after(_glob)
+PATH = TEXT.after(_path)
+DATE = TEXT.after(parse_date)
+COUNT = whole_number(0, MAX_WHOLE_NUMBER)
+NUMBER = ANY.after(_number).shown_as({"type": ["number", "string"]})
+SWITCH: Schema[bool] = Schema(
+    core_schema.bool_schema(),
+    any_of({"type": "boolean"}, _in_any_case(_SWITCH_WORDS), {"type": "integer", "minimum": 0, "maximum": 1}),
+)
 
 
 class PathsModel(Model):
@@ -189,25 +192,24 @@ class PathsModel(Model):
 
     may_be_blank = ("exclude",)
 
-    include: Many[GlobText] = Field(["**"], min_length=1, description="Globs for the files to take in.")
-    exclude: Many[GlobText] = Field([], description="Globs for the files to leave out.")
-    named: Many[NameText] = Field(
-        [], exclude=True, description="Scopes that the config defines, in place of `include`."
+    include = optional(many(GLOB, may_be_empty=False), ["**"], "Globs for the files to take in.")
+    exclude = optional(many(GLOB), [], "Globs for the files to leave out.")
+    named = optional(
+        many(NAME), [], "Scopes that the config defines, in place of `include`.", is_dumped=False
     )
 
     @classmethod
-    def from_shorthand(cls, value: Any) -> Any:
+    def prepare(cls, value: Any) -> Any:
         if value == {}:
             raise ValueError("is empty; `**` means every file")
         return value if isinstance(value, dict) else {"include": value}
 
-    @model_validator(mode="after")
-    def _with_named_scopes(self, info: ValidationInfo) -> Self:
+    def validate(self, validation: Validation) -> None:
         """Put the globs that the names stand for in their place, so that all else sees the real ones."""
-        if "named" not in self.model_fields_set:
-            return self
-        known = info.context.scopes if isinstance(info.context, Validation) else {}
-        if not self.named or "include" in self.model_fields_set:
+        if not self.is_given("named"):
+            return
+        known = validation.scopes
+        if not self.named or self.is_given("include"):
             refuse([(("named",), "takes the place of `include`, and needs a name")])
         refuse(
             (("named", index), f"the config's `scopes` has no `{name}`{did_you_mean(name, known)}")
@@ -217,14 +219,8 @@ class PathsModel(Model):
         scopes = [known[name] for name in self.named]
         if any(scope["exclude"] != scopes[0]["exclude"] for scope in scopes):
             refuse([(("named",), "scopes that exclude different files cannot be joined")])
-        include = list(dict.fromkeys(glob for scope in scopes for glob in scope["include"]))
-        exclude = [*scopes[0]["exclude"], *self.exclude]
-        return self.model_copy(update={"include": include, "exclude": exclude})
+        self.include = list(dict.fromkeys(glob for scope in scopes for glob in scope["include"]))
+        self.exclude = [*scopes[0]["exclude"], *self.exclude]
 
 
-class OrGlobs:
-    """Lets the JSON Schema of a scope also accept a glob or a list of them."""
-
-    def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
-        glob = {"type": ["string", "number", "boolean"]}
-        return {"anyOf": [glob, {"type": "array", "items": glob}, handler(schema)]}
+PATHS = or_globs(nested(PathsModel))

@@ -1,25 +1,27 @@
 """The schemas of decisions, the config file and trust files."""
 
 import re
-from typing import Annotated, Any, Self
-
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from typing import Any, get_args
 
 from adr_ledger.formats.public_keys import openssh_line, parse_public_key
+from adr_ledger.ledger.schema.base import Model, Validation, nested, optional, refuse, required
 from adr_ledger.ledger.schema.fields import (
-    Count,
-    Date,
-    GlobText,
-    Keyword,
-    Many,
-    Model,
-    NameText,
-    OrGlobs,
-    PathsModel,
-    PathText,
-    Text,
+    COUNT,
+    DATE,
+    GLOB,
+    MAX_WHOLE_NUMBER,
+    NAME,
+    PATH,
+    PATHS,
+    SWITCH,
+    TEXT,
+    any_case,
+    any_of,
     as_list,
-    refuse,
+    keyword,
+    many,
+    mapping,
+    whole_number,
 )
 from adr_ledger.model.globs import is_under
 from adr_ledger.model.ledger import SpecProblem, Status
@@ -30,30 +32,39 @@ from adr_ledger.model.policy import NAME_FORMAT
 _CREDENTIAL = r"(?i)(https?|ftps?)://([^/]*@|.*\?)|://[^/@:]*:(?!\d+/).*@|^[^/@:]+:[^/@]*@"
 
 
+def _options_with_reasons(value: Any) -> list[Any]:
+    """Turn an item such as `- Redis: too costly`, which YAML reads as a mapping, back into a sentence."""
+    alternatives = []
+    for item in as_list(value):
+        if isinstance(item, dict):
+            item = "; ".join(f"{option}: {reason}" for option, reason in item.items())
+        alternatives.append(item)
+    return alternatives
+
+
+_ALTERNATIVES = (
+    many(TEXT).before(_options_with_reasons).shown_as(any_of(many(TEXT).json, {"type": ["object", "array"]}))
+)
+
+
 class DecisionModel(Model):
     """One architecture decision. Only the constraints of accepted decisions are enforced."""
 
-    id: NameText = Field(description="A short name that is unique in the ledger.")
-    title: Text = Field(description="The decision in one line.")
-    status: Keyword[Status] = Field(description="Where the decision stands.")
-    date: Date | None = Field(None, description="When it was decided.")
-    context: Text | None = Field(None, description="What led to the decision, in Markdown.")
-    decision: Text | None = Field(None, description="What was decided, in Markdown.")
-    consequences: Text | None = Field(None, description="What follows from it, in Markdown.")
-    alternatives: Many[Text] = Field([], description="What else was considered.")
-    deciders: Many[Text] = Field([], description="Who decided.")
-    tags: Many[NameText] = Field([], description="Labels that its constraints inherit, for `--only`.")
-    supersedes: Many[NameText] = Field(
-        [], description="Decisions that this one replaces once it is accepted."
-    )
-    amends: Many[NameText] = Field([], description="Decisions that this one changes and leaves in force.")
-    review_by: Date | None = Field(None, description="When it is due for another look.")
-    document: PathText | None = Field(
-        None, description="The Markdown, reStructuredText or AsciiDoc file with its prose."
-    )
-    scope: Annotated[PathsModel, OrGlobs()] | None = Field(
-        None, description="The files that the decision governs."
-    )
+    id = required(NAME, "A short name that is unique in the ledger.")
+    title = required(TEXT, "The decision in one line.")
+    status = required(keyword(*get_args(Status)), "Where the decision stands.")
+    date = optional(DATE, None, "When it was decided.")
+    context = optional(TEXT, None, "What led to the decision, in Markdown.")
+    decision = optional(TEXT, None, "What was decided, in Markdown.")
+    consequences = optional(TEXT, None, "What follows from it, in Markdown.")
+    alternatives = optional(_ALTERNATIVES, [], "What else was considered.")
+    deciders = optional(many(TEXT), [], "Who decided.")
+    tags = optional(many(NAME), [], "Labels that its constraints inherit, for `--only`.")
+    supersedes = optional(many(NAME), [], "Decisions that this one replaces once it is accepted.")
+    amends = optional(many(NAME), [], "Decisions that this one changes and leaves in force.")
+    review_by = optional(DATE, None, "When it is due for another look.")
+    document = optional(PATH, None, "The Markdown, reStructuredText or AsciiDoc file with its prose.")
+    scope = optional(PATHS, None, "The files that the decision governs.")
 
     may_be_blank = (
         *("date", "context", "decision", "consequences", "alternatives", "deciders"),
@@ -64,16 +75,8 @@ class DecisionModel(Model):
         "constraints": "constraints have files of their own, each naming its `decision`",
     }
 
-    @field_validator("alternatives", mode="before")
-    @classmethod
-    def _option_with_reason(cls, value: Any) -> Any:
-        """Turn an item such as `- Redis: too costly`, which YAML reads as a mapping, back into a sentence."""
-        alternatives = []
-        for item in as_list(value):
-            if isinstance(item, dict):
-                item = "; ".join(f"{option}: {reason}" for option, reason in item.items())
-            alternatives.append(item)
-        return alternatives
+
+DECISION = nested(DecisionModel)
 
 
 class GrantModel(Model):
@@ -81,9 +84,9 @@ class GrantModel(Model):
 
     may_be_blank = ("edit", "ask", "deny")
 
-    edit: Many[GlobText] = Field([], description="Paths that it may edit.")
-    ask: Many[GlobText] = Field([], description="Paths that it may edit only if a person agrees.")
-    deny: Many[GlobText] = Field([], description="Paths that it may never edit.")
+    edit = optional(many(GLOB), [], "Paths that it may edit.")
+    ask = optional(many(GLOB), [], "Paths that it may edit only if a person agrees.")
+    deny = optional(many(GLOB), [], "Paths that it may never edit.")
 
 
 class SourceModel(Model):
@@ -93,18 +96,15 @@ class SourceModel(Model):
         ("url", "repo"), "the repository's address goes under `git`"
     ) | dict.fromkeys(("ref", "tag", "branch", "version"), "a tag, a branch or a commit goes under `rev`")
 
-    name: NameText = Field(
-        description="The prefix for its ids, made of lower-case letters, digits, `-` and `_`."
-    )
-    git: Text | None = Field(None, description="The address of its repository, with no credential.")
-    rev: NameText | None = Field(None, description="The tag, branch or commit to take from `git`.")
-    path: Text | None = Field(
-        None, description="The policy's folder, in the `git` repository or else from the project's root."
+    name = required(NAME, "The prefix for its ids, made of lower-case letters, digits, `-` and `_`.")
+    git = optional(TEXT, None, "The address of its repository, with no credential.")
+    rev = optional(NAME, None, "The tag, branch or commit to take from `git`.")
+    path = optional(
+        TEXT, None, "The policy's folder, in the `git` repository or else from the project's root."
     )
 
-    @model_validator(mode="before")
     @classmethod
-    def _holds_no_credential(cls, value: Any) -> Any:
+    def prepare(cls, value: Any) -> Any:
         """Refuse a credential under any key, before another mistake's message can repeat it."""
         texts = value.values() if isinstance(value, dict) else [value]
         if any(re.search(_CREDENTIAL, str(text)) for text in texts):
@@ -112,15 +112,23 @@ class SourceModel(Model):
             raise ValueError(f"the config is committed, so {advice}")
         return value
 
-    @model_validator(mode="after")
-    def _names_one_source(self) -> Self:
+    def validate(self, validation: Validation) -> None:
         problems: list[SpecProblem] = []
         if not re.fullmatch(NAME_FORMAT, self.name):
             problems.append((("name",), "expected lower-case letters, digits, `-` and `_`"))
         if not (self.git or self.path) or bool(self.git) != bool(self.rev):
             problems.append(((), "expected `git` with `rev`, or `path`"))
         refuse(problems)
-        return self
+
+
+def _each_policy_once(sources: list[SourceModel]) -> list[SourceModel]:
+    names = [source.name for source in sources]
+    refuse(
+        ((index, "name"), f"`{name}` is doubled; a project has one version of a policy")
+        for index, name in enumerate(names)
+        if name in names[:index]
+    )
+    return sources
 
 
 class ConfigModel(Model):
@@ -128,46 +136,25 @@ class ConfigModel(Model):
 
     may_be_blank = ("project", "extends")
 
-    project: NameText | None = Field(
-        None, description="The project's name in witnesses. It defaults to the root folder's name."
-    )
-    decisions: Many[PathText] = Field(
-        ["decisions"], min_length=1, description="The folders of the decisions."
-    )
-    constraints: Many[PathText] = Field(
-        ["constraints"], min_length=1, description="The folders of the constraints."
-    )
-    max_waiver_days: Count = Field(
-        365, description="A new waiver that lasts longer than this needs a decision."
-    )
-    keep_witnesses: Annotated[Count, Field(ge=1)] | None = Field(
+    project = optional(NAME, None, "The project's name in witnesses. It defaults to the root folder's name.")
+    decisions = optional(many(PATH, may_be_empty=False), ["decisions"], "The folders of the decisions.")
+    constraints = optional(many(PATH, may_be_empty=False), ["constraints"], "The folders of the constraints.")
+    max_waiver_days = optional(COUNT, 365, "A new waiver that lasts longer than this needs a decision.")
+    keep_witnesses = optional(
+        whole_number(1, MAX_WHOLE_NUMBER),
         None,
-        description="How many local witnesses to keep. Without it, none is removed.",
+        "How many local witnesses to keep. Without it, none is removed.",
     )
-    scopes: dict[NameText, Annotated[PathsModel, OrGlobs()]] = Field(
-        {}, description="Named sets of paths, for use as `scope: {named: NAME}`."
+    scopes = optional(mapping(NAME, PATHS), {}, "Named sets of paths, for use as `scope: {named: NAME}`.")
+    extends = optional(
+        many(nested(SourceModel)).after(_each_policy_once), [], "The policies whose rules hold here too."
     )
-    extends: Many[SourceModel] = Field([], description="The policies whose rules hold here too.")
-    other_ledgers: Many[GlobText] = Field(
-        [], description="Subfolders with ledgers of their own, which reports need not point out."
+    other_ledgers = optional(
+        many(GLOB), [], "Subfolders with ledgers of their own, which reports need not point out."
     )
-    agents: dict[NameText, GrantModel] | None = Field(
-        None, description="What each coding agent may edit, by name."
-    )
+    agents = optional(mapping(NAME, nested(GrantModel)), None, "What each coding agent may edit, by name.")
 
-    @field_validator("extends")
-    @classmethod
-    def _each_policy_once(cls, sources: list[SourceModel]) -> list[SourceModel]:
-        names = [source.name for source in sources]
-        refuse(
-            ((index, "name"), f"`{name}` is doubled; a project has one version of a policy")
-            for index, name in enumerate(names)
-            if name in names[:index]
-        )
-        return sources
-
-    @model_validator(mode="after")
-    def _folders_are_apart(self) -> Self:
+    def validate(self, validation: Validation) -> None:
         folders = [(key, folder) for key in ("decisions", "constraints") for folder in getattr(self, key)]
         problems = []
         for index, (key, folder) in enumerate(folders):
@@ -176,31 +163,28 @@ class ConfigModel(Model):
                 message = "each folder of the ledger is below the root and outside the others"
                 problems.append(((key,), message))
         refuse(problems)
-        return self
 
 
-PublicKey = Annotated[Text, AfterValidator(lambda text: openssh_line(parse_public_key(text)))]
+_PUBLIC_KEY = TEXT.after(lambda text: openssh_line(parse_public_key(text)))
 
 
 class TrustedKeyModel(Model):
     """One public key, and what it is trusted for."""
 
-    name: NameText = Field(description="Whose key it is.")
-    key: PublicKey = Field(description="An Ed25519 or ECDSA P-256 public key, as an OpenSSH line or PEM.")
-    roles: Many[Keyword[NameText]] = Field(
-        min_length=1,
-        description="`witness` signs runs, `approver` signs loosenings, and any other role signs reviews.",
+    name = required(NAME, "Whose key it is.")
+    key = required(_PUBLIC_KEY, "An Ed25519 or ECDSA P-256 public key, as an OpenSSH line or PEM.")
+    roles = required(
+        many(any_case(NAME), may_be_empty=False),
+        "`witness` signs runs, `approver` signs loosenings, and any other role signs reviews.",
     )
-    project: NameText | None = Field(None, description="The one project that it may sign for.")
-    valid_from: Date | None = Field(None, description="The first day on which it may sign (UTC).")
-    valid_until: Date | None = Field(None, description="The last day on which it may sign (UTC).")
-    revoked: bool = Field(False, description="Reject everything that this key signed, whatever its date.")
+    project = optional(NAME, None, "The one project that it may sign for.")
+    valid_from = optional(DATE, None, "The first day on which it may sign (UTC).")
+    valid_until = optional(DATE, None, "The last day on which it may sign (UTC).")
+    revoked = optional(SWITCH, False, "Reject everything that this key signed, whatever its date.")
 
-    @model_validator(mode="after")
-    def _is_ever_valid(self) -> Self:
+    def validate(self, validation: Validation) -> None:
         if self.valid_from and self.valid_until and self.valid_until < self.valid_from:
             refuse([(("valid_until",), "is before `valid_from`")])
-        return self
 
 
 class TrustModel(Model):
@@ -208,4 +192,4 @@ class TrustModel(Model):
 
     may_be_blank = ("keys",)
 
-    keys: Many[TrustedKeyModel] = Field([], description="One entry for each public key.")
+    keys = optional(many(nested(TrustedKeyModel)), [], "One entry for each public key.")

@@ -2,12 +2,24 @@
 
 import re
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import AfterValidator, Field, PlainValidator
-
+from adr_ledger.ledger.schema.base import MissingKey, optional, required
 from adr_ledger.ledger.schema.checks import CheckModel, Limits
-from adr_ledger.ledger.schema.fields import Count, Keyword, Many, MissingKey, PathText, Text, as_list
+from adr_ledger.ledger.schema.fields import (
+    ANY,
+    COUNT,
+    PATH,
+    STRING,
+    SWITCH,
+    TEXT,
+    any_of,
+    as_list,
+    keyword,
+    literal,
+    many,
+    mapping,
+)
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import UNIT, SpecProblem
 
@@ -78,27 +90,25 @@ def _layer(value: Any) -> str | list[str] | dict[str, list[str]]:
     return names if isinstance(value, list) else names[0]
 
 
-ModuleText = Annotated[Text, AfterValidator(_module_name)]
-_OwnModuleText = Annotated[Text, AfterValidator(_own_module_name)]
-_LayerField = Annotated[
-    Any,
-    PlainValidator(_layer, json_schema_input_type=str | list[str] | dict[Literal["open"], str | list[str]]),
-]
+MODULE = TEXT.after(_module_name)
+_OWN_MODULE = TEXT.after(_own_module_name)
+_MEMBERS = many(STRING)
+_LAYER = ANY.after(_layer).shown_as(any_of(_MEMBERS.json, mapping(STRING, _MEMBERS).json))
 
 
 class _GraphCheck(CheckModel):
     """The keys that `imports`, `layers` and `cycles` share."""
 
-    ignore: Many[Annotated[Text, AfterValidator(_import_edge)]] = Field(
-        [], description="Imports to leave out, each written `importer -> imported`."
+    ignore = optional(
+        many(TEXT.after(_import_edge)), [], "Imports to leave out, each written `importer -> imported`."
     )
-    type_only: Keyword[Literal["include", "ignore"]] = Field(
-        "include", description="What to do with imports that serve only type checking."
+    type_only = optional(
+        keyword("include", "ignore"), "include", "What to do with imports that serve only type checking."
     )
-    lazy: Keyword[Literal["include", "ignore"]] = Field(
-        "include", description="What to do with imports inside functions, and dynamic ones."
+    lazy = optional(
+        keyword("include", "ignore"), "include", "What to do with imports inside functions, and dynamic ones."
     )
-    roots: Many[PathText] = Field([], description="More folders that hold top-level Python packages.")
+    roots = optional(many(PATH), [], "More folders that hold top-level Python packages.")
 
 
 class ImportsCheck(Limits, _GraphCheck):
@@ -106,16 +116,14 @@ class ImportsCheck(Limits, _GraphCheck):
 
     verbs = ("forbid", "allow")
 
-    type: Literal["imports"]
-    forbid: Many[ModuleText] = Field([], description="Each import of one of these modules is a finding.")
-    allow: Many[ModuleText] = Field(
-        [], description="Each import of anything else is a finding. `$stdlib` names the standard library."
+    type = required(literal("imports"))
+    forbid = optional(many(MODULE), [], "Each import of one of these modules is a finding.")
+    allow = optional(
+        many(MODULE), [], "Each import of anything else is a finding. `$stdlib` names the standard library."
     )
-    count: Many[ModuleText] = Field([], description="Count the imports of these modules.")
-    except_: Many[ModuleText] = Field(
-        [], alias="except", description="Modules that `forbid` or `count` leaves out."
-    )
-    transitive: bool = Field(False, description="Also follow chains of imports through the whole project.")
+    count = optional(many(MODULE), [], "Count the imports of these modules.")
+    except_ = optional(many(MODULE), [], "Modules that `forbid` or `count` leaves out.")
+    transitive = optional(SWITCH, False, "Also follow chains of imports through the whole project.")
 
     def problems(self) -> Iterator[SpecProblem]:
         sought = self.forbid or self.count
@@ -132,18 +140,18 @@ class LayersCheck(_GraphCheck):
 
     counts_findings = True
 
-    type: Literal["layers"]
-    layers: Many[_LayerField] = Field(
-        min_length=1,
-        description="The layers, highest first. Each is a module, a list of modules, or `{open: [a, b]}`.",
+    type = required(literal("layers"))
+    layers = required(
+        many(_LAYER, may_be_empty=False),
+        "The layers, highest first. Each is a module, a list of modules, or `{open: [a, b]}`.",
     )
-    within: Many[_OwnModuleText] = Field(
-        [], description="The modules that contain the layers. Each is checked separately."
+    within = optional(
+        many(_OWN_MODULE), [], "The modules that contain the layers. Each is checked separately."
     )
-    optional: Many[_OwnModuleText] = Field([], description="Layers that need not exist.")
-    exhaustive: bool = Field(False, description="Each child of `within` must be in a layer.")
-    unlayered: Many[_OwnModuleText] = Field([], description="Children that `exhaustive` leaves out.")
-    transitive: bool = Field(True, description="Also follow chains of imports through the whole project.")
+    optional_ = optional(many(_OWN_MODULE), [], "Layers that need not exist.")
+    exhaustive = optional(SWITCH, False, "Each child of `within` must be in a layer.")
+    unlayered = optional(many(_OWN_MODULE), [], "Children that `exhaustive` leaves out.")
+    transitive = optional(SWITCH, True, "Also follow chains of imports through the whole project.")
 
     def problems(self) -> Iterator[SpecProblem]:
         members: list[str] = []
@@ -161,7 +169,7 @@ class LayersCheck(_GraphCheck):
             yield ("exhaustive",), MissingKey("needs `within`, to say whose children must be in a layer")
         if self.unlayered and not self.exhaustive:
             yield ("unlayered",), "goes with `exhaustive: true`"
-        for index, name in enumerate(self.optional):
+        for index, name in enumerate(self.optional_):
             if name not in members:
                 yield ("optional", index), f"`{name}` is not one of the layers"
 
@@ -171,15 +179,16 @@ class CyclesCheck(_GraphCheck):
 
     counts_findings = True
 
-    type: Literal["cycles"]
-    among: Many[_OwnModuleText] = Field(
-        min_length=1, description="The modules whose children are checked. `.` stands for the top level."
+    type = required(literal("cycles"))
+    among = required(
+        many(_OWN_MODULE, may_be_empty=False),
+        "The modules whose children are checked. `.` stands for the top level.",
     )
-    recursive: bool = Field(False, description="Also check the children of each child, and so on down.")
-    depth: Count | None = Field(None, description="How many more levels `recursive` goes down.")
-    skip: Many[_OwnModuleText] = Field([], description="Modules that `recursive` does not look inside.")
-    transitive: bool = Field(True, description="Also follow chains through files outside the children.")
-    files: bool = Field(False, description="Look for cycles between single files, in any folder.")
+    recursive = optional(SWITCH, False, "Also check the children of each child, and so on down.")
+    depth = optional(COUNT, None, "How many more levels `recursive` goes down.")
+    skip = optional(many(_OWN_MODULE), [], "Modules that `recursive` does not look inside.")
+    transitive = optional(SWITCH, True, "Also follow chains through files outside the children.")
+    files = optional(SWITCH, False, "Look for cycles between single files, in any folder.")
 
     def problems(self) -> Iterator[SpecProblem]:
         if self.files and self.recursive:

@@ -2,42 +2,44 @@
 
 import re
 from collections.abc import Iterator
-from typing import Annotated, Literal, Self
+from typing import Any
 
-from pydantic import (
-    AfterValidator,
-    Discriminator,
-    Field,
-    SerializerFunctionWrapHandler,
-    Tag,
-    model_serializer,
-    model_validator,
-)
-
-from adr_ledger.ledger.schema.checks import CheckModel, Limits
-from adr_ledger.ledger.schema.fields import (
-    Count,
-    GlobText,
-    Keyword,
-    Many,
+from adr_ledger.ledger.schema.base import (
     MissingKey,
     Model,
-    PathText,
-    Pattern,
-    Text,
+    Schema,
+    Validation,
+    nested,
+    optional,
     refuse,
+    required,
 )
-from adr_ledger.ledger.schema.graph_checks import MAX_NAME_LENGTH, MAX_WILDCARDS, ModuleText
+from adr_ledger.ledger.schema.checks import CheckModel, Limits
+from adr_ledger.ledger.schema.fields import (
+    COUNT,
+    GLOB,
+    PATH,
+    PATTERN,
+    STRING,
+    SWITCH,
+    TEXT,
+    keyword,
+    literal,
+    many,
+    mapping,
+    text_or_mapping,
+)
+from adr_ledger.ledger.schema.graph_checks import MAX_NAME_LENGTH, MAX_WILDCARDS, MODULE
 from adr_ledger.model.ledger import SpecProblem
 
-_Kind = Literal[
+_KIND = keyword(
     "type", "class", "interface", "record", "enum", "struct", "trait",
     "function", "method", "constructor", "field", "property",
-]  # fmt: skip
-_Visibility = Literal["public", "protected", "internal", "package", "private"]
-_Quality = Literal[
+)  # fmt: skip
+_VISIBILITY = keyword("public", "protected", "internal", "package", "private")
+_QUALITY = keyword(
     "abstract", "static", "async", "final", "nested", "anonymous", "implicit", "annotation", "init"
-]
+)
 
 
 def _within_limits(text: str) -> str:
@@ -67,12 +69,11 @@ def _full_name(text: str) -> str:
     return _within_limits(name)
 
 
-_SimpleName = Annotated[Text, AfterValidator(_simple_name)]
-_FullName = Annotated[Text, AfterValidator(_full_name)]
-_BY_SHAPE = Discriminator(lambda value: "<mapping>" if isinstance(value, dict | Model) else "<text>")
-_Nested = Annotated["SymbolConditionModel", Tag("<mapping>")]
-_Reference = Annotated[Annotated[_FullName, Tag("<text>")] | _Nested, _BY_SHAPE]
-_Parameters = Annotated[Annotated[Count, Tag("<text>")] | _Nested, _BY_SHAPE]
+_SIMPLE_NAME = TEXT.after(_simple_name)
+_FULL_NAME = TEXT.after(_full_name)
+_CONDITION: Schema["SymbolConditionModel"] = nested("SymbolConditionModel")
+_REFERENCE = text_or_mapping(_FULL_NAME, _CONDITION)
+_PARAMETERS = text_or_mapping(COUNT, _CONDITION)
 
 
 class SymbolConditionModel(Model):
@@ -85,49 +86,40 @@ class SymbolConditionModel(Model):
         "namespace": "write `in`",
     }
 
-    kind: Many[Keyword[_Kind]] = Field([], description="What it is, where `type` covers every kind of type.")
-    name: Many[_SimpleName] = Field([], description="Its name, with `*` for any text.")
-    matches: Many[Pattern] = Field([], description="An RE2 expression that is found in its name.")
-    loosely: bool = Field(False, description="Let `name` ignore letter case, `-` and `_`.")
-    in_: Many[ModuleText] = Field(
-        [], alias="in", description="Its module, or a module that contains that one."
+    kind = optional(many(_KIND), [], "What it is, where `type` covers every kind of type.")
+    name = optional(many(_SIMPLE_NAME), [], "Its name, with `*` for any text.")
+    matches = optional(many(PATTERN), [], "An RE2 expression that is found in its name.")
+    loosely = optional(SWITCH, False, "Let `name` ignore letter case, `-` and `_`.")
+    in_ = optional(many(MODULE), [], "Its module, or a module that contains that one.")
+    path = optional(many(GLOB), [], "A glob that its file matches.")
+    visibility = optional(many(_VISIBILITY), [], "Its visibility, written or by default.")
+    is_ = optional(many(_QUALITY), [], "A modifier, written or implied.")
+    extends = optional(many(_REFERENCE), [], "A type that it extends or implements, directly or not.")
+    annotated = optional(many(_REFERENCE), [], "An annotation, attribute or decorator that it has.")
+    with_ = optional(
+        mapping(STRING, TEXT), {}, "Under `annotated`, the arguments by name or position. `*` is any text."
     )
-    path: Many[GlobText] = Field([], description="A glob that its file matches.")
-    visibility: Many[Keyword[_Visibility]] = Field([], description="Its visibility, written or by default.")
-    is_: Many[Keyword[_Quality]] = Field([], alias="is", description="A modifier, written or implied.")
-    extends: Many[_Reference] = Field(
-        [], description="A type that it extends or implements, directly or not."
-    )
-    annotated: Many[_Reference] = Field([], description="An annotation, attribute or decorator that it has.")
-    with_: dict[str, Text] = Field(
-        {}, alias="with", description="Under `annotated`, the arguments by name or position. `*` is any text."
-    )
-    type: Many[_Reference] = Field([], description="Its type or return type, or a type argument of that.")
-    raw_type: Many[_Reference] = Field([], description="Its type or return type, without the type arguments.")
-    of: Many[_Reference] = Field([], description="Under `extends` or `type`, one of the type arguments.")
-    parameters: Many[_Parameters] = Field(
-        [], description="How many parameters it has, or a condition that one meets."
-    )
-    owner: Many[_Reference] = Field([], description="The type that declares it.")
-    has: Many[_Nested] = Field([], description="A member that it declares.")
-    uses: Many[_Reference] = Field([], description="A module, type or member that it refers to.")
-    not_: Many[_Nested] = Field([], alias="not", description="None of these conditions holds.")
-    any: Many[_Nested] = Field([], description="One of these conditions holds.")
-    all: Many[_Nested] = Field([], description="Each of these conditions holds.")
+    type = optional(many(_REFERENCE), [], "Its type or return type, or a type argument of that.")
+    raw_type = optional(many(_REFERENCE), [], "Its type or return type, without the type arguments.")
+    of = optional(many(_REFERENCE), [], "Under `extends` or `type`, one of the type arguments.")
+    parameters = optional(many(_PARAMETERS), [], "How many parameters it has, or a condition that one meets.")
+    owner = optional(many(_REFERENCE), [], "The type that declares it.")
+    has = optional(many(_CONDITION), [], "A member that it declares.")
+    uses = optional(many(_REFERENCE), [], "A module, type or member that it refers to.")
+    not_ = optional(many(_CONDITION), [], "None of these conditions holds.")
+    any = optional(many(_CONDITION), [], "One of these conditions holds.")
+    all = optional(many(_CONDITION), [], "Each of these conditions holds.")
 
-    @model_validator(mode="after")
-    def _says_something(self) -> Self:
-        given = self.model_fields_set - {"loosely"}
+    def validate(self, validation: Validation) -> None:
+        given = vars(self).keys() - {"loosely"}
         refuse(((key.rstrip("_"),), "is empty") for key in sorted(given) if not getattr(self, key))
         if not given:
             refuse([((), MissingKey("needs a key, such as `kind` or `name`"))])
         if self.loosely and not self.name:
             refuse([(("loosely",), "goes with `name`")])
-        return self
 
-    @model_serializer(mode="wrap")
-    def _only_given_keys(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        return {key: value for key, value in dump(self).items() if value}
+    def dump(self, *, defaults: bool = True) -> dict[str, Any]:
+        return super().dump(defaults=False)  # a condition has many keys, and few of them are ever given
 
 
 class SymbolsCheck(Limits, CheckModel):
@@ -135,19 +127,17 @@ class SymbolsCheck(Limits, CheckModel):
 
     verbs = ("must", "forbid")
 
-    type: Literal["symbols"]
-    that: SymbolConditionModel | None = Field(
-        None, description="Which declarations are the subjects. The default is all."
+    type = required(literal("symbols"))
+    that = optional(_CONDITION, None, "Which declarations are the subjects. The default is all.")
+    must = optional(_CONDITION, None, "Each subject that fails this is a finding.")
+    forbid = optional(many(_CONDITION), [], "Each subject that meets one of these is a finding.")
+    count = optional(many(_CONDITION), [], "Count the subjects that meet one of these.")
+    supertypes = optional(
+        mapping(_FULL_NAME, many(_FULL_NAME)),
+        {},
+        "The supertypes of each type that comes from outside the project.",
     )
-    must: SymbolConditionModel | None = Field(None, description="Each subject that fails this is a finding.")
-    forbid: Many[SymbolConditionModel] = Field(
-        [], description="Each subject that meets one of these is a finding."
-    )
-    count: Many[SymbolConditionModel] = Field([], description="Count the subjects that meet one of these.")
-    supertypes: dict[_FullName, Many[_FullName]] = Field(
-        {}, description="The supertypes of each type that comes from outside the project."
-    )
-    roots: Many[PathText] = Field([], description="More folders that hold top-level Python packages.")
+    roots = optional(many(PATH), [], "More folders that hold top-level Python packages.")
 
     def problems(self) -> Iterator[SpecProblem]:
         yield from super().problems()

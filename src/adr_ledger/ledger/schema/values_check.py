@@ -1,21 +1,10 @@
 """The schema of the `values` check and of its sources."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
-
-from adr_ledger.ledger.schema.checks import CheckModel, CodePatternField, DataFormat, LanguageName
-from adr_ledger.ledger.schema.fields import (
-    Many,
-    MissingKey,
-    Model,
-    OrGlobs,
-    PathsModel,
-    Pattern,
-    Text,
-    refuse,
-)
+from adr_ledger.ledger.schema.base import MissingKey, Model, Validation, nested, optional, refuse, required
+from adr_ledger.ledger.schema.checks import CODE_PATTERN, DATA_FORMAT, LANGUAGE, CheckModel
+from adr_ledger.ledger.schema.fields import PATHS, PATTERN, SWITCH, TEXT, literal, many
 from adr_ledger.model.ledger import SpecProblem
 
 _KINDS = ("text", "code", "data", "keys", "path", "content")
@@ -26,30 +15,24 @@ class ValueSourceModel(Model):
 
     refused_keys = {"scope": "the values of `each` come from the constraint's own `scope`"}
 
-    text: Many[Pattern] = Field(
-        [], description="RE2 expressions. Each match gives its first group, or else all of itself."
+    text = optional(
+        many(PATTERN), [], "RE2 expressions. Each match gives its first group, or else all of itself."
     )
-    multiline: bool = Field(False, description="Let `\\s` and negated classes in `text` cross lines.")
-    outside: Many[Pattern] = Field(
-        [], description="Patterns for regions that `text` skips, such as comments."
+    multiline = optional(SWITCH, False, "Let `\\s` and negated classes in `text` cross lines.")
+    outside = optional(many(PATTERN), [], "Patterns for regions that `text` skips, such as comments.")
+    code = optional(
+        many(CODE_PATTERN), [], "ast-grep patterns. Each match gives `$VALUE`, or the items of `$$$VALUE`."
     )
-    code: Many[CodePatternField] = Field(
-        [], description="ast-grep patterns. Each match gives `$VALUE`, or the items of `$$$VALUE`."
-    )
-    language: LanguageName | None = Field(None, description="The language of `code`.")
-    data: Text | None = Field(None, description="A JSONPath. It gives what it selects, or a list's items.")
-    keys: Text | None = Field(None, description="A JSONPath. It gives the keys of the mappings it selects.")
-    format: DataFormat | None = Field(None, description="How to read the files, if their names do not tell.")
-    path: Many[Text] = Field([], description="Globs. Each path that fits gives what `{value}` stands for.")
-    content: bool = Field(False, description="Each whole file is a value.")
-    extract: Pattern | None = Field(
-        None, description="An RE2 expression that cuts each value down to its first group."
-    )
+    language = optional(LANGUAGE, None, "The language of `code`.")
+    data = optional(TEXT, None, "A JSONPath. It gives what it selects, or a list's items.")
+    keys = optional(TEXT, None, "A JSONPath. It gives the keys of the mappings it selects.")
+    format = optional(DATA_FORMAT, None, "How to read the files, if their names do not tell.")
+    path = optional(many(TEXT), [], "Globs. Each path that fits gives what `{value}` stands for.")
+    content = optional(SWITCH, False, "Each whole file is a value.")
+    extract = optional(PATTERN, None, "An RE2 expression that cuts each value down to its first group.")
 
-    @model_validator(mode="after")
-    def _has_one_kind(self) -> Self:
+    def validate(self, validation: Validation) -> None:
         refuse(self._problems())
-        return self
 
     def _problems(self) -> Iterator[SpecProblem]:
         if sum(bool(getattr(self, kind)) for kind in _KINDS) != 1:
@@ -70,9 +53,7 @@ class SecondSource(ValueSourceModel):
 
     refused_keys = {}
 
-    scope: Annotated[PathsModel, OrGlobs()] | None = Field(
-        None, description="The files to read, if not those of `each`."
-    )
+    scope = optional(PATHS, None, "The files to read, if not those of `each`.")
 
 
 class ValuesCheck(CheckModel):
@@ -81,13 +62,13 @@ class ValuesCheck(CheckModel):
     verbs = ("in_", "not_in", "same_as", "unique")
     counts_findings = True
 
-    type: Literal["values"]
-    each: ValueSourceModel = Field(description="The values to check, in the constraint's scope.")
-    in_: SecondSource | None = Field(None, alias="in", description="Each value must be among these.")
-    not_in: SecondSource | None = Field(None, description="No value may be among these.")
-    same_as: SecondSource | None = Field(None, description="Both sources must give the same values.")
-    unique: bool = Field(False, description="No value may be written twice.")
-    loosely: bool = Field(False, description="Ignore letter case, `-`, `_`, `/` and spaces.")
+    type = required(literal("values"))
+    each = required(nested(ValueSourceModel), "The values to check, in the constraint's scope.")
+    in_ = optional(nested(SecondSource), None, "Each value must be among these.")
+    not_in = optional(nested(SecondSource), None, "No value may be among these.")
+    same_as = optional(nested(SecondSource), None, "Both sources must give the same values.")
+    unique = optional(SWITCH, False, "No value may be written twice.")
+    loosely = optional(SWITCH, False, "Ignore letter case, `-`, `_`, `/` and spaces.")
 
     def problems(self) -> Iterator[SpecProblem]:
         if not (self.in_ or self.not_in or self.same_as or self.unique):
