@@ -1,4 +1,4 @@
-"""Every other command that a user waits for, with the whole ledger and a warm cache."""
+"""Every other command that a user waits for, with a warm cache."""
 
 import asyncio
 import json
@@ -6,57 +6,22 @@ import shutil
 import statistics
 import time
 
-from fetching import ADR_BIN, BENCH
+from edit_hook import hook
+from fetching import ADR_BIN, BENCH, git
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
-from projects import Project
+from projects import DECISION, Folder, Project, constraint
 from timing import Case, interleaved, ms, output_of, table
 
 REPORTS = ["json", "markdown", "html", "sarif", "github", "gitlab", "junit", "badge", "oscal"]
 RECORDS = 200
-
-
-def _hook(project, event, **fields):
-    payload = {"hook_event_name": event, "session_id": project.name, "cwd": str(project.root), **fields}
-    return project.step(ADR_BIN / "adr-ledger", "hook", "claude", stdin=json.dumps(payload))
-
-
-def edit_hook(project, path, content, answers):
-    """The hook always exits 0, and is quickest when it gives up, so its answer is checked first."""
-    edit = {"file_path": str(project.root / path), "content": content}
-    step = _hook(project, "PreToolUse", tool_name="Write", tool_input=edit)
-    output = json.loads(output_of(step) or "{}").get("hookSpecificOutput", {})
-    if output.get("permissionDecision") not in answers:
-        raise SystemExit(f"{project.name}: the hook's answer on {path} is not one of {answers}: {output}")
-    return step
-
-
-def _edit_hook(project, added, answer=None):
-    content = (project.root / project.edited).read_text() + added
-    return edit_hook(project, project.edited, content, [answer])
-
-
-def _quick_cases(project):
-    return {
-        "bare start of Python": Case([project.step(ADR_BIN / "python", "-c", "pass")]),
-        "--version": Case([project.adr("--version")]),
-        "--help": Case([project.adr("--help")]),
-        "for PATH": Case([project.adr("for", project.edited)]),
-        "edit hook, let through": Case([_edit_hook(project, "total = 1\n")]),
-        "edit hook, denied": Case([_edit_hook(project, project.forbidden, "deny")]),
-        "edit hook, a standard import added": Case([_edit_hook(project, "import colorsys\n")]),
-        "edit hook, a third-party import added": Case([_edit_hook(project, "import tabulate\n")]),
-        "edit hook, an import of a higher layer, denied": Case(
-            [_edit_hook(project, f"import {project.layers[0]}\n", "deny")]
-        ),
-        "edit hook, an own import added": Case(
-            [_edit_hook(project, f"import {project.layers[-1]} as own\n")]
-        ),
-    }
+POLICY_RULES = 30
 
 
 def _cases(project):
     commands = [
+        "--version",
+        "--help",
         "validate",
         "validate --base main",
         "validate --rev HEAD",
@@ -64,16 +29,50 @@ def _cases(project):
         "coverage",
         "backlog",
         "list",
+        "show D1",
+        "doctor",
+        "suggest",
+        "graph",
+        "graph --imports",
         "verify",
         "verify --against . --recheck",
     ]
-    cases = {command: Case([project.adr(*command.split())]) for command in commands}
-    cases["query (findings by constraint)"] = Case(
-        [project.adr("query", "select count(*) from findings group by constraint_id")]
-    )
-    cases["session start hook"] = Case([_hook(project, "SessionStart", source="startup")])
-    cases["stop hook"] = Case([_hook(project, "Stop", stop_hook_active=False)])
-    return cases
+    steps = {"bare start of Python": project.bare_start()}
+    steps |= {command: project.adr(*command.split()) for command in commands}
+    steps |= {
+        "for PATH": project.adr("for", project.edited),
+        "try (an import rule)": project.adr("try", "{type: imports, forbid: pickle}"),
+        "query (findings)": project.adr("query", "select count(*) from findings group by constraint_id"),
+        "session start hook": hook(project, "SessionStart", source="startup"),
+        "stop hook": hook(project, "Stop", stop_hook_active=False),
+    }
+    return {label: Case([step]) for label, step in steps.items()}
+
+
+def _policy_cases(project):
+    """Return the cases of a policy's author and of a project that takes the policy up."""
+    policy = Folder("policy", lambda root: (root / "README.md").write_text("A policy.\n"))
+    rules = [
+        constraint(
+            f"rule-{n}",
+            {"type": "imports", "forbid": f"banned_{n}"},
+            scope="*.py",
+            examples={"bad": {"path": "a.py", "text": f"import banned_{n}"}},
+        )
+        for n in range(POLICY_RULES)
+    ]
+    policy.write_ledger(rules)
+    git(policy.root, "tag", "--force", "v1")
+
+    def extend():
+        shutil.rmtree(project.root / ".adr/extends", ignore_errors=True)
+        extends = {"name": "acme", "git": str(policy.root), "rev": "v1"}
+        project.write(".adr/config.yaml", json.dumps({"extends": extends}))
+
+    return {
+        f"test (a policy of {POLICY_RULES} rules)": Case([policy.adr("test", statuses=(0,))]),
+        "update (that policy)": Case([project.adr("update")], extend),
+    }
 
 
 def _import_case(project):
@@ -86,7 +85,7 @@ def _import_case(project):
 
     def undo():
         shutil.rmtree(project.root / "decisions")
-        project.write("decisions/1.yaml", "id: D1\ntitle: The rules that are timed\nstatus: accepted\n")
+        project.write("decisions/1.yaml", DECISION)
 
     return {f"import ({RECORDS} records)": Case([project.adr("import", "records")], undo)}
 
@@ -94,7 +93,7 @@ def _import_case(project):
 async def _mcp_calls(project, rounds):
     calls = {
         "rules_for": {"paths": [project.edited]},
-        "check_edit": {"path": project.edited, "content": project.forbidden},
+        "check_edit": {"path": project.edited, "content": project.rules["forbidden"]},
         "read_decision": {"id": "D1"},
         "validate": {},
         "coverage": {},
@@ -119,15 +118,10 @@ def every_command(names, rounds):
     columns = {}
     for name in names:
         project = Project(name)
-        project.write_ledger(project.constraints())
+        project.write_ledger(project.native_ledger())
         output_of(project.adr("validate"))
-        quick = interleaved(_quick_cases(project), 7 * rounds)
-        bare = quick["bare start of Python"]
         took = interleaved(_cases(project), rounds) | asyncio.run(_mcp_calls(project, rounds))
-        took |= interleaved(_import_case(project), rounds)
-        columns[name] = {
-            label: f"{ms(seconds)} ({seconds / bare:.1f} starts)" for label, seconds in quick.items()
-        }
-        columns[name] |= {label: ms(seconds) for label, seconds in took.items()}
-    rows = [[label, *(column[label] for column in columns.values())] for label in columns[names[0]]]
+        took |= interleaved(_policy_cases(project), rounds)
+        columns[name] = took | interleaved(_import_case(project), rounds)
+    rows = [[label, *(ms(column[label]) for column in columns.values())] for label in columns[names[0]]]
     table("Every command, warm, in milliseconds", ["", *names], rows)

@@ -1,11 +1,15 @@
-"""How the time grows with the files, the constraints, the findings and the stored runs."""
+"""How time and memory grow with the files, the constraints, the findings and the stored runs."""
 
 import json
 import shutil
 
-from fetching import repository, unpack_wheel
-from projects import Project, constraint
+import targets
+from fetching import unpack_wheel
+from projects import Folder, Project, constraint
+from setups import DJANGO, SETUPS
 from timing import Case, interleaved, ms, output_of, peak_megabytes, table
+
+MANY_FILES = 200_000
 
 
 def _cold_and_edited(project, constraints, rounds, *options):
@@ -16,7 +20,7 @@ def _cold_and_edited(project, constraints, rounds, *options):
 
 
 def _ten_djangos(root):
-    unpack_wheel("django", root)
+    unpack_wheel(DJANGO, root)
     for number in range(9):
         copy = shutil.copytree(root / "django", root / f"copy{number}")
         for file in copy.rglob("*.py"):  # equal files would share one cache entry
@@ -47,11 +51,10 @@ def _varied(each, copy):
 
 def validating(rounds):
     django = Project("django")
-    rules = django.constraints()
-    many_findings = [
-        constraint("many", {"type": "text", "forbid": r"\b(self|return|def|if|the|in|import|for|is|a|to)\b"})
-    ]
-    ten = Project("ten-djangos", repository("ten-djangos", _ten_djangos), like="django")
+    rules = django.native_ledger()
+    common_words = r"\b(self|return|def|if|the|in|import|for|is|a|to)\b"
+    many_findings = django.numbered("text", [{"forbid": common_words}])
+    ten = Project("ten-djangos", SETUPS["django"]._replace(fill=_ten_djangos))
     took = {
         "Django": _cold_and_edited(django, rules, rounds),
         "ten times the files": _cold_and_edited(ten, rules, rounds),
@@ -78,11 +81,46 @@ def validating(rounds):
         for label, (cold, edited, peak) in took.items()
     ]
     table("Growth of `adr validate`, in milliseconds", ["", "cold", "one file changed", "peak MB"], rows)
+    for label in ("ten times the files", "ten times the constraints"):
+        targets.at_most(label, took[label][0] / base_cold, targets.GROWTH, "x")
 
 
-def stored_runs(rounds, counts=(10, 100)):
-    project = Project("small")
-    project.write_ledger(project.constraints())
+def _modules(count):
+    """Return a repository of small Python modules, a hundred to a package, each with two imports."""
+
+    def fill(root):
+        for n in range(count):
+            (folder := root / f"shop/p{n // 100}").mkdir(parents=True, exist_ok=True)
+            imports = f"import os\nfrom shop.p{n // 200} import m{n // 2 % 100}\n"
+            (folder / f"m{n % 100}.py").write_text(f"{imports}\n\ndef f{n}():\n    return os.sep\n")
+
+    return Folder(f"modules-{count}", fill)
+
+
+def many_modules():
+    checks = [
+        {"type": "text", "forbid": r"\bTODO\b"},
+        {"type": "code", "language": "python", "forbid": "eval($$$)"},
+        {"type": "imports", "forbid": "pickle", "transitive": True},
+        {"type": "layers", "within": "shop", "layers": ["p2", "p1", "p0"]},
+        {"type": "cycles", "among": "shop"},
+    ]
+    rows, seconds = [], []
+    for count in (MANY_FILES // 10, MANY_FILES):
+        folder = _modules(count)
+        folder.write_ledger([constraint(check["type"], check, scope="shop") for check in checks])
+        case = Case([folder.adr("validate")], folder.forget)
+        peak = peak_megabytes(case)  # first, since it also brings the files into the page cache
+        seconds += interleaved({"cold": case}, 1).values()
+        rows.append([f"{count:,}", ms(seconds[-1]), f"{peak:.0f}"])
+    table("Text, code, imports, layers and cycles on many modules", ["files", "cold, ms", "peak MB"], rows)
+    targets.at_most("ten times the modules", seconds[1] / seconds[0], targets.GROWTH, "x")
+    targets.at_most(f"memory at {MANY_FILES:,} files", peak, targets.MEGABYTES, " MB")
+
+
+def stored_runs(rounds, counts=(5, 50)):
+    project = Project("ten-files")
+    project.write_ledger(project.native_ledger())
     commands = {
         "verify (all of them)": ["verify", ".adr/witnesses"],
         "query (verdicts)": ["query", "select count(*) from verdicts"],

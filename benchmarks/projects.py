@@ -1,72 +1,39 @@
-"""The projects that are timed, each with its rules as a ledger."""
+"""A project on disk, with its rules as a ledger."""
 
-import itertools
 import json
 import shutil
 import time
+import tomllib
 from pathlib import Path
 
-from fetching import ADR_BIN, BENCH, environment, git, repository, unpack_wheel
+from fetching import ADR_BIN, BENCH, environment, git, repository
+from setups import SETUPS
 from timing import Step
 
-RULES = json.loads((Path(__file__).parent / "rules.json").read_text())
-
-# The rule set, the layers (highest first) and the file that is edited. SQLAlchemy has rules of its own.
-SETUPS = {
-    "small": ("common", ["shop.api", "shop.domain"], "shop/domain/m0.py"),
-    "django": ("common", ["django.contrib", "django.db", "django.utils"], "django/utils/text.py"),
-    "homeassistant": (
-        "common",
-        ["homeassistant.components", "homeassistant.helpers", "homeassistant.util"],
-        "homeassistant/util/dt.py",
-    ),
-    "sqlalchemy": (
-        "other",
-        ["sqlalchemy.orm", "sqlalchemy.sql", "sqlalchemy.util"],
-        "sqlalchemy/util/queue.py",
-    ),
-}
-# By rule set, a line that one of its code rules forbids.
-FORBIDDEN = {"common": "value = eval(text)\n", "other": "lock = threading.Lock()\n"}
-_edits = itertools.count()
+DECISION = "id: D1\ntitle: The rules that are timed\nstatus: accepted\n"
 
 
 def constraint(name, check, **keys):
-    return {
-        "id": name,
-        "decision": "D1",
-        "kind": "hard",
-        "rule": "A rule.",
-        "scope": "*.py",
-        "check": check,
-    } | keys
+    return {"id": name, "decision": "D1", "kind": "hard", "rule": "A rule.", "check": check} | keys
 
 
-class Project:
-    def __init__(self, name, root=None, like=None):
-        rule_set, self.layers, self.edited = SETUPS[like or name]
-        self.name, self.text, self.code = name, RULES[rule_set]["text"], RULES[rule_set]["code"]
-        self.forbidden = FORBIDDEN[rule_set]
-        self.root = root or repository(
-            name, _fill_small if name == "small" else lambda r: unpack_wheel(name, r)
-        )
+def _rules(name):
+    rules = tomllib.loads((Path(__file__).parent / f"rules/{name}.toml").read_text())
+    return rules | {key: rules.get(key, "").splitlines() for key in ("text", "code", "imports")}
+
+
+class Folder:
+    """A git repository in which commands are timed."""
+
+    def __init__(self, name, fill):
+        self.name, self.root = name, repository(name, fill)
         self.home = BENCH / "home"
         self.env = environment(self.home)
 
-    def constraints(self):
-        return [
-            *(constraint(f"text-{n}", {"type": "text", "forbid": p}) for n, p in enumerate(self.text)),
-            *(
-                constraint(f"code-{n}", {"type": "code", "language": "python", "forbid": p})
-                for n, p in enumerate(self.code)
-            ),
-            constraint("layers", {"type": "layers", "layers": self.layers}),
-        ]
-
     def write_ledger(self, constraints):
-        """As people write one: block YAML, twenty constraints to a file."""
+        """Write and commit a ledger as people write one: block YAML, twenty constraints to a file."""
         shutil.rmtree(self.root / "constraints", ignore_errors=True)
-        self.write("decisions/1.yaml", "id: D1\ntitle: The rules that are timed\nstatus: accepted\n")
+        self.write("decisions/1.yaml", DECISION)
         for start in range(0, len(constraints), 20):
             entries = (
                 "- " + "  ".join(f"{k}: {json.dumps(v)}\n" for k, v in c.items())
@@ -87,26 +54,66 @@ class Project:
     def adr(self, *args, **options):
         return self.step(ADR_BIN / "adr", *args, **options)
 
+    def bare_start(self):
+        return self.step(ADR_BIN / "python", "-c", "pass")
+
     def forget(self):
         shutil.rmtree(self.home / ".cache", ignore_errors=True)
         shutil.rmtree(self.root / ".adr/witnesses", ignore_errors=True)
 
+
+class Project(Folder):
+    """One of `SETUPS`, with the rules of its language."""
+
+    def __init__(self, name, setup=None):
+        setup = setup or SETUPS[name]
+        super().__init__(name, setup.fill)
+        self.rules = rules = _rules(setup.rules)
+        self.language, self.edited, self.parent = rules["language"], setup.edited, setup.parent
+        separator = {"go": "/", "typescript": "/", "rust": "::"}.get(self.language, ".")
+        self.layers = [setup.parent + separator + layer for layer in setup.layers.split()]
+        self.globs = [f"*.{extension}" for extension in rules["extensions"]]
+        self.text, self.code = rules["text"], rules["code"]
+        if self.language != "python":
+            self.text += _rules("shared")["text"]
+
+    def sources(self):
+        return sorted(file for glob in self.globs for file in self.root.rglob(glob))
+
+    def numbered(self, kind, checks, **more):
+        """Return a constraint on all the project's source for each of these checks of one type."""
+        return [
+            constraint(f"{kind}-{n}", {"type": kind} | keys, scope=self.globs, **more)
+            for n, keys in enumerate(checks)
+        ]
+
+    def text_rules(self):
+        return self.numbered("text", [{"forbid": pattern} for pattern in self.text])
+
+    def code_rules(self):
+        return self.numbered("code", [{"language": self.language, "forbid": each} for each in self.code])
+
+    def layers_rule(self):
+        return self.numbered("layers", [{"layers": self.layers}])
+
+    def native_ledger(self):
+        """Return the rules that the native stack also checks. Only Python has a peer for layers."""
+        layers = self.layers_rule() if self.language == "python" else []
+        return self.text_rules() + self.code_rules() + layers
+
+    def whole_ledger(self):
+        """Return about 40 rules in the mix that a team keeps, most of them about imports and symbols."""
+        imports = [{"forbid": name} for name in self.rules["imports"]]
+        return [
+            *self.text_rules()[::5][:10],
+            *self.code_rules()[::2],
+            *self.numbered("imports", imports),
+            *self.layers_rule(),
+            *self.numbered("cycles", [{"among": self.parent}]),
+            *self.numbered("symbols", self.rules["symbols"] + _rules("shared")["symbols"], allow_empty=True),
+        ]
+
     def edit(self):
+        line = "edited = {}\n" if self.language == "python" else "\n// edited {}\n"
         with open(self.root / self.edited, "a") as stream:
-            stream.write(f"edited_{next(_edits)} = {time.time_ns()}\n")
-
-
-def _fill_small(root):
-    for name in [
-        "__init__",
-        "api/__init__",
-        "domain/__init__",
-        *(f"api/m{n}" for n in range(3)),
-        *(f"domain/m{n}" for n in range(4)),
-    ]:
-        (path := root / f"shop/{name}.py").parent.mkdir(parents=True, exist_ok=True)
-        body = "".join(
-            f"\n\ndef total_{n}(cart):\n    return sum(line.price for line in cart) + {n}\n"
-            for n in range(25)
-        )
-        path.write_text("import os\n" + body + "print(os.getenv('X'))\n" * name.endswith("m1"))
+            stream.write(line.format(time.time_ns()))

@@ -22,7 +22,6 @@ class Step(NamedTuple):
 class Case(NamedTuple):
     steps: list  # run one after another, and timed together
     before: Callable = lambda: None  # not timed
-    most_rounds: int = 1000
 
 
 def output_of(step):
@@ -33,7 +32,7 @@ def output_of(step):
         raise SystemExit(
             f"{step.argv[:4]} exited {done.returncode}: {(done.stdout + done.stderr).decode()[-2000:]}"
         )
-    return done.stdout.decode()
+    return done.stdout.decode(errors="replace")
 
 
 def _run(step):
@@ -54,11 +53,10 @@ def _run(step):
 def interleaved(cases, rounds):
     """The median seconds of each case."""
     samples = {name: [] for name in cases}
-    for number in range(rounds):
+    for _ in range(rounds):
         for name, case in cases.items():
-            if number < case.most_rounds:
-                case.before()
-                samples[name].append(sum(map(_run, case.steps)))
+            case.before()
+            samples[name].append(sum(map(_run, case.steps)))
     return {name: statistics.median(seconds) for name, seconds in samples.items()}
 
 
