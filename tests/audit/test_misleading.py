@@ -1,5 +1,7 @@
 """The ways in which a green `adr verify` could mislead."""
 
+import json
+
 import pytest
 from forgery import key_pair, mended, saved, sealed, signed_run, statements, verify
 from quarter import EVAL, HASHES, LOGS, REVISION, WAIVER, second_decision, trust_file
@@ -38,6 +40,43 @@ def test_a_rule_that_vanished_or_weakened_with_no_record_says_stop(shop, replace
     done = next_commit(shop.constraints(LOGS, EVAL, *filter(None, [replacement])))
     assert (done.exit, "was loosened with no record" in done.out) == (1, True), done.out
     assert verify(shop, "--commits", "HEAD~..HEAD", "--only", "no-eval").exit == 0
+
+
+def test_a_dropped_stage_says_stop_though_no_claim_shows_it(shop):
+    assert next_commit(shop).exit == 0
+    assert next_commit(shop.constraints(HASHES | {"stages": "pre-commit"}, LOGS, EVAL)).exit == 1
+    assert verify(shop, "--commits", "HEAD~2..HEAD").exit == 1
+
+
+def alias_for(folder):
+    return {"tsconfig.json": json.dumps({"compilerOptions": {"paths": {"@db/*": [f"./{folder}/*"]}}})}
+
+
+@pytest.mark.parametrize(
+    ("rule", "hiding"),
+    [
+        (NO_TODO | {"scope": {"include": "src", "unless": {"text": "mine"}}}, {"src/a.ts": "TODO mine\n"}),
+        (NO_TODO, {"src/a.dat": b"TODO\0"}),
+        (
+            {"scope": "src", "check": {"type": "imports", "forbid": "db"}},
+            alias_for("lib") | {"src/a.ts": "import '@db/a';\n"},
+        ),
+    ],
+)
+def test_a_hidden_file_says_stop_though_the_scope_holds_as_many_files(repo, rule, hiding):
+    repo.write(
+        dict.fromkeys(["src/a.ts", "src/a.dat", "db/a.ts", "lib/a.ts"], "export {};\n") | alias_for("db")
+    )
+    repo.constraints(rule).commit()
+    signed_run(repo)
+    repo.commit()
+    signed_run(repo)
+    repo.write(hiding | {"src/new.ts": "export const n = 1;\n"})
+    assert [each["change"] for each in repo.validate("--base", "HEAD").json["changes"]] == ["files-hidden"]
+    assert next_commit(repo).exit == 1
+    # The first commit of a range is always compared in full, so this one must be noticed on its own.
+    done = verify(repo, "--commits", "HEAD~2..HEAD")
+    assert (done.exit, "was loosened with no record" in done.out) == (1, True), done.out
 
 
 def test_a_baseline_that_grew_with_no_record_says_stop_and_one_that_shrank_does_not(shop):

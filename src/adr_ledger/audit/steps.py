@@ -20,6 +20,7 @@ from adr_ledger.model.witness import Claim, RecordedChange
 from adr_ledger.repo import git
 from adr_ledger.repo.git_tree import revision_tree
 from adr_ledger.run.project import Project
+from adr_ledger.source.languages.registry import LANGUAGES
 from adr_ledger.witness.reader import gate_types
 from adr_ledger.witness.seal import recorded_changes
 from adr_ledger.witness.statements import proven_approver
@@ -47,14 +48,14 @@ def steps_of(root: str, evidence: PeriodRuns, keys: Sequence[TrustedKey]) -> Ite
     if previous:
         _signed_loosenings(previous, seen)
     witnessed = [each for each in evidence.commits if each.reliable]
-    unclear = _unclear_commits(root, evidence)
+    kinds = _commit_kinds(root, evidence)
     for index, each in enumerate(witnessed):
         step = step_at(each)
         loosenings = _signed_loosenings(step, seen)
         if previous:
             step = step._replace(renamed=_renames(previous.claims, step.claims))
         base = previous.commit.id if previous else git.commit_id(root, f"{step.commit.id}^")
-        if base and (not previous or step.commit.id in unclear or _may_have_loosened(previous, step)):
+        if base and (not previous or _may_have_loosened(previous, step, kinds)):
             found = _loosenings_between(root, base, previous, step)
             step = step._replace(is_compared=bool(previous) or found is not None)
             loosenings = _all_loosenings(previous, step, loosenings, found)
@@ -124,31 +125,54 @@ def _all_loosenings(
     return [change for change in signed if change["constraint"] not in retold] + found
 
 
-def _unclear_commits(root: str, evidence: PeriodRuns) -> set[str]:
-    """Return the commits that may loosen a rule in a way that no claim shows.
+class _CommitKinds(NamedTuple):
+    """The ids of the commits that may loosen a rule in a way that the claims alone do not show."""
 
-    Those are the ones that move a file or edit the config or the trust file, and any after one with no run.
-    """
+    unclear: set[str]  # they move a file, edit the config or the trust file, or follow a commit with no run
+    adding_files: set[str]
+    editing_module_settings: set[str]  # such as tsconfig.json
+
+
+def _commit_kinds(root: str, evidence: PeriodRuns) -> _CommitKinds:
     if not evidence.commits:
-        return set()
+        return _CommitKinds(set(), set(), set())
     listed = "".join(f"{each.commit.id}\n" for each in evidence.commits).encode()
-    diff = "diff-tree", "--stdin", "-r", "--diff-merges=first-parent", "--no-patch", "--format=%H"
-    moving = git.run(root, *diff, "-M", "--diff-filter=RT", stdin=listed)
-    configuring = git.run(root, *diff, "--", TRUST_PATH, *CONFIG_PATHS, stdin=listed)
-    after_gaps = {after.commit.id for before, after in pairwise(evidence.commits) if not before.reliable}
-    return {evidence.commits[0].commit.id, *after_gaps, *(moving + configuring).decode().split()}
+
+    def commits_with(*filters: str) -> set[str]:
+        diff = "diff-tree", "--stdin", "-r", "--diff-merges=first-parent", "--no-patch", "--format=%H"
+        return set(git.run(root, "--no-literal-pathspecs", *diff, *filters, stdin=listed).decode().split())
+
+    unclear = commits_with("-M", "--diff-filter=RT") | commits_with("--", TRUST_PATH, *CONFIG_PATHS)
+    unclear.add(evidence.commits[0].commit.id)
+    unclear.update(after.commit.id for before, after in pairwise(evidence.commits) if not before.reliable)
+    settings = [f"*{ending}" for language in LANGUAGES for ending in language.settings_files]
+    return _CommitKinds(unclear, commits_with("--diff-filter=A"), commits_with("--", *settings))
 
 
-def _may_have_loosened(previous: Step, step: Step) -> bool:
-    """Return whether the claims show an edit that may loosen, a file fewer in a scope, or another schema."""
+def _may_have_loosened(previous: Step, step: Step, kinds: _CommitKinds) -> bool:
+    """Return whether a step needs a full comparison with the one before it, which is too slow for all."""
+    if step.commit.id in kinds.unclear or step.runs[0].record.ledger != previous.runs[0].record.ledger:
+        return True
     for _, old, new in _pairs(previous, step):
-        if new and old["kind"] == "hard" and new["verdict"] != "skipped":
-            has_schema = "schema" in old["declaration"].get("check", {})
-            if new["scope"]["files"] < old["scope"]["files"] or (
-                has_schema and new["inputs"] != old["inputs"]
-            ):
-                return True
+        if new is None or old["kind"] != "hard" or new["verdict"] == "skipped":
+            continue
+        if _may_see_less(old, new, step.commit.id, kinds):
+            return True
     return any(_suspected(previous, step))
+
+
+def _may_see_less(old: Claim, new: Claim, commit: str, kinds: _CommitKinds) -> bool:
+    """Return whether a commit may have hidden a file from a check, or edited one that its rule rests on."""
+    before, after, declaration = old["scope"], new["scope"], old["declaration"]
+    if after["files"] < before["files"]:
+        return True
+    if any(after.get(key) != before.get(key) for key in ("unread", "unread_in_full")):
+        return True
+    # A new file makes up the number for one that `unless` now leaves out.
+    if commit in kinds.adding_files and after != before and declaration.get("scope", {}).get("unless"):
+        return True
+    has_rule_files = "schema" in declaration.get("check", {}) or old["basis"] == "attested"
+    return new["inputs"] != old["inputs"] and (has_rule_files or commit in kinds.editing_module_settings)
 
 
 def _rest_of_push(root: str, step: Step, later: Sequence[CommitRuns]) -> Iterator[Step]:
