@@ -135,6 +135,19 @@ def test_a_forged_digest_stops_even_with_a_forged_record(shop):
     assert "check-weakened" in stops(shop)
 
 
+def test_only_a_newly_accepted_amendment_records_a_rewritten_copy(shop):
+    ((path, text),) = AMENDMENT.items()
+    own_id = re.search(r"id: (\S+)", text)[1]
+    shop.write({path: text.replace("accepted", "proposed")}).commit()
+    forge(shop, forbids("no-pickle", "zzz", revisions=[REVISION]))
+    assert stops(shop.write(AMENDMENT)) == set()
+
+    shop.git("checkout", "--", ".adr/extends")
+    shop.commit()
+    forge(shop, forbids("no-pickle", "zzz", revisions=[REVISION]))
+    assert stops(shop.write({path: text.replace(own_id, "ADR-99")})) == {"policy-rewritten"}
+
+
 def test_going_back_or_dropping_the_policy_takes_a_decision(shop):
     adopt(shop, "v2")
     shop.write(

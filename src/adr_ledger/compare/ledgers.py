@@ -55,7 +55,7 @@ def compare(
         *_constraint_changes(project, base, trials, records),
         *decision_edits(records, base.changed_set),
         *config_edits(old.config, new.config, config_path),
-        *policy_edits(old, new),
+        *policy_edits(records),
         *_trust_edits(project, base),
     ]
     if TRUST_PATH in base.project.tree and any(change.digest for change in changes):
