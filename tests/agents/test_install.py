@@ -72,6 +72,15 @@ def test_a_reworded_hook_counts_and_is_completed(repo):
     assert groups[0] == group and groups[1]["matcher"] == "MultiEdit|NotebookEdit"
 
 
+@pytest.mark.parametrize(
+    ("prefix", "state"), [("", "installed"), ("uv run ", "installed"), ("  # ", "absent")]
+)
+def test_someone_elses_hook_counts_only_if_it_calls_us(repo, prefix, state):
+    repo.write({".git/hooks/pre-commit": f"#!/bin/sh\n{prefix}adr-ledger hook git pre-commit -- .\n"})
+    (repo.root / ".git/hooks/pre-commit").chmod(0o755)
+    assert states(repo)[1] == state
+
+
 def test_someone_elses_hook_stays(repo, own_home):
     repo.write({".git/hooks/pre-commit": "#!/bin/sh\nmine\n"})
     done = repo.adr("hook", "install", "git")

@@ -58,7 +58,7 @@ class GitHook(NamedTuple):
     def status(self) -> HookStatus:
         """Return whether git would check this project. Someone else's script counts if it calls us."""
         projects = self._checked_projects()
-        if projects is None and f"hook git {self.stage}" not in self._text():
+        if projects is None and not re.search(rf"(?m)^[^#\n]*hook git {self.stage}", self._text()):
             detail = f"{self.file} is someone else's hook; it can call `{self._command([self.project])}`"
             return HookStatus(self.stage, "absent", detail)
         if projects is not None and self.project not in projects:
