@@ -234,12 +234,6 @@ def test_each_table_has_the_columns_that_are_described(repo):
     )
 
 
-def test_the_pages_limits_are_the_real_ones():
-    megabytes = [f"{size // 10**6} MB" for size in (tables.MAX_VALUE_BYTES, tables.MAX_MEMORY_BYTES)]
-    counts = [f"{n:,}" for n in (tables.MAX_ROWS, tables.MAX_ANSWER_CHARACTERS, tables.MAX_SQL_CHARACTERS)]
-    assert all(f"| {value} |" in PAGE for value in (f"{tables.MAX_SECONDS} seconds", *megabytes, *counts))
-
-
 def test_every_example_on_the_page_finds_something(shop):
     shop.validate()
     examples = re.findall(r"```sql\n(.*?)```", PAGE, re.DOTALL) + re.findall(

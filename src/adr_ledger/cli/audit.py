@@ -52,7 +52,7 @@ def _parse_age(value: str) -> int:
     "--trust", "trust_files", multiple=True, metavar="FILE", help="Trust the keys in this trust file."
 )
 @timestamp_cert_option
-@click.option("--only", multiple=True, metavar="ID", help="Verify this constraint's slice alone.")
+@click.option("--only", multiple=True, metavar="ID", help="Verify only this constraint.")
 @click.option(
     "--against",
     type=click.Path(exists=True, file_okay=False),
@@ -62,7 +62,12 @@ def _parse_age(value: str) -> int:
 @click.option("--rev", metavar="COMMIT", help="Compare with the files of this commit.")
 @click.option("--recheck", is_flag=True, help="Also run the built-in checks again, and compare findings.")
 @click.option("--expect-commit", metavar="COMMIT", help="Refuse a run of anything but this commit.")
-@click.option("--max-age", metavar="AGE", type=_parse_age, help="Refuse an older run: 12h, 30d, 26w.")
+@click.option(
+    "--max-age",
+    metavar="AGE",
+    type=_parse_age,
+    help="Refuse a run older than this, such as 30min, 12h, 30d or 26w.",
+)
 @click.option("--project", metavar="NAME", help="Refuse a run of another project.  [default: this one]")
 @click.option(
     "--commits", metavar="A..B", help="Require a run for each first-parent commit after A, up to B."
@@ -99,9 +104,9 @@ def verify_command(
 
     \b
     Exit 0: verified, and no verdict says stop.
-    Exit 1: verified, and one does.
+    Exit 1: verified, and a verdict says stop.
     Exit 2: the command line, a key or a trust file is wrong.
-    Exit 4: not to be relied on.
+    Exit 4: a witness is damaged, untrusted, or does not match what you asked for.
     """
     if commits is not None and any(option is not None for option in (against, rev, expect_commit)):
         raise click.UsageError(
@@ -224,7 +229,11 @@ def export_command(
 @click.command("archive")
 @click.argument("files", nargs=-1, type=click.Path(exists=True))
 @click.option(
-    "--branch", default=ARCHIVE_BRANCH, show_default=True, metavar="NAME", help="The branch of runs."
+    "--branch",
+    default=ARCHIVE_BRANCH,
+    show_default=True,
+    metavar="NAME",
+    help="The branch where runs are archived.",
 )
 @root_option
 def archive_command(files: tuple[str, ...], branch: str, root: str | None) -> None:

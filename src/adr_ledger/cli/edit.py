@@ -25,12 +25,12 @@ _ENTRY_KINDS = ("decision", "constraint", "tension")
     metavar="[decision|constraint|tension] TEXT...",
     shell_complete=lambda ctx, param, typed: [kind for kind in _ENTRY_KINDS if kind.startswith(typed)],
 )
-@click.option("--id", "name", metavar="ID", help="In place of the next number, or a name made of the rule.")
+@click.option("--id", "name", metavar="ID", help="Use this id in place of a generated one.")
 @click.option(
     "--decision",
     metavar="ID",
     shell_complete=decision_ids,
-    help="The decision that a constraint comes from; needless while only one is proposed.",
+    help="The constraint's decision. You can omit it if only one is proposed.",
 )
 @click.option(
     "--supersedes", multiple=True, metavar="ID", shell_complete=decision_ids, help="A decision to replace."
@@ -180,8 +180,8 @@ def supersede_command(old_id: str, new_id: str, keep_constraints: bool, root: st
 @click.command("renumber")
 @click.argument("given", metavar="ID|FILE", shell_complete=decision_ids)
 @click.argument("new", required=False)
-@click.option("--move", multiple=True, metavar="ID", help="This entry means the decision that is renumbered.")
-@click.option("--leave", multiple=True, metavar="ID", help="This entry means the one that keeps the id.")
+@click.option("--move", multiple=True, metavar="ID", help="Make this entry refer to the renumbered decision.")
+@click.option("--leave", multiple=True, metavar="ID", help="Let this entry keep referring to the old id.")
 @root_option
 def renumber_command(
     given: str, new: str | None, move: tuple[str, ...], leave: tuple[str, ...], root: str | None
@@ -226,7 +226,7 @@ def mv_command(old: str, new: str, root: str | None) -> None:
 
 @click.command("baseline")
 @click.argument("names", metavar="ID...", nargs=-1)
-@click.option("--prune", is_flag=True, help="Only drop what is fixed; with no ID, from every baseline.")
+@click.option("--prune", is_flag=True, help="Only drop fixed findings. With no ID, prune every baseline.")
 @root_option
 def baseline_command(names: tuple[str, ...], prune: bool, root: str | None) -> None:
     """Record a hard constraint's findings, so that only new ones fail, or a tension's counts.

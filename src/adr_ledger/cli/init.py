@@ -28,7 +28,11 @@ from adr_ledger.reports.style import Page
     help="Use this pack, in place of those that fit the repository.",
 )
 @click.option(
-    "--command", "tools", multiple=True, metavar="NAME", help="Add a linter or tests that it offered."
+    "--command",
+    "tools",
+    multiple=True,
+    metavar="NAME",
+    help="Add one of the linters or test runners that it found.",
 )
 @click.option("--ci", type=one_of(["github"]), help="Also write a workflow.")
 @click.option("--dry-run", is_flag=True, help="Only show what would be written.")

@@ -60,9 +60,9 @@ text_or_json_option = click.option(
     "format_name",
     type=one_of(["text", "json"]),
     default="text",
-    help="For people, or for programs.",
+    help="The output format.",
 )
-in_full_option = click.option("--all", "in_full", is_flag=True, help="Cut no list short.")
+in_full_option = click.option("--all", "in_full", is_flag=True, help="Show long lists in full.")
 witness_dir_option = click.option(
     "--witness-dir", metavar="DIR", help="Write the witness here, not to .adr/witnesses."
 )

@@ -33,12 +33,20 @@ from adr_ledger.witness.verification import Requirements
 @click.option("--from", "since", type=parse_date, metavar="DATE", help="The period's first day, in UTC.")
 @click.option("--to", "until", type=parse_date, metavar="DATE", help="The period's last day, in UTC.")
 @click.option(
-    "--commits", "span", default="HEAD", metavar="A..B", help="The first-parent commits after A, up to B."
+    "--commits",
+    "span",
+    default="HEAD",
+    metavar="A..B",
+    help="Audit the first-parent commits after A, up to B, or all of one branch.",
 )
 @click.option(
-    "--control", "controls", multiple=True, metavar="ID", help="Only the constraints that serve this control."
+    "--control",
+    "controls",
+    multiple=True,
+    metavar="ID",
+    help="Audit only the constraints that serve this control.",
 )
-@click.option("--only", multiple=True, metavar="ID", help="Only this constraint.")
+@click.option("--only", multiple=True, metavar="ID", help="Audit only this constraint.")
 @click.option("--recheck", is_flag=True, help="Also run the built-in checks again, on each commit.")
 @click.option(
     "--policy",
@@ -49,14 +57,18 @@ from adr_ledger.witness.verification import Requirements
 )
 @click.option("--project", metavar="NAME", help="Take the runs of the project with this name.")
 @click.option(
-    "--branch", default=ARCHIVE_BRANCH, show_default=True, metavar="NAME", help="The branch of runs."
+    "--branch",
+    default=ARCHIVE_BRANCH,
+    show_default=True,
+    metavar="NAME",
+    help="The branch where runs are archived.",
 )
 @click.option(
     "--format",
     "format_name",
     type=one_of(["text", "html", "csv", "json"]),
     default="text",
-    help="For a terminal, a printer, a spreadsheet or a program.",
+    help="The output format.",
 )
 @in_full_option
 @root_option

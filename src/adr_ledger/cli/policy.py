@@ -96,7 +96,7 @@ def _movement(old: Pin | None, new: Pin | None) -> str:
 
 
 @click.command("test")
-@click.option("--only", multiple=True, metavar="NAME", help="Choose a constraint, a decision or a tag.")
+@click.option("--only", multiple=True, metavar="NAME", help="Run only this constraint, decision or tag.")
 @click.option("--base", metavar="REF", help="Also require a record of each loosening since the merge base.")
 @root_option
 def test_command(only: tuple[str, ...], base: str | None, root: str | None) -> int:

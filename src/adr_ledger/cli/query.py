@@ -61,7 +61,7 @@ def _parse_floor(value: str) -> tuple[str, Fraction]:
 )
 @click.option("--decision", "decisions", multiple=True, metavar="ID", help="Count only this decision's.")
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Count only those with this tag.")
-@click.option("--by", type=one_of([*GROUPS, "folder"]), help="Break it down.")
+@click.option("--by", type=one_of([*GROUPS, "folder"]), help="Group the counts by this.")
 @click.option(
     "--fail-under",
     "floors",
@@ -70,7 +70,7 @@ def _parse_floor(value: str) -> tuple[str, Fraction]:
     type=_parse_floor,
     help=f"Exit 1 if a share is lower: {', '.join(SHARES)}. The default is evidence.",
 )
-@click.option("--base", metavar="REF", help="What `changes` checks compare with; they are skipped without.")
+@click.option("--base", metavar="REF", help="The base for `changes` checks, which are skipped without one.")
 @run_commands_option
 @in_full_option
 @text_or_json_option
@@ -134,7 +134,7 @@ def _compare_with_floor(share: str, least: Fraction, report: dict[str, Any]) -> 
     "format_name",
     type=one_of(["text", "table", "csv", "json"]),
     default="text",
-    help="text and table are the same.",
+    help="The output format. `text` and `table` are the same.",
 )
 @root_option
 def query_command(

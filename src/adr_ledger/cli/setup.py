@@ -21,7 +21,7 @@ from adr_ledger.run.project import open_project
     "statuses",
     multiple=True,
     metavar="[WORD=]STATUS",
-    help="For records that state none, or that state WORD.  [default: accepted]",
+    help="The status of records that state none, or that state WORD.  [default: accepted]",
 )
 @click.option(
     "--decision", metavar="ID", shell_complete=decision_ids, help="The decision that new contracts come from."
@@ -31,7 +31,7 @@ from adr_ledger.run.project import open_project
 def import_command(
     paths: tuple[str, ...], statuses: tuple[str, ...], decision: str | None, dry_run: bool, root: str | None
 ) -> None:
-    """Bring in decision records, or the rules of a linter of imports.
+    """Bring in decision records, or the rules of an import linter.
 
     PATH is a folder of records, one record, or the configuration of import-linter, tach or
     dependency-cruiser. With no PATH, the usual places are tried.
@@ -79,7 +79,11 @@ def import_command(
 
 @click.command("doctor")
 @click.option(
-    "--days", type=click.IntRange(0), default=30, show_default=True, help="Warn of what ends within so many."
+    "--days",
+    type=click.IntRange(0),
+    default=30,
+    show_default=True,
+    help="Warn of anything that expires within this many days.",
 )
 @click.option("--strict", is_flag=True, help="Exit 1 on a warning too.")
 @text_or_json_option

@@ -122,7 +122,13 @@ def _print_witness(root: str, name: str, format_name: str) -> bool:
 @click.command("graph")
 @click.argument("module", required=False)
 @click.option("--imports", "of_imports", is_flag=True, help="Draw which module imports which.")
-@click.option("--format", "format_name", type=one_of([*describe.DIAGRAM_FORMATS, "json"]), default="mermaid")
+@click.option(
+    "--format",
+    "format_name",
+    type=one_of([*describe.DIAGRAM_FORMATS, "json"]),
+    default="mermaid",
+    help="The output format.",
+)
 @click.option("--constraints", "with_constraints", is_flag=True, help="Draw each decision's constraints too.")
 @click.option("--all", "in_full", is_flag=True, help="With --imports, draw every module and arrow.")
 @root_option

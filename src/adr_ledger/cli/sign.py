@@ -64,7 +64,7 @@ def _loosening_line(change: Change) -> str:
     "--accept/--reject", "accepts", default=True, help="Whether the files keep the rule.  [default: accept]"
 )
 @click.option("--note", default="", metavar="TEXT", help="The reasons. They are signed and committed too.")
-@click.option("--model", metavar="NAME", help="The judgement is this model's, not a person's.")
+@click.option("--model", metavar="NAME", help="Record that this model, and not a person, made the review.")
 @signing_key_option
 @timestamp_option
 @root_option

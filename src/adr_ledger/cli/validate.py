@@ -48,13 +48,15 @@ def _parse_outputs(
 
 @click.command("validate")
 @click.argument("paths", nargs=-1, type=click.Path(readable=False))
-@click.option("--only", multiple=True, metavar="NAME", help="Choose a constraint, a decision or a tag.")
-@click.option("--changed", is_flag=True, help="Choose the constraints that changed files could affect.")
-@click.option("--stage", type=one_of(STAGES), help="Choose one stage's constraints.")
-@click.option("--shard", metavar="N/M", type=_parse_shard, help="Choose the Nth of M parts.")
-@click.option("--skip-commands", is_flag=True, help="Choose only the built-in checks.")
+@click.option("--only", multiple=True, metavar="NAME", help="Run only this constraint, decision or tag.")
+@click.option("--changed", is_flag=True, help="Run only what the changed files could affect.")
+@click.option("--stage", type=one_of(STAGES), help="Run only this stage's constraints.")
+@click.option("--shard", metavar="N/M", type=_parse_shard, help="Run only the Nth of M parts.")
+@click.option("--skip-commands", is_flag=True, help="Run only the built-in checks.")
 @click.option(
-    "--base", metavar="REF", help="Compare with the merge base: what was loosened, broken and fixed since."
+    "--base",
+    metavar="REF",
+    help="Also show what was loosened, broken and fixed since the merge base with REF.",
 )
 @click.option("--rev", metavar="COMMIT", help="Judge a commit, straight from git. Commands are skipped.")
 @click.option("--staged", is_flag=True, help="Judge the index, straight from git. Commands are skipped.")
@@ -100,7 +102,7 @@ def validate_command(
 ) -> int:
     """Run the checks, sign the verdicts and report coverage.
 
-    PATHS choose the constraints whose verdicts they could change; each is judged over its whole scope.
+    With PATHS, it runs only the constraints that those files could affect, each over its whole scope.
 
     \b
     Exit 0: nothing says stop.
@@ -154,9 +156,9 @@ def _write_report(file: str, text: str) -> None:
     "number",
     type=click.IntRange(1),
     metavar="N",
-    help="If not the one that started the job.",
+    help="The pull request, if not the job's own.",
 )
-@click.option("--name", default="", metavar="NAME", help="Keeps several ledgers' comments apart.")
+@click.option("--name", default="", metavar="NAME", help="A name that keeps several ledgers' comments apart.")
 @click.option("--author", metavar="LOGIN", help="Who a GitHub App's token posts as, such as `my-app[bot]`.")
 def comment_command(report: BinaryIO, number: int | None, name: str, author: str | None) -> None:
     """Post a Markdown report on the pull request, or update the comment posted before.
