@@ -21,10 +21,10 @@ def test_every_key_is_described():
 
 def test_the_stated_limits_are_the_real_ones():
     rows = re.findall(
-        r"(?m)^\|[^|]*\| ([\d,]+) ?(MiB|MB)?[^|]*\|.*`([\w.]+)\.(MAX_\w+)` \|$",
+        r"(?m)^\|[^|]*\| ([\d,]+) ?(MiB|MB)?[^|]*\|.*?`([\w.]+)\.(MAX_\w+)` \|$",
         text_of("limits.md"),
     )
-    assert len(rows) > 20
+    assert len(rows) == text_of("limits.md").count(".MAX_") > 20
     for number, unit, module, name in rows:
         stated = int(number.replace(",", "")) * {"": 1, "MB": 10**6, "MiB": 2**20}[unit]
         assert stated == getattr(importlib.import_module(f"adr_ledger.{module}"), name), name
