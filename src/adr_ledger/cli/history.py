@@ -12,7 +12,7 @@ from adr_ledger.run.project import open_project
 
 @click.command("history")
 @click.argument("names", nargs=-1, metavar="[ID]...", shell_complete=any_ids)
-@click.option("--since", metavar="DATE|COMMIT", help="Start here, and not at the first commit.")
+@click.option("--since", metavar="START", help="Start at this date or commit.")
 @click.option("--every-commit", is_flag=True, help="Judge each commit, and not 50 that are evenly spread.")
 @in_full_option
 @text_or_json_option
