@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable
 
 from adr_ledger import pipeline
-from adr_ledger.audit.verify import ComparedFiles, audit_files
+from adr_ledger.audit.verify import ComparedFiles, verify_files
 from adr_ledger.model.errors import AdrError, LedgerError, Problem
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Config, Constraint, Decision, Ledger, Scope, Waiver
@@ -94,13 +94,13 @@ def verify(
         raise AdrError("`recheck` needs the files to check: pass `against`")
     trusted_keys, trusted = auditors_keys(_as_strings(keys), _as_strings(trust))
     authorities = authorities_in(_as_strings(timestamp_cert))
-    policy = Requirements(
+    required = Requirements(
         trusted_keys, utc_now(), tuple(map(nfc, _as_strings(only))), authorities=authorities
     )
     target = None
     if against is not None:
         target = ComparedFiles(find_root(os.fspath(against)), f"the folder {against}", None, recheck)
-    return audit_files(paths, os.getcwd(), policy, trusted, target, lambda *progress: None)
+    return verify_files(paths, os.getcwd(), required, trusted, target, lambda *progress: None)
 
 
 def _optional_path(path: StrPath | None) -> str | None:

@@ -18,7 +18,7 @@ from adr_ledger.witness.reader import unverified_commit
 from adr_ledger.witness.verification import Requirements, Verification, verify
 
 if TYPE_CHECKING:
-    from adr_ledger.audit.freshness import Comparer
+    from adr_ledger.audit.matching import Comparer
     from adr_ledger.repo.cache import Cache
     from adr_ledger.source.scanner import Progress
 
@@ -30,7 +30,7 @@ _Job = tuple[str, Sequence[WitnessSource]]  # a commit's id, and what may be its
 
 
 class CommitRuns(NamedTuple):
-    """A commit, and the runs that were offered for it."""
+    """A commit, and the runs that were found for it."""
 
     commit: AuditedCommit
     reliable: list[Verification]
@@ -42,16 +42,16 @@ class PeriodRuns(NamedTuple):
 
     start: CommitRuns | None  # the last commit before it that has a reliable run
     commits: list[CommitRuns]
-    strays: list[Verification]  # too damaged to say which commit they are about
+    strays: list[Verification]  # witnesses too damaged to say which commit they are about
     # The commits before `start` that have a reliable run, newest first. Each is verified when it is reached.
     earlier: Iterator[CommitRuns] = iter(())
 
 
-def evidence_for(
+def runs_in_period(
     root: str,
     question: Question,
     sources: Iterable[WitnessSource],
-    policy: Requirements,
+    required: Requirements,
     progress: "Progress",
 ) -> PeriodRuns:
     """Verify the runs of each first-parent commit of a period. If a commit has several, all count."""
@@ -62,11 +62,11 @@ def evidence_for(
         try:
             by_commit[store.commit_in_name(source.name) or unverified_commit(source.read())].append(source)
         except (Refusal, OSError):  # it could be the run of any commit, and the one that says stop
-            strays.append(verify_source(source, policy, None))
+            strays.append(verify_source(source, required, None))
     own_runs = OwnRuns(root)
 
-    def sorted_out(commit: AuditedCommit, runs: list[Verification]) -> CommitRuns:
-        if policy.project is None:
+    def split_by_reliability(commit: AuditedCommit, runs: list[Verification]) -> CommitRuns:
+        if required.project is None:
             runs = [own_runs.checked(run, commit.id) for run in runs]
         # A run may be both in the project and on the archive branch, and counts once.
         reliable = {run.run or run.path: run for run in runs if run.reliable}
@@ -74,50 +74,52 @@ def evidence_for(
 
     found: list[CommitRuns] = []
     jobs: list[_Job] = [(commit.id, by_commit[commit.id]) for commit in commits]
-    for commit, runs in zip(commits, _verify_all(root, policy, question.recheck, jobs), strict=True):
+    for commit, runs in zip(commits, _verify_all(root, required, question.recheck, jobs), strict=True):
         progress("Verifying commits", len(found), len(commits))
-        found.append(sorted_out(commit, runs))
+        found.append(split_by_reliability(commit, runs))
 
     def runs_before() -> Iterator[CommitRuns]:
         before = _first_parents(root, commits[0].id)[:-1] if commits else []
-        any_age = policy._replace(max_age=None, any_selection=True)
+        any_age = required._replace(max_age=None, any_selection=True)
         for done, commit in enumerate(reversed(before)):
             progress("Reading earlier runs", done, len(before))
             (runs,) = _verify_batch(root, any_age, False, [(commit.id, by_commit[commit.id])])
-            if (each := sorted_out(commit, runs)).reliable:
+            if (each := split_by_reliability(commit, runs)).reliable:
                 yield each
 
     earlier = runs_before()
     return PeriodRuns(next(earlier, None), found, strays, earlier)
 
 
-def verify_source(source: WitnessSource, policy: Requirements, comparer: "Comparer | None") -> Verification:
+def verify_source(source: WitnessSource, required: Requirements, comparer: "Comparer | None") -> Verification:
     """Read a witness, put it through the verifier and, with a comparer, compare it with files."""
     try:
         data = source.read()
     except OSError as error:
         return Verification(source.name, damage=f"it cannot be read ({error.strerror})")
-    verification, run = verify(data, source.name, policy)
+    verification, run = verify(data, source.name, required)
     if comparer and verification.statement:
         return verification._replace(unmet=("it is not a run, so it cannot be compared with files",))
     # An untrusted witness has failed already, and its declarations should not be run.
     if not comparer or not run or verification.distrust:
         return verification
-    currency = comparer.compare(run, policy.only)
-    if policy.any_selection and not (currency.compared or currency.differences or currency.not_compared):
-        return verification  # that no check ran is the very fact which the caller reports
-    return verification._replace(currency=currency)
+    comparison = comparer.compare(run, required.only)
+    if required.any_selection and not (
+        comparison.compared or comparison.differences or comparison.not_compared
+    ):
+        return verification  # no check ran, which the caller reports as a lapse
+    return verification._replace(comparison=comparison)
 
 
 def _verify_all(
-    root: str, policy: Requirements, recheck: bool, jobs: Sequence[_Job]
+    root: str, required: Requirements, recheck: bool, jobs: Sequence[_Job]
 ) -> Iterator[list[Verification]]:
     """Yield each job's verified runs in order, using every core if there is more than one batch."""
     from multiprocessing import get_context, parent_process
 
     from adr_ledger.source.scanner import available_cores, leave_signals_to_parent, start_method
 
-    work = partial(_verify_batch, root, policy, recheck)
+    work = partial(_verify_batch, root, required, recheck)
     batches = [jobs[start : start + _BATCH] for start in range(0, len(jobs), _BATCH)]
     workers = min(available_cores(), len(batches))
     if workers < 2 or parent_process():  # a worker with a whole repository has one core
@@ -135,18 +137,18 @@ def _verify_all(
 
 
 def _verify_batch(
-    root: str, policy: Requirements, recheck: bool, jobs: Sequence[_Job]
+    root: str, required: Requirements, recheck: bool, jobs: Sequence[_Job]
 ) -> list[list[Verification]]:
     verified = []
     for commit, sources in jobs:
         comparer = None
         if recheck and sources:
-            from adr_ledger.audit.freshness import Comparer  # the checks are slow to load
+            from adr_ledger.audit.matching import Comparer  # the checks are slow to load
             from adr_ledger.audit.replay import ReplayProject
 
             project = ReplayProject(root, revision_tree(root, commit), process_cache(root))
             comparer = Comparer(project, f"commit {commit[:12]}", recheck=True)
-        verified.append([verify_source(each, policy._replace(commit=commit), comparer) for each in sources])
+        verified.append([verify_source(each, required._replace(commit=commit), comparer) for each in sources])
     return verified
 
 
@@ -173,8 +175,7 @@ def _period(root: str, question: Question) -> list[AuditedCommit]:
     first = next((index for index, each in enumerate(commits) if each.day >= since), len(commits))
     last = max((index for index, each in enumerate(commits) if each.day <= until), default=-1)
     commits = commits[first : last + 1]
-    is_shallow = git.run(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
-    if commits and is_shallow and not git.commit_id(root, f"{commits[0].id}^"):
+    if commits and git.is_shallow(root) and not git.commit_id(root, f"{commits[0].id}^"):
         raise AdrError(
             "this clone is shallow, so commits are missing from that range; run `git fetch --unshallow`"
         )

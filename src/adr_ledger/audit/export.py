@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from adr_ledger.audit.freshness import Comparer, folder_tree
+from adr_ledger.audit.matching import Comparer, folder_tree
 from adr_ledger.audit.replay import ReplayProject, declared_in, folders_of
-from adr_ledger.audit.report import BASIS_MEANINGS, describe_occasion, describe_verdict
 from adr_ledger.audit.stored_runs import read_whole_run
+from adr_ledger.audit.verify_report import BASIS_MEANINGS, describe_occasion, describe_verdict
 from adr_ledger.formats.text import one_line, path_bytes, printable
 from adr_ledger.model.errors import AdrError, did_you_mean
 from adr_ledger.model.ledger import Constraint
@@ -165,10 +165,10 @@ def _find_witnessed_files(root: str, run: StoredRun, constraint: Constraint) -> 
 
 
 def _first_difference(project: ReplayProject, run: StoredRun, name: str, *, with_rules: bool) -> str | None:
-    currency = Comparer(project, "", recheck=True).compare(run, [name], with_rules=with_rules)
-    if currency.differences:
-        return currency.differences[0].detail
-    return currency.not_compared.get(name)
+    comparison = Comparer(project, "", recheck=True).compare(run, [name], with_rules=with_rules)
+    if comparison.differences:
+        return comparison.differences[0].detail
+    return comparison.not_compared.get(name)
 
 
 def _disclosed_paths(

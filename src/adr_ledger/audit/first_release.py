@@ -23,7 +23,7 @@ _READ_FOR_DEPENDENCIES = re.compile(
 
 
 def read_only_since(claim: Claim, result: Result) -> set[str]:
-    """Return the files in today's result that were out of the check's sight when the claim was made."""
+    """Return the files in today's result that the check did not yet read when the claim was made."""
     constraint, outcome = result.constraint, result.outcome
     specs = [spec for spec, _ in constraint.gates]
     conditions = [each for _, scope in constraint.gates for each in (*scope.where, *scope.unless)]

@@ -28,8 +28,8 @@ _CHANGES = {
 }
 
 
-class _Track:
-    """One constraint as the steps have it, through any change of its id."""
+class _Timeline:
+    """Collects one constraint's claims and edits over the period, following it through renames."""
 
     def __init__(self, name: str, *, is_new: bool, start: Claim | None = None) -> None:
         self.names = [name]
@@ -37,7 +37,7 @@ class _Track:
         self.start = start  # its claim just before the period
         self.claims: list[tuple[AuditedCommit, Claim | None]] = []  # None while it is deleted
         self.edits: list[RuleEdit] = []
-        self.origins: dict[Allowance, Origin] = {}  # of what it had before the period
+        self.origins: dict[Allowance, Origin] = {}  # for the allowances that it had before the period
         self.is_overruled = False  # it is a policy's, and the project switched it off at some time
         self.retired_at: set[AuditedCommit] = set()  # where it is out of force by its policy's own choice
 
@@ -50,30 +50,29 @@ def histories(
     origins: Origins,
 ) -> list[ConstraintHistory]:
     """Return the history of each constraint that the question chooses, in the order of their ids."""
-    tracks = (
-        {name: _Track(name, is_new=False, start=claim) for name, claim in start.claims.items()}
-        if start
-        else {}
-    )
+    claims_before = start.claims if start else {}
+    timelines = {name: _Timeline(name, is_new=False, start=claim) for name, claim in claims_before.items()}
     previous = start
     for index, step in enumerate(steps):
         for name, former in step.renamed.items():
-            if name not in tracks:
-                tracks[name] = tracks.pop(former)
-                tracks[name].names.append(name)
-        for name in step.claims.keys() - tracks.keys():
-            tracks[name] = _Track(name, is_new=bool(start or index))
-        for name, track in tracks.items():
-            track.claims.append((step.commit, step.claims.get(name)))
-            track.edits += step.edits.get(name, ())
-            track.is_overruled |= any(name in run.record.overruled for run in step.runs)
-            if previous and _is_retired(name, previous, step, previous.commit in track.retired_at):
-                track.retired_at.add(step.commit)
+            if name not in timelines:
+                timelines[name] = timelines.pop(former)
+                timelines[name].names.append(name)
+        for name in step.claims.keys() - timelines.keys():
+            timelines[name] = _Timeline(name, is_new=bool(start or index))
+        for name, timeline in timelines.items():
+            timeline.claims.append((step.commit, step.claims.get(name)))
+            timeline.edits += step.edits.get(name, ())
+            timeline.is_overruled |= any(name in run.record.overruled for run in step.runs)
+            if previous and _is_retired(name, previous, step, previous.commit in timeline.retired_at):
+                timeline.retired_at.add(step.commit)
         previous = step
-    for track in tracks.values():
-        track.origins = {each: origin for (name, each), origin in origins.items() if name == track.names[0]}
-    chosen = (track for _, track in sorted(tracks.items()) if _is_named(track, question))
-    return [history for track in chosen if (history := _history(track, commits, question))]
+    for timeline in timelines.values():
+        timeline.origins = {
+            each: origin for (name, each), origin in origins.items() if name == timeline.names[0]
+        }
+    chosen = (timeline for _, timeline in sorted(timelines.items()) if _is_named(timeline, question))
+    return [history for timeline in chosen if (history := _history(timeline, commits, question))]
 
 
 def controls_of(claim: Claim) -> list[str]:
@@ -81,8 +80,8 @@ def controls_of(claim: Claim) -> list[str]:
     return list(map(str, controls)) if isinstance(controls, list) else []
 
 
-def _is_named(track: _Track, question: Question) -> bool:
-    return not question.only or any(name in question.only for name in track.names)
+def _is_named(timeline: _Timeline, question: Question) -> bool:
+    return not question.only or any(name in question.only for name in timeline.names)
 
 
 def _is_retired(name: str, previous: Step, step: Step, was_retired: bool) -> bool:
@@ -109,77 +108,82 @@ def _pin_for(name: str, step: Step) -> Pin | None:
     return next((pin for pin in pins if name.startswith(pin.name + "/")), None)
 
 
-def _is_dormant(track: _Track) -> bool:
-    """Return whether a constraint was rightly out of force before the period began."""
-    commit, first = track.claims[0] if track.claims else (None, None)
-    if INACTIVE not in allowances_of(track.start or first):
+def _is_dormant(timeline: _Timeline) -> bool:
+    """Return whether a constraint was already inactive before the period, as a proposal or on record."""
+    commit, first = timeline.claims[0] if timeline.claims else (None, None)
+    if INACTIVE not in allowances_of(timeline.start or first):
         return False
-    is_switched_off_at_once = any(edit.commit == commit and edit.loosens for edit in track.edits)
-    return not is_switched_off_at_once and was_out_of_force(track.origins.get(INACTIVE))
+    is_switched_off_at_once = any(edit.commit == commit and edit.loosens for edit in timeline.edits)
+    return not is_switched_off_at_once and was_out_of_force(timeline.origins.get(INACTIVE))
 
 
-def _history(track: _Track, commits: Sequence[AuditedCommit], question: Question) -> ConstraintHistory | None:
-    """Return a track's history from when it was introduced, or None if it never was."""
-    wanted = {control.casefold() for control in question.controls}
+def _history(
+    timeline: _Timeline, commits: Sequence[AuditedCommit], question: Question
+) -> ConstraintHistory | None:
+    """Return a timeline's history from when it was introduced, or None if it never was."""
 
     def state_of(claim: Claim | None) -> State:
         if claim is None:
             return "deleted"
-        if wanted and wanted.isdisjoint(map(str.casefold, controls_of(claim))):
+        if not question.matches_controls(controls_of(claim)):
             return "untagged"
         return claim["verdict"]
 
     # It is introduced once it serves the control and, if it came as a proposal, once that is accepted.
     not_yet: set[State] = {"deleted", "untagged"}
-    # What a policy has not put in force is no lapse of the project's. What the project keeps out of force is.
-    is_inherited = any(claim and "policy" in claim["inputs"] for _, claim in track.claims)
-    if (track.is_new or is_inherited or _is_dormant(track)) and not track.is_overruled and not question.only:
+    # A rule that its policy has not yet put in force is not a lapse, unless the project switched it off.
+    is_inherited = any(claim and "policy" in claim["inputs"] for _, claim in timeline.claims)
+    if (
+        (timeline.is_new or is_inherited or _is_dormant(timeline))
+        and not timeline.is_overruled
+        and not question.only
+    ):
         not_yet.add("inactive")
-    states = [(commit, state_of(claim)) for commit, claim in track.claims]
+    states = [(commit, state_of(claim)) for commit, claim in timeline.claims]
     # Whoever asks for a control or a rule by name must hear that nothing covered it, whatever the cause.
-    if not wanted and not question.only:
+    if not question.controls and not question.only:
         not_yet.add("retired")
-        states = [(commit, "retired" if commit in track.retired_at else state) for commit, state in states]
+        states = [(commit, "retired" if commit in timeline.retired_at else state) for commit, state in states]
     first = 0
-    if state_of(track.start) in not_yet:
+    if state_of(timeline.start) in not_yet:
         first = next((index for index, (_, state) in enumerate(states) if state not in not_yet), len(states))
     states = states[first:]
     if not states:
         return None
 
-    claims = [claim for claim in (track.start, *(claim for _, claim in track.claims)) if claim]
+    claims = [claim for claim in (timeline.start, *(claim for _, claim in timeline.claims)) if claim]
     stretches, by_commit = list(_stretches(states)), dict(states)
-    edits = [edit for edit in track.edits if edit.commit in by_commit]
-    # An exception that came in without its record is no better for having come before the period.
+    edits = [edit for edit in timeline.edits if edit.commit in by_commit]
+    # An exception that was added with no record is reported even if that was before the period.
     edits[:0] = dict.fromkeys(
         edit
-        for allowance, origin in track.origins.items()
+        for allowance, origin in timeline.origins.items()
         for edit in origin.edits
         if edit.stops and edit.change in _CHANGES[allowance.kind]
     )
-    inherited = [] if track.is_new else list(_exemptions_in(claims[0], states[0][0]))
+    inherited = [] if timeline.is_new else list(_exemptions_in(claims[0], states[0][0]))
     return ConstraintHistory(
-        id=track.names[-1],
+        id=timeline.names[-1],
         rule=claims[-1]["declaration"]["rule"],
         kind=claims[-1]["kind"],
         basis=claims[-1]["basis"],
         controls=tuple(dict.fromkeys(control for claim in claims for control in controls_of(claim))),
-        former_ids=tuple(track.names[:-1]),
-        introduced=states[0][0] if track.is_new or first else None,
+        former_ids=tuple(timeline.names[:-1]),
+        introduced=states[0][0] if timeline.is_new or first else None,
         states=[by_commit.get(commit) for commit in commits],
         failures=[each for each in stretches if each.state == "violated"],
         lapses=[each for each in stretches if each.state in LAPSES],
-        # A waiver that is in order is told once, as an exception.
+        # A waiver with a proper record is listed among the exemptions, and not also as an edit.
         edits=[edit for edit in edits if edit.change != "waiver-added" or edit.stops],
         exemptions=[
-            _with_origin(each, track) for each in _exemptions(track.claims[first:], edits, inherited)
+            _with_origin(each, timeline) for each in _exemptions(timeline.claims[first:], edits, inherited)
         ],
     )
 
 
-def _with_origin(exemption: Exemption, track: _Track) -> Exemption:
+def _with_origin(exemption: Exemption, timeline: _Timeline) -> Exemption:
     """Add to an exception from before the period when it came in, and who allowed it."""
-    origin = track.origins.get(
+    origin = timeline.origins.get(
         Allowance(exemption.kind, exemption.grounds, exemption.paths, exemption.expires)
     )
     if not exemption.is_inherited or origin is None:
@@ -215,8 +219,8 @@ def _exemptions(
                 found[before[key]] = found[before[key]]._replace(last=commit)
             elif key not in standing:
                 standing[key] = len(found)
-                told = _with_grounds(exemption, [edit for edit in edits if edit.commit == commit])
-                found.append(told._replace(is_inherited=told in inherited))
+                explained = _with_grounds(exemption, [edit for edit in edits if edit.commit == commit])
+                found.append(explained._replace(is_inherited=explained in inherited))
     return found
 
 
@@ -232,8 +236,9 @@ def _with_grounds(exemption: Exemption, edits: Sequence[RuleEdit]) -> Exemption:
         grown = [edit.grounds for edit in edits if edit.change == "baseline-grown"]
         return exemption._replace(grounds=grown[0]) if grown else exemption
     added = [edit.grounds for edit in edits if edit.change in _CHANGES["waiver"]]
-    own = [each for each in added if each[:2] == exemption.grounds[:2]] or added
+    reason, owner = exemption.grounds.reason, exemption.grounds.owner
+    own = [each for each in added if (each.reason, each.owner) == (reason, owner)] or added
     approvers = {(each.approved_by, each.unproven_approver) for each in own}
     if len(approvers) != 1:  # nothing says which of them signed for this one
         return exemption
-    return exemption._replace(grounds=Grounds(*exemption.grounds[:2], *approvers.pop()))
+    return exemption._replace(grounds=Grounds(reason, owner, *approvers.pop()))

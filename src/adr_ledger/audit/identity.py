@@ -56,7 +56,7 @@ class OwnRuns:
         if configured or self.prefix or name == folder:
             self._known[name] = name == (configured or folder)
             return self._known[name]
-        # The name was that of the folder which CI cloned into, so only the rules can tell.
+        # With no name in the config, a run is named after CI's folder, so the ledgers are compared instead.
         with suppress(AdrError):
             if Project(self.root, tree, Cache(None)).ledger.digest == ledger:
                 self._known[name] = True

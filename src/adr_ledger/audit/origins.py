@@ -1,4 +1,4 @@
-"""How the exceptions and the inactive rules that a period starts with came about, from the runs before it."""
+"""Traces the waivers, baselines and inactive rules at a period's start back to the commits that made them."""
 
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple

@@ -8,12 +8,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from adr_ledger.audit.commits import CommitRuns, PeriodRuns, evidence_for
+from adr_ledger.audit.commits import CommitRuns, PeriodRuns, runs_in_period
 from adr_ledger.audit.histories import controls_of, histories
 from adr_ledger.audit.origins import INACTIVE, Origins, origins_of
-from adr_ledger.audit.report import why_unreliable
 from adr_ledger.audit.steps import Step, step_at, steps_of
 from adr_ledger.audit.stored_runs import own_and_archived
+from adr_ledger.audit.verify_report import why_unreliable
 from adr_ledger.model.audit import AuditedCommit, Gap, Grounds, KeyInUse, ProjectAudit, Question, RuleEdit
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.witness import Claim
@@ -25,17 +25,17 @@ if TYPE_CHECKING:
 
 
 def audit_repository(
-    repository: str, question: Question, policy: Requirements, branch: str, progress: "Progress"
+    repository: str, question: Question, required: Requirements, branch: str, progress: "Progress"
 ) -> ProjectAudit:
     """Audit the project in a clone, a folder of one, or the same of a mirror. An unreadable one says why."""
     root = os.path.realpath(repository)
-    name = policy.project or os.path.basename(root).removesuffix(".git")
+    name = required.project or os.path.basename(root).removesuffix(".git")
     try:
         with ExitStack() as cleanup:
             if not os.path.isdir(root):
                 root = _folder_of_mirror(root, cleanup)
             git.run(root, "rev-parse", "--git-dir")
-            return _audit(name, repository, root, question, policy, branch, progress)
+            return _audit(name, repository, root, question, required, branch, progress)
     except (AdrError, OSError) as error:
         return ProjectAudit(name, repository, problems=[f"{repository} cannot be read: {error}"])
 
@@ -61,24 +61,24 @@ def _audit(
     repository: str,
     root: str,
     question: Question,
-    policy: Requirements,
+    required: Requirements,
     branch: str,
     progress: "Progress",
 ) -> ProjectAudit:
     # Every claim is read, since a constraint can be renamed, or join or leave a control.
-    policy = policy._replace(only=(), any_selection=True)
-    evidence = evidence_for(root, question, own_and_archived(root, branch), policy, progress)
+    required = required._replace(only=(), any_selection=True)
+    evidence = runs_in_period(root, question, own_and_archived(root, branch), required, progress)
     commits = [each.commit for each in evidence.commits]
     steps: list[Step] = []
-    for step in steps_of(root, evidence, policy.keys):
+    for step in steps_of(root, evidence, required.keys):
         progress("Comparing rules", len(steps), len(commits))
         steps.append(step)
     start = evidence.start and step_at(evidence.start)
     chosen = [name for name, claim in start.claims.items() if _is_chosen(claim, question)] if start else []
-    origins = origins_of(root, evidence, chosen, policy.keys)
+    origins = origins_of(root, evidence, chosen, required.keys)
     constraints = histories(commits, start, steps, question, origins)
-    told = {name for each in constraints for name in (each.id, *each.former_ids)}
-    idle = _never_in_force(start or steps[0], told, origins, question) if steps else ()
+    reported = {name for each in constraints for name in (each.id, *each.former_ids)}
+    inactive = _never_in_force(start or steps[0], reported, origins, question) if steps else ()
     problems = [
         f"{stray.path} could be any commit's run: {why_unreliable(stray)}" for stray in evidence.strays
     ]
@@ -98,7 +98,7 @@ def _audit(
         gaps=[_gap(each) for each in evidence.commits if not each.reliable],
         signers=_keys_in_use(evidence),
         constraints=constraints,
-        edits=[*idle, *_other_edits(start, steps, question)],
+        edits=[*inactive, *_other_edits(start, steps, question)],
         problems=problems,
         timestamps=sorted(
             run.timestamp for each in evidence.commits for run in each.reliable if run.timestamp
@@ -124,15 +124,16 @@ def unmatched(question: Question, projects: Sequence[ProjectAudit]) -> Iterator[
 
 
 def _is_chosen(claim: Claim, question: Question) -> bool:
-    wanted = {control.casefold() for control in question.controls}
-    serves = not wanted or not wanted.isdisjoint(map(str.casefold, controls_of(claim)))
-    return serves and (not question.only or claim["constraint"] in question.only)
+    is_named = not question.only or claim["constraint"] in question.only
+    return is_named and question.matches_controls(controls_of(claim))
 
 
-def _never_in_force(first: Step, told: set[str], origins: Origins, question: Question) -> Iterator[RuleEdit]:
+def _never_in_force(
+    first: Step, reported: set[str], origins: Origins, question: Question
+) -> Iterator[RuleEdit]:
     """Yield a note on each inactive rule that has no history, with the grounds on which it was retired."""
     for name, claim in first.claims.items():
-        if claim["verdict"] == "inactive" and name not in told and _is_chosen(claim, question):
+        if claim["verdict"] == "inactive" and name not in reported and _is_chosen(claim, question):
             commit, edits = origins.get((name, INACTIVE), (first.commit, ()))
             grounds = next((edit.grounds for edit in edits if edit.loosens), Grounds())
             detail = f"`{name}` was out of force from here on, so it is not judged in this period"

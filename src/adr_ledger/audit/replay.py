@@ -94,8 +94,8 @@ class ReplayProject(Project):
     def name(self) -> str:
         return self._name
 
-    def set_to(self, run: StoredRun) -> None:
-        """Take the run's project name, its clock and its base."""
+    def adopt_run(self, run: StoredRun) -> None:
+        """Use the run's project name, time and base for the replays that follow."""
         self._name, self.now, self.today = run.observed["project"], run.time, run.time[:10]
         self._changed = None
         if run.base and run.commit and not run.observed["dirty"]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from adr_ledger.audit.freshness import folder_tree
+from adr_ledger.audit.matching import folder_tree
 from adr_ledger.audit.replay import rejudge
 from adr_ledger.audit.stored_runs import read_run
 from adr_ledger.checks.base import Context
@@ -120,7 +120,7 @@ def _accept_command_result(
     constraint = skipped.constraint
     result = rejudge(constraint, project, context, theirs.get("counts", {}))
     findings: ListDigest | None = None
-    if theirs["verdict"] in _verdicts_open_to_a_command(result):
+    if theirs["verdict"] in _possible_verdicts(result):
         result = result._replace(verdict=theirs["verdict"])
         if theirs["verdict"] == "unevaluable" and "counts" not in theirs:  # the command failed
             result = result._replace(reading=None)
@@ -129,7 +129,7 @@ def _accept_command_result(
     return result, addressed_claim(result, project.ledger.config.own_folders, manifests, findings)
 
 
-def _verdicts_open_to_a_command(clean: Result) -> set[Verdict]:
+def _possible_verdicts(clean: Result) -> set[Verdict]:
     """Return the verdicts that a command could lead to, given the result when it finds nothing."""
     constraint = clean.constraint
     verdicts: set[Verdict] = {clean.verdict, "unevaluable", "vacuous"}

@@ -1,4 +1,4 @@
-"""What became of the rules from one witnessed commit to the next.
+"""Finds the edits to the rules between each witnessed commit and the next.
 
 The claims show each edit. Whether a loosening is on record is taken from the run if it was made with
 `--base`, and is otherwise worked out from the two commits, whose ids the runs have signed.
@@ -31,7 +31,7 @@ _SAME_PUSH = timedelta(hours=1)
 
 
 class Step(NamedTuple):
-    """A commit that has a reliable run, beside the last one before it that has."""
+    """A commit that has a reliable run, with its edits since the previous such commit."""
 
     commit: AuditedCommit
     runs: Sequence[Verification]
@@ -64,12 +64,7 @@ def steps_of(root: str, evidence: PeriodRuns, keys: Sequence[TrustedKey]) -> Ite
         for change in loosenings:
             edit = _as_edit(change, step, keys)
             if base and edit.stops:
-                for later in _rest_of_push(root, step, witnessed[index + 1 :]):
-                    if recorded := _record_in(later, change, root, base, step):
-                        edit = _as_edit(recorded, later, keys)
-                        edit = edit._replace(commit=step.commit, recorded_in=later.commit)
-                        seen.add(_key(later.runs[0], recorded))  # so that it is told only once
-                        break
+                edit = _recorded_later(root, base, step, change, witnessed[index + 1 :], keys, seen) or edit
             edits[change["constraint"]].append(edit)
         if previous:
             for name, kind, detail in _plain_edits(previous, step):
@@ -80,49 +75,53 @@ def steps_of(root: str, evidence: PeriodRuns, keys: Sequence[TrustedKey]) -> Ite
 
 
 def step_at(found: CommitRuns) -> Step:
-    """Return a commit's claims, compared with nothing."""
+    """Return a step with a commit's claims and no edits."""
     claims: dict[str, Claim] = {}
     for run in found.reliable:
         for _, claim in run.claims:
             name = claim["constraint"]
-            if name not in claims or _gravity(claim) > _gravity(claims[name]):
+            if name not in claims or _severity(claim) > _severity(claims[name]):
                 claims[name] = claim
     return Step(found.commit, found.reliable, claims)
 
 
-def _gravity(claim: Claim) -> tuple[bool, bool, bool]:
+def _severity(claim: Claim) -> tuple[bool, bool, bool]:
+    """Rank a claim for when runs disagree: a violation first, then a lapse, and a skipped one last."""
     verdict = claim["verdict"]
     return verdict != "skipped", verdict == "violated", verdict in LAPSES
 
 
 def _signed_loosenings(step: Step, seen: set[object]) -> list[RecordedChange]:
-    """Return the loosenings in a commit's runs that no run with the same base has listed, and note them."""
+    """Return the loosenings in a commit's runs that are not yet in `seen`, and add them to it."""
     found = []
     for run in step.runs:
         for change in run.record.loosenings:
-            if (key := _key(run, change)) not in seen:
+            if (key := _loosening_key(run, change)) not in seen:
                 seen.add(key)
                 found.append(change)
     return found
 
 
-def _key(run: Verification, change: RecordedChange) -> object:
+def _loosening_key(run: Verification, change: RecordedChange) -> object:
     return run.record.base, change["constraint"], change["change"], change["detail"], change["recorded"]
 
 
 def _all_loosenings(
     previous: Step | None, step: Step, signed: list[RecordedChange], found: list[RecordedChange] | None
 ) -> list[RecordedChange]:
-    """Add to a step's signed loosenings those `found` between the commits, or else those that claims show."""
+    """Merge the loosenings that a step's runs list with those `found` by comparing the two commits.
+
+    If the commits could not be compared, `found` is None, and those that the claims suggest are used.
+    """
     if found is None:
         listed = {change["constraint"] for change in signed}
-        suspected = _suspected(previous, step) if previous else ()
+        suspected = _suspected_loosenings(previous, step) if previous else ()
         return signed + [change for change in suspected if change["constraint"] not in listed]
     # The first release said that a loosening had a record, but neither what it was nor who approved it.
     explained = {change["constraint"] for change in signed if "reason" in change or not change["recorded"]}
     found = [change for change in found if change["constraint"] not in explained]
-    retold = {change["constraint"] for change in found}
-    return [change for change in signed if change["constraint"] not in retold] + found
+    replaced = {change["constraint"] for change in found}
+    return [change for change in signed if change["constraint"] not in replaced] + found
 
 
 class _CommitKinds(NamedTuple):
@@ -153,12 +152,12 @@ def _may_have_loosened(previous: Step, step: Step, kinds: _CommitKinds) -> bool:
     """Return whether a step needs a full comparison with the one before it, which is too slow for all."""
     if step.commit.id in kinds.unclear or step.runs[0].record.ledger != previous.runs[0].record.ledger:
         return True
-    for _, old, new in _pairs(previous, step):
+    for _, old, new in _changed_claims(previous, step):
         if new is None or old["kind"] != "hard" or new["verdict"] == "skipped":
             continue
         if _may_see_less(old, new, step.commit.id, kinds):
             return True
-    return any(_suspected(previous, step))
+    return any(_suspected_loosenings(previous, step))
 
 
 def _may_see_less(old: Claim, new: Claim, commit: str, kinds: _CommitKinds) -> bool:
@@ -173,6 +172,25 @@ def _may_see_less(old: Claim, new: Claim, commit: str, kinds: _CommitKinds) -> b
         return True
     has_rule_files = "schema" in declaration.get("check", {}) or old["basis"] == "attested"
     return new["inputs"] != old["inputs"] and (has_rule_files or commit in kinds.editing_module_settings)
+
+
+def _recorded_later(
+    root: str,
+    base: str,
+    step: Step,
+    change: RecordedChange,
+    following: Sequence[CommitRuns],
+    keys: Sequence[TrustedKey],
+    seen: set[object],
+) -> RuleEdit | None:
+    """Return a loosening as a recorded edit, if a later commit of the same push added its record."""
+    for later in _rest_of_push(root, step, following):
+        if recorded := _record_in(later, change, root, base, step):
+            seen.add(
+                _loosening_key(later.runs[0], recorded)
+            )  # so that it is not reported again at that commit
+            return _as_edit(recorded, later, keys)._replace(commit=step.commit, recorded_in=later.commit)
+    return None
 
 
 def _rest_of_push(root: str, step: Step, later: Sequence[CommitRuns]) -> Iterator[Step]:
@@ -196,7 +214,7 @@ def _signed_at(run: Verification) -> datetime:
 def _record_in(
     later: Step, change: RecordedChange, root: str, base: str, step: Step
 ) -> RecordedChange | None:
-    """Return a step's loosening as a later commit has it, if it is on record there and otherwise the same."""
+    """Return the same loosening with its record, if a later commit adds one and loosens no further."""
     name = change["constraint"] or ""
     then, now = step.claims.get(name), later.claims.get(name)
     if then and now:
@@ -223,8 +241,8 @@ def _renames(before: Mapping[str, Claim], after: Mapping[str, Claim]) -> dict[st
     return renamed
 
 
-def _pairs(previous: Step, step: Step) -> Iterator[tuple[str, Claim, Claim | None]]:
-    """Yield each earlier claim that is not repeated, with its constraint's present id and claim."""
+def _changed_claims(previous: Step, step: Step) -> Iterator[tuple[str, Claim, Claim | None]]:
+    """Yield the present id, the old claim and the new claim of each constraint whose claim changed."""
     present = {former: name for name, former in step.renamed.items()}
     for former, old in previous.claims.items():
         name = present.get(former, former)
@@ -243,15 +261,16 @@ def _plain_edits(previous: Step, step: Step) -> Iterator[tuple[str, str, str]]:
     """Yield each edit's constraint, kind and description, whether or not it loosens."""
     for name in step.claims.keys() - previous.claims.keys() - step.renamed.keys():
         yield name, "added", "it was added"
-    for name, old, new in _pairs(previous, step):
+    for name, old, new in _changed_claims(previous, step):
         if new is None:
             yield name, "removed", "it was removed"
             continue
         if name in step.renamed:
             yield name, "renamed", f"it was called `{step.renamed[name]}`"
-        if old["verdict"] == "inactive" != new["verdict"]:
+        was_active, is_active = old["verdict"] != "inactive", new["verdict"] != "inactive"
+        if is_active and not was_active:
             yield name, "made-active", "it was put in force"
-        elif new["verdict"] == "inactive" != old["verdict"]:
+        elif was_active and not is_active:
             yield name, "made-inactive", "it was taken out of force"
         if old["decision"] != new["decision"]:
             yield name, "decision-changed", f"it moved from {old['decision']} to {new['decision']}"
@@ -259,9 +278,9 @@ def _plain_edits(previous: Step, step: Step) -> Iterator[tuple[str, str, str]]:
             yield name, "edited", f"its `{'`, `'.join(keys)}` changed"
 
 
-def _suspected(previous: Step, step: Step) -> Iterator[RecordedChange]:
+def _suspected_loosenings(previous: Step, step: Step) -> Iterator[RecordedChange]:
     """Yield what the claims alone cannot show to be harmless, as loosenings with no record."""
-    for name, old, new in _pairs(previous, step):
+    for name, old, new in _changed_claims(previous, step):
         if old["kind"] == "hard" and old["verdict"] != "inactive":
             for change, detail in _ways_of_loosening(old, new):
                 yield RecordedChange(
@@ -328,7 +347,7 @@ def _loosenings_between(
 
 
 def _has_rules_of(project: Project, step: Step) -> bool:
-    """Return whether a commit's ledger has the constraints that its runs speak of, as they state them."""
+    """Return whether a commit's ledger has the same constraints as its runs."""
     written = project.ledger.constraints
     if any(run.run and run.record.constraints != len(written) for run in step.runs):
         return False

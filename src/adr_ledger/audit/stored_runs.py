@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from adr_ledger.formats.digests import address
 from adr_ledger.formats.text import counted, path_text
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.trust import TrustedKey
@@ -22,6 +23,7 @@ from adr_ledger.witness import store
 from adr_ledger.witness.envelope import Refusal, Untrusted
 from adr_ledger.witness.reader import read_signed, read_unchecked
 
+_MAX_IDS_LISTED = 10
 _ATTEMPTS = 8  # several jobs on one machine may archive at once
 
 
@@ -45,7 +47,7 @@ def sources_of(files: Iterable[str]) -> list[WitnessSource]:
 
 
 def files_in(places: Iterable[str]) -> list[str]:
-    """Return the files that are named, and the witness files at any depth in the folders that are."""
+    """Return each place that is a file, and the witness files at any depth in each that is a folder."""
     return list(dict.fromkeys(file for place in places for file in store.files_at(place)))
 
 
@@ -93,14 +95,48 @@ def archived(root: str, branch: str) -> list[WitnessSource]:
 
 def own_and_archived(root: str, branch: str) -> list[WitnessSource]:
     """Return the runs in the project's own folder, and then those on a branch."""
-    return [*sources_of(map(os.path.relpath, store.project_files(root))), *archived(root, branch)]
+    return [*_own_sources(root), *archived(root, branch)]
+
+
+def source_with_id(root: str, wanted: str) -> tuple[str, WitnessSource] | None:
+    """Return the id that starts as given, and a run that has it. Raises AdrError if several ids do."""
+    digits = wanted.strip().lower().removeprefix("blake3:")
+    if not re.fullmatch(r"[0-9a-f]{4,64}", digits):
+        return None
+    prefix = f"blake3:{digits}"
+    matches = _ids_starting_with(prefix, _own_sources(root))
+    if not matches and work_tree_top(root):
+        matches = _ids_starting_with(prefix, archived(root, store.ARCHIVE_BRANCH))
+    if len(matches) > 1:
+        raise AdrError("\n  ".join([f"several ids start with {digits}:", *sorted(matches)[:_MAX_IDS_LISTED]]))
+    return matches.popitem() if matches else None
+
+
+def _ids_starting_with(prefix: str, sources: Iterable[WitnessSource]) -> dict[str, WitnessSource]:
+    """Return the matching ids of runs and claims, each with the first source that holds it."""
+    matches: dict[str, WitnessSource] = {}
+    for source in sources:
+        with suppress(OSError):
+            payload = store.last_payload(source.read())
+            run_id = store.id_in_name(source.name) or address(payload)
+            claim_ids = re.findall(rb'"claim":"(blake3:[0-9a-f]{64})"', payload)
+            for found in (run_id, *map(bytes.decode, claim_ids)):
+                if found.startswith(prefix):
+                    matches.setdefault(found, source)
+    return matches
+
+
+def _own_sources(root: str) -> list[WitnessSource]:
+    return sources_of(map(os.path.relpath, store.project_files(root)))
 
 
 def archive(root: str, branch: str, files: Sequence[str]) -> Archived:
     """Commit the signed runs among these files to a branch."""
-    top = _repository_top(root)
+    top = work_tree_top(root)
+    if not top:
+        raise AdrError("this needs a git repository")
     ref = _writable_ref(top, branch)
-    held = {source.name.rpartition(":")[2]: source for source in reversed(archived(root, branch))}
+    on_branch = {source.name.rpartition(":")[2]: source for source in reversed(archived(root, branch))}
     known_keys = teams_keys(WorkTree(root))
     runs, replaced, left_out = dict[str, bytes](), set[str](), []
     for file in files:
@@ -113,14 +149,14 @@ def archive(root: str, branch: str, files: Sequence[str]) -> Archived:
             left_out.append(f"{file} has no run record")
             continue
         path = f"{run.commit or 'no-commit'}/{store.file_name(run.id)}"
-        copy = held[path].read() if path in held else runs.get(path)
-        # A run's id does not cover its signatures, so a damaged copy could take the place of a sound one.
+        copy = on_branch[path].read() if path in on_branch else runs.get(path)
+        # A run's id does not cover its signatures, so a damaged copy could replace an intact one.
         if data != copy:
-            is_sound = intact_run(data, file, known_keys).signature_checked
-            if copy is not None and not is_sound:
+            is_verified = intact_run(data, file, known_keys).signature_checked
+            if copy is not None and not is_verified:
                 left_out.append(f"{file} differs from another copy of its run, and its key is not known here")
                 continue
-            if path in held:
+            if path in on_branch:
                 replaced.add(path)
         runs[path] = data
     for attempt in range(_ATTEMPTS):
@@ -133,12 +169,6 @@ def archive(root: str, branch: str, files: Sequence[str]) -> Archived:
                 raise
             time.sleep(0.02 * attempt)
     return Archived(added, len(runs) - added, left_out)
-
-
-def _repository_top(root: str) -> str:
-    if top := work_tree_top(root):
-        return top
-    raise AdrError("this needs a git repository")
 
 
 def _read_archived(tree: Tree, path: str) -> bytes:

@@ -4,10 +4,9 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from adr_ledger.audit.commits import evidence_for, verify_source
-from adr_ledger.audit.show import source_with_id
+from adr_ledger.audit.commits import runs_in_period, verify_source
 from adr_ledger.audit.steps import Step, steps_of
-from adr_ledger.audit.stored_runs import WitnessSource, files_in, sources_of
+from adr_ledger.audit.stored_runs import WitnessSource, files_in, source_with_id, sources_of
 from adr_ledger.model.audit import Question
 from adr_ledger.model.verdict import NOT_RUN
 from adr_ledger.repo.git_tree import revision_tree
@@ -15,7 +14,7 @@ from adr_ledger.witness import slices, store
 from adr_ledger.witness.verification import Audit, Requirements, Verification, unrecorded
 
 if TYPE_CHECKING:
-    from adr_ledger.audit.freshness import Comparer
+    from adr_ledger.audit.matching import Comparer
     from adr_ledger.source.scanner import Progress
 
 
@@ -28,10 +27,10 @@ class ComparedFiles(NamedTuple):
     recheck: bool = False
 
 
-def audit_files(
+def verify_files(
     places: Sequence[str],
     root: str,
-    policy: Requirements,
+    required: Requirements,
     trusted: str,
     against: ComparedFiles | None,
     progress: "Progress",
@@ -46,31 +45,31 @@ def audit_files(
     verifications = []
     for done, source in enumerate(sources):
         progress("Verifying witnesses", done, len(files))
-        verifications.append(verify_source(source, policy, comparer))
-    return Audit(trusted, verifications, [*gaps, *_missing_verdicts(policy.only, verifications)])
+        verifications.append(verify_source(source, required, comparer))
+    return Audit(trusted, verifications, [*gaps, *_missing_verdicts(required.only, verifications)])
 
 
-def audit_commits(
+def verify_commits(
     span: str,
     sources: Iterable[WitnessSource],
     root: str,
-    policy: Requirements,
+    required: Requirements,
     trusted: str,
     recheck: bool,
     progress: "Progress",
 ) -> Audit:
     """Verify that each first-parent commit in a range has a reliable run, and loosens nothing unrecorded."""
-    evidence = evidence_for(root, Question(span, recheck=recheck), sources, policy, progress)
-    steps = {step.commit: step for step in steps_of(root, evidence, policy.keys)}
+    evidence = runs_in_period(root, Question(span, recheck=recheck), sources, required, progress)
+    steps = {step.commit: step for step in steps_of(root, evidence, required.keys)}
     kept, set_aside, gaps = list(evidence.strays), list[Verification](), []
     if not evidence.commits:
         gaps.append(f"there is no commit in {span}, so nothing was verified")
     for commit, reliable, unreliable in evidence.commits:
         named = f"commit {commit.id[:12]} ({commit.subject[:60]})"
         if reliable:
-            kept += _with_unrecorded_loosenings(steps[commit], policy.only)
+            kept += _with_unrecorded_loosenings(steps[commit], required.only)
             set_aside += unreliable
-            gaps += [f"for {named}, {gap}" for gap in _missing_verdicts(policy.only, reliable)]
+            gaps += [f"for {named}, {gap}" for gap in _missing_verdicts(required.only, reliable)]
         elif unreliable:
             kept += unreliable
             gaps.append(f"{named} has no run that verifies")
@@ -88,7 +87,7 @@ def sources_at(places: Sequence[str], root: str) -> list[WitnessSource]:
 
 
 def _with_unrecorded_loosenings(step: Step, only: Sequence[str]) -> list[Verification]:
-    """Return a commit's runs. The first also says stop for what shows only beside the run before.
+    """Return a commit's runs, with a stop added to the first for each loosening that has no record.
 
     A loosening that a later commit of its push put on record no longer says stop.
     """
@@ -127,7 +126,7 @@ def _missing_verdicts(only: Sequence[str], verifications: Sequence[Verification]
 
 def _files_comparer(against: ComparedFiles, files: Sequence[str], progress: "Progress") -> "Comparer":
     # The checks are slow to load, and a plain `adr verify` needs none of them.
-    from adr_ledger.audit.freshness import Comparer, folder_tree
+    from adr_ledger.audit.matching import Comparer, folder_tree
     from adr_ledger.audit.replay import ReplayProject
 
     folder = against.folder

@@ -8,8 +8,8 @@ import click
 
 from adr_ledger.audit import verify
 from adr_ledger.audit.identity import configured_name
-from adr_ledger.audit.report import describe_occasion, render_audit_json, render_audit_text, short_id
 from adr_ledger.audit.stored_runs import archive, files_in, own_and_archived
+from adr_ledger.audit.verify_report import describe_occasion, render_json, render_text, short_id
 from adr_ledger.cli.options import (
     agrees,
     in_full_option,
@@ -122,25 +122,27 @@ def verify_command(
     expected = None if expect_commit is None else _expected_commit(folder, expect_commit)
     if project is None and commits is None:  # each commit has a config of its own
         project = configured_name(WorkTree(folder))
-    policy = Requirements(keys, utc_now(), tuple(map(nfc, only)), expected, max_age, project and nfc(project))
-    policy = policy._replace(authorities=authorities_in(certificate_files))
+    required = Requirements(
+        keys, utc_now(), tuple(map(nfc, only)), expected, max_age, project and nfc(project)
+    )
+    required = required._replace(authorities=authorities_in(certificate_files))
     with progress_line() as progress:
         if commits is not None:
             if files:
                 sources = verify.sources_at(files, root)
             else:
                 sources = own_and_archived(root, ARCHIVE_BRANCH if branch is None else branch)
-            audit = verify.audit_commits(commits, sources, root, policy, trusted, recheck, progress)
+            audit = verify.verify_commits(commits, sources, root, required, trusted, recheck, progress)
         else:
             target = None
             if against is not None or rev is not None or recheck:
                 label = _target_label(against or os.path.relpath(root), rev)
                 target = verify.ComparedFiles(folder, label, rev, recheck)
-            audit = verify.audit_files(files, root, policy, trusted, target, progress)
+            audit = verify.verify_files(files, root, required, trusted, target, progress)
     if format_name == "json":
-        emit(render_audit_json(audit))
+        emit(render_json(audit))
     else:
-        emit(render_audit_text(audit, colour=wants_colour(), in_full=in_full))
+        emit(render_text(audit, colour=wants_colour(), in_full=in_full))
     return audit.exit_status
 
 

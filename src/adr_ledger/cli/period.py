@@ -108,16 +108,16 @@ def audit_command(
         raise click.UsageError(f"--from {since} is later than --to {until}")
     question = Question(span, since, until, tuple(map(nfc, controls)), tuple(map(nfc, only)), recheck)
     keys, trusted = auditors_keys(key_files, trust_files)
-    policy = Requirements(
+    required = Requirements(
         keys, utc_now(), project=project and nfc(project), authorities=authorities_in(certificate_files)
     )
     sources = list(map(PolicySource, policy_paths))
     chosen = list(dict.fromkeys(repositories or [os.path.relpath(find_root(root))]))
     with progress_line() as progress:
-        audit_one = partial(audit_repository, question=question, policy=policy, branch=branch)
+        audit_one = partial(audit_repository, question=question, required=required, branch=branch)
         projects, releases = with_policies_checked(audit_each(chosen, audit_one, progress), sources)
     problems = list(unmatched(question, projects))
-    audit = PeriodAudit(question, projects, problems, trusted, _command_line(ctx), policy.now, releases)
+    audit = PeriodAudit(question, projects, problems, trusted, _command_line(ctx), required.now, releases)
     if format_name == "html":
         from adr_ledger.reports.audit import page  # the templates are slow to load
 

@@ -61,6 +61,13 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def as_sentence(clause: str) -> str:
+    """Return a clause with a capital letter and, unless it has an ending already, a full stop."""
+    if not clause.endswith((".", "?")):
+        clause += "."
+    return clause[0].upper() + clause[1:]
+
+
 def clipped(text: str, limit: int) -> str:
     """Cut a text to `limit` characters, with an ellipsis if any were lost."""
     if len(text) <= limit:

@@ -1,6 +1,6 @@
 """What signed runs show of each constraint over a period: the result of `adr audit`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from adr_ledger.model.errors import EXIT_OK, EXIT_UNRELIABLE, EXIT_VIOLATED
@@ -53,9 +53,7 @@ class RuleEdit(NamedTuple):
     loosens: bool = False
     recorded: bool = False
     grounds: Grounds = Grounds()
-    recorded_in: AuditedCommit | None = (
-        None  # if a later commit of its push brought the record or the approval
-    )
+    recorded_in: AuditedCommit | None = None  # a later commit of its push, if that added the record
 
     @property
     def stops(self) -> bool:
@@ -98,7 +96,7 @@ class ConstraintHistory(NamedTuple):
 
     @property
     def covered(self) -> int:
-        """How many commits have a run that speaks of it, not counting those after it was retired."""
+        """How many commits have a verdict on it, not counting those after it was retired."""
         return sum(state not in (None, "retired") for state in self.states)
 
 
@@ -129,16 +127,14 @@ class ProjectAudit(NamedTuple):
     gaps: Sequence[Gap] = ()
     signers: Sequence[KeyInUse] = ()
     constraints: Sequence[ConstraintHistory] = ()
-    edits: Sequence[
-        RuleEdit
-    ] = ()  # loosenings of the ledger as a whole, or of a constraint that no run holds
+    edits: Sequence[RuleEdit] = ()  # of the ledger as a whole, or of a constraint that is in no run
     problems: Sequence[str] = ()  # what else keeps the evidence from being relied on
     timestamps: Sequence[str] = ()  # of the reliable runs, in order of time, if they were required
     last_run: AuditedCommit | None = None  # the last commit that has a reliable run
     files_examined: Mapping[str, int] = {}  # in that run, by constraint
     policies: Sequence[Pin] = ()  # in that run
     policy_versions: Sequence[Pin] = ()  # in any run of the period
-    false_copies: Sequence[Pin] = ()  # those of them that their source does not bear out
+    false_copies: Sequence[Pin] = ()  # those versions that do not match the policy's source
 
     def pin_of(self, policy: str) -> Pin | None:
         """Return the version of a policy that its last run had, if it had one."""
@@ -164,6 +160,11 @@ class Question(NamedTuple):
     controls: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
     recheck: bool = False
+
+    def matches_controls(self, controls: Iterable[str]) -> bool:
+        """Return whether one of these controls was asked about, in any letter case, or none was named."""
+        wanted = {control.casefold() for control in self.controls}
+        return not wanted or any(control.casefold() in wanted for control in controls)
 
 
 class Release(NamedTuple):

@@ -112,3 +112,8 @@ def commit_id(root: str, revision: str) -> str | None:
     if process.returncode == _FATAL and work_tree_top(root):
         run(root, "rev-parse", "--git-dir")  # some revisions are fatal too, such as `@{upstream}` with none
     return output.decode().strip() or None
+
+
+def is_shallow(root: str) -> bool:
+    """Return whether the clone lacks the commits before some point."""
+    return run(root, "rev-parse", "--is-shallow-repository").strip() == b"true"

@@ -28,7 +28,7 @@ class Difference(NamedTuple):
     cause: Literal["files", "changed-check", "false-claim"] = "files"
 
 
-class Currency(NamedTuple):
+class FileComparison(NamedTuple):
     """The result of comparing a run with some files."""
 
     against: str
@@ -62,15 +62,15 @@ class Verification(NamedTuple):
     path: str
     damage: str | None = None  # why it is not intact
     distrust: str | None = None  # why its signature does not count
-    # The rest is known only once a listed key's signature has held.
+    # The rest is set only if a listed key's signature is valid.
     key: TrustedKey | None = None
     run: str | None = None
     observed: Observed | None = None
     complete: bool = False
     unmet: tuple[str, ...] = ()  # why it is not the witness that was asked for
-    claims: Sequence[tuple[str, Claim]] = ()  # those asked about, each after its id
+    claims: Sequence[tuple[str, Claim]] = ()  # the id and the claim of each constraint asked about
     stops: tuple[str, ...] = ()  # what says stop, other than a verdict
-    currency: Currency | None = None
+    comparison: FileComparison | None = None
     record: RecordedFacts = RecordedFacts()
     statement: Statement | None = None  # what the file holds instead of a run
     timestamp: str | None = None  # when a trusted authority saw it, if timestamps were required
@@ -86,7 +86,7 @@ class Verification(NamedTuple):
 
     @property
     def reliable(self) -> bool:
-        is_current = self.currency is None or self.currency.holds
+        is_current = self.comparison is None or self.comparison.holds
         return self.key is not None and is_current and not self.problems
 
     @property
@@ -126,26 +126,26 @@ class Requirements(NamedTuple):
     authorities: Sequence[bytes] = ()  # certificates in DER; with any, a timestamp by one is required
 
 
-def verify(data: bytes, path: str, policy: Requirements) -> tuple[Verification, StoredRun | None]:
+def verify(data: bytes, path: str, required: Requirements) -> tuple[Verification, StoredRun | None]:
     """Return what a witness shows, and its run if it is intact. `path` is only a name, and is not opened."""
     # 1. Check the signatures over the bytes received, then each statement, then that they belong together.
     try:
-        run = read_signed(data, path, policy.keys)
+        run = read_signed(data, path, required.keys)
     except Untrusted as refusal:
         return Verification(path, distrust=str(refusal)), None
     except Refusal as refusal:
-        return _verify_statement(data, path, policy) or Verification(path, damage=str(refusal)), None
+        return _verify_statement(data, path, required) or Verification(path, damage=str(refusal)), None
 
     # 2. Check that the key was trusted for the project at the run's time: the authority's, or else its own.
-    timestamp, date_problems = _check_timestamp(data, run, policy)
+    timestamp, date_problems = _check_timestamp(data, run, required)
     time, project = timestamp or run.time, run.observed["project"]
-    key = deciding_entry(policy.keys, str(run.signer), WITNESS_ROLE, time, project)
+    key = deciding_entry(required.keys, str(run.signer), WITNESS_ROLE, time, project)
     distrust = None
     if objection := key.objection(WITNESS_ROLE, time, project):
         distrust = f"the key of {key.name} {objection}"
 
     # 3. Check that it is the run that was asked for.
-    names = [name for name in run.claims if not policy.only or name in policy.only]
+    names = [name for name in run.claims if not required.only or name in required.only]
     verification = Verification(
         path,
         distrust=distrust,
@@ -153,49 +153,53 @@ def verify(data: bytes, path: str, policy: Requirements) -> tuple[Verification, 
         run=run.id,
         observed=run.observed,
         complete=run.complete,
-        unmet=(*date_problems, *_missing_claims(run, policy, names), *_policy_mismatches(run, policy, time)),
+        unmet=(
+            *date_problems,
+            *_missing_claims(run, required, names),
+            *_unmet_requirements(run, required, time),
+        ),
         claims=[(run.claim_ids[name], run.claims[name]) for name in names],
-        stops=tuple(_reasons_to_stop(run, policy.only)),
+        stops=tuple(_reasons_to_stop(run, required.only)),
         record=_recorded_facts(run),
         timestamp=timestamp,
     )
     return verification, run
 
 
-def _check_timestamp(data: bytes, run: StoredRun, policy: Requirements) -> tuple[str | None, list[str]]:
+def _check_timestamp(data: bytes, run: StoredRun, required: Requirements) -> tuple[str | None, list[str]]:
     """Return the time that the run record's token proves, and what is wrong with the run's date."""
-    if not policy.authorities:
+    if not required.authorities:
         return None, []
     record = next((each for each in parse_envelopes(data) if address(each.payload) == run.id), None)
     if record is None:
         return None, ["it has no run record, which is what carries a timestamp"]
-    key = next(key for key in policy.keys if key.keyid == run.signer)
+    key = next(key for key in required.keys if key.keyid == run.signer)
     try:
-        time = stamped_time(record, key, policy.authorities)
+        time = stamped_time(record, key, required.authorities)
     except Untrusted as refusal:
         return None, [str(refusal)]
     conflict = disagreement(run.time, time)
     return time, [conflict] if conflict else []
 
 
-def _verify_statement(data: bytes, path: str, policy: Requirements) -> Verification | None:
+def _verify_statement(data: bytes, path: str, required: Requirements) -> Verification | None:
     """Return what an approval or a review shows, or None if the file is not an intact one."""
     try:
-        statement = read_statement(data, policy.keys, policy.project, policy.authorities)
+        statement = read_statement(data, required.keys, required.project, required.authorities)
     except Untrusted as refusal:
         return Verification(path, distrust=str(refusal))
     except Refusal:
         return None
     if statement is None:
         return None
-    wants_a_run = policy.only or policy.commit or policy.max_age is not None
+    wants_a_run = required.only or required.commit or required.max_age is not None
     return Verification(
         path,
         key=statement.key,
         unmet=(f"it is a signed {statement.kind}, not a run",) if wants_a_run else (),
         stops=("The review rejects its files.",) if statement.rejects else (),
         statement=statement,
-        timestamp=statement.time if policy.authorities else None,
+        timestamp=statement.time if required.authorities else None,
     )
 
 
@@ -211,10 +215,10 @@ def _recorded_facts(run: StoredRun) -> RecordedFacts:
     return RecordedFacts(run.record["ledger"], len(run.claims), root, run.base, loosenings, pins, overruled)
 
 
-def _missing_claims(run: StoredRun, policy: Requirements, names: list[str]) -> Iterator[str]:
-    """Yield why the run cannot speak for the constraints asked about. `names` are those that it holds."""
-    only = policy.only
-    if policy.any_selection and run.record is not None:
+def _missing_claims(run: StoredRun, required: Requirements, names: list[str]) -> Iterator[str]:
+    """Yield why the run is no evidence for the constraints asked about. `names` are those that it has."""
+    only = required.only
+    if required.any_selection and run.record is not None:
         return
     if only and not names:
         yield f"it holds no claim for `{'`, `'.join(only)}`{did_you_mean(only[0], run.claims)}"
@@ -227,20 +231,20 @@ def _missing_claims(run: StoredRun, policy: Requirements, names: list[str]) -> I
         yield f"{cause}, so it cannot speak for every constraint; name those that you want with --only"
 
 
-def _policy_mismatches(run: StoredRun, policy: Requirements, time: str) -> Iterator[str]:
+def _unmet_requirements(run: StoredRun, required: Requirements, time: str) -> Iterator[str]:
     """Yield how the run's project, commit or age differs from what was asked for."""
-    if policy.project is not None and run.observed["project"] != policy.project:
-        yield f"it is about the project `{run.observed['project']}`, not `{policy.project}`"
-    if policy.commit is not None:
+    if required.project is not None and run.observed["project"] != required.project:
+        yield f"it is about the project `{run.observed['project']}`, not `{required.project}`"
+    if required.commit is not None:
         if not run.commit:
-            yield f"it is about no commit, not {policy.commit}"
-        elif not run.commit.startswith(policy.commit):
-            yield f"it is about commit {run.commit}, not {policy.commit}"
+            yield f"it is about no commit, not {required.commit}"
+        elif not run.commit.startswith(required.commit):
+            yield f"it is about commit {run.commit}, not {required.commit}"
         elif run.observed["dirty"]:
             yield f"it is about files that differed from commit {run.commit[:12]}, not about that commit"
-    if policy.max_age is not None:
-        age = (datetime.fromisoformat(policy.now) - datetime.fromisoformat(time)).total_seconds()
-        if age > policy.max_age:
+    if required.max_age is not None:
+        age = (datetime.fromisoformat(required.now) - datetime.fromisoformat(time)).total_seconds()
+        if age > required.max_age:
             yield f"it was made at {time}, which is longer ago than --max-age allows"
         elif age < -MAX_CLOCK_SKEW_SECONDS:
             yield f"it says that it was made at {time}, which is in the future, so its age is not known"

@@ -1,1 +1,1 @@
-"""The formats of `adr audit`. Text, CSV and HTML all tell the events that `wording` lists."""
+"""The formats of `adr audit`. Text, CSV and HTML all show the events that `wording` lists."""

@@ -20,19 +20,8 @@ from adr_ledger.reports.audit import wording
 from adr_ledger.reports.audit.fleet import standing_on
 
 _COLUMNS = (
-    *(
-        "project",
-        "controls",
-        "constraint",
-        "fact",
-        "from_date",
-        "to_date",
-        "from_commit",
-        "to_commit",
-        "detail",
-    ),
-    *Grounds._fields,
-    "expires",
+    *("project", "controls", "constraint", "fact", "from_date", "to_date", "from_commit", "to_commit"),
+    *("detail", *Grounds._fields, "expires"),
 )
 
 
@@ -62,10 +51,9 @@ def render_csv(audit: PeriodAudit) -> str:
         rows += [{"project": project.project, **row} for row in _project_rows(project)]
         for release in audit.releases:
             pin = project.pin_of(release.pin.name)
-            words = release.pin.name, pin and pin.version, f"({standing_on(project, release)})"
-            rows.append(
-                {"project": project.project, "fact": "policy", "detail": " ".join(filter(None, words))}
-            )
+            name = f"{pin.name} {pin.version}" if pin else release.pin.name
+            detail = f"{name} ({standing_on(project, release)})"
+            rows.append({"project": project.project, "fact": "policy", "detail": detail})
     # Without a byte order mark, Excel garbles every name that is not ASCII.
     return "\ufeff" + csv_text([_COLUMNS, *([row.get(column) for column in _COLUMNS] for row in rows)])
 
@@ -99,6 +87,7 @@ def _event_row(event: wording.Event) -> dict[str, str]:
 
 def _project_json(project: ProjectAudit, releases: Sequence[Release]) -> dict[str, object]:
     standings = {release.pin.name: standing_on(project, release) for release in releases}
+    stamped = {"from": project.timestamps[0], "to": project.timestamps[-1]} if project.timestamps else None
     return {
         "project": project.project,
         "repository": project.repository,
@@ -108,9 +97,7 @@ def _project_json(project: ProjectAudit, releases: Sequence[Release]) -> dict[st
         "gap_reasons": {gap.commit.id: gap.why for gap in project.gaps},
         "problems": project.problems,
         "policies": [pin._asdict() | {"standing": standings[pin.name]} for pin in project.policies],
-        "stamped": {"from": project.timestamps[0], "to": project.timestamps[-1]}
-        if project.timestamps
-        else None,
+        "stamped": stamped,
         "signers": [
             {"name": key.name, "keyid": key.keyid, "runs": key.runs, **_span_json(key.first, key.last)}
             for key in project.signers

@@ -47,7 +47,7 @@ class Row(NamedTuple):
     others: Cell | None  # its other rules, together
 
 
-class Excuse(NamedTuple):
+class ActiveException(NamedTuple):
     """A waiver or a baseline of a shared rule, which stands at a project's last run."""
 
     project: str
@@ -59,8 +59,8 @@ class Fleet(NamedTuple):
     releases: Sequence[Release]
     rules: dict[str, str]  # the sentence, by id
     rows: Sequence[Row]  # those that need attention first
-    excuses: Sequence[Excuse]
-    findings: Sequence[tuple[AuditTone, str, Sequence[str]]]  # what is so of some projects, and their names
+    excuses: Sequence[ActiveException]
+    findings: Sequence[tuple[AuditTone, str, Sequence[str]]]  # each with its label and projects' names
 
 
 def fleet_of(audit: PeriodAudit) -> Fleet | None:
@@ -73,7 +73,7 @@ def fleet_of(audit: PeriodAudit) -> Fleet | None:
         key=lambda row: (-row.project.exit_status, all(cell.tone == "continue" for cell in row.versions))
     )
     excuses = [
-        Excuse(project.project, history.id, exemption)
+        ActiveException(project.project, history.id, exemption)
         for project in audit.projects
         for history in project.constraints
         for exemption in history.exemptions
@@ -84,7 +84,7 @@ def fleet_of(audit: PeriodAudit) -> Fleet | None:
 
 
 def standing_on(project: ProjectAudit, release: Release) -> PolicyStanding:
-    """Return how a project's last run stands to the newest version of a policy."""
+    """Return how a policy's version in a project's last run compares with the newest version."""
     pin = project.pin_of(release.pin.name)
     if pin is None:
         return "not extended" if project.last_run else "unknown"
@@ -155,7 +155,9 @@ def _rule_cell(history: ConstraintHistory, project: ProjectAudit) -> Cell:
     return Cell(tone, words, counted(files, "file") if files else "")
 
 
-def _findings(audit: PeriodAudit, excuses: Sequence[Excuse]) -> Iterator[tuple[AuditTone, str, list[str]]]:
+def _findings(
+    audit: PeriodAudit, excuses: Sequence[ActiveException]
+) -> Iterator[tuple[AuditTone, str, list[str]]]:
     projects = audit.projects
     yield "stop", "No evidence", [each.project for each in projects if not each.last_run]
     yield "stop", "Gaps in the evidence", [each.project for each in projects if each.last_run and each.gaps]
@@ -169,4 +171,4 @@ def _findings(audit: PeriodAudit, excuses: Sequence[Excuse]) -> Iterator[tuple[A
         }
         for standing, (tone, label) in labels.items():
             yield tone, label, [each.project for each in projects if standing_on(each, release) == standing]
-    yield "rectify", "With exceptions", list(dict.fromkeys(excuse.project for excuse in excuses))
+    yield "rectify", "With exceptions", list(dict.fromkeys(each.project for each in excuses))

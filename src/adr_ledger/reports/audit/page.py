@@ -1,5 +1,6 @@
 """An audit as one printable page. It has no script, and hides nothing behind a click."""
 
+import math
 from itertools import groupby
 from typing import NamedTuple
 
@@ -65,8 +66,7 @@ def _band_kind(state: State | None) -> str:
 def _ticks(project: ProjectAudit) -> list[tuple[str, int]]:
     """Split the commits into a few equal parts, and return each part's first day and its size."""
     commits = project.commits
-    size = max(1, -(-len(commits) // _MAX_TICKS))
+    size = max(1, math.ceil(len(commits) / _MAX_TICKS))
     parts = [commits[start : start + size] for start in range(0, len(commits), size)]
-    return [(part[0].day, len(part)) for part in parts if len(part) == size] + [
-        ("", len(part)) for part in parts if len(part) < size
-    ]
+    # A shorter last part has no room for a label.
+    return [(part[0].day if len(part) == size else "", len(part)) for part in parts]

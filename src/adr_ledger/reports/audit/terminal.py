@@ -20,8 +20,8 @@ _MAX_UNEVENTFUL = 10
 def render(audit: PeriodAudit, page: Page) -> str:
     page.add(("bold", f"Audit of {wording.subject_of(audit.question)}"))
     is_long = len(audit.projects) > _MAX_UNEVENTFUL and not page.in_full
-    told = [project for project in audit.projects if project.exit_status or not is_long]
-    for project in told:
+    listed = [project for project in audit.projects if project.exit_status or not is_long]
+    for project in listed:
         page.gap()
         page.hanging(("bold", project.project), ": ", text=wording.extent_of(project))
         for problem in project.problems:
@@ -31,7 +31,7 @@ def render(audit: PeriodAudit, page: Page) -> str:
             page.gap()
             page.add(("bold", f"Control {control}" if control else "Rules that name no control"))
             _add_histories(page, histories, project)
-    if left := len(audit.projects) - len(told):
+    if left := len(audit.projects) - len(listed):
         page.gap()
         page.add(("dim", f"In {counted(left, 'other project')} every rule held (--all shows them)."))
     if fleet := fleet_of(audit):
@@ -54,7 +54,7 @@ def _add_fleet(page: Page, fleet: Fleet) -> None:
         shown = abridged(names, len(names) if page.in_full else _MAX_UNEVENTFUL)
         page.hanging("  ", (_COLOURS[tone], f"{label}: "), text=shown)
     for project, rule, exemption in page.first(fleet.excuses, _MAX_UNEVENTFUL):
-        reason, owner = exemption.grounds[:2]
+        reason, owner = exemption.grounds.reason, exemption.grounds.owner
         text = f"{project} has a baseline for {rule}"
         if exemption.kind == "waiver":
             paths = ", ".join(exemption.paths)
@@ -64,9 +64,9 @@ def _add_fleet(page: Page, fleet: Fleet) -> None:
 
 
 def _add_histories(page: Page, histories: Sequence[ConstraintHistory], project: ProjectAudit) -> None:
-    told = [(history, wording.events_of(history, project)) for history in histories]
-    eventful = [(history, events) for history, events in told if events]
-    uneventful = [(history, events) for history, events in told if not events]
+    listed = [(history, wording.events_of(history, project)) for history in histories]
+    eventful = [(history, events) for history, events in listed if events]
+    uneventful = [(history, events) for history, events in listed if not events]
     for history, events in (*eventful, *page.first(uneventful, _MAX_UNEVENTFUL)):
         tone, words = wording.standing_of(history, project)
         page.add(

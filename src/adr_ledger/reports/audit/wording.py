@@ -1,10 +1,10 @@
 """An audit in plain words: its conclusion, and each thing that happened."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from adr_ledger.formats.text import counted
+from adr_ledger.formats.text import as_sentence, counted
 from adr_ledger.model.audit import (
     AuditedCommit,
     ConstraintHistory,
@@ -113,14 +113,13 @@ def standing_of(history: ConstraintHistory, project: ProjectAudit) -> tuple[Audi
 
 def by_control(project: ProjectAudit, question: Question) -> dict[str, list[ConstraintHistory]]:
     """Group constraints by the controls that were asked about, or else by all. The key "" is for none."""
-    wanted = {control.casefold() for control in question.controls}
     spellings: dict[str, str] = {}
     groups: dict[str, list[ConstraintHistory]] = {}
     for history in project.constraints:
         for control in history.controls or ("",):
             spellings.setdefault(control.casefold(), control)
         for key in {control.casefold() for control in history.controls or ("",)}:
-            if not wanted or key in wanted:
+            if question.matches_controls([key]):
                 groups.setdefault(key, []).append(history)
     return {spellings[key]: groups[key] for key in sorted(groups, key=lambda key: (not key, key))}
 
@@ -140,17 +139,11 @@ def events_of(history: ConstraintHistory, project: ProjectAudit) -> list[Event]:
 
 
 def project_events(project: ProjectAudit) -> list[Event]:
-    """Return what concerns no one constraint: missing evidence, edits of the ledger, and the keys."""
-    signers = [
-        Event(
-            "signer",
-            "idle",
-            key.first,
-            key.last,
-            f"{key.name} signed {counted(key.runs, 'run')} ({key.keyid}).",
-        )
-        for key in project.signers
-    ]
+    """Return the events of the project as a whole: missing evidence, edits of the ledger, and the keys."""
+    signers = []
+    for key in project.signers:
+        text = f"{key.name} signed {counted(key.runs, 'run')} ({key.keyid})."
+        signers.append(Event("signer", "idle", key.first, key.last, text))
     return [*_gap_events(project), *map(_edit_event, project.edits), *signers]
 
 
@@ -202,10 +195,6 @@ def _named(commit: AuditedCommit) -> str:
     return f"{commit.day} ({commit.id[:8]})"
 
 
-def _sentence(clause: str) -> str:
-    return f"{clause[:1].upper()}{clause[1:]}."
-
-
 def _stretch_event(kind: str, stretch: Stretch) -> Event:
     text = f"{_STATES[stretch.state]}, for {counted(stretch.commits, 'commit')}."
     if stretch.ended_by:
@@ -217,13 +206,13 @@ def _stretch_event(kind: str, stretch: Stretch) -> Event:
 
 def _edit_event(edit: RuleEdit) -> Event:
     if not edit.loosens:
-        return Event("edit", "idle", edit.commit, edit.commit, _sentence(edit.detail), edit.grounds)
+        return Event("edit", "idle", edit.commit, edit.commit, as_sentence(edit.detail), edit.grounds)
     record = "no record"
     if edit.recorded:
         record = "a reason on record"
     elif edit.grounds.reason:
         record = "a reason but without the approval that it needed"
-    text = f"Loosened, with {record}. {_sentence(edit.detail)}"
+    text = f"Loosened, with {record}. {as_sentence(edit.detail)}"
     if edit.recorded_in:
         text += f" The record was completed afterwards, on {_named(edit.recorded_in)}."
     return Event(
@@ -247,16 +236,11 @@ def _gap_events(project: ProjectAudit) -> Iterator[Event]:
     """Yield one event for each stretch of commits that lack evidence for the same reason."""
     reasons = dict(project.gaps)
     for why, group in groupby(project.commits, reasons.get):
-        commits: Sequence[AuditedCommit] = list(group)
-        if why and len(commits) == 1:
-            yield Event(
-                "gap", "stop", commits[0], commits[0], f'No evidence for "{commits[0].subject}": {why}.'
-            )
-        elif why:
-            yield Event(
-                "gap",
-                "stop",
-                commits[0],
-                commits[-1],
-                f"No evidence for {len(commits):,} commits. For each, {why}.",
-            )
+        if not why:
+            continue
+        commits = list(group)
+        if len(commits) == 1:
+            text = f'No evidence for "{commits[0].subject}": {why}.'
+        else:
+            text = f"No evidence for {len(commits):,} commits. For each, {why}."
+        yield Event("gap", "stop", commits[0], commits[-1], text)

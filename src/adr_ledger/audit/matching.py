@@ -24,7 +24,7 @@ from adr_ledger.witness import slices, store
 from adr_ledger.witness.claims import ManifestHasher, claim_of
 from adr_ledger.witness.reader import gate_types
 from adr_ledger.witness.seal import addressed_claim
-from adr_ledger.witness.verification import Currency, Difference
+from adr_ledger.witness.verification import Difference, FileComparison
 
 _LEDGER_INPUTS = ("decision", "examples", "policy")
 # Inputs that a check works out from the files, so that another version of it may give other ones.
@@ -43,13 +43,13 @@ class Comparer:
         self.recheck = recheck
         self.progress = progress
         self._manifests = ManifestHasher()
-        self._matched: set[tuple[str, str]] = set()  # claim ids with subjects, which need no second look
+        self._matched: set[tuple[str, str]] = set()  # the id and subject of each claim that has matched
         self._past: dict[str, ReplayProject] = {}  # the last commit that was looked at, by its id
 
-    def compare(self, run: StoredRun, only: Sequence[str] = (), *, with_rules: bool = True) -> Currency:
+    def compare(self, run: StoredRun, only: Sequence[str] = (), *, with_rules: bool = True) -> FileComparison:
         """Compare a run's claims with the files and, if `with_rules`, with the ledger that is among them."""
         project = self.project
-        project.set_to(run)
+        project.adopt_run(run)
         claims = {name: claim for name, claim in run.claims.items() if not only or name in only}
         has_ledger = bool(project.ledger.constraints)
         differences: list[Difference] = []
@@ -78,7 +78,7 @@ class Comparer:
         changed = sum(
             self._has_changed(each, claims[each.id]) for each in comparable if not each.runs_commands
         )
-        return Currency(
+        return FileComparison(
             self.label, len(comparable), rechecked, has_ledger, tuple(differences), not_compared, changed
         )
 
@@ -147,7 +147,7 @@ class Comparer:
         difference = self._compare_claim(run, constraint, as_slice=as_slice)
         if not difference or not (other := self._checked_out):
             return difference
-        other.project.set_to(run)
+        other.project.adopt_run(run)
         second = other._compare_claim(run, constraint, as_slice=as_slice)
         if not second or second.cause != "files":
             return second
@@ -169,7 +169,7 @@ class Comparer:
         candidates = self._candidate_lists(run, constraint)
         difference = _difference_in_files(claim, now, result.outcome, candidates, as_slice=as_slice)
         if difference and has_changed:
-            difference = self._beyond_the_changed_check(run, constraint, now, difference)
+            difference = self._allowing_for_changed_check(run, constraint, now, difference)
         if difference:
             return difference
         if claim["scope"]["manifest"] == now["scope"]["manifest"] and subject != run.subjects[name]:
@@ -189,12 +189,12 @@ class Comparer:
         """Return whether another version of the check than this one made the claim."""
         return claim["semantics"] != unjudged(constraint, self.project.today).semantics
 
-    def _beyond_the_changed_check(
+    def _allowing_for_changed_check(
         self, run: StoredRun, constraint: Constraint, now: Claim, difference: Difference
     ) -> Difference | None:
-        """Return what is left of a difference in files, given that the check may now read other ones.
+        """Return a difference in files, or None if a newer version of the check explains it.
 
-        The witnessed commit speaks for the files: today's check must read the same there as it does here.
+        It does so if today's check reads the same files in the witnessed commit as it reads here.
         """
         claim, past = run.claims[constraint.id], None
         given = (claim["inputs"].keys() | now["inputs"].keys()).difference(_LEDGER_INPUTS, _DERIVED_INPUTS)
@@ -230,20 +230,20 @@ class Comparer:
         if run.commit not in self._past and git.commit_id(root, run.commit):
             past = ReplayProject(root, revision_tree(root, run.commit))
             past.store = self.project.store
-            past.set_to(run)
+            past.adopt_run(run)
             self._past = {run.commit: past}
         return self._past.get(run.commit)
 
 
-def folder_tree(folder: str, brought: Iterable[str] = ()) -> WorkTree:
-    """Return a folder's files, less those of the `brought` witness files that git does not track."""
+def folder_tree(folder: str, witness_files: Iterable[str]) -> WorkTree:
+    """Return a folder's files, without those of the given witness files that git does not track."""
     tree = WorkTree(folder)
     if tree.in_git and work_tree_top(folder) != folder and not tree.listing.staged:
         # The folder merely lies inside some repository, whose ignore rules have nothing to do with it.
         tree = WorkTree(folder)
         tree.in_git = False
     names = set()
-    for file in brought:  # links are followed in its folders, but not in the file itself
+    for file in witness_files:  # links are followed in its folders, but not in the file itself
         parent, name = os.path.split(os.path.abspath(file))
         names.add(project_spelling(os.path.relpath(os.path.join(os.path.realpath(parent), name), folder)))
     hidden, listing = names - tree.listing.staged.keys(), tree.listing

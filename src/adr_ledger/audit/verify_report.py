@@ -1,16 +1,16 @@
-"""What verification found, as text or JSON, and the phrases that other commands use of a witness too."""
+"""The report of `adr verify`, as text or JSON. Other commands use its phrases about a witness too."""
 
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from adr_ledger.formats.text import counted, one_line
+from adr_ledger.formats.text import as_sentence, counted, one_line
 from adr_ledger.model.errors import EXIT_OK, EXIT_UNRELIABLE, EXIT_VIOLATED
 from adr_ledger.model.verdict import VERDICTS, WITH_EVIDENCE, Basis, Verdict
 from adr_ledger.model.witness import Claim, Observed
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
 from adr_ledger.witness.statements import Statement
-from adr_ledger.witness.verification import Audit, Currency, Verification
+from adr_ledger.witness.verification import Audit, FileComparison, Verification
 
 _VERDICT_MEANINGS: dict[Verdict, str] = {
     "passed": "the rule was kept",
@@ -50,7 +50,7 @@ _CONCLUSIONS = {
 }
 
 
-def render_audit_text(audit: Audit, *, colour: bool = False, in_full: bool = False) -> str:
+def render_text(audit: Audit, *, colour: bool = False, in_full: bool = False) -> str:
     page = Page(colour=colour, in_full=in_full)
     verifications = audit.verifications
     is_single = len(verifications) == 1 and audit.commits is None
@@ -77,11 +77,11 @@ def render_audit_text(audit: Audit, *, colour: bool = False, in_full: bool = Fal
     page.rest(audit.gaps, _MAX_LINES, "missing", "")
     if not audit.is_first_compared:
         page.add("The first commit has no earlier run or readable parent, so its edits to rules go unseen.")
-    page.add(_CONCLUSIONS[audit.exit_status], *(f" {_as_sentence(each)}" for each in _closing_remarks(audit)))
+    page.add(_CONCLUSIONS[audit.exit_status], *(f" {as_sentence(each)}" for each in _closing_remarks(audit)))
     return page.text()
 
 
-def render_audit_json(audit: Audit) -> str:
+def render_json(audit: Audit) -> str:
     status = audit.exit_status
     body = {
         "schema": "adr.verification/1",
@@ -139,12 +139,6 @@ def _tally_bases(claims: Iterable[Claim]) -> list[str]:
     return [f"{counts[name]:,} {name}: {meaning}" for name, meaning in BASIS_MEANINGS.items() if counts[name]]
 
 
-def _as_sentence(clause: str) -> str:
-    if not clause.endswith((".", "?")):
-        clause += "."
-    return clause[0].upper() + clause[1:]
-
-
 def _closing_remarks(audit: Audit) -> list[str]:
     """Return why the audit is not to be relied on, or else what "verified" must not be taken to mean."""
     every = audit.verifications
@@ -157,7 +151,7 @@ def _closing_remarks(audit: Audit) -> list[str]:
         return ["a run shows whether it still counts"]
     if not any(claim["verdict"] in WITH_EVIDENCE for each in every for _, claim in each.claims):
         return ["no rule in it was checked against any file"]
-    if not any(each.currency for each in every):
+    if not any(each.comparison for each in every):
         return ["it was not compared with any files"]
     return []
 
@@ -165,8 +159,8 @@ def _closing_remarks(audit: Audit) -> list[str]:
 def why_unreliable(verification: Verification) -> str:
     if verification.problems:
         return verification.problems[0]
-    if verification.currency and verification.currency.differences:
-        causes = {each.cause for each in verification.currency.differences}
+    if verification.comparison and verification.comparison.differences:
+        causes = {each.cause for each in verification.comparison.differences}
         return next(words for cause, words in _MISMATCHES.items() if cause in causes)
     return "it could not be compared with all of its files"
 
@@ -183,7 +177,7 @@ def _add_witness(page: Page, verification: Verification, trusted: str) -> None:
     page.gap()
     page.add(("bold", "1. Is it intact?"))
     if verification.damage:
-        page.add(_INDENT, _NO, f" {_as_sentence(verification.damage)}")
+        page.add(_INDENT, _NO, f" {as_sentence(verification.damage)}")
     elif verification.key:
         extent = "; it is a part of a run, not the whole"
         if verification.run:
@@ -193,7 +187,7 @@ def _add_witness(page: Page, verification: Verification, trusted: str) -> None:
         page.add(_INDENT, _UNKNOWN, " Only a trusted signature could show that.")
     page.add(("bold", "2. Who signed it?"))
     if verification.distrust:
-        page.add(_INDENT, ("red", "Nobody whom you trust."), f" {_as_sentence(verification.distrust)}")
+        page.add(_INDENT, ("red", "Nobody whom you trust."), f" {as_sentence(verification.distrust)}")
     elif verification.key:
         page.add(_INDENT, ("green", verification.key.name), f", with the key {verification.key.keyid}")
     else:
@@ -202,8 +196,8 @@ def _add_witness(page: Page, verification: Verification, trusted: str) -> None:
         page.add(_INDENT, f"A timestamp authority saw the signature at {verification.timestamp}.")
     page.add(_INDENT, ("dim", f"Trusted here: {trusted}. --key and --trust say whom to trust."))
     page.add(("bold", "3. Does it still match the files?"))
-    if verification.currency:
-        _add_currency(page, verification.currency)
+    if verification.comparison:
+        _add_comparison(page, verification.comparison)
     else:
         hint = " --against FOLDER or --rev COMMIT compares them." if verification.reliable else ""
         page.add(_INDENT, ("yellow", "Not checked."), hint)
@@ -220,22 +214,22 @@ def _add_statement(page: Page, path: str, statement: Statement) -> None:
     page.gap()
 
 
-def _add_currency(page: Page, currency: Currency) -> None:
-    compared = counted(currency.compared, "constraint")
-    if currency.holds:
+def _add_comparison(page: Page, comparison: FileComparison) -> None:
+    compared = counted(comparison.compared, "constraint")
+    if comparison.holds:
         page.add(
-            _INDENT, _YES, f" For {compared}, {currency.against} holds the very files that were examined."
+            _INDENT, _YES, f" For {compared}, {comparison.against} holds the very files that were examined."
         )
-        for line in _limits_of_a_match([currency], "constraint"):
+        for line in _limits_of_a_match([comparison], "constraint"):
             page.add(_INDENT, line)
-    elif currency.differences:
-        is_certain = any(each.cause != "changed-check" for each in currency.differences)
-        page.add(_INDENT, _NO if is_certain else _UNKNOWN, f" Compared with {currency.against}:")
-    elif currency.compared:
+    elif comparison.differences:
+        is_certain = any(each.cause != "changed-check" for each in comparison.differences)
+        page.add(_INDENT, _NO if is_certain else _UNKNOWN, f" Compared with {comparison.against}:")
+    elif comparison.compared:
         page.add(_INDENT, _UNKNOWN, f" The files match for {compared}, but not all could be compared.")
     else:
         page.add(_INDENT, _UNKNOWN, " Nothing in it could be compared with files.")
-    for difference in page.first(currency.differences, _MAX_LINES):
+    for difference in page.first(comparison.differences, _MAX_LINES):
         page.add(
             _INDENT,
             ("bold", difference.constraint or "The ledger"),
@@ -247,14 +241,14 @@ def _add_currency(page: Page, currency: Currency) -> None:
         for line in page.first(lines, _MAX_PATHS):
             page.add(_INDENT * 2, line)
         page.rest(lines, _MAX_PATHS, "files", _INDENT * 2)
-    page.rest(currency.differences, _MAX_LINES, "differences", _INDENT)
-    for name, why in currency.not_compared.items():
+    page.rest(comparison.differences, _MAX_LINES, "differences", _INDENT)
+    for name, why in comparison.not_compared.items():
         page.add(_INDENT, ("yellow", "Not compared: "), f"{name}, since {why}")
-    if currency.not_compared and currency.compared:
+    if comparison.not_compared and comparison.compared:
         page.add(_INDENT, ("dim", "--only ID verifies the constraints that you name, and no others."))
 
 
-def _limits_of_a_match(matched: Sequence[Currency], unit: str) -> Iterator[str]:
+def _limits_of_a_match(matched: Sequence[FileComparison], unit: str) -> Iterator[str]:
     """Yield sentences on what the matching files show, and what they do not."""
     rechecked = sum(each.rechecked or 0 for each in matched)
     commands = sum(each.compared for each in matched) - rechecked
@@ -278,7 +272,7 @@ def _add_verdicts(page: Page, verification: Verification) -> None:
     tally = tally_verdicts(claims)
     if not verification.reliable:
         tally = f"as the witness has it: {tally}"
-    page.add(_INDENT, _as_sentence(tally))
+    page.add(_INDENT, as_sentence(tally))
     for stop in verification.stops:
         page.add(_INDENT, ("red", "Stop: "), stop)
     is_short = page.in_full or len(claims) <= _MAX_WITNESSES
@@ -298,7 +292,7 @@ def _add_totals(page: Page, audit: Audit) -> None:
     every = audit.verifications
     reliable = [each for each in every if each.reliable]
     signers = sorted({each.key.label for each in every if each.key and not each.distrust})
-    compared = [each.currency for each in every if each.currency]
+    compared = [each.comparison for each in every if each.comparison]
     passed_over = sorted({name for each in compared for name in each.not_compared})
     stopping = sum(each.says_stop for each in reliable)
     intact = sum(each.key is not None for each in every)
@@ -330,7 +324,7 @@ def _add_totals(page: Page, audit: Audit) -> None:
 
 
 def _verification_json(verification: Verification) -> dict[str, object]:
-    key, currency, statement = verification.key, verification.currency, verification.statement
+    key, comparison, statement = verification.key, verification.comparison, verification.statement
     intact, signer, stops, results = None, None, [], []
     if verification.damage:
         intact = False
@@ -340,11 +334,11 @@ def _verification_json(verification: Verification) -> dict[str, object]:
     if verification.is_trusted:
         stops = list(verification.stops)
         results = [_claim_json(claim_id, claim) for claim_id, claim in verification.claims]
-    current, comparison = None, None
-    if currency:
-        comparison = currency._asdict() | {"differences": [each._asdict() for each in currency.differences]}
-        if currency.holds or currency.differences:
-            current = currency.holds
+    current, compared = None, None
+    if comparison:
+        compared = comparison._asdict() | {"differences": [each._asdict() for each in comparison.differences]}
+        if comparison.holds or comparison.differences:
+            current = comparison.holds
     return {
         "path": verification.path,
         "verified": verification.reliable,
@@ -356,7 +350,7 @@ def _verification_json(verification: Verification) -> dict[str, object]:
         "complete": verification.complete,
         "observed": verification.observed,
         "timestamp": verification.timestamp,
-        "comparison": comparison,
+        "comparison": compared,
         "stops": stops,
         "results": results,
         "statement": statement and {"kind": statement.kind, "time": statement.time, "says": statement.says},
