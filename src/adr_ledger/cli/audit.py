@@ -1,235 +1,66 @@
-"""The commands that verify, export and keep witnesses."""
+"""`adr audit`: whether each control held through a period."""
 
 import os
-import re
 import shlex
+from functools import partial
 
 import click
 
-from adr_ledger.audit import verify
-from adr_ledger.audit.identity import configured_name
-from adr_ledger.audit.stored_runs import archive, files_in, own_and_archived
-from adr_ledger.audit.verify_report import describe_occasion, render_json, render_text, short_id
+from adr_ledger.audit.fleet import PolicySource, audit_each, with_policies_checked
+from adr_ledger.audit.period import audit_repository, unmatched
 from adr_ledger.cli.options import (
-    agrees,
     in_full_option,
+    one_of,
     root_option,
-    text_or_json_option,
     timestamp_cert_option,
+    trust_file_option,
+    trusted_key_option,
 )
-from adr_ledger.cli.output import emit, progress_line, say, wants_colour
-from adr_ledger.formats.text import counted
-from adr_ledger.model.errors import AdrError
+from adr_ledger.cli.output import emit, progress_line, terminal_width, wants_colour
+from adr_ledger.formats.dates import parse_date
+from adr_ledger.model.audit import PeriodAudit, Question
 from adr_ledger.model.globs import nfc
-from adr_ledger.repo import git
-from adr_ledger.repo.folders import find_root, work_tree_top
-from adr_ledger.repo.work_tree import WorkTree
+from adr_ledger.repo.folders import find_root
+from adr_ledger.reports.audit import data, terminal
+from adr_ledger.reports.style import Page
 from adr_ledger.run.project import utc_now
 from adr_ledger.run.trust import auditors_keys
-from adr_ledger.witness import store
-from adr_ledger.witness.keys import local_signer
-from adr_ledger.witness.slices import NOTE_NAME
-from adr_ledger.witness.store import ARCHIVE_BRANCH, project_files
+from adr_ledger.witness.store import ARCHIVE_BRANCH
 from adr_ledger.witness.timestamps import authorities_in
 from adr_ledger.witness.verification import Requirements
 
-_MAX_FILES_LISTED = 20
-_SECONDS_BY_UNIT = {"s": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
-_SECONDS_BY_UNIT |= {"d": 86400, "day": 86400, "w": 604800, "week": 604800}
 
-
-def _parse_age(value: str) -> int:
-    given = re.fullmatch(r"([0-9]{1,9}) ?([a-z]+?)s?", value.strip().lower())
-    if not given or given[2] not in _SECONDS_BY_UNIT:  # `m` could be minutes or months
-        raise click.BadParameter("expected a number and a unit, such as 90s, 30min, 12h, 7d or 26w")
-    return int(given[1]) * _SECONDS_BY_UNIT[given[2]]
-
-
-@click.command("verify")
-@click.argument("files", nargs=-1, type=click.Path(readable=False))
-@click.option("--key", "key_files", multiple=True, metavar="PUB", help="Trust this public key.")
-@click.option(
-    "--trust", "trust_files", multiple=True, metavar="FILE", help="Trust the keys in this trust file."
-)
+@click.command("audit")
+@click.argument("repositories", nargs=-1, type=click.Path(readable=False))
+@trusted_key_option
+@trust_file_option
 @timestamp_cert_option
-@click.option("--only", multiple=True, metavar="ID", help="Verify only this constraint.")
+@click.option("--from", "since", type=parse_date, metavar="DATE", help="The period's first day, in UTC.")
+@click.option("--to", "until", type=parse_date, metavar="DATE", help="The period's last day, in UTC.")
 @click.option(
-    "--against",
-    type=click.Path(exists=True, file_okay=False),
-    metavar="DIR",
-    help="Compare with these files.",
-)
-@click.option("--rev", metavar="COMMIT", help="Compare with the files of this commit.")
-@click.option("--recheck", is_flag=True, help="Also run the built-in checks again, and compare findings.")
-@click.option("--expect-commit", metavar="COMMIT", help="Refuse a run of anything but this commit.")
-@click.option(
-    "--max-age",
-    metavar="AGE",
-    type=_parse_age,
-    help="Refuse a run older than this, such as 30min, 12h, 30d or 26w.",
-)
-@click.option("--project", metavar="NAME", help="Refuse a run of another project.  [default: this one]")
-@click.option(
-    "--commits", metavar="A..B", help="Require a run for each first-parent commit after A, up to B."
+    "--commits",
+    "span",
+    default="HEAD",
+    metavar="A..B",
+    help="Audit the first-parent commits after A, up to B, or all of one branch.",
 )
 @click.option(
-    "--branch", metavar="NAME", help=f"Where --commits finds archived runs.  [default: {ARCHIVE_BRANCH}]"
+    "--control",
+    "controls",
+    multiple=True,
+    metavar="ID",
+    help="Audit only the constraints that serve this control.",
 )
-@text_or_json_option
-@in_full_option
-@root_option
-def verify_command(
-    files: tuple[str, ...],
-    key_files: tuple[str, ...],
-    trust_files: tuple[str, ...],
-    certificate_files: tuple[str, ...],
-    only: tuple[str, ...],
-    against: str | None,
-    rev: str | None,
-    recheck: bool,
-    expect_commit: str | None,
-    max_age: int | None,
-    project: str | None,
-    commits: str | None,
-    branch: str | None,
-    format_name: str,
-    in_full: bool,
-    root: str | None,
-) -> int:
-    """Check witnesses: intact, signed by whom, still current, and what the verdicts were.
-
-    FILES are witness files, folders of them, runs' ids, approvals or reviews; with none, the project's
-    newest run. It needs no ledger and no network, and never runs a constraint's command. With neither
-    --key nor --trust, only this user's local key is trusted.
-
-    \b
-    Exit 0: verified, and no verdict says stop.
-    Exit 1: verified, and a verdict says stop.
-    Exit 2: the command line, a key or a trust file is wrong.
-    Exit 4: a witness is damaged, untrusted, or does not match what you asked for.
-    """
-    if commits is not None and any(option is not None for option in (against, rev, expect_commit)):
-        raise click.UsageError(
-            "--commits takes each commit in turn, so not --against, --rev or --expect-commit"
-        )
-    if branch is not None and (commits is None or files):
-        raise click.UsageError("--branch is read only by --commits, when no file is named")
-    root = find_root(root)
-    folder = root if against is None else os.path.realpath(against)
-    if (commits is not None or rev is not None) and not work_tree_top(folder):
-        raise click.UsageError(f"{'--rev' if commits is None else '--commits'} needs a git repository")
-    keys, trusted = auditors_keys(key_files, trust_files)
-    expected = None if expect_commit is None else _expected_commit(folder, expect_commit)
-    if project is None and commits is None:  # each commit has a config of its own
-        project = configured_name(WorkTree(folder))
-    required = Requirements(
-        keys, utc_now(), tuple(map(nfc, only)), expected, max_age, project and nfc(project)
-    )
-    required = required._replace(authorities=authorities_in(certificate_files))
-    with progress_line() as progress:
-        if commits is not None:
-            if files:
-                sources = verify.sources_at(files, root)
-            else:
-                sources = own_and_archived(root, ARCHIVE_BRANCH if branch is None else branch)
-            audit = verify.verify_commits(commits, sources, root, required, trusted, recheck, progress)
-        else:
-            target = None
-            if against is not None or rev is not None or recheck:
-                label = _target_label(against or os.path.relpath(root), rev)
-                target = verify.ComparedFiles(folder, label, rev, recheck)
-            audit = verify.verify_files(files, root, required, trusted, target, progress)
-    if format_name == "json":
-        emit(render_json(audit))
-    else:
-        emit(render_text(audit, colour=wants_colour(), in_full=in_full))
-    return audit.exit_status
-
-
-def _target_label(folder: str, rev: str | None) -> str:
-    """Return what the report calls the files that a witness is compared with."""
-    if rev is not None:
-        return f"commit {rev}"
-    return "this folder" if os.path.normpath(folder) == "." else f"the folder {folder}"
-
-
-def _expected_commit(folder: str, given: str) -> str:
-    """Return the commit id that `--expect-commit` means.
-
-    Hex is taken as it is, since the audited repository could have a tag of that name.
-    """
-    if re.fullmatch(r"[0-9a-fA-F]{7,64}", given.strip()):
-        return given.strip().lower()
-    if work_tree_top(folder) and (found := git.commit_id(folder, given)):
-        return found
-    raise click.UsageError(
-        f"--expect-commit: `{given}` is no commit here, nor at least 7 digits of a commit's id"
-    )
-
-
-@click.command("export")
-@click.argument("constraint", metavar="ID")
-@click.option("--output", required=True, metavar="DIR", help="A new or empty folder.")
+@click.option("--only", multiple=True, metavar="ID", help="Audit only this constraint.")
+@click.option("--recheck", is_flag=True, help="Also run the built-in checks again, on each commit.")
 @click.option(
-    "--run",
-    "file",
-    type=click.Path(exists=True, dir_okay=False),
-    metavar="FILE",
-    help="The witness to take it from.  [default: the newest that judged it]",
+    "--policy",
+    "policy_paths",
+    multiple=True,
+    metavar="[NAME=]PATH",
+    help="Require this policy, and check each copy's digest against it.",
 )
-@click.option(
-    "--with-files", is_flag=True, help="Also copy the files and inputs, so that it can be checked again."
-)
-@click.option("--key", "key_files", multiple=True, metavar="PUB", help="The signer's public key.")
-@click.option(
-    "--trust", "trust_files", multiple=True, metavar="FILE", help="A trust file that holds that key."
-)
-@root_option
-def export_command(
-    constraint: str,
-    output: str,
-    file: str | None,
-    with_files: bool,
-    key_files: tuple[str, ...],
-    trust_files: tuple[str, ...],
-    root: str | None,
-) -> None:
-    """Write one constraint's evidence for an outsider, and say what that discloses.
-
-    The signer's public key is looked for in the project's trust file and among this user's own keys.
-    """
-    from adr_ledger.audit.export import export
-
-    if not output:
-        raise click.UsageError("--output needs a folder's name")
-    trusted = auditors_keys(key_files, trust_files)[0] if key_files or trust_files else None
-    exported = export(
-        find_root(root), nfc(constraint), output, file=file, trusted=trusted, with_files=with_files
-    )
-    occasion = describe_occasion(exported.run.observed)
-    origin = f" from run {short_id(exported.run.id)}" if exported.run.id else ""
-    listed = counted(exported.listed, "file")
-    folder = os.path.normpath(os.path.join(output, exported.files_folder))
-    say(
-        f"Exported {constraint} ({exported.claim['verdict']}){origin} to {output}",
-        "It discloses:",
-        f"  the project, commit and time ({occasion}), and the signer's public key",
-        f"  the verdict, and the constraint's {', '.join(exported.claim['declaration'])}",
-        f"  the names and digests of {listed}, and the names of any that were not read",
-    )
-    for what, paths in (("the whole content of", exported.contents), ("only the names of", exported.names)):
-        if paths:
-            say(f"  {what} {counted(len(paths), 'file')}:")
-            say(*(f"    {path}" for path in paths[:_MAX_FILES_LISTED]))
-        if len(paths) > _MAX_FILES_LISTED:
-            say(f"    ... and {len(paths) - _MAX_FILES_LISTED:,} more, in {folder}")
-    if not with_files:
-        say("It holds no source. --with-files adds what an outsider needs to check the verdict again.")
-    say(f"{os.path.join(output, NOTE_NAME)} says how to verify it.")
-
-
-@click.command("archive")
-@click.argument("files", nargs=-1, type=click.Path(exists=True))
+@click.option("--project", metavar="NAME", help="Take the runs of the project with this name.")
 @click.option(
     "--branch",
     default=ARCHIVE_BRANCH,
@@ -237,47 +68,82 @@ def export_command(
     metavar="NAME",
     help="The branch where runs are archived.",
 )
-@root_option
-def archive_command(files: tuple[str, ...], branch: str, root: str | None) -> None:
-    """Keep signed runs on a branch of their own.
-
-    FILES are witness files or folders of them; with none, all of the project's. The work tree, the index
-    and the current branch are not touched, and nothing is pushed.
-    """
-    root = find_root(root)
-    added, already_there, left_out = archive(root, branch, files_in(files) if files else project_files(root))
-    if not added and not already_there:
-        raise AdrError("\n".join(["there is no signed run to archive", *left_out[:10]]))
-    say(*(f"Left out: {reason}" for reason in left_out))
-    besides = f"; it had {already_there:,} already" if already_there else ""
-    say(f"Added {counted(added, 'run')} to the branch {branch}{besides}.")
-    say(f"To publish it: git push origin {shlex.quote(branch)}")
-
-
-@click.command("prune")
 @click.option(
-    "--keep", type=click.IntRange(1), default=50, show_default=True, help="Keep this many of the newest."
+    "--format",
+    "format_name",
+    type=one_of(["text", "html", "csv", "json"]),
+    default="text",
+    help="The output format.",
 )
-@click.option("--all-kinds", is_flag=True, help="Also remove fresh runs, and those that another key signed.")
-@click.option("--yes", is_flag=True, help="Remove them without asking.")
+@in_full_option
 @root_option
-def prune_command(keep: int, all_kinds: bool, yes: bool, root: str | None) -> None:
-    """Remove old witnesses from .adr/witnesses.
+@click.pass_context
+def audit_command(
+    ctx: click.Context,
+    repositories: tuple[str, ...],
+    key_files: tuple[str, ...],
+    trust_files: tuple[str, ...],
+    certificate_files: tuple[str, ...],
+    since: str | None,
+    until: str | None,
+    span: str,
+    controls: tuple[str, ...],
+    only: tuple[str, ...],
+    recheck: bool,
+    policy_paths: tuple[str, ...],
+    project: str | None,
+    branch: str,
+    format_name: str,
+    in_full: bool,
+    root: str | None,
+) -> int:
+    """Show whether each control held through a period, and who allowed each exception.
 
-    Without --all-kinds, only everyday runs are removed: those that used the cache and that this user's
-    local key signed. `adr archive` keeps runs for good.
+    REPOSITORIES are clones, projects' folders in clones, or bare mirrors; with none, this project. It
+    verifies each commit's signed runs as `adr verify` does, and never runs a constraint's command.
+    Over several, it also shows them side by side: their rules, versions of policies and waivers.
+
+    \b
+    Exit 0: every chosen constraint held at every commit since it was introduced.
+    Exit 1: the evidence shows a failure, a lapse or a loosening with no record.
+    Exit 2: the command line, a key or a trust file is wrong.
+    Exit 4: a commit lacks reliable evidence, a repository cannot be read, or the choice matches nothing.
     """
-    signer = local_signer()
-    paths = store.prunable_files(
-        find_root(root), keep, signer.keyid if signer else None, of_any_kind=all_kinds
+    if since and until and since > until:
+        raise click.UsageError(f"--from {since} is later than --to {until}")
+    question = Question(span, since, until, tuple(map(nfc, controls)), tuple(map(nfc, only)), recheck)
+    keys, trusted = auditors_keys(key_files, trust_files)
+    required = Requirements(
+        keys, utc_now(), project=project and nfc(project), authorities=authorities_in(certificate_files)
     )
-    if not paths:
-        say("There is nothing to remove.")
-        return
-    megabytes = sum(map(os.path.getsize, paths)) / 1e6
-    what = f"{counted(len(paths), 'witness', 'witnesses')} ({megabytes:.1f} MB)"
-    if yes or agrees(f"Remove {what} for good?"):
-        store.remove(paths)
-        say(f"Removed {what}.")
+    sources = list(map(PolicySource, policy_paths))
+    chosen = list(dict.fromkeys(repositories or [os.path.relpath(find_root(root))]))
+    with progress_line() as progress:
+        audit_one = partial(audit_repository, question=question, required=required, branch=branch)
+        projects, releases = with_policies_checked(audit_each(chosen, audit_one, progress), sources)
+    problems = list(unmatched(question, projects))
+    audit = PeriodAudit(question, projects, problems, trusted, _command_line(ctx), required.now, releases)
+    if format_name == "html":
+        from adr_ledger.reports.audit import page  # the templates are slow to load
+
+        emit(page.render(audit))
+    elif format_name == "csv":
+        emit(data.render_csv(audit))
+    elif format_name == "json":
+        emit(data.render_json(audit))
     else:
-        say(f"Nothing was removed. With --yes, {what} would be.")
+        emit(terminal.render(audit, Page(colour=wants_colour(), in_full=in_full, width=terminal_width())))
+    return audit.exit_status
+
+
+def _command_line(ctx: click.Context) -> str:
+    """Return the command that was given, as a shell takes it."""
+    words = ["adr", "audit"]
+    for parameter in ctx.command.params:
+        value = ctx.params.get(parameter.name or "")
+        if not value or value == parameter.default:
+            continue
+        flag = parameter.opts[:1] if isinstance(parameter, click.Option) else []
+        for each in value if isinstance(value, tuple) else [value]:
+            words += flag if each is True else [*flag, each]
+    return shlex.join(words)

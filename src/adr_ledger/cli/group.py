@@ -23,7 +23,7 @@ SECTIONS = {
         "validate": Listed("validate", "Check the code against the rules, and say what was checked."),
         "new": Listed("edit", "Write a decision, or a rule that follows from one."),
         "accept": Listed("edit", "Put a proposed decision's rules in force."),
-        "verify": Listed("audit", "Check the signed record (the witness) that a run left."),
+        "verify": Listed("verify", "Check the signed record (the witness) that a run left."),
     },
     "Writing rules": {
         "suggest": Listed("suggest", "Propose rules for the architecture that the code has today."),
@@ -48,7 +48,7 @@ SECTIONS = {
         "renumber": Listed("edit", "Give a decision another id."),
         "mv": Listed("edit", "Repair scopes, waivers and baselines after a rename."),
         "update": Listed("policy", "Fetch the policies that this project extends."),
-        "prune": Listed("audit", "Remove old local witnesses."),
+        "prune": Listed("verify", "Remove old local witnesses."),
         "doctor": Listed("setup", "Look for trouble in the ledger, keys, hooks and commands."),
         "schema": Listed("schema", "Print the JSON Schemas that editors use."),
         "completion": Listed("group", "Print the script for shell completion."),
@@ -61,9 +61,9 @@ SECTIONS = {
         "key": Listed("key", "Make, show, trust and revoke keys."),
     },
     "Auditing": {
-        "audit": Listed("period", "Show whether each control held through a period."),
-        "export": Listed("audit", "Write one constraint's evidence for an outsider."),
-        "archive": Listed("audit", "Keep runs on a branch of their own."),
+        "audit": Listed("audit", "Show whether each control held through a period."),
+        "export": Listed("verify", "Write one constraint's evidence for an outsider."),
+        "archive": Listed("verify", "Keep runs on a branch of their own."),
     },
     "Coding agents": {
         "guide": Listed("agents", "Write the rules into AGENTS.md."),

@@ -44,6 +44,13 @@ signing_key_option = click.option(
     "ADR_SIGNING_KEY takes the file's text, or the address.",
 )
 
+trusted_key_option = click.option(
+    "--key", "key_files", multiple=True, metavar="PUB", help="Trust this public key."
+)
+trust_file_option = click.option(
+    "--trust", "trust_files", multiple=True, metavar="FILE", help="Trust the keys in this trust file."
+)
+
 timestamp_option = click.option(
     "--timestamp", "timestamp_url", metavar="URL", help="Have this RFC 3161 authority stamp the signature."
 )
