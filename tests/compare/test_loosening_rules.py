@@ -5,7 +5,7 @@ from plain_models import FOUND, HARD, TENSION, TODAY, WHOLE, decision, ledger, w
 
 from adr_ledger.compare.base import ConstraintPair, former_decision, pair_constraints
 from adr_ledger.compare.ledgers import config_edits, constraint_edits, decision_edits
-from adr_ledger.compare.loosening import Records, Trial, covers_all, first_few, loosenings, widened_waivers
+from adr_ledger.compare.loosening import Impact, Records, covers_all, first_few, loosenings, widened_waivers
 from adr_ledger.model.ledger import Example, Revision, Scope
 from adr_ledger.model.renames import Moves
 from adr_ledger.model.results import InvalidEntry
@@ -14,7 +14,7 @@ from adr_ledger.run.baselines import baseline_of
 STILL = Moves({}, {})
 FIRST, AMENDMENT = decision("ADR-1"), decision("ADR-2", amends=("ADR-1",))
 REVISION = Revision(TODAY, "It caught too much", "core")
-REVISED, LOST, NOTHING = HARD._replace(revisions=(REVISION,)), Trial(lost_findings=[FOUND]), Trial()
+REVISED, LOST, NOTHING = HARD._replace(revisions=(REVISION,)), Impact(lost_findings=[FOUND]), Impact()
 COMMAND = {"type": "command", "run": "lint src", "evidence": None, "output": "text"}
 
 
@@ -22,8 +22,8 @@ def records(before=(), after=(), broken=(), new=HARD):
     return Records(ledger([FIRST, *before], [HARD]), ledger([FIRST, *after], [new]), STILL, broken, TODAY)
 
 
-def loosened(new=HARD, trial=NOTHING, old=HARD, **ledgers):
-    return loosenings(old, old, new, trial, records(**ledgers))
+def loosened(new=HARD, impact=NOTHING, old=HARD, **ledgers):
+    return loosenings(old, old, new, impact, records(**ledgers))
 
 
 def digest(*arguments, **more):
@@ -58,12 +58,12 @@ def test_an_approval_is_bound_to_its_record_and_not_to_wording():
 @pytest.mark.parametrize(
     "trial_of",
     [
-        lambda path: Trial(lost_findings=[FOUND], edited_inputs={path: ["1", "2"]}),
-        lambda path: Trial(lost_examples=[Example(True, "src/x.py", "")], edited_inputs={path: ["1", "2"]}),
-        lambda path: Trial(has_own_reviewer=True, edited_inputs={path: ["1", "2"]}),
-        lambda path: Trial(left_scope=[path]),
-        lambda path: Trial(hidden=[path]),
-        lambda path: Trial(baseline_growth=baseline_of([FOUND._replace(path=path)])),
+        lambda path: Impact(lost_findings=[FOUND], edited_inputs={path: ["1", "2"]}),
+        lambda path: Impact(lost_examples=[Example(True, "src/x.py", "")], edited_inputs={path: ["1", "2"]}),
+        lambda path: Impact(has_own_reviewer=True, edited_inputs={path: ["1", "2"]}),
+        lambda path: Impact(left_scope=[path]),
+        lambda path: Impact(hidden=[path]),
+        lambda path: Impact(baseline_growth=baseline_of([FOUND._replace(path=path)])),
     ],
 )
 def test_an_approval_is_bound_to_what_the_rules_do_not_say(trial_of):
@@ -72,7 +72,7 @@ def test_an_approval_is_bound_to_what_the_rules_do_not_say(trial_of):
 
 def test_an_approved_scope_stays_approved_when_files_are_added():
     narrower = HARD._replace(scope=Scope(("src",)))
-    assert digest(narrower, Trial(left_scope=["a"])) == digest(narrower, Trial(left_scope=["a", "b"]))
+    assert digest(narrower, Impact(left_scope=["a"])) == digest(narrower, Impact(left_scope=["a", "b"]))
 
 
 def test_each_waiver_needs_its_own_approval_and_a_long_one_a_decision():
@@ -85,10 +85,10 @@ def test_each_waiver_needs_its_own_approval_and_a_long_one_a_decision():
 
 def test_a_revision_does_not_record_a_retirement_or_a_waiver_over_everything():
     assert not loosened(REVISED._replace(check=None))[0].recorded
-    whole, trial = REVISED._replace(waivers=(waiver("src"),)), Trial(scope_files=["src/a.py"])
-    assert [(each.change, each.recorded) for each in loosened(whole, trial)] == [("waived-whole", False)]
+    whole, impact = REVISED._replace(waivers=(waiver("src"),)), Impact(scope_files=["src/a.py"])
+    assert [(each.change, each.recorded) for each in loosened(whole, impact)] == [("waived-whole", False)]
     wider = whole._replace(waivers=(*whole.waivers, waiver("lib")))
-    assert [each.change for each in loosened(wider, trial, whole)] == ["waiver-added"]
+    assert [each.change for each in loosened(wider, impact, whole)] == ["waiver-added"]
     assert not covers_all(whole, [], TODAY)
 
 
@@ -98,8 +98,8 @@ def test_a_constraint_that_had_no_check_cannot_be_loosened():
 
 
 def test_a_loss_says_where():
-    trial = Trial(lost_findings=[FOUND, WHOLE, FOUND._replace(line=None)])
-    assert loosened(HARD, trial)[0].detail.endswith("src/a.py:3, the whole scope, src/a.py")
+    impact = Impact(lost_findings=[FOUND, WHOLE, FOUND._replace(line=None)])
+    assert loosened(HARD, impact)[0].detail.endswith("src/a.py:3, the whole scope, src/a.py")
     assert "after the edit to s.json" in loosened(HARD, LOST._replace(edited_inputs={"s.json": []}))[0].detail
     assert first_few(list("abcd")) == "a, b, c and 1 more"
 

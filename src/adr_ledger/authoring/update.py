@@ -8,9 +8,8 @@ from adr_ledger.authoring.fetching import fetch_policies
 from adr_ledger.checks.registry import check_type
 from adr_ledger.compare.base import pair_constraints
 from adr_ledger.compare.declarations import dropped_examples, weakenings
-from adr_ledger.compare.departures import read_or_none
 from adr_ledger.compare.ledgers import constraint_edits
-from adr_ledger.compare.loosening import Records, Trial, loosenings
+from adr_ledger.compare.loosening import Impact, Records, loosenings
 from adr_ledger.ledger.load import load_config
 from adr_ledger.ledger.salvage import salvage
 from adr_ledger.model.ledger import Ledger
@@ -70,7 +69,7 @@ def apply_update(root: str, update: Update) -> None:
     if not update.edits:
         return
     tree = WorkTree(root)
-    kept = {path: read_or_none(tree, path) for path in tree.stored_under(EXTENDS_FOLDER)}
+    kept = {path: tree.read_or_none(path) for path in tree.stored_under(EXTENDS_FOLDER)}
     files = {
         path.removeprefix(EXTENDS_FOLDER + "/"): data
         for path, data in {**kept, **update.edits}.items()
@@ -91,9 +90,9 @@ def _changes(old: Ledger, new: Ledger, today: str) -> list[Change]:
     changes = []
     for pair in pair_constraints(old, new, lambda constraint: constraint):
         before, after, _ = pair
-        trial = Trial()
+        impact = Impact()
         if before and after and before.check and after.check:
-            trial = Trial(weakenings(before, after), lost_examples=dropped_examples(before, after))
-        loosened = loosenings(before, before, after, trial, records) if before else []
-        changes += loosened or constraint_edits(pair, trial, (), loosened=False)
+            impact = Impact(weakenings(before, after), lost_examples=dropped_examples(before, after))
+        loosened = loosenings(before, before, after, impact, records) if before else []
+        changes += loosened or constraint_edits(pair, impact, (), loosened=False)
     return changes

@@ -1,1 +1,1 @@
-"""A change beside its merge base: what it loosened, broke and fixed."""
+"""Compares a change with its merge base: what it loosened, broke and fixed."""

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from adr_ledger.compare.base import Base
 from adr_ledger.formats.digests import hex_digest
-from adr_ledger.ledger.trust import parse_trust
 from adr_ledger.model.errors import AdrError, LedgerError
-from adr_ledger.model.ledger import TRUST_PATH
 from adr_ledger.model.results import APPROVALS_FOLDER, Change
 from adr_ledger.model.trust import APPROVER_ROLE, TrustedKey
 from adr_ledger.model.witness import KeptApproval
+from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.files import inside, write_atomically
 from adr_ledger.run import position
 from adr_ledger.run.project import Project
+from adr_ledger.run.trust import project_keys
 from adr_ledger.witness.envelope import Refusal, SignedStatement, check_shape, open_statement, sign_statement
 from adr_ledger.witness.keys import Signer
 from adr_ledger.witness.statements import (
@@ -38,13 +38,8 @@ def approvers_at(base: Base) -> tuple[TrustedKey, ...]:
 
     The keys of other roles are included, since any entry may revoke an approver's key.
     """
-    if TRUST_PATH not in base.project.tree:
-        return ()
-    text = base.project.tree.text_or_none(TRUST_PATH)
-    if text is None:
-        text = "\0"  # which the parser refuses, so that an unreadable file never passes for an empty one
     try:
-        keys = parse_trust(TRUST_PATH, text)
+        keys = project_keys(base.project.tree, Cache(None))
     except LedgerError as error:
         raise AdrError(
             "the trust file at the base cannot be read, so nobody can tell who must approve this change: "
@@ -56,7 +51,7 @@ def approvers_at(base: Base) -> tuple[TrustedKey, ...]:
 def with_approvals(
     project: Project, base: Base, changes: Sequence[Change], notices: list[str]
 ) -> list[Change]:
-    """Return the changes, marked as approved or as waiting for that. Useless approvals add to `notices`.
+    """Return the changes, marked as approved or as waiting for that. An invalid approval adds a notice.
 
     Where the base names approvers, each change that has a digest is a loosening, and needs one of them.
     """

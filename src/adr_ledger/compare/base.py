@@ -35,7 +35,7 @@ class ConstraintPair(NamedTuple):
 
     old: Constraint | None
     new: Constraint | None
-    carried: Constraint | None = None  # the old one, with renamed paths and modules under their new names
+    renamed_old: Constraint | None = None  # the old one, with renamed paths and modules under their new names
 
 
 class Base(NamedTuple):
@@ -73,7 +73,7 @@ def open_base(project: Project, ref: str) -> Base:
     changed = position.changed_since(project, commit)
     notices = []
 
-    # Were the root's own folder renamed unnoticed, the base would seem to have no ledger.
+    # Look for a rename of the root's own folder, or the base would seem to have no ledger.
     prefix = old_prefix = position.prefix_of(project.root)
     may_have_moved = bool(prefix) and not any(path in tree for path in ledger_files(project))
     has_removed = any(path not in project.tree for path in changed)
@@ -104,7 +104,7 @@ def open_base(project: Project, ref: str) -> Base:
     invalid = _load_base_ledger(at_base, project, tree, changed_set, notices)
     if not changed:
         notices.append(f"nothing differs from the merge base with {ref}, so there is no change to judge")
-    pairs = pair_constraints(at_base.ledger, project.ledger, lambda old: _carried(old, moves))
+    pairs = pair_constraints(at_base.ledger, project.ledger, lambda old: _with_renames(old, moves))
     had = tuple(path for path in changed if path in at_base.tree)
     context = at_base.context()
     return Base(ref, commit, at_base, context, changed, changed_set, had, moves, pairs, invalid, notices)
@@ -117,13 +117,13 @@ def ledger_files(project: Project) -> set[str]:
 
 
 def pair_constraints(
-    old: Ledger, new: Ledger, carry: Callable[[Constraint], Constraint]
+    old: Ledger, new: Ledger, apply_renames: Callable[[Constraint], Constraint]
 ) -> list[ConstraintPair]:
     """Pair today's constraints, in their order, with the base's, and then list those that are gone.
 
-    `carry` returns one of the base's as it would read had it followed the change's renames.
+    `apply_renames` returns one of the base's with the change's renames applied to it.
     """
-    unpaired = {name: carry(constraint) for name, constraint in old.constraints.items()}
+    unpaired = {name: apply_renames(constraint) for name, constraint in old.constraints.items()}
     pairs: dict[str, ConstraintPair] = {}
     for key_of in _PAIRING_KEYS:
         waiting: dict[str, list[str]] = {}
@@ -140,7 +140,7 @@ def pair_constraints(
         pairs.get(name) or ConstraintPair(None, constraint) for name, constraint in new.constraints.items()
     ]
     return todays + [
-        ConstraintPair(old.constraints[name], None, carried) for name, carried in unpaired.items()
+        ConstraintPair(old.constraints[name], None, renamed_old) for name, renamed_old in unpaired.items()
     ]
 
 
@@ -164,8 +164,8 @@ def words_of(decision: Decision) -> list[list[str]]:
     return [(text or "").casefold().split() for text in texts]
 
 
-def _carried(old: Constraint, moves: Moves) -> Constraint:
-    """Return a constraint as it would read had it followed the renames and changed in nothing else."""
+def _with_renames(old: Constraint, moves: Moves) -> Constraint:
+    """Return a constraint with the renames applied to the paths and modules that it names."""
     spec = old.check
     if not moves or not spec:
         return moves.constraint(old)
@@ -246,9 +246,10 @@ def _with_submodules_opened(tree: StoredTree, today: Project) -> Tree:
     for folder in _closed_ledger_folders(tree, config):
         if inside := tree.submodule(folder):
             with suppress(Unreadable):
-                edits |= {folder: None} | {
+                files = {
                     f"{folder}/{path}": inside.read(path)
                     for path in inside.paths
                     if any(is_under(f"{folder}/{path}", own) for own in config.own_folders)
                 }
+                edits |= {folder: None, **files}
     return OverlayTree(tree, edits) if edits else tree

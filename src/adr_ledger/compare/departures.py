@@ -1,4 +1,4 @@
-"""The files that a change takes out of a check's sight, and what the check would have said of them."""
+"""Finds the files that a check stops reading after a change, and the findings that this hides."""
 
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ from adr_ledger.model import globs
 from adr_ledger.model.ledger import EVERYTHING, Constraint, Scope, Spec
 from adr_ledger.model.outcome import HARMLESS_CAUSES, Finding, Outcome
 from adr_ledger.model.renames import Moves
-from adr_ledger.repo.tree import OverlayTree, Tree, Unreadable, covers, expand
+from adr_ledger.repo.tree import OverlayTree, covers, expand
 from adr_ledger.run.execution import examine, expansion_of, prepare
 from adr_ledger.run.project import Project
 from adr_ledger.run.verdicts import apply_exceptions
@@ -21,7 +21,7 @@ from adr_ledger.source.languages.registry import affects_imports, is_source, nam
 class Departures(NamedTuple):
     """The files of a constraint's old scope, by what became of them. All are under today's names."""
 
-    held: tuple[str, ...]  # what the old scope takes in today
+    in_old_scope: tuple[str, ...]  # what the old scope takes in today
     dropped: tuple[str, ...]  # of those, what the new one does not
     departed: tuple[str, ...]  # moved out of the old globs, or edited so that `where` no longer keeps them
     exempted: tuple[str, ...]  # edited so that `unless` drops them
@@ -38,7 +38,7 @@ class DepartureFinder:
         self.base = base
         self.context = context
         self._known: dict[str, Departures] = {}  # many constraints share a scope
-        self._overlays: dict[tuple[str, ...], Context] = {}
+        self._overlays: dict[object, Context] = {}
 
     def departures(self, old: Constraint, new: Constraint) -> Departures:
         """Return what became of the files in the old constraint's scope."""
@@ -48,7 +48,7 @@ class DepartureFinder:
         return self._known[key]
 
     def hidden_files(self, old: Constraint, new: Constraint, files: Departures) -> set[str]:
-        """Return the files that the change put out of the check's sight, without editing its scope."""
+        """Return the files that the change hid from the check without editing its scope."""
         hidden: set[str] = set()
         # A check of names is exempt: taking a file out of git is how its findings are repaired.
         reads_content = type_of(old).reads_content
@@ -70,9 +70,9 @@ class DepartureFinder:
         return hidden
 
     def escaped_findings(
-        self, old: Constraint, carried: Constraint, new: Constraint, files: Departures
+        self, old: Constraint, renamed_old: Constraint, new: Constraint, files: Departures
     ) -> list[Finding]:
-        """Judge the files that were renamed or re-rooted out of sight as if they had stayed.
+        """Judge the files that a rename or edited module settings hid, as if nothing had moved them.
 
         Return the findings that no waiver or baseline of the base would then cover, under today's names.
         """
@@ -80,7 +80,7 @@ class DepartureFinder:
         if is_opaque(old) or is_opaque(new) or not type_of(old).reads_content:
             return []
         findings = [
-            *self._findings_if_not_renamed(carried, files),
+            *self._findings_if_not_renamed(renamed_old, files),
             *self._findings_if_not_rerooted(new, files),
         ]
         if not findings:
@@ -94,16 +94,18 @@ class DepartureFinder:
 
     def _findings_if_not_renamed(self, old: Constraint, files: Departures) -> Iterator[Finding]:
         origins = self.base.moves.inverse.files
-        held = set(files.held)
-        unseen = {path for path in files.renamed if path not in held and path in files.departed}
+        in_old_scope = set(files.in_old_scope)
+        unseen = {path for path in files.renamed if path not in in_old_scope and path in files.departed}
         # In the scope, a check picks its files by their own names, whatever their folders.
-        retitled = tuple(
+        with_new_names = tuple(
             path
             for path in files.renamed
-            if path in held and posixpath.basename(path) != posixpath.basename(origins[path])
+            if path in in_old_scope and posixpath.basename(path) != posixpath.basename(origins[path])
         )
-        if retitled:
-            unseen.update(set(retitled).difference(run_check(old, retitled, self.context).evidence.digests))
+        if with_new_names:
+            unseen.update(
+                set(with_new_names).difference(run_check(old, with_new_names, self.context).evidence.digests)
+            )
 
         folders = Moves({}, self.base.moves.folders)
         stayed: dict[str, str] = {}  # today's name, by the one that it would have had
@@ -113,14 +115,14 @@ class DepartureFinder:
             if place in self.context.tree or not covers(old.gate.scope, place, self.context.own_folders):
                 place = origins[path]
             stayed[place] = path
-            edits |= {path: None, place: read_or_none(self.context.tree, path)}
+            edits |= {path: None, place: self.context.tree.read_or_none(path)}
         if not stayed:
             return
         context = self._context_with(edits)
         places = tuple(sorted(place for place in stayed if place in context.tree))
         paths = set(self._meeting_conditions(old, old.gate.scope._replace(unless=()), places, context))
         if not type_of(old).per_file(old.gate.spec):
-            paths |= held - unseen
+            paths |= in_old_scope - unseen
         for finding in run_check(old, tuple(sorted(paths)), context).findings:
             if finding.path in stayed:
                 yield finding._replace(path=stayed[finding.path])
@@ -133,11 +135,10 @@ class DepartureFinder:
         if not _reads_modules(new):
             return []
         before = []
-        if markers := [path for path in self.base.changed if self._is_new_root(path, files.held)]:
+        if markers := [path for path in self.base.changed if self._is_new_root(path, files.in_old_scope)]:
             folders = tuple(posixpath.dirname(path) + "/" for path in markers)
-            before += [
-                each for each in self._findings_with_old(markers, new) if each.path.startswith(folders)
-            ]
+            found = self._findings_with_old(markers, new)
+            before += [each for each in found if each.path.startswith(folders)]
         if edited := self._edited_settings(new):
             # By the old settings a new alias names an outside package, which `allow` would refuse.
             spec = new.gate.spec
@@ -154,19 +155,19 @@ class DepartureFinder:
         """Return the files that stayed where they were, and that changed settings put in another module."""
         if not _reads_modules(new):
             return []
-        markers = [path for path in self.base.changed if self._is_new_root(path, files.held)]
+        markers = [path for path in self.base.changed if self._is_new_root(path, files.in_old_scope)]
         settings = [*markers, *self._edited_settings(new)]
         if not settings:
             return []
-        before = _module_names(new, files.held, self._context_with_old(settings))
-        after = _module_names(new, files.held, self.context)
+        before = _module_names(new, files.in_old_scope, self._context_with_old(settings))
+        after = _module_names(new, files.in_old_scope, self.context)
         return sorted(
             path for path in before if before[path] != after[path] and path in self.base.project.tree
         )
 
     def _context_with_old(self, paths: Sequence[str]) -> Context:
         """Return the context of today's tree with these files as the base had them."""
-        return self._context_with({path: read_or_none(self.base.project.tree, path) for path in paths})
+        return self._context_with({path: self.base.project.tree.read_or_none(path) for path in paths})
 
     def _findings_with_old(self, paths: Sequence[str], rule: Constraint) -> Sequence[Finding]:
         return examine(rule, *rule.gate, self._context_with_old(paths)).findings
@@ -197,7 +198,7 @@ class DepartureFinder:
         )
 
     def _context_with(self, edits: Mapping[str, bytes | None]) -> Context:
-        key = tuple(edits)
+        key = tuple(edits.items())
         if key not in self._overlays:
             self._overlays[key] = self.context.over(OverlayTree(self.context.tree, edits))
         return self._overlays[key]
@@ -205,17 +206,17 @@ class DepartureFinder:
     def _find_departures(self, old: Constraint, new: Constraint) -> Departures:
         old_scope, new_scope = old.gate.scope, new.gate.scope
         by_globs, moved_out = self._by_globs(old_scope, new_scope)
-        held = self._meeting_conditions(old, old_scope, by_globs, self.context)
+        in_old_scope = self._meeting_conditions(old, old_scope, by_globs, self.context)
         in_new_scope = set(prepare(new, *new.gate, self.context).job.paths)
         # Only a file that the change touched can have left by its own doing.
         edited_at_base = prepare(old, *old.gate, self.base.context, self.base.changed_at_base).job.paths
         edited = {self.base.moves.files.get(path, path) for path in edited_at_base}
-        unmet = sorted(edited.intersection(by_globs).difference(held, in_new_scope))
+        unmet = sorted(edited.intersection(by_globs).difference(in_old_scope, in_new_scope))
         exempted = self._meeting_conditions(old, old_scope._replace(unless=()), tuple(unmet), self.context)
         unlisted = sorted(path for path in edited if path not in self.context.tree)
         return Departures(
-            held=held,
-            dropped=tuple(path for path in held if path not in in_new_scope),
+            in_old_scope=in_old_scope,
+            dropped=tuple(path for path in in_old_scope if path not in in_new_scope),
             departed=tuple(sorted({*moved_out, *unmet}.difference(exempted))),
             exempted=exempted,
             ignored=tuple(filter(self._is_out_of_reach, unlisted)),
@@ -228,7 +229,7 @@ class DepartureFinder:
         tree, folder = self.context.tree, path
         while folder := posixpath.dirname(folder):
             if folder in tree:
-                return read_or_none(tree, folder) is None
+                return tree.read_or_none(folder) is None
         return list(tree.stored_under(path)) == [path]
 
     def _by_globs(self, scope: Scope, new_scope: Scope) -> tuple[tuple[str, ...], list[str]]:
@@ -238,22 +239,22 @@ class DepartureFinder:
         if not moves and own_then == own_now:
             return expansion_of(scope, self.context).paths, []
         own_renamed = tuple(map(moves.path, own_then))
-        held = set(expand(moves.scope(scope), self.context.tree.paths, own_renamed).paths)
+        in_old_scope = set(expand(moves.scope(scope), self.context.tree.paths, own_renamed).paths)
         moved_out = []
         for origin in expand(scope, sorted(moves.files), own_then).paths:
             path = moves.files[origin]
-            if path in held:
+            if path in in_old_scope:
                 continue
-            # Moving code to where it belongs is a repair. It is the scope that gave way only if it
-            # would not hold the file under its old name either.
+            # Moving code to where it belongs is a repair. It counts as narrowing the scope only if the
+            # new scope would not take in the file under its old name either.
             if not covers(new_scope, origin, own_now) or covers(new_scope, path, own_now):
-                held.add(path)
+                in_old_scope.add(path)
             else:
                 moved_out.append(path)
         # A ledger that moves into a watched folder does not take its own files out of the scope.
         own_prefixes = tuple(folder + "/" for folder in own_renamed)
-        held -= {path for path in ledger_files(self.project) if not path.startswith(own_prefixes)}
-        return tuple(sorted(held)), moved_out
+        in_old_scope -= {path for path in ledger_files(self.project) if not path.startswith(own_prefixes)}
+        return tuple(sorted(in_old_scope)), moved_out
 
     def _meeting_conditions(
         self, constraint: Constraint, scope: Scope, paths: tuple[str, ...], context: Context
@@ -303,11 +304,4 @@ def run_check(constraint: Constraint, paths: tuple[str, ...], context: Context) 
     spec, scope = constraint.gate
     if scope.per:
         return examine(constraint, spec, EVERYTHING._replace(per=scope.per), context, paths)
-    return type_of(constraint).run(Job(constraint, constraint.gate.spec, paths), context)
-
-
-def read_or_none(tree: Tree, path: str) -> bytes | None:
-    try:
-        return tree.read(path)
-    except Unreadable:
-        return None
+    return type_of(constraint).run(Job(constraint, spec, paths), context)

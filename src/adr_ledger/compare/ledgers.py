@@ -1,4 +1,4 @@
-"""Today's ledger beside the base's: every difference, and which of them loosen."""
+"""Compares today's ledger with the base's: lists every difference, and says which are loosenings."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -7,12 +7,12 @@ from adr_ledger.checks.base import Context
 from adr_ledger.checks.registry import command_lines
 from adr_ledger.checks.tightening import nested_keys, quoted
 from adr_ledger.compare.base import Base, ConstraintPair
-from adr_ledger.compare.loosening import Records, Trial, digest_of, first_few, loosenings
-from adr_ledger.compare.policies import policy_edits
+from adr_ledger.compare.impact import ImpactFinder
+from adr_ledger.compare.loosening import Impact, Records, digest_of, first_few, loosenings
 from adr_ledger.compare.scripts import edited_scripts
-from adr_ledger.compare.trials import TrialRunner
 from adr_ledger.formats.text import counted, well_formed
-from adr_ledger.model.ledger import CONFIG_PATHS, TRUST_PATH, Config, Constraint, Decision
+from adr_ledger.model.ledger import CONFIG_PATHS, TRUST_PATH, Config, Constraint, Decision, Ledger
+from adr_ledger.model.policy import LOCK_NAME, Pin, folder_of
 from adr_ledger.model.results import Change, Comparison, EditKind
 from adr_ledger.run.baselines import baseline_path
 from adr_ledger.run.execution import prefetch
@@ -26,7 +26,7 @@ _DECISION_KEYS = (
     *("title", "date", "context", "decision", "consequences", "alternatives", "deciders", "tags"),
     *("supersedes", "amends", "review_by", "document", "scope"),
 )
-# The settings that decide what a later change can do unseen.
+# The settings whose old and new values are shown, since they limit what later changes can do unchecked.
 _GUARDING_SETTINGS = ("decisions", "constraints", "max_waiver_days")
 
 
@@ -34,7 +34,7 @@ class LedgerComparison(NamedTuple):
     """What comparing two ledgers gave."""
 
     comparison: Comparison  # with no movements yet, since those need today's results
-    trials: Mapping[str, Trial]  # by today's ids
+    trials: Mapping[str, Impact]  # by today's ids
     notices: list[str]
 
 
@@ -45,17 +45,17 @@ def compare(
 
     `to_judge` are the constraints that will be judged next, so that one pass over the files serves both.
     """
-    trials = _run_trials(project, base, context, to_judge)
+    impacts = _impacts(project, base, context, to_judge)
     notices = list(base.notices)
     old, new = base.project.ledger, project.ledger
     records = Records(old, new, base.moves, base.invalid, project.today)
     config_path = next((path for path in CONFIG_PATHS if path in project.tree), CONFIG_PATHS[0])
     changes = [
         *_invalid_at_base(records),
-        *_constraint_changes(project, base, trials, records),
+        *_constraint_changes(project, base, impacts, records),
         *decision_edits(records, base.changed_set),
         *config_edits(old.config, new.config, config_path),
-        *policy_edits(records),
+        *_policy_edits(records),
         *_trust_edits(project, base),
     ]
     if TRUST_PATH in base.project.tree and any(change.digest for change in changes):
@@ -66,38 +66,38 @@ def compare(
     active = [constraint for constraint in old.constraints.values() if constraint.active]
     gated = sum(bool(constraint.gates) for constraint in active)
     comparison = Comparison(base.ref, base.commit, tuple(changes), {}, gated, len(active))
-    return LedgerComparison(comparison, trials, notices)
+    return LedgerComparison(comparison, impacts, notices)
 
 
-def _run_trials(
+def _impacts(
     project: Project, base: Base, context: Context, to_judge: Iterable[Constraint]
-) -> dict[str, Trial]:
-    """Return a trial of each constraint that has an active check both at the base and today."""
+) -> dict[str, Impact]:
+    """Return the impact on each constraint that has an active check both at the base and today."""
     checked, edited = [], []
-    for old, new, carried in base.pairs:
-        if old and new and carried and all(each.active and each.check for each in (old, new)):
-            checked.append((old, carried, new))
-            if carried.gates != new.gates:
-                edited += [carried, new]
+    for old, new, renamed_old in base.pairs:
+        if old and new and renamed_old and all(each.active and each.check for each in (old, new)):
+            checked.append((old, renamed_old, new))
+            if renamed_old.gates != new.gates:
+                edited += [renamed_old, new]
     prefetch([*edited, *(constraint for constraint in to_judge if constraint.active)], context)
-    runner = TrialRunner(project, base, context)
-    return {new.id: runner.run(old, carried, new) for old, carried, new in checked}
+    finder = ImpactFinder(project, base, context)
+    return {new.id: finder.impact_on(old, renamed_old, new) for old, renamed_old, new in checked}
 
 
 def _constraint_changes(
-    project: Project, base: Base, trials: Mapping[str, Trial], records: Records
+    project: Project, base: Base, impacts: Mapping[str, Impact], records: Records
 ) -> Iterator[Change]:
     """Yield the loosenings and the other edits of every constraint."""
     for pair in base.pairs:
-        old, new, carried = pair
-        trial, scripts = Trial(), []
+        old, new, renamed_old = pair
+        impact, scripts = Impact(), []
         if new:
-            trial = trials.get(new.id, trial)
+            impact = impacts.get(new.id, impact)
             scripts = edited_scripts(command_lines(new), base.project.tree, project.tree, base.changed_set)
-        loosened = loosenings(old, carried, new, trial, records) if old and carried else []
+        loosened = loosenings(old, renamed_old, new, impact, records) if old and renamed_old else []
         yield from loosened
-        yield from constraint_edits(pair, trial, scripts, loosened=bool(loosened))
-        if new and not trial.baseline_growth and baseline_path(new.id) in base.changed_set:
+        yield from constraint_edits(pair, impact, scripts, loosened=bool(loosened))
+        if new and not impact.baseline_growth and baseline_path(new.id) in base.changed_set:
             before = base.baseline((old or new).id).total()
             after = project.baseline(new.id).total()
             if before == after:
@@ -108,7 +108,7 @@ def _constraint_changes(
 
 
 def constraint_edits(
-    pair: ConstraintPair, trial: Trial, scripts: Sequence[str], *, loosened: bool
+    pair: ConstraintPair, impact: Impact, scripts: Sequence[str], *, loosened: bool
 ) -> list[Change]:
     """Return the edits to a constraint. `scripts` are the changed files that its commands run."""
     old, new, _ = pair
@@ -116,7 +116,7 @@ def constraint_edits(
     assert shown
     edits: list[tuple[EditKind, str]] = []
     if old and new:
-        edits += _constraint_edits(old, new, trial, scripts, loosened)
+        edits += _constraint_edits(old, new, impact, scripts, loosened)
     elif new:
         edits.append(("added", "it is new"))
     elif not loosened:
@@ -125,7 +125,7 @@ def constraint_edits(
 
 
 def _constraint_edits(
-    old: Constraint, new: Constraint, trial: Trial, scripts: Sequence[str], loosened: bool
+    old: Constraint, new: Constraint, impact: Impact, scripts: Sequence[str], loosened: bool
 ) -> Iterator[tuple[EditKind, str]]:
     if old.id != new.id:
         yield "renamed", f"it was called `{old.id}`"
@@ -143,17 +143,15 @@ def _constraint_edits(
     if keys := _differing_keys(old, new, _CONSTRAINT_KEYS):
         how = "; ".join(_gate_edits(old, new))
         yield "edited", f"edited: {keys} ({how})" if how else f"edited: {keys}"
-    if trial.departed:
-        files = counted(len(trial.departed), "file")
-        yield "files-moved-out", f"{files} moved or changed out of its scope: {first_few(trial.departed)}"
-    if trial.rerooted:
-        files = counted(len(trial.rerooted), "file")
-        yield (
-            "files-moved-out",
-            f"changed settings put {files} in another module: {first_few(trial.rerooted)}",
-        )
-    if trial.edited_inputs:
-        yield "input-edited", f"{first_few(list(trial.edited_inputs))}, which its check rests on, changed"
+    if impact.departed:
+        files = counted(len(impact.departed), "file")
+        yield "files-moved-out", f"{files} moved or changed out of its scope: {first_few(impact.departed)}"
+    if impact.rerooted:
+        files = counted(len(impact.rerooted), "file")
+        detail = f"changed settings put {files} in another module: {first_few(impact.rerooted)}"
+        yield "files-moved-out", detail
+    if impact.edited_inputs:
+        yield "input-edited", f"{first_few(list(impact.edited_inputs))}, which its check rests on, changed"
     if scripts:
         yield "script-edited", f"{first_few(scripts)}, which its command runs or names, changed"
 
@@ -250,6 +248,53 @@ def config_edits(old: Config, new: Config, path: str) -> Iterator[Change]:
         if set(new.own_folders).difference(old.own_folders):
             detail += "; no rule checks what is put in the ledger's own folders"
         yield Change(None, "config-edited", detail, path=path)
+
+
+def _policy_edits(records: Records) -> Iterator[Change]:
+    """Yield a change for each policy added, dropped or updated. Its rules are compared elsewhere."""
+    before = {pin.name: pin for pin in records.old.policies}
+    after = {pin.name: pin for pin in records.new.policies}
+    for name in before | after:
+        old, new, path = before.get(name), after.get(name), f"{folder_of(name)}/{LOCK_NAME}"
+        if new is None:
+            yield Change(None, "policy-dropped", f"the policy `{name}` was dropped", path=path)
+        elif old is None:
+            detail = f"the policy `{name}` was adopted, at {new.version}"
+            yield Change(None, "policy-added", detail, path=path)
+        elif _is_rewritten(old, new, records):
+            # A record inside such a copy proves nothing, since whoever edited the copy may have written it.
+            recorded = _is_amended(name, records)
+            remedy = "run `adr update`, or accept a new decision that amends one of the policy's"
+            yield Change(
+                None,
+                "policy-rewritten",
+                f"the copy of `{name}` has another digest, though it is of the same commit",
+                loosens=True,
+                recorded=recorded,
+                remedy="" if recorded else remedy,
+                digest=digest_of(old, new),
+                path=path,
+            )
+        elif old != new:
+            detail = f"the policy `{name}` went from {old.version} to {new.version}"
+            yield Change(None, "policy-updated", detail, path=path)
+
+
+def _is_rewritten(old: Pin, new: Pin, records: Records) -> bool:
+    """Return whether two copies of a policy differ although they are of one commit and one folder."""
+    if not old.commit or old.commit != new.commit or old.digest == new.digest:
+        return False
+    return _folder_in_source(records.old, old.name) == _folder_in_source(records.new, new.name)
+
+
+def _folder_in_source(ledger: Ledger, name: str) -> str | None:
+    return next((source.path for source in ledger.config.extends if source.name == name), None)
+
+
+def _is_amended(policy: str, records: Records) -> bool:
+    """Return whether a newly accepted decision of the project's own amends one of the policy's."""
+    own = [decision for decision in records.newly_accepted if "/" not in decision.id]
+    return any(name.startswith(policy + "/") for decision in own for name in decision.amends)
 
 
 def _trust_edits(project: Project, base: Base) -> Iterator[Change]:

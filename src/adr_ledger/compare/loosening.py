@@ -25,16 +25,16 @@ _MAX_CLAUSES = 10
 _NEVER_IN_FORCE: frozenset[Status] = frozenset({"proposed", "rejected"})
 
 
-class Trial(NamedTuple):
-    """What comparing a constraint's old declaration with its new one gave, also on today's files."""
+class Impact(NamedTuple):
+    """What a change does to one constraint: by its two declarations, and on today's files."""
 
     weakenings: Sequence[Weakening] = ()  # what the two declarations alone show
     lost_findings: Sequence[Finding] = ()  # found by the old check only
     lost_examples: Sequence[Example] = ()  # bad examples that fire on the old check, and were dropped
     left_scope: Sequence[str] = ()  # files that still exist, and that the scope no longer takes in
-    hidden: Sequence[str] = ()  # files that were put beyond an unchanged scope's sight
-    escaped: Sequence[Finding] = ()  # what files would have had, had they not been renamed or re-rooted
-    departed: Sequence[str] = ()  # files that were moved or rewritten out of it
+    hidden: Sequence[str] = ()  # files that the check no longer reads, though its scope is the same
+    escaped: Sequence[Finding] = ()  # findings that a rename or edited module settings hide
+    departed: Sequence[str] = ()  # files that were moved or edited out of the scope
     rerooted: Sequence[str] = ()  # files that changed settings put in another module
     scope_files: Sequence[str] = ()  # what a waiver over the whole scope would have to cover
     old_scope_files: Sequence[str] = ()  # those of them that the old scope takes in
@@ -49,7 +49,7 @@ class _Loosening(NamedTuple):
 
     change: LooseningKind
     detail: str
-    facts: object = None  # what an approval must also be bound to, since the two rules do not say it
+    facts: object = None  # what an approval must cover, besides the old and the new constraint
     by_revision: bool = True  # a revision can record it; otherwise it takes a decision
     own_record: Waiver | None = None  # a short waiver carries its own reason
     other_remedy: str = ""
@@ -134,9 +134,9 @@ class Records:
 
 
 def loosenings(
-    old: Constraint, carried: Constraint, new: Constraint | None, trial: Trial, records: Records
+    old: Constraint, renamed_old: Constraint, new: Constraint | None, impact: Impact, records: Records
 ) -> list[Change]:
-    """Return the ways in which a change loosens a constraint. `carried` is `old` after the renames."""
+    """Return the ways in which a change loosens a constraint. `renamed_old` is `old` after the renames."""
     if not old.active or old.kind != "hard":
         return []
     if new is None:
@@ -144,7 +144,10 @@ def loosenings(
     elif retirement := _retirement(old, new, records):
         found = [retirement]
     elif old.check:
-        found = [*_weakenings(carried, new, trial), *_wider_waivers(old, carried, new, trial, records)]
+        found = [
+            *_weakenings(renamed_old, new, impact),
+            *_wider_waivers(old, renamed_old, new, impact, records),
+        ]
     else:
         found = []
     return [_with_record(loosening, old, new, records) for loosening in found]
@@ -227,32 +230,32 @@ def _retirement(old: Constraint, new: Constraint, records: Records) -> _Loosenin
     return None
 
 
-def _weakenings(old: Constraint, new: Constraint, trial: Trial) -> Iterator[_Loosening]:
+def _weakenings(old: Constraint, new: Constraint, impact: Impact) -> Iterator[_Loosening]:
     """Yield the ways in which a check that still runs may find less than it did."""
     declared: dict[LooseningKind, list[str]] = {}
-    for weakening in trial.weakenings:
+    for weakening in impact.weakenings:
         declared.setdefault(weakening.change, []).append(weakening.detail)
     of_check, of_scope = declared.pop("check-weakened", []), declared.pop("scope-narrowed", [])
-    yield from _weaker_rule(old, new, trial, _clauses(of_check), _clauses(of_scope))
+    yield from _weaker_rule(old, new, impact, _clauses(of_check), _clauses(of_scope))
     for change, details in declared.items():
         yield _Loosening(change, _clauses(details))
-    if trial.has_own_reviewer:
+    if impact.has_own_reviewer:
         detail = "its review is signed by a key that the trust file at the base does not accept"
-        yield _Loosening("review-edited", detail, trial.edited_inputs)
-    if trial.hidden:
+        yield _Loosening("review-edited", detail, impact.edited_inputs)
+    if impact.hidden:
         how = "now ignored by git, binary, a link, or caught by `unless`"
         detail = (
-            f"it no longer examines {counted(len(trial.hidden), 'file')} ({how}): {first_few(trial.hidden)}"
+            f"it no longer examines {counted(len(impact.hidden), 'file')} ({how}): {first_few(impact.hidden)}"
         )
-        yield _Loosening("files-hidden", detail, trial.hidden)
-    if trial.escaped:
-        paths = sorted({finding.path for finding in trial.escaped})
-        detail = f"{counted(len(paths), 'file')} left its sight with {_findings_text(trial.escaped)}"
+        yield _Loosening("files-hidden", detail, impact.hidden)
+    if impact.escaped:
+        paths = sorted({finding.path for finding in impact.escaped})
+        detail = f"{counted(len(paths), 'file')} left its sight with {_findings_text(impact.escaped)}"
         yield _Loosening("files-hidden", detail, paths)
-    if growth := trial.baseline_growth:
+    if growth := impact.baseline_growth:
         paths = sorted({path for path, _ in growth})
         findings = counted(growth.total(), "new or worse finding")
-        all_added = sorted(trial.baseline_additions.items())
+        all_added = sorted(impact.baseline_additions.items())
         yield _Loosening(
             "baseline-grown",
             f"its baseline lets in {findings}: {first_few(paths)}",
@@ -262,37 +265,40 @@ def _weakenings(old: Constraint, new: Constraint, trial: Trial) -> Iterator[_Loo
 
 
 def _weaker_rule(
-    old: Constraint, new: Constraint, trial: Trial, of_check: str, of_scope: str
+    old: Constraint, new: Constraint, impact: Impact, of_check: str, of_scope: str
 ) -> Iterator[_Loosening]:
-    """Yield the loosenings of the check, the scope and the examples. Two of them are already put in words."""
-    # Which kinds an edit shows up as depends on the code, and an approval has to outlast commits to that.
-    inputs = trial.edited_inputs
+    """Yield the loosenings of the check, the scope and the examples.
+
+    `of_check` and `of_scope` describe how the declarations of the first two were weakened, if they were.
+    """
+    # An edit's kind can change as the code does, and its approval must stay valid, so it covers each kind.
+    inputs = impact.edited_inputs
     kinds: tuple[LooseningKind, ...] = ("check-weakened", "findings-lost", "example-lost")
     same_edit: list[tuple[LooseningKind, object]] = [(kind, inputs) for kind in kinds]
     if old.scope != new.scope and not inputs:
         same_edit.append(("scope-narrowed", None))
 
-    if trial.lost_findings:
-        detail = "it no longer finds " + _findings_text(trial.lost_findings, " in today's code")
+    if impact.lost_findings:
+        detail = "it no longer finds " + _findings_text(impact.lost_findings, " in today's code")
         if inputs:
             detail += f" (after the edit to {first_few(list(inputs))})"
         yield _Loosening("findings-lost", _clauses([of_check, detail]), inputs, same_edit=same_edit)
     elif of_check:
         yield _Loosening("check-weakened", of_check, inputs, same_edit=same_edit)
-    if trial.lost_examples:
-        paths = [example.path for example in trial.lost_examples]
+    if impact.lost_examples:
+        paths = [example.path for example in impact.lost_examples]
         detail = f"{counted(len(paths), 'bad example was', 'bad examples were')} dropped or rewritten"
         remedy = "keep the old example beside the new"
         yield _Loosening(
             "example-lost", f"{detail}: {first_few(paths)}", inputs, other_remedy=remedy, same_edit=same_edit
         )
-    if of_scope or trial.left_scope:
+    if of_scope or impact.left_scope:
         detail = of_scope
-        if paths_left := trial.left_scope:
+        if paths_left := impact.left_scope:
             left = f"{counted(len(paths_left), 'file')} left its scope: {first_few(paths_left)}"
             detail = _clauses([of_scope, left])
         if old.scope == new.scope:  # the config or a rename did this
-            yield _Loosening("scope-narrowed", detail, trial.left_scope)
+            yield _Loosening("scope-narrowed", detail, impact.left_scope)
         else:
             yield _Loosening("scope-narrowed", detail, same_edit=same_edit)
 
@@ -310,12 +316,12 @@ def _findings_text(findings: Sequence[Finding], where: str = "") -> str:
 
 
 def _wider_waivers(
-    old: Constraint, carried: Constraint, new: Constraint, trial: Trial, records: Records
+    old: Constraint, renamed_old: Constraint, new: Constraint, impact: Impact, records: Records
 ) -> Iterator[_Loosening]:
     """Yield a loosening for each waiver that lets more through, or one for all if they cover everything."""
-    added = widened_waivers(old, carried, new, records.moves, records.today)
+    added = widened_waivers(old, renamed_old, new, records.moves, records.today)
     # Widening the scope in the same change does not make a waiver over all of the old one any narrower.
-    scopes = {"its whole scope": trial.scope_files, "all of its old scope": trial.old_scope_files}
+    scopes = {"its whole scope": impact.scope_files, "all of its old scope": impact.old_scope_files}
     for name, files in scopes.items():
         has_new_waiver = any(any(map(globs.matcher(waiver.paths), files)) for waiver in added)
         if has_new_waiver and covers_all(new, files, records.today):
@@ -341,7 +347,7 @@ def _place(finding: Finding) -> str:
 
 
 def widened_waivers(
-    old: Constraint, carried: Constraint, new: Constraint, moves: Moves, today: str
+    old: Constraint, renamed_old: Constraint, new: Constraint, moves: Moves, today: str
 ) -> list[Waiver]:
     """Return today's waivers that let through more than the base's did.
 
@@ -352,7 +358,7 @@ def widened_waivers(
         before = _waived_globs(old, until)
         if glob_within(glob.text, before):
             return True
-        if not glob_within(glob.text, _waived_globs(carried, until)):
+        if not glob_within(glob.text, _waived_globs(renamed_old, until)):
             return False
         # A folder's new name may also have become the home of files that were never waived.
         origins = moves.inverse.files

@@ -1,10 +1,10 @@
-"""Each constraint's result at the base, beside today's. The base's commands are never run."""
+"""Compares each constraint's result with its result at the base. The base's commands are never run."""
 
 from collections.abc import Mapping, Sequence
 
 from adr_ledger.checks.registry import check_type
 from adr_ledger.compare.base import Base
-from adr_ledger.compare.loosening import Trial
+from adr_ledger.compare.loosening import Impact
 from adr_ledger.model.ledger import Constraint, Spec
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.renames import Moves
@@ -19,7 +19,7 @@ from adr_ledger.run.verdicts import judge_hard
 
 
 def movements(
-    project: Project, base: Base, results: Sequence[Result], trials: Mapping[str, Trial]
+    project: Project, base: Base, results: Sequence[Result], impacts: Mapping[str, Impact]
 ) -> dict[str, Movement]:
     """Return how each result differs from the base's, for the constraints that can be judged there."""
     formers = {pair.new.id: pair.old for pair in base.pairs if pair.new}
@@ -56,11 +56,11 @@ def movements(
     at_base = judge_all([old for old, _ in in_full], base.context, project.today, base.baseline)
     for old, result in in_part:
         name = result.constraint.id
-        moved[name] = _movement_in_changed_files(old, result, base, trials.get(name, Trial()))
+        moved[name] = _movement_in_changed_files(old, result, base, impacts.get(name, Impact()))
     for old, result in in_full:
         name, before = result.constraint.id, at_base[old.id]
-        trial = trials.get(name, Trial())
-        moved[name] = _movement(before, before.outcome.findings, result.outcome.findings, base, trial)
+        impact = impacts.get(name, Impact())
+        moved[name] = _movement(before, before.outcome.findings, result.outcome.findings, base, impact)
     return {name: moved[name] for name in project.ledger.constraints if name in moved}
 
 
@@ -82,7 +82,7 @@ def _changed_files_suffice(old: Constraint, today: Result) -> bool:
     )
 
 
-def _movement_in_changed_files(old: Constraint, today: Result, base: Base, trial: Trial) -> Movement:
+def _movement_in_changed_files(old: Constraint, today: Result, base: Base, impact: Impact) -> Movement:
     """Check only the changed files at the base, and take today's outcome for the others.
 
     This is what keeps --base quick on a large project.
@@ -110,7 +110,7 @@ def _movement_in_changed_files(old: Constraint, today: Result, base: Base, trial
         why_vacuous=None,
     )
     at_base = judge_hard(old, whole, base.baseline(old.id), base.project.today)
-    return _movement(at_base, at_base.outcome.findings[: len(part.findings)], edited, base, trial)
+    return _movement(at_base, at_base.outcome.findings[: len(part.findings)], edited, base, impact)
 
 
 def _verdict_and_counts(at_base: Result) -> Movement:
@@ -118,7 +118,7 @@ def _verdict_and_counts(at_base: Result) -> Movement:
 
 
 def _movement(
-    at_base: Result, before: Sequence[Finding], after: Sequence[Finding], base: Base, trial: Trial
+    at_base: Result, before: Sequence[Finding], after: Sequence[Finding], base: Base, impact: Impact
 ) -> Movement:
     """Return the base's verdict, with the findings that are new since then and those that were fixed."""
     if at_base.constraint.kind == "tension":
@@ -133,8 +133,8 @@ def _movement(
     new = tuple(finding for finding in added if not finding.covered)
     excused = tuple(finding for finding in added if finding.covered)
     # What the constraint has merely stopped seeing is not fixed.
-    hidden = {*trial.hidden, *(finding.path for finding in trial.escaped)}
-    absent = gone_from(renamed, [*after, *trial.lost_findings])
+    hidden = {*impact.hidden, *(finding.path for finding in impact.escaped)}
+    absent = gone_from(renamed, [*after, *impact.lost_findings])
     gone = {id(finding) for finding in absent if finding.path not in hidden}
     fixed = [original for original, finding in zip(before, renamed, strict=True) if id(finding) in gone]
     return Movement(at_base.verdict, new, tuple(fixed), excused=excused)

@@ -1,4 +1,4 @@
-"""Which decisions a change reaches, and how many were enforced before it."""
+"""Which decisions govern the changed files, and how many were enforced before it."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache

@@ -75,6 +75,13 @@ class Tree(ABC):
         """Return a file's decoded text. Raises Unreadable."""
         return decode(self.read(path))
 
+    def read_or_none(self, path: str) -> bytes | None:
+        """Return a file's bytes, or None if it cannot be read for any reason."""
+        try:
+            return self.read(path)
+        except Unreadable:
+            return None
+
     def text_or_none(self, path: str) -> str | None:
         """Return a file's text, or None if it cannot be read for any reason."""
         try:

@@ -3,9 +3,9 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from adr_ledger.formats.digests import text_digest
 from adr_ledger.model.errors import LedgerError, Problem
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 # `<=401` for a size, or `:` and the digests of a set's members. A key with no extent covers any.
 BaselineEntry = tuple[str, str]
 Baseline = Counter[BaselineEntry]
-_Key = TypeVar("_Key")
 
 _DIGEST_LENGTH = 16
 _KEY = r"[0-9a-f]{16}(?:<=[0-9]{1,18}|:[0-9a-f]{8}(?:,[0-9a-f]{8})*)?"
@@ -130,20 +129,6 @@ def _is_within(extent: str, limit: str) -> bool:
         return set(members).issubset(limit[1:].split(","))
     size = len(members) if extent.startswith(":") else int(extent[2:])
     return size <= int(limit[2:])
-
-
-def left_over(
-    findings: Iterable[Finding], counts: Counter[_Key], key_of: Callable[[Finding], _Key]
-) -> list[Finding]:
-    """Return the findings beyond the count for their key. The earliest ones use up the counts."""
-    unused = counts.copy()
-    left = []
-    for finding in findings:
-        key = key_of(finding)
-        unused[key] -= 1
-        if unused[key] < 0:
-            left.append(finding)
-    return left
 
 
 def renamed_baseline(baseline: Baseline, moves: "Moves", edges: Iterable[Finding] = ()) -> Baseline:

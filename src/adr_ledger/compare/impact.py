@@ -1,4 +1,4 @@
-"""Compares a constraint before and after a change, also on today's files. No command is run."""
+"""Works out what a change does to a constraint, by running its old and new checks. No command is run."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -10,11 +10,10 @@ from adr_ledger.compare.departures import (
     DepartureFinder,
     Departures,
     is_opaque,
-    read_or_none,
     run_check,
     type_of,
 )
-from adr_ledger.compare.loosening import Trial
+from adr_ledger.compare.loosening import Impact
 from adr_ledger.formats.digests import hex_digest
 from adr_ledger.model.errors import LedgerError
 from adr_ledger.model.ledger import TRUST_PATH, Constraint, Example
@@ -25,7 +24,6 @@ from adr_ledger.run.baselines import (
     Baseline,
     baseline_of,
     entries_beyond,
-    left_over,
     not_in_baseline,
     renamed_baseline,
 )
@@ -34,7 +32,7 @@ from adr_ledger.run.project import Project
 from adr_ledger.run.verdicts import apply_exceptions
 
 
-class TrialRunner:
+class ImpactFinder:
     """Finds out what each constraint no longer catches after a change."""
 
     def __init__(self, project: Project, base: Base, context: Context) -> None:
@@ -43,57 +41,61 @@ class TrialRunner:
         self.context = context
         self._files = DepartureFinder(project, base, context)
 
-    def run(self, old: Constraint, carried: Constraint, new: Constraint) -> Trial:
-        """Compare two hard constraints that have checks. `carried` is `old` after the renames."""
+    def impact_on(self, old: Constraint, renamed_old: Constraint, new: Constraint) -> Impact:
+        """Compare two hard constraints that have checks. `renamed_old` is `old` after the renames."""
         files = self._files.departures(old, new)
         inputs = self._edited_inputs(old)
         old_context = self._context_with(inputs)
         # The paths that a check of changes judges are the change itself, so it follows no rename.
-        former = old if type_of(old).needs_base else carried
+        former = old if type_of(old).needs_base else renamed_old
         hidden = self._files.hidden_files(former, new, files)
         escaped = self._files.escaped_findings(old, former, new, files)
         escaped += self._findings_if_it_applied(old, new)
         scope_files = self._files_to_waive(new) if new.waivers != old.waivers else []
         additions = self._baseline_additions(old, new)
-        trial = Trial(
-            weakenings=[*self._weakenings(old, carried, new, files), *self._weaker_inputs(old, new, inputs)],
-            lost_examples=self._lost_examples(carried, new, old_context)
-            if dropped_examples(old, new)
-            else (),
+        lost_examples = []
+        if dropped_examples(old, new) and dropped_examples(renamed_old, new):
+            lost_examples = self._lost_examples(renamed_old, new, old_context)
+        impact = Impact(
+            weakenings=[
+                *self._weakenings(old, renamed_old, new, files),
+                *self._weaker_inputs(old, new, inputs),
+            ],
+            lost_examples=lost_examples,
             left_scope=self._left_scope(former, files, old_context),
             hidden=sorted(hidden),
             escaped=escaped,
             departed=sorted({*files.departed, *files.exempted} - hidden - {each.path for each in escaped}),
             rerooted=self._files.rerooted_files(new, files),
             scope_files=scope_files,
-            old_scope_files=sorted(set(scope_files).intersection(files.held)) if scope_files else (),
+            old_scope_files=sorted(set(scope_files).intersection(files.in_old_scope)) if scope_files else (),
             baseline_additions=additions,
             baseline_growth=additions,
             edited_inputs={
-                path: [_digest_or_none(data), _digest_or_none(read_or_none(self.context.tree, path))]
+                path: [_digest_or_none(data), _digest_or_none(self.context.tree.read_or_none(path))]
                 for path, data in inputs.items()
             },
         )
         if type_of(old).basis == "attested" and inputs and old.check == new.check:
-            return self._with_old_reviews(trial, new, inputs)
+            return self._with_old_reviews(impact, new, inputs)
         if is_opaque(old):
-            return trial
+            return impact
 
         # The old check is run only where the declarations leave a question open.
         may_find_less = inputs or files.dropped or _may_be_weaker(former, new, files)
         may_find_more = additions and (inputs or former.gates != new.gates)
         if not may_find_less and not may_find_more:
-            return trial
-        before = run_check(former, files.held, old_context).findings
+            return impact
+        before = run_check(former, files.in_old_scope, old_context).findings
         after = self._todays_outcome(new).findings
         if may_find_less:
-            trial = trial._replace(lost_findings=lost_findings(before, after))
+            impact = impact._replace(lost_findings=lost_findings(before, after))
         if may_find_more:
-            trial = trial._replace(baseline_growth=additions - self._newly_found(old, new, before, after))
-        return trial
+            impact = impact._replace(baseline_growth=additions - self._newly_found(old, new, before, after))
+        return impact
 
     def _findings_if_it_applied(self, old: Constraint, new: Constraint) -> list[Finding]:
-        """Return the findings in files that go unchecked since the last file of `applies_if` went."""
+        """Return the findings in files that go unchecked now that no file matches `applies_if`."""
         if not new.applies_if or is_opaque(new) or applying_files(new, self.context):
             return []
         if not applying_files(old, self.base.context):
@@ -103,12 +105,14 @@ class TrialRunner:
         return [each for each in outcome.findings if not each.covered and each.path in self.context.tree]
 
     def _weakenings(
-        self, old: Constraint, carried: Constraint, new: Constraint, files: Departures
+        self, old: Constraint, renamed_old: Constraint, new: Constraint, files: Departures
     ) -> list[Weakening]:
         """Return how the declaration got weaker, other than by following a rename or a deletion."""
-        if not weakenings(old, new, paths=files.held) or not weakenings(carried, new, paths=files.held):
+        if not weakenings(old, new, paths=files.in_old_scope) or not weakenings(
+            renamed_old, new, paths=files.in_old_scope
+        ):
             return []
-        return weakenings(carried, new, paths=files.held, gone=self._gone_names(carried))
+        return weakenings(renamed_old, new, paths=files.in_old_scope, gone=self._gone_names(renamed_old))
 
     def _weaker_inputs(self, old: Constraint, new: Constraint, inputs: Collection[str]) -> list[Weakening]:
         """Return how the files that are part of the rule, such as a schema, got weaker."""
@@ -120,15 +124,15 @@ class TrialRunner:
         return [Weakening(check.loosening_kind, loss.detail) for loss in lost]
 
     def _gone_names(self, old: Constraint) -> Sequence[str]:
-        """Return the folders and modules that a constraint names, and has to drop since they are no more."""
-        if old.allow_empty:  # its names are meant to stand guard over nothing
+        """Return the folders and modules that a constraint may stop naming, since they no longer exist."""
+        if old.allow_empty:  # it may name what does not exist, so it need drop nothing
             return ()
         if is_opaque(old):
             return expansion_of(old.gate.scope, self.context).missing
         today = examine(old, *old.gate, self.context)
         if not today.hints:
             return today.missing
-        # A name is also missing if it nearly names something, and adding such a file must not free it.
+        # A name also counts as missing if it nearly matches a file. Adding such a file must not free it.
         at_base = examine(old, *old.gate, self.base.context).missing
         deleted = [f"/{as_path(path)}/" for path in self.base.changed if path not in self.context.tree]
         return [
@@ -144,11 +148,10 @@ class TrialRunner:
 
         One that does not fire, as after a module's renaming, proves nothing and has to be repaired.
         """
-        dropped = dropped_examples(old, new)
-        if not dropped:
-            return []
         real = examine(old, *old.gate, context)
-        return [example for example in dropped if not try_example(example, old, context, real)]
+        return [
+            example for example in dropped_examples(old, new) if not try_example(example, old, context, real)
+        ]
 
     def _left_scope(self, old: Constraint, files: Departures, context: Context) -> list[str]:
         """Return the files that the old scope takes in today and the new one does not."""
@@ -162,11 +165,12 @@ class TrialRunner:
         if check.reads_content and not outcome.failure:
             # Leaving out a file that the old check never read, such as a picture, loses nothing.
             left.intersection_update(outcome.evidence.digests)
-        return sorted(
-            left.union(entry.path for entry in outcome.evidence.unreadable if entry.path in files.dropped)
-        )
+        left.update(entry.path for entry in outcome.evidence.unreadable if entry.path in files.dropped)
+        return sorted(left)
 
-    def _with_old_reviews(self, trial: Trial, new: Constraint, inputs: Mapping[str, bytes | None]) -> Trial:
+    def _with_old_reviews(
+        self, impact: Impact, new: Constraint, inputs: Mapping[str, bytes | None]
+    ) -> Impact:
         """Add what the base's reviews and trust file say.
 
         A change may neither appoint its own reviewer nor delete a rejection.
@@ -176,7 +180,7 @@ class TrialRunner:
             before = examine(new, *new.gate, self._context_with(inputs))
         except LedgerError:
             before = Outcome(failure="the base's trust file cannot be read")
-        return trial._replace(
+        return impact._replace(
             lost_findings=lost_findings(before.findings, after.findings),
             has_own_reviewer=TRUST_PATH in inputs and bool(before.failure) and not after.failure,
         )
@@ -226,8 +230,8 @@ class TrialRunner:
         paths = check.rule_files_at_base(Job(old, old.gate.spec, ()), self.base.context, self.context)
         # A review counts only in its own folder, so one that was moved is gone.
         renamed = {} if check.basis == "attested" else self.base.moves.files
-        before = {renamed.get(path, path): read_or_none(self.base.project.tree, path) for path in paths}
-        return {path: data for path, data in before.items() if data != read_or_none(self.context.tree, path)}
+        before = {renamed.get(path, path): self.base.project.tree.read_or_none(path) for path in paths}
+        return {path: data for path, data in before.items() if data != self.context.tree.read_or_none(path)}
 
     def _context_with(self, inputs: Mapping[str, bytes | None]) -> Context:
         """Return today's context with these files put back as the base had them."""
@@ -239,7 +243,7 @@ class TrialRunner:
 
 
 def _may_be_weaker(old: Constraint, new: Constraint, files: Departures) -> bool:
-    return old.gates != new.gates and bool(weakenings(old, new, paths=files.held))
+    return old.gates != new.gates and bool(weakenings(old, new, paths=files.in_old_scope))
 
 
 def lost_findings(old: Sequence[Finding], new: Sequence[Finding]) -> list[Finding]:
@@ -266,11 +270,14 @@ def lost_findings(old: Sequence[Finding], new: Sequence[Finding]) -> list[Findin
 
 def _without_equal(findings: Sequence[Finding], others: Sequence[Finding]) -> list[Finding]:
     """Return the findings that are left when each of the others cancels one with its line and text."""
-
-    def identity(finding: Finding) -> tuple[str, int | None, str]:
-        return finding.path, finding.line, finding.match
-
-    return left_over(findings, Counter(map(identity, others)), identity)
+    unmatched = Counter((each.path, each.line, each.match) for each in others)
+    left = []
+    for finding in findings:
+        key = finding.path, finding.line, finding.match
+        unmatched[key] -= 1
+        if unmatched[key] < 0:
+            left.append(finding)
+    return left
 
 
 def _overlap(first: Finding, second: Finding) -> bool:

@@ -20,7 +20,7 @@ from change_sandbox import (
 from plain_models import FOUND
 from sandbox import NO_TODO, Sandbox
 
-from adr_ledger.compare.trials import lost_findings
+from adr_ledger.compare.impact import lost_findings
 
 COMMAND = {"scope": "src", "check": {"type": "command", "run": "true"}}
 NO_PEM = {"scope": "src", "check": {"type": "files", "forbid": "*.pem"}}
