@@ -313,3 +313,22 @@ def test_each_json_value_is_found_on_its_own_line(document):
             ]
         else:
             assert lines[line_of(place) - 1].rstrip(",").endswith(json.dumps(value))
+
+
+@pytest.mark.parametrize(
+    ("language", "name", "text"),
+    [("hcl", "a.tf", "size = 7\n"), ("yaml", "a.yaml", "size: 7\n"), ("json", "a.json", '{"size": 7}\n')],
+)
+def test_a_data_check_and_a_code_check_can_read_the_same_file(repo, language, name, text):
+    repo.constraints(
+        {"id": "data", "scope": "s", "check": {"type": "data", "query": "$.size", "max": 5}},
+        {"id": "code", "scope": "s", "check": {"type": "code", "language": language, "forbid": "7"}},
+    )
+    done = repo.write({f"s/{name}": text}).validate()
+    assert done.places("data") == done.places("code") == [f"s/{name}:1"]
+
+
+@pytest.mark.parametrize(("steps", "shown"), [(".a.b-c", "a.b-c"), (".a[0]['b c']", "a[0]['b c']")])
+def test_a_missing_value_is_named_as_people_write_it(repo, steps, shown):
+    done = check(repo, f'query: "$.jobs[*]{steps}"', "a.json", '{"jobs": [{}]}')
+    assert [each["message"] for each in done.result()["findings"]] == [f"$.jobs[0] has no {shown}"]

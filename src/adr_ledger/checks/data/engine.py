@@ -20,6 +20,8 @@ from adr_ledger.source.probes import Engine, Source
 # it does not parse.
 DataAnswer = tuple[int | None, list[tuple[int | None, str, str]]] | str
 
+_HAS_NO = "has no "
+
 
 def data_engine(arguments: tuple[str, ...]) -> Engine:
     """Build the engine for data probes. An argument is a `DataQuestion` as JSON."""
@@ -34,11 +36,12 @@ def data_engine(arguments: tuple[str, ...]) -> Engine:
 def _answer(question: DataQuestion, source: Source) -> DataAnswer:
     format_name = question["format"]
     assert format_name, "a probe names the format of its files"
+    documents_key = f"documents of {format_name}"  # a syntax tree is kept under the bare name
     try:
-        if format_name not in source.parsed:
-            source.parsed[format_name] = parse_documents(source.text, format_name)
-        violations = list(_violations(question, source.parsed[format_name], format_name))
-        subjects = _subjects(question, source.parsed[format_name], format_name)
+        if documents_key not in source.parsed:
+            source.parsed[documents_key] = parse_documents(source.text, format_name)
+        violations = list(_violations(question, source.parsed[documents_key], format_name))
+        subjects = _subjects(question, source.parsed[documents_key], format_name)
     except ValueError as error:
         return str(error)
     if not violations:
@@ -56,7 +59,7 @@ def _answer(question: DataQuestion, source: Source) -> DataAnswer:
             continue
         # Indexes are left out of what a baseline knows, so that reordering a list changes nothing.
         match = re.sub(r"\[\d+\]", "[]", path) + message
-        answer.append((line_of(place), f"{path} {message}".strip(), match))
+        answer.append((line_of(place), f"{path} {_with_plain_names(message)}".strip(), match))
     return subjects, sorted(answer, key=lambda entry: entry[0] or 0)
 
 
@@ -101,7 +104,7 @@ def _violations(
         return
     if not question["optional"]:
         for place in lacking:
-            yield place, f"has no {''.join(map(str, rest))}"
+            yield place, _HAS_NO + "".join(map(str, rest))
         # Terraform reads a folder's files as one, so no single file has to hold a resource.
         if not selected and not lacking and not (format_name == "hcl" and head):
             yield (), f"nothing is at {query}"
@@ -128,6 +131,14 @@ def _texts_in(place: DocumentPath, value: Any, question: DataQuestion) -> Iterat
         if isinstance(plain, dict):
             plain = dict(sorted(plain.items()))
         yield place, plain if isinstance(plain, str) else show_value(plain, limit=None)
+
+
+def _with_plain_names(message: str) -> str:
+    """Return `has no ['a']['b']` as `has no a.b`. Baselines know the finding by the first form."""
+    if not message.startswith(_HAS_NO):
+        return message
+    steps = re.sub(r"\['([@\w-]+)'\]", r".\1", message.removeprefix(_HAS_NO))
+    return _HAS_NO + steps.removeprefix(".")
 
 
 def _as_jsonpath(place: DocumentPath) -> str:
