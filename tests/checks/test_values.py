@@ -79,6 +79,12 @@ def test_a_finding_names_the_other_side(repo):
     assert found(done) == [("s/b.py", 1, "`1` differs from `2` at package.json:2")]
 
 
+def test_a_name_that_a_list_lacks_is_not_said_to_differ_from_its_only_name(repo):
+    files = {"s/en.json": '{"hello": 1,\n"bye": 2}', "fr.json": '{"hello": 1}'}
+    done = repo.judge(rule("s", {"keys": "$"}, in_={"scope": "fr.json", "keys": "$"}), files)
+    assert found(done) == [("s/en.json", 2, "`bye` is not among the values of `$` in fr.json")]
+
+
 def test_copies_are_equal_whatever_their_line_endings(repo):
     files = {"L": "a\nb\n", "s/1": b"\xef\xbb\xbfa\r\nb", "s/2": "a\nB\n", "s/3": b"\0a"}
     done = repo.judge(rule("s", {"content": True}, in_={"scope": "L", "content": True}), files)

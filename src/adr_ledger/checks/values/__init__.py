@@ -257,12 +257,18 @@ def _unmatched(side: _Side, other: _Side) -> Iterator[Finding]:
         lack = f"has no file {' or '.join(other.source['path'])} in {other.name}"
     elif other.source["content"]:
         lack = f"differs from that of {other.name}"
-    elif len(other.by_key) == 1:
+    elif len(other.by_key) == 1 and _gives_one_each(side):
         lack = f"differs from {_name_of(other, other.values[0])} at {_places(other.values)}"
     for key, values in side.by_key.items():
         if key not in other.by_key:
             for value in values:
                 yield value.place._replace(message=f"{_name_of(side, value)} {lack}")
+
+
+def _gives_one_each(side: _Side) -> bool:
+    """Return whether no file has two different values, as with a version and unlike a list of names."""
+    places = [path for values in side.by_key.values() for path in {value.place.path for value in values}]
+    return len(places) == len(set(places))
 
 
 def _clashes(own: _Side, other: _Side) -> Iterator[Finding]:
