@@ -77,7 +77,7 @@ BREAKS |= {
     "coroutines-do-not-block": edit(
         "src/shop/api/poll.py",
         "from time import sleep\nclass Poller:\n    async def wait(self):\n        sleep(1)\n",
-        3,
+        4,
     ),
     "errors-share-a-base": edit(
         "src/shop/services/refund.py",
