@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sandbox import NO_TODO
 
-from adr_ledger.agents.patches import files_after
+from adr_ledger.agents.edit_tools import files_after
 from adr_ledger.agents.settings import LAYOUTS
 from adr_ledger.formats import json_comments
 

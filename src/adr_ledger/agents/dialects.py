@@ -8,17 +8,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from adr_ledger.agents.claude_protocol import (
-    CLAUDE,
-    Answer,
-    Dialect,
-    FileEdit,
-    HookReply,
-    claude_reply,
-    content_after,
-    edited_path,
-    text_field,
-)
+from adr_ledger.agents.edit_tools import FileEdit, content_after, edited_path, patch_edits, text_field
+from adr_ledger.agents.protocol import CLAUDE, Answer, Dialect, HookReply, claude_reply
 from adr_ledger.model.errors import AdrError
 
 # Claude Code's name for each of the others' events, and for each key of their tools' input.
@@ -84,7 +75,7 @@ def _edits(event: Mapping[str, Any], cwd: str) -> list[FileEdit]:
         given = {"patch": given}
     for key in _PATCH_KEYS:
         if isinstance(given.get(key), str) and "*** Begin Patch" in given[key]:
-            return _patch_edits(given[key], cwd)
+            return patch_edits(given[key], cwd)
     if given.get("command") == "view":
         return []
     by_file: dict[str, list[dict[str, Any]]] = {}
@@ -93,16 +84,6 @@ def _edits(event: Mapping[str, Any], cwd: str) -> list[FileEdit]:
         renamed = {_KEYS.get(key, key): value for key, value in part.items()}
         by_file.setdefault(os.path.join(cwd, edited_path(tool, renamed)), []).append(renamed)
     return [FileEdit(file, partial(_content_after, tool, parts)) for file, parts in by_file.items()]
-
-
-def _patch_edits(patch: str, cwd: str) -> list[FileEdit]:
-    from adr_ledger.agents.patches import files_after
-
-    def edit(file: str, content: bytes | None) -> FileEdit:
-        return FileEdit(file, lambda _: content)
-
-    files = files_after(patch, cwd)
-    return [edit(file, content)._replace(whole_change=files) for file, content in files.items()]
 
 
 def _content_after(tool: str, parts: list[dict[str, Any]], old: bytes | None) -> bytes | None:
@@ -126,7 +107,8 @@ def _cursor_reply(event: str, answer: Answer) -> HookReply:
 
 def _gemini_reply(event: str, answer: Answer) -> HookReply:
     reply = claude_reply(event, answer._replace(objection=None))
-    if reason := answer.objection.reason if answer.objection else answer.block:
+    reason = answer.objection.reason if answer.objection else answer.block
+    if reason:
         reply.update(decision="deny", reason=reason)
     return reply
 

@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
 from adr_ledger.agents import grants
-from adr_ledger.agents.claude_protocol import FileEdit
+from adr_ledger.agents.edit_tools import ApplyEdit, FileEdit
 from adr_ledger.agents.grants import Objection
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.registry import check_type
@@ -123,7 +123,7 @@ class Breach(NamedTuple):
 
     constraint: Constraint
     findings: Sequence[Finding]
-    doubt: str | None = None  # why the check could not judge
+    why_unjudged: str | None = None
 
 
 def breaches(project: Project, proposal: ProposedEdit) -> list[Breach]:
@@ -137,18 +137,18 @@ def breaches(project: Project, proposal: ProposedEdit) -> list[Breach]:
         was_cold = not project.store.facts
         found = list(_breaches_in_file(project, file_gates, proposal, project.store))
         found += _breaches_in_tree(project, tree_gates, proposal)
-        if was_cold:  # otherwise the few files that changed are quicker to read again than all is to write
+        if was_cold:  # with a warm cache, saving takes longer than scanning the few changed files again
             project.store.save()
         project.store.save_results()
     else:
         # The cache of every other file takes longer to load than this one file takes to read.
         found = list(_breaches_in_file(project, file_gates, proposal, FactStore(Cache(None))))
     if is_binary(decode(proposal.new)) and not is_binary(decode(proposal.old or b"")):
-        doubt = "a NUL would make the file binary, and its text would go unread"
+        why_unjudged = "a NUL would make the file binary, and its text would go unread"
         for gate in file_gates + tree_gates:
             if check_type(gate.spec).reads_content:
-                found.append(Breach(gate.constraint, (), doubt))
-    found = [breach for breach in found if breach.findings or breach.doubt]
+                found.append(Breach(gate.constraint, (), why_unjudged))
+    found = [breach for breach in found if breach.findings or breach.why_unjudged]
     # No run sees a file that git ignores. Asking starts git, so it waits until the answer matters.
     if found and not would_be_listed(project.root, proposal.path):
         return []
@@ -230,20 +230,21 @@ def _compare_outcomes(
     added = not_in_baseline(new.findings, baseline_of(old.findings))
     if added:
         baseline = project.baseline(constraint.id)
-        unwaived = [
-            f for f in apply_exceptions(constraint, new, Baseline(), project.today).findings if not f.covered
-        ]
+        with_waivers = apply_exceptions(constraint, new, Baseline(), project.today)
+        unwaived = [finding for finding in with_waivers.findings if not finding.covered]
         counted_before = known_findings(not_in_baseline(old.findings, baseline))
         added = not_in_baseline(_old_lines_first(unwaived, proposal), baseline + counted_before)
     # A file that could not be read before is not the edit's doing.
     unread_before = {entry.path for entry in old.evidence.unreadable}
     unread = tuple(entry for entry in new.evidence.unread if entry.path not in unread_before)
-    doubt = why_unevaluable(new._replace(evidence=new.evidence._replace(unread=unread)))
-    return Breach(constraint, sorted(added, key=lambda finding: (finding.path, finding.line or 0)), doubt)
+    why_unjudged = why_unevaluable(new._replace(evidence=new.evidence._replace(unread=unread)))
+    return Breach(
+        constraint, sorted(added, key=lambda finding: (finding.path, finding.line or 0)), why_unjudged
+    )
 
 
 def _old_lines_first(findings: list[Finding], proposal: ProposedEdit) -> list[Finding]:
-    """Put the findings on lines that the edit wrote last, so that of equal matches they get the blame."""
+    """Sort the findings on edited lines last, so that among equal matches those are the new ones."""
     old_lines = set(decode(proposal.old or b"").split("\n"))
     new_lines = decode(proposal.new).split("\n")
     written = {number for number, line in enumerate(new_lines, 1) if line not in old_lines}
@@ -257,12 +258,8 @@ def uncommitted_paths(project: Project) -> tuple[str, ...]:
     return uncommitted_changes(project) if work_tree_top(project.root) else ()
 
 
-# Takes the file's bytes, or None for a new file, and returns what it would hold, or None if deleted.
-ApplyEdit = Callable[[bytes | None], bytes | None]
-
-
 class EditJudgement(NamedTuple):
-    """What one project makes of an edit, under one of the file's names."""
+    """One project's judgement of an edit, under one of the file's names."""
 
     project: Project
     path: str
@@ -340,14 +337,19 @@ def _judge_in_project(
         if not is_denied and os.path.realpath(file) == file:
             old = project.tree.read(path) if os.path.lexists(file) else None
             if (new := apply(old)) is not None:  # what a deletion breaks is found at stop
-                below = {path_below(project.root, os.path.realpath(f)): c for f, c in whole_change.items()}
-                in_project = {name: content for name, content in below.items() if name}
-                return _judge_content(project, ProposedEdit(path, old, new, in_project), objections)
+                proposal = ProposedEdit(path, old, new, _within(project.root, whole_change))
+                return _judge_content(project, proposal, objections)
     except Unreadable as error:
         objections.append(grants.cannot_judge(f"{path} cannot be read ({error.cause})"))
     except AdrError as error:
         objections.append(grants.cannot_judge(str(error)))
     return EditJudgement(project, path, objections)
+
+
+def _within(root: str, files: Mapping[str, bytes | None]) -> dict[str, bytes | None]:
+    """Return those of a patch's files that are in a project, keyed by their paths from its root."""
+    by_path = {path_below(root, os.path.realpath(file)): content for file, content in files.items()}
+    return {path: content for path, content in by_path.items() if path}
 
 
 def _judge_content(project: Project, proposal: ProposedEdit, by_path: Sequence[Objection]) -> EditJudgement:
@@ -356,6 +358,6 @@ def _judge_content(project: Project, proposal: ProposedEdit, by_path: Sequence[O
     objections = list(by_path)
     found = breaches(project, proposal)
     broken = [breach for breach in found if breach.findings]
-    if doubtful := [breach for breach in found if breach.doubt]:
-        objections.append(grants.cannot_judge(f"for {doubtful[0].constraint.id}, {doubtful[0].doubt}"))
+    if unjudged := [breach for breach in found if breach.why_unjudged]:
+        objections.append(grants.cannot_judge(f"for {unjudged[0].constraint.id}, {unjudged[0].why_unjudged}"))
     return EditJudgement(project, proposal.path, objections, broken, proposal.new)

@@ -1,6 +1,6 @@
 """`adr hook AGENT`: one event on standard input, and the reply on standard output.
 
-Most agents take any exit status but 2 as leave to go on. So an error becomes a reply too, with status 0.
+Most agents go ahead after any exit status but 2, so an error is sent as a reply too, with status 0.
 """
 
 import json
@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from adr_ledger.agents.claude_protocol import (
+from adr_ledger.agents.grants import cannot_judge
+from adr_ledger.agents.protocol import (
     CLAUDE,
     MAX_HOOK_SECONDS,
     Answer,
@@ -20,9 +21,8 @@ from adr_ledger.agents.claude_protocol import (
     HookTimeout,
     could_not_check,
     describe_error,
-    printable_lines,
 )
-from adr_ledger.agents.grants import cannot_judge
+from adr_ledger.formats.text import printable_lines
 from adr_ledger.model.errors import AdrError
 from adr_ledger.repo.folders import find_root
 
@@ -159,7 +159,7 @@ def _before_tool_use(call: HookCall, dialect: Dialect) -> Answer:
 
 @contextmanager
 def _deadline(report: Callable[[BaseException], int]) -> Iterator[None]:
-    """Raise HookTimeout inside the block once its time is up or, with no alarm, report it and exit."""
+    """Raise HookTimeout inside the block once its time is up. On Windows, report it and exit instead."""
     timeout = HookTimeout(f"it took over {MAX_HOOK_SECONDS} seconds; `adr validate` fills the cache")
 
     def give_up(*_: object) -> None:

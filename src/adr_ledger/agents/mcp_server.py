@@ -13,8 +13,9 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from adr_ledger import __version__
-from adr_ledger.agents.claude_protocol import FileEdit, content_after, describe_error
+from adr_ledger.agents.edit_tools import FileEdit, content_after
 from adr_ledger.agents.edits import judge_edits, names_of_file
+from adr_ledger.agents.protocol import describe_error
 from adr_ledger.agents.rules import rules_for_paths
 from adr_ledger.model.coverage import Filters, coverage_of
 from adr_ledger.model.errors import AdrError, did_you_mean

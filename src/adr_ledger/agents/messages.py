@@ -1,4 +1,4 @@
-"""What the hook says to an agent. It is read at the cost of its context, so lists are cut short."""
+"""What the hook says to an agent. Lists are cut short, since they use up its context."""
 
 from collections.abc import Iterator, Sequence
 

@@ -7,9 +7,10 @@ import shutil
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
-from adr_ledger.agents.claude_protocol import EDIT_TOOLS, MAX_HOOK_SECONDS, Answer, saved_like
 from adr_ledger.agents.dialects import DIALECTS
+from adr_ledger.agents.edit_tools import EDIT_TOOLS, saved_like
 from adr_ledger.agents.grants import LOCAL_SETTINGS, SETTINGS, Objection
+from adr_ledger.agents.protocol import MAX_HOOK_SECONDS, Answer
 from adr_ledger.formats import json_comments
 from adr_ledger.formats.text import decode
 from adr_ledger.model.errors import AdrError
@@ -37,6 +38,10 @@ class _Layout(NamedTuple):
     keys: Mapping[str, object]  # those of every hook, beside its command
     is_flat: bool = False
     allows_comments: bool = False
+
+    @property
+    def before_edit(self) -> str:
+        return self.events[1]
 
 
 _CLAUDE_EVENTS = ("SessionStart", "PreToolUse", "Stop")
@@ -158,36 +163,44 @@ class _SettingsFile(NamedTuple):
     def install(self) -> bool:
         """Add the hooks that are missing. One that the user has reworded, as with `uv run`, is left."""
         stored, settings = self._read(self.layout.file)
-        before_edit = self.layout.events[1]
-        outdated = [hook for hook in self._all_hooks(settings) if hook.get("command") == self._sh_command()]
+        outdated = [
+            hook for hook in self._all_hooks(settings) if hook.get("command") == self._first_release_command()
+        ]
         for hook in outdated:
             hook["command"] = self._guarded_command()
         missing = self._events_without_hook(settings)
         for event in missing:
-            group: _Settings = {}
-            hook = {"command": self._plain_command(), **self.layout.keys}
-            if event == before_edit:
-                group["matcher"] = "|".join(self._unwatched_tools(settings))
-                # Cursor has a key for what the others need the shell for.
-                hook |= (
-                    {"failClosed": True} if self.agent == "cursor" else {"command": self._guarded_command()}
-                )
-            elif event == "AfterAgent":  # Gemini CLI takes a failure here for a block, and never stops
-                hook["command"] = self._guarded_command("Stop")
+            group = self._new_group(event, settings)
             if self.layout.is_flat:
                 settings.setdefault("version", 1)
-            group |= hook if self.layout.is_flat else {"hooks": [hook]}
             settings.setdefault("hooks", {}).setdefault(event, []).append(group)
         if missing or outdated:
             self._write(stored, settings)
         return bool(missing or outdated)
+
+    def _new_group(self, event: str, settings: _Settings) -> _Settings:
+        """Return the entry that runs our hook at an event."""
+        group: _Settings = {}
+        hook = {"command": self._plain_command(), **self.layout.keys}
+        if event == self.layout.before_edit:
+            group["matcher"] = "|".join(self._unwatched_tools(settings))
+            # If our command cannot run, the edit must not go through. Only Cursor has a key for that.
+            if self.agent == "cursor":
+                hook["failClosed"] = True
+            else:
+                hook["command"] = self._guarded_command()
+        elif event == "AfterAgent":  # Gemini CLI takes a failure here for a block, and never stops
+            hook["command"] = self._guarded_command("Stop")
+        if self.layout.is_flat:
+            return group | hook
+        return group | {"hooks": [hook]}
 
     def uninstall(self) -> bool:
         """Remove the commands that are exactly as `install` wrote them, and return whether there were any."""
         stored, settings = self._read(self.layout.file)
         ours = (
             self._plain_command(),
-            self._sh_command(),
+            self._first_release_command(),
             self._guarded_command(),
             self._guarded_command("Stop"),
         )
@@ -208,7 +221,9 @@ class _SettingsFile(NamedTuple):
         if changed:
             if not events:
                 del settings["hooks"]
-            self._write(stored, {} if self.layout.is_flat and settings == {"version": 1} else settings)
+            if self.layout.is_flat and settings == {"version": 1}:
+                settings = {}
+            self._write(stored, settings)
         return changed
 
     def status(self) -> HookStatus:
@@ -260,7 +275,7 @@ class _SettingsFile(NamedTuple):
         answer = Answer(notice=_NOT_RUN_AT_STOP) if event == "Stop" else Answer(_NOT_RUN)
         return json.dumps(DIALECTS[self.agent].reply_to(event, answer))
 
-    def _sh_command(self) -> str:
+    def _first_release_command(self) -> str:
         """Return the command as the first release installed it, which Windows PowerShell cannot parse."""
         return f"{self._plain_command()} || echo '{self._reply_if_not_run()}'"
 
@@ -279,12 +294,12 @@ class _SettingsFile(NamedTuple):
             event
             for event in self.layout.events
             if not self._our_groups(settings, event)
-            or (event == self.layout.events[1] and self._unwatched_tools(settings))
+            or (event == self.layout.before_edit and self._unwatched_tools(settings))
         ]
 
     def _unwatched_tools(self, settings: _Settings) -> list[str]:
         """Return the edit tools that no matcher of our hooks takes in."""
-        groups = self._our_groups(settings, self.layout.events[1])
+        groups = self._our_groups(settings, self.layout.before_edit)
         matchers = [str(group.get("matcher") or "*") for group in groups]
         return [tool for tool in self.layout.tools if not any(self._matches(m, tool) for m in matchers)]
 

@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from adr_ledger.agents import conversations
-from adr_ledger.agents.claude_protocol import Answer, HookCall, could_not_check
 from adr_ledger.agents.conversations import ConversationState
 from adr_ledger.agents.edits import has_ledger, roots_governing, uncommitted_paths
 from adr_ledger.agents.grants import DEFAULT_AGENT
 from adr_ledger.agents.messages import Violations, briefing_message, drift_message, unfinished_message
+from adr_ledger.agents.protocol import Answer, HookCall, could_not_check
 from adr_ledger.agents.settings import LAYOUTS, AgentHooks, projects_below
 from adr_ledger.checks.registry import check_type, reviewer_role
 from adr_ledger.formats.digests import hex_digest
@@ -31,9 +31,8 @@ _MAX_STRIKES = 3
 _MAX_FILES_NAMED = 10
 _CONTINUED = ("resume", "fork", "compact")  # the starts that come after earlier work
 
-_OpenFindings = dict[
-    str, list[Finding]
-]  # by constraint; a lack of evidence or a drift is put as a finding too
+# By constraint. A lack of evidence and a drift each count as one finding.
+_OpenFindings = dict[str, list[Finding]]
 
 
 class _StopAnswer(NamedTuple):
@@ -121,13 +120,9 @@ def _stop_in(project: Project, conversation: str) -> _StopAnswer:
     reasons = [unfinished_message(project.ledger, _violations(project, new))] if new else []
     if drifted:
         reasons.append(drift_message(project.ledger, _violations(project, drifted)))
-    reason = "\n".join(reasons)
-    cause = ascii(
-        [(name, sorted(known_findings(findings).items())) for name, findings in (new | drifted).items()]
-    )
-    return _count_strike(
-        project, conversation, state._replace(rules=rules), _StopAnswer(reason, notices), cause
-    )
+    answer = _StopAnswer("\n".join(reasons), notices)
+    cause = ascii([(name, sorted(entries)) for name, entries in _known(new | drifted).items()])
+    return _count_strike(project, conversation, state._replace(rules=rules), answer, cause)
 
 
 def _count_strike(
@@ -158,6 +153,7 @@ def _first_state(project: Project, found: _OpenFindings) -> ConversationState:
 
 
 def _known(found: _OpenFindings) -> dict[str, list[tuple[str, str, int]]]:
+    """Return the findings as a conversation's state stores them: baseline entries with their counts."""
     known = {}
     for name, findings in found.items():
         known[name] = [(path, match, count) for (path, match), count in known_findings(findings).items()]
@@ -239,9 +235,8 @@ def _open_findings(project: Project) -> _OpenFindings:
         elif result.reading and result.reading.toward:
             found[name] = [_drift(result.reading)]
         elif result.directive == "stop":
-            found[name] = [
-                Finding(WHOLE_SCOPE, None, None, f"{result.verdict}: {result.reason}", result.verdict)
-            ]
+            message = f"{result.verdict}: {result.reason}"
+            found[name] = [Finding(WHOLE_SCOPE, None, None, message, result.verdict)]
     return found
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from adr_ledger.formats.text import printable
+from adr_ledger.formats.text import printable, printable_lines
 
 _QUIET_SECONDS = 0.5
 _REDRAW_SECONDS = 0.1
@@ -41,7 +41,7 @@ def say(*lines: str) -> None:
 
 def complain(message: str) -> None:
     """Print an error on standard error."""
-    emit("error: " + "".join(printable(line) + "\n" for line in message.split("\n")), sys.stderr)
+    emit(f"error: {printable_lines(message)}\n", sys.stderr)
 
 
 def terminal_width() -> int:

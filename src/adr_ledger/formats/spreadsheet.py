@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable
 
-from adr_ledger.formats.text import printable
+from adr_ledger.formats.text import printable_lines
 
 # What a spreadsheet takes for a formula. Where the comma is the decimal mark, `;` also starts a cell.
 _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]{0,200}[-=+@－＝＋＠]|\s{201})|^(?=[\t\n])""")
@@ -23,5 +23,5 @@ def _escape_formula(value: object) -> object:
     if not isinstance(value, str):
         return value
     if not value.isprintable():
-        value = "\n".join(map(printable, value.split("\n")))
+        value = printable_lines(value)
     return _FORMULA.sub("'", value)

@@ -32,6 +32,11 @@ def printable(text: str) -> str:
     return re.sub(_UNPRINTABLE, lambda found: ascii(found[0])[1:-1], text)
 
 
+def printable_lines(text: str) -> str:
+    """Return the text as `printable` does, but keep its line breaks."""
+    return "\n".join(map(printable, text.split("\n")))
+
+
 def well_formed(path: str) -> str:
     """Return a path as valid Unicode: a byte that is not UTF-8 is spelled `\\xNN`."""
     if path.isascii():
