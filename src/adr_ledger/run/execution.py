@@ -12,8 +12,8 @@ from adr_ledger.model.ledger import Constraint, Example, Gate, Scope, Spec
 from adr_ledger.model.outcome import Outcome, Proof, Unread
 from adr_ledger.model.results import Result
 from adr_ledger.model.verdict import Basis
-from adr_ledger.repo.tree import Expansion, OverlayTree, covers, expand, reaches_into
-from adr_ledger.run.added_files import added_since_listing, unsettled
+from adr_ledger.repo.tree import Expansion, OverlayTree, Tree, covers, expand, reaches_into
+from adr_ledger.repo.work_tree import WorkTree
 from adr_ledger.run.baselines import Baseline, baseline_of, not_in_baseline
 from adr_ledger.run.units import Units, choose_units, run_in_units
 from adr_ledger.run.verdicts import NO_PROOF, judge_hard, judge_tension, live_waivers
@@ -68,11 +68,11 @@ def judge_all(
             proofs[constraint.id] = proof_of(constraint, context, outcomes[constraint.id, 0])
     # Commands come last, since they may change files.
     outcomes.update(zip(commands, _run_commands(list(commands.values()), context, jobs), strict=True))
-    if commands and (added := added_since_listing(context.tree)):
+    if commands and (added := _added_by_commands(context.tree)):
         for constraint in gated:
             for index, gate in enumerate(constraint.gates):
                 key = constraint.id, index
-                outcomes[key] = unsettled(outcomes[key], gate.scope, added, context.own_folders)
+                outcomes[key] = _fail_if_added_to_scope(outcomes[key], gate.scope, added, context.own_folders)
 
     results = {}
     for constraint in constraints:
@@ -162,7 +162,7 @@ def prepare(
         return Prepared(Job(constraint, spec, units.paths), scope, expansion, tuple(undecided), units)
     for conditions, must_meet in ((scope.where, True), (scope.unless, False)):
         for condition in conditions:
-            # The includes are the check's, so they do not say what the condition should read.
+            # The scope's includes were written for the check, so the condition is not held to them.
             counted = _run_job(Job(constraint, condition, paths), scope._replace(include=("**",)), context)
             met = {finding.path for finding in counted.findings}
             undecided += [entry for entry in counted.evidence.unreadable if entry.path not in met]
@@ -265,6 +265,7 @@ def _scope_for(example: Example, constraint: Constraint) -> Scope:
 
 
 def _run_job(job: Job[Spec], scope: Scope, context: Context) -> Outcome:
+    """Run a check, and decide which of the files that it did not examine stop the verdict."""
     check = check_type(job.spec)
     return account(check, job, scope, check.run(job, context), context)
 
@@ -313,3 +314,25 @@ def _run_commands(commands: Sequence[Prepared], context: Context, jobs: int | No
         while not all(future.done() for future in futures):
             process.end_all()
             wait(futures, timeout=0.05)
+
+
+def _added_by_commands(tree: Tree) -> list[str]:
+    """Return the files that are now in a tree's folder and were not when it was listed, in order."""
+    if tree.folder is None:
+        return []
+    # Python writes its byte code merely by running, and only from sources that were there.
+    return [path for path in WorkTree(tree.folder).paths if path not in tree and "__pycache__/" not in path]
+
+
+def _fail_if_added_to_scope(
+    outcome: Outcome, scope: Scope, added: list[str], own_folders: tuple[str, ...]
+) -> Outcome:
+    """Mark an outcome as failed if one of the added files is in its scope, since no check has seen it."""
+    paths = expand(scope, added, own_folders).paths
+    if not paths or outcome.failure or outcome.skipped:
+        return outcome
+    failure = (
+        f"{paths[0]} was added to its scope while the commands ran; "
+        f"list it in .gitignore, or add `exclude: '{paths[0]}'` to the scope"
+    )
+    return outcome._replace(failure=failure)

@@ -1,4 +1,4 @@
-"""The guides that a project should hold, beside those it does: for `adr guide` and the `guides` check."""
+"""Compares the agent guides in a project with those that its ledger generates, and writes them."""
 
 import codecs
 import os
@@ -82,7 +82,7 @@ def _guides_in(tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> l
     block_file = _file_with_block(tree)
     current = _read_guide(tree, block_file)
     before, listed, after = _split_at_marks(block_file, current or b"")
-    extras = [name for name in _EXTRAS if choices.get(name) or (choices.get(name) is None and name in listed)]
+    extras = [name for name in _EXTRAS if _is_on(choices.get(name), was_on=name in listed)]
     begin = " ".join(["adr-ledger:begin", *extras])
     block = f"<!-- {begin} -->\n{guides.block(ledger)}<!-- adr-ledger:end -->"
     found = [Guide(block_file, current, before + _with_line_ends_of(current, block) + after)]
@@ -109,6 +109,10 @@ def _guides_in(tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> l
         elif is_ours:
             found.append(Guide(path, current, None))
     return found
+
+
+def _is_on(choice: bool | None, *, was_on: bool) -> bool:
+    return was_on if choice is None else choice
 
 
 def _problem_with(guide: Guide, tree: Tree) -> str | None:

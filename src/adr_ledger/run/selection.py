@@ -69,7 +69,7 @@ def left_out(
         chosen_by[f"--stage {selection.stage}"] = [each for each in active if selection.stage in each.stages]
     if selection.shard:
         number, shards = selection.shard
-        # The commands are dealt out first, and so evenly, since they are what takes the time.
+        # Commands take most of the time, so they are sorted first and spread evenly over the shards.
         in_turn = sorted(active, key=lambda constraint: (not constraint.runs_commands, constraint.id))
         chosen_by[f"--shard {number}/{shards}"] = in_turn[number - 1 :: shards]
     if selection.skip_commands:
@@ -137,11 +137,8 @@ def named_constraints(ledger: Ledger, names: Iterable[str]) -> list[Constraint]:
 
 def _affects_everything(ledger: Ledger, path: str) -> bool:
     """Return whether a file is the config, a policy's or a decision's, or tells git which files there are."""
-    if (
-        path in CONFIG_PATHS
-        or policy_of(path)
-        or posixpath.basename(path) in (".gitignore", ".gitattributes")
-    ):
+    is_git_setting = posixpath.basename(path) in (".gitignore", ".gitattributes")
+    if path in CONFIG_PATHS or policy_of(path) or is_git_setting:
         return True
     # Any decision may supersede any other.
     is_yaml = path.lower().endswith(YAML_ENDINGS)

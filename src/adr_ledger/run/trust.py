@@ -24,7 +24,7 @@ def auditors_keys(key_files: Sequence[str], trust_files: Sequence[str]) -> tuple
             trusted += _parse_keys(path, decode(store.read(path)))
     except LedgerError as error:  # an auditor's own file is no part of a ledger
         raise AdrError("\n  ".join(["the trust file cannot be used", *map(str, error.problems)])) from None
-    # A key of small order may have come with the evidence, so the verifier refuses it, and not this function.
+    # A weak key may have come with the evidence, so it is accepted here for the verifier to report.
     trusted += [as_witness_key(path, keys.public_key_in(path, even_worthless=True)) for path in key_files]
     return trusted, ", ".join([*trust_files, *key_files])
 

@@ -40,9 +40,9 @@ def choose_units(
     run_job: RunJob,
     only: Sequence[str] | None = None,
 ) -> Units:
-    """Deal a scope's files out to its units, and keep the units that meet its conditions.
+    """Group a scope's files by unit, and keep the units that meet its conditions.
 
-    With `only`, just those of the files are dealt out, but the conditions still see their whole units.
+    With `only`, just those files are returned, but the conditions still see their whole units.
     """
     unit_of = _unit_finder(scope.per)
     units: dict[str, list[str]] = {}
@@ -50,9 +50,9 @@ def choose_units(
         units = {folder: [] for folder in _folders(scope, context)}
     if context.changed and any(check_type(gate.spec).needs_base for gate in constraint.gates):
         removed = [path for path in context.changed if path not in context.tree]
-        units |= {
-            unit_of(path): [] for path in expand(scope, removed, context.own_folders).paths if unit_of(path)
-        }
+        for path in expand(scope, removed, context.own_folders).paths:
+            if unit := unit_of(path):
+                units[unit] = []
     outside = []
     for path in paths:
         if unit := unit_of(path):
@@ -178,7 +178,7 @@ def _units_meeting(
     paths = tuple(sorted(unit_of))
     if not check_type(condition).reads_content:
         return set(unit_of.values()), Outcome(Evidence(files=len(paths)), names=paths)
-    # The includes are the check's, so they do not say what the condition should read.
+    # The scope's includes were written for the check, so the condition is not held to them.
     read = Scope(tuple(f"**/{name}" for name in names) if isinstance(names, list) else ("**",))
     outcome = run_job(Job(constraint, condition, paths), read, context)
     met = {unit_of[finding.path] for finding in outcome.findings}
@@ -196,12 +196,13 @@ def _named_files(names: Iterable[str], unit: str, paths: Sequence[str]) -> list[
 
 
 def _about_unit(job: Job[Spec], outcome: Outcome) -> Outcome:
-    """Move the findings about a whole scope onto the unit that it was."""
+    """Attribute the findings about the whole scope to the unit in which the check ran."""
     findings = [
         each._replace(path=job.unit) if each.path == WHOLE_SCOPE else each for each in outcome.findings
     ]
-    required = dict(job.spec).get("require") if dict(job.spec).get("anywhere") else None
-    if required and not outcome.evidence.files and not outcome.evidence.unreadable and not findings:
+    spec, evidence = dict(job.spec), outcome.evidence
+    requires_something = spec.get("require") and spec.get("anywhere")
+    if requires_something and not (evidence.files or evidence.unreadable or findings):
         findings = [Finding(job.unit, None, None, "has no file that could hold what is required", "no file")]
     return outcome._replace(findings=findings)
 
@@ -209,7 +210,7 @@ def _about_unit(job: Job[Spec], outcome: Outcome) -> Outcome:
 def _sum_of(outcomes: Sequence[Outcome], scope: Scope, units: Units, context: Context) -> Outcome:
     """Combine the units' outcomes with what chose the units.
 
-    One unit may well lack what the rule speaks of. Only what all of them lack is a lack of evidence.
+    A name or a subject that is missing from one unit is normal. It counts only if every unit lacks it.
     """
     everything = [*outcomes, units.choice]
     digests = {path: digest for each in outcomes for path, digest in each.evidence.digests.items()}
@@ -225,6 +226,7 @@ def _sum_of(outcomes: Sequence[Outcome], scope: Scope, units: Units, context: Co
     subjects = Subjects(len(units.files), "unit", names=list(units.files))
     if with_files and all(each.subjects and not each.subjects.number for each in with_files):
         subjects = first.subjects or subjects
+    is_measured = any(each.measured is not None for each in outcomes)
     lacks_evidence = all(each.why_vacuous for each in with_files)
     unread: set[Unread] = {entry for each in everything for entry in each.evidence.unread}
     return Outcome(
@@ -235,9 +237,7 @@ def _sum_of(outcomes: Sequence[Outcome], scope: Scope, units: Units, context: Co
             tuple(sorted({path for each in outcomes for path in each.evidence.partial})),
         ),
         sorted((finding for each in outcomes for finding in each.findings), key=place_of),
-        measured=sum(each.total for each in outcomes)
-        if any(each.measured is not None for each in outcomes)
-        else None,
+        measured=sum(each.total for each in outcomes) if is_measured else None,
         consulted={path: consulted[path] for path in sorted(consulted) if path not in digests},
         names=tuple(sorted(names)),
         inputs={label: digest for each in outcomes for label, digest in each.inputs.items()},

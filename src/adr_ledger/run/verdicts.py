@@ -115,6 +115,7 @@ def lack_of_evidence(constraint: Constraint, outcome: Outcome, proof: Proof = NO
     """Return `vacuous` or `empty` if the check had nothing to examine, and otherwise None."""
     if outcome.not_applicable:
         return Ruling("empty", outcome.not_applicable)
+    # A name that a bad example proves is no typo, even if nothing has it yet.
     meant = set(outcome.provable).intersection(proof.proven_patterns)
     missing = [name for name in outcome.missing if name not in meant]
     if missing and not constraint.allow_empty:
@@ -225,8 +226,9 @@ def _waived_paths(waiver: Waiver, outcome: Outcome, *, has_units: bool) -> set[s
     matches = globs.matcher(waiver.paths)
     paths = {finding.path for finding in outcome.findings}
     waived = set(filter(matches, paths - {WHOLE_SCOPE}))
-    if has_units:  # a glob for all below a unit's folder covers the unit; only `**` matches this name
+    if has_units:  # a waiver for everything below a unit's folder also covers a finding about the unit
         folders = paths.difference(outcome.evidence.digests, outcome.names, [WHOLE_SCOPE])
+        # Only `**` can match a name that is two levels deep and made of NULs.
         waived.update(folder for folder in folders if matches(f"{folder}/\0/\0"))
     # A finding about the whole scope is waived only by a waiver over the whole scope.
     files = outcome.evidence.digests or outcome.names

@@ -1,4 +1,4 @@
-"""Opens DSSE envelopes from strangers: strict JSON, then the signature, then the in-toto statement.
+"""Opens untrusted DSSE envelopes: strict JSON, then the signature, then the in-toto statement.
 
 Whatever cannot be accepted raises Refusal. A review or an approval is one statement on its own, which
 `sign_statement` makes and `open_statement` opens. `reader` opens a witness with the same steps.
@@ -70,7 +70,7 @@ class Envelope(NamedTuple):
     """A DSSE envelope with its base64 decoded."""
 
     payload: bytes
-    signatures: list[tuple[str, bytes]]  # each after its keyid, which is a hint and may be empty
+    signatures: list[tuple[str, bytes]]  # a keyid, which is a hint and may be empty, and a signature
 
     @property
     def is_signed(self) -> bool:

@@ -196,9 +196,9 @@ def _parse_private_key(text: str, source: str) -> Signer:
             key = load(data, os.fsencode(passphrase))
     except (ValueError, UnsupportedAlgorithm):
         raise AdrError(f"{source} {cause}") from None
-    if isinstance(key, Ed25519PrivateKey) or (
-        isinstance(key, ec.EllipticCurvePrivateKey) and isinstance(key.curve, ec.SECP256R1)
-    ):
+    if isinstance(key, Ed25519PrivateKey):
+        return signer_of(key)
+    if isinstance(key, ec.EllipticCurvePrivateKey) and isinstance(key.curve, ec.SECP256R1):
         return signer_of(key)
     raise AdrError(f"{source} is not an Ed25519 or ECDSA P-256 key; `adr key generate FILE` makes one")
 

@@ -78,7 +78,7 @@ def read_signed(data: bytes, path: str, keys: Sequence[TrustedKey]) -> StoredRun
 def _is_signed_as_a_whole(data: bytes, last: Envelope, signer: TrustedKey) -> bool:
     """Return whether the last line is a run record in which the key signed every byte before that line.
 
-    That one signature then stands for those of the claims, which take most of a verifier's time.
+    The claims' own signatures then need no check, which would take most of a verifier's time.
     """
     earlier, line_break, last_line = data.rstrip().rpartition(b"\n")
     try:
@@ -102,7 +102,7 @@ def read_unchecked(data: bytes, path: str) -> StoredRun:
 
 
 def unverified_commit(data: bytes) -> str | None:
-    """Return the commit that a file's first line names, which says only where to look."""
+    """Return the commit that a file's first line names. No signature is checked, so it is only a hint."""
     first = parse_statement(next(parse_envelopes(data)))
     return _check_observed(first.predicate.get("observed"))["commit"]
 
@@ -209,7 +209,7 @@ def _check_claim(text: str) -> tuple[str, Claim]:
         _check_declaration(claim)
         _check_paths(claim)
         _check_verdict(claim)
-        _check_grounds(claim)
+        _check_evidence(claim)
         return address_of(claim), claim
     except (Refusal, ValueError) as error:
         if isinstance(value, dict) and isinstance(value.get("constraint"), str):
@@ -261,7 +261,7 @@ def _check_verdict(claim: Claim) -> None:
         raise Refusal(f"the basis `{claim['basis']}` does not agree with its check")
 
 
-def _check_grounds(claim: Claim) -> None:
+def _check_evidence(claim: Claim) -> None:
     """Refuse a verdict that lacks the evidence which `adr` would have needed to give it."""
     verdict, declaration, count = claim["verdict"], claim["declaration"], claim["findings"]["count"]
     if (verdict in _WITHOUT_FINDINGS and count) or (verdict in _WITH_FINDINGS and count < 1):
@@ -273,15 +273,14 @@ def _check_grounds(claim: Claim) -> None:
     has_no_subject = claim["scope"].get("subjects") == 0
     if verdict in WITH_EVIDENCE and has_no_subject and not count:
         raise Refusal(f"it says `{verdict}` without having a subject")
-    may_be_empty = declaration.get("allow_empty") is True or (
-        has_no_subject and "examples" in claim["inputs"]
-    )
+    has_examples = "examples" in claim["inputs"]
+    may_be_empty = declaration.get("allow_empty") is True or (has_no_subject and has_examples)
     may_not_apply = "applies_if" in declaration and claim["scope"]["files"] == 0
     if verdict == "empty" and not (may_be_empty or may_not_apply):
         raise Refusal("it says `empty`, which its declaration does not allow")
     if verdict == "waived" and not (declaration.get("waivers") or "baseline" in claim["inputs"]):
         raise Refusal("it says `waived`, with neither a waiver nor a baseline")
-    if claim["proven"] and "examples" not in claim["inputs"]:
+    if claim["proven"] and not has_examples:
         raise Refusal("it says that an example proved it, and has none")
 
 

@@ -85,13 +85,14 @@ def _role_of(keyid: str, keys: Sequence[TrustedKey], time: str, project: str, *,
     """Return the role in which a key may have signed. A review names none, so any reviewer's will do."""
     entries = [key for key in keys if key.keyid == keyid]
     if all(key.is_bare for key in entries):
-        return entries[0].roles[0]
+        return entries[0].roles[0]  # a key that was given with --key is trusted for anything
     if is_approval:
         return APPROVER_ROLE
     roles = [role for key in entries for role in key.roles if role not in (WITNESS_ROLE, APPROVER_ROLE)]
     if not roles:
         raise Untrusted(f"the key of {entries[0].name} has no reviewer's role")
-    return min(roles, key=lambda role: all(key.objection(role, time, project) for key in entries))
+    valid = (role for role in roles if any(not key.objection(role, time, project) for key in entries))
+    return next(valid, roles[0])
 
 
 def proven_approver(
