@@ -1,11 +1,14 @@
 """The ways in which a green `adr verify` could mislead."""
 
 import json
+from unittest import mock
 
 import pytest
-from forgery import key_pair, mended, saved, sealed, signed_run, statements, verify
+from forgery import TENSION, key_pair, mended, saved, sealed, signed_run, statements, verify
 from quarter import EVAL, HASHES, LOGS, REVISION, WAIVER, second_decision, trust_file
 from sandbox import NO_TODO, Sandbox
+
+from adr_ledger.model.errors import AdrError
 
 MD5_ONLY = {"check": {"type": "text", "forbid": "md5"}}
 
@@ -46,6 +49,24 @@ def test_a_dropped_stage_says_stop_though_no_claim_shows_it(shop):
     assert next_commit(shop).exit == 0
     assert next_commit(shop.constraints(HASHES | {"stages": "pre-commit"}, LOGS, EVAL)).exit == 1
     assert verify(shop, "--commits", "HEAD~2..HEAD").exit == 1
+
+
+@pytest.mark.parametrize(
+    ("replacement", "files", "detail"),
+    [
+        (TENSION | {"id": "no-card-logs", "decision": "ADR-2"}, {}, "it became a tension"),
+        (LOGS, second_decision("deprecated"), "it is no longer enforced"),
+        ({"id": "no-card-logs", "decision": "ADR-2"}, {}, "it was left without its check"),
+    ],
+)
+def test_the_claims_show_a_loosening_when_the_commits_cannot_be_compared(repo, replacement, files, detail):
+    repo.write({"src/a.py": "a\n"} | second_decision("accepted")).constraints(LOGS, EVAL).commit()
+    signed_run(repo)
+    repo.constraints(replacement, EVAL).write(files).commit()
+    signed_run(repo)
+    with mock.patch("adr_ledger.compare.base.open_base", side_effect=AdrError("unreadable")):
+        done = verify(repo, "--commits", "HEAD~..HEAD")
+    assert (done.exit, f"loosened with no record: {detail}" in done.out) == (1, True), done.out
 
 
 def alias_for(folder):

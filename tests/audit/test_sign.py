@@ -140,3 +140,8 @@ def test_the_base_and_its_changes_are_reproduced(shop):
         done = sign(shop, *given)
         assert (done.exit, "loosened with no record: two" in done.out) == (1, True), done.out + done.err
         assert verify(shop, "--recheck").exit == 1
+
+
+def test_runs_with_different_bases_are_not_joined(shop):
+    shop.commit()
+    refuses(shop, "different bases", unsigned(shop, "--base", "HEAD"), unsigned(shop, "--base", "HEAD~"))

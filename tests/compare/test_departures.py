@@ -109,3 +109,9 @@ def test_a_ledger_in_a_submodule_is_read_at_the_base_or_else_stops(repo):
     shutil.rmtree(inner.root / ".git")  # as in a shallow clone, which lacks the base's commit
     Sandbox(inner.root, decision=False).commit()
     assert_stopped(against_base(repo), "unreadable-at-base")
+
+
+def test_deleting_the_file_that_makes_a_rule_apply_hides_no_finding(repo):
+    start(repo, NO_TODO | {"applies_if": "marker.txt"}, {"marker.txt": "x\n"})
+    assert_free(against_base(repo.write({"marker.txt": None, "src/a.py": "a = 1\n"})))
+    assert_stopped(against_base(repo.write({"src/a.py": "# TODO\n"})), "files-hidden")

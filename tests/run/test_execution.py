@@ -169,3 +169,15 @@ def test_a_tension_never_stops_and_the_order_of_its_poles_does_not_matter(counts
     forward, backward = judged("ab"), judged("ba")
     assert forward.directive != "stop"
     assert (forward.verdict, forward.reading) == (backward.verdict, backward.reading)
+
+
+def test_a_file_that_a_command_adds_to_a_scope_is_not_passed_unseen(repo):
+    generate = {"id": "gen", "scope": "docs", "check": {"type": "command", "run": "echo TODO > src/new.py"}}
+    repo.write({"src/a.py": "a\n", "docs/a.md": "a\n"}).constraints(NO_TODO, generate)
+    done = repo.validate()
+    assert (done.exit, done.result()["verdict"], done.result("gen")["verdict"]) == (
+        3,
+        "unevaluable",
+        "passed",
+    )
+    assert "src/new.py was added to its scope" in done.result()["reason"]

@@ -80,3 +80,9 @@ def test_choosing_nothing_exits_0_and_says_so(repo):
 def test_a_wrong_selection_is_an_error(repo, options, said):
     done = repo.validate(*options.split())
     assert (done.exit, said in done.err) == (2, True)
+
+
+def test_a_changed_file_chooses_the_rule_that_it_makes_apply(repo):
+    repo.write({"src/a.py": "TODO\n"}).constraints(NO_TODO | {"applies_if": "marker.txt"}).commit()
+    assert repo.validate("--changed").result()["verdict"] == "skipped"
+    assert repo.write({"marker.txt": "x\n"}).validate("--changed").result()["verdict"] == "violated"
