@@ -170,7 +170,7 @@ def test_a_mistake_in_the_bases_baseline_lets_nothing_in(repo):
 def test_an_example_that_cannot_be_judged_proves_nothing(repo, constraint, files, example, said):
     result = repo.judge(constraint | {"examples": example}, files).result()
     assert (result["verdict"], result["proven"], said in result["reason"]) == ("unevaluable", False, True)
-    assert ("blind" in result["reason"]) == (constraint is not SCHEMA)
+    assert ("example" in result["reason"]) == (constraint is not SCHEMA)
 
 
 def test_a_good_example_that_breaks_the_check_does_not_pass(repo):

@@ -238,3 +238,16 @@ def test_a_finding_is_fixed_only_if_it_was_looked_for():
 
 def test_an_empty_baseline_covers_nothing():
     assert judge_hard(HARD, DIRTY, Baseline(), TODAY).live_findings == [FOUND]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "reason"),
+    [
+        ("bad", "done", "the check is blind: the bad example src/x raises no finding"),
+        ("good", "TODO", "the good example src/x raises a finding: matches `TODO`"),
+    ],
+)
+def test_only_a_check_that_misses_its_bad_example_is_called_blind(repo, kind, text, reason):
+    check, examples = {"type": "text", "forbid": "TODO"}, {kind: {"path": "src/x", "text": text}}
+    result = repo.judge({"scope": "src", "check": check, "examples": examples}, {"src/a": "a"}).result()
+    assert (result["verdict"], result["reason"]) == ("unevaluable", reason)

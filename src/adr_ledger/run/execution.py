@@ -249,7 +249,7 @@ def try_example(example: Example, constraint: Constraint, context: Context, real
     if outcome.failure:
         return f"{name} could not be judged: {outcome.failure}"
     if example.bad and not added:
-        return f"{name} raises no finding"
+        return f"the check is blind: {name} raises no finding"
     if added and not example.bad:
         return f"{name} raises a finding: {added[0].message}"
     return None

@@ -158,7 +158,7 @@ def _hard_verdict(constraint: Constraint, outcome: Outcome, proof: Proof) -> Rul
     if any(not finding.covered for finding in outcome.findings):
         return Ruling("violated")
     if proof.failure:
-        return Ruling("unevaluable", f"the check is blind: {proof.failure}")
+        return Ruling("unevaluable", proof.failure)
     if reason := why_unevaluable(outcome):
         return Ruling("unevaluable", reason)
     if lack := lack_of_evidence(constraint, outcome, proof):
