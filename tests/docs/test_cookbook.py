@@ -46,7 +46,7 @@ def adopt(repo, recipe):
     """Paste the recipe into its page's project, and take the steps that its text asks for."""
     repo.write(PROJECTS[recipe.page])
     repo.write({"decisions/1.yaml": "id: ADR-0001\ntitle: A decision\nstatus: accepted\n"})
-    repo.write({"constraints/recipe.yaml": recipe.text})
+    repo.write({f"constraints/{recipe.id}.yaml": recipe.text})
     if recipe.constraint["kind"] == "tension":
         assert repo.adr("baseline", recipe.id).exit == 0
     if recipe.check_type == "review":
@@ -77,6 +77,16 @@ def test_a_recipe_passes_on_a_clean_project_and_catches_a_break(repo, recipe):
     broken = repo.write(change.files).validate(*options)
     result = broken.result(recipe.id)
     assert (result["verdict"], broken.places(recipe.id)) == (change.verdict, change.places), result
+
+
+@pytest.mark.parametrize("page", PROJECTS)
+def test_the_recipes_of_a_page_work_in_one_ledger(repo, page):
+    """Checks share what they read from a file, so one can trip another."""
+    recipes = [recipe for recipe in RECIPES if recipe.page == page and recipe.check_type != "changes"]
+    for recipe in recipes:
+        adopt(repo, recipe)
+    summary = repo.validate().json["summary"]
+    assert summary["passed"] + summary["steady"] == len(recipes), summary
 
 
 def test_each_recipe_has_its_own_id_and_break():
