@@ -199,8 +199,12 @@ class _LayerOrder:
         self._members: dict[str, _LayerMember] = {}  # by the member's own module
         self._member_of = cache(self._find_member)
         self.importers: dict[str, _LayerMember] = {}  # only these files could break the order
+        # Most files are often in the top layer, and a prefix rules them out sooner than a pattern does.
+        restricted = map(self.pattern, _restricted_names(spec["layers"]))
+        prefixes = tuple(prefix for pattern in restricted for prefix in pattern.prefixes)
+        names = graph.modules.names
         for path in paths:
-            member = self._member_of(graph.modules.names[path])
+            member = self._member_of(names[path]) if names[path].startswith(prefixes) else None
             if member and not member.may_import_anything:
                 self.importers[path] = member
 

@@ -21,12 +21,11 @@ def address(data: bytes) -> str:
 def address_of(value: Any) -> str:
     """Return the address of a JSON value in RFC 8785 form. It must hold no float. Raises ValueError."""
     import json
-    import re
 
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
     # `json` is five times faster than `rfc8785`, and its text differs only in these two rare cases.
     may_sort_otherwise = not text.isascii() and max(text) > "\uffff"  # RFC 8785 sorts keys as UTF-16
-    may_hold_huge_number = re.search(r"[:,\[]-?\d{16}", text)
+    may_hold_huge_number = re.search(r"[:,\[]-?[0-9]{16}", text)
     if not may_sort_otherwise and not may_hold_huge_number:
         return address(text.encode())
     import rfc8785

@@ -19,9 +19,12 @@ _PATHS_IN_A_COMMAND = 100
 # The tags with which `git ls-files -v` starts a record.
 _SKIP_WORKTREE = "Ss"
 _ASSUME_UNCHANGED = "h"
+_PLAIN_FILE = "H 100"  # how the record of nearly every file starts: no mark, and a regular file's mode
 # Without these, opening a link would follow it and opening a pipe would wait for a writer.
 _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 _SECOND = 1_000_000_000
+_FINE_TICK = _SECOND // 20
+_COARSE_TICK = 2 * _SECOND  # of a file system that keeps only whole seconds
 _SINGLE_EOL_QUERIES = 8
 # On Windows it is the time of creation, and no part of a file's status is sure to change with its content.
 _CTIME_SHOWS_EDITS = os.name != "nt"
@@ -138,15 +141,15 @@ class WorkTree(Tree):
             status = os.lstat(self._on_disk(path))
         except OSError:
             return None
-        changed = max(status.st_mtime_ns, status.st_ctime_ns)
+        modified, changed = status.st_mtime_ns, status.st_ctime_ns
         # A second edit within one tick of the file system's clock would leave the same times.
-        has_fine_clock = status.st_mtime_ns % _SECOND and status.st_ctime_ns % _SECOND
-        tick = _SECOND // 20 if has_fine_clock else 2 * _SECOND
-        if changed > self._opened_at - tick:
+        tick = _FINE_TICK if modified % _SECOND and changed % _SECOND else _COARSE_TICK
+        settled_before = self._opened_at - tick
+        if modified > settled_before or changed > settled_before:
             return None
         # What is in the index decides whether CRLF is undone.
         entry = self.listing.staged.get(path, path)
-        return (entry, status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
+        return (entry, status.st_size, status.st_ino, modified, changed)
 
     def _on_disk(self, path: str) -> bytes:
         return self._prefix + path_bytes(path)
@@ -288,11 +291,11 @@ def _start_git_listing(root: str, *, with_edits: bool) -> Callable[[], Listing]:
         width = index.find(b"\t")  # of a tag, a mode, an object id and a stage: the same in every record
         staged = {record[width + 1 :]: record for record in git.records(index)}
         causes: dict[str, Cause] = {}
-        for path, record in staged.items():
+        for record in [record for record in staged.values() if not record.startswith(_PLAIN_FILE)]:
             if record.startswith(git.SUBMODULE_MODE, 2):
-                causes[path] = "submodule"
+                causes[record[width + 1 :]] = "submodule"
             elif record[0] in _SKIP_WORKTREE:
-                causes[path] = "not checked out"
+                causes[record[width + 1 :]] = "not checked out"
 
         output, warnings = git.finish_with_warnings(on_disk)
         records = git.records(output)  # each is a tag, a space and a path

@@ -87,12 +87,12 @@ class FactStore:
     def _contents(self) -> tuple[dict[CacheKey, str], dict[str, Facts]]:
         return self.cache.load("facts") or ({}, {})
 
-    @property
+    @cached_property
     def digests(self) -> dict[CacheKey, str]:
         """The digests of files, by their cache keys."""
         return self._contents[0]
 
-    @property
+    @cached_property
     def facts(self) -> dict[str, Facts]:
         return self._contents[1]
 
@@ -126,7 +126,7 @@ class FactStore:
         self.digests.update(self._files_used)
         if prune and self._is_bloated():
             self._prune()
-        self.cache.save("facts", self._contents)
+        self.cache.save("facts", (self.digests, self.facts))
         self._unsaved_work = 0
 
     def save_results(self) -> None:
@@ -156,7 +156,7 @@ class FactStore:
         for facts in kept.values():
             facts["asked"] = still_asked[facts["asked"]]
             facts["answers"] = {key: each for key, each in facts["answers"].items() if key in facts["asked"]}
-        self._contents = self._files_used.copy(), kept
+        self._contents = self.digests, self.facts = self._files_used.copy(), kept
 
 
 class _FileGroup:
