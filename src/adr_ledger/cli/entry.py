@@ -1,5 +1,6 @@
 """Where the process starts, and the one boundary at which errors become messages and exit statuses."""
 
+import atexit
 import gc
 import io
 import os
@@ -19,11 +20,19 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     gc.set_threshold(1_000_000)  # a run makes many small tuples and almost no cycles
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job ends its commands
+    statuses: list[int] = []
+    atexit.register(_exit_without_freeing, statuses)  # before any other, so that it runs after them all
     status = exit_status_of(sys.argv[1:])
     if _is_hook(sys.argv[1:]):  # its answer is flushed, and an agent is waiting while Python tidies up
         os._exit(status)
-    gc.freeze()  # or Python would look through every object for cycles on its way out
+    statuses.append(status)
     sys.exit(status)
+
+
+def _exit_without_freeing(statuses: list[int]) -> None:
+    """End the process, if the command gave a status. Freeing every object takes a twentieth of a run."""
+    if statuses:
+        os._exit(statuses[0])  # no output is waiting, since `emit` and click flush what they write
 
 
 def exit_status_of(arguments: list[str]) -> int:
