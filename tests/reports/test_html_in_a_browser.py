@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+from forgery import key_pair
 from sandbox import NO_TODO
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -43,11 +44,12 @@ def open_report(repo, browser, tmp_path):
         {"id": "t", "kind": "tension", "scope": "src", "poles": POLES, "reference": {"orm": 1, "sql": 1}},
         *({"id": f"u{n}", "rule": f"Café rule {n}.", "decision": "ADR-2"} for n in range(30, 70)),
     )
-    file = tmp_path / "report.html"
-    file.write_text(repo.adr("validate", "--format", "html").out, encoding="utf-8")
     pages, errors = [], []
 
-    def open_page(address="", width=1280, **options):
+    def open_page(address="", width=1280, command=("validate",), **options):
+        file = tmp_path / f"{command[0]}.html"
+        if not file.exists():
+            file.write_text(repo.adr(*command, "--format", "html").out, encoding="utf-8")
         page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(file.as_uri() + address)
@@ -69,6 +71,36 @@ def test_the_first_screen_has_all_three_failures_and_explains_its_words(open_rep
     boxes = [row.bounding_box() for row in page.locator("#failing summary").all()]
     assert len(boxes) == 3 and all(box["y"] + box["height"] < 800 for box in boxes)
     assert "Ungated: the rule is written down, but nothing checks it." in page.inner_text("header")
+
+
+def test_a_pull_requests_first_screen_has_its_loosenings_and_the_failures(open_report, repo):
+    repo.commit()
+    rules = json.loads(repo.read("constraints/all.yaml"))
+    rules[0]["scope"] = {"include": "src", "exclude": "src/deep"}
+    repo.constraints(*rules)
+    page = open_report(command=("validate", "--base", "main"))
+    assert "Not recorded" in page.inner_text("#change")
+    rows = page.locator("#change .stop summary, #failing summary").all()
+    assert len(rows) == 5  # the scope narrowed, a finding was lost, and three constraints fail
+    for row in rows:
+        playwright.expect(row).to_be_in_viewport(ratio=1)
+
+
+def test_the_keyboard_goes_on_from_the_first_row_that_a_long_list_unfolds(open_report):
+    page = open_report()
+    page.focus("#decisions .item:nth-child(10) summary")
+    for key in ("Tab", "Enter", "Enter"):
+        page.keyboard.press(key)
+    playwright.expect(page.locator("#decisions .item:nth-child(11) dl")).to_be_visible()
+
+
+def test_pointing_at_a_module_leaves_its_own_arrows(open_report, repo):
+    repo.write({"shop/mail.py": "import shop.db"})
+    page = open_report()
+    page.hover("[data-module='shop.mail']")
+    assert page.locator(".arc:not(.faded)").all_text_contents() == ["shop.mail → shop.db: 1 import"]
+    page.hover("h1")
+    assert page.locator(".arc:not(.faded)").count() == 3
 
 
 def test_back_returns_to_the_search_and_the_place(open_report):
@@ -138,12 +170,26 @@ def test_print_has_everything(open_report):
 
 @pytest.mark.parametrize(("width", "theme"), [(1280, "light"), (360, "dark")])
 def test_it_fits_loads_nothing_and_axe_finds_nothing_serious(open_report, width, theme):
-    axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()
     page = open_report(width=width, color_scheme=theme)
     page.evaluate("for (const details of all('details')) details.open = true")
+    assert page.title() == "project: Failed"
+    assert_sound(page, width)
+
+
+@pytest.mark.parametrize(("width", "theme"), [(1280, "dark"), (360, "light")])
+def test_the_audits_page_is_as_sound(open_report, repo, width, theme):
+    key = key_pair(repo, "ci")
+    repo.commit()
+    repo.validate("--key", key)
+    page = open_report(width=width, command=("audit", "--key", key + ".pub"), color_scheme=theme)
+    assert page.locator(".event").count() > 0
+    assert_sound(page, width)
+
+
+def assert_sound(page, width):
+    axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()
     assert page.evaluate("document.documentElement.scrollWidth") == width
     assert page.evaluate("performance.getEntriesByType('resource').length") == 0
-    assert page.title() == "project: Failed"
     found = [
         each for each in axe.run(page).response["violations"] if each["impact"] in ("serious", "critical")
     ]

@@ -2,6 +2,7 @@ import re
 import shlex
 import shutil
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sandbox import NO_TODO
@@ -40,7 +41,21 @@ def test_a_tension_is_plotted_over_the_runs_that_measured_the_same_thing(repo):
     ]
 
 
-def test_a_fresh_clone_plots_the_archived_runs(repo):
+def test_past_commits_are_plotted_though_nothing_ran_on_them(repo):
+    for text in ("orm sql", "orm orm orm sql", "orm sql sql sql"):
+        repo.write({"src/a.py": text}).commit()
+    repo.write({"src/a.py": "sql"}).constraints(TENSION)
+    values = ["50.0% orm", "75.0% orm", "25.0% orm", "0.0% orm"]
+    assert [value for _, value in plotted(page_of(repo))] == values
+    repo.commit()
+    repo.write({"src/a.py": "orm"}).commit()
+    page = repo.adr("validate", "--rev", "HEAD~1", "--format", "html").out
+    assert [value for _, value in plotted(page)] == values
+
+
+def test_a_partial_clone_plots_the_archived_runs_and_reads_no_old_commit(repo):
+    repo.git("config", "remote.origin.promisor", "true")
+    repo.write({"src/a.py": "orm"}).commit()
     repo.constraints(TENSION)
     for text in ("orm sql", "orm orm orm sql"):
         repo.write({"src/a.py": text}).commit()
@@ -52,7 +67,10 @@ def test_a_fresh_clone_plots_the_archived_runs(repo):
     assert [value for _, value in plotted(page_of(repo))] == ["50.0% orm", "75.0% orm", "0.0% orm"]
 
 
-def test_many_runs_of_one_commit_do_not_flatten_the_plot(repo):
+@pytest.mark.parametrize("is_partial", [False, True])
+def test_many_runs_of_one_commit_do_not_flatten_the_plot(repo, is_partial):
+    if is_partial:
+        repo.git("config", "remote.origin.promisor", "true")
     repo.constraints(TENSION)
     for text in ("orm sql", "orm orm orm sql"):
         repo.write({"src/a.py": text}).commit()
@@ -94,6 +112,27 @@ def test_modules_stand_in_their_layers_and_a_breaking_import_is_named(repo):
         ("breaks", "shop.core → shop.api"),
     ]
     assert 'id="modules"' not in page_of(repo.constraints(NO_TODO))
+
+
+def test_layers_at_different_depths_each_have_a_row(repo):
+    files = {
+        "api": "import shop.apps.pay",
+        "apps/pay": "import shop.apps.db",
+        "apps/db": "import shop.apps.pay",
+    }
+    files |= {"apps/mail": "import shop.api", "apps/__init__": "", "__init__": ""}
+    repo.write({f"shop/{name}.py": text for name, text in files.items()})
+    check = {"type": "layers", "layers": ["shop.api", "shop.apps.pay", "shop.apps.db"]}
+    page = page_of(repo.constraints({"id": "order", "scope": "shop", "check": check}))
+    assert 'from the top: api, apps.pay, apps.db, apps (the rest)"' in page
+    assert re.findall(r'class="arc breaks".*?<title>(.*?):', page) == ["shop.apps.db → shop.apps.pay"]
+
+
+def test_plain_text_links_to_other_records_and_to_the_web():
+    text = "`One <0001-a.rst>`_, gone.rst, xref:0001-a.rst[it] and <https://e.example/a?b&c>. <i>"
+    page = document_as_html("b.rst", text, {"0001-a.rst": "#d-1"}.get)
+    assert re.findall(r'href="(.*?)"', page) == ["#d-1", "#d-1", "https://e.example/a?b&amp;c"]
+    assert page.striptags() == text
 
 
 def test_a_baselined_finding_and_a_scopes_exclusions_are_shown(repo):

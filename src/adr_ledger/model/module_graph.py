@@ -1,7 +1,8 @@
 """A project's modules and the imports between them, one by one or summed up under one parent module."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -93,17 +94,25 @@ class ModuleGraph(NamedTuple):
                 return inside
         return self.common_parent(self.modules.values())
 
-    def level(self, parent: str, *, marks_everywhere: bool = False) -> Level:
+    def level(self, parent: str, *, marks_everywhere: bool = False, apart: Collection[str] = ()) -> Level:
         """Sum up the imports between the parent's children.
 
         An import that breaks a rule is kept if either end is in the parent, or with `marks_everywhere`.
+        Each module in `apart` is a group of its own, however deep it lies.
         """
-        files = Counter(self._group_of(parent, module) for module in self.modules.values())
+        innermost_first = sorted(apart, key=len, reverse=True)
+
+        @cache
+        def group_of(module: str) -> str:
+            holders = (name for name in innermost_first if self.holds(name, module))
+            return next(holders, None) or self._group_of(parent, module)
+
+        files = Counter(group_of(module) for module in self.modules.values())
         names = {name for name in files if self.holds(parent, name)}
         imports: dict[tuple[str, str], list[ModuleImport]] = defaultdict(list)
         for each in self.imports:
-            importer = self._group_of(parent, each.importer)
-            imported = self._group_of(parent, each.imported) if each.is_own else each.imported
+            importer = group_of(each.importer)
+            imported = group_of(each.imported) if each.is_own else each.imported
             is_from, is_to = self.holds(parent, importer), each.is_own and self.holds(parent, imported)
             is_between_children = is_from and is_to and importer != imported
             is_marked = (each.breaks or each.excused) and (is_from or is_to or marks_everywhere)

@@ -54,7 +54,7 @@ def history(
     for index in chosen:
         progress("Judging commits", len(points), len(chosen))
         results = past.results(constraints, index)
-        points.append(Point(line.commits[index], {each.constraint.id: _summary(each) for each in results}))
+        points.append(_point(line, index, results))
     broke_at = {
         result.constraint.id: line.commits[past.start_of_violation(result)]
         for result in results
@@ -66,6 +66,14 @@ def history(
             del broke_at[name]
             notices.append(f"{name} is violated in every commit here, so where it broke is not known")
     return History(constraints, points, len(indexes), broke_at, tuple(notices))
+
+
+def points_at(
+    project: Project, line: MainLine, constraints: Sequence[Constraint], indexes: Sequence[int]
+) -> list[Point]:
+    """Judge these commits of the main line, without tracing any violation."""
+    past = _Past(project, line, no_progress)
+    return [_point(line, index, past.results(constraints, index)) for index in indexes]
 
 
 def evenly_spread(items: Sequence[int], limit: int) -> Sequence[int]:
@@ -85,6 +93,10 @@ def _chosen(ledger: Ledger, names: Sequence[str]) -> list[Constraint]:
     if not constraints:
         raise AdrError("there is no constraint to judge by; `adr list --constraints` shows what there is")
     return constraints
+
+
+def _point(line: MainLine, index: int, results: Sequence[Result]) -> Point:
+    return Point(line.commits[index], {each.constraint.id: _summary(each) for each in results})
 
 
 def _summary(result: Result) -> PastResult:

@@ -116,7 +116,7 @@ def layered_levels(context: Context, results: Sequence[Result]) -> list[LayeredL
         found: list[LayeredLevel] = []
         for constraint in filter(lambda constraint: constraint.active, layered):
             if layers := _declared_layers(graph, cast(LayersSpec, constraint.gate.spec)):
-                level = graph.level(graph.common_parent(layers), marks_everywhere=not found)
+                level = graph.level(graph.common_parent(layers), marks_everywhere=not found, apart=layers)
                 found.append(LayeredLevel(level, constraint.id, layers))
         levels += found or [LayeredLevel(graph.level(graph.main_package(), marks_everywhere=True), None, {})]
     return [each for each in levels if each.level.dependencies]

@@ -1,30 +1,66 @@
-"""The counts that tensions had in earlier runs, for the HTML report's plots."""
+"""The counts that tensions had in earlier commits or runs, for the HTML report's plots."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
 from adr_ledger.audit.stored_runs import archived, read_whole_run
 from adr_ledger.model.errors import AdrError
+from adr_ledger.model.ledger import Constraint
 from adr_ledger.model.results import Run
 from adr_ledger.model.witness import StoredRun
+from adr_ledger.query.history import evenly_spread, points_at
 from adr_ledger.repo import git
+from adr_ledger.repo.git_log import MainLine
 from adr_ledger.reports.registry import PastCounts
+from adr_ledger.run.project import Project
 from adr_ledger.witness.envelope import Refusal
 from adr_ledger.witness.reader import read_unchecked, unverified_commit
 from adr_ledger.witness.store import ARCHIVE_BRANCH, commit_in_name, project_files, read
 
+MAX_PLOTTED_COMMITS = 16
+MAX_COMMITS_SPANNED = 200
 MAX_PLOTTED_RUNS = 30  # from each of the two places
 _MAX_FILES_SEARCHED = 300
 _MAX_RUNS_OF_A_COMMIT = 3  # or a day of local runs would push out every earlier commit
 _MAX_COMMITS_SEARCHED = 1000
 
 
-def past_counts(root: str, run: Run) -> dict[str, list[PastCounts]]:
-    """Return each tension's earlier counts, oldest first, from the runs that used the same measures."""
+def past_counts(project: Project, run: Run) -> dict[str, list[PastCounts]]:
+    """Return each tension's earlier counts, oldest first.
+
+    Past commits are measured, as by `adr history`. Where that gives nothing, stored runs are read.
+    """
     tensions = [result.constraint for result in run.results if result.reading]
+    past = _in_commits(project, run, [each for each in tensions if not each.runs_commands])
+    if rest := [each for each in tensions if each.id not in past]:
+        past |= _in_stored_runs(project.root, run, rest)
+    return past
+
+
+def _in_commits(project: Project, run: Run, tensions: Sequence[Constraint]) -> dict[str, list[PastCounts]]:
+    if not run.commit or not tensions:
+        return {}
+    past = defaultdict(list)
+    with suppress(AdrError):  # a report is still of use when old commits cannot be read
+        line = MainLine(project.root)
+        commits = [commit.id for commit in line.commits]
+        if run.commit not in commits or line.is_partial():
+            return {}
+        end = commits.index(run.commit)
+        earlier = range(max(0, end - MAX_COMMITS_SPANNED), end + run.dirty)
+        indexes = evenly_spread(earlier, MAX_PLOTTED_COMMITS) if end else ()
+        for commit, results in points_at(project, line, tensions, indexes):
+            for name, result in results.items():
+                if result.counts:
+                    past[name].append(PastCounts(commit.date, commit.id, result.counts))
+    return dict(past)
+
+
+def _in_stored_runs(root: str, run: Run, tensions: Sequence[Constraint]) -> dict[str, list[PastCounts]]:
+    """Return the counts in the runs that used the same measures."""
     past: dict[str, list[PastCounts]] = {tension.id: [] for tension in tensions}
     seen = {run.witness and run.witness.run}
     places = (_local_runs(root), _archived_runs(root, run))

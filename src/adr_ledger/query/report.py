@@ -52,7 +52,7 @@ def view_of(project: Project, run: Run, *, colour: bool, in_full: bool, width: i
     def history() -> dict[str, list[PastCounts]]:
         from adr_ledger.query.past_counts import past_counts  # slow to load, and only HTML plots it
 
-        return past_counts(project.root, run)
+        return past_counts(project, run)
 
     def module_levels() -> list[LayeredLevel]:
         from adr_ledger.query.module_graphs import layered_levels

@@ -54,6 +54,10 @@ class MainLine:
         """Return whether the clone lacks the commits before some point."""
         return git.run(self._root, "rev-parse", "--is-shallow-repository").strip() == b"true"
 
+    def is_partial(self) -> bool:
+        """Return whether the clone fetches old files only when they are read."""
+        return b".promisor\n" in git.run(self._root, "config", "--list", "--name-only")
+
     def index_since(self, since: str) -> int:
         """Return the index of the first commit on or after a date, or at or after a revision."""
         last = len(self.commits) - 1

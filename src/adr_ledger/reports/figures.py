@@ -10,11 +10,12 @@ from adr_ledger.reports.registry import PastCounts
 
 MAX_TILES = 36
 
+_ALWAYS_OPENED_DEPTH = 3
 _WORTH_OPENING = 1 / 50  # of all the files
 _WORTH_SHOWING = 1 / 4  # of a folder's files must be in the subfolders that there is room for
 
 BOX_WIDTH, BOX_HEIGHT = 200, 50
-_STEP_X, _STEP_Y, _MARGIN = 296, 72, 14
+_STEP_X, _STEP_Y, _MARGIN = 316, 72, 14
 
 
 class _Folder(NamedTuple):
@@ -75,6 +76,12 @@ class Plot(NamedTuple):
     band: tuple[float, float] | None  # its top and its height
     scale: list[tuple[float, str]]  # the y and the label of the highest and the lowest value
 
+    @property
+    def dated(self) -> list[PlotPoint]:
+        """The points whose dates are written under the plot: the first, the middle one and the last."""
+        last = len(self.points) - 1
+        return [self.points[index] for index in sorted({0, last // 2, last})]
+
 
 def tiles(paths: Sequence[str], examined: set[str], targeted: set[str], violating: set[str]) -> list[Tile]:
     """Divide the files among at most MAX_TILES folders."""
@@ -93,10 +100,10 @@ def tiles(paths: Sequence[str], examined: set[str], targeted: set[str], violatin
     return result
 
 
-def _choose_folders(paths: Sequence[str], examined: set[str]) -> list[_Folder]:
+def _choose_folders(paths: Sequence[str], targeted: set[str]) -> list[_Folder]:
     """Split the largest folder into its subfolders for as long as there is room for more tiles.
 
-    A folder with nothing examined is one blind spot, so it stays whole.
+    A folder with nothing targeted is one blind spot, so it stays whole, as does a deep one with no gap.
     """
     unopened = [_Folder("", paths)]
     final: list[_Folder] = []
@@ -104,7 +111,8 @@ def _choose_folders(paths: Sequence[str], examined: set[str]) -> list[_Folder]:
         unopened.sort(key=lambda folder: len(folder.files))
         folder = unopened.pop()
         is_small = len(folder.files) < len(paths) * _WORTH_OPENING
-        if folder.path and (is_small or examined.isdisjoint(folder.files)):
+        is_uniform = folder.path.count("/") >= _ALWAYS_OPENED_DEPTH and targeted.issuperset(folder.files)
+        if folder.path and (is_small or is_uniform or targeted.isdisjoint(folder.files)):
             final.append(folder)
             continue
         below: dict[str, list[str]] = {}

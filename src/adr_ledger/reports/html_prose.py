@@ -13,6 +13,7 @@ MAX_PROSE_CHARACTERS = 100_000
 
 _HEADINGS_BELOW = 3  # the page's own headings take the levels above
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_ADDRESS_OR_DOCUMENT = re.compile(r"(https?://[^\s<>`\[\]]*[\w/]|(?<![\w./%-])[\w./%-]+\.(?:rst|adoc|md)\b)")
 
 # Gives the address on the page, or on the forge, of what a relative link names.
 LinkResolver = Callable[[str], str | None]
@@ -34,7 +35,7 @@ def as_html(text: str, resolve: LinkResolver = lambda link: None, *, is_markdown
     if is_too_long:
         text += "\n\n(The rest is left out of this report.)"
     if not is_markdown:
-        return Markup("<pre>{}</pre>").format(text)
+        return Markup("<pre>{}</pre>").format(_with_links(text, resolve))
     tokens = _PARSER.parse(text)
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
@@ -55,6 +56,21 @@ def document_as_html(path: str, text: str, resolve: LinkResolver = lambda link: 
     return as_html(text, resolve, is_markdown=is_markdown)
 
 
+def _with_links(text: str, resolve: LinkResolver) -> Markup:
+    """Escape plain text, and link each web address and each name of a document that resolves."""
+    parts = []
+    for index, part in enumerate(_ADDRESS_OR_DOCUMENT.split(text)):
+        address = _address_of(part, resolve) if index % 2 else None
+        parts.append(Markup('<a href="{}">{}</a>').format(address, part) if address else escape(part))
+    return Markup().join(parts)
+
+
+def _address_of(link: str, resolve: LinkResolver) -> str | None:
+    # Any other scheme could run code.
+    is_outside = link.lower().startswith(("https://", "http://", "mailto:"))
+    return link if is_outside else resolve(link)
+
+
 def _make_harmless(token: Token, resolve: LinkResolver) -> None:
     if token.type == "html_inline":
         token.type, token.content = "text", _COMMENT.sub("", token.content)
@@ -62,7 +78,5 @@ def _make_harmless(token: Token, resolve: LinkResolver) -> None:
         token.type, token.content = "text", f"[image: {token.content or 'not shown'}]"
     elif token.type == "link_open":
         link = str(token.attrs.pop("href"))
-        # Any other scheme could run code.
-        is_outside = link.lower().startswith(("https://", "http://", "mailto:"))
-        if address := link if is_outside else resolve(link):
+        if address := _address_of(link, resolve):
             token.attrs["href"] = address

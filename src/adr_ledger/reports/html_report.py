@@ -72,6 +72,8 @@ def render(run: Run, view: View) -> str:
     violating = {finding.path for result in results for finding in result.live_findings}
     sources = list(filter(is_source, run.paths))
     mapped = sorted(violating.intersection(run.paths).union(sources)) if sources else run.paths
+    modules = [module_figure.module_figure(level) for level in view.module_levels()]
+    modules.sort(key=lambda figure: all(arc.mark != "breaks" for arc in figure.arcs))
     signer = view.signer_name()
     decision_in = {path: each.id for each in run.ledger.decisions.values() for path in _files_of(each)}
     script = template_source("report.js")
@@ -86,7 +88,7 @@ def render(run: Run, view: View) -> str:
         most_listed=None if view.in_full else _MAX_LISTED,
         by_decision=by_decision,
         tiles=figures.tiles(mapped, examined_paths(results), targeted_paths(results), violating),
-        modules=[module_figure.module_figure(level) for level in view.module_levels()],
+        modules=modules,
         module_geometry=module_figure,
         meanings=_MEANINGS,
         relations=_relations(run),

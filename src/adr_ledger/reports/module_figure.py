@@ -12,7 +12,7 @@ from adr_ledger.model.module_graph import Dependency, Group
 from adr_ledger.reports.module_diagram import busiest_groups, heaviest, statements
 from adr_ledger.reports.registry import LayeredLevel
 
-WIDTH, LEFT, BOX_WIDTH, ROW = 560, 140, 300, 30
+WIDTH, LEFT, BOX_WIDTH, ROW = 624, 130, 360, 34
 _LEAST_REACH, _MOST_REACH = 20, 130
 
 
@@ -41,6 +41,7 @@ class ModuleFigure(NamedTuple):
     bands: list[LayerBand]
     arcs: list[Arc]  # those that break a rule come last, and so lie on top
     height: int
+    left_out: int  # modules for which there was no room
 
 
 def module_figure(source: LayeredLevel) -> ModuleFigure:
@@ -48,13 +49,12 @@ def module_figure(source: LayeredLevel) -> ModuleFigure:
     level, layers = source.level, source.layers
     shown = busiest_groups(level)
     between = [each for each in level.dependencies if each.importer in shown and each.imported in shown]
-    groups = _importers_first([group for group in level.groups if group.name in shown], between)
+    # A module in no layer and with no arrow, such as a package's empty `__init__`, says nothing.
+    telling = {name for each in level.dependencies for name in (each.importer, each.imported)} | set(layers)
+    groups = _importers_first([group for group in level.groups if group.name in shown & telling], between)
     no_layer = max(layers.values(), default=0) + 1
     groups.sort(key=lambda group: (layers.get(group.name, no_layer), not group.is_child))
-    rows = [
-        ModuleRow(group, group.name.removeprefix(level.parent + level.separator), index * ROW)
-        for index, group in enumerate(groups)
-    ]
+    rows = [ModuleRow(group, _label(source, group), index * ROW) for index, group in enumerate(groups)]
     bands = []
     for number, members in groupby(rows, lambda row: layers.get(row.group.name)):
         tops = [row.y for row in members]
@@ -62,7 +62,15 @@ def module_figure(source: LayeredLevel) -> ModuleFigure:
             bands.append(LayerBand(number, tops[0], len(tops) * ROW))
     middles = {row.group.name: row.y + ROW // 2 for row in rows}
     drawn = sorted(heaviest(between), key=lambda each: (bool(each.breaks), each.is_marked))
-    return ModuleFigure(source, rows, bands, [_arc(each, middles) for each in drawn], len(rows) * ROW)
+    arcs = [_arc(each, middles) for each in drawn]
+    return ModuleFigure(source, rows, bands, arcs, len(rows) * ROW, len(telling - shown))
+
+
+def _label(source: LayeredLevel, group: Group) -> str:
+    level = source.level
+    label = group.name.removeprefix(level.parent + level.separator)
+    holds_a_layer = any(name.startswith(group.name + level.separator) for name in source.layers)
+    return f"{label} (the rest)" if holds_a_layer else label
 
 
 def _importers_first(groups: Sequence[Group], dependencies: Sequence[Dependency]) -> list[Group]:

@@ -10,7 +10,7 @@ from adr_ledger.model.results import Run
 
 
 class PastCounts(NamedTuple):
-    """A tension's counts in one stored run."""
+    """A tension's counts in one commit or stored run."""
 
     time: str
     commit: str | None

@@ -101,7 +101,11 @@ function goTo(hash) {
   for (const fold of folds) if (fold.rest.includes(target)) setFolded(fold, false);
   if (target.tagName === "DETAILS") target.open = true;
   target.scrollIntoView();
-  const focused = target.querySelector(":scope > summary") ?? Object.assign(target, { tabIndex: -1 });
+  focusOn(target);
+}
+
+function focusOn(element) {
+  const focused = element.querySelector(":scope > summary") ?? Object.assign(element, { tabIndex: -1 });
   focused.focus({ preventScroll: true });
 }
 
@@ -140,7 +144,7 @@ for (const list of all("[data-noun]")) {
   list.after(button);
   button.addEventListener("click", () => {
     setFolded(fold, false);
-    rest[0].querySelector("summary")?.focus();
+    focusOn(rest[0]);
   });
   setFolded(fold, true);
   folds.push(fold);
@@ -148,6 +152,16 @@ for (const list of all("[data-noun]")) {
 for (const button of filters) {
   const filter = button.dataset.filter;
   button.addEventListener("click", () => searchFor(search.value, verdict === filter ? null : filter));
+}
+// Pointing at a module fades the arrows that do not touch it.
+for (const drawing of all(".drawing")) {
+  const fadeAllBut = (name) => {
+    for (const arc of all(".arc", drawing)) {
+      arc.classList.toggle("faded", Boolean(name) && arc.dataset.from !== name && arc.dataset.to !== name);
+    }
+  };
+  drawing.addEventListener("mouseover", (event) => fadeAllBut(event.target.dataset.module));
+  drawing.addEventListener("mouseleave", () => fadeAllBut(null));
 }
 search.addEventListener("input", () => searchFor(search.value, verdict));
 document.getElementById("clear").addEventListener("click", () => {
