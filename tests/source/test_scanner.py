@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sandbox import NO_TODO, Sandbox
 
+from adr_ledger.repo import workers
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.work_tree import WorkTree
 from adr_ledger.source import scanner as scanner_module
@@ -103,7 +104,7 @@ def test_workers_give_the_same_claims(repo, monkeypatch, method, source):
     started = []
     monkeypatch.setattr(scanner_module, "_MIN_FILES_FOR_WORKERS", 2)
     monkeypatch.setattr(scanner_module, "available_cores", lambda: 2)
-    monkeypatch.setattr(scanner_module, "start_method", lambda: started.append(method) or method)
+    monkeypatch.setattr(workers, "start_method", lambda: started.append(method) or method)
     assert repo.validate("--fresh", *source).json["results"] == alone
     assert started
 
@@ -112,8 +113,8 @@ def test_workers_give_the_same_claims(repo, monkeypatch, method, source):
 def test_a_worker_that_is_killed_loses_no_finding(repo, monkeypatch):
     monkeypatch.setattr(scanner_module, "_MIN_FILES_FOR_WORKERS", 2)
     monkeypatch.setattr(scanner_module, "available_cores", lambda: 2)
-    monkeypatch.setattr(scanner_module, "start_method", lambda: "fork")
-    monkeypatch.setattr(scanner_module, "_start_worker", lambda *shared: os._exit(1))
+    monkeypatch.setattr(workers, "start_method", lambda: "fork")
+    monkeypatch.setattr(scanner_module, "_share_with_worker", lambda *shared: os._exit(1))
     assert len(repo.judge(NO_TODO, {f"src/{n}": f"TODO {n}" for n in range(30)}).places()) == 30
 
 
@@ -125,9 +126,7 @@ def counting_engine(words):
 def test_a_probe_brings_its_own_engine_to_workers_and_the_cache(repo, monkeypatch, settled, reads):
     monkeypatch.setattr(scanner_module, "_MIN_FILES_FOR_WORKERS", 2)
     monkeypatch.setattr(scanner_module, "available_cores", lambda: 2)
-    monkeypatch.setattr(
-        scanner_module, "start_method", lambda: "fork"
-    )  # a spawned one could not import a test
+    monkeypatch.setattr(workers, "start_method", lambda: "fork")  # a spawned one could not import a test
     root = str(repo.write({"a": "-x -x", "b": "y"}).root)
     for _ in ("cold", "warm"):
         scanner = Scanner(WorkTree(root), FactStore(Cache(root)))

@@ -12,6 +12,7 @@ from adr_ledger.model.audit import AuditedCommit, Question
 from adr_ledger.model.errors import AdrError
 from adr_ledger.repo import git
 from adr_ledger.repo.git_tree import revision_tree
+from adr_ledger.repo.workers import available_cores, worker_pool
 from adr_ledger.witness import store
 from adr_ledger.witness.envelope import Refusal
 from adr_ledger.witness.reader import unverified_commit
@@ -115,25 +116,16 @@ def _verify_all(
     root: str, required: Requirements, recheck: bool, jobs: Sequence[_Job]
 ) -> Iterator[list[Verification]]:
     """Yield each job's verified runs in order, using every core if there is more than one batch."""
-    from multiprocessing import get_context, parent_process
-
-    from adr_ledger.source.scanner import available_cores, leave_signals_to_parent, start_method
-
     work = partial(_verify_batch, root, required, recheck)
     batches = [jobs[start : start + _BATCH] for start in range(0, len(jobs), _BATCH)]
     workers = min(available_cores(), len(batches))
-    if workers < 2 or parent_process():  # a worker with a whole repository has one core
+    if workers < 2:
         for job in jobs:
             yield from work([job])
         return
-    from concurrent.futures import ProcessPoolExecutor
-
-    pool = ProcessPoolExecutor(workers, get_context(start_method()), leave_signals_to_parent)
-    try:
+    with worker_pool(workers) as pool:
         for batch in pool.map(work, batches):
             yield from batch
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _verify_batch(

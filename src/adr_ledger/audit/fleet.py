@@ -14,6 +14,7 @@ from adr_ledger.repo import git, remotes
 from adr_ledger.repo.git_tree import revision_tree
 from adr_ledger.repo.tree import Tree
 from adr_ledger.repo.work_tree import WorkTree
+from adr_ledger.repo.workers import available_cores, worker_pool
 
 if TYPE_CHECKING:
     from adr_ledger.source.scanner import Progress
@@ -23,23 +24,17 @@ def audit_each(
     repositories: Sequence[str], audit_one: Callable[..., ProjectAudit], progress: "Progress"
 ) -> list[ProjectAudit]:
     """Audit each repository, in order. `audit_one` takes a repository and `progress`, and can be pickled."""
-    from adr_ledger.source.scanner import available_cores, leave_signals_to_parent, no_progress, start_method
+    from adr_ledger.source.scanner import no_progress
 
     cores = available_cores()
     if cores < 2 or len(repositories) < cores:  # then it is better to share out each one's commits
         return [audit_one(repository, progress=progress) for repository in repositories]
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    pool = ProcessPoolExecutor(cores, get_context(start_method()), leave_signals_to_parent)
-    try:
+    with worker_pool(cores) as pool:
         futures = [pool.submit(audit_one, repository, progress=no_progress) for repository in repositories]
         for done, future in enumerate(futures):
             progress("Auditing repositories", done, len(futures))
             future.result()
         return [future.result() for future in futures]
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 class PolicySource:

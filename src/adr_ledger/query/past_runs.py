@@ -14,8 +14,9 @@ from adr_ledger.model.errors import AdrError
 from adr_ledger.model.verdict import Basis, Directive, Kind, Verdict
 from adr_ledger.model.witness import Claim, StoredRun
 from adr_ledger.repo.cache import MAX_IDLE_DAYS, Cache
+from adr_ledger.repo.workers import available_cores, worker_pool
 from adr_ledger.run.project import Project
-from adr_ledger.source.scanner import Progress, available_cores, leave_signals_to_parent, start_method
+from adr_ledger.source.scanner import Progress
 from adr_ledger.witness import store
 
 _SUMMARIES_FOLDER = "runs"
@@ -159,10 +160,8 @@ def _read_summaries(cache: Cache, files: list[str]) -> Iterator[PastRun | str]:
     if workers < 2 or not all_regular or sum(map(os.path.getsize, files)) < _WORTH_WORKERS_BYTES:
         yield from map(read, files)
         return
-    from multiprocessing import get_context
-
-    with get_context(start_method()).Pool(workers, leave_signals_to_parent) as pool:
-        yield from pool.imap(read, files)
+    with worker_pool(workers) as pool:
+        yield from pool.map(read, files)
 
 
 def _summarise_run(run: StoredRun) -> PastRun:

@@ -3,13 +3,12 @@
 `Scanner` takes the requests, `FactStore` keeps the answers, and worker processes share a long scan.
 """
 
-import os
 import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, Final, Literal, NamedTuple, NotRequired, TypedDict, TypeVar
 
 from adr_ledger.formats.digests import hex_digest
@@ -17,6 +16,7 @@ from adr_ledger.formats.text import decode, is_binary
 from adr_ledger.model.outcome import Cause, Evidence, Unread
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.tree import TOO_LARGE, CacheKey, Tree, Unreadable
+from adr_ledger.repo.workers import available_cores, worker_pool
 from adr_ledger.source.probes import Probe, Source, answer_probes
 
 # Why a file was not scanned. A large binary file is told apart, since only checks of text can skip it.
@@ -382,63 +382,22 @@ def _scan_files(
     done = 0
     workers = min(available_cores(), _MAX_WORKERS)
     if workers > 1 and len(tasks) >= _MIN_FILES_FOR_WORKERS:
-        from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-        from multiprocessing import get_context
+        from concurrent.futures import BrokenExecutor
 
         chunk = max(1, min(_MAX_CHUNK, len(tasks) // (8 * workers)))
+        set_up = partial(_share_with_worker, tree, known, tasks)
         # If a worker is killed or a sandbox allows none, this process scans the rest.
-        with suppress(BrokenExecutor, OSError, NotImplementedError):
-            context = get_context(start_method())
-            pool = ProcessPoolExecutor(workers, context, _start_worker, (tree, known, tasks))
-            try:
-                for result in pool.map(_scan_in_worker, range(len(tasks)), chunksize=chunk):
-                    done += 1
-                    yield result
-            finally:
-                pool.shutdown(cancel_futures=True)
+        with suppress(BrokenExecutor, OSError, NotImplementedError), worker_pool(workers, set_up) as pool:
+            for result in pool.map(_scan_in_worker, range(len(tasks)), chunksize=chunk):
+                done += 1
+                yield result
     for path, probes in tasks[done:]:
         yield scan_file(tree, known, path, probes)
 
 
-def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-def start_method() -> str:
-    """Return how `multiprocessing` should start a worker."""
-    import threading
-
-    # Forking is safe only on Linux and with no other thread, which might hold a lock.
-    if sys.platform == "linux" and threading.active_count() == 1:
-        return "fork"
-    return "spawn"
-
-
-def leave_signals_to_parent() -> None:
-    """Set a worker's signal handlers so that only its parent reports an interruption."""
-    import signal
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-
-def _start_worker(tree: Tree, known: dict[str, Facts], tasks: Sequence[ScanTask]) -> None:
-    import threading
-
+def _share_with_worker(tree: Tree, known: dict[str, Facts], tasks: Sequence[ScanTask]) -> None:
     global _worker_state
     _worker_state = tree, known, tasks
-    leave_signals_to_parent()
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    from multiprocessing import parent_process
-
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def _scan_in_worker(index: int) -> ScannedFile | ScanFailure:
