@@ -11,6 +11,7 @@ from adr_ledger.audit.stored_runs import WitnessSource
 from adr_ledger.model.audit import AuditedCommit, Question
 from adr_ledger.model.errors import AdrError
 from adr_ledger.repo import git
+from adr_ledger.repo.cache import MemoryCache
 from adr_ledger.repo.git_tree import revision_tree
 from adr_ledger.repo.workers import available_cores, worker_pool
 from adr_ledger.witness import store
@@ -20,7 +21,6 @@ from adr_ledger.witness.verification import Requirements, Verification, verify
 
 if TYPE_CHECKING:
     from adr_ledger.audit.matching import Comparer
-    from adr_ledger.repo.cache import Cache
     from adr_ledger.source.scanner import Progress
 
 # A worker takes this many commits at a time. The claims that they share are sent back only once.
@@ -145,11 +145,9 @@ def _verify_batch(
 
 
 @lru_cache(maxsize=1)
-def process_cache(root: str) -> "Cache":
-    """Return the cache that one project's commits share within this process."""
-    from adr_ledger.audit.replay import AuditCache
-
-    return AuditCache()
+def process_cache(root: str) -> MemoryCache:
+    """Return the cache that one project's commits share. An audit never trusts the cache on disk."""
+    return MemoryCache()
 
 
 def _period(root: str, question: Question) -> list[AuditedCommit]:

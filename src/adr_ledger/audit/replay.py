@@ -1,11 +1,9 @@
 """Judging a witnessed constraint again: from the claim's own declaration, as of its time, with no command."""
 
 import json
-import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from typing import Any
 
 from adr_ledger.audit.first_release import read_only_since
 from adr_ledger.checks.base import Context
@@ -49,27 +47,6 @@ def rejudge(
         outcomes.append(outcome._replace(missing=missing))
     proof = proof_of(constraint, context, outcomes[0])
     return judge(constraint, outcomes, project.today, project.baseline, proof)
-
-
-class AuditCache(Cache):
-    """A cache that the commits of one audit share. An audit takes nothing from the cache on disk."""
-
-    def __init__(self) -> None:
-        self.folder = os.devnull  # never opened, but a cache with no folder counts as switched off
-        self._values: dict[str, Any] = {}
-
-    def load(self, name: str) -> Any:
-        return self._values.get(name)
-
-    def save(self, name: str, value: Any) -> None:
-        self._values[name] = value
-
-    def derived(self, kind: str, source: object, derive: Callable[[], Any]) -> Any:
-        last_source, value = self._values.get(kind, (None, None))
-        if last_source != repr(source):
-            value = derive()
-            self._values[kind] = repr(source), value
-        return value
 
 
 class ReplayProject(Project):

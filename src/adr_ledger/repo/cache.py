@@ -79,21 +79,29 @@ class Cache:
 
 
 class MemoryCache(Cache):
-    """Keeps values only for as long as the process runs, and leaves the project's cache as it is."""
+    """Keeps values only for as long as the process runs. They are shared, not copied."""
 
     def __init__(self) -> None:
         super().__init__(None)
-        self._values: dict[str, bytes] = {}
+        self._values: dict[str, Any] = {}
 
     @property
     def keeps_values(self) -> bool:
         return True
 
     def load(self, name: str) -> Any:
-        return marshal.loads(self._values[name]) if name in self._values else None
+        return self._values.get(name)
 
     def save(self, name: str, value: Any) -> None:
-        self._values[name] = marshal.dumps(value)
+        self._values[name] = value
+
+    def derived(self, kind: str, source: object, derive: Callable[[], Any]) -> Any:
+        """Return `derive()`. Only the last result of each kind is kept."""
+        last_source, value = self._values.get(kind, (None, None))
+        if last_source != repr(source):
+            value = derive()
+            self._values[kind] = repr(source), value
+        return value
 
 
 def append_to_journal(path: str, entries: Iterable[object]) -> None:

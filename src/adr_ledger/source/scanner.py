@@ -70,7 +70,7 @@ class FactStore:
     """The facts of each digest and the digest of each unchanged file, loaded from the cache when needed."""
 
     def __init__(self, cache: Cache, *, recalls_files: bool = False) -> None:
-        """With `recalls_files`, a file that one tree had is not read again for another, cache or no cache."""
+        """With `recalls_files`, a file that one tree had is not read again for another, even before a save."""
         self.cache = cache
         self.recalls_files = recalls_files
         self.probes_used: set[str] = set()
@@ -241,7 +241,7 @@ class Scanner:
         return digest if facts and not _unanswered(probes, facts["asked"]) else ""
 
     def _cache_key(self, path: str) -> CacheKey | None:
-        if self.store.cache.folder is None and not self.store.recalls_files:
+        if not self.store.cache.keeps_values:
             return None
         return self.tree.cache_key(path)
 
