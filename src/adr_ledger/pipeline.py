@@ -19,7 +19,7 @@ from adr_ledger.repo.tree import expand
 from adr_ledger.repo.work_tree import WorkTree
 from adr_ledger.run.baselines import baseline_path
 from adr_ledger.run.execution import judge_all, unjudged
-from adr_ledger.run.position import ask_for_position, uncommitted_changes
+from adr_ledger.run.git_state import start_reading_git_state, uncommitted_changes
 from adr_ledger.run.project import Project
 from adr_ledger.run.selection import Selection, left_out
 from adr_ledger.source.scanner import Progress
@@ -52,7 +52,7 @@ def validate(
 
     With `base`, the whole ledger is compared with the one at the merge base, whatever the selection.
     """
-    wait_for_position = ask_for_position(project)
+    wait_for_git_state = start_reading_git_state(project)
     ledger = project.ledger
     notices = list(ledger_notices(project))
 
@@ -94,7 +94,7 @@ def validate(
             f"{folder} has a ledger of its own, which was not run; use `adr --root {folder} validate`, "
             "or list it under `other_ledgers` in .adr/config.yaml"
         )
-    position = wait_for_position() if commands else None
+    state_before_commands = wait_for_git_state() if commands else None
     if merge_base:
         compared = compare(project, merge_base, context, chosen)
         notices += compared.notices
@@ -106,7 +106,7 @@ def validate(
     results = [by_id[name] for name in ledger.constraints]
     comparison = None
     if merge_base:
-        moved = movements(project, merge_base, results, compared.trials)
+        moved = movements(project, merge_base, results, compared.impacts)
         comparison = compared.comparison._replace(
             movements=moved,
             decisions=len(merge_base.project.ledger.accepted),
@@ -116,7 +116,7 @@ def validate(
         )
     project.store.save(prune=not skipped)
 
-    commit, dirty = position or wait_for_position()
+    commit, dirty = state_before_commands or wait_for_git_state()
     below = path_below(work_tree_top(project.root) or project.root, project.root)
     return Run(
         project=project.name,

@@ -253,7 +253,7 @@ def _old_lines_first(findings: list[Finding], proposal: ProposedEdit) -> list[Fi
 
 def uncommitted_paths(project: Project) -> tuple[str, ...]:
     """Return the paths that differ from the last commit. Outside git there are none."""
-    from adr_ledger.run.position import uncommitted_changes
+    from adr_ledger.run.git_state import uncommitted_changes
 
     return uncommitted_changes(project) if work_tree_top(project.root) else ()
 

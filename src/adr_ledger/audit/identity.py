@@ -11,7 +11,7 @@ from adr_ledger.model.ledger import CONFIG_PATHS
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.git_tree import revision_tree
 from adr_ledger.repo.tree import Tree
-from adr_ledger.run.position import prefix_of
+from adr_ledger.run.git_state import prefix_of
 from adr_ledger.run.project import Project
 from adr_ledger.witness.verification import Verification
 

@@ -13,7 +13,7 @@ from adr_ledger.model.witness import Claim, ListDigest, StoredRun
 from adr_ledger.pipeline import Signing, validate, witness
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.tree import without_folder
-from adr_ledger.run import position
+from adr_ledger.run import git_state
 from adr_ledger.run.project import Project
 from adr_ledger.run.selection import Selection
 from adr_ledger.run.verdicts import why_unevaluable
@@ -92,7 +92,7 @@ def _refuse_to_sign(problems: Sequence[str]) -> None:
 
 def _foreign_runs(given: Sequence[StoredRun], project: Project) -> Iterator[str]:
     """Yield a problem for each run that is not of this commit and this ledger."""
-    commit, _ = position.ask_for_position(project)()
+    commit, _ = git_state.read_git_state(project)
     ledger = project.ledger
     for run in given:
         if run.record is None:

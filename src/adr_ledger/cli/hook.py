@@ -98,7 +98,7 @@ def _runs_for_git_hook(stage: str, root: str, pushed: str) -> list[list[str]]:
 
     `pushed` is what git gives a pre-push hook on standard input.
     """
-    from adr_ledger.run.position import ask_for_position
+    from adr_ledger.run.git_state import read_git_state
 
     if not os.path.isdir(root):  # this branch does not have the project
         return []
@@ -106,7 +106,7 @@ def _runs_for_git_hook(stage: str, root: str, pushed: str) -> list[list[str]]:
         return [["--staged"]] if open_project(root, staged=True).ledger.constraints else []
     # Each line ends with the local commit, the remote ref and the remote commit.
     names = [line.split()[-3] for line in pushed.splitlines() if len(line.split()) >= 4]
-    head, dirty = ask_for_position(open_project(root))()
+    head, dirty = read_git_state(open_project(root))
     runs = []
     for commit in dict.fromkeys(git.commit_id(root, name) for name in names or ["HEAD"]):
         # A branch that is being deleted has a name of zeros, which is no commit.

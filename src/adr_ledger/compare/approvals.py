@@ -13,7 +13,7 @@ from adr_ledger.model.trust import APPROVER_ROLE, TrustedKey
 from adr_ledger.model.witness import KeptApproval
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.files import inside, write_atomically
-from adr_ledger.run import position
+from adr_ledger.run import git_state
 from adr_ledger.run.project import Project
 from adr_ledger.run.trust import project_keys
 from adr_ledger.witness.envelope import Refusal, SignedStatement, check_shape, open_statement, sign_statement
@@ -112,7 +112,7 @@ def _approved_digests(
     # Its name follows from its content, so the history shows whether it has been used before.
     if path != _approval_path(opened):
         raise Refusal(f"it was renamed from {_approval_path(opened)}")
-    if position.was_ever_committed(project.root, base.commit, path):
+    if git_state.was_ever_committed(project.root, base.commit, path):
         raise Refusal("an earlier change has already used it")
     if any(opened.predicate.get(key) != value for key, value in _project_identity(project, base).items()):
         raise Refusal("it is for another project")
@@ -127,7 +127,7 @@ def _open_approval(data: bytes, project: Project, base: Base, keys: Sequence[Tru
 
 def _project_identity(project: Project, base: Base) -> ProjectIdentity:
     """Return what ties an approval to this project. The root folder's name differs between clones."""
-    return {"project": base.project.ledger.config.project, "root": position.prefix_of(project.root)}
+    return {"project": base.project.ledger.config.project, "root": git_state.prefix_of(project.root)}
 
 
 def _approval_path(opened: SignedStatement) -> str:

@@ -15,7 +15,7 @@ from adr_ledger.model.renames import Moves, infer_moves
 from adr_ledger.model.results import InvalidEntry
 from adr_ledger.repo.git_tree import StoredTree, folder_at, revision_tree
 from adr_ledger.repo.tree import OverlayTree, Tree, Unreadable
-from adr_ledger.run import position
+from adr_ledger.run import git_state
 from adr_ledger.run.baselines import Baseline, baseline_path, parse_baseline
 from adr_ledger.run.project import Project
 
@@ -68,19 +68,19 @@ class Base(NamedTuple):
 
 def open_base(project: Project, ref: str) -> Base:
     """Open the project as it stood at its merge base with `ref`."""
-    commit = position.merge_base(project, ref)
+    commit = git_state.merge_base(project, ref)
     tree = revision_tree(project.root, commit)
-    changed = position.changed_since(project, commit)
+    changed = git_state.changed_since(project, commit)
     notices = []
 
     # Look for a rename of the root's own folder, or the base would seem to have no ledger.
-    prefix = old_prefix = position.prefix_of(project.root)
-    may_have_moved = bool(prefix) and not any(path in tree for path in ledger_files(project))
+    prefix = old_prefix = git_state.prefix_of(project.root)
+    may_have_moved = bool(prefix) and not any(path in tree for path in project.ledger_files())
     has_removed = any(path not in project.tree for path in changed)
     has_added = any(path not in tree for path in changed)
     renames = {}
     if may_have_moved or (has_removed and has_added):
-        renames = position.renames_since(project, commit)
+        renames = git_state.renames_since(project, commit)
     if may_have_moved:
         old_prefix = _former_prefix(project, prefix, renames)
     if old_prefix != prefix:
@@ -108,12 +108,6 @@ def open_base(project: Project, ref: str) -> Base:
     had = tuple(path for path in changed if path in at_base.tree)
     context = at_base.context()
     return Base(ref, commit, at_base, context, changed, changed_set, had, moves, pairs, invalid, notices)
-
-
-def ledger_files(project: Project) -> set[str]:
-    """Return the paths of the files that hold decisions or constraints."""
-    paths = {decision.path for decision in project.ledger.decisions.values()}
-    return paths.union(constraint.path for constraint in project.ledger.constraints.values())
 
 
 def pair_constraints(
@@ -193,7 +187,7 @@ def _fingerprint(tree: Tree, path: str) -> str | None:
 def _former_prefix(project: Project, prefix: str, renames: Mapping[str, str]) -> str:
     """Return where the root was at the base, judging by where the ledger's files came from."""
     origins = {new: old for old, new in renames.items()}
-    for path in [*sorted(ledger_files(project)), *CONFIG_PATHS]:
+    for path in [*sorted(project.ledger_files()), *CONFIG_PATHS]:
         origin = origins.get(prefix + path, "")
         if f"/{origin}".endswith(f"/{path}"):
             return origin.removesuffix(path)

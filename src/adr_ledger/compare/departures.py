@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 from adr_ledger.checks.base import CheckType, Context, Job
 from adr_ledger.checks.registry import check_type
-from adr_ledger.compare.base import Base, ledger_files
+from adr_ledger.compare.base import Base
 from adr_ledger.model import globs
 from adr_ledger.model.ledger import EVERYTHING, Constraint, Scope, Spec
 from adr_ledger.model.outcome import HARMLESS_CAUSES, Finding, Outcome
@@ -253,7 +253,7 @@ class DepartureFinder:
                 moved_out.append(path)
         # A ledger that moves into a watched folder does not take its own files out of the scope.
         own_prefixes = tuple(folder + "/" for folder in own_renamed)
-        in_old_scope -= {path for path in ledger_files(self.project) if not path.startswith(own_prefixes)}
+        in_old_scope -= {path for path in self.project.ledger_files() if not path.startswith(own_prefixes)}
         return tuple(sorted(in_old_scope)), moved_out
 
     def _meeting_conditions(

@@ -34,7 +34,7 @@ class LedgerComparison(NamedTuple):
     """What comparing two ledgers gave."""
 
     comparison: Comparison  # with no movements yet, since those need today's results
-    trials: Mapping[str, Impact]  # by today's ids
+    impacts: Mapping[str, Impact]  # by today's ids
     notices: list[str]
 
 

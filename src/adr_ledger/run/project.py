@@ -49,6 +49,11 @@ class Project:
 
         return FactStore(self.cache)
 
+    def ledger_files(self) -> set[str]:
+        """Return the paths of the files that hold decisions or constraints."""
+        paths = {decision.path for decision in self.ledger.decisions.values()}
+        return paths.union(constraint.path for constraint in self.ledger.constraints.values())
+
     def over(self, tree: Tree) -> "Project":
         """Return the same project as another tree has it, ledger and all."""
         other = Project(self.root, tree, self.cache, self.now)

@@ -1,4 +1,4 @@
-"""Where a tree stands in git's history."""
+"""What git says about a project's tree: its commit, its merge base, and the files changed or renamed."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -26,31 +26,35 @@ _SHALLOW_ADVICE = (
 )
 
 
-class GitPosition(NamedTuple):
-    """The commit that a tree stands on."""
+class GitState(NamedTuple):
+    """The commit that a tree is based on."""
 
     commit: str | None
     dirty: bool  # the files differ from it
 
 
-def ask_for_position(project: Project) -> Callable[[], GitPosition]:
-    """Start git in the background, and return a function that waits for the tree's position."""
+def read_git_state(project: Project) -> GitState:
+    return start_reading_git_state(project)()
+
+
+def start_reading_git_state(project: Project) -> Callable[[], GitState]:
+    """Start git in the background, and return a function that waits for the tree's state."""
     tree = project.tree
     if commit := _commit_of(tree):
-        return lambda: GitPosition(commit, dirty=False)
+        return lambda: GitState(commit, dirty=False)
     if _is_outside_git(tree):
-        return lambda: GitPosition(None, dirty=False)
+        return lambda: GitState(None, dirty=False)
     tree.start_listing()
     head = git.start(project.root, "rev-parse", "--verify", "--quiet", "HEAD")
     staged = git.start(project.root, "diff-index", "--cached", "--quiet", "HEAD", "--", ".")
 
-    def wait() -> GitPosition:
+    def wait() -> GitState:
         commit = head.communicate()[0].decode().strip() or None
         staged.communicate()
         has_staged = staged.returncode != 0 if commit else bool(tree.paths)
         if isinstance(tree, WorkTree) and not has_staged:
-            return GitPosition(commit, tree.differs_from_index() or _has_untracked_inputs(project, tree))
-        return GitPosition(commit, has_staged)
+            return GitState(commit, tree.differs_from_index() or _has_untracked_inputs(project, tree))
+        return GitState(commit, has_staged)
 
     return wait
 
@@ -61,8 +65,7 @@ def _has_untracked_inputs(project: Project, tree: WorkTree) -> bool:
         ledger = project.ledger
     except LedgerError:  # nothing can be judged by it, and a hook may only be asking about another commit
         return False
-    inputs = {decision.path for decision in ledger.decisions.values()}
-    inputs.update(constraint.path for constraint in ledger.constraints.values())
+    inputs = project.ledger_files()
     inputs.update(filter(None, map(project.baseline_files.get, map(baseline_path, ledger.constraints))))
     inputs.update(path for constraint in ledger.constraints.values() for path in constraint.adjusted_in)
     inputs.update(
