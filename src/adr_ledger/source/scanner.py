@@ -70,7 +70,7 @@ class FactStore:
     """The facts of each digest and the digest of each unchanged file, loaded from the cache when needed."""
 
     def __init__(self, cache: Cache, *, recalls_files: bool = False) -> None:
-        """With `recalls_files`, a file that one tree had is not read again for another, even before a save."""
+        """With `recalls_files`, a file that one tree had is not read for another, even before a save."""
         self.cache = cache
         self.recalls_files = recalls_files
         self.probes_used: set[str] = set()
