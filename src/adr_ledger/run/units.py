@@ -200,8 +200,8 @@ def _about_unit(job: Job[Spec], outcome: Outcome) -> Outcome:
     findings = [
         each._replace(path=job.unit) if each.path == WHOLE_SCOPE else each for each in outcome.findings
     ]
-    spec, evidence = dict(job.spec), outcome.evidence
-    requires_something = spec.get("require") and spec.get("anywhere")
+    keys, evidence = dict(job.spec), outcome.evidence  # of any check type, so either key may be absent
+    requires_something = keys.get("require") and keys.get("anywhere")
     if requires_something and not (evidence.files or evidence.unreadable or findings):
         findings = [Finding(job.unit, None, None, "has no file that could hold what is required", "no file")]
     return outcome._replace(findings=findings)
