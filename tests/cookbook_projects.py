@@ -247,7 +247,7 @@ BREAKS |= {
     ),
     "contexts-are-passed": edit(
         "internal/api/worker.go",
-        'package api\n\nimport "context"\n\ntype worker struct {\n\tctx context.Context\n}\n',
+        'package api\n\nimport "context"\n\ntype worker struct {\n\tcontext.Context\n}\n',
         6,
     ),
     "go-versions-agree": Break({"go.mod": "module example.com/shop\n\ngo 1.25\n"}, ["Dockerfile:1"]),

@@ -171,3 +171,31 @@ def test_aliases_that_name_themselves_or_double_are_followed_to_an_end(repo):
     files = {"a.ts": "\n".join([*lines, "let all: T39<string>;\n"])}
     check = {"type": "symbols", "that": {"kind": "field"}, "forbid": {"type": "Order"}}
     assert repo.judge({"scope": "a.ts", "check": check}, files).places() == ["a.ts:42"]
+
+
+@pytest.mark.parametrize(
+    ("condition", "lines"),
+    [
+        ({"raw_type": "context.Context", "name": "Context"}, [4]),
+        ({"raw_type": {"kind": "struct", "name": "base"}}, [5, 7]),
+        ({"name": "Box", "visibility": "public"}, [6]),
+        ({"uses": "x.io/shop.base.Close"}, [9]),
+    ],
+)
+def test_an_embedded_go_field_is_a_field_named_after_its_type(repo, condition, lines):
+    code = """package shop
+import "context"
+type worker struct {
+	context.Context
+	*base
+	Box[int]
+	other base
+}
+func (w worker) stop() { w.base.Close() }
+type base struct{}
+func (b base) Close() {}
+type Box[T any] struct{}
+"""
+    check = {"type": "symbols", "that": {"kind": ["field", "method"]}, "forbid": condition}
+    done = repo.judge({"scope": "*.go", "check": check}, {"go.mod": "module x.io/shop\n", "a.go": code})
+    assert done.places() == [f"a.go:{line}" for line in lines]

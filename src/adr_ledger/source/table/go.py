@@ -99,6 +99,12 @@ def _variables(out: Extractor, node: SgNode) -> None:
     written, values = _type_text(node.field("type")), parts(node.field("value") or node.field("right"))
     names = [each for each in node.field_children("name") or parts(node.field("left")) if each.is_named()]
     is_field = out.around.kind == ("struct" if node.kind() == "field_declaration" else "file")
+    embedded = node.field("type") if is_field and node.kind() == "field_declaration" and not names else None
+    if embedded:  # such a field is named after its type
+        generic = embedded.field("type") or embedded
+        name = generic.field("name") or generic
+        field = Declaration("field", name.text(), out.place_of(name), out.owner, type=written)
+        out.add(field._replace(visibility=_visibility(name)), node)
     for position, name in enumerate(names):
         value = out.chain(values[position]) if position < len(values) else UNKNOWN_CHAIN
         if is_field:
