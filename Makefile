@@ -21,6 +21,7 @@ lint: .venv/installed
 docs: .venv/installed
 	"$(BIN)/python" scripts/reference.py
 	"$(BIN)/adr" guide
+	"$(BIN)/zensical" build --strict --clean
 
 bench: .venv/installed
 	"$(BIN)/python" benchmarks/run.py $(ARGS)
