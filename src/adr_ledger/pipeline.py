@@ -15,6 +15,7 @@ from adr_ledger.model.results import Run, WitnessFile
 from adr_ledger.model.witness import Observed, RunRecord
 from adr_ledger.repo.files import inside
 from adr_ledger.repo.folders import in_ci, path_below, work_tree_top
+from adr_ledger.repo.git import SECRET_VARIABLES
 from adr_ledger.repo.tree import expand
 from adr_ledger.repo.work_tree import WorkTree
 from adr_ledger.run.baselines import baseline_path
@@ -154,6 +155,9 @@ def signing_for(
     key_file: str | None = None, *, required: bool = False, timestamp_url: str | None = None
 ) -> Signing:
     """Load the signing key. Call it before any check runs, so that a wrong key costs no time."""
+    asks_to_sign = key_file is not None or required or timestamp_url is not None
+    if in_ci() and not asks_to_sign and not any(map(os.environ.get, SECRET_VARIABLES)):
+        return Signing(None, required=False)  # and cryptography, which is slow to load, is not needed
     from adr_ledger.witness import keys, timestamps
 
     if timestamp_url is not None:
@@ -178,7 +182,7 @@ def witness(
 
     A cached run that is equal to the last one shares that one's file, unless it is to be stamped.
     """
-    from adr_ledger.witness import keys, store
+    from adr_ledger.witness import store
     from adr_ledger.witness.seal import claims_of, observed_of, record_of, seal
 
     claims = claims or claims_of(run)
@@ -188,12 +192,14 @@ def witness(
         return run  # leave nothing behind in a folder that has no ledger
     signer = signing.explicit
     if signer is None and not in_ci():
+        from adr_ledger.witness.keys import local_signer_or_new
+
         try:
-            signer = keys.local_signer_or_new()
+            signer = local_signer_or_new()
         except OSError as error:
             run = _fail_or_notify(run, signing, f"no local key could be made or read ({error.strerror})")
     if signer and signing.timestamp_url:
-        signer = keys.with_timestamps(signer, signing.timestamp_url)
+        signer = signer._replace(timestamp_url=signing.timestamp_url)  # `signing_for` has checked it
     target = folder or inside(root, WITNESSES_FOLDER)
     record, observed = record_of(run, claims), observed_of(run, signer, os.urandom(16).hex())
     is_new = run.fresh or signing.timestamp_url

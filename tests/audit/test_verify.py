@@ -256,3 +256,14 @@ def test_signing_a_run_does_not_load_the_verifier(repo):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "cryptography" in loaded
     assert "msgspec" not in loaded
+
+
+def test_a_run_in_ci_with_no_key_does_not_load_cryptography(repo, monkeypatch):
+    three_claims(repo)
+    monkeypatch.setenv("CI", "true")
+    monkeypatch.setenv("ADR_SIGNING_KEY", "")
+    command = [sys.executable, "-X", "importtime", "-m", "adr_ledger", "validate"]
+    done = subprocess.run(command, text=True, capture_output=True, cwd=repo.root)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "the witness is unsigned" in done.stdout
+    assert "cryptography" not in loaded

@@ -143,10 +143,10 @@ def _age_in_days(entry: os.DirEntry[str]) -> float:
 
 
 def _forget_idle_projects() -> None:
-    import shutil
-
     for entry in os.scandir(cache_folder()):
         if entry.name.startswith(_PREFIX) and _age_in_days(entry) > MAX_IDLE_DAYS:
+            import shutil
+
             shutil.rmtree(entry.path, ignore_errors=True)
 
 

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import json
 from collections.abc import Iterable
-from typing import Any, NamedTuple, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, NotRequired, TypedDict
 
 from adr_ledger import __version__
 from adr_ledger.formats.digests import address, address_of
@@ -12,8 +12,10 @@ from adr_ledger.formats.text import well_formed
 from adr_ledger.model.results import Change, Comparison, Result, Run
 from adr_ledger.model.witness import Claim, ListDigest, Observed, RecordedChange, RecordedPolicy, RunRecord
 from adr_ledger.witness.claims import ManifestHasher, claim_of
-from adr_ledger.witness.keys import Signer
 from adr_ledger.witness.timestamps import TOKEN_KEYID, request_token
+
+if TYPE_CHECKING:
+    from adr_ledger.witness.keys import Signer
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
@@ -59,7 +61,7 @@ class AddressedClaim(NamedTuple):
 
 
 def seal(
-    claims: list[AddressedClaim], record: RunRecord, observed: Observed, signer: Signer | None
+    claims: list[AddressedClaim], record: RunRecord, observed: Observed, signer: "Signer | None"
 ) -> tuple[str, bytes]:
     """Sign the claims and the record, and return the run id and the file's content."""
     lines = []
@@ -94,7 +96,7 @@ def addressed_claim(
     return AddressedClaim(address_of(claim), claim, manifests.digests(result.outcome.evidence.digests).sha256)
 
 
-def observed_of(run: Run, signer: Signer | None, nonce: str) -> Observed:
+def observed_of(run: Run, signer: "Signer | None", nonce: str) -> Observed:
     return {
         "project": well_formed(run.project),
         "time": run.time,
@@ -170,7 +172,7 @@ def encode_statement(subject: str, sha256: str, predicate_type: str, predicate: 
     return json.dumps(statement, separators=(",", ":"), sort_keys=True).encode()
 
 
-def sign_envelope(payload: bytes, signer: Signer | None, stated_time: str | None = None) -> bytes:
+def sign_envelope(payload: bytes, signer: "Signer | None", stated_time: str | None = None) -> bytes:
     """Return the payload in an envelope, which is unsigned if there is no signer.
 
     Given the time that the payload states, a signer that has a timestamp authority adds its token.
