@@ -23,7 +23,7 @@ from typing import (
     is_typeddict,
 )
 
-import msgspec  # pydantic would do, but loading it makes `adr verify` a third slower
+import msgspec
 
 from adr_ledger.formats.public_keys import has_small_order
 from adr_ledger.formats.text import decode
