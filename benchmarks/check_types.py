@@ -21,7 +21,7 @@ CHECKS = {
     "command": ("*.py", {"run": ["git", "--version"]}),
     "changes": ("django", {"forbid": "django/**/migrations/**"}),
     "review": ("django/contrib/auth", {"by": "security"}),
-    "guides": ("AGENTS.md", {}),
+    "guides": (None, {}),
 }
 
 
@@ -49,7 +49,7 @@ def every_type(rounds):
     }
     rows = []
     for name, (scope, keys) in CHECKS.items():
-        project.write_ledger([constraint("c", {"type": name} | keys, scope=scope)])
+        project.write_ledger([constraint("c", {"type": name} | keys) | ({"scope": scope} if scope else {})])
         for arguments in preparations.get(name, []):
             output_of(project.adr(*arguments))
         step = project.adr("validate", *["--base", "main"] * (name == "changes"))

@@ -73,6 +73,8 @@ def _put_back(project, count):
             cut = chance.choice(cuts)
             file.write_text(text[: cut.start()] + text[cut.end() :])
             edits.append((path, text))
+    if len(edits) < count:
+        raise SystemExit(f"{project.name} is too small for {count} edits")
     return edits
 
 

@@ -24,7 +24,7 @@ class Peers:
         common = ["--no-config", "--no-unicode", "--line-number"]
         return self.project.step("rg", *common, *options, *globs, "--file", saved, ".")
 
-    def _scan(self, name, rules):
+    def _scan(self, name, rules, paths=(".",)):
         """Return the step in which ast-grep runs these rules, which are given by their ids."""
         language = self.project.language
         documents = [
@@ -33,7 +33,7 @@ class Peers:
             for grammar in ([language, "tsx"] if language == "typescript" else [language])
         ]
         saved = self._saved(name, "\n---\n".join(documents))
-        return self.project.step(PEER_BIN / "ast-grep", "scan", "--rule", saved, "--json=stream", ".")
+        return self.project.step(PEER_BIN / "ast-grep", "scan", "--rule", saved, "--json=stream", *paths)
 
     def ast_grep(self):
         patterns = self.project.code
@@ -107,10 +107,20 @@ class Peers:
         step = self.project.adr("try", json.dumps(check), *paths, "--format", "json", "--all")
         return set().union(*lines_found(step).values())
 
+    def _in_macros(self, paths):
+        """Return the lines of Rust that hold a macro's arguments, which ast-grep takes for mere tokens."""
+        step = self._scan("macros.yml", {"macros": {"kind": "token_tree"}}, paths)
+        return {
+            (match["file"], line + 1)
+            for match in map(json.loads, output_of(step).split("\n")[:-1])
+            for line in range(match["range"]["start"]["line"], match["range"]["end"]["line"] + 1)
+        }
+
     def prove_agreement(self):
         """Stop unless our findings are the native stack's. Return them, and how many only we have.
 
-        A code rule may find more only through another spelling, such as an alias or a full name.
+        A code rule may find more only through another spelling, such as an alias or a full name, or inside
+        a Rust macro.
         """
         name = self.project.name
         ours = lines_found(self.project.adr("validate", "--fresh", "--format", "json"))
@@ -120,6 +130,8 @@ class Peers:
             if unexplained and rule.startswith("code"):
                 respelled += len(unexplained)
                 unexplained &= self._as_spelled(rule, {path for path, _ in unexplained})
+                if unexplained and self.project.language == "rust":
+                    unexplained -= self._in_macros({path for path, _ in unexplained})
             if missed := theirs[rule] - ours[rule]:
                 raise SystemExit(f"{name}: {rule} misses {sorted(missed)[:5]}")
             if unexplained:

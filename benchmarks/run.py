@@ -15,6 +15,7 @@ import edit_hook
 import fetching
 import growth
 import history
+import shapes
 import targets
 from setups import LARGE, SETUPS
 
@@ -33,6 +34,7 @@ def _parts(options):
         "history": lambda: history.against_a_loop(rounds),
         "audit": audit.long_history,
         "growth": lambda: growth.validating(rounds),
+        "shapes": shapes.tenfold,
         "stored": lambda: growth.stored_runs(rounds),
         "modules": growth.many_modules,
     }
