@@ -5,7 +5,8 @@ check has a table of its own, which records them. Functions are values here, so 
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from adr_ledger.source.languages.base import FileRead, Modules
@@ -28,6 +29,8 @@ MEMBER = "\0"  # in an import's name, between the module as it is written and wh
 EXPORTED = "export "  # before an import's alias, if only other files see that name
 ATTACHED = "attached"  # the modifier of a block that adds members to the type in its `type`
 
+_ANY_NAME = "*"  # which is also a wildcard import's alias
+_FEW = 8  # so many files or wildcard imports are indexed; fewer are tried in turn, which reads fewer files
 _MAX_REEXPORTS = 50
 _MAX_TYPE_PARTS = 64
 
@@ -68,6 +71,11 @@ class ModuleTable(NameTable):
         self._declared: dict[Symbol, dict[str, list[Symbol]]] = {}
         self._meanings: dict[tuple[Module, str], Meaning | None] = {}
         self._pending: set[tuple[Module, str]] = set()
+        # What the search under way has failed to find, each with the least depth at which that holds.
+        self._missed: dict[tuple[Module, str], tuple[int, Meaning | None]] = {}
+        self._went_too_deep = False
+        self._naming: dict[tuple[str, ...], dict[str, list[str]]] = {}
+        self._bringing: dict[tuple[str, str], dict[str, set[int]]] = {}  # positions of wildcard imports
         self._attached: dict[str, dict[Symbol, list[Symbol]]] = {}
         self._expanding: set[Symbol] = set()
         self.load(scope)
@@ -212,7 +220,7 @@ class ModuleTable(NameTable):
                 return self._through(each, block.path)
         if own:
             return own
-        for each in reversed(imports.get(opens, ())):
+        for each in reversed(self._wildcards(block.path, opens, name)):
             opened = self._through(each, block.path) if symbols[each.owner] is block else None
             if isinstance(opened, Symbol) and opened.kind == "namespace":
                 opened = Module(opened.full_name, (), True, opened)
@@ -220,42 +228,103 @@ class ModuleTable(NameTable):
                 return found
         return None
 
+    def _wildcards(self, path: str, opens: str, name: str) -> Sequence[Import]:
+        """Return those of a file's wildcard imports that could bring a name, in their order."""
+        wildcards = self._imports[path].get(opens, ())
+        if len(wildcards) < _FEW:
+            return wildcards
+        if (path, opens) not in self._bringing:
+            by_name = self._bringing[path, opens] = {}
+            for position, each in enumerate(wildcards):
+                for brought in self._names_behind(each, path):
+                    by_name.setdefault(brought, set()).add(position)
+        by_name = self._bringing[path, opens]
+        return [wildcards[at] for at in sorted({*by_name.get(name, ()), *by_name.get(_ANY_NAME, ())})]
+
+    def _names_behind(self, wildcard: Import, path: str) -> Iterator[str]:
+        """Yield the names that a wildcard import could bring, or `_ANY_NAME` if it takes a search to tell."""
+        at = self.symbols(path)[wildcard.owner]
+        module = None if MEMBER in wildcard.name else self.imported(wildcard.name, at)
+        if module is None or (module.is_own and not self._is_leaf(module)):
+            yield _ANY_NAME
+        else:
+            yield from self.files_by_name(module.files)
+
+    def _is_leaf(self, module: Module) -> bool:
+        """Return whether a module is files alone, with no modules below it."""
+        return not module.block and module.name not in self._parents
+
+    @cached_property
+    def _parents(self) -> set[str]:
+        separator = self.modules.separator
+        names = (name.split(separator) for name in self.modules.index)
+        return {separator.join(steps[:end]) for steps in names for end in range(len(steps))}
+
+    def files_by_name(self, paths: Sequence[str]) -> dict[str, list[str]]:
+        """Return which of these files declare or import each name. A wildcard counts as `_ANY_NAME`."""
+        if (key := tuple(paths)) not in self._naming:
+            by_name = self._naming[key] = {}
+            for path in paths:
+                declared = self.declared_in(self.symbols(path)[0])
+                for name in {*declared, *(alias.removeprefix(EXPORTED) for alias in self._imports[path])}:
+                    by_name.setdefault(name, []).append(path)
+        return self._naming[key]
+
     def _through(self, imported: Import, path: str) -> Meaning:
         """Return what an import binds."""
         at = self.symbols(path)[imported.owner]
         written, *members = imported.name.split(MEMBER)
         if written:
-            meaning, _ = self._walk(self.imported(written, at), members, 0)
-        else:  # it passes on a name that is in scope in its own file
-            key = Module(path), imported.name
-            if key in self._pending:
-                return Module(members[0])
-            self._pending.add(key)
+            return self._walk(self.imported(written, at), members, 0)[0]
+
+        def in_own_file() -> Meaning:
             start = self._in_scope(members[0], at, is_type=False)
-            self._pending.remove(key)
-            meaning, _ = self._walk(start or Module(members[0]), members, 1)
-        return meaning
+            return self._walk(start or Module(members[0]), members, 1)[0]
+
+        return self._search((Module(path, block=at), imported.name), in_own_file) or Module(members[0])
 
     def member(self, module: Module, name: str) -> Meaning | None:
         """Return what one of the project's modules has under a name."""
-        key = module, name
+        if not module.is_own:
+            return None
+        # It may come back to itself and find nothing, as with `from . import db` in a package's own file.
+        found = self._search((module, name), lambda: next(filter(None, self._candidates(module, name)), None))
+        return found or self.submodule(module, name)
+
+    def _search(self, key: tuple[Module, str], find: Callable[[], Meaning | None]) -> Meaning | None:
+        """Return what `find` gives, in time that is polynomial even where wildcard imports form circles.
+
+        An inner search may fail only because an outer one has not ended. Its failure is therefore kept
+        just until the outermost one ends, or until something new is found.
+        """
         if key in self._meanings:
             return self._meanings[key]
-        if not module.is_own or len(self._pending) > _MAX_REEXPORTS:
+        depth = len(self._pending)
+        if key in self._missed and depth >= self._missed[key][0]:
+            return self._missed[key][1]
+        self._went_too_deep |= depth > _MAX_REEXPORTS
+        if key in self._pending or depth > _MAX_REEXPORTS:
             return None
-        if key in self._pending:  # as with `from . import db` in a package's own file
-            return self.submodule(module, name)
         self._pending.add(key)
-        found = next(filter(None, self._candidates(module, name)), None) or self.submodule(module, name)
+        found = find()
         self._pending.remove(key)
-        if found or not self._pending:
+        is_found = isinstance(found, Symbol) or (found and (key[0].is_own or found.files or found.block))
+        if is_found or not depth:
             self._meanings[key] = found
+            self._missed.clear()
+            self._went_too_deep &= depth > 0
+        else:
+            self._missed[key] = depth if self._went_too_deep else 0, found
         return found
 
     def _candidates(self, module: Module, name: str) -> Iterator[Meaning | None]:
         if module.block:
             yield self._in_block(module.block, name, self.passes_on)
-        for path in module.files:
+        paths: Sequence[str] = module.files
+        if len(paths) >= _FEW:
+            by_name = self.files_by_name(paths)
+            paths = sorted({*by_name.get(name, ()), *by_name.get(_ANY_NAME, ())})
+        for path in paths:
             file = self.symbols(path)[0]
             for each in self._imports[path].get(EXPORTED + name, ()):
                 yield self._through(each, path)
