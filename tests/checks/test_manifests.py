@@ -277,3 +277,10 @@ def test_a_name_that_nearly_matches_is_vacuous(repo, name, meant):
     files = {"m/requirements.txt": "PyYAML", "m/build.gradle": "dependencies { api projects.core.data }"}
     result = repo.judge(rule(forbid=name), files).result()
     assert (result["verdict"], f"`{meant}`" in result["reason"]) == ("vacuous", True)
+
+
+def test_each_requirement_of_an_array_is_placed_after_the_one_before(repo):
+    text = """[project]\nname = "a"\ndependencies = ["b", "x; os_name=='a'",\n  "c", "x; os_name=='b'"]\n"""
+    done = repo.judge(rule(forbid=["x", "c"]), {"m/pyproject.toml": text})
+    assert set(done.places()) == {"m/pyproject.toml:3", "m/pyproject.toml:4"}
+    assert len(done.places()) == 3

@@ -187,3 +187,8 @@ def test_a_second_source_that_could_start_in_the_unit_must_say_where_it_starts(r
     scope = {"include": "parts/*/inputs", "per": "parts/*"}
     constraint = rule(scope, {"text": ".+"}, in_={"scope": name, "text": "^- (.+)"})
     assert repo.judge(constraint, files).result()["verdict"] == verdict
+
+
+def test_wildcards_in_a_path_do_not_backtrack(repo):
+    files = {"s/" + "a" * 120: "", "s/aaaaaaaéaab": ""}
+    assert given(repo, {"path": "s/*a*a*a*a*a*a*a{value}a*a*b"}, files) == [("s/aaaaaaaéaab", None, "é")]

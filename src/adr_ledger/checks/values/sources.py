@@ -20,8 +20,8 @@ MANY_NAMES = "{value...}"
 _ONE_MARK, _MANY_MARK = "\ue000?", "\ue001?"
 # Each takes as little as it can, so `{value}_*.sql` gives `001` for `001_add_users.sql`.
 _PIECES = {
-    _ONE_MARK: "(?P<value>[^/]+?)",
-    _MANY_MARK: "(?P<value>.+?)",
+    _ONE_MARK: "([^/]+?)",
+    _MANY_MARK: "(.+?)",
     "**/": "(?:[^/]+/)*?",
     "/**": "",
     "*": "[^/]*?",
@@ -172,16 +172,23 @@ def _path_values(templates: list[str], paths: tuple[str, ...]) -> Iterator[Writt
     regexes = [regex for template in templates for regex in _path_regexes(template)]
     seen = set()
     for path in paths:
-        found = next(filter(None, (regex.fullmatch(globs.nfc(path)) for regex in regexes)), None)
-        if found and found["place"] not in seen:
-            seen.add(found["place"])
-            place = "/".join(path.split("/")[: found["place"].count("/") + 1])
-            yield WrittenValue(found["value"], Finding(place, None, None, "", found["value"]))
+        encoded = globs.nfc(path).encode(errors="surrogatepass")
+        found = next(filter(None, (regex.fullmatch(encoded) for regex in regexes)), None)
+        if found and found[1] not in seen:
+            seen.add(found[1])
+            place = "/".join(path.split("/")[: found[1].count(b"/") + 1])
+            value = found[2].decode(errors="surrogatepass")
+            yield WrittenValue(value, Finding(place, None, None, "", value))
 
 
 @lru_cache(maxsize=256)
-def _path_regexes(template: str) -> list[re.Pattern[str]]:
-    """Return an expression for each alternative of a path with a placeholder. Raises ValueError."""
+def _path_regexes(template: str) -> list[Any]:
+    """Return an expression for each alternative of a path with a placeholder. Raises ValueError.
+
+    Its groups are the place and the value. It is RE2's, since several wildcards would make `re` backtrack.
+    """
+    from adr_ledger.formats.regex import compile_regex
+
     marked = template.replace(ONE_NAME, _ONE_MARK).replace(MANY_NAMES, _MANY_MARK)
     regexes = []
     for glob in globs.parse(marked):
@@ -191,7 +198,7 @@ def _path_regexes(template: str) -> list[re.Pattern[str]]:
         regex = re.sub(r"[\ue000\ue001]\?|\*\*/|/\*\*$|.", _piece_regex, text, flags=re.DOTALL)
         # What may follow the place. Only a whole name can be a folder's: `{value}.md` is about files.
         below = {"**": "/.+", _ONE_MARK: "(?:/.+)?"}.get(glob.segments[-1], "")
-        regexes.append(re.compile(f"(?P<place>{regex}){below}", re.DOTALL))
+        regexes.append(compile_regex(f"(?s)({regex}){below}", groups=True))
     return regexes
 
 

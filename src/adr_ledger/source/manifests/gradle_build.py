@@ -22,6 +22,7 @@ class GradleBuild:
 
     def __init__(self, files: ManifestFiles) -> None:
         self.files = files
+        self._visible: dict[tuple[str, str], list[str]] = {}
         self._values: dict[tuple[str, str], _Values] = {}
 
     def dependencies(self, path: str) -> Iterator[Dependency]:
@@ -100,6 +101,17 @@ class GradleBuild:
 
     def _from_variables(self, script: str, file: str, reference: str) -> list[ManifestEntry]:
         """Return the values of a variable, from the nearest file that defines one of that name."""
+        if (script, file) not in self._visible:
+            self._visible[script, file] = self._visible_scripts(script, file)
+        *owners, last = reference.split(".")
+        for each in (*self._visible[script, file], *self._logic_files):
+            values = self._values_in(each, "gradle").get(last, ())
+            if found := [value for value in values if set(owners) <= set(value.key.split("."))]:
+                return found
+        return []
+
+    def _visible_scripts(self, script: str, file: str) -> list[str]:
+        """Return the scripts whose variables `file` can use when `script` applies it, nearest first."""
         scripts = [file, script, *self._scripts_above(script)]
         scripts += self.files.existing(self._root_of(script), _SETTINGS_FILES)
         for each in scripts:
@@ -107,12 +119,7 @@ class GradleBuild:
                 applied = entry.role == "include" and self._applied_file(each, entry.name)
                 if applied and applied not in scripts:
                     scripts.append(applied)
-        *owners, last = reference.split(".")
-        for each in (*scripts, *self._logic_files):
-            values = self._values_in(each, "gradle").get(last, ())
-            if found := [value for value in values if set(owners) <= set(value.key.split("."))]:
-                return found
-        return []
+        return scripts
 
     def _values_in(self, path: str, kind: str) -> _Values:
         """Return what a catalog defines by accessor, or what a script defines by the name's last part."""

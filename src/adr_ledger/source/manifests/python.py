@@ -42,10 +42,10 @@ def read_pyproject(text: str) -> Iterator[ManifestEntry]:
     includes = {keys: list(_included_lists(keys, document)) for keys in lists}
     own_name = normalize_python_name(str(document.value("project", "name") or ""))
     for keys, groups in _with_groups_of_includers(lists, includes).items():
-        line = document.line(*keys) or 1
+        line, column = document.line(*keys) or 1, 0
         for item in document.array(*keys):
             if isinstance(item, str):
-                line = _find_array_item(item, lines, line)
+                line, column = _find_array_item(item, lines, line, column)
                 name = requirement_name(item, line)
                 if name and normalize_python_name(name) != own_name:
                     yield ManifestEntry(name, line, groups)
@@ -155,14 +155,14 @@ def _with_groups_of_includers(
     return merged
 
 
-def _find_array_item(item: str, lines: list[str], start: int) -> int:
-    """Return the number of the first line from `start` on that has the item in quotes, or else `start`."""
+def _find_array_item(item: str, lines: list[str], line: int, column: int) -> tuple[int, int]:
+    """Return the line and column after the item's next place in quotes, or else those that were given."""
     opening = re.split(r"[\"'\\\n]", item)[0]
     quoted = re.compile(rf"[^#]*?[\"']{re.escape(opening)}[\"'\\]")
-    for number in range(start, len(lines) + 1):
-        if quoted.match(lines[number - 1]):
-            return number
-    return start
+    for number in range(line, len(lines) + 1):
+        if found := quoted.match(lines[number - 1], column if number == line else 0):
+            return number, found.end()
+    return line, column
 
 
 def _poetry_entries(document: ManifestDocument) -> Iterator[ManifestEntry]:
