@@ -1,6 +1,5 @@
 """The commits of a period, and the verified runs of each. `adr verify --commits` and `adr audit` share it."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
@@ -12,6 +11,7 @@ from adr_ledger.model.audit import AuditedCommit, Question
 from adr_ledger.model.errors import AdrError
 from adr_ledger.repo import git
 from adr_ledger.repo.cache import MemoryCache
+from adr_ledger.repo.git_log import first_parents
 from adr_ledger.repo.git_tree import revision_tree
 from adr_ledger.repo.workers import available_cores, worker_pool
 from adr_ledger.witness import store
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 # A worker takes this many commits at a time. The claims that they share are sent back only once.
 _BATCH = 20
-_LAST_SECOND = 253402300799  # of the year 9999
 
 _Job = tuple[str, Sequence[WitnessSource]]  # a commit's id, and what may be its runs
 
@@ -173,15 +172,7 @@ def _period(root: str, question: Question) -> list[AuditedCommit]:
 
 
 def _first_parents(root: str, *bounds: str) -> list[AuditedCommit]:
-    """Return the first-parent commits within these bounds, oldest first."""
-    options = "--first-parent", "--reverse", "--format=%x00%H%x00%ct%x00%s%x00"
-    fields = git.records(git.run(root, "rev-list", *options, *bounds, "--"))
-    days = map(_utc_day, fields[2::4])
-    return list(map(AuditedCommit, fields[1::4], days, fields[3::4]))
-
-
-def _utc_day(seconds: str) -> str:
-    return time.strftime("%Y-%m-%d", time.gmtime(min(int(seconds or 0), _LAST_SECOND)))
+    return [AuditedCommit(*commit) for commit in first_parents(root, *bounds)]
 
 
 def _resolve_commit(root: str, name: str) -> str:

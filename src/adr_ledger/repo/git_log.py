@@ -12,6 +12,7 @@ from adr_ledger.repo.git_tree import BlobReader, Entry, StoredTree, commit_tree
 
 _COMMITS_COMPARED_AT_ONCE = 100
 _MAX_COMMITS_STEPPED = 20
+_LAST_SECOND = 253402300799  # of the year 9999; git accepts later ones, which no date can show
 _ABSENT = "000000"  # the mode of a path on the side of a change that lacks it
 
 
@@ -31,6 +32,18 @@ class FileChanges(NamedTuple):
         return [path for path, entry in self.after.items() if entry is None]
 
 
+def first_parents(root: str, *bounds: str) -> list[Commit]:
+    """Return the first-parent commits within these bounds, as `git rev-list` takes them, oldest first."""
+    options = "--first-parent", "--reverse", "--encoding=UTF-8", "--format=%ct %s"
+    lines = git.run(root, "rev-list", *options, *bounds, "--").decode(errors="replace").split("\n")
+    commits = []
+    for header, details in zip(lines[::2], lines[1::2], strict=False):
+        seconds, _, subject = details.partition(" ")
+        day = time.strftime("%Y-%m-%d", time.gmtime(min(int(seconds or 0), _LAST_SECOND)))
+        commits.append(Commit(header.removeprefix("commit "), day, subject))
+    return commits
+
+
 class MainLine:
     """The first-parent commits that lead to HEAD, oldest first. A commit is known by its index."""
 
@@ -42,17 +55,11 @@ class MainLine:
         head = git.commit_id(root, "HEAD")
         if head is None:
             raise AdrError("there is no history to judge: this is no git repository, or it has no commit")
-        options = "--first-parent", "--reverse", "--encoding=UTF-8", "--format=%ct %s"
-        lines = git.run(root, "rev-list", *options, head, "--").decode(errors="replace").split("\n")
-        self.commits = []
-        for header, details in zip(lines[::2], lines[1::2], strict=False):
-            seconds, _, subject = details.partition(" ")
-            day = time.strftime("%Y-%m-%d", time.gmtime(int(seconds or 0)))
-            self.commits.append(Commit(header.removeprefix("commit "), day, subject))
+        self.commits = first_parents(root, head)
 
     def is_shallow(self) -> bool:
         """Return whether the clone lacks the commits before some point."""
-        return git.run(self._root, "rev-parse", "--is-shallow-repository").strip() == b"true"
+        return git.is_shallow(self._root)
 
     def is_partial(self) -> bool:
         """Return whether the clone fetches old files only when they are read."""
