@@ -115,3 +115,31 @@ def test_renaming_a_forbidden_file_is_a_repair_and_renaming_its_folder_is_not(re
     repo.git("mv", "src/fine.py", "src/a.py")
     repo.git("mv", "src", "lib")
     assert_stopped(against_base(repo), "findings-lost")
+
+
+def test_a_rule_still_applies_after_the_file_that_switches_it_on_has_moved(repo):
+    start(repo, NO_TODO | {"applies_if": "conf/app.toml"}, {"conf/app.toml": "x = 1\n"})
+    repo.git("mv", "conf", "settings")
+    assert "applies_if: conf/app.toml -> settings/app.toml" in repo.adr("mv", "conf", "settings").out
+    assert_free(against_base(repo))
+    assert repo.write({"src/new.py": "TODO\n"}).validate().result()["verdict"] == "violated"
+
+
+def test_units_named_scopes_and_the_scopes_of_decisions_follow(repo):
+    def ledger(name):
+        return {
+            ".adr/config.yaml": f"scopes:\n  a: {name}\n  b: {{include: src, exclude: [{name}/gen]}}\n"
+            f"other_ledgers: {name}/tool\n",
+            "decisions/2.yaml": f"id: B\ntitle: T\nstatus: accepted\nscope: {{include: {name}}}\n",
+            "constraints/c.yaml": "id: c\ndecision: B\nkind: hard\nrule: R\ncheck: {type: text, forbid: X}\n"
+            f"scope: {{include: {name}, per: {name}/one}}\n",
+        }
+
+    assert repo.write(ledger("apps") | {"lib/one/a.py": ""}).adr("mv", "apps", "lib").exit == 0
+    assert {path: repo.read(path) for path in ledger("lib")} == ledger("lib")
+
+
+def test_a_folder_called_file_is_not_the_unit_of_that_name(repo):
+    rule = NO_TODO | {"scope": {"include": "file", "per": "file"}}
+    out = repo.write({"lib/a.py": ""}).constraints(rule).adr("mv", "file", "lib").out
+    assert "scope.include: file -> lib" in out and "scope.per" not in out

@@ -8,10 +8,11 @@ from adr_ledger.authoring.baseline import stored_path
 from adr_ledger.authoring.changes import project_with_edits
 from adr_ledger.checks.registry import check_type
 from adr_ledger.formats.text import counted
+from adr_ledger.formats.yaml import NULLS
 from adr_ledger.ledger.writer import KeyPath, edited_bytes, rewrite_scalars
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError
-from adr_ledger.model.ledger import CONFIG_PATHS, Constraint
+from adr_ledger.model.ledger import CONFIG_PATHS, PER_FILE, Constraint
 from adr_ledger.model.policy import policy_of
 from adr_ledger.model.renames import Moves
 from adr_ledger.repo.transaction import write_all
@@ -21,7 +22,7 @@ from adr_ledger.run.execution import examine
 from adr_ledger.run.project import Project
 
 _SCOPE_KEYS = (("scope",), ("scope", "include"), ("scope", "exclude"))
-_YAML_NULLS = ("", "~", "null", "Null", "NULL")
+_GLOB_KEYS = (*_SCOPE_KEYS, ("waivers", "paths"), ("applies_if",))  # of a constraint
 
 
 def move(project: Project, old: str, new: str) -> tuple[list[str], list[str]]:
@@ -52,18 +53,22 @@ def _ledger_edits(project: Project, moves: Moves) -> tuple[dict[str, bytes | Non
     constraint_files = {
         path for each in ledger.constraints.values() for path in (each.path, *each.adjusted_in)
     }
-    decision_files = {decision.path for decision in ledger.decisions.values() if decision.document}
+    decision_files = {
+        decision.path for decision in ledger.decisions.values() if decision.document or decision.scope
+    }
     report: list[str] = []
 
     def rewrite(path: str, entry_id: str | None, keys: KeyPath, value: str) -> str:
-        if value.strip() in _YAML_NULLS:
+        if value.strip() in NULLS:
             return value
         moved = value
         if path in CONFIG_PATHS:
-            if keys[0] == "agents" and len(keys) == 3:
+            if keys[0] in ("scopes", "other_ledgers") or (keys[0] == "agents" and len(keys) == 3):
                 moved = moves.glob(value)
         elif path in constraint_files and entry_id in ledger.constraints:
             moved = _moved_value(ledger.constraints[entry_id], keys, value, moves)
+        elif keys in _SCOPE_KEYS:
+            moved = moves.glob(value)
         elif keys == ("document",):
             document = value.removeprefix("./")
             if moves.path(document) != document:
@@ -111,7 +116,7 @@ def _moved_value(constraint: Constraint, keys: KeyPath, value: str, moves: Moves
     if keys[0] == "poles" and len(keys) > 2:
         spec = next((pole.measure for pole in constraint.poles if pole.name == keys[1].strip()), None)
         keys = keys[2:]
-    if keys in (*_SCOPE_KEYS, ("waivers", "paths")):
+    if keys in _GLOB_KEYS or (keys == ("scope", "per") and value != PER_FILE):
         return moves.glob(value)
     if keys[0] == "examples" and keys[-1] == "path":
         return moves.glob(value) if "{" not in value else moves.path(value)

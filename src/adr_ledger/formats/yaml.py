@@ -10,6 +10,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 MAX_DEPTH = 100
 MAX_ALIASED_VALUES = 1_000_000
+NULLS = ("", "~", "null", "Null", "NULL")
 
 _HINTS = {
     "unknown escape character": "put a pattern in single quotes, where a backslash is itself",
@@ -40,7 +41,7 @@ class Scalar(str):
 
     @property
     def is_null(self) -> bool:
-        return self.plain and self in ("", "~", "null", "Null", "NULL")
+        return self.plain and self in NULLS
 
 
 class _YamlMapping(dict[Any, Any]):

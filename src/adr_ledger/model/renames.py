@@ -116,11 +116,12 @@ class Moves:
         return tuple(map(self.glob, texts))
 
     def constraint(self, old: Constraint) -> Constraint:
-        """Return a constraint whose scope, examples and waivers follow the renames, but not its check."""
+        """Return a constraint whose paths follow the renames, except those in its check."""
         if not self:
             return old
         return old._replace(
             scope=old.scope and self.scope(old.scope),
+            applies_if=self._globs(old.applies_if),
             examples=tuple(example._replace(path=self.path(example.path)) for example in old.examples),
             waivers=tuple(waiver._replace(paths=self._globs(waiver.paths)) for waiver in old.waivers),
         )
