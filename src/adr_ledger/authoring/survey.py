@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from adr_ledger.formats.documents import decode_json
 from adr_ledger.model.globs import is_under, matcher, nfc
 from adr_ledger.model.ledger import Ledger
 from adr_ledger.repo.tree import Tree
@@ -294,11 +295,9 @@ def _python_tools(tree: Tree) -> Iterator[Tool]:
 
 
 def _package_scripts(tree: Tree) -> list[Tool]:
-    import pyjson5
-
     try:
-        scripts = dict(pyjson5.decode(_text_or_blank(tree, "package.json"))["scripts"])
-    except (pyjson5.Json5Exception, LookupError, TypeError, ValueError):
+        scripts = dict(decode_json(_text_or_blank(tree, "package.json"))["scripts"])
+    except (LookupError, TypeError, ValueError):
         return []
     locks = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
     runner = next((runner for lock, runner in locks.items() if lock in tree), "npm")

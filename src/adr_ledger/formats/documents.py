@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from adr_ledger.formats.hcl import hcl_lines, parse_hcl
+from adr_ledger.formats.text import printable
 
 MAX_DEPTH = 100
 # How a witness holds the values that JSON would not keep as they were typed. See `expected_value`.
@@ -25,6 +26,13 @@ _FORMATS = {
 }
 _BY_ENDING = {ending: name for name, endings in _FORMATS.items() for ending in endings.split()}
 
+_UNCLOSED_JSON = {
+    "object": "an object is not closed",
+    "array": "an array is not closed",
+    "string": "a string is not closed",
+    "comment": "a comment is not closed",
+    "NumericLiteral": "a number is malformed",
+}
 DocumentPath = tuple[str | int, ...]  # the document's index, then keys and indexes
 _Lines = dict[DocumentPath, int]
 
@@ -111,13 +119,35 @@ def _expected_scalar(value: Any) -> Any:
     return {NUMBER: str(value)}
 
 
-def _parse_json(text: str) -> list[Any]:
+def decode_json(text: str) -> Any:
+    """Return the value of a JSON text, which may have comments and the rest of JSON5. Raises ValueError."""
     import pyjson5
 
     try:
-        return [pyjson5.decode(text, maxdepth=MAX_DEPTH)]
+        return pyjson5.decode(text, maxdepth=MAX_DEPTH)
+    except pyjson5.Json5NestingTooDeep:
+        raise ValueError(f"not JSON: nested more than {MAX_DEPTH} levels deep") from None
     except pyjson5.Json5Exception as error:
-        raise ValueError(f"not JSON: {error.message}") from None
+        raise ValueError(f"not JSON: {_json_mistake(error.message or '', text)}") from None
+
+
+def _json_mistake(message: str, text: str) -> str:
+    """Reword a message of pyjson5's, which is the only place where it gives the mistake's position."""
+    near = re.search(r" near (\d+)", message)
+    if not near or message.startswith("No JSON data"):
+        return "it holds no value"
+    offset = max(0, int(near[1]) - 1)
+    if unclosed := re.match(r"Unclosed b'(\w+)'", message):
+        mistake = _UNCLOSED_JSON.get(unclosed[1], "a value is cut short")
+    elif message.startswith("Extra data"):
+        mistake = "there is more text after the value"
+        offset = len(text) - len(text[offset + 1 :].lstrip())
+    else:
+        found = re.search(r"found U\+(\w+)", message)
+        character = chr(int(found[1], 16)) if found else text[offset : offset + 1]
+        mistake = f"`{printable(character)}` is not expected here"
+    line = text.count("\n", 0, offset) + 1
+    return f"line {line}: {mistake}"
 
 
 def _parse_yaml(text: str) -> list[Any]:
@@ -210,8 +240,8 @@ def _date_as_text(value: Any) -> Any:
     return value.isoformat() if hasattr(value, "isoformat") else value
 
 
-_PARSERS = {
-    "json": _parse_json,
+_PARSERS: dict[str, Callable[[str], list[Any]]] = {
+    "json": lambda text: [decode_json(text)],
     "yaml": _parse_yaml,
     "toml": _parse_toml,
     "xml": _parse_xml,

@@ -6,6 +6,8 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import Any
 
+from adr_ledger.formats.documents import decode_json
+
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _COMMENT = r"//[^\n]*|/\*[\s\S]*?\*/"
 # A gap is what stands between two tokens: space, comments and perhaps a comma.
@@ -14,12 +16,7 @@ _TOKEN_AND_GAP = re.compile(rf"(\A|{_STRING}|[\w.+-]+|\S)((?:[\s,]|{_COMMENT})*)
 
 def loads(text: str) -> Any:
     """Return the value of the text. Raise ValueError if writing that value again would lose part of it."""
-    import pyjson5
-
-    try:
-        value = pyjson5.decode(text)
-    except pyjson5.Json5Exception as error:
-        raise ValueError(error.message) from None
+    value = decode_json(text)
     if len(_TOKEN_AND_GAP.findall(text)) != len(_TOKEN_AND_GAP.findall(json.dumps(value))):
         raise ValueError("a key is there twice, or a text is not in double quotes")
     return value
