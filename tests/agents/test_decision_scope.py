@@ -72,3 +72,15 @@ def test_the_guides_and_the_briefing_give_its_reason_and_document(shop):
     briefing = briefing_message(open_project(str(shop.root)), "claude", [])
     for text in (guide, rule_file.read_text(), briefing):
         assert "Floats lost a cent" in text and "docs/money.md" in text and "src/billing/legacy" in text
+
+
+def test_a_rule_is_listed_only_where_its_applies_if_is_met_or_would_be(repo):
+    repo.write({"src/a.py": ""}).constraints(NO_TODO | {"applies_if": "*.go"})
+    assert decisions_for(repo, "src/a.py") == decisions_for(repo, "src") == []
+    assert decisions_for(repo, "src/new.go") == ["ADR-1"]
+    assert decisions_for(repo.write({"cmd/main.go": ""}), "src/a.py") == ["ADR-1"]
+
+
+def test_the_guide_says_when_a_rule_applies(repo):
+    repo.constraints(NO_TODO | {"applies_if": ["go.mod", "*.go"]}).adr("guide")
+    assert "(`src`; only if the project has one of `go.mod`, `*.go`)" in repo.read("AGENTS.md")

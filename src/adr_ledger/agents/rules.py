@@ -13,7 +13,7 @@ from adr_ledger.model import globs
 from adr_ledger.model.errors import NO_LEDGER, AdrError
 from adr_ledger.model.governing import own_first, scopes_of
 from adr_ledger.model.ledger import EVERYTHING, Constraint, Scope
-from adr_ledger.repo.tree import covers
+from adr_ledger.repo.tree import covers, expand
 from adr_ledger.reports.style import Page
 from adr_ledger.run.project import Project
 from adr_ledger.run.selection import path_in_project
@@ -70,10 +70,18 @@ def rules_for_paths(project: Project, given: Iterable[str]) -> PathRules:
                 found.add(path)
         return found
 
+    @cache
+    def applies(triggers: tuple[str, ...]) -> bool:
+        """Return whether a file meets an `applies_if`, or would once the given files are written."""
+        scope, own_folders = Scope(triggers), ledger.config.own_folders
+        if any(covers(scope, path, own_folders) for path in is_folder if not is_folder[path]):
+            return True
+        return bool(expand(scope, project.tree.paths, own_folders).paths)
+
     governed = {d.id: set(paths_in(d.scope.include, d.scope.exclude)) for d in ledger.accepted if d.scope}
     rules = []
     for constraint in ledger.constraints.values():
-        if not constraint.active:
+        if not constraint.active or (constraint.applies_if and not applies(constraint.applies_if)):
             continue
         found: set[str] = set()
         # A rule with neither a scope nor a check reaches as far as its decision does.

@@ -154,6 +154,8 @@ def _bullet(constraint: Constraint) -> str:
             notes.append(f"except {excluded}")
     if any(scope.where or scope.unless for scope in scopes):
         notes.append("depending on content")
+    if constraint.applies_if:
+        notes.append(f"only if the project has one of {_code_spans(constraint.applies_if)}")
     if not constraint.gates:
         notes.append("not checked")
     where = f" ({'; '.join(notes)})" if notes else ""
