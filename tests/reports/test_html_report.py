@@ -53,6 +53,14 @@ def test_past_commits_are_plotted_though_nothing_ran_on_them(repo):
     assert [value for _, value in plotted(page)] == values
 
 
+def test_a_commit_from_before_the_scope_existed_is_not_plotted_as_zero(repo):
+    repo.write({"README": ""}).commit()
+    repo.write({"src/a.py": "orm orm"}).commit()
+    poles = POLES | {"sql": {"means": "SQL"}}
+    repo.write({"src/a.py": "orm"}).constraints(TENSION | {"poles": poles, "reference": {"orm": 1}})
+    assert [value for _, value in plotted(page_of(repo))] == ["2 orm", "1 orm"]
+
+
 def test_a_partial_clone_plots_the_archived_runs_and_reads_no_old_commit(repo):
     repo.git("config", "remote.origin.promisor", "true")
     repo.write({"src/a.py": "orm"}).commit()

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from adr_ledger.model.ledger import Constraint
-from adr_ledger.model.verdict import Verdict
+from adr_ledger.model.verdict import NOTHING_EXAMINED, Verdict
 
 
 class Commit(NamedTuple):
@@ -22,6 +22,13 @@ class PastResult(NamedTuple):
     covered: int  # how many of the findings today's waivers and baseline cover
     counts: dict[str, int] | None  # a tension's, by pole
     reason: str | None
+
+    @property
+    def measured_counts(self) -> dict[str, int]:
+        """The counts, unless they are zero only because there was nothing to examine."""
+        if self.verdict in NOTHING_EXAMINED:
+            return {}
+        return self.counts or {}
 
 
 class Point(NamedTuple):

@@ -30,6 +30,7 @@ VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 # Test for several verdicts with a typed set, or with `Result.has_verdict`. mypy checks the words in
 # those, and does not check the words in `verdict in ("a", "b")`.
 NOT_RUN: frozenset[Verdict] = frozenset({"skipped", "inactive"})
+NOTHING_EXAMINED: frozenset[Verdict] = frozenset({"vacuous", "empty"})
 # The verdicts of a gate that ran and examined something.
 WITH_EVIDENCE: frozenset[Verdict] = frozenset({"passed", "violated", "waived", "steady", "drifted"})
 

@@ -10,6 +10,7 @@ from adr_ledger.audit.stored_runs import archived, read_whole_run
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import Constraint
 from adr_ledger.model.results import Run
+from adr_ledger.model.verdict import NOTHING_EXAMINED
 from adr_ledger.model.witness import StoredRun
 from adr_ledger.query.history import evenly_spread, points_at
 from adr_ledger.repo import git
@@ -54,8 +55,8 @@ def _in_commits(project: Project, run: Run, tensions: Sequence[Constraint]) -> d
         indexes = evenly_spread(earlier, MAX_PLOTTED_COMMITS) if end else ()
         for commit, results in points_at(project, line, tensions, indexes):
             for name, result in results.items():
-                if result.counts:
-                    past[name].append(PastCounts(commit.date, commit.id, result.counts))
+                if result.measured_counts:
+                    past[name].append(PastCounts(commit.date, commit.id, result.measured_counts))
     return dict(past)
 
 
@@ -70,7 +71,7 @@ def _in_stored_runs(root: str, run: Run, tensions: Sequence[Constraint]) -> dict
         seen.add(stored.id)
         for tension in tensions:
             claim = stored.claims.get(tension.id)
-            if not claim or "counts" not in claim:
+            if not claim or "counts" not in claim or claim["verdict"] in NOTHING_EXAMINED:
                 continue
             if _measures_by_pole(claim["declaration"]) == _measures_by_pole(tension.declaration):
                 past[tension.id].insert(0, PastCounts(stored.time, stored.commit, claim["counts"]))

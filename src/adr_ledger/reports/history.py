@@ -7,7 +7,7 @@ from typing import Any
 from adr_ledger.formats.text import clipped, counted, one_line
 from adr_ledger.model.history import Commit, History, PastResult
 from adr_ledger.model.ledger import Constraint
-from adr_ledger.model.verdict import DIRECTIVES, WITH_EVIDENCE, Verdict
+from adr_ledger.model.verdict import DIRECTIVES, WITH_EVIDENCE
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page, Span
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -16,7 +16,6 @@ _BARS_IN_A_ROW = 60
 _MAX_SUBJECT = 72
 _MAX_CHANGES = 8
 _SHORT_ID = 10
-_NOTHING_COUNTED: frozenset[Verdict] = frozenset({"vacuous", "empty"})
 
 
 def as_data(history: History) -> dict[str, Any]:
@@ -66,11 +65,7 @@ def _add_trends(page: Page, constraint: Constraint, results: Sequence[PastResult
     if constraint.kind == "hard":
         trends["findings"] = [each.findings if each.verdict in WITH_EVIDENCE else None for each in results]
     for pole in constraint.measured_poles:
-        # A tension with no reference is unevaluable, and has its counts all the same.
-        trends[pole] = [
-            each.counts[pole] if each.counts and each.verdict not in _NOTHING_COUNTED else None
-            for each in results
-        ]
+        trends[pole] = [each.measured_counts.get(pole) for each in results]
     width = max(map(len, trends), default=0)
     for label, values in trends.items():
         known = [value for value in values if value is not None]
