@@ -119,3 +119,14 @@ def test_contracts_under_a_decision_that_is_not_accepted(tmp_path):
 def test_a_wrong_configuration_is_refused(tmp_path, text, said):
     done = project(tmp_path).write({"pyproject.toml": text}).adr("import", "pyproject.toml")
     assert done.exit == 2 and said in done.err
+
+
+def test_importing_again_reads_past_an_adjustment_in_the_same_file(tmp_path):
+    policy = Sandbox(tmp_path / "policy", git=False).constraints({"scope": "src"})
+    repo = project(tmp_path, A_TO_B)
+    repo.write({".adr/config.yaml": f"extends: [{{name: org, path: {json.dumps(str(policy.root))}}}]\n"})
+    assert repo.adr("update").exit == repo.adr("import").exit == 0
+    adjustment = "adjusts: org/c\nrevisions: [{date: 2020-01-01, reason: R, owner: me}]\n---\n"
+    repo.write({"constraints/rule.yaml": adjustment + repo.read("constraints/rule.yaml")})
+    done = configure(repo, A_TO_B | {"forbidden_modules": "p.c"}).adr("import")
+    assert "rule: check changed" in done.out, done.err

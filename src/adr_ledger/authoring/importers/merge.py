@@ -75,7 +75,7 @@ class Merge:
     def as_written(self, entry: Decision | Constraint) -> EntryValues:
         """Return an entry's keys as its file has them, with no defaults filled in."""
         entries = entries_in(parse_documents(self.project.tree.text(entry.path), "yaml"))
-        return next((each for each in entries if str(each["id"]).strip() == entry.id), {})
+        return next((each for each in entries if str(each.get("id", "")).strip() == entry.id), {})
 
     def edits(self) -> dict[str, bytes]:
         """Return the content of every new or changed file, by path."""
