@@ -257,3 +257,9 @@ def test_globs_match_the_paths_that_their_expression_does(is_anchored, pieces, n
     regex, path = "^" * is_anchored + "a" + "".join(pieces).replace("//", "/"), "/".join(names) + ".ts"
     if "//" not in regex.replace("(?:", "").replace(")?", ""):
         assert globs.matcher(tuple(_file_globs([regex])))(path) == bool(re.search(regex, path))
+
+
+def test_an_expression_with_many_wildcards_is_refused_in_words():
+    with pytest.raises(ValueError, match="needs more than 200 globs"):
+        _file_globs(["^a" + ".*b" * 8 + "$"])
+    assert globs.matcher(tuple(_file_globs(["^a" + ".*b" * 5 + "$"])))("ab/bb/xbb")

@@ -24,7 +24,9 @@ def globs_for(regex: str, groups: Sequence[str] = ()) -> list[str]:
         text = re.sub(f"/?{_ANY}{_END}?$", lambda end: "" if end[0][0] == "/" else "*", text)
         text = re.sub(f"(^|/){_ANY}", r"\1**/*", text).replace(f"{_ANY}/", "*/**/")
         first, *rest = text.replace(_END, "$").split(_ANY)
-        for joints in product(("*", "*/**/*"), repeat=min(len(rest), 4)):
+        if 2 ** len(rest) > _MAX_GLOBS:
+            raise ValueError(f"`{regex}` needs more than {_MAX_GLOBS} globs")
+        for joints in product(("*", "*/**/*"), repeat=len(rest)):
             glob = first + "".join(joint + part for joint, part in zip(joints, rest, strict=True))
             found.append("/".join(p if p == "**" else re.sub(r"\*+", "*", p) for p in glob.split("/")))
     return list(dict.fromkeys(found))
