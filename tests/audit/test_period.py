@@ -248,3 +248,19 @@ def test_a_reason_does_not_stand_in_for_an_approval(shop):
     commit_on(shop.constraints(looser, EVAL), "2027-01-03", "loosen")
     done = audit(shop, "--format", "text")
     assert (done.exit, "without the approval that it needed" in done.out) == (1, True)
+
+
+def test_a_rule_with_no_check_is_not_called_broken(repo):
+    commit_on(repo.write({"src/a.py": "a\n"}).constraints(EVAL, {"id": "prose"}), "2027-01-01", "start")
+    done = audit(repo, "--format", "text")
+    assert (done.exit, "not hold" in done.out) == (1, False)
+    assert "prose: nothing checked it" in done.out
+    assert "Not always checked. 1 of 2 rules went unchecked at one or more commits." in done.out
+
+
+def test_a_rule_that_several_projects_share_counts_once(tmp_path):
+    for name, text in (("one", "a\n"), ("two", "eval\n"), ("three", "eval\n")):
+        repo = Sandbox(tmp_path / name).write({"src/a.py": text}).constraints(TLS, EVAL)
+        commit_on(repo, "2027-01-01", "start")
+    done = audit(repo, "../one", "../two", "../three", "--format", "text")
+    assert "Did not hold. 1 of 2 rules did not always hold, in 2 of 3 projects." in done.out

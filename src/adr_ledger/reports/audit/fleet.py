@@ -15,7 +15,7 @@ from adr_ledger.model.audit import (
     State,
 )
 from adr_ledger.model.policy import version_numbers
-from adr_ledger.reports.audit.wording import AuditTone
+from adr_ledger.reports.audit.wording import AuditTone, has_failed, was_only_unchecked
 
 PolicyStanding = Literal["current", "behind", "ahead", "not genuine", "not extended", "unknown"]
 
@@ -146,7 +146,7 @@ def _rule_cell(history: ConstraintHistory, project: ProjectAudit) -> Cell:
     usual: tuple[AuditTone, str] = ("stop", "not checked") if state in LAPSES else ("continue", "kept")
     tone, words = _CELLS.get(state, usual)
     if tone != "stop" and not history.held:
-        return Cell("stop", words, "did not always hold")
+        return Cell("stop", words, "did not always hold" if has_failed(history) else "not always checked")
     if state == "retired":
         return Cell(tone, words, "by the policy")
     if tone != "stop" and any(edit.loosens for edit in history.edits):
@@ -161,7 +161,9 @@ def _findings(
     projects = audit.projects
     yield "stop", "No evidence", [each.project for each in projects if not each.last_run]
     yield "stop", "Gaps in the evidence", [each.project for each in projects if each.last_run and each.gaps]
-    yield "stop", "A rule did not hold", [each.project for each in projects if not each.held]
+    yield "stop", "A rule did not hold", [each.project for each in projects if _has_failure(each)]
+    unchecked = [each.project for each in projects if any(map(was_only_unchecked, each.constraints))]
+    yield "stop", "A rule went unchecked", unchecked
     for release in audit.releases:
         name = release.pin.name
         labels: dict[PolicyStanding, tuple[AuditTone, str]] = {
@@ -172,3 +174,7 @@ def _findings(
         for standing, (tone, label) in labels.items():
             yield tone, label, [each.project for each in projects if standing_on(each, release) == standing]
     yield "rectify", "With exceptions", list(dict.fromkeys(each.project for each in excuses))
+
+
+def _has_failure(project: ProjectAudit) -> bool:
+    return any(map(has_failed, project.constraints)) or any(edit.stops for edit in project.edits)

@@ -1,6 +1,6 @@
 """An audit in plain words: its conclusion, and each thing that happened."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -59,12 +59,7 @@ def conclusion_of(audit: PeriodAudit) -> Conclusion:
     gaps = sum(len(project.gaps) for project in projects)
     edits = [edit for each in projects for edit in each.edits]
     edits += [edit for each in constraints for edit in each.edits]
-    causes = []
-    if failed := sum(not each.held for each in constraints):
-        causes.append(f"{failed:,} of {counted(len(constraints), 'rule')} did not always hold.")
-    elif constraints:
-        extent = " that has evidence" if gaps else ""
-        causes.append(f"{counted(len(constraints), 'rule')} held at every commit{extent}.")
+    causes = list(_rule_counts(projects, has_gaps=bool(gaps)))
     if unrecorded := sum(edit.stops for edit in edits):
         causes.append(f"{counted(unrecorded, 'loosening lacks', 'loosenings lack')} a record or an approval.")
     if exemptions := sum(len(each.exemptions) for each in constraints):
@@ -74,11 +69,41 @@ def conclusion_of(audit: PeriodAudit) -> Conclusion:
             f"{gaps:,} of {counted(commits, 'commit')} {'has' if gaps == 1 else 'have'} no evidence."
         )
     if audit.exit_status == EXIT_UNRELIABLE:
+        failed = any(map(has_failed, constraints))
         title = "Did not hold, and the evidence is incomplete." if failed else "The evidence is incomplete."
         return Conclusion("stop", title, " ".join(causes))
     if audit.exit_status == EXIT_OK:
         return Conclusion("continue", "Held.", " ".join(causes))
-    return Conclusion("stop", "Did not hold.", " ".join(causes))
+    title = "Did not hold." if unrecorded or any(map(has_failed, constraints)) else "Not always checked."
+    return Conclusion("stop", title, " ".join(causes))
+
+
+def has_failed(history: ConstraintHistory) -> bool:
+    """Return whether a rule was broken, or loosened with no record. Going unchecked is neither."""
+    return bool(history.failures) or any(edit.stops for edit in history.edits)
+
+
+def was_only_unchecked(history: ConstraintHistory) -> bool:
+    return bool(history.lapses) and not has_failed(history)
+
+
+def _rule_counts(projects: Sequence[ProjectAudit], *, has_gaps: bool) -> Iterator[str]:
+    """Yield sentences on how many rules failed, went unchecked or held. A shared rule counts once."""
+    rules = counted(len({each.id for project in projects for each in project.constraints}), "rule")
+    outcomes = {
+        "did not always hold": has_failed,
+        "went unchecked at one or more commits": was_only_unchecked,
+    }
+    for words, applies in outcomes.items():
+        by_project = [{each.id for each in project.constraints if applies(each)} for project in projects]
+        if names := set[str]().union(*by_project):
+            where = ""
+            if len(projects) > 1:
+                where = f", in {sum(map(bool, by_project)):,} of {len(projects):,} projects"
+            yield f"{len(names):,} of {rules} {words}{where}."
+    constraints = [each for project in projects for each in project.constraints]
+    if constraints and all(each.held for each in constraints):
+        yield f"{rules} held at every commit{' that has evidence' if has_gaps else ''}."
 
 
 def subject_of(question: Question) -> str:
@@ -93,8 +118,11 @@ def subject_of(question: Question) -> str:
 
 def standing_of(history: ConstraintHistory, project: ProjectAudit) -> tuple[AuditTone, str]:
     """Return a constraint's result in a few words."""
-    if not history.held:
+    if has_failed(history):
         return "stop", "did not hold"
+    if history.lapses:
+        was_never_checked = sum(each.commits for each in history.lapses) == history.covered
+        return "stop", "nothing checked it" if was_never_checked else "not always checked"
     had_nothing = {*history.states} - {None, "retired"} == {"empty"}
     result = "held" if history.kind == "hard" else "measured"
     words = ["nothing to check" if had_nothing else result]
