@@ -6,7 +6,7 @@ import targets
 from fetching import NODE
 from peers import Peers, lines_found
 from projects import Project, constraint
-from setups import LARGE
+from setups import LARGE, SMALL
 from timing import Case, interleaved, ms, output_of, peak_megabytes, table
 
 
@@ -61,16 +61,22 @@ def text_and_code(names, rounds, with_semgrep):
 
 
 def whole_ledger(names, rounds):
-    """Time a ledger that is mostly imports and symbols. It has no peer, so the unit is one parse."""
+    """Time a ledger that is mostly imports and symbols. It has no peer, so the unit is one parse.
+
+    A large project with no target is timed once, to keep the benchmark short.
+    """
     rows = []
     for name in names:
         project = Project(name)
         project.write_ledger(constraints := project.whole_ledger())
         parse = [Peers(project).one_parse()]
-        one_parse, cold, _, edited = _timed(project, parse, parse, rounds)
+        has_target = name in LARGE and project.language in targets.PARSES_IN
+        one_parse, cold, _, edited = _timed(
+            project, parse, parse, rounds if has_target or name in SMALL else 1
+        )
         label = f"{name} ({project.language})"
         rows.append([label, len(constraints), ms(one_parse), ms(cold), f"{cold / one_parse:.1f}", ms(edited)])
-        if name in LARGE and project.language in targets.PARSES_IN:
+        if has_target:
             targets.at_most(f"a whole ledger on {name}, cold", cold / one_parse, targets.PARSES, " parses")
     header = ["", "constraints", "one parse", "adr, cold", "in parses", "adr, one edit"]
     table("A whole ledger, in milliseconds", header, rows)

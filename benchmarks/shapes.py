@@ -16,7 +16,7 @@ class Shape(NamedTuple):
     that often. `§` counts from 0 in both, and `¶` from 1.
     """
 
-    size: int  # the larger one
+    size: int  # the larger one, at which a quadratic cost would dwarf that of starting
     check: dict
     files: dict
 
@@ -71,11 +71,11 @@ SHAPES = {
         40, _SYMBOLS, _CRATE | {"src/lib.rs": "«use m§::*;» struct Banned; fn f() { «X§::new();» }"}
     ),
     "a chain of subclasses": Shape(
-        1_000,
+        2_500,
         {"type": "symbols", "forbid": {"extends": "Banned"}},
         {"a.py": "class Banned: pass\n«class C§(C¶): pass\n»"},
     ),
-    "an unterminated comment": Shape(5_000, _code("java"), {"A.java": 'class A { int a = «bad("§ /* »'}),
+    "an unterminated comment": Shape(12_000, _code("java"), {"A.java": 'class A { int a = «bad("§ /* »'}),
     "dependencies on one line": Shape(
         20_000, _DEPENDENCIES, {"pyproject.toml": '[project]\nname = "a"\ndependencies = [«"lib§",»]'}
     ),
@@ -91,6 +91,11 @@ SHAPES = {
         280,
         {"type": "data", "schema": "in/schema.json"},
         {"a.json": '"«a»!"', "schema.json": json.dumps({"pattern": "^(?!-)([a-z0-9]+-?)+$"})},
+    ),
+    "`uniqueItems` in a schema": Shape(
+        20_000,
+        {"type": "data", "schema": "in/schema.json"},
+        {"a.json": '[«{"a": §},»0]', "schema.json": '{"uniqueItems": true}'},
     ),
     "wildcards in a path": Shape(
         200,
