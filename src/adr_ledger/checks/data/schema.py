@@ -45,7 +45,7 @@ def schema_violations(
     Raises ValueError if the schema cannot be applied.
     """
     try:
-        with _bounded_patterns():
+        with _in_bounded_time():
             violations = list(_validator(path, json.dumps(schemas)).iter_errors(value))
     except Unresolvable as error:
         raise ValueError(f"{path} refers to {error.ref}, which is not among the project's files") from None
@@ -73,8 +73,8 @@ def _validator(path: str, schemas_as_json: str) -> Any:
 
 
 @contextmanager
-def _bounded_patterns() -> Iterator[None]:
-    """Make the library search in bounded time.
+def _in_bounded_time() -> Iterator[None]:
+    """Make the library search in bounded time, and judge `uniqueItems` without comparing every pair.
 
     It calls `re.search` for four keywords, and goes back to its own validator wherever a schema has
     `$schema`, so replacing keywords would not be enough.
@@ -82,8 +82,23 @@ def _bounded_patterns() -> Iterator[None]:
     modules = [vars(module) for module in (_keywords, _legacy_keywords, _utils)]
     for names in modules:
         names["re"] = SimpleNamespace(search=search_bounded)
+    vars(_keywords)["uniq"] = _are_unique
     try:
         yield
     finally:
         for names in modules:
             names["re"] = re
+        vars(_keywords)["uniq"] = _utils.uniq
+
+
+def _are_unique(items: list[Any]) -> bool:
+    return len(set(map(_hashable, items))) == len(items)
+
+
+def _hashable(value: Any) -> Any:
+    """Return a key that equal JSON values share. `1` equals `1.0`, and differs from `true`."""
+    if isinstance(value, dict):
+        return frozenset((key, _hashable(each)) for key, each in value.items())
+    if isinstance(value, list):
+        return list, *map(_hashable, value)
+    return isinstance(value, bool), value
