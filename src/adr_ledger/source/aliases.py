@@ -88,11 +88,10 @@ class Aliases:
                 yield Alias(loaded[0], module)
 
     def _from_rust(self) -> Iterator[Alias]:
-        from adr_ledger.source.languages.rust_scan import scan_rust
+        from adr_ledger.source.languages.rust_scan import imported_names
 
-        for _, _, path, alias in scan_rust(self._source, self._dialect)[0]:
-            if alias:
-                yield Alias(alias, tuple(filter(None, path)))
+        for path, alias in imported_names(self._source):
+            yield Alias(alias, tuple(filter(None, path)))
 
     def _from_table(self) -> Iterator[Alias]:
         from dataclasses import replace

@@ -131,8 +131,13 @@ class RuleNames:
     def _signs(self) -> set[tuple[str, ...]]:
         return {sign for name in self._names for sign in _signs(name.parts, self._dialect)}
 
-    def other_words(self, source: Source) -> set[str]:
-        """Return the last word of each other spelling that a file has for one of the names."""
+    @property
+    def as_written(self) -> set[tuple[str, ...]]:
+        """The words of each name."""
+        return {name.parts for name in self._names}
+
+    def respelled(self, source: Source) -> set[tuple[str, ...]]:
+        """Return the words of each other spelling that a file has for one of the names."""
         if not self.may_differ(source):
             return set()
         from adr_ledger.source.aliases import aliases_of
@@ -141,7 +146,7 @@ class RuleNames:
         others = {
             other for name in self._names for other in _spellings(name, aliases, source.text, self._dialect)
         }
-        return {re.split(r"[.:]", other)[-1] for other in others}
+        return {tuple(re.findall(r"\w+", other)) or ("",) for other in others}
 
     def in_file(self, source: Source) -> tuple[dict[str, list[str]], tuple[int, ...]]:
         """Return a file's spellings of each pattern, and where one of their names is another thing."""

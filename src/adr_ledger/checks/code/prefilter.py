@@ -129,7 +129,7 @@ def _pattern_condition(pattern: AstGrepRule, dialect: str) -> TextCondition:
     callee: list[str | TextCondition] = []
     call = _CALL.fullmatch(pattern["context"].strip())
     if call and whole_words and strictness == "smart" and "selector" not in pattern:
-        callee = _callee_expressions(call[1], dialect, unwritten)
+        callee = _callee_expressions(call[1], call[2], dialect, unwritten)
         if not re.search(r"\w", re.sub(METAVARIABLE, "", call[2])):
             return _all_of(callee)  # the arguments hold no word, so ast-grep need not be loaded
 
@@ -149,7 +149,9 @@ def _pattern_condition(pattern: AstGrepRule, dialect: str) -> TextCondition:
     return _any_of(choices)
 
 
-def _callee_expressions(callee: str, dialect: str, unwritten: Container[str]) -> list[str | TextCondition]:
+def _callee_expressions(
+    callee: str, arguments: str, dialect: str, unwritten: Container[str]
+) -> list[str | TextCondition]:
     """Return an expression for each literal name of a callee such as `os.$F` or `raise Error`."""
     *names, last = re.split(r"[ .]", callee)
     expressions: list[str | TextCondition] = [
@@ -163,6 +165,10 @@ def _callee_expressions(callee: str, dialect: str, unwritten: Container[str]) ->
             return [*expressions, called]
         renamed = IMPORTS_BUILTINS if is_python_builtin(callee.split()[-1]) else _RENAMED.format(last)
         return [*expressions, _any_of([called, renamed])]
+    if first := re.match(r"""\)|(["'])[\w ]*\1""", arguments, re.ASCII):
+        # Where the name is called with another first argument, it neither matches nor is given a new name.
+        literal = re.sub("[\"']", "[\"']", re.escape(first[0]).replace("\\ ", " "))
+        return [*expressions, rf"""{_WORD_START}{last}(?:[^\w(]|\((?:[^\w"']|{literal})|$)"""]
     return [*expressions, _whole_word(last)]
 
 

@@ -4,10 +4,11 @@ import json
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from adr_ledger.checks.code import blocks
 from adr_ledger.checks.code.grammars import dialects_of
 from adr_ledger.checks.code.macros import OpenedMacros, as_calls
 from adr_ledger.checks.code.names import RuleNames
@@ -19,7 +20,7 @@ from adr_ledger.checks.code.patterns import (
     patterns_in,
     problems_in_dialect,
 )
-from adr_ledger.checks.code.prefilter import ANY_TEXT, Pieces, rule_condition
+from adr_ledger.checks.code.prefilter import ANY_TEXT, MIN_LENGTH, Pieces, rule_condition
 from adr_ledger.checks.code.spellings import TooManySpellings, punctuations
 from adr_ledger.formats import regex
 from adr_ledger.source.names import PlaceFinder
@@ -94,7 +95,10 @@ class CodeSearch:
         # Without its comments a file has more matches, unless `not` can see them or there is no pattern.
         self.minds_comments = is_pattern or ('"pattern"' in argument and '"not"' not in argument)
         self.is_flat_call = is_pattern and bool(_FLAT_CALL.fullmatch(self.declared))
-        self.is_within_a_statement = (
+        self._ignores_blocks = (
+            is_pattern and self.dialect in blocks.DIALECTS and blocks.ignores_blocks(self.declared)
+        )
+        self._is_within_a_statement = (
             is_pattern and self.dialect == "python" and bool(_SIMPLE_STATEMENT.fullmatch(self.declared))
         )
         self.capture: str = as_config(self.declared).get(CAPTURE, "")
@@ -104,6 +108,12 @@ class CodeSearch:
         self._texts = list(dict.fromkeys(each["context"] for each in patterns))
         self.names = RuleNames(self._texts, self.dialect)
         self._config_with = lru_cache(maxsize=64)(self._compile)
+
+    def is_local_in(self, source: Source) -> bool:
+        """Return whether its matches in a file can be found without the parts that lack its words."""
+        if len(source.text) < MIN_LENGTH:
+            return False
+        return self._ignores_blocks or (self._is_within_a_statement and not self.names.may_be_renamed(source))
 
     def for_file(self, source: Source, *, in_macros: bool = False) -> _FileSearch:
         """Return the search as one file spells it."""
@@ -149,7 +159,7 @@ def code_engine(arguments: tuple[str, ...]) -> Engine:
     def search(source: Source) -> dict[str, CodeAnswer]:
         answers: dict[str, CodeAnswer] = {}
         for dialect, searches in prefilter(source.utf8).items():
-            answers |= _search_pieces_first(source, dialect, searches, prefilter)
+            answers |= _search_parts_first(source, dialect, searches, prefilter)
         return answers
 
     return search
@@ -170,48 +180,73 @@ def _prefilter_for(searches: list[CodeSearch]) -> Prefilter:
     return lambda text: candidates(frozenset(matching(text)))
 
 
-def _search_pieces_first(
+def _search_parts_first(
     source: Source, dialect: str, searches: list[CodeSearch], prefilter: Prefilter
 ) -> dict[str, CodeAnswer]:
-    """Search only the pieces of a file that could match if they parse cleanly, and otherwise all of it."""
-
-    @cache
-    def pieces() -> Pieces:
-        return Pieces(source.text)
-
-    @cache
-    def candidates_in(piece: str) -> frozenset[CodeSearch]:
-        return frozenset(prefilter(piece.encode()).get(dialect, ()))
-
-    @cache
-    def search_pieces(*wanted: CodeSearch) -> dict[str, CodeAnswer] | None:
-        names = [search.names for search in wanted if search.names.may_differ(source)]
-
-        def is_needed(piece: str) -> bool:
-            return not candidates_in(piece).isdisjoint(wanted) or any(
-                each.are_mentioned(piece) for each in names
-            )
-
-        text = pieces().only(is_needed)
-        if text is None:
-            return None
-        found = search_source(_source_of(text), dialect, list(wanted), prefilter)
-        return None if _saw_syntax_error(found) else found
-
-    local = [
-        each for each in searches if each.is_within_a_statement and not each.names.may_be_renamed(source)
-    ]
-    if local == searches and (answers := search_pieces(*local)) is not None:
+    """Search only the parts of a file that could match if they parse cleanly, and otherwise all of it."""
+    local = [each for each in searches if each.is_local_in(source)]
+    if local == searches and (answers := _search_parts(source, dialect, local, prefilter)) is not None:
         return answers
     answers = search_source(source, dialect, searches, prefilter)
     if _saw_syntax_error(answers):
-        # The error may be in a piece that only some searches need. Whether one reports it must not depend
+        # The error may be in a part that only some searches need. Whether one reports it must not depend
         # on the others that happen to run with it.
-        for search in local:
-            if (own := search_pieces(search)) is not None:
+        for search in local if len(searches) > 1 else ():
+            if (own := _search_parts(source, dialect, [search], prefilter)) is not None:
                 del answers[search.argument]
                 answers |= own
     return answers
+
+
+def _search_parts(
+    source: Source, dialect: str, searches: list[CodeSearch], prefilter: Prefilter
+) -> dict[str, CodeAnswer] | None:
+    """Search a file without what cannot match. Return None if that is nothing, or the rest does not parse."""
+    if dialect == "python":
+        rest = _needed_definitions(source, searches, prefilter)
+    else:
+        code = blocks.without_comment_lines(source.text, dialect)
+        searches = [each for each in prefilter(code.encode()).get(dialect, ()) if each in searches]
+        if not searches:
+            return {}
+        rest = _needed_blocks(code, searches)
+    if rest is None:
+        return None
+    answers = search_source(rest, dialect, searches, prefilter)
+    if _saw_syntax_error(answers):
+        return None
+    lines = source.text.split("\n") if answers else []
+    return {
+        argument: (hits and blocks.with_their_blocks(hits, lines), False)
+        for argument, (hits, _) in answers.items()
+    }
+
+
+def _needed_definitions(source: Source, searches: list[CodeSearch], prefilter: Prefilter) -> Source | None:
+    """Return a Python file without the definitions that cannot match, or None if it has none."""
+    names = [search.names for search in searches if search.names.may_differ(source)]
+
+    def is_needed(piece: str) -> bool:
+        candidates = prefilter(piece.encode()).get("python", ())
+        return any(each in searches for each in candidates) or any(
+            each.are_mentioned(piece) for each in names
+        )
+
+    text = Pieces(source.text).only(is_needed)
+    return None if text is None else _source_of(text)
+
+
+def _needed_blocks(code: str, searches: list[CodeSearch]) -> Source:
+    """Return some code with the blocks that cannot match emptied."""
+    names = {(blocks.first_callee(search.declared),) for search in searches}
+    names.update(*(search.names.as_written for search in searches))
+    rest = _source_of(blocks.without_blocks(code, names))
+    # What is left shows the file's own names for these things, and their blocks are needed too.
+    while others := {name for search in searches for name in search.names.respelled(rest)} - names:
+        names |= others
+        if (text := blocks.without_blocks(code, names)) != rest.text:
+            rest = _source_of(text)
+    return rest
 
 
 def _saw_syntax_error(answers: dict[str, CodeAnswer]) -> bool:
@@ -239,7 +274,7 @@ def search_source(
             for search in again
             if not search.is_flat_call
             or search in near
-            or any(word.encode() in around for word in search.names.other_words(source))
+            or any(name[-1].encode() in around for name in search.names.respelled(source))
         ]
     if not comments or not again:
         return answers
@@ -291,10 +326,11 @@ def comment_kinds(dialect: str) -> tuple[str, ...]:
 def _code_around(comments: list["SgNode"]) -> bytes:
     """Return all the text that a pattern with no block in it could match across one of these comments."""
     statements = {}
-    for comment in comments:
-        node = comment.parent()
+    # A long table may have a comment on each of its rows.
+    parents = {span(parent): parent for comment in comments if (parent := comment.parent())}
+    for node in parents.values():
         # Such a pattern has no node with a block for a child, as a `def` with a comment after its colon is.
-        if node and not any(child.kind().endswith(_BLOCK_KINDS) for child in node.children()):
+        if not any(child.kind().endswith(_BLOCK_KINDS) for child in node.children()):
             while (parent := node.parent()) and _is_within_a_statement(parent):
                 node = parent
             statements[span(node)[0]] = node

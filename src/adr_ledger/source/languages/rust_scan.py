@@ -13,6 +13,8 @@ _MAX_NESTING = 64
 _NOT_CODE = ("line_comment", "block_comment", "string_literal", "raw_string_literal", "char_literal")
 _WORD = r"(?:r\#)?[^\W\d]\w*+"
 _KEYWORD = r"(?:as|const|dyn|else|for|if|impl|in|let|match|mut|pub|return|where|while)\b"  # before `::std`
+_EXTERN_CRATE = rf"extern\s++crate\s++(?P<crate>{_WORD})(?:\s++as\s++(?P<renamed>\w++))?"
+_USE = r"use(?<![\w\#]use)\b(?P<tree>(?:(?!use\b)\w++|[\s:{},*\#$])++);"
 _TOKEN = re.compile(
     rf"""(?P<brace>[{{}}])
     | (?P<path_attribute>\#\[\s*+(?:cfg_attr\b[^\]\[]*?\b)?path\s*+=)
@@ -21,8 +23,8 @@ _TOKEN = re.compile(
     | \bmod\s++(?P<module>{_WORD})\s*+(?P<body>[{{;])
     | \b(?:struct|enum|union|trait|type|fn|(?<![*'])(?:const|static)(?=\s++[A-Z]\w*+\s*+:(?!:)))
       \s++(?P<item>{_WORD})
-    | \bextern\s++crate\s++(?P<crate>{_WORD})(?:\s++as\s++(?P<renamed>\w++))?
-    | (?<![\w\#])use\b(?P<tree>(?:(?!use\b)\w++|[\s:{{}},*\#$])++);
+    | \b{_EXTERN_CRATE}
+    | {_USE}
     | (?P<member>(?<=[>)])::)?(?<!\w)(?!{_KEYWORD})(?P<path>(?:::)?\$?{_WORD}(?:\s*+::\s*+{_WORD})++)""",
     re.VERBOSE,
 )
@@ -88,6 +90,15 @@ def scan_rust(source: Source, dialect: str) -> ImportScan:
     words = tuple(mentions) if "*" in exported else ()
     declarations = tuple(dict.fromkeys(items)), tuple(file_modules), tuple(included), passed_on, words
     return tuple(statements), declarations, has_syntax_error(root)
+
+
+def imported_names(source: Source) -> Iterator[tuple[RustPath, str]]:
+    """Yield each path that a file imports, with the name that it gets there."""
+    code = without(source.text, map(span, nodes(parsed(source, "rust"), _NOT_CODE)))
+    for statement in re.finditer(_USE, code):
+        yield from _flatten_use(statement["tree"])
+    for statement in re.finditer(_EXTERN_CRATE, code):
+        yield (statement["crate"],), statement["renamed"] or statement["crate"]
 
 
 def _module_paths(item: RustPath, attributes: list[str], folders: dict[str, str]) -> tuple[str, ...]:
