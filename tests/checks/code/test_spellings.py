@@ -14,6 +14,19 @@ from adr_ledger.source.syntax import has_syntax_error, parsed
 
 # A dialect, a pattern or rule, and a file in which each line that ends in `HIT` has one match.
 CASES = [
+    ("python", 'f("a", "b")', """f("a", 'b') #HIT\nf('a', "b") #HIT\nf('a', 'b') #HIT\nf("a", 'c')"""),
+    ("tsx", "f('a', {b: 'c'})", """f("a", {b: 'c'}); //HIT\nf('a', {"b": "c"}); //HIT\nf("c", {b: 'a'});"""),
+    ("python", "os.$F($$$)", "from os import system as sh, getenv\nsh(a) #HIT\ngetenv(a) #HIT\nsystem(a)"),
+    ("python", "os.$F($$$)", "from os import system\ndef f(system):\n  system(a)\nos.popen(a) #HIT"),
+    ("python", "os.$F($$$)", "import os\nrun = os.system\nrun(a) #HIT\nfrom sys import exit\nexit()"),
+    (
+        "python",
+        {"pattern": "os.$F($$$)", "constraints": {"F": {"regex": "^exec"}}},
+        "from os import getenv\ngetenv(a)\nos.execv(a) #HIT",
+    ),
+    ("typescript", "fs.$F($$$)", "import { rmSync } from 'node:fs';\nrmSync(a); //HIT\nother(a);"),
+    ("rust", "fs::$F($$$)", "use std::fs::read;\nfn f() { read(a); //HIT\nwrite(a); }"),
+    ("java", "Math.$F($$$)", "import static java.lang.Math.max;\nclass A { int a = max(1, 2); } //HIT"),
     (
         "kotlin",
         "$T::run",

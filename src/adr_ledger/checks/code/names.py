@@ -37,6 +37,7 @@ _QUALIFIERS = {"java": _JVM_PACKAGE, "kotlin": _JVM_PACKAGE, "rust": r"(?:::)?(?
 _IMPORT = re.compile(r"\s*(?:import|from|(?:pub )?use|using(?! *\(| var)|package|export .* from)\b")
 # What stands between Python's `import` and one of its names.
 _IMPORTED_BEFORE = r"(?:[\s\\]*\((?:#[^\n]*|[^)])*|(?:\\\r?\n|[^\n])*)"
+_ANY_MEMBER = re.compile(r"(?:\.|::)\$[A-Z_][A-Z_0-9]*(?=\()")
 _KEYWORDS = frozenset(
     (
         *keyword.kwlist,
@@ -64,6 +65,7 @@ class _Name(NamedTuple):
     goes_on: bool  # whether it is called, or a member is taken from it
     is_whole_pattern: bool
     is_macro: bool
+    any_member: str  # what follows it in `os.$F()`, which is `.$F`; otherwise ""
 
 
 def is_python_builtin(name: str) -> bool:
@@ -87,7 +89,11 @@ def _names_in(text: str, dialect: str) -> list[_Name]:
         if parts[0] not in _KEYWORDS and (len(parts) > 1 or not re.match(r"[:=](?![:=])", after)):
             goes_on = after.startswith(("(", ".", "<", "[", "::"))
             is_macro = dialect == "rust" and bool(re.match(r"!\s*[(\[{]", after))
-            names.append(_Name(parts, *found.span(), goes_on, found[0] == text.strip(), is_macro))
+            member = _ANY_MEMBER.match(text, found.end())
+            is_whole = found[0] == text.strip()
+            names.append(
+                _Name(parts, *found.span(), goes_on, is_whole, is_macro, member[0] if member else "")
+            )
     return names
 
 
@@ -110,10 +116,13 @@ def unwritten_words(text: str, dialect: str) -> set[str]:
 class RuleNames:
     """The names in the patterns of one rule."""
 
-    def __init__(self, texts: Sequence[str], dialect: str) -> None:
+    def __init__(self, texts: Sequence[str], dialect: str, rule: str) -> None:
+        """`texts` are the patterns, and `rule` is the JSON of the rule that has them."""
         self._dialect = dialect
         self._by_text = {text: _names_in(text, dialect) for text in texts}
         self._names = [name for names in self._by_text.values() for name in names]
+        # An imported member can stand for `os.$F` only if nothing else in the rule asks what `F` is.
+        self._owners = [name for name in self._names if name.any_member and _is_free(name.any_member, rule)]
 
     def may_differ(self, source: Source) -> bool:
         """Return whether a file may write a name in another way, or have a variable that hides it."""
@@ -121,6 +130,8 @@ class RuleNames:
 
     def may_be_renamed(self, source: Source) -> bool:
         """Return whether a Python file may have a name of its own for one of the rule's."""
+        if any(_file_holds(source, _imports_members(name, "python")) for name in self._owners):
+            return True
         return any(_file_holds(source, _python_renaming(name.parts)) for name in self._names)
 
     def are_mentioned(self, text: str) -> bool:
@@ -129,7 +140,8 @@ class RuleNames:
 
     @cached_property
     def _signs(self) -> set[tuple[str, ...]]:
-        return {sign for name in self._names for sign in _signs(name.parts, self._dialect)}
+        signs = {sign for name in self._names for sign in _signs(name.parts, self._dialect)}
+        return signs | {(_imports_members(name, self._dialect),) for name in self._owners}
 
     @property
     def as_written(self) -> set[tuple[str, ...]]:
@@ -146,6 +158,7 @@ class RuleNames:
         others = {
             other for name in self._names for other in _spellings(name, aliases, source.text, self._dialect)
         }
+        others.update(*(_imported_members(name, aliases) for name in self._owners))
         return {tuple(re.findall(r"\w+", other)) or ("",) for other in others}
 
     def in_file(self, source: Source) -> tuple[dict[str, list[str]], tuple[int, ...]]:
@@ -173,7 +186,32 @@ class RuleNames:
                     if first == other and name.is_whole_pattern:
                         hidden.update(aliases.labels(first))
             renamed[text] = combinations(text, choices)
+            for name in set(names).intersection(self._owners):
+                for member in _imported_members(name, aliases):
+                    renamed[text].append(
+                        text[: name.start] + member + text[name.end + len(name.any_member) :]
+                    )
+                    hidden.update(aliases.hidden(member))
         return renamed, tuple(sorted(hidden))
+
+
+def _is_free(member: str, rule: str) -> bool:
+    """Return whether a rule names the metavariable in `.$F` only once."""
+    variable = member.partition("$")[2]
+    return variable.startswith("_") or len(re.findall(rf"\b{variable}\b", rule)) == 1
+
+
+def _imports_members(owner: _Name, dialect: str) -> str:
+    """Return an RE2 expression that a file holds if it has names of its own for a module's members."""
+    last = owner.parts[-1]
+    if dialect == "python":
+        return rf"\b{last}[\s\\]+import\b|=[ \t(]*(?:\w+\.)*{last}\.\w+[ \t)]*(?:[\r\n#;]|$)"
+    return last
+
+
+def _imported_members(owner: _Name, aliases: "Aliases") -> list[str]:
+    """Return the names that a file has for the members of a module or class."""
+    return [each.text for each in aliases.names if each.full_name[:-1][-len(owner.parts) :] == owner.parts]
 
 
 def _holds(text: bytes, expression: str) -> bool:

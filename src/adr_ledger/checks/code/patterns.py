@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from adr_ledger.checks.code.grammars import GRAMMARS, HOLE, PAIR_CONTEXTS, dialects_of
 from adr_ledger.checks.code.hcl import open_block_rule
-from adr_ledger.checks.code.spellings import equivalents
+from adr_ledger.checks.code.spellings import PLAIN_STRING, WITH_TWO_QUOTES, equivalents
 from adr_ledger.formats.text import one_line
 from adr_ledger.model.ledger import SpecProblem
 from adr_ledger.source.syntax import for_grammar, is_syntax_error, parse, span
@@ -25,8 +25,6 @@ RELATIONS = ("inside", "has", "precedes", "follows")
 CAPTURE = "capture"  # beside `rule`: a metavariable whose nodes are the hits. A ledger cannot write it.
 _SECTIONS = ("constraints", "utils")
 _MOVES = frozenset({*RELATIONS, "nthChild"})
-_DIALECTS_WITH_TWO_QUOTES = ("dart", "javascript", "lua", "python", "tsx", "typescript")
-_STRING = re.compile(r"""(["'])([^"'\\\n]*)\1(?!["'])""")
 _DOLLARS = re.compile(r"\$+(?=[A-Z_])|(?<!\$)\$\$\$(?!\$)")
 _TYPE_NAME = re.compile(r"\w[\w.:]*(?:<.*>)?")
 _PAIR = re.compile(r"""["']?[\w$]+["']?\s*(?::(?![:=])|=(?![=>]))""")
@@ -145,12 +143,8 @@ def parses_of(pattern: str | AstGrepRule, dialect: str) -> tuple[ParsedPattern, 
     if not written:
         return ()
     spellings = [text]
-    if (
-        not selector
-        and dialect in _DIALECTS_WITH_TWO_QUOTES
-        and not re.search(r"[\"'\\`]", _STRING.sub("", text))
-    ):
-        spellings += _STRING.sub(r"'\2'", text), _STRING.sub(r'"\2"', text)
+    if not selector and dialect in WITH_TWO_QUOTES and not re.search(r"[\"'\\`]", PLAIN_STRING.sub("", text)):
+        spellings += PLAIN_STRING.sub(r"'\2'", text), PLAIN_STRING.sub(r'"\2"', text)
     if given.get("strictness") != "cst":
         spellings = [same for each in dict.fromkeys(spellings) for same in equivalents(each, dialect)]
     return tuple(way for each in dict.fromkeys(spellings) for way in _parse_pattern(each, selector, dialect))

@@ -106,7 +106,7 @@ class CodeSearch:
         self.opens_macros = self.dialect == "rust" and not re.search("macro_invocation|token_tree", argument)
         patterns = [each for each in patterns_in(self.declared) if each.get("strictness") != "cst"]
         self._texts = list(dict.fromkeys(each["context"] for each in patterns))
-        self.names = RuleNames(self._texts, self.dialect)
+        self.names = RuleNames(self._texts, self.dialect, argument)
         self._config_with = lru_cache(maxsize=64)(self._compile)
 
     def is_local_in(self, source: Source) -> bool:

@@ -44,10 +44,13 @@ _PUNCTUATION = {
     "tsx": _TYPESCRIPT,
     "typescript": _TYPESCRIPT,
 }
+WITH_TWO_QUOTES = ("dart", "lua", "python", *SCRIPTS)
 _DOTS = {"php": "->", "rust": "::"}
 _WITH_ANNOTATIONS = (*SCRIPTS, "dart", "java", "kotlin", "python", "scala", "swift")
 
 _STRING = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`""")
+PLAIN_STRING = re.compile(r"""(["'])([^"'\\\n]*)\1(?!["'])""")  # which means the same in either quotes
+_SWAP_QUOTES = str.maketrans("'\"", "\"'")
 _ANY_MORE = re.compile(r",\s*\$\$\$\w*(?=\s*[,)\]}>])")
 _ANY_ARGUMENTS = r"(?P<arguments>\(\s*\$\$\$\w*\s*\))?"
 _ANNOTATION = re.compile(rf"(?<![\w)])@[\w$.]++{_ANY_ARGUMENTS}(?!\()")
@@ -143,12 +146,24 @@ def punctuations(text: str, dialect: str, file: bytes) -> list[str]:
     for start, end, others in _places(text, dialect):
         if used := [other for other, sign in others if compile_regex(sign).search(file)]:
             choices.append((start, end, used))
+    if dialect in WITH_TWO_QUOTES:
+        choices += _other_quotes(text, file)
     texts = combinations(text, choices)
     if dialect in ("typescript", "tsx"):
         # That grammar reads `await f<T>()` as a call of `await f`, and `!f<T>()` as one of `!f`.
         calls = [each for each in texts if _GENERIC_CALL.match(each)]
         texts += [operator + call for call in calls for operator in ("await ", "!", "void ", "typeof ")]
     return texts
+
+
+def _other_quotes(text: str, file: bytes) -> list[Choice]:
+    """Return the strings of a pattern that a file puts in the other kind of quotes, if it may mix the two."""
+    strings = [each for each in _STRING.finditer(text) if PLAIN_STRING.fullmatch(each[0])]
+    choices: list[Choice] = []
+    for string in strings if len(strings) > 1 else ():
+        if (other := string[0].translate(_SWAP_QUOTES)).encode() in file:
+            choices.append((*string.span(), [other]))
+    return choices
 
 
 @lru_cache(maxsize=4096)
