@@ -77,7 +77,7 @@ LANGUAGES = {
         [("if x {", "}"), ("process::exit(|| {", "});"), ("m! {", "}")],
     ),
     "tsx": (
-        ["cp.exec($$$)", "eval($$$)"],
+        ["cp.exec($$$)", "eval($$$)", "window.eval($$$)"],
         ["import * as a from 'cp';\nfunction f() {", "}"],
         [
             "const {\n  exec: run,\n} = require('cp');",
@@ -87,6 +87,9 @@ LANGUAGES = {
             "var a = 1;",
             "a.exec(1);",
             "window.eval(1);",
+            "globalThis.eval(1);",
+            "require('cp').exec(1);",
+            "other.exec(1);",
             "s = `\n// ${eval(1)}\n`;",
             "s = <p>\n// {eval(1)}\n</p>;",
         ],
@@ -126,7 +129,7 @@ def test_the_rest_gives_the_whole_files_matches(dialect, data, line_end):
 
 
 def test_only_the_blocks_that_bear_on_a_name_keep_their_lines():
-    text = "\nfunc f() {\n\tos.Getenv(a)\n}\nfunc g() {\n\tif a {\n\t\tb()\n\t}\n\tos.Exit(1)\n}\n"
+    text = "\nfunc f() {\n\tos.Getenv(x.Exit())\n}\nfunc g() {\n\tif a {\n\t\tb()\n\t}\n\tos.Exit(1)\n}\n"
     kept = "\nfunc f() {\n\n}\nfunc g() {\n\tif a {\n\n\t}\n\tos.Exit(1)\n}\n"
     assert blocks.without_blocks(text, [("os", "Exit")]) == kept
 

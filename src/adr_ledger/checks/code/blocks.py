@@ -74,9 +74,14 @@ def without_blocks(text: str, names: Iterable[Name]) -> str:
 def _signs(name: Name) -> list[re.Pattern[str]]:
     """Return the expressions for where a name may be used, imported, assigned or hidden."""
     *owners, last = name
-    # Each starts with its word, which makes the search quick. `os.Other` says nothing about `os.Exit`.
-    alone = [rf"{word}\b(?<!\w{word})(?!(?:\.|::)\w)" for word in owners]
-    return [re.compile(each) for each in (*alone, rf"{last}\b(?<!\w{last})")]
+    # Each starts with its word, which makes the search quick.
+    use = rf"{last}\b(?<!\w{last})"
+    if owners:  # `other.Exit()` says nothing about `os.Exit`
+        owner = owners[-1]
+        has_no_owner = rf"(?<!\w\.{last})(?<!\w::{last})"
+        use += rf"(?:{has_no_owner}|(?<={owner}\.{last})|(?<={owner}::{last})|(?!\())"
+    alone = [rf"{word}\b(?<!\w{word})(?!(?:\.|::)\w)" for word in owners]  # and nor does `os.Other`
+    return [re.compile(each) for each in (use, *alone)]
 
 
 def _emptied(block: re.Match[str]) -> str:

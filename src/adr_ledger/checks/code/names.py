@@ -105,6 +105,10 @@ def _open_prefixes(parts: tuple[str, ...], dialect: str) -> Iterator[int]:
             yield len(prefix)
 
 
+def _without_open_prefix(parts: tuple[str, ...], dialect: str) -> tuple[str, ...]:
+    return parts[max(_open_prefixes(parts, dialect), default=0) :]
+
+
 def unwritten_words(text: str, dialect: str) -> set[str]:
     """Return the words of a pattern that a file with a match may lack, such as `window` in `window.fetch`."""
     names = _names_in(text, dialect)
@@ -143,10 +147,10 @@ class RuleNames:
         signs = {sign for name in self._names for sign in _signs(name.parts, self._dialect)}
         return signs | {(_imports_members(name, self._dialect),) for name in self._owners}
 
-    @property
-    def as_written(self) -> set[tuple[str, ...]]:
-        """The words of each name."""
-        return {name.parts for name in self._names}
+    @cached_property
+    def needed_words(self) -> set[tuple[str, ...]]:
+        """The words of each name, without a namespace that is always open."""
+        return {_without_open_prefix(name.parts, self._dialect) for name in self._names}
 
     def respelled(self, source: Source) -> set[tuple[str, ...]]:
         """Return the words of each other spelling that a file has for one of the names."""
@@ -289,7 +293,7 @@ def _spellings(name: _Name, aliases: "Aliases", text: str, dialect: str) -> Iter
     yield from map(separator.join, shorter)
 
     if dialect in SCRIPTS or dialect == "python":
-        rest = parts[max(_open_prefixes(parts, dialect), default=0) :]
+        rest = _without_open_prefix(parts, dialect)
         for holder in _ALWAYS_OPEN[dialect]:
             if re.search(rf"{holder}\s*[?!]*\.\s*{rest[0]}\b", text):
                 yield ".".join((holder, *rest))

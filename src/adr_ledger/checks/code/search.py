@@ -238,8 +238,12 @@ def _needed_definitions(source: Source, searches: list[CodeSearch], prefilter: P
 
 def _needed_blocks(code: str, searches: list[CodeSearch]) -> Source:
     """Return some code with the blocks that cannot match emptied."""
-    names = {(blocks.first_callee(search.declared),) for search in searches}
-    names.update(*(search.names.as_written for search in searches))
+    names: set[blocks.Name] = set()
+    for search in searches:
+        names |= search.names.needed_words
+        callee = blocks.first_callee(search.declared)
+        if all(name[-1] != callee for name in search.names.needed_words):
+            names.add((callee,))  # a member of any object
     rest = _source_of(blocks.without_blocks(code, names))
     # What is left shows the file's own names for these things, and their blocks are needed too.
     while others := {name for search in searches for name in search.names.respelled(rest)} - names:

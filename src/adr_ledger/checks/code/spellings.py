@@ -142,7 +142,7 @@ def _attribute_lists(text: str) -> list[str]:
 
 def punctuations(text: str, dialect: str, file: bytes) -> list[str]:
     """Return a pattern, and the same with each kind of dot and bracket that a file puts beside its names."""
-    choices = []
+    choices: list[Choice] = []
     for start, end, others in _places(text, dialect):
         if used := [other for other, sign in others if compile_regex(sign).search(file)]:
             choices.append((start, end, used))
