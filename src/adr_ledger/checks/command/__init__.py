@@ -18,6 +18,7 @@ from adr_ledger.repo.tree import Tree, Unreadable
 from adr_ledger.source.scanner import Request
 
 if TYPE_CHECKING:
+    from adr_ledger.checks.command.launch import HiddenError
     from adr_ledger.repo.process import Finished
 
 _TAIL_LINES = 30
@@ -148,11 +149,13 @@ def _abnormal_exit(spec: CommandSpec, status: int | None) -> str | None:
     return None
 
 
-def _hidden_error(hidden: tuple[str, int] | None) -> str | None:
-    """Describe a program's error that the script took for an answer, if there was one."""
+def _hidden_error(hidden: "HiddenError | None") -> str | None:
+    """Describe a failure that the script's exit status does not show, if there was one."""
     if hidden is None:
         return None
-    command, status = shown(hidden[0]), hidden[1]
+    command, status = shown(hidden.command), hidden.status
+    if status is None:
+        return f"did not wait for its job `{command}`; add `wait`, or `kill $!` if the job is a server"
     if status in _CANNOT_START:
         return f"could not start `{command}`: {_CANNOT_START[status]} (exit {status})"
     return f"went on after `{command}` exited {status}; if that is no error, write `{{ {command} || true; }}`"

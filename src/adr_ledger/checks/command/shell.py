@@ -19,6 +19,11 @@ if TYPE_CHECKING:
 
 # The file for errors that the script took for answers. Each line is a status and an index of `commands`.
 HIDDEN_ERRORS = "hidden"
+# The file of the jobs that were started with `&`. Each line is a process id and an index of `commands`.
+STARTED_JOBS = "started"
+# The file of those that `wait` or `kill` named. Each line is a process id and, if the job had ended before
+# it could be killed, its status.
+ENDED_JOBS = "ended"
 
 # Exit statuses, as patterns for `case`. 141 is a writer whose reader has had enough.
 _SUCCESS = "0|141"
@@ -53,15 +58,38 @@ _PRELUDE = (
 )
 # The shell's `wait` gives the status of its last argument, and 0 if it has none. This one fails if any job
 # did. With no arguments it takes the jobs not yet waited for, and excuses those that `kill` has ended.
-_WAIT_FOR_JOBS = (
-    '__adr_jobs=; wait() { case "${1-}" in (-*) command wait "$@"; return;; esac; __adr_w=0; '
-    "for __adr_p in ${*:-$__adr_jobs}; do "
-    'command wait "$__adr_p" && :; __adr_s=$?; '
-    'case "$#:$__adr_s" in (*:0|0:137|0:143) ;; (*) __adr_w=$__adr_s;; esac; '
-    '__adr_left=; for __adr_j in $__adr_jobs; do [ "$__adr_j" = "$__adr_p" ] || '
-    '__adr_left="$__adr_left $__adr_j"; done; __adr_jobs=$__adr_left; '
-    'done; return "$__adr_w"; }; '
-)
+_WAIT_AND_KILL = """
+    __adr_jobs=;
+    __adr_ended() {
+        case $1 in (%*) jobs -p "$1" 2>/dev/null || :;; (*) echo "$@";; esac >>"$__adr/ENDED_JOBS";
+    };
+    wait() {
+        case "${1-}" in (-*) command wait "$@"; return;; esac;
+        __adr_w=0;
+        for __adr_p in ${*:-$__adr_jobs}; do
+            __adr_ended "$__adr_p";
+            command wait "$__adr_p" && :; __adr_s=$?;
+            case "$#:$__adr_s" in (*:0|0:137|0:143) ;; (*) __adr_w=$__adr_s;; esac;
+            __adr_left=;
+            for __adr_j in $__adr_jobs; do
+                [ "$__adr_j" = "$__adr_p" ] || __adr_left="$__adr_left $__adr_j";
+            done;
+            __adr_jobs=$__adr_left;
+        done;
+        return "$__adr_w";
+    };
+    kill() {
+        case "$*" in (-0\\ *|-s\\ 0\\ *) command kill "$@"; return;; esac;
+        for __adr_p; do
+            case "$__adr_jobs " in (*" $__adr_p "*)
+                command kill -0 "$__adr_p" 2>/dev/null || command wait "$__adr_p" ||
+                    __adr_ended "$__adr_p" $?;;
+            esac;
+            __adr_ended "${__adr_p#-}";
+        done;
+        command kill "$@";
+    };
+""".replace("ENDED_JOBS", ENDED_JOBS)
 
 
 class GuardedScript(NamedTuple):
@@ -98,9 +126,7 @@ def guard_script(script: str, folder: str, *, prints_a_value: bool) -> GuardedSc
         guards.visit(root, is_value=prints_a_value)
     prelude = _PRELUDE
     if guards.starts_jobs:
-        if not re.search(r"\b(?:wait|p?kill)\b", script):
-            raise ValueError("nothing waits for its `&` job; add `wait`, or `kill $!` if the job is a server")
-        prelude += _WAIT_FOR_JOBS
+        prelude += " ".join(_WAIT_AND_KILL.split()) + " "  # on one line, to keep the script's line numbers
     return GuardedScript(f"__adr={shlex.quote(folder)}; {prelude}{guards.text()}", guards.commands)
 
 
@@ -136,14 +162,19 @@ class _Guards:
             if child.kind() in ("if", "elif", "while", "until", "then"):
                 in_condition = child.kind() != "then"
             if child.kind() == "&":
-                self.starts_jobs = True
-                self.closings[span(child)[1]] += ' __adr_jobs="$__adr_jobs $!"; '
+                self._record_job(children[index - 1], child)
             if child.kind() not in (*_CHAINS, *_COMMANDS):
                 self.visit(child, is_value=is_value)
                 continue
             following = next((each for each in children[index + 1 :] if each.is_named()), None)
             is_inspected = following is not None and "$?" in following.text().partition("\n")[0]
             self._guard_statement(child, is_value, in_condition, is_inspected)
+
+    def _record_job(self, job: "SgNode", ampersand: "SgNode") -> None:
+        self.starts_jobs = True
+        self.commands.append(job.text())
+        record = f'echo $! {len(self.commands) - 1} >>"$__adr/{STARTED_JOBS}"'
+        self.closings[span(ampersand)[1]] += f' __adr_jobs="$__adr_jobs $!"; {record}; '
 
     def _guard_statement(
         self, node: "SgNode", is_value: bool, in_condition: bool, is_inspected: bool
