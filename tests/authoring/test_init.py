@@ -20,6 +20,9 @@ PROJECTS = {
         {
             "src/a.ts": "export const a = 1;\n",
             "tsconfig.json": '{"compilerOptions": {"strict": true} /* x */}',
+            "web/tsconfig.json": '{"extends": "@repo/tsconfig/base.json"}',
+            "tsconfig/package.json": '{"name": "@repo/tsconfig"}',
+            "tsconfig/base.json": '{"compilerOptions": {"strict": true}}',
         },
         "typescript-no-eval",
         {"src/b.tsx": "const b = <p>{eval(a)}</p>;"},

@@ -94,29 +94,53 @@ def test_a_glob_at_a_crates_root_closes_a_cycle_only_if_the_root_uses_it(repo, b
         ("false &", "unevaluable"),
         ("false & wait $! || true; wait", "passed"),
         ("sleep 30 & kill $!; wait", "passed"),
+        ("sleep 30 & kill -9 $!", "passed"),
+        ("sleep 30 & server=$!; trap 'kill $server' EXIT; true", "passed"),
+        ("sleep 30 & server=$!; true & wait $!; kill $server", "passed"),
+        ("sleep 30 & server=$!; false; kill $server", "violated"),
+        ("false & sleep 30 & kill $!", "unevaluable"),
+        ("false & true & wait $!", "unevaluable"),
+        ("true & wait; false &", "unevaluable"),
+        ("(false &); wait", "unevaluable"),
+        ("false & # no need to wait or kill", "unevaluable"),
+        ("sleep 30 & kill -0 $!", "unevaluable"),
+        ("false & while kill -0 $!; do sleep 0.01; done; kill $! || true", "unevaluable"),
     ],
 )
 def test_a_job_cannot_hide_a_failure(repo, shell, script, expected):
     assert verdict(repo, {"type": "command", "run": [shell, "-c", script]}, {"a": "a"}) == expected
 
 
-def test_the_starter_rule_excuses_only_a_tsconfig_whose_parent_must_be_strict(tmp_path):
+def test_the_starter_rules_excuse_only_a_tsconfig_whose_parent_they_check(tmp_path):
     repo = Sandbox(tmp_path / "p", decision=False)
-    repo.write({"a.ts": "let a;", "tsconfig.json": '{"compilerOptions": {"strict": true}}'}).adr("init")
-    excused = ["../tsconfig.json", "@tsconfig/node22/tsconfig.json", "@repo/typescript-config/base.json"]
-    excused.append("./.nuxt/tsconfig.json")
-    loose = ["expo/tsconfig.base", "./.svelte-kit/tsconfig.json", "../base.json"]
-    for folder, parents in (("good", excused), ("bad", loose)):
+    strict = '{"compilerOptions": {"strict": true}}'
+    repo.write({"a.ts": "let a;", "tsconfig.json": strict}).adr("init")
+    excused = ["../tsconfig.json", "@repo/typescript-config/base.json"]
+    loose = ["expo/tsconfig.base", "./.svelte-kit/tsconfig.json", "../base.json", "./.nuxt/tsconfig.json"]
+    loose += ["@tsconfig/docusaurus/tsconfig.json", "lax/strict"]
+    installed = [
+        "@docusaurus/tsconfig",
+        "@other/typescript-config/base.json",
+        "../node_modules/a/tsconfig.json",
+    ]
+    for folder, parents in (("good", excused), ("bad", loose), ("installed", installed)):
         repo.write({f"{folder}/tsconfig.{n}.json": json.dumps({"extends": p}) for n, p in enumerate(parents)})
     repo.write(
         {
             "good/tsconfig.json": '{"files": [], "references": []}',
+            "good/tsconfig.own.json": '{"extends": "@vue/tsconfig", "compilerOptions": {"strict": true}}',
+            "good/typescript-config/package.json": '{"name": "@repo/typescript-config"}',
+            "good/typescript-config/base.json": strict,
             "bad/tsconfig.json": '{"files": [], "compilerOptions": {}}',
             "bad/typescript-config/base.json": '{"compilerOptions": {}}',
         }
     )
-    places = repo.validate().places("typescript-strict-is-set")
-    assert len(places) == 5 and all(place.startswith("bad/") for place in places)
+    done = repo.validate()
+    places = done.places("typescript-strict-is-set")
+    assert len(places) == 8 and all(place.startswith("bad/") for place in places)
+    assert done.places("typescript-strict-is-inherited") == [
+        f"installed/tsconfig.{n}.json:1" for n in range(3)
+    ]
 
 
 @pytest.mark.parametrize(

@@ -45,21 +45,40 @@ examples:
 id: typescript-strict-is-set
 decision: starter-typescript
 kind: hard
-rule: Each tsconfig switches `strict` on, or extends one that must.
-fix: 'Put `"strict": true` in its compilerOptions.'
+rule: Each tsconfig switches `strict` on, or extends another of this repository's that must.
+fix: 'Put `"strict": true` in its compilerOptions. A parent that is installed or generated cannot be checked.'
 scope:
   include: ["tsconfig*.json", "**/{tsconfig,typescript-config}/*.json"]
   exclude: ["**/{node_modules,dist}", "**/{package,project,turbo}.json"]
   # One that has none of these only lists other projects.
   where: {text: '"(compilerOptions|extends|include)"|"files"\s*:\s*\[[^\]]*"|\A\s*\{\s*\}'}
-  # Its parent is in this scope too, or is a shared base such as @tsconfig/node22 or Nuxt's.
+  # Its parent is in this scope too. The next constraint makes sure of that for a parent in a package.
   unless:
     text:
-      - '^\s*([{"].*)?"extends"\s*:\s*(\[[^\]]*)?"(\.\.?/)+([\w@-][^/"]*/)*tsconfig[^/"]*"'
-      - '^\s*([{"].*)?"extends"\s*:\s*(\[[^\]]*)?"([^"]*[/@])?(tsconfig|typescript-config|strict(est)?|\.nuxt)["/]'
+      - '^\s*([{"].*)?"extends"\s*:\s*(\[[^\]]*)?"(\.\.?/)+([\w@-][^/"]*/)*(tsconfig|typescript-config/)[^"]*"'
+      - '^\s*([{"].*)?"extends"\s*:\s*(\[[^\]]*)?"(@[^/"]+/)?(tsconfig|typescript-config)["/]'
 check: {type: data, query: $.compilerOptions.strict, equals: true}
 examples:
   bad: [{path: bad-example/tsconfig.json, text: '{"compilerOptions": {}}'}]
+---
+id: typescript-strict-is-inherited
+decision: starter-typescript
+kind: hard
+rule: A tsconfig that leaves `strict` to a shared package takes that package from this repository.
+fix: 'Put `"strict": true` in its compilerOptions. An installed package cannot be checked.'
+scope:
+  include: ["tsconfig*.json", "**/{tsconfig,typescript-config}/*.json"]
+  exclude: "**/{node_modules,dist}"
+  unless: {data: $.compilerOptions.strict, equals: true}
+allow_empty: true
+check:
+  type: values
+  each:
+    data: $.extends
+    extract: '^((?:@[^/]+/)?(?:tsconfig|typescript-config))(?:/|$)|^(.*/(?:node_modules|dist)/.*)'
+  in: {scope: "**/{tsconfig,typescript-config}/package.json", data: $.name}
+examples:
+  bad: [{path: bad-example/tsconfig.json, text: '{"extends": "@installed/tsconfig"}'}]
 ---
 id: typescript-strict-stays-on
 decision: starter-typescript
