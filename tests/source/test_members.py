@@ -139,3 +139,54 @@ def test_a_file_that_cannot_be_imported_needs_no_layer_and_hides_no_package(repo
         {"id": "d", "scope": "app", "check": {"type": "imports", "forbid": "pandas.io"}},
     )
     assert repo.validate()[0] == 0
+
+
+# A forbidden name, a file's extension, what stands above its uses, and one use.
+REPEATED = [
+    ("os.system", "py", "import os", "os.system('x')"),
+    ("os.system", "py", "from os import system as run", "run('x')"),
+    ("lib.db.wipe", "py", "from lib.db import wipe", "wipe()"),
+    ("child_process.exec", "ts", "import cp from 'child_process';", "cp.exec('x');"),
+    ("child_process.exec", "ts", "import { exec } from 'child_process';", "exec('x');"),
+    ("process.env", "js", "", "f(process.env.HOME);"),
+    ("log.Fatalf", "go", 'package a\nimport "log"', 'func init() { log.Fatalf("x") }'),
+    ("std::process::exit", "rs", "", "fn f() { std::process::exit(1); }"),
+    ("std::process::exit", "rs", "use std::process;", "fn f() { m!(process::exit(1)); }"),
+    ("std::process::exit", "rs", "use std::process::exit as quit;", "fn f() { quit(1); }"),
+    ("std::process::exit", "rs", "use std::process::*;", "fn f() { exit(1); }"),
+    ("java.lang.System.exit", "java", "", "class A { void f() { System.exit(1); } }"),
+]
+
+
+@pytest.mark.parametrize(("name", "extension", "head", "use"), REPEATED)
+def test_a_second_use_of_a_member_is_a_new_finding(repo, name, extension, head, use):
+    path, before = f"src/a.{extension}", f"{head}\n{use}\n"
+    repo.write({"lib/db.py": "def wipe(): ...", path: before})
+    repo.constraints({"scope": "src", "check": {"type": "imports", "forbid": name}})
+    assert len(repo.validate().places()) == 1
+    repo.adr("baseline", "c")
+    assert repo.validate().exit == 0
+    repo.commit()
+
+    edit = {"file_path": str(repo.root / path), "content": before + use}
+    event = {"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": edit, "cwd": str(repo.root)}
+    assert '"deny"' in repo.adr("hook", "claude", stdin=json.dumps(event)).out
+    done = repo.write({path: before + use}).validate("--base", "HEAD")
+    assert done.exit == 1 and len(done.places()) == 1
+    second = done.result()["findings"][-1]
+    assert second["line"] == before.count("\n") + 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("typing.Any", "from typing import Any\na: Any\nb: Any"),
+        ("django.db", "from django import db\ndb.close()\ndb.open()"),
+        ("lib.db", "from lib import db\nf(db)\ng(db)"),
+    ],
+)
+def test_an_imported_type_or_module_is_one_finding(repo, name, text):
+    files = {"lib/db.py": "", "src/a.py": text}
+    assert repo.judge({"scope": "src", "check": {"type": "imports", "forbid": name}}, files).places() == [
+        "src/a.py:1"
+    ]

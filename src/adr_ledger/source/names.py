@@ -15,6 +15,7 @@ LAZY = 2
 STANDARD = 4  # of the language's standard library
 GUESSED = 8  # a dotted name in code that may be no module at all, so `allow` leaves it alone
 PROJECT_WIDE = 16  # written elsewhere, for every file of a project
+IN_CODE = 32  # a use of a member, such as a call, and no import statement
 UNRESOLVED = 256  # looks like an alias of the project's own code, and leads to no file
 APART = 512  # in a file that is compiled apart from its module, such as an external test in Go
 PASSED_ON = 1024  # a re-export that its file's own code does not use
@@ -31,8 +32,9 @@ DAMAGED: ImportScan = ((), "damaged", True)  # of a file from which no code can 
 # A place, the kinds, the module with any leading dots, and the names after `from MODULE import`.
 PythonStatement = tuple[ImportPlace, int, str, tuple[str, ...]]
 
-# A place, a module as its import writes it, and the names of the members that are taken from it in turn.
-MemberUse = tuple[ImportPlace, str, tuple[str, ...]]
+# A place, a module as its import writes it, the names of the members that are taken from it in turn, and
+# whether the place only gives the member a name, as an import does.
+MemberUse = tuple[ImportPlace, str, tuple[str, ...], bool]
 
 RustPath = tuple[str, ...]  # one that is written with a leading `::` starts with ""
 # A place, the inline modules around it, a path, and the name that a `use` gives the path: "*" for a glob,

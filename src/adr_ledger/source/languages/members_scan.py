@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
-from adr_ledger.source.names import ImportPlace, MemberUse, PlaceFinder
+from adr_ledger.source.names import MemberUse, PlaceFinder
 from adr_ledger.source.probes import Source
-from adr_ledger.source.syntax import nodes, parsed, span
+from adr_ledger.source.syntax import nodes, parsed, span, without
 
 _EVERY_NAME = "*"  # stands for the name of an import that brings in all of a module's members
 _IMPORTS = frozenset(("import_statement", "import_from_statement", "import_spec", "use_declaration"))
@@ -42,6 +42,7 @@ _DECLARING = {
 }
 _NAMES = ("identifier", "shorthand_property_identifier_pattern", "variable_declarator")
 _FUNCTION = re.compile("function|method_de|lambda$|func_literal|closure_expression|comprehension|generator_e")
+_RUST_CALL = r"(?<![\w.:])(?<!fn )(?:::)?(?:\w++::)*+\w++(?=!?\(|::<)"
 _BLOCK = re.compile("block$|^for_|^if_statement|^catch_clause")
 
 
@@ -138,12 +139,29 @@ class Bindings:
 
 def scan_members(source: Source, dialect: str) -> list[MemberUse]:
     """Return each use of a member of an imported module, under whatever name the file has for it."""
-    found = Bindings(parsed(source, dialect), dialect).found
+    bindings = [each for each in Bindings(parsed(source, dialect), dialect).found if each[1].names]
+    found = {(span(node), member): False for node, member, alias in bindings if not alias}
+    for node, member, alias in bindings:
+        if alias and _parent(node).kind() in _ASSIGNMENTS:
+            found.pop((span(node), member), None)  # the value on the right is the use
+        elif alias:
+            found[span(node), member] = True
+    if dialect == "rust":
+        found |= dict.fromkeys(_rust_calls(source), False)
     places = PlaceFinder(source.text)
-    first: dict[_Member, ImportPlace] = {}
-    for where, member in sorted((span(node), member) for node, member, _ in found if member.names):
-        first.setdefault(member, places.find(*where))
-    return [(place, *member) for member, place in first.items()]
+    return [(places.find(*where), *member, found[where, member]) for where, member in sorted(found)]
+
+
+def _rust_calls(source: Source) -> Iterator[tuple[tuple[int, int], _Member]]:
+    """Yield each call of a path or of an imported name, also in the arguments of macros."""
+    from adr_ledger.source.languages.rust_scan import scan_rust
+
+    imported = {alias: path for _, _, path, alias in scan_rust(source, "rust")[0]}
+    comments_and_strings = nodes(parsed(source, "rust"), ["line_comment", "block_comment", "string_content"])
+    for call in re.finditer(_RUST_CALL, without(source.text, map(span, comments_and_strings))):
+        *module, name = imported.get(call[0]) or call[0].split("::")
+        if module:
+            yield call.span(), _Member("::".join(module), (name,))
 
 
 def _name_kinds(dialect: str) -> list[str]:

@@ -130,8 +130,8 @@ def members_engine(arguments: tuple[str, ...]) -> Engine:
                 if word in source.text and (code := code_in(source, dialect)):
                     uses = scan_members(code.source, code.dialect)
                     answers[argument] = [
-                        (code.place(*place), module, names)
-                        for place, module, names in uses
+                        (code.place(*place), module, names, only_names)
+                        for place, module, names, only_names in uses
                         if any(word in name for name in names)
                     ]
         return {argument: uses for argument, uses in answers.items() if uses}

@@ -151,13 +151,18 @@ class RustModules(Modules):
                 yield Edge(path, place, 0, self.names[file], (file,))
 
     def member_owners(self, path: str, imports: Sequence[Edge]) -> list[tuple[str, int]]:
-        """Return the modules that a file opens with a glob. It spells out its paths into any other."""
-        scope = self._scope(path)
-        globs = [(written, inline) for _, inline, written, alias in self._statements(path) if alias == "*"]
-        return [("::".join(scope.resolve(*glob)[0]), 0) for glob in globs]
+        opened = [(module, 0) for module in self._opened_by_globs(path)]
+        return opened + [(edge.imported, edge.kinds) for edge in imports]
 
     def owners_of_use(self, path: str, written: str, owners: Iterable[str]) -> Iterable[str]:
-        return owners
+        if not written:  # the name is bare, so it came with a glob
+            return self._opened_by_globs(path)
+        return ["::".join(self._scope(path).resolve(tuple(written.split("::")), ())[0])]
+
+    def _opened_by_globs(self, path: str) -> list[str]:
+        scope = self._scope(path)
+        globs = [(written, inline) for _, inline, written, alias in self._statements(path) if alias == "*"]
+        return ["::".join(scope.resolve(*glob)[0]) for glob in globs]
 
     def _statements(self, path: str) -> Sequence[RustStatement]:
         statements: Sequence[RustStatement] = self.files.statements(path)
