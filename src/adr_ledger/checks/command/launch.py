@@ -6,7 +6,13 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from adr_ledger.checks.command.shell import ENDED_JOBS, HIDDEN_ERRORS, STARTED_JOBS, guard_script
+from adr_ledger.checks.command.shell import (
+    ENDED_JOBS,
+    HIDDEN_ERRORS,
+    STARTED_JOBS,
+    guard_script,
+    index_of_script,
+)
 from adr_ledger.repo import process
 
 _CANNOT_START = (126, 127)
@@ -24,14 +30,15 @@ def launch(
     command: str | list[str], root: str, timeout: float, *, prints_a_value: bool
 ) -> tuple[process.Finished, HiddenError | None]:
     """Run a command, and return how it ended and any error that it hid. Raises OSError or ValueError."""
-    if isinstance(command, list) and not _starts_a_shell(command):
+    index = index_of_script(command) if isinstance(command, list) else 0
+    if isinstance(command, list) and not index:
         return process.run(command, root, timeout, keep_apart=prints_a_value), None
     with tempfile.TemporaryDirectory(prefix="adr-", ignore_cleanup_errors=True) as name:
         folder = Path(name)
-        source = command if isinstance(command, str) else command[2]
+        source = command if isinstance(command, str) else command[index]
         script = guard_script(source.replace("\r\n", "\n"), folder.as_posix(), prints_a_value=prints_a_value)
         if isinstance(command, list):
-            words = [*command[:2], script.text, *command[3:]]
+            words = [*command[:index], script.text, *command[index + 1 :]]
         elif os.name == "nt":  # where a command line is short, and its quotes do not reach `sh` unchanged
             (folder / "script").write_bytes(script.text.encode())
             words = [process.posix_shell(), (folder / "script").as_posix()]
@@ -71,8 +78,3 @@ def _numbers_in(file: Path) -> list[list[int]]:
     """Return the lines of numbers in a file that a guard may have written."""
     lines = file.read_bytes().splitlines() if file.exists() else []
     return [list(map(int, line.split())) for line in lines if re.fullmatch(rb"\d[\d ]*", line)]
-
-
-def _starts_a_shell(words: list[str]) -> bool:
-    """Return whether a list of words is like `[bash, -c, SCRIPT]`."""
-    return len(words) > 2 and bool(re.fullmatch(r"(?:.*/)?(?:ba|da)?sh -[a-z]*c", " ".join(words[:2])))

@@ -9,7 +9,7 @@ writes a line to a file if the script would take a program's error for its answe
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from adr_ledger.source.syntax import has_syntax_error, parse, span
@@ -36,6 +36,10 @@ _LOOKS_UP_A_PROGRAM = r"(?:command\s+-[vV]|type|which|hash)\s"
 _EXPECTS_ERRORS = r"^ls\b|2>\s*/dev/null|&>\s*/dev/null|>\s*/dev/null\s+2>&1"
 # After `&&`, these show that the list is a short `if`.
 _STEERS = r"(?:^|[;{\n]\s*)(?:(?:exit|return)(?!\s+0)|continue|break|export|source|set)\b|^\w+=\S*$|^\. "
+
+# The words before the script in a call such as `bash -eu -c SCRIPT`.
+_SHELL_CALL = r"(?:(?:.*/)?env )?(?:.*/)?(?:ba|da)?sh(?: [-+]\w*[oO] \w+| [-+][\w-]+)* -[a-z]*c[a-z]*"
+_LITERAL_TEXT = r"""'[^']*'|"[^"$`\\]*\""""
 
 _CHAINS = ("list", "pipeline", "negated_command", "redirected_statement", "heredoc_redirect")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
@@ -117,39 +121,53 @@ def guard_script(script: str, folder: str, *, prints_a_value: bool) -> GuardedSc
 
     A script that `prints_a_value`, as a measure does, may count the output of a linter that exits 1.
     """
-    guards = _Guards(script)
-    if re.search(r"[|!&`(;\n]", script.strip()):
-        # The grammar misreads `!` before a block, so we hide it, and find negations in the script itself.
-        root = parse(re.sub(r"!(?=\s+(?:\{|if|for|while|case)\s)", " ", script), "bash")
-        if has_syntax_error(root) or root.find(kind="command_name", regex=r"^([{}]|then|fi|do|done|esac)$"):
-            raise ValueError("its shell syntax is not understood; mend it, or move it to a script file")
-        guards.visit(root, is_value=prints_a_value)
-    prelude = _PRELUDE
-    if guards.starts_jobs:
-        prelude += " ".join(_WAIT_AND_KILL.split()) + " "  # on one line, to keep the script's line numbers
-    return GuardedScript(f"__adr={shlex.quote(folder)}; {prelude}{guards.text()}", guards.commands)
+    commands: list[str] = []
+    return GuardedScript(_Guards(script, folder, commands).guarded(is_value=prints_a_value), commands)
+
+
+def index_of_script(words: Sequence[str]) -> int:
+    """Return which word is the script if the words call a shell as `bash -c SCRIPT` does, and otherwise 0."""
+    for index in range(2, len(words)):
+        if re.fullmatch(_SHELL_CALL, " ".join(words[:index])):
+            return index
+    return 0
 
 
 class _Guards:
     """Collects the text to insert into a script. It adds no line, so the shell's messages stay right."""
 
-    def __init__(self, script: str) -> None:
+    def __init__(self, script: str, folder: str, commands: list[str]) -> None:
+        """Each command that a guard may report is added to `commands`."""
         self.script = script
-        self.commands: list[str] = []
+        self.folder = folder
+        self.commands = commands
         self.starts_jobs = False
+        self.characters = list(script + "\n")
         self.openings: dict[int, str] = defaultdict(str)
         self.closings: dict[int, str] = defaultdict(str)
 
-    def text(self) -> str:
-        inserted = (
+    def guarded(self, *, is_value: bool) -> str:
+        """Return the script with its guards, after the functions that they call."""
+        if re.search(r"[|!&`(;\n]", self.script.strip()):
+            # The grammar misreads `!` before a block, so we hide it, and find negations in the script itself.
+            root = parse(re.sub(r"!(?=\s+(?:\{|if|for|while|case)\s)", " ", self.script), "bash")
+            stray_keyword = root.find(kind="command_name", regex=r"^([{}]|then|fi|do|done|esac)$")
+            if stray_keyword or has_syntax_error(root):
+                raise ValueError("its shell syntax is not understood; mend it, or move it to a script file")
+            self.visit(root, is_value=is_value)
+        prelude = f"__adr={shlex.quote(self.folder)}; {_PRELUDE}"
+        if self.starts_jobs:
+            prelude += " ".join(_WAIT_AND_KILL.split()) + " "
+        return prelude + "".join(
             self.closings.get(index, "") + self.openings.get(index, "") + character
-            for index, character in enumerate(self.script + "\n")
+            for index, character in enumerate(self.characters)
         )
-        return "".join(inserted)
 
     def visit(self, node: "SgNode", *, is_value: bool) -> None:
         """Guard the statements in a node, at any depth."""
         children = [child for child in node.children() if child.kind() != "comment"]
+        if node.kind() == "command":
+            self._guard_inner_script(children, is_value)
         if node.kind() not in _BLOCKS:
             for child in children:
                 self.visit(child, is_value=is_value)
@@ -169,6 +187,16 @@ class _Guards:
             following = next((each for each in children[index + 1 :] if each.is_named()), None)
             is_inspected = following is not None and "$?" in following.text().partition("\n")[0]
             self._guard_statement(child, is_value, in_condition, is_inspected)
+
+    def _guard_inner_script(self, words: list["SgNode"], is_value: bool) -> None:
+        """Guard the script that a command gives to another shell, if it is written out in quotes."""
+        words = [word for word in words if word.kind() != "variable_assignment"]
+        index = index_of_script([word.text() for word in words])
+        if index and re.fullmatch(_LITERAL_TEXT, words[index].text()):
+            start, end = span(words[index])
+            inner = _Guards(self.script[start + 1 : end - 1], self.folder, self.commands)
+            self.characters[start:end] = [""] * (end - start)
+            self.characters[start] = shlex.quote(inner.guarded(is_value=is_value).removesuffix("\n"))
 
     def _record_job(self, job: "SgNode", ampersand: "SgNode") -> None:
         self.starts_jobs = True
