@@ -164,7 +164,7 @@ class DependencyReader:
                         if project != path and not any(project in each for each in left_out):
                             yield Dependency(project_name(project), line, entry.groups, origin)
                 elif file == path or entry.groups != ("managed",):
-                    yield Dependency(entry.name, line, entry.groups, origin)
+                    yield Dependency(entry.name, line, entry.groups, origin, entry.role == "dynamic")
 
     def _imported_files(self, importer: str, written: str) -> list[str]:
         """Return the project's files that an `Import` may name. Those of an SDK are not among them."""
