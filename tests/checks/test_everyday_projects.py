@@ -164,3 +164,33 @@ def test_the_config_silences_the_note_about_a_known_inner_ledger(repo):
     assert "services/shop has a ledger" in repo.adr("validate").out
     out = repo.write({".adr/config.yaml": "other_ledgers: services/*"}).adr("validate").out
     assert "services/shop has a ledger" not in out and "tools has a ledger" in out
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        ["bash", "-eu", "-c", "SCRIPT"],
+        ["bash", "--noprofile", "-o", "nounset", "-ce", "SCRIPT", "name"],
+        ["env", "sh", "-c", "SCRIPT"],
+        "bash -c 'SCRIPT'",
+        'true\nfor each in a; do sh -ec "SCRIPT" name > /dev/null; done',
+    ],
+)
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [("true | cat", "passed"), ("false | cat", "violated"), ("! no-such-tool", "unevaluable")],
+)
+def test_a_script_is_guarded_however_its_shell_is_called(repo, call, script, expected):
+    run = json.loads(json.dumps(call).replace("SCRIPT", script))
+    assert verdict(repo, {"type": "command", "run": run}, {"a": "a"}) == expected
+
+
+def test_projects_that_msbuild_finds_below_a_property_are_not_known(repo):
+    project = '<Project><ItemGroup><ProjectReference Include="$(Root)/**/*.csproj"/></ItemGroup></Project>'
+    files = {"app/App.csproj": project, "infra/Infra.csproj": "<Project/>"}
+    assert verdict(repo, {"type": "dependencies", "forbid": "Infra"}, files, "app") == "unevaluable"
+
+
+def test_an_import_map_that_does_not_parse_is_no_evidence(repo):
+    files = {"deno.json": '{"imports": {"data/": "./db/"', "db/a.ts": "", "src/a.ts": "import 'data/a.ts';"}
+    assert verdict(repo, {"type": "imports", "forbid": "db"}, files, "src") == "unevaluable"

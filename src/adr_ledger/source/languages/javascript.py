@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from adr_ledger.formats.documents import parse_document
 from adr_ledger.model import globs
 from adr_ledger.source.families import scripts_among
 from adr_ledger.source.languages.base import (
@@ -359,7 +358,10 @@ class JavaScriptModules(Modules):
         path = self.files.first_existing(join_path(up, name) for up in walk_up(folder) for name in names)
         if path is None:
             return "", {}
-        imports = table_at(self.files.parse(path, lambda text: parse_document(text, "json")), "imports")
+        settings = self.files.parse_table(path, "json")
+        if settings is None:
+            self.files.mark_unreadable(path, "does not parse")
+        imports = table_at(settings, "imports")
         starred = {key + "*": f"{target}*" for key, target in imports.items() if key.endswith("/")}
         return folder_of(path), imports | starred
 
