@@ -154,8 +154,6 @@ class RuleNames:
 
     def respelled(self, source: Source) -> set[tuple[str, ...]]:
         """Return the words of each other spelling that a file has for one of the names."""
-        if not self.may_differ(source):
-            return set()
         from adr_ledger.source.aliases import aliases_of
 
         aliases = aliases_of(source, self._dialect)

@@ -209,7 +209,7 @@ def _search_parts(
         searches = [each for each in prefilter(code.encode()).get(dialect, ()) if each in searches]
         if not searches:
             return {}
-        rest = _needed_blocks(code, searches)
+        rest = _needed_blocks(code, searches, source)
     if rest is None:
         return None
     answers = search_source(rest, dialect, searches, prefilter)
@@ -236,8 +236,8 @@ def _needed_definitions(source: Source, searches: list[CodeSearch], prefilter: P
     return None if text is None else _source_of(text)
 
 
-def _needed_blocks(code: str, searches: list[CodeSearch]) -> Source:
-    """Return some code with the blocks that cannot match emptied."""
+def _needed_blocks(code: str, searches: list[CodeSearch], file: Source) -> Source:
+    """Return a file's code with the blocks that cannot match emptied."""
     names: set[blocks.Name] = set()
     for search in searches:
         names |= search.names.needed_words
@@ -246,7 +246,8 @@ def _needed_blocks(code: str, searches: list[CodeSearch]) -> Source:
             names.add((callee,))  # a member of any object
     rest = _source_of(blocks.without_blocks(code, names))
     # What is left shows the file's own names for these things, and their blocks are needed too.
-    while others := {name for search in searches for name in search.names.respelled(rest)} - names:
+    rules = [search.names for search in searches if search.names.may_differ(file)]
+    while others := {name for rule in rules for name in rule.respelled(rest)} - names:
         names |= others
         if (text := blocks.without_blocks(code, names)) != rest.text:
             rest = _source_of(text)
@@ -276,9 +277,7 @@ def search_source(
         again = [
             search
             for search in again
-            if not search.is_flat_call
-            or search in near
-            or any(name[-1].encode() in around for name in search.names.respelled(source))
+            if not search.is_flat_call or search in near or _has_other_spelling(around, search.names, source)
         ]
     if not comments or not again:
         return answers
@@ -289,6 +288,11 @@ def search_source(
         if hits and before is not None:
             answers[argument] = _merged(before, hits), has_error
     return answers
+
+
+def _has_other_spelling(code: bytes, names: RuleNames, file: Source) -> bool:
+    """Return whether some code may use one of the names as its file spells it."""
+    return names.may_differ(file) and any(name[-1].encode() in code for name in names.respelled(file))
 
 
 def _source_of(text: str) -> Source:
