@@ -1,3 +1,3 @@
 """Keeps a codebase true to its architecture decisions, and signs what it checked."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
