@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sandbox import NO_TODO
 
+from adr_ledger.query.past_counts import MAX_FILES_MEASURED
 from adr_ledger.reports.figures import MAX_TILES, tiles
 from adr_ledger.reports.html_prose import as_html, document_as_html
 
@@ -59,6 +60,17 @@ def test_a_commit_from_before_the_scope_existed_is_not_plotted_as_zero(repo):
     poles = POLES | {"sql": {"means": "SQL"}}
     repo.write({"src/a.py": "orm"}).constraints(TENSION | {"poles": poles, "reference": {"orm": 1}})
     assert [value for _, value in plotted(page_of(repo))] == ["2 orm", "1 orm"]
+
+
+def test_a_tension_over_many_files_plots_stored_runs_and_measures_no_old_commit(repo, monkeypatch):
+    for text in ("orm sql", "orm orm orm sql"):
+        repo.write({"src/a.py": text, "src/b.py": ""}).commit()
+    repo.write({"src/a.py": "orm sql sql sql"}).constraints(TENSION).validate()
+    repo.write({"src/a.py": "sql"})
+    monkeypatch.setitem(MAX_FILES_MEASURED, "text", 1)
+    assert [value for _, value in plotted(page_of(repo))] == ["25.0% orm", "0.0% orm"]
+    monkeypatch.setitem(MAX_FILES_MEASURED, "text", 2)
+    assert [value for _, value in plotted(page_of(repo))] == ["50.0% orm", "75.0% orm", "0.0% orm"]
 
 
 def test_a_partial_clone_plots_the_archived_runs_and_reads_no_old_commit(repo):

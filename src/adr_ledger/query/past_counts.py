@@ -8,8 +8,8 @@ from typing import Any
 
 from adr_ledger.audit.stored_runs import archived, read_whole_run
 from adr_ledger.model.errors import AdrError
-from adr_ledger.model.ledger import Constraint
-from adr_ledger.model.results import Run
+from adr_ledger.model.ledger import Constraint, LooksAt
+from adr_ledger.model.results import Result, Run
 from adr_ledger.model.verdict import NOTHING_EXAMINED
 from adr_ledger.model.witness import StoredRun
 from adr_ledger.query.history import evenly_spread, points_at
@@ -23,7 +23,10 @@ from adr_ledger.witness.store import ARCHIVE_BRANCH, commit_in_name, project_fil
 
 MAX_PLOTTED_COMMITS = 16
 MAX_COMMITS_SPANNED = 200
-MAX_PLOTTED_RUNS = 30  # from each of the two places
+# A measure that reads more files than this would take too long on so many commits. One that resolves
+# imports or symbols has much of that to do again at each commit, while the others read only what changed.
+MAX_FILES_MEASURED: dict[LooksAt, int] = {"text": 20_000, "syntax": 10_000, "names": 1_000}
+MAX_PLOTTED_RUNS = 30  # of the local runs, and as many of the archived ones
 _MAX_FILES_SEARCHED = 300
 _MAX_RUNS_OF_A_COMMIT = 3  # or a day of local runs would push out every earlier commit
 _MAX_COMMITS_SEARCHED = 1000
@@ -32,13 +35,19 @@ _MAX_COMMITS_SEARCHED = 1000
 def past_counts(project: Project, run: Run) -> dict[str, list[PastCounts]]:
     """Return each tension's earlier counts, oldest first.
 
-    Past commits are measured, as by `adr history`. Where that gives nothing, stored runs are read.
+    Past commits are measured, as by `adr history`. Where that is slow or gives nothing, stored runs are read.
     """
-    tensions = [result.constraint for result in run.results if result.reading]
-    past = _in_commits(project, run, [each for each in tensions if not each.runs_commands])
-    if rest := [each for each in tensions if each.id not in past]:
+    tensions = [result for result in run.results if result.reading]
+    past = _in_commits(project, run, [each.constraint for each in tensions if _is_quick_to_measure(each)])
+    if rest := [each.constraint for each in tensions if each.constraint.id not in past]:
         past |= _in_stored_runs(project.root, run, rest)
     return past
+
+
+def _is_quick_to_measure(result: Result) -> bool:
+    constraint, outcome = result.constraint, result.outcome
+    files_read = outcome.evidence.files + len(outcome.consulted)
+    return not constraint.runs_commands and files_read <= MAX_FILES_MEASURED[constraint.looks_at]
 
 
 def _in_commits(project: Project, run: Run, tensions: Sequence[Constraint]) -> dict[str, list[PastCounts]]:
@@ -51,7 +60,8 @@ def _in_commits(project: Project, run: Run, tensions: Sequence[Constraint]) -> d
         if run.commit not in commits or line.is_partial():
             return {}
         end = commits.index(run.commit)
-        earlier = range(max(0, end - MAX_COMMITS_SPANNED), end + run.dirty)
+        # Today's point stands for the run's own commit, unless the files differ from it.
+        earlier = range(max(0, end - MAX_COMMITS_SPANNED), end + 1 if run.dirty else end)
         indexes = evenly_spread(earlier, MAX_PLOTTED_COMMITS) if end else ()
         for commit, results in points_at(project, line, tensions, indexes):
             for name, result in results.items():
