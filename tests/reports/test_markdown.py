@@ -6,8 +6,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from sandbox import NO_TODO
 
+from adr_ledger.formats import markdown
 from adr_ledger.formats.text import printable
-from adr_ledger.reports import markdown
 from adr_ledger.reports.markdown import MAX_BYTES
 
 PIECES = [
@@ -41,7 +41,7 @@ def test_any_text_reads_as_it_was_typed(text):
 
 @given(texts)
 def test_any_path_is_one_code_span_inside_a_link(path):
-    page = as_github_would(f"[{markdown.code(path)}](u)")
+    page = as_github_would(f"[{markdown.code_span(path)}](u)")
     assert html.unescape(re.fullmatch(r'<p><a href="u"><code>([^<]*)</code></a></p>', page)[1]) == printable(
         path
     )

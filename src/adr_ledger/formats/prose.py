@@ -16,7 +16,7 @@ _OBLIGES = re.compile(r"(?i)\b(?:must|mustn.t|shall|never|may only)\b")
 
 def stated_reason(document: str) -> str | None:
     """Return the first paragraph of prose under a heading such as "Context", or None if there is none."""
-    text = _COMMENT.sub("", _FRONT_MATTER.sub("", document))
+    text = without_comments(without_front_matter(document))
     headings = (
         found for found in _HEADING.finditer(text) if _GIVES_REASONS.match(found[1] or found[2] or "")
     )
@@ -31,10 +31,19 @@ def stated_reason(document: str) -> str | None:
 
 def must_sentences(document: str) -> list[str]:
     """Return the sentences of prose that oblige or forbid, with a word such as "must" or "never"."""
-    text = _HEADING.sub("", _CODE_BLOCK.sub("", _COMMENT.sub("", _FRONT_MATTER.sub("", document))))
+    text = _HEADING.sub("", _CODE_BLOCK.sub("", without_comments(without_front_matter(document))))
     passages = (" ".join(_without_markup(passage).split()) for passage in _PROSE_BREAK.split(text))
     sentences = (sentence for passage in passages for sentence in _SENTENCE_BREAK.split(passage))
     return list(dict.fromkeys(each for each in sentences if _OBLIGES.search(each) and not each.endswith("?")))
+
+
+def without_front_matter(document: str) -> str:
+    return _FRONT_MATTER.sub("", document)
+
+
+def without_comments(markup: str) -> str:
+    """Take out HTML comments. One that is never closed runs to the end."""
+    return _COMMENT.sub("", markup)
 
 
 def _without_markup(paragraph: str) -> str:

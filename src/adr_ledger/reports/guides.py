@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from adr_ledger.formats.digests import hex_digest
+from adr_ledger.formats.markdown import code_span
 from adr_ledger.formats.text import clipped, one_line, printable
 from adr_ledger.model import globs
 from adr_ledger.model.governing import own_first, scopes_of
@@ -136,7 +137,7 @@ def _governs(decision: Decision, scope: Scope) -> str:
     excepted = f", except {_code_spans(scope.exclude)}" if scope.exclude else ""
     parts = [f"It governs {_code_spans(scope.include)}{excepted}."]
     if decision.document:
-        parts.append(f"Read {_code_span(decision.document)}.")
+        parts.append(f"Read {code_span(decision.document)}.")
     if decision.reason:
         parts.append(f"Why: {_escaped_prose(clipped(one_line(decision.reason), _MAX_REASON))}")
     return " ".join(parts)
@@ -159,7 +160,7 @@ def _bullet(constraint: Constraint) -> str:
     if not constraint.gates:
         notes.append("not checked")
     where = f" ({'; '.join(notes)})" if notes else ""
-    parts = [f"- {_code_span(constraint.id)}{where}:", _escaped_prose(constraint.rule)]
+    parts = [f"- {code_span(constraint.id)}{where}:", _escaped_prose(constraint.rule)]
     if constraint.poles:
         poles = (f"{_escaped_prose(pole.name)} ({_escaped_prose(pole.means)})" for pole in constraint.poles)
         parts.append(f"Weigh {' against '.join(poles)}.")
@@ -184,14 +185,7 @@ def _claude_globs(scopes: Sequence[Scope]) -> tuple[str, ...]:
 
 
 def _code_spans(texts: Iterable[str]) -> str:
-    return ", ".join(map(_code_span, dict.fromkeys(texts)))
-
-
-def _code_span(text: str) -> str:
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    if fence == "`":
-        return f"`{printable(text)}`"
-    return f"{fence} {printable(text)} {fence}"
+    return ", ".join(map(code_span, dict.fromkeys(texts)))
 
 
 def _escaped_prose(text: str) -> str:
@@ -201,7 +195,7 @@ def _escaped_prose(text: str) -> str:
         if found[1]:  # a code span
             return found[0]
         if found[0].startswith("@"):
-            return _code_span(found[0])
+            return code_span(found[0])
         return "\\" + found[0]
 
     spans_and_marks = r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)|(?<!\S)@[^\s`]*[^\s`.,;:]|[<`\\]"

@@ -7,12 +7,12 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from adr_ledger.formats.prose import without_comments, without_front_matter
 from adr_ledger.formats.text import printable
 
 MAX_PROSE_CHARACTERS = 100_000
 
 _HEADINGS_BELOW = 3  # the page's own headings take the levels above
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _ADDRESS_OR_DOCUMENT = re.compile(r"(https?://[^\s<>`\[\]]*[\w/]|(?<![\w./%-])[\w./%-]+\.(?:rst|adoc|md)\b)")
 
 # Gives the address on the page, or on the forge, of what a relative link names.
@@ -41,7 +41,7 @@ def as_html(text: str, resolve: LinkResolver = lambda link: None, *, is_markdown
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(6, int(token.tag[1]) + _HEADINGS_BELOW)}"
         elif token.type == "html_block":
-            rest = _COMMENT.sub("", token.content).strip()
+            rest = without_comments(token.content).strip()
             token.content = f"<p>{escape(rest)}</p>\n" if rest else ""
         for child in token.children or ():
             _make_harmless(child, resolve)
@@ -51,8 +51,8 @@ def as_html(text: str, resolve: LinkResolver = lambda link: None, *, is_markdown
 def document_as_html(path: str, text: str, resolve: LinkResolver = lambda link: None) -> Markup:
     """Render a decision's document: as Markdown if its name says so, and otherwise as it is."""
     is_markdown = path.lower().endswith((".md", ".markdown"))
-    if is_markdown and text.startswith("---\n") and (end := text.find("\n---\n", 3)) > 0:
-        text = text[end + 5 :]  # front matter, whose facts the decision's own file has
+    if is_markdown:
+        text = without_front_matter(text)  # the decision's own file has those facts
     return as_html(text, resolve, is_markdown=is_markdown)
 
 
@@ -73,7 +73,7 @@ def _address_of(link: str, resolve: LinkResolver) -> str | None:
 
 def _make_harmless(token: Token, resolve: LinkResolver) -> None:
     if token.type == "html_inline":
-        token.type, token.content = "text", _COMMENT.sub("", token.content)
+        token.type, token.content = "text", without_comments(token.content)
     elif token.type == "image":
         token.type, token.content = "text", f"[image: {token.content or 'not shown'}]"
     elif token.type == "link_open":

@@ -13,6 +13,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from adr_ledger import __version__
+from adr_ledger.formats.markdown import split_quoted
 from adr_ledger.formats.text import clipped, counted, one_line, printable
 from adr_ledger.model.coverage import coverage_of, examined_paths, targeted_paths
 from adr_ledger.model.extensions import is_source
@@ -22,7 +23,6 @@ from adr_ledger.model.results import Result, Run
 from adr_ledger.model.verdict import Verdict
 from adr_ledger.reports import figures, module_figure, phrases, summary
 from adr_ledger.reports.html_prose import LinkResolver, as_html, document_as_html
-from adr_ledger.reports.markdown import split_quoted
 from adr_ledger.reports.registry import PastCounts, View
 from adr_ledger.reports.style import Excerpt, excerpt_of
 

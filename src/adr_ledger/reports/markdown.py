@@ -1,16 +1,14 @@
-"""The pull request comment, and the escaping of users' text as Markdown.
+"""The pull request comment.
 
 With a base it is about the change, and without one about the project. What a reviewer must see is open,
 the rest is folded, and it always fits.
 """
 
-import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
-from operator import itemgetter
 from textwrap import shorten
 from typing import NamedTuple, TypeVar
 
+from adr_ledger.formats.markdown import code_span, fence_for, inline
 from adr_ledger.formats.prose import stated_reason
 from adr_ledger.formats.text import clipped, counted, one_line, printable
 from adr_ledger.model.coverage import coverage_of, targeted_paths
@@ -24,12 +22,6 @@ from adr_ledger.reports import phrases, summary
 from adr_ledger.reports.effect import effect_of, headline, standing_debt
 from adr_ledger.reports.quotes import Quotes
 from adr_ledger.reports.registry import View
-
-_QUOTED = re.compile(r"`([^`]+)`")
-_SYNTAX = re.compile(r"[\\`*_\[\]<>&|~#^{}]")
-_BLOCK_START = re.compile(r"^(\d+(?=[.)])|(?=[-+=]))")
-# A forge makes mentions, references, links, emoji and formulas of these even when escaped, but not in code.
-_AUTOLINKED = re.compile(r"[@$]|[#!&%]\d|~\w|(?<![^\W_])(?:gh-\d|www\.)|://|:[\w+-]+:", re.IGNORECASE)
 
 T = TypeVar("T")
 
@@ -118,7 +110,7 @@ class _ProjectReport:
 
     def _linked(self, label: str, path: str, line: int | None) -> str:
         url = self.view.link(path, line) if self.view.has_file(path) else None
-        label = code(clipped(label, _MAX_TEXT))
+        label = code_span(clipped(label, _MAX_TEXT))
         return f"[{label}]({url})" if url else label
 
     def _name(self, result: Result) -> str:
@@ -136,7 +128,7 @@ class _ProjectReport:
         def entry(finding: Finding) -> str:
             text = self._finding(finding)
             if quote := self.quotes.line_of(result, finding):
-                fence = _fence(quote, 3)
+                fence = fence_for(quote, 3)
                 text += "".join(f"\n    {line}" for line in (f"{fence}text", quote, fence))
             return text
 
@@ -147,7 +139,7 @@ class _ProjectReport:
             lines.append(f"  - **Fix:** {_escaped(one_line(constraint.fix))}")
         if output := phrases.output_lines(result)[-limits.findings * 2 :]:
             output = [printable(clipped(line, _MAX_TEXT)) for line in output]
-            fence = _fence("\n".join(output), 3)
+            fence = fence_for("\n".join(output), 3)
             lines += ["  " + line for line in (f"{fence}text", *output, fence)]
         return "\n".join(lines)
 
@@ -216,7 +208,7 @@ class _ChangeReport(_ProjectReport):
     def _change(self, change: Change) -> str:
         text = _escaped(summary.change_detail(change))
         if change.constraint:
-            text = f"{code(change.constraint)}: {text}"
+            text = f"{code_span(change.constraint)}: {text}"
         if change.stops:
             text = f"**Not recorded** · {text}"
         elif change.loosens:
@@ -261,7 +253,7 @@ class _ChangeReport(_ProjectReport):
         if reason := decision.reason or stated_reason(document or ""):
             parts.append(inline(shorten(reason.replace("`", ""), _MAX_REASON, placeholder=" …")))
         if decision.document and not self.view.files_url:  # otherwise its id links there
-            parts.append(f"Read {code(clipped(self.view.prefix + decision.document, _MAX_TEXT))}.")
+            parts.append(f"Read {code_span(clipped(self.view.prefix + decision.document, _MAX_TEXT))}.")
         why = f"<br><sub>{' '.join(parts)}</sub>" if parts else ""
         return f"{self._decision(decision)} · **not enforced** · {files}{why}"
 
@@ -312,7 +304,7 @@ class _ChangeReport(_ProjectReport):
 
 def _some_files(paths: Sequence[str]) -> str:
     """Return the names of the first files, and how many more there are."""
-    names = ", ".join(code(clipped(path, _MAX_TEXT)) for path in paths[:_MAX_NAMED_FILES])
+    names = ", ".join(code_span(clipped(path, _MAX_TEXT)) for path in paths[:_MAX_NAMED_FILES])
     more = len(paths) - _MAX_NAMED_FILES
     return f"{names} and {more:,} more" if more > 0 else names
 
@@ -341,40 +333,4 @@ def _folded(title: str, items: Sequence[T], limit: int, entry: Callable[[T], str
 
 def _labelled(pair: tuple[str, str]) -> str:
     label, text = pair
-    return f"{code(label)} {_escaped(text)}"
-
-
-def split_quoted(text: str) -> list[str]:
-    """Split text into prose and `quoted` parts by turns. Unpaired backticks leave it all prose."""
-    parts = _QUOTED.split(text)
-    return [text] if any("`" in part for part in parts) else parts
-
-
-def inline(text: str) -> str:
-    """Escape text as one line, for anywhere but a table. What it puts in backticks is shown as code."""
-    pieces = []  # each with whether it is code
-    for index, part in enumerate(split_quoted(printable(text).replace("\t", " ").strip())):
-        if index % 2:
-            pieces.append((True, part))
-        else:
-            pieces += [(bool(_AUTOLINKED.search(word)), word) for word in re.findall(r"[^ ]+| +", part)]
-    # Two code spans side by side would be read as one with a longer fence, so neighbours are joined.
-    line = ""
-    for is_code, neighbours in groupby(pieces, itemgetter(0)):
-        joined = "".join(piece for _, piece in neighbours)
-        line += code(joined) if is_code else _SYNTAX.sub(r"\\\g<0>", joined)
-    return _BLOCK_START.sub(r"\1\\", line, count=1)
-
-
-def code(text: str) -> str:
-    """Return text as a code span, whatever backticks it holds."""
-    text = printable(text)
-    fence = _fence(text, 1)
-    if text.strip(" ") and (text[0] in "` " or text[-1] in "` "):
-        text = f" {text} "  # Markdown takes one space off each end
-    return f"{fence}{text}{fence}"
-
-
-def _fence(text: str, least: int) -> str:
-    """Return at least `least` backticks, and more than any run of them in the text."""
-    return "`" * max([least, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+    return f"{code_span(label)} {_escaped(text)}"

@@ -7,11 +7,11 @@ import uuid
 from collections.abc import Mapping
 
 from adr_ledger import __version__
+from adr_ledger.formats.markdown import inline
 from adr_ledger.formats.text import one_line
 from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.results import Result, Run
 from adr_ledger.reports import phrases, summary
-from adr_ledger.reports.markdown import inline
 from adr_ledger.reports.registry import View
 from adr_ledger.reports.summary import Tone, holds
 

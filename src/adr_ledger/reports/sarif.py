@@ -6,6 +6,7 @@ from functools import cache
 from urllib.parse import quote_from_bytes
 
 from adr_ledger import __version__
+from adr_ledger.formats.markdown import inline
 from adr_ledger.formats.text import clipped, path_bytes, printable
 from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.results import Run
@@ -18,7 +19,6 @@ from adr_ledger.reports.diagnostics import (
     fingerprints,
     topic_of,
 )
-from adr_ledger.reports.markdown import inline
 from adr_ledger.reports.registry import View
 from adr_ledger.reports.summary import standing_of
 
