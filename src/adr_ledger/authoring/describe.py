@@ -13,7 +13,7 @@ from adr_ledger.model.governing import fields_of
 from adr_ledger.model.ledger import Constraint, Decision, Ledger
 from adr_ledger.model.results import Result, Run
 from adr_ledger.reports import phrases
-from adr_ledger.reports.module_diagram import dot_escaped, mermaid_escaped
+from adr_ledger.reports.module_diagram import dot_label, mermaid_label
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
 from adr_ledger.run.project import Project
 from adr_ledger.source.scanner import Progress
@@ -253,7 +253,7 @@ def _add_facts(page: Page, *facts: tuple[str, str | None]) -> None:
 def _mermaid_lines(nodes: list[DiagramNode], edges: list[_Edge]) -> Iterator[str]:
     yield "flowchart LR"
     for node in nodes:
-        yield f'  {node.name}["{"<br>".join(map(mermaid_escaped, node.lines))}"]:::{node.style}'
+        yield f"  {node.name}[{mermaid_label(node.lines)}]:::{node.style}"
     for start, end, label in edges:
         arrow = "-.->" if label == "amends" else "-->"
         yield f"  {start} {arrow}|{label}| {end}"
@@ -266,8 +266,7 @@ def _dot_lines(nodes: list[DiagramNode], edges: list[_Edge]) -> Iterator[str]:
     yield "  rankdir=LR;"
     yield '  node [shape=box, style="rounded,filled"];'
     for node in nodes:
-        text = "\\n".join(map(dot_escaped, node.lines))
-        yield f'  {node.name} [label="{text}", fillcolor="{_FILLS[node.style]}"];'
+        yield f'  {node.name} [label={dot_label(node.lines)}, fillcolor="{_FILLS[node.style]}"];'
     for start, end, label in edges:
         style = ", style=dashed" if label == "amends" else ""
         yield f'  {start} -> {end} [label="{label}"{style}];'

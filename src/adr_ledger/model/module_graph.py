@@ -1,11 +1,12 @@
 """A project's modules and the imports between them, one by one or summed up under one parent module."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import takewhile
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+NodeT = TypeVar("NodeT")
 _MAIN_PACKAGE_SHARE = 0.8  # of the imports between the project's own modules
 
 
@@ -40,6 +41,11 @@ class Dependency(NamedTuple):
     imports: tuple[ModuleImport, ...]
 
     @property
+    def statements(self) -> int:
+        """On how many lines the one group imports the other."""
+        return len({(each.path, each.line) for each in self.imports})
+
+    @property
     def breaks(self) -> list[str]:
         return sorted({name for each in self.imports for name in each.breaks})
 
@@ -49,6 +55,7 @@ class Dependency(NamedTuple):
 
     @property
     def is_marked(self) -> bool:
+        """Whether any of the imports breaks a rule, even with a waiver or a baseline."""
         return any(each.breaks or each.excused for each in self.imports)
 
 
@@ -73,6 +80,16 @@ class ModuleGraph(NamedTuple):
     def holds(self, parent: str, module: str) -> bool:
         """Return whether a module is the parent or is below it. Every module is below ""."""
         return not parent or module == parent or module.startswith(parent + self.separator)
+
+    def lineage(self, module: str) -> Iterator[str]:
+        """Yield a module and then each one above it."""
+        while module:
+            yield module
+            module = module.rpartition(self.separator)[0]
+
+    def all_names(self) -> set[str]:
+        """Return the module of each file, and each module above those."""
+        return {name for module in set(self.modules.values()) for name in self.lineage(module)}
 
     def common_parent(self, modules: Iterable[str]) -> str:
         """Return the innermost module that holds all of these."""
@@ -139,3 +156,14 @@ class ModuleGraph(NamedTuple):
     def _child(self, parent: str, module: str) -> str:
         end = module.find(self.separator, len(parent) + len(self.separator) if parent else 0)
         return module if end < 0 else module[:end]
+
+
+def reachable(start: NodeT, successors: Callable[[NodeT], Iterable[NodeT]]) -> set[NodeT]:
+    """Return the nodes that one or more edges lead to. `start` is among them only if it is on a cycle."""
+    found: set[NodeT] = set()
+    waiting = [start]
+    while waiting:
+        new = set(successors(waiting.pop())) - found
+        found |= new
+        waiting += new
+    return found

@@ -96,7 +96,7 @@ def levels_of(graphs: Sequence[ModuleGraph], name: str | None = None) -> list[Le
         elif inside := [module for path, module in graph.modules.items() if is_under(path, name)]:
             levels.append(graph.level(graph.common_parent(inside)))
     if not levels:
-        known = {parent for graph in graphs for parent in _with_parents(graph)}
+        known = {parent for graph in graphs for parent in graph.all_names()}
         raise AdrError(
             f"no module, and no folder of source files, is called `{name}`{did_you_mean(name, known)}"
         )
@@ -124,7 +124,7 @@ def layered_levels(context: Context, results: Sequence[Result]) -> list[LayeredL
 
 def _declared_layers(graph: ModuleGraph, spec: LayersSpec) -> dict[str, int]:
     """Return the number of the layer of each module that a `layers` check names."""
-    modules = set(_with_parents(graph))
+    modules = graph.all_names()
     separator = graph.separator
     layers: dict[str, int] = {}
     for number, entry in enumerate(spec["layers"], 1):
@@ -137,13 +137,6 @@ def _declared_layers(graph: ModuleGraph, spec: LayersSpec) -> dict[str, int]:
 
 def _judges_imports(constraint: Constraint) -> bool:
     return constraint.check is not None and check_type(constraint.check).finds_imports
-
-
-def _with_parents(graph: ModuleGraph) -> Iterator[str]:
-    for module in set(graph.modules.values()):
-        while module:
-            yield module
-            module = module.rpartition(graph.separator)[0]
 
 
 def _imports(modules: Modules, paths: Sequence[str], findings: _FindingsByLine) -> Iterator[ModuleImport]:

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from adr_ledger.model.ledger import ADOPTED_STATUSES, Constraint, Decision, Pole
+from adr_ledger.model.module_graph import reachable
 from adr_ledger.reports.registry import PastCounts
 
 MAX_TILES = 36
@@ -138,16 +139,18 @@ def families(decisions: Mapping[str, Decision]) -> list[Family]:
         relations = dict.fromkeys(decision.amends, "amends")
         relations |= dict.fromkeys(decision.supersedes, "supersedes")
         older[name] = {other: relation for other, relation in relations.items() if other in decisions}
-    family_of = {name: {name} for name in decisions}
+    related = {name: set(others) for name, others in older.items()}
     for name, others in older.items():
         for other in others:
-            smaller, larger = sorted((family_of[name], family_of[other]), key=len)
-            larger |= smaller
-            family_of |= dict.fromkeys(smaller, larger)
-    groups: dict[int, list[Decision]] = {}
-    for name, decision in decisions.items():
-        groups.setdefault(id(family_of[name]), []).append(decision)
-    return [_lay_out_family(members, older) for members in groups.values() if len(members) > 1]
+            related[other].add(name)
+    drawings = []
+    drawn: set[str] = set()
+    for name in decisions:
+        if name not in drawn and related[name] - {name}:
+            family = reachable(name, related.__getitem__)
+            drawn |= family
+            drawings.append(_lay_out_family([decisions[each] for each in decisions if each in family], older))
+    return drawings
 
 
 def _lay_out_family(members: list[Decision], older: Mapping[str, Mapping[str, str]]) -> Family:

@@ -40,18 +40,21 @@ class Diagram(NamedTuple):
     arrows: list[Arrow]
 
 
-def diagram_of(level: Level, prefix: str = "m", *, in_full: bool = False) -> Diagram:
-    """Choose the boxes and arrows to draw. Nothing that breaks a rule is left out."""
+def diagram_of(level: Level, prefix: str, *, in_full: bool) -> Diagram:
+    """Choose the boxes and arrows to draw. Nothing that breaks a rule is left out.
+
+    `prefix` starts the name of each box, which keeps the diagrams in one file apart.
+    """
     caption = [f"{level.parent or 'top level'} ({level.language})"]
     shown = {group.name for group in level.groups} if in_full else busiest_groups(level)
     between = [each for each in level.dependencies if each.importer in shown and each.imported in shown]
-    drawn = between if in_full else heaviest(between)
+    drawn = between if in_full else heaviest_dependencies(between)
     left_out = []
     if hidden := len(level.groups) - len(shown):
         left_out.append(f"{counted(hidden, 'module')} with the fewest imports")
     if light := len(level.dependencies) - len(drawn):
-        total = sum(map(statements, level.dependencies))
-        rest = total - sum(map(statements, drawn))
+        total = sum(each.statements for each in level.dependencies)
+        rest = total - sum(each.statements for each in drawn)
         left_out.append(f"{counted(light, 'arrow')} with {rest:,} of the {total:,} imports")
     if left_out:
         caption.append(f"not drawn: {', and '.join(left_out)}")
@@ -84,18 +87,15 @@ def as_data(levels: Sequence[Level]) -> dict[str, Any]:
 
 
 def mermaid_lines(diagrams: Sequence[Diagram]) -> Iterator[str]:
-    def text(lines: list[str]) -> str:
-        return f'"{"<br>".join(map(mermaid_escaped, lines))}"'
-
     yield "flowchart TB"
     for index, diagram in enumerate(diagrams):
         # Mermaid leaves room for only one line of a subgraph's title.
-        yield f"  subgraph g{index}[{text(['; '.join(diagram.caption)])}]"
+        yield f"  subgraph g{index}[{mermaid_label(['; '.join(diagram.caption)])}]"
         yield "    direction TB"
-        yield from (f"    {box.name}[{text(box.lines)}]:::{box.style}" for box in diagram.boxes)
+        yield from (f"    {box.name}[{mermaid_label(box.lines)}]:::{box.style}" for box in diagram.boxes)
         for arrow in diagram.arrows:
             line = "-.->" if arrow.mark == "excused" else "-->"
-            yield f"    {arrow.start} {line}|{text(arrow.lines)}| {arrow.end}"
+            yield f"    {arrow.start} {line}|{mermaid_label(arrow.lines)}| {arrow.end}"
         yield "  end"
         yield f"  style g{index} fill:none,stroke:none"
     styles = defaultdict(list)
@@ -106,18 +106,15 @@ def mermaid_lines(diagrams: Sequence[Diagram]) -> Iterator[str]:
 
 
 def dot_lines(diagrams: Sequence[Diagram]) -> Iterator[str]:
-    def text(lines: list[str]) -> str:
-        return '"' + "\\n".join(map(dot_escaped, lines)) + '"'
-
     yield "digraph imports {"
     yield "  graph [labeljust=l, fontname=Helvetica, nodesep=0.2, ranksep=0.3];"
     yield '  node [shape=box, style="rounded,filled", fontname=Helvetica];'
     yield "  edge [fontname=Helvetica, fontsize=11];"
     for index, diagram in enumerate(diagrams):
         yield f"  subgraph cluster_{index} {{"
-        yield f'    graph [label={text(diagram.caption)}, color="#d0d7de"];'
+        yield f'    graph [label={dot_label(diagram.caption)}, color="#d0d7de"];'
         for box in diagram.boxes:
-            yield f'    {box.name} [label={text(box.lines)}, fillcolor="{_FILLS[box.style]}"];'
+            yield f'    {box.name} [label={dot_label(box.lines)}, fillcolor="{_FILLS[box.style]}"];'
         for arrow in diagram.arrows:
             colour = _COLOURS[arrow.mark]
             looks = f'color="{colour}", fontcolor="{colour}", penwidth={arrow.width}'
@@ -125,39 +122,37 @@ def dot_lines(diagrams: Sequence[Diagram]) -> Iterator[str]:
             ends = f"{arrow.start} -> {arrow.end}"
             if arrow.mark != "plain":  # it points upward, so that the lower layer is still drawn lower
                 ends, looks = f"{arrow.end} -> {arrow.start}", f"{looks}, dir=back"
-            yield f"    {ends} [label={text([' ' + line for line in arrow.lines])}, {looks}];"
+            yield f"    {ends} [label={dot_label([' ' + line for line in arrow.lines])}, {looks}];"
         yield "  }"
     yield "}"
 
 
-def mermaid_escaped(line: str) -> str:
-    """Escape a label, since Mermaid reads HTML, Markdown and its own directives inside quotes."""
-    return re.sub(r"[^\w ,.()/'-]|\b_|_\b", lambda found: f"#{ord(found[0])};", printable(line))
+def mermaid_label(lines: Sequence[str]) -> str:
+    """Return the lines as a quoted label. Mermaid reads HTML, Markdown and directives even inside quotes."""
+    special = re.compile(r"[^\w ,.()/'-]|\b_|_\b")
+    escaped = (special.sub(lambda found: f"#{ord(found[0])};", printable(line)) for line in lines)
+    return '"' + "<br>".join(escaped) + '"'
 
 
-def dot_escaped(line: str) -> str:
-    """Escape a label for a quoted string in DOT."""
-    return re.sub(r'["\\]', r"\\\g<0>", printable(line)).replace("&", "&amp;")
+def dot_label(lines: Sequence[str]) -> str:
+    """Return the lines as a quoted label in DOT."""
+    escaped = (re.sub(r'["\\]', r"\\\g<0>", printable(line)).replace("&", "&amp;") for line in lines)
+    return '"' + "\\n".join(escaped) + '"'
 
 
 def _edge_data(dependency: Dependency) -> dict[str, object]:
     return {
         "from": dependency.importer,
         "to": dependency.imported,
-        "count": statements(dependency),
+        "count": dependency.statements,
         "breaks": dependency.breaks,
         "excused": dependency.excused,
         "imports": [each._asdict() for each in dependency.imports],
     }
 
 
-def statements(dependency: Dependency) -> int:
-    """Return on how many lines one group imports the other."""
-    return len({(each.path, each.line) for each in dependency.imports})
-
-
 def _arrow(dependency: Dependency, start: str, end: str) -> Arrow:
-    count = statements(dependency)
+    count = dependency.statements
     if not dependency.is_marked:
         return Arrow(start, end, [f"{count:,}"], "plain", min(3, len(str(count))))
     among = "inside" if start == end else f"of {count:,}"
@@ -177,7 +172,7 @@ def busiest_groups(level: Level) -> set[str]:
     traffic = Counter[str]()
     shown: set[str] = set()
     for each in level.dependencies:
-        traffic.update(dict.fromkeys((each.importer, each.imported), statements(each)))
+        traffic.update(dict.fromkeys((each.importer, each.imported), each.statements))
         if each.is_marked:
             shown |= {each.importer, each.imported}
     for group in sorted(level.groups, key=lambda group: (-traffic[group.name], -group.files)):
@@ -186,9 +181,9 @@ def busiest_groups(level: Level) -> set[str]:
     return shown
 
 
-def heaviest(dependencies: Sequence[Dependency]) -> list[Dependency]:
+def heaviest_dependencies(dependencies: Sequence[Dependency]) -> list[Dependency]:
     """Return the marked arrows, each box's heaviest one in and out, and the heaviest others that fit."""
-    by_weight = sorted(dependencies, key=statements, reverse=True)
+    by_weight = sorted(dependencies, key=lambda each: each.statements, reverse=True)
     kept: set[tuple[str, str]] = set()
     importers, imported = set[str](), set[str]()
     for each in by_weight:

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from adr_ledger.model.module_graph import Dependency, Group
-from adr_ledger.reports.module_diagram import busiest_groups, heaviest, statements
+from adr_ledger.reports.module_diagram import busiest_groups, heaviest_dependencies
 from adr_ledger.reports.registry import LayeredLevel
 
 WIDTH, LEFT, BOX_WIDTH, ROW = 624, 130, 360, 34
@@ -61,7 +61,7 @@ def module_figure(source: LayeredLevel) -> ModuleFigure:
         if number:
             bands.append(LayerBand(number, tops[0], len(tops) * ROW))
     middles = {row.group.name: row.y + ROW // 2 for row in rows}
-    drawn = sorted(heaviest(between), key=lambda each: (bool(each.breaks), each.is_marked))
+    drawn = sorted(heaviest_dependencies(between), key=lambda each: (bool(each.breaks), each.is_marked))
     arcs = [_arc(each, middles) for each in drawn]
     return ModuleFigure(source, rows, bands, arcs, len(rows) * ROW, len(telling - shown))
 
@@ -93,4 +93,4 @@ def _arc(dependency: Dependency, middles: dict[str, int]) -> Arc:
     x, bend = (LEFT + BOX_WIDTH, reach) if dependency.is_marked else (LEFT, -reach)
     mark = "breaks" if dependency.breaks else "excused" if dependency.is_marked else "allowed"
     curve = f"M{x} {start}C{x + bend} {start} {x + bend} {end} {x} {end}"
-    return Arc(dependency, mark, curve, statements(dependency))
+    return Arc(dependency, mark, curve, dependency.statements)

@@ -18,6 +18,7 @@ from adr_ledger.formats.text import is_binary
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import is_under, nfc
 from adr_ledger.model.ledger import Decision
+from adr_ledger.model.module_graph import reachable
 from adr_ledger.repo.tree import Tree, Unreadable
 
 MAX_RECORD_CHARACTERS = 1_000_000
@@ -352,12 +353,7 @@ def _merge_links(
 
 def _supersedes(linked: LinkedIds, newer: str, older: str) -> bool:
     """Return whether one decision supersedes another, directly or through others."""
-    seen, waiting = {newer}, [newer]
-    while waiting:
-        unseen = set(linked[waiting.pop(), "supersedes"]) - seen
-        seen |= unseen
-        waiting += unseen
-    return older in seen
+    return older == newer or older in reachable(newer, lambda name: linked[name, "supersedes"])
 
 
 def _assume_status(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from adr_ledger.authoring.proposals.candidates import Candidate, Code, Wording
 from adr_ledger.checks.base import Context
+from adr_ledger.model.module_graph import reachable
 from adr_ledger.source.languages.base import TrackedFiles
 from adr_ledger.source.table.model import FileTable, parse_type
 from adr_ledger.source.table.scan import table_requests
@@ -77,13 +78,8 @@ def naming_by_supertype(code: Code, context: Context) -> Iterator[Candidate]:
 
 
 def _descendants(name: str, subtypes: dict[str, set[_Class]]) -> set[_Class]:
-    found: set[_Class] = set()
-    waiting = [name]
-    while waiting:
-        new = subtypes.get(waiting.pop(), set()) - found
-        found |= new
-        waiting += [each.name for each in new]
-    return found
+    """Return the types that extend the type of this name, directly or not."""
+    return reachable(_Class(name, ""), lambda each: subtypes.get(each.name, ()))
 
 
 def _shared_ending(names: set[str]) -> str:

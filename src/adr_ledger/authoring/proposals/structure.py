@@ -8,7 +8,7 @@ from typing import Any
 
 from adr_ledger.authoring.proposals.candidates import Candidate, Code, Wording, listed
 from adr_ledger.formats.text import counted
-from adr_ledger.model.module_graph import ModuleGraph, ModuleImport
+from adr_ledger.model.module_graph import ModuleGraph, ModuleImport, reachable
 from adr_ledger.source.names import TOP
 
 _MIN_IMPORTS = 5  # Fewer bear out nothing.
@@ -30,7 +30,7 @@ def structure_of(code: Code) -> Iterator[Candidate]:
     graph = code.graph
     root = graph.main_package()
     children = _children_by_parent(graph)
-    sizes = Counter(parent for name in graph.modules.values() for parent in _lineage(name, graph.separator))
+    sizes = Counter(parent for name in graph.modules.values() for parent in graph.lineage(name))
     packages = {name for path, name in graph.modules.items() if path.endswith(("/__init__.py", ".go"))}
     own = [each for each in graph.imports if each.is_own]
     opened: set[str] = set()  # the folders whose children are layers of the main package
@@ -190,22 +190,15 @@ def _no_cycles(code: Code, parent: str, parts: list[str], imports: list[ModuleIm
     )
 
 
-def _lineage(module: str, separator: str) -> Iterator[str]:
-    """Yield a module and then each one above it."""
-    while module:
-        yield module
-        module = module.rpartition(separator)[0]
-
-
 def _children_by_parent(graph: ModuleGraph) -> dict[str, list[str]]:
     children = defaultdict(list)
-    for name in sorted({up for each in graph.modules.values() for up in _lineage(each, graph.separator)}):
+    for name in sorted(graph.all_names()):
         children[name.rpartition(graph.separator)[0]].append(name)
     return dict(children)
 
 
 def _part_of(graph: ModuleGraph, module: str, parts: Collection[str]) -> str | None:
-    return next((name for name in _lineage(module, graph.separator) if name in parts), None)
+    return next((name for name in graph.lineage(module) if name in parts), None)
 
 
 def _eager(imports: Iterable[ModuleImport]) -> list[ModuleImport]:
@@ -234,12 +227,8 @@ def _busiest(graph: ModuleGraph, parts: list[str], imports: Sequence[ModuleImpor
 
 def _reach(links: Collection[tuple[str, str]]) -> dict[str, set[str]]:
     """Return the parts that each part imports, directly or not."""
-    reach = {part: {lower for upper, lower in links if upper == part} for pair in links for part in pair}
-    for middle in reach:
-        for found in reach.values():
-            if middle in found:
-                found |= reach[middle]
-    return reach
+    imported = {part: [lower for upper, lower in links if upper == part] for pair in links for part in pair}
+    return {part: reachable(part, imported.__getitem__) for part in imported}
 
 
 def _tangled(links: Collection[tuple[str, str]]) -> list[str]:
