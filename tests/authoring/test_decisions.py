@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sandbox import NO_TODO
 
-from adr_ledger.authoring.changes import file_stem, next_id, slug
+from adr_ledger.authoring.editing import file_stem, next_id, slug
 from adr_ledger.repo.transaction import write_all
 
 PROPOSED = "# keep me\nid: ADR-2\ntitle: Second\nstatus: proposed  # for now\n"

@@ -20,7 +20,6 @@ from adr_ledger.agents.rules import rules_for_paths
 from adr_ledger.model.coverage import Filters, coverage_of
 from adr_ledger.model.errors import AdrError, did_you_mean
 from adr_ledger.model.globs import nfc
-from adr_ledger.model.governing import fields_of
 from adr_ledger.pipeline import validate
 from adr_ledger.query.coverage import coverage_report
 from adr_ledger.query.current import current_run, document_text
@@ -197,7 +196,7 @@ def _decision_answer(project: Project, name: str) -> _ToolAnswer:
         {"id": c.id, "kind": c.kind, "rule": c.rule, "fix": c.fix, "active": c.active}
         for c in ledger.constraints_of(name)
     ]
-    data = fields_of(found) | {
+    data = found.as_data() | {
         "constraints": constraints,
         "document_text": document_text(project.tree, found),
     }

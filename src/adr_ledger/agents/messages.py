@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from adr_ledger.formats.text import clipped, counted, one_line, printable
-from adr_ledger.model.governing import own_first
-from adr_ledger.model.ledger import Constraint, Decision, Ledger
+from adr_ledger.model.ledger import Constraint, Decision, Ledger, starters_last
 from adr_ledger.model.outcome import Finding
 from adr_ledger.reports.phrases import place
 from adr_ledger.run.project import Project
@@ -87,7 +86,7 @@ def _scoped_decisions(project: Project) -> Iterator[str]:
     """Yield the decisions that state a scope, first those that no check will hold the agent to."""
     ledger = project.ledger
     gated = {constraint.decision for constraint in ledger.constraints.values() if constraint.gates}
-    decisions = own_first(sorted(ledger.accepted, key=lambda decision: decision.id in gated))
+    decisions = starters_last(sorted(ledger.accepted, key=lambda decision: decision.id in gated))
     scoped = [(decision, decision.scope) for decision in decisions if decision.scope]
     if scoped:
         yield "Read a decision before you change the paths that it governs:"

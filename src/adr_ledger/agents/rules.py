@@ -11,8 +11,7 @@ from adr_ledger.checks.registry import check_type
 from adr_ledger.formats.text import one_line
 from adr_ledger.model import globs
 from adr_ledger.model.errors import NO_LEDGER, AdrError
-from adr_ledger.model.governing import own_first, scopes_of
-from adr_ledger.model.ledger import EVERYTHING, Constraint, Scope
+from adr_ledger.model.ledger import EVERYTHING, Constraint, Scope, starters_last
 from adr_ledger.repo.tree import covers, expand
 from adr_ledger.reports.style import Page
 from adr_ledger.run.project import Project
@@ -86,7 +85,7 @@ def rules_for_paths(project: Project, given: Iterable[str]) -> PathRules:
         found: set[str] = set()
         # A rule with neither a scope nor a check reaches as far as its decision does.
         inherited = None if constraint.gates else ledger.decisions[constraint.decision].scope
-        for scope in scopes_of(constraint) or [inherited or EVERYTHING]:
+        for scope in constraint.stated_scopes or [inherited or EVERYTHING]:
             found |= paths_in(scope.include, scope.exclude)
         spec = constraint.check
         if spec and not constraint.scope:
@@ -94,7 +93,7 @@ def rules_for_paths(project: Project, given: Iterable[str]) -> PathRules:
         if found:
             rules.append(_path_rule(project, constraint, [path for path in is_folder if path in found]))
             governed.setdefault(constraint.decision, set()).update(found)
-    decisions = own_first(decision for decision in ledger.accepted if governed.get(decision.id))
+    decisions = starters_last(decision for decision in ledger.accepted if governed.get(decision.id))
     rules.sort(key=lambda rule: ledger.decisions[rule["decision"]].is_starter)
     return {
         "schema": "adr.rules/1",
@@ -162,7 +161,7 @@ def _path_rule(project: Project, constraint: Constraint, paths: list[str]) -> _P
         "rule": constraint.rule,
         "fix": constraint.fix,
         "gated": bool(constraint.gates),
-        "depends_on_content": any(scope.where or scope.unless for scope in scopes_of(constraint)),
+        "depends_on_content": any(scope.where or scope.unless for scope in constraint.stated_scopes),
         "poles": {pole.name: pole.means for pole in constraint.poles},
         "paths": [path or "." for path in paths],
         "waivers": [

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from adr_ledger.authoring.changes import file_stem, path_exists
+from adr_ledger.authoring.editing import file_stem, path_exists
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Constraint

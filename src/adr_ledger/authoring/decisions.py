@@ -6,7 +6,7 @@ from string import Template
 from typing import NamedTuple
 
 from adr_ledger.authoring.baseline import Recording, recording_edits, recording_of, why_not_recordable
-from adr_ledger.authoring.changes import (
+from adr_ledger.authoring.editing import (
     decision_named,
     editor_header_if_kept,
     file_stem,

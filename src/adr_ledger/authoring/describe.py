@@ -6,10 +6,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from adr_ledger.authoring.changes import decision_named, ids_meant
+from adr_ledger.authoring.editing import decision_named, ids_meant
 from adr_ledger.formats.text import counted, one_line, printable
 from adr_ledger.model.globs import nfc
-from adr_ledger.model.governing import fields_of
 from adr_ledger.model.ledger import Constraint, Decision, Ledger
 from adr_ledger.model.results import Result, Run
 from adr_ledger.reports import phrases
@@ -52,7 +51,7 @@ def constraints_by_decision(ledger: Ledger) -> dict[str, list[Constraint]]:
 
 def decision_data(decision: Decision, constraints: Iterable[Constraint]) -> dict[str, object]:
     """Return a decision as `--format json` prints it."""
-    data = fields_of(decision) | {"constraints": [constraint.id for constraint in constraints]}
+    data = decision.as_data() | {"constraints": [constraint.id for constraint in constraints]}
     del data["digest"]
     return data
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from adr_ledger.agents.install import hook_statuses
-from adr_ledger.authoring.changes import SCHEMAS_FOLDER, schema_files
+from adr_ledger.authoring.editing import SCHEMAS_FOLDER, schema_files
 from adr_ledger.checks.registry import command_lines, reviewer_role
 from adr_ledger.formats.dates import days_until
 from adr_ledger.formats.text import counted

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from adr_ledger.authoring.baseline import recording_edits, recording_of, why_not_recordable
-from adr_ledger.authoring.changes import (
+from adr_ledger.authoring.editing import (
     SCHEMAS_FOLDER,
     editor_header,
     path_exists,

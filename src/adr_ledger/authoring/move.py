@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from adr_ledger.authoring.baseline import stored_path
-from adr_ledger.authoring.changes import project_with_edits
+from adr_ledger.authoring.editing import project_with_edits
 from adr_ledger.checks.registry import check_type
 from adr_ledger.formats.text import counted
 from adr_ledger.formats.yaml import NULLS

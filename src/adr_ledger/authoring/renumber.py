@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from adr_ledger.authoring.changes import (
+from adr_ledger.authoring.editing import (
     file_stem,
     ids_meant,
     in_style_of,

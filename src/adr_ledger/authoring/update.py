@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from adr_ledger.authoring.changes import project_after
+from adr_ledger.authoring.editing import project_after
 from adr_ledger.authoring.fetching import fetch_policies
 from adr_ledger.checks.registry import check_type
 from adr_ledger.compare.base import pair_constraints

@@ -104,9 +104,9 @@ def accept_command(
     If they would stop the build, nothing is changed unless you choose a baseline or --anyway, and the
     exit status is that of `adr validate`.
     """
-    from adr_ledger.authoring.changes import decision_named
     from adr_ledger.authoring.decisions import accept, preview_acceptance
     from adr_ledger.authoring.describe import describe_results
+    from adr_ledger.authoring.editing import decision_named
 
     project = open_to_edit(root, dry_run=dry_run)
     decision = decision_named(project.ledger, name)
@@ -159,8 +159,8 @@ def supersede_command(old_id: str, new_id: str, keep_constraints: bool, root: st
 
     If NEW is not written yet, `adr new TITLE --supersedes OLD` starts it.
     """
-    from adr_ledger.authoring.changes import decision_named
     from adr_ledger.authoring.decisions import lapsed, supersede
+    from adr_ledger.authoring.editing import decision_named
 
     project = open_to_edit(root)
     old, new = decision_named(project.ledger, old_id), decision_named(project.ledger, new_id)

@@ -26,7 +26,7 @@ SECTIONS = {
         "verify": Listed("verify", "Check the signed record (the witness) that a run left."),
     },
     "Writing rules": {
-        "suggest": Listed("suggest", "Propose rules for the architecture that the code has today."),
+        "suggest": Listed("init", "Propose rules for the architecture that the code has today."),
         "try": Listed("trial", "Try one check on the code before you write it down."),
         "test": Listed("policy", "Try each constraint on its examples alone."),
         "import": Listed("setup", "Bring in decision records, or a linter's rules on imports."),
@@ -40,7 +40,7 @@ SECTIONS = {
         "graph": Listed("show", "Draw the decisions, or the imports between modules."),
         "coverage": Listed("query", "Show the decisions and files that nothing checks."),
         "backlog": Listed("query", "List what should be put right, and since when."),
-        "history": Listed("history", "Judge past commits by today's rules."),
+        "history": Listed("query", "Judge past commits by today's rules."),
         "query": Listed("query", "Ask about the rules and their runs in SQL."),
     },
     "Upkeep": {

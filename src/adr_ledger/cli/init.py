@@ -1,17 +1,17 @@
-"""`adr init`, and its account of what it wrote."""
+"""The commands that write a first set of rules: `adr init` and `adr suggest`."""
 
 import os
 import shlex
 
 import click
 
-from adr_ledger.authoring import survey
+from adr_ledger.authoring.editing import project_after
 from adr_ledger.authoring.init import PLACEHOLDER, WORKFLOW_PATH, StarterLedger, workflow_for
-from adr_ledger.authoring.survey import PACKS, Tool, contract_files, new_record_folders
+from adr_ledger.authoring.proposals.choose import Proposals, propose
+from adr_ledger.authoring.survey import PACKS, Tool, contract_files, new_record_folders, packs_for, tools_in
 from adr_ledger.checks.command import shown
 from adr_ledger.cli.options import agrees, one_of, open_to_edit, root_option
 from adr_ledger.cli.output import emit, progress_line, say, wants_colour
-from adr_ledger.cli.suggest import add_proposals
 from adr_ledger.formats.text import counted
 from adr_ledger.model.errors import EXIT_NO_EVIDENCE, EXIT_OK, AdrError
 from adr_ledger.repo.transaction import write_all
@@ -47,13 +47,13 @@ def init_command(
     """
     project = open_to_edit(root, dry_run=dry_run)
     start = StarterLedger(project)
-    found = {tool.name: tool for tool in survey.tools_in(project.tree)}
+    found = {tool.name: tool for tool in tools_in(project.tree)}
     if unknown := [name for name in tools if name not in found]:
         raise AdrError(
             f"`{unknown[0]}` is not set up here; found: {', '.join(found) or 'no linter or tests'}"
         )
     # A later run does not bring back a pack that was deleted.
-    chosen = packs or (survey.packs_for(project.tree) if start.is_first else ())
+    chosen = packs or (packs_for(project.tree) if start.is_first else ())
     with progress_line() as progress:
         start.add_packs([pack for pack in chosen if pack != "none"], progress)
         if start.is_first and not packs:
@@ -84,11 +84,49 @@ def init_command(
     page = Page(colour=wants_colour(), in_full=True)
     _add_starters(page, start)
     _add_secrets(page, start)
-    add_proposals(page, start.proposals)
+    _add_proposals(page, start.proposals)
     _add_written_files(page, written, dry_run=dry_run)
     _add_next_steps(page, start, offered)
     emit(page.text())
     return EXIT_OK
+
+
+@click.command("suggest")
+@click.option("--write", is_flag=True, help="Add them to the ledger, under a proposed decision.")
+@root_option
+def suggest_command(write: bool, root: str | None) -> None:
+    """Propose rules for the architecture that the code has today.
+
+    It looks for layers, independent modules, freedom from cycles, libraries that only one module
+    uses, and classes named after their supertype. Nothing is enforced until you accept the decision.
+    """
+    project = open_to_edit(root, dry_run=not write)
+    with progress_line() as progress:
+        proposals = propose(project, progress)
+    page = Page(colour=wants_colour(), in_full=True)
+    _add_proposals(page, proposals)
+    if not proposals.found:
+        page.add("Nothing to propose: no rule that the ledger lacks has enough evidence in the code.")
+    elif write:
+        project_after(project, proposals.files)
+        write_all(project.root, proposals.files, new=True)
+        page.add(f"Wrote {' and '.join(proposals.files)}.")
+        page.add(f"Delete the rules that hold only by chance, then run `adr accept {proposals.decision}`.")
+    else:
+        page.add("Nothing was written. `adr suggest --write` adds these under a proposed decision.")
+    emit(page.text())
+
+
+def _add_proposals(page: Page, proposals: Proposals) -> None:
+    """Add each proposal, with its evidence and its bad example."""
+    if proposals.found:
+        page.add(("bold", "Proposed rules"), ", true of the code today and enforced once you accept them")
+    for each in proposals.found:
+        page.add(("green", "proposed    "), ("bold", each.id))
+        page.add("  ", each.rule)
+        page.add(("dim", f"  Today, {each.evidence}."))
+        page.add(("dim", f"  It would stop {each.bad['path']}: {' '.join(each.bad['text'].split())}"))
+        page.gap()
 
 
 def _add_starters(page: Page, start: StarterLedger) -> None:

@@ -39,6 +39,11 @@ def say(*lines: str) -> None:
     emit("".join(printable(line) + "\n" for line in lines))
 
 
+def note(*notices: str) -> None:
+    """Print notes on standard error, where they stay out of output that a program reads."""
+    emit("".join(f"note: {printable(notice)}\n" for notice in notices), sys.stderr)
+
+
 def complain(message: str) -> None:
     """Print an error on standard error."""
     emit(f"error: {printable_lines(message)}\n", sys.stderr)

@@ -12,6 +12,7 @@ import click
 
 from adr_ledger.cli.options import (
     ManySources,
+    any_ids,
     from_option,
     in_full_option,
     one_of,
@@ -19,8 +20,8 @@ from adr_ledger.cli.options import (
     run_commands_option,
     text_or_json_option,
 )
-from adr_ledger.cli.output import emit, emit_json, progress_line, say, wants_colour
-from adr_ledger.formats.text import counted, decode, printable
+from adr_ledger.cli.output import emit, emit_json, note, progress_line, say, terminal_width, wants_colour
+from adr_ledger.formats.text import counted, decode
 from adr_ledger.model.coverage import GROUPS, SHARES, Filters
 from adr_ledger.model.errors import EXIT_INTERRUPTED, EXIT_OK, EXIT_VIOLATED, AdrError
 from adr_ledger.model.globs import nfc
@@ -29,6 +30,7 @@ from adr_ledger.query.current import current_run, holds_explicit_key
 from adr_ledger.query.tables import MAX_SECONDS, MAX_SQL_CHARACTERS, TABLES, QueryResult
 from adr_ledger.repo.folders import cache_folder, find_root, path_below
 from adr_ledger.reports.phrases import caveats
+from adr_ledger.reports.style import Page
 from adr_ledger.run.project import open_project
 from adr_ledger.run.selection import path_in_project
 
@@ -179,7 +181,7 @@ def query_command(
         emit(grid.as_csv(answer))
     else:
         emit(grid.as_json(answer))
-    emit("".join(f"note: {printable(notice)}\n" for notice in answer.notices), sys.stderr)
+    note(*answer.notices)
 
 
 @click.command("backlog", cls=ManySources)
@@ -215,6 +217,42 @@ def backlog_command(sources: tuple[str, ...], run_commands: bool, format_name: s
         emit_json(report)
     else:
         emit(render_backlog(items, notices, colour=wants_colour()))
+
+
+@click.command("history")
+@click.argument("names", nargs=-1, metavar="[ID]...", shell_complete=any_ids)
+@click.option("--since", metavar="START", help="Start at this date or commit.")
+@click.option("--every-commit", is_flag=True, help="Judge each commit, and not 50 that are evenly spread.")
+@in_full_option
+@text_or_json_option
+@root_option
+def history_command(
+    names: tuple[str, ...],
+    since: str | None,
+    every_commit: bool,
+    in_full: bool,
+    format_name: str,
+    root: str | None,
+) -> None:
+    """Judge past commits by today's rules, and name the commit that began a violation.
+
+    ID is a constraint, a decision or a tag. With none, every constraint in force is judged. The
+    commits are read straight from git, along HEAD's first parents, so commands are skipped.
+
+    It only reports: the exit status is 0 whatever the verdicts are.
+    """
+    from adr_ledger.query.history import history
+    from adr_ledger.reports.history import add_history, as_data
+
+    project = open_project(root)
+    with progress_line() as progress:
+        past = history(project, names, since=since, every_commit=every_commit, progress=progress)
+    if format_name == "json":
+        emit_json(as_data(past))
+        return
+    page = Page(colour=wants_colour(), in_full=in_full, width=terminal_width())
+    add_history(page, past)
+    emit(page.text())
 
 
 @click.command("watch")

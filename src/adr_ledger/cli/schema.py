@@ -2,7 +2,7 @@
 
 import click
 
-from adr_ledger.authoring.changes import SCHEMAS_FOLDER, schema_files
+from adr_ledger.authoring.editing import SCHEMAS_FOLDER, schema_files
 from adr_ledger.cli.options import one_of, root_option
 from adr_ledger.cli.output import emit_json, say
 from adr_ledger.ledger.json_schemas import SCHEMAS, json_schema

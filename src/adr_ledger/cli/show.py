@@ -1,14 +1,12 @@
 """The commands that show the ledger."""
 
-import sys
 from typing import Any, get_args
 
 import click
 
 from adr_ledger.authoring import describe
 from adr_ledger.cli.options import any_ids, in_full_option, one_of, root_option, text_or_json_option
-from adr_ledger.cli.output import emit, emit_json, progress_line, say, wants_colour
-from adr_ledger.formats.text import printable
+from adr_ledger.cli.output import emit, emit_json, note, progress_line, say, wants_colour
 from adr_ledger.model.errors import AdrError, LedgerError, did_you_mean
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Status
@@ -177,5 +175,4 @@ def _draw_imports(project: Project, module: str | None, format_name: str, *, in_
         return
     diagrams = [module_diagram.diagram_of(each, f"m{n}_", in_full=in_full) for n, each in enumerate(levels)]
     say(*(module_diagram.dot_lines if format_name == "dot" else module_diagram.mermaid_lines)(diagrams))
-    for notice in notices:
-        emit(f"note: {printable(notice)}\n", sys.stderr)
+    note(*notices)

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from adr_ledger.compare.base import Base
-from adr_ledger.model.governing import own_first, scopes_of
-from adr_ledger.model.ledger import Ledger, Scope
+from adr_ledger.model.ledger import Ledger, Scope, starters_last
 from adr_ledger.model.results import Movement, Result
 from adr_ledger.model.verdict import WITH_EVIDENCE
 from adr_ledger.repo.tree import expand
@@ -33,7 +32,7 @@ def touched_decisions(
         constraint, examined = result.constraint, result.outcome.evidence.digests
         if not constraint.active:
             continue
-        scopes = scopes_of(constraint)
+        scopes = constraint.stated_scopes
         if not scopes:
             reaches[constraint.decision].append(([p for p in changed if p in examined], len(examined)))
         unread = {entry.path for entry in result.outcome.evidence.unreadable}
@@ -46,7 +45,7 @@ def touched_decisions(
     for name, pairs in reaches.items():
         if sizes := [size for found, size in pairs if found]:
             narrowest[name] = min(sizes)
-    ordered = own_first(ledger.decisions[name] for name in sorted(narrowest, key=narrowest.__getitem__))
+    ordered = starters_last(ledger.decisions[name] for name in sorted(narrowest, key=narrowest.__getitem__))
     return {d.id: tuple(sorted({path for found, _ in reaches[d.id] for path in found})) for d in ordered}
 
 

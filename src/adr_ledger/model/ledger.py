@@ -129,6 +129,16 @@ class Decision(NamedTuple):
         """Whether it came with `adr init`, and so says nothing particular to this project."""
         return self.id.startswith("starter-")
 
+    def as_data(self) -> dict[str, Any]:
+        """Return the fields as JSON shows them, with the scope as `include` and `exclude`."""
+        scope = self.scope and {"include": self.scope.include, "exclude": self.scope.exclude}
+        return self._asdict() | {"scope": scope}
+
+
+def starters_last(decisions: Iterable[Decision]) -> list[Decision]:
+    """Return the project's own decisions and then the starter ones, each in the order given."""
+    return sorted(decisions, key=lambda decision: decision.is_starter)
+
 
 class Gate(NamedTuple):
     """A check or a measure, with the scope that it runs over."""
@@ -210,6 +220,12 @@ class Constraint(NamedTuple):
     def policy(self) -> str | None:
         """The name of the policy that it comes from, or None if it is the project's own."""
         return policy_of(self.path)
+
+    @property
+    def stated_scopes(self) -> list[Scope]:
+        """Its scope, or those of its poles. A rule about the whole project has none."""
+        stated = [pole.scope or self.scope for pole in self.poles] or [self.scope]
+        return list(filter(None, stated))
 
     @property
     def gates(self) -> list[Gate]:

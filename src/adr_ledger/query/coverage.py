@@ -18,8 +18,7 @@ from adr_ledger.model.coverage import (
 )
 from adr_ledger.model.errors import AdrError, did_you_mean
 from adr_ledger.model.extensions import is_source
-from adr_ledger.model.governing import own_first
-from adr_ledger.model.ledger import EVERYTHING, Decision, Ledger, Scope
+from adr_ledger.model.ledger import EVERYTHING, Decision, Ledger, Scope, starters_last
 from adr_ledger.model.results import Result, Run
 from adr_ledger.model.verdict import DIRECTIVES, VERDICTS, WITH_EVIDENCE
 from adr_ledger.query.current import recent_churn
@@ -278,7 +277,7 @@ def _add_decisions(page: Page, report: CoverageDocument, ledger: Ledger) -> None
     unconstrained = set(report["unconstrained_decisions"])
     rows = [
         (each.id, "no constraint" if each.id in unconstrained else "no evidence", one_line(each.title))
-        for each in own_first(ledger.decisions[name] for name in report["unenforced_decisions"])
+        for each in starters_last(ledger.decisions[name] for name in report["unenforced_decisions"])
     ]
     _add_table(page, "Accepted decisions that nothing enforces", rows, "decisions")
 

@@ -13,7 +13,6 @@ from adr_ledger.model import globs
 from adr_ledger.model.coverage import coverage_of, folder_of, targeted_paths
 from adr_ledger.model.errors import did_you_mean
 from adr_ledger.model.extensions import is_source
-from adr_ledger.model.governing import fields_of
 from adr_ledger.model.ledger import Gate, Waiver
 from adr_ledger.model.outcome import WHOLE_SCOPE
 from adr_ledger.model.results import Result, Run
@@ -111,7 +110,7 @@ def _load_tables(
         return _file_rows(run(), churn.commits)
 
     loaders: dict[str, Callable[[], Rows]] = {
-        "decisions": lambda: [_row("decisions", fields_of(d)) for d in project.ledger.decisions.values()],
+        "decisions": lambda: [_row("decisions", d.as_data()) for d in project.ledger.decisions.values()],
         "enforcement": lambda: _enforcement_rows(run()),
         "constraints": lambda: _constraint_rows(run()),
         "findings": lambda: _finding_rows(run()),

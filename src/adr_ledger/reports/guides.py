@@ -8,8 +8,7 @@ from adr_ledger.formats.digests import hex_digest
 from adr_ledger.formats.markdown import code_span
 from adr_ledger.formats.text import clipped, one_line, printable
 from adr_ledger.model import globs
-from adr_ledger.model.governing import own_first, scopes_of
-from adr_ledger.model.ledger import RULES_FOLDER, Constraint, Decision, Ledger, Scope
+from adr_ledger.model.ledger import RULES_FOLDER, Constraint, Decision, Ledger, Scope, starters_last
 
 MAX_BLOCK_CHARACTERS = 24_000  # some agents read only the first 32 KiB of AGENTS.md
 _MAX_REASON = 240
@@ -106,7 +105,7 @@ def rule_files(ledger: Ledger) -> dict[str, str]:
             bullet = f"- {_heading(decision).rstrip('.')}. {_governs(decision, scope)}"
             groups.setdefault(_claude_globs([scope]), []).append(bullet)
     for constraint in _active_constraints(ledger):
-        if patterns := _claude_globs(scopes_of(constraint)):
+        if patterns := _claude_globs(constraint.stated_scopes):
             groups.setdefault(patterns, []).append(_bullet(constraint))
     files = {}
     for patterns, bullets in groups.items():
@@ -120,7 +119,7 @@ def rule_files(ledger: Ledger) -> dict[str, str]:
 
 def _accepted_decisions(ledger: Ledger) -> list[Decision]:
     # Sorted, so that moving an entry to another file changes nothing.
-    return own_first(sorted(ledger.accepted, key=lambda decision: decision.id))
+    return starters_last(sorted(ledger.accepted, key=lambda decision: decision.id))
 
 
 def _active_constraints(ledger: Ledger) -> list[Constraint]:
@@ -145,7 +144,7 @@ def _governs(decision: Decision, scope: Scope) -> str:
 
 def _bullet(constraint: Constraint) -> str:
     """Return a constraint as one item of a Markdown list."""
-    scopes = scopes_of(constraint)
+    scopes = constraint.stated_scopes
     notes = []
     if constraint.poles:
         notes.append("a tension")

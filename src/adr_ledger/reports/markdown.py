@@ -13,8 +13,7 @@ from adr_ledger.formats.prose import stated_reason
 from adr_ledger.formats.text import clipped, counted, one_line, printable
 from adr_ledger.model.coverage import coverage_of, targeted_paths
 from adr_ledger.model.extensions import is_source
-from adr_ledger.model.governing import own_first
-from adr_ledger.model.ledger import Decision
+from adr_ledger.model.ledger import Decision, starters_last
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
 from adr_ledger.model.results import Change, Comparison, Result, Run
 from adr_ledger.model.verdict import Verdict
@@ -95,7 +94,9 @@ class _ProjectReport:
 
     def _details(self, limits: _Limits, listed: Callable[..., Iterator[str]]) -> Iterator[str]:
         """Yield the lists that ask for nothing, each as `listed` writes it."""
-        unenforced = own_first(self.run.ledger.decisions[name] for name in self.coverage.unenforced_decisions)
+        unenforced = starters_last(
+            self.run.ledger.decisions[name] for name in self.coverage.unenforced_decisions
+        )
         yield from listed("Decisions that nothing enforces", unenforced, limits.folded, self._decision)
         for title, verdicts in _FOLDED_VERDICTS.items():
             yield from listed(title, self._with_verdict(*verdicts), limits.folded, self._reason)

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from adr_ledger.authoring.changes import slug
+from adr_ledger.authoring.editing import slug
 from adr_ledger.authoring.importers.constraints import ForeignRule, RuleFile
 from adr_ledger.authoring.importers.path_regex import from_root
 from adr_ledger.authoring.importers.records import Record

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from adr_ledger.authoring.changes import file_stem
+from adr_ledger.authoring.editing import file_stem
 from adr_ledger.authoring.importers.merge import EntryValues, Merge, take_free_id
 from adr_ledger.formats.text import one_line, printable
 from adr_ledger.ledger.reader import validate_value

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from adr_ledger.authoring.changes import file_stem, slug
+from adr_ledger.authoring.editing import file_stem, slug
 from adr_ledger.authoring.importers.archgate import scope_of
 from adr_ledger.authoring.importers.fields import fold_text
 from adr_ledger.authoring.importers.merge import LINK_KEYS, EntryValues, Merge, take_free_id

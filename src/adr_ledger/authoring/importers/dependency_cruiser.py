@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from adr_ledger.authoring.changes import slug
+from adr_ledger.authoring.editing import slug
 from adr_ledger.authoring.importers.constraints import WRITTEN_OUT, ForeignRule, Translation
 from adr_ledger.authoring.importers.merge import Merge
 from adr_ledger.authoring.importers.path_regex import from_root, globs_for, with_contents

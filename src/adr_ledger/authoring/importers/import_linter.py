@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from adr_ledger.authoring.changes import slug
+from adr_ledger.authoring.editing import slug
 from adr_ledger.authoring.importers.constraints import WRITTEN_OUT, ForeignRule, Translation
 from adr_ledger.authoring.importers.merge import Merge
 from adr_ledger.formats.documents import parse_document

@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import partial
 from typing import Any
 
-from adr_ledger.authoring.changes import editor_header_if_kept, path_exists
+from adr_ledger.authoring.editing import editor_header_if_kept, path_exists
 from adr_ledger.formats.documents import parse_documents
 from adr_ledger.formats.yaml import entries_in
 from adr_ledger.ledger.writer import block_yaml, edited_bytes, set_keys

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from adr_ledger.authoring.changes import slug
+from adr_ledger.authoring.editing import slug
 from adr_ledger.authoring.importers.fields import (
     ABOUT_THE_RECORD,
     ANY_RELATION,

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Mapping, Sequence
 
-from adr_ledger.authoring.changes import decision_named, project_after
 from adr_ledger.authoring.decisions import lapsed
+from adr_ledger.authoring.editing import decision_named, project_after
 from adr_ledger.authoring.importers import archgate, dependency_cruiser, import_linter, tach
 from adr_ledger.authoring.importers.constraints import RuleFile, import_rules
 from adr_ledger.authoring.importers.decisions import import_records, records_under, with_meanings

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, ValidationError, convert
 
-from adr_ledger.authoring.changes import slug
+from adr_ledger.authoring.editing import slug
 from adr_ledger.authoring.importers.constraints import WRITTEN_OUT, ForeignRule, Translation
 from adr_ledger.authoring.importers.merge import Merge
 from adr_ledger.authoring.importers.path_regex import with_contents

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from adr_ledger.authoring.changes import SCHEMAS_FOLDER, editor_header, path_exists, project_with_edits, slug
+from adr_ledger.authoring.editing import SCHEMAS_FOLDER, editor_header, path_exists, project_with_edits, slug
 from adr_ledger.authoring.importers.merge import take_free_id
 from adr_ledger.authoring.proposals.candidates import Candidate, Code, ProposalKind, Wording
 from adr_ledger.authoring.proposals.libraries import confined_libraries
