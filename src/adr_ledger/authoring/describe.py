@@ -2,7 +2,6 @@
 
 import re
 import textwrap
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -11,6 +10,7 @@ from adr_ledger.formats.text import counted, one_line, printable
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import Constraint, Decision, Ledger
 from adr_ledger.model.results import Result, Run
+from adr_ledger.query.grid import aligned
 from adr_ledger.reports import phrases
 from adr_ledger.reports.module_diagram import dot_label, mermaid_label
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
@@ -19,7 +19,6 @@ from adr_ledger.source.scanner import Progress
 
 EntryT = TypeVar("EntryT", Decision, Constraint)
 
-_WIDEST_PADDING = 40
 _FINDINGS_SHOWN = 5
 _LABEL_WIDTH = 36
 _FILLS = {"accepted": "#d7f0d7", "proposed": "#fff3c4", "retired": "#e6e6e6", "constraint": "#dce9f9"}
@@ -227,20 +226,10 @@ def _status_of(decision: Decision) -> str:
 
 
 def _add_table(page: Page, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    widths = [min(_WIDEST_PADDING, max(map(_width, column))) for column in zip(headings, *rows, strict=True)]
-
-    def line(cells: Sequence[str]) -> str:
-        padded = (cell + " " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True))
-        return "  ".join(padded).rstrip()
-
-    page.add(("bold", line(headings)))
-    for row in rows:
-        page.add(line(row))
-
-
-def _width(text: str) -> int:
-    """Return how many columns of a terminal the text takes."""
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in printable(text))
+    heading, *lines = aligned(headings, rows)
+    page.add(("bold", heading))
+    for line in lines:
+        page.add(line)
 
 
 def _add_facts(page: Page, *facts: tuple[str, str | None]) -> None:

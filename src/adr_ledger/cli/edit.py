@@ -11,6 +11,7 @@ from adr_ledger.cli.output import emit, progress_line, say, wants_colour
 from adr_ledger.formats.text import counted, one_line
 from adr_ledger.model.errors import EXIT_OK
 from adr_ledger.model.globs import nfc
+from adr_ledger.reports.phrases import pole_counts
 from adr_ledger.reports.style import Page
 from adr_ledger.run.baselines import entries_beyond, without_extents
 from adr_ledger.run.selection import path_in_project
@@ -252,7 +253,7 @@ def baseline_command(names: tuple[str, ...], prune: bool, root: str | None) -> N
 
 def _recording_summary(recording: Recording) -> str:
     if recording.counts is not None:
-        counts = ", ".join(f"{pole} {count:,}" for pole, count in recording.counts.items())
+        counts = pole_counts(recording.counts)
         return f"the reference is {'now' if recording.changes else 'still'} {counts} ({recording.path})"
     if not recording.after and not recording.before:
         return "nothing to record"

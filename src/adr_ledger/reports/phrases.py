@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from adr_ledger.formats.text import counted, one_line
@@ -62,6 +63,11 @@ def covered(result: Result) -> str:
     return ", ".join(parts)
 
 
+def pole_counts(counts: Mapping[str, int]) -> str:
+    """Return a tension's counts, as in `orm 12, sql 3`."""
+    return ", ".join(f"{pole} {count:,}" for pole, count in counts.items())
+
+
 def reading(result: Result) -> str:
     """Return a tension's counts and how far they moved, or "" if it has none."""
     if not result.reading:
@@ -72,7 +78,7 @@ def reading(result: Result) -> str:
             f"{pole} {count:,} (reference {reference[pole]:,})" for pole, count in counts.items()
         )
     else:
-        text = ", ".join(f"{pole} {count:,}" for pole, count in counts.items())
+        text = pole_counts(counts)
     if not result.has_verdict("steady", "drifted"):
         return text
     unit = " points" if len(counts) == 2 else "%"

@@ -70,7 +70,7 @@ def render_trial(run: Run, view: View) -> str:
         details.insert(0, phrases.reading(result))
     elif result.reading:
         label = result.verdict if result.reason else "measured"
-        details.insert(0, ", ".join(f"{pole} {count:,}" for pole, count in result.reading.counts.items()))
+        details.insert(0, phrases.pole_counts(result.reading.counts))
     elif findings:
         files = len({finding.path for finding in findings} - {WHOLE_SCOPE})
         where = f" in {counted(files, 'file')}" if files else ""

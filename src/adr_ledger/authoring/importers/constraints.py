@@ -8,7 +8,7 @@ from adr_ledger.authoring.importers.merge import EntryValues, Merge, take_free_i
 from adr_ledger.formats.text import one_line, printable
 from adr_ledger.ledger.reader import validate_value
 from adr_ledger.ledger.schema.constraint import CONSTRAINT
-from adr_ledger.model.errors import Problem
+from adr_ledger.model.errors import AdrError, Problem
 from adr_ledger.model.ledger import Constraint
 
 WRITTEN_OUT = "Written out for each module there is now; import again when one is added"
@@ -84,6 +84,11 @@ def import_rules(merge: Merge, files: Sequence[RuleFile]) -> None:
     for source, constraint in known.items():
         if source not in sources and source.startswith(prefixes):
             merge.remark("Contract gone or renamed; the constraint is kept", constraint.id)
+
+
+def unreadable_config(path: str, error: Exception) -> AdrError:
+    """Return the error for another tool's configuration that does not parse."""
+    return AdrError(f"{path} cannot be read: {one_line(str(error))[:300]}")
 
 
 def _decision_for(merge: Merge, tool: str) -> str:

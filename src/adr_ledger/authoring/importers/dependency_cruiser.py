@@ -12,7 +12,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from adr_ledger.authoring.editing import slug
-from adr_ledger.authoring.importers.constraints import WRITTEN_OUT, ForeignRule, Translation
+from adr_ledger.authoring.importers.constraints import (
+    WRITTEN_OUT,
+    ForeignRule,
+    Translation,
+    unreadable_config,
+)
 from adr_ledger.authoring.importers.merge import Merge
 from adr_ledger.authoring.importers.path_regex import from_root, globs_for, with_contents
 from adr_ledger.formats.documents import parse_document
@@ -272,7 +277,7 @@ def _read_settings(tree: Tree, path: str) -> dict[str, Any] | None:
     try:
         settings = parse_document(tree.text_or_none(path) or "", "json")
     except ValueError as error:
-        raise AdrError(f"{path} cannot be read: {one_line(str(error))[:300]}") from None
+        raise unreadable_config(path, error) from None
     try:
         for rule in (each for key in ("forbidden", "allowed", "required") for each in settings.get(key, [])):
             _ = rule.get("from", {}).keys(), _types_in(rule.get("to", {})), hash(rule.get("name"))

@@ -12,10 +12,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from adr_ledger.authoring.editing import slug
-from adr_ledger.authoring.importers.constraints import WRITTEN_OUT, ForeignRule, Translation
+from adr_ledger.authoring.importers.constraints import (
+    WRITTEN_OUT,
+    ForeignRule,
+    Translation,
+    unreadable_config,
+)
 from adr_ledger.authoring.importers.merge import Merge
 from adr_ledger.formats.documents import parse_document
-from adr_ledger.formats.text import one_line
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError
 from adr_ledger.repo.tree import Tree, Unreadable
@@ -154,10 +158,8 @@ def _read_options(tree: Tree, path: str) -> tuple[LinterOptions, list[LinterOpti
     try:
         text = tree.text(path)
         settings = parse_document(text, "toml") if path.lower().endswith(".toml") else _parse_ini(path, text)
-    except Unreadable as error:
-        raise AdrError(f"{path} cannot be read: {error.cause}") from None
-    except (ValueError, configparser.Error) as error:
-        raise AdrError(f"{path} cannot be read: {one_line(str(error))[:300]}") from None
+    except (Unreadable, ValueError, configparser.Error) as error:
+        raise unreadable_config(path, error) from None
     for table in ("tool", "importlinter"):
         if isinstance(settings.get(table), dict):
             settings = settings[table]

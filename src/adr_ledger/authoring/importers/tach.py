@@ -11,11 +11,15 @@ from typing import Any, Literal
 from msgspec import Struct, ValidationError, convert
 
 from adr_ledger.authoring.editing import slug
-from adr_ledger.authoring.importers.constraints import WRITTEN_OUT, ForeignRule, Translation
+from adr_ledger.authoring.importers.constraints import (
+    WRITTEN_OUT,
+    ForeignRule,
+    Translation,
+    unreadable_config,
+)
 from adr_ledger.authoring.importers.merge import Merge
 from adr_ledger.authoring.importers.path_regex import with_contents
 from adr_ledger.formats.documents import parse_document
-from adr_ledger.formats.text import one_line
 from adr_ledger.model import globs
 from adr_ledger.model.errors import AdrError
 from adr_ledger.repo.tree import Tree
@@ -203,7 +207,7 @@ def _read_settings(tree: Tree, path: str) -> _Settings:
     except ValidationError as error:
         raise AdrError(f"{path}: {error}") from None
     except ValueError as error:
-        raise AdrError(f"{path} cannot be read: {one_line(str(error))[:300]}") from None
+        raise unreadable_config(path, error) from None
 
 
 def _untranslated(tree: Tree, settings: _Settings) -> Iterator[tuple[str, str]]:
