@@ -3,8 +3,8 @@ import random
 import pytest
 from sandbox import Sandbox
 
-from adr_ledger.authoring.proposals.structure import _levels, _reach
-from adr_ledger.authoring.survey import incidental_glob
+from adr_ledger.authoring.proposals.structure import _levels, _transitive_imports
+from adr_ledger.authoring.survey import non_product_glob
 from adr_ledger.model import globs
 
 # For each language: a module's path, and the text of one that imports another.
@@ -96,7 +96,7 @@ def test_many_tiny_folders_are_not_called_independent(tmp_path):
 
 @pytest.mark.parametrize("path", ["web/.eslintrc.js", "core/integration-tests/a.ts", "unit_tests/a.py"])
 def test_settings_and_kinds_of_tests_are_incidental(path):
-    assert globs.matcher((incidental_glob(path),))(path)
+    assert globs.matcher((non_product_glob(path),))(path)
 
 
 def test_scripts_do_not_choose_a_pack(tmp_path):
@@ -110,9 +110,9 @@ def test_scripts_do_not_choose_a_pack(tmp_path):
 
 def test_an_incidental_file_is_matched_by_its_glob():
     for path in ("a/Tests/b.cs", "a/B.UnitTests/c.cs", "src/jvmTest/a.kt", "a/b.spec.ts", "docs/conf.py"):
-        assert globs.matcher((incidental_glob(path),))(path)
+        assert globs.matcher((non_product_glob(path),))(path)
     for path in ("src/main/java/org/samples/A.java", "shop/latest/a.py", "shop/contest.py"):
-        assert incidental_glob(path) is None
+        assert non_product_glob(path) is None
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -121,5 +121,5 @@ def test_only_an_import_in_a_cycle_fails_to_point_down(seed):
     links = {tuple(chance.sample("abcdefgh", 2)) for _ in range(chance.randint(1, 12))}
     height = {part: index for index, level in enumerate(_levels(links)) for part in level}
     for upper, lower in links:
-        in_a_cycle = upper in _reach(links)[lower]
+        in_a_cycle = upper in _transitive_imports(links)[lower]
         assert height[upper] == height[lower] if in_a_cycle else height[upper] < height[lower]

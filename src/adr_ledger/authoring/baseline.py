@@ -71,11 +71,11 @@ def why_not_recordable(result: Result, *, prune: bool = False) -> str | None:
     if result.verdict == "skipped":
         return f"it was not checked: {result.reason}"
     lack = lack_of_evidence(constraint, outcome, result.proof)
-    gap = result.reason if result.verdict == "unevaluable" else why_unevaluable(outcome)
-    if not gap and lack and lack[0] == "vacuous":
-        gap = lack[1]
-    if gap:
-        return f"its scope could not be examined: {gap}"
+    obstacle = result.reason if result.verdict == "unevaluable" else why_unevaluable(outcome)
+    if not obstacle and lack and lack[0] == "vacuous":
+        obstacle = lack[1]
+    if obstacle:
+        return f"its scope could not be examined: {obstacle}"
     if not prune and not all(can_be_baselined(constraint, finding) for finding in result.live_findings):
         return "its old findings cannot be told from new ones, so a baseline would hide both; use a waiver"
     return None
@@ -130,11 +130,8 @@ def recording_edits(project: Project, recordings: Sequence[Recording]) -> dict[s
         elif each.changes:
             references.setdefault(each.path, []).append((each.constraint.id, "reference", each.counts))
     for path, changes in references.items():
-        from adr_ledger.ledger.writer import (
-            edited_bytes,
-            inline_yaml,
-            set_keys,
-        )  # ruamel.yaml is slow to load.
+        # ruamel.yaml is slow to load.
+        from adr_ledger.ledger.writer import edited_bytes, inline_yaml, set_keys
 
         if path_exists(project, path):
             edits[path] = edited_bytes(project.root, path, partial(set_keys, changes=changes))

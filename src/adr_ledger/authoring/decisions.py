@@ -1,4 +1,4 @@
-"""The life of a decision: starting it and its constraints, accepting it, and putting another in its place."""
+"""Creating decisions and constraints, and accepting and superseding decisions."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -58,7 +58,7 @@ class Preview(NamedTuple):
         return [result for result in self.run.results if result.directive == "stop"]
 
     @property
-    def beyond_a_baseline(self) -> dict[str, str]:
+    def not_baselinable(self) -> dict[str, str]:
         """The constraints that would stop the build even with a baseline, each with the reason."""
         reasons = {result.constraint.id: why_not_recordable(result) for result in self.stopping}
         return {name: reason for name, reason in reasons.items() if reason}
@@ -82,7 +82,7 @@ def new_decision(
 def new_constraint(project: Project, kind: str, rule: str, name: str | None, decision: str | None) -> Created:
     """Write a constraint that has no check yet. `kind` is `constraint` for a hard one, or `tension`.
 
-    It takes its decision's scope. With no `rule`, it takes the decision's next sentence that obliges.
+    It takes its decision's scope. With no `rule`, it takes the decision's next "must" sentence.
     """
     ledger = project.ledger
     source = _default_decision(ledger) if decision is None else decision_named(ledger, decision)

@@ -98,7 +98,7 @@ def run_of(
     """Run this constraint and this decision's constraints. Commands give their last witnessed result."""
     # `adr list` and `adr graph` run nothing, and start faster without these.
     from adr_ledger.pipeline import validate
-    from adr_ledger.query.current import replacing, with_commands
+    from adr_ledger.query.current import command_results, with_results
     from adr_ledger.query.last_results import last_results
     from adr_ledger.run.selection import Selection
 
@@ -110,8 +110,8 @@ def run_of(
         if result.constraint is constraint or (decision and result.constraint.decision == decision.id)
     ]
     run = run._replace(results=results)
-    if waiting := with_commands(run):
-        return replacing(run, last_results(project, waiting))
+    if waiting := command_results(run):
+        return with_results(run, last_results(project, waiting))
     return run
 
 

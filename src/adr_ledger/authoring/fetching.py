@@ -16,7 +16,7 @@ from adr_ledger.repo.tree import Tree
 from adr_ledger.repo.work_tree import WorkTree
 
 
-class _Place(NamedTuple):
+class _Location(NamedTuple):
     """Where a project or a policy is: a folder on disk, or a folder in a commit of a repository."""
 
     address: str  # of the repository, or the folder on disk
@@ -29,13 +29,13 @@ class _Place(NamedTuple):
         return posixpath.normpath(posixpath.join(remotes.identity(self.address), self.folder))
 
 
-class _Wanted(NamedTuple):
-    """A policy to fetch, and who asks for it."""
+class _Request(NamedTuple):
+    """A policy to fetch, and the project or policy that extends it."""
 
     source: PolicyOrigin
-    asker: _Place
+    requester: _Location
     chain: tuple[tuple[str, str], ...]  # the name and identity of the project and each policy that leads here
-    commit: str | None = None  # the one that the asker has in its own copy
+    commit: str | None = None  # the one that the requester has in its own copy
 
 
 def fetch_policies(root: str, sources: Sequence[PolicyOrigin]) -> dict[str, Copy]:
@@ -50,62 +50,64 @@ class _Fetcher:
         self.clones: dict[str, str] = {}  # the folders, by address
 
     def fetch_all(self, root: str, sources: Sequence[PolicyOrigin]) -> dict[str, Copy]:
-        home = _Place(root)
-        pending = [_Wanted(source, home, (("this project", home.identity),)) for source in sources]
+        home = _Location(root)
+        pending = [_Request(source, home, (("this project", home.identity),)) for source in sources]
         copies: dict[str, Copy] = {}
-        first: dict[str, _Wanted] = {}  # by name and by identity
-        for wanted in pending:  # nearest first, as a ledger is loaded
-            name, place = wanted.source.name, self._locate(wanted)
-            _refuse_circle(wanted, place)
-            tree, date = self._open(place, wanted.source)
-            copy = snapshot(wanted.source, tree, place.commit, date)
-            if earlier := first.get(name) or first.get(place.identity):
-                _refuse_second_version(earlier, wanted, copies, copy)
+        first: dict[str, _Request] = {}  # by name and by identity
+        for request in pending:  # nearest first, as a ledger is loaded
+            name, location = request.source.name, self._locate(request)
+            _refuse_cycle(request, location)
+            tree, date = self._open(location, request.source)
+            copy = snapshot(request.source, tree, location.commit, date)
+            if earlier := first.get(name) or first.get(location.identity):
+                _refuse_second_version(earlier, request, copies, copy)
                 continue
             copies[name] = copy
-            first[name] = first[place.identity] = wanted
+            first[name] = first[location.identity] = request
             own = read_copies(tree, [])
             for source in copy.settings.extends:
                 held = own.get(source.name)
                 commit = held.pin.commit if held and held.source == source else None
-                pending.append(_Wanted(source, place, (*wanted.chain, (name, place.identity)), commit))
+                pending.append(
+                    _Request(source, location, (*request.chain, (name, location.identity)), commit)
+                )
         return copies
 
-    def _locate(self, wanted: _Wanted) -> _Place:
-        source, asker = wanted.source, wanted.asker
+    def _locate(self, request: _Request) -> _Location:
+        source, requester = request.source, request.requester
         path = (source.path or "").replace("\\", "/")
         if source.git:
-            address = remotes.resolved(source.git, asker.address)
-            if remotes.is_on_this_machine(address) and not remotes.is_on_this_machine(asker.address):
+            address = remotes.resolved(source.git, requester.address)
+            if remotes.is_on_this_machine(address) and not remotes.is_on_this_machine(requester.address):
                 raise AdrError(f"a policy from another machine cannot extend `{source.name}` from this one")
-            rev = wanted.commit or source.rev or ""
+            rev = request.commit or source.rev or ""
             commit = git.commit_id(self._clone(address, source), rev)
             if commit is None:
                 raise AdrError(
                     f"the policy `{source.name}` has no tag, branch or commit `{rev}` in {source.git}"
                 )
-            place = _Place(address, commit, posixpath.normpath(path))
-        elif asker.commit:
-            place = asker._replace(folder=posixpath.normpath(posixpath.join(asker.folder, path)))
+            location = _Location(address, commit, posixpath.normpath(path))
+        elif requester.commit:
+            location = requester._replace(folder=posixpath.normpath(posixpath.join(requester.folder, path)))
         else:
-            return _Place(os.path.realpath(os.path.join(asker.address, path)))
-        if place.folder.startswith(("..", "/")):
+            return _Location(os.path.realpath(os.path.join(requester.address, path)))
+        if location.folder.startswith(("..", "/")):
             raise AdrError(f"the `path` of the policy `{source.name}` leads out of its repository; use `git`")
-        return place
+        return location
 
-    def _open(self, place: _Place, source: PolicyOrigin) -> tuple[Tree, str | None]:
-        """Return the files at a place, and the time of their commit if they have one."""
+    def _open(self, location: _Location, source: PolicyOrigin) -> tuple[Tree, str | None]:
+        """Return the files at a location, and the time of their commit if they have one."""
         missing = AdrError(f"the policy `{source.name}` has no folder `{source.path}`")
-        if place.commit is None:
-            if not os.path.isdir(place.address):
+        if location.commit is None:
+            if not os.path.isdir(location.address):
                 raise missing
-            return WorkTree(place.address), None
-        clone = self._clone(place.address, source)
+            return WorkTree(location.address), None
+        clone = self._clone(location.address, source)
         try:
-            tree = folder_at(clone, place.commit, "" if place.folder == "." else place.folder)
+            tree = folder_at(clone, location.commit, "" if location.folder == "." else location.folder)
         except git.GitError:
             raise missing from None
-        return tree, remotes.commit_time(clone, place.commit)
+        return tree, remotes.commit_time(clone, location.commit)
 
     def _clone(self, address: str, source: PolicyOrigin) -> str:
         if address not in self.clones:
@@ -118,17 +120,19 @@ class _Fetcher:
         return self.clones[address]
 
 
-def _refuse_circle(wanted: _Wanted, place: _Place) -> None:
-    if any(name == wanted.source.name or identity == place.identity for name, identity in wanted.chain):
-        names = [name for name, _ in wanted.chain]
-        raise AdrError(f"policies go in a circle: {' extends '.join([*names, wanted.source.name])}")
+def _refuse_cycle(request: _Request, location: _Location) -> None:
+    if any(name == request.source.name or identity == location.identity for name, identity in request.chain):
+        names = [name for name, _ in request.chain]
+        raise AdrError(f"policies go in a circle: {' extends '.join([*names, request.source.name])}")
 
 
-def _refuse_second_version(earlier: _Wanted, wanted: _Wanted, copies: Mapping[str, Copy], copy: Copy) -> None:
+def _refuse_second_version(
+    earlier: _Request, request: _Request, copies: Mapping[str, Copy], copy: Copy
+) -> None:
     """Raise unless a policy that is asked for twice has the same name and content both times."""
     if earlier.source.name == copy.name and copies[copy.name].pin.digest == copy.pin.digest:
         return
     asks = [
-        f"{each.chain[-1][0]} extends `{each.source.name}` from {each.source}" for each in (earlier, wanted)
+        f"{each.chain[-1][0]} extends `{each.source.name}` from {each.source}" for each in (earlier, request)
     ]
     raise AdrError(f"two versions of one policy: {asks[0]}, and {asks[1]}. Give both the same name and `rev`")

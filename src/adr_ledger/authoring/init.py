@@ -63,6 +63,7 @@ class StarterLedger:
             self.files[CONFIG_PATHS[0]] = _starter_config(project).encode()
             configured = project_with_edits(project, self.files)
         self.ledger = configured.ledger
+        # Whether `adr init` has not set this project up before.
         self.is_first = not (self.ledger.constraints and project.tree.stored_under(SCHEMAS_FOLDER))
         self.files |= {path: data for path, data in schema_files().items() if not path_exists(project, path)}
 
@@ -81,7 +82,7 @@ class StarterLedger:
         context = trial.context(progress=progress).over(self._tree_after())
         for name, result in judge_all(constraints, context, trial.today, lambda _: Baseline()).items():
             fits_a_baseline = result.verdict == "violated" and not why_not_recordable(result)
-            if result.verdict == "passed" or result.verdict == "empty" or fits_a_baseline:
+            if result.has_verdict("passed", "empty") or fits_a_baseline:
                 self.kept.append(result)
             else:
                 self.left_out[name] = _why_left_out(result)
@@ -117,20 +118,17 @@ class StarterLedger:
 
     def _ignore_local_settings(self) -> None:
         """Have git ignore a person's own settings. Claude Code does so only in their global excludes."""
-        if would_be_listed(self.project.root, _LOCAL_SETTINGS) and not path_exists(
-            self.project, _AGENTS_IGNORE
-        ):
+        has_ignore_file = path_exists(self.project, _AGENTS_IGNORE)
+        if not has_ignore_file and would_be_listed(self.project.root, _LOCAL_SETTINGS):
             self.files[_AGENTS_IGNORE] = b"settings.local.json\n"
 
     def _tree_after(self) -> Tree:
         """Return the real tree, less the file that will be ignored from now on."""
         tree = self.project.tree
         is_untracked = isinstance(tree, WorkTree) and _LOCAL_SETTINGS in tree.listing.untracked
-        return (
-            OverlayTree(tree, {_LOCAL_SETTINGS: None})
-            if is_untracked and _AGENTS_IGNORE in self.files
-            else tree
-        )
+        if is_untracked and _AGENTS_IGNORE in self.files:
+            return OverlayTree(tree, {_LOCAL_SETTINGS: None})
+        return tree
 
     def _without_clashes(self, pack: Pack) -> Pack:
         """Leave out the constraints that the project already has, or whose files it has."""

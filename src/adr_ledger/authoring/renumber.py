@@ -138,7 +138,10 @@ def _find_decision(decisions: list[LedgerEntry], given: str) -> LedgerEntry:
 
 
 def _file_meant(project: Project, reference: DecisionReference, paths: list[str]) -> str | None:
-    """Return the only one of these files that the commit which wrote a reference had, or else added."""
+    """Return which of these decisions' files a reference means, or None if git's history cannot tell.
+
+    It is the only one that existed when the reference was committed, or else the only one added then.
+    """
 
     def present_in(commit: str) -> set[str]:
         return set(git.records(git.run(project.root, "ls-tree", "-z", "--name-only", commit, "--", *paths)))
@@ -177,7 +180,7 @@ def _id_edits(
 def _renumbered_path(path: str, old: str, new: str) -> str:
     """Return a decision's new path, which differs if the file's name starts with the id or its number."""
     folder, name = posixpath.split(path)
-    numbers = [name[len(name.rstrip("0123456789")) :] for name in (old, new)]
+    numbers = [each.removeprefix(each.rstrip("0123456789")) for each in (old, new)]
     for before, now in ((file_stem(old), file_stem(new)), numbers):
         start = re.match(rf"(?i){re.escape(before)}(?![^\W_])", name)
         if before and now and start:

@@ -39,16 +39,8 @@ _TEST_FOLDER = (
 )
 _TEST_FILES = (
     *("*.test.*", "*.spec.*", "*.stories.*", "*.config.*", ".*rc.*", "*_test.go", "*_test.py", "test_*.py"),
-    *(
-        "**/conftest.py",
-        "**/tests.py",
-        "**/setup.py",
-        "**/noxfile.py",
-        "**/build.rs",
-        "*.kts",
-        "*.ipynb",
-        "*.mdx",
-    ),
+    *("**/conftest.py", "**/tests.py", "**/setup.py", "**/noxfile.py", "**/build.rs"),
+    *("*.kts", "*.ipynb", "*.mdx"),
 )
 _SIDE_FOLDER = r"\..+|docs?|examples?|samples?|demos?|scripts?|bench(es|marks?)?|www|website|third[-_]party"
 _SAMPLE_FOLDER = (
@@ -97,7 +89,7 @@ def packs_for(tree: Tree) -> list[str]:
     ours = [path for path in tree.paths if not re.search(_THIRD_PARTY_PATH, path)]
     sources = {*_OTHER_SOURCES, *(each for known in _LANGUAGES.values() for each in known)}
     code = [path for path in ours if path.rpartition(".")[2] in sources]
-    product = [path for path in code if not incidental_glob(path)] or code
+    product = [path for path in code if not non_product_glob(path)] or code
     extensions = Counter(path.rpartition(".")[2] for path in product)
     sizes = {pack: sum(extensions[each] for each in known) for pack, known in _LANGUAGES.items()}
     packs = ["hygiene", *(pack for pack, size in sizes.items() if is_enough(size, len(product)))]
@@ -109,12 +101,12 @@ def packs_for(tree: Tree) -> list[str]:
 
 
 def is_enough(files: int, total: int) -> bool:
-    """Return whether so many of the product's source files make their language one of its own."""
+    """Return whether a language with this many of the `total` source files counts as the project's."""
     return files >= min(_ENOUGH_FILES, max(1, _ENOUGH_SHARE * total))
 
 
-def incidental_glob(path: str) -> str | None:
-    """Return a glob for a file and its like if it is no part of the product, as a test or a script is not."""
+def non_product_glob(path: str) -> str | None:
+    """If a file is a test, a script or otherwise no part of the product, return a glob for such files."""
     *folders, _ = path.split("/")
     for depth, folder in enumerate(folders):
         if re.fullmatch(_TEST_FOLDER, folder) or re.search(_THIRD_PARTY_PATH, f"{folder}/"):

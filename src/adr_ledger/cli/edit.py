@@ -128,16 +128,16 @@ def accept_command(
         )
     page.gap()
     emit(page.text())
-    beyond_baseline = preview.beyond_a_baseline
-    if preview.stopping and not (beyond_baseline or baseline or anyway or dry_run):
+    not_baselinable = preview.not_baselinable
+    if preview.stopping and not (not_baselinable or baseline or anyway or dry_run):
         baseline = agrees("Record these findings as a baseline, so that only new ones fail, and accept?")
-    would_stop = beyond_baseline if baseline else preview.stopping
+    would_stop = not_baselinable if baseline else preview.stopping
     if dry_run or (would_stop and not anyway):
-        say(*(f"No baseline can help {constraint}: {why}" for constraint, why in beyond_baseline.items()))
+        say(*(f"No baseline can help {constraint}: {why}" for constraint, why in not_baselinable.items()))
         say(f"Nothing was changed: {decision.id} is still {decision.status}.")
         if not would_stop:
             return EXIT_OK
-        if beyond_baseline:
+        if not_baselinable:
             say("Put this right first, or use --anyway.")
         else:
             say("Put this right first, let today's findings in with --baseline, or use --anyway.")

@@ -46,10 +46,11 @@ def with_comments_of(old: str, new: str) -> str:
 
     text = ""
     for token, gap, after in zip(new_tokens, new_gaps, comments, strict=True):
+        space = gap.replace(",", "")
         text += token + "," * gap.count(",")
-        for comment, following in pairwise([*after, gap.replace(",", "")]):
+        for comment, following in pairwise([*after, space]):
             text += comment
             if comment.lstrip().startswith("//") and not following.startswith("\n"):
                 text += "\n"
-        text += gap.replace(",", "")
+        text += space
     return text

@@ -1,4 +1,4 @@
-"""Users' regular expressions: compiling them with RE2, and seeing that they can do their job."""
+"""Users' regular expressions: compiling them with RE2, and finding the mistakes that make them useless."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -120,7 +120,7 @@ def _always_matches(pattern: str, in_a_value: bool) -> bool:
         return False
     if not in_a_value:  # one line is enough, and nearly every text has a short one
         return matches(pattern, "x") and matches(pattern, "\u2603 1")
-    # What a pattern turns down is short, or long, or has a character that is common or that it names.
+    # Try each common character and each one in the pattern, and then a long text of them all.
     characters = sorted({*map(chr, range(32, 127)), *"\t\r\x01é\u2603\u4e2d", *pattern} - {"\n"})
     return all(matches(pattern, text) for text in (*characters, "".join(characters) * 30))
 

@@ -116,8 +116,10 @@ def _only_in_yaml_1_1(text: str) -> bool | int | float | None:
     if re.fullmatch(r"[-+]?(0b[01]+|0x[0-9a-fA-F]+|[1-9][0-9]*)", digits):
         return int(digits, 0)
     if re.fullmatch(r"[-+]?[1-9][0-9]*(:[0-5]?[0-9])+", digits):  # base 60
-        places = enumerate(reversed(digits.lstrip("-+").split(":")))
-        return sum(int(part) * int(60**power) for power, part in places) * (-1 if digits[0] == "-" else 1)
+        number = 0
+        for part in digits.lstrip("-+").split(":"):
+            number = number * 60 + int(part)
+        return -number if digits.startswith("-") else number
     return float(digits) if re.fullmatch(r"[-+]?[0-9]+\.[0-9]*", digits) else None
 
 

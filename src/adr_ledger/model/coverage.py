@@ -26,7 +26,7 @@ class Coverage(NamedTuple):
     proven: int
     ungated: tuple[str, ...]
     unconstrained_decisions: tuple[str, ...]  # accepted, and no constraint comes from them
-    unenforced_decisions: tuple[str, ...]  # those too whose constraints gave no evidence
+    unenforced_decisions: tuple[str, ...]  # those, and the ones whose constraints gave no evidence
     files: int
     examined_files: int
     source_files: int
@@ -47,12 +47,12 @@ class BlindSpot(NamedTuple):
     """A folder with source files that no targeted constraint examined."""
 
     folder: str  # "." for the root
-    whole: bool  # nothing below it is watched; otherwise `files` are only those directly in it
+    whole: bool  # nothing below it was examined; otherwise `files` are only those directly in it
     files: list[str]  # the most often changed first
     commits: int  # that touched any of them
 
 
-# What `--fail-under` can hold to a floor: each is one count of Coverage over another.
+# The shares that `--fail-under` takes. Each is one field of Coverage divided by another.
 SHARES = {
     "decisions": ("enforced_decisions", "decisions"),
     "gated": ("gated", "active"),
@@ -111,7 +111,10 @@ def examined_paths(results: Iterable[Result]) -> set[str]:
 
 
 def targeted_paths(results: Iterable[Result]) -> set[str]:
-    """Return the files examined for their imports or symbols, or through a glob that is no sweep."""
+    """Return the files that a rule aimed at them examined.
+
+    That is a check of imports or symbols, or any check whose glob names a file or folder, unlike `*.py`.
+    """
     targeted: set[str] = set()
     seen = set()
     for result in results:
@@ -136,9 +139,7 @@ def blind_spots(
 
     A folder with nothing examined below it is one blind spot, however deep it goes.
     """
-    watched: set[str] = set()
-    for folder in set(map(folder_of, examined)):
-        watched.update(_folders_down_to(folder))
+    watched = {above for folder in set(map(folder_of, examined)) for above in _folders_down_to(folder)}
 
     @cache
     def highest_unwatched(folder: str) -> str:

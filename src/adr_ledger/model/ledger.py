@@ -1,4 +1,4 @@
-"""A validated ledger, before any clock is applied. Dates are ISO 8601 text, which sorts as dates do."""
+"""A validated ledger. Nothing in it depends on the day. Dates are ISO 8601 text, which sorts correctly."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple, Protocol, TypedDict, get_args
@@ -85,9 +85,8 @@ class Scope(NamedTuple):
     exclude: tuple[str, ...] = ()
     where: tuple[Spec, ...] = ()  # measures; a file stays if each of them counts something in it
     unless: tuple[Spec, ...] = ()  # and none of these does
-    per: tuple[
-        str, ...
-    ] = ()  # globs of the folders that are checked one at a time, and kept or dropped whole
+    # Globs of the folders that are checked one at a time, and kept or dropped whole.
+    per: tuple[str, ...] = ()
 
 
 EVERYTHING = Scope(("**",))
@@ -211,9 +210,9 @@ class Constraint(NamedTuple):
     runs_commands: bool = False
     baselinable: Baselinable = "all"
     looks_at: LooksAt = "text"
-    applies_if: tuple[str, ...] = ()  # globs; where no file matches one, it has nothing to say
+    applies_if: tuple[str, ...] = ()  # globs; if there are any, the rule applies only while a file matches
     adjusted_in: tuple[str, ...] = ()  # the files that add waivers or revisions to a policy's constraint
-    uncopied: tuple[str, ...] = ()  # the files of its policy that its commands name, which no copy holds
+    uncopied: tuple[str, ...] = ()  # files that its commands name, and that its policy's copy lacks
     named_scopes: tuple[str, ...] = ()  # the keys by which the project can set the scope of a policy's rule
 
     @property
@@ -242,6 +241,7 @@ class Constraint(NamedTuple):
 
     @property
     def gate_types(self) -> list[str]:
+        """The type of its check, or of each of its measures."""
         return [spec["type"] for spec, _ in self.gates]
 
     @property

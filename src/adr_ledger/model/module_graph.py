@@ -30,7 +30,7 @@ class Group(NamedTuple):
 
     name: str
     files: int  # 0 for a module from outside the project
-    is_child: bool  # of the parent; any other is there because an import of it, or in it, breaks a rule
+    is_child: bool  # of the parent; other groups appear only at an end of an import that breaks a rule
 
 
 class Dependency(NamedTuple):
@@ -98,7 +98,7 @@ class ModuleGraph(NamedTuple):
         return self.separator.join(parts[0] for parts in shared)
 
     def main_package(self) -> str:
-        """Return the module whose children say most about the project, which may be the top level.
+        """Return the module that holds the product's code, or "" if that is the top level.
 
         A top-level module that nearly all imports lead to is the product, beside tests and scripts.
         """

@@ -47,7 +47,7 @@ Cause = Literal[
 
 # The causes that leave a verdict standing. Any other means that a file should have been read and was not.
 HARMLESS_CAUSES: frozenset[Cause] = frozenset({"binary", "link", "submodule", "not data", "LFS pointer"})
-# What each of them is called when the rule's author would expect the file to be checked.
+# The cause that replaces a harmless one when the rule's author would expect the file to be checked.
 IF_RELEVANT: dict[Cause, Cause] = {
     "binary": "binary, where text is expected",
     "link": "link to what is not examined",
@@ -57,7 +57,7 @@ IF_RELEVANT: dict[Cause, Cause] = {
 }
 UNDECIDED: Cause = "does not tell what the rule asks"  # it was read, and its detail says what would help
 NOT_ITS_KIND: Cause = "not a kind of file that the check reads"
-# What each of them is called when a chain of imports leads into the file, which is no longer harmless.
+# The cause that replaces a harmless one when a chain of imports leads into the file.
 ON_A_CHAIN: dict[Cause, Cause] = {
     "binary": "binary, on a chain",
     "link": "link, on a chain",

@@ -117,14 +117,13 @@ class RunRecord(TypedDict):
     ledger: str
     selection: dict[str, Any]
     directive: Directive
-    root: NotRequired[
-        str
-    ]  # the project's folder in its repository, with a closing slash, unless it is the top
+    # The project's folder in its repository, with a closing slash. It is left out for the top folder.
+    root: NotRequired[str]
     base: NotRequired[str]  # a run with --base has this and `changes`
     changes: NotRequired[list[RecordedChange]]
     policies: NotRequired[list[RecordedPolicy]]
     lines: NotRequired[str]  # the address of the lines before the record, with their signatures
-    overruled: NotRequired[list[str]]  # their constraints that a decision of the project has switched off
+    overruled: NotRequired[list[str]]  # the policies' constraints that a project's decision switched off
 
 
 class StoredRun(NamedTuple):

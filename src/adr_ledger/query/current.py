@@ -1,4 +1,4 @@
-"""A project's verdicts, documents and churn as they stand, for the commands that leave no witness."""
+"""The current verdicts and the recent commits, for the commands that only report and write no witness."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -41,21 +41,21 @@ def current_run(
     if run_commands:
         return validate(project, base=base, holds_explicit_key=holds_explicit_key(), progress=progress)
     run = validate_without_commands(project, progress, base)
-    waiting = with_commands(run)
+    waiting = command_results(run)
     if not waiting:
         return run
     from adr_ledger.query.last_results import last_results  # loads the witness code
 
-    recalled = last_results(project, waiting)
-    missing = [result.constraint.id for result in recalled if result.verdict == "skipped"]
-    reused = [result.constraint.id for result in recalled if result.verdict != "skipped"]
+    stored = last_results(project, waiting)
+    missing = [result.constraint.id for result in stored if result.verdict == "skipped"]
+    reused = [result.constraint.id for result in stored if result.verdict != "skipped"]
     notices = list(run.notices)
     if reused:
         notices.append(f"not run again, as the last result still holds: {_describe_commands(reused)}")
     if missing:
         commands = _describe_commands(missing)
         notices.append(f"no current result for {commands}; --run-commands or `adr validate` gives one")
-    return replacing(run, recalled)._replace(notices=tuple(notices))
+    return with_results(run, stored)._replace(notices=tuple(notices))
 
 
 def validate_without_commands(
@@ -66,16 +66,16 @@ def validate_without_commands(
     return validate(project, selection, base=base, progress=progress)
 
 
-def with_commands(run: Run) -> list[Result]:
+def command_results(run: Run) -> list[Result]:
     """Return the results of the active constraints that run a command."""
     return [result for result in run.results if result.constraint.active and result.constraint.runs_commands]
 
 
-def replacing(run: Run, results: Iterable[Result]) -> Run:
-    """Return the run with these results for its commands. It is complete once none is skipped."""
+def with_results(run: Run, results: Iterable[Result]) -> Run:
+    """Put these results in place of the run's own. The run is complete once no command is skipped."""
     by_id = {result.constraint.id: result for result in results}
     run = run._replace(results=[by_id.get(result.constraint.id, result) for result in run.results])
-    if any(result.verdict == "skipped" for result in with_commands(run)):
+    if any(result.verdict == "skipped" for result in command_results(run)):
         return run
     return run._replace(selection={})
 

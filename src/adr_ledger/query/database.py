@@ -22,8 +22,8 @@ _GRACE_SECONDS = 0.5
 def tables_read(sql: str, schema: Mapping[str, str]) -> list[str]:
     """Return the tables and views that a query reads. `schema` has the script that creates each.
 
-    They are those without which it does not compile. SQLite's authorizer cannot tell this, since it hears
-    nothing of a table that is only joined with USING.
+    They are those without which it does not compile. SQLite's authorizer cannot tell this, since it is
+    not called for a table that is only joined with USING.
     """
     if len(sql) > tables.MAX_SQL_CHARACTERS:
         raise QueryError(f"a query can be at most {tables.MAX_SQL_CHARACTERS:,} characters long")
@@ -63,7 +63,7 @@ def run_query(
         except Exception as error:
             future.set_exception(error)
 
-    # SQLite looks at no clock inside one function call, and Python hears no Ctrl-C inside SQLite.
+    # One long call of an SQL function escapes both the deadline and Ctrl-C, so the query gets a thread.
     # An executor would wait for such a call at exit, so this is a daemon thread.
     threading.Thread(target=work, daemon=True).start()
     try:

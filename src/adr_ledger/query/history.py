@@ -38,7 +38,7 @@ def history(
 
     The constraints, with their waivers and baselines, are those of the project as it stands.
     """
-    constraints = _chosen(project.ledger, names)
+    constraints = _chosen_constraints(project.ledger, names)
     notices = []
     if commands := [each.id for each in constraints if each.runs_commands]:
         notices.append(f"commands were skipped ({abridged(commands, _MAX_NAMED)}): {_NO_COMMANDS}")
@@ -47,16 +47,16 @@ def history(
     constraints = [each._replace(active=True) for each in constraints]
 
     line = MainLine(project.root)
-    past = _Past(project, line, progress)
+    judge = _CommitJudge(project, line, progress)
     indexes = range(0 if since is None else line.index_since(since), len(line.commits))
     chosen = indexes if every_commit else evenly_spread(indexes, MAX_POINTS)
     points: list[Point] = []
     for index in chosen:
         progress("Judging commits", len(points), len(chosen))
-        results = past.results(constraints, index)
+        results = judge.results(constraints, index)
         points.append(_point(line, index, results))
     broke_at = {
-        result.constraint.id: line.commits[past.start_of_violation(result)]
+        result.constraint.id: line.commits[judge.start_of_violation(result)]
         for result in results
         if result.verdict == "violated"
     }
@@ -72,8 +72,8 @@ def points_at(
     project: Project, line: MainLine, constraints: Sequence[Constraint], indexes: Sequence[int]
 ) -> list[Point]:
     """Judge these commits of the main line, without tracing any violation."""
-    past = _Past(project, line, no_progress)
-    return [_point(line, index, past.results(constraints, index)) for index in indexes]
+    judge = _CommitJudge(project, line, no_progress)
+    return [_point(line, index, judge.results(constraints, index)) for index in indexes]
 
 
 def evenly_spread(items: Sequence[int], limit: int) -> Sequence[int]:
@@ -83,7 +83,7 @@ def evenly_spread(items: Sequence[int], limit: int) -> Sequence[int]:
     return [items[step * (len(items) - 1) // (limit - 1)] for step in range(limit)]
 
 
-def _chosen(ledger: Ledger, names: Sequence[str]) -> list[Constraint]:
+def _chosen_constraints(ledger: Ledger, names: Sequence[str]) -> list[Constraint]:
     if not ledger.decisions:
         raise AdrError(NO_LEDGER)
     if names:
@@ -106,8 +106,8 @@ def _summary(result: Result) -> PastResult:
     return PastResult(result.constraint.id, result.verdict, findings, covered, counts, result.reason)
 
 
-class _Past:
-    """Judges the commits of the main line. What is learned about a blob serves every commit that has it."""
+class _CommitJudge:
+    """Judges the commits of the main line. A file is scanned once, however many commits have it."""
 
     def __init__(self, project: Project, line: MainLine, progress: Progress) -> None:
         self._project = project
@@ -119,7 +119,7 @@ class _Past:
         self._latest: tuple[StoredTree, Context] | None = None
 
     def _context(self, index: int) -> Context:
-        """Return a commit's context, which goes on from that of the commit last judged."""
+        """Return a commit's context, which reuses the imports resolved for the commit last judged."""
         if self._latest and self._latest[0].commit == self._line.commits[index].id:
             return self._latest[1]
         self._store.save_results()
@@ -138,32 +138,32 @@ class _Past:
         return [judged.get(each.id) or unjudged(each, today, _NO_COMMANDS) for each in constraints]
 
     def start_of_violation(self, result: Result) -> int:
-        """Return the index of the commit since which every commit has violated what HEAD does.
+        """Return the index of the first commit in the unbroken series of violations that ends at HEAD.
 
         A rule can be mended and broken again between any two commits, so bisecting would not do. This goes
         back through them all, and judges only those that follow a change which could end the violation.
         """
         constraint, last = result.constraint, len(self._line.commits) - 1
-        index, culprit = last, None
+        index, offender = last, None
         while True:
             self._progress(f"Tracing {constraint.id}", last - index, last)
             # While one file goes on breaking the rule, the rest of the scope need not be read.
-            alone = self._violation_in(constraint, culprit, index)
-            if alone is None:
+            in_one_file = self._violation_in(constraint, offender, index)
+            if in_one_file is None:
                 if index < last:
                     [result] = self.results([constraint], index)
                 if result.verdict != "violated":
                     return index + 1
-                culprit = self._culprit(result, index)
-                alone = self._violation_in(constraint, culprit, index)
-            matters = self._what_matters(constraint, alone)
-            while index > 0 and not matters(self._line.changes(index)):
+                offender = self._offending_file(result, index)
+                in_one_file = self._violation_in(constraint, offender, index)
+            is_relevant = self._relevance_test(constraint, in_one_file)
+            while index > 0 and not is_relevant(self._line.changes(index)):
                 index -= 1
             if index == 0:
                 return 0
             index -= 1
 
-    def _culprit(self, result: Result, index: int) -> str | None:
+    def _offending_file(self, result: Result, index: int) -> str | None:
         """Return a file with a finding, if a violation in it alone proves one in the whole scope."""
         constraint = result.constraint
         spec, scope = constraint.gate
@@ -193,18 +193,20 @@ class _Past:
             return outcome._replace(names=(*outcome.names, path))
         return None
 
-    def _what_matters(self, constraint: Constraint, alone: Outcome | None) -> Callable[[FileChanges], bool]:
+    def _relevance_test(
+        self, constraint: Constraint, in_one_file: Outcome | None
+    ) -> Callable[[FileChanges], bool]:
         """Return the test for whether undoing a commit could end a violation, in one file or in the scope."""
-        if alone is None:
+        if in_one_file is None:
             return lambda changes: bool(affected_by(self._project.ledger, [constraint], changes.paths))
         spec = constraint.gate.spec
         check = check_type(spec)
-        inputs = {*alone.evidence.digests, *alone.consulted, *alone.names}
+        inputs = {*in_one_file.evidence.digests, *in_one_file.consulted, *in_one_file.names}
 
-        def matters(changes: FileChanges) -> bool:
+        def is_relevant(changes: FileChanges) -> bool:
             # An outcome does not list the files that it missed, and undoing a deletion brings one back.
             return not inputs.isdisjoint(changes.paths) or any(
                 check.consults(spec, p) for p in changes.deleted
             )
 
-        return matters
+        return is_relevant

@@ -10,7 +10,7 @@ from adr_ledger.model.errors import AdrError
 from adr_ledger.model.outcome import WHOLE_SCOPE, CoveredBy, Finding, Outcome
 from adr_ledger.model.results import Result
 from adr_ledger.model.verdict import NOT_RUN
-from adr_ledger.query.past_runs import PastRun, PastVerdict, grounds_of, latest_runs
+from adr_ledger.query.past_runs import PastRun, PastVerdict, inputs_digest_of, latest_runs
 from adr_ledger.repo.folders import in_ci
 from adr_ledger.repo.tree import without_folder
 from adr_ledger.repo.work_tree import WorkTree
@@ -27,14 +27,14 @@ class DryRun(NamedTuple):
     """What is known about a constraint with a command before the command is run."""
 
     skipped: Result
-    result_if_clean: Result  # had its commands found and counted nothing
+    result_if_clean: Result  # what it would be if its commands found and counted nothing
     outcomes: list[Outcome]
-    grounds: str  # a digest of the declaration and of the files in scope
+    inputs_digest: str  # a digest of the declaration and of the files in scope
 
 
 def dry_run(project: Project, skipped: Iterable[Result]) -> list[DryRun]:
     """Examine the scope of each skipped constraint without starting its command."""
-    # With no folder, a command takes its scope's evidence and stops there.
+    # In a tree with no folder, a command check hashes its scope's files and starts no process.
     context = project.context().over(without_folder(project.tree))
     manifests = ManifestHasher()
     found = []
@@ -45,8 +45,8 @@ def dry_run(project: Project, skipped: Iterable[Result]) -> list[DryRun]:
             for spec, scope in constraint.gates
         ]
         judged = judge(constraint, outcomes, project.today, project.baseline)
-        grounds = grounds_of(claim_of(judged, context.own_folders, manifests))
-        found.append(DryRun(result, judged, outcomes, grounds))
+        inputs_digest = inputs_digest_of(claim_of(judged, context.own_folders, manifests))
+        found.append(DryRun(result, judged, outcomes, inputs_digest))
     project.store.save()
     return found
 
@@ -65,7 +65,7 @@ def last_results(project: Project, skipped: Iterable[Result]) -> list[Result]:
     results = [result._replace(reason=_NO_RESULT) for name, result in waiting.items() if name not in last]
     for dry in dry_run(project, (waiting[name] for name in last)):
         time, past = last[dry.skipped.constraint.id]
-        if past.grounds == dry.grounds:
+        if past.inputs_digest == dry.inputs_digest:
             results.append(_restore_result(project, dry, time, past))
         else:
             reason = f"its command was not run, and its scope or declaration changed since the run of {time}"

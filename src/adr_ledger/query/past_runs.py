@@ -38,7 +38,7 @@ class PastVerdict(NamedTuple):
     findings: int
     counts: dict[str, int] | None
     claim: str
-    grounds: str | None  # see `grounds_of`; only for a command
+    inputs_digest: str | None  # see `inputs_digest_of`; only for a command
 
 
 class PastRun(NamedTuple):
@@ -61,10 +61,10 @@ class PastRun(NamedTuple):
         return map(PastVerdict._make, self.plain_verdicts)
 
 
-def grounds_of(claim: Claim) -> str:
+def inputs_digest_of(claim: Claim) -> str:
     """Return a digest of a claim's declaration and of the bytes that it is about, whatever its verdict."""
-    grounds = [claim[key] for key in ("kind", "declaration", "semantics", "scope", "inputs")]
-    return hex_digest(json.dumps(grounds, sort_keys=True).encode())
+    inputs = [claim[key] for key in ("kind", "declaration", "semantics", "scope", "inputs")]
+    return hex_digest(json.dumps(inputs, sort_keys=True).encode())
 
 
 def latest_runs(project: Project, limit: int) -> Iterator[PastRun]:
@@ -195,5 +195,5 @@ def _summarise_claim(claim: Claim, claim_id: str) -> PastVerdict:
         findings=claim["findings"]["count"],
         counts=claim.get("counts"),
         claim=claim_id,
-        grounds=grounds_of(claim) if claim["basis"] == "asserted" else None,
+        inputs_digest=inputs_digest_of(claim) if claim["basis"] == "asserted" else None,
     )

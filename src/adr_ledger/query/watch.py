@@ -1,4 +1,4 @@
-"""`adr watch`: checks a work tree again as its files change, and tells only what moved."""
+"""`adr watch`: checks a work tree again as its files change, and reports only what changed."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from adr_ledger.model.errors import AdrError
 from adr_ledger.model.ledger import WITNESSES_FOLDER
 from adr_ledger.model.outcome import Finding
 from adr_ledger.model.results import Result, Run
-from adr_ledger.query.current import current_run, replacing, validate_without_commands, with_commands
+from adr_ledger.query.current import command_results, current_run, validate_without_commands, with_results
 from adr_ledger.query.last_results import dry_run
 from adr_ledger.repo.folders import project_spelling
 from adr_ledger.reports import phrases
@@ -64,7 +64,7 @@ class Watcher:
         self._error: str | None = None
         self._project: Project | None = None  # as it was last checked
         self._command_results: dict[str, Result] = {}
-        self._command_grounds: dict[str, str] = {}  # the DryRun.grounds that each result is for
+        self._command_digests: dict[str, str] = {}  # the DryRun.inputs_digest that each result is for
 
     def is_due(self, changed: set[str] | None) -> bool:
         """Return whether these paths, or the date, could have changed a verdict. None stands for any path."""
@@ -75,7 +75,7 @@ class Watcher:
             return True
         paths = [globs.nfc(path) for path in changed if ".git" not in path.split("/") or path == ".git/index"]
         witnesses = {path for path in paths if globs.is_under(path, WITNESSES_FOLDER)}
-        if witnesses and not self.run_commands and self._run and with_commands(self._run):
+        if witnesses and not self.run_commands and self._run and command_results(self._run):
             return True  # `adr validate` may have given a command a result
         paths = [path for path in paths if path not in witnesses]
         if not paths:
@@ -116,14 +116,16 @@ class Watcher:
     def _run_with_commands(self, progress: Progress | None) -> Run:
         """Validate the project, running only the commands whose scope or declaration changed.
 
-        So a command that writes outside its scope starts no loop, and one that writes inside is given up.
+        A command that keeps writing to its own scope would run for ever, so it becomes `unevaluable`.
         """
         for attempt in range(_MAX_COMMAND_ATTEMPTS + 1):
             self._project = project = open_project(self.root)
             run = validate_without_commands(project, progress)
-            commands = {dry.skipped.constraint.id: dry for dry in dry_run(project, with_commands(run))}
+            commands = {dry.skipped.constraint.id: dry for dry in dry_run(project, command_results(run))}
             due = {
-                name: dry for name, dry in commands.items() if self._command_grounds.get(name) != dry.grounds
+                name: dry
+                for name, dry in commands.items()
+                if self._command_digests.get(name) != dry.inputs_digest
             }
             if not due:
                 break
@@ -135,12 +137,12 @@ class Watcher:
                 for name, dry in due.items():
                     given_up = dry.skipped._replace(verdict="unevaluable", reason=_SCOPE_KEEPS_CHANGING)
                     self._command_results[name] = given_up
-            self._command_grounds |= {name: dry.grounds for name, dry in due.items()}
+            self._command_digests |= {name: dry.inputs_digest for name, dry in due.items()}
         results = [
             self._command_results[name]._replace(constraint=dry.skipped.constraint)
             for name, dry in commands.items()
         ]
-        return replacing(run, results)
+        return with_results(run, results)
 
 
 def batches(root: str) -> Iterator[set[str] | None]:

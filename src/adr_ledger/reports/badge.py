@@ -6,7 +6,7 @@ from adr_ledger.model.coverage import coverage_of
 from adr_ledger.model.results import Run
 from adr_ledger.reports import phrases
 from adr_ledger.reports.registry import View
-from adr_ledger.reports.summary import Tone, holds, standing_of
+from adr_ledger.reports.summary import Tone, headline_of, holds
 
 _COLOURS: dict[Tone, str] = {
     "stop": "red",
@@ -17,11 +17,11 @@ _COLOURS: dict[Tone, str] = {
 
 
 def render(run: Run, view: View) -> str:
-    standing = standing_of(run)
-    if standing.tone == "stop":
-        message = standing.causes
-    elif standing.tone == "partial":
-        message = standing.title.lower()
+    headline = headline_of(run)
+    if headline.tone == "stop":
+        message = headline.causes
+    elif headline.tone == "partial":
+        message = headline.title.lower()
     else:
         active = [result for result in run.results if result.constraint.active]
         holding = f"{sum(map(holds, active)):,} of {len(active):,} constraints hold"
@@ -30,6 +30,6 @@ def render(run: Run, view: View) -> str:
         "schemaVersion": 1,
         "label": "architecture",
         "message": message,
-        "color": _COLOURS[standing.tone],
+        "color": _COLOURS[headline.tone],
     }
     return json.dumps(badge) + "\n"

@@ -58,7 +58,7 @@ class Diagnostic(NamedTuple):
 def diagnostics_of(run: Run, view: View) -> list[Diagnostic]:
     """Return the run's diagnostics, the most urgent first.
 
-    Constraints take turns, so that a list that is cut short still names each of them.
+    Each constraint's first diagnostic comes before any second one, so a list cut short names them all.
     """
     diagnostics = [_loosening_diagnostic(run, view, change) for change in summary.loosenings(run)]
     level: DiagnosticLevel = "warning" if run.has_gate else "error"

@@ -14,12 +14,12 @@ from adr_ledger.reports import phrases, summary
 class Effect(NamedTuple):
     """A run's results, sorted by whether the change is their cause."""
 
-    brought: list[tuple[Result, Sequence[Finding]]]  # with the violations that the change brought in
-    uncompared: list[Result]  # violated, and never judged at the base, as a command is not
-    untouched: list[Result]  # failing commands of which the change edits neither the scope nor the rule
-    blinded: list[Result]  # hard constraints that lack evidence which the base had
+    introduced: list[tuple[Result, Sequence[Finding]]]  # each with the violations that the change brought in
+    uncompared: list[Result]  # violated, with no result at the base to compare with, as for a command
+    untouched: list[Result]  # failing commands whose scope and rule the change leaves alone
+    lost_evidence: list[Result]  # hard constraints that lack evidence which the base had
     worsened: list[Result]  # with new waived findings, or tensions that drifted or lost their evidence
-    standing: list[Result]  # with debt that the base had too; one may be in `brought` as well
+    existing_debt: list[Result]  # with problems that the base had too; one may also be in `introduced`
 
 
 def effect_of(run: Run, comparison: Comparison) -> Effect:
@@ -33,23 +33,25 @@ def effect_of(run: Run, comparison: Comparison) -> Effect:
         cannot_read_change = any(entry.path in changed for entry in result.outcome.evidence.unreadable)
         is_as_before = moved is not None and moved.verdict == result.verdict and not cannot_read_change
         if result.verdict == "violated":
-            new = _brought_findings(result, moved, changed)
+            new = _introduced_findings(result, moved, changed)
             if new:
-                effect.brought.append((result, new))
+                effect.introduced.append((result, new))
             if not moved and _is_untouched_command(result, comparison):
                 effect.untouched.append(result)
             elif len(new) < len(result.live_findings):
-                (effect.standing if moved else effect.uncompared).append(result)
+                group = effect.existing_debt if moved else effect.uncompared
+                group.append(result)
             if cannot_read_change:
-                effect.blinded.append(result)
+                effect.lost_evidence.append(result)
             if moved and moved.excused:
                 effect.worsened.append(result)
         elif result.directive == "stop":
-            (effect.standing if is_as_before else effect.blinded).append(result)
+            group = effect.existing_debt if is_as_before else effect.lost_evidence
+            group.append(result)
         elif moved and _is_worse(result, moved):
             effect.worsened.append(result)
         else:
-            effect.standing.append(result)
+            effect.existing_debt.append(result)
     return effect
 
 
@@ -64,7 +66,9 @@ def _is_untouched_command(result: Result, comparison: Comparison) -> bool:
     return not any(path in reported or (included(path) and not excluded(path)) for path in comparison.changed)
 
 
-def _brought_findings(result: Result, moved: Movement | None, changed: frozenset[str]) -> Sequence[Finding]:
+def _introduced_findings(
+    result: Result, moved: Movement | None, changed: frozenset[str]
+) -> Sequence[Finding]:
     if moved is None:
         if result.basis != "recomputable":
             return ()
@@ -80,22 +84,22 @@ def _is_worse(result: Result, moved: Movement) -> bool:
     return moved.verdict != result.verdict
 
 
-def headline(run: Run, effect: Effect) -> tuple[summary.Tone, str]:
+def change_headline(run: Run, effect: Effect) -> tuple[summary.Tone, str]:
     """Return what the change did, such as "2 new violations". It is green only if it adds no debt."""
     loosenings = summary.loosenings(run)
     stopped = {summary.change_subject(change) for change in loosenings if change.stops}
     unrecorded = {summary.change_subject(c) for c in loosenings if c.stops and not c.awaits_approval}
     recorded = {summary.change_subject(change) for change in loosenings} - stopped
-    violations = sum(len(findings) for _, findings in effect.brought)
-    failures = _phrases(
+    violations = sum(len(findings) for _, findings in effect.introduced)
+    failures = _nonzero_counts(
         (violations, "new violation", ""),
         (len(unrecorded), "rule", " loosened with no record"),
         (len(stopped - unrecorded), "rule", " loosened with no approval"),
         (len(effect.uncompared), "failing check", ""),
-        (len(effect.blinded), "rule", " lacking evidence"),
+        (len(effect.lost_evidence), "rule", " lacking evidence"),
     )
     verdicts = Counter(result.verdict for result in effect.worsened)
-    warnings = _phrases(
+    warnings = _nonzero_counts(
         (len(effect.untouched), "failing check", " on files that this change leaves alone"),
         (len(recorded), "rule", " loosened, on record"),
         (verdicts["waived"] + verdicts["violated"], "rule", " with new waived findings"),
@@ -114,20 +118,20 @@ def headline(run: Run, effect: Effect) -> tuple[summary.Tone, str]:
         return "stop" if failures else "rectify", text[0].upper() + text[1:]
     if warnings:
         return "rectify", f"No new violations; {', '.join(warnings)}"
-    edits = _phrases((summary.edited_constraints(run), "rule", " edited"))
+    edits = _nonzero_counts((summary.edited_constraints(run), "rule", " edited"))
     return "continue", "; ".join(["No new findings", *edits])
 
 
-def standing_debt(effect: Effect) -> str:
+def debt_summary(effect: Effect) -> str:
     """Return the counts of the debt that the base had too, or "" if there is none."""
-    brought = {result.constraint.id: len(findings) for result, findings in effect.brought}
-    verdicts = Counter(result.verdict for result in effect.standing)
-    violations = sum(len(r.live_findings) - brought.get(r.constraint.id, 0) for r in effect.standing)
+    introduced = {result.constraint.id: len(findings) for result, findings in effect.introduced}
+    verdicts = Counter(result.verdict for result in effect.existing_debt)
+    violations = sum(len(r.live_findings) - introduced.get(r.constraint.id, 0) for r in effect.existing_debt)
     covered = sum(
-        len(r.outcome.findings) - len(r.live_findings) for r in effect.standing if r.constraint.check
+        len(r.outcome.findings) - len(r.live_findings) for r in effect.existing_debt if r.constraint.check
     )
     return ", ".join(
-        _phrases(
+        _nonzero_counts(
             (violations, "violation", ""),
             (verdicts["vacuous"] + verdicts["unevaluable"], "rule", " lacking evidence"),
             (covered, "waived finding", ""),
@@ -137,6 +141,6 @@ def standing_debt(effect: Effect) -> str:
     )
 
 
-def _phrases(*counts: tuple[int, str, str]) -> list[str]:
+def _nonzero_counts(*counts: tuple[int, str, str]) -> list[str]:
     """Return a phrase for each count, noun and ending, unless the count is zero."""
     return [counted(count, noun) + ending for count, noun, ending in counts if count]

@@ -1,5 +1,6 @@
 """The report of `adr history`: each constraint's trend for a terminal, or every point as JSON."""
 
+import math
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
@@ -100,7 +101,7 @@ def _bar(value: int | None, most: int) -> str:
     if value is None:
         return _NO_EVIDENCE
     # Rounded up, so that only zero gets the lowest bar.
-    return _BARS[-(-value * (len(_BARS) - 1) // most)] if value else _BARS[0]
+    return _BARS[math.ceil(value * (len(_BARS) - 1) / most)] if value else _BARS[0]
 
 
 def _colour(constraint: Constraint, result: PastResult) -> str:

@@ -82,7 +82,7 @@ def render(run: Run, view: View) -> str:
         run=run,
         view=view,
         version=__version__,
-        standing=summary.standing_of(run),
+        headline=summary.headline_of(run),
         coverage=coverage_of(run),
         entries=entries,
         most_listed=None if view.in_full else _MAX_LISTED,

@@ -20,7 +20,7 @@ def as_data(run: Run) -> dict[str, Any]:
         "schema": "adr.report/1",
         "directive": run.directive,
         "exit_status": run.exit_status,
-        "outcome": str(summary.standing_of(run)),
+        "outcome": str(summary.headline_of(run)),
         "complete": run.complete,
         "summary": run.summary,
         "results": [_result_data(result) for result in run.results],

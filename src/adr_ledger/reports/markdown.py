@@ -1,7 +1,7 @@
 """The pull request comment.
 
-With a base it is about the change, and without one about the project. What a reviewer must see is open,
-the rest is folded, and it always fits.
+With a base it is about the change, and without one about the project. Details are folded away, and lists
+are shortened until the comment fits.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from adr_ledger.formats.markdown import code_span, fence_for, inline
 from adr_ledger.formats.prose import stated_reason
-from adr_ledger.formats.text import clipped, counted, one_line, printable
+from adr_ledger.formats.text import abridged, clipped, counted, one_line, printable
 from adr_ledger.model.coverage import coverage_of, targeted_paths
 from adr_ledger.model.extensions import is_source
 from adr_ledger.model.ledger import Decision, starters_last
@@ -18,7 +18,7 @@ from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
 from adr_ledger.model.results import Change, Comparison, Result, Run
 from adr_ledger.model.verdict import Verdict
 from adr_ledger.reports import phrases, summary
-from adr_ledger.reports.effect import effect_of, headline, standing_debt
+from adr_ledger.reports.effect import change_headline, debt_summary, effect_of
 from adr_ledger.reports.quotes import Quotes
 from adr_ledger.reports.registry import View
 
@@ -64,7 +64,7 @@ def render(run: Run, view: View) -> str:
 
 
 class _ProjectReport:
-    """How the project stands. It works out a run's content once, and writes it within any limits."""
+    """The comment on the project as a whole. `lines` may be called again with tighter limits."""
 
     def __init__(self, run: Run, view: View) -> None:
         self.run, self.view = run, view
@@ -74,8 +74,8 @@ class _ProjectReport:
         self.quotes = Quotes(run, view)
 
     def lines(self, limits: _Limits) -> Iterator[str]:
-        standing = summary.standing_of(self.run)
-        yield from self._opening(standing.tone, str(standing))
+        headline = summary.headline_of(self.run)
+        yield from self._opening(headline.tone, str(headline))
         yield from (phrases.coverage(self.coverage) + ".", "")
         violated = [(result, result.live_findings) for result in self._with_verdict("violated")]
         yield from _section("Violated", violated, limits.open, lambda pair: self._violation(*pair, limits))
@@ -93,7 +93,7 @@ class _ProjectReport:
             yield from (f"> {_escaped(caveat)}", "")
 
     def _details(self, limits: _Limits, listed: Callable[..., Iterator[str]]) -> Iterator[str]:
-        """Yield the lists that ask for nothing, each as `listed` writes it."""
+        """Yield the lists that need no action. `listed` is `_folded` or `_section`."""
         unenforced = starters_last(
             self.run.ledger.decisions[name] for name in self.coverage.unenforced_decisions
         )
@@ -163,7 +163,7 @@ class _ProjectReport:
 
 
 class _ChangeReport(_ProjectReport):
-    """What a change did. How the project stood before it is one line and one fold."""
+    """The comment on what a change did. The problems that its base already had are folded away."""
 
     def __init__(self, run: Run, view: View, comparison: Comparison) -> None:
         super().__init__(run, view)
@@ -174,17 +174,17 @@ class _ChangeReport(_ProjectReport):
 
     def lines(self, limits: _Limits) -> Iterator[str]:
         run, effect = self.run, self.effect
-        tone, title = headline(run, effect)
+        tone, title = change_headline(run, effect)
         yield from self._opening(tone, title)
-        if tone != "stop" and any(result.directive == "stop" for result in effect.standing):
+        if tone != "stop" and any(result.directive == "stop" for result in effect.existing_debt):
             yield from (
                 "> The check fails on debt that the base already had; it is counted below.",
                 "",
             )
         yield from _section("Loosenings", summary.loosenings(run), limits.open, self._change)
-        if effect.brought:
+        if effect.introduced:
             yield from ("#### New violations", "")
-            yield from _bullets(effect.brought, limits.open, lambda pair: self._violation(*pair, limits))
+            yield from _bullets(effect.introduced, limits.open, lambda pair: self._violation(*pair, limits))
             yield ""
         title = "Failing, and not checked at the base"
         yield from _section(
@@ -193,17 +193,17 @@ class _ChangeReport(_ProjectReport):
             limits.open,
             lambda each: self._violation(each, each.live_findings, limits),
         )
-        yield from _section("Lacking evidence", effect.blinded, limits.open, self._lack)
+        yield from _section("Lacking evidence", effect.lost_evidence, limits.open, self._missing_evidence)
         yield from _section(
-            "Needs attention", effect.worsened, limits.open, lambda each: self._worse(each, limits)
+            "Needs attention", effect.worsened, limits.open, lambda each: self._worsened(each, limits)
         )
-        yield from self._governing(limits)
+        yield from self._governing_decisions(limits)
         edits = [self._change(change) for change in summary.ledger_changes(run) if not change.loosens]
         if moves := self.moves + edits:
             shown = limits.open // 2
             yield from ("#### What moved", "", *(f"- {move}" for move in moves[:shown]), "")
             yield from _folded("More that moved", moves[shown:], limits.folded, str)
-        yield from self._standing(limits)
+        yield from self._existing_debt(limits)
         yield from (f"<sub>{self._footer()} · compared with {self.base}</sub>", "")
 
     def _change(self, change: Change) -> str:
@@ -218,34 +218,36 @@ class _ChangeReport(_ProjectReport):
             text += f"\n  - To record it: {_escaped(remedy)}"
         return text
 
-    def _lack(self, result: Result) -> str:
+    def _missing_evidence(self, result: Result) -> str:
         if result.verdict != "violated":
             return self._reason(result)
         unread = [entry.path for entry in result.outcome.evidence.unreadable]
         return f"{self._name(result)} could not read {_some_files(unread)}"
 
-    def _worse(self, result: Result, limits: _Limits) -> str:
+    def _worsened(self, result: Result, limits: _Limits) -> str:
         excused = self.comparison.movements[result.constraint.id].excused
         if not excused:
             return self._reason(result)
         opening = f"{self._rule(result)} A waiver or the baseline lets these new findings in:"
         return "\n".join([opening, *_bullets(excused, limits.findings, self._finding, "  ")])
 
-    def _governing(self, limits: _Limits) -> Iterator[str]:
+    def _governing_decisions(self, limits: _Limits) -> Iterator[str]:
         """Yield the decisions that govern the changed files. The starter ones are folded."""
         decisions = [self.run.ledger.decisions[name] for name in self.comparison.touched_decisions]
         own = [decision for decision in decisions if not decision.is_starter]
-        # What no check holds the author to is left to the reviewer, so it comes first.
+        # Only the reviewer can uphold a decision that no check enforces, so those come first.
         own.sort(key=lambda decision: decision.id not in self.coverage.unenforced_decisions)
         shown = own[: min(_MAX_OPEN_DECISIONS, limits.open)]
         if shown:
             yield from ("#### Decisions that govern the changed files", "")
-            yield from (*_bullets(shown, len(shown), self._governor), "")
+            yield from (*_bullets(shown, len(shown), self._governing_decision), "")
         rest = [decision for decision in decisions if decision not in shown]
         title = "More decisions" if shown else "Decisions"
-        yield from _folded(f"{title} that govern the changed files", rest, limits.folded, self._governor)
+        yield from _folded(
+            f"{title} that govern the changed files", rest, limits.folded, self._governing_decision
+        )
 
-    def _governor(self, decision: Decision) -> str:
+    def _governing_decision(self, decision: Decision) -> str:
         files = _some_files(self.comparison.touched_decisions[decision.id])
         if decision.id not in self.coverage.unenforced_decisions:
             return f"{self._decision(decision)} · {files}"
@@ -269,8 +271,8 @@ class _ChangeReport(_ProjectReport):
         if (before.gated, before.active) != (now.gated, now.active):
             active = counted(now.active, "constraint")
             moves.append(f"{now.gated:,} of {active} gated (was {before.gated:,} of {before.active:,})")
-        explained = {result.constraint.id for result in self.effect.blinded}
-        for result, _ in self.effect.brought:
+        explained = {result.constraint.id for result in self.effect.lost_evidence}
+        for result, _ in self.effect.introduced:
             moved = before.movements.get(result.constraint.id)
             if not moved or not moved.fixed:
                 explained.add(result.constraint.id)
@@ -280,19 +282,22 @@ class _ChangeReport(_ProjectReport):
             moves.append(f"Changed, and under no targeted rule: {_some_files(unwatched)}")
         return moves
 
-    def _standing(self, limits: _Limits) -> Iterator[str]:
+    def _existing_debt(self, limits: _Limits) -> Iterator[str]:
         """Yield one line that counts the standing debt, with the rest of the run folded under it."""
-        debt = standing_debt(self.effect)
+        debt = debt_summary(self.effect)
         line = f"{phrases.enforced(self.coverage)}. "
         line += f"Standing debt: {debt}." if debt else "No standing debt."
         yield from (f"<details><summary>{line}</summary>", "", phrases.coverage(self.coverage) + ".", "")
         yield from _section(
-            "Standing debt", self.effect.standing, limits.folded, lambda result: self._debt(result, limits)
+            "Standing debt",
+            self.effect.existing_debt,
+            limits.folded,
+            lambda result: self._debt_entry(result, limits),
         )
         yield from self._details(limits, _section)
         yield from ("</details>", "")
 
-    def _debt(self, result: Result, limits: _Limits) -> str:
+    def _debt_entry(self, result: Result, limits: _Limits) -> str:
         if result.verdict == "ungated":
             return f"{self._rule(result)} (ungated)"
         if result.verdict != "violated":
@@ -305,9 +310,8 @@ class _ChangeReport(_ProjectReport):
 
 def _some_files(paths: Sequence[str]) -> str:
     """Return the names of the first files, and how many more there are."""
-    names = ", ".join(code_span(clipped(path, _MAX_TEXT)) for path in paths[:_MAX_NAMED_FILES])
-    more = len(paths) - _MAX_NAMED_FILES
-    return f"{names} and {more:,} more" if more > 0 else names
+    names = [code_span(clipped(path, _MAX_TEXT)) for path in paths]
+    return abridged(names, _MAX_NAMED_FILES)
 
 
 def _escaped(text: str) -> str:

@@ -50,8 +50,8 @@ def module_figure(source: LayeredLevel) -> ModuleFigure:
     shown = busiest_groups(level)
     between = [each for each in level.dependencies if each.importer in shown and each.imported in shown]
     # A module in no layer and with no arrow, such as a package's empty `__init__`, says nothing.
-    telling = {name for each in level.dependencies for name in (each.importer, each.imported)} | set(layers)
-    groups = _importers_first([group for group in level.groups if group.name in shown & telling], between)
+    relevant = {name for each in level.dependencies for name in (each.importer, each.imported)} | set(layers)
+    groups = _importers_first([group for group in level.groups if group.name in shown & relevant], between)
     no_layer = max(layers.values(), default=0) + 1
     groups.sort(key=lambda group: (layers.get(group.name, no_layer), not group.is_child))
     rows = [ModuleRow(group, _label(source, group), index * ROW) for index, group in enumerate(groups)]
@@ -63,7 +63,7 @@ def module_figure(source: LayeredLevel) -> ModuleFigure:
     middles = {row.group.name: row.y + ROW // 2 for row in rows}
     drawn = sorted(heaviest_dependencies(between), key=lambda each: (bool(each.breaks), each.is_marked))
     arcs = [_arc(each, middles) for each in drawn]
-    return ModuleFigure(source, rows, bands, arcs, len(rows) * ROW, len(telling - shown))
+    return ModuleFigure(source, rows, bands, arcs, len(rows) * ROW, len(relevant - shown))
 
 
 def _label(source: LayeredLevel, group: Group) -> str:
@@ -74,7 +74,7 @@ def _label(source: LayeredLevel, group: Group) -> str:
 
 
 def _importers_first(groups: Sequence[Group], dependencies: Sequence[Dependency]) -> list[Group]:
-    """Take, again and again, the group that the remaining ones import least."""
+    """Order the groups so that each is the one that the groups after it import least."""
     allowed = [each for each in dependencies if not each.is_marked]
     waiting = {group.name: group for group in groups}
     ordered = []
@@ -91,6 +91,8 @@ def _arc(dependency: Dependency, middles: dict[str, int]) -> Arc:
     start, end = middles[dependency.importer] + 5, middles[dependency.imported] - 5
     reach = _LEAST_REACH + _MOST_REACH * abs(end - start) // (len(middles) * ROW)
     x, bend = (LEFT + BOX_WIDTH, reach) if dependency.is_marked else (LEFT, -reach)
-    mark = "breaks" if dependency.breaks else "excused" if dependency.is_marked else "allowed"
+    mark = "allowed"
+    if dependency.is_marked:
+        mark = "breaks" if dependency.breaks else "excused"
     curve = f"M{x} {start}C{x + bend} {start} {x + bend} {end} {x} {end}"
     return Arc(dependency, mark, curve, dependency.statements)

@@ -24,10 +24,10 @@ _WHOLE_RUN = "adr-ledger"  # stands for every constraint, so that none is lost f
 def render(run: Run, view: View) -> str:
     active = [result for result in run.results if result.constraint.active]
     controls = _by_control(active)
-    standing = summary.standing_of(run)
+    headline = summary.headline_of(run)
     loosened = {change.constraint for change in summary.ledger_changes(run) if change.stops}
     findings = [_control_finding(run, name, results, loosened) for name, results in controls.items()]
-    whole = _finding(run, _WHOLE_RUN, "The run as a whole", str(standing), standing.tone, active)
+    whole = _finding(run, _WHOLE_RUN, "The run as a whole", str(headline), headline.tone, active)
     selection = {"include-controls": [{"control-id": name} for name in (*controls, _WHOLE_RUN)]}
     facts = {
         "directive": run.directive,
@@ -38,7 +38,7 @@ def render(run: Run, view: View) -> str:
     }
     result: _Object = {
         "uuid": _uuid(run, "result"),
-        "title": inline(str(standing)),
+        "title": inline(str(headline)),
         "description": inline(" ".join([*phrases.caveats(run), phrases.coverage(coverage_of(run))])),
         "start": run.time,
         "props": _props(facts),

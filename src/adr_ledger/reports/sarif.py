@@ -20,7 +20,7 @@ from adr_ledger.reports.diagnostics import (
     topic_of,
 )
 from adr_ledger.reports.registry import View
-from adr_ledger.reports.summary import standing_of
+from adr_ledger.reports.summary import headline_of
 
 MAX_RESULTS = 25_000  # GitHub refuses a log with more
 MAX_TEXT_CHARACTERS = 1024
@@ -45,7 +45,7 @@ def render(run: Run, view: View) -> str:
         "invocations": [{"executionSuccessful": True, "exitCode": run.exit_status}],
         "results": list(_results(diagnostics, {name: index for index, name in enumerate(by_id)})),
         "properties": {
-            "outcome": str(standing_of(run)),
+            "outcome": str(headline_of(run)),
             "directive": run.directive,
             "complete": run.complete,
             "summary": run.summary,

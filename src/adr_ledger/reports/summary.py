@@ -1,4 +1,4 @@
-"""How a run stands and what changed since its base, decided once so that all formats agree."""
+"""A run's headline and its differences from the base, worked out once so that all formats agree."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -22,7 +22,7 @@ _URGENCY: dict[Directive, int] = {"stop": 0, "rectify": 1, "continue": 2}
 Tone = Directive | Literal["partial"]
 
 
-class Standing(NamedTuple):
+class Headline(NamedTuple):
     """A run's headline, such as "Failed: 2 violated"."""
 
     tone: Tone
@@ -33,7 +33,7 @@ class Standing(NamedTuple):
         return f"{self.title}: {self.causes}"
 
 
-def standing_of(run: Run) -> Standing:
+def headline_of(run: Run) -> Headline:
     """Return the run's headline."""
     if run.exit_status:
         causes = unrecorded_counts(run) + _verdict_counts(run, "stop")
@@ -42,14 +42,14 @@ def standing_of(run: Run) -> Standing:
         if not run.complete:
             causes.append("incomplete run")
         title = "Failed" if run.exit_status == EXIT_VIOLATED else "No evidence"
-        return Standing("stop", title, ", ".join(causes))
+        return Headline("stop", title, ", ".join(causes))
     if not run.complete:
-        return Standing("partial", "Incomplete", phrases.summary(run))
+        return Headline("partial", "Incomplete", phrases.summary(run))
     if not phrases.has_evidence(run):
-        return Standing("partial", "Nothing examined", phrases.summary(run))
+        return Headline("partial", "Nothing examined", phrases.summary(run))
     causes = _verdict_counts(run, "rectify") + _verdict_counts(run, "continue") + _permitted_counts(run)
     title = "Needs attention" if run.directive == "rectify" else "OK"
-    return Standing(run.directive, title, ", ".join(causes))
+    return Headline(run.directive, title, ", ".join(causes))
 
 
 def by_urgency(results: Iterable[Result]) -> list[Result]:

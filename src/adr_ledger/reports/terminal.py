@@ -177,10 +177,10 @@ def _add_since_base(page: Page, run: Run) -> None:
 
 
 def _add_summary(page: Page, run: Run) -> None:
-    standing = summary.standing_of(run)
-    colour = "yellow" if standing.tone == "partial" else DIRECTIVE_COLOURS[standing.tone]
+    headline = summary.headline_of(run)
+    colour = "yellow" if headline.tone == "partial" else DIRECTIVE_COLOURS[headline.tone]
     text = "; ".join([*summary.unrecorded_counts(run), phrases.summary(run)])
-    page.hanging((colour, f"{standing.title + ':':<9} "), text=text)
+    page.hanging((colour, f"{headline.title + ':':<9} "), text=text)
     for caveat in phrases.caveats(run):
         page.add(("yellow", caveat))
     if run.results:

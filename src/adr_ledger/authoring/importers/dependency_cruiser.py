@@ -31,7 +31,8 @@ from adr_ledger.source.names import STDLIB, TOP, ModulePattern
 _SOURCE = r"\.(?:[cm]?[jt]s|[jt]sx|vue|svelte)$"
 _ALL_SOURCES = "*.{js,cjs,mjs,jsx,ts,cts,mts,tsx,vue,svelte}"
 _DROPPED_EXTENSION = r"(?:\.d)?\.(?:[cm]?[jt]s|[jt]sx)$"  # what a module's name leaves out
-_MAX_LOOKALIKES = 10
+_DECLARATIONS = r"\.d\.[cm]?ts$"
+_MAX_ACCIDENTAL_MATCHES = 10
 _PATH_KEYS = ("path", "pathNot")
 _TO_KEYS = (*_PATH_KEYS, "dependencyTypes", "dependencyTypesNot", "reachable")
 _TYPE_ONLY = frozenset(("type-only", "type-import", "triple-slash-type-reference"))
@@ -53,11 +54,13 @@ def read_rules(merge: Merge, path: str) -> list[ForeignRule]:
         merge.remark("Passed over", f"{path}: a program; import what this prints: {command}")
         return []
     settings = _with_extended(merge.project.tree, settings, [path])
-    project = _Project(merge.project.tree, settings.get("options", {}))
+    translator = _Translator(merge.project.tree, settings.get("options", {}))
     rules = []
     entries = list(settings.get("forbidden", []))
     try:
-        entries += project.as_forbidden(settings.get("allowed", []), settings.get("allowedSeverity", "warn"))
+        entries += translator.as_forbidden(
+            settings.get("allowed", []), settings.get("allowedSeverity", "warn")
+        )
     except ValueError as error:
         rules.append(ForeignRule("allowed", f"Imports keep to `allowed` in {path}.", why_ungated=str(error)))
     for entry in entries:
@@ -66,14 +69,14 @@ def read_rules(merge: Merge, path: str) -> list[ForeignRule]:
         name = str(entry.get("name", "unnamed"))
         rule = ForeignRule(slug(name) or "unnamed", one_line(str(entry.get("comment") or name)))
         try:
-            translations = list(project.translate(entry))
+            translations = list(translator.translate(entry))
         except ValueError as error:
             rules.append(rule._replace(why_ungated=str(error)))
             continue
         rules.append(rule._replace(translations=translations))
         if translations[0].part or _MANIFEST_KEYS.keys() & _types_in(entry["to"]):
             merge.remark(WRITTEN_OUT, name)
-    for name in sorted(project.missing):
+    for name in sorted(translator.missing):
         merge.remark("No such module, so left out of the checks; import again if it is added", name)
     others = {
         slug(str(each.get("name", ""))): "`required` is not read" for each in settings.get("required", [])
@@ -86,16 +89,14 @@ def read_rules(merge: Merge, path: str) -> list[ForeignRule]:
     return rules
 
 
-class _Project:
-    """The files that dependency-cruiser would look at."""
+class _Translator:
+    """Translates rules, and tests each translation on the files that dependency-cruiser would look at."""
 
     def __init__(self, tree: Tree, options: dict[str, Any]) -> None:
         self.missing: set[str] = set()  # own modules that rules name, and that do not exist
         self._tree = tree
-        self._sees_types = bool(options.get("tsPreCompilationDeps")) or options.get("parser") in (
-            "tsc",
-            "swc",
-        )
+        has_typescript_parser = options.get("parser") in ("tsc", "swc")
+        self._sees_types = has_typescript_parser or bool(options.get("tsPreCompilationDeps"))
         self._only, self._excluded = _option(options, "includeOnly"), _option(options, "exclude")
         self._not_followed = _option(options, "doNotFollow")
         self._sources = [path for path in tree.paths if re.search(_SOURCE, path)]
@@ -111,11 +112,14 @@ class _Project:
             raise ValueError(f"no check says `circular` with `{min(target.keys() - {'circular'})}`")
         unknown += [key for key in target if key not in _TO_KEYS and not is_circular]
         unknown += [key for key in ("module", "scope") if rule.get(key, "module") != "module"]
-        unknown += ["reachable: false"] * (target.get("reachable") is False)
+        if target.get("reachable") is False:
+            unknown.append("reachable: false")
         unknown += sorted(_types_in(target) - {"core", *_MANIFEST_KEYS, *_TYPE_ONLY})
         unknown += sorted(_TYPE_ONLY.intersection(target.get("dependencyTypes", [])))
-        if unknown or not target:
-            raise ValueError(f"no check says `{unknown[0]}`" if unknown else "it has no `to`")
+        if unknown:
+            raise ValueError(f"no check says `{unknown[0]}`")
+        if not target:
+            raise ValueError("it has no `to`")
         if rule.get("severity") != "error":
             raise ValueError(f"its severity is `{rule.get('severity', 'warn')}`, so it fails no build")
         wanted = _listed(source.get("path")) or self._only
@@ -133,8 +137,8 @@ class _Project:
             include = _file_globs(["|".join(wanted)], groups) if wanted else [_ALL_SOURCES]
             exclude = _file_globs(unwanted)
             is_included, is_excluded = globs.matcher(tuple(include)), globs.matcher(tuple(exclude))
-            if odd := {p for p in self._sources if is_included(p) and not is_excluded(p)} ^ set(paths):
-                raise ValueError(f"globs would not treat {min(odd)} as its `from` does")
+            if differing := {p for p in self._sources if is_included(p) and not is_excluded(p)} ^ set(paths):
+                raise ValueError(f"globs would not treat {min(differing)} as its `from` does")
             part = " ".join(groups).strip("/") if len(by_groups) > 1 else ""
             check = self._cycles_check(target, paths) if is_circular else self._check(target, groups, paths)
             yield Translation(part, {"include": include, "exclude": exclude}, check)
@@ -196,7 +200,7 @@ class _Project:
             if not forbid:
                 raise ValueError(f"package.json has no dependency of the type `{kinds[0]}`")
         else:
-            excepted += self._lookalikes(wanted, unwanted, forbid, excepted)
+            excepted += self._accidental_matches(wanted, unwanted, forbid, excepted)
         excepted += self._packages(other_kinds, importers)
         check: dict[str, Any] = {"type": "imports"}
         check |= {"forbid": forbid, "except": excepted} if forbid else {"allow": excepted}
@@ -206,7 +210,7 @@ class _Project:
             check["type_only"] = "ignore"
         return check
 
-    def _lookalikes(
+    def _accidental_matches(
         self, wanted: list[str], unwanted: list[str], forbid: list[str], excepted: list[str]
     ) -> list[str]:
         """Return the few modules that the names cover only because a name has no extension.
@@ -219,13 +223,14 @@ class _Project:
         matched_names = {self._names[path] for path in matched}
         extra = sorted(path for path in covered - matched if self._names[path] not in matched_names)
         # A file of declarations has the name of the module that it describes, and goes with that.
-        missed = sorted(path for path in matched - covered if not re.search(r"\.d\.[cm]?ts$", path))
-        twins = [path for path in covered - matched - set(extra) if not re.search(r"\.d\.[cm]?ts$", path)]
-        if odd := missed or twins or extra[_MAX_LOOKALIKES:]:
-            raise ValueError(f"modules' names would not treat {min(odd)} as its `to` does")
+        missed = sorted(path for path in matched - covered if not re.search(_DECLARATIONS, path))
+        same_named = [path for path in covered - matched - set(extra) if not re.search(_DECLARATIONS, path)]
+        if differing := missed or same_named or extra[_MAX_ACCIDENTAL_MATCHES:]:
+            raise ValueError(f"modules' names would not treat {min(differing)} as its `to` does")
         return [f"={self._names[path]}" for path in extra]
 
     def _matching(self, paths: list[str], wanted: list[str], unwanted: list[str]) -> list[str]:
+        """Return the paths that match `includeOnly` and `wanted`, if given, but no `unwanted`."""
         for regexes, is_kept in ((self._only, True), (wanted, True), (unwanted, False)):
             if regexes:
                 if problem := problem_in_regex("|".join(regexes)):
@@ -260,7 +265,7 @@ class _Project:
 
     def _packages(self, kinds: Sequence[str], importers: list[str]) -> list[str]:
         """Return the outside modules of these dependency types."""
-        names = [STDLIB] * ("core" in kinds)
+        names = [STDLIB] if "core" in kinds else []
         if keys := [_MANIFEST_KEYS[kind] for kind in kinds if kind in _MANIFEST_KEYS]:
             folders = [posixpath.dirname(p) for p in self._tree.paths if p.endswith("/package.json")]
             if any(globs.is_under(path, folder) for folder in folders for path in importers):
@@ -278,7 +283,7 @@ def _read_settings(tree: Tree, path: str) -> dict[str, Any] | None:
         settings = parse_document(tree.text_or_none(path) or "", "json")
     except ValueError as error:
         raise unreadable_config(path, error) from None
-    try:
+    try:  # to use each value as the translation will, which raises if it has the wrong type
         for rule in (each for key in ("forbidden", "allowed", "required") for each in settings.get(key, [])):
             _ = rule.get("from", {}).keys(), _types_in(rule.get("to", {})), hash(rule.get("name"))
         settings.get("options", {}).keys()

@@ -44,7 +44,7 @@ def with_contents(glob: str) -> list[str]:
 
 
 class _Reader:
-    """Multiplies out an expression's choices."""
+    """Expands an expression's alternatives and optional parts into a list of plain texts."""
 
     def __init__(self, regex: str, groups: Sequence[str]) -> None:
         self._regex = regex
@@ -69,12 +69,14 @@ class _Reader:
         return finished + current
 
     def _item(self, token: str, repeat: str) -> list[str]:
+        """Return each text that one token, or the group that it opens, can match."""
         options = []
         if token in ("(", "(?:") and not repeat:
             fixed = next(self._groups, None) if token == "(" else None
             options, repeat = self.choices(), self._repeat_of_group
             if fixed is not None:
-                options = [_START * all(each.startswith(_START) for each in options) + fixed]
+                is_anchored = all(each.startswith(_START) for each in options)
+                options = [_START + fixed if is_anchored else fixed]
         elif repeat in ("*", "+") and (token == "." or token in _WITHIN_A_NAME):
             return [_ANY if token == "." else "*"]
         elif token in ("^", "$"):

@@ -165,8 +165,8 @@ class _Project:
         parent = self.parent_of(name)
         if parent is None:
             return 0
-        is_exception = name not in forbidden and parent in forbidden
-        return is_exception + self._times_allowed_again(parent, forbidden)
+        above = self._times_allowed_again(parent, forbidden)
+        return above + 1 if name not in forbidden and parent in forbidden else above
 
 
 def read_rules(merge: Merge, path: str) -> list[ForeignRule]:
@@ -183,7 +183,8 @@ def read_rules(merge: Merge, path: str) -> list[ForeignRule]:
             allowed = [
                 f"`{each}`" for each in project.modules if each != name and project.may_import(name, each)
             ]
-            wording = f"`{name}` imports no other module{' but ' if allowed else ''}{', '.join(allowed)}."
+            exceptions = f" but {', '.join(allowed)}" if allowed else ""
+            wording = f"`{name}` imports no other module{exceptions}."
             rules.append(ForeignRule(f"tach-{slug(name)}", wording, translations=translations))
     for name in project.missing:
         why = "no such module is under `source_roots`"
@@ -237,6 +238,7 @@ def _untranslated(tree: Tree, settings: _Settings) -> Iterator[tuple[str, str]]:
 
 
 def _fits(pattern: str, name: str, separator: str = ".") -> bool:
+    """Return whether one of tach's patterns matches exactly this name."""
     return pattern == name or (
         "*" in pattern and ModulePattern(f"={pattern}", [pattern], separator).covers(name)
     )

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
-from adr_ledger.authoring.survey import incidental_glob
+from adr_ledger.authoring.survey import non_product_glob
 from adr_ledger.model import globs
 from adr_ledger.model.module_graph import ModuleGraph
 
@@ -23,18 +23,18 @@ class Candidate(NamedTuple):
 
     kind: ProposalKind
     subject: str  # the module, library or type that it is about
-    weight: int  # the number of imports or types that bear it out
+    weight: int  # the number of imports or types that support it
     evidence: str
     scope: dict[str, list[str]]
     wordings: Sequence[Wording]  # the strictest first
     bad: dict[str, str]  # an example's path and text
 
 
-class Code(NamedTuple):
+class ProductCode(NamedTuple):
     """The product's files in one language."""
 
-    graph: ModuleGraph  # without the incidental files, or the imports of them
-    incidental: Sequence[str]  # the language's other files
+    graph: ModuleGraph  # without tests, scripts and the like, or the imports of them
+    non_product: Sequence[str]  # the language's other files
 
     def files_in(self, module: str) -> list[str]:
         return [path for path, name in self.graph.modules.items() if self.graph.holds(module, name)]
@@ -50,8 +50,8 @@ class Code(NamedTuple):
         extensions = sorted({path.rpartition(".")[2] for path in paths})
         ending = extensions[0] if len(extensions) == 1 else "{" + ",".join(extensions) + "}"
         include = posixpath.join(folder, f"**/*.{ending}")
-        inside = filter(globs.matcher((include,)), self.incidental)
-        return {"include": [include], "exclude": sorted({incidental_glob(path) or path for path in inside})}
+        inside = filter(globs.matcher((include,)), self.non_product)
+        return {"include": [include], "exclude": sorted({non_product_glob(path) or path for path in inside})}
 
     def file_that_imports(self, importer: str, modules: Iterable[str]) -> dict[str, str]:
         """Return an example: a file in one module that imports others, the project's own or not."""
@@ -101,7 +101,7 @@ def _plainest_first(path: str) -> tuple[bool, int, str]:
     return path.endswith(".d.ts"), path.count("/"), path
 
 
-def listed(names: Sequence[str]) -> str:
+def as_list(names: Sequence[str]) -> str:
     """Return names as a sentence lists them: `a`, `b` and `c`."""
     *others, last = [f"`{name}`" for name in names]
     return f"{', '.join(others)} and {last}" if others else last

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 from adr_ledger.authoring.editing import SCHEMAS_FOLDER, editor_header, path_exists, project_with_edits, slug
 from adr_ledger.authoring.importers.merge import take_free_id
-from adr_ledger.authoring.proposals.candidates import Candidate, Code, ProposalKind, Wording
+from adr_ledger.authoring.proposals.candidates import Candidate, ProductCode, ProposalKind, Wording
 from adr_ledger.authoring.proposals.libraries import confined_libraries
 from adr_ledger.authoring.proposals.naming import naming_by_supertype
 from adr_ledger.authoring.proposals.structure import structure_of
-from adr_ledger.authoring.survey import incidental_glob, is_enough
+from adr_ledger.authoring.survey import is_enough, non_product_glob
 from adr_ledger.checks.base import Context
 from adr_ledger.formats.text import printable
 from adr_ledger.ledger.writer import block_yaml, inline_yaml
 from adr_ledger.model.errors import LedgerError
-from adr_ledger.model.ledger import EVERYTHING
+from adr_ledger.model.ledger import EVERYTHING, Constraint
 from adr_ledger.query.module_graphs import module_graphs
 from adr_ledger.run.baselines import Baseline
 from adr_ledger.run.execution import expansion_of, judge_all
@@ -25,7 +25,13 @@ from adr_ledger.run.project import Project
 from adr_ledger.source.scanner import Progress
 
 _DECISION_ID = "architecture"
-_MOST: dict[ProposalKind, int] = {"layers": 2, "independent": 2, "no-cycles": 1, "confined": 2, "naming": 2}
+_MAX_PROPOSALS: dict[ProposalKind, int] = {
+    "layers": 2,
+    "independent": 2,
+    "no-cycles": 1,
+    "confined": 2,
+    "naming": 2,
+}
 _TRIALS_FOR_EACH = 3  # candidates, for each proposal that a kind may have
 
 
@@ -57,13 +63,13 @@ def propose(project: Project, progress: Progress | None = None) -> Proposals:
         decision = take_free_id([_DECISION_ID], taken)
 
     context = project.context(progress=progress)
-    stated = {_essence(each.check) for each in ledger.constraints.values() if each.check}
+    stated = {_subject_key(each.check) for each in ledger.constraints.values() if each.check}
     ids = {name.casefold() for name in ledger.constraints}
     tried, kept = Counter[ProposalKind](), Counter[ProposalKind]()
     found = []
     for candidate in sorted(_candidates(context), key=lambda each: (-each.weight, each.kind, each.subject)):
         kind = candidate.kind
-        if kept[kind] == _MOST[kind] or tried[kind] == _TRIALS_FOR_EACH * _MOST[kind]:
+        if kept[kind] == _MAX_PROPOSALS[kind] or tried[kind] == _TRIALS_FOR_EACH * _MAX_PROPOSALS[kind]:
             continue
         tried[kind] += 1
         segments = [each for each in re.split(r"[./:]", candidate.subject) if each != "src"]
@@ -77,39 +83,40 @@ def propose(project: Project, progress: Progress | None = None) -> Proposals:
             except LedgerError:  # Some files have names that no rule can hold.
                 continue
             # What the ledger states already keeps its place, so that a second run proposes nothing weaker.
-            is_stated = _essence(constraint.gate.spec) in stated
-            if (
-                is_stated
-                or judge_all([constraint], context, project.today, lambda _: Baseline())[name].verdict
-                == "passed"
-            ):
+            is_stated = _subject_key(constraint.gate.spec) in stated
+            if is_stated or _passes(constraint, context, project.today):
                 kept[kind] += 1
                 ids.add(name.casefold())
-                found += [] if is_stated else [proposal]
+                if not is_stated:
+                    found.append(proposal)
                 break
     project.store.save()
     return Proposals(decision, found, _files(project, decision, found, "proposed") if found else {})
 
 
+def _passes(constraint: Constraint, context: Context, today: str) -> bool:
+    return judge_all([constraint], context, today, lambda _: Baseline())[constraint.id].verdict == "passed"
+
+
 def _candidates(context: Context) -> Iterator[Candidate]:
     paths = expansion_of(EVERYTHING, context).paths
-    incidental = [path for path in paths if incidental_glob(path)]
-    graphs = module_graphs(context, paths=sorted(set(paths).difference(incidental)))
+    non_product = [path for path in paths if non_product_glob(path)]
+    graphs = module_graphs(context, paths=sorted(set(paths).difference(non_product)))
     total = sum(len(graph.modules) for graph in graphs)
     for graph in graphs:
-        # A script with no extension is no module, and a scope could not name its like.
+        # A script with no extension is no module, and no glob for a language would match it.
         modules = {
             path: name for path, name in graph.modules.items() if name and "." in path.rpartition("/")[2]
         }
         if modules and is_enough(len(modules), total):
             imports = [each for each in graph.imports if each.path in modules]
-            code = Code(graph._replace(modules=modules, imports=imports), incidental)
+            code = ProductCode(graph._replace(modules=modules, imports=imports), non_product)
             yield from structure_of(code)
             yield from confined_libraries(code)
             yield from naming_by_supertype(code, context)
 
 
-def _essence(check: Any) -> str:
+def _subject_key(check: Any) -> str:
     """Return what a check is about, so that a proposal which was edited is still known as made."""
     keys = ("type", "within", "among", "forbid", "that")
     return json.dumps([check.get(key) for key in keys], sort_keys=True)

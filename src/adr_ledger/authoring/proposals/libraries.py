@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from adr_ledger.authoring.proposals.candidates import Candidate, Code, Wording, listed
+from adr_ledger.authoring.proposals.candidates import Candidate, ProductCode, Wording, as_list
 from adr_ledger.model.module_graph import ModuleGraph
 
 _MIN_FILES = 3
@@ -16,7 +16,7 @@ _MAX_SHARE = 0.5  # of the product's files. To be confined to most of them says 
 _MAX_LIBRARIES = 3  # in one rule
 
 
-def confined_libraries(code: Code) -> Iterator[Candidate]:
+def confined_libraries(code: ProductCode) -> Iterator[Candidate]:
     """Yield, for each module, the libraries that several of its files import and no other file does."""
     graph = code.graph
     root = graph.main_package()
@@ -42,7 +42,7 @@ def confined_libraries(code: Code) -> Iterator[Candidate]:
         if not own or any(path.startswith(f"{own}/") for path in others):
             continue  # No one folder is the module's.
         count = len({path for library in libraries for path in users[library]})
-        rule = f"Only `{home}` imports {listed(libraries)}."
+        rule = f"Only `{home}` imports {as_list(libraries)}."
         yield Candidate(
             "confined",
             libraries[0],

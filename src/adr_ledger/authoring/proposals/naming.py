@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from adr_ledger.authoring.proposals.candidates import Candidate, Code, Wording
+from adr_ledger.authoring.proposals.candidates import Candidate, ProductCode, Wording
 from adr_ledger.checks.base import Context
 from adr_ledger.model.module_graph import reachable
 from adr_ledger.source.languages.base import TrackedFiles
@@ -31,8 +31,8 @@ class _Class(NamedTuple):
     path: str
 
 
-def naming_by_supertype(code: Code, context: Context) -> Iterator[Candidate]:
-    """Yield a candidate for each supertype. Types go by their simple names here, and the trial is exact."""
+def naming_by_supertype(code: ProductCode, context: Context) -> Iterator[Candidate]:
+    """Yield a candidate for each supertype. Names are not resolved here, as each candidate is then run."""
     root = code.graph.main_package()
     paths = [path for path in code.files_in(root) if path.rpartition(".")[2] in _EXAMPLES]
     files = TrackedFiles(context.scanner, table_requests)

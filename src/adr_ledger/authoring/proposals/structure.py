@@ -6,18 +6,18 @@ from graphlib import CycleError, TopologicalSorter
 from statistics import median_low
 from typing import Any
 
-from adr_ledger.authoring.proposals.candidates import Candidate, Code, Wording, listed
+from adr_ledger.authoring.proposals.candidates import Candidate, ProductCode, Wording, as_list
 from adr_ledger.formats.text import counted
 from adr_ledger.model.module_graph import ModuleGraph, ModuleImport, reachable
 from adr_ledger.source.names import TOP
 
-_MIN_IMPORTS = 5  # Fewer bear out nothing.
+_MIN_IMPORTS = 5  # Fewer are no evidence of a pattern.
 _MIN_IMPORTS_OF_A_PART = 3
 _MIN_SIBLINGS = 3
 _MIN_FILES_OF_A_SIBLING = 3  # Smaller folders keep apart by chance.
-_MAX_PARTS = 14  # More than that is a list, and not a picture.
+_MAX_PARTS = 14  # A rule with more would be too long to read.
 _MAX_EXCEPTIONS = 3
-_OUTNUMBERED = 5  # An import is a stray if this many times as many go the other way.
+_OUTNUMBERED = 5  # An import may be ignored as an exception if this many times as many go the other way.
 _MAX_PARENTS = 40
 _INNER_DISCOUNT = 4  # An import inside one module says less than one between the main modules.
 
@@ -25,7 +25,7 @@ _INNER_DISCOUNT = 4  # An import inside one module says less than one between th
 _Links = Mapping[tuple[str, str], Sequence[ModuleImport]]
 
 
-def structure_of(code: Code) -> Iterator[Candidate]:
+def structure_of(code: ProductCode) -> Iterator[Candidate]:
     """Yield candidates for the main package, and for the largest modules in it."""
     graph = code.graph
     root = graph.main_package()
@@ -39,7 +39,7 @@ def structure_of(code: Code) -> Iterator[Candidate]:
     ]
     for parent in [root, *sorted(inner, key=lambda name: (-sizes[name], name))[:_MAX_PARENTS]]:
         imports = [each for each in own if graph.holds(parent, each.importer)]
-        # Architects speak of folders. Single files count only where there are hardly any of those.
+        # Layers are usually folders, so single files count only where there are hardly any folders.
         folders = [name for name in children.get(parent, []) if name in children or name in packages]
         parts = children.get(parent, []) if parent == root and len(folders) < 3 else folders
         parts = _busiest(graph, parts, imports)
@@ -47,7 +47,7 @@ def structure_of(code: Code) -> Iterator[Candidate]:
             inside = {
                 part: [n for n in children.get(part, ()) if n in children or n in packages] for part in parts
             }
-            parts = _untangled(graph, parts, inside, imports)
+            parts = _split_cyclic_parts(graph, parts, inside, imports)
             opened = {part.rpartition(graph.separator)[0] for part in parts}
         layers = _layers(code, parent, parts, children.get(parent, []), imports)
         if layers and parent == root:
@@ -61,56 +61,63 @@ def structure_of(code: Code) -> Iterator[Candidate]:
                 yield candidate._replace(wordings=candidate.wordings[:1]) if layers else candidate
 
 
-def _untangled(
+def _split_cyclic_parts(
     graph: ModuleGraph, parts: list[str], inside: Mapping[str, list[str]], imports: list[ModuleImport]
 ) -> list[str]:
     """Replace a part that is in a cycle with those inside it, if they are layers with others in between."""
-    eager = _eager(imports)
-    for part in _tangled(_links(graph, parts, imports)):
+    eager = _eager_imports(imports)
+    for part in _in_cycles(_links(graph, parts, imports)):
         finer = _busiest(graph, [name for name in parts if name != part] + inside[part], imports)
-        before, after = (_tangled(_links(graph, each, eager)) for each in (parts, finer))
+        before, after = (_in_cycles(_links(graph, each, eager)) for each in (parts, finer))
         if len(inside[part]) > 1 and len(after) < len(before):
             parts = finer
     return parts
 
 
 def _layers(
-    code: Code, parent: str, parts: list[str], siblings: list[str], imports: list[ModuleImport]
+    code: ProductCode, parent: str, parts: list[str], siblings: list[str], imports: list[ModuleImport]
 ) -> Candidate | None:
     """Return the parts in layers. The other siblings are in none, but a chain through one still counts."""
     graph = code.graph
     settings: dict[str, Any] = {}
     links = _links(graph, parts, imports)
-    if len(_tangled(eager := _links(graph, parts, _eager(imports)))) < len(_tangled(links)):
+    eager = _links(graph, parts, _eager_imports(imports))
+    if len(_in_cycles(eager)) < len(_in_cycles(links)):
         links, settings = eager, {"type_only": "ignore", "lazy": "ignore"}
-    if strays := _strays(links):
-        settings["ignore"] = sorted({f"{e.importer} -> {e.imported}" for pair in strays for e in links[pair]})
-        links = {pair: found for pair, found in links.items() if pair not in strays}
-    tangled = _tangled(links)
+    if backward := _backward_links(links):
+        settings["ignore"] = sorted(
+            {f"{e.importer} -> {e.imported}" for pair in backward for e in links[pair]}
+        )
+        links = {pair: found for pair, found in links.items() if pair not in backward}
+    cyclic = _in_cycles(links)
     others = [name for name in siblings if not any(graph.holds(name, part) for part in parts)][:_MAX_PARENTS]
-    counted_imports = _eager(imports) if "lazy" in settings else imports
-    reach = _reach(_links(graph, parts + others, counted_imports).keys() - strays)
+    counted_imports = _eager_imports(imports) if "lazy" in settings else imports
+    reach = _transitive_imports(_links(graph, parts + others, counted_imports).keys() - backward)
     linked = {part for pair in links for part in pair}
     chains = {(upper, lower) for upper in linked for lower in reach[upper] & linked if upper != lower}
-    levels = _levels(chains if _tangled(chains) == tangled else links)
+    levels = _levels(chains if _in_cycles(chains) == cyclic else links)
     height = {part: index for index, level in enumerate(levels) for part in level}
     downward = {pair: found for pair, found in links.items() if height[pair[0]] < height[pair[1]]}
     weight = sum(map(len, downward.values()))
-    if weight < _MIN_IMPORTS or 2 * len(tangled) > len(height):
+    if weight < _MIN_IMPORTS or 2 * len(cyclic) > len(height):
         return None
 
     layers: list[object] = []
     phrases = []
     for level in levels:
         names = [code.short(part, parent) for part in level]
-        is_open = any(part in tangled for part in level)
-        layers.append({"open": names} if is_open else names if len(names) > 1 else names[0])
+        is_open = any(part in cyclic for part in level)
+        if is_open:
+            layers.append({"open": names})
+        else:
+            layers.append(names if len(names) > 1 else names[0])
         phrases.append((" + " if is_open else " | ").join(names))
     check = {"type": "layers", "within": parent, "layers": layers, **settings}
-    rule = f"Imports{f' in `{parent}`' if parent else ''} point down: {' > '.join(phrases)}."
+    where = f" in `{parent}`" if parent else ""
+    rule = f"Imports{where} point down: {' > '.join(phrases)}."
     upper, lower = max(downward, key=lambda pair: len(downward[pair]))
     against = "none points up"
-    if strays:
+    if backward:
         against = f"{counted(len(settings['ignore']), 'exception')} listed"
     if "lazy" in settings:
         against += ", leaving aside imports for types and inside functions"
@@ -126,7 +133,7 @@ def _layers(
 
 
 def _independent(
-    code: Code, parent: str, parts: list[str], imports: list[ModuleImport]
+    code: ProductCode, parent: str, parts: list[str], imports: list[ModuleImport]
 ) -> Iterator[Candidate]:
     """Yield that siblings which are built on the same code do not import one another."""
     if len(parts) < _MIN_SIBLINGS or _links(code.graph, parts, imports):
@@ -145,28 +152,27 @@ def _independent(
     if usual_size < _MIN_FILES_OF_A_SIBLING:
         return
     files, weight = sum(sizes), len(parts) * usual_size
-    wordings = [
-        Wording(
-            f"{subject} do not import one another.",
-            {"type": "layers", "within": parent, "layers": [layer]} | how,
-        )
-        for subject, layer in (
-            (f"The modules in `{parent or TOP}`", ["*"]),
-            (f"In `{parent or TOP}`, {listed(names)}", names),
-        )
-        if len(layer) <= _MAX_PARTS
-        for how in ({}, {"transitive": False})
-    ]
+    subjects = {f"The modules in `{parent or TOP}`": ["*"]}
+    if len(names) <= _MAX_PARTS:
+        subjects[f"In `{parent or TOP}`, {as_list(names)}"] = names
+    wordings = []
+    for subject, layer in subjects.items():
+        rule = f"{subject} do not import one another."
+        check: dict[str, Any] = {"type": "layers", "within": parent, "layers": [layer]}
+        wordings += [Wording(rule, check), Wording(rule, check | {"transitive": False})]
     evidence = f"{len(parts)} modules of {files:,} files in all use the same code, and none imports another"
     bad = code.file_that_imports(parts[0], [parts[1]])
     yield Candidate("independent", parent, weight, evidence, code.scope(parent), wordings, bad)
 
 
-def _no_cycles(code: Code, parent: str, parts: list[str], imports: list[ModuleImport]) -> Iterator[Candidate]:
+def _no_cycles(
+    code: ProductCode, parent: str, parts: list[str], imports: list[ModuleImport]
+) -> Iterator[Candidate]:
+    """Yield that the parts form no cycle, if they form none and import one another enough to matter."""
     check: dict[str, Any] = {"type": "cycles", "among": parent or TOP}
     links, aside = _links(code.graph, parts, imports), ""
     if _has_cycle(links):
-        links = _links(code.graph, parts, _eager(imports))
+        links = _links(code.graph, parts, _eager_imports(imports))
         check |= {"type_only": "ignore", "lazy": "ignore"}
         aside = ", leaving aside imports for types and inside functions"
     weight = sum(map(len, links.values()))
@@ -201,11 +207,13 @@ def _part_of(graph: ModuleGraph, module: str, parts: Collection[str]) -> str | N
     return next((name for name in graph.lineage(module) if name in parts), None)
 
 
-def _eager(imports: Iterable[ModuleImport]) -> list[ModuleImport]:
+def _eager_imports(imports: Iterable[ModuleImport]) -> list[ModuleImport]:
+    """Return the imports that run when their module is loaded."""
     return [each for each in imports if not each.lazy and not each.type_only]
 
 
 def _links(graph: ModuleGraph, parts: Iterable[str], imports: Sequence[ModuleImport]) -> _Links:
+    """Group the imports between two different parts by that pair."""
     known = set(parts)
     modules = {name for each in imports for name in (each.importer, each.imported)}
     part_of = {module: _part_of(graph, module, known) for module in modules}
@@ -225,15 +233,15 @@ def _busiest(graph: ModuleGraph, parts: list[str], imports: Sequence[ModuleImpor
     return sorted(part for part, count in counts.most_common(_MAX_PARTS) if count >= _MIN_IMPORTS_OF_A_PART)
 
 
-def _reach(links: Collection[tuple[str, str]]) -> dict[str, set[str]]:
+def _transitive_imports(links: Collection[tuple[str, str]]) -> dict[str, set[str]]:
     """Return the parts that each part imports, directly or not."""
     imported = {part: [lower for upper, lower in links if upper == part] for pair in links for part in pair}
     return {part: reachable(part, imported.__getitem__) for part in imported}
 
 
-def _tangled(links: Collection[tuple[str, str]]) -> list[str]:
+def _in_cycles(links: Collection[tuple[str, str]]) -> list[str]:
     """Return the parts that are in a cycle."""
-    return sorted(part for part, found in _reach(links).items() if part in found)
+    return sorted(part for part, found in _transitive_imports(links).items() if part in found)
 
 
 def _has_cycle(links: _Links) -> bool:
@@ -247,21 +255,21 @@ def _has_cycle(links: _Links) -> bool:
     return False
 
 
-def _strays(links: _Links) -> set[tuple[str, str]]:
+def _backward_links(links: _Links) -> set[tuple[str, str]]:
     """Return the few links that go against many more, if the order is clearer without them."""
-    strays = {
+    backward = {
         (upper, lower)
         for (upper, lower), found in links.items()
         if len(links.get((lower, upper), ())) >= _OUTNUMBERED * len(found)
     }
-    edges = {(each.importer, each.imported) for pair in strays for each in links[pair]}
-    helps = len(_tangled(links.keys() - strays)) < len(_tangled(links))
-    return strays if helps and len(edges) <= _MAX_EXCEPTIONS else set()
+    edges = {(each.importer, each.imported) for pair in backward for each in links[pair]}
+    helps = len(_in_cycles(links.keys() - backward)) < len(_in_cycles(links))
+    return backward if helps and len(edges) <= _MAX_EXCEPTIONS else set()
 
 
 def _levels(links: Collection[tuple[str, str]]) -> list[list[str]]:
     """Return the parts by layer, highest first. Each is as low as what it imports lets it be."""
-    reach = _reach(links)
+    reach = _transitive_imports(links)
     below = {part: {other for other in found if part not in reach[other]} for part, found in reach.items()}
     levels = []
     while below:
