@@ -54,7 +54,10 @@ def guide_command(rules: bool | None, skill: bool | None, root: str | None) -> N
 
 @click.command("mcp")
 @click.option(
-    "--agent", metavar="NAME", default=DEFAULT_AGENT, help="The agent whose grant `check_edit` applies."
+    "--agent",
+    metavar="NAME",
+    default=DEFAULT_AGENT,
+    help="The agent in the config whose permissions `check_edit` applies.",
 )
 @root_option
 def mcp_command(agent: str, root: str | None) -> None:

@@ -85,8 +85,10 @@ def new_command(
 
 @click.command("accept")
 @click.argument("name", metavar="ID", shell_complete=decision_ids)
-@click.option("--baseline", is_flag=True, help="Let today's findings in, so that only new ones fail.")
-@click.option("--anyway", is_flag=True, help="Accept it even though the build will stop.")
+@click.option(
+    "--baseline", is_flag=True, help="Put today's findings in a baseline, so that only new ones fail."
+)
+@click.option("--anyway", is_flag=True, help="Accept it even though `adr validate` will fail.")
 @click.option("--dry-run", is_flag=True, help="Only show what would happen.")
 @click.option("--skip-commands", is_flag=True, help="Try only the built-in checks.")
 @in_full_option
@@ -102,8 +104,8 @@ def accept_command(
 ) -> int:
     """Accept a decision, after trying its constraints on today's code.
 
-    If they would stop the build, nothing is changed unless you choose a baseline or --anyway, and the
-    exit status is that of `adr validate`.
+    If they would make `adr validate` fail, nothing is changed and the exit status is the one it would
+    give. Use --baseline or --anyway to accept the decision all the same.
     """
     from adr_ledger.authoring.decisions import accept, preview_acceptance
     from adr_ledger.authoring.describe import describe_results
@@ -153,7 +155,9 @@ def accept_command(
 @click.command("supersede")
 @click.argument("old_id", metavar="OLD", shell_complete=decision_ids)
 @click.argument("new_id", metavar="NEW", shell_complete=decision_ids)
-@click.option("--keep-constraints", is_flag=True, help="Hand OLD's constraints to NEW, still enforced.")
+@click.option(
+    "--keep-constraints", is_flag=True, help="Move OLD's constraints to NEW, so that they stay enforced."
+)
 @root_option
 def supersede_command(old_id: str, new_id: str, keep_constraints: bool, root: str | None) -> None:
     """Replace the decision OLD with the decision NEW.
@@ -189,8 +193,8 @@ def renumber_command(
 ) -> None:
     """Give a decision another id: NEW, or the next free number.
 
-    Where two branches took the same id, name the file of the one to change. Git's history tells which
-    of the two each constraint and link means; where it cannot, --move and --leave do.
+    If two branches took the same id, give the file of the decision to change. Git's history usually
+    shows which of the two each constraint and link refers to. If it does not, use --move and --leave.
     """
     from adr_ledger.authoring.renumber import renumber
 
@@ -211,9 +215,9 @@ def renumber_command(
 @click.argument("new", type=click.Path(readable=False))
 @root_option
 def mv_command(old: str, new: str, root: str | None) -> None:
-    """Make the ledger follow a file or folder that you have renamed from OLD to NEW.
+    """Update the ledger after you have renamed a file or folder from OLD to NEW.
 
-    It edits scopes, waivers, examples, baselines, and the paths and modules that checks name.
+    It edits the paths and module names in decisions, constraints, baselines and the config.
     """
     from adr_ledger.authoring.move import move
 

@@ -30,7 +30,7 @@ SECTIONS = {
         "try": Listed("trial", "Try one check on the code before you write it down."),
         "test": Listed("policy", "Try each constraint on its examples alone."),
         "import": Listed("setup", "Bring in decision records, or a linter's rules on imports."),
-        "baseline": Listed("edit", "Let today's violations in, so that only new ones fail."),
+        "baseline": Listed("edit", "Record today's violations, so that only new ones fail."),
         "watch": Listed("query", "Check again as files change."),
     },
     "Looking around": {
@@ -39,7 +39,7 @@ SECTIONS = {
         "for": Listed("agents", "Show the rules for a path."),
         "graph": Listed("show", "Draw the decisions, or the imports between modules."),
         "coverage": Listed("query", "Show the decisions and files that nothing checks."),
-        "backlog": Listed("query", "List what should be put right, and since when."),
+        "backlog": Listed("query", "List the problems that do not fail a run."),
         "history": Listed("query", "Judge past commits by today's rules."),
         "query": Listed("query", "Ask about the rules and their runs in SQL."),
     },

@@ -25,16 +25,16 @@ from adr_ledger.reports.style import Page
     "packs",
     multiple=True,
     type=one_of([*PACKS, "none"]),
-    help="Use this pack, in place of those that fit the repository.",
+    help="Use this pack of starter rules, in place of those that fit the repository.",
 )
 @click.option(
     "--command",
     "tools",
     multiple=True,
     metavar="NAME",
-    help="Add one of the linters or test runners that it found.",
+    help="Add a constraint that runs this linter or test runner, which must be set up here.",
 )
-@click.option("--ci", type=one_of(["github"]), help="Also write a workflow.")
+@click.option("--ci", type=one_of(["github"]), help="Also write a workflow for this CI service.")
 @click.option("--dry-run", is_flag=True, help="Only show what would be written.")
 @root_option
 def init_command(

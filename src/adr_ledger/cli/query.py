@@ -1,4 +1,4 @@
-"""The commands that tell how a project stands, and write no witness."""
+"""The commands that report on a project, and write no witness."""
 
 import os
 import re
@@ -61,7 +61,9 @@ def _parse_floor(value: str) -> tuple[str, Fraction]:
 @click.option(
     "--kind", "kinds", multiple=True, type=one_of(DIRECTIVES), help="Count only those of this kind."
 )
-@click.option("--decision", "decisions", multiple=True, metavar="ID", help="Count only this decision's.")
+@click.option(
+    "--decision", "decisions", multiple=True, metavar="ID", help="Count only this decision's constraints."
+)
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Count only those with this tag.")
 @click.option("--by", type=one_of([*GROUPS, "folder"]), help="Group the counts by this.")
 @click.option(
@@ -70,7 +72,7 @@ def _parse_floor(value: str) -> tuple[str, Fraction]:
     multiple=True,
     metavar="[SHARE=]PERCENT",
     type=_parse_floor,
-    help=f"Exit 1 if a share is lower: {', '.join(SHARES)}. The default is evidence.",
+    help=f"Exit 1 if a share is under PERCENT. SHARE is one of {', '.join(SHARES)}; by default, evidence.",
 )
 @click.option("--base", metavar="REF", help="The base for `changes` checks, which are skipped without one.")
 @run_commands_option
@@ -91,9 +93,9 @@ def coverage_command(
     format_name: str,
     root: str | None,
 ) -> int:
-    """Show what is gated, what is not, and the files that nothing examines.
+    """Show which decisions and constraints are checked, and which files no check examines.
 
-    PATHS narrow it to those files and folders, and to the constraints that reach them.
+    With PATHS, it counts only those files and folders, and the constraints that apply to them.
     """
     from adr_ledger.query.coverage import check_filters, coverage_report, render_coverage
 
@@ -115,7 +117,7 @@ def coverage_command(
 def _compare_with_floor(share: str, least: Fraction, report: dict[str, Any]) -> dict[str, Any]:
     """Return the report's entry for one `--fail-under`."""
     count, total = (report[key] for key in SHARES[share])
-    percent = Fraction(count * 100, total) if total else 0  # none of none is no evidence
+    percent = Fraction(count * 100, total) if total else 0  # 0 of 0 must not pass for 100%
     return {"share": share, "percent": float(least), "count": count, "of": total, "met": percent >= least}
 
 
@@ -190,7 +192,10 @@ def query_command(
 @text_or_json_option
 @root_option
 def backlog_command(sources: tuple[str, ...], run_commands: bool, format_name: str, root: str | None) -> None:
-    """List what should be put right, since when, and the command that would settle it."""
+    """List the problems that do not fail a run, such as waived findings and rules with no check.
+
+    Each comes with the date on which it began, and a command that helps to fix it.
+    """
     from adr_ledger.query.backlog import backlog, render_backlog
     from adr_ledger.query.denials import denials
     from adr_ledger.query.past_runs import past_runs
@@ -236,8 +241,8 @@ def history_command(
 ) -> None:
     """Judge past commits by today's rules, and name the commit that began a violation.
 
-    ID is a constraint, a decision or a tag. With none, every constraint in force is judged. The
-    commits are read straight from git, along HEAD's first parents, so commands are skipped.
+    ID is a constraint, a decision or a tag. With none, every constraint in force is judged. It
+    follows HEAD's first parents. The commits are not checked out, so `command` checks are skipped.
 
     It only reports: the exit status is 0 whatever the verdicts are.
     """
@@ -261,9 +266,9 @@ def history_command(
 @text_or_json_option
 @root_option
 def watch_command(run_commands: bool, in_full: bool, format_name: str, root: str | None) -> int:
-    """Check again as files and declarations change, and print only what moved.
+    """Run the checks again whenever a file changes, and print the results that differ.
 
-    It repairs nothing and writes no witness. Ctrl-C ends it.
+    It changes no file and writes no witness. Ctrl-C ends it.
     """
     from adr_ledger.query.watch import Watcher, as_json_lines, as_text, batches
 

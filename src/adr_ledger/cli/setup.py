@@ -24,7 +24,10 @@ from adr_ledger.run.project import open_project
     help="The status of records that state none, or that state WORD.  [default: accepted]",
 )
 @click.option(
-    "--decision", metavar="ID", shell_complete=decision_ids, help="The decision that new contracts come from."
+    "--decision",
+    metavar="ID",
+    shell_complete=decision_ids,
+    help="The decision for the constraints made from a linter's rules.",
 )
 @click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
 @root_option

@@ -66,9 +66,9 @@ def list_command(
 @text_or_json_option
 @root_option
 def show_command(name: str, in_full: bool, format_name: str, root: str | None) -> None:
-    """Show a decision or a constraint with its verdicts as they stand, or a stored run or claim.
+    """Show a decision or a constraint with its current verdicts, or a stored run or claim.
 
-    No command is run: a command's verdict is that of the last run, while that still holds.
+    A `command` check is not run. It shows its last verdict, if its rule and files have not changed.
     """
     from adr_ledger.query.current import document_text
     from adr_ledger.reports.json_report import as_data
@@ -138,7 +138,7 @@ def graph_command(
     in_full: bool,
     root: str | None,
 ) -> None:
-    """Draw the decisions and which supersede or amend which, or the imports between modules.
+    """Draw which decisions supersede or amend others, or which modules import others.
 
     With --imports, it draws the children of MODULE, which may be given by its folder. `.` is the top
     level, and the default is the project's main package. Imports that break a rule are red.

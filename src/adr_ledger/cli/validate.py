@@ -100,15 +100,15 @@ def validate_command(
     witness_dir: str | None,
     root: str | None,
 ) -> int:
-    """Run the checks, sign the verdicts and report coverage.
+    """Run the checks, report the verdicts and coverage, and record them in a witness.
 
     With PATHS, it runs only the constraints that those files could affect, each over its whole scope.
 
     \b
-    Exit 0: nothing says stop.
+    Exit 0: no constraint fails the run.
     Exit 1: a hard constraint is violated, or was loosened with no record.
     Exit 2: the ledger or the command line is wrong.
-    Exit 3: no evidence: a hard constraint is vacuous or unevaluable, or nothing has a gate.
+    Exit 3: a hard constraint examined nothing or could not be checked, or no constraint has a check.
     """
     if rev is not None and staged:
         raise click.UsageError("--rev and --staged each say what to judge; give one")
