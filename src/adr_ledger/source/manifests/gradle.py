@@ -50,10 +50,9 @@ def read_version_catalog(text: str) -> Iterator[ManifestEntry]:
         for alias, value in document.table(table).items():
             if isinstance(value, dict):
                 value = value.get("id") or value.get("module") or f"{value.get('group')}:{value.get('name')}"
-            name = ":".join(str(value).split(":")[: 1 if prefix else 2])
-            yield ManifestEntry(
-                name, document.line(table, alias), ("managed",), key=_accessor(prefix + alias)
-            )
+            name = str(value).partition(":")[0] if table == "plugins" else _without_version(str(value))
+            line = document.line(table, alias)
+            yield ManifestEntry(name, line, ("managed",), key=_accessor(prefix + alias))
     for bundle in document.table("bundles"):
         line, key = document.line("bundles", bundle), _accessor(f"bundles.{bundle}")
         for alias in document.array("bundles", bundle):
@@ -84,9 +83,8 @@ def _read_statement(statement: Tokens, place: _Place) -> Iterator[ManifestEntry]
     elif name.rpartition(".")[2] == "apply" and rest and rest[0].kind != "{":
         for key, value in _call_arguments(rest):
             if key == "from":
-                path = next(
-                    (word for word in words_in(value) if ".gradle" in word), " ".join(words_in(value))
-                )
+                words = words_in(value)
+                path = next((word for word in words if ".gradle" in word), " ".join(words))
                 yield ManifestEntry(path, line, (), "include", owner=place.owner)
             elif key in ("", "plugin") and value[0].kind == "text":
                 yield from _entries([("package", value[0].value)], statement, ("build", "plugin"), place)
@@ -131,9 +129,9 @@ def _read_declaration(statement: Tokens, place: _Place) -> Iterator[ManifestEntr
         statement = statement[2:] if statement[1:] and statement[1].kind == "(" else statement[1:]
     if not statement:
         return
-    name, rest = (
-        (statement[0].value, statement[1:]) if statement[0].kind == "text" else dotted_name(statement)
-    )
+    name, rest = dotted_name(statement)
+    if statement[0].kind == "text":  # Kotlin may give the configuration as a string
+        name, rest = statement[0].value, statement[1:]
     configuration = name.rpartition(".")[2]
     if re.fullmatch(_NO_DECLARATION, name.partition(".")[0]) or any(each.kind == "=" for each in rest[:2]):
         yield from _definitions(statement, place)
@@ -181,7 +179,7 @@ def _names_of(value: Tokens) -> list[_Name]:
     if value[0].kind == "text":
         text = _text_of(value)
         if ":" in text:
-            return [("package", ":".join(text.split(":")[:2]))]
+            return [("package", _without_version(text))]
         whole = re.fullmatch(r"\$\{([\w.]+)\}(?::.*)?", text)
         return [("reference", whole[1])] if whole else [("dynamic", text)]
 
@@ -196,9 +194,10 @@ def _names_of(value: Tokens) -> list[_Name]:
     if name.startswith("projects.") and not inside:
         return [("package", kebab_case(name.removeprefix("projects").replace(".", ":")))]
     if not inside:
-        is_plain = name and all(token.kind in ("(", ".", "word", "{", "!") for token in rest)
-        is_plain = is_plain and name not in _CONTROL_WORDS
-        return [("reference", name)] if is_plain else [("dynamic", " ".join(words_in(value)))]
+        has_operator = any(token.kind not in ("(", ".", "word", "{", "!") for token in rest)
+        if not name or name in _CONTROL_WORDS or has_operator:
+            return [("dynamic", " ".join(words_in(value)))]
+        return [("reference", name)]
     first = _text_of(dict(inside).get("path", inside[0][1]))
     if name == "project":
         return [("package", first if first.startswith(":") else f":{first}")]
@@ -207,9 +206,8 @@ def _names_of(value: Tokens) -> list[_Name]:
     if name in ("npm", "devNpm", "peerNpm", "optionalNpm"):
         return [("package", first)]
     if lookup := re.search(r"(?:^|\.)(?:find)?([lL]ibrary|[bB]undle)$", name):
-        return [
-            ("reference", _accessor(f"libs.bundles.{first}" if "undle" in lookup[1] else f"libs.{first}"))
-        ]
+        table = "libs.bundles" if lookup[1].lower() == "bundle" else "libs"
+        return [("reference", _accessor(f"{table}.{first}"))]
     if rest[0].kind == "[":
         return [("reference", f"{name}.{first}")]
     return [("dynamic", f"{name}(...)")]
@@ -229,6 +227,7 @@ def _text_of(value: Tokens) -> str:
 
 
 def _plugin_names(statement: Tokens) -> list[_Name]:
+    """Return the plugin that a statement of a `plugins` block applies, if any."""
     name, rest = dotted_name(statement)
     if not rest:
         return [("package", name)] if name else []
@@ -247,11 +246,9 @@ def _plugin_class(block: Token) -> Iterator[ManifestEntry]:
         settings = {each[0].value: each[2:] for each in statements(block.inside) if each[2:]}
         if "id" in settings and "implementationClass" in settings:
             plugin = settings["id"]
-            key = (
-                plugin[0].value
-                if plugin[0].kind == "text"
-                else "".join(each[1] for each in _names_of(plugin))
-            )
+            key = plugin[0].value
+            if plugin[0].kind != "text":
+                key = "".join(name for _, name in _names_of(plugin))
             yield ManifestEntry(_text_of(settings["implementationClass"]), block.line, (), "plugin", key)
 
 
@@ -260,7 +257,7 @@ def _catalog_settings(call: str, words: list[str], line: int, catalog: str) -> I
     if call == "from" and words and words[-1].endswith(".toml"):
         yield ManifestEntry(words[-1], line, (), "catalog", catalog)
     elif call == "library" and words[1:]:
-        name = ":".join(":".join(words[1:3]).split(":")[:2])
+        name = _without_version(":".join(words[1:3]))
         yield ManifestEntry(name, line, (), key=_accessor(f"{catalog}.{words[0]}"))
 
 
@@ -310,7 +307,13 @@ def _groups(configuration: str, place: _Place, is_platform: bool) -> tuple[str, 
     return (group, configuration, *source_sets)
 
 
+def _without_version(coordinates: str) -> str:
+    """Return `group:artifact` of `group:artifact:version`."""
+    return ":".join(coordinates.split(":")[:2])
+
+
 def _accessor(alias: str) -> str:
+    """Return how a script writes the alias of a version catalog."""
     return re.sub(r"[-_]", ".", alias)
 
 

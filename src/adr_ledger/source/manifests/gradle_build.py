@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 
 from adr_ledger.source.manifests.base import Dependency, ManifestEntry
 from adr_ledger.source.manifests.files import ManifestFiles
@@ -54,14 +55,14 @@ class GradleBuild:
             used += [(each, f"{entry.name}()") for each in self._functions.get(entry.name, ())]
         elif entry.groups:
             for role, name in self._resolve(script, file, entry.role, entry.name, set()):
-                is_dynamic = role == "dynamic"
-                yield Dependency(name, line, entry.groups, origin, is_dynamic)
+                yield Dependency(name, line, entry.groups, origin, is_dynamic=role == "dynamic")
                 if "plugin" in entry.groups:
                     used += [(each, "") for each in self._plugins.get(name, ())]
         for other, owner in used:
             if (other, owner) not in seen:
                 seen.add((other, owner))
                 for inner in self.files.entries(other, "gradle"):
+                    # A call runs one function's entries, and a whole script all those outside functions.
                     if inner.owner == owner or not (owner or inner.owner.endswith("()")):
                         yield from self._follow(script, other, inner, line, seen)
 
@@ -74,15 +75,15 @@ class GradleBuild:
         seen.add(name)
         values = self._from_catalog(file, name) or self._from_variables(script, file, name)
         if values:
-            return [
-                each for value in values for each in self._resolve(script, file, value.role, value.name, seen)
-            ]
+            resolved = (self._resolve(script, file, value.role, value.name, seen) for value in values)
+            return list(chain.from_iterable(resolved))
         if name.startswith("compose."):  # the Compose plugin's own accessors
             artifact = kebab_case(name.removeprefix("compose.").removesuffix(".currentOs")).replace(".", "-")
             return [("package", f"org.jetbrains.compose.{artifact.partition('-')[0]}:{artifact}")]
         return [("dynamic", name)]
 
     def _from_catalog(self, file: str, reference: str) -> list[ManifestEntry]:
+        """Return what a reference such as `libs.junit` stands for in the nearest catalog of that name."""
         catalog, _, accessor = reference.partition(".")
         for folder in walk_up(folder_of(file)):
             paths = [join_path(folder, f"gradle/{catalog}.versions.toml")]

@@ -19,7 +19,7 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_GOES_ON = (",", ".", "=", "+", "+=", ":", "?", "&", "|")
+_GOES_ON = (",", ".", "=", "+", "+=", ":", "?", "&", "|")  # a line that ends in one of these is continued
 
 
 class Token(NamedTuple):
@@ -73,11 +73,11 @@ def statements(tokens: Tokens) -> Iterator[Tokens]:
             statement = []
         elif token.kind not in ("\n", ";"):
             statement.append(token)
-        elif statement and (
-            token.kind == ";" or not (statement[-1].kind in _GOES_ON or following in (".", "{"))
-        ):
-            yield statement
-            statement = []
+        elif statement:
+            goes_on = statement[-1].kind in _GOES_ON or following in (".", "{")
+            if token.kind == ";" or not goes_on:
+                yield statement
+                statement = []
     if statement:
         yield statement
 
@@ -90,11 +90,13 @@ def arguments(tokens: Tokens) -> list[tuple[str, Tokens]]:
             items.append([])
         elif token.kind != "\n":
             items[-1].append(token)
-    return [
-        (item[0].value, item[2:]) if item[2:] and item[1].kind in (":", "=") else ("", item)
-        for item in items
-        if item
-    ]
+    named: list[tuple[str, Tokens]] = []
+    for item in filter(None, items):
+        if len(item) > 2 and item[1].kind in (":", "="):
+            named.append((item[0].value, item[2:]))
+        else:
+            named.append(("", item))
+    return named
 
 
 def dotted_name(tokens: Tokens) -> tuple[str, Tokens]:

@@ -39,8 +39,8 @@ def read_pyproject(text: str) -> Iterator[ManifestEntry]:
     document = ManifestDocument(text, "toml")
     lines = text.split("\n")
     lists = dict(_requirement_lists(document))
-    includes = {keys: list(_included_lists(keys, document)) for keys in lists}
     own_name = normalize_python_name(str(document.value("project", "name") or ""))
+    includes = {keys: list(_included_lists(document.array(*keys), own_name)) for keys in lists}
     for keys, groups in _with_groups_of_includers(lists, includes).items():
         line, column = document.line(*keys) or 1, 0
         for item in document.array(*keys):
@@ -128,16 +128,15 @@ def _requirement_lists(document: ManifestDocument) -> Iterator[tuple[ManifestKey
             yield ("tool", "hatch", "envs", name, key), ("dev", name)
 
 
-def _included_lists(keys: ManifestKeys, document: ManifestDocument) -> Iterator[ManifestKeys]:
+def _included_lists(items: list[object], own_name: str) -> Iterator[ManifestKeys]:
     """Yield the dependency groups that a list includes, and the project's own extras that it names."""
-    own_name = normalize_python_name(str(document.value("project", "name") or ""))
-    for item in document.array(*keys):
+    for item in items:
+        with_extras = re.match(r"\s*([\w.-]+)\s*\[([^\]]*)\]", str(item))
         if isinstance(item, dict):
             yield "dependency-groups", str(item.get("include-group"))
-        elif (found := re.match(r"\s*([\w.-]+)\s*\[([^\]]*)\]", str(item))) and normalize_python_name(
-            found[1]
-        ) == own_name:
-            yield from (("project", "optional-dependencies", extra.strip()) for extra in found[2].split(","))
+        elif with_extras and normalize_python_name(with_extras[1]) == own_name:
+            for extra in with_extras[2].split(","):
+                yield "project", "optional-dependencies", extra.strip()
 
 
 def _with_groups_of_includers(
@@ -172,13 +171,10 @@ def _poetry_entries(document: ManifestDocument) -> Iterator[ManifestEntry]:
     }
     for group in document.table(*_POETRY, "group"):
         tables[*_POETRY, "group", group, "dependencies"] = ("runtime",) if group == "main" else ("dev", group)
-    includes: dict[ManifestKeys, list[ManifestKeys]] = {
-        keys: [
-            (*_POETRY, "group", str(name), "dependencies")
-            for name in document.array(*keys[:-1], "include-groups")
-        ]
-        for keys in tables
-    }
+    includes: dict[ManifestKeys, list[ManifestKeys]] = {}
+    for keys in tables:
+        included = document.array(*keys[:-1], "include-groups")
+        includes[keys] = [(*_POETRY, "group", str(name), "dependencies") for name in included]
     extras = {name: document.array(*_POETRY, "extras", name) for name in document.table(*_POETRY, "extras")}
     for keys, table_groups in _with_groups_of_includers(tables, includes).items():
         for name in document.table(*keys):

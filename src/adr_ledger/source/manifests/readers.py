@@ -85,6 +85,7 @@ def read_go_mod(text: str) -> Iterator[ManifestEntry]:
             group = "indirect" if re.match(r"//\s*indirect\b", comment) else "runtime"
             yield ManifestEntry(words[0], number, (group,))
         elif directive == "replace" and words[-3:-2] == ["=>"] and words[-2] != words[0]:
+            # `old => new v1`. A replacement with no version is a folder.
             yield ManifestEntry(words[-2], number, ("runtime",))
     if block:
         raise ValueError(f"`{block} (` is not closed")
@@ -109,9 +110,8 @@ def read_pom(text: str) -> Iterator[ManifestEntry]:
             group = "managed"
         elif "plugin" in keys:
             group = "build"
-        yield ManifestEntry(
-            name, document.line(*keys, "artifactId"), (group,), key=xml_text(element, "scope")
-        )
+        line = document.line(*keys, "artifactId")
+        yield ManifestEntry(name, line, (group,), key=xml_text(element, "scope"))
 
 
 def _pom_settings(document: ManifestDocument) -> Iterator[ManifestEntry]:
@@ -121,9 +121,8 @@ def _pom_settings(document: ManifestDocument) -> Iterator[ManifestEntry]:
     if isinstance(parent, dict) and parent:
         path = xml_text(parent, "relativePath") if "relativePath" in parent else ".."
         if path:
-            yield ManifestEntry(
-                path, document.line("project", "parent"), (), "parent", xml_text(parent, "artifactId")
-            )
+            line = document.line("project", "parent")
+            yield ManifestEntry(path, line, (), "parent", xml_text(parent, "artifactId"))
     values = {key: xml_text(properties, key) for key in table_at(properties)}
     for key in ("groupId", "artifactId", "version", "name"):
         values[f"project.parent.{key}"] = xml_text(parent, key)
@@ -169,14 +168,15 @@ def read_msbuild_project(text: str) -> Iterator[ManifestEntry]:
             groups = ("dev", "build")
         for included in filter(None, map(str.strip, xml_text(element, "Include").split(";"))):
             line = document.line(*keys)
+            pattern = included.replace("$(MSBuildThisFileDirectory)", "./")
             if item != "projectreference":
                 yield ManifestEntry(included.partition(",")[0], line, groups)
             elif not re.search(r"[*?]", included):
                 yield ManifestEntry(project_name(included), line, groups)
-            elif "$(" in (included := included.replace("$(MSBuildThisFileDirectory)", "./")):
-                yield ManifestEntry(included, line, groups, "dynamic")
+            elif "$(" in pattern:
+                yield ManifestEntry(pattern, line, groups, "dynamic")
             else:
-                yield ManifestEntry(included, line, groups, "projects", xml_text(element, "Exclude"))
+                yield ManifestEntry(pattern, line, groups, "projects", xml_text(element, "Exclude"))
 
 
 def read_packages_config(text: str) -> Iterator[ManifestEntry]:

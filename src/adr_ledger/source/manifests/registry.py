@@ -42,7 +42,7 @@ _PYTHON_KINDS = ("pyproject", "requirements", "setup.cfg", "setup.py", "pipfile"
 _JVM_KINDS = ("maven", "gradle", "catalog")
 
 # The manifests that have no reader. One with a common name, such as `environment.yml`, may be something
-# else, but a stop costs one `exclude`.
+# else, but one `exclude` then clears the `unevaluable` verdict.
 _NAMES_WITH_NO_READER = """
     Gemfile gems.rb composer.json build.sbt build.mill ivy.xml deps.edn project.clj mix.exs rebar.config
     gleam.toml pubspec.yaml Package.swift Podfile Cartfile conanfile.txt conanfile.py vcpkg.json
@@ -78,9 +78,8 @@ def is_unread_manifest(path: str) -> bool:
 
 def is_gradle_build_logic(path: str) -> bool:
     """Return whether a file is part of a Gradle build's own code, such as a convention plugin."""
-    return path.endswith((".kt", ".groovy", ".gradle", ".gradle.kts")) and bool(
-        re.search(_GRADLE_BUILD_LOGIC, path)
-    )
+    is_script = path.endswith((".kt", ".groovy", ".gradle", ".gradle.kts"))
+    return is_script and bool(re.search(_GRADLE_BUILD_LOGIC, path))
 
 
 def may_affect_a_manifest(path: str) -> bool:

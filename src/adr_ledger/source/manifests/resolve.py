@@ -21,7 +21,7 @@ _WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
 
 
 class DependencyReader:
-    """Follows includes, parents, imports and workspaces."""
+    """Reads a manifest's dependencies, following its includes, parents, imports and workspace."""
 
     def __init__(self, files: ManifestFiles) -> None:
         self.files = files
@@ -45,6 +45,7 @@ class DependencyReader:
         return GradleBuild(self.files)
 
     def _listed(self, path: str, kind: str) -> Iterator[Dependency]:
+        """Yield the dependencies of a manifest of any kind but Gradle, Maven and MSBuild."""
         for entry in self.files.entries(path, kind):
             groups = entry.groups or _groups_of_requirements(path)
             if entry.role == "include":
@@ -91,11 +92,8 @@ class DependencyReader:
 
     def _workspace_package(self, member: str, key: str) -> str:
         """Return the package behind `KEY.workspace = true`. The workspace is above, unless it is named."""
-        named = [
-            _beside(member, each.name)
-            for each in self.files.entries(member, "cargo")
-            if each.role == "parent"
-        ]
+        entries = self.files.entries(member, "cargo")
+        named = [_beside(member, each.name) for each in entries if each.role == "parent"]
         for folder in named or walk_up(folder_of(member)):
             for path in self.files.existing(folder, ["Cargo.toml"]):
                 for entry in self.files.entries(path, "cargo"):
@@ -116,9 +114,8 @@ class DependencyReader:
             if entry.role == "package"
         ]
         scopes = {each.name: each.key for _, each in packages if each.groups == ("managed",) and each.key}
-        parent_line = next(
-            (each.line for file, each in entries if file == path and each.role == "parent"), None
-        )
+        own_entries = self.files.entries(path, "maven")
+        parent_line = next((each.line for each in own_entries if each.role == "parent"), None)
         for file, entry in packages:
             groups = entry.groups
             if groups not in (("managed",), ("build",)):
@@ -171,9 +168,8 @@ class DependencyReader:
         name = re.search(r"[\w.*-]+\.(?:props|targets|projitems)\b", written)
         if name and "FileAbove" in written:
             return self._nearest(folder_of(folder_of(importer)), name[0]) if folder_of(importer) else []
-        written = written.replace("$(MSBuildThisFileDirectory)", "./").replace(
-            "$(MSBuildProjectDirectory)", "."
-        )
+        written = written.replace("$(MSBuildThisFileDirectory)", "./")
+        written = written.replace("$(MSBuildProjectDirectory)", ".")
         if "$(" not in written:
             return self._matching(importer, written)
         # The property is most likely a folder above, such as the repository's root.
@@ -189,20 +185,18 @@ class DependencyReader:
             from adr_ledger.formats.regex import matches_value
 
             parts = re.split(r"(\*\*/|\*|\?)", pattern[:1000])
-            whole = "".join(_WILDCARDS.get(part) or re.escape(part) for part in parts)
-            paths = [
-                path for lower, path in self._msbuild_files.items() if matches_value(f"^{whole}$", lower)
-            ]
+            regex = "^" + "".join(_WILDCARDS.get(part) or re.escape(part) for part in parts) + "$"
+            paths = [path for lower, path in self._msbuild_files.items() if matches_value(regex, lower)]
         return self.files.existing("", paths)
 
     @cached_property
     def _msbuild_files(self) -> dict[str, str]:
-        paths = self.files.tree.paths
-        return {
-            path.lower(): path for path in paths if path.endswith(MSBUILD_IMPORTS) or kind_of(path) == "nuget"
-        }
+        """The path of each project and importable file, by that path in lower case."""
+        found = (p for p in self.files.tree.paths if p.endswith(MSBUILD_IMPORTS) or kind_of(p) == "nuget")
+        return {path.lower(): path for path in found}
 
     def _nearest(self, start: str, name: str) -> list[str]:
+        """Return the nearest file of this name in or above a folder, as a list of one or none."""
         return next(filter(None, (self.files.existing(folder, [name]) for folder in walk_up(start))), [])
 
 

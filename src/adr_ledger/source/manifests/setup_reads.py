@@ -13,6 +13,10 @@ _MAX_STEPS = 2000
 _Arguments = Mapping[str, str | None]  # the path in each parameter of the function that is being followed
 
 
+class UnknownValue(ast.Await):
+    """The value of a variable that no assignment shows, such as a loop's. It wraps the variable's name."""
+
+
 class _NotKnown(Exception):
     """A value may hold something other than the lines of known files."""
 
@@ -21,7 +25,7 @@ class FileReads:
     """Follows a value back to the files whose lines it holds."""
 
     def __init__(self, module: ast.Module, values: Mapping[str, Sequence[ast.expr]]) -> None:
-        """`values` has what each variable is given, with an `ast.Await` for a value that is not known."""
+        """`values` has what each variable is given, with an `UnknownValue` where that is not known."""
         self._values = values
         self._functions = {node.name: node for node in module.body if isinstance(node, ast.FunctionDef)}
         # Scripts reuse names such as `f` and `line`, so each use is tied to its own `with` or `for`.
@@ -59,18 +63,19 @@ class FileReads:
                 return
             case ast.Call(ast.Attribute(inner, method)) if method in _TIDYING_METHODS:
                 parts = [inner]
-            case ast.Call(function, [*_, inner]) if _last_name(function) in _TIDYING_FUNCTIONS:
+            case ast.Call(function, [*_, inner]) if called_name(function) in _TIDYING_FUNCTIONS:
                 parts = [inner]
             case ast.Call(ast.Name("map"), [ast.Name("str") | ast.Attribute(ast.Name("str")), inner]):
                 parts = [inner]
-            case ast.ListComp(inner) | ast.GeneratorExp(inner) | ast.Subscript(inner) | ast.Await(inner):
+            case ast.ListComp(inner) | ast.GeneratorExp(inner) | ast.Subscript(inner) | UnknownValue(inner):
                 parts = [inner]
             case ast.List(items):
                 parts = items
             case ast.BinOp(left, ast.Add(), right):
                 parts = [left, right]
             case ast.Name(name) if node in self._bound:
-                parts = [self._bound[node], *(v for v in self._values[name] if not isinstance(v, ast.Await))]
+                assigned = [value for value in self._values[name] if not isinstance(value, UnknownValue)]
+                parts = [self._bound[node], *assigned]
             case ast.Name(name) if isinstance(node.ctx, ast.Load) and self._values.get(name):
                 parts = self._values[name]
             case _:
@@ -115,7 +120,7 @@ class FileReads:
                 parts = [inner, ast.Constant("..")]
             case ast.Call(ast.Attribute(inner, "resolve" | "absolute" | "joinpath"), rest):
                 parts = [inner, *rest]
-            case ast.Call(function, [_, *_] as rest) if _last_name(function) in _JOINS_PATHS:
+            case ast.Call(function, [_, *_] as rest) if called_name(function) in _JOINS_PATHS:
                 parts = rest
             case ast.BinOp(left, ast.Div(), right):
                 parts = [left, right]
@@ -140,5 +145,6 @@ def _bindings(node: ast.AST) -> list[tuple[ast.expr | None, ast.expr]]:
     return []
 
 
-def _last_name(function: ast.expr) -> str:
+def called_name(function: ast.expr) -> str:
+    """Return what a called function is named, without the module or object before it."""
     return getattr(function, "attr", getattr(function, "id", ""))

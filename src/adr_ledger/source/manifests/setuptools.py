@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from adr_ledger.source.manifests.base import ManifestEntry
 from adr_ledger.source.manifests.python import requirement_name
-from adr_ledger.source.manifests.setup_reads import FileReads
+from adr_ledger.source.manifests.setup_reads import FileReads, UnknownValue, called_name
 
 _GROUP_BY_KEY = {"install_requires": "runtime", "setup_requires": "build", "tests_require": "dev"}
 _EXTRAS = "extras_require"
@@ -88,11 +88,11 @@ class _SetupScript:
                     self._assign(target, node.value)
                     assigned.add(target)
             elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node not in assigned:
-                self.values[node.id].append(ast.copy_location(ast.Await(node), node))  # a loop's, so unknown
+                self.values[node.id].append(ast.copy_location(UnknownValue(node), node))
             elif isinstance(node, ast.alias) and node.name == "setup":
                 names_of_setup.add(node.asname or node.name)
             elif isinstance(node, ast.Call):
-                if getattr(node.func, "attr", getattr(node.func, "id", "")) in names_of_setup:
+                if called_name(node.func) in names_of_setup:
                     self.setup_calls.append(node)
                 elif isinstance(node.func, ast.Attribute):
                     self._call_method(node.func, node)
@@ -105,14 +105,14 @@ class _SetupScript:
             self._assign(target.value, ast.copy_location(ast.Dict([target.slice], [value]), value))
 
     def _call_method(self, method: ast.Attribute, call: ast.Call) -> None:
+        """Record what a method such as `append` or `update` adds to a variable."""
         if method.attr in ("append", "extend", "insert", "add") and call.args:
             self._assign(method.value, call.args[-1])
         elif method.attr == "setdefault" and call.args[1:]:
             self._assign(ast.Subscript(method.value, call.args[0]), call.args[1])
         elif method.attr == "update":
-            self._assign(
-                method.value, ast.copy_location(ast.Call(ast.Name("dict"), call.args, call.keywords), call)
-            )
+            as_dict = ast.Call(ast.Name("dict"), call.args, call.keywords)
+            self._assign(method.value, ast.copy_location(as_dict, call))
 
     def _leaves(self, start: ast.expr) -> Iterator[ast.expr]:
         """Yield the expressions that a value is made of, behind variables, lists, sums and conditions."""
@@ -149,15 +149,17 @@ class _SetupScript:
                             pending.append(value)
                         else:
                             yield str(key.value) if isinstance(key, ast.Constant) else None, value
-                elif isinstance(node, ast.Call) and (
-                    node in self.setup_calls or ast.unparse(node.func) == "dict"
-                ):
+                elif isinstance(node, ast.Call) and self._takes_keywords(node):
                     pending += [*node.args, *(keyword.value for keyword in node.keywords if not keyword.arg)]
                     yield from ((keyword.arg, keyword.value) for keyword in node.keywords if keyword.arg)
                 else:
                     yield None, node
 
+    def _takes_keywords(self, call: ast.Call) -> bool:
+        return call in self.setup_calls or ast.unparse(call.func) == "dict"
+
     def requirements(self, value: ast.expr, groups: tuple[str, ...]) -> Iterator[ManifestEntry]:
+        """Yield the requirements that a value lists, and the files that it reads them from."""
         for node in self._leaves(value):
             if isinstance(node, ast.Constant):
                 for offset, item in enumerate(str(node.value or "").split("\n")):
@@ -184,5 +186,5 @@ def _starts_as_text(node: ast.expr) -> str:
 
 
 def _computed(node: ast.expr, groups: tuple[str, ...]) -> ManifestEntry:
-    shown = node.value if isinstance(node, ast.Await) else node
+    shown = node.value if isinstance(node, UnknownValue) else node
     return ManifestEntry(ast.unparse(shown)[:80], node.lineno, groups, "dynamic")
