@@ -1,4 +1,4 @@
-"""The same files in the other form that git gives them, by the attributes in `.gitattributes`.
+"""Converts files between git's stored form and their checked-out form, as `.gitattributes` asks.
 
 A run hashes the files of a checkout, and an auditor may hold a commit or an archive of it. Git is asked in
 an empty repository with no config, so that no filter program which somebody named can run.
@@ -42,9 +42,12 @@ class _Attributes:
         self._folder = tempfile.TemporaryDirectory()
         self._git("init", "--quiet", "--template=")
         for path, text in files.items():
-            blob = self._git("hash-object", "-w", "--no-filters", "--stdin", stdin=path_bytes(text))
-            # Git reads attributes from the index, and refuses a path there that leads outside.
-            self._git("update-index", "--add", "--cacheinfo", "100644", blob.decode().strip(), path)
+            self._stage(path, path_bytes(text))  # git reads attributes from the index
+
+    def _stage(self, path: str, data: bytes) -> None:
+        """Put a file in the index. Git refuses a path there that leads outside the repository."""
+        blob = self._git("hash-object", "-w", "--no-filters", "--stdin", stdin=data).decode().strip()
+        self._git("update-index", "--add", "--cacheinfo", "100644", blob, path)
 
     def values_of(self, attribute: str) -> dict[str, str]:
         """Return an attribute's value for each path that has one."""
@@ -56,8 +59,7 @@ class _Attributes:
     def checked_out(self, path: str, data: bytes) -> bytes:
         """Return stored bytes as git would write them to this path."""
         path = self.prefix + path
-        blob = self._git("hash-object", "-w", "--no-filters", "--stdin", stdin=data).decode().strip()
-        self._git("update-index", "--add", "--cacheinfo", "100644", blob, path)
+        self._stage(path, data)
         name, _, _ = path_text(self._git("checkout-index", "--temp", "--", path)).partition("\t")
         with open(os.path.join(self._folder.name, name), "rb") as stream:
             return stream.read()
@@ -108,7 +110,7 @@ class ConvertedTree(Tree):
 
 
 def as_hashed_in_a_checkout(tree: Tree) -> ConvertedTree | None:
-    """Return a commit's or an archive's files as a run in a checkout reads them, or None if they are so."""
+    """Return a commit's or an archive's files as a run in a checkout reads them. None means no change."""
     names = (path for path in tree.paths if path.rpartition("/")[2] == _ATTRIBUTES_NAME)
     files = {path: tree.text_or_none(path) or "" for path in names}
     converted = ConvertedTree(tree)
@@ -120,8 +122,10 @@ def as_hashed_in_a_checkout(tree: Tree) -> ConvertedTree | None:
     elif isinstance(tree, WorkTree) and not tree.in_git and any(map(_CONVERSIONS.search, files.values())):
         for path, ending in _Attributes(tree, files, "").values_of("eol").items():
             with suppress(Unreadable):
-                if ending == "crlf" and not is_binary(decode(data := tree.read(path))):
-                    converted.edits[path] = data.replace(b"\r\n", b"\n")
+                if ending == "crlf":
+                    data = tree.read(path)
+                    if not is_binary(decode(data)):
+                        converted.edits[path] = data.replace(b"\r\n", b"\n")
     return converted if converted.edits or converted.lfs_objects or converted.unfetched else None
 
 

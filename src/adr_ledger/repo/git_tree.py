@@ -56,11 +56,11 @@ class BlobReader:
 class StoredTree(Tree):
     """The files of a commit or of the index."""
 
-    def __init__(self, root: str, entries: _Entries, commit: str | None) -> None:
-        self.root = root
+    def __init__(self, blobs: BlobReader, entries: _Entries, commit: str | None) -> None:
+        self.blobs = blobs
+        self.root = blobs.root
         self.commit = commit  # None for the index
         self._entries = entries
-        self.blobs = BlobReader(root)
 
     @cached_property
     def paths(self) -> Sequence[str]:
@@ -73,9 +73,7 @@ class StoredTree(Tree):
     def with_changes(self, changed: Mapping[str, Entry | None], commit: str) -> "StoredTree":
         """Return the files of another commit, given the entries that differ. None removes one."""
         entries = {path: entry for path, entry in {**self._entries, **changed}.items() if entry}
-        tree = StoredTree(self.root, entries, commit)
-        tree.blobs = self.blobs
-        return tree
+        return StoredTree(self.blobs, entries, commit)
 
     def edits_since(self, other: "StoredTree") -> list[str] | None:
         """Return the files that differ from another tree's, or None if a path, link or submodule does."""
@@ -92,7 +90,7 @@ class StoredTree(Tree):
             return None
         _, object_id = self._entries[path]
         commit = git.commit_id(folder, object_id)
-        return _list_commit(folder, commit, commit) if commit else None
+        return commit_tree(BlobReader(folder), commit) if commit else None
 
     def cache_key(self, path: str) -> CacheKey | None:
         """Return the id of a plain file's blob."""
@@ -127,19 +125,17 @@ def revision_tree(root: str, revision: str) -> StoredTree:
     commit = git.commit_id(root, revision)
     if commit is None:
         raise AdrError(f"`{revision}` names no commit in this repository")
-    return _list_commit(root, commit, commit)
+    return commit_tree(BlobReader(root), commit)
 
 
 def commit_tree(blobs: BlobReader, commit: str) -> StoredTree:
-    """Return the files of the commit with this id, for a caller that reads many commits."""
-    tree = _list_commit(blobs.root, commit, commit)
-    tree.blobs = blobs
-    return tree
+    """Return the files of the commit with this id. Many commits can share one reader."""
+    return StoredTree(blobs, _list_tree(blobs.root, commit), commit)
 
 
 def folder_at(root: str, commit: str, folder: str) -> StoredTree:
     """Return another folder's files in a commit. `folder` starts at the top of the work tree."""
-    return _list_commit(root, commit, "--full-tree", f"{commit}:{folder}")
+    return StoredTree(BlobReader(root), _list_tree(root, "--full-tree", f"{commit}:{folder}"), commit)
 
 
 def index_tree(root: str) -> StoredTree:
@@ -153,7 +149,7 @@ def index_tree(root: str) -> StoredTree:
         entries[path] = mode, object_id
     for path in _intended_to_add(root, entries):
         del entries[path]
-    return StoredTree(root, entries, None)
+    return StoredTree(BlobReader(root), entries, None)
 
 
 def _intended_to_add(root: str, entries: _Entries) -> set[str]:
@@ -166,13 +162,13 @@ def _intended_to_add(root: str, entries: _Entries) -> set[str]:
     return empty.difference(git.records(git.run(root, "diff-index", *options, empty_tree)))
 
 
-def _list_commit(root: str, commit: str, *arguments: str) -> StoredTree:
+def _list_tree(root: str, *arguments: str) -> _Entries:
     entries = {}
     for record in git.records(git.run(root, "ls-tree", "-r", "-z", *arguments)):
         entry, _, path = record.partition("\t")
         mode, _, object_id = entry.split()
         entries[path] = mode, object_id
-    return StoredTree(root, entries, commit)
+    return entries
 
 
 def _stop_reader(reader: "subprocess.Popen[bytes]", owner: int) -> None:

@@ -64,7 +64,7 @@ class Tree(ABC):
         return None
 
     def start_listing(self, *, with_edits: bool = True) -> None:  # noqa: B027 - most know their paths already
-        """Start to list the paths in the background, and `with_edits` to compare them with the index."""
+        """Start to list the paths in the background. With `with_edits`, also compare them with the index."""
 
     def read(self, path: str) -> bytes:
         """Return the bytes to hash and to check. Raises Unreadable."""
@@ -96,11 +96,10 @@ class Tree(ABC):
         except Unreadable as error:
             if error.cause != TOO_LARGE:
                 raise
-        hasher = blake3()
+        import hashlib
+
         with self.open(path) as stream:
-            while block := stream.read(1 << 20):
-                hasher.update(block)
-        return hasher.hexdigest()
+            return hashlib.file_digest(stream, blake3).hexdigest()  # type: ignore[type-var]
 
     def stored_under(self, name: str) -> Sequence[str]:
         """Return the file of this name or those in this folder, whether or not git ignores them."""
@@ -171,14 +170,14 @@ def expand(scope: Scope, paths: Sequence[str], own_folders: tuple[str, ...]) -> 
     missing: list[str] = []
     unmatched: list[str] = []
     for include in scope.include:
-        sizes_before = len(found), len(missing)
+        count_before = len(found) + len(missing)
         for glob in globs.parse(include):
             matched = globs.select(glob, paths)
             hidden = tuple(folder + "/" for folder in own_folders if not is_under(glob.names, folder))
             found += [path for path in matched if not path.startswith(hidden)]
             if not matched and glob.names and not globs.exists(glob.names, paths):
                 missing.append(glob.names)
-        if (len(found), len(missing)) == sizes_before:
+        if len(found) + len(missing) == count_before:
             unmatched.append(include)
     if scope.exclude:
         is_excluded = globs.matcher(scope.exclude)
