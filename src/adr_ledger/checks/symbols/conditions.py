@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from adr_ledger.checks.symbols.names import Names
-from adr_ledger.checks.symbols.spec import PLACEHOLDER, Condition, SymbolsSpec
+from adr_ledger.checks.symbols.spec import PLACEHOLDER, Condition, SymbolsSpec, conditions_in
 from adr_ledger.checks.symbols.things import (
     Doubt,
     Thing,
@@ -15,7 +15,7 @@ from adr_ledger.checks.symbols.things import (
     all_of,
     any_of,
     arguments_in,
-    glob_regex,
+    fits_glob,
     is_anonymous,
     loose,
     negated,
@@ -47,7 +47,12 @@ class Judge:
         self._references: dict[str, dict[Symbol, list[_Reference]]] = {}
         # Without placeholders an answer is the same for every subject, and worth keeping.
         self._answers: dict[tuple[object, ...], Truth] = {}
-        self._has_placeholders = PLACEHOLDER.search(repr(spec)) is not None
+        self._fixed = {
+            id(values)
+            for _, condition in conditions_in(spec)
+            for values in condition.values()
+            if not PLACEHOLDER.search(repr(values))
+        }
         # The cheap ones come first.
         self._tests: dict[str, Callable[[Thing, Any], Truth]] = {
             "kind": self._kind,
@@ -166,14 +171,15 @@ class Judge:
 
     def visibility(self, symbol: Symbol) -> str:
         """Return a symbol's visibility. One part of a partial type may state it for all."""
-        parts = self.table.parts(symbol) if "partial" in symbol.declared.modifiers else (symbol,)
-        stated = {part.declared.visibility for part in parts}
+        if "partial" not in symbol.declared.modifiers:
+            return symbol.declared.visibility
+        stated = {part.declared.visibility for part in self.table.parts(symbol)}
         return next(
             each for each in ("public", "protected", "internal", "package", "private") if each in stated
         )
 
     def _name(self, thing: Thing, names: Sequence[str]) -> Truth:
-        return bool(thing.name) and any(glob_regex(name).fullmatch(thing.name) for name in names)
+        return bool(thing.name) and any(fits_glob(thing.name, name) for name in names)
 
     def _loose_name(self, thing: Thing, names: Sequence[str]) -> Truth:
         return self._name(thing._replace(name=loose(thing.name)), [*map(loose, names)])
@@ -206,7 +212,7 @@ class Judge:
             key: written if (text := string_in(written)) is None else text
             for key, written in arguments.items()
         }
-        return all(key in texts and glob_regex(glob).fullmatch(texts[key]) for key, glob in wanted.items())
+        return all(key in texts and fits_glob(texts[key], glob) for key, glob in wanted.items())
 
     # The keys that look at other things
 
@@ -228,7 +234,7 @@ class Judge:
         return any_of(self.fits(key, other, value) for other in self.related(key, thing) for value in values)
 
     def _owner(self, thing: Thing, values: Sequence[str | Condition]) -> Truth:
-        if self._has_placeholders or thing.member or thing.symbol is None:
+        if thing.member or thing.symbol is None or id(values) not in self._fixed:
             return self._any_related("owner", thing, values)
         key = id(values), thing.symbol.owner
         if key not in self._answers:
@@ -236,7 +242,7 @@ class Judge:
         return self._answers[key]
 
     def _uses(self, thing: Thing, values: Sequence[str | Condition]) -> Truth:
-        if self._has_placeholders or thing.symbol is None:
+        if thing.symbol is None or id(values) not in self._fixed:
             return self._any_related("uses", thing, values)
         result: Truth = False
         for use, _ in self.uses(thing.symbol):

@@ -7,7 +7,7 @@ and the type could well extend the one asked about, the answer is a doubt.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from adr_ledger.checks.symbols.languages import JAVA, KOTLIN, Vocabulary, standard_supertypes, vocabulary_of
 from adr_ledger.checks.symbols.things import Doubt, Thing, Truth, dotted, has_name, simple_name
@@ -42,7 +42,7 @@ class Names:
         self._suffixes = self._by_namespace.type_suffixes if self._by_namespace else ()
         self._primitives = self._by_namespace.primitives if self._by_namespace else {}
         self._spellings: dict[str, list[str]] = {}
-        self._words_of: dict[str, set[str]] = {}
+        self._words_of: dict[str, frozenset[str]] = {}
         self._fits: dict[tuple[object, ...], Truth] = {}
         self._ancestors: dict[Symbol, list[tuple[Type, Symbol | None]]] = {}
         self._libraries: dict[str, set[str] | None] = {}
@@ -67,9 +67,14 @@ class Names:
         return answer
 
     def _compare(self, thing: Thing, found: Type, name: str, *, covers: bool) -> Truth:
-        words = self._words(name)
-        if not found.opened and not any(word in found.name or word in thing.member for word in words):
-            return False
+        written = self._primitives.get(name)  # such as C#'s `int`
+        if written and written.name == found.name:
+            return True
+        words, namespaces = self._words(name), found.opened
+        if not any(word in found.name or word in thing.member for word in words):
+            namespaces = _with_a_word(namespaces, words)
+            if not namespaces:
+                return False
         own_names = [found.name]
         if thing.arguments is not None or covers:  # C# may leave `Attribute` off, and so may the ledger
             own_names += [found.name + suffix for suffix in self._suffixes if suffix]
@@ -84,7 +89,7 @@ class Names:
                     return True
                 if covers and not thing.member and has_name(own, spelling):  # a function, by its simple name
                     return True
-                for namespace in found.opened:
+                for namespace in namespaces:
                     if not has_name(join_dotted(f"{namespace}.{own}", thing.member), spelling, covers=covers):
                         continue
                     if not has_name(f"{namespace}.?", spelling, covers=covers):
@@ -92,8 +97,7 @@ class Names:
                     if not self._is_own(namespace, found) and found.name not in self._standard:
                         reason = f"`{found.name}` may or may not come from `{namespace}`"
                         answer = Doubt(reason, "name the types, or use an `imports` check")
-        written = self._primitives.get(name)  # such as C#'s `int`
-        return True if written and written.name == found.name else answer
+        return answer
 
     def _is_own(self, namespace: str, outside: Type) -> bool:
         """Return whether a namespace that is open around an outside type is the project's, and so lacks it.
@@ -103,13 +107,12 @@ class Names:
         guesses = [namespace.removesuffix(f".{supertype}") for supertype in outside.opened]
         return any(map(self.graph.modules.contains, {namespace, *guesses}))
 
-    def _words(self, name: str) -> set[str]:
+    def _words(self, name: str) -> frozenset[str]:
         """Return some texts of which each full name that fits holds one, to rule the others out quickly."""
         if name not in self._words_of:
             words = {max(simple_name(each).split("*"), key=len) for each in self.spellings(name)}
-            self._words_of[name] = words | {
-                word.removesuffix(end) for word in words for end in self._suffixes
-            }
+            words |= {word.removesuffix(end) for word in words for end in self._suffixes}
+            self._words_of[name] = frozenset(words)
         return self._words_of[name]
 
     def spellings(self, name: str) -> list[str]:
@@ -274,6 +277,11 @@ class Names:
                 if symbol.kind in TYPE_KINDS:
                     yield Type(symbol.full_name, symbol)
                     yield from (each for each, _ in self.table.ancestors(symbol))
+
+
+@lru_cache(maxsize=256)
+def _with_a_word(namespaces: tuple[str, ...], words: frozenset[str]) -> tuple[str, ...]:
+    return tuple(each for each in namespaces if any(word in each for word in words))
 
 
 def _is_followed(supertype: Type) -> bool:

@@ -83,9 +83,15 @@ def loose(name: str) -> str:
     return re.sub(r"[-_ #]", "", name).casefold()
 
 
+def fits_glob(text: str, glob: str) -> bool:
+    """Return whether a text fits a glob in which `*` is any text and `?` any character."""
+    if "*" not in glob and "?" not in glob:  # a placeholder gives each subject a name of its own to compile
+        return text == glob
+    return _glob_regex(glob).fullmatch(text) is not None
+
+
 @lru_cache(maxsize=4096)
-def glob_regex(glob: str) -> re.Pattern[str]:
-    """Compile a glob in which `*` is any text and `?` any character."""
+def _glob_regex(glob: str) -> re.Pattern[str]:
     return re.compile(
         ".*".join(re.escape(part).replace(r"\?", ".") for part in re.split(r"\*+", glob)), re.DOTALL
     )

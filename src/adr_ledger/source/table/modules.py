@@ -162,19 +162,19 @@ class QualifiedModules(Modules):
         seen = set(imported)
         roots = {name.partition(".")[0] for name in seen}.union(self.vendors, _DOMAINS)
         words: set[str] = set()
-        holders: set[str] = set()
+        holders: set[tuple[str, ...]] = set()
         for _, place, uses in self.table.uses(path):
             for use in uses:
                 name, symbol, _, guesses, _ = use.type
                 words.add(use.member)
-                holders.update(guesses or (name,))
+                holders.add(guesses or (name,))
                 if guesses or name not in imported:
                     words.add(name[len(symbol.outermost.full_name) :] if symbol else name)
                 if name in seen or use.is_inherited:
                     continue
                 if edge := self._edge_of_use(path, place, use, seen, opened, roots):
                     edges.append(edge)
-        resolved = ResolvedFile(edges, opened, whole_modules, " ".join(words), holders, {})
+        resolved = ResolvedFile(edges, opened, whole_modules, " ".join(words), set().union(*holders), {})
         self._resolved.add(path, resolved)
         return resolved
 
@@ -205,7 +205,8 @@ class QualifiedModules(Modules):
         if "." not in name or (use.type.opened and not use.is_written):
             return None
         seen.add(name)
-        if name.rpartition(".")[0] in seen.difference(opened):  # a nested type or a member of an import
+        outer = name.rpartition(".")[0]
+        if outer in seen and outer not in opened:  # a nested type or a member of an import
             return None
         edge = self._outside_edge(path, place, name, is_namespace=False)
         is_module = self._has_own_prefix(name) or (name.count(".") > 1 and name.partition(".")[0] in roots)

@@ -57,10 +57,19 @@ class GoTable(ModuleTable):
         return module
 
     def implicit(self, name: str, at: Symbol) -> Meaning | None:
-        for path in self.unit_of(at.path)[1]:
-            if found := self.declared_in(self.symbols(path)[0]).get(name):
-                return found[0]
-        return None
+        folder, paths = self.unit_of(at.path)
+        if folder not in self._packages:
+            package = self._packages[folder] = {}
+            self.load(paths)
+            for path in paths:
+                for each, namesakes in self.declared_in(self.symbols(path)[0]).items():
+                    package.setdefault(each, namesakes[0])
+        return self._packages[folder].get(name)
+
+    @cached_property
+    def _packages(self) -> dict[str, dict[str, Symbol]]:
+        """The top-level names of each folder that has been asked about."""
+        return {}
 
     def unit_of(self, path: str) -> tuple[str, Sequence[str]]:
         return folder_of(path), self._folders[folder_of(path)]
