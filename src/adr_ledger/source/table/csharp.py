@@ -16,6 +16,7 @@ from adr_ledger.source.table.extract import (
     parts,
     parts_by_kind,
     plain_name,
+    split_visibility,
     text_of,
 )
 from adr_ledger.source.table.model import (
@@ -42,7 +43,6 @@ _TYPES: dict[str, DeclarationKind] = {
     "record_declaration": "record",
     "delegate_declaration": "class",
 }
-_VISIBILITIES = ("public", "protected", "internal", "private")  # `protected internal` counts as the first
 _FINAL = frozenset(("sealed", "readonly", "const"))
 # The nodes whose children are types without a field that says so.
 _HOLD_TYPES = frozenset(("base_list", "type_argument_list", "attribute", "explicit_interface_specifier"))
@@ -98,11 +98,8 @@ def _header(out: Extractor, node: SgNode, *implied: str) -> dict[str, Any]:
         default = "private" if "file" in words else "internal"
     elif out.around.kind in ("interface", "enum"):
         default = "public"
-    return {
-        "visibility": next((word for word in _VISIBILITIES if word in words), default),
-        "modifiers": tuple(word for word in dict.fromkeys(words) if word not in _VISIBILITIES),
-        "annotations": tuple(annotations),
-    }
+    visibility, modifiers = split_visibility(tuple(words), default)
+    return {"visibility": visibility, "modifiers": modifiers, "annotations": tuple(annotations)}
 
 
 def _type_parameters(out: Extractor, node: SgNode) -> tuple[tuple[str, str], ...]:

@@ -8,8 +8,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import accumulate
+from functools import cached_property, lru_cache
+from itertools import accumulate, filterfalse
 from typing import Any, Literal
 
 from ast_grep_py import SgNode
@@ -38,6 +38,7 @@ Role = Literal["type", "value", "none"]
 _TABLE = " table"  # after a dialect, the key of a table among a source's parses
 _MAX_SEARCHES = 3  # each compiles the rule again
 _MAX_INHERITED_STEPS = 24  # each variable repeats the steps of the one that it is made from
+_VISIBILITIES = ("public", "protected", "internal", "private")  # `protected internal` counts as the first
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
 
 
@@ -64,9 +65,9 @@ class Syntax:
 
     @cached_property
     def search(self) -> Any:
-        kinds = {*self.handlers, *self.starts, *self.names, *self.blocks}
+        kinds = dict.fromkeys((*self.names, *self.starts, *self.blocks, *self.handlers))  # commonest first
         # It is compiled for each file, and one selector compiles in half the time of a rule for each kind.
-        return {"rule": {"any": [{"kind": ", ".join(sorted(kinds))}, *SUSPECT_NODES]}}
+        return {"rule": {"any": [{"kind": ", ".join(kinds)}, *SUSPECT_NODES]}}
 
 
 def extract(source: Source, dialect: str, syntax: Syntax) -> ImportScan:
@@ -96,14 +97,15 @@ class Extractor:
         # For each open block: where it ends, and the owner and the locals to go back to there.
         self._blocks: list[tuple[int, int, dict[str, MemberChain | None]]] = [(1 << 62, 0, {})]
         self._taken: set[int] = set()  # where the names start that are no references of their own
+        self._taken_words: set[SgNode] = set()  # those that are one word, which are quicker to pass over
         self._skip_to = 0
 
     def run(self, root: SgNode) -> ImportScan:
-        syntax, blocks, taken = self.syntax, self._blocks, self._taken
+        syntax, text, blocks, taken = self.syntax, self._text, self._blocks, self._taken
         handlers, names, starts, block_kinds = syntax.handlers, syntax.names, syntax.starts, syntax.blocks
         is_partial = False
         chain_start = -1
-        for node in self._nodes(root):
+        for node in filterfalse(self._taken_words.__contains__, self._nodes(root)):
             start, end = span(node)
             if start < self._skip_to:
                 continue
@@ -117,7 +119,7 @@ class Extractor:
                     if start == end:
                         is_partial = True
                     elif start not in taken:
-                        self._refer_to_name(node, names[kind])
+                        self._refer_to_name(node, text[start:end].strip("@`"), names[kind])
                 elif kind in handlers:
                     handlers[kind](self, node)
                 elif kind in starts:
@@ -202,8 +204,12 @@ class Extractor:
 
     def take(self, name: SgNode) -> str:
         """Return an identifier's text, and keep it from being read as a reference."""
-        self._taken.add(span(name)[0])
-        return name.text().strip("@`")
+        start, end = span(name)
+        self._taken.add(start)
+        text = self._text[start:end]
+        if text.isidentifier():
+            self._taken_words.add(name)
+        return text.strip("@`")
 
     def is_taken(self, node: SgNode) -> bool:
         return span(node)[0] in self._taken
@@ -249,8 +255,7 @@ class Extractor:
             key = root, steps, owner, place[0] if steps else 0
             self._references.setdefault(key, (root, steps, owner, place))
 
-    def _refer_to_name(self, node: SgNode, role: Role | Callable[[SgNode], Role]) -> None:
-        name = node.text().strip("@`")
+    def _refer_to_name(self, node: SgNode, name: str, role: Role | Callable[[SgNode], Role]) -> None:
         if role != "type" and name in self._locals:
             return
         if callable(role):
@@ -276,6 +281,13 @@ def plain_name(written: str) -> str:
     return "".join(written.split()).replace("@", "").replace("`", "")
 
 
+@lru_cache(maxsize=1024)
+def split_visibility(words: tuple[str, ...], default: str) -> tuple[str, tuple[str, ...]]:
+    """Return the visibility among a declaration's modifiers, and the others without repeats."""
+    visibility = next((word for word in _VISIBILITIES if word in words), default)
+    return visibility, tuple(word for word in dict.fromkeys(words) if word not in _VISIBILITIES)
+
+
 def text_of(node: SgNode | None) -> str:
     return node.text() if node else ""
 
@@ -284,7 +296,11 @@ def parts(node: SgNode | None) -> list[SgNode]:
     """Return a node's named children, without comments."""
     if node is None:
         return []
-    return [child for child in node.named_children() if not child.kind().endswith("comment")]
+    children = node.named_children()
+    for child in children:
+        if "comment" in child.kind():
+            return [each for each in children if not each.kind().endswith("comment")]
+    return children
 
 
 def parts_by_kind(node: SgNode) -> dict[str, SgNode]:

@@ -15,6 +15,7 @@ from adr_ledger.source.table.extract import (
     parts,
     parts_by_kind,
     plain_name,
+    split_visibility,
     text_of,
 )
 from adr_ledger.source.table.jvm import WHOLE_MODULE
@@ -39,7 +40,6 @@ _TYPES: dict[str, DeclarationKind] = {
     "record_declaration": "record",
 }
 _IMPLIED: dict[str, tuple[str, ...]] = {"interface": ("abstract",), "record": ("final",), "enum": ("final",)}
-_VISIBILITIES = ("public", "protected", "private")
 
 
 def scan_java(source: Source, dialect: str) -> ImportScan:
@@ -75,11 +75,8 @@ def _header(out: Extractor, node: SgNode, *implied: str) -> dict[str, Any]:
             elif not child.is_named():
                 words.append(child.kind())
     default = "public" if out.around.kind == "interface" else "package"
-    return {
-        "visibility": next((word for word in words if word in _VISIBILITIES), default),
-        "modifiers": tuple(word for word in dict.fromkeys((*words, *implied)) if word not in _VISIBILITIES),
-        "annotations": tuple(annotations),
-    }
+    visibility, modifiers = split_visibility((*words, *implied), default)
+    return {"visibility": visibility, "modifiers": modifiers, "annotations": tuple(annotations)}
 
 
 def _type_parameters(out: Extractor, node: SgNode) -> tuple[tuple[str, str], ...]:

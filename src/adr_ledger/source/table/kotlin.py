@@ -18,6 +18,7 @@ from adr_ledger.source.table.extract import (
     parts,
     parts_by_kind,
     plain_name,
+    split_visibility,
     text_of,
 )
 from adr_ledger.source.table.model import (
@@ -34,13 +35,12 @@ from adr_ledger.source.table.model import (
     parse_type,
 )
 
-_VISIBILITIES = ("public", "protected", "internal", "private")
 _OPEN = frozenset(("open", "abstract", "sealed", "override"))
 _IMPLIES = {"suspend": "async", "const": "static", "sealed": "abstract", "vararg": "variadic"}
 _TYPE_NODES = ("user_type", "nullable_type", "function_type", "parenthesized_type", "not_nullable_type")
 _HOLD_MEMBERS = ("source_file", "class_body", "enum_class_body")
 
-_ANNOTATED_FUNCTION_TYPE = re.compile(r"(?<!\w)@\w++(?= \()")
+_ANNOTATED_FUNCTION_TYPE = re.compile(r"@(?<!\w@)\w++(?= \()")
 _BARE_HEADER = re.compile(r"(?<![.:])(?:object(?= *+\{)|\w++ ++\w++(?:\([^()]*+\))?+)(?! *+[:<(])")
 _NO_SUPERTYPE = "_"
 _MAX_REPAIRS = 4  # one for each level of nested types
@@ -105,11 +105,8 @@ def _header(out: Extractor, node: SgNode, *implied: str) -> dict[str, Any]:
     words += [_IMPLIES[word] for word in words if word in _IMPLIES]
     if "companion" in out.around.modifiers:
         words.append("static")
-    return {
-        "visibility": next((word for word in words if word in _VISIBILITIES), "public"),
-        "modifiers": tuple(word for word in dict.fromkeys(words) if word not in _VISIBILITIES),
-        "annotations": tuple(annotations),
-    }
+    visibility, modifiers = split_visibility(tuple(words), "public")
+    return {"visibility": visibility, "modifiers": modifiers, "annotations": tuple(annotations)}
 
 
 def _annotations(node: SgNode) -> list[tuple[str, str]]:
