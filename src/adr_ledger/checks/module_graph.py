@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Literal, TypeVar
+from functools import lru_cache
+from itertools import chain
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from adr_ledger.checks.base import CheckType, Context, EditReach, Job, place_of
 from adr_ledger.checks.module_names import spelling_hint, unread_on_chains
@@ -12,11 +14,11 @@ from adr_ledger.model.ledger import Spec
 from adr_ledger.model.outcome import HARMLESS_CAUSES, ON_A_CHAIN, Finding, Outcome, StaleEntry, Unread
 from adr_ledger.source.families import by_extension, extension_of, scripts_among
 from adr_ledger.source.graph import ImportGraph
-from adr_ledger.source.languages.base import FileRead, RootHints
+from adr_ledger.source.languages.base import FileInput, FileRead, RootHints
 from adr_ledger.source.languages.registry import LANGUAGES, affects_imports, import_requests, is_source
 from adr_ledger.source.languages.shared import SharedModules
 from adr_ledger.source.names import LAZY, TYPE_ONLY
-from adr_ledger.source.scanner import Request
+from adr_ledger.source.scanner import Paths, Request
 
 if TYPE_CHECKING:
     from adr_ledger.model.renames import Moves
@@ -86,6 +88,24 @@ class GraphCheckType(CheckType[GraphSpecT]):
         return moves.module(text) if keys[0] in self.module_keys else text
 
 
+class _Inputs(NamedTuple):
+    """The files that a check depended on, by the part that each played."""
+
+    examined: Paths
+    consulted: Paths  # those that were read and are not in the scope
+    read: set[str]
+    named: set[str]  # those whose existence mattered
+    unread: list[Unread]
+
+
+@lru_cache(maxsize=16)  # most checks share a few scopes, and in some languages each reads every file
+def _sort_inputs(scope: Paths, inputs: frozenset[FileInput]) -> _Inputs:
+    read = {each.path for each in inputs if isinstance(each, FileRead)}
+    named = {each for each in inputs if isinstance(each, str)}.union(scope)
+    unread = sorted(each for each in inputs if isinstance(each, Unread))
+    return _Inputs(tuple(sorted(scope)), tuple(sorted(read.difference(scope))), read, named, unread)
+
+
 class ScopeGraphs:
     """An import graph for each language in a check's scope, and the record of what was read for them."""
 
@@ -143,11 +163,9 @@ class ScopeGraphs:
             if follows_chains:
                 files.inputs.update(unread_on_chains(graph))
             hints |= {name: hint for name in missing if (hint := spelling_hint(name, graph))}
-        examined = tuple(sorted(path for graph in self.graphs for path in graph.scope))
-        read = {each.path for each in files.inputs if isinstance(each, FileRead)}
-        named = {each for each in files.inputs if isinstance(each, str)}.union(examined)
-        evidence = scanner.text_evidence(examined)
-        consulted = scanner.text_evidence(tuple(sorted(read.difference(examined))))
+        inputs = _sort_inputs(tuple(chain(*(graph.scope for graph in self.graphs))), frozenset(files.inputs))
+        evidence = scanner.text_evidence(inputs.examined)
+        consulted = scanner.text_evidence(inputs.consulted)
         used_ignores = {text for graph in self.graphs for text in graph.used_ignores}
         stale = [
             StaleEntry("unused", f"the ignored edge `{text}` matches no import that it looked at")
@@ -156,21 +174,20 @@ class ScopeGraphs:
         ]
         return Outcome(
             evidence._replace(
-                unread=self._unread_files([*evidence.unread, *consulted.unread]),
-                partial=tuple(sorted(filter(files.is_partial, read))),
+                unread=self._unread_files(inputs.unread, [*evidence.unread, *consulted.unread]),
+                partial=tuple(sorted(files.partial & inputs.read)),
             ),
             sorted(dict.fromkeys(findings), key=place_of),
             consulted=consulted.digests,
-            names=tuple(sorted(named.difference(evidence.digests, consulted.digests))),
+            names=tuple(sorted(inputs.named.difference(evidence.digests, consulted.digests))),
             missing=tuple(dict.fromkeys(missing)),
             hints=hints,
             why_vacuous=why_vacuous,
             stale=tuple(stale),
         )
 
-    def _unread_files(self, from_scanner: list[Unread]) -> tuple[Unread, ...]:
+    def _unread_files(self, from_languages: list[Unread], from_scanner: list[Unread]) -> tuple[Unread, ...]:
         """Return the gravest cause for each file that the scanner or a language could not read."""
-        from_languages = sorted(each for each in self._files.inputs if isinstance(each, Unread))
         unread = {entry.path: entry for entry in reversed(from_languages)}
         for entry in from_scanner:
             if entry.cause not in HARMLESS_CAUSES:

@@ -85,6 +85,9 @@ def _first_covered(segments: list[str], modules: Iterable[str], separator: str) 
     """Return the shortest module, at or above one of these, whose folded segments fit."""
     words = list(filter(None, re.split(r"[*_/]", "/".join(segments))))
     candidates = list(modules) if words else []
+    all_names = " ".join(candidates).lower()
+    if not all(word in all_names for word in words):
+        return None
     for word in reversed(words):  # the last is the rarest
         candidates = [module for module in candidates if word in module.lower()]
     if not candidates:

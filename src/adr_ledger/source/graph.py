@@ -96,8 +96,9 @@ class ImportGraph:
             found = *self.modules.edges(path), *self.modules.implicit_edges(path, self.sought, self.in_scope)
             found += tuple(self._members.edges(path, found))
             # A file that imports itself depends on nothing by that.
-            edges = [edge for edge in found if not edge.kinds & self._ignored_kinds and edge.files != (path,)]
-            self._edges[path] = self._without_ignored(self.modules.names[path], edges)
+            itself = (path,)
+            edges = [edge for edge in found if not edge.kinds & self._ignored_kinds and edge.files != itself]
+            self._edges[path] = self._without_ignored(path, edges) if self._ignores else edges
         return self._edges[path]
 
     def edges_from(self, paths: Collection[str]) -> list[Edge]:
@@ -109,7 +110,8 @@ class ImportGraph:
         """Return the edges of every file that has been asked about."""
         return [edge for edges in self._edges.values() for edge in edges]
 
-    def _without_ignored(self, module: str, edges: list[Edge]) -> list[Edge]:
+    def _without_ignored(self, path: str, edges: list[Edge]) -> list[Edge]:
+        module = self.modules.names[path]
         ignores = [(text, imported) for text, importer, imported in self._ignores if importer.covers(module)]
         if not ignores:
             return edges

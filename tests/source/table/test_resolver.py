@@ -129,7 +129,7 @@ def test_kotlin_that_the_grammar_misreads(load):
         ("p.State", 12), ("p.State.name", 13), ("p.State.Idle", 15),
     ]  # fmt: skip
     assert not any(each.declared.supertypes for each in symbols)
-    assert not modules.files.is_partial("A.kt")
+    assert not modules.files.partial
 
 
 def test_type_arguments_pass_up_a_hierarchy(load):
@@ -190,7 +190,7 @@ def test_an_outline_lacks_only_the_references(load, path, cuts):
     outline, table = outlined.table.tables[path], whole.table.tables[path]
     assert not outline.references()
     assert (outline.imports(), outline.declarations()) == (table.imports(), table.declarations())
-    assert outlined.files.is_partial(path) == whole.files.is_partial(path)
+    assert outlined.files.partial == whole.files.partial
     assert outlined.edges(path) == whole.edges(path)
 
 

@@ -34,7 +34,7 @@ from adr_ledger.model import globs
 from adr_ledger.model.ledger import SpecProblem
 from adr_ledger.model.outcome import UNDECIDED, Finding, Outcome, Subjects, Unread
 from adr_ledger.model.renames import Moves
-from adr_ledger.source.families import scripts_among
+from adr_ledger.source.families import by_extension, scripts_among
 from adr_ledger.source.graph import ImportGraph
 from adr_ledger.source.languages.registry import affects_imports
 from adr_ledger.source.scanner import Request
@@ -130,9 +130,8 @@ class _Rule:
         self._graph = graph
         self.table = table_of(graph.modules, graph.scope, context.memo)
         scripts = scripts_among(tuple(graph.scope), context.scanner)
-        self.languages = set(
-            filter(None, (vocabulary_of("_" + scripts.get(path, path)) for path in graph.scope))
-        )
+        extensions = {*by_extension(tuple(graph.scope)), *scripts.values()}
+        self.languages = set(filter(None, map(vocabulary_of, extensions)))
         usual = min(self.languages, key=lambda language: language.name)
         self.names = Names(graph, self.table, usual, spec["supertypes"])
         self._judge = Judge(self.names, spec)
@@ -147,8 +146,8 @@ class _Rule:
         spec, judge = self._spec, self._judge
         that = spec["that"]
         forbidden = [(each, True) for each in spec["forbid"] + spec["count"]]
-        for symbol in self._declarations():
-            subject = judge.subject = Thing.declared(self.table.parts(symbol)[0])
+        for symbol, first_part in self._declarations():
+            subject = judge.subject = Thing.declared(first_part)
             is_picked: Truth = judge.holds(that, subject) if that else True
             if is_picked is False:
                 continue
@@ -192,8 +191,11 @@ class _Rule:
         """Return the files with a syntax error that only the table read. The graph knows of any others."""
         return self.table.partly_read if isinstance(self.table, ModuleTable) else []
 
-    def _declarations(self) -> Iterator[Symbol]:
-        """Yield the declarations that can be subjects, and of a type in parts only the first in scope."""
+    def _declarations(self) -> Iterator[tuple[Symbol, Symbol]]:
+        """Yield each declaration that can be a subject, with its first part.
+
+        Of a type in parts, only the first that is in scope is yielded.
+        """
         kinds = set((self._spec["that"] or {}).get("kind", SUBJECT_KINDS))
         if "type" in kinds:
             kinds |= TYPE_KINDS
@@ -204,13 +206,13 @@ class _Rule:
                     continue
                 if not symbol.name:
                     if wants_anonymous and is_anonymous(symbol) and not self._is_enum_constant(symbol):
-                        yield symbol
+                        yield symbol, symbol
                     continue
                 parts = self.table.parts(symbol)
                 if len(parts) == 1 or symbol is next(
                     each for each in parts if each.path in self._graph.in_scope
                 ):
-                    yield symbol
+                    yield symbol, parts[0]
 
     def _is_enum_constant(self, anonymous: Symbol) -> bool:
         return any(each.symbol and each.symbol.kind == "enum" for each in self.table.supertypes(anonymous))

@@ -90,7 +90,7 @@ class TrackedFiles:
         self.tree = scanner.tree
         self.inputs: set[FileInput] = set()
         self.scans: dict[str, ImportScan] = {}
-        self._outlines: dict[str, ImportScan] = {}
+        self.partial: set[str] = set()  # the scanned files with a syntax error that may hide an import
         self._requests = requests
         self._entries: dict[str, str] = {}  # by folder
         self._ignore_rules: dict[str, GitIgnoreSpec | None] = {}  # by the path of a .gitignore
@@ -100,8 +100,9 @@ class TrackedFiles:
         self.scanner = scanner
         self.tree = scanner.tree
         for path in edited:
-            for known in (self.scans, self._outlines, self._ignore_rules):
-                known.pop(path, None)
+            self.scans.pop(path, None)
+            self.partial.discard(path)
+            self._ignore_rules.pop(path, None)
 
     def exists(self, path: str) -> bool:
         if path not in self.tree:
@@ -157,15 +158,16 @@ class TrackedFiles:
         for group, (probe,) in self._requests(paths):
             self.load(self.scanner.already_answered(group, probe))
         requests = self._requests([path for path in paths if path not in self.scans])
-        self._outlines |= self._answer([(group, (quicker(probe),)) for group, (probe,) in requests])
+        outlines = self._answer([(group, (quicker(probe),)) for group, (probe,) in requests])
         self.inputs.update(map(FileRead, paths))
-        return {path: self.scans.get(path) or self._outlines[path] for path in paths}
+        return {path: self.scans.get(path) or outlines[path] for path in paths}
 
     def _answer(self, requests: Sequence[tuple[Paths, tuple[Probe]]]) -> dict[str, ImportScan]:
         self.scanner.prefetch(requests)
         scans: dict[str, ImportScan] = {}
         for group, (probe,) in requests:
             scans |= dict.fromkeys(group, EMPTY_SCAN) | self.scanner.answers(group, probe)
+        self.partial.update(path for path, scan in scans.items() if scan[2])
         return scans
 
     def statements(self, path: str) -> Sequence[Any]:
@@ -175,10 +177,6 @@ class TrackedFiles:
     def declarations(self, path: str) -> Any:
         """Return what a source file declares, in the shape of its language, or None."""
         return self._scan(path)[1]
-
-    def is_partial(self, path: str) -> bool:
-        """Return whether a file was scanned and has a syntax error that may hide an import."""
-        return (self.scans.get(path) or self._outlines.get(path, EMPTY_SCAN))[2]
 
     def _scan(self, path: str) -> ImportScan:
         if path not in self.scans:
