@@ -1,12 +1,12 @@
 """The findings in a SARIF log that a command printed."""
 
-import json
 import os
 import posixpath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from adr_ledger.checks.base import place_of
+from adr_ledger.formats.documents import decode_json
 from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
 
 _SarifObject = dict[str, Any]
@@ -16,13 +16,13 @@ def sarif_findings(text: str, root: str) -> list[Finding]:
     """Return the findings in a SARIF log. Raises ValueError unless it logs runs that all succeeded."""
     findings = []
     try:
-        runs = json.loads(text)["runs"]
+        runs = decode_json(text)["runs"]
         invocations = (each for run in runs or () for each in run.get("invocations", ()))
         if not runs or any(each.get("executionSuccessful") is False for each in invocations):
             raise ValueError("it holds no run that succeeded")
         for run in runs:
             findings += [_sarif_finding(each, run, root) for each in run["results"] if _is_failure(each)]
-    except (LookupError, TypeError, AttributeError, RecursionError):
+    except (LookupError, TypeError, AttributeError):
         raise ValueError("it is JSON, but not a list of runs with results") from None
     return sorted(findings, key=place_of)
 

@@ -30,9 +30,17 @@ _SUCCESS = "0|141"
 _YES_OR_NO = "0|1|123|141"  # xargs turns 1 into 123
 _RAN_TO_ITS_END = "?|??|1[01]?|12[0-58]|141|2??"
 
-_SEARCH = r"(?:xargs\s.*|git\s+)?\b(?:[ef]?grep|rg|ag|diff|cmp)(?:\s|$)"
+# What may stand before a program's name: settings, a program that starts it, git's options, and its folder.
+_BEFORE_A_PROGRAM = (
+    r"""(?:\w+=(?:"[^"]*"|'[^']*'|[^\s"'])*+\s+|(?:env|command|nice|time|timeout\s+\S+)\s+)*"""
+    r"(?:xargs\s.*\b|git\s+(?:-[Cc]\s+\S+\s+|-\S+\s+)*)?(?:[\w./-]*/)?"
+)
+_SEARCH = _BEFORE_A_PROGRAM + r"(?:z?[ef]?grep|rg|ag|diff|cmp)(?:\s|$)"
+_COMPARES = r"(?:test|\[\[?)\s"
 _PASSES_TEXT_ON = r"(?:tee|cat|head|tail|sed|sort|uniq|cut|tr)(?:\s|$)"
 _LOOKS_UP_A_PROGRAM = r"(?:command\s+-[vV]|type|which|hash)\s"
+# `wait` for a job that was killed, and a program that is started only to see whether it is installed.
+_MAY_FAIL_IN_ANY_WAY = r"wait\b|\S+\s+(?:--version|--help|-V|version)\s*(?:$|[\d&]?>)"
 _EXPECTS_ERRORS = r"^ls\b|2>\s*/dev/null|&>\s*/dev/null|>\s*/dev/null\s+2>&1"
 # After `&&`, these show that the list is a short `if`.
 _STEERS = r"(?:^|[;{\n]\s*)(?:(?:exit|return)(?!\s+0)|continue|break|export|source|set)\b|^\w+=\S*$|^\. "
@@ -43,6 +51,8 @@ _LITERAL_TEXT = r"""'[^']*'|"[^"$`\\]*\""""
 
 _CHAINS = ("list", "pipeline", "negated_command", "redirected_statement", "heredoc_redirect")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
+_GROUPS = ("subshell", "compound_statement", "command_substitution")  # their status is the last statement's
+_TAKE_ASSIGNMENTS = ("command", "declaration_command", "variable_assignments")
 _COMMANDS = (
     *("command", "test_command", "declaration_command", "unset_command", "variable_assignment"),
     *("variable_assignments", "subshell", "compound_statement", "function_definition", "if_statement"),
@@ -174,7 +184,7 @@ class _Guards:
             return
         if node.kind() in _SUBSTITUTIONS:
             is_value = True
-            self._guard_substitution(node, children)
+            self._guard_substitution(node)
         in_condition = False
         for index, child in enumerate(children):
             if child.kind() in ("if", "elif", "while", "until", "then"):
@@ -224,6 +234,10 @@ class _Guards:
             is_tested = in_condition or is_inspected or bool(following and (is_short_if or has_fallback))
             is_excused = following is not None and self._is_or_true(following)
             self._guard_pipeline(pipeline, is_value, is_tested, is_excused)
+            # `a || b` may fall back on `b` just because `a` is not installed.
+            has_substitute = following is not None and following.after == "||"
+            if is_tested and not is_excused:
+                self._guard_tested(pipeline.stages[-1], may_be_missing=has_substitute)
             for stage in pipeline.stages:
                 self.visit(stage.node, is_value=is_value)
 
@@ -246,30 +260,41 @@ class _Guards:
 
         actions = []
         if pipeline.is_negated and not is_tested and not is_excused:
-            actions.append(self._report(last, _YES_OR_NO if self._is_search(last) else _RAN_TO_ITS_END))
-        elif is_tested and not is_excused and self._is_search(last):
-            actions.append(self._report(last, self._answers(last)))
+            actions.append(self._report(last, _YES_OR_NO if self._says_yes_or_no(last) else _RAN_TO_ITS_END))
         if writers:
             actions.append("__adr_drain")
         if actions:
             self._on_exit(last, "; ".join(actions))
 
-    def _guard_substitution(self, node: "SgNode", children: list["SgNode"]) -> None:
+    def _guard_tested(self, command: _Command, *, may_be_missing: bool) -> None:
+        """Report an error of a command whose status the script tests, which it would take for a no.
+
+        `set -e` is off there, so the guard needs no subshell, and a `read` or a `cd` keeps its effect.
+        """
+        if self._says_yes_or_no(command):
+            accepted = self._answers(command)
+        elif may_be_missing or re.match(_MAY_FAIL_IN_ANY_WAY, self._text_of(command)):
+            return
+        else:
+            accepted = _RAN_TO_ITS_END
+        self._wrap(
+            command.start, command.end, "{ ", f"; {self._report(command, accepted)}; __adr_is $__adr_s; }}"
+        )
+
+    def _guard_substitution(self, node: "SgNode") -> None:
         """Report an error in `$(...)`, unless an assignment makes it the statement's own status."""
-        statements = [child for child in children if child.kind() in (*_CHAINS, *_COMMANDS)]
-        is_assigned = re.fullmatch(r"\w+=\"?", self._statement_before(node))
-        if statements and not is_assigned:
+        statements = _statements_in(node)
+        if statements and not self._is_only_assigned(node):
             whole = _Command(node, span(statements[0])[0], span(statements[-1])[1])
             action = self._report(whole, self._answers(whole))
             self.openings[whole.start] += f"trap '{action}' EXIT; "
 
-    def _statement_before(self, node: "SgNode") -> str:
-        """Return the text of a node's own statement, up to the node."""
-        owners = [each for each in node.ancestors() if each.kind() in (*_COMMANDS, *_BLOCKS)]
-        owner = (
-            owners[1] if owners[1:] and owners[1].kind() in ("command", "declaration_command") else owners[0]
-        )
-        return self.script[span(owner)[0] : span(node)[0]]
+    def _is_only_assigned(self, node: "SgNode") -> bool:
+        """Return whether a `$(...)` is in a statement that sets one variable and runs nothing else."""
+        owner, *outer = (each for each in node.ancestors() if each.kind() in (*_COMMANDS, *_BLOCKS))
+        if owner.kind() != "variable_assignment" or outer[0].kind() in _TAKE_ASSIGNMENTS:
+            return False
+        return not re.search(r"\$\(|`", self.script[span(node)[1] : span(owner)[1]])
 
     def _answers(self, command: _Command) -> str:
         """Return the statuses that are no error for a command whose result the script looks at."""
@@ -295,11 +320,26 @@ class _Guards:
     def _is_search(self, command: _Command) -> bool:
         return bool(re.match(_SEARCH, self._text_of(command)))
 
+    def _says_yes_or_no(self, command: _Command) -> bool:
+        """Return whether a command ends in a search or a comparison, for which only 1 means no."""
+        node = command.node
+        if node.kind() == "variable_assignment":
+            node = node.find(kind="command_substitution") or node
+        statements = _statements_in(node) if node.kind() in _GROUPS else []
+        if statements:
+            pipelines = _pipelines(statements[-1], self.script)
+            return bool(pipelines) and self._says_yes_or_no(pipelines[-1].stages[-1])
+        return self._is_search(command) or bool(re.match(_COMPARES, self._text_of(command)))
+
     def _is_or_true(self, pipeline: _Pipeline) -> bool:
         return pipeline.after == "||" and self._text_of(pipeline.stages[0]) in ("true", ":")
 
     def _text_of(self, command: _Command) -> str:
         return self.script[command.start : command.end]
+
+
+def _statements_in(block: "SgNode") -> list["SgNode"]:
+    return [child for child in block.children() if child.kind() in (*_CHAINS, *_COMMANDS)]
 
 
 def _pipelines(statement: "SgNode", script: str) -> list[_Pipeline]:
