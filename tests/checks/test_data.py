@@ -271,6 +271,45 @@ def test_an_xml_filter_holds_if_any_element_fits(repo, test):
 
 
 @pytest.mark.parametrize(
+    "query",
+    [
+        "$.m['a:app']",
+        "$..['a:app']",
+        "$.m.app['@a:debug']",
+        "$.m.app[?@['@a:debug']=='true']",
+        "$.m[?@[?@['@a:debug']]]",
+        "$.m.app[?@debug=='true']",
+    ],
+)
+def test_an_xml_name_is_found_with_its_prefix_and_beside_a_namesake(repo, query):
+    text = '<m xmlns:a="urn:a" xmlns:b="urn:b">\n<a:app a:debug="true" b:debug="false"/></m>'
+    assert check(repo, f"query: {json.dumps(query)}; absent: true", "a.xml", text).places() == [
+        "data/a.xml:2"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.tf", "v = 3.10"), ("a.toml", "v = 3.10"), ("a.yaml", "v: 3.10")]
+)
+def test_a_version_that_is_typed_as_a_number_keeps_its_final_zero(repo, name, text):
+    assert check(repo, "query: $.v; max: '3.9'", name, text).result()["verdict"] == "violated"
+    assert check(repo, "query: $.v; min: '3.9'", name, text).result()["verdict"] == "passed"
+
+
+@pytest.mark.parametrize(
+    ("schema", "verdict"),
+    [
+        ({"type": "object", "dependencies": {"a": ["b"]}}, "violated"),
+        ({"properties": {"a": {"dependencies": {"c": ["d"]}}}}, "violated"),
+        ({"format": "email"}, "unevaluable"),
+    ],
+)
+def test_a_schema_with_no_draft_does_not_pass_by_a_keyword_that_is_ignored(repo, schema, verdict):
+    done = check(repo, "schema: s.json", "a.yaml", "a: {c: 1}", {"s.json": json.dumps(schema)})
+    assert done.result()["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
     ("keys", "said"),
     [
         ("query: '$.a['", "not a JSONPath"),

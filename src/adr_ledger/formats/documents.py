@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from adr_ledger.formats.hcl import hcl_lines, parse_hcl
+from adr_ledger.formats.numbers import with_spelling
 from adr_ledger.formats.text import printable
 
 MAX_DEPTH = 100
@@ -45,18 +46,6 @@ _TOML_TOKEN = (
     rf"|^[ \t]*(?P<key>{_TOML_PATH})[ \t]*="
     r'''|"""(?:\\.|[^\\])*?"{3,5}|'{3}.*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#[^\n]*|[\[\]{}]'''
 )
-
-
-class _SpelledInt(int):
-    """An integer that remembers how it was typed, such as `0777`."""
-
-    spelling = ""
-
-
-class _SpelledFloat(float):
-    """A float that remembers how it was typed, such as `3.10`."""
-
-    spelling = ""
 
 
 def format_of(path: str) -> str | None:
@@ -165,15 +154,6 @@ def _parse_yaml(text: str) -> list[Any]:
     return [_map_scalars(document, lambda text: with_spelling(typed(text), text)) for document in documents]
 
 
-def with_spelling(value: Any, text: str) -> Any:
-    """Return a value that remembers its text, if it is a fraction or Python would print it otherwise."""
-    if type(value) not in (int, float) or (type(value) is int and str(value) == text):
-        return value
-    spelled = _SpelledInt(value) if isinstance(value, int) else _SpelledFloat(value)
-    spelled.spelling = str(text)
-    return spelled
-
-
 def _parse_toml(text: str) -> list[Any]:
     import tomli  # it reads TOML 1.1, which `tomllib` does only from Python 3.15
 
@@ -181,6 +161,17 @@ def _parse_toml(text: str) -> list[Any]:
         return [tomli.loads(text, parse_float=lambda digits: with_spelling(float(digits), digits))]
     except ValueError as error:
         raise ValueError(f"not TOML: {error}") from None
+
+
+def xml_name(written: str) -> str:
+    """Return the name of an element or an `@attribute` without its namespace's prefix."""
+    local = written.removeprefix("@").rpartition(":")[2]
+    return "@" + local if written.startswith("@") else local
+
+
+def _is_attribute(written: str, name: str) -> bool:
+    """Return whether what a tag has is the attribute `@name`, and no declaration of a namespace."""
+    return xml_name("@" + written) == name and not written.startswith("xmlns:")
 
 
 def _parse_xml(text: str) -> list[Any]:
@@ -191,9 +182,12 @@ def _parse_xml(text: str) -> list[Any]:
     def without_namespace(path: Any, key: str, value: Any) -> Any:
         if key.partition(":")[0] == "@xmlns":
             return None
-        name = key.removeprefix("@").rpartition(":")[2]
+        name = xml_name(key)
         if key.startswith("@"):
-            name = "@" + name
+            # `android:text` and `tools:text` get one name, and neither may hide the other.
+            _, attributes = path[-1]
+            namesakes = [each for other, each in attributes.items() if _is_attribute(other, name)]
+            return name, namesakes if len(namesakes) > 1 else value
         return name, "" if value is None else value
 
     def is_child(path: Any, key: str, value: Any) -> bool:
@@ -334,7 +328,7 @@ def _xml_lines(text: str) -> _Lines:
     blank_lines = text.count("\n", 0, len(text) - len(stripped))
 
     def start(qualified_name: str, attributes: Any) -> None:
-        name = qualified_name.rpartition(":")[2]
+        name = xml_name(qualified_name)
         parent, siblings = open_elements[-1]
         place = (*parent, name)
         line = parser.CurrentLineNumber + blank_lines

@@ -7,6 +7,8 @@ import json
 import re
 from typing import TYPE_CHECKING, Any
 
+from adr_ledger.formats.numbers import with_spelling
+
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
@@ -153,7 +155,7 @@ def _expression(node: "SgNode") -> Any:
 
         return dedent(body) if spelled.startswith("<<-") else body
     if number := _NUMBER.fullmatch(spelled):
-        return float(spelled) if number[1] or number[2] else int(spelled)
+        return with_spelling(float(spelled), spelled) if number[1] or number[2] else int(spelled)
     return _WORDS.get(spelled, text)
 
 

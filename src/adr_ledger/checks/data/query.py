@@ -17,7 +17,8 @@ from jsonpath.stream import TokenStream
 from adr_ledger.checks.data.comparisons import xml_texts
 from adr_ledger.checks.data.ordering import is_number, is_same_number, number_in, order_of, spelling_of
 from adr_ledger.checks.data.patterns import search_bounded
-from adr_ledger.formats.documents import MAX_DEPTH, with_spelling
+from adr_ledger.formats.documents import MAX_DEPTH, xml_name
+from adr_ledger.formats.numbers import with_spelling
 from adr_ledger.formats.regex import matches_value
 
 _STRING = r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|=~\s*/(?:\\.|[^/\\])*/)"""
@@ -65,7 +66,10 @@ def compile_query(query: str, format_name: str) -> tuple[Segments, Segments]:
     if not isinstance(path, JSONPath):
         raise ValueError("write one query for each constraint")
     if format_name in ("xml", "hcl"):
-        _look_in_each_element(path)
+        for each in _with_filter_paths(path):
+            each.segments = tuple(map(_for_elements, each.segments))
+            if format_name == "xml":
+                _drop_prefixes(each)
     split = len(path.segments)
     while split and _selects_one_child(path.segments[split - 1]):
         split -= 1
@@ -242,18 +246,26 @@ def _selects_one_child(segment: JSONPathSegment) -> bool:
     return isinstance(segment.selectors[0], NameSelector | IndexSelector)
 
 
-def _look_in_each_element(path: JSONPath) -> None:
-    """Make the segments that select by name look into lists, in a path and in the paths of its filters."""
+def _with_filter_paths(path: JSONPath) -> list[JSONPath]:
+    """Return a path and the paths inside its filters."""
     paths = [path]
     for segment in path.segments:
         for selector in segment.selectors:
             if isinstance(selector, Filter):
                 paths += [node.path for node in walk(selector.expression) if isinstance(node, FilterQuery)]
-    for each in paths:
-        each.segments = tuple(map(_for_elements, each.segments))
+    return paths
+
+
+def _drop_prefixes(path: JSONPath) -> None:
+    """Take the namespaces' prefixes off a path's names, as they are taken off those in a document."""
+    for segment in path.segments:
+        for selector in segment.selectors:
+            if isinstance(selector, NameSelector):
+                selector.name = xml_name(selector.name)
 
 
 def _for_elements(segment: JSONPathSegment) -> JSONPathSegment:
+    """Return a segment that looks into lists, if this one selects by name."""
     is_by_name = all(isinstance(selector, NameSelector) for selector in segment.selectors)
     if is_by_name and isinstance(segment, JSONPathChildSegment):
         return _InEachElement(env=segment.env, token=segment.token, selectors=segment.selectors)

@@ -10,8 +10,8 @@ from types import SimpleNamespace
 from typing import Any
 from urllib.parse import quote, urljoin
 
-from jsonschema import Draft202012Validator, SchemaError, _keywords, _legacy_keywords, _utils
-from jsonschema.validators import validator_for
+from jsonschema import Draft7Validator, Draft202012Validator, SchemaError, _keywords, _legacy_keywords, _utils
+from jsonschema.validators import extend, validator_for
 from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
@@ -19,6 +19,10 @@ from referencing.jsonschema import DRAFT202012
 from adr_ledger.checks.data.patterns import search_bounded
 
 _MAX_MESSAGE = 300
+# For a schema that names no draft. It may be written for draft 7, whose `dependencies` later ones ignore.
+_DEFAULT_DIALECT = extend(  # type: ignore[no-untyped-call]
+    Draft202012Validator, {"dependencies": Draft7Validator.VALIDATORS["dependencies"]}
+)
 
 
 def problem_in_schemas(path: str, schemas: dict[str, Any]) -> str | None:
@@ -27,12 +31,13 @@ def problem_in_schemas(path: str, schemas: dict[str, Any]) -> str | None:
         if not isinstance(schema, dict) or not isinstance(schema.get("$schema", ""), str):
             return f"{name} is not a JSON Schema"
         try:
-            dialect: Any = validator_for(schema, Draft202012Validator)
+            dialect: Any = validator_for(schema, _DEFAULT_DIALECT)
             dialect.check_schema(schema, format_checker=None)  # it would refuse patterns that `re` lacks
         except SchemaError as error:
             return f"{name} is not a JSON Schema: {error.message[:_MAX_MESSAGE]}"
-    # Unknown keywords are ignored, so any other JSON file would pass everything.
-    if not schemas[path].keys() & validator_for(schemas[path], Draft202012Validator).VALIDATORS.keys():
+    # Unknown keywords are ignored, so any other JSON file would pass everything. `format` only annotates.
+    keywords = validator_for(schemas[path], _DEFAULT_DIALECT).VALIDATORS.keys() - {"format"}
+    if keywords.isdisjoint(schemas[path]):
         return f"{path} has no keyword that could fail"
     return None
 
@@ -60,7 +65,7 @@ def _validator(path: str, schemas_as_json: str) -> Any:
     """Build the validator for the schema at `path`. The schemas come as JSON so that it can be cached."""
     schemas = json.loads(schemas_as_json)
     main = schemas[path]
-    dialect = validator_for(main, Draft202012Validator)
+    dialect = validator_for(main, _DEFAULT_DIALECT)
     base = urljoin(f"file:///{quote(path)}", main.get("$id", ""))
     folder = "/" + posixpath.dirname(path)
     registry: Registry[Any] = Registry().with_resources(
