@@ -9,6 +9,7 @@ from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.module_graph import GraphCheckType, GraphSpec, ScopeGraphs
 from adr_ledger.checks.module_tightening import GRAPH_DIRECTIONS, more_parents
 from adr_ledger.checks.tightening import Edit, Loss, exempts, goes_with, stays_equal, toward
+from adr_ledger.model.module_graph import reachable
 from adr_ledger.model.outcome import Finding, Outcome, Subjects
 from adr_ledger.source.graph import (
     MAX_STEPS_SHOWN,
@@ -177,15 +178,7 @@ def _tangle_of(child: str, pairs: Iterable[ChildPair]) -> tuple[str, ...]:
     for importer, target in pairs:
         imported[importer].append(target)
         importers[target].append(importer)
-    return _Tangle(sorted(_reached_from(child, imported) & _reached_from(child, importers)))
-
-
-def _reached_from(start: str, successors: dict[str, list[str]]) -> set[str]:
-    reached, level = {start}, {start}
-    while level:
-        level = {each for node in level for each in successors[node]} - reached
-        reached |= level
-    return reached
+    return _Tangle(sorted(reachable(child, imported.__getitem__) & reachable(child, importers.__getitem__)))
 
 
 class _Detours:
