@@ -12,16 +12,17 @@ from adr_ledger.source.syntax import without
 Host = Literal["component", "template", "mdx", "notebook"]
 
 _SCRIPT_OR_COMMENT = (
-    r"\A\s*+---\n(.*?)\n---|<!--.*?(?:-->|\Z)"
+    r"\A(?:\s|<!--(?>.*?-->))*+---[ \t]*+\n(.*?)\n---|<!--.*?(?:-->|\Z)"
     r"""|<script\b((?:"[^"]*+"|'[^']*+'|[^<>"'])*+)(?<!/)>(.*?)(?:</script|\Z)"""
 )
 _HOLDS_DATA = r"""\btype\s*=\s*["']?(?:[\w/+]*json|importmap|text/(?:x-)?template)"""
+_SCRIPT_FILE = re.compile(r"""\ssrc\s*=\s*["']([.@~][^"']*)["']""")  # any other is served, and not bundled
 _STYLE = r"<style\b.*?(?:</style|\Z)"
 _VUE_EXPRESSION = r"""\{\{((?:(?!\{\{).)*?)\}\}|\s(?:v-|[:@])[\w:.\[\]-]++=(?:"([^"]*+)"|'([^']*+)')"""
 _BLOCK_TAG = re.compile(r"(?:[#@:/]\w++(?:\s+if\b)?|\.\.\.)?")  # Svelte's `#if` and the like, or a spread
 _HOLDS_JSX = r"""<script\b[^<>]*\blang\s*=\s*["']?[jt]sx"""
 _FENCE_OR_MODULE_BLOCK = (
-    r"(?ms)^[ \t]*(`{3,}+|~{3,}+).*?(?:^[ \t]*\1|\Z)|^((?:import|export)\s.*?)(?:\n\n|\Z)"
+    r"(?ms)^[ \t]*(`{3,}+|~{3,}+).*?(?:^[ \t]*\1|\Z)|^((?:import|export)[\s{*\"'].*?)(?:\n\n|\Z)"
 )
 
 _JSON_STRING = r'"(?:[^"\\]++|\\.)*+"'
@@ -70,6 +71,13 @@ def _component_scripts(text: str) -> EmbeddedCode:
         if found.lastindex and not re.search(_HOLDS_DATA, found[2] or ""):
             spans.append(found.span(found.lastindex))
     return EmbeddedCode(_only(text, spans), "tsx" if re.search(_HOLDS_JSX, text) else "typescript")
+
+
+def script_files(text: str) -> Iterator[tuple[tuple[int, int], str]]:
+    """Yield the span and the path of each file that a component loads with `<script src>`."""
+    for found in re.finditer(_SCRIPT_OR_COMMENT, text.replace("/>", " >"), re.DOTALL):
+        if found[2] and (file := _SCRIPT_FILE.search(text, *found.span(2))):
+            yield file.span(1), file[1]
 
 
 def _template_expressions(text: str) -> EmbeddedCode:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from ast_grep_py import SgNode
 
-from adr_ledger.source.names import EMPTY_SCAN, LAZY, TYPE_ONLY, ImportScan, PlaceFinder
+from adr_ledger.source.embedded import embedded_code, script_files
+from adr_ledger.source.names import EMPTY_SCAN, LAZY, TYPE_ONLY, ImportPlace, ImportScan, PlaceFinder
 from adr_ledger.source.probes import Source
 from adr_ledger.source.syntax import has_syntax_error, nodes, parsed, span
 
@@ -58,6 +59,17 @@ def scan_javascript(source: Source, dialect: str) -> ImportScan:
         if specifier:
             statements.append((places.find(start, end), kinds, _unescape(specifier)))
     return tuple(statements), None, is_partial
+
+
+def scan_markup(source: Source) -> list[tuple[ImportPlace, int, str]]:
+    """Return a component's imports outside its scripts: `<script src>`, and `import()` in its template."""
+    places = PlaceFinder(source.text)
+    found = [(places.find(*where), 0, path) for where, path in script_files(source.text)]
+    if "import(" in source.text:
+        template = embedded_code(source, "template")
+        calls = _import_calls(parsed(template.source, template.dialect), template.source.text)
+        found += [(places.find(*span(node)), kinds, name) for node, kinds, name in calls if name]
+    return found
 
 
 def _import_statements(root: SgNode) -> Iterator[tuple[SgNode, int]]:
@@ -126,7 +138,7 @@ def _specifiers(pending: list[SgNode]) -> Iterator[tuple[SgNode, str]]:
             pending += filter(None, (node.field("consequence"), node.field("alternative")))
         elif kind == "array":
             pending += _operands(node)
-        elif kind in ("parenthesized_expression", "as_expression"):
+        elif kind in ("parenthesized_expression", "as_expression", "satisfies_expression"):
             pending += _operands(node)[:1]
 
 

@@ -152,6 +152,10 @@ def _scan(source: Source, dialect: str) -> ImportScan:
     if code is None:
         return EMPTY_SCAN
     statements, declarations, is_partial = _scan_function(code.dialect)(code.source, code.dialect)
+    if dialect == "component":
+        from adr_ledger.source.languages.javascript_scan import scan_markup
+
+        statements = tuple(sorted([*statements, *scan_markup(source)]))
     if code.origins:
         statements = tuple((code.place(*place), *rest) for place, *rest in statements)
     return statements, declarations, is_partial
