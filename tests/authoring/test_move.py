@@ -96,7 +96,7 @@ def test_a_file_named_like_a_wildcard_excludes_no_more(repo):
     done = change(
         repo, NO_TODO | {"scope": {"include": "src", "exclude": "src/n*"}}, {"src/new.py": "TODO\n"}
     )
-    assert_stopped(done, "findings-lost", "scope-narrowed")
+    assert_stopped(done, "findings-lost")
 
 
 NAMES = st.lists(st.sampled_from(["a", "ab", "b", "é"]), min_size=1, max_size=3).map("/".join)

@@ -48,7 +48,7 @@ def comparison(repo):
     ],
 )
 def test_no_selection_hides_a_loosening(repo, options):
-    assert_stopped(change(start(repo), EXCLUDING, BROKEN, *options), "findings-lost", "scope-narrowed")
+    assert_stopped(change(start(repo), EXCLUDING, BROKEN, *options), "findings-lost")
 
 
 def test_staged_and_rev_judge_their_own_tree(repo):
@@ -179,7 +179,7 @@ def test_a_rename_is_no_cover_for_a_narrower_scope(repo):
     start(repo).git("mv", "src", "lib")
     assert_stopped(change(repo, NO_TODO | {"scope": "lib/b.py"}), "scope-narrowed")
     excluding = NO_TODO | {"scope": {"include": "lib", "exclude": "lib/new.py"}}
-    assert_stopped(change(repo, excluding, {"lib/new.py": "TODO\n"}), "findings-lost", "scope-narrowed")
+    assert_stopped(change(repo, excluding, {"lib/new.py": "TODO\n"}), "findings-lost")
 
 
 def test_a_scope_that_may_be_empty_must_follow_its_folder(repo):
@@ -256,3 +256,26 @@ def test_each_file_is_read_once_however_many_constraints_were_edited(repo, monke
     assert against_base(repo, "--fresh").exit == 1
     assert reads.count("src/b.py") == 2  # today's, and the base's
     assert reads.count("src/a.py") <= 3
+
+
+def test_one_exclusion_is_one_loosening_that_names_the_finding_and_the_edit(repo):
+    done = change(start(repo), EXCLUDING, BROKEN)
+    (loosening,) = [each for each in done.json["changes"] if each["loosens"]]
+    assert "src/a.py:3" in loosening["detail"] and "1 file left its scope" in loosening["detail"]
+
+
+@pytest.mark.parametrize(
+    ("existing", "given", "advice"),
+    [
+        ("heads/master", "main", "Did you mean `master`? If not, run `git fetch origin main:"),
+        ("remotes/origin/master", "origin/main", "Did you mean `origin/master`?"),
+        ("remotes/origin/next", "next", "Did you mean `origin/next`?"),
+        ("heads/next", "origin/next", "Did you mean `next`?"),
+        ("heads/master", "next", "and use `--base origin/next`"),
+    ],
+)
+def test_an_unknown_base_is_answered_with_a_name_that_will_work(repo, existing, given, advice):
+    start(repo).git("branch", "-D", "main")
+    repo.git("update-ref", f"refs/{existing}", "HEAD")
+    done = repo.validate("--base", given)
+    assert done.exit == 2 and advice in done.err

@@ -46,6 +46,6 @@ def test_going_back_to_its_form_is_a_loosening(project):
 def test_its_approval_covers_all_that_is_now_said_of_the_same_edits(project):
     done = against_base(project.write(FROZEN["change"]))
     loosened = [each for each in done.json["changes"] if each["loosens"]]
-    assert (done.exit, len(loosened), {each["approved_by"] for each in loosened}) == (0, 9, {"ann"})
+    assert (done.exit, len(loosened), {each["approved_by"] for each in loosened}) == (0, 8, {"ann"})
     ledger = project.read("constraints/all.yaml").replace("forbid: [BBB]", "forbid: [CCC]")
     assert against_base(project.write({"constraints/all.yaml": ledger})).exit == 1

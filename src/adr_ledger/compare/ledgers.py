@@ -103,7 +103,7 @@ def _constraint_changes(
             if before == after:
                 detail = "its baseline was rewritten, and lets in nothing that the old rule stopped"
             else:
-                detail = f"its baseline went from {before:,} to {after:,} findings"
+                detail = f"its baseline went from {before:,} to {counted(after, 'finding')}"
             yield Change(new.id, "baseline-edited", detail, path=baseline_path(new.id))
 
 

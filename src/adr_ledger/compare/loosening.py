@@ -275,13 +275,19 @@ def _weaker_rule(
     inputs = impact.edited_inputs
     kinds: tuple[LooseningKind, ...] = ("check-weakened", "findings-lost", "example-lost")
     same_edit: list[tuple[LooseningKind, object]] = [(kind, inputs) for kind in kinds]
-    if old.scope != new.scope and not inputs:
+    is_scope_edit = old.scope != new.scope and not inputs
+    if is_scope_edit:
         same_edit.append(("scope-narrowed", None))
+    if paths_left := impact.left_scope:
+        left = f"{counted(len(paths_left), 'file')} left its scope: {first_few(paths_left)}"
+        of_scope = _clauses([of_scope, left])
 
     if impact.lost_findings:
         detail = "it no longer finds " + _findings_text(impact.lost_findings, " in today's code")
         if inputs:
             detail += f" (after the edit to {first_few(list(inputs))})"
+        if is_scope_edit and not of_check:  # the narrower scope lost them, so the two are one loosening
+            detail, of_scope = _clauses([detail, of_scope]), ""
         yield _Loosening("findings-lost", _clauses([of_check, detail]), inputs, same_edit=same_edit)
     elif of_check:
         yield _Loosening("check-weakened", of_check, inputs, same_edit=same_edit)
@@ -292,15 +298,10 @@ def _weaker_rule(
         yield _Loosening(
             "example-lost", f"{detail}: {first_few(paths)}", inputs, other_remedy=remedy, same_edit=same_edit
         )
-    if of_scope or impact.left_scope:
-        detail = of_scope
-        if paths_left := impact.left_scope:
-            left = f"{counted(len(paths_left), 'file')} left its scope: {first_few(paths_left)}"
-            detail = _clauses([of_scope, left])
-        if old.scope == new.scope:  # the config or a rename did this
-            yield _Loosening("scope-narrowed", detail, impact.left_scope)
-        else:
-            yield _Loosening("scope-narrowed", detail, same_edit=same_edit)
+    if of_scope and old.scope == new.scope:  # the config or a rename did this
+        yield _Loosening("scope-narrowed", of_scope, impact.left_scope)
+    elif of_scope:
+        yield _Loosening("scope-narrowed", of_scope, same_edit=same_edit)
 
 
 def _clauses(details: Sequence[str]) -> str:

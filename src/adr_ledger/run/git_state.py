@@ -108,8 +108,7 @@ def merge_base(project: Project, ref: str) -> str:
         raise AdrError("--base is empty; give the branch that the change is for, such as origin/main")
     commit = git.commit_id(root, ref)
     if commit is None:
-        branch = ref.removeprefix("origin/")
-        advice = f"If it is a branch, fetch it: `git fetch origin {branch}:refs/remotes/origin/{branch}`."
+        advice = _missing_base_advice(root, ref)
         raise _history_error(root, f"--base `{ref}` names no commit in this repository.\n{advice}")
     if own_commit := _commit_of(project.tree):
         heads = [own_commit]
@@ -163,6 +162,21 @@ def _diff_arguments(tree: Tree, commit: str) -> list[str]:
     if own_commit := _commit_of(tree):
         return [commit, own_commit]
     return ["--cached", commit]
+
+
+def _missing_base_advice(root: str, ref: str) -> str:
+    """Return what to do about a base that git does not know: use a similar branch, or fetch it."""
+    branch = ref.removeprefix("origin/")
+    if git.commit_id(root, f"origin/{branch}"):
+        return f"Did you mean `origin/{branch}`?"
+    fetch = f"run `git fetch origin {branch}:refs/remotes/origin/{branch}` and use `--base origin/{branch}`"
+    similar = [branch]
+    if other := {"main": "master", "master": "main"}.get(branch):
+        similar += [other, f"origin/{other}"]
+    for name in similar:
+        if git.commit_id(root, name):
+            return f"Did you mean `{name}`? If not, {fetch}."
+    return f"If it is a branch, {fetch}."
 
 
 def _history_error(root: str, message: str) -> AdrError:
