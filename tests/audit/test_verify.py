@@ -267,3 +267,38 @@ def test_a_run_in_ci_with_no_key_does_not_load_cryptography(repo, monkeypatch):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "the witness is unsigned" in done.stdout
     assert "cryptography" not in loaded
+
+
+@pytest.mark.parametrize("folder", [".", "apps/pay"])
+def test_a_commit_is_compared_in_a_bare_mirror(tmp_path, folder):
+    top = Sandbox(tmp_path / "top", decision=False)
+    project = Sandbox(top.root / folder, git=False).write({"src/a.py": "a\n"}).constraints(NO_TODO)
+    top.commit()
+    run = top.root / folder / signed_run(top, "--root", folder).relative_to(top.root)
+    project.write({"src/a.py": "edited\n"})
+    top.commit()
+    top.git("clone", "-q", "--mirror", ".", "../mirror.git")
+    auditor = Sandbox(tmp_path / "auditor", git=False, decision=False)
+    against = (run, "--against", f"../mirror.git/{folder}")
+    assert verify(auditor, *against, "--rev", "HEAD~", "--recheck").exit == 0
+    done = verify(auditor, *against, "--rev", "HEAD")
+    assert done.exit == 4 and "edited  src/a.py" in done.out
+    done = verify(auditor, *against)
+    assert done.exit == 2 and "name a commit with --rev" in done.err
+
+
+@pytest.mark.parametrize("path", ["", "absent", "src/a.py"])
+def test_against_must_be_a_folder(shop, path):
+    done = verify(shop, signed_run(shop), "--against", path)
+    assert done.exit == 2 and "is not a folder" in done.err
+
+
+def test_a_file_that_differs_for_several_constraints_is_listed_once(shop):
+    only_a = NO_TODO | {"id": "only-a", "scope": "src/a.py"}
+    shop.constraints(*(NO_TODO | {"id": name} for name in "cdefgh"), only_a).commit()
+    run = signed_run(shop)
+    shop.write({"src/a.py": "edited", "src/b.py": "edited"})
+    out = verify(shop, run, "--against", ".").out
+    assert (out.count("edited  src/a.py"), out.count("edited  src/b.py")) == (2, 1)
+    assert "The same goes for d, e, f and 2 more." in out and "only-a: its files are not the same" in out
+    assert "The same goes for d, e, f, g, h." in verify(shop, run, "--against", ".", "--all").out

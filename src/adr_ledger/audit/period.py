@@ -1,11 +1,9 @@
 """`adr audit`: whether each constraint held through a period, in each of several repositories."""
 
 import os
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from adr_ledger.audit.commits import CommitRuns, PeriodRuns, runs_in_period
@@ -18,6 +16,7 @@ from adr_ledger.model.audit import AuditedCommit, Gap, Grounds, KeyInUse, Projec
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.witness import Claim
 from adr_ledger.repo import git
+from adr_ledger.repo.mirrors import folder_of_mirror, mirror_of
 from adr_ledger.witness.verification import Requirements
 
 if TYPE_CHECKING:
@@ -33,27 +32,14 @@ def audit_repository(
     try:
         with ExitStack() as cleanup:
             if not os.path.isdir(root):
-                root = _folder_of_mirror(root, cleanup)
+                mirror = mirror_of(root)
+                if mirror is None:
+                    raise AdrError("it is not a folder; clone the repository first")
+                root = cleanup.enter_context(folder_of_mirror(mirror, root))
             git.run(root, "rev-parse", "--git-dir")
             return _audit(name, repository, root, question, required, branch, progress)
     except (AdrError, OSError) as error:
         return ProjectAudit(name, repository, problems=[f"{repository} cannot be read: {error}"])
-
-
-def _folder_of_mirror(path: str, cleanup: ExitStack) -> str:
-    """Return a folder in which git sees the project that a path such as `shop.git/services/pay` names.
-
-    Git knows a subfolder only in a work tree, so this makes an empty one that borrows the mirror's objects.
-    """
-    mirror = next(parent for parent in Path(path).parents if parent.is_dir())
-    if not (mirror / "HEAD").is_file() or not (mirror / "objects").is_dir():
-        raise AdrError("it is not a folder; clone the repository first")
-    top = os.path.realpath(cleanup.enter_context(tempfile.TemporaryDirectory()))
-    git.run(top, "clone", "--quiet", "--mirror", "--shared", str(mirror), ".git")
-    git.run(top, "config", "core.bare", "false")
-    folder = os.path.join(top, os.path.relpath(path, mirror))
-    os.makedirs(folder)
-    return folder
 
 
 def _audit(

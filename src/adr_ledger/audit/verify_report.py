@@ -4,13 +4,13 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from adr_ledger.formats.text import as_sentence, counted, one_line
+from adr_ledger.formats.text import abridged, as_sentence, counted, one_line
 from adr_ledger.model.errors import EXIT_OK, EXIT_UNRELIABLE, EXIT_VIOLATED
 from adr_ledger.model.verdict import VERDICTS, WITH_EVIDENCE, Basis, Verdict
 from adr_ledger.model.witness import Claim, Observed
 from adr_ledger.reports.style import DIRECTIVE_COLOURS, Page
 from adr_ledger.witness.statements import Statement
-from adr_ledger.witness.verification import Audit, FileComparison, Verification
+from adr_ledger.witness.verification import Audit, Difference, FileComparison, Verification
 
 _VERDICT_MEANINGS: dict[Verdict, str] = {
     "passed": "the rule was kept",
@@ -42,6 +42,7 @@ _INDENT = "   "
 _MAX_WITNESSES = 5
 _MAX_LINES = 20
 _MAX_PATHS = 8
+_MAX_NAMES = 3
 _YES, _NO, _UNKNOWN = ("green", "Yes."), ("red", "No."), ("yellow", "Not known.")
 _CONCLUSIONS = {
     EXIT_OK: ("green", "Verified, and no verdict says stop."),
@@ -136,7 +137,11 @@ def short_id(address: str) -> str:
 def _tally_bases(claims: Iterable[Claim]) -> list[str]:
     """Return a line for each basis, with the number of verdicts that rest on it."""
     counts = Counter(claim["basis"] for claim in claims if claim["verdict"] in WITH_EVIDENCE)
-    return [f"{counts[name]:,} {name}: {meaning}" for name, meaning in BASIS_MEANINGS.items() if counts[name]]
+    return [
+        f"{counted(counts[name], 'verdict is', 'verdicts are')} {name} ({meaning})."
+        for name, meaning in BASIS_MEANINGS.items()
+        if counts[name]
+    ]
 
 
 def _closing_remarks(audit: Audit) -> list[str]:
@@ -229,7 +234,8 @@ def _add_comparison(page: Page, comparison: FileComparison) -> None:
         page.add(_INDENT, _UNKNOWN, f" The files match for {compared}, but not all could be compared.")
     else:
         page.add(_INDENT, _UNKNOWN, " Nothing in it could be compared with files.")
-    for difference in page.first(comparison.differences, _MAX_LINES):
+    groups = _grouped_by_files(comparison.differences)
+    for difference, *alike in page.first(groups, _MAX_LINES):
         page.add(
             _INDENT,
             ("bold", difference.constraint or "The ledger"),
@@ -241,11 +247,23 @@ def _add_comparison(page: Page, comparison: FileComparison) -> None:
         for line in page.first(lines, _MAX_PATHS):
             page.add(_INDENT * 2, line)
         page.rest(lines, _MAX_PATHS, "files", _INDENT * 2)
-    page.rest(comparison.differences, _MAX_LINES, "differences", _INDENT)
+        if names := [each.constraint for each in alike if each.constraint]:
+            limit = len(names) if page.in_full else _MAX_NAMES
+            page.add(_INDENT * 2, f"The same goes for {abridged(names, limit)}.")
+    page.rest(groups, _MAX_LINES, "differences", _INDENT)
     for name, why in comparison.not_compared.items():
         page.add(_INDENT, ("yellow", "Not compared: "), f"{name}, since {why}")
     if comparison.not_compared and comparison.compared:
         page.add(_INDENT, ("dim", "--only ID verifies the constraints that you name, and no others."))
+
+
+def _grouped_by_files(differences: Iterable[Difference]) -> list[list[Difference]]:
+    """Group the differences that list the same files, since one edit is often in many scopes."""
+    groups: dict[Difference, list[Difference]] = {}
+    for each in differences:
+        lists_files = each.added or each.removed or each.edited
+        groups.setdefault(each._replace(constraint=None) if lists_files else each, []).append(each)
+    return list(groups.values())
 
 
 def _limits_of_a_match(matched: Sequence[FileComparison], unit: str) -> Iterator[str]:

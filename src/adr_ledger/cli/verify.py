@@ -25,6 +25,8 @@ from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import nfc
 from adr_ledger.repo import git
 from adr_ledger.repo.folders import find_root, work_tree_top
+from adr_ledger.repo.git_tree import revision_tree
+from adr_ledger.repo.mirrors import folder_of_mirror, mirror_of
 from adr_ledger.repo.work_tree import WorkTree
 from adr_ledger.run.project import utc_now
 from adr_ledger.run.trust import auditors_keys
@@ -55,9 +57,9 @@ def _parse_age(value: str) -> int:
 @click.option("--only", multiple=True, metavar="ID", help="Verify only this constraint.")
 @click.option(
     "--against",
-    type=click.Path(exists=True, file_okay=False),
+    type=click.Path(),
     metavar="DIR",
-    help="Compare with these files.",
+    help="Compare with these files. With --rev, DIR may be a bare mirror.",
 )
 @click.option("--rev", metavar="COMMIT", help="Compare with the files of this commit.")
 @click.option("--recheck", is_flag=True, help="Also run the built-in checks again, and compare findings.")
@@ -115,13 +117,13 @@ def verify_command(
     if branch is not None and (commits is None or files):
         raise click.UsageError("--branch is read only by --commits, when no file is named")
     root = find_root(root)
-    folder = root if against is None else os.path.realpath(against)
+    folder = root if against is None else _compared_folder(against, rev)
     if (commits is not None or rev is not None) and not work_tree_top(folder):
         raise click.UsageError(f"{'--rev' if commits is None else '--commits'} needs a git repository")
     keys, trusted = auditors_keys(key_files, trust_files)
     expected = None if expect_commit is None else _expected_commit(folder, expect_commit)
     if project is None and commits is None:  # each commit has a config of its own
-        project = configured_name(WorkTree(folder))
+        project = configured_name(WorkTree(folder) if rev is None else revision_tree(folder, rev))
     required = Requirements(
         keys, utc_now(), tuple(map(nfc, only)), expected, max_age, project and nfc(project)
     )
@@ -144,6 +146,18 @@ def verify_command(
     else:
         emit(render_text(audit, colour=wants_colour(), in_full=in_full))
     return audit.exit_status
+
+
+def _compared_folder(against: str, rev: str | None) -> str:
+    """Return the folder that `--against` means. For a mirror, it lasts until the command ends."""
+    folder = os.path.realpath(against)
+    if mirror := mirror_of(folder):
+        if rev is None:
+            raise click.UsageError(f"--against: {against} is a bare mirror, so name a commit with --rev")
+        return click.get_current_context().with_resource(folder_of_mirror(mirror, folder))
+    if not against or not os.path.isdir(folder):
+        raise click.UsageError(f"--against: `{against}` is not a folder")
+    return folder
 
 
 def _target_label(folder: str, rev: str | None) -> str:
