@@ -105,3 +105,13 @@ def test_a_link_does_not_lead_a_baseline_out_of_the_project(repo, tmp_path):
     (outside := tmp_path / "outside").mkdir()
     (repo.root / ".adr/baselines").symlink_to(outside)
     assert repo.adr("baseline", "c").exit == 2 and not list(outside.iterdir())
+
+
+def test_a_revision_is_asked_for_only_where_a_committed_rule_lets_more_in(repo):
+    repo.write(OLD).constraints(NO_TODO)
+    assert "revisions" not in repo.adr("baseline", "c").out
+    repo.commit()
+    assert "revisions" not in repo.adr("baseline", "c").out
+    repo.write({"src/new.py": "TODO\n"}).constraints(NO_TODO, NO_TODO | {"id": "d"})
+    (advice,) = [line for line in repo.adr("baseline", "c", "d").out.splitlines() if "revisions" in line]
+    assert advice.startswith("If c is in force")

@@ -9,11 +9,12 @@ from adr_ledger.authoring.baseline import Recording, record_baselines
 from adr_ledger.cli.options import agrees, decision_ids, in_full_option, open_to_edit, root_option
 from adr_ledger.cli.output import emit, progress_line, say, wants_colour
 from adr_ledger.formats.text import counted, one_line
-from adr_ledger.model.errors import EXIT_OK
+from adr_ledger.model.errors import EXIT_OK, AdrError
 from adr_ledger.model.globs import nfc
 from adr_ledger.reports.phrases import pole_counts
 from adr_ledger.reports.style import Page
 from adr_ledger.run.baselines import entries_beyond, without_extents
+from adr_ledger.run.project import Project
 from adr_ledger.run.selection import path_in_project
 
 _ENTRY_KINDS = ("decision", "constraint", "tension")
@@ -251,8 +252,23 @@ def baseline_command(names: tuple[str, ...], prune: bool, root: str | None) -> N
     say(*(f"{each.constraint.id}: {_recording_summary(each)}" for each in recordings))
     if not recordings:
         say("There is no baseline to prune.")
-    if any(entries_beyond(each.after, each.before) for each in recordings):
-        say("With --base, new entries for a constraint already in force need an entry in its `revisions`.")
+    grown = [each.constraint.id for each in recordings if entries_beyond(each.after, each.before)]
+    for name in _in_force_at_head(project, grown):
+        say(f"If {name} is in force on your base branch, this loosens it, so add a note to its `revisions`.")
+
+
+def _in_force_at_head(project: Project, names: list[str]) -> list[str]:
+    """Return those of these constraints that the last commit enforces. A new one cannot be loosened."""
+    from adr_ledger.compare.base import open_base
+
+    if not names:
+        return []
+    try:
+        pairs = open_base(project, "HEAD").pairs
+    except AdrError:  # there is no commit to compare with
+        return []
+    enforced = {pair.new.id for pair in pairs if pair.new and pair.old and pair.old.active}
+    return [name for name in names if name in enforced]
 
 
 def _recording_summary(recording: Recording) -> str:
