@@ -67,3 +67,10 @@ def test_a_name_stays_text_in_a_diagram(repo):
     repo.write({'src/a"]<b>.js': "import './c.js'", "src/c.js": ""})
     assert '"a#34;#93;#60;b#62;<br>1 file"' in repo.adr("graph", "--imports").out
     assert r'label="a\"]<b>\n1 file"' in repo.adr("graph", "--imports", "--format", "dot").out
+
+
+def test_a_declaration_with_no_file_of_its_own_is_drawn_in_the_file_that_holds_it(repo):
+    repo.write(
+        {"p/Text.kt": "package p\nfun pad() = 1\n", "p/a/A.kt": "package p.a\nimport p.pad\nclass A\n"}
+    )
+    assert edges(repo, "p") == {("p.a", "p.Text"): (1, [], [])}

@@ -23,6 +23,7 @@ class ModuleImport(NamedTuple):
     lazy: bool = False
     breaks: tuple[str, ...] = ()  # the hard constraints that have a finding here which nothing covers
     excused: tuple[str, ...] = ()  # those whose finding here has a waiver or is in a baseline
+    declared_in: str = ""  # the module of the project's file that holds what is imported
 
 
 class Group(NamedTuple):
@@ -130,6 +131,8 @@ class ModuleGraph(NamedTuple):
         for each in self.imports:
             importer = group_of(each.importer)
             imported = group_of(each.imported) if each.is_own else each.imported
+            if each.declared_in and not files[imported]:  # a Kotlin function, or a file's second class
+                imported = group_of(each.declared_in)
             is_from, is_to = self.holds(parent, importer), each.is_own and self.holds(parent, imported)
             is_between_children = is_from and is_to and importer != imported
             is_marked = (each.breaks or each.excused) and (is_from or is_to or marks_everywhere)

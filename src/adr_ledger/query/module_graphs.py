@@ -166,6 +166,7 @@ def _plain_import(modules: Modules, edge: Edge) -> ModuleImport:
         is_standard=bool(edge.kinds & STANDARD),
         type_only=bool(edge.kinds & TYPE_ONLY),
         lazy=bool(edge.kinds & LAZY),
+        declared_in=modules.names.get(edge.files[0], "") if edge.files else "",
     )
 
 
