@@ -80,3 +80,13 @@ def test_search_works_in_a_page_opened_as_a_file(site):
         page.locator("a[href*='concepts.html'][href$='#glossary']").first.click()
         page.wait_for_url(re.compile("concepts.html.*#glossary"))
     assert [url for url in requested if not url.startswith(("file:", "data:"))] == []
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
+def test_a_long_line_of_output_wraps(site):
+    playwright = pytest.importorskip("playwright.sync_api")
+    with playwright.sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=CHROMIUM).new_page(offline=True)
+        page.goto((site / "guides/review.html").as_uri())
+        output = page.locator("pre > code", has_text="unrecorded loosening")
+        assert output.evaluate("code => code.scrollWidth - code.clientWidth") == 0
