@@ -264,3 +264,10 @@ def test_a_rule_that_several_projects_share_counts_once(tmp_path):
         commit_on(repo, "2027-01-01", "start")
     done = audit(repo, "../one", "../two", "../three", "--format", "text")
     assert "Did not hold. 1 of 2 rules did not always hold, in 2 of 3 projects." in done.out
+
+
+def test_the_number_of_commits_with_evidence_is_a_sentence(shop):
+    assert "1 of 1 commit on 2027-01-01 has evidence." in audit(shop, "--format", "text").out
+    commit_on(shop.write({"src/a.py": "b\n"}), "2027-01-02", "next")
+    out = audit(shop, "--format", "text").out
+    assert "2 of 2 commits from 2027-01-01 to 2027-01-02 have evidence." in out

@@ -38,7 +38,8 @@ def shop(repo):
 def test_shards_become_one_complete_run_and_no_command_runs(shop):
     shards = [unsigned(shop, "--shard", f"{number}/2") for number in (1, 2)]
     assert verify(shop, shards[0], "--only", "one").exit == 4
-    assert sign(shop, "../runs").exit == 0
+    done = sign(shop, "../runs")
+    assert done.exit == 0 and "2 results came from the unsigned runs" in done.out
     assert shop.read("../ran") == "ran\n" * 2
     done = verify(shop, "--recheck", "--expect-commit", "HEAD", "--format", "json")
     results = done.json["witnesses"][0]["results"]

@@ -49,3 +49,9 @@ def test_an_excerpt_fits_and_keeps_its_match(before, after, room):
     excerpt = excerpt_of(f"{before}TODO{after}", Finding("p", 1, len(before) + 1, "m", width=4), room)
     assert excerpt.match == "TODO" and cells("".join(excerpt)) <= room
     assert excerpt.carets == " " * cells(excerpt.before) + "^^^^"
+
+
+def test_an_inactive_constraint_shows_the_status_of_its_decision(repo):
+    repo.write({"src/a.py": "", "decisions/2.yaml": "{id: ADR-2, title: Later, status: proposed}"})
+    repo.constraints(NO_TODO, NO_TODO | {"id": "d", "decision": "ADR-2"})
+    assert "inactive    d  its decision, ADR-2, is proposed" in repo.adr("validate").out

@@ -46,7 +46,8 @@ def test_each_pattern_needs_an_example_that_fires(repo, check, texts):
 @pytest.mark.parametrize("name", ["text", "markdown", "html", "junit"])
 def test_reports_say_how_many_are_proven(repo, name):
     repo.write(FILES).constraints(with_examples({"type": "text", "forbid": ["A1", "B1", "C1"]}, "A1 B1"))
-    assert "2 of 3 proven" in repo.adr("validate", "--format", name).out
+    out = repo.adr("validate", "--format", name).out
+    assert "C1" in out.partition("2 of 3 proven (no bad example for ")[2].partition(")")[0]
 
 
 def test_a_finding_for_another_verb_proves_no_forbidden_pattern(repo):

@@ -125,7 +125,9 @@ def _add_proposals(page: Page, proposals: Proposals) -> None:
         page.add(("green", "proposed    "), ("bold", each.id))
         page.add("  ", each.rule)
         page.add(("dim", f"  Today, {each.evidence}."))
-        page.add(("dim", f"  It would stop {each.bad['path']}: {' '.join(each.bad['text'].split())}"))
+        page.add(("dim", f"  It would stop this in {each.bad['path']}:"))
+        for line in filter(None, each.bad["text"].splitlines()):
+            page.add(("dim", f"      {line}"))
         page.gap()
 
 

@@ -142,7 +142,9 @@ def sign_command(
         if change.stops:
             say(f"loosened with no record: {change.constraint or 'the ledger'}: {change.detail}")
     say(f"Joined {counted(len(files), 'run')}: {phrases.summary(run)}.", *phrases.caveats(run))
-    say(f"Every built-in check was recomputed; taken as asserted: {counted(asserted, 'command result')}.")
+    say("Every built-in check was run again.")
+    if asserted:
+        say(f"Commands were not run again, so {counted(asserted, 'result')} came from the unsigned runs.")
     if run.dirty and run.commit:
         say("The files differed from the commit, here or in a run, so this is no evidence about that commit.")
     say(f"Witness: {run.witness.path}", f"Signed by {signer.keyid}")

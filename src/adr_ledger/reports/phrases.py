@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from adr_ledger.formats.text import counted, one_line
-from adr_ledger.model.outcome import WHOLE_SCOPE, Finding
+from adr_ledger.formats.text import abridged, counted, one_line
+from adr_ledger.model.outcome import WHOLE_SCOPE, Finding, Proof
 from adr_ledger.model.verdict import NOT_RUN, WITH_EVIDENCE
 
 if TYPE_CHECKING:  # the edit hook uses this module, and has no run
@@ -46,8 +46,14 @@ def examined(result: Result) -> str:
     if result.proven:
         parts.append("proven")
     elif result.proof.fired:
-        parts.append(f"{len(result.proof.proven_patterns):,} of {len(result.proof.patterns):,} proven")
+        parts.append(_partly_proven(result.proof))
     return ", ".join(parts)
+
+
+def _partly_proven(proof: Proof) -> str:
+    """Return how many forbidden patterns have fired on a bad example, and the first that has not."""
+    missing = abridged([f"`{one_line(pattern)}`" for pattern in proof.unproven], 1)
+    return f"{len(proof.proven_patterns):,} of {len(proof.patterns):,} proven (no bad example for {missing})"
 
 
 def covered(result: Result) -> str:

@@ -45,7 +45,7 @@ def render(run: Run, view: View) -> str:
     for verdict in _LISTED_VERDICTS:
         if verdict != "skipped" or view.in_full or run.complete:
             groups[verdict] = [result for result in run.results if result.verdict == verdict]
-    _add_results(page, groups)
+    _add_results(page, run, groups)
     page.gap()
     _add_labelled(page, "yellow", phrases.notes(run, in_full=view.in_full), "notes")
     page.gap()
@@ -100,7 +100,7 @@ def _add_violation(page: Page, result: Result, run: Run, view: View) -> None:
     page.hanging(("red", f"{result.verdict} "), ("bold", constraint.id), ": ", text=rule, indent=4)
     _add_findings(page, findings, new, view)
     _add_output(page, result)
-    declared = f"{phrases.decision(run, result)} ({constraint.path}:{constraint.line})"
+    declared = f"{phrases.decision(run, result)} (rule at {constraint.path}:{constraint.line})"
     page.hanging(("blue", "  decision: "), text=declared)
     if constraint.fix:
         page.hanging(("blue", "  fix: "), text=one_line(constraint.fix))
@@ -141,7 +141,7 @@ def _add_output(page: Page, result: Result) -> None:
         page.add(("blue", "        | "), line)
 
 
-def _add_results(page: Page, groups: dict[Verdict, list[Result]]) -> None:
+def _add_results(page: Page, run: Run, groups: dict[Verdict, list[Result]]) -> None:
     """Add one line for each result, with the ids in a column."""
     names = [result.constraint.id for group in groups.values() for result in page.first(group, _MAX_LISTED)]
     width = min(_MAX_NAME_WIDTH, max(map(len, names), default=0))
@@ -149,11 +149,21 @@ def _add_results(page: Page, groups: dict[Verdict, list[Result]]) -> None:
         for result in page.first(results, _MAX_LISTED):
             colour = "dim" if summary.is_neutral(result) else DIRECTIVE_COLOURS[result.directive]
             label = (colour, f"{verdict:<{_LABEL_WIDTH}}")
-            text = one_line(result.constraint.rule) if verdict == "ungated" else phrases.explanation(result)
+            text = _listed_text(run, result)
             page.hanging(label, ("bold", f"{result.constraint.id:<{width}}"), "  ", text=text)
             if not result.live_findings:
                 _add_output(page, result)
         page.rest(results, _MAX_LISTED, verdict, indent=" " * _LABEL_WIDTH)
+
+
+def _listed_text(run: Run, result: Result) -> str:
+    """Return what follows a constraint's id in the list of results."""
+    constraint = result.constraint
+    if result.verdict == "ungated":
+        return one_line(constraint.rule)
+    if result.verdict == "inactive":
+        return f"its decision, {constraint.decision}, is {run.ledger.decisions[constraint.decision].status}"
+    return phrases.explanation(result)
 
 
 def _add_labelled(page: Page, colour: str, entries: Sequence[tuple[str, str]], noun: str) -> None:
@@ -172,8 +182,8 @@ def _add_since_base(page: Page, run: Run) -> None:
             subject = f"{change.constraint}: " if change.constraint else ""
             edits.append(("changed", subject + summary.change_detail(change)))
     _add_labelled(page, "blue", edits, "changes")
-    moves = [("moved", f"{name}: {how}") for name, how in summary.moved_results(run)]
-    _add_labelled(page, "blue", moves, "moved")
+    moves = [("result", f"{name}: {how}") for name, how in summary.moved_results(run)]
+    _add_labelled(page, "blue", moves, "results")
 
 
 def _add_summary(page: Page, run: Run) -> None:

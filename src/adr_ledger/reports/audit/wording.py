@@ -180,8 +180,11 @@ def extent_of(project: ProjectAudit) -> str:
     commits = project.commits
     if not commits:
         return "No commit was audited."
-    text = f"{len(commits) - len(project.gaps):,} of {counted(len(commits), 'commit')}"
-    text += f" from {commits[0].day} to {commits[-1].day} have evidence."
+    covered = len(commits) - len(project.gaps)
+    first, last = commits[0].day, commits[-1].day
+    days = f"on {first}" if first == last else f"from {first} to {last}"
+    verb = "has" if 1 in (covered, len(commits)) else "have"
+    text = f"{covered:,} of {counted(len(commits), 'commit')} {days} {verb} evidence."
     if project.start:
         return f"{text} The first is compared with the run of {_named(project.start)}."
     return f"{text} There is no earlier run, so edits are shown from the first one on."
