@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
-from adr_ledger.audit.first_release import read_only_since
+from adr_ledger.audit.first_release import read_only_since, with_guides_as_then
 from adr_ledger.checks.base import Context
 from adr_ledger.checks.registry import check_type
 from adr_ledger.ledger.validation import constraint_from_claim
@@ -98,6 +98,8 @@ class ReplayProject(Project):
         """Judge a witnessed constraint on these files, less those that its check did not yet read then."""
         context = self._context_of(claim)
         result = self._replay(constraint, claim, context, as_slice=as_slice)
+        if outcome := with_guides_as_then(claim, result.outcome, context.tree, self.ledger):
+            return judge(constraint, [outcome], self.today, self.baseline)
         if claim["semantics"] < result.semantics and (unseen := read_only_since(claim, result)):
             context = context.over(OverlayTree(context.tree, dict.fromkeys(unseen)))
             return self._replay(constraint, claim, context, as_slice=True)

@@ -45,7 +45,7 @@ class Guide(NamedTuple):
 
 def write_guides(root: str, tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> list[Guide]:
     """Bring every guide up to date, and return them all as they were found."""
-    found = _guides_in(tree, ledger, choices)
+    found = guides_in(tree, ledger, choices)
     files = [(inside(root, guide.path), guide.wanted) for guide in found if guide.is_stale]
     for file, wanted in files:
         if wanted is None:
@@ -60,7 +60,7 @@ def write_guides(root: str, tree: Tree, ledger: Ledger, choices: dict[str, bool 
 def compare_guides(tree: Tree, ledger: Ledger) -> Outcome:
     """Return the outcome of a `guides` check: a finding for each guide that `adr guide` would change."""
     try:
-        found = _guides_in(tree, ledger, {})
+        found = guides_in(tree, ledger, {})
     except AdrError as error:
         return Outcome(failure=str(error))
     findings, digests = [], {}
@@ -74,7 +74,7 @@ def compare_guides(tree: Tree, ledger: Ledger) -> Outcome:
     return Outcome(Evidence(digests, len(digests)), findings, inputs=inputs)
 
 
-def _guides_in(tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> list[Guide]:
+def guides_in(tree: Tree, ledger: Ledger, choices: dict[str, bool | None]) -> list[Guide]:
     """Return every guide that the tree has or should have, the file with the marked block first.
 
     `choices` turn the extras on or off, and one with no choice stays as it is. Raises AdrError.
