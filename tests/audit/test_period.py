@@ -189,6 +189,16 @@ def test_a_false_claim_is_a_gap_once_rechecked(shop):
     assert "false claim" in audit(shop, "--recheck").json["projects"][0]["gap_reasons"][commit]
 
 
+def test_a_gap_gives_the_fault_of_the_trusted_run_before_that_of_a_local_one(shop):
+    commit = shop.write({"src/a.py": "eval\n"}).commit()
+    run = signed_run(shop)
+    resigned(shop, run, claim=PASSED, constraint="no-eval").rename(run.with_name("m.intoto.jsonl"))
+    run.unlink()
+    for name in ("a", "z"):
+        signed_run(shop, key=name).rename(run.with_name(f"{name}.intoto.jsonl"))
+    assert "false claim" in audit(shop, "--recheck").json["projects"][0]["gap_reasons"][commit]
+
+
 def test_users_text_stays_text(tmp_path):
     repo = Sandbox(tmp_path / "project").write({"src/a.py": "eval\n"})
     repo.constraints(EVAL | {"rule": "=1+1 <script>\x1b[2J", "controls": ["@<script>"]})

@@ -34,7 +34,7 @@ class CommitRuns(NamedTuple):
 
     commit: AuditedCommit
     reliable: list[Verification]
-    unreliable: list[Verification]
+    unreliable: list[Verification]  # those of a trusted signer first, since their faults say the most
 
 
 class PeriodRuns(NamedTuple):
@@ -70,7 +70,8 @@ def runs_in_period(
             runs = [own_runs.checked(run, commit.id) for run in runs]
         # A run may be both in the project and on the archive branch, and counts once.
         reliable = {run.run or run.path: run for run in runs if run.reliable}
-        return CommitRuns(commit, list(reliable.values()), [run for run in runs if not run.reliable])
+        unreliable = sorted((run for run in runs if not run.reliable), key=lambda run: not run.is_trusted)
+        return CommitRuns(commit, list(reliable.values()), unreliable)
 
     found: list[CommitRuns] = []
     jobs: list[_Job] = [(commit.id, by_commit[commit.id]) for commit in commits]
