@@ -227,6 +227,7 @@ def test_grants(claude, repo):
     assert claude.write("src/db/a.py", "TODO") == "deny"
     for writer in (
         Conversation(repo, agent_id="a1", agent_type="writer"),
+        Conversation(repo, agent_type="writer"),
         Conversation(repo, arguments=["--agent", "writer"]),
     ):
         assert (writer.write("docs/a.md", ""), writer.write("src/b.py", "")) == (None, "deny")

@@ -115,10 +115,24 @@ def _hook_call(event: dict[str, Any], dialect: Dialect, arguments: list[str]) ->
         started_in = os.environ.get("CLAUDE_PROJECT_DIR") or cwd
     # The hook runs wherever the agent has gone, and a relative root must not go with it.
     root = os.path.join(started_in, options["--root"]) if "--root" in options else None
+    home = find_root(root, started_in)
     # A main agent that was started with `claude --agent NAME` has a type too, but no id.
-    subagent = event.get("agent_type") if event.get("agent_id") else None
-    agent = subagent or options.get("--agent") or dialect.name
-    return HookCall(event, str(agent), str(event.get("session_id") or ""), cwd, find_root(root, started_in))
+    agent = str(event.get("agent_type") or "")
+    if not agent or not (event.get("agent_id") or _has_grant(home, agent)):
+        agent = options.get("--agent") or dialect.name
+    return HookCall(event, agent, str(event.get("session_id") or ""), cwd, home)
+
+
+def _has_grant(root: str, agent: str) -> bool:
+    """Return whether a project's config names the agent. A wrong config is reported when it is used."""
+    from adr_ledger.ledger.load import load_config
+    from adr_ledger.model.globs import nfc
+    from adr_ledger.run.project import open_project
+
+    with suppress(AdrError):
+        project = open_project(root)
+        return nfc(agent) in (load_config(project.tree, project.cache).agents or {})
+    return False
 
 
 def _parse_hook_options(arguments: list[str]) -> dict[str, str]:
