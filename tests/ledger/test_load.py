@@ -224,3 +224,11 @@ def test_the_quick_yaml_parser_reads_what_the_exact_one_does(text):
 
     exact = read(pure=True)
     assert exact is None or read() == exact
+
+
+@pytest.mark.parametrize("key", ["supersedes", "amends"])
+@pytest.mark.parametrize("name", ["decisions/1.yaml", "docs/adr/0001-layers.md", "ADR-1/ADR-3", "../x"])
+def test_a_path_is_not_taken_for_the_decision_of_a_dropped_policy(repo, key, name):
+    repo.write({"decisions/2.yaml": f"{{id: ADR-2, title: B, status: accepted, {key}: {name}}}"})
+    done = repo.adr("list")
+    assert done.exit == 2 and f"no decision has the id `{name}`" in done.err

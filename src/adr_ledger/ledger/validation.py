@@ -26,7 +26,7 @@ from adr_ledger.ledger.schema.scopes import ScopeModel
 from adr_ledger.model.errors import DoubledDecisionId, LedgerError, Problem, did_you_mean
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import ADOPTED_STATUSES, CheckTypeLookup, Constraint
-from adr_ledger.model.policy import folder_of, policy_of
+from adr_ledger.model.policy import folder_of, looks_like_a_policys_id, policy_of
 
 # What a witness says of a constraint. Waivers are added once the clock has said which are live.
 _DECLARED_KEYS = (
@@ -68,7 +68,10 @@ class LedgerEntry(NamedTuple):
         if policy is None or key == "kind":
             return found
         # A reference with a prefix of its own is to a policy that this one extends.
-        return [(name if key != "id" and "/" in name else f"{policy}/{name}", line) for name, line in found]
+        return [
+            (name if key != "id" and looks_like_a_policys_id(name) else f"{policy}/{name}", line)
+            for name, line in found
+        ]
 
 
 def validated_entry(
@@ -245,7 +248,7 @@ def _reference_problems(
     yield from _supersession_cycles(known)
     for entry, key, name, line in decision_references(decisions, constraints):
         # The record of dropping a policy names a decision that has gone with it.
-        may_be_gone = key != "decision" and "/" in name
+        may_be_gone = key != "decision" and looks_like_a_policys_id(name)
         if name not in known and all_decisions_known and not may_be_gone:
             message = f"{key}: no decision has the id `{name}`{did_you_mean(name, known)}"
             yield Problem(entry.path, line, message)

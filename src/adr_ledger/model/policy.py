@@ -58,3 +58,9 @@ def policy_of(path: str) -> str | None:
     if not path.startswith(EXTENDS_FOLDER + "/"):
         return None
     return path.removeprefix(EXTENDS_FOLDER + "/").partition("/")[0]
+
+
+def looks_like_a_policys_id(name: str) -> bool:
+    """Return whether a name has the form `policy/id`, and is not the path of a decision's file."""
+    is_file = name.lower().endswith((".yaml", ".yml", ".md", ".rst", ".adoc"))
+    return bool(re.match(rf"{NAME_FORMAT}/\S", name)) and not is_file
