@@ -164,6 +164,53 @@ CASES = {
         },
         {"runtime": "Everywhere Imported Db"},
     ),
+    "global packages, and an imported .proj": (
+        {
+            "Directory.Packages.props": msbuild(
+                '<GlobalPackageReference Include="Analyzer"/><PackageVersion Include="Unused"/>'
+            ),
+            "common.proj": msbuild('<PackageReference Include="Common"/>'),
+            "m/App.csproj": msbuild("", '<Import Project="../common.proj"/>'),
+        },
+        {"runtime": "Common", "build": "Analyzer"},
+    ),
+    "declarations inside other Gradle statements": (
+        {
+            "m/build.gradle.kts": """dependencies {
+                include(implementation("g:bundled:1")!!)
+                val kept = api("g:kept:1")
+                implementation("g:chained:1").apply { version { strictly("1") } }
+                listOf("g:listed:1").map { testImplementation("g:inner:1") }
+                if (x) api("g:one:1") else { api("g:other:1") }
+            }"""
+        },
+        {"runtime": "g:bundled g:kept g:chained g:listed g:one g:other", "dev": "g:inner"},
+    ),
+    "pixi and Rye": (
+        {
+            "m/pyproject.toml": """[project]
+                name = "m"
+                [tool.rye]
+                dev-dependencies = ["lint"]
+                [tool.pixi]
+                dependencies = {python = "3.12", numpy = "*"}
+                pypi-dependencies = {m = {path = "."}, requests = "*"}
+                feature.gpu.target.linux-64.dependencies.cuda = "*"
+            """
+        },
+        {"runtime": "numpy requests", "dev": "lint", "optional": "cuda"},
+    ),
+    "Maven's annotation processors": (
+        {
+            "m/pom.xml": pom(
+                "m",
+                "<build><plugins><plugin><groupId>g</groupId><artifactId>javac</artifactId><configuration>"
+                "<annotationProcessorPaths><path><groupId>g</groupId><artifactId>gen</artifactId></path>"
+                "</annotationProcessorPaths></configuration></plugin></plugins></build>",
+            )
+        },
+        {"build": "g:javac g:gen"},
+    ),
     "a parent POM": (
         {
             "pom.xml": pom(

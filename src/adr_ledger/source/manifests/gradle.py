@@ -21,6 +21,7 @@ _NO_DECLARATION = (
     "components|modules|attributesSchema|artifactTypes|registerTransform|include|exclude|"
     "println|logger|return|throw|error|check|require|assert|val|var|def|because"
 )
+_USUAL_CONFIGURATION = r"\w*(?:mplementation|[aA]pi|Only)"
 _CONTROL_WORDS = ("if", "else", "for", "while", "when", "try", "catch", "finally", "switch")
 _TAKES_A_BLOCK = "each|forEach|onEach|let|also|apply|run|with|constraints|dependencySet"
 _WRAPPERS = ("testFixtures", "variantOf", "create", "listOf", "setOf", "arrayOf", "provider", "dependency")
@@ -78,7 +79,7 @@ def _read_statement(statement: Tokens, place: _Place) -> Iterator[ManifestEntry]
     """Read a statement outside any `dependencies` block."""
     name, rest = dotted_name(statement)
     line = statement[0].line
-    if re.search(r"(?:^|\.)dependencies\.(?:add|\w*(?:mplementation|[aA]pi|Only))$", name) and rest:
+    if re.search(rf"(?:^|\.)dependencies\.(?:add|{_USUAL_CONFIGURATION})$", name) and rest:
         yield from _read_declaration(statement[2 * name.count(".") :], place)
     elif name.rpartition(".")[2] == "apply" and rest and rest[0].kind != "{":
         for key, value in _call_arguments(rest):
@@ -135,10 +136,11 @@ def _read_declaration(statement: Tokens, place: _Place) -> Iterator[ManifestEntr
     configuration = name.rpartition(".")[2]
     if re.fullmatch(_NO_DECLARATION, name.partition(".")[0]) or any(each.kind == "=" for each in rest[:2]):
         yield from _definitions(statement, place)
+        yield from _nested_declarations(rest, place)
         return
     has_block = any(token.kind == "{" for token in statement)
     is_loop = any(re.fullmatch(_TAKES_A_BLOCK, token.value) for token in statement if token.kind == "word")
-    if has_block and (is_loop or not name):
+    if has_block and (is_loop or not name) and not re.fullmatch(_USUAL_CONFIGURATION, name):
         yield from _read_inner_blocks(statement, place)
         return
     values = _call_arguments(rest)
@@ -147,9 +149,20 @@ def _read_declaration(statement: Tokens, place: _Place) -> Iterator[ManifestEntr
     names: list[_Name] = _names_in(values) if values else [("dynamic", name)]
     is_platform = bool(values) and dotted_name(values[0][1])[0].rpartition(".")[2] in _PLATFORMS
     yield from _entries(names, statement, _groups(configuration, place, is_platform), place)
-    branch = next((index for index, token in enumerate(rest) if token.value == "else"), None)
-    if branch is not None:
-        yield from _read_declaration(rest[branch:], place)
+    branch = next((index for index, token in enumerate(rest) if token.value == "else"), len(rest))
+    yield from _nested_declarations([token for token in rest[:branch] if token.kind == "{"], place)
+    yield from _read_declaration(rest[branch:], place)
+
+
+def _nested_declarations(tokens: Tokens, place: _Place) -> Iterator[ManifestEntry]:
+    """Yield the declarations inside another statement, as in `include(api("g:a:1"))` or a helper's block."""
+    for index, token in enumerate(tokens):
+        call = tokens[index : index + 2]
+        is_member = index > 0 and tokens[index - 1].kind == "."
+        is_named = token.kind == "word" and re.fullmatch(_USUAL_CONFIGURATION, token.value)
+        if is_named and not is_member and call[-1].kind in ("(", "text"):
+            yield from _read_declaration(call, place)
+        yield from _nested_declarations(token.inside, place)
 
 
 def _call_arguments(rest: Tokens) -> list[tuple[str, Tokens]]:

@@ -9,6 +9,7 @@ from adr_ledger.source.manifests.base import (
     ManifestEntry,
     ManifestKeys,
     normalize_python_name,
+    table_at,
 )
 
 _INCLUDE_OPTION = re.compile(r"(?:-r|--requirement[ \t=])\s*(.+)")
@@ -52,6 +53,7 @@ def read_pyproject(text: str) -> Iterator[ManifestEntry]:
             elif not (isinstance(item, dict) and "include-group" in item):
                 raise ValueError(f"expected only text in `{'.'.join(map(str, keys))}`")
     yield from _poetry_entries(document)
+    yield from _pixi_entries(document, ("tool", "pixi"), ("runtime",))
     yield from _dynamic_entries(document)
     if not document.value("project"):
         yield ManifestEntry("install_requires", None, ("runtime",), "setup")
@@ -114,6 +116,7 @@ def _requirement_lists(document: ManifestDocument) -> Iterator[tuple[ManifestKey
     yield ("project", "dependencies"), ("runtime",)
     yield ("build-system", "requires"), ("build",)
     yield ("tool", "uv", "dev-dependencies"), ("dev",)
+    yield ("tool", "rye", "dev-dependencies"), ("dev",)
     for name in document.table("project", "optional-dependencies"):
         yield ("project", "optional-dependencies", name), ("optional", name)
     yield (*_OLD_FLIT, "requires"), ("runtime",)
@@ -183,6 +186,20 @@ def _poetry_entries(document: ManifestDocument) -> Iterator[ManifestEntry]:
                 groups = ("optional", *(extra for extra in extras if name in extras[extra]))
             if name.lower() != "python":
                 yield ManifestEntry(name, document.line(*keys, name), groups)
+
+
+def _pixi_entries(
+    document: ManifestDocument, keys: ManifestKeys, groups: tuple[str, ...]
+) -> Iterator[ManifestEntry]:
+    """Yield the packages in one of pixi's tables, and in those of its platforms and features."""
+    for table in ("dependencies", "pypi-dependencies"):
+        for name, source in document.table(*keys, table).items():
+            if name.lower() != "python" and table_at(source).get("path") not in (".", "./"):
+                yield ManifestEntry(name, document.line(*keys, table, name), groups)
+    for platform in document.table(*keys, "target"):
+        yield from _pixi_entries(document, (*keys, "target", platform), groups)
+    for feature in document.table(*keys, "feature"):
+        yield from _pixi_entries(document, (*keys, "feature", feature), ("optional", feature))
 
 
 def _dynamic_entries(document: ManifestDocument) -> Iterator[ManifestEntry]:

@@ -99,7 +99,9 @@ def read_pom(text: str) -> Iterator[ManifestEntry]:
     yield from _pom_settings(document)
     for keys, element in document.elements():
         tags = keys[-4:-1:2]  # the parent's and its own, without their indexes
-        if tags not in (("plugins", "plugin"), ("dependencies", "dependency")) or "configuration" in keys:
+        is_listed = tags in (("plugins", "plugin"), ("dependencies", "dependency"))
+        is_processor = tags[:1] == ("annotationProcessorPaths",)
+        if not (is_processor or (is_listed and "configuration" not in keys)):
             continue
         group_id = xml_text(element, "groupId")
         if not group_id and tags[1] == "plugin":

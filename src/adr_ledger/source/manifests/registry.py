@@ -11,7 +11,7 @@ from adr_ledger.source.probes import Engine, Probe, Source
 STANDARD_GROUPS = ("runtime", "dev", "optional", "peer", "build", "indirect", "managed")
 
 GRADLE_BUILD_FILES = ("build.gradle", "build.gradle.kts")
-MSBUILD_IMPORTS = (".props", ".targets", ".projitems")
+MSBUILD_IMPORTS = (".props", ".targets", ".projitems", ".proj")
 
 _KIND_BY_FILE_NAME = {
     "pyproject.toml": "pyproject",

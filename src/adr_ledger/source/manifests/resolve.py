@@ -145,7 +145,7 @@ class DependencyReader:
         """Yield a project's references, with those of the files that it imports, by name or by default."""
         pending: list[tuple[str, int | None]] = [(path, None)]
         if path.lower().endswith("proj"):
-            for name in ("Directory.Build.props", "Directory.Build.targets"):
+            for name in ("Directory.Build.props", "Directory.Build.targets", "Directory.Packages.props"):
                 pending += [(file, None) for file in self._nearest(folder_of(path), name)]
         seen = {file for file, _ in pending}
         for file, imported_at in pending:
@@ -165,7 +165,7 @@ class DependencyReader:
 
     def _imported_files(self, importer: str, written: str) -> list[str]:
         """Return the project's files that an `Import` may name. Those of an SDK are not among them."""
-        name = re.search(r"[\w.*-]+\.(?:props|targets|projitems)\b", written)
+        name = re.search(r"[\w.*-]+\.(?:props|targets|projitems|proj)\b", written)
         if name and "FileAbove" in written:
             return self._nearest(folder_of(folder_of(importer)), name[0]) if folder_of(importer) else []
         written = written.replace("$(MSBuildThisFileDirectory)", "./")
