@@ -65,3 +65,22 @@ def test_a_new_name_changes_the_claim_and_an_edit_does_not(repo):
     first = repo.judge(files_rule(forbid="*.key"), FILES).result()["claim"]
     assert repo.write({"README.md": "edited"}).validate().result()["claim"] == first
     assert repo.write({"README.md": None, "READ.md": ""}).validate().result()["claim"] != first
+
+
+@pytest.mark.parametrize(
+    ("glob", "verdict"),
+    [
+        *(
+            (glob, "vacuous")
+            for glob in ("*.py[co]", "[0-9]*.sql", "[Tt]humbs.db", "v{1..3}", "*.js?(x)", "^a.*$")
+        ),
+        *(
+            (glob, "passed")
+            for glob in ("app/[id]", "app/[...slug].tsx", "app/[user-id]", "app/(shop)", "~$*")
+        ),
+    ],
+)
+@pytest.mark.parametrize("kind", ["files", "changes"])
+def test_a_forbidden_glob_in_another_tools_syntax_is_no_pass(repo, kind, glob, verdict):
+    repo.constraints({"check": {"type": kind, "forbid": glob}}).commit()
+    assert repo.write({"a.pyc": ""}).validate("--base", "HEAD").result()["verdict"] == verdict

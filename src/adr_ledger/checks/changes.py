@@ -12,6 +12,7 @@ from adr_ledger.checks.files import (
     has_placeholder,
     joined_glob_problems,
     name_findings,
+    why_read_as_a_name,
 )
 from adr_ledger.checks.inclusion import glob_within
 from adr_ledger.checks.tightening import allows, forbids, goes_with, requires
@@ -71,6 +72,7 @@ class ChangesCheckType(CheckType[NamesSpec]):
             sorted(findings, key=place_of),
             inputs={"changes": address(b"".join(path_bytes(path) + b"\0" for path in changed))},
             notes=tuple(notes),
+            why_vacuous=why_read_as_a_name(spec),
             missing=(under,) if under and job.paths and not globs.exists(under, job.paths) else (),
         )
 
