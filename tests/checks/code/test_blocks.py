@@ -65,13 +65,16 @@ LANGUAGES = {
         [("if (x)\n{", "}"), ("a.Exit(() => {", "});")],
     ),
     "rust": (
-        ["process::exit($A)", "dbg!($$$)"],
+        ["process::exit($A)", "dbg!($$$)", "dbg!($A, 2)", "h(dbg!($$$))"],
         ["use std::{\n  process as p,\n};\nfn f() {", "}"],
         [
             "p::exit(1);",
             "use std::process::exit as quit;",
             "quit(1);",
             "g!(dbg!(1));",
+            "g![quit(1)];",
+            "g!(1, p::exit(g!(2)));",
+            "h(dbg![1, 2]);",
             'g("\n// ", dbg!(1));',
         ],
         [("if x {", "}"), ("process::exit(|| {", "});"), ("m! {", "}")],

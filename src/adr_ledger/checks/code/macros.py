@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from functools import cached_property
 
 from adr_ledger.checks.code.spellings import macro_brackets
 from adr_ledger.source.names import PlaceFinder
@@ -22,15 +23,16 @@ class OpenedMacros:
     """A file's text with each macro as a call, and everything in its place."""
 
     def __init__(self, source: Source) -> None:
+        self._source = source
+        macros = nodes(parsed(source, "rust"), ["macro_invocation"])
+        self._outermost = [macro.children()[-1] for macro in macros]
+        self.arguments = "\n".join(node.text() for node in self._outermost)
+
+    @cached_property
+    def text(self) -> str:
+        source = self._source
         characters = list(source.text)
-        places = PlaceFinder(source.text)
-        self._starts: list[tuple[int, int]] = []  # the line and column of each outermost macro's arguments
-        self._ends: list[tuple[int, int]] = []
-        for macro in nodes(parsed(source, "rust"), ["macro_invocation"]):
-            arguments = macro.children()[-1]
-            start, end = span(arguments)
-            self._starts.append(places.find(start, start)[:2])
-            self._ends.append(places.find(end, end)[:2])
+        for arguments in self._outermost:
             for tree in arguments.find_all(kind="token_tree"):
                 start, end = span(tree)
                 name = _MACRO_NAME.search(source.text[max(0, start - 100) : start])
@@ -47,12 +49,17 @@ class OpenedMacros:
                     if token.kind() in _SEPARATORS:
                         first, last = span(token)
                         characters[first:last] = ",".ljust(last - first)
-        self.text = "".join(characters)
+        return "".join(characters)
+
+    @cached_property
+    def _bounds(self) -> list[tuple[int, int]]:
+        """The line and column at which each outermost macro's arguments start, and then end."""
+        places = PlaceFinder(self._source.text)
+        return [places.find(offset, offset)[:2] for node in self._outermost for offset in span(node)]
 
     def overlaps(self, hit: Hit) -> bool:
         """Return whether a hit starts in a macro's arguments, or holds some and is more than that macro."""
         line, column, _, text = hit
-        index = bisect_right(self._starts, (line, column))
-        if index and (line, column) < self._ends[index - 1]:
+        if bisect_right(self._bounds, (line, column)) % 2:
             return True
         return bool(re.search(r"\w!\s*[(\[{]", text)) and not re.match(r"[\w:]+!", text)

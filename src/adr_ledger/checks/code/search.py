@@ -104,6 +104,8 @@ class CodeSearch:
         self.capture: str = as_config(self.declared).get(CAPTURE, "")
         # A rule that names a macro's nodes has its own way with macros.
         self.opens_macros = self.dialect == "rust" and not re.search("macro_invocation|token_tree", argument)
+        # `panic!("a", $B)` needs every macro opened, and `exit($A)` only those whose arguments hold it.
+        self.takes_macros_whole = self._ignores_blocks and "!" not in self.declared.replace("!($$$)", "")
         patterns = [each for each in patterns_in(self.declared) if each.get("strictness") != "cst"]
         self._texts = list(dict.fromkeys(each["context"] for each in patterns))
         self.names = RuleNames(self._texts, self.dialect, argument)
@@ -265,20 +267,15 @@ def search_source(
     root = parsed(source, dialect)
     answers = _search_tree(root, source, searches)
     if in_macros := [search for search in searches if search.opens_macros]:
-        _search_macros(source, in_macros, answers)
+        _search_macros(source, in_macros, answers, prefilter)
 
     again = [search for search in searches if search.minds_comments]
     comments = []
     if again and (kinds := comment_kinds(dialect)):
         comments = [node for node in nodes(root, kinds) if _is_within_a_statement(node.parent())]
     if comments and prefilter:  # a second parse is slow, and most comments are nowhere near a match
-        around = _code_around(comments)
-        near = prefilter(around).get(dialect, ())
-        again = [
-            search
-            for search in again
-            if not search.is_flat_call or search in near or _has_other_spelling(around, search.names, source)
-        ]
+        near = _may_match_in(_code_around(comments), source, again, prefilter)
+        again = [search for search in again if not search.is_flat_call or search in near]
     if not comments or not again:
         return answers
 
@@ -290,9 +287,16 @@ def search_source(
     return answers
 
 
-def _has_other_spelling(code: bytes, names: RuleNames, file: Source) -> bool:
-    """Return whether some code may use one of the names as its file spells it."""
-    return names.may_differ(file) and any(name[-1].encode() in code for name in names.respelled(file))
+def _may_match_in(
+    code: bytes, file: Source, searches: list[CodeSearch], prefilter: Prefilter
+) -> list[CodeSearch]:
+    """Return the searches whose words some of a file's code holds, in the rule's spelling or the file's."""
+    candidates = prefilter(code).get(searches[0].dialect, ())
+
+    def is_respelled(names: RuleNames) -> bool:
+        return names.may_differ(file) and any(name[-1].encode() in code for name in names.respelled(file))
+
+    return [search for search in searches if search in candidates or is_respelled(search.names)]
 
 
 def _source_of(text: str) -> Source:
@@ -305,10 +309,15 @@ def _merged(hits: list[Hit], more: list[Hit]) -> list[Hit]:
     return sorted(hits + [hit for hit in more if _line_and_column(hit) not in known], key=_line_and_column)
 
 
-def _search_macros(source: Source, searches: list[CodeSearch], answers: dict[str, CodeAnswer]) -> None:
+def _search_macros(
+    source: Source, searches: list[CodeSearch], answers: dict[str, CodeAnswer], prefilter: Prefilter | None
+) -> None:
     """Correct the answers for a Rust file by searching it with its macros' arguments read as code."""
     macros = OpenedMacros(source)
-    if macros.text == source.text:
+    if prefilter:
+        near = _may_match_in(macros.arguments.encode(), source, searches, prefilter)
+        searches = [search for search in searches if not search.takes_macros_whole or search in near]
+    if not searches or macros.text == source.text:
         return
     root = parse(macros.text, "rust")
     is_whole = not has_syntax_error(root)
