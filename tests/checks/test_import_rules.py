@@ -149,3 +149,26 @@ def test_mistakes_in_the_ledger(repo, check, says):
     done = judge(repo, check)
     assert done.exit == 2
     assert says in done.err
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "p/Text.kt": "package p\nimport p.a.A\nval String.padded: Any get() = A()\n",
+            "p/a/A.kt": "package p.a\nimport p.padded\nclass A\n",
+        },
+        {
+            "p/Text.kt": "package p\nimport p.a.A\nfun pad() = A()\n",
+            "p/a/A.java": "package p.a;\nimport p.TextKt;\npublic class A {}\n",
+        },
+        {
+            "p/Text.cs": "using p.a;\nnamespace p;\nclass Text { A a; }\nclass Second {}\n",
+            "p/a/A.cs": "namespace p.a;\nclass A { Second second; }\n",
+        },
+    ],
+    ids=["an extension", "a file's class", "a second class"],
+)
+def test_a_cycle_closes_through_a_declaration_that_has_no_file_of_its_own(repo, files):
+    (message,) = messages(judge(repo, {"type": "cycles", "among": "p"}, files, "p"))
+    assert "closes the cycle p.a -> p.Text -> p.a" in message

@@ -231,7 +231,10 @@ def _imports_between_children(
         if not edge.imported.startswith(prefix):
             return {}
         child = child_of(parent, edge.imported, graph.separator)
-        return {child: reported_name(edge, child)} if child in names else {}
+        if child in names:
+            return {child: reported_name(edge, child)}
+        # A Kotlin function, or a file's second class, is part of the child whose file declares it.
+        return {children[path]: edge.imported for path in edge.files if path in children}
 
     def files_to_follow(edge: Edge) -> list[str]:
         return [path for path in edge.files if path in outside]
