@@ -84,3 +84,11 @@ def test_a_new_name_changes_the_claim_and_an_edit_does_not(repo):
 def test_a_forbidden_glob_in_another_tools_syntax_is_no_pass(repo, kind, glob, verdict):
     repo.constraints({"check": {"type": kind, "forbid": glob}}).commit()
     assert repo.write({"a.pyc": ""}).validate("--base", "HEAD").result()["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("glob", "verdict"), [("*.[jt]s", "vacuous"), ("*.[id].ts", "passed"), ("*.go", "passed")]
+)
+def test_an_include_in_another_tools_syntax_is_no_pass_beside_one_that_matches(repo, glob, verdict):
+    rule = {"scope": [glob, "*.py"], "check": {"type": "text", "forbid": "TODO"}}
+    assert repo.judge(rule, {"a.ts": "TODO", "a.[id].ts": "", "b.py": ""}).result()["verdict"] == verdict

@@ -12,7 +12,6 @@ from adr_ledger.checks.files import (
     has_placeholder,
     joined_glob_problems,
     name_findings,
-    why_read_as_a_name,
 )
 from adr_ledger.checks.inclusion import glob_within
 from adr_ledger.checks.tightening import allows, forbids, goes_with, requires
@@ -72,7 +71,7 @@ class ChangesCheckType(CheckType[NamesSpec]):
             sorted(findings, key=place_of),
             inputs={"changes": address(b"".join(path_bytes(path) + b"\0" for path in changed))},
             notes=tuple(notes),
-            why_vacuous=why_read_as_a_name(spec),
+            why_vacuous=globs.why_misread(spec["forbid"]),
             missing=(under,) if under and job.paths and not globs.exists(under, job.paths) else (),
         )
 

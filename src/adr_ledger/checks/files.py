@@ -20,12 +20,6 @@ _PLACEHOLDERS = ("dir", "stem", "name", "path")
 # A comma, semicolon or bar between two names, or a space after an ending.
 _SEVERAL_GLOBS = r"\w[^\w,;|]*+[,;|]\W*+\w|\.\w++\*?\s++\S"
 
-# What other tools read as a pattern, and a glob here as part of a name. Routes such as `[id]` are names.
-_FOREIGN_SYNTAX = (
-    r"(?<=[\w.*])\[[^\]]+\]|\[[^\]]*\b\w-\w[^\]]*\]|\[(\w)(?i:\1)\]"  # `*.py[co]`, `[0-9]`, `[Tt]`
-    r"|\{\w+\.\.\w+\}|[?+@]\(.*\)|^\^|\$$"  # `{1..3}`, `?(x)`, and the ends of a regular expression
-)
-
 
 class NamesSpec(Spec):
     """The keys of `changes`, all of which `files` has too."""
@@ -80,7 +74,7 @@ class FilesCheckType(CheckType[FilesSpec]):
             sorted([*findings, *companions.findings], key=place_of),
             names=tuple(sorted(names.union(companions.names))),
             missing=companions.missing,
-            why_vacuous=companions.why_vacuous or _why_out_of_reach(job) or why_read_as_a_name(spec),
+            why_vacuous=companions.why_vacuous or _why_out_of_reach(job) or globs.why_misread(spec["forbid"]),
         )
 
     def problems(self, spec: FilesSpec) -> Iterator[SpecProblem]:
@@ -149,17 +143,6 @@ def joined_glob_problems(spec: NamesSpec) -> Iterator[SpecProblem]:
         if any(re.search(_SEVERAL_GLOBS, glob.text) for glob in globs.parse(written)):
             hint = "a choice is written `*.{a,b}`, and `?` matches any sign that a name really has"
             yield ("forbid", index), f"`{written}`: several globs go in a list; {hint}"
-
-
-def why_read_as_a_name(spec: NamesSpec) -> str | None:
-    """Name a forbidden glob that uses another tool's wildcards, and so misses what it was meant to match."""
-    for written in spec["forbid"]:
-        if found := re.search(_FOREIGN_SYNTAX, written):
-            return (
-                f"in `{written}`, `{found[0]}` is no wildcard; a choice is written `*.{{a,b}}`, "
-                "and `?` matches any one character"
-            )
-    return None
 
 
 def from_unit(spec: Any, keys: Sequence[str], folder: str) -> Any:

@@ -13,6 +13,11 @@ MAX_ALTERNATIVES = 1024
 # The characters that a path on disk may spell in another way. NFC makes K, ; and ` from others too.
 _MAY_BE_SPELLED_OTHERWISE = r"[^\x00-\x7f]|[K;`]"
 _INNERMOST_CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
+# What other tools read as a pattern, and a glob here as part of a name. Routes such as `[id]` are names.
+_FOREIGN_SYNTAX = (
+    r"(?<=[\w.*])\[[^\]]+\]|\[[^\]]*\b\w-\w[^\]]*\]|\[(\w)(?i:\1)\]"  # `*.py[co]`, `[0-9]`, `[Tt]`
+    r"|\{\w+\.\.\w+\}|[?+@]\(.*\)|^\^|\$$"  # `{1..3}`, `?(x)`, and the ends of a regular expression
+)
 
 
 class Glob(NamedTuple):
@@ -83,6 +88,15 @@ def reaches_into(glob: Glob, folder: str) -> bool:
         if not re.fullmatch(_name_regex(segment), name, re.DOTALL):
             return False
     return len(glob.segments) > len(names) or not _is_wild(glob.segments[-1])
+
+
+def why_misread(globs: Iterable[str]) -> str | None:
+    """Name a glob that uses another tool's wildcards, and so misses what it was meant to match."""
+    for written in globs:
+        if found := re.search(_FOREIGN_SYNTAX, written):
+            advice = "a choice is written `*.{a,b}`, and `?` matches any one character"
+            return f"in `{written}`, `{found[0]}` is no wildcard; {advice}"
+    return None
 
 
 def is_under(path: str, folder: str) -> bool:

@@ -8,6 +8,7 @@ from adr_ledger.checks.accounting import account
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.registry import check_type
 from adr_ledger.model import globs
+from adr_ledger.model.globs import why_misread
 from adr_ledger.model.ledger import Constraint, Example, Gate, Scope, Spec
 from adr_ledger.model.outcome import Outcome, Proof, Unread
 from adr_ledger.model.results import Result
@@ -189,6 +190,7 @@ def run_prepared(prepared: Prepared, context: Context) -> Outcome:
         missing=(*expansion.missing, *outcome.missing),
         hints={**outcome.hints, **hints},
         notes=(*notes, *outcome.notes),
+        why_vacuous=outcome.why_vacuous or why_misread(expansion.unmatched),
     )
 
 
