@@ -8,10 +8,10 @@ from adr_ledger.formats.text import well_formed
 from adr_ledger.model.errors import AdrError
 from adr_ledger.model.globs import nfc
 from adr_ledger.model.ledger import CONFIG_PATHS
+from adr_ledger.repo import git
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.git_tree import revision_tree
 from adr_ledger.repo.tree import Tree
-from adr_ledger.run.git_state import prefix_of
 from adr_ledger.run.project import Project
 from adr_ledger.witness.verification import Verification
 
@@ -35,7 +35,7 @@ class OwnRuns:
 
     def __init__(self, root: str) -> None:
         self.root = root
-        self.prefix = prefix_of(root)
+        self.prefix = git.prefix_of(root)
         self._known: dict[str, bool] = {}  # by a run's project name
 
     def checked(self, run: Verification, commit: str) -> Verification:

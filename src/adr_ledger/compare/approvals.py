@@ -11,6 +11,7 @@ from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.results import APPROVALS_FOLDER, Change
 from adr_ledger.model.trust import APPROVER_ROLE, TrustedKey
 from adr_ledger.model.witness import KeptApproval
+from adr_ledger.repo import git
 from adr_ledger.repo.cache import Cache
 from adr_ledger.repo.files import inside, write_atomically
 from adr_ledger.run import git_state
@@ -127,7 +128,7 @@ def _open_approval(data: bytes, project: Project, base: Base, keys: Sequence[Tru
 
 def _project_identity(project: Project, base: Base) -> ProjectIdentity:
     """Return what ties an approval to this project. The root folder's name differs between clones."""
-    return {"project": base.project.ledger.config.project, "root": git_state.prefix_of(project.root)}
+    return {"project": base.project.ledger.config.project, "root": git.prefix_of(project.root)}
 
 
 def _approval_path(opened: SignedStatement) -> str:

@@ -13,6 +13,7 @@ from adr_ledger.model.ledger import CONFIG_PATHS, Config, Constraint, Decision, 
 from adr_ledger.model.policy import EXTENDS_FOLDER
 from adr_ledger.model.renames import Moves, infer_moves
 from adr_ledger.model.results import InvalidEntry
+from adr_ledger.repo import git
 from adr_ledger.repo.git_tree import StoredTree, folder_at, revision_tree
 from adr_ledger.repo.tree import OverlayTree, Tree, Unreadable
 from adr_ledger.run import git_state
@@ -74,7 +75,7 @@ def open_base(project: Project, ref: str) -> Base:
     notices = []
 
     # Look for a rename of the root's own folder, or the base would seem to have no ledger.
-    prefix = old_prefix = git_state.prefix_of(project.root)
+    prefix = old_prefix = git.prefix_of(project.root)
     may_have_moved = bool(prefix) and not any(path in tree for path in project.ledger_files())
     has_removed = any(path not in project.tree for path in changed)
     has_added = any(path not in tree for path in changed)

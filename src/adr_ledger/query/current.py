@@ -107,14 +107,13 @@ def recent_churn(project: Project) -> Churn:
     root = project.root
     if work_tree_top(root) is None or git.commit_id(root, "HEAD") is None:
         return Churn([])
-    shallow = git.start(root, "rev-parse", "--is-shallow-repository")
     log = git.start(
         root,
         *("log", f"-{MAX_COMMITS}", f"--format=tformat:{_NEXT_COMMIT}", "--no-show-signature", *_LOG_OPTIONS),
         *("HEAD", "--", "."),
         env={"GIT_NO_LAZY_FETCH": "1"},  # a partial clone would fetch each commit's trees in turn
     )
-    is_shallow = git.finish(shallow).strip() == b"true"
+    is_shallow = git.is_shallow(root)
     try:
         records = git.records(git.finish(log))
     except git.GitError as error:

@@ -115,7 +115,7 @@ def as_hashed_in_a_checkout(tree: Tree) -> ConvertedTree | None:
     files = {path: tree.text_or_none(path) or "" for path in names}
     converted = ConvertedTree(tree)
     if isinstance(tree, StoredTree) and tree.commit:
-        prefix = path_text(git.run(tree.root, "rev-parse", "--show-prefix")).removesuffix("\n")
+        prefix = git.prefix_of(tree.root)
         files = {prefix + path: text for path, text in files.items()} | _files_above(tree, prefix)
         if any(map(_CONVERSIONS.search, files.values())):
             _check_out(converted, tree, _Attributes(tree, files, prefix))

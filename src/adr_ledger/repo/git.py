@@ -114,6 +114,11 @@ def commit_id(root: str, revision: str) -> str | None:
     return output.decode().strip() or None
 
 
+def prefix_of(root: str) -> str:
+    """Return the root's path from the top of the work tree, with a closing slash unless it is the top."""
+    return path_text(run(root, "rev-parse", "--show-prefix")).removesuffix("\n")
+
+
 def is_shallow(root: str) -> bool:
     """Return whether the clone lacks the commits before some point."""
     return run(root, "rev-parse", "--is-shallow-repository").strip() == b"true"

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from adr_ledger.checks.registry import check_type
-from adr_ledger.formats.text import path_bytes, path_text
+from adr_ledger.formats.text import path_bytes
 from adr_ledger.model.errors import AdrError, LedgerError
 from adr_ledger.model.ledger import AGENTS, CONFIG_PATHS, RULES_FOLDER, SKILL_PATH
 from adr_ledger.model.policy import LOCK_NAME, SETTINGS_NAME, folder_of
@@ -123,11 +123,6 @@ def merge_base(project: Project, ref: str) -> str:
         raise _history_error(root, f"--base `{ref}` has no commit in common with {heads[0]}.") from None
 
 
-def prefix_of(root: str) -> str:
-    """Return the root's path from the top of the work tree, with a closing slash unless it is the top."""
-    return path_text(git.run(root, "rev-parse", "--show-prefix")).removesuffix("\n")
-
-
 def renames_since(project: Project, commit: str) -> dict[str, str]:
     """Map the old path of each renamed file to its new one, both from the top of the work tree."""
     tree, root = project.tree, project.root
@@ -198,7 +193,7 @@ def _run_with_untracked(root: str, untracked: Sequence[str], any_id: str, comman
     import shutil
     import tempfile
 
-    prefix = prefix_of(root)
+    prefix = git.prefix_of(root)
     entries = b"".join(path_bytes(f"100644 {any_id}\t{prefix}{path}\0") for path in untracked)
     with tempfile.TemporaryDirectory() as folder:
         env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
