@@ -367,7 +367,7 @@ def test_the_prefilter_loses_no_python_call_whatever_is_between_its_tokens(gaps)
     assert [hit[3] for hit in hits] == unfiltered("python", "os.system($A)", text)
 
 
-PIECES = ["a", "b", " ", r"\s*", r"\s+", r"\s", r"\.", ".", "|", "?", "^", "$", r"\b", "(?i)"]
+PIECES = ["a", "b", " ", r"\s*", r"\s+", r"\s", r"\.", ".", "|", "?", "^", "$", r"\b", "(?i)", "(a|b)"]
 
 
 @settings(max_examples=200)
@@ -382,9 +382,8 @@ def test_the_prefilter_loses_no_match_of_a_regex(regex, content):
     assert [hit[3] for hit in hits] == unfiltered("python", rule, text)
 
 
-def test_a_plain_regex_spares_the_parse():
+@pytest.mark.parametrize("regex", [r"^except\s*:", r"^except (A|B):"])
+def test_a_plain_regex_spares_the_parse(regex):
     source = Source(b"try: f()\nexcept E: pass")
-    code_search.code_engine((json.dumps(["python", {"kind": "except_clause", "regex": r"^except\s*:"}]),))(
-        source
-    )
+    code_search.code_engine((json.dumps(["python", {"kind": "except_clause", "regex": regex}]),))(source)
     assert not source.parsed

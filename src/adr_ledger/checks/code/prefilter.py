@@ -38,8 +38,8 @@ _WORD_END = r"(?:\W|$)"
 _THEN_ARGUMENTS = r"(?:[^!-~]|\\)*[(#]"
 # A name that is called under another is followed by `as`, or ends an assignment.
 _RENAMED = r"{0}[\s\\]+as|\.{0}[ \t)]*(?:[\r\n#;]|$)"
-# A `regex` of literals and `\s` alone means the same to RE2, and a node's text is part of the file's.
-_PLAIN_REGEX = r"""(?a)\^?((?:[\w :=,'"<>@#%&/!;-]|\\[.()\[\]{}*+?|$^]|\\s[*+]?){1,200})\$?"""
+# A `regex` of literals, choices and `\s` means the same to RE2, and a node's text is part of the file's.
+_PLAIN_REGEX = r"""(?a)\^?((?:[\w :=,'"<>@#%&/!;(|)-]|\\[.()\[\]{}*+?|$^]|\\s[*+]?){1,200})\$?"""
 
 MIN_LENGTH = 2000  # a shorter file is as quickly parsed whole
 # Deeper ones stay with what holds them, since a search for pieces goes through each level again.
