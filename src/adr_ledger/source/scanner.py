@@ -219,7 +219,7 @@ class Scanner:
             return
         tasks: list[ScanTask] = []
         for path, probes in wanted.items():
-            if path in self._causes:
+            if path in self._causes or (not probes and path in self._digests):
                 continue
             # The key is taken before any read, so that an edit in between makes it stale.
             cache_key = self._cache_key(path)
