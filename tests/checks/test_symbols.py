@@ -186,6 +186,33 @@ def test_a_mistyped_name_is_no_pass(repo, condition):
     assert judge(repo, SHOP, forbid=condition).result()["verdict"] == "vacuous"
 
 
+def test_a_mistyped_name_is_no_pass_though_no_file_spells_it(repo):
+    assert judge(repo, SHOP, forbid={"uses": "Loggre"}).result()["verdict"] == "vacuous"
+
+
+@pytest.mark.parametrize(
+    ("files", "name"),
+    [
+        (
+            {
+                "Use.java": "class Use { void f(Pool pool) { pool.open().close(); } }",
+                "other/Pool.java": "import x.Db; class Pool { Db open() { return null; } }",
+            },
+            "x.Db",
+        ),
+        ({"Use.java": "import x.*; class Use { Db db; }"}, "x.Db"),
+        ({"Use.cs": "class Use { System.String name; }"}, "string"),
+        (
+            {"Use.cs": "partial class Use { }", "other/Use.cs": "partial class Use { X.Y.Db db; }"},
+            "X.Y.Db",
+        ),
+    ],
+)
+def test_a_use_is_found_in_a_file_that_does_not_spell_its_name(repo, files, name):
+    done = judge(repo, files, scope="Use.*", that={"kind": "class"}, forbid={"uses": name})
+    assert done.places() == [f"{next(iter(files))}:1"]
+
+
 @pytest.mark.parametrize(
     ("check", "says"),
     [

@@ -250,9 +250,9 @@ def _mistyped_names(spec: SymbolsSpec, rules: Sequence[_Rule]) -> dict[str, str]
             continue
         simple = simple_name(name)
         letters = sorted(simple.lower())
-        seen = {
-            each for rule in rules for each in rule.names.seen if name[0].isupper() and each[:1].isupper()
-        }
+        seen: set[str] = set()
+        if name[0].isupper():
+            seen = {each for rule in rules for each in rule.names.seen if each[:1].isupper()}
         near = [each for each in seen if len(each) == len(simple) and sorted(each.lower()) == letters]
         if near and simple not in seen:
             found[name] = f"did you mean `{min(near)}`?"

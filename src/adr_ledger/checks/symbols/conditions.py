@@ -244,6 +244,9 @@ class Judge:
     def _uses(self, thing: Thing, values: Sequence[str | Condition]) -> Truth:
         if thing.symbol is None or id(values) not in self._fixed:
             return self._any_related("uses", thing, values)
+        names = [value for value in values if isinstance(value, str)]
+        if len(names) == len(values) and not self.names.may_use(thing.symbol, names):
+            return False
         result: Truth = False
         for use, _ in self.uses(thing.symbol):
             key = id(values), use.type.name, use.type.opened, use.member, use.symbol

@@ -44,6 +44,7 @@ class Names:
         self._spellings: dict[str, list[str]] = {}
         self._words_of: dict[str, frozenset[str]] = {}
         self._fits: dict[tuple[object, ...], Truth] = {}
+        self._passed_over: list[Symbol] = []  # those whose uses were not compared with the names
         self._ancestors: dict[Symbol, list[tuple[Type, Symbol | None]]] = {}
         self._libraries: dict[str, set[str] | None] = {}
 
@@ -52,8 +53,23 @@ class Names:
 
     @cached_property
     def seen(self) -> set[str]:
-        """The simple names of all that the check's names were compared with."""
-        return set(map(simple_name, {str(key[1]) for key in self._fits}))
+        """The simple names of all that the check's names were compared with, or were ruled out for."""
+        names = {str(key[1]) for key in self._fits}
+        passed_over = set(self._passed_over)
+        for path in {symbol.path for symbol in passed_over}:
+            for inner, _, uses in self.table.uses(path):
+                if not passed_over.isdisjoint(inner.outwards()):
+                    names.update(use.type.name for use in uses)
+        return set(map(simple_name, names))
+
+    def may_use(self, symbol: Symbol, names: Sequence[str]) -> bool:
+        """Return false if a declaration is in a file that uses nothing with one of these names."""
+        parts = self.table.parts(symbol)
+        words = frozenset[str]().union(*map(self._words, names))
+        if any(self.graph.modules.may_use(part.path, words) for part in parts):
+            return True
+        self._passed_over += parts
+        return False
 
     def is_named(self, thing: Thing, name: str, *, covers: bool = False) -> Truth:
         """Return whether a thing has a name. With `covers`, it may also be inside what has that name."""
@@ -68,7 +84,7 @@ class Names:
 
     def _compare(self, thing: Thing, found: Type, name: str, *, covers: bool) -> Truth:
         written = self._primitives.get(name)  # such as C#'s `int`
-        if written and written.name == found.name:
+        if written and found.name in written.full_names:
             return True
         words, namespaces = self._words(name), found.opened
         if not any(word in found.name or word in thing.member for word in words):
@@ -112,6 +128,8 @@ class Names:
         if name not in self._words_of:
             words = {max(simple_name(each).split("*"), key=len) for each in self.spellings(name)}
             words |= {word.removesuffix(end) for word in words for end in self._suffixes}
+            if name in self._primitives:
+                words.add(self._primitives[name].name)
             self._words_of[name] = frozenset(words)
         return self._words_of[name]
 

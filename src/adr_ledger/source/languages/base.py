@@ -316,6 +316,10 @@ class Modules(Memoizing, ABC):
         """Return a file's uses of these outside modules that none of its statements spells out."""
         return ()
 
+    def may_use(self, path: str, words: Collection[str]) -> bool:
+        """Return false if none of these words is in the full name of anything that a file's code uses."""
+        return True
+
     def member_owners(self, path: str, imports: Sequence[Edge]) -> Iterable[tuple[str, int]]:
         """Return the modules whose members a file can reach through its imports, each with its kinds."""
         return [(edge.imported, edge.kinds) for edge in imports]

@@ -246,6 +246,11 @@ class QualifiedModules(Modules):
                 self._resolved.add(path, resolved)
             yield from resolved.finer.get(pattern.text, ())
 
+    def may_use(self, path: str, words: Collection[str]) -> bool:
+        resolved = self._resolve_file(path)
+        names = " ".join((resolved.words, *resolved.holders))
+        return any(word in names for word in words)
+
     def _may_reach(self, resolved: ResolvedFile, pattern: ModulePattern) -> bool:
         """Return false if none of a file's uses can have a full name that starts as a pattern does."""
         for prefix in pattern.prefixes:
