@@ -14,9 +14,11 @@ SUSPECT_NODES: list[Any] = [{"kind": "ERROR"}, {"regex": "^$"}]
 # The tokens that a parser supplies when they are missing.
 _SUPPLIED = frozenset([*")]}>;:,\"'`", "end", "fi", "done", "esac", "#endif"])
 # A comment, string or quoted name of Kotlin, or else a brace or a keyword that tells what a brace opens.
+# Each choice starts with a plain character, which lets `re` skip ahead to one.
 _KOTLIN_TOKEN = re.compile(
-    r'//[^\n]*|/\*.*?(?:\*/|\Z)|"{3}.*?(?:"{3,}|\Z)|"(?:\\.|\$\{[^{}\n]*\}|[^"\\\n])*+"?'
-    r"|'\\?.'|`[^`\n]*`|[{}]|(?<![\w:])(?:class|object|interface|fun)\b",
+    r'//[^\n]*|/\*.*?(?:\*/|\Z)|""".*?(?:"{3,}|\Z)|"(?:\\.|\$\{[^{}\n]*\}|[^"\\\n])*+"?'
+    r"|'\\?.'|`[^`\n]*`|\{|\}|"
+    + "|".join(rf"{word}\b(?<![\w:]{word})" for word in ("class", "object", "interface", "fun")),
     re.DOTALL,
 )
 

@@ -11,6 +11,7 @@ from adr_ledger.source.probes import Source
 from adr_ledger.source.syntax import has_syntax_error, nodes, parsed, span
 
 _MIGHT_IMPORT = re.compile(r"import|require|from|<reference|define")
+_MIGHT_CALL = re.compile(r"""import(?!\s++[\w{*"'])|require|Require|define\b""")
 _IMPORT_FUNCTION = (
     r"^(import|(module\.)?require|require\.(resolve|context)|import\.meta\.(resolve|glob|globEager)"
     r"|jest\.requireActual|vi\.importActual|define{})$"
@@ -94,6 +95,8 @@ def _takes_only_types(statement: SgNode) -> bool:
 
 def _import_calls(root: SgNode, text: str) -> Iterator[tuple[SgNode, int, str]]:
     """Yield the argument, the kinds and the specifier of each `import()`, `require()` and their like."""
+    if not _MIGHT_CALL.search(text):
+        return
     made = _MADE_REQUIRE.findall(text) if "createRequire" in text else []
     functions = _IMPORT_FUNCTION.format("".join("|" + name for name in made))
     for call in root.find_all(kind="call_expression", has={"field": "function", "regex": functions}):

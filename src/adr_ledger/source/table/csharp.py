@@ -47,6 +47,7 @@ _FINAL = frozenset(("sealed", "readonly", "const"))
 # The nodes whose children are types without a field that says so.
 _HOLD_TYPES = frozenset(("base_list", "type_argument_list", "attribute", "explicit_interface_specifier"))
 _HOLD_LABELS = frozenset(("labeled_statement", "goto_statement", "extern_alias_directive", "subpattern"))
+_HOLD_ASSIGNED_NAMES = ("anonymous_object_creation_expression", "with_initializer", "attribute_argument")
 _MAX_NAMESPACE_DEPTH = 100
 
 
@@ -292,14 +293,10 @@ def _role(node: SgNode) -> Role:
     parent = node.parent()
     if parent is None:
         return "none"
-    kind, following = parent.kind(), text_of(node.next())
-    if kind.startswith("preproc") or (kind in _HOLD_LABELS and following in (":", ";")):
+    kind = parent.kind()
+    if kind.startswith("preproc") or (kind in _HOLD_LABELS and text_of(node.next()) in (":", ";")):
         return "none"
-    if following == "=" and kind in (
-        "anonymous_object_creation_expression",
-        "with_initializer",
-        "attribute_argument",
-    ):
+    if kind in _HOLD_ASSIGNED_NAMES and text_of(node.next()) == "=":
         return "none"
     if kind in _HOLD_TYPES or node in (parent.field("type"), parent.field("returns")):
         return "type"

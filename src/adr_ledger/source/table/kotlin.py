@@ -290,8 +290,8 @@ def _user_type(out: Extractor, node: SgNode) -> None:
 
 
 def _role(node: SgNode) -> Role:
-    following, parent = node.next(), node.parent()
-    if following and following.kind() == "=" and parent and parent.kind() == "value_argument":
+    parent = node.parent()
+    if parent and parent.kind() == "value_argument" and text_of(node.next()) == "=":
         return "none"
     return "value"
 
