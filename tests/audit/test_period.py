@@ -199,6 +199,17 @@ def test_a_gap_gives_the_fault_of_the_trusted_run_before_that_of_a_local_one(sho
     assert "false claim" in audit(shop, "--recheck").json["projects"][0]["gap_reasons"][commit]
 
 
+@pytest.mark.parametrize(("claim", "status"), [(PASSED | {"semantics": 1}, 0), (PASSED, 4)])
+def test_another_rules_changed_check_leaves_no_gap_but_its_false_claim_does(shop, claim, status):
+    commit = shop.write({"src/a.py": "eval\n"}).commit()
+    run = signed_run(shop)
+    resigned(shop, run, claim=claim, constraint="no-eval").rename(run.with_name("old.intoto.jsonl"))
+    run.unlink()
+    assert audit(shop, "--recheck", "--only", TLS["id"]).exit == status
+    why = audit(shop, "--recheck", "--only", "no-eval").json["projects"][0]["gap_reasons"][commit]
+    assert ("false claim" if status else "`no-eval`") in why
+
+
 def test_users_text_stays_text(tmp_path):
     repo = Sandbox(tmp_path / "project").write({"src/a.py": "eval\n"})
     repo.constraints(EVAL | {"rule": "=1+1 <script>\x1b[2J", "controls": ["@<script>"]})

@@ -9,6 +9,7 @@ from adr_ledger.audit.identity import OwnRuns
 from adr_ledger.audit.stored_runs import WitnessSource
 from adr_ledger.model.audit import AuditedCommit, Question
 from adr_ledger.model.errors import AdrError
+from adr_ledger.model.witness import Claim, controls_of
 from adr_ledger.repo import git
 from adr_ledger.repo.cache import MemoryCache
 from adr_ledger.repo.git_log import first_parents
@@ -66,6 +67,7 @@ def runs_in_period(
     own_runs = OwnRuns(root)
 
     def split_by_reliability(commit: AuditedCommit, runs: list[Verification]) -> CommitRuns:
+        runs = [_without_other_changed_checks(run, question) for run in runs]
         if required.project is None:
             runs = [own_runs.checked(run, commit.id) for run in runs]
         # A run may be both in the project and on the archive branch, and counts once.
@@ -90,6 +92,26 @@ def runs_in_period(
 
     earlier = runs_before()
     return PeriodRuns(next(earlier, None), found, strays, earlier)
+
+
+def is_chosen(claim: Claim, question: Question) -> bool:
+    """Return whether a claim is of one of the constraints that are asked about."""
+    is_named = not question.only or claim["constraint"] in question.only
+    return is_named and question.matches_controls(controls_of(claim))
+
+
+def _without_other_changed_checks(run: Verification, question: Question) -> Verification:
+    """Drop the differences that a newer check causes in constraints that are not asked about."""
+    names = {claim["constraint"] for _, claim in run.claims}
+    if not run.comparison or not names.issuperset(question.only):  # it may hold one under another name
+        return run
+    others = {claim["constraint"] for _, claim in run.claims if not is_chosen(claim, question)}
+    differences = tuple(
+        each
+        for each in run.comparison.differences
+        if each.cause != "changed-check" or each.constraint not in others
+    )
+    return run._replace(comparison=run.comparison._replace(differences=differences))
 
 
 def verify_source(source: WitnessSource, required: Requirements, comparer: "Comparer | None") -> Verification:

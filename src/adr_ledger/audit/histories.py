@@ -18,7 +18,7 @@ from adr_ledger.model.audit import (
 )
 from adr_ledger.model.policy import Pin, release_order
 from adr_ledger.model.verdict import NOT_RUN
-from adr_ledger.model.witness import Claim
+from adr_ledger.model.witness import Claim, controls_of
 
 # The loosenings by which each kind of allowance comes in.
 _CHANGES = {
@@ -73,11 +73,6 @@ def histories(
         }
     chosen = (timeline for _, timeline in sorted(timelines.items()) if _is_named(timeline, question))
     return [history for timeline in chosen if (history := _history(timeline, commits, question))]
-
-
-def controls_of(claim: Claim) -> list[str]:
-    controls = claim["declaration"].get("controls")
-    return list(map(str, controls)) if isinstance(controls, list) else []
 
 
 def _is_named(timeline: _Timeline, question: Question) -> bool:

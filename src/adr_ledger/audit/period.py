@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from adr_ledger.audit.commits import CommitRuns, PeriodRuns, runs_in_period
-from adr_ledger.audit.histories import controls_of, histories
+from adr_ledger.audit.commits import CommitRuns, PeriodRuns, is_chosen, runs_in_period
+from adr_ledger.audit.histories import histories
 from adr_ledger.audit.origins import INACTIVE, Origins, origins_of
 from adr_ledger.audit.steps import Step, step_at, steps_of
 from adr_ledger.audit.stored_runs import own_and_archived
 from adr_ledger.audit.verify_report import why_unreliable
 from adr_ledger.model.audit import AuditedCommit, Gap, Grounds, KeyInUse, ProjectAudit, Question, RuleEdit
 from adr_ledger.model.errors import AdrError
-from adr_ledger.model.witness import Claim
 from adr_ledger.repo import git
 from adr_ledger.repo.mirrors import folder_of_mirror, mirror_of
 from adr_ledger.witness.verification import Requirements
@@ -60,7 +59,7 @@ def _audit(
         progress("Comparing rules", len(steps), len(commits))
         steps.append(step)
     start = evidence.start and step_at(evidence.start)
-    chosen = [name for name, claim in start.claims.items() if _is_chosen(claim, question)] if start else []
+    chosen = [name for name, claim in start.claims.items() if is_chosen(claim, question)] if start else []
     origins = origins_of(root, evidence, chosen, required.keys)
     constraints = histories(commits, start, steps, question, origins)
     reported = {name for each in constraints for name in (each.id, *each.former_ids)}
@@ -109,17 +108,12 @@ def unmatched(question: Question, projects: Sequence[ProjectAudit]) -> Iterator[
             yield f"no chosen constraint is called `{name}`"
 
 
-def _is_chosen(claim: Claim, question: Question) -> bool:
-    is_named = not question.only or claim["constraint"] in question.only
-    return is_named and question.matches_controls(controls_of(claim))
-
-
 def _never_in_force(
     first: Step, reported: set[str], origins: Origins, question: Question
 ) -> Iterator[RuleEdit]:
     """Yield a note on each inactive rule that has no history, with the grounds on which it was retired."""
     for name, claim in first.claims.items():
-        if claim["verdict"] == "inactive" and name not in reported and _is_chosen(claim, question):
+        if claim["verdict"] == "inactive" and name not in reported and is_chosen(claim, question):
             commit, edits = origins.get((name, INACTIVE), (first.commit, ()))
             grounds = next((edit.grounds for edit in edits if edit.loosens), Grounds())
             detail = f"`{name}` was out of force from here on, so it is not judged in this period"

@@ -166,6 +166,9 @@ def why_unreliable(verification: Verification) -> str:
         return verification.problems[0]
     if verification.comparison and verification.comparison.differences:
         causes = {each.cause for each in verification.comparison.differences}
+        if causes == {"changed-check"}:
+            names = [f"`{each.constraint}`" for each in verification.comparison.differences]
+            return f"{_MISMATCHES['changed-check']} (see {abridged(names, 3)})"
         return next(words for cause, words in _MISMATCHES.items() if cause in causes)
     return "it could not be compared with all of its files"
 

@@ -157,3 +157,8 @@ class StoredRun(NamedTuple):
     @property
     def complete(self) -> bool:
         return self.record is not None and not self.record["selection"]
+
+
+def controls_of(claim: Claim) -> list[str]:
+    controls = claim["declaration"].get("controls")
+    return list(map(str, controls)) if isinstance(controls, list) else []
