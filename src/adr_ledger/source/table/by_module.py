@@ -6,6 +6,7 @@ check has a table of its own, which records them. Functions are values here, so 
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -24,13 +25,13 @@ from adr_ledger.source.table.model import (
 )
 from adr_ledger.source.table.resolver import Found, NameTable, Symbol, Type
 from adr_ledger.source.table.scan import table_requests
+from adr_ledger.source.table.wildcards import FEW, Wildcards
 
 MEMBER = "\0"  # in an import's name, between the module as it is written and what is taken from it
 EXPORTED = "export "  # before an import's alias, if only other files see that name
 ATTACHED = "attached"  # the modifier of a block that adds members to the type in its `type`
 
 _ANY_NAME = "*"  # which is also a wildcard import's alias
-_FEW = 8  # so many files or wildcard imports are indexed; fewer are tried in turn, which reads fewer files
 _MAX_REEXPORTS = 50
 _MAX_TYPE_PARTS = 64
 
@@ -45,6 +46,43 @@ class Module(NamedTuple):
 
 
 Meaning = Module | Symbol
+
+
+class _Searches:
+    """Remembers what names mean, so that a search ends soon even where imports form circles."""
+
+    def __init__(self) -> None:
+        self._meanings: dict[tuple[Module, str], Meaning | None] = {}
+        self._pending: set[tuple[Module, str]] = set()
+        # What the search under way has failed to find, each with the least depth at which that holds.
+        self._missed: dict[tuple[Module, str], tuple[int, Meaning | None]] = {}
+        self._went_too_deep = False
+
+    def run(self, key: tuple[Module, str], find: Callable[[], Meaning | None]) -> Meaning | None:
+        """Return what `find` gives for a module and a name.
+
+        An inner search may fail only because an outer one has not ended. Its failure is therefore kept
+        just until the outermost one ends, or until something new is found.
+        """
+        if key in self._meanings:
+            return self._meanings[key]
+        depth = len(self._pending)
+        if key in self._missed and depth >= self._missed[key][0]:
+            return self._missed[key][1]
+        self._went_too_deep |= depth > _MAX_REEXPORTS
+        if key in self._pending or depth > _MAX_REEXPORTS:
+            return None
+        self._pending.add(key)
+        found = find()
+        self._pending.remove(key)
+        is_found = isinstance(found, Symbol) or (found and (key[0].is_own or found.files or found.block))
+        if is_found or not depth:
+            self._meanings[key] = found
+            self._missed.clear()
+            self._went_too_deep &= depth > 0
+        else:
+            self._missed[key] = depth if self._went_too_deep else 0, found
+        return found
 
 
 class Unpacked:
@@ -69,13 +107,11 @@ class ModuleTable(NameTable):
         self._scans, self._symbols = unpacked.scans, unpacked.symbols
         self._imports: dict[str, dict[str, list[Import]]] = {}  # of each file that was read, by alias
         self._declared: dict[Symbol, dict[str, list[Symbol]]] = {}
-        self._meanings: dict[tuple[Module, str], Meaning | None] = {}
-        self._pending: set[tuple[Module, str]] = set()
-        # What the search under way has failed to find, each with the least depth at which that holds.
-        self._missed: dict[tuple[Module, str], tuple[int, Meaning | None]] = {}
-        self._went_too_deep = False
+        self._imports_in: dict[tuple[Symbol, str], list[Import]] = {}  # by declaration and alias
+        self._searches = _Searches()
+        self._wildcards = Wildcards(self)
+        self._outside: dict[str, tuple[str, ...]] = {}  # the outside modules that each file opens
         self._naming: dict[tuple[str, ...], dict[str, list[str]]] = {}
-        self._bringing: dict[tuple[str, str], dict[str, set[int]]] = {}  # positions of wildcard imports
         self._attached: dict[str, dict[Symbol, list[Symbol]]] = {}
         self._expanding: set[Symbol] = set()
         self.load(scope)
@@ -113,14 +149,16 @@ class ModuleTable(NameTable):
         return FileTable(imports, packed if isinstance(packed, tuple) else None)
 
     def symbols(self, path: str) -> list[Symbol]:
+        symbols = super().symbols(path)
         if path not in self._imports:
             self.files.inputs.add(FileRead(path))
             by_alias = self._imports[path] = {}
             for each in self.table(path).imports():
                 by_alias.setdefault(each.alias, []).append(each)
+                self._imports_in.setdefault((symbols[each.owner], each.alias), []).append(each)
             if isinstance(self._scans.get(path, EMPTY_SCAN)[1], str):
                 self.files.mark_unreadable(path, "does not parse")
-        return super().symbols(path)
+        return symbols
 
     @property
     def partly_read(self) -> list[str]:
@@ -138,6 +176,31 @@ class ModuleTable(NameTable):
                 if ATTACHED not in member.declared.modifiers:
                     named.setdefault(member.name, []).append(member)
         return self._declared[holder]
+
+    def imports_in(self, block: Symbol, alias: str) -> Sequence[Import]:
+        """Return the imports that stand directly in a file or a declaration and have this alias."""
+        self.symbols(block.path)
+        return self._imports_in.get((block, alias), ())
+
+    def blocks_of(self, module: Module) -> list[Symbol]:
+        """Return the files or the declaration that a module consists of."""
+        return [module.block] if module.block else [self.symbols(path)[0] for path in module.files]
+
+    def names_in(self, module: Module) -> Iterator[str]:
+        """Yield each name that a module may have without the help of a wildcard."""
+        yield from self._children.get(module.name, ())
+        for block in self.blocks_of(module):
+            yield from self.declared_in(block)
+            yield from (alias.removeprefix(EXPORTED) for alias in self._imports[block.path])
+
+    @cached_property
+    def _children(self) -> dict[str, list[str]]:
+        """The last steps of the modules directly below each module."""
+        children: dict[str, list[str]] = {}
+        for name in self.modules.names_and_parents:
+            parent, _, child = name.rpartition(self.modules.separator)
+            children.setdefault(parent, []).append(child)
+        return children
 
     # Finding names
 
@@ -207,7 +270,6 @@ class ModuleTable(NameTable):
 
     def _in_block(self, block: Symbol, name: str, opens: str, at: Symbol | None = None) -> Meaning | None:
         """Return what a name means directly in a file or a declaration. `opens` marks wildcard imports."""
-        symbols, imports = self.symbols(block.path), self._imports[block.path]
         namesakes = self.declared_in(block).get(name, ())
         own = next(
             (each for each in namesakes if each.kind in TYPE_KINDS), namesakes[0] if namesakes else None
@@ -215,50 +277,31 @@ class ModuleTable(NameTable):
         # An import wins over the `None` that stands in for it, and is the base in `class A(A)`.
         if own and own.kind != "field" and own is not at:
             return own
-        for each in imports.get(name, ()):
-            if symbols[each.owner] is block:
-                return self._through(each, block.path)
+        for each in self.imports_in(block, name):
+            return self._through(each, block.path)
         if own:
             return own
-        for each in reversed(self._wildcards(block.path, opens, name)):
-            opened = self._through(each, block.path) if symbols[each.owner] is block else None
-            if isinstance(opened, Symbol) and opened.kind == "namespace":
-                opened = Module(opened.full_name, (), True, opened)
-            if isinstance(opened, Module) and (found := self.member(opened, name)):
+        for opened in self._wildcards.modules_for(name, block, opens):
+            if found := self.member(opened, name):
                 return found
         return None
 
-    def _wildcards(self, path: str, opens: str, name: str) -> Sequence[Import]:
-        """Return those of a file's wildcard imports that could bring a name, in their order."""
-        wildcards = self._imports[path].get(opens, ())
-        if len(wildcards) < _FEW:
-            return wildcards
-        if (path, opens) not in self._bringing:
-            by_name = self._bringing[path, opens] = {}
-            for position, each in enumerate(wildcards):
-                for brought in self._names_behind(each, path):
-                    by_name.setdefault(brought, set()).add(position)
-        by_name = self._bringing[path, opens]
-        return [wildcards[at] for at in sorted({*by_name.get(name, ()), *by_name.get(_ANY_NAME, ())})]
+    def opened_by(self, wildcard: Import, path: str) -> Module | None:
+        """Return the project's module that a wildcard import opens, if it opens one."""
+        opened = self._through(wildcard, path)
+        if isinstance(opened, Symbol):
+            return Module(opened.full_name, (), True, opened) if opened.kind == "namespace" else None
+        exists = opened.files or opened.block or opened.name in self._children
+        return opened if opened.is_own and exists else None
 
-    def _names_behind(self, wildcard: Import, path: str) -> Iterator[str]:
-        """Yield the names that a wildcard import could bring, or `_ANY_NAME` if it takes a search to tell."""
-        at = self.symbols(path)[wildcard.owner]
-        module = None if MEMBER in wildcard.name else self.imported(wildcard.name, at)
-        if module is None or (module.is_own and not self._is_leaf(module)):
-            yield _ANY_NAME
-        else:
-            yield from self.files_by_name(module.files)
-
-    def _is_leaf(self, module: Module) -> bool:
-        """Return whether a module is files alone, with no modules below it."""
-        return not module.block and module.name not in self._parents
-
-    @cached_property
-    def _parents(self) -> set[str]:
-        separator = self.modules.separator
-        names = (name.split(separator) for name in self.modules.index)
-        return {separator.join(steps[:end]) for steps in names for end in range(len(steps))}
+    @contextmanager
+    def searching_afresh(self) -> Iterator[None]:
+        """Set aside the search under way, and afterwards forget what was found in the meantime."""
+        outer, self._searches = self._searches, _Searches()
+        try:
+            yield
+        finally:
+            self._searches = outer
 
     def files_by_name(self, paths: Sequence[str]) -> dict[str, list[str]]:
         """Return which of these files declare or import each name. A wildcard counts as `_ANY_NAME`."""
@@ -281,47 +324,23 @@ class ModuleTable(NameTable):
             start = self._in_scope(members[0], at, is_type=False)
             return self._walk(start or Module(members[0]), members, 1)[0]
 
-        return self._search((Module(path, block=at), imported.name), in_own_file) or Module(members[0])
+        return self._searches.run((Module(path, block=at), imported.name), in_own_file) or Module(members[0])
 
     def member(self, module: Module, name: str) -> Meaning | None:
         """Return what one of the project's modules has under a name."""
         if not module.is_own:
             return None
         # It may come back to itself and find nothing, as with `from . import db` in a package's own file.
-        found = self._search((module, name), lambda: next(filter(None, self._candidates(module, name)), None))
+        found = self._searches.run(
+            (module, name), lambda: next(filter(None, self._candidates(module, name)), None)
+        )
         return found or self.submodule(module, name)
-
-    def _search(self, key: tuple[Module, str], find: Callable[[], Meaning | None]) -> Meaning | None:
-        """Return what `find` gives, in time that is polynomial even where wildcard imports form circles.
-
-        An inner search may fail only because an outer one has not ended. Its failure is therefore kept
-        just until the outermost one ends, or until something new is found.
-        """
-        if key in self._meanings:
-            return self._meanings[key]
-        depth = len(self._pending)
-        if key in self._missed and depth >= self._missed[key][0]:
-            return self._missed[key][1]
-        self._went_too_deep |= depth > _MAX_REEXPORTS
-        if key in self._pending or depth > _MAX_REEXPORTS:
-            return None
-        self._pending.add(key)
-        found = find()
-        self._pending.remove(key)
-        is_found = isinstance(found, Symbol) or (found and (key[0].is_own or found.files or found.block))
-        if is_found or not depth:
-            self._meanings[key] = found
-            self._missed.clear()
-            self._went_too_deep &= depth > 0
-        else:
-            self._missed[key] = depth if self._went_too_deep else 0, found
-        return found
 
     def _candidates(self, module: Module, name: str) -> Iterator[Meaning | None]:
         if module.block:
             yield self._in_block(module.block, name, self.passes_on)
         paths: Sequence[str] = module.files
-        if len(paths) >= _FEW:
+        if len(paths) >= FEW:
             by_name = self.files_by_name(paths)
             paths = sorted({*by_name.get(name, ()), *by_name.get(_ANY_NAME, ())})
         for path in paths:
@@ -331,8 +350,11 @@ class ModuleTable(NameTable):
             yield self._in_block(file, name, self.passes_on)
 
     def _opened_outside(self, at: Symbol) -> tuple[str, ...]:
-        opened = (self._through(each, at.path) for each in self._imports[at.path].get("*", ()))
-        return tuple(each.name for each in opened if isinstance(each, Module) and not each.is_own)
+        if at.path not in self._outside:
+            opened = (self._through(each, at.path) for each in self._imports[at.path].get("*", ()))
+            names = (each.name for each in opened if isinstance(each, Module) and not each.is_own)
+            self._outside[at.path] = tuple(dict.fromkeys(names))
+        return self._outside[at.path]
 
     def _find_value(self, step: str, at: Symbol) -> Found | None:
         return None  # a member is never in scope by its bare name
