@@ -1,8 +1,11 @@
 """`symbols` follows names through many wildcard imports, also where they form circles."""
 
 import random
+import re
 
 import pytest
+
+from adr_ledger.source.table import by_module
 
 CRATE = {"Cargo.toml": '[package]\nname = "m"\nedition = "2021"\n'}
 USES_BANNED = {"type": "symbols", "forbid": {"kind": "class", "extends": {"path": "**/m0.*"}}}
@@ -53,3 +56,98 @@ def test_a_name_is_found_in_a_go_package_of_many_files(repo):
     files |= {"go.mod": "module x.io/m\n", "a/a.go": user}
     check = {"type": "symbols", "that": {"kind": "function"}, "forbid": {"uses": {"path": "b/f7.go"}}}
     assert repo.judge({"scope": "a", "check": check}, files).places() == ["a/a.go:4"]
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "used"),
+    [
+        ("lib", "fn f() { parse(); }", "parse.parse"),
+        ("lib", "fn f() { parse().len(); }", "parse.parse"),
+        ("lib", "fn f() { parse::other(); }", "parse.other"),
+        ("lib", "fn f() { let other = self::parse::other(); }", "parse.other"),
+        ("lib", "fn f(a: parse::Tree) {}", "parse.Tree"),
+        ("lib", "fn f() { lex(); }", "lex.lex"),
+        ("lib", "fn f() { lex::Token::new(); }", "lex.Token"),
+        ("a", "use crate::lex::Token; fn f(a: Token) {}", "lex.Token"),
+        ("a", "use crate::parse::*; fn f(a: Tree) {}", "parse.Tree"),
+        ("a", "use crate::parse; fn f() { parse::other() }", "parse.other"),
+        ("a", "fn f() { crate::parse() }", "parse.parse"),
+        ("a", "fn f() { crate::parse::other() }", "parse.other"),
+        ("a", "fn f() { crate::lex::Token::new() }", "lex.Token"),
+        ("a/b", "fn f() { super::super::parse::other() }", "parse.other"),
+        ("a/b", "use super::*; fn f(a: super::Here) {}", "a.Here"),
+    ],
+)
+def test_a_rust_path_leads_through_modules_that_share_a_name_with_a_function(repo, path, code, used):
+    files = {
+        "src/lib.rs": "mod a; mod lex; mod parse; pub use parse::parse; pub use lex::*;\n",
+        "src/parse.rs": "pub fn parse() {} pub fn other() {} pub struct Tree;\n",
+        "src/lex.rs": "pub fn lex() {} pub struct Token;\n",
+        "src/a.rs": "mod b; pub struct Here;\n",
+        "src/a/b.rs": "\n",
+    }
+    files[f"src/{path}.rs"] += code
+    check = {"type": "symbols", "that": {"name": "f"}, "forbid": {"uses": f"m::{used.replace('.', '::')}"}}
+    assert repo.judge({"scope": "src", "check": check}, CRATE | files).places() == [f"src/{path}.rs:2"]
+
+
+def test_a_rust_glob_may_start_with_a_name_that_a_chain_of_others_brings(repo):
+    globs = "".join(f"use n{n}::*;\n" for n in random.Random(0).sample(range(12), 12))
+    nested = "".join(f"pub mod n{n} {{ " for n in range(12)) + "pub struct Banned;" + "}" * 12
+    code = f"{globs}mod a; use a::*;\nfn f(a: Banned) {{}}\n"
+    check = {"type": "symbols", "that": {"name": "f"}, "forbid": {"uses": {"path": "src/a.rs"}}}
+    files = CRATE | {"src/lib.rs": code, "src/a.rs": nested}
+    assert repo.judge({"scope": "src/lib.rs", "check": check}, files).places() == ["src/lib.rs:14"]
+
+
+# Each file and each part between `«` and `»` is repeated, with a number for `§` and the next one for `¶`.
+MANY_WILDCARDS = {
+    "outside globs": {"src/lib.rs": "«use m§::*;» struct Banned; fn f() { «X§::new();» }"},
+    "globs of enums": {"src/lib.rs": "struct Banned; «enum E§ { V§ } fn f§() { use E§::*; V§; g§(); }»"},
+    "a circle of globs": {
+        "src/lib.rs": "«mod m§; pub use m§::*;» struct Banned;",
+        "src/m§.rs": "use super::*; pub struct X§; fn f(a: Vec<X¶>) { g§(); }",
+    },
+    "a circle of stars": {
+        "src/s/__init__.py": "«from .m§ import *\n»class Banned: pass",
+        "src/s/m§.py": "from . import *\nclass C§: x = C¶(y§)",
+    },
+    "nested barrels": {
+        "src/index.ts": '«export * from "./d§";»export class Banned {}',
+        "src/d§/index.ts": 'export * from "./a"',
+        "src/d§/a.ts": 'import { C¶ } from ".."; export class C§ { next: C¶ }',
+    },
+    "dot imports": {
+        "go.mod": "module m\n",
+        "src/z.go": 'package m\n«import . "m/src/p§"\n»type Banned int\nfunc f() { «F§();» }',
+        "src/p§/a.go": "package p§\nfunc F§() {}",
+    },
+}
+
+
+def _written(shape, count):
+    def numbered(text, n):
+        return text.replace("§", str(n)).replace("¶", str(n + 1))
+
+    files = {}
+    for path, text in shape.items():
+        text = re.sub("(?s)«(.*?)»", lambda part: "".join(numbered(part[1], n) for n in range(count)), text)
+        files |= {numbered(path, n): numbered(text, n) for n in range(count)}
+    return files
+
+
+@pytest.mark.parametrize("shape", MANY_WILDCARDS)
+def test_the_searches_grow_in_step_with_the_wildcards(repo, monkeypatch, shape):
+    searches, run = [], by_module._Searches.run
+    monkeypatch.setattr(by_module._Searches, "run", lambda *given: searches.append(1) or run(*given))
+    check = {"type": "symbols", "forbid": {"uses": "Banned"}}
+    done = repo.judge({"scope": "src", "check": check}, CRATE | _written(MANY_WILDCARDS[shape], 100))
+    assert done.places() == []
+    assert 100 <= len(searches) <= 2_000
+
+
+def test_a_circle_of_rust_globs_leads_to_the_module_that_declares_the_name(repo):
+    files = CRATE | _written(MANY_WILDCARDS["a circle of globs"], 4) | {"src/user.rs": "use crate::X2;"}
+    for module, places in (("m0", []), ("m2", ["src/user.rs:1"])):
+        check = {"type": "imports", "forbid": f"crate::{module}"}
+        assert repo.judge({"scope": "src/user.rs", "check": check}, files).places() == places

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -185,7 +186,7 @@ class RustModules(Modules):
             length = module.count("::") + 1
             if not paths or not length < min(len(full), len(importer)) or importer[:length] != full[:length]:
                 break
-            origins = (self._origin(path, full[length], folder, 0) for path in paths)
+            origins = (self._origin(path, full[length], folder) for path in paths)
             origin = next(filter(None, origins), None)
             if origin is None or origin == full[: length + 1]:
                 break
@@ -193,28 +194,44 @@ class RustModules(Modules):
         return full
 
     @memoized
-    def _origin(self, path: str, name: str, folder: str | None, depth: int) -> RustPath:
+    def _origin(self, path: str, name: str, folder: str | None) -> RustPath:
         """Return the path from which a file's module has a name, or () if it has no such name."""
         scope = self._scope(path)
         if used := scope.used_as(name):
             return used[0]
         if scope.declares(name):
             return (*self.crates.module_of(path), name)
-        for start in scope.used_as("*") if depth < _MAX_ALIAS_DEPTH else ():
-            module, paths = self._enclosing_module(start, folder)
-            if module == "::".join(start) and any(self._origin(p, name, folder, depth + 1) for p in paths):
-                return (*start, name)
-        return ()
+        start = self._globs_by_name(path, folder).get(name)
+        return (*start, name) if start else ()
+
+    @memoized
+    def _globs_by_name(self, path: str, folder: str | None) -> dict[str, RustPath]:
+        """Return, for each name that a file's globs bring, the module of the first that brings it."""
+        found: dict[str, RustPath] = {}
+        seen = {path}
+        for start in self._scope(path).used_as("*"):
+            for name in self._names_behind(start, folder, seen):
+                found.setdefault(name, start)
+        return found
+
+    def _names_behind(self, start: RustPath, folder: str | None, seen: set[str]) -> Iterator[str]:
+        """Yield the names that a glob brings from the files not yet `seen`, and add those files to it."""
+        opened = [start]
+        for each in opened:  # the list grows as it is read
+            module, paths = self._enclosing_module(each, folder)
+            for path in paths if module == "::".join(each) else ():
+                if path not in seen:
+                    seen.add(path)
+                    yield from self._scope(path).names
+                    opened += self._scope(path).used_as("*")
 
     def _only_passes_on(self, path: str, opened: RustPath) -> bool:
         """Return whether a file that re-exports globs uses none of the names that one of them brings."""
         folder, scope = self.crates.package_folder(path), self._scope(path)
-        module, files = self._enclosing_module(opened, folder)
-        words = _RustDeclarations.of(self.files, path).words
-        if not words or module != "::".join(opened):
+        if not scope.words or self._enclosing_module(opened, folder)[0] != "::".join(opened):
             return False
-        unexplained = (word for word in words if not scope.declares(word) and not scope.used_as(word))
-        return not any(self._origin(file, word, folder, 0) for word in unexplained for file in files)
+        brought = self._names_behind(opened, folder, {path})
+        return not any(name in scope.words and name not in scope.names for name in brought)
 
     def _is_declared_above(self, full: RustPath, module: str, paths: tuple[str, ...], importer: str) -> bool:
         """Return whether a path is of an item that a module above the importer declares itself."""
@@ -266,11 +283,19 @@ class _RustScope:
         self._modules = modules
         self._module = modules.crates.module_of(file)
         self._crate_root = modules.crates.crate_root(file)
-        self._items = set(_RustDeclarations.of(modules.files, file).items)
+        declarations = _RustDeclarations.of(modules.files, file)
+        self._items = set(declarations.items)
+        self.words = set(declarations.words)
         self._uses: dict[tuple[RustPath, str], list[_RustUse]] = {}  # by inline module and given name
         for place, inline, path, alias in statements:
             if alias:
                 self._uses.setdefault((inline, alias), []).append(_RustUse(place, path))
+
+    @cached_property
+    def names(self) -> set[str]:
+        """What the file's own module declares, or imports by name."""
+        candidates = {*(item[0] for item in self._items), *(alias for _, alias in self._uses)} - {"*"}
+        return {name for name in candidates if self.declares(name) or self.used_as(name)}
 
     def has_glob(self, inline: RustPath) -> bool:
         return (inline, "*") in self._uses

@@ -107,6 +107,7 @@ class ModuleTable(NameTable):
         self._scans, self._symbols = unpacked.scans, unpacked.symbols
         self._imports: dict[str, dict[str, list[Import]]] = {}  # of each file that was read, by alias
         self._declared: dict[Symbol, dict[str, list[Symbol]]] = {}
+        self._namesakes: dict[tuple[Symbol, str, str], list[Symbol]] = {}  # by owner, name and kind
         self._imports_in: dict[tuple[Symbol, str], list[Import]] = {}  # by declaration and alias
         self._searches = _Searches()
         self._wildcards = Wildcards(self)
@@ -241,11 +242,26 @@ class ModuleTable(NameTable):
         while taken < len(steps) and steps[taken] not in (ELEMENT, AWAITED, NEW):
             if isinstance(meaning, Symbol) and meaning.kind == "namespace":
                 meaning = Module(meaning.full_name, (), True, meaning)
+            elif isinstance(meaning, Symbol):
+                module = self._module_beside(meaning, meaning.name)
+                meaning = module if module and self.member(module, steps[taken]) else meaning
             if isinstance(meaning, Symbol) or (not meaning.is_own and _ends_in_type(meaning.name)):
                 break
             meaning = self._member_or_guess(meaning, steps[taken])
             taken += 1
         return meaning, taken
+
+    def _module_beside(self, found: Symbol, name: str) -> Module | None:
+        """Return the module that a name also means, where it led to a function.
+
+        Only Rust lets a name mean both, as after `mod parse; pub use parse::parse;`.
+        """
+        holder = found.namespace if found.kind == "function" and self.modules.separator == "::" else ""
+        while holder:
+            if module := self.submodule(Module(holder), name):
+                return module
+            holder = holder.rpartition("::")[0]
+        return None
 
     def _member_or_guess(self, module: Module, name: str) -> Meaning:
         found = self.member(module, name)
@@ -279,7 +295,7 @@ class ModuleTable(NameTable):
             return own
         for each in self.imports_in(block, name):
             return self._through(each, block.path)
-        if own:
+        if own or name == "super":  # Rust's is this module's parent, and not that of one that it opens
             return own
         for opened in self._wildcards.modules_for(name, block, opens):
             if found := self.member(opened, name):
@@ -289,8 +305,10 @@ class ModuleTable(NameTable):
     def opened_by(self, wildcard: Import, path: str) -> Module | None:
         """Return the project's module that a wildcard import opens, if it opens one."""
         opened = self._through(wildcard, path)
+        if isinstance(opened, Symbol) and opened.kind == "namespace":
+            return Module(opened.full_name, (), True, opened)
         if isinstance(opened, Symbol):
-            return Module(opened.full_name, (), True, opened) if opened.kind == "namespace" else None
+            return self._module_beside(opened, wildcard.name.rpartition(MEMBER)[2])
         exists = opened.files or opened.block or opened.name in self._children
         return opened if opened.is_own and exists else None
 
@@ -322,6 +340,8 @@ class ModuleTable(NameTable):
 
         def in_own_file() -> Meaning:
             start = self._in_scope(members[0], at, is_type=False)
+            if start == Module(members[0]):  # an import that starts with the name that it binds
+                start = self.implicit(members[0], at)
             return self._walk(start or Module(members[0]), members, 1)[0]
 
         return self._searches.run((Module(path, block=at), imported.name), in_own_file) or Module(members[0])
@@ -404,8 +424,10 @@ class ModuleTable(NameTable):
 
     def parts(self, symbol: Symbol) -> Sequence[Symbol]:
         if symbol.kind in ("field", "property", "interface") and symbol.owner:
-            namesakes = self.declared_in(symbol.owner)[symbol.name]
-            return [each for each in namesakes if each.kind == symbol.kind]
+            if (key := (symbol.owner, symbol.name, symbol.kind)) not in self._namesakes:
+                namesakes = self.declared_in(symbol.owner)[symbol.name]
+                self._namesakes[key] = [each for each in namesakes if each.kind == symbol.kind]
+            return self._namesakes[key]
         if symbol.kind not in TYPE_KINDS:
             return (symbol,)
         if ATTACHED in symbol.declared.modifiers:

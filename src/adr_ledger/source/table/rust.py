@@ -179,9 +179,12 @@ def _path(out: Extractor, node: SgNode) -> Link:
     step = out.take(name) if name else ""
     if before and before.text() == "Self":
         return THIS, step
-    if before and before.kind() in ("crate", "super", "self"):
-        return f"{before.text()}.{step}", ""
     return before or IN_SCOPE, step
+
+
+def _self(out: Extractor, node: SgNode) -> Link:
+    """`self` is the module where it starts a path, and otherwise the receiver."""
+    return (IN_SCOPE, "self") if text_of(node.next()) == "::" else (THIS, "")
 
 
 def _first(out: Extractor, node: SgNode) -> Link:
@@ -206,6 +209,8 @@ RUST = Syntax(
     handlers=_HANDLERS,
     links={
         "scoped_identifier": _path,
+        "self": _self,
+        **dict.fromkeys(("crate", "super"), lambda _, node: (IN_SCOPE, node.text())),
         "field_expression": lambda _, node: (node.field("value") or UNKNOWN, text_of(node.field("field"))),
         "struct_expression": lambda _, node: (_type_text(node.field("name")), ""),
         "reference_expression": lambda _, node: (node.field("value") or UNKNOWN, ""),
@@ -213,6 +218,5 @@ RUST = Syntax(
     },
     starts=frozenset(("scoped_identifier", "field_expression")),
     names={"identifier": "value", "type_identifier": "type"},
-    roots={"self": THIS},
     blocks=frozenset(("block", "closure_expression", "match_arm", "for_expression")),
 )
