@@ -16,7 +16,8 @@ _KEYWORD = r"(?:as|const|dyn|else|for|if|impl|in|let|match|mut|pub|return|where|
 _EXTERN_CRATE = rf"extern\s++crate\s++(?P<crate>{_WORD})(?:\s++as\s++(?P<renamed>\w++))?"
 _USE = r"use(?<![\w\#]use)\b(?P<tree>(?:(?!use\b)\w++|[\s:{},*\#$])++);"
 _TOKEN = re.compile(
-    rf"""(?P<brace>[{{}}])
+    rf"""(?=[\w{{}}\#:$])(?!(?<=\w)[\w:$])  # quickly passes over the places where none of these can start
+    (?:(?P<brace>[{{}}])
     | (?P<path_attribute>\#\[\s*+(?:cfg_attr\b[^\]\[]*?\b)?path\s*+=)
     | (?P<include>\binclude!\s*+\()
     | \bpub\s*+\(\s*+in\b[^()]*+\)
@@ -25,7 +26,7 @@ _TOKEN = re.compile(
       \s++(?P<item>{_WORD})
     | \b{_EXTERN_CRATE}
     | {_USE}
-    | (?P<member>(?<=[>)])::)?(?<!\w)(?!{_KEYWORD})(?P<path>(?:::)?\$?{_WORD}(?:\s*+::\s*+{_WORD})++)""",
+    | (?P<member>(?<=[>)])::)?(?<!\w)(?!{_KEYWORD})(?P<path>(?:::)?\$?{_WORD}(?:\s*+::\s*+{_WORD})++))""",
     re.VERBOSE,
 )
 _PUBLIC = re.compile(r"\bpub\s*(?:\(\w+\)\s*)?\Z")
