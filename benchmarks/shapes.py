@@ -37,6 +37,10 @@ _SYMBOLS = {"type": "symbols", "forbid": {"uses": "Banned"}}
 _CYCLES = {"type": "cycles", "among": "s"}
 _DEPENDENCIES = {"type": "dependencies", "forbid": "lib1"}
 _CRATE = {"Cargo.toml": '[package]\nname = "m"\nedition = "2021"\n'}
+_GLOB_CIRCLE = _CRATE | {
+    "src/lib.rs": "«mod m§; pub use m§::*;\n»struct Banned;",
+    "src/m§.rs": "use super::*; use crate::X¶; pub struct X§; fn f(a: Vec<X¶>) { g§(); }",
+}
 
 SHAPES = {
     "`require`s on one line": Shape(70_000, _imports("m1"), {"a.js": '«var a§=require("m§");»'}),
@@ -68,7 +72,26 @@ SHAPES = {
         },
     ),
     "glob imports in a Rust file": Shape(
-        40, _SYMBOLS, _CRATE | {"src/lib.rs": "«use m§::*;» struct Banned; fn f() { «X§::new();» }"}
+        2_000, _SYMBOLS, _CRATE | {"src/lib.rs": "«use m§::*;» struct Banned; fn f() { «X§::new();» }"}
+    ),
+    "a circle of Rust's globs": Shape(1_500, _SYMBOLS, _GLOB_CIRCLE),
+    "imports through Rust's globs": Shape(1_500, _imports("libc"), _GLOB_CIRCLE),
+    "a circle of `import *`": Shape(
+        1_500,
+        _SYMBOLS,
+        {
+            "s/m§.py": "from s import *\nclass C§: x = C¶(y§)",
+            "s/__init__.py": "«from .m§ import *\n»class Banned: pass",
+        },
+    ),
+    "an index of indexes": Shape(
+        1_500,
+        _SYMBOLS,
+        {
+            "s/d§/a.ts": 'import { C¶ } from ".."; export class C§ { next: C¶ }',
+            "s/d§/index.ts": 'export * from "./a"',
+            "s/index.ts": '«export * from "./d§";\n»export class Banned {}',
+        },
     ),
     "a chain of subclasses": Shape(
         2_500,
