@@ -163,7 +163,11 @@ class QualifiedModules(Modules):
         roots = {name.partition(".")[0] for name in seen}.union(self.vendors, _DOMAINS)
         words: set[str] = set()
         holders: set[tuple[str, ...]] = set()
+        followed: set[int] = set()  # references that are written alike share one list of uses
         for _, place, uses in self.table.uses(path):
+            if id(uses) in followed:
+                continue
+            followed.add(id(uses))
             for use in uses:
                 name, symbol, _, guesses, _ = use.type
                 words.add(use.member)

@@ -123,16 +123,17 @@ class NamespaceTable(NameTable):
     def declared(self, full_name: str, seen_from: str) -> list[Symbol]:
         """Return the top-level declarations of a name. Of several, those nearest to a file are meant."""
         places = self.top_level.get(full_name, [])
+        if len(places) == 1 and "." in full_name:
+            return [self._symbol_at(places[0], seen_from)]
         if "." not in full_name:  # what a script declares is its own
             places = [place for place in places if place[0] == seen_from or not place[0].endswith(".kts")]
         if not places:
             return []
-        if len(places) > 1 or "." not in full_name:
-            project = self.project_of(seen_from)
-            near = [place for place in places if self.project_of(place[0]) == project]
-            # Many projects have a `Program` in no namespace, and none sees another's.
-            if near or "." not in full_name:
-                places = near
+        project = self.project_of(seen_from)
+        near = [place for place in places if self.project_of(place[0]) == project]
+        # Many projects have a `Program` in no namespace, and none sees another's.
+        if near or "." not in full_name:
+            places = near
         symbols = [self._symbol_at(place, seen_from) for place in places]
         if len(symbols) > 1:
             symbols = [

@@ -39,7 +39,10 @@ _COLLECTION = "(collection)"  # the name of an outside type of which only the el
 class Symbol:
     """One of the project's declarations, linked to those around and inside it."""
 
-    __slots__ = ("declared", "full_name", "kind", "members", "name", "owner", "parameters", "path")
+    __slots__ = (
+        "declared", "full_name", "kind", "members", "name", "namespace", "outermost", "owner", "parameters",
+        "path",
+    )  # fmt: skip
 
     def __init__(self, path: str, declared: Declaration, owner: "Symbol | None", full_name: str) -> None:
         self.path = path
@@ -48,6 +51,9 @@ class Symbol:
         self.name = declared.name
         self.owner = owner  # None only for the file
         self.full_name = full_name
+        self.namespace: str = owner.namespace if owner and self.kind not in CONTAINER_KINDS else full_name
+        # The top-level declaration that is or holds this one.
+        self.outermost: Symbol = owner.outermost if owner and owner.kind not in CONTAINER_KINDS else self
         self.members: list[Symbol] = []
         self.parameters: list[Symbol] = []
 
@@ -60,18 +66,6 @@ class Symbol:
         while symbol:
             yield symbol
             symbol = symbol.owner
-
-    @property
-    def outermost(self) -> "Symbol":
-        """The top-level declaration that is or holds this one."""
-        symbol = self
-        while symbol.owner and symbol.owner.kind not in CONTAINER_KINDS:
-            symbol = symbol.owner
-        return symbol
-
-    @property
-    def namespace(self) -> str:
-        return next(each.full_name for each in self.outwards() if each.kind in CONTAINER_KINDS)
 
     @property
     def is_local(self) -> bool:
@@ -340,10 +334,10 @@ class NameTable(ABC):
             for holder in holders:
                 if not holder.symbol:
                     continue
-                if self.matching(holder.symbol, step):
+                if matching := self.matching(holder.symbol, step):
                     if holder.symbol.kind in TYPE_KINDS:
                         return Found(0, holder)
-                    return Found(1, None, [member for _, member in self.matching(holder.symbol, step)])
+                    return Found(1, None, [member for _, member in matching])
                 if nested := self.nested_type(holder.symbol, name):
                     return Found(1, nested)
             if not is_call and any(name == each for each, _ in scope.declared.type_parameters):
@@ -462,16 +456,19 @@ class NameTable(ABC):
 
     def matching(self, symbol: Symbol, step: str) -> list[tuple[Type, Symbol]]:
         """Return the members, own or inherited, that a step may mean, each with the type that declares it."""
-        if (symbol, step) in self._inherited:
-            return self._inherited[symbol, step]
+        if (known := self._inherited.get((symbol, step))) is not None:
+            return known
         name, is_call, count = step.partition("/")
-        holders = [Type(symbol.full_name, symbol)]
+        holders = [(Type(symbol.full_name, symbol), symbol)]
         if name != NEW and symbol.kind in TYPE_KINDS:
-            holders += [each for each, _ in self.ancestors(symbol)]
+            holders += self.ancestors(symbol)
         found: list[tuple[Type, Symbol]] = []
-        for holder in holders:
+        for holder, _ in holders:
+            namesakes = holder.symbol and self.members(holder.symbol).get(name)
+            if not namesakes:
+                continue
             nearer = [member for _, member in found]
-            for member in self.members(holder.symbol).get(name, ()) if holder.symbol else ():
+            for member in namesakes:
                 if member.kind in TYPE_KINDS or (holder.symbol is not symbol and not _is_inherited(member)):
                     continue
                 if (member.kind in CALLABLE_KINDS) != bool(is_call) or (
@@ -501,10 +498,11 @@ class NameTable(ABC):
                 holders += [each.symbol for each, _ in self.ancestors(symbol) if each.symbol]
             nested: dict[str, Symbol] = {}
             for holder in reversed(holders):
-                for member in (each for part in self.parts(holder) for each in part.members):
-                    if member.kind in TYPE_KINDS and (holder is symbol or _is_inherited(member)):
+                parts = self.parts(holder)
+                for member in [each for part in parts for each in part.members if each.kind in TYPE_KINDS]:
+                    if holder is symbol or _is_inherited(member):
                         nested[member.name] = self.parts(member)[0]
-                    elif member.kind in TYPE_KINDS:  # it is not inherited, and hides those further up
+                    else:  # it is not inherited, and hides those further up
                         nested.pop(member.name, None)
             if self._depth:  # one of the supertypes may be in the middle of being resolved
                 return Type(nested[name].full_name, nested[name]) if name in nested else None
