@@ -199,6 +199,7 @@ def _breaches_in_tree(
     before = project.context()
     edits = {**proposal.whole_change, proposal.path: proposal.new}
     after = before.over(OverlayTree(project.tree, edits))
+    gates = [gate for gate in gates if _adds_to_share(gate, proposal, before, after)]
     outcomes = [examine(*gate, after) for gate in gates]
     if proposal.old is not None and len(edits) == 1:
         before.take_over(after, [proposal.path])
@@ -212,6 +213,25 @@ def _breaches_in_tree(
         if breach.findings and len(new.findings) <= len(old.findings) and _only_deletes(proposal):
             breach = breach._replace(findings=())
         yield breach
+
+
+def _adds_to_share(gate: EditGate, proposal: ProposedEdit, before: Context, after: Context) -> bool:
+    """Return false if the edited file adds no more to a check of the tree than it did."""
+
+    def share_in(context: Context) -> Outcome | None:
+        job = prepare(*gate, context).job
+        return check_type(gate.spec).share_of_file(job, context, proposal.path)
+
+    # With a condition or units, the edit can bring other files into the scope.
+    new = None if gate.scope.where or gate.scope.unless or gate.scope.per else share_in(after)
+    if new is None or new.failure:
+        return True
+    if not new.findings and not new.evidence.unreadable:
+        return False
+    old = None if proposal.old is None else share_in(before)
+    if old is None or not set(new.evidence.unreadable) <= set(old.evidence.unreadable):
+        return True
+    return bool(not_in_baseline(new.findings, baseline_of(old.findings)))
 
 
 def _only_deletes(proposal: ProposedEdit) -> bool:

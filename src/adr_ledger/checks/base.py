@@ -210,6 +210,13 @@ class CheckType(ABC, Generic[SpecT]):
             return "tree"
         return "file" if in_scope else "nothing"
 
+    def share_of_file(self, job: Job[SpecT], context: Context, path: str) -> Outcome | None:
+        """Return what one file adds to a run over the tree, as findings, or None if that cannot be told.
+
+        An edit that adds nothing to its file's share is let through without such a run.
+        """
+        return None
+
     # Comparing with a base
 
     def normal_form(self, spec: SpecT) -> SpecT:

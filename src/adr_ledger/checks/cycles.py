@@ -59,9 +59,12 @@ class CyclesCheckType(GraphCheckType[CyclesSpec]):
         "skip": goes_with("recursive", exempts(says="is now skipped")),
     }
 
+    def graphs(self, job: Job[CyclesSpec], context: Context) -> ScopeGraphs:
+        return ScopeGraphs(job, context, job.spec["among"], names_are_own=True)
+
     def run(self, job: Job[CyclesSpec], context: Context) -> Outcome:
         spec = job.spec
-        scope = ScopeGraphs(job, context, spec["among"], names_are_own=True)
+        scope = self.graphs(job, context)
         findings: list[Finding] = []
         why_vacuous: str | None = f"no file in its scope is in a child of {' or '.join(spec['among'])}"
         siblings: list[str] = []  # an only child can be in no cycle

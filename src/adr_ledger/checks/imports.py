@@ -12,6 +12,7 @@ from adr_ledger.checks.tightening import allows, forbids
 from adr_ledger.model.outcome import Finding, Outcome
 from adr_ledger.source.graph import ChainFinder, ImportGraph, describe_chain, match_edge
 from adr_ledger.source.languages.base import Edge
+from adr_ledger.source.languages.registry import is_source
 from adr_ledger.source.names import ALONE, GUESSED, PROJECT_WIDE, STDLIB, ModulePattern
 
 _NOT_ALLOWED = ""  # stands for the rule's `allow` where the other violations give a name from the rule
@@ -34,11 +35,13 @@ class ImportsCheckType(GraphCheckType[ImportsSpec]):
         "except": fewer_exceptions,
     }
 
+    def graphs(self, job: Job[ImportsSpec], context: Context) -> ScopeGraphs:
+        return ScopeGraphs(job, context, _names_in(job.spec), names_are_own=False, sought=_sought(job.spec))
+
     def run(self, job: Job[ImportsSpec], context: Context) -> Outcome:
         spec = job.spec
-        sought = spec["forbid"] + spec["count"]
-        names = [name for name in sought + spec["allow"] + spec["except"] if name != STDLIB]
-        scope = ScopeGraphs(job, context, names, names_are_own=False, sought=sought)
+        sought, names = _sought(spec), _names_in(spec)
+        scope = self.graphs(job, context)
         rules = [_ImportRule(graph, spec) for graph in scope.graphs]
         findings = [finding for rule in rules for finding in rule.findings()]
         matched = {name for rule in rules for name in rule.matched_names}
@@ -54,8 +57,26 @@ class ImportsCheckType(GraphCheckType[ImportsSpec]):
             provable=tuple(name for name, doubt in doubts.items() if doubt.is_provable),
         )
 
+    def share_of_file(self, job: Job[ImportsSpec], context: Context, path: str) -> Outcome | None:
+        """With no chains to follow, a file's share is its own findings."""
+        if job.spec["transitive"] or not is_source(path):
+            return super().share_of_file(job, context, path)
+        if path not in job.paths:
+            return Outcome()
+        scope = self.graphs(job, context).narrowed_to(path)
+        findings = [each for graph in scope.graphs for each in _ImportRule(graph, job.spec).findings()]
+        return scope.outcome(findings, ())
+
     def named_targets(self, spec: ImportsSpec) -> list[str]:
         return spec["forbid"] + spec["allow"] + spec["count"] + spec["except"] + spec["roots"]
+
+
+def _sought(spec: ImportsSpec) -> list[str]:
+    return spec["forbid"] + spec["count"]
+
+
+def _names_in(spec: ImportsSpec) -> list[str]:
+    return [name for name in _sought(spec) + spec["allow"] + spec["except"] if name != STDLIB]
 
 
 class _ImportRule:

@@ -73,10 +73,14 @@ class LayersCheckType(GraphCheckType[LayersSpec]):
         "unlayered": goes_with("exhaustive", of_modules(partial(exempts, says="no longer needs a layer"))),
     }
 
+    def graphs(self, job: Job[LayersSpec], context: Context) -> ScopeGraphs:
+        names = job.spec["within"] or names_in_layers(job.spec["layers"])
+        return ScopeGraphs(job, context, names, names_are_own=True)
+
     def run(self, job: Job[LayersSpec], context: Context) -> Outcome:
         spec = job.spec
         names = names_in_layers(spec["layers"])
-        scope = ScopeGraphs(job, context, spec["within"] or names, names_are_own=True)
+        scope = self.graphs(job, context)
         findings: list[Finding] = []
         why_vacuous: str | None = "no file in its scope is in a layer that could break the order"
         inline: list[str] = []

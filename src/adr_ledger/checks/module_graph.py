@@ -1,5 +1,6 @@
 """What the checks on imports share: their common keys and traits, their graphs, and their outcome."""
 
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -82,6 +83,22 @@ class GraphCheckType(CheckType[GraphSpecT]):
     def reach_of_edit(self, spec: GraphSpecT, path: str, *, in_scope: bool) -> EditReach:
         return "tree" if self.consults(spec, path) else "nothing"
 
+    @abstractmethod
+    def graphs(self, job: Job[GraphSpecT], context: Context) -> "ScopeGraphs":
+        """Return the graphs that the check runs on."""
+
+    def share_of_file(self, job: Job[GraphSpecT], context: Context, path: str) -> Outcome | None:
+        """Return a finding for the file's module and for each of its imports, since any may be on a chain."""
+        if not is_source(path):
+            return None
+        scope = self.graphs(job, context).narrowed_to(path)
+        findings = []
+        for graph in scope.graphs:
+            findings.append(Finding(path, None, None, "", graph.modules.names[path]))
+            for edge in graph.edges_from(graph.scope):
+                findings.append(graph.finding(edge, repr(edge._replace(place=(0, 0, 0))), ""))
+        return scope.outcome(findings, ())
+
     def renamed_value(self, spec: GraphSpecT, keys: Sequence[str], text: str, moves: "Moves") -> str:
         if keys[0] == "roots":
             return moves.plain_glob(text)
@@ -140,6 +157,13 @@ class ScopeGraphs:
                     modules, scope, ignored_kinds=ignored_kinds, ignored_edges=spec["ignore"], sought=sought
                 )
                 self.graphs.append(graph)
+
+    def narrowed_to(self, path: str) -> "ScopeGraphs":
+        """Start from one file alone, with names resolved as for the whole scope. Return itself."""
+        self.graphs = [graph for graph in self.graphs if path in graph.modules.names]
+        for graph in self.graphs:
+            graph.scope = [path]
+        return self
 
     def has_module(self, name: str) -> bool:
         """Return whether a name in the ledger covers any of the project's modules, in any language."""

@@ -36,7 +36,7 @@ from adr_ledger.model.outcome import UNDECIDED, Finding, Outcome, Subjects, Unre
 from adr_ledger.model.renames import Moves
 from adr_ledger.source.families import by_extension, scripts_among
 from adr_ledger.source.graph import ImportGraph
-from adr_ledger.source.languages.registry import affects_imports
+from adr_ledger.source.languages.registry import affects_imports, is_source
 from adr_ledger.source.scanner import Request
 from adr_ledger.source.table.by_module import ATTACHED, ModuleTable
 from adr_ledger.source.table.model import TYPE_KINDS
@@ -57,15 +57,9 @@ class SymbolsCheckType(CheckType[SymbolsSpec]):
 
     def run(self, job: Job[SymbolsSpec], context: Context) -> Outcome:
         spec = job.spec
-        modules = texts_under(spec, "in")
-        full_names = [name for name in texts_under(spec, *REFERENCE_KEYS) if simple_name(name) != name]
-        graph_spec = GraphSpec(
-            type="imports", ignore=[], type_only="include", lazy="include", roots=spec["roots"]
-        )
-        graph_job = Job(job.constraint, graph_spec, job.paths)
-        scope = ScopeGraphs(graph_job, context, modules + full_names, names_are_own=False)
+        scope = _graphs(job, context)
         rules = [_Rule(spec, graph, context) for graph in scope.graphs]
-        findings = [finding for rule in rules for finding in rule.findings()]
+        findings = [finding for rule in rules for finding in rule.findings(rule.graph.scope)]
         for rule in rules:
             rule.table.files.inputs.update(rule.stops())
         hints = _mistyped_names(spec, rules) if rules else {}
@@ -114,6 +108,19 @@ class SymbolsCheckType(CheckType[SymbolsSpec]):
     def reach_of_edit(self, spec: SymbolsSpec, path: str, *, in_scope: bool) -> EditReach:
         return "tree" if self.consults(spec, path) else "nothing"
 
+    def share_of_file(self, job: Job[SymbolsSpec], context: Context, path: str) -> Outcome | None:
+        """Return the findings on what the file declares. One on a subtype elsewhere can be mended there."""
+        if not is_source(path):
+            return None
+        scope = _graphs(job, context)
+        findings: list[Finding] = []
+        for graph in scope.graphs:
+            if path in graph.modules.names:
+                rule = _Rule(job.spec, graph, context)
+                findings += rule.findings(rule.files_with_parts_of(path))
+                rule.table.files.inputs.update(rule.stops())
+        return scope.narrowed_to(path).outcome(findings, ())
+
     def renamed_value(self, spec: SymbolsSpec, keys: Sequence[str], text: str, moves: Moves) -> str:
         if keys[-1] in ("roots", "path"):
             return moves.plain_glob(text)
@@ -122,12 +129,22 @@ class SymbolsCheckType(CheckType[SymbolsSpec]):
         )
 
 
+def _graphs(job: Job[SymbolsSpec], context: Context) -> ScopeGraphs:
+    spec = job.spec
+    full_names = [name for name in texts_under(spec, *REFERENCE_KEYS) if simple_name(name) != name]
+    graph_spec = GraphSpec(
+        type="imports", ignore=[], type_only="include", lazy="include", roots=spec["roots"]
+    )
+    graph_job = Job(job.constraint, graph_spec, job.paths)
+    return ScopeGraphs(graph_job, context, texts_under(spec, "in") + full_names, names_are_own=False)
+
+
 class _Rule:
     """A `symbols` check, applied to the files of one language."""
 
     def __init__(self, spec: SymbolsSpec, graph: ImportGraph, context: Context) -> None:
         self._spec = spec
-        self._graph = graph
+        self.graph = graph
         self.table = table_of(graph.modules, graph.scope, context.memo)
         scripts = scripts_among(tuple(graph.scope), context.scanner)
         extensions = {*by_extension(tuple(graph.scope)), *scripts.values()}
@@ -141,12 +158,17 @@ class _Rule:
         must = spec["must"] or {}
         self._must_of_anonymous = {key: must[key] for key in must if key not in _NOT_ASKED_OF_ANONYMOUS}
 
-    def findings(self) -> Iterator[Finding]:
-        """Yield the findings, and keep the doubts that may hide one."""
+    def files_with_parts_of(self, path: str) -> list[str]:
+        """Return the files in the scope that hold a part of something that this file declares."""
+        paths = {part.path for symbol in self.table.symbols(path) for part in self.table.parts(symbol)}
+        return sorted(paths & self.graph.in_scope)
+
+    def findings(self, paths: Sequence[str]) -> Iterator[Finding]:
+        """Yield the findings in these files of the scope, and keep the doubts that may hide one."""
         spec, judge = self._spec, self._judge
         that = spec["that"]
         forbidden = [(each, True) for each in spec["forbid"] + spec["count"]]
-        for symbol, first_part in self._declarations():
+        for symbol, first_part in self._declarations(paths):
             subject = judge.subject = Thing.declared(first_part)
             is_picked: Truth = judge.holds(that, subject) if that else True
             if is_picked is False:
@@ -191,7 +213,7 @@ class _Rule:
         """Return the files with a syntax error that only the table read. The graph knows of any others."""
         return self.table.partly_read if isinstance(self.table, ModuleTable) else []
 
-    def _declarations(self) -> Iterator[tuple[Symbol, Symbol]]:
+    def _declarations(self, paths: Sequence[str]) -> Iterator[tuple[Symbol, Symbol]]:
         """Yield each declaration that can be a subject, with its first part.
 
         Of a type in parts, only the first that is in scope is yielded.
@@ -200,7 +222,7 @@ class _Rule:
         if "type" in kinds:
             kinds |= TYPE_KINDS
         wants_anonymous = is_about_anonymous_classes(self._spec)
-        for path in self._graph.scope:
+        for path in paths:
             for symbol in self.table.symbols(path):
                 if symbol.kind not in kinds or ATTACHED in symbol.declared.modifiers:
                     continue
@@ -210,7 +232,7 @@ class _Rule:
                     continue
                 parts = self.table.parts(symbol)
                 if len(parts) == 1 or symbol is next(
-                    each for each in parts if each.path in self._graph.in_scope
+                    each for each in parts if each.path in self.graph.in_scope
                 ):
                     yield symbol, parts[0]
 
