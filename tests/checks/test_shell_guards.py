@@ -54,6 +54,34 @@ PASSES = [
     "sleep 9 & kill $!; wait $!; test $? = 143",
     "x=$(no-such-tool)/bin || true",
     "! LC_ALL=C timeout 9 grep FIXME a",
+    r"find . -name a -exec test -s {} \;",
+    r"find . -name a -exec false {} \; || true",
+    r"find . -name a -exec grep -l FIXME {} \; > log; test ! -s log",
+    r'test -z "$(find . -name a -exec grep -q FIXME {} \; -print)"',
+    r'test "$(find . -name a ! -exec grep -q FIXME {} \; -print)" = ./a',
+    r"""test -z "$(find . -name a -exec sh -c 'grep -q FIXME "$1" && echo "$1"' _ {} \;)" """,
+    r"find . -name a -exec false \; -o -print",
+    r"find . -name a -exec cat {} \; | head -1",
+    r"test $(find . -name a -exec echo 'x\ty' \;) = 'x\ty'",
+    "find . -name a -exec grep -q TODO {} +",
+    "find . -name none -exec grep -q TODO {} +",
+    "! find . -name a -exec grep FIXME {} +",
+    "! echo a | xargs grep FIXME",
+    "! echo a | xargs -I @ grep FIXME @",
+    "! echo a | xargs -I s grep FIXME s",
+    "echo gone | xargs grep TODO || true",
+    "echo a | xargs -n 1 grep -q TODO",
+    "echo a /dev/null | xargs -n1 grep -q TODO; test $? = 123",
+    "f=-r; echo a | xargs $f grep -q TODO",
+    "eval 'x=1; cd /'; test $x$PWD = 1/",
+    """eval "$(echo 'x=1; false && true')" || true; test $x = 1""",
+    r"""x=a; eval "y=\$x; z='$x $(echo b)'"; test "$y $z" = 'a a b' """,
+    r"""x=a; sh -c "grep TODO $x | grep -q \"TO\"; test \$? = 0" """,
+    """s='false; true'; sh -c "$s" """,
+    "eval 'true &'; wait",
+    "cat <<'E'\n$(no-such-tool)\nE",
+    "cat <<E\nit's \\$(no-such-tool) $((1 + 2)) $(grep FIXME a)\nE",
+    "grep -q 'é a) b' <<E\n  é $(echo 'a)') `echo b | cat`\nE",
 ]
 FAILS = [
     "false | cat",
@@ -80,6 +108,19 @@ FAILS = [
     "(false | cat)\ntrue",
     "x=$(false)\ntrue",
     "sh <<E | cat\nexit 1\nE",
+    r"find . -name a -exec false {} \;",
+    "find . -name a -execdir false {} ';' > log\ntrue",
+    r"find . \( -name a -exec false {} \; \) | tee log",
+    r"find . -name a -exec false {} \; -o -name b -exec true {} \;",
+    r"find . -name a -exec true \; -exec grep -q FIXME {} \;",
+    r"find . -name a -exec sh -c 'false | cat' \;",
+    "find . -name a -exec grep FIXME {} +",
+    "! find . -name a -exec grep TODO {} +",
+    "! echo a /dev/null | xargs -n 1 grep TODO",
+    "if { echo a; yes /dev/null | head -300; } | xargs -s 2000 grep TODO; then exit 1; fi",
+    "eval 'false | cat'",
+    'x=false; eval "$x | cat"',
+    'x=a; sh -c "! grep TODO $x; true"',
 ]
 HIDES = [
     ("! no-such-tool", "no-such-tool", 127),
@@ -107,6 +148,19 @@ HIDES = [
     ("x=$(no-such-tool) y=$(true)", "no-such-tool", 127),
     ("X=$(no-such-tool) true", "no-such-tool", 127),
     ("! no-such-tool --version | grep old", "no-such-tool --version", 127),
+    (r"find . -name a -exec no-such-tool {} \;", "", 127),
+    (r"find . -name a -exec no-such-tool {} \; -print", "", 127),
+    (r"find . -name a -exec grep -l '[' {} \;", "", 2),
+    ("! find . -name a -exec grep '[' {} +", "find . -name a -exec grep '[' {} +", 2),
+    ("! find gone -exec grep TODO {} +", "find gone -exec grep TODO {} +", 2),
+    ("! echo gone | xargs grep TODO", "xargs grep TODO", 2),
+    ("! echo gone | xargs grep TODO 2>/dev/null", "xargs grep TODO 2>/dev/null", 2),
+    ("! echo a | xargs -rI @ grep '[' @", "xargs -rI @ grep '[' @", 2),
+    ('test -z "$(echo gone | xargs grep -l TODO)"', "echo gone | xargs grep -l TODO", 2),
+    ('x=gone; eval "! grep TODO $x"', "grep TODO ...", 2),
+    ("cat <<E\n$(no-such-tool)\nE", "no-such-tool", 127),
+    ("cat <<-E | cat\n\t`no-such-tool`\n\tE", "no-such-tool", 127),
+    ("while read -r f; do :; done <<E\n  $(true) $(no-such-tool | sort)\nE", "no-such-tool", 127),
     ("export X=$(no-such-tool)", "no-such-tool", 127),
     ('test "$(no-such-tool | wc -l)" -eq 0', "no-such-tool", 127),
 ]
@@ -137,6 +191,12 @@ def test_a_failure_is_the_scripts_status(run, script):
 def test_an_error_is_not_taken_for_an_answer(run, script, command, status):
     stopped_with, hidden = run(script)
     assert hidden == (command, status) or (hidden is None and stopped_with == status)
+
+
+def test_find_as_a_list_of_words_fails_if_its_command_does(tmp_path):
+    for program, status in (("true", 0), ("false", 1)):
+        finished, _ = launch(["find", ".", "-exec", program, "{}", ";"], tmp_path, 60, prints_a_value=False)
+        assert finished.status == status
 
 
 def test_a_measure_may_count_what_a_linter_finds(run):

@@ -2,10 +2,12 @@
 
 import os
 import re
+import shlex
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from adr_ledger.checks.command.runners import commands_of_find
 from adr_ledger.checks.command.shell import (
     ENDED_JOBS,
     HIDDEN_ERRORS,
@@ -30,6 +32,8 @@ def launch(
     command: str | list[str], root: str, timeout: float, *, prints_a_value: bool
 ) -> tuple[process.Finished, HiddenError | None]:
     """Run a command, and return how it ended and any error that it hid. Raises OSError or ValueError."""
+    if isinstance(command, list) and Path(command[0]).name == "find" and any(commands_of_find(command, 1)):
+        command = shlex.join(command)  # only a guard can tell how the commands of its `-exec` ended
     index = index_of_script(command) if isinstance(command, list) else 0
     if isinstance(command, list) and not index:
         return process.run(command, root, timeout, keep_apart=prints_a_value), None

@@ -1,9 +1,10 @@
 """Rewrites a POSIX shell script so that it cannot hide a failure.
 
 `set -e` overlooks a failure in a pipe, in an `&&` list, behind `!`, in `$(...)` and in a job that is started
-with `&`. `pipefail` is no cure: not every `sh` has it, and it makes `if lint | grep -q bad` false whenever
-`lint` finds something. So we add a guard to each such place. A guard either makes the statement fail, or
-writes a line to a file if the script would take a program's error for its answer.
+with `&`, and `find` and `xargs` lose the status of what they run. `pipefail` is no cure: not every `sh` has
+it, and it makes `if lint | grep -q bad` false whenever `lint` finds something. So we add a guard to each such
+place. A guard either makes the statement fail, or writes a line to a file if the script would take a
+program's error for its answer.
 """
 
 import re
@@ -12,7 +13,21 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from adr_ledger.source.syntax import has_syntax_error, parse, span
+from adr_ledger.checks.command.runners import InnerCommand, commands_of_find, commands_of_xargs
+from adr_ledger.checks.command.shell_syntax import (
+    CHAINS,
+    COMMANDS,
+    Command,
+    Pipeline,
+    expanded_bodies,
+    literal_stretches,
+    parse_script,
+    pipelines_of,
+    statements_in,
+    substitution_at,
+    words_of,
+)
+from adr_ledger.source.syntax import span
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -36,6 +51,8 @@ _BEFORE_A_PROGRAM = (
     r"(?:xargs\s.*\b|git\s+(?:-[Cc]\s+\S+\s+|-\S+\s+)*)?(?:[\w./-]*/)?"
 )
 _SEARCH = _BEFORE_A_PROGRAM + r"(?:z?[ef]?grep|rg|ag|diff|cmp)(?:\s|$)"
+_GREP = _BEFORE_A_PROGRAM + r"(?:z?[ef]?grep|rg|ag)(?:\s|$)"
+_IS_QUIET = r"\s(?:-[a-zA-Z]*q[a-zA-Z]*|--quiet|--silent)(?:\s|$)"
 _COMPARES = r"(?:test|\[\[?)\s"
 _PASSES_TEXT_ON = r"(?:tee|cat|head|tail|sed|sort|uniq|cut|tr)(?:\s|$)"
 _LOOKS_UP_A_PROGRAM = r"(?:command\s+-[vV]|type|which|hash)\s"
@@ -47,17 +64,14 @@ _STEERS = r"(?:^|[;{\n]\s*)(?:(?:exit|return)(?!\s+0)|continue|break|export|sour
 
 # The words before the script in a call such as `bash -eu -c SCRIPT`.
 _SHELL_CALL = r"(?:(?:.*/)?env )?(?:.*/)?(?:ba|da)?sh(?: [-+]\w*[oO] \w+| [-+][\w-]+)* -[a-z]*c[a-z]*"
-_LITERAL_TEXT = r"""'[^']*'|"[^"$`\\]*\""""
+# Stands in an inner script for a `$x` or a `$(...)` that the outer shell fills in.
+_FILLED_IN = "__adr_filled_in"
+_OPERATOR = r"[|!&`(;\n]"
+_SUBSTITUTION_OR_ESCAPE = re.compile(r"\$\((?!\()|`|\\.")
 
-_CHAINS = ("list", "pipeline", "negated_command", "redirected_statement", "heredoc_redirect")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _GROUPS = ("subshell", "compound_statement", "command_substitution")  # their status is the last statement's
 _TAKE_ASSIGNMENTS = ("command", "declaration_command", "variable_assignments")
-_COMMANDS = (
-    *("command", "test_command", "declaration_command", "unset_command", "variable_assignment"),
-    *("variable_assignments", "subshell", "compound_statement", "function_definition", "if_statement"),
-    *("while_statement", "for_statement", "c_style_for_statement", "case_statement"),
-)
 _BLOCKS = (
     *("program", "subshell", "compound_statement", "do_group", "case_item"),
     *("if_statement", "elif_clause", "else_clause", "while_statement", *_SUBSTITUTIONS),
@@ -70,6 +84,22 @@ _PRELUDE = (
     '__adr_pipe() { if [ -s "$2" ]; then read -r __adr_s __adr_n <"$2"; : >"$2"; '
     '[ "$1" != 0 ] || return "$__adr_s"; fi; return "$1"; }; '
 )
+# The status of `find` or `xargs`, given its own and the file in which the commands that it ran left theirs.
+# It is the worst of those, except that a "no" does not count if a search said `found` in another batch.
+_WORST_STATUS = """
+    __adr_worst() {
+        __adr_w=0; __adr_found=;
+        while read -r __adr_s; do
+            if [ "$__adr_s" = found ]; then __adr_found=1;
+            elif [ "$__adr_s" -gt "$__adr_w" ]; then __adr_w=$__adr_s; fi;
+        done <"$2";
+        case $__adr_found:$__adr_w:$1 in
+            (1:[01]:0|1:0:123) return 0;;
+            (*:[01]:[!0]*) return "$1";;
+        esac;
+        return "$__adr_w";
+    };
+"""
 # The shell's `wait` gives the status of its last argument, and 0 if it has none. This one fails if any job
 # did. With no arguments it takes the jobs not yet waited for, and excuses those that `kill` has ended.
 _WAIT_AND_KILL = """
@@ -111,21 +141,6 @@ class GuardedScript(NamedTuple):
     commands: list[str]  # those that a guard may report
 
 
-class _Command(NamedTuple):
-    """One stage of a pipeline, with its redirections."""
-
-    node: "SgNode"
-    start: int
-    end: int
-
-
-class _Pipeline(NamedTuple):
-    start: int
-    is_negated: bool
-    stages: list[_Command]
-    after: str  # `&&`, `||`, or nothing for the first of its list
-
-
 def guard_script(script: str, folder: str, *, prints_a_value: bool) -> GuardedScript:
     """Return a script with guards that keep their files in `folder`. Raises ValueError if it does not parse.
 
@@ -158,17 +173,16 @@ class _Guards:
 
     def guarded(self, *, is_value: bool) -> str:
         """Return the script with its guards, after the functions that they call."""
-        if re.search(r"[|!&`(;\n]", self.script.strip()):
-            # The grammar misreads `!` before a block, so we hide it, and find negations in the script itself.
-            root = parse(re.sub(r"!(?=\s+(?:\{|if|for|while|case)\s)", " ", self.script), "bash")
-            stray_keyword = root.find(kind="command_name", regex=r"^([{}]|then|fi|do|done|esac)$")
-            if stray_keyword or has_syntax_error(root):
-                raise ValueError("its shell syntax is not understood; mend it, or move it to a script file")
-            self.visit(root, is_value=is_value)
-        prelude = f"__adr={shlex.quote(self.folder)}; {_PRELUDE}"
+        body = self._guarded_body(is_value)
+        functions = _WORST_STATUS if "__adr_worst" in body else ""
         if self.starts_jobs:
-            prelude += " ".join(_WAIT_AND_KILL.split()) + " "
-        return prelude + "".join(
+            functions += _WAIT_AND_KILL
+        return f"__adr={shlex.quote(self.folder)}; {_PRELUDE}{' '.join(functions.split())} {body}"
+
+    def _guarded_body(self, is_value: bool) -> str:
+        if re.search(rf"{_OPERATOR}|\bxargs\s|\s-exec(?:dir)?\s", self.script.strip()):
+            self.visit(parse_script(self.script), is_value=is_value)
+        return "".join(
             self.closings.get(index, "") + self.openings.get(index, "") + character
             for index, character in enumerate(self.characters)
         )
@@ -177,7 +191,7 @@ class _Guards:
         """Guard the statements in a node, at any depth."""
         children = [child for child in node.children() if child.kind() != "comment"]
         if node.kind() == "command":
-            self._guard_inner_script(children, is_value)
+            self._guard_inner_script(words_of(node), is_value)
         if node.kind() not in _BLOCKS:
             for child in children:
                 self.visit(child, is_value=is_value)
@@ -191,7 +205,7 @@ class _Guards:
                 in_condition = child.kind() != "then"
             if child.kind() == "&":
                 self._record_job(children[index - 1], child)
-            if child.kind() not in (*_CHAINS, *_COMMANDS):
+            if child.kind() not in (*CHAINS, *COMMANDS):
                 self.visit(child, is_value=is_value)
                 continue
             following = next((each for each in children[index + 1 :] if each.is_named()), None)
@@ -199,14 +213,72 @@ class _Guards:
             self._guard_statement(child, is_value, in_condition, is_inspected)
 
     def _guard_inner_script(self, words: list["SgNode"], is_value: bool) -> None:
-        """Guard the script that a command gives to another shell, if it is written out in quotes."""
-        words = [word for word in words if word.kind() != "variable_assignment"]
-        index = index_of_script([word.text() for word in words])
-        if index and re.fullmatch(_LITERAL_TEXT, words[index].text()):
-            start, end = span(words[index])
-            inner = _Guards(self.script[start + 1 : end - 1], self.folder, self.commands)
+        """Guard the script that a command gives to `eval` or another shell, if it is written in quotes."""
+        texts = [word.text() for word in words]
+        is_eval = len(texts) == 2 and texts[0] == "eval"
+        index = 1 if is_eval else index_of_script(texts)
+        if not index or words[index].kind() not in ("raw_string", "string"):
+            return
+        stretches = literal_stretches(words[index])
+        script = _FILLED_IN.join(self.script[start:end] for start, end in stretches)
+        in_double_quotes = words[index].kind() == "string"
+        if in_double_quotes:
+            script = re.sub(r'\\([$`"\\])', r"\1", script)
+        if _FILLED_IN in script and not re.search(_OPERATOR, script):
+            return  # the script is in a variable, and `set -e` without guards would stop an honest one
+
+        known = len(self.commands)
+        inner = _Guards(script, self.folder, self.commands)
+        guarded = inner._guarded_body(is_value) if is_eval else inner.guarded(is_value=is_value)
+        self.starts_jobs |= is_eval and inner.starts_jobs
+        self.commands[known:] = [command.replace(_FILLED_IN, "...") for command in self.commands[known:]]
+        for (start, end), text in zip(stretches, guarded.removesuffix("\n").split(_FILLED_IN), strict=True):
             self.characters[start:end] = [""] * (end - start)
-            self.characters[start] = shlex.quote(inner.guarded(is_value=is_value).removesuffix("\n"))
+            quoted = re.sub(r'[$`"\\]', r"\\\g<0>", text) if in_double_quotes else text.replace("'", "'\\''")
+            self.openings[start] += quoted
+
+    def _guard_inner_commands(self, stage: Command, is_value: bool, *, must_find_nothing: bool) -> None:
+        """Give `find` or `xargs` the status of the commands that it runs, where it would lose that."""
+        words = words_of(stage.node)
+        statuses = shlex.quote(f"{self.folder}/statuses{len(self.commands)}")
+        setup = ending = ""
+        for program, inner in _inner_commands(words):
+            if inner.placeholder == "{}":  # another could occur in the guards
+                self._guard_inner_script(words[inner.start : inner.end], is_value)
+            text = " ".join(word.text() for word in words[inner.start : inner.end])
+            is_search = bool(re.match(_SEARCH, text))
+            # The guard is in a variable, since the placeholder is replaced wherever it occurs in a word.
+            variable = f"ADR{len(self.commands)}"
+            starter = f"sh -c 'eval \"${variable}\"' sh "
+            if inner.placeholder in starter or (inner.role in ("batch", "each") and not is_search):
+                continue
+            self.commands.append(text)
+            is_grep = bool(re.match(_GREP, text))
+            cases = f"({_unremarkable(inner, text)}) ;; (*) echo $s >>{statuses};;"
+            if is_grep and (inner.role == "batch" or (inner.role == "each" and must_find_nothing)):
+                cases = f"(0) echo found >>{statuses};; {cases}"
+            if program == "find" and inner.role == "batch":
+                # `find` gives 1 both for the search's "no" and for its own error, so we keep them apart.
+                cases, status = f"(1) echo 1 >>{statuses};; {cases}", "0"
+                ending = f" || echo 2 >>{statuses}"
+            else:
+                status = "$s"
+            guard = f'(exec "$@"); s=$?; case $s in {cases} esac; exit {status}'
+            setup += f"export {variable}={shlex.quote(guard)}; "
+            self.openings[span(words[inner.start])[0]] += starter
+        if setup:
+            closing = f"{ending or ' && :'}; __adr_worst $? {statuses}; }}"
+            self._wrap(stage.start, stage.end, f"{{ : >{statuses}; {setup}", closing)
+
+    def _guard_here_documents(self, statement: "SgNode") -> None:
+        """Guard each `$(...)` in a statement's here-documents, most of which the grammar takes for text."""
+        for start, end in expanded_bodies(statement):
+            while opening := _SUBSTITUTION_OR_ESCAPE.search(self.script, start, end):
+                start = opening.end()
+                if opening[0][0] != "\\":
+                    substitution = substitution_at(self.script, opening.start(), end)
+                    self.visit(substitution, is_value=True)
+                    start = span(substitution)[1]
 
     def _record_job(self, job: "SgNode", ampersand: "SgNode") -> None:
         self.starts_jobs = True
@@ -217,9 +289,10 @@ class _Guards:
     def _guard_statement(
         self, node: "SgNode", is_value: bool, in_condition: bool, is_inspected: bool
     ) -> None:
-        pipelines = _pipelines(node, self.script)
+        pipelines = pipelines_of(node, self.script)
         if not pipelines:
             return
+        self._guard_here_documents(node)
         first, last = pipelines[0], pipelines[-1]
         last_text = self._text_of(last.stages[-1])
         is_short_if = last.after == "&&" and bool(re.search(_STEERS, last_text))
@@ -238,10 +311,12 @@ class _Guards:
             has_substitute = following is not None and following.after == "||"
             if is_tested and not is_excused:
                 self._guard_tested(pipeline.stages[-1], may_be_missing=has_substitute)
+            must_find_nothing = pipeline.is_negated and not is_tested
             for stage in pipeline.stages:
+                self._guard_inner_commands(stage, is_value, must_find_nothing=must_find_nothing)
                 self.visit(stage.node, is_value=is_value)
 
-    def _guard_pipeline(self, pipeline: _Pipeline, is_value: bool, is_tested: bool, is_excused: bool) -> None:
+    def _guard_pipeline(self, pipeline: Pipeline, is_value: bool, is_tested: bool, is_excused: bool) -> None:
         *writers, last = pipeline.stages
         failures = f"pipe{pipeline.start}"
         if writers:
@@ -266,7 +341,7 @@ class _Guards:
         if actions:
             self._on_exit(last, "; ".join(actions))
 
-    def _guard_tested(self, command: _Command, *, may_be_missing: bool) -> None:
+    def _guard_tested(self, command: Command, *, may_be_missing: bool) -> None:
         """Report an error of a command whose status the script tests, which it would take for a no.
 
         `set -e` is off there, so the guard needs no subshell, and a `read` or a `cd` keeps its effect.
@@ -283,24 +358,24 @@ class _Guards:
 
     def _guard_substitution(self, node: "SgNode") -> None:
         """Report an error in `$(...)`, unless an assignment makes it the statement's own status."""
-        statements = _statements_in(node)
+        statements = statements_in(node)
         if statements and not self._is_only_assigned(node):
-            whole = _Command(node, span(statements[0])[0], span(statements[-1])[1])
+            whole = Command(node, span(statements[0])[0], span(statements[-1])[1])
             action = self._report(whole, self._answers(whole))
             self.openings[whole.start] += f"trap '{action}' EXIT; "
 
     def _is_only_assigned(self, node: "SgNode") -> bool:
         """Return whether a `$(...)` is in a statement that sets one variable and runs nothing else."""
-        owner, *outer = (each for each in node.ancestors() if each.kind() in (*_COMMANDS, *_BLOCKS))
+        owner, *outer = (each for each in node.ancestors() if each.kind() in (*COMMANDS, *_BLOCKS))
         if owner.kind() != "variable_assignment" or outer[0].kind() in _TAKE_ASSIGNMENTS:
             return False
         return not re.search(r"\$\(|`", self.script[span(node)[1] : span(owner)[1]])
 
-    def _answers(self, command: _Command) -> str:
+    def _answers(self, command: Command) -> str:
         """Return the statuses that are no error for a command whose result the script looks at."""
         return _RAN_TO_ITS_END if re.search(_EXPECTS_ERRORS, self._text_of(command)) else _YES_OR_NO
 
-    def _report(self, command: _Command, accepted: str, file: str = HIDDEN_ERRORS) -> str:
+    def _report(self, command: Command, accepted: str, file: str = HIDDEN_ERRORS) -> str:
         """Return the code that writes the last exit status to a file, unless it is an accepted one."""
         text = self._text_of(command)
         if file == HIDDEN_ERRORS and re.match(_LOOKS_UP_A_PROGRAM, text):
@@ -309,7 +384,7 @@ class _Guards:
         write = f'echo $__adr_s {len(self.commands) - 1} >>"$__adr/{file}"'
         return f"__adr_s=$?; case $__adr_s in ({accepted}) ;; (*) {write};; esac"
 
-    def _on_exit(self, command: _Command, action: str) -> None:
+    def _on_exit(self, command: Command, action: str) -> None:
         self._wrap(command.start, command.end, f"( trap '{action}' EXIT; ", " )")
 
     def _wrap(self, start: int, end: int, opening: str, closing: str) -> None:
@@ -317,57 +392,47 @@ class _Guards:
         self.openings[start] += opening
         self.closings[end] = closing + self.closings[end]
 
-    def _is_search(self, command: _Command) -> bool:
-        return bool(re.match(_SEARCH, self._text_of(command)))
+    def _is_search(self, command: Command) -> bool:
+        words = words_of(command.node)
+        batches = (inner for _, inner in _inner_commands(words) if inner.role == "batch")
+        texts = [" ".join(word.text() for word in words[inner.start : inner.end]) for inner in batches]
+        return any(re.match(_SEARCH, text) for text in (self._text_of(command), *texts))
 
-    def _says_yes_or_no(self, command: _Command) -> bool:
+    def _says_yes_or_no(self, command: Command) -> bool:
         """Return whether a command ends in a search or a comparison, for which only 1 means no."""
         node = command.node
         if node.kind() == "variable_assignment":
             node = node.find(kind="command_substitution") or node
-        statements = _statements_in(node) if node.kind() in _GROUPS else []
+        statements = statements_in(node) if node.kind() in _GROUPS else []
         if statements:
-            pipelines = _pipelines(statements[-1], self.script)
+            pipelines = pipelines_of(statements[-1], self.script)
             return bool(pipelines) and self._says_yes_or_no(pipelines[-1].stages[-1])
         return self._is_search(command) or bool(re.match(_COMPARES, self._text_of(command)))
 
-    def _is_or_true(self, pipeline: _Pipeline) -> bool:
+    def _is_or_true(self, pipeline: Pipeline) -> bool:
         return pipeline.after == "||" and self._text_of(pipeline.stages[0]) in ("true", ":")
 
-    def _text_of(self, command: _Command) -> str:
+    def _text_of(self, command: Command) -> str:
         return self.script[command.start : command.end]
 
 
-def _statements_in(block: "SgNode") -> list["SgNode"]:
-    return [child for child in block.children() if child.kind() in (*_CHAINS, *_COMMANDS)]
+def _inner_commands(words: list["SgNode"]) -> Iterator[tuple[str, InnerCommand]]:
+    """Yield `find` or `xargs` with each command that it runs, if the words call one of the two."""
+    texts = [re.sub(r"""['"\\]""", "", word.text()) for word in words]
+    for index, text in enumerate(texts):
+        program = text.rpartition("/")[2]
+        if program in ("find", "xargs"):
+            if re.fullmatch(_BEFORE_A_PROGRAM + program, " ".join(texts[: index + 1])):
+                commands_of = commands_of_find if program == "find" else commands_of_xargs
+                yield from ((program, inner) for inner in commands_of(texts, index + 1))
+            return
 
 
-def _pipelines(statement: "SgNode", script: str) -> list[_Pipeline]:
-    """Return a statement's pipelines. The grammar nests `!` and redirections wrongly, so we go by tokens."""
-    pipelines: list[_Pipeline] = []
-    operator = ""  # the one since the last command
-    for token in _tokens(statement):
-        start, end = span(token)
-        if token.kind() in ("&&", "||", "|", "|&"):
-            operator = token.kind()
-        elif token.kind() in _COMMANDS:
-            if operator not in ("|", "|&"):
-                negation = re.search(r"(?<![^\s;&|(`])![ \t]+\Z", script[:start])
-                pipelines.append(
-                    _Pipeline(negation.start() if negation else start, bool(negation), [], operator)
-                )
-            pipelines[-1].stages.append(_Command(token, start, end))
-            operator = ""
-        elif pipelines and not operator:  # a redirection
-            stages = pipelines[-1].stages
-            stages[-1] = stages[-1]._replace(end=end)
-    return pipelines
-
-
-def _tokens(node: "SgNode") -> Iterator["SgNode"]:
-    """Yield the commands, operators and redirections of a statement, in order."""
-    if node.kind() in _CHAINS:
-        for child in node.children():
-            yield from _tokens(child)
-    elif node.kind() not in ("!", "comment", "heredoc_body", "heredoc_end"):
-        yield node
+def _unremarkable(inner: InnerCommand, text: str) -> str:
+    """Return the statuses of a command under `find` or `xargs` that need not be passed on."""
+    if inner.role == "step":
+        lists_matches = re.match(_GREP, text) and not re.search(_IS_QUIET, text)
+        return _YES_OR_NO if lists_matches else _SUCCESS
+    if re.match(_SEARCH, text) or re.match(_COMPARES, text):
+        return _YES_OR_NO
+    return _RAN_TO_ITS_END
