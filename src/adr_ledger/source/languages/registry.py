@@ -3,7 +3,7 @@
 import pkgutil
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from adr_ledger.source.embedded import EmbeddedCode, Host, embedded_code
@@ -22,8 +22,12 @@ class Language(NamedTuple):
     build_scripts: tuple[str, ...] = ()  # and of the files in the language that only build the project
 
     def sources_among(self, paths: Iterable[str]) -> list[str]:
-        extensions = tuple(self.dialects)
-        return [path for path in paths if path.endswith(extensions) and not path.endswith(self.build_scripts)]
+        return list(_ending_in(tuple(paths), tuple(self.dialects), self.build_scripts))
+
+
+@lru_cache(maxsize=256)  # most checks share a few scopes
+def _ending_in(paths: tuple[str, ...], endings: tuple[str, ...], other_endings: tuple[str, ...]) -> list[str]:
+    return [path for path in paths if path.endswith(endings) and not path.endswith(other_endings)]
 
 
 LANGUAGES = (
