@@ -110,7 +110,7 @@ class ModuleTable(NameTable):
         self._namesakes: dict[tuple[Symbol, str, str], list[Symbol]] = {}  # by owner, name and kind
         self._imports_in: dict[tuple[Symbol, str], list[Import]] = {}  # by declaration and alias
         self._searches = _Searches()
-        self._wildcards = Wildcards(self)
+        self._wildcards = Wildcards[Module](self)
         self._outside: dict[str, tuple[str, ...]] = {}  # the outside modules that each file opens
         self._naming: dict[tuple[str, ...], dict[str, list[str]]] = {}
         self._attached: dict[str, dict[Symbol, list[Symbol]]] = {}

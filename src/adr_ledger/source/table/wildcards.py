@@ -1,30 +1,45 @@
 """Which modules wildcard imports open, and which of them could bring a name."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from contextlib import AbstractContextManager
+from typing import ClassVar, Generic, Protocol, TypeVar
 
+from adr_ledger.source.table.model import Import
 from adr_ledger.source.table.resolver import Symbol
-
-if TYPE_CHECKING:
-    from adr_ledger.source.table.by_module import Module, ModuleTable
 
 FEW = 8  # so many files or wildcard imports are indexed; fewer are tried in turn, which reads fewer files
 
 _Group = tuple[Symbol, str]  # the wildcard imports of a file or a declaration, and the alias that they have
 
+ModuleT = TypeVar("ModuleT")
 
-class Wildcards:
+
+class _Table(Protocol[ModuleT]):
+    """What wildcards need of the table that holds them."""
+
+    passes_on: ClassVar[str]
+
+    def imports_in(self, block: Symbol, alias: str) -> Sequence[Import]: ...
+    def opened_by(self, wildcard: Import, path: str) -> ModuleT | None: ...
+    def blocks_of(self, module: ModuleT) -> list[Symbol]: ...
+    def names_in(self, module: ModuleT) -> Iterator[str]: ...
+    def searching_afresh(self) -> AbstractContextManager[None]: ...
+
+
+class Wildcards(Generic[ModuleT]):
     """The wildcard imports that one table has met. Each is resolved once."""
 
-    def __init__(self, table: "ModuleTable") -> None:
+    def __init__(self, table: _Table[ModuleT]) -> None:
         self._table = table
-        self._opened: dict[_Group, dict[int, Module]] = {}  # the project's modules, by the import's position
+        self._opened: dict[_Group, dict[int, ModuleT]] = {}  # the project's modules, by the import's position
         self._waiting: list[_Group] = []  # those that are being resolved
-        self._reached: dict[_Group, dict[Module, int]] = {}  # at any distance, each with its rank
-        self._indexed: set[Module] = set()
-        self._having: dict[str, dict[Module, None]] = {}  # the indexed modules that themselves have each name
+        self._reached: dict[_Group, dict[ModuleT, int]] = {}  # at any distance, each with its rank
+        self._indexed: set[ModuleT] = set()
+        self._having: dict[
+            str, dict[ModuleT, None]
+        ] = {}  # the indexed modules that themselves have each name
 
-    def modules_for(self, name: str, block: Symbol, alias: str) -> Sequence["Module"]:
+    def modules_for(self, name: str, block: Symbol, alias: str) -> Sequence[ModuleT]:
         """Return the modules in which to look for a name that a block's wildcards may bring, best first."""
         group = block, alias
         if len(self._table.imports_in(block, alias)) < FEW:
@@ -34,7 +49,7 @@ class Wildcards:
         ranks = self._reached[group]
         return sorted(ranks.keys() & self._having.get(name, {}).keys(), key=ranks.__getitem__)
 
-    def _reach(self, start: _Group) -> Iterator["Module"]:
+    def _reach(self, start: _Group) -> Iterator[ModuleT]:
         """Index and yield each module that wildcards lead to, depth first and from the last import."""
         stack, seen, followed = self._opened_by(start), set(), {start}
         while stack:
@@ -51,7 +66,7 @@ class Wildcards:
                     followed.add(group)
                     stack += self._opened_by(group)
 
-    def _opened_by(self, group: _Group) -> list["Module"]:
+    def _opened_by(self, group: _Group) -> list[ModuleT]:
         if not self._table.imports_in(*group):
             return []
         if group not in self._opened:
