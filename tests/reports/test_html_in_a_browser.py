@@ -81,7 +81,7 @@ def test_a_pull_requests_first_screen_has_its_loosenings_and_the_failures(open_r
     page = open_report(command=("validate", "--base", "main"))
     assert "Not recorded" in page.inner_text("#change")
     rows = page.locator("#change .stop summary, #failing summary").all()
-    assert len(rows) == 5  # the scope narrowed, a finding was lost, and three constraints fail
+    assert len(rows) == 4  # the narrower scope lost a finding, and three constraints fail
     for row in rows:
         playwright.expect(row).to_be_in_viewport(ratio=1)
 
