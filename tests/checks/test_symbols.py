@@ -306,3 +306,11 @@ def test_a_library_that_is_named_after_another_may_extend_it(repo):
     done = judge(repo, files, that={"extends": "android.view.View"}, must={"name": "*View"})
     assert '`supertypes: {"androidx.card.Card": []}`' in done.result()["reason"]
     assert "would be that class `B` has a name that does not end in `View`" in done.result()["reason"]
+
+
+@pytest.mark.parametrize(("length", "verdict"), [(4, "passed"), (6, "unevaluable")])
+def test_a_type_with_too_many_supertypes_stops_the_check(repo, monkeypatch, length, verdict):
+    monkeypatch.setattr("adr_ledger.checks.symbols.names.MAX_SUPERTYPES", 5)
+    chain = "".join(f"class C{n + 1}(C{n}): pass\n" for n in range(length))
+    files = {"a.py": "class Banned: pass\nclass C0: pass\n" + chain}
+    assert judge(repo, files, forbid={"extends": "Banned"}).result()["verdict"] == verdict

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 SUSPECT_NODES: list[Any] = [{"kind": "ERROR"}, {"regex": "^$"}]
 # The tokens that a parser supplies when they are missing.
 _SUPPLIED = frozenset([*")]}>;:,\"'`", "end", "fi", "done", "esac", "#endif"])
+_MANY_OPEN_COMMENTS = 100  # fewer cost less than the parse that tells where they are
 # A comment, string or quoted name of Kotlin, or else a brace or a keyword that tells what a brace opens.
 # Each choice starts with a plain character, which lets `re` skip ahead to one.
 _KOTLIN_TOKEN = re.compile(
@@ -35,7 +36,25 @@ def parse(text: str, dialect: str) -> "SgNode":
     """Parse a text. `dialect` must be one of ast-grep's names, since any other makes it panic."""
     from ast_grep_py import SgRoot
 
-    return SgRoot(for_grammar(text, dialect), dialect).root()
+    return SgRoot(_with_one_open_comment(for_grammar(text, dialect), dialect), dialect).root()
+
+
+def _with_one_open_comment(text: str, dialect: str) -> str:
+    """Return a text without the many `/*` that follow a comment that is never closed.
+
+    The parser would search to the end of the text from each. The first stays, and with it the syntax error.
+    """
+    from ast_grep_py import SgRoot
+
+    if text.count("/*", text.rfind("*/") + 1) < _MANY_OPEN_COMMENTS:
+        return text
+    last = SgRoot(text + "*/", dialect).root()
+    while children := last.children():
+        last = children[-1]
+    start, end = span(last)
+    if end <= len(text) or not text.startswith("/*", start):
+        return text  # they are all in strings or line comments
+    return text[: start + 2] + text[start + 2 :].replace("/*", "/ ")
 
 
 def for_grammar(text: str, dialect: str) -> str:

@@ -387,3 +387,12 @@ def test_a_plain_regex_spares_the_parse(regex):
     source = Source(b"try: f()\nexcept E: pass")
     code_search.code_engine((json.dumps(["python", {"kind": "except_clause", "regex": regex}]),))(source)
     assert not source.parsed
+
+
+@pytest.mark.parametrize("dialect", ["java", "javascript", "csharp", "cpp"])
+def test_many_comment_openers_stay_in_strings_and_an_open_comment_stays_an_error(dialect):
+    valid = "class A { A() {" + 'route("/api/*");\n' * 200 + "} };"
+    assert parse(valid, dialect).text() == valid
+    broken = parse("class A { A() {" + "f(); /* note\n" * 200, dialect)
+    assert has_syntax_error(broken)
+    assert broken.text().count("/*") == 1

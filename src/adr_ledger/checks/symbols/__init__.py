@@ -9,7 +9,7 @@ from adr_ledger.checks.imports import CHECK as IMPORTS
 from adr_ledger.checks.module_graph import GraphSpec, ScopeGraphs
 from adr_ledger.checks.symbols.conditions import SUBJECT_KINDS, Judge
 from adr_ledger.checks.symbols.languages import vocabulary_of
-from adr_ledger.checks.symbols.names import Names
+from adr_ledger.checks.symbols.names import MAX_SUPERTYPES, Names
 from adr_ledger.checks.symbols.spec import (
     REFERENCE_KEYS,
     SymbolsSpec,
@@ -169,6 +169,8 @@ class _Rule:
         that = spec["that"]
         forbidden = [(each, True) for each in spec["forbid"] + spec["count"]]
         for symbol, first_part in self._declarations(paths):
+            if judge.names.past_limit:
+                return
             subject = judge.subject = Thing.declared(first_part)
             is_picked: Truth = judge.holds(that, subject) if that else True
             if is_picked is False:
@@ -194,6 +196,8 @@ class _Rule:
 
     def stops(self) -> list[Unread]:
         """Return the first file in which each kind of doubt may hide a finding."""
+        if deep := self._judge.names.past_limit:
+            return [Unread(deep.path, UNDECIDED, f"{title(deep)} has over {MAX_SUPERTYPES:,} supertypes")]
         unknown = sorted({doubt.supertype for doubt in self._doubts} - {""})
         listed = json.dumps({name: [] for name in unknown}, ensure_ascii=False)
         first_of_kind: dict[str, Unread] = {}
