@@ -98,6 +98,37 @@ SHAPES = {
         {"type": "symbols", "forbid": {"extends": "Banned"}},
         {"a.py": "class Banned: pass\n«class C§(C¶): pass\n»"},
     ),
+    "subclasses of one class": Shape(
+        5_000, _SYMBOLS, {"A.java": "class Banned {} class A { «class C§ extends A { C¶ next; }\n» }"}
+    ),
+    "wildcard imports in Java": Shape(
+        2_000,
+        _SYMBOLS,
+        {
+            "p§/C§.java": "package p§; public class C§ {}",
+            "A.java": "«import p§.*;\n»class Banned {} class A { «C§ f§;\n» }",
+        },
+    ),
+    "Kotlin extensions of one name": Shape(
+        2_000, _SYMBOLS, {"A.kt": "class Banned\n«class C§\nfun C§.go() {}\nfun f§(c: C§) { c.go() }\n»"}
+    ),
+    "C# extensions of one name": Shape(
+        2_000,
+        _SYMBOLS,
+        {
+            "A.cs": "class Banned {}\n«class C§ { void M(C§ c) { c.Go(); } }\n»",
+            "E.cs": "static class E { «public static void Go(this C§ c) {}\n» }",
+        },
+    ),
+    "parts of a C# class": Shape(
+        2_000, _SYMBOLS, {"A§.cs": "partial class A { void M§() { M¶(); } }", "B.cs": "class Banned {}"}
+    ),
+    "functions in a Python file": Shape(20_000, _SYMBOLS, {"a.py": "class Banned: pass\n«def f§(): f¶()\n»"}),
+    "modules in a Rust file": Shape(
+        3_000,
+        _SYMBOLS,
+        _CRATE | {"src/lib.rs": "struct Banned; «mod m§ { pub fn f() { super::m¶::f(); } }\n»"},
+    ),
     "an unterminated comment": Shape(12_000, _code("java"), {"A.java": 'class A { int a = «bad("§ /* »'}),
     "dependencies on one line": Shape(
         20_000, _DEPENDENCIES, {"pyproject.toml": '[project]\nname = "a"\ndependencies = [«"lib§",»]'}

@@ -314,3 +314,15 @@ def test_a_type_with_too_many_supertypes_stops_the_check(repo, monkeypatch, leng
     chain = "".join(f"class C{n + 1}(C{n}): pass\n" for n in range(length))
     files = {"a.py": "class Banned: pass\nclass C0: pass\n" + chain}
     assert judge(repo, files, forbid={"extends": "Banned"}).result()["verdict"] == verdict
+
+
+def test_a_call_means_only_the_extension_of_its_receiver_or_a_supertype(repo):
+    files = {
+        "Types.cs": "class Base {} class Sub : Base {} class Other {}",
+        "OnBase.cs": "static class OnBase { public static void Go(this Base it) {} }",
+        "OnOther.cs": "static class OnOther { public static void Go(this Other it) {} }",
+        "A.cs": "class A { void M(Sub it) { it.Go(); } }",
+        "B.cs": "class B { void M(Other it) { it.Go(); } }",
+    }
+    done = judge(repo, files, that={"kind": "class"}, forbid={"uses": "OnBase"})
+    assert [finding["path"] for finding in done.result()["findings"]] == ["A.cs"]

@@ -7,7 +7,7 @@ and the type could well extend the one asked about, the answer is a doubt.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from adr_ledger.checks.symbols.languages import JAVA, KOTLIN, Vocabulary, standard_supertypes, vocabulary_of
 from adr_ledger.checks.symbols.things import Doubt, Thing, Truth, dotted, has_name, simple_name
@@ -46,6 +46,7 @@ class Names:
         self._primitives = self._by_namespace.primitives if self._by_namespace else {}
         self._spellings: dict[str, list[str]] = {}
         self._words_of: dict[str, frozenset[str]] = {}
+        self._file_may_use = cache(graph.modules.may_use)
         self._fits: dict[tuple[object, ...], Truth] = {}
         self._passed_over: list[Symbol] = []  # those whose uses were not compared with the names
         self._ancestors: dict[Symbol, list[tuple[Type, Symbol | None]]] = {}
@@ -69,7 +70,7 @@ class Names:
         """Return false if a declaration is in a file that uses nothing with one of these names."""
         parts = self.table.parts(symbol)
         words = frozenset[str]().union(*map(self._words, names))
-        if any(self.graph.modules.may_use(part.path, words) for part in parts):
+        if any(self._file_may_use(part.path, words) for part in parts):
             return True
         self._passed_over += parts
         return False
@@ -295,11 +296,16 @@ class Names:
         return list({(each.name, each.opened): each for each in self._types_in_scope()}.values())
 
     def _types_in_scope(self) -> Iterator[Type]:
-        for path in self.graph.scope:
-            for symbol in self.table.symbols(path):
-                if symbol.kind in TYPE_KINDS:
-                    yield Type(symbol.full_name, symbol)
-                    yield from (each for each, _ in self.table.ancestors(symbol))
+        symbols = (each for path in self.graph.scope for each in self.table.symbols(path))
+        pending = [each for each in symbols if each.kind in TYPE_KINDS]
+        seen = set(pending)
+        for symbol in pending:  # the list grows as it is read
+            yield Type(symbol.full_name, symbol)
+            for parent in self.table.supertypes(symbol):
+                yield parent
+                if parent.symbol and parent.symbol not in seen:
+                    seen.add(parent.symbol)
+                    pending.append(parent.symbol)
 
 
 @lru_cache(maxsize=256)

@@ -225,7 +225,8 @@ class QualifiedModules(Modules):
         return next(iter(self.table.declared(name, path)), None)
 
     def _own_edge(self, path: str, place: ImportPlace, own: Symbol) -> Edge:
-        files = tuple(dict.fromkeys(each.path for each in self.table.declared(own.full_name, path)))
+        namesakes = self.table.declared(own.full_name, path)
+        files = tuple(dict.fromkeys(part.path for each in namesakes for part in self.table.parts(each)))
         return Edge(path, place, 0, own.full_name, files or (own.path,), package=own.namespace)
 
     def _outside_edge(self, path: str, place: ImportPlace, name: str, *, is_namespace: bool) -> Edge:

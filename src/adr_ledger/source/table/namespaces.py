@@ -23,7 +23,10 @@ from adr_ledger.source.table.model import (
 from adr_ledger.source.table.resolver import Found, NameTable, Symbol, Type, Use
 from adr_ledger.source.table.scan import outline_probe
 
+_TOP_TYPES = ("Object", "Any")
+
 _Place = tuple[str, int]  # a file, and the index of a declaration in it
+_Extension = tuple[_Place, str, Symbol]  # with its namespace
 
 
 class Visible(NamedTuple):
@@ -63,8 +66,13 @@ class NamespaceTable(NameTable):
         for full_name in self.top_level:
             namespace, _, name = full_name.rpartition(".")
             self._declared_in.setdefault(name, set()).add(namespace)
-        # For each file, those that its names have led to. Only `_symbol_at` goes from one file to another.
+        # For each file, those that its names have led to. Its result depends on them and on no other.
         self.leads: defaultdict[str, set[str]] = defaultdict(set)
+        self._namesakes: dict[str, dict[str, list[_Place]]] = {}  # by full name and project
+        self._wholes: dict[tuple[str, str], list[Symbol]] = {}  # the same, with first parts only
+        self._parts: dict[Symbol, list[Symbol]] = {}
+        self._extending: dict[str, dict[str, list[_Extension]]] = {}  # by name and extended type
+        self._asked_for: set[tuple[str, str]] = set()  # each file, with a name of extensions that it calls
         self._outside_imports: dict[str, Found] = {}
         self._visible: dict[Symbol, Visible] = {}
         self._inherits_from: dict[Symbol, tuple[str, ...]] = {}
@@ -121,20 +129,23 @@ class NamespaceTable(NameTable):
         return False
 
     def declared(self, full_name: str, seen_from: str) -> list[Symbol]:
-        """Return the top-level declarations of a name. Of several, those nearest to a file are meant."""
-        places = self.top_level.get(full_name, [])
-        if len(places) == 1 and "." in full_name:
-            return [self._symbol_at(places[0], seen_from)]
-        if "." not in full_name:  # what a script declares is its own
-            places = [place for place in places if place[0] == seen_from or not place[0].endswith(".kts")]
+        """Return the top-level declarations of a name, and of a partial type only the first part.
+
+        Of several, those nearest to a file are meant.
+        """
+        places = self.top_level.get(full_name)
         if not places:
             return []
-        project = self.project_of(seen_from)
-        near = [place for place in places if self.project_of(place[0]) == project]
-        # Many projects have a `Program` in no namespace, and none sees another's.
-        if near or "." not in full_name:
-            places = near
-        symbols = [self._symbol_at(place, seen_from) for place in places]
+        if len(places) == 1 and "." in full_name:
+            return [self._symbol_at(places[0], seen_from)]
+        symbols = self._declared_by(self.project_of(seen_from), full_name)
+        if "." not in full_name:
+            # Many projects have a `Program` in no namespace, and none sees another's. Nor does a script.
+            symbols = [each for each in symbols if each.path == seen_from or not each.path.endswith(".kts")]
+        elif not symbols:
+            projects = self._namesakes[full_name]
+            symbols = [each for project in projects for each in self._declared_by(project, full_name)]
+        self.leads[seen_from].update(each.path for each in symbols)
         if len(symbols) > 1:
             symbols = [
                 each for each in symbols if each.path == seen_from or each.declared.visibility != "private"
@@ -142,18 +153,41 @@ class NamespaceTable(NameTable):
             symbols.sort(key=lambda each: -_shared_folders(each.path, seen_from))
         return symbols
 
-    def parts(self, symbol: Symbol) -> Sequence[Symbol]:
-        if "partial" not in symbol.declared.modifiers or symbol.kind not in TYPE_KINDS or not symbol.owner:
-            return (symbol,)
-        if symbol.owner.kind in CONTAINER_KINDS:
-            namesakes = self.declared(symbol.full_name, symbol.path)
-        else:
-            namesakes = [
-                each for part in self.parts(symbol.owner) for each in part.members if each.name == symbol.name
+    def _declared_by(self, project: str, full_name: str) -> list[Symbol]:
+        """Return one project's top-level declarations of a name, with first parts only."""
+        if full_name not in self._namesakes:
+            by_project = self._namesakes[full_name] = {}
+            for place in self.top_level.get(full_name, ()):
+                by_project.setdefault(self.project_of(place[0]), []).append(place)
+        if (full_name, project) not in self._wholes:
+            places = self._namesakes[full_name].get(project, ())
+            symbols = [self.symbols(path)[index] for path, index in places]
+            self._join_parts(symbols)
+            self._wholes[full_name, project] = [
+                each for each in symbols if each not in self._parts or self._parts[each][0] is each
             ]
-        arity = len(symbol.declared.type_parameters)
-        parts = [each for each in namesakes if len(each.declared.type_parameters) == arity]
-        return sorted(parts, key=lambda each: (each.path, each.declared.place)) or (symbol,)
+        return self._wholes[full_name, project]
+
+    def _join_parts(self, namesakes: Iterable[Symbol]) -> None:
+        """Record which of these declarations are parts of one type."""
+        types: dict[tuple[int, str], list[Symbol]] = {}
+        for each in sorted(filter(_is_part, namesakes), key=lambda each: (each.path, each.declared.place)):
+            is_local = each.declared.visibility == "private" and each.outermost is each
+            key = len(each.declared.type_parameters), each.path if is_local else ""
+            parts = self._parts[each] = types.setdefault(key, [])
+            parts.append(each)
+            self.leads[parts[0].path].add(each.path)
+            self.leads[each.path].add(parts[0].path)
+
+    def parts(self, symbol: Symbol) -> Sequence[Symbol]:
+        if not _is_part(symbol) or not symbol.owner:
+            return (symbol,)
+        if symbol not in self._parts:
+            if symbol.owner.kind in CONTAINER_KINDS:
+                self._declared_by(self.project_of(symbol.path), symbol.full_name)
+            else:
+                self._join_parts(self.members(symbol.owner)[symbol.name])
+        return self._parts.get(symbol) or (symbol,)
 
     def visible(self, at: Symbol) -> Visible:
         """Return the names that need no qualifier around a symbol."""
@@ -324,10 +358,12 @@ class NamespaceTable(NameTable):
         visible = self.visible(at)
         in_scope = {*visible.enclosing, *visible.opened, *visible.bound.get(word, ())}
         uses = []
-        for namespace, place in self._extensions[word]:
-            symbol = self._symbol_at(place, at.path)
+        if (at.path, word) not in self._asked_for:
+            self._asked_for.add((at.path, word))
+            self.leads[at.path].update(path for _, (path, _) in self._extensions[word])
+        for _, namespace, symbol in self._extensions_for(word, receiver):
             holder = symbol.outermost
-            if not symbol.declared.receiver or in_scope.isdisjoint((namespace, holder.full_name)):
+            if in_scope.isdisjoint((namespace, holder.full_name)):
                 continue
             if (symbol.kind in CALLABLE_KINDS) != bool(slash):
                 continue
@@ -339,12 +375,30 @@ class NamespaceTable(NameTable):
                 uses.append(Use(Type(holder.full_name, holder), member, symbol, is_written=True))
         return uses
 
+    def _extensions_for(self, word: str, receiver: Type | None) -> list[_Extension]:
+        """Return the extensions of a name, in order, without those of the project's unrelated types."""
+        if word not in self._extending:
+            by_type: dict[str, list[_Extension]] = {}
+            for namespace, place in self._extensions[word]:
+                symbol = self.symbols(place[0])[place[1]]
+                if symbol.declared.receiver:
+                    extended = self.resolve_type(symbol.declared.receiver, symbol)
+                    is_own = extended.symbol and extended.name not in _TOP_TYPES
+                    by_type.setdefault(extended.name if is_own else "", []).append((place, namespace, symbol))
+            self._extending[word] = by_type
+        by_type = self._extending[word]
+        names: Iterable[str] = by_type
+        if receiver:
+            ancestors = self.ancestors(receiver.symbol) if receiver.symbol else []
+            names = {"", receiver.name, *(each.name for each, _ in ancestors)}
+        return sorted((each for name in names for each in by_type.get(name, ())), key=lambda each: each[0])
+
     def _may_extend(self, extension: Symbol, receiver: Type | None) -> bool:
         """Return whether an extension can be called on a type, as far as the source tells."""
         extended = self.resolve_type(extension.declared.receiver, extension)
         if extended.is_parameter and extended.arguments:
             extended = extended.arguments[0]
-        if receiver is None or extended.is_parameter or extended.name in ("Object", "Any", receiver.name):
+        if receiver is None or extended.is_parameter or extended.name in (*_TOP_TYPES, receiver.name):
             return True
         if receiver.symbol:
             ancestors = [each for each, _ in self.ancestors(receiver.symbol)]
@@ -354,6 +408,10 @@ class NamespaceTable(NameTable):
         if extended in self.primitives.values():
             return not receiver.arguments and receiver not in self.primitives.values()
         return not extended.symbol
+
+
+def _is_part(symbol: Symbol) -> bool:
+    return "partial" in symbol.declared.modifiers and symbol.kind in TYPE_KINDS
 
 
 def _misfit(found: Found, at: Symbol, arity: int) -> bool:

@@ -144,7 +144,8 @@ class NameTable(ABC):
         self._members: dict[Symbol, dict[str, list[Symbol]]] = {}
         self._inherited: dict[tuple[Symbol, str], list[tuple[Type, Symbol]]] = {}
         self._member_uses: dict[tuple[Symbol, tuple[Type, ...], str], tuple[Type | None, list[Use]]] = {}
-        self._nested: dict[Symbol, dict[str, Type]] = {}
+        self._own_types: dict[Symbol, dict[str, Symbol]] = {}
+        self._type_holders: dict[Symbol, list[Symbol]] = {}  # a symbol and its ancestors, if they nest types
         self._inferred: dict[Symbol, Type | None] = {}
         self._depth = 0
 
@@ -223,6 +224,7 @@ class NameTable(ABC):
 
     def supertypes(self, symbol: Symbol) -> list[Type]:
         """Return the types that a type extends or implements directly."""
+        symbol = self.parts(symbol)[0]
         if symbol not in self._supertypes:
             if self._depth >= _MAX_DEPTH:
                 return []
@@ -255,6 +257,7 @@ class NameTable(ABC):
 
     def members(self, symbol: Symbol) -> Mapping[str, list[Symbol]]:
         """Return what all parts of a symbol declare directly, by name."""
+        symbol = self.parts(symbol)[0]
         if symbol not in self._members:
             members = self._members[symbol] = {}
             for part in self.parts(symbol):
@@ -492,22 +495,30 @@ class NameTable(ABC):
 
     def nested_type(self, symbol: Symbol, name: str) -> Type | None:
         """Return the type of this name that a symbol declares or inherits."""
-        if symbol not in self._nested:
-            holders = [symbol]
-            if symbol.kind in TYPE_KINDS:
-                holders += [each.symbol for each, _ in self.ancestors(symbol) if each.symbol]
-            nested: dict[str, Symbol] = {}
-            for holder in reversed(holders):
-                parts = self.parts(holder)
-                for member in [each for part in parts for each in part.members if each.kind in TYPE_KINDS]:
-                    if holder is symbol or _is_inherited(member):
-                        nested[member.name] = self.parts(member)[0]
-                    else:  # it is not inherited, and hides those further up
-                        nested.pop(member.name, None)
-            if self._depth:  # one of the supertypes may be in the middle of being resolved
-                return Type(nested[name].full_name, nested[name]) if name in nested else None
-            self._nested[symbol] = {name: Type(each.full_name, each) for name, each in nested.items()}
-        return self._nested[symbol].get(name)
+        holders = self._type_holders.get(symbol)
+        if holders is None:
+            ancestors = self.ancestors(symbol) if symbol.kind in TYPE_KINDS else []
+            holders = [symbol, *(each.symbol for each, _ in ancestors if each.symbol)]
+            holders = list(filter(self._types_in, holders))
+            if not self._depth:  # else one of the supertypes may be in the middle of being resolved
+                self._type_holders[symbol] = holders
+        for holder in holders:
+            if member := self._own_types[holder].get(name):
+                if holder is not symbol and not _is_inherited(member):
+                    return None  # it still hides those further up
+                first = self.parts(member)[0]
+                return Type(first.full_name, first)
+        return None
+
+    def _types_in(self, holder: Symbol) -> dict[str, Symbol]:
+        """Return the types that all parts of a symbol declare directly, by name."""
+        if holder not in self._own_types:
+            parts = self.parts(holder)
+            if parts[0] not in self._own_types:
+                members = (each for part in parts for each in part.members)
+                self._own_types[parts[0]] = {each.name: each for each in members if each.kind in TYPE_KINDS}
+            self._own_types[holder] = self._own_types[parts[0]]
+        return self._own_types[holder]
 
     def _resolve_written(self, written: WrittenType, at: Symbol, *, in_header: bool = False) -> Type:
         arguments = tuple(self._resolve_written(each, at) for each in written.arguments)
