@@ -178,13 +178,14 @@ CASES = {
         {
             "m/build.gradle.kts": """dependencies {
                 include(implementation("g:bundled:1")!!)
+                include("g:nested:1")
                 val kept = api("g:kept:1")
                 implementation("g:chained:1").apply { version { strictly("1") } }
                 listOf("g:listed:1").map { testImplementation("g:inner:1") }
                 if (x) api("g:one:1") else { api("g:other:1") }
             }"""
         },
-        {"runtime": "g:bundled g:kept g:chained g:listed g:one g:other", "dev": "g:inner"},
+        {"runtime": "g:bundled g:nested g:kept g:chained g:listed g:one g:other", "dev": "g:inner"},
     ),
     "pixi and Rye": (
         {

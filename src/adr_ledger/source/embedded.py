@@ -12,7 +12,8 @@ from adr_ledger.source.syntax import without
 Host = Literal["component", "template", "mdx", "notebook"]
 
 _SCRIPT_OR_COMMENT = (
-    r"\A(?:\s|<!--(?>.*?-->))*+---[ \t]*+\n(.*?)\n---|<!--.*?(?:-->|\Z)"
+    r"\A(?:\s|<!--(?>.*?-->))*+---[ \t]*+\n(.*?)\n---|(?<!['`])<!--.*?(?:-->|\Z)"
+    r'''|="[^"<]*+<!--[^"]*+"'''  # an attribute, in which no comment starts
     r"""|<script\b((?:"[^"]*+"|'[^']*+'|[^<>"'])*+)(?<!/)>(.*?)(?:</script|\Z)"""
 )
 _HOLDS_DATA = r"""\btype\s*=\s*["']?(?:[\w/+]*json|importmap|text/(?:x-)?template)"""
@@ -83,7 +84,7 @@ def script_files(text: str) -> Iterator[tuple[tuple[int, int], str]]:
 def _template_expressions(text: str) -> EmbeddedCode:
     """Return the expressions in a component's markup, each as a statement of its own."""
     others = re.finditer(f"{_SCRIPT_OR_COMMENT}|{_STYLE}", text, re.DOTALL)
-    markup = without(text, (found.span() for found in others))
+    markup = without(text, (found.span() for found in others if found[0][0] != "="))
     if re.search(r"(?m)^<template\b", markup):
         spans = [
             found.span(found.lastindex or 0) for found in re.finditer(_VUE_EXPRESSION, markup, re.DOTALL)

@@ -170,6 +170,8 @@ class JavaScriptModules(Modules):
         for place, kinds, written in self.files.statements(path):
             config, _ = self._settings_of(path)
             specifier = written.rpartition("!")[2].partition("?")[0]  # without a bundler's loader or query
+            if "#" in specifier:
+                specifier = re.sub(r"(\.\w+)#[^/]*\Z", r"\1", specifier)  # or a fragment, as in `a.js#b`
             if "*" in specifier:
                 targets = self._resolve_glob(folder, config, specifier)
             else:

@@ -13,8 +13,8 @@ from adr_ledger.source.syntax import has_syntax_error, nodes, parsed, span
 _MIGHT_IMPORT = re.compile(r"import|require|from|<reference|define")
 _MIGHT_CALL = re.compile(r"""import(?!\s++[\w{*"'])|require|Require|define\b""")
 _IMPORT_FUNCTION = (
-    r"^(import|(module\.)?require|require\.(resolve|context)|import\.meta\.(resolve|glob|globEager)"
-    r"|jest\.requireActual|vi\.importActual|define{})$"
+    r"^(import|((module|require\.main|process\.mainModule)\.)?require|require\.(resolve|context)"
+    r"|import\.meta\.(resolve|glob|globEager)|jest\.requireActual|vi\.importActual|define{})$"
 )
 _MADE_REQUIRE = re.compile(r"\b(\w+)\s*=\s*(?:\w+\.)?createRequire\(", re.ASCII)
 _JSDOC_IMPORT = re.compile(r"""(?:\{[^{}\n]{0,200}?\bimport\(|@import\b[^'"@]*\bfrom)\s*(["'])([^"'\n]+)\1""")

@@ -43,11 +43,17 @@ _DEFINITION_START = re.compile(r"\n[ \t]*(?:def|class|async)\b")
 _TYPE_CHECKING = re.compile(r"[\s(]*+(?P<not>not\b)?[\s(]*+(?:\w++\s*+\.\s*+)*TYPE_CHECKING[\s)]*+:(?!=)")
 _ALIAS = re.compile(r"(?<=\s)as\s+\w+")
 _MODULE_NAME = re.compile(r"\.*(?:[^\x00-/:-@\[-^`{-\x7f]++\.?)*+|\*")
-_IMPORT_CALL = re.compile(r"\b(?:import_module|__import__)\s*+\(")
+_IMPORT_CALL = r"\b(?:import_module|__import__{})\s*+\("
+_RENAMED_CALL = re.compile(r"\bimport_module\s+as\s+(\w+)|\b(\w++) *= *(?:\w+\.)?import_module\b(?!\s*\()")
 _LITERAL_MODULE = re.compile(
     r"""\s*+(?:name\s*+=\s*+)?[rfu]?(["'])(?P<module>[\w.]++)
     (?:(?P<whole>\1)(?!\s*+[+%])|(?<=\w\.)(?=[{%]|\1\s*+\+))  # or only its package is fixed
     (?:\s*+,\s*+(?:package\s*+=\s*+)?(?:["'](?P<package>[\w.]++)["']|(?P<here>__package__|__name__)))?""",
+    re.VERBOSE,
+)
+_FROM_LIST = re.compile(
+    r"""(?:\s*+,\s*+(?:\w++=)?(?:\w++(?:\(\))?|\{\})(?=\s*+,))*+  # `globals` and `locals`
+    \s*+,\s*+(?:fromlist\s*+=\s*+)?[\[(]([\s\w"',*]*+)[\])]""",
     re.VERBOSE,
 )
 _TO_PARENTHESES = bytes.maketrans(b"[]{}", b"()()")
@@ -56,14 +62,17 @@ _TO_PARENTHESES = bytes.maketrans(b"[]{}", b"()()")
 def scan_python(source: Source, dialect: str) -> ImportScan:
     """Return a file's import statements, with one for each module of `import a, b`."""
     text = source.text.replace("\r", "\n")
-    last = text.rfind("import")
+    renamed = ["".join(each) for each in _RENAMED_CALL.findall(text)] if "import_module" in text else []
+    import_call = re.compile(_IMPORT_CALL.format("".join("|" + name for name in renamed)))
+    words = ("import", *renamed)  # a line that imports has one of them
+    last = max(map(text.rfind, words))
     if last < 0:
         return EMPTY_SCAN
     definition = _DEFINITION_START.search(text, last)  # no import statement reaches past it
     code, is_partial = blanked(text, definition.start() if definition else len(text))
     statements: list[PythonStatement] = []
     places = PlaceFinder(text)
-    for start, logical_line, block_kinds, is_balanced in _lines_with_import(code):
+    for start, logical_line, block_kinds, is_balanced in _lines_with_import(code, words):
         is_partial |= not is_balanced
         for found in _STATEMENT.finditer(logical_line):
             offset = start + found.start("statement")
@@ -80,10 +89,13 @@ def scan_python(source: Source, dialect: str) -> ImportScan:
                 statements.append((place, kinds, module, names or ("*",)))
             else:
                 statements += [(place, kinds, name, ()) for name in names]
-        for call in _IMPORT_CALL.finditer(logical_line):
+        for call in import_call.finditer(logical_line):
             literal = _LITERAL_MODULE.match(text, start + call.end())
             if literal and (module := _module_of_call(literal)):
-                statements.append((places.find(start + call.start(), literal.end()), block_kinds, module, ()))
+                taken = _FROM_LIST.match(text, literal.end())
+                names = tuple(re.findall(r"\w+|\*", taken[1])) if taken else ()
+                place = places.find(start + call.start(), literal.end())
+                statements.append((place, block_kinds, module, names))
     return tuple(statements), None, is_partial
 
 
@@ -105,10 +117,10 @@ def _plain_identifiers(text: str) -> str:
     return text if text.isascii() else normalized("NFKC", text)
 
 
-def _lines_with_import(code: str) -> Iterator[tuple[int, str, int, bool]]:
+def _lines_with_import(code: str, words: tuple[str, ...]) -> Iterator[tuple[int, str, int, bool]]:
     """Yield each logical line that may import: its offset, text, kinds, and whether it is balanced."""
     blocks: list[tuple[int, int, int]] = []  # the open ones: indentation, kinds inside, kinds in its `else`
-    for start, line, is_balanced in _logical_lines(code):
+    for start, line, is_balanced in _logical_lines(code, max(map(code.rfind, words))):
         statement = line.lstrip()
         indent = len(line[: -len(statement)].rpartition("\f")[2])
         else_kinds = 0
@@ -129,13 +141,12 @@ def _lines_with_import(code: str) -> Iterator[tuple[int, str, int, bool]]:
                 else:
                     kinds |= TYPE_ONLY
             blocks.append((indent, kinds, else_kinds))
-        if "import" in statement or not is_balanced:
+        if any(map(statement.__contains__, words)) or not is_balanced:
             yield start, line, kinds, is_balanced
 
 
-def _logical_lines(code: str) -> Iterator[tuple[int, str, bool]]:
+def _logical_lines(code: str, last_import: int) -> Iterator[tuple[int, str, bool]]:
     """Yield each logical line up to the last import: its offset, text, and whether its brackets balance."""
-    last_import = code.rfind("import")
     start = end = depth = 0
     # One byte for each character, so that offsets agree.
     for line in code.encode("ascii", "replace").translate(_TO_PARENTHESES).split(b"\n"):

@@ -134,7 +134,10 @@ def _read_declaration(statement: Tokens, place: _Place) -> Iterator[ManifestEntr
     if statement[0].kind == "text":  # Kotlin may give the configuration as a string
         name, rest = statement[0].value, statement[1:]
     configuration = name.rpartition(".")[2]
-    if re.fullmatch(_NO_DECLARATION, name.partition(".")[0]) or any(each.kind == "=" for each in rest[:2]):
+    # Loom's `include("g:a:1")` declares a dependency, and Shadow's `include(dependency(...))` only picks one.
+    is_bundled = name == "include" and any(value[0].kind == "text" for _, value in _call_arguments(rest))
+    declares_nothing = re.fullmatch(_NO_DECLARATION, name.partition(".")[0]) and not is_bundled
+    if declares_nothing or any(each.kind == "=" for each in rest[:2]):
         yield from _definitions(statement, place)
         yield from _nested_declarations(rest, place)
         return

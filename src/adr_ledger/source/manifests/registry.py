@@ -33,6 +33,7 @@ _KIND_BY_ENDING = {
     ".csproj": "nuget",
     ".fsproj": "nuget",
     ".vbproj": "nuget",
+    ".vcxproj": "nuget",
     ".gradle": "gradle",
     ".gradle.kts": "gradle",
     ".versions.toml": "catalog",

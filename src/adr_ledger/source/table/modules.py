@@ -372,6 +372,13 @@ class JvmModules(QualifiedModules):
         self, path: str, sought: Sequence[ModulePattern], scope: Collection[str]
     ) -> Iterator[Edge]:
         yield from super().implicit_edges(path, sought, scope)
+        for edge in self._resolve_file(path).edges if sought else ():
+            # A Kotlin file with no type is a module by its own name, which no use of it spells.
+            module = self.names[edge.files[0]] if edge.files else ""
+            if not module or module in self.table.top_level:
+                continue
+            if any(each.covers(module) and not each.covers(edge.imported) for each in sought):
+                yield edge._replace(imported=module)
         for line, name in self._resolve_file(path).whole_modules if sought else ():
             if not any(pattern.covers(name) for pattern in sought):
                 detail = f"line {line} imports all of the module `{name}`; import its types by name"
