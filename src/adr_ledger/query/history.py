@@ -51,14 +51,20 @@ def history(
     indexes = range(0 if since is None else line.index_since(since), len(line.commits))
     chosen = indexes if every_commit else evenly_spread(indexes, MAX_POINTS)
     points: list[Point] = []
-    for index in chosen:
-        progress("Judging commits", len(points), len(chosen))
+    violated_since: dict[str, tuple[Result, int]] = {}  # with no commit left out from there on
+    for number, index in enumerate(chosen):
+        progress("Judging commits", number, len(chosen))
         results = judge.results(constraints, index)
         points.append(_point(line, index, results))
+        earlier = violated_since if chosen[number - 1] == index - 1 else {}
+        violated_since = {
+            each.constraint.id: earlier.get(each.constraint.id, (each, index))
+            for each in results
+            if each.verdict == "violated"
+        }
     broke_at = {
-        result.constraint.id: line.commits[judge.start_of_violation(result)]
-        for result in results
-        if result.verdict == "violated"
+        name: line.commits[judge.start_of_violation(result, index)]
+        for name, (result, index) in violated_since.items()
     }
     if line.is_shallow():
         notices.append("this clone is shallow; `git fetch --unshallow` gets the earlier commits")
@@ -137,13 +143,13 @@ class _CommitJudge:
         judged = judge_all(built_in, self._context(index), today, self._baseline)
         return [judged.get(each.id) or unjudged(each, today, _NO_COMMANDS) for each in constraints]
 
-    def start_of_violation(self, result: Result) -> int:
-        """Return the index of the first commit in the unbroken series of violations that ends at HEAD.
+    def start_of_violation(self, result: Result, last: int) -> int:
+        """Return the index of the first commit in the unbroken series of violations that ends at `last`.
 
         A rule can be mended and broken again between any two commits, so bisecting would not do. This goes
         back through them all, and judges only those that follow a change which could end the violation.
         """
-        constraint, last = result.constraint, len(self._line.commits) - 1
+        constraint = result.constraint
         index, offender = last, None
         while True:
             self._progress(f"Tracing {constraint.id}", last - index, last)
