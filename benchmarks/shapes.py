@@ -98,6 +98,12 @@ SHAPES = {
         {"type": "symbols", "forbid": {"extends": "Banned"}},
         {"a.py": "class Banned: pass\n«class C§(C¶): pass\n»"},
     ),
+    "calls on a chain of subclasses": Shape(
+        4_000, _SYMBOLS, {"a.py": "class Banned: pass\n«class C§(C¶):\n def f§(self): self.f¶()\n»"}
+    ),
+    "calls on a chain of subclasses in Java": Shape(
+        4_000, _imports("m1"), {"A.java": "class C0 {}\n«class C¶ extends C§ { void f¶() { f§(); } }\n»"}
+    ),
     "subclasses of one class": Shape(
         5_000, _SYMBOLS, {"A.java": "class Banned {} class A { «class C§ extends A { C¶ next; }\n» }"}
     ),

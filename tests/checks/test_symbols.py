@@ -310,10 +310,37 @@ def test_a_library_that_is_named_after_another_may_extend_it(repo):
 
 @pytest.mark.parametrize(("length", "verdict"), [(4, "passed"), (6, "unevaluable")])
 def test_a_type_with_too_many_supertypes_stops_the_check(repo, monkeypatch, length, verdict):
-    monkeypatch.setattr("adr_ledger.checks.symbols.names.MAX_SUPERTYPES", 5)
+    monkeypatch.setattr("adr_ledger.source.table.resolver.MAX_SUPERTYPES", 5)
     chain = "".join(f"class C{n + 1}(C{n}): pass\n" for n in range(length))
     files = {"a.py": "class Banned: pass\nclass C0: pass\n" + chain}
     assert judge(repo, files, forbid={"extends": "Banned"}).result()["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("length", "verdict"), [(4, "passed"), (6, "unevaluable")])
+@pytest.mark.parametrize(
+    "check", [{"type": "symbols", "forbid": {"uses": "Banned"}}, {"type": "imports", "forbid": "java.sql"}]
+)
+def test_the_limit_on_supertypes_holds_for_each_check_that_follows_calls(
+    repo, monkeypatch, check, length, verdict
+):
+    monkeypatch.setattr("adr_ledger.source.table.resolver.MAX_SUPERTYPES", 5)
+    chain = "".join(
+        f"class C{n + 1} extends C{n} {{ void f{n + 1}() {{ f{n}(); }} }}\n" for n in range(length)
+    )
+    files = {"A.java": "class Banned {} class C0 { void f0() {} }\n" + chain}
+    result = repo.judge({"scope": "**", "check": check}, files).result()
+    assert result["verdict"] == verdict
+    assert ("`C6` in A.java has over 5 supertypes" in (result["reason"] or "")) == (length == 6)
+
+
+def test_a_check_does_not_pass_on_names_that_another_left_half_resolved(repo, monkeypatch):
+    monkeypatch.setattr("adr_ledger.source.table.resolver.MAX_SUPERTYPES", 2)
+    chain = "".join(f"class C{n + 1} extends C{n} {{ int f{n + 1} = f{n}; }}\n" for n in range(4))
+    repo.write({"a/A.java": "class Banned {} class C0 {}\n" + chain, "b/B.java": "class B { Banned it; }"})
+    check = {"type": "symbols", "forbid": {"uses": "Banned"}}
+    scopes = {"c1": "a", "c2": "a", "c3": "b"}
+    done = repo.constraints(*({"id": id, "scope": scopes[id], "check": check} for id in scopes)).validate()
+    assert [done.result(id)["verdict"] for id in scopes] == ["unevaluable", "unevaluable", "violated"]
 
 
 def test_a_call_means_only_the_extension_of_its_receiver_or_a_supertype(repo):

@@ -14,7 +14,7 @@ from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.registry import check_type
 from adr_ledger.formats.text import decode, is_binary
 from adr_ledger.ledger.load import load_config
-from adr_ledger.model.errors import AdrError
+from adr_ledger.model.errors import AdrError, PastLimit
 from adr_ledger.model.ledger import CONFIG_PATHS, Constraint, Scope, Spec
 from adr_ledger.model.outcome import Finding, Outcome
 from adr_ledger.repo.cache import Cache
@@ -216,11 +216,14 @@ def _breaches_in_tree(
 
 
 def _adds_to_share(gate: EditGate, proposal: ProposedEdit, before: Context, after: Context) -> bool:
-    """Return false if the edited file adds no more to a check of the tree than it did."""
+    """Return whether the edit may bring a new finding, so that the check must run on the whole tree."""
 
     def share_in(context: Context) -> Outcome | None:
         job = prepare(*gate, context).job
-        return check_type(gate.spec).share_of_file(job, context, proposal.path)
+        try:
+            return check_type(gate.spec).share_of_file(job, context, proposal.path)
+        except PastLimit as error:
+            return context.give_up(job, error)
 
     # With a condition or units, the edit can bring other files into the scope.
     new = None if gate.scope.where or gate.scope.unless or gate.scope.per else share_in(after)

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Protocol, TypeVar, cast
 
+from adr_ledger.model.errors import PastLimit
 from adr_ledger.model.ledger import UNIT, Baselinable, Constraint, LooksAt, Spec, SpecProblem
 from adr_ledger.model.outcome import WHOLE_SCOPE, Evidence, Finding, Outcome, Unread
 from adr_ledger.model.verdict import Basis
@@ -85,6 +86,11 @@ class Context:
         if earlier.modules and list(earlier.tree.paths) == list(self.tree.paths):
             self.modules, earlier.modules = earlier.modules, None
             self.modules.move_to(self.scanner, edited)
+
+    def give_up(self, job: Job[Any], error: PastLimit) -> Outcome:
+        """Return the outcome of a check that met a limit, and forget the names that it left half resolved."""
+        self.modules = None
+        return Outcome(self.scanner.text_evidence(job.paths), failure=str(error))
 
 
 class CheckType(ABC, Generic[SpecT]):

@@ -63,7 +63,8 @@ class ImportsCheckType(GraphCheckType[ImportsSpec]):
             return super().share_of_file(job, context, path)
         if path not in job.paths:
             return Outcome()
-        scope = self.graphs(job, context).narrowed_to(path)
+        scope = self.graphs(job, context)
+        scope.narrow_to(path)
         findings = [each for graph in scope.graphs for each in _ImportRule(graph, job.spec).findings()]
         return scope.outcome(findings, ())
 

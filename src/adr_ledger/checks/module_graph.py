@@ -91,7 +91,8 @@ class GraphCheckType(CheckType[GraphSpecT]):
         """Return a finding for the file's module and for each of its imports, since any may be on a chain."""
         if not is_source(path):
             return None
-        scope = self.graphs(job, context).narrowed_to(path)
+        scope = self.graphs(job, context)
+        scope.narrow_to(path)
         findings = []
         for graph in scope.graphs:
             findings.append(Finding(path, None, None, "", graph.modules.names[path]))
@@ -158,12 +159,11 @@ class ScopeGraphs:
                 )
                 self.graphs.append(graph)
 
-    def narrowed_to(self, path: str) -> "ScopeGraphs":
-        """Start from one file alone, with names resolved as for the whole scope. Return itself."""
+    def narrow_to(self, path: str) -> None:
+        """Start from one file alone, with names resolved as for the whole scope."""
         self.graphs = [graph for graph in self.graphs if path in graph.modules.names]
         for graph in self.graphs:
             graph.scope = [path]
-        return self
 
     def has_module(self, name: str) -> bool:
         """Return whether a name in the ledger covers any of the project's modules, in any language."""

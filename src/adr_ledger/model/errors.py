@@ -36,6 +36,10 @@ class AdrError(Exception):
     exit_status = EXIT_WRONG_INPUT
 
 
+class PastLimit(AdrError):
+    """The project's code is past a stated limit, so a check gives up part of the way through."""
+
+
 class LedgerError(AdrError):
     """An error that lists every mistake in the ledger's files."""
 

@@ -56,7 +56,8 @@ def history(
         progress("Judging commits", number, len(chosen))
         results = judge.results(constraints, index)
         points.append(_point(line, index, results))
-        earlier = violated_since if chosen[number - 1] == index - 1 else {}
+        follows_directly = number > 0 and chosen[number - 1] == index - 1
+        earlier = violated_since if follows_directly else {}
         violated_since = {
             each.constraint.id: earlier.get(each.constraint.id, (each, index))
             for each in results

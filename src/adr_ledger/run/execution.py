@@ -8,6 +8,7 @@ from adr_ledger.checks.accounting import account
 from adr_ledger.checks.base import Context, Job
 from adr_ledger.checks.registry import check_type
 from adr_ledger.model import globs
+from adr_ledger.model.errors import PastLimit
 from adr_ledger.model.globs import why_misread
 from adr_ledger.model.ledger import Constraint, Example, Gate, Scope, Spec
 from adr_ledger.model.outcome import Outcome, Proof, Unread
@@ -269,7 +270,10 @@ def _scope_for(example: Example, constraint: Constraint) -> Scope:
 def _run_job(job: Job[Spec], scope: Scope, context: Context) -> Outcome:
     """Run a check, and decide which of the files that it did not examine stop the verdict."""
     check = check_type(job.spec)
-    return account(check, job, scope, check.run(job, context), context)
+    try:
+        return account(check, job, scope, check.run(job, context), context)
+    except PastLimit as error:
+        return context.give_up(job, error)
 
 
 def _with_example(example: Example, context: Context) -> Context:

@@ -84,7 +84,8 @@ def script_files(text: str) -> Iterator[tuple[tuple[int, int], str]]:
 def _template_expressions(text: str) -> EmbeddedCode:
     """Return the expressions in a component's markup, each as a statement of its own."""
     others = re.finditer(f"{_SCRIPT_OR_COMMENT}|{_STYLE}", text, re.DOTALL)
-    markup = without(text, (found.span() for found in others if found[0][0] != "="))
+    # A match that starts with `=` is an attribute's value, which belongs to the markup.
+    markup = without(text, (found.span() for found in others if not found[0].startswith("=")))
     if re.search(r"(?m)^<template\b", markup):
         spans = [
             found.span(found.lastindex or 0) for found in re.finditer(_VUE_EXPRESSION, markup, re.DOTALL)

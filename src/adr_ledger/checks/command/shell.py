@@ -254,7 +254,7 @@ class _Guards:
                 continue
             self.commands.append(text)
             is_grep = bool(re.match(_GREP, text))
-            cases = f"({_unremarkable(inner, text)}) ;; (*) echo $s >>{statuses};;"
+            cases = f"({_expected_statuses(inner, text)}) ;; (*) echo $s >>{statuses};;"
             if is_grep and (inner.role == "batch" or (inner.role == "each" and must_find_nothing)):
                 cases = f"(0) echo found >>{statuses};; {cases}"
             if program == "find" and inner.role == "batch":
@@ -428,7 +428,7 @@ def _inner_commands(words: list["SgNode"]) -> Iterator[tuple[str, InnerCommand]]
             return
 
 
-def _unremarkable(inner: InnerCommand, text: str) -> str:
+def _expected_statuses(inner: InnerCommand, text: str) -> str:
     """Return the statuses of a command under `find` or `xargs` that need not be passed on."""
     if inner.role == "step":
         lists_matches = re.match(_GREP, text) and not re.search(_IS_QUIET, text)

@@ -9,7 +9,7 @@ from adr_ledger.checks.imports import CHECK as IMPORTS
 from adr_ledger.checks.module_graph import GraphSpec, ScopeGraphs
 from adr_ledger.checks.symbols.conditions import SUBJECT_KINDS, Judge
 from adr_ledger.checks.symbols.languages import vocabulary_of
-from adr_ledger.checks.symbols.names import MAX_SUPERTYPES, Names
+from adr_ledger.checks.symbols.names import Names
 from adr_ledger.checks.symbols.spec import (
     REFERENCE_KEYS,
     SymbolsSpec,
@@ -119,7 +119,8 @@ class SymbolsCheckType(CheckType[SymbolsSpec]):
                 rule = _Rule(job.spec, graph, context)
                 findings += rule.findings(rule.files_with_parts_of(path))
                 rule.table.files.inputs.update(rule.stops())
-        return scope.narrowed_to(path).outcome(findings, ())
+        scope.narrow_to(path)
+        return scope.outcome(findings, ())
 
     def renamed_value(self, spec: SymbolsSpec, keys: Sequence[str], text: str, moves: Moves) -> str:
         if keys[-1] in ("roots", "path"):
@@ -169,8 +170,6 @@ class _Rule:
         that = spec["that"]
         forbidden = [(each, True) for each in spec["forbid"] + spec["count"]]
         for symbol, first_part in self._declarations(paths):
-            if judge.names.past_limit:
-                return
             subject = judge.subject = Thing.declared(first_part)
             is_picked: Truth = judge.holds(that, subject) if that else True
             if is_picked is False:
@@ -196,8 +195,6 @@ class _Rule:
 
     def stops(self) -> list[Unread]:
         """Return the first file in which each kind of doubt may hide a finding."""
-        if deep := self._judge.names.past_limit:
-            return [Unread(deep.path, UNDECIDED, f"{title(deep)} has over {MAX_SUPERTYPES:,} supertypes")]
         unknown = sorted({doubt.supertype for doubt in self._doubts} - {""})
         listed = json.dumps({name: [] for name in unknown}, ensure_ascii=False)
         first_of_kind: dict[str, Unread] = {}

@@ -18,8 +18,6 @@ from adr_ledger.source.table.model import TYPE_KINDS
 from adr_ledger.source.table.namespaces import NamespaceTable
 from adr_ledger.source.table.resolver import NameTable, Symbol, Type
 
-MAX_SUPERTYPES = 1_000  # of one type, since a chain of subclasses costs the square of its length
-
 _DOMAINS = frozenset(("com", "org", "net", "io", "dev"))
 _LAST_WORD = re.compile(r"(?:[A-Z][a-z]+|[A-Z]+|[a-z]+)(?=(?:Base|Impl|Mixin)?\d*\Z)")
 _THROWN = frozenset(("Error", "Exception", "Throwable", "Warning"))
@@ -36,7 +34,6 @@ class Names:
         self.table = table
         self.matched: set[str] = set()  # the names in the check that something had
         self.not_followed: set[str] = set()  # outside types that were taken not to extend an outside one
-        self.past_limit: Symbol | None = None  # a type with too many supertypes, which ends the check
         self._language = language
         self._given = supertypes
         self._standard = standard_supertypes(language)
@@ -171,8 +168,6 @@ class Names:
             return []
         if symbol not in self._ancestors:
             found: list[tuple[Type, Symbol | None]] = [*self.table.ancestors(symbol)]
-            if len(found) > MAX_SUPERTYPES:
-                self.past_limit = symbol
             if self.language_of(symbol) is JAVA and symbol.kind in ("enum", "record"):
                 found.append((Type(f"java.lang.{symbol.kind.title()}"), symbol))
             self._ancestors[symbol] = self._with_outside(found)

@@ -44,7 +44,10 @@ _TYPE_CHECKING = re.compile(r"[\s(]*+(?P<not>not\b)?[\s(]*+(?:\w++\s*+\.\s*+)*TY
 _ALIAS = re.compile(r"(?<=\s)as\s+\w+")
 _MODULE_NAME = re.compile(r"\.*(?:[^\x00-/:-@\[-^`{-\x7f]++\.?)*+|\*")
 _IMPORT_CALL = r"\b(?:import_module|__import__{})\s*+\("
-_RENAMED_CALL = re.compile(r"\bimport_module\s+as\s+(\w+)|\b(\w++) *= *(?:\w+\.)?import_module\b(?!\s*\()")
+_RENAMED_CALL = re.compile(
+    r"\bimport_module\s+as\s+(\w+)|(\.?)\b(\w++) *= *(?:\w+\.)?import_module\b(?!\s*\()"
+)
+_NOT_OF_ANOTHER_OBJECT = r"(?:(?<!\.)|(?<=\bself\.)|(?<=\bcls\.))"  # as the `load` of `yaml.load` is
 _LITERAL_MODULE = re.compile(
     r"""\s*+(?:name\s*+=\s*+)?[rfu]?(["'])(?P<module>[\w.]++)
     (?:(?P<whole>\1)(?!\s*+[+%])|(?<=\w\.)(?=[{%]|\1\s*+\+))  # or only its package is fixed
@@ -62,8 +65,8 @@ _TO_PARENTHESES = bytes.maketrans(b"[]{}", b"()()")
 def scan_python(source: Source, dialect: str) -> ImportScan:
     """Return a file's import statements, with one for each module of `import a, b`."""
     text = source.text.replace("\r", "\n")
-    renamed = ["".join(each) for each in _RENAMED_CALL.findall(text)] if "import_module" in text else []
-    import_call = re.compile(_IMPORT_CALL.format("".join("|" + name for name in renamed)))
+    renamed = _other_names_of_import_module(text)
+    import_call = re.compile(_IMPORT_CALL.format("".join("|" + each for each in renamed.values())))
     words = ("import", *renamed)  # a line that imports has one of them
     last = max(map(text.rfind, words))
     if last < 0:
@@ -97,6 +100,20 @@ def scan_python(source: Source, dialect: str) -> ImportScan:
                 place = places.find(start + call.start(), literal.end())
                 statements.append((place, block_kinds, module, names))
     return tuple(statements), None, is_partial
+
+
+def _other_names_of_import_module(text: str) -> dict[str, str]:
+    """Return each name that the code gives to `import_module`, with a pattern for that name in a call."""
+    if "import_module" not in text or not _RENAMED_CALL.search(text):
+        return {}
+    patterns = {}
+    for alias, is_attribute, assigned in _RENAMED_CALL.findall(blanked(text, len(text))[0]):
+        name = alias or assigned
+        if is_attribute:
+            patterns[name] = name
+        else:
+            patterns.setdefault(name, _NOT_OF_ANOTHER_OBJECT + name)
+    return patterns
 
 
 def _module_of_call(literal: re.Match[str]) -> str | None:
@@ -141,7 +158,7 @@ def _lines_with_import(code: str, words: tuple[str, ...]) -> Iterator[tuple[int,
                 else:
                     kinds |= TYPE_ONLY
             blocks.append((indent, kinds, else_kinds))
-        if any(map(statement.__contains__, words)) or not is_balanced:
+        if any(word in statement for word in words) or not is_balanced:
             yield start, line, kinds, is_balanced
 
 

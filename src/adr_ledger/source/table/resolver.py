@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from adr_ledger.model.errors import PastLimit
 from adr_ledger.source.languages.base import TrackedFiles
 from adr_ledger.source.names import ImportPlace, join_dotted
 from adr_ledger.source.table.model import (
@@ -31,6 +32,8 @@ from adr_ledger.source.table.model import (
     WrittenType,
     parse_type,
 )
+
+MAX_SUPERTYPES = 1_000  # of one type, since a chain of subclasses costs the square of its length
 
 _MAX_DEPTH = 60  # of supertypes, aliases and inferred types that depend on one another
 _COLLECTION = "(collection)"  # the name of an outside type of which only the elements are known
@@ -251,6 +254,8 @@ class NameTable(ABC):
                 found += [
                     (_substitute(each, bound), ancestor.symbol) for each in self.supertypes(ancestor.symbol)
                 ]
+        if len(found) > MAX_SUPERTYPES:
+            raise PastLimit(f"`{symbol.name}` in {symbol.path} has over {MAX_SUPERTYPES:,} supertypes")
         if not self._depth:  # else one of the supertypes may be in the middle of being resolved
             self._ancestors[symbol] = found
         return found

@@ -35,9 +35,7 @@ class Wildcards(Generic[ModuleT]):
         self._waiting: list[_Group] = []  # those that are being resolved
         self._reached: dict[_Group, dict[ModuleT, int]] = {}  # at any distance, each with its rank
         self._indexed: set[ModuleT] = set()
-        self._having: dict[
-            str, dict[ModuleT, None]
-        ] = {}  # the indexed modules that themselves have each name
+        self._having: dict[str, dict[ModuleT, None]] = {}  # by name, the indexed modules that have it
 
     def modules_for(self, name: str, block: Symbol, alias: str) -> Sequence[ModuleT]:
         """Return the modules in which to look for a name that a block's wildcards may bring, best first."""
