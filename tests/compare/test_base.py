@@ -182,6 +182,16 @@ def test_a_rename_is_no_cover_for_a_narrower_scope(repo):
     assert_stopped(change(repo, excluding, {"lib/new.py": "TODO\n"}), "findings-lost")
 
 
+def test_a_comparison_is_refused_if_the_old_check_meets_a_limit(repo, monkeypatch):
+    monkeypatch.setattr("adr_ledger.source.table.resolver.MAX_SUPERTYPES", 2)
+    chain = "class C0: pass\n" + "".join(f"class C{n + 1}(C{n}): pass\n" for n in range(3))
+    rule = NO_TODO | {"check": {"type": "symbols", "forbid": {"extends": "Banned"}}}
+    start(repo, rule, {"src/deep.py": chain, "src/flat.py": "class Banned: pass\n"})
+    done = change(repo, rule | {"scope": "src/flat.py"})
+    assert done.exit == 2
+    assert "`C3` in src/deep.py has over 2 supertypes" in done.err
+
+
 def test_a_scope_that_may_be_empty_must_follow_its_folder(repo):
     start(repo, NO_TODO | {"allow_empty": True}).git("mv", "src", "lib")
     assert_stopped(against_base(repo), "scope-narrowed")

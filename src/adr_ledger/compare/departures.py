@@ -300,7 +300,10 @@ def is_opaque(constraint: Constraint) -> bool:
 
 
 def run_check(constraint: Constraint, paths: tuple[str, ...], context: Context) -> Outcome:
-    """Run a constraint's check over these files, whatever its scope."""
+    """Run a constraint's check over these files, whatever its scope.
+
+    `PastLimit` is left to end the comparison, since a check that gave up would seem to have lost no findings.
+    """
     spec, scope = constraint.gate
     if scope.per:
         return examine(constraint, spec, EVERYTHING._replace(per=scope.per), context, paths)

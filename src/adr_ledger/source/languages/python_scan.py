@@ -45,9 +45,8 @@ _ALIAS = re.compile(r"(?<=\s)as\s+\w+")
 _MODULE_NAME = re.compile(r"\.*(?:[^\x00-/:-@\[-^`{-\x7f]++\.?)*+|\*")
 _IMPORT_CALL = r"\b(?:import_module|__import__{})\s*+\("
 _RENAMED_CALL = re.compile(
-    r"\bimport_module\s+as\s+(\w+)|(\.?)\b(\w++) *= *(?:\w+\.)?import_module\b(?!\s*\()"
+    r"\bimport_module\s+as\s+(?P<alias>\w+)|\b(?P<assigned>\w++) *= *(?:\w+\.)?import_module\b(?!\s*\()"
 )
-_NOT_OF_ANOTHER_OBJECT = r"(?:(?<!\.)|(?<=\bself\.)|(?<=\bcls\.))"  # as the `load` of `yaml.load` is
 _LITERAL_MODULE = re.compile(
     r"""\s*+(?:name\s*+=\s*+)?[rfu]?(["'])(?P<module>[\w.]++)
     (?:(?P<whole>\1)(?!\s*+[+%])|(?<=\w\.)(?=[{%]|\1\s*+\+))  # or only its package is fixed
@@ -106,13 +105,15 @@ def _other_names_of_import_module(text: str) -> dict[str, str]:
     """Return each name that the code gives to `import_module`, with a pattern for that name in a call."""
     if "import_module" not in text or not _RENAMED_CALL.search(text):
         return {}
-    patterns = {}
-    for alias, is_attribute, assigned in _RENAMED_CALL.findall(blanked(text, len(text))[0]):
-        name = alias or assigned
-        if is_attribute:
+    code, _ = blanked(text, len(text))
+    patterns: dict[str, str] = {}
+    for found in _RENAMED_CALL.finditer(code):
+        name = found["alias"] or found["assigned"]
+        starts_line = found.start() == 0 or code[found.start() - 1] == "\n"
+        if found["alias"] or starts_line:  # a plain variable, so `yaml.load` is another function
+            patterns.setdefault(name, r"(?<!\.)" + name)
+        else:  # it may be an attribute of any object
             patterns[name] = name
-        else:
-            patterns.setdefault(name, _NOT_OF_ANOTHER_OBJECT + name)
     return patterns
 
 
