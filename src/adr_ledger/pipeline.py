@@ -255,7 +255,7 @@ def _id_of_equal_run(
 ) -> str | None:
     """Return the id of the folder's newest run if it differs only in its time, nonce and mode."""
     from adr_ledger.witness import store
-    from adr_ledger.witness.seal import seal
+    from adr_ledger.witness.seal import id_if_sealed_as
 
     try:
         content = store.read(store.stored(folder)[0])
@@ -267,8 +267,7 @@ def _id_of_equal_run(
         return None
     if last != record:
         return None
-    # Ed25519 is deterministic, so sealing as of that run gives the same bytes, unless they were damaged.
-    run_id, sealed = seal(claims, record, observed, signer)
-    if sealed == content and os.path.exists(os.path.join(folder, store.file_name(run_id))):
+    run_id = id_if_sealed_as(content, claims, record, observed, signer)  # it may have been damaged
+    if run_id and os.path.exists(os.path.join(folder, store.file_name(run_id))):
         return run_id
     return None

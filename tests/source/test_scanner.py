@@ -42,6 +42,30 @@ def test_each_file_is_read_once_and_then_only_when_it_changes(repo, settled, rea
     assert reads == {"src/a": 1, "src/b": 2, "c": 1}
 
 
+def test_a_few_edits_are_saved_without_writing_the_whole_cache(repo, own_home, settled, reads):
+    repo.judge(NO_TODO, {f"src/{n}": str(n) for n in range(50)})
+    (facts,) = (own_home / ".cache").rglob("facts")
+    whole = facts.read_bytes()
+    for name in ("src/1", "src/2"):
+        repo.write({name: f"TODO {name}"}).validate()
+    assert repo.validate().places() == ["src/1:1", "src/2:1"]
+    assert (reads["src/1"], reads["src/2"], reads["src/3"]) == (2, 2, 1)
+    assert facts.read_bytes() == whole
+    repo.write({"src/3": "three"}).validate()
+    assert facts.read_bytes() != whole
+    assert repo.validate().places() == ["src/1:1", "src/2:1"]
+    assert (reads["src/1"], reads["src/2"], reads["src/3"]) == (2, 2, 2)
+
+
+def test_the_large_answers_of_a_rule_that_is_gone_leave_the_cache(repo, settled, monkeypatch):
+    monkeypatch.setattr("adr_ledger.source.scanner._MAX_UNUSED_BYTES", 100)
+    rule = {"scope": "src", "check": {"type": "symbols", "forbid": {"name": "B"}}}
+    repo.judge(rule, {"src/a.py": "class A:\n    def run(self): pass\n"})
+    assert any(facts["answers"] for facts in FactStore(Cache(str(repo.root))).facts.values())
+    repo.judge(NO_TODO)
+    assert not any(facts["answers"] for facts in FactStore(Cache(str(repo.root))).facts.values())
+
+
 def test_an_edit_that_keeps_size_inode_and_mtime_is_seen(repo, settled):
     assert repo.judge(NO_TODO, {"src/a": "DONE"}).exit == 0
     before = os.stat(repo.root / "src/a")

@@ -134,12 +134,10 @@ def breaches(project: Project, proposal: ProposedEdit) -> list[Breach]:
     file_gates, tree_gates = gates_over(project, proposal.path)
     if tree_gates:
         project.tree.start_listing(with_edits=False)  # git works while the file itself is judged
-        was_cold = not project.store.facts
+        project.store.load()
         found = list(_breaches_in_file(project, file_gates, proposal, project.store))
         found += _breaches_in_tree(project, tree_gates, proposal)
-        if was_cold:  # with a warm cache, saving takes longer than scanning the few changed files again
-            project.store.save()
-        project.store.save_results()
+        project.store.save()
     else:
         # The cache of every other file takes longer to load than this one file takes to read.
         found = list(_breaches_in_file(project, file_gates, proposal, FactStore(Cache(None))))

@@ -1,5 +1,6 @@
 """Finds the type of a check. Each type's module is loaded when a ledger first uses it."""
 
+from functools import cache
 from importlib import import_module
 
 from adr_ledger.checks.base import CheckType
@@ -11,11 +12,17 @@ def check_type(spec: Spec) -> CheckType[Spec]:
     name = spec["type"]
     if name not in CHECK_TYPES:
         raise KeyError(name)
-    loaded: CheckType[Spec] = import_module(f"adr_ledger.checks.{name}").CHECK
-    if any(dict(spec).get(key) is not None for key in ("at_least", "at_most")):  # not every type has them
+    loaded = _load(name)
+    if spec.get("at_least") is not None or spec.get("at_most") is not None:  # not every type has them
         from adr_ledger.checks.counts import with_limits
 
         return with_limits(loaded)
+    return loaded
+
+
+@cache
+def _load(name: str) -> CheckType[Spec]:
+    loaded: CheckType[Spec] = import_module(f"adr_ledger.checks.{name}").CHECK
     return loaded
 
 

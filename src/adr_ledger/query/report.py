@@ -11,7 +11,7 @@ from adr_ledger.reports.registry import LayeredLevel, PastCounts, View, renderer
 from adr_ledger.run.project import Project
 
 # As one list, the lines of a large file would take many times its size in memory.
-_LINES_IN_A_BLOCK = 1000
+_LINES_IN_A_BLOCK = 100
 _BLOCK = re.compile(rf"(?:.*+\n){{{_LINES_IN_A_BLOCK}}}|(?s:.+)")
 
 

@@ -3,6 +3,7 @@
 `Scanner` takes the requests, `FactStore` keeps the answers, and worker processes share a long scan.
 """
 
+import marshal
 import re
 import sys
 from collections import defaultdict
@@ -23,10 +24,9 @@ from adr_ledger.source.probes import Probe, Source, answer_probes
 ScanFailure = Cause | Literal["large binary"]
 _LARGE_BINARY: Final = "large binary"
 
-# Saving one entry takes about as long as parsing 8 bytes, and opening a file as long as parsing 1,000.
-_BYTES_PARSED_PER_ENTRY_SAVED = 8
-_BYTES_PARSED_PER_FILE_OPENED = 1000
+_ENTRIES_PER_RECENT_ONE = 20  # while the recent entries are fewer than that, only they are saved
 _SLACK = 500  # entries kept beyond twice those in use, so that a change of branch finds its own
+_MAX_UNUSED_BYTES = 500_000  # of answers that no rule asks for any more
 
 _MIN_FILES_FOR_WORKERS = 200  # starting them takes about 50 ms
 _MAX_WORKERS = 16
@@ -54,6 +54,7 @@ class ScannedFile(NamedTuple):
     new_facts: Facts | None  # None if all that was asked was known already
 
 
+_Entries = tuple[dict[CacheKey, str], dict[str, Facts]]  # digests by cache key, and facts by digest
 ScanTask = tuple[str, frozenset[Probe]]  # a path, and the probes to put to it
 Paths = tuple[str, ...]
 Request = tuple[Paths, Iterable[Probe]]  # files, and the probes to put to each
@@ -77,15 +78,23 @@ class FactStore:
         self.to_save: dict[str, Callable[[], None]] = {}  # by name, what saves a result made from the facts
         self._digests_used: set[str] = set()
         self._files_used: dict[CacheKey, str] = {}
-        self._unsaved_work = 0  # in bytes parsed
+        self._has_unsaved = False
 
     def load(self) -> None:
         """Load the cache eagerly, for a caller that would otherwise only wait for git."""
         _ = self._contents
 
     @cached_property
-    def _contents(self) -> tuple[dict[CacheKey, str], dict[str, Facts]]:
-        return self.cache.load("facts") or ({}, {})
+    def _contents(self) -> _Entries:
+        contents: _Entries = self.cache.load("facts") or ({}, {})
+        contents[0].update(self._recent[0])
+        contents[1].update(self._recent[1])
+        return contents
+
+    @cached_property
+    def _recent(self) -> _Entries:
+        """The entries that are newer than the last save of them all. Each is true with or without those."""
+        return self.cache.load("recent-facts") or ({}, {})
 
     @cached_property
     def digests(self) -> dict[CacheKey, str]:
@@ -96,16 +105,21 @@ class FactStore:
     def facts(self) -> dict[str, Facts]:
         return self._contents[1]
 
-    def add(self, scanned: ScannedFile) -> None:
+    def add(self, scanned: ScannedFile, cache_key: CacheKey | None) -> None:
         """Merge what a scan found into what is known of that content."""
         digest, new = scanned
+        recent_digests, recent_facts = self._recent
+        if cache_key is not None:
+            recent_digests[cache_key] = digest
+            self._has_unsaved = True
         if new is not None:
             # Interned keys are written to the cache once, and not once for each file.
             new["answers"] = {sys.intern(key): answer for key, answer in new["answers"].items()}
             known = self.facts.setdefault(digest, new)
             known["asked"] = _shared_union(known["asked"], new["asked"])
             known["answers"].update(new["answers"])
-        self._unsaved_work += _BYTES_PARSED_PER_FILE_OPENED + self.facts[digest]["size"]
+            recent_facts[digest] = known
+            self._has_unsaved = True
 
     def mark_used(self, digest: str, cache_key: CacheKey | None) -> None:
         """Record that this run met a file with this digest, so that pruning keeps it."""
@@ -116,18 +130,25 @@ class FactStore:
                 self.digests[cache_key] = digest
 
     def save(self, *, prune: bool = False) -> None:
-        """Write the store to the cache, unless scanning the few changed files again would be quicker.
+        """Write the store to the cache: only its recent entries if they are few, which is quicker.
 
         Only a complete run knows what is no longer needed, and may `prune`.
         """
         self.save_results()
-        if not self._unsaved_work or self._unsaved_work < len(self.facts) * _BYTES_PARSED_PER_ENTRY_SAVED:
+        if not self._has_unsaved:
             return
-        self.digests.update(self._files_used)
-        if prune and self._is_bloated():
+        self._has_unsaved = False
+        recent_digests, recent_facts = self._recent
+        self.digests.update(recent_digests)
+        is_pruned = prune and self._is_bloated()
+        if is_pruned:
             self._prune()
-        self.cache.save("facts", (self.digests, self.facts))
-        self._unsaved_work = 0
+        if is_pruned or max(len(recent_digests), len(recent_facts)) * _ENTRIES_PER_RECENT_ONE > len(
+            self.facts
+        ):
+            self.cache.save("facts", (self.digests, self.facts))
+            self._recent = {}, {}
+        self.cache.save("recent-facts", self._recent)
 
     def save_results(self) -> None:
         """Write the results that were made from the facts, and not the facts themselves."""
@@ -141,13 +162,13 @@ class FactStore:
         probes = frozenset[str]().union(*{facts["asked"] for facts in self.facts.values()})
         if len(probes) > 2 * len(self.probes_used) + _SLACK:
             return True
-        # One rule that is gone can have left more matches than all the others have.
+        # One rule that is gone can have left larger answers than all the others have.
         unused = probes - self.probes_used
-        unused_matches = 0
+        unused_bytes = 0
         for facts in self.facts.values():
             for key in unused.intersection(facts["answers"]):
-                unused_matches += len(facts["answers"][key])
-        return unused_matches > 20 * _SLACK
+                unused_bytes += len(marshal.dumps(facts["answers"][key]))
+        return unused_bytes > _MAX_UNUSED_BYTES
 
     def _prune(self) -> None:
         """Forget the files and the probes that this run did not use."""
@@ -279,8 +300,9 @@ class Scanner:
             elif isinstance(result, str):
                 self._causes[path] = result
             else:
-                self.store.add(result)
-                self._record(path, result.digest, self._cache_key(path))
+                cache_key = self._cache_key(path)
+                self.store.add(result, cache_key)
+                self._record(path, result.digest, cache_key)
 
     def _record(self, path: str, digest: str, cache_key: CacheKey | None) -> None:
         self._digests[path] = digest

@@ -69,13 +69,35 @@ def seal(
         predicate = {"id": claim_id, "claim": claim, "observed": observed}
         payload = encode_statement(CLAIM_SUBJECT, subject, CLAIM_PREDICATE, predicate)
         lines.append(sign_envelope(payload, signer))
+    return _with_record(b"".join(lines), claims, record, observed, signer)
+
+
+def id_if_sealed_as(
+    content: bytes,
+    claims: list[AddressedClaim],
+    record: RunRecord,
+    observed: Observed,
+    signer: "Signer | None",
+) -> str | None:
+    """Return a file's run id if sealing would give this very content, as it can with Ed25519 or no key."""
+    if signer:  # the record's signature covers the lines before it, so they need not be signed again
+        lines = content[: content.rfind(b"\n", 0, -1) + 1]
+        run_id, sealed = _with_record(lines, claims, record, observed, signer)
+    else:
+        run_id, sealed = seal(claims, record, observed, signer)
+    return run_id if sealed == content else None
+
+
+def _with_record(
+    lines: bytes, claims: list[AddressedClaim], record: RunRecord, observed: Observed, signer: "Signer | None"
+) -> tuple[str, bytes]:
+    """Return the run id, and the claims' lines followed by that of the record."""
     if signer:
-        record = {**record, "lines": address(b"".join(lines))}
+        record = {**record, "lines": address(lines)}
     subject = claims_subject(claim.id for claim in claims)
     payload = encode_statement(RUN_SUBJECT, subject, RUN_PREDICATE, {**record, "observed": observed})
     # The record lists the claims, so its timestamp covers them too.
-    lines.append(sign_envelope(payload, signer, stated_time=observed["time"]))
-    return address(payload), b"".join(lines)
+    return address(payload), lines + sign_envelope(payload, signer, stated_time=observed["time"])
 
 
 def claims_of(run: Run) -> list[AddressedClaim]:

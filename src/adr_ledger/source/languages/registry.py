@@ -4,12 +4,14 @@ import pkgutil
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from adr_ledger.source.embedded import EmbeddedCode, Host, embedded_code
 from adr_ledger.source.families import of_unknown_kind, shebang_engine
 from adr_ledger.source.names import DAMAGED, EMPTY_SCAN, ImportScan, MemberUse
 from adr_ledger.source.probes import Engine, Probe, Source
+
+if TYPE_CHECKING:
+    from adr_ledger.source.embedded import EmbeddedCode, Host
 
 
 class Language(NamedTuple):
@@ -78,7 +80,7 @@ LANGUAGES = (
 
 _DIALECTS = {extension: dialect for each in LANGUAGES for extension, dialect in each.dialects.items()}
 _SCRIPT = "script"  # the dialect of a file whose shebang may tell its language
-_HOSTS: tuple[Host, ...] = ("component", "mdx", "notebook")
+_HOSTS: "tuple[Host, ...]" = ("component", "mdx", "notebook")
 _RELEVANT_ENDINGS = (*_DIALECTS, *(ending for each in LANGUAGES for ending in each.settings_files))
 
 
@@ -165,8 +167,10 @@ def _scan(source: Source, dialect: str) -> ImportScan:
     return statements, declarations, is_partial
 
 
-def code_in(source: Source, dialect: str) -> EmbeddedCode | None:
+def code_in(source: Source, dialect: str) -> "EmbeddedCode | None":
     """Return the code of a source file or a script, or that which another kind of file holds."""
+    from adr_ledger.source.embedded import EmbeddedCode, embedded_code  # a warm run scans no file
+
     if dialect == _SCRIPT:
         extension = shebang_engine(())(source).get("", "")
         return EmbeddedCode(source, _DIALECTS[extension]) if extension in _DIALECTS else None
