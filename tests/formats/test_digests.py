@@ -19,3 +19,5 @@ def test_an_address_is_that_of_the_rfc_8785_form(value):
 
 def test_a_manifest_is_sorted_by_bytes_and_escaped_as_b3sum_does():
     assert manifest({"é": "3", "a/b": "2", "a\nb\\": "1"}) == "\\1  a\\nb\\\\\n2  a/b\n3  é\n".encode()
+    assert manifest({"a/b": "2", "B": "1", "a.b": "3"}) == b"1  B\n3  a.b\n2  a/b\n"
+    assert manifest({"a\\b": "1"}) == b"\\1  a\\\\b\n"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from operator import attrgetter
 from typing import TypedDict
 
 from adr_ledger.checks.base import Context, Job
@@ -16,6 +17,7 @@ from adr_ledger.source.languages.registry import is_source
 from adr_ledger.source.names import ALONE, GUESSED, PROJECT_WIDE, STDLIB, ModulePattern
 
 _NOT_ALLOWED = ""  # stands for the rule's `allow` where the other violations give a name from the rule
+_WHAT_IS_JUDGED = attrgetter("imported", "stated", "above_root", "kinds")
 
 _Except = TypedDict("_Except", {"except": list[str]})  # a keyword cannot be a name in a class
 
@@ -95,7 +97,12 @@ class _ImportRule:
         """Yield the imports in the scope that break the rule, and then those that start a chain to one."""
         graph = self._graph
         starts = []
-        for edge in graph.edges_from(graph.scope):
+        edges = graph.edges_from(graph.scope)
+        # Most imports are written in many files, and most often none of them breaks the rule.
+        distinct = dict(zip(map(_WHAT_IS_JUDGED, edges), edges, strict=True)).values()
+        if not self._transitive and not list(filter(self._violations, distinct)):
+            return
+        for edge in edges:
             if violations := self._violations(edge):
                 name, module = next(iter(violations.items()))
                 how = " through a global using of its project" if edge.kinds & PROJECT_WIDE else ""
@@ -117,7 +124,7 @@ class _ImportRule:
 
     def _violations(self, edge: Edge) -> dict[str, str]:
         """Return the names in the rule that an edge violates, each with what to call the imported module."""
-        key = edge.imported, edge.stated, edge.above_root, edge.kinds
+        key = _WHAT_IS_JUDGED(edge)
         if key not in self._cache:
             violations = {}
             if not self._matches(edge, self._excepted):

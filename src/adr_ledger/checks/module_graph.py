@@ -182,11 +182,13 @@ class ScopeGraphs:
             missing, why_vacuous = [], None
         follows_chains = bool(self._spec.get("transitive"))
         hints: dict[str, str] = {}
+        partial: set[str] = set()
         for graph in self.graphs:
             files.inputs.update(list(graph.dead_ends(follows_chains=follows_chains)))
             if follows_chains:
                 files.inputs.update(unread_on_chains(graph))
             hints |= {name: hint for name in missing if (hint := spelling_hint(name, graph))}
+            partial |= graph.partly_parsed()
         inputs = _sort_inputs(tuple(chain(*(graph.scope for graph in self.graphs))), frozenset(files.inputs))
         evidence = scanner.text_evidence(inputs.examined)
         consulted = scanner.text_evidence(inputs.consulted)
@@ -199,7 +201,7 @@ class ScopeGraphs:
         return Outcome(
             evidence._replace(
                 unread=self._unread_files(inputs.unread, [*evidence.unread, *consulted.unread]),
-                partial=tuple(sorted(files.partial & inputs.read)),
+                partial=tuple(sorted(partial & inputs.read)),
             ),
             sorted(dict.fromkeys(findings), key=place_of),
             consulted=consulted.digests,

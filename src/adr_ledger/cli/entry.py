@@ -18,7 +18,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    gc.set_threshold(1_000_000)  # a run makes many small tuples and almost no cycles
+    gc.set_threshold(3_000_000)  # a run makes many small tuples and almost no cycles
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job ends its commands
     statuses: list[int] = []
     atexit.register(_exit_without_freeing, statuses)  # before any other, so that it runs after them all

@@ -86,9 +86,9 @@ class ImportGraph:
         """Return whether a pattern covers one of the project's modules, or is sought and names a member."""
         return self.modules.exists(pattern) or (pattern in self.sought and self.modules.has_member(pattern))
 
-    def load(self, paths: Iterable[str]) -> None:
+    def load(self, paths: Collection[str]) -> None:
         """Scan these files together before their edges are asked for."""
-        self.modules.files.load(paths)
+        self.modules.load(paths)
 
     def edges(self, path: str) -> list[Edge]:
         """Return the imports of one file that the check does not ignore."""
@@ -109,6 +109,10 @@ class ImportGraph:
     def edges_met(self) -> list[Edge]:
         """Return the edges of every file that has been asked about."""
         return [edge for edges in self._edges.values() for edge in edges]
+
+    def partly_parsed(self) -> set[str]:
+        """Return the files whose syntax errors may hide something from the check."""
+        return self.modules.partly_parsed(self.followed.union(self.scope), self._edges)
 
     def _without_ignored(self, path: str, edges: list[Edge]) -> list[Edge]:
         module = self.modules.names[path]

@@ -187,7 +187,7 @@ def test_an_outline_lacks_only_the_references(load, path, cuts):
     for start, length in cuts:
         text = text[:start] + text[start + length :]
     outlined, whole = load({path: text}), load({path: text}, whole=True)
-    outline, table = outlined.table.tables[path], whole.table.tables[path]
+    outline, table = outlined.table.table(path), whole.table.table(path)
     assert not outline.references()
     assert (outline.imports(), outline.declarations()) == (table.imports(), table.declarations())
     assert outlined.files.partial == whole.files.partial

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, cast
 
 from adr_ledger.checks.base import CheckType, Context, EditReach, Job, named_apart
@@ -40,7 +41,7 @@ from adr_ledger.source.languages.registry import affects_imports, is_source
 from adr_ledger.source.scanner import Request
 from adr_ledger.source.table.by_module import ATTACHED, ModuleTable
 from adr_ledger.source.table.model import TYPE_KINDS
-from adr_ledger.source.table.resolver import Symbol
+from adr_ledger.source.table.resolver import Symbol, Type
 from adr_ledger.source.table.scan import table_requests
 from adr_ledger.source.table.tables import table_of
 
@@ -210,9 +211,13 @@ class _Rule:
             first_of_kind.setdefault(remedy or doubt.reason, Unread(symbol.path, UNDECIDED, detail))
         return list(first_of_kind.values())
 
-    def partly_read(self) -> list[str]:
-        """Return the files with a syntax error that only the table read. The graph knows of any others."""
-        return self.table.partly_read if isinstance(self.table, ModuleTable) else []
+    def partly_read(self) -> Iterable[str]:
+        """Return the files with a syntax error that the rule depends on, beyond those that the graph has."""
+        if isinstance(self.table, ModuleTable):
+            return self.table.partly_read
+        met = (Type(each.full_name, each) for each in self._judge.met)
+        behind_types = self.table.partly_parsed_among(chain(met, self.names.ancestors_met()))
+        return behind_types | self.graph.modules.partly_parsed((), self._judge.uses_read)
 
     def _declarations(self, paths: Sequence[str]) -> Iterator[tuple[Symbol, Symbol]]:
         """Yield each declaration that can be a subject, with its first part.
@@ -223,9 +228,10 @@ class _Rule:
         if "type" in kinds:
             kinds |= TYPE_KINDS
         wants_anonymous = is_about_anonymous_classes(self._spec)
+        self.table.load(paths)
         for path in paths:
-            for symbol in self.table.symbols(path):
-                if symbol.kind not in kinds or ATTACHED in symbol.declared.modifiers:
+            for symbol in [each for each in self.table.symbols(path) if each.kind in kinds]:
+                if ATTACHED in symbol.declared.modifiers:
                     continue
                 if not symbol.name:
                     if wants_anonymous and is_anonymous(symbol) and not self._is_enum_constant(symbol):

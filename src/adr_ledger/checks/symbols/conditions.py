@@ -42,6 +42,8 @@ class Judge:
         self.names = names
         self.table = names.table
         self.subject = Thing("", None)
+        self.met: set[Symbol] = set()  # the other declarations that a condition was asked of
+        self.uses_read: set[str] = set()  # the files whose code was asked about
         self._groups_from: Sequence[str] = (spec["that"] or {}).get("matches", ())
         self._plans: dict[int, list[tuple[Callable[[Thing, Any], Truth], Any]]] = {}
         self._references: dict[str, dict[Symbol, list[_Reference]]] = {}
@@ -220,6 +222,8 @@ class Judge:
         """Return whether something that a key leads to has the name, or meets the condition."""
         if isinstance(value, str):
             return self.names.is_named(other, value, covers=key == "uses")
+        if other.symbol:
+            self.met.add(other.symbol)
         return self.holds(value, other)
 
     def _refers(self, key: str) -> Callable[[Thing, Any], Truth]:
@@ -242,6 +246,8 @@ class Judge:
         return self._answers[key]
 
     def _uses(self, thing: Thing, values: Sequence[str | Condition]) -> Truth:
+        if thing.symbol:
+            self.uses_read.add(thing.symbol.path)
         if thing.symbol is None or id(values) not in self._fixed:
             return self._any_related("uses", thing, values)
         names = [value for value in values if isinstance(value, str)]

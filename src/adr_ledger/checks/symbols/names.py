@@ -43,7 +43,7 @@ class Names:
         self._primitives = self._by_namespace.primitives if self._by_namespace else {}
         self._spellings: dict[str, list[str]] = {}
         self._words_of: dict[str, frozenset[str]] = {}
-        self._file_may_use = cache(graph.modules.may_use)
+        self._file_may_use = cache(self._has_segment)
         self._fits: dict[tuple[object, ...], Truth] = {}
         self._passed_over: list[Symbol] = []  # those whose uses were not compared with the names
         self._ancestors: dict[Symbol, list[tuple[Type, Symbol | None]]] = {}
@@ -66,10 +66,20 @@ class Names:
     def may_use(self, symbol: Symbol, names: Sequence[str]) -> bool:
         """Return false if a declaration is in a file that uses nothing with one of these names."""
         parts = self.table.parts(symbol)
-        words = frozenset[str]().union(*map(self._words, names))
-        if any(self._file_may_use(part.path, words) for part in parts):
+        if any(self._file_may_use(part.path, tuple(names)) for part in parts):
             return True
         self._passed_over += parts
+        return False
+
+    def _has_segment(self, path: str, names: tuple[str, ...]) -> bool:
+        """Return false if nothing that a file uses has a segment that fits the last one of a name."""
+        used = self.graph.modules.used_names(path)
+        if used is None:
+            return True
+        for name in names:
+            for word in self._words(name):
+                if word in used and ("*" in simple_name(name) or _is_segment(word, used, self._suffixes)):
+                    return True
         return False
 
     def is_named(self, thing: Thing, name: str, *, covers: bool = False) -> Truth:
@@ -172,6 +182,10 @@ class Names:
                 found.append((Type(f"java.lang.{symbol.kind.title()}"), symbol))
             self._ancestors[symbol] = self._with_outside(found)
         return self._ancestors[symbol]
+
+    def ancestors_met(self) -> Iterator[Type]:
+        """Yield the supertypes of each declaration that has been asked about."""
+        return (each for found in self._ancestors.values() for each, _ in found)
 
     def _with_outside(self, found: list[tuple[Type, Symbol | None]]) -> list[tuple[Type, Symbol | None]]:
         seen = {each.name for each, _ in found}
@@ -301,6 +315,12 @@ class Names:
                 if parent.symbol and parent.symbol not in seen:
                     seen.add(parent.symbol)
                     pending.append(parent.symbol)
+
+
+def _is_segment(word: str, names: str, suffixes: Sequence[str]) -> bool:
+    """Return whether a word, with one of the suffixes, is a whole segment of one of some spaced names."""
+    segments = f" {names} ".replace(".", " ")
+    return any(f" {word}{suffix} " in segments for suffix in suffixes)
 
 
 @lru_cache(maxsize=256)

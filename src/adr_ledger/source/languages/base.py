@@ -153,14 +153,21 @@ class TrackedFiles:
         if unscanned := {path for path in paths if path not in self.scans}:
             self.scans |= self._answer(self._requests(sorted(unscanned)))
 
-    def outlines(self, paths: Sequence[str], quicker: Callable[[Probe], Probe]) -> dict[str, ImportScan]:
-        """Return a scan of each source file: the whole one if it is at hand, or else the `quicker` one."""
+    def scans_at_hand(self, paths: Sequence[str], quicker: Callable[[Probe], Probe]) -> dict[str, ImportScan]:
+        """Return the scans that need no file to be read: the whole one, or else the `quicker` one."""
+        found: dict[str, ImportScan] = {}
         for group, (probe,) in self._requests(paths):
             self.load(self.scanner.already_answered(group, probe))
-        requests = self._requests([path for path in paths if path not in self.scans])
-        outlines = self._answer([(group, (quicker(probe),)) for group, (probe,) in requests])
+            found |= {path: self.scans[path] for path in group if path in self.scans}
+            others = tuple(path for path in group if path not in found)
+            found |= self.quicker_scans(self.scanner.already_answered(others, quicker(probe)), quicker)
+        self.inputs.update(map(FileRead, found))
+        return found
+
+    def quicker_scans(self, paths: Sequence[str], quicker: Callable[[Probe], Probe]) -> dict[str, ImportScan]:
+        """Scan source files together, with the probes that `quicker` gives in place of the whole ones."""
         self.inputs.update(map(FileRead, paths))
-        return {path: self.scans.get(path) or outlines[path] for path in paths}
+        return self._answer([(group, (quicker(probe),)) for group, (probe,) in self._requests(paths)])
 
     def _answer(self, requests: Sequence[tuple[Paths, tuple[Probe]]]) -> dict[str, ImportScan]:
         self.scanner.prefetch(requests)
@@ -282,6 +289,14 @@ class Modules(Memoizing, ABC):
     def is_own(self, name: str) -> bool:
         """Return whether a module of this name could only be the project's."""
 
+    def load(self, paths: Collection[str]) -> None:
+        """Scan these files together before their edges are asked for."""
+        self.files.load(paths)
+
+    def partly_parsed(self, scope: Collection[str], resolved: Collection[str]) -> set[str]:
+        """Return the files whose syntax errors may hide something in a scope, or in these files' edges."""
+        return self.files.partial
+
     def locate(self, path: str, written: str) -> Target:
         """Return the module that a file means by a name in an import."""
         return Target(written)
@@ -316,9 +331,9 @@ class Modules(Memoizing, ABC):
         """Return a file's uses of these outside modules that none of its statements spells out."""
         return ()
 
-    def may_use(self, path: str, words: Collection[str]) -> bool:
-        """Return false if none of these words is in the full name of anything that a file's code uses."""
-        return True
+    def used_names(self, path: str) -> str | None:
+        """Return a text with each segment of the full names of all that a file uses, if that is at hand."""
+        return None
 
     def member_owners(self, path: str, imports: Sequence[Edge]) -> Iterable[tuple[str, int]]:
         """Return the modules whose members a file can reach through its imports, each with its kinds."""

@@ -136,7 +136,6 @@ class ModuleTable(NameTable):
     # Reading files
 
     def load(self, paths: Sequence[str]) -> None:
-        """Scan these files together, which is quicker than one by one."""
         scanner = self.files.scanner
         requests = table_requests(sorted(path for path in paths if path not in self._scans))
         scanner.prefetch(requests)

@@ -9,7 +9,8 @@ from bisect import bisect_right
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import accumulate, filterfalse
+from itertools import accumulate, count, filterfalse
+from operator import add
 from typing import Any, Literal
 
 from ast_grep_py import SgNode
@@ -88,7 +89,7 @@ class Extractor:
     def __init__(self, syntax: Syntax, text: str) -> None:
         self.syntax = syntax
         self._text = text
-        self._line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+        self._line_starts = list(map(add, accumulate(map(len, text.split("\n")), initial=0), count()))
         self.imports: list[Import] = []
         self.declarations = [Declaration("file", "", (1, 1, 0), -1)]
         self.owner = 0  # the index of the innermost declaration
@@ -103,6 +104,7 @@ class Extractor:
     def run(self, root: SgNode) -> ImportScan:
         syntax, text, blocks, taken = self.syntax, self._text, self._blocks, self._taken
         handlers, names, starts, block_kinds = syntax.handlers, syntax.names, syntax.starts, syntax.blocks
+        local_names = self._locals
         is_partial = False
         chain_start = -1
         for node in filterfalse(self._taken_words.__contains__, self._nodes(root)):
@@ -119,7 +121,9 @@ class Extractor:
                     if start == end:
                         is_partial = True
                     elif start not in taken:
-                        self._refer_to_name(node, text[start:end].strip("@`"), names[kind])
+                        name, role = text[start:end].strip("@`"), names[kind]
+                        if role == "type" or name not in local_names:
+                            self._refer_to_name(node, name, role)
                 elif kind in handlers:
                     handlers[kind](self, node)
                 elif kind in starts:
@@ -155,7 +159,9 @@ class Extractor:
 
     def place_of(self, node: SgNode) -> ImportPlace:
         """Return a node's place. Only the part on its first line is underlined."""
-        start, end = span(node)
+        return self._place(*span(node))
+
+    def _place(self, start: int, end: int) -> ImportPlace:
         line = bisect_right(self._line_starts, start)
         if end >= self._line_starts[line]:
             end = start + len(self._text[start : self._line_starts[line]].rstrip())
@@ -163,11 +169,11 @@ class Extractor:
 
     def add_import(self, node: SgNode, name: str, alias: str, *, is_global: bool = False) -> None:
         """Record an import, and look no further into its node."""
-        line, column, width = self.place_of(node)
-        if node.text()[width - 1 : width] == ";":
+        start, self._skip_to = span(node)
+        line, column, width = self._place(start, self._skip_to)
+        if self._text.endswith(";", start, start + width):
             width -= 1
         self.imports.append(Import((line, column, width), name, alias, self.owner, is_global))
-        self.skip(node)
 
     def set_package(self, node: SgNode, name: SgNode) -> None:
         self.declarations[0] = self.declarations[0]._replace(name=plain_name(name.text()))
@@ -245,19 +251,17 @@ class Extractor:
     def refer(self, chain: MemberChain, node: SgNode, owner: int | None = None) -> None:
         """Record that a declaration, the innermost unless one is given, refers to a chain at a node."""
         root, steps = chain
-        if chain == (IN_SCOPE, ()) or (root == UNKNOWN and not (steps and self.syntax.has_extensions)):
-            return
         if owner is None:
             owner = self.owner
         # A type counts once for each declaration, and a member once for each line.
-        if steps or (root, steps, owner, 0) not in self._references:
-            place = self.place_of(node)
-            key = root, steps, owner, place[0] if steps else 0
-            self._references.setdefault(key, (root, steps, owner, place))
+        if steps:
+            if root != UNKNOWN or self.syntax.has_extensions:
+                place = self.place_of(node)
+                self._references.setdefault((root, steps, owner, place[0]), (root, steps, owner, place))
+        elif root not in (IN_SCOPE, UNKNOWN) and (key := (root, steps, owner, 0)) not in self._references:
+            self._references[key] = root, steps, owner, self.place_of(node)
 
     def _refer_to_name(self, node: SgNode, name: str, role: Role | Callable[[SgNode], Role]) -> None:
-        if role != "type" and name in self._locals:
-            return
         if callable(role):
             role = role(node)
         if role == "type":
@@ -276,6 +280,8 @@ class Extractor:
 
 def plain_name(written: str) -> str:
     """Return a dotted name without white space, comments, or the marks that escape a keyword."""
+    if written.isidentifier():
+        return written
     if "/" in written:
         written = _COMMENT.sub("", written)
     return "".join(written.split()).replace("@", "").replace("`", "")

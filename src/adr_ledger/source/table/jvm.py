@@ -45,7 +45,10 @@ class JvmTable(NamespaceTable):
 
     def outside_type_length(self, names: Sequence[str]) -> int:
         # By convention a package is in lower case, and a class starts with a capital.
-        return next((count for count, name in enumerate(names, 1) if name[:1].isupper()), len(names))
+        for count, name in enumerate(names, 1):
+            if name[:1].isupper():
+                return count
+        return len(names)
 
     def is_full_name(self, name: str) -> bool:
         return name[:1].islower() and "." in name and not name.islower()

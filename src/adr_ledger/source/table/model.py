@@ -3,8 +3,8 @@
 import marshal
 import re
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
-from typing import Literal, NamedTuple
+from functools import cached_property, lru_cache, partial
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from adr_ledger.source.names import ImportPlace, ImportScan
 
@@ -19,6 +19,8 @@ DeclarationKind = Literal[
 TYPE_KINDS = frozenset(("class", "interface", "record", "enum", "struct", "trait"))
 CALLABLE_KINDS = frozenset(("function", "method", "constructor"))
 CONTAINER_KINDS = frozenset(("file", "namespace"))
+
+_Named = TypeVar("_Named", bound=tuple[Any, ...])
 
 Visibility = Literal["public", "protected", "internal", "package", "private"]
 
@@ -78,18 +80,22 @@ class FileTable:
 
     def __init__(self, imports: Iterable[Sequence[object]], packed: "Packed | None") -> None:
         self._imports = imports
-        self.namespaces, self.top_level, self._declarations, self._references = packed or _EMPTY
+        self.namespaces, self.top_level, self._declarations, self._references, self.is_head = packed or _EMPTY
 
     @cached_property
     def _imported(self) -> str:
         return " ".join([str(name) for _, name, *_ in self._imports])
 
     def imports(self) -> list[Import]:
-        return list(map(Import._make, self._imports))
+        return self._unpacked_imports
+
+    @cached_property
+    def _unpacked_imports(self) -> list[Import]:
+        return as_named(Import, self._imports)
 
     def declarations(self) -> list[Declaration]:
         """Return the declarations, each after its owner."""
-        return list(map(Declaration._make, marshal.loads(self._declarations)))
+        return as_named(Declaration, marshal.loads(self._declarations))
 
     def may_declare(self, word: str) -> bool:
         """Return false if no declaration has a word in its name, without unpacking any."""
@@ -104,14 +110,20 @@ class FileTable:
         return references
 
 
+def as_named(named_tuple: type[_Named], rows: Iterable[Sequence[object]]) -> list[_Named]:
+    """Return plain tuples as named ones, in half the time that `_make` takes."""
+    return list(map(partial(tuple.__new__, named_tuple), rows))
+
+
 # A file's namespaces; the namespace, name, kind and index of what it declares at their top level, extensions
-# included; and its marshalled declarations and references.
-Packed = tuple[tuple[str, ...], tuple[tuple[str, str, DeclarationKind, int], ...], bytes, bytes]
+# included; its marshalled declarations and references; and whether only its head was parsed.
+Packed = tuple[tuple[str, ...], tuple[tuple[str, str, DeclarationKind, int], ...], bytes, bytes, bool]
 _EMPTY: Packed = (
     ("",),
     (),
     marshal.dumps([tuple(Declaration("file", "", (1, 1, 0), -1))]),
     marshal.dumps([]),
+    False,
 )
 
 
@@ -137,8 +149,17 @@ def pack(
         tuple(top_level),
         marshal.dumps(list(map(tuple, declarations))),
         marshal.dumps(references),
+        False,
     )
     return tuple(map(tuple, imports)), packed, is_partial
+
+
+def as_head(packed: Packed, may_declare: bytes, may_spell: bytes) -> ImportScan:
+    """Return the scan of a file of which only the head was parsed, given that head's table.
+
+    In place of declarations and references it has words, which can be searched but not unpacked.
+    """
+    return (), (packed[0], packed[1], may_declare, may_spell, True), False
 
 
 class WrittenType(NamedTuple):

@@ -1,13 +1,14 @@
 """Java, Kotlin and C#: a module is a top-level declaration, and its edges come from the table of names."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
 from os.path import commonprefix
 from typing import ClassVar
 
 from adr_ledger.model.globs import starting_with
-from adr_ledger.source.languages.base import Edge, Modules, TrackedFiles, standard_kind
+from adr_ledger.source.languages.base import Edge, Modules, TrackedFiles, memoized, standard_kind
 from adr_ledger.source.languages.stdlib import CSHARP_NAMESPACES, JAVA
 from adr_ledger.source.names import (
     ALONE,
@@ -23,7 +24,7 @@ from adr_ledger.source.table.jvm import WHOLE_MODULE, JvmTable
 from adr_ledger.source.table.model import TYPE_KINDS
 from adr_ledger.source.table.namespaces import NamespaceTable
 from adr_ledger.source.table.resolved import ResolvedFile, ResolvedFiles
-from adr_ledger.source.table.resolver import Symbol, Use
+from adr_ledger.source.table.resolver import Symbol, Type, Use
 
 # Everybody's names start with these, so more segments are needed to tell the project's own.
 _DOMAINS = frozenset(("com", "org", "net", "io", "dev", "edu", "gov", "app", "me", "co"))
@@ -45,6 +46,8 @@ class QualifiedModules(Modules):
         super().__init__(files, sources, roots)
         self.table = self.table_class(files, sources)
         self._resolved = ResolvedFiles(self.table, self._offered_names)
+        self._loaded: set[str] = set()
+        self._import_edges: dict[tuple[str, bool], Edge] = {}  # those that are alike in every file
 
     @abstractmethod
     def is_standard(self, name: str) -> bool:
@@ -100,13 +103,19 @@ class QualifiedModules(Modules):
                 groups.setdefault(tuple(parts[:1]), []).append(parts[:1])
         return [commonprefix(group) for group in groups.values()]  # noqa: RUF071 (lists of segments)
 
-    @cached_property
-    def _imported_names(self) -> list[str]:
-        return sorted({each.name + "." for table in self.table.tables.values() for each in table.imports()})
-
     def is_own(self, name: str) -> bool:
         # A library of the same company has the project's prefix, and shows itself by being imported.
-        return self._has_own_prefix(name) and not starting_with(name + ".", self._imported_names)
+        return self._has_own_prefix(name) and not self._is_imported(name)
+
+    @memoized
+    def _is_imported(self, name: str) -> bool:
+        """Return whether any file imports a name, or something below it."""
+        word = name.rpartition(".")[2]
+        for path, table in self.table.tables.items():
+            imports = self.table.table(path).imports() if table.may_spell(word) else ()
+            if any(f"{each.name}.".startswith(f"{name}.") for each in imports):
+                return True
+        return False
 
     def _has_own_prefix(self, name: str) -> bool:
         return any(name.split(".")[: len(prefix)] == prefix for prefix in self._own_prefixes)
@@ -136,6 +145,22 @@ class QualifiedModules(Modules):
                 for member in ancestor.symbol.members if ancestor.symbol else ():
                     yield f"{symbol.full_name}.{member.name}"
 
+    def load(self, paths: Collection[str]) -> None:
+        """Scan these files together, and then the files that they import."""
+        paths = set(paths) - self._loaded
+        self._loaded |= paths
+        self.files.load(paths)
+        self.table.load(paths)
+        unresolved = (path for path in paths if not self._resolved.get(path))
+        names = {each.name for path in unresolved for each in self.table.table(path).imports()}
+        self.table.load(path for name in names for path, _ in self.table.top_level.get(name, ()))
+
+    def partly_parsed(self, scope: Collection[str], resolved: Collection[str]) -> set[str]:
+        # A file with a sound head counts only if this check needs the rest, whatever another has parsed.
+        self.table.load(scope)
+        found = {path for path in self.files.partial if path in scope or path not in self.table.heads}
+        return found.union(*[self._resolve_file(path).partly_parsed for path in resolved])
+
     def resolve(self, path: str) -> list[Edge]:
         return self._resolve_file(path).edges
 
@@ -146,15 +171,11 @@ class QualifiedModules(Modules):
         edges: list[Edge] = []
         opened: dict[str, ImportPlace] = {}
         whole_modules = []
-        for each in self.table.tables[path].imports():
+        for each in self.table.table(path).imports():
             if each.alias == WHOLE_MODULE:
                 whole_modules.append((each.place[0], each.name))
             name = self.table.imported_name(each, path)
-            own = None if name in self.table.namespaces else self._own_module(name, path)
-            if own:
-                edges.append(self._own_edge(path, each.place, own))
-            else:
-                edges.append(self._outside_edge(path, each.place, name, is_namespace=each.alias == "*"))
+            edges.append(self._edge_of_import(path, each.place, name, is_namespace=each.alias == "*"))
             if each.alias == "*":
                 opened.setdefault(name, each.place)
 
@@ -163,11 +184,11 @@ class QualifiedModules(Modules):
         roots = {name.partition(".")[0] for name in seen}.union(self.vendors, _DOMAINS)
         words: set[str] = set()
         holders: set[tuple[str, ...]] = set()
-        followed: set[int] = set()  # references that are written alike share one list of uses
+        followed: dict[int, Sequence[Use]] = {}  # references that are written alike share one list of uses
         for _, place, uses in self.table.uses(path):
             if id(uses) in followed:
                 continue
-            followed.add(id(uses))
+            followed[id(uses)] = uses
             for use in uses:
                 name, symbol, _, guesses, _ = use.type
                 words.add(use.member)
@@ -178,9 +199,39 @@ class QualifiedModules(Modules):
                     continue
                 if edge := self._edge_of_use(path, place, use, seen, opened, roots):
                     edges.append(edge)
-        resolved = ResolvedFile(edges, opened, whole_modules, " ".join(words), set().union(*holders), {})
+        partly_parsed = self.table.partly_parsed_among(self._types_behind(path, chain(*followed.values())))
+        resolved = ResolvedFile(
+            edges, opened, whole_modules, " ".join(words), set().union(*holders), partly_parsed, {}
+        )
         self._resolved.add(path, resolved)
         return resolved
+
+    def _types_behind(self, path: str, uses: Iterable[Use]) -> Iterator[Type]:
+        """Yield the types of a file's uses, and the ancestors in which it may have looked for a member."""
+        searched = {each for each in self.table.symbols(path) if each.declared.supertypes}
+        for use in uses:
+            yield use.type
+            if use.member and use.type.symbol:
+                searched.add(use.type.symbol)
+        for symbol in searched:
+            yield from (each for each, _ in self.table.ancestors(symbol))
+
+    def _edge_of_import(self, path: str, place: ImportPlace, name: str, *, is_namespace: bool) -> Edge:
+        """Return the edge to the top-level declaration that is or holds a name, or else to the name."""
+        if known := self._import_edges.get((name, is_namespace)):
+            if known.imported in self.table.top_level:
+                self.table.leads[path].update(known.files)
+            return Edge(path, place, *known[2:])
+        module = "" if name in self.table.namespaces else name
+        while module and module not in self.table.top_level:
+            module = module.rpartition(".")[0]
+        if own := self.table.declared(module, path):
+            edge = self._own_edge(path, place, own[0])
+        else:
+            edge = self._outside_edge(path, place, name, is_namespace=is_namespace)
+        if not module or (own and self.table.is_unique(module)):
+            self._import_edges[name, is_namespace] = edge
+        return edge
 
     def _edge_of_use(
         self,
@@ -218,12 +269,6 @@ class QualifiedModules(Modules):
             return edge._replace(kinds=edge.kinds | GUESSED)
         return edge
 
-    def _own_module(self, name: str, path: str) -> Symbol | None:
-        """Return the project's top-level declaration that has this name, or has it as a member."""
-        while name and name not in self.table.top_level:
-            name = name.rpartition(".")[0]
-        return next(iter(self.table.declared(name, path)), None)
-
     def _own_edge(self, path: str, place: ImportPlace, own: Symbol) -> Edge:
         namesakes = self.table.declared(own.full_name, path)
         files = tuple(dict.fromkeys(part.path for each in namesakes for part in self.table.parts(each)))
@@ -251,10 +296,9 @@ class QualifiedModules(Modules):
                 self._resolved.add(path, resolved)
             yield from resolved.finer.get(pattern.text, ())
 
-    def may_use(self, path: str, words: Collection[str]) -> bool:
+    def used_names(self, path: str) -> str:
         resolved = self._resolve_file(path)
-        names = " ".join((resolved.words, *resolved.holders))
-        return any(word in names for word in words)
+        return " ".join((resolved.words, *resolved.holders))
 
     def _may_reach(self, resolved: ResolvedFile, pattern: ModulePattern) -> bool:
         """Return false if none of a file's uses can have a full name that starts as a pattern does."""
@@ -270,7 +314,7 @@ class QualifiedModules(Modules):
 
     def _last_word(self, pattern: ModulePattern) -> str:
         """Return some text that is in the name of every type or member that a pattern names."""
-        return _longest_of_last_segment(pattern.expansions[0]).removesuffix(self.table.type_suffixes[-1])
+        return _longest_of_last_segment(pattern.expansions[0], self.table.type_suffixes[-1])
 
     def _finer_edges(self, path: str, pattern: ModulePattern) -> Iterator[Edge]:
         """Yield a file's uses of the members, nested types and unqualified outside types that are sought.
@@ -340,8 +384,8 @@ class QualifiedModules(Modules):
 
 
 @lru_cache(maxsize=1024)
-def _longest_of_last_segment(name: str) -> str:
-    return max(name.rpartition(".")[2].split("*"), key=len)
+def _longest_of_last_segment(name: str, optional_suffix: str) -> str:
+    return max(name.rpartition(".")[2].split("*"), key=len).removesuffix(optional_suffix)
 
 
 def _are_nested(first: str, second: str) -> bool:
@@ -368,18 +412,24 @@ class JvmModules(QualifiedModules):
         stem = path.rpartition("/")[2].removesuffix(".kt")
         return join_dotted(self.table.namespace_of(path), f"{stem[:1].upper()}{stem[1:]}Kt")
 
+    @cached_property
+    def _without_types(self) -> dict[str, str]:
+        """The module of each Kotlin file with no type. It is named for the file, so no use spells it."""
+        names = {path: self.names[path] for path in self.sources if not path.endswith(".java")}
+        return {path: name for path, name in names.items() if name not in self.table.top_level}
+
     def implicit_edges(
         self, path: str, sought: Sequence[ModulePattern], scope: Collection[str]
     ) -> Iterator[Edge]:
         yield from super().implicit_edges(path, sought, scope)
-        for edge in self._resolve_file(path).edges if sought else ():
-            # A Kotlin file with no type is a module by its own name, which no use of it spells.
-            module = self.names[edge.files[0]] if edge.files else ""
-            if not module or module in self.table.top_level:
-                continue
-            if any(each.covers(module) and not each.covers(edge.imported) for each in sought):
+        if not sought:
+            return
+        resolved = self._resolve_file(path)
+        for edge in resolved.edges if self._without_types else ():
+            module = self._without_types.get(edge.files[0]) if edge.files else None
+            if module and any(each.covers(module) and not each.covers(edge.imported) for each in sought):
                 yield edge._replace(imported=module)
-        for line, name in self._resolve_file(path).whole_modules if sought else ():
+        for line, name in resolved.whole_modules:
             if not any(pattern.covers(name) for pattern in sought):
                 detail = f"line {line} imports all of the module `{name}`; import its types by name"
                 self.files.mark_unreadable(path, "imports what cannot be found", detail)

@@ -21,7 +21,7 @@ from adr_ledger.source.table.model import (
     Reference,
 )
 from adr_ledger.source.table.resolver import Found, NameTable, Symbol, Type, Use
-from adr_ledger.source.table.scan import outline_probe
+from adr_ledger.source.table.scan import head_probe, outline_probe
 
 _TOP_TYPES = ("Object", "Any")
 
@@ -48,9 +48,9 @@ class NamespaceTable(NameTable):
 
     def __init__(self, files: TrackedFiles, sources: Sequence[str]) -> None:
         super().__init__(files)
-        # These may lack their references, which few checks need of a file outside their scope.
-        outlines = files.outlines(sources, outline_probe)
-        self.tables = {path: FileTable(imports, packed) for path, (imports, packed, _) in outlines.items()}
+        self.tables = _quickest_tables(files, sources)  # to search in; `table` gives one to unpack
+        self.heads = frozenset(path for path, table in self.tables.items() if table.is_head)
+        self._outlines = {path: table for path, table in self.tables.items() if not table.is_head}
         self.top_level: dict[str, list[_Place]] = {}  # by full name
         self._extensions: dict[str, list[tuple[str, _Place]]] = {}  # by name, each with its namespace
         self.namespaces: set[str] = set()  # with all those above them
@@ -73,7 +73,8 @@ class NamespaceTable(NameTable):
         self._parts: dict[Symbol, list[Symbol]] = {}
         self._extending: dict[str, dict[str, list[_Extension]]] = {}  # by name and extended type
         self._asked_for: set[tuple[str, str]] = set()  # each file, with a name of extensions that it calls
-        self._outside_imports: dict[str, Found] = {}
+        # By import, the type that it gives to any file, and the file that declares it, if any does.
+        self._imported_types: dict[str, tuple[Found, str]] = {}
         self._visible: dict[Symbol, Visible] = {}
         self._inherits_from: dict[Symbol, tuple[str, ...]] = {}
 
@@ -81,10 +82,12 @@ class NamespaceTable(NameTable):
         """Return all that can change what a file's names mean, though the file does not spell it."""
         return [sorted({name for table in self.tables.values() for name in table.namespaces})]
 
-    def _symbol_at(self, place: _Place, seen_from: str) -> Symbol:
+    def _declared_at(self, place: _Place, full_name: str) -> list[Symbol]:
+        """Return a top-level declaration, or none if a syntax error after the file's head has hidden it."""
         path, index = place
-        self.leads[seen_from].add(path)
-        return self.symbols(path)[index]
+        if path not in self.heads:
+            return [self.symbols(path)[index]]
+        return [each for each in self.symbols(path)[0].members if each.full_name == full_name][:1]
 
     def add_namespace(self, namespace: str) -> None:
         while namespace and namespace not in self.namespaces:
@@ -92,7 +95,26 @@ class NamespaceTable(NameTable):
             namespace = namespace.rpartition(".")[0]
 
     def table(self, path: str) -> FileTable:
-        return self.tables[path]
+        if path not in self._outlines:
+            self.load([path])
+        return self._outlines[path]
+
+    def load(self, paths: Iterable[str]) -> None:
+        if heads := sorted(self.heads.intersection(paths).difference(self._outlines)):
+            scans = self.files.scans_at_hand(heads, outline_probe)
+            scans |= self.files.quicker_scans([path for path in heads if path not in scans], outline_probe)
+            self._outlines |= {path: FileTable(*scan[:2]) for path, scan in scans.items()}
+
+    def partly_parsed_among(self, types: Iterable[Type]) -> set[str]:
+        """Return the files that declare one of these types, and have a syntax error after their head."""
+        paths = set()
+        for each in types if self.heads else ():
+            if each.symbol:
+                paths.add(each.symbol.path)
+            elif each.name.rpartition(".")[2] in self._declared_in:  # an error may have hidden it
+                paths.update(path for name in each.full_names for path, _ in self.top_level.get(name, ()))
+        self.load(paths)
+        return paths & self.files.partial & self.heads
 
     def references(self, path: str) -> list[Reference]:
         return super().table(path).references()
@@ -136,8 +158,9 @@ class NamespaceTable(NameTable):
         places = self.top_level.get(full_name)
         if not places:
             return []
-        if len(places) == 1 and "." in full_name:
-            return [self._symbol_at(places[0], seen_from)]
+        if self.is_unique(full_name):
+            self.leads[seen_from].add(places[0][0])
+            return self._declared_at(places[0], full_name)
         symbols = self._declared_by(self.project_of(seen_from), full_name)
         if "." not in full_name:
             # Many projects have a `Program` in no namespace, and none sees another's. Nor does a script.
@@ -146,12 +169,17 @@ class NamespaceTable(NameTable):
             projects = self._namesakes[full_name]
             symbols = [each for project in projects for each in self._declared_by(project, full_name)]
         self.leads[seen_from].update(each.path for each in symbols)
+        self.leads[seen_from].update(path for path, _ in places if path in self.heads)
         if len(symbols) > 1:
             symbols = [
                 each for each in symbols if each.path == seen_from or each.declared.visibility != "private"
             ]
             symbols.sort(key=lambda each: -_shared_folders(each.path, seen_from))
         return symbols
+
+    def is_unique(self, full_name: str) -> bool:
+        """Return whether a top-level name means the same one declaration in every file."""
+        return len(self.top_level[full_name]) == 1 and "." in full_name
 
     def _declared_by(self, project: str, full_name: str) -> list[Symbol]:
         """Return one project's top-level declarations of a name, with first parts only."""
@@ -161,7 +189,7 @@ class NamespaceTable(NameTable):
                 by_project.setdefault(self.project_of(place[0]), []).append(place)
         if (full_name, project) not in self._wholes:
             places = self._namesakes[full_name].get(project, ())
-            symbols = [self.symbols(path)[index] for path, index in places]
+            symbols = [each for place in places for each in self._declared_at(place, full_name)]
             self._join_parts(symbols)
             self._wholes[full_name, project] = [
                 each for each in symbols if each not in self._parts or self._parts[each][0] is each
@@ -180,7 +208,7 @@ class NamespaceTable(NameTable):
             self.leads[each.path].add(parts[0].path)
 
     def parts(self, symbol: Symbol) -> Sequence[Symbol]:
-        if not _is_part(symbol) or not symbol.owner:
+        if "partial" not in symbol.declared.modifiers or symbol.kind not in TYPE_KINDS or not symbol.owner:
             return (symbol,)
         if symbol not in self._parts:
             if symbol.owner.kind in CONTAINER_KINDS:
@@ -195,12 +223,12 @@ class NamespaceTable(NameTable):
             at = at.owner
         if at not in self._visible:
             symbols, around = self.symbols(at.path), list(at.outwards())
-            imports = [each for each in self.tables[at.path].imports() if symbols[each.owner] in around]
-            written = [(each.alias, self.imported_name(each, at.path)) for each in imports]
-            written += [(each.alias, each.name) for _, each in self.global_imports(at.path)]
             bound: dict[str, list[str]] = {}
-            for alias, name in written:
-                bound.setdefault(alias, []).append(name)
+            for each in self.table(at.path).imports():
+                if symbols[each.owner] in around:
+                    bound.setdefault(each.alias, []).append(self.imported_name(each, at.path))
+            for _, each in self.global_imports(at.path):
+                bound.setdefault(each.alias, []).append(each.name)
             opened = list(dict.fromkeys((*bound.pop("*", ()), *self.implicit_namespaces(at.path))))
             enclosing = self.enclosing(at.full_name)
             outside = tuple(name for name in (*opened, *enclosing) if name and name not in self.top_level)
@@ -244,14 +272,19 @@ class NamespaceTable(NameTable):
         self, target: str, steps: Sequence[str], at: Symbol, arity: int, *, is_type: bool
     ) -> Found | None:
         """Return what the first step means through an import that binds its name, if it fits."""
+        if is_type and target in self._imported_types:
+            known, path = self._imported_types[target]
+            if path:
+                self.leads[at.path].add(path)
+            return known
         names = target.split(".")
         if target in self.namespaces and target not in self.top_level:
             return self._find_below(names, steps[1:], at, arity, taken=1)
-        if is_type and target in self._outside_imports:
-            return self._outside_imports[target]
         word, slash, count = steps[0].partition("/")
         step = names[-1] + slash + count
         if found := self._found(target, step, at, 1, arity, is_type=is_type):
+            if is_type and self.is_unique(target):
+                self._imported_types[target] = found, self.top_level[target][0][0]
             return found
         length, outer, _ = self.find_global(names, at)
         if outer is None:
@@ -266,7 +299,7 @@ class NamespaceTable(NameTable):
                     return Found(0, outer)
             outer = nested or Type(f"{outer.name}.{name}")
         if self.top_level.keys().isdisjoint(accumulate(names, join_dotted)):
-            self._outside_imports[target] = Found(1, outer)
+            self._imported_types[target] = Found(1, outer), ""
         return Found(1, outer)
 
     def _find_visible(self, steps: Sequence[str], at: Symbol, arity: int, *, is_type: bool) -> Found | None:
@@ -408,6 +441,18 @@ class NamespaceTable(NameTable):
         if extended in self.primitives.values():
             return not receiver.arguments and receiver not in self.primitives.values()
         return not extended.symbol
+
+
+def _quickest_tables(files: TrackedFiles, sources: Sequence[str]) -> dict[str, FileTable]:
+    """Return the fullest table of each file that is at hand, or else that of its head."""
+    tables = {
+        path: FileTable(imports, packed)
+        for path, (imports, packed, is_partial) in files.scans_at_hand(sources, outline_probe).items()
+        # A syntax error can make a file seem to declare other names than its head does.
+        if not (is_partial and path.endswith(".java"))
+    }
+    heads = files.quicker_scans([path for path in sources if path not in tables], head_probe)
+    return {path: tables.get(path) or FileTable(*heads[path][:2]) for path in sources}
 
 
 def _is_part(symbol: Symbol) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from adr_ledger.source.languages.base import Edge
 from adr_ledger.source.names import ImportPlace
+from adr_ledger.source.table.model import as_named
 from adr_ledger.source.table.namespaces import NamespaceTable
 
 _MIN_FILES_TO_SAVE = 50  # fewer are resolved in no time, as an example's are
@@ -27,6 +28,7 @@ class ResolvedFile(NamedTuple):
     whole_modules: list[tuple[int, str]]  # the line and name of each `import module`
     words: str  # the names that it uses and its edges do not show, to tell quickly that it lacks one
     holders: set[str]  # the types that it uses, and the namespaces that the others may be in
+    partly_parsed: set[str]  # the files that it depends on, and that have a syntax error after their head
     finer: dict[str, list[Edge]]  # for a name in a rule, the uses of it that the edges do not show
 
 
@@ -78,10 +80,10 @@ class ResolvedFiles:
                 changed.add(path)
         stale = _leading_to(changed, leads)
         self._table.leads.update({path: targets for path, targets in leads.items() if path not in stale})
-        for path, (edges, opened, whole_modules, words, holders, plain) in files.items():
+        for path, (edges, *others, plain) in files.items():
             if path not in stale:
                 finer = {name: _edges(each) for name, each in plain.items()}
-                self._files[path] = ResolvedFile(_edges(edges), opened, whole_modules, words, holders, finer)
+                self._files[path] = ResolvedFile._make((_edges(edges), *others, finer))
 
     def _moved_names(self, changed: Iterable[str], offered_before: Mapping[str, _Offered]) -> set[str]:
         """Return the top-level names that these files have gained or lost, in their shortest spelling."""
@@ -108,7 +110,7 @@ def _plain(edges: Iterable[Edge]) -> list[tuple[object, ...]]:
 
 
 def _edges(plain: Iterable[tuple[object, ...]]) -> list[Edge]:
-    return list(map(Edge._make, plain))
+    return as_named(Edge, plain)
 
 
 def _leading_to(ends: Collection[str], leads: Mapping[str, Iterable[str]]) -> set[str]:

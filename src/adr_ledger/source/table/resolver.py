@@ -71,6 +71,16 @@ class Symbol:
             symbol = symbol.owner
 
     @property
+    def scopes(self) -> list["Symbol"]:
+        """This symbol and each one around it, up to a namespace or the file."""
+        scopes = []
+        symbol: Symbol | None = self
+        while symbol and symbol.kind not in CONTAINER_KINDS:
+            scopes.append(symbol)
+            symbol = symbol.owner
+        return scopes
+
+    @property
     def is_local(self) -> bool:
         """Whether it is anonymous, or declared inside a function's body or an initializer."""
         for each in self.outwards():
@@ -82,6 +92,8 @@ class Symbol:
 
     def accepts(self, count: int) -> bool:
         """Return whether it can be called with so many arguments."""
+        if count == len(self.parameters):
+            return True
         modifiers = [parameter.declared.modifiers for parameter in self.parameters]
         if count > len(modifiers):
             return any("variadic" in each for each in modifiers)
@@ -96,6 +108,10 @@ class Type(NamedTuple):
     arguments: tuple["Type", ...] = ()  # for a type parameter, its bound
     opened: tuple[str, ...] = ()  # if the name is not full: the namespaces that it may come from
     is_parameter: bool = False
+
+    def of(self, arguments: tuple["Type", ...]) -> "Type":
+        """Return this type with other arguments."""
+        return Type(self.name, self.symbol, arguments, self.opened, self.is_parameter)
 
     @property
     def full_names(self) -> list[str]:
@@ -174,6 +190,10 @@ class NameTable(ABC):
     def parts(self, symbol: Symbol) -> Sequence[Symbol]:
         """Return all the declarations of a partial type, in order. Any other symbol is its only part."""
         return (symbol,)
+
+    @abstractmethod
+    def load(self, paths: Sequence[str]) -> None:
+        """Read the declarations of these files together, which is quicker than one by one."""
 
     def table(self, path: str) -> FileTable:
         return FileTable(self.files.statements(path), self.files.declarations(path))
@@ -279,7 +299,7 @@ class NameTable(ABC):
         """Return each reference in a file: the innermost symbol around it, its place, and what it uses."""
         if path not in self._uses:
             symbols = self.symbols(path)
-            scopes = [_scope_of(symbol) for symbol in symbols]
+            scopes = list(map(_scope_of, symbols))
             followed: dict[tuple[str, tuple[str, ...], Symbol], Sequence[Use]] = {}
             found = self._uses[path] = []
             for root, steps, owner, place in self.references(path):
@@ -333,9 +353,7 @@ class NameTable(ABC):
     def _find_value(self, step: str, at: Symbol) -> Found | None:
         """Return the member or nested type that a name means in the declarations around `at`."""
         name, is_call, _ = step.partition("/")
-        for scope in at.outwards():
-            if scope.kind in CONTAINER_KINDS:
-                break
+        for scope in at.scopes:
             holders = [Type(scope.full_name, scope)]
             if scope.declared.receiver:
                 holders.append(self.resolve_type(scope.declared.receiver, scope))
@@ -365,20 +383,21 @@ class NameTable(ABC):
     ) -> tuple[Type | None, int]:
         """Take the next step of a chain from a value. Return the next value's type, and the steps taken."""
         step = steps[0]
-        name = step.partition("/")[0]
         if step in (ELEMENT, AWAITED):
             return self._element(current, is_awaited=step == AWAITED), 1
         if current and current.symbol:
             key = current.symbol, current.arguments, step
-            if key not in self._member_uses:
-                self._member_uses[key] = self._use_member(current, current.symbol, step)
-            result, found = self._member_uses[key]
+            known = self._member_uses.get(key)
+            if known is None:
+                known = self._member_uses[key] = self._use_member(current, current.symbol, step)
+            result, found = known
             if found:
                 uses += found
                 return result, 1
-            if nested := self.nested_type(current.symbol, name):
-                uses.append(Use(nested, is_written=True))
-                return nested, 1
+        name = step.partition("/")[0]
+        if current and current.symbol and (nested := self.nested_type(current.symbol, name)):
+            uses.append(Use(nested, is_written=True))
+            return nested, 1
         if name == NEW:
             return current, 1
         if extensions := self.find_extensions(step, current, at):
@@ -445,10 +464,14 @@ class NameTable(ABC):
 
         That type counts as used, and so does each that they all take, since an argument becomes one.
         """
-        taken, *by_others = map(self._parameter_types, overloads)
-        uses += [Use(each) for name, each in taken.items() if all(name in other for other in by_others)]
-        first, *others = map(self.type_of, overloads)
-        if first is None or any(other is None or other.name != first.name for other in others):
+        taken, first = self._parameter_types(overloads[0]), self.type_of(overloads[0])
+        for overload in overloads[1:]:
+            also_taken, other = self._parameter_types(overload), self.type_of(overload)
+            taken = {name: each for name, each in taken.items() if name in also_taken}
+            if first and (other is None or other.name != first.name):
+                first = None
+        uses += map(Use, taken.values())
+        if first is None:
             return None
         if shadowed := overloads[0].declared.type_parameters:
             bound = {name: each for name, each in bound.items() if name not in dict(shadowed)}
@@ -459,8 +482,11 @@ class NameTable(ABC):
 
     def _parameter_types(self, function: Symbol) -> dict[str, Type]:
         """Return the types of the parameters that every call must fill, by name."""
-        required = (each for each in function.parameters if "optional" not in each.declared.modifiers)
-        return {named.name: named for each in required if (named := _named_type(self.type_of(each)))}
+        types = {}
+        for each in function.parameters:
+            if "optional" not in each.declared.modifiers and (named := _named_type(self.type_of(each))):
+                types[named.name] = named
+        return types
 
     def matching(self, symbol: Symbol, step: str) -> list[tuple[Type, Symbol]]:
         """Return the members, own or inherited, that a step may mean, each with the type that declares it."""
@@ -475,7 +501,7 @@ class NameTable(ABC):
             namesakes = holder.symbol and self.members(holder.symbol).get(name)
             if not namesakes:
                 continue
-            nearer = [member for _, member in found]
+            nearer = found.copy()
             for member in namesakes:
                 if member.kind in TYPE_KINDS or (holder.symbol is not symbol and not _is_inherited(member)):
                     continue
@@ -483,7 +509,7 @@ class NameTable(ABC):
                     count and not member.accepts(int(count))
                 ):
                     continue
-                if not any(self._overrides(each, member) for each in nearer):
+                if not nearer or not any(self._overrides(each, member) for _, each in nearer):
                     found.append((holder, member))
         self._inherited[symbol, step] = found
         return found
@@ -500,6 +526,16 @@ class NameTable(ABC):
 
     def nested_type(self, symbol: Symbol, name: str) -> Type | None:
         """Return the type of this name that a symbol declares or inherits."""
+        for holder in self._holders_of_types(symbol):
+            if member := self._own_types[holder].get(name):
+                if holder is not symbol and not _is_inherited(member):
+                    return None  # it still hides those further up
+                first = self.parts(member)[0]
+                return Type(first.full_name, first)
+        return None
+
+    def _holders_of_types(self, symbol: Symbol) -> list[Symbol]:
+        """Return those of a symbol and its ancestors that declare types."""
         holders = self._type_holders.get(symbol)
         if holders is None:
             ancestors = self.ancestors(symbol) if symbol.kind in TYPE_KINDS else []
@@ -507,13 +543,7 @@ class NameTable(ABC):
             holders = list(filter(self._types_in, holders))
             if not self._depth:  # else one of the supertypes may be in the middle of being resolved
                 self._type_holders[symbol] = holders
-        for holder in holders:
-            if member := self._own_types[holder].get(name):
-                if holder is not symbol and not _is_inherited(member):
-                    return None  # it still hides those further up
-                first = self.parts(member)[0]
-                return Type(first.full_name, first)
-        return None
+        return holders
 
     def _types_in(self, holder: Symbol) -> dict[str, Symbol]:
         """Return the types that all parts of a symbol declare directly, by name."""
@@ -526,7 +556,9 @@ class NameTable(ABC):
         return self._own_types[holder]
 
     def _resolve_written(self, written: WrittenType, at: Symbol, *, in_header: bool = False) -> Type:
-        arguments = tuple(self._resolve_written(each, at) for each in written.arguments)
+        arguments: tuple[Type, ...] = ()
+        if written.arguments:
+            arguments = tuple([self._resolve_written(each, at) for each in written.arguments])
         if written.name in (ARRAY, COMPOUND):
             return Type(written.name, None, arguments)
         names = written.name.split(".")
@@ -538,7 +570,7 @@ class NameTable(ABC):
             current = nested or Type(f"{current.name}.{name}", opened=current.opened)
         if current.symbol and current.symbol.kind == "alias":
             return self._aliased(current.symbol, arguments)
-        return current._replace(arguments=arguments) if arguments else current
+        return current.of(arguments) if arguments else current
 
     def _aliased(self, alias: Symbol, arguments: tuple[Type, ...]) -> Type:
         if self._depth >= _MAX_DEPTH:
@@ -550,9 +582,7 @@ class NameTable(ABC):
 
     def _find_type(self, name: str, at: Symbol, *, in_header: bool) -> Found | None:
         """Return the type parameter or nested type that a name means in the declarations around `at`."""
-        for scope in at.outwards():
-            if scope.kind in CONTAINER_KINDS:
-                break
+        for scope in at.scopes:
             for parameter, bound in scope.declared.type_parameters:
                 if parameter == name:
                     return Found(1, Type(name, None, self._bound(bound, scope), is_parameter=True))
@@ -597,8 +627,8 @@ def _bindings(generic: Type) -> dict[str, Type]:
 
 
 def _substitute(generic: Type, bound: Mapping[str, Type]) -> Type:
-    if not bound:
+    if not bound or not (generic.arguments or generic.is_parameter):
         return generic
     if generic.is_parameter:
         return bound.get(generic.name, generic)
-    return generic._replace(arguments=tuple(_substitute(each, bound) for each in generic.arguments))
+    return generic.of(tuple([_substitute(each, bound) for each in generic.arguments]))

@@ -2,6 +2,7 @@
 
 import pkgutil
 from collections.abc import Iterable
+from functools import cache
 
 from adr_ledger.source.languages.registry import code_in, import_requests
 from adr_ledger.source.names import DAMAGED, EMPTY_SCAN, ImportScan
@@ -25,11 +26,12 @@ _SCANNERS = _READ_FOR_IMPORTS | {
 # The dialects whose declarations can be found without following their code. A Kotlin property takes its
 # type from its value.
 _OUTLINED = {"csharp": "adr_ledger.source.table.csharp:CSHARP", "java": "adr_ledger.source.table.java:JAVA"}
+_load = cache(pkgutil.resolve_name)
 
 
 def scan_table(source: Source, dialect: str) -> ImportScan:
     """Return a file's packed table."""
-    scan: ImportScan = pkgutil.resolve_name(_SCANNERS[dialect])(source, dialect)
+    scan: ImportScan = _load(_SCANNERS[dialect])(source, dialect)
     return scan
 
 
@@ -54,11 +56,23 @@ def outline_probe(probe: Probe) -> Probe:
     return Probe(outlines_engine, probe.argument) if probe.argument in _OUTLINED else probe
 
 
+def head_probe(probe: Probe) -> Probe:
+    """Return the quickest probe that gives the same namespaces and top-level names as a table's probe."""
+    return Probe(heads_engine, probe.argument) if probe.argument == "java" else outline_probe(probe)
+
+
+def heads_engine(dialects: tuple[str, ...]) -> Engine:
+    """Build the engine that reads the head of a Java file."""
+    from adr_ledger.source.table.java_head import scan_head
+
+    return lambda source: {each: scan_head(source, each) for each in dialects}
+
+
 def outlines_engine(dialects: tuple[str, ...]) -> Engine:
     """Build the engine that fills a file's table, all but its references, in each of these dialects."""
     from adr_ledger.source.table.extract import extract_outline
 
-    syntaxes = {dialect: pkgutil.resolve_name(_OUTLINED[dialect]) for dialect in dialects}
+    syntaxes = {dialect: _load(_OUTLINED[dialect]) for dialect in dialects}
     return lambda source: {each: extract_outline(source, each, syntaxes[each]) for each in dialects}
 
 

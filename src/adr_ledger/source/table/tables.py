@@ -2,20 +2,23 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from adr_ledger.source.languages.base import Modules, Target
 from adr_ledger.source.names import UNRESOLVED
 from adr_ledger.source.paths import folder_of
 from adr_ledger.source.table.by_module import EXPORTED, Meaning, Module, ModuleTable, Unpacked
-from adr_ledger.source.table.resolver import NameTable, Symbol
+from adr_ledger.source.table.resolver import Symbol
+
+if TYPE_CHECKING:
+    from adr_ledger.source.table.namespaces import NamespaceTable
 
 
-def table_of(modules: Modules, scope: Sequence[str], memo: dict[Any, Any]) -> NameTable:
+def table_of(modules: Modules, scope: Sequence[str], memo: dict[Any, Any]) -> "ModuleTable | NamespaceTable":
     """Return a language's table for one check. `memo` holds what the checks of one tree share."""
     table_class = _TABLES.get(type(modules).__name__)
     if table_class is None:
-        shared: NameTable = vars(modules)["table"]  # its imports come from its table
+        shared: NamespaceTable = vars(modules)["table"]  # its imports come from its table
         return shared
     return table_class(modules, scope, memo.setdefault((Unpacked, modules), Unpacked()))
 
