@@ -53,6 +53,7 @@ def main(root):
     for symbol in (each for path in sources for each in table.symbols(path) if each.kind == "class"):
         if loaded := loaded_class(symbol):
             real = {name_of(each) for each in loaded.__mro__[1:] if each.__module__.startswith("django.")}
+            real.discard(symbol.full_name)  # `class A(namedtuple("A"))` has a base that Django never declares
             ancestors = [each for each, _ in table.ancestors(symbol)]
             ours = {each.name for each in ancestors if each.symbol and each.symbol.kind == "class"}
             stops = any(

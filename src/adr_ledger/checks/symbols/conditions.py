@@ -319,7 +319,7 @@ class Judge:
         found = table.type_of(symbol) if symbol.kind in _TYPED_KINDS else None
         if found is None:
             return ()
-        return _types_in(found) if key == "type" else [Thing.of_type(found)]
+        return _types_in(found) if key == "type" else map(Thing.of_type, found.readings)
 
     def _members(self, symbol: Symbol) -> Iterator[Symbol]:
         return (member for named in self.table.members(symbol).values() for member in named)
@@ -352,6 +352,7 @@ def _types_in(found: Type) -> list[Thing]:
     """Return a type and its type arguments, at any depth. A type parameter stands for its bound."""
     is_named = found.name not in (ARRAY, COMPOUND) and not (found.is_parameter and found.arguments)
     inner = [each for argument in found.arguments for each in _types_in(argument)]
+    inner += [each for other in found.others for each in _types_in(other)]
     return [Thing.of_type(found), *inner] if is_named else inner
 
 

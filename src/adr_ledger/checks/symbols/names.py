@@ -14,7 +14,7 @@ from adr_ledger.checks.symbols.things import Doubt, Thing, Truth, dotted, has_na
 from adr_ledger.source.graph import ImportGraph
 from adr_ledger.source.names import join_dotted
 from adr_ledger.source.table.by_module import ModuleTable
-from adr_ledger.source.table.model import TYPE_KINDS
+from adr_ledger.source.table.model import GIVEN, TYPE_KINDS
 from adr_ledger.source.table.namespaces import NamespaceTable
 from adr_ledger.source.table.resolver import NameTable, Symbol, Type
 
@@ -227,12 +227,21 @@ class Names:
                 continue
             if end.symbol or self._is_lost(end):
                 reason = f"the source of `{end.name}` was not found, so what it extends is not known"
+            elif given := next((each for each in _given_to(end) if self._is_or_extends(each, names)), None):
+                reason = f"`{end.name}` makes its base from `{given.name}`, and may extend that"
             elif like := next((name for name in names if self._may_extend(end, name)), None):
                 reason = f"`{end.name}` is from outside the project, and may extend `{like}`"
             else:
                 continue
             return Doubt(reason, supertype=end.name)
         return False
+
+    def _is_or_extends(self, found: Type, names: Sequence[str]) -> bool:
+        """Return whether a type is or extends one of these. With no names, any of the project's will do."""
+        if not names:
+            return _is_followed(found)
+        types = [found, *(each for each, _ in self.ancestors(Thing.of_type(found)))]
+        return any(self.is_named(Thing.of_type(each), name) for each in types for name in names)
 
     def _is_lost(self, end: Type) -> bool:
         """Return whether a type without a declaration is the project's own, as a generated one is."""
@@ -326,6 +335,12 @@ def _is_segment(word: str, names: str, suffixes: Sequence[str]) -> bool:
 @lru_cache(maxsize=256)
 def _with_a_word(namespaces: tuple[str, ...], words: frozenset[str]) -> tuple[str, ...]:
     return tuple(each for each in namespaces if any(word in each for word in words))
+
+
+def _given_to(maker: Type) -> list[Type]:
+    """Return what is passed to the function that makes a supertype, as `Base` is in `mixin(Base)`."""
+    given = (each for argument in maker.arguments if argument.name == GIVEN for each in argument.arguments)
+    return [reading for each in given for reading in each.readings]
 
 
 def _is_followed(supertype: Type) -> bool:

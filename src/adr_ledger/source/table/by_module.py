@@ -5,11 +5,12 @@ check has a table of its own, which records them. Functions are values here, so 
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
+from adr_ledger.model.errors import PastLimit
 from adr_ledger.source.languages.base import FileRead, Modules
 from adr_ledger.source.names import EMPTY_SCAN, ImportScan, join_dotted
 from adr_ledger.source.table.model import (
@@ -31,6 +32,8 @@ MEMBER = "\0"  # in an import's name, between the module as it is written and wh
 EXPORTED = "export "  # before an import's alias, if only other files see that name
 ATTACHED = "attached"  # the modifier of a block that adds members to the type in its `type`
 
+MAX_MEANINGS = 100  # of one name, each of which takes a search of its own
+
 _ANY_NAME = "*"  # which is also a wildcard import's alias
 _MAX_REEXPORTS = 50
 _MAX_TYPE_PARTS = 64
@@ -46,17 +49,30 @@ class Module(NamedTuple):
 
 
 Meaning = Module | Symbol
+Binding = Import | Symbol
 
 
 class _Searches:
     """Remembers what names mean, so that a search ends soon even where imports form circles."""
 
-    def __init__(self) -> None:
+    def __init__(self, choices: Sequence[int] = ()) -> None:
+        """`choices` say which binding to take at each fork, which is a name with several."""
+        self.forks: list[int] = []  # how many bindings each had, in the order in which they were met
+        self._choices = choices
+        self._forked: set[tuple[Module, str]] = set()
         self._meanings: dict[tuple[Module, str], Meaning | None] = {}
         self._pending: set[tuple[Module, str]] = set()
         # What the search under way has failed to find, each with the least depth at which that holds.
         self._missed: dict[tuple[Module, str], tuple[int, Meaning | None]] = {}
         self._went_too_deep = False
+
+    def choose(self, bindings: Sequence[Binding]) -> Binding:
+        """Return the binding that this search takes: the first, unless its choices name another."""
+        if len(bindings) == 1:
+            return bindings[0]
+        position = len(self.forks)
+        self.forks.append(len(bindings))
+        return bindings[self._choices[position] if position < len(self._choices) else 0]
 
     def run(self, key: tuple[Module, str], find: Callable[[], Meaning | None]) -> Meaning | None:
         """Return what `find` gives for a module and a name.
@@ -64,6 +80,8 @@ class _Searches:
         An inner search may fail only because an outer one has not ended. Its failure is therefore kept
         just until the outermost one ends, or until something new is found.
         """
+        if key in self._forked:
+            self.forks.append(1)  # so that the caller knows of the fork behind a remembered meaning
         if key in self._meanings:
             return self._meanings[key]
         depth = len(self._pending)
@@ -73,7 +91,10 @@ class _Searches:
         if key in self._pending or depth > _MAX_REEXPORTS:
             return None
         self._pending.add(key)
+        forks_before = len(self.forks)
         found = find()
+        if len(self.forks) > forks_before:
+            self._forked.add(key)
         self._pending.remove(key)
         is_found = isinstance(found, Symbol) or (found and (key[0].is_own or found.files or found.block))
         if is_found or not depth:
@@ -109,6 +130,7 @@ class ModuleTable(NameTable):
         self._declared: dict[Symbol, dict[str, list[Symbol]]] = {}
         self._namesakes: dict[tuple[Symbol, str, str], list[Symbol]] = {}  # by owner, name and kind
         self._imports_in: dict[tuple[Symbol, str], list[Import]] = {}  # by declaration and alias
+        self._bindings_in: dict[tuple[Symbol, str], list[Binding]] = {}
         self._searches = _Searches()
         self._wildcards = Wildcards[Module](self)
         self._outside: dict[str, tuple[str, ...]] = {}  # the outside modules that each file opens
@@ -128,6 +150,14 @@ class ModuleTable(NameTable):
     def implicit(self, name: str, at: Symbol) -> Meaning | None:
         """Return what a name means that its file neither declares nor imports."""
         return None
+
+    def rank(self, binding: Binding) -> tuple[int, ...]:
+        """Return the key by which the bindings of one name are sorted: types first, and imports last."""
+        return (2,) if isinstance(binding, Import) else (binding.kind not in TYPE_KINDS,)
+
+    def in_force(self, bindings: Sequence[Binding], block: Symbol, at: Symbol | None) -> list[Binding]:
+        """Return those of a name's bindings in a block that it may have for `at`, or for another file."""
+        return [each for each in bindings[:2] if each is not at][:1]  # the other is the base in `class A(A)`
 
     def unit_of(self, path: str) -> tuple[str, Sequence[str]]:
         """Return the name and the files of the unit in which blocks may add members to a file's types."""
@@ -154,6 +184,7 @@ class ModuleTable(NameTable):
             self.files.inputs.add(FileRead(path))
             by_alias = self._imports[path] = {}
             for each in self.table(path).imports():
+                symbols[each.owner].has_imports = True
                 by_alias.setdefault(each.alias, []).append(each)
                 self._imports_in.setdefault((symbols[each.owner], each.alias), []).append(each)
             if isinstance(self._scans.get(path, EMPTY_SCAN)[1], str):
@@ -219,12 +250,43 @@ class ModuleTable(NameTable):
 
     def find_outer(self, steps: Sequence[str], at: Symbol, *, is_type: bool, arity: int = 0) -> Found:
         steps = [part for step in steps for part in step.split("::")] if is_type else steps
+        forks_before = len(self._searches.forks)
+        first = self._search(steps, at, is_type=is_type)
+        found = self._as_found(*first, steps, at, is_type=is_type)
+        if len(self._searches.forks) == forks_before:
+            return found
+        others = [each for each in self._every_search(steps, at, is_type=is_type) if each != first]
+        return found._replace(others=[self._as_found(*each, steps, at, is_type=is_type) for each in others])
+
+    def _search(self, steps: Sequence[str], at: Symbol, *, is_type: bool) -> tuple[Meaning, int, bool]:
+        """Return what a chain's first steps mean, how many they are, and whether the first is bound."""
         start = self._in_scope(steps[0], at, is_type=is_type)
-        meaning, taken = self._walk(start or Module(steps[0]), steps, 1)
+        return *self._walk(start or Module(steps[0]), steps, 1), start is not None
+
+    def _every_search(
+        self, steps: Sequence[str], at: Symbol, *, is_type: bool
+    ) -> list[tuple[Meaning, int, bool]]:
+        """Search once for each way to choose among the bindings of the names on the way."""
+        results = []
+        ways: list[tuple[int, ...]] = [()]
+        for choices in ways:  # the list grows as it is read
+            if len(ways) > MAX_MEANINGS:
+                raise PastLimit(f"`{steps[0]}` in {at.path} has over {MAX_MEANINGS} possible meanings")
+            with self.searching_afresh(choices):
+                results.append(self._search(steps, at, is_type=is_type))
+                forks = self._searches.forks
+            for position in range(len(choices), len(forks)):
+                before = choices + (0,) * (position - len(choices))
+                ways += [(*before, choice) for choice in range(1, forks[position])]
+        return list(dict.fromkeys(results))
+
+    def _as_found(
+        self, meaning: Meaning, taken: int, is_bound: bool, steps: Sequence[str], at: Symbol, *, is_type: bool
+    ) -> Found:
         if isinstance(meaning, Module):
             if meaning.is_own or steps[0].startswith("$"):
                 self.lost.add(meaning.name)
-            return Found(taken, Type(meaning.name, opened=() if start else self._opened_outside(at)))
+            return Found(taken, Type(meaning.name, opened=() if is_bound else self._opened_outside(at)))
         if meaning.kind == "alias" and not is_type:
             return Found(taken, self.resolve_type(meaning.declared.type, meaning))
         if meaning.declared.value and meaning.declared.value[1][-1:] == ("TypeVar",):
@@ -285,21 +347,27 @@ class ModuleTable(NameTable):
 
     def _in_block(self, block: Symbol, name: str, opens: str, at: Symbol | None = None) -> Meaning | None:
         """Return what a name means directly in a file or a declaration. `opens` marks wildcard imports."""
-        namesakes = self.declared_in(block).get(name, ())
-        own = next(
-            (each for each in namesakes if each.kind in TYPE_KINDS), namesakes[0] if namesakes else None
-        )
-        # An import wins over the `None` that stands in for it, and is the base in `class A(A)`.
-        if own and own.kind != "field" and own is not at:
-            return own
-        for each in self.imports_in(block, name):
-            return self._through(each, block.path)
-        if own or name == "super":  # Rust's is this module's parent, and not that of one that it opens
-            return own
+        if bindings := self.in_force(self._bindings(block, name), block, at):
+            chosen = self._searches.choose(bindings)
+            return self._through(chosen, block.path) if isinstance(chosen, Import) else chosen
+        namesakes = self.declared_in(block).get(name)
+        if namesakes or name == "super":  # Rust's is this module's parent, and not that of one that it opens
+            return namesakes[0] if namesakes else None
         for opened in self._wildcards.modules_for(name, block, opens):
             if found := self.member(opened, name):
                 return found
         return None
+
+    def _bindings(self, block: Symbol, name: str) -> list[Binding]:
+        """Return the declarations and imports of a name in a block.
+
+        A variable is left out, since it is often the `None` that stands in for a failed import.
+        """
+        if (block, name) not in self._bindings_in:
+            own = [each for each in self.declared_in(block).get(name, ()) if each.kind != "field"]
+            bindings: list[Binding] = [*own, *self.imports_in(block, name)]
+            self._bindings_in[block, name] = sorted(bindings, key=self.rank)
+        return self._bindings_in[block, name]
 
     def opened_by(self, wildcard: Import, path: str) -> Module | None:
         """Return the project's module that a wildcard import opens, if it opens one."""
@@ -312,9 +380,9 @@ class ModuleTable(NameTable):
         return opened if opened.is_own and exists else None
 
     @contextmanager
-    def searching_afresh(self) -> Iterator[None]:
+    def searching_afresh(self, choices: Sequence[int] = ()) -> Iterator[None]:
         """Set aside the search under way, and afterwards forget what was found in the meantime."""
-        outer, self._searches = self._searches, _Searches()
+        outer, self._searches = self._searches, _Searches(choices)
         try:
             yield
         finally:
@@ -452,6 +520,17 @@ class ModuleTable(NameTable):
                     if isinstance(extended, Symbol):
                         found.setdefault(extended, []).append(symbol)
         return self._attached[unit]
+
+
+def distinct(bindings: Iterable[Binding]) -> list[Binding]:
+    """Return the bindings without those that say the same as an earlier one."""
+    found: dict[object, Binding] = {}
+    for each in bindings:
+        if isinstance(each, Import):
+            found.setdefault(each.name, each)
+        else:
+            found.setdefault((each.kind, each.declared.supertypes, each.declared.type), each)
+    return list(found.values())
 
 
 def _flat_if_large(whole: Type) -> Type:

@@ -38,6 +38,7 @@ class DotnetTable(NamespaceTable):
     type_suffixes = ("", "Attribute")
     primitives = {word: Type(name, opened=("System",)) for word, name in _KEYWORDS.items()}
     nests_namespaces = True
+    has_conditional_imports = True
     element_members = frozenset(
         ("First", "FirstOrDefault", "Last", "LastOrDefault", "Single", "SingleOrDefault", "Value", "Result")
     )

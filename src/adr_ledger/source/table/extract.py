@@ -19,6 +19,7 @@ from adr_ledger.source.names import ImportPlace, ImportScan
 from adr_ledger.source.probes import Source
 from adr_ledger.source.syntax import SUSPECT_NODES, has_syntax_error, is_syntax_error, parsed, span
 from adr_ledger.source.table.model import (
+    GIVEN,
     IN_SCOPE,
     UNKNOWN,
     UNKNOWN_CHAIN,
@@ -41,6 +42,9 @@ _MAX_SEARCHES = 3  # each compiles the rule again
 _MAX_INHERITED_STEPS = 24  # each variable repeats the steps of the one that it is made from
 _VISIBILITIES = ("public", "protected", "internal", "private")  # `protected internal` counts as the first
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
+
+_DOTTED_NAME = re.compile(r"[^\W\d][\w.]*")
+_HOLDING_ARGUMENTS = frozenset(("call", "call_expression", "list", "tuple", "array"))
 
 
 @dataclass(frozen=True)
@@ -167,13 +171,15 @@ class Extractor:
             end = start + len(self._text[start : self._line_starts[line]].rstrip())
         return line, start - self._line_starts[line - 1] + 1, end - start
 
-    def add_import(self, node: SgNode, name: str, alias: str, *, is_global: bool = False) -> None:
+    def add_import(
+        self, node: SgNode, name: str, alias: str, *, is_global: bool = False, is_conditional: bool = False
+    ) -> None:
         """Record an import, and look no further into its node."""
         start, self._skip_to = span(node)
         line, column, width = self._place(start, self._skip_to)
         if self._text.endswith(";", start, start + width):
             width -= 1
-        self.imports.append(Import((line, column, width), name, alias, self.owner, is_global))
+        self.imports.append(Import((line, column, width), name, alias, self.owner, is_global, is_conditional))
 
     def set_package(self, node: SgNode, name: SgNode) -> None:
         self.declarations[0] = self.declarations[0]._replace(name=plain_name(name.text()))
@@ -285,6 +291,19 @@ def plain_name(written: str) -> str:
     if "/" in written:
         written = _COMMENT.sub("", written)
     return "".join(written.split()).replace("@", "").replace("`", "")
+
+
+def supertype_made_by(function: str, arguments: SgNode | None, type_arguments: str = "") -> str:
+    """Return the text of a supertype that a call makes, with the names that it and any inner call get."""
+    names = []
+    pending = parts(arguments)
+    for argument in pending:  # the list grows as it is read
+        if argument.kind() in _HOLDING_ARGUMENTS:
+            pending += parts(argument.field("arguments") or argument)
+        elif name := _DOTTED_NAME.fullmatch(text_of(argument.field("value") or argument)):
+            names.append(name[0])
+    listed = [type_arguments[1:-1], f"{GIVEN}<{', '.join(names)}>" if names else ""]
+    return f"{function}<{', '.join(filter(None, listed))}>" if any(listed) else function
 
 
 @lru_cache(maxsize=1024)

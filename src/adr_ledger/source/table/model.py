@@ -42,6 +42,7 @@ UNKNOWN_CHAIN: MemberChain = (UNKNOWN, ())
 Reference = tuple[str, tuple[str, ...], int, ImportPlace]
 
 COMPUTED = "$computed"  # in place of a supertype that is an expression
+GIVEN = "$given"  # the last type argument of a function that makes a supertype; its own are the names passed
 ARRAY = "[]"  # the name of an array type, whose one argument is the type of its elements
 COMPOUND = ""  # the name of a tuple, union or function type, whose arguments are its parts
 
@@ -73,6 +74,7 @@ class Import(NamedTuple):
     alias: str  # the name that it binds, or "*" if it opens `name`
     owner: int = 0  # the index of the declaration that it holds in
     is_global: bool = False  # whether it holds for every file of its project
+    is_conditional: bool = False  # whether it is only in some builds, as under Rust's `cfg`
 
 
 class FileTable:

@@ -190,7 +190,7 @@ class QualifiedModules(Modules):
                 continue
             followed[id(uses)] = uses
             for use in uses:
-                name, symbol, _, guesses, _ = use.type
+                name, symbol, guesses = use.type.name, use.type.symbol, use.type.opened
                 words.add(use.member)
                 holders.add(guesses or (name,))
                 if guesses or name not in imported:

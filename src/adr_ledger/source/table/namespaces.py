@@ -45,6 +45,7 @@ class NamespaceTable(NameTable):
     type_suffixes: ClassVar[tuple[str, ...]] = ("",)  # what code may leave off the end of a type's name
     primitives: ClassVar[dict[str, Type]] = {}  # the types that are keywords
     nests_namespaces: ClassVar[bool] = False  # whether a namespace sees into those around it
+    has_conditional_imports: ClassVar[bool] = False  # whether a build picks among the imports of one name
 
     def __init__(self, files: TrackedFiles, sources: Sequence[str]) -> None:
         super().__init__(files)
@@ -224,9 +225,13 @@ class NamespaceTable(NameTable):
         if at not in self._visible:
             symbols, around = self.symbols(at.path), list(at.outwards())
             bound: dict[str, list[str]] = {}
+            owners: dict[str, int] = {}
             for each in self.table(at.path).imports():
-                if symbols[each.owner] in around:
-                    bound.setdefault(each.alias, []).append(self.imported_name(each, at.path))
+                if symbols[each.owner] not in around:
+                    continue
+                if each.alias != "*" and owners.setdefault(each.alias, each.owner) < each.owner:
+                    owners[each.alias], bound[each.alias] = each.owner, []  # it hides one further out
+                bound.setdefault(each.alias, []).append(self.imported_name(each, at.path))
             for _, each in self.global_imports(at.path):
                 bound.setdefault(each.alias, []).append(each.name)
             opened = list(dict.fromkeys((*bound.pop("*", ()), *self.implicit_namespaces(at.path))))
@@ -254,7 +259,14 @@ class NamespaceTable(NameTable):
         visible = self.visible(at)
         for suffix in self.type_suffixes if is_type else ("",):
             spelled = [first + suffix + slash + count, *steps[1:]] if suffix else steps
-            for target in visible.bound.get(first + suffix, ()):
+            targets = visible.bound.get(first + suffix, ())
+            if len(targets) > 1 and self.has_conditional_imports:
+                meanings = (
+                    self._find_imported(each, spelled, at, arity, is_type=is_type) for each in targets
+                )
+                if readings := list(filter(None, meanings)):
+                    return readings[0]._replace(others=readings[1:])
+            for target in targets:
                 if found := self._find_imported(target, spelled, at, arity, is_type=is_type):
                     return found
             if found := self._find_visible(spelled, at, arity, is_type=is_type):
@@ -286,7 +298,7 @@ class NamespaceTable(NameTable):
             if is_type and self.is_unique(target):
                 self._imported_types[target] = found, self.top_level[target][0][0]
             return found
-        length, outer, _ = self.find_global(names, at)
+        length, outer, *_ = self.find_global(names, at)
         if outer is None:
             return None
         for position in range(length, len(names)):

@@ -1,6 +1,7 @@
 """How Python writes declarations and references."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from ast_grep_py import SgNode
@@ -16,6 +17,7 @@ from adr_ledger.source.table.extract import (
     extract,
     parts,
     plain_name,
+    supertype_made_by,
     text_of,
 )
 from adr_ledger.source.table.model import (
@@ -93,18 +95,25 @@ def _definition(out: Extractor, whole: SgNode) -> None:
     if node.kind() == "class_definition":
         bases = parts(node.field("superclasses"))
         modifiers += ["abstract"] if any(_ABSTRACT_BASE.match(each.text()) for each in bases) else []
-        supertypes = tuple(
-            _base(each) for each in bases if each.kind() not in ("keyword_argument", "dictionary_splat")
+        out.declare(
+            "class", name, whole, supertypes=tuple(_bases(bases)), modifiers=tuple(modifiers), **header
         )
-        out.declare("class", name, whole, supertypes=supertypes, modifiers=tuple(modifiers), **header)
     else:
         _function(out, whole, node, name, words, modifiers, header)
 
 
-def _base(node: SgNode) -> str:
-    """Return a base class's name, or that of the function that makes it."""
-    named = text_of(node.field("function") or node)
-    return named if _DOTTED.fullmatch(named.partition("[")[0]) else COMPUTED
+def _bases(arguments: list[SgNode]) -> Iterator[str]:
+    """Yield each base class's name, or that of the function that makes it."""
+    for node in arguments:
+        if node.kind() in ("keyword_argument", "dictionary_splat"):
+            continue
+        named = text_of(node.field("function") or node)
+        if not _DOTTED.fullmatch(named.partition("[")[0]):
+            yield COMPUTED
+        elif named.rpartition(".")[2] == "with_metaclass":  # six's way to write a metaclass before the bases
+            yield from _bases(parts(node.field("arguments"))[1:])
+        else:
+            yield supertype_made_by(named, node.field("arguments"))
 
 
 def _function(

@@ -43,8 +43,8 @@ class Symbol:
     """One of the project's declarations, linked to those around and inside it."""
 
     __slots__ = (
-        "declared", "full_name", "kind", "members", "name", "namespace", "outermost", "owner", "parameters",
-        "path",
+        "declared", "full_name", "has_imports", "kind", "members", "name", "namespace", "outermost", "owner",
+        "parameters", "path",
     )  # fmt: skip
 
     def __init__(self, path: str, declared: Declaration, owner: "Symbol | None", full_name: str) -> None:
@@ -57,6 +57,7 @@ class Symbol:
         self.namespace: str = owner.namespace if owner and self.kind not in CONTAINER_KINDS else full_name
         # The top-level declaration that is or holds this one.
         self.outermost: Symbol = owner.outermost if owner and owner.kind not in CONTAINER_KINDS else self
+        self.has_imports = False  # of its own, as a Python function may
         self.members: list[Symbol] = []
         self.parameters: list[Symbol] = []
 
@@ -108,10 +109,16 @@ class Type(NamedTuple):
     arguments: tuple["Type", ...] = ()  # for a type parameter, its bound
     opened: tuple[str, ...] = ()  # if the name is not full: the namespaces that it may come from
     is_parameter: bool = False
+    others: tuple["Type", ...] = ()  # what else its name may mean, as after `try: import ... except:`
+
+    @property
+    def readings(self) -> tuple["Type", ...]:
+        """This type, and the others that its name may mean."""
+        return (self._replace(others=()), *self.others) if self.others else (self,)
 
     def of(self, arguments: tuple["Type", ...]) -> "Type":
         """Return this type with other arguments."""
-        return Type(self.name, self.symbol, arguments, self.opened, self.is_parameter)
+        return Type(self.name, self.symbol, arguments, self.opened, self.is_parameter, self.others)
 
     @property
     def full_names(self) -> list[str]:
@@ -140,6 +147,7 @@ class Found(NamedTuple):
     steps: int  # how many of them it takes
     type: Type | None = None  # a type, or the type in which to look for the next step
     members: Sequence[Symbol] = ()  # or else the overloads of a function, or a variable
+    others: Sequence["Found"] = ()  # what else they may name, if a name is bound more than once
 
 
 class NameTable(ABC):
@@ -240,9 +248,10 @@ class NameTable(ABC):
     def annotations(self, symbol: Symbol) -> list[tuple[Type, str]]:
         """Return the type and the arguments of each annotation on any part of a symbol."""
         return [
-            (self.resolve_type(name, part.owner or part), arguments)
+            (found, arguments)
             for part in self.parts(symbol)
             for name, arguments in part.declared.annotations
+            for found in self.resolve_type(name, part.owner or part).readings
         ]
 
     def supertypes(self, symbol: Symbol) -> list[Type]:
@@ -254,9 +263,10 @@ class NameTable(ABC):
             self._supertypes[symbol] = []  # a type's header cannot see what it inherits
             self._depth += 1
             self._supertypes[symbol] = [
-                self._resolve_written(parse_type(text), part, in_header=True)
+                found
                 for part in self.parts(symbol)
                 for text in part.declared.supertypes
+                for found in self._resolve_written(parse_type(text), part, in_header=True).readings
             ]
             self._depth -= 1
         return self._supertypes[symbol]
@@ -315,29 +325,48 @@ class NameTable(ABC):
         """Return the type of a chain's value if that can be told, and all that the chain uses on its way."""
         root, steps = chain
         uses: list[Use] = []
-        current: Type | None = None
-        position = 0
-        if root in (IN_SCOPE, GLOBAL):
-            current, position = self._start(root, steps, at, uses)
-        elif root in (THIS, SUPER):
-            current = self._this(at, is_super=root == SUPER)
-        elif root != UNKNOWN:
-            current = self.resolve_type(root, at)
-            if not steps and not current.is_parameter:
-                uses.append(Use(current, is_written=True))
-        while position < len(steps):
-            if current and current.is_parameter:
-                current = current.arguments[0] if current.arguments else None
-            current, taken = self._step(current, steps[position:], at, uses)
-            position += taken
-        return current, uses
-
-    def _start(self, root: str, steps: Sequence[str], at: Symbol, uses: list[Use]) -> tuple[Type | None, int]:
-        """Resolve the start of a chain. Return its type, and how many steps it took."""
+        if root in (THIS, SUPER):
+            return self._take_steps(self._this(at, is_super=root == SUPER), steps, at, uses), uses
+        if root == UNKNOWN:
+            return self._take_steps(None, steps, at, uses), uses
         if root == GLOBAL:
             found = self.find_global(steps, at)
-        else:
+        elif root == IN_SCOPE:
             found = self._find_value(steps[0], at) or self.find_outer(steps, at, is_type=False)
+        else:
+            start = self.resolve_type(root, at)
+            if steps:
+                return self._take_steps(start, steps, at, uses), uses
+            return start, [Use(each, is_written=True) for each in start.readings if not each.is_parameter]
+        results = []
+        for each in (found, *found.others):
+            current, taken = self._start(each, steps, uses)
+            if result := self._take_steps(current, steps[taken:], at, uses):
+                results.append(result)
+        return _any_of(results) if results else None, uses
+
+    def _take_steps(
+        self, start: Type | None, steps: Sequence[str], at: Symbol, uses: list[Use]
+    ) -> Type | None:
+        """Follow steps from a value, under each reading of the types on the way, and return the last type."""
+        results = []
+        pending = [(start, 0)]
+        for current, position in pending:  # the list grows as it is read
+            while position < len(steps):
+                if current and current.others:
+                    pending += [
+                        (each, position) for each in current.others if (each, position) not in pending
+                    ]
+                if current and current.is_parameter:
+                    current = current.arguments[0] if current.arguments else None
+                current, taken = self._step(current, steps[position:], at, uses)
+                position += taken
+            if current:
+                results.append(current)
+        return _any_of(results) if results else None
+
+    def _start(self, found: Found, steps: Sequence[str], uses: list[Use]) -> tuple[Type | None, int]:
+        """Record what the start of a chain names as used. Return its type, and how many steps it took."""
         if found.members:
             member = found.members[0]
             owner = member.owner if member.owner and member.owner.kind in TYPE_KINDS else None
@@ -477,7 +506,7 @@ class NameTable(ABC):
             bound = {name: each for name, each in bound.items() if name not in dict(shadowed)}
         result = _substitute(first, bound)
         if named := _named_type(result):
-            uses.append(Use(named))
+            uses += map(Use, named.readings)
         return result
 
     def _parameter_types(self, function: Symbol) -> dict[str, Type]:
@@ -564,7 +593,13 @@ class NameTable(ABC):
         names = written.name.split(".")
         found = self._find_type(names[0], at, in_header=in_header)
         found = found or self.find_outer(names, at, is_type=True, arity=len(arguments))
-        current = found.type or Type(written.name)
+        if found.others:
+            return _any_of([self._type_named(each, names, arguments) for each in (found, *found.others)])
+        return self._type_named(found, names, arguments)
+
+    def _type_named(self, found: Found, names: Sequence[str], arguments: tuple[Type, ...]) -> Type:
+        """Return the type of a dotted name, given what its first segments name."""
+        current = found.type or Type(".".join(names))
         for name in names[found.steps :]:
             nested = current.symbol and self.nested_type(current.symbol, name)
             current = nested or Type(f"{current.name}.{name}", opened=current.opened)
@@ -601,10 +636,23 @@ class NameTable(ABC):
 def _scope_of(symbol: Symbol) -> Symbol:
     """Return the innermost symbol, from this one outwards, in which a name can have a meaning of its own."""
     while symbol.owner and symbol.kind not in TYPE_KINDS and symbol.kind not in CONTAINER_KINDS:
-        if symbol.members or symbol.declared.type_parameters or symbol.declared.receiver:
+        if (
+            symbol.members
+            or symbol.has_imports
+            or symbol.declared.type_parameters
+            or symbol.declared.receiver
+        ):
             break
         symbol = symbol.owner
     return symbol
+
+
+def _any_of(types: Sequence[Type]) -> Type:
+    """Return the first type, with all that the others may be as its other readings."""
+    if len(types) == 1:
+        return types[0]
+    first, *others = dict.fromkeys(reading for each in types for reading in each.readings)
+    return first._replace(others=tuple(others))
 
 
 def _named_type(found: Type | None) -> Type | None:

@@ -56,6 +56,7 @@ def _type_text(node: SgNode | None) -> str:
 
 
 def _use(out: Extractor, node: SgNode) -> None:
+    is_conditional = "cfg" in dict(_attributes(node))
     pending: list[tuple[list[str], SgNode]] = [([], each) for each in parts(node)[-1:]]
     for before, each in pending:  # the list grows as it is read
         if each.kind() in ("use_list", "scoped_use_list"):
@@ -70,10 +71,12 @@ def _use(out: Extractor, node: SgNode) -> None:
         if path:
             # Any other first name is looked up like one in code.
             is_rooted = path[0] in ("crate", "self", "super")
-            out.add_import(node, MEMBER.join(path if is_rooted else ["", *path]), alias or path[-1])
+            name = MEMBER.join(path if is_rooted else ["", *path])
+            out.add_import(node, name, alias or path[-1], is_conditional=is_conditional)
 
 
-def _header(out: Extractor, node: SgNode, *modifiers: str) -> dict[str, Any]:
+def _attributes(node: SgNode) -> list[tuple[str, str]]:
+    """Return the name and the arguments of each attribute before a node."""
     annotations = []
     before = node.prev()
     while before and (before.kind() == "attribute_item" or before.kind().endswith("comment")):
@@ -81,6 +84,10 @@ def _header(out: Extractor, node: SgNode, *modifiers: str) -> dict[str, Any]:
             name = _type_text(next(iter(parts(attribute)), None))
             annotations.append((name, text_of(attribute.field("arguments"))[1:-1]))
         before = before.prev()
+    return annotations
+
+
+def _header(out: Extractor, node: SgNode, *modifiers: str) -> dict[str, Any]:
     stated = text_of(parts_by_kind(node).get("visibility_modifier"))
     # The items of a trait, and of its implementations, are as visible as the trait.
     is_public = stated == "pub" or out.around.kind == "trait" or node.kind() == "enum_variant"
@@ -89,7 +96,7 @@ def _header(out: Extractor, node: SgNode, *modifiers: str) -> dict[str, Any]:
     return {
         "visibility": "public" if is_public else "internal" if stated else "private",
         "modifiers": modifiers,
-        "annotations": tuple(annotations),
+        "annotations": tuple(_attributes(node)),
         "type_parameters": tuple((each.text(), "") for each in generics if each),
     }
 

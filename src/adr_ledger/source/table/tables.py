@@ -1,5 +1,6 @@
 """The table of names of each language, and how the languages with imported names find their modules."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -7,8 +8,17 @@ from typing import TYPE_CHECKING, Any
 from adr_ledger.source.languages.base import Modules, Target
 from adr_ledger.source.names import UNRESOLVED
 from adr_ledger.source.paths import folder_of
-from adr_ledger.source.table.by_module import EXPORTED, Meaning, Module, ModuleTable, Unpacked
-from adr_ledger.source.table.resolver import Symbol
+from adr_ledger.source.table.by_module import (
+    EXPORTED,
+    Binding,
+    Meaning,
+    Module,
+    ModuleTable,
+    Unpacked,
+    distinct,
+)
+from adr_ledger.source.table.model import Import
+from adr_ledger.source.table.resolver import Symbol, Type
 
 if TYPE_CHECKING:
     from adr_ledger.source.table.namespaces import NamespaceTable
@@ -32,6 +42,31 @@ def _module(target: Target, modules: Modules) -> Module:
 
 class PythonTable(ModuleTable):
     sees_class_scope = True
+    _in_header_of: Symbol | None = None
+
+    def supertypes(self, symbol: Symbol) -> list[Type]:
+        outer, self._in_header_of = self._in_header_of, symbol
+        try:
+            return super().supertypes(symbol)
+        finally:
+            self._in_header_of = outer
+
+    def rank(self, binding: Binding) -> tuple[int, ...]:
+        return binding.place if isinstance(binding, Import) else binding.declared.place
+
+    def in_force(self, bindings: Sequence[Binding], block: Symbol, at: Symbol | None) -> list[Binding]:
+        if at is block:  # its own code may stand anywhere among them
+            return distinct(bindings)
+        end = len(bindings)
+        if (
+            at and at is self._in_header_of and at.owner is block
+        ):  # the bases are named where the class stands
+            # If none comes before, a later one is meant, as a stub file allows.
+            end = bisect_left(bindings, self.rank(at), key=self.rank) or end
+        start = max(end - 1, 0)
+        while start and not _always_runs(bindings[start]):
+            start -= 1
+        return distinct(bindings[start:end])
 
     def imported(self, written: str, at: Symbol) -> Module:
         module = _module(self.modules.locate(at.path, written), self.modules)
@@ -42,6 +77,14 @@ class PythonTable(ModuleTable):
         if not self.modules.contains(full):
             return None
         return _module(self.modules.locate(next(iter(module.files or self._scope)), full), self.modules)
+
+
+def _always_runs(binding: Binding) -> bool:
+    """Return whether a Python statement starts at the margin, and so hides the bindings before it."""
+    if isinstance(binding, Import):
+        return binding.place[1] == 1
+    keyword = {"class": "class ", "function": "def "}.get(binding.kind, "")  # the place is that of its name
+    return binding.declared.place[1] == len(keyword) + 1
 
 
 class ScriptTable(ModuleTable):
@@ -89,6 +132,11 @@ class GoTable(ModuleTable):
 
 
 class RustTable(ModuleTable):
+    def in_force(self, bindings: Sequence[Binding], block: Symbol, at: Symbol | None) -> list[Binding]:
+        # Without `cfg`, namesakes are different things, such as a trait and the macro that derives it.
+        conditional = (each for each in bindings if each is not at and _is_under_cfg(each))
+        return distinct([*super().in_force(bindings, block, at), *conditional])
+
     def imported(self, written: str, at: Symbol) -> Module:
         around = [each for each in at.outwards() if each.kind in ("file", "namespace")]
         if written == "super" and len(around) > 1:
@@ -122,6 +170,12 @@ class RustTable(ModuleTable):
         for path, module in self.modules.names.items():
             crates.setdefault(module.partition("::")[0], []).append(path)
         return crates
+
+
+def _is_under_cfg(binding: Binding) -> bool:
+    if isinstance(binding, Import):
+        return binding.is_conditional
+    return "cfg" in dict(binding.declared.annotations)
 
 
 # By the name of the language's `Modules`, so that a run loads only the languages that it meets.

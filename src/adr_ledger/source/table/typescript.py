@@ -19,6 +19,7 @@ from adr_ledger.source.table.extract import (
     parts,
     parts_by_kind,
     plain_name,
+    supertype_made_by,
     text_of,
 )
 from adr_ledger.source.table.model import (
@@ -186,9 +187,11 @@ def _class(out: Extractor, node: SgNode, whole: SgNode | None = None, **fields: 
         else:
             base = clause.field("value") if clause.kind() == "extends_clause" else clause
             named = text_of(base and (base.field("function") or base))  # a mixin goes by its function
-            supertypes.append(
-                named + text_of(clause.field("type_arguments")) if _DOTTED.fullmatch(named) else COMPUTED
-            )
+            if base and _DOTTED.fullmatch(named):
+                type_arguments = text_of(clause.field("type_arguments"))
+                supertypes.append(supertype_made_by(named, base.field("arguments"), type_arguments))
+            else:
+                supertypes.append(COMPUTED)
     name = node.field("name")
     own_name = out.take(name) if name else "default" if whole and not fields else ""
     header: dict[str, Any] = (
