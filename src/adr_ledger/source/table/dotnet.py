@@ -1,17 +1,17 @@
 """The names of C#, where a project's files and settings can open a namespace for all of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from adr_ledger.formats.text import one_line
-from adr_ledger.source.languages.base import TrackedFiles
+from adr_ledger.source.languages.base import FileRead, TrackedFiles
 from adr_ledger.source.languages.stdlib import CSHARP_IMPLICIT
-from adr_ledger.source.manifests.base import ManifestDocument, xml_text
 from adr_ledger.source.names import ImportPlace, join_dotted
 from adr_ledger.source.paths import folder_of, join_path, nearest, path_below, walk_up
-from adr_ledger.source.table.model import Declaration, Import, parse_type
+from adr_ledger.source.probes import Engine, Probe, Source
+from adr_ledger.source.table.model import Declaration, Import, as_named, parse_type
 from adr_ledger.source.table.namespaces import NamespaceTable
 from adr_ledger.source.table.resolver import Type
 
@@ -23,6 +23,9 @@ _KEYWORDS = {
 }  # fmt: skip
 # The files whose usings hold for the Razor files in their folder and below, by the ending of those.
 _RAZOR_IMPORTS = {".razor": "_Imports.razor", ".cshtml": "_ViewImports.cshtml"}
+_PROPERTIES = "Directory.Build.props"
+
+_PlainSettings = tuple[Any, ...]  # `_Settings` as the scanner keeps them
 
 
 class _Settings(NamedTuple):
@@ -55,18 +58,22 @@ class DotnetTable(NamespaceTable):
         for path, table in self.tables.items():
             written = self._global_imports.setdefault(self.project_of(path), [])
             written += [(path, each) for each in table.imports() if each.is_global]
-        self._settings = {project: self._read_settings(project) for project in self._global_imports}
+        build_files = tuple(path for path in files.tree.paths if path.endswith((".csproj", _PROPERTIES)))
+        said = files.scanner.answers(build_files, Probe(settings_engine, ""))
+        self._settings = {project: self._settings_of(project, said) for project in self._global_imports}
         self._implicit = {project: _implicit_usings(each) for project, each in self._settings.items()}
         for path in sources:
             if path.endswith(".razor"):
                 self.add_namespace(self.namespace_of(path))
 
-    def _read_settings(self, project: str) -> list[tuple[str, _Settings]]:
+    def _settings_of(self, project: str, said: Mapping[str, _PlainSettings]) -> list[tuple[str, _Settings]]:
         """Return what each of a project's MSBuild files says, the one that has the last word first."""
-        above = [join_path(folder, "Directory.Build.props") for folder in walk_up(project)]
+        above = [join_path(folder, _PROPERTIES) for folder in walk_up(project)]
         found = []
         for path in filter(self.files.exists, (*self._projects.get(project, ()), *above)):
-            if settings := self.files.parse(path, _parse_settings):
+            self.files.inputs.add(FileRead(path))
+            if path in said:
+                settings = _Settings(as_named(Import, said[path][0]), *said[path][1:])
                 found.append((path, settings))
                 self._global_imports[project] += [(path, each) for each in settings.usings]
             else:
@@ -165,6 +172,19 @@ def _implicit_names() -> dict[str, frozenset[str]]:
     return {namespace: frozenset(names) for namespace, *names in map(str.split, text.splitlines())}
 
 
+def settings_engine(arguments: tuple[str, ...]) -> Engine:
+    """Build the engine that reads an MSBuild file's settings. One that does not parse has no answer."""
+
+    def read(source: Source) -> dict[str, _PlainSettings]:
+        try:
+            settings = _parse_settings(source.text)
+        except (ValueError, RecursionError):
+            return {}
+        return {"": (list(map(tuple, settings.usings)), *settings[1:])}
+
+    return read
+
+
 def _parse_settings(text: str) -> _Settings:
     settings = _Settings([], [], None)
     if "Microsoft.NET.Sdk" in text and "Microsoft.NET.Sdk.Web" not in text:
@@ -173,6 +193,8 @@ def _parse_settings(text: str) -> _Settings:
         settings.removed.extend(name for name in CSHARP_IMPLICIT if name.startswith(lacking))
     if not any(tag in one_line(text) for tag in ("<Using ", "<ImplicitUsings", "<RootNamespace")):
         return settings
+    from adr_ledger.source.manifests.base import ManifestDocument, xml_text  # a warm run parses none
+
     for keys, element in ManifestDocument(text, "xml").elements():
         if keys[-2] == "Using":
             for name in filter(None, map(str.strip, xml_text(element, "Include").split(";"))):

@@ -16,6 +16,7 @@ _PRIMITIVES = ("void", "boolean", "byte", "short", "int", "long", "char", "float
 
 class JvmTable(NamespaceTable):
     primitives = {name: Type(name) for name in _PRIMITIVES}
+    infers_member_types = True  # in Kotlin
     element_members = frozenset(
         ("get", "getFirst", "getLast", "next", "orElse", "orElseGet", "orElseThrow", "peek", "poll", "pop")
     ) | {"first", "firstOrNull", "last", "lastOrNull", "single"}

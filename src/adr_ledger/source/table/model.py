@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache, partial
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from adr_ledger.formats.digests import hex_digest
 from adr_ledger.source.names import ImportPlace, ImportScan
 
 DeclarationKind = Literal[
@@ -80,8 +81,11 @@ class Import(NamedTuple):
 class FileTable:
     """One file's table, read from the scanner's answer. The large parts are unpacked only on request."""
 
-    def __init__(self, imports: Iterable[Sequence[object]], packed: "Packed | None") -> None:
+    def __init__(
+        self, imports: Iterable[Sequence[object]], packed: "Packed | None", is_partial: bool = False
+    ) -> None:
         self._imports = imports
+        self._is_partial = is_partial
         self.namespaces, self.top_level, self._declarations, self._references, self.is_head = packed or _EMPTY
 
     @cached_property
@@ -99,13 +103,24 @@ class FileTable:
         """Return the declarations, each after its owner."""
         return as_named(Declaration, marshal.loads(self._declarations))
 
+    def signature(self) -> str:
+        """Return a digest of all that another file can depend on, which is neither code nor places."""
+        imports = [each[1:] for each in self._imports]
+        declarations = [(kind, name, rest) for kind, name, _, *rest in marshal.loads(self._declarations)]
+        # Later versions of marshal write equal values differently, depending on which are shared.
+        return hex_digest(marshal.dumps((imports, declarations, self._is_partial), 2))
+
     def may_declare(self, word: str) -> bool:
         """Return false if no declaration has a word in its name, without unpacking any."""
         return word.encode() in self._declarations
 
+    def may_import(self, word: str) -> bool:
+        """Return false if a word is in no import."""
+        return word.encode() in self._references if self.is_head else word in self._imported
+
     def may_spell(self, word: str) -> bool:
         """Return false if a word is in no import, declaration or reference, without unpacking any."""
-        return self.may_declare(word) or word.encode() in self._references or word in self._imported
+        return self.may_declare(word) or self.may_import(word) or word.encode() in self._references
 
     def references(self) -> list[Reference]:
         references: list[Reference] = marshal.loads(self._references)

@@ -112,7 +112,7 @@ class QualifiedModules(Modules):
         """Return whether any file imports a name, or something below it."""
         word = name.rpartition(".")[2]
         for path, table in self.table.tables.items():
-            imports = self.table.table(path).imports() if table.may_spell(word) else ()
+            imports = self.table.table(path).imports() if table.may_import(word) else ()
             if any(f"{each.name}.".startswith(f"{name}.") for each in imports):
                 return True
         return False

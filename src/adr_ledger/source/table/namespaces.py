@@ -45,6 +45,7 @@ class NamespaceTable(NameTable):
     type_suffixes: ClassVar[tuple[str, ...]] = ("",)  # what code may leave off the end of a type's name
     primitives: ClassVar[dict[str, Type]] = {}  # the types that are keywords
     nests_namespaces: ClassVar[bool] = False  # whether a namespace sees into those around it
+    infers_member_types: ClassVar[bool] = False  # whether a member may take its type from its value
     has_conditional_imports: ClassVar[bool] = False  # whether a build picks among the imports of one name
 
     def __init__(self, files: TrackedFiles, sources: Sequence[str]) -> None:
@@ -104,7 +105,7 @@ class NamespaceTable(NameTable):
         if heads := sorted(self.heads.intersection(paths).difference(self._outlines)):
             scans = self.files.scans_at_hand(heads, outline_probe)
             scans |= self.files.quicker_scans([path for path in heads if path not in scans], outline_probe)
-            self._outlines |= {path: FileTable(*scan[:2]) for path, scan in scans.items()}
+            self._outlines |= {path: FileTable(*scan) for path, scan in scans.items()}
 
     def partly_parsed_among(self, types: Iterable[Type]) -> set[str]:
         """Return the files that declare one of these types, and have a syntax error after their head."""
@@ -458,13 +459,13 @@ class NamespaceTable(NameTable):
 def _quickest_tables(files: TrackedFiles, sources: Sequence[str]) -> dict[str, FileTable]:
     """Return the fullest table of each file that is at hand, or else that of its head."""
     tables = {
-        path: FileTable(imports, packed)
+        path: FileTable(imports, packed, is_partial)
         for path, (imports, packed, is_partial) in files.scans_at_hand(sources, outline_probe).items()
         # A syntax error can make a file seem to declare other names than its head does.
         if not (is_partial and path.endswith(".java"))
     }
     heads = files.quicker_scans([path for path in sources if path not in tables], head_probe)
-    return {path: tables.get(path) or FileTable(*heads[path][:2]) for path in sources}
+    return {path: tables.get(path) or FileTable(*heads[path]) for path in sources}
 
 
 def _is_part(symbol: Symbol) -> bool:

@@ -1,11 +1,11 @@
 """Keeps what the files of Java, Kotlin and C# resolve to from one run to the next.
 
 What a file resolves to depends on itself and the files that its names lead to, at any distance: on their
-bytes, and on where the top-level names that they spell are declared. It is kept until one of those changes,
-or something that all files share, such as the list of namespaces.
+imports and declarations, and on where the top-level names that they spell are declared. It is kept until one
+of those changes, or something that all files share, such as the list of namespaces.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from adr_ledger.source.languages.base import Edge
@@ -40,6 +40,7 @@ class ResolvedFiles:
         self._scanner = table.files.scanner
         self._name = f"resolved-{type(table).__name__}"
         self._files: dict[str, ResolvedFile] = {}
+        self._signatures: dict[str, str] = {}  # of the files that names have led to
         self._unsaved = 0
         if self._scanner.store.cache.keeps_values:
             self._shared = repr(table.shared_names())
@@ -66,31 +67,67 @@ class ResolvedFiles:
         kept = self._scanner.store.cache.load(self._name)
         if not kept or kept[0] != self._shared:
             return
-        _, digests, offered, leads, files = kept
-        changed = {path for path, _ in digests.items() ^ self._digests.items()}
-        changed |= offered.keys() ^ self._offered.keys()
-        moved = self._moved_names(changed, offered)
+        _, digests, offered, signatures, leads, files = kept
+        edited = {path for path, _ in digests.items() ^ self._digests.items()}
+        edited |= offered.keys() ^ self._offered.keys()
+        changed = edited - self._with_same_signature(edited, signatures)
+        moved = self._moved_names(edited, offered)
         if len(moved) > _MAX_MOVED_NAMES or any(word in self._shared for word in moved):
             return
         for path, table in self._table.tables.items() if moved else ():
-            is_outline = (
-                path in files and path not in self._table.files.scans
-            )  # it hides what the code spells
+            # An outline hides what the code spells.
+            is_outline = path in files and path not in self._table.files.scans
             if is_outline or any(map(table.may_spell, moved)):
                 changed.add(path)
-        stale = _leading_to(changed, leads)
-        self._table.leads.update({path: targets for path, targets in leads.items() if path not in stale})
+        affected, stale = self._leading_to(changed, leads, offered)
+        self._table.leads.update({path: leads[path] - affected for path in leads.keys() - affected})
+        self._signatures = {path: each for path, each in signatures.items() if path not in changed}
         for path, (edges, *others, plain) in files.items():
-            if path not in stale:
+            if path not in stale and path not in edited:
                 finer = {name: _edges(each) for name, each in plain.items()}
                 self._files[path] = ResolvedFile._make((_edges(edges), *others, finer))
+
+    def _with_same_signature(self, edited: set[str], before: Mapping[str, str]) -> set[str]:
+        """Return the files in which only code has changed, which no other file depends on."""
+        paths = sorted(edited & before.keys() & self._table.tables.keys())
+        self._table.load(paths)
+        return {path for path in paths if self._table.table(path).signature() == before[path]}
+
+    def _leading_to(
+        self, changed: set[str], leads: Mapping[str, Iterable[str]], offered_before: Mapping[str, _Offered]
+    ) -> tuple[set[str], set[str]]:
+        """Return the files whose declarations may have a new meaning, and those with their direct users.
+
+        A file that uses another only in its code passes nothing on to its own users.
+        """
+        led_from: dict[str, list[str]] = {}
+        for path, targets in leads.items() if changed else ():
+            for target in targets:
+                led_from.setdefault(target, []).append(path)
+        affected, stale, pending = set(changed), set(changed), list(changed)
+        for target in pending:  # the list grows as it is read
+            offered = [*offered_before.get(target, ()), *self._offered.get(target, ())]
+            if not self._table.infers_member_types:  # then no declaration depends on an extension
+                offered = [each for each in offered if each[2] != "method"]
+            words = self._words_for(offered)
+            is_shared = any(word in self._shared for word in words)  # a `global using` may rename it
+            for path in set(led_from.get(target, ())) - affected:
+                stale.add(path)
+                table = self._table.tables[path]
+                if is_shared or any(table.may_declare(word) or table.may_import(word) for word in words):
+                    affected.add(path)
+                    pending.append(path)
+        return affected, stale
+
+    def _words_for(self, offered: Iterable[tuple[str, ...]]) -> set[str]:
+        """Return the shortest spelling of each of these top-level names."""
+        return {name.removesuffix(self._table.type_suffixes[-1]) for _, name, _ in offered}
 
     def _moved_names(self, changed: Iterable[str], offered_before: Mapping[str, _Offered]) -> set[str]:
         """Return the top-level names that these files have gained or lost, in their shortest spelling."""
         moved = set()
         for path in changed:
-            for _, name, _ in set(offered_before.get(path, ())) ^ set(self._offered.get(path, ())):
-                moved.add(name.removesuffix(self._table.type_suffixes[-1]))
+            moved |= self._words_for(set(offered_before.get(path, ())) ^ set(self._offered.get(path, ())))
         return moved
 
     def _save(self) -> None:
@@ -100,7 +137,10 @@ class ResolvedFiles:
             path: (_plain(each.edges), *each[1:-1], {name: _plain(each.finer[name]) for name in each.finer})
             for path, each in self._files.items()
         }
-        kept = self._shared, self._digests, self._offered, dict(self._table.leads), files
+        leads = dict(self._table.leads)
+        for path in set[str]().union(*leads.values()).difference(self._signatures):
+            self._signatures[path] = self._table.table(path).signature()
+        kept = self._shared, self._digests, self._offered, self._signatures, leads, files
         self._scanner.store.cache.save(self._name, kept)
         self._unsaved = 0
 
@@ -111,18 +151,3 @@ def _plain(edges: Iterable[Edge]) -> list[tuple[object, ...]]:
 
 def _edges(plain: Iterable[tuple[object, ...]]) -> list[Edge]:
     return as_named(Edge, plain)
-
-
-def _leading_to(ends: Collection[str], leads: Mapping[str, Iterable[str]]) -> set[str]:
-    """Return these files, and all that lead to one of them at any distance."""
-    led_from: dict[str, list[str]] = {}
-    for path, targets in leads.items() if ends else ():
-        for target in targets:
-            led_from.setdefault(target, []).append(path)
-    found, pending = set(ends), list(ends)
-    while pending:
-        for path in led_from.get(pending.pop(), ()):
-            if path not in found:
-                found.add(path)
-                pending.append(path)
-    return found
