@@ -22,6 +22,8 @@ def verdict(repo, files, condition, **keys):
         "import lib\nif old:\n    class M: ...\nelse:\n    class M(lib.Base): ...\nclass X(M): ...",
         "import lib, other\nParent = other.Thing\nif new:\n    Parent = lib.Base\nclass X(Parent): ...",
         EITHER.format("Base") + "Parent = Base\nclass X(Parent): ...",
+        "try:\n    from compat import *\nexcept ImportError:\n    class Base: ...\nclass X(Base): ...",
+        "try:\n    from lib import *\nexcept ImportError:\n    class Base: ...\nclass X(Base): ...",
         "from compat import Base as B\nclass X(B): ...",
         "from other import Thing as Base\nfrom lib import Base\nclass X(Base): ...",
         "from lib import Base\nclass X(Base): ...\nclass Base: ...",
@@ -40,6 +42,7 @@ def test_a_base_counts_under_any_binding_that_may_be_in_force(repo, code):
         "from lib import Base\nclass Base: ...\nclass X(Base): ...",
         "from lib import Base\nfrom other import Thing as Base\nclass X(Base): ...",
         EITHER.format("Base") + "class Base: ...\nclass X(Base): ...",
+        "from lib import *\nclass Base: ...\nclass X(Base): ...",
         "class Base: ...\nclass X(Base): ...\nfrom lib import Base",
         "import lib, six\nclass X(six.with_metaclass(lib.Base)): ...",
     ],
@@ -149,3 +152,28 @@ def test_a_base_that_a_library_makes_from_the_named_type_is_a_doubt(repo, path, 
         verdict(repo, {path: imports + code}, {"extends": "lib.Base"}, supertypes={"other.mix": []})
         == "passed"
     )
+
+
+@pytest.mark.parametrize("more", [0, 10])
+@pytest.mark.parametrize(
+    "namesake", ["import {Base} from '.';", "import {Base} from 'other';", "class Base {}"]
+)
+def test_a_barrel_passes_on_only_what_its_modules_export(repo, namesake, more):
+    names = ["base", "user", *(f"m{number}" for number in range(more))]
+    files = {f"{name}.ts": "export {};" for name in names} | {
+        "index.ts": "".join(f"export * from './{name}';\n" for name in names),
+        "base.ts": "export class Base extends RangeError {}",
+        "user.ts": namesake + " export const a = 1;",
+        "a.ts": "import {Base} from '.'; class X extends Base {}",
+    }
+    assert verdict(repo, files, {"extends": "RangeError"}) == "violated"
+
+
+def test_a_python_package_passes_on_a_class_that_its_modules_import_back(repo):
+    files = {
+        "p/__init__.py": "from .base import *\nfrom .user import *",
+        "p/base.py": "class Base(KeyError): ...",
+        "p/user.py": "from p import Base",
+        "a.py": "from p import Base\nclass X(Base): ...",
+    }
+    assert verdict(repo, files, {"extends": "KeyError"}) == "violated"

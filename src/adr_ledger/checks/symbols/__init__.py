@@ -46,6 +46,7 @@ from adr_ledger.source.table.scan import table_requests
 from adr_ledger.source.table.tables import table_of
 
 _MAX_NAMES_SHOWN = 5
+_ABOUT_PLACE = {"in", "path"}
 _NOT_ASKED_OF_ANONYMOUS = ("name", "matches", "loosely", "visibility")
 
 
@@ -170,20 +171,29 @@ class _Rule:
         spec, judge = self._spec, self._judge
         that = spec["that"]
         forbidden = [(each, True) for each in spec["forbid"] + spec["count"]]
-        for symbol, first_part in self._declarations(paths):
+        forbidden_uses = [(each, True) for each, _ in forbidden if "uses" in each]
+        subjects = self._declarations(paths)
+        if forbidden_uses and set(that or ()) <= _ABOUT_PLACE:  # then it holds for code in no declaration too
+            subjects = chain(subjects, ((self.table.symbols(path)[0],) * 2 for path in paths))
+        for symbol, first_part in subjects:
             subject = judge.subject = Thing.declared(first_part)
             is_picked: Truth = judge.holds(that, subject) if that else True
             if is_picked is False:
                 continue
-            if is_picked is True:
+            is_top_level = symbol.kind == "file"
+            if is_picked is True and not is_top_level:
                 self.subjects.append(symbol)
             doubt = None
             must = self._must_of_anonymous if is_anonymous(symbol) else spec["must"]
-            for condition, is_forbidden in [(must, False), *forbidden] if must else forbidden:
+            conditions = [(must, False), *forbidden] if must else forbidden
+            for condition, is_forbidden in forbidden_uses if is_top_level else conditions:
                 holds = judge.holds(condition, subject)
                 is_wrong = all_of((is_picked, holds if is_forbidden else negated(holds)))
                 if is_wrong is True:
                     line, column, width = symbol.declared.place
+                    if is_top_level:
+                        self.subjects.append(symbol)
+                        line = judge.line_of_use(symbol, condition["uses"])
                     message = sentence(judge, symbol, that, condition)
                     yield Finding(symbol.path, line, column, message, title(symbol).replace("`", ""), width)
                     break

@@ -25,13 +25,14 @@ from adr_ledger.checks.symbols.things import (
 from adr_ledger.formats.regex import compile_regex, matches
 from adr_ledger.model import globs
 from adr_ledger.source.names import ImportPlace
-from adr_ledger.source.table.model import ARRAY, CALLABLE_KINDS, COMPOUND, CONTAINER_KINDS, NEW, TYPE_KINDS
+from adr_ledger.source.table.model import CALLABLE_KINDS, CONTAINER_KINDS, NEW, STRUCTURAL, TYPE_KINDS
 from adr_ledger.source.table.resolver import Symbol, Type, Use
 
 _VALUE_KINDS = frozenset(("field", "property", "parameter"))
 _TYPED_KINDS = _VALUE_KINDS | {"function", "method"}
 SUBJECT_KINDS = TYPE_KINDS | CALLABLE_KINDS | {"field", "property"}
 _Reference = tuple[Symbol, ImportPlace, Sequence[Use]]
+_CONSTANT = re.compile(r"(?!(?:True|False|None)\Z)(?:\w+\.)*_*[A-Z]\w*")  # or a member of an enum
 _ABSENT = "\0"  # fills a placeholder for which the subject has nothing, so that no name fits
 
 
@@ -150,7 +151,7 @@ class Judge:
     def _argument(self, name: str) -> str | Doubt:
         """Return the text of an argument of the subject's annotations, with a capital if `name` has one."""
         for annotation in self.related("annotated", self.subject):
-            for key, written in arguments_in(annotation.arguments or "").items():
+            for key, written in self._arguments_of(annotation).items():
                 if name in (key, _capitalized(key)):
                     text = string_in(written)
                     if text is None:
@@ -209,12 +210,13 @@ class Judge:
         return thing.symbol is not None and any(fits(part.path) for part in self.table.parts(thing.symbol))
 
     def _with(self, thing: Thing, wanted: dict[str, str]) -> Truth:
-        arguments = arguments_in(thing.arguments or "")
-        texts = {
-            key: written if (text := string_in(written)) is None else text
-            for key, written in arguments.items()
-        }
-        return all(key in texts and fits_glob(texts[key], glob) for key, glob in wanted.items())
+        arguments = self._arguments_of(thing)
+        return all_of(
+            key in arguments and _argument_fits(arguments[key], glob) for key, glob in wanted.items()
+        )
+
+    def _arguments_of(self, annotation: Thing) -> dict[str, str]:
+        return arguments_in(annotation.arguments or "", self.names.language_of(self.subject.symbol).comment)
 
     # The keys that look at other things
 
@@ -331,13 +333,23 @@ class Judge:
                 for use in uses:
                     yield use, line
 
+    def line_of_use(self, symbol: Symbol, values: Sequence[str | Condition]) -> int:
+        """Return the line on which a declaration first uses one of these."""
+        filled = self.filled("uses", values)
+        for use, line in self.uses(symbol):
+            if any(self.fits("uses", used_thing(use), value) is True for value in filled):
+                return line
+        return symbol.declared.place[0]
+
     def _references_in(self, path: str) -> dict[Symbol, list[_Reference]]:
         """Return a file's references by each declaration around them."""
         if path not in self._references:
             by_symbol = self._references[path] = {}
             for inner, group in groupby(self.table.uses(path), itemgetter(0)):
                 references = list(group)
-                for symbol in inner.outwards():
+                # A file has only the code that is in no declaration.
+                around = inner.scopes or [self.table.symbols(path)[0]]
+                for symbol in around:
                     by_symbol.setdefault(symbol, []).extend(references)
         return self._references[path]
 
@@ -350,10 +362,22 @@ def used_thing(use: Use) -> Thing:
 
 def _types_in(found: Type) -> list[Thing]:
     """Return a type and its type arguments, at any depth. A type parameter stands for its bound."""
-    is_named = found.name not in (ARRAY, COMPOUND) and not (found.is_parameter and found.arguments)
+    is_named = found.name not in STRUCTURAL and not (found.is_parameter and found.arguments)
+    if found.name.startswith("$") and found.arguments:  # a member of a `RECORD`, or `GIVEN`
+        is_named = False
     inner = [each for argument in found.arguments for each in _types_in(argument)]
     inner += [each for other in found.others for each in _types_in(other)]
     return [Thing.of_type(found), *inner] if is_named else inner
+
+
+def _argument_fits(written: str, glob: str) -> Truth:
+    """Return whether an annotation's argument fits a glob, or a doubt if it is a constant that may."""
+    text = string_in(written)
+    if fits_glob(written if text is None else text, glob):
+        return True
+    if _CONSTANT.fullmatch(written) and not _CONSTANT.fullmatch(glob.replace("*", "X")):
+        return Doubt(f"the value of the argument `{written}` is not known", "write the value itself")
+    return False
 
 
 def _no_type(thing: Thing) -> Doubt:

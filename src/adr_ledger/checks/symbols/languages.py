@@ -17,6 +17,7 @@ class Vocabulary(NamedTuple):
     hierarchy: str = ""  # see `standard_supertypes`
     standard_roots: frozenset[str] = frozenset()  # the top-level names of its standard library
     standard_modules: tuple[str, ...] = ()  # those in which the types of `hierarchy` are
+    comment: str = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 
 
 def _words(text: str) -> frozenset[str]:
@@ -132,6 +133,7 @@ PYTHON = Vocabulary(
     _PYTHON,
     frozenset(stdlib.PYTHON),
     _PYTHON_MODULES,
+    comment=r"#[^\n]*",
 )
 # A type of Go does not say which interfaces it implements.
 GO = Vocabulary("Go", _words("struct interface function package abstract final"), ("extends", "annotated"))

@@ -225,6 +225,8 @@ class Names:
         for end in ends:
             if _is_followed(end) or end.is_parameter or self._outside_supertypes(end) is not None:
                 continue
+            if end.symbol and end.symbol.is_alias:  # what it stands for is among them too
+                continue
             if end.symbol or self._is_lost(end):
                 reason = f"the source of `{end.name}` was not found, so what it extends is not known"
             elif given := next((each for each in _given_to(end) if self._is_or_extends(each, names)), None):

@@ -120,13 +120,17 @@ def has_name(full_name: str, name: str, *, covers: bool = False) -> bool:
     return name_regex(name, covers=covers).fullmatch(dotted(full_name) + ".") is not None
 
 
-_ARGUMENT_TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^"',()\[\]{}]+|.""", re.DOTALL)
+_STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
+_ARGUMENT_TOKEN = re.compile(_STRING + r"""|[^"',()\[\]{}]+|.""", re.DOTALL)
 _NAMED_ARGUMENT = re.compile(r"(\w+)\s*(?:=(?![=>])|:(?!:))\s*(.*)", re.DOTALL)
 
 
-def arguments_in(text: str) -> dict[str, str]:
-    """Return an annotation's arguments by name or by position from 1. The first is also `value`."""
-    text = text.strip()
+def arguments_in(text: str, comment: str) -> dict[str, str]:
+    """Return an annotation's arguments by name or by position from 1. The first is also `value`.
+
+    `comment` is the regular expression for a comment in its language.
+    """
+    text = re.sub(f"(?s)({_STRING})|{comment}", lambda found: found[1] or " ", text).strip()
     if re.match(r"\{\s*\w+\s*:", text) and text.endswith("}"):  # a decorator's object of options
         text = text[1:-1]
     pieces, depth = [""], 0

@@ -36,6 +36,8 @@ _NOUNS = {"annotated": "annotation", "parameters": "parameter", "has": "member",
 
 def title(symbol: Symbol) -> str:
     """Return a declaration's kind, and its name within its file."""
+    if symbol.kind == "file":
+        return "top-level code"
     names = [each.name for each in symbol.outwards() if each.kind not in CONTAINER_KINDS and each.name]
     if is_anonymous(symbol):
         return f"anonymous class in `{'.'.join(reversed(names))}`" if names else "anonymous class"

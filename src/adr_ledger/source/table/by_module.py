@@ -14,17 +14,18 @@ from adr_ledger.model.errors import PastLimit
 from adr_ledger.source.languages.base import FileRead, Modules
 from adr_ledger.source.names import EMPTY_SCAN, ImportScan, join_dotted
 from adr_ledger.source.table.model import (
-    ARRAY,
     AWAITED,
-    COMPOUND,
     ELEMENT,
+    IN_SCOPE,
     NEW,
+    RECORD,
+    STRUCTURAL,
     TYPE_KINDS,
     Declaration,
     FileTable,
     Import,
 )
-from adr_ledger.source.table.resolver import Found, NameTable, Symbol, Type
+from adr_ledger.source.table.resolver import Found, NameTable, Symbol, Type, Use, as_readings
 from adr_ledger.source.table.scan import table_requests
 from adr_ledger.source.table.wildcards import FEW, Wildcards
 
@@ -119,6 +120,7 @@ class ModuleTable(NameTable):
 
     passes_on: ClassVar[str] = "*"  # the alias of an import that gives other files all of a module's names
     sees_class_scope: ClassVar[bool] = False  # whether a type in a class's body may name the class's members
+    wrappers: ClassVar[frozenset[str]] = frozenset()  # unions, and others with their arguments' members
 
     def __init__(self, modules: Modules, scope: Sequence[str], unpacked: Unpacked) -> None:
         super().__init__(modules.files)
@@ -294,6 +296,8 @@ class ModuleTable(NameTable):
         if is_type and taken < len(steps) and meaning.kind != "alias":
             inner = meaning.kind in TYPE_KINDS and self.nested_type(meaning, steps[taken])
             self.lost.update(() if inner else [".".join([meaning.full_name, *steps[taken:]])])
+        if is_type and meaning.kind == "field":  # each assignment is a binding of its own
+            return Found(taken, Type(meaning.full_name, meaning))
         if is_type or meaning.kind in TYPE_KINDS:
             return Found(taken, Type(meaning.full_name, self.parts(meaning)[0]))
         return Found(taken, None, [meaning])
@@ -349,23 +353,39 @@ class ModuleTable(NameTable):
         """Return what a name means directly in a file or a declaration. `opens` marks wildcard imports."""
         if bindings := self.in_force(self._bindings(block, name), block, at):
             chosen = self._searches.choose(bindings)
+            if isinstance(chosen, Import) and chosen.alias == opens:  # it stands for all the wildcards
+                if found := self._through_wildcards(block, name, opens):
+                    return found
+                if at and self._opened_outside(at):
+                    return None
+                chosen = bindings[0]
             return self._through(chosen, block.path) if isinstance(chosen, Import) else chosen
         namesakes = self.declared_in(block).get(name)
         if namesakes or name == "super":  # Rust's is this module's parent, and not that of one that it opens
             return namesakes[0] if namesakes else None
+        return self._through_wildcards(block, name, opens)
+
+    def _through_wildcards(self, block: Symbol, name: str, opens: str) -> Meaning | None:
+        """Return what a block's wildcards bring under a name. What is private or lost comes last."""
+        fallback = None
         for opened in self._wildcards.modules_for(name, block, opens):
-            if found := self.member(opened, name):
+            found = self.member(opened, name)
+            if found and not _is_private_or_lost(found):
                 return found
-        return None
+            fallback = fallback or found
+        return fallback
 
     def _bindings(self, block: Symbol, name: str) -> list[Binding]:
         """Return the declarations and imports of a name in a block.
 
-        A variable is left out, since it is often the `None` that stands in for a failed import.
+        A variable counts if it names a type, or rebinds the name to more than a stand-in such as `None`.
         """
         if (block, name) not in self._bindings_in:
-            own = [each for each in self.declared_in(block).get(name, ()) if each.kind != "field"]
-            bindings: list[Binding] = [*own, *self.imports_in(block, name)]
+            namesakes = self.declared_in(block).get(name, ())
+            bindings: list[Binding] = [each for each in namesakes if each.kind != "field" or each.is_alias]
+            bindings += self.imports_in(block, name)
+            if bindings:
+                bindings += [each for each in namesakes if each.declared.value and not each.is_alias]
             self._bindings_in[block, name] = sorted(bindings, key=self.rank)
         return self._bindings_in[block, name]
 
@@ -460,7 +480,7 @@ class ModuleTable(NameTable):
         self._expanding.add(alias)
         expanded = super()._aliased(alias, arguments)
         self._expanding.remove(alias)
-        return _flat_if_large(expanded)
+        return as_readings([_flat_if_large(expanded), Type(alias.full_name, alias)])  # a rule may name either
 
     # Members
 
@@ -471,11 +491,40 @@ class ModuleTable(NameTable):
                     return [(holder, member)]
         return []
 
+    def also_of_type(self, found: Type) -> Sequence[Type]:
+        return found.arguments if not found.symbol and found.name.rpartition(".")[2] in self.wrappers else ()
+
+    def _step(
+        self, current: Type | None, steps: Sequence[str], at: Symbol, uses: list[Use]
+    ) -> tuple[Type | None, int]:
+        if current and current.name == RECORD:
+            members = (each for each in current.arguments if each.name == "$" + steps[0] and each.arguments)
+            return next((each.arguments[0] for each in members), None), 1
+        return super()._step(current, steps, at, uses)
+
+    def _element(self, current: Type | None, *, is_awaited: bool) -> Type | None:
+        if (
+            current and not current.symbol and current.name != RECORD and len(current.arguments) > 1
+        ):  # a map's key or value, or a tuple's part
+            return as_readings(current.arguments)
+        return super()._element(current, is_awaited=is_awaited)
+
+    def annotations(self, symbol: Symbol) -> list[tuple[Type, str]]:
+        found = super().annotations(symbol)
+        for each, _ in found.copy():
+            # A variable may hold a decorator that already has its arguments.
+            if each.symbol and (value := each.symbol.declared.value) and value[0] == IN_SCOPE:
+                maker = self.resolve_type(".".join(value[1]), each.symbol)
+                found += [(reading, "") for reading in maker.readings]
+        return found
+
     def type_of(self, symbol: Symbol) -> Type | None:
         for part in self.parts(symbol):
             found = super().type_of(part)
             # What an outside function returns is not known.
-            if found and (part.declared.type or found.symbol or self.is_type_name(found.name)):
+            if found and (
+                part.declared.type or found.symbol or found.arguments or self.is_type_name(found.name)
+            ):
                 return found
         return None
 
@@ -529,8 +578,16 @@ def distinct(bindings: Iterable[Binding]) -> list[Binding]:
         if isinstance(each, Import):
             found.setdefault(each.name, each)
         else:
-            found.setdefault((each.kind, each.declared.supertypes, each.declared.type), each)
+            found.setdefault(
+                (each.declared.supertypes, each.declared.type, each.declared.stands_for, each.kind), each
+            )
     return list(found.values())
+
+
+def _is_private_or_lost(meaning: Meaning) -> bool:
+    if isinstance(meaning, Symbol):
+        return meaning.declared.visibility == "private"
+    return meaning.is_own and not meaning.files and not meaning.block
 
 
 def _flat_if_large(whole: Type) -> Type:
@@ -540,7 +597,7 @@ def _flat_if_large(whole: Type) -> Type:
         parts += part.arguments
     if len(parts) <= _MAX_TYPE_PARTS:
         return whole
-    named = {part.name: part._replace(arguments=()) for part in parts if part.name not in (ARRAY, COMPOUND)}
+    named = {part.name: part._replace(arguments=()) for part in parts if part.name not in STRUCTURAL}
     return whole._replace(arguments=tuple(named.values()))
 
 

@@ -99,6 +99,7 @@ class Extractor:
         self.owner = 0  # the index of the innermost declaration
         self._references: dict[tuple[str, tuple[str, ...], int, int], Reference] = {}
         self._locals: dict[str, MemberChain] = {}
+        self._stands_for: dict[str, str] = {}  # the type that a local names, until it is bound again
         # For each open block: where it ends, and the owner and the locals to go back to there.
         self._blocks: list[tuple[int, int, dict[str, MemberChain | None]]] = [(1 << 62, 0, {})]
         self._taken: set[int] = set()  # where the names start that are no references of their own
@@ -206,13 +207,30 @@ class Extractor:
 
     def bind(self, name: str, value: MemberChain = UNKNOWN_CHAIN) -> None:
         """Add a local variable to the innermost block."""
+        self._stands_for.pop(name, None)
         self._blocks[-1][2].setdefault(name, self._locals.get(name))
         self._locals[name] = value if len(value[1]) <= _MAX_INHERITED_STEPS else UNKNOWN_CHAIN
+
+    def narrow(self, name: str, written: str) -> None:
+        """Give a local variable of unknown type the one that the code tests it for."""
+        if self._locals.get(name) == UNKNOWN_CHAIN:
+            self.bind(name, (written, ()))
 
     def hide(self, name: str) -> None:
         """Let a member of a local class hide a variable of the function around that class."""
         if name in self._locals:
             self._blocks[-1][2].setdefault(name, self._locals.pop(name))
+
+    def supertype(self, written: str) -> str:
+        """Return a supertype's text. A local variable of unknown value gets a name that nothing has."""
+        first = re.split(r"[.<\[ ]", written)[0]
+        if first not in self._locals:
+            return written
+        return (self._stands_for.get(first) or "$" + first) + written.removeprefix(first)
+
+    def let_stand_for(self, name: str, written: str) -> None:
+        """Record the type that a local variable's value names, if it names one."""
+        self._stands_for[name] = written and self.supertype(written)
 
     def take(self, name: SgNode) -> str:
         """Return an identifier's text, and keep it from being read as a reference."""

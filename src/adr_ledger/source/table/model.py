@@ -44,8 +44,11 @@ Reference = tuple[str, tuple[str, ...], int, ImportPlace]
 
 COMPUTED = "$computed"  # in place of a supertype that is an expression
 GIVEN = "$given"  # the last type argument of a function that makes a supertype; its own are the names passed
+RECORD = "$record"  # a type written as its members. Each is an argument: `$` and its name, of its type.
 ARRAY = "[]"  # the name of an array type, whose one argument is the type of its elements
 COMPOUND = ""  # the name of a tuple, union or function type, whose arguments are its parts
+EITHER = "$either"  # a type that is, or may be, each of its arguments
+STRUCTURAL = frozenset((ARRAY, COMPOUND, RECORD, EITHER))  # the types that no declaration has
 
 
 class Declaration(NamedTuple):
@@ -65,6 +68,7 @@ class Declaration(NamedTuple):
     type_parameters: tuple[tuple[str, str], ...] = ()  # each one's name, and its first bound if it has one
     receiver: str = ""  # the type that an extension extends
     value: MemberChain | None = None  # the expression that gives its type, if none is written
+    stands_for: str = ""  # the type that a variable's value names, if it may name one
 
 
 class Import(NamedTuple):

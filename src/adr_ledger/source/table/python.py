@@ -21,8 +21,10 @@ from adr_ledger.source.table.extract import (
     text_of,
 )
 from adr_ledger.source.table.model import (
+    AWAITED,
     CALLABLE_KINDS,
     COMPUTED,
+    EITHER,
     ELEMENT,
     IN_SCOPE,
     SUPER,
@@ -45,7 +47,10 @@ _PROPERTIES = frozenset(("property", "cached_property", "classproperty", "setter
 _LITERALS = {"string": "str", "integer": "int", "float": "float", "true": "bool", "false": "bool"}
 _DOTTED = re.compile(r"[\w.\s]+")
 _TYPE_NAME = re.compile(r"(?:\w+\.)*_?[A-Z]\w*[a-z]\w*(?:\[.*\])?", re.DOTALL)
-_WRAPPED = re.compile(r"(?:\w+\.)?(?:Optional|Final|ClassVar)\[(.*)\]|(.*?)\s*\|\s*None", re.DOTALL)
+_LITERAL_TYPE = re.compile(r"(?<=\bLiteral)\[[^\[\]]*\]")
+_TYPE_EXPRESSIONS = ("identifier", "attribute", "subscript", "binary_operator")
+_TYPE_EXPRESSION = re.compile(r"""[^\W\d][\w.]*+(?:\s*+\|\s*+[\w.]++)*+(?:\[[\w.\s,|\[\]"']*+)?""")
+_ISINSTANCE = re.compile(r"\bisinstance\((\w+), *([\w.]+|\([\w., ]+\))\)")
 _ABSTRACT_BASE = re.compile(r"(?:metaclass\s*=\s*)?(?:\w+\.)?(?:ABC|ABCMeta|Protocol)\b")
 
 
@@ -95,9 +100,8 @@ def _definition(out: Extractor, whole: SgNode) -> None:
     if node.kind() == "class_definition":
         bases = parts(node.field("superclasses"))
         modifiers += ["abstract"] if any(_ABSTRACT_BASE.match(each.text()) for each in bases) else []
-        out.declare(
-            "class", name, whole, supertypes=tuple(_bases(bases)), modifiers=tuple(modifiers), **header
-        )
+        supertypes = tuple(map(out.supertype, _bases(bases)))
+        out.declare("class", name, whole, supertypes=supertypes, modifiers=tuple(modifiers), **header)
     else:
         _function(out, whole, node, name, words, modifiers, header)
 
@@ -138,13 +142,13 @@ def _function(
         out.declarations[out.owner] = out.around._replace(modifiers=(*out.around.modifiers, "abstract"))
     modifiers += ["async"] if node.text().startswith("async") else []
     out.declare(
-        kind, name, whole, modifiers=tuple(modifiers), type=text_of(node.field("return_type")), **header
+        kind, name, whole, modifiers=tuple(modifiers), type=_type_text(node.field("return_type")), **header
     )
     for position, parameter in enumerate(parts(node.field("parameters"))):
         variable = parameter if parameter.kind() == "identifier" else parameter.find(kind="identifier")
         if variable is None:
             continue
-        written = text_of(parameter.field("type"))
+        written = _type_text(parameter.field("type"))
         if position == 0 and is_member and "staticmethod" not in words:
             out.bind(out.take(variable), (THIS, ()))
         else:
@@ -162,14 +166,31 @@ def _make_writable(out: Extractor, name: str) -> None:
             return
 
 
+def _type_text(node: SgNode | None) -> str:
+    """Return an annotation without the strings of a `Literal`, which name no types."""
+    text = text_of(node)
+    return _LITERAL_TYPE.sub("", text) if "Literal" in text else text
+
+
 def _of_type(written: str) -> MemberChain:
     """Return the chain of a variable that is annotated so."""
-    wrapped = _WRAPPED.fullmatch(written.strip("\"'"))
-    return ((wrapped[1] or wrapped[2] or written) if wrapped else written or UNKNOWN), ()
+    return written or UNKNOWN, ()
+
+
+def _named_by(value: SgNode | None) -> str:
+    """Return the type that an expression names, if it is written as one could be."""
+    if value is None:
+        return ""
+    if value.kind() == "conditional_expression":
+        first, _, second = map(_type_text, parts(value))
+        are_types = _TYPE_EXPRESSION.fullmatch(first) and _TYPE_EXPRESSION.fullmatch(second)
+        return f"{EITHER}[{first}, {second}]" if are_types else ""
+    text = _type_text(value) if value.kind() in _TYPE_EXPRESSIONS else ""
+    return text if _TYPE_EXPRESSION.fullmatch(text) else ""
 
 
 def _assignment(out: Extractor, node: SgNode) -> None:
-    target, value, written = node.field("left"), node.field("right"), text_of(node.field("type"))
+    target, value, written = node.field("left"), node.field("right"), _type_text(node.field("type"))
     if target is None:
         return
     chain = _of_type(written) if written else out.chain(value)
@@ -183,8 +204,9 @@ def _assignment(out: Extractor, node: SgNode) -> None:
             _field(out, attribute, None, owner, written, chain if is_simple else UNKNOWN_CHAIN)
         elif each.kind() == "identifier" and out.around.kind not in ("file", "class"):
             _bind(out, each, chain if is_simple else UNKNOWN_CHAIN)
+            out.let_stand_for(each.text(), _named_by(value) if is_simple else "")
         elif each.kind() == "identifier" and is_simple and _is_alias(each.text(), written, text_of(value)):
-            out.declare("alias", each, node, type=text_of(value))
+            out.declare("alias", each, node, type=_type_text(value))
         elif each.kind() == "identifier":
             _field(
                 out,
@@ -218,6 +240,7 @@ def _field(
         modifiers=tuple(modifiers),
         type=written,
         value=None if value[0] == UNKNOWN else value,
+        stands_for=_named_by(body.field("right")) if body and holder.kind == "file" else "",
     )
 
 
@@ -244,6 +267,19 @@ def _comprehension(out: Extractor, node: SgNode) -> None:
             _loop(out, clause)
 
 
+def _global(out: Extractor, node: SgNode) -> None:
+    """Take a variable that a function may set for no alias, whatever value it starts with."""
+    names = {each.text() for each in parts(node)}
+    for index, each in enumerate(out.declarations):
+        if each.stands_for and each.name in names:
+            out.declarations[index] = each._replace(stands_for="")
+
+
+def _test(out: Extractor, node: SgNode) -> None:
+    for name, written in _ISINSTANCE.findall(text_of(next(iter(parts(node)), None))):
+        out.narrow(name, written)
+
+
 def _lambda(out: Extractor, node: SgNode) -> None:
     for parameter in parts(node.field("parameters")):
         _bind(out, parameter.field("name") or parameter)
@@ -251,7 +287,7 @@ def _lambda(out: Extractor, node: SgNode) -> None:
 
 def _type_alias(out: Extractor, node: SgNode) -> None:
     if name := node.find(kind="identifier"):
-        out.declare("alias", name, node, type=parts(node)[-1].text())
+        out.declare("alias", name, node, type=_type_text(parts(node)[-1]))
 
 
 def _annotation(out: Extractor, node: SgNode) -> None:
@@ -274,12 +310,17 @@ def _attribute(out: Extractor, node: SgNode) -> Link:
 
 def _call(out: Extractor, node: SgNode) -> Link:
     function = node.field("function")
-    return (
-        SUPER
-        if function and function.kind() == "identifier" and function.text() == "super"
-        else function or UNKNOWN,
-        "",
-    )
+    called = text_of(function)
+    if called in ("cast", "typing.cast", "t.cast") and len(arguments := parts(node.field("arguments"))) == 2:
+        out.refer(out.chain(function), node)
+        return _type_text(arguments[0]), ""
+    return SUPER if called == "super" else function or UNKNOWN, ""
+
+
+def _entered(out: Extractor, node: SgNode) -> None:
+    """Bind the name after `as`, in a `with` or an `except`."""
+    root, steps = out.chain(parts(node)[0])
+    _bind(out, node.field("alias"), (root, (*steps, AWAITED)))
 
 
 def _inner(out: Extractor, node: SgNode) -> Link:
@@ -304,7 +345,9 @@ _HANDLERS: dict[str, Handler] = {
     "for_statement": _loop,
     **dict.fromkeys(_COMPREHENSIONS, _comprehension),
     "lambda": _lambda,
-    "as_pattern": lambda out, node: _bind(out, node.field("alias"), out.chain(parts(node)[0])),
+    "global_statement": _global,
+    **dict.fromkeys(("if_statement", "elif_clause", "assert_statement"), _test),
+    "as_pattern": _entered,
     "named_expression": lambda out, node: _bind(out, node.field("name"), out.chain(node.field("value"))),
     "keyword_argument": _keyword,
     "type": _annotation,

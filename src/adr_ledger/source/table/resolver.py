@@ -17,10 +17,13 @@ from adr_ledger.source.table.model import (
     CALLABLE_KINDS,
     COMPOUND,
     CONTAINER_KINDS,
+    EITHER,
     ELEMENT,
     GLOBAL,
     IN_SCOPE,
     NEW,
+    RECORD,
+    STRUCTURAL,
     SUPER,
     THIS,
     TYPE_KINDS,
@@ -80,6 +83,11 @@ class Symbol:
             scopes.append(symbol)
             symbol = symbol.owner
         return scopes
+
+    @property
+    def is_alias(self) -> bool:
+        """Whether it is another name for a type."""
+        return self.kind == "alias" or bool(self.declared.stands_for)
 
     @property
     def is_local(self) -> bool:
@@ -195,6 +203,10 @@ class NameTable(ABC):
         """Return the step to try on a type that has no such member, as a getter stands for its field."""
         return step
 
+    def also_of_type(self, found: Type) -> Sequence[Type]:
+        """Return the types whose members a value of this type may have too, as those of a union."""
+        return ()
+
     def parts(self, symbol: Symbol) -> Sequence[Symbol]:
         """Return all the declarations of a partial type, in order. Any other symbol is its only part."""
         return (symbol,)
@@ -266,7 +278,7 @@ class NameTable(ABC):
                 found
                 for part in self.parts(symbol)
                 for text in part.declared.supertypes
-                for found in self._resolve_written(parse_type(text), part, in_header=True).readings
+                for found in _one_of(self._resolve_written(parse_type(text), part, in_header=True))
             ]
             self._depth -= 1
         return self._supertypes[symbol]
@@ -343,7 +355,7 @@ class NameTable(ABC):
             current, taken = self._start(each, steps, uses)
             if result := self._take_steps(current, steps[taken:], at, uses):
                 results.append(result)
-        return _any_of(results) if results else None, uses
+        return as_readings(results) if results else None, uses
 
     def _take_steps(
         self, start: Type | None, steps: Sequence[str], at: Symbol, uses: list[Use]
@@ -353,17 +365,16 @@ class NameTable(ABC):
         pending = [(start, 0)]
         for current, position in pending:  # the list grows as it is read
             while position < len(steps):
-                if current and current.others:
-                    pending += [
-                        (each, position) for each in current.others if (each, position) not in pending
-                    ]
+                if current and (current.others or current.arguments):
+                    others = (*current.others, *self.also_of_type(current))
+                    pending += [(each, position) for each in others if (each, position) not in pending]
                 if current and current.is_parameter:
                     current = current.arguments[0] if current.arguments else None
                 current, taken = self._step(current, steps[position:], at, uses)
                 position += taken
             if current:
                 results.append(current)
-        return _any_of(results) if results else None
+        return as_readings(results) if results else None
 
     def _start(self, found: Found, steps: Sequence[str], uses: list[Use]) -> tuple[Type | None, int]:
         """Record what the start of a chain names as used. Return its type, and how many steps it took."""
@@ -433,7 +444,7 @@ class NameTable(ABC):
             uses += extensions
             if own := [use.symbol for use in extensions if use.symbol]:
                 return self._result(own, {}, uses), 1
-        if current is None or current.name in (ARRAY, COMPOUND):
+        if current is None or current.name in STRUCTURAL:
             return None, 1
         if current.symbol:  # the member is generated, or inherited from an outside type
             uses.append(Use(current, name))
@@ -484,7 +495,7 @@ class NameTable(ABC):
                 each for each, _ in self.ancestors(current.symbol) if each.arguments and not each.symbol
             )
             current = next((_substitute(each, bound) for each in outside), None)
-        if current and len(current.arguments) == 1 and current.name != COMPOUND:
+        if current and len(current.arguments) == 1 and current.name not in (COMPOUND, RECORD):
             return current.arguments[0]
         return None
 
@@ -588,13 +599,13 @@ class NameTable(ABC):
         arguments: tuple[Type, ...] = ()
         if written.arguments:
             arguments = tuple([self._resolve_written(each, at) for each in written.arguments])
-        if written.name in (ARRAY, COMPOUND):
+        if written.name in STRUCTURAL:
             return Type(written.name, None, arguments)
         names = written.name.split(".")
         found = self._find_type(names[0], at, in_header=in_header)
         found = found or self.find_outer(names, at, is_type=True, arity=len(arguments))
         if found.others:
-            return _any_of([self._type_named(each, names, arguments) for each in (found, *found.others)])
+            return as_readings([self._type_named(each, names, arguments) for each in (found, *found.others)])
         return self._type_named(found, names, arguments)
 
     def _type_named(self, found: Found, names: Sequence[str], arguments: tuple[Type, ...]) -> Type:
@@ -603,7 +614,7 @@ class NameTable(ABC):
         for name in names[found.steps :]:
             nested = current.symbol and self.nested_type(current.symbol, name)
             current = nested or Type(f"{current.name}.{name}", opened=current.opened)
-        if current.symbol and current.symbol.kind == "alias":
+        if current.symbol and current.symbol.is_alias:
             return self._aliased(current.symbol, arguments)
         return current.of(arguments) if arguments else current
 
@@ -611,7 +622,7 @@ class NameTable(ABC):
         if self._depth >= _MAX_DEPTH:
             return Type(alias.full_name)
         self._depth += 1
-        target = self.resolve_type(alias.declared.type, alias)
+        target = self.resolve_type(alias.declared.stands_for or alias.declared.type, alias)
         self._depth -= 1
         return _substitute(target, _bindings(Type(alias.full_name, alias, arguments)))
 
@@ -647,7 +658,16 @@ def _scope_of(symbol: Symbol) -> Symbol:
     return symbol
 
 
-def _any_of(types: Sequence[Type]) -> Type:
+def _one_of(found: Type) -> Iterator[Type]:
+    """Yield each reading of a type, with the parts of an `EITHER` in its place."""
+    for each in found.readings:
+        if each.name == EITHER:
+            yield from (part for argument in each.arguments for part in _one_of(argument))
+        else:
+            yield each
+
+
+def as_readings(types: Sequence[Type]) -> Type:
     """Return the first type, with all that the others may be as its other readings."""
     if len(types) == 1:
         return types[0]
@@ -659,7 +679,7 @@ def _named_type(found: Type | None) -> Type | None:
     """Return a type or the type of an array's elements, unless that is a parameter or has no name."""
     while found and found.name == ARRAY:
         found = found.arguments[0]
-    return found if found and found.name and not found.is_parameter else None
+    return found if found and found.name not in STRUCTURAL and not found.is_parameter else None
 
 
 def _is_inherited(member: Symbol) -> bool:

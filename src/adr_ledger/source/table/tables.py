@@ -17,11 +17,13 @@ from adr_ledger.source.table.by_module import (
     Unpacked,
     distinct,
 )
-from adr_ledger.source.table.model import Import
-from adr_ledger.source.table.resolver import Symbol, Type
+from adr_ledger.source.table.model import COMPOUND, EITHER, Import
+from adr_ledger.source.table.resolver import Symbol, Type, as_readings
 
 if TYPE_CHECKING:
     from adr_ledger.source.table.namespaces import NamespaceTable
+
+_UNIONS = frozenset((COMPOUND, EITHER))
 
 
 def table_of(modules: Modules, scope: Sequence[str], memo: dict[Any, Any]) -> "ModuleTable | NamespaceTable":
@@ -42,6 +44,12 @@ def _module(target: Target, modules: Modules) -> Module:
 
 class PythonTable(ModuleTable):
     sees_class_scope = True
+    wrappers = (
+        frozenset(("Optional", "Union", "Final", "ClassVar", "Annotated", "Type", "type", "Awaitable"))
+        | _UNIONS
+    )
+    element_members = frozenset(("get", "pop", "popleft", "setdefault", "result"))
+    collection_members = frozenset(("values", "copy"))
     _in_header_of: Symbol | None = None
 
     def supertypes(self, symbol: Symbol) -> list[Type]:
@@ -66,7 +74,22 @@ class PythonTable(ModuleTable):
         start = max(end - 1, 0)
         while start and not _always_runs(bindings[start]):
             start -= 1
-        return distinct(bindings[start:end])
+        found = distinct(bindings[start:end])
+        wildcards = self.imports_in(block, "*")
+        if found and wildcards and (not _always_runs(found[0]) or wildcards[-1].place > self.rank(found[0])):
+            found.append(wildcards[-1])
+        return found
+
+    def _element(self, current: Type | None, *, is_awaited: bool) -> Type | None:
+        if current is None or not is_awaited:
+            return super()._element(current, is_awaited=False)
+        # The step is that of `with`, which most often gives the object itself.
+        if current.symbol is None:
+            return as_readings(
+                [current, *current.arguments[:1]]
+            )  # as a `contextmanager` gives its `Iterator`'s
+        entered = (self._use_member(current, current.symbol, name)[0] for name in ("__enter__", "__aenter__"))
+        return next(filter(None, entered), current)
 
     def imported(self, written: str, at: Symbol) -> Module:
         module = _module(self.modules.locate(at.path, written), self.modules)
@@ -83,12 +106,27 @@ def _always_runs(binding: Binding) -> bool:
     """Return whether a Python statement starts at the margin, and so hides the bindings before it."""
     if isinstance(binding, Import):
         return binding.place[1] == 1
+    if binding.kind == "field" and not binding.is_alias:  # `f = wrap(f)` still calls the first
+        return False
     keyword = {"class": "class ", "function": "def "}.get(binding.kind, "")  # the place is that of its name
     return binding.declared.place[1] == len(keyword) + 1
 
 
 class ScriptTable(ModuleTable):
     passes_on = EXPORTED + "*"
+    wrappers = (
+        frozenset(("Promise", "Awaited", "Readonly", "Partial", "Required", "NonNullable", "Pick", "Omit"))
+        | _UNIONS
+    )
+    element_members = frozenset(("get", "find", "at", "pop", "shift"))
+    collection_members = frozenset(("values", "filter", "slice"))
+
+    def in_force(self, bindings: Sequence[Binding], block: Symbol, at: Symbol | None) -> list[Binding]:
+        if at is None:  # another file does not see what this one imports
+            bindings = [each for each in bindings if isinstance(each, Symbol)]
+        # A type and a constant may share a name.
+        constants = (each for each in bindings if isinstance(each, Symbol) and each.declared.stands_for)
+        return distinct([*super().in_force(bindings, block, at), *constants])
 
     def imported(self, written: str, at: Symbol) -> Module:
         return _module(self.modules.locate(at.path, written), self.modules)

@@ -24,8 +24,10 @@ from adr_ledger.source.table.extract import (
 )
 from adr_ledger.source.table.model import (
     COMPUTED,
+    EITHER,
     ELEMENT,
     NEW,
+    RECORD,
     SUPER,
     THIS,
     UNKNOWN,
@@ -42,6 +44,11 @@ _MODIFIERS = {"abstract": "abstract", "static": "static", "async": "async", "rea
 _FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
 _PATTERN_NAMES = ("identifier", "shorthand_property_identifier_pattern")
 _DOTTED = re.compile(r"[\w$.\s]+")
+_NAME = re.compile(r"(?!(?:null|undefined|true|false)\Z)[^\W\d][\w$.]*")
+_INSTANCEOF = re.compile(r"(?<![\w$.])([\w$]++) instanceof ([\w$.]+)")
+_STRING = re.compile(r""""[^"\n]*"|'[^'\n]*'""")
+_MAX_RECORD_DEPTH = 30  # less than what `parse_type` takes
+_AROUND_A_VALUE = ("parenthesized_expression", "as_expression", "non_null_expression")
 _COMMONJS_EXPORT = re.compile(r"module\.exports|(?:module\.)?exports\.([\w$]+)")
 
 
@@ -49,7 +56,8 @@ def scan_script(source: Source, dialect: str) -> ImportScan:
     """Return a file's table, in which whatever it exports is public, wherever the export stands."""
     imports, packed, is_partial = scan = extract(source, dialect, _syntax(dialect))
     table = FileTable(imports, packed)
-    exported = {each.name[1:] for each in table.imports() if each.name.startswith(MEMBER)}
+    own = (each for each in table.imports() if each.name.startswith(MEMBER))
+    exported = {each.name[1:] for each in own if each.alias.startswith(EXPORTED)}
     if not exported:
         return scan
     declarations = [
@@ -134,6 +142,11 @@ def _require(out: Extractor, declarator: SgNode, target: SgNode, value: SgNode) 
     return found is not None
 
 
+def _import_alias(out: Extractor, node: SgNode) -> None:
+    alias, target = parts(node)
+    out.add_import(node, MEMBER.join(["", *plain_name(target.text()).split(".")]), alias.text())
+
+
 # Declarations
 
 
@@ -171,7 +184,27 @@ def _header(out: Extractor, node: SgNode, *implied: str) -> dict[str, Any]:
 
 
 def _written_type(node: SgNode, field: str = "type") -> str:
-    return text_of(node.field(field)).lstrip(":? ")
+    return _type_text(node.field(field)).lstrip(":? ")
+
+
+def _type_text(node: SgNode | None, depth: int = 0) -> str:
+    """Return a type without its strings, and with each object type in the form of a `RECORD`."""
+    text = text_of(node)
+    if node and node.kind() == "intersection_type" and depth <= _MAX_RECORD_DEPTH:
+        return f"{EITHER}<{', '.join(_type_text(part, depth + 1) for part in parts(node))}>"
+    if node is None or "{" not in text or depth > _MAX_RECORD_DEPTH:
+        return _STRING.sub("string", text)
+    if node.kind() != "object_type":
+        return " ".join([_type_text(child, depth + 1) for child in node.children()])
+    members = []
+    for member in parts(node):
+        name, written = text_of(member.field("name")), member.field("type") or member.field("return_type")
+        if name.isidentifier() and written:
+            members.append(f"${name}<{_type_text(written, depth + 1).lstrip(':? ')}>")
+            members.append(_type_text(member.field("parameters"), depth + 1))
+        else:
+            members.append(_STRING.sub("string", member.text()))
+    return f"{RECORD}<{', '.join(filter(None, members))}>"
 
 
 def _class(out: Extractor, node: SgNode, whole: SgNode | None = None, **fields: Any) -> None:
@@ -185,11 +218,13 @@ def _class(out: Extractor, node: SgNode, whole: SgNode | None = None, **fields: 
         if clause.kind() == "implements_clause":
             supertypes += [each.text() for each in parts(clause)]
         else:
-            base = clause.field("value") if clause.kind() == "extends_clause" else clause
+            base = _bare(clause.field("value") if clause.kind() == "extends_clause" else clause)
             named = text_of(base and (base.field("function") or base))  # a mixin goes by its function
             if base and _DOTTED.fullmatch(named):
                 type_arguments = text_of(clause.field("type_arguments"))
-                supertypes.append(supertype_made_by(named, base.field("arguments"), type_arguments))
+                supertypes.append(
+                    out.supertype(supertype_made_by(named, base.field("arguments"), type_arguments))
+                )
             else:
                 supertypes.append(COMPUTED)
     name = node.field("name")
@@ -200,12 +235,27 @@ def _class(out: Extractor, node: SgNode, whole: SgNode | None = None, **fields: 
     out.add(Declaration("class", owner=out.owner, supertypes=tuple(supertypes), **header), whole or node)
 
 
+def _bare(value: SgNode | None) -> SgNode | None:
+    """Return an expression without the brackets and casts around it."""
+    while value and value.kind() in _AROUND_A_VALUE:
+        value = next(iter(parts(value)), None)
+    return value
+
+
+def _named_by(value: SgNode | None) -> str:
+    """Return an expression if it is only a name, which may be that of a class."""
+    text = text_of(_bare(value))
+    return text if _NAME.fullmatch(text) else ""
+
+
 def _named(kind: DeclarationKind, *implied: str) -> Handler:
     def declare(out: Extractor, node: SgNode) -> None:
         if name := node.field("name"):
             supertypes = tuple(each.text() for each in parts(parts_by_kind(node).get("extends_type_clause")))
             header = _header(out, node, *implied)
-            out.declare(kind, name, node, supertypes=supertypes, type=text_of(node.field("value")), **header)
+            out.declare(
+                kind, name, node, supertypes=supertypes, type=_type_text(node.field("value")), **header
+            )
 
     return declare
 
@@ -307,6 +357,11 @@ def _variable(out: Extractor, node: SgNode) -> None:
     else:
         written = _written_type(node)
         _bind(out, target, (written, ()) if written else out.chain(value))
+        if (named := _named_by(value)) and target.kind() == "identifier":
+            out.let_stand_for(target.text(), named)
+        for each in parts(target) if named and target.kind() == "object_pattern" else ():
+            key = text_of(each.field("key") or each)
+            out.let_stand_for(text_of(each.field("value") or each), f"{named}.{key}")
 
 
 def _field(out: Extractor, node: SgNode) -> None:
@@ -329,6 +384,8 @@ def _with_value(
         )
     else:
         kind: DeclarationKind = "property" if out.around.kind == "interface" else "field"
+        is_constant = callable_kind == "function" and "final" in header["modifiers"]
+        header["stands_for"] = _named_by(value) if is_constant else ""
         out.declare(kind, name, node, type=_written_type(node), value=out.chain(value), **header)
 
 
@@ -342,6 +399,11 @@ def _enum_body(out: Extractor, node: SgNode) -> None:
 def _loop(out: Extractor, node: SgNode) -> None:
     root, steps = out.chain(node.field("right"))
     _bind(out, node.field("left"), (root, (*steps, ELEMENT)))
+
+
+def _test(out: Extractor, node: SgNode) -> None:
+    for name, written in _INSTANCEOF.findall(text_of(node.field("condition"))):
+        out.narrow(name, written)
 
 
 def _dotted_type(out: Extractor, node: SgNode) -> None:
@@ -378,6 +440,7 @@ _HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(_FUNCTIONS, _function),
     "variable_declarator": _variable,
     "for_in_statement": _loop,
+    "if_statement": _test,
     "catch_clause": lambda out, node: _bind(out, node.field("parameter")),
 }
 _TYPED_HANDLERS: dict[str, Handler] = {
@@ -385,6 +448,7 @@ _TYPED_HANDLERS: dict[str, Handler] = {
     "interface_declaration": _named("interface", "abstract"),
     "enum_declaration": _named("enum", "final"),
     "type_alias_declaration": _named("alias"),
+    "import_alias": _import_alias,
     "internal_module": _named("namespace"),
     "enum_body": _enum_body,
     "public_field_definition": _field,
@@ -409,7 +473,10 @@ def _syntax(dialect: str) -> Syntax:
             "call_expression": lambda _, node: (node.field("function") or UNKNOWN, ""),
             "new_expression": lambda _, node: (node.field("constructor") or UNKNOWN, NEW),
             "subscript_expression": lambda _, node: (node.field("object") or UNKNOWN, ELEMENT),
-            "as_expression": lambda _, node: (parts(node)[-1].text() if parts(node)[1:] else UNKNOWN, ""),
+            "as_expression": lambda _, node: (
+                _type_text(parts(node)[-1]) if parts(node)[1:] else UNKNOWN,
+                "",
+            ),
             **dict.fromkeys(("parenthesized_expression", "non_null_expression", "await_expression"), _inner),
         },
         starts=frozenset(("member_expression", "new_expression")),
