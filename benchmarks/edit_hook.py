@@ -78,9 +78,9 @@ def _put_back(project, count):
     return edits
 
 
-def _bare_starts(project, count):
+def _bare_starts(project, constraints, count):
     edits = _next_release(project, count) if project.name == "django" else _put_back(project, count)
-    project.write_ledger(project.whole_ledger())
+    project.write_ledger(constraints)
     output_of(project.adr("validate"))
     # The hook always exits 0, and is quickest when it gives up, so its answers are checked.
     breaking = f"{(project.root / project.edited).read_text()}\n{project.rules['forbidden']}\n"
@@ -97,11 +97,16 @@ def _bare_starts(project, count):
 
 def real_edits(names, count):
     rows = []
-    for name in names:
+    cases = [(name, Project.whole_ledger, "") for name in names]
+    if "django" in names:
+        cases.insert(0, ("django", Project.native_ledger, ", text, code and layers"))
+    for name, ledger_of, detail in cases:
         project = Project(name)
-        ratios = sorted(_bare_starts(project, count))
+        ratios = sorted(_bare_starts(project, ledger_of(project), count))
         high = statistics.quantiles(ratios, n=20, method="inclusive")[-1]
         figures = (f"{each:.1f}" for each in (statistics.median(ratios), high, ratios[-1]))
-        rows.append([f"{name} ({project.language})", len(ratios), *figures])
-        targets.at_most(f"the edit hook on {name}, 95% of edits", high, targets.BARE_STARTS, " starts")
+        rows.append([f"{name} ({project.language}){detail}", len(ratios), *figures])
+        targets.at_most(
+            f"the edit hook on {name}{detail}, 95% of edits", high, targets.BARE_STARTS, " starts"
+        )
     table("The edit hook, in bare starts", ["", "edits", "median", "95th percentile", "slowest"], rows)

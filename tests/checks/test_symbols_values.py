@@ -120,6 +120,13 @@ def test_a_base_in_a_variable_is_followed_or_doubted(repo, path, code, verdict):
     assert judge(repo, path, code, {"extends": "lib.Db"}, that={"name": "X"}).result()["verdict"] == verdict
 
 
+def test_the_check_can_say_what_a_base_in_a_variable_extends(repo):
+    code, condition = "def f(base):\n    class X(base): ...", {"extends": "lib.Db"}
+    assert '`supertypes: {"$base": []}`' in judge(repo, "a.py", code, condition).result()["reason"]
+    assert judge(repo, "a.py", code, condition, supertypes={"$base": []}).exit == 0
+    assert judge(repo, "a.py", code, condition, supertypes={"$base": "lib.Db"}).exit == 1
+
+
 def test_a_cast_is_a_use_of_its_function_too(repo):
     assert judge(repo, "a.py", "def f(d): cast(Db, d).wipe()", {"uses": "typing.cast"}).exit == 1
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from adr_ledger.source.table import by_module
+from adr_ledger.source.table.searches import Searches
 
 CRATE = {"Cargo.toml": '[package]\nname = "m"\nedition = "2021"\n'}
 USES_BANNED = {"type": "symbols", "forbid": {"kind": "class", "extends": {"path": "**/m0.*"}}}
@@ -138,8 +138,8 @@ def _written(shape, count):
 
 @pytest.mark.parametrize("shape", MANY_WILDCARDS)
 def test_the_searches_grow_in_step_with_the_wildcards(repo, monkeypatch, shape):
-    searches, run = [], by_module._Searches.run
-    monkeypatch.setattr(by_module._Searches, "run", lambda *given: searches.append(1) or run(*given))
+    searches, run = [], Searches.run
+    monkeypatch.setattr(Searches, "run", lambda *given: searches.append(1) or run(*given))
     check = {"type": "symbols", "forbid": {"uses": "Banned"}}
     done = repo.judge({"scope": "src", "check": check}, CRATE | _written(MANY_WILDCARDS[shape], 100))
     assert done.places() == []

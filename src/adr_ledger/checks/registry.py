@@ -13,7 +13,7 @@ def check_type(spec: Spec) -> CheckType[Spec]:
     if name not in CHECK_TYPES:
         raise KeyError(name)
     loaded = _load(name)
-    if spec.get("at_least") is not None or spec.get("at_most") is not None:  # not every type has them
+    if any(dict(spec).get(key) is not None for key in ("at_least", "at_most")):  # not every type has them
         from adr_ledger.checks.counts import with_limits
 
         return with_limits(loaded)

@@ -39,10 +39,10 @@ from adr_ledger.source.families import by_extension, scripts_among
 from adr_ledger.source.graph import ImportGraph
 from adr_ledger.source.languages.registry import affects_imports, is_source
 from adr_ledger.source.scanner import Request
-from adr_ledger.source.table.by_module import ATTACHED, ModuleTable
-from adr_ledger.source.table.model import TYPE_KINDS
-from adr_ledger.source.table.resolver import Symbol, Type
+from adr_ledger.source.table.by_module import ModuleTable
+from adr_ledger.source.table.model import ATTACHED, TYPE_KINDS
 from adr_ledger.source.table.scan import table_requests
+from adr_ledger.source.table.symbols import Symbol, Type
 from adr_ledger.source.table.tables import table_of
 
 _MAX_NAMES_SHOWN = 5

@@ -26,7 +26,7 @@ from adr_ledger.formats.regex import compile_regex, matches
 from adr_ledger.model import globs
 from adr_ledger.source.names import ImportPlace
 from adr_ledger.source.table.model import CALLABLE_KINDS, CONTAINER_KINDS, NEW, STRUCTURAL, TYPE_KINDS
-from adr_ledger.source.table.resolver import Symbol, Type, Use
+from adr_ledger.source.table.symbols import Symbol, Type, Use
 
 _VALUE_KINDS = frozenset(("field", "property", "parameter"))
 _TYPED_KINDS = _VALUE_KINDS | {"function", "method"}

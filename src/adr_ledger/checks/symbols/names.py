@@ -16,7 +16,8 @@ from adr_ledger.source.names import join_dotted
 from adr_ledger.source.table.by_module import ModuleTable
 from adr_ledger.source.table.model import GIVEN, TYPE_KINDS
 from adr_ledger.source.table.namespaces import NamespaceTable
-from adr_ledger.source.table.resolver import NameTable, Symbol, Type
+from adr_ledger.source.table.resolver import NameTable
+from adr_ledger.source.table.symbols import Symbol, Type
 
 _DOMAINS = frozenset(("com", "org", "net", "io", "dev"))
 _LAST_WORD = re.compile(r"(?:[A-Z][a-z]+|[A-Z]+|[a-z]+)(?=(?:Base|Impl|Mixin)?\d*\Z)")
@@ -227,7 +228,9 @@ class Names:
                 continue
             if end.symbol and end.symbol.is_alias:  # what it stands for is among them too
                 continue
-            if end.symbol or self._is_lost(end):
+            if end.name.startswith("$") and end.name in self._lost:
+                reason = f"its base `{end.name}` is known only when the code runs"
+            elif end.symbol or self._is_lost(end):
                 reason = f"the source of `{end.name}` was not found, so what it extends is not known"
             elif given := next((each for each in _given_to(end) if self._is_or_extends(each, names)), None):
                 reason = f"`{end.name}` makes its base from `{given.name}`, and may extend that"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from adr_ledger.source.table.resolver import Symbol, Type
+from adr_ledger.source.table.symbols import Symbol, Type
 
 
 class Thing(NamedTuple):

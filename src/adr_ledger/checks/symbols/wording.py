@@ -8,7 +8,7 @@ from adr_ledger.checks.symbols.spec import Condition
 from adr_ledger.checks.symbols.things import Doubt, Thing, is_anonymous
 from adr_ledger.source.names import join_dotted
 from adr_ledger.source.table.model import CONTAINER_KINDS, NEW
-from adr_ledger.source.table.resolver import Symbol
+from adr_ledger.source.table.symbols import Symbol
 
 # What each key says of a thing if it holds, and if it does not.
 _PHRASES = {

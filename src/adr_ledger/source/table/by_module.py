@@ -5,18 +5,21 @@ check has a table of its own, which records them. Functions are values here, so 
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from adr_ledger.model.errors import PastLimit
 from adr_ledger.source.languages.base import FileRead, Modules
 from adr_ledger.source.names import EMPTY_SCAN, ImportScan, join_dotted
 from adr_ledger.source.table.model import (
+    ATTACHED,
     AWAITED,
     ELEMENT,
+    EXPORTED,
     IN_SCOPE,
+    MEMBER,
     NEW,
     RECORD,
     STRUCTURAL,
@@ -25,86 +28,16 @@ from adr_ledger.source.table.model import (
     FileTable,
     Import,
 )
-from adr_ledger.source.table.resolver import Found, NameTable, Symbol, Type, Use, as_readings
+from adr_ledger.source.table.resolver import Found, NameTable
 from adr_ledger.source.table.scan import table_requests
+from adr_ledger.source.table.searches import Binding, Meaning, Module, Searches
+from adr_ledger.source.table.symbols import Symbol, Type, Use, as_readings
 from adr_ledger.source.table.wildcards import FEW, Wildcards
-
-MEMBER = "\0"  # in an import's name, between the module as it is written and what is taken from it
-EXPORTED = "export "  # before an import's alias, if only other files see that name
-ATTACHED = "attached"  # the modifier of a block that adds members to the type in its `type`
 
 MAX_MEANINGS = 100  # of one name, each of which takes a search of its own
 
 _ANY_NAME = "*"  # which is also a wildcard import's alias
-_MAX_REEXPORTS = 50
 _MAX_TYPE_PARTS = 64
-
-
-class Module(NamedTuple):
-    """A module, or something in an outside one."""
-
-    name: str
-    files: tuple[str, ...] = ()
-    is_own: bool = False
-    block: Symbol | None = None  # its declaration, if it lies inside a file
-
-
-Meaning = Module | Symbol
-Binding = Import | Symbol
-
-
-class _Searches:
-    """Remembers what names mean, so that a search ends soon even where imports form circles."""
-
-    def __init__(self, choices: Sequence[int] = ()) -> None:
-        """`choices` say which binding to take at each fork, which is a name with several."""
-        self.forks: list[int] = []  # how many bindings each had, in the order in which they were met
-        self._choices = choices
-        self._forked: set[tuple[Module, str]] = set()
-        self._meanings: dict[tuple[Module, str], Meaning | None] = {}
-        self._pending: set[tuple[Module, str]] = set()
-        # What the search under way has failed to find, each with the least depth at which that holds.
-        self._missed: dict[tuple[Module, str], tuple[int, Meaning | None]] = {}
-        self._went_too_deep = False
-
-    def choose(self, bindings: Sequence[Binding]) -> Binding:
-        """Return the binding that this search takes: the first, unless its choices name another."""
-        if len(bindings) == 1:
-            return bindings[0]
-        position = len(self.forks)
-        self.forks.append(len(bindings))
-        return bindings[self._choices[position] if position < len(self._choices) else 0]
-
-    def run(self, key: tuple[Module, str], find: Callable[[], Meaning | None]) -> Meaning | None:
-        """Return what `find` gives for a module and a name.
-
-        An inner search may fail only because an outer one has not ended. Its failure is therefore kept
-        just until the outermost one ends, or until something new is found.
-        """
-        if key in self._forked:
-            self.forks.append(1)  # so that the caller knows of the fork behind a remembered meaning
-        if key in self._meanings:
-            return self._meanings[key]
-        depth = len(self._pending)
-        if key in self._missed and depth >= self._missed[key][0]:
-            return self._missed[key][1]
-        self._went_too_deep |= depth > _MAX_REEXPORTS
-        if key in self._pending or depth > _MAX_REEXPORTS:
-            return None
-        self._pending.add(key)
-        forks_before = len(self.forks)
-        found = find()
-        if len(self.forks) > forks_before:
-            self._forked.add(key)
-        self._pending.remove(key)
-        is_found = isinstance(found, Symbol) or (found and (key[0].is_own or found.files or found.block))
-        if is_found or not depth:
-            self._meanings[key] = found
-            self._missed.clear()
-            self._went_too_deep &= depth > 0
-        else:
-            self._missed[key] = depth if self._went_too_deep else 0, found
-        return found
 
 
 class Unpacked:
@@ -133,7 +66,7 @@ class ModuleTable(NameTable):
         self._namesakes: dict[tuple[Symbol, str, str], list[Symbol]] = {}  # by owner, name and kind
         self._imports_in: dict[tuple[Symbol, str], list[Import]] = {}  # by declaration and alias
         self._bindings_in: dict[tuple[Symbol, str], list[Binding]] = {}
-        self._searches = _Searches()
+        self._searches = Searches()
         self._wildcards = Wildcards[Module](self)
         self._outside: dict[str, tuple[str, ...]] = {}  # the outside modules that each file opens
         self._naming: dict[tuple[str, ...], dict[str, list[str]]] = {}
@@ -402,7 +335,7 @@ class ModuleTable(NameTable):
     @contextmanager
     def searching_afresh(self, choices: Sequence[int] = ()) -> Iterator[None]:
         """Set aside the search under way, and afterwards forget what was found in the meantime."""
-        outer, self._searches = self._searches, _Searches(choices)
+        outer, self._searches = self._searches, Searches(choices)
         try:
             yield
         finally:
@@ -569,19 +502,6 @@ class ModuleTable(NameTable):
                     if isinstance(extended, Symbol):
                         found.setdefault(extended, []).append(symbol)
         return self._attached[unit]
-
-
-def distinct(bindings: Iterable[Binding]) -> list[Binding]:
-    """Return the bindings without those that say the same as an earlier one."""
-    found: dict[object, Binding] = {}
-    for each in bindings:
-        if isinstance(each, Import):
-            found.setdefault(each.name, each)
-        else:
-            found.setdefault(
-                (each.declared.supertypes, each.declared.type, each.declared.stands_for, each.kind), each
-            )
-    return list(found.values())
 
 
 def _is_private_or_lost(meaning: Meaning) -> bool:

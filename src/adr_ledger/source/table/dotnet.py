@@ -13,7 +13,7 @@ from adr_ledger.source.paths import folder_of, join_path, nearest, path_below, w
 from adr_ledger.source.probes import Engine, Probe, Source
 from adr_ledger.source.table.model import Declaration, Import, as_named, parse_type
 from adr_ledger.source.table.namespaces import NamespaceTable
-from adr_ledger.source.table.resolver import Type
+from adr_ledger.source.table.symbols import Type
 
 _KEYWORDS = {
     "bool": "Boolean", "byte": "Byte", "sbyte": "SByte", "char": "Char", "decimal": "Decimal",

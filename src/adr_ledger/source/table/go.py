@@ -6,9 +6,9 @@ from ast_grep_py import SgNode
 
 from adr_ledger.source.names import ImportScan
 from adr_ledger.source.probes import Source
-from adr_ledger.source.table.by_module import ATTACHED
 from adr_ledger.source.table.extract import Extractor, Syntax, extract, parts, plain_name, text_of
 from adr_ledger.source.table.model import (
+    ATTACHED,
     ELEMENT,
     UNKNOWN,
     UNKNOWN_CHAIN,

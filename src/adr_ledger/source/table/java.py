@@ -18,7 +18,6 @@ from adr_ledger.source.table.extract import (
     split_visibility,
     text_of,
 )
-from adr_ledger.source.table.jvm import WHOLE_MODULE
 from adr_ledger.source.table.model import (
     CONTAINER_KINDS,
     ELEMENT,
@@ -27,6 +26,7 @@ from adr_ledger.source.table.model import (
     SUPER,
     THIS,
     UNKNOWN,
+    WHOLE_MODULE,
     Declaration,
     DeclarationKind,
     parse_type,

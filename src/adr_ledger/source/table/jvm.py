@@ -3,9 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from adr_ledger.source.table.namespaces import NamespaceTable
-from adr_ledger.source.table.resolver import Symbol, Type, Use
-
-WHOLE_MODULE = "**"  # the alias of `import module`, which opens packages that the source does not list
+from adr_ledger.source.table.symbols import Symbol, Type, Use
 
 _KOTLIN_DEFAULTS = (
     "kotlin", "kotlin.annotation", "kotlin.collections", "kotlin.comparisons", "kotlin.io", "kotlin.ranges",

@@ -42,6 +42,11 @@ UNKNOWN_CHAIN: MemberChain = (UNKNOWN, ())
 # A chain, the index of the declaration that holds it, and where it starts. Without steps, it names a type.
 Reference = tuple[str, tuple[str, ...], int, ImportPlace]
 
+WHOLE_MODULE = "**"  # the alias of `import module`, which opens packages that the source does not list
+MEMBER = "\0"  # in an import's name, between the module as it is written and what is taken from it
+EXPORTED = "export "  # before an import's alias, if only other files see that name
+ATTACHED = "attached"  # the modifier of a block that adds members to the type in its `type`
+
 COMPUTED = "$computed"  # in place of a supertype that is an expression
 GIVEN = "$given"  # the last type argument of a function that makes a supertype; its own are the names passed
 RECORD = "$record"  # a type written as its members. Each is an argument: `$` and its name, of its type.

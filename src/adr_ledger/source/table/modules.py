@@ -20,11 +20,11 @@ from adr_ledger.source.names import (
     join_dotted,
 )
 from adr_ledger.source.table.dotnet import DotnetTable
-from adr_ledger.source.table.jvm import WHOLE_MODULE, JvmTable
-from adr_ledger.source.table.model import TYPE_KINDS
+from adr_ledger.source.table.jvm import JvmTable
+from adr_ledger.source.table.model import TYPE_KINDS, WHOLE_MODULE
 from adr_ledger.source.table.namespaces import NamespaceTable
 from adr_ledger.source.table.resolved import ResolvedFile, ResolvedFiles
-from adr_ledger.source.table.resolver import Symbol, Type, Use
+from adr_ledger.source.table.symbols import Symbol, Type, Use
 
 # Everybody's names start with these, so more segments are needed to tell the project's own.
 _DOMAINS = frozenset(("com", "org", "net", "io", "dev", "edu", "gov", "app", "me", "co"))

@@ -20,8 +20,9 @@ from adr_ledger.source.table.model import (
     Import,
     Reference,
 )
-from adr_ledger.source.table.resolver import Found, NameTable, Symbol, Type, Use
+from adr_ledger.source.table.resolver import Found, NameTable
 from adr_ledger.source.table.scan import head_probe, outline_probe
+from adr_ledger.source.table.symbols import Symbol, Type, Use
 
 _TOP_TYPES = ("Object", "Any")
 

@@ -8,7 +8,6 @@ from ast_grep_py import SgNode
 
 from adr_ledger.source.names import ImportScan
 from adr_ledger.source.probes import Source
-from adr_ledger.source.table.by_module import ATTACHED, MEMBER
 from adr_ledger.source.table.extract import (
     Extractor,
     Handler,
@@ -21,12 +20,14 @@ from adr_ledger.source.table.extract import (
     text_of,
 )
 from adr_ledger.source.table.model import (
+    ATTACHED,
     AWAITED,
     CALLABLE_KINDS,
     COMPUTED,
     EITHER,
     ELEMENT,
     IN_SCOPE,
+    MEMBER,
     SUPER,
     THIS,
     UNKNOWN,

@@ -7,7 +7,6 @@ from ast_grep_py import SgNode
 
 from adr_ledger.source.names import ImportScan
 from adr_ledger.source.probes import Source
-from adr_ledger.source.table.by_module import ATTACHED, MEMBER
 from adr_ledger.source.table.extract import (
     Extractor,
     Handler,
@@ -20,7 +19,9 @@ from adr_ledger.source.table.extract import (
     text_of,
 )
 from adr_ledger.source.table.model import (
+    ATTACHED,
     IN_SCOPE,
+    MEMBER,
     THIS,
     TYPE_KINDS,
     UNKNOWN,

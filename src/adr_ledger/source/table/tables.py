@@ -8,17 +8,10 @@ from typing import TYPE_CHECKING, Any
 from adr_ledger.source.languages.base import Modules, Target
 from adr_ledger.source.names import UNRESOLVED
 from adr_ledger.source.paths import folder_of
-from adr_ledger.source.table.by_module import (
-    EXPORTED,
-    Binding,
-    Meaning,
-    Module,
-    ModuleTable,
-    Unpacked,
-    distinct,
-)
-from adr_ledger.source.table.model import COMPOUND, EITHER, Import
-from adr_ledger.source.table.resolver import Symbol, Type, as_readings
+from adr_ledger.source.table.by_module import ModuleTable, Unpacked
+from adr_ledger.source.table.model import COMPOUND, EITHER, EXPORTED, Import
+from adr_ledger.source.table.searches import Binding, Meaning, Module, distinct
+from adr_ledger.source.table.symbols import Symbol, Type, as_readings
 
 if TYPE_CHECKING:
     from adr_ledger.source.table.namespaces import NamespaceTable

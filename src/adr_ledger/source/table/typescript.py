@@ -8,7 +8,6 @@ from ast_grep_py import SgNode
 
 from adr_ledger.source.names import ImportScan
 from adr_ledger.source.probes import Source
-from adr_ledger.source.table.by_module import EXPORTED, MEMBER
 from adr_ledger.source.table.extract import (
     Extractor,
     Handler,
@@ -26,6 +25,8 @@ from adr_ledger.source.table.model import (
     COMPUTED,
     EITHER,
     ELEMENT,
+    EXPORTED,
+    MEMBER,
     NEW,
     RECORD,
     SUPER,

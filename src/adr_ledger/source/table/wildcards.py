@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from typing import ClassVar, Generic, Protocol, TypeVar
 
 from adr_ledger.source.table.model import Import
-from adr_ledger.source.table.resolver import Symbol
+from adr_ledger.source.table.symbols import Symbol
 
 FEW = 8  # so many files or wildcard imports are indexed; fewer are tried in turn, which reads fewer files
 
