@@ -177,3 +177,13 @@ def test_a_python_package_passes_on_a_class_that_its_modules_import_back(repo):
         "a.py": "from p import Base\nclass X(Base): ...",
     }
     assert verdict(repo, files, {"extends": "KeyError"}) == "violated"
+
+
+def test_aliases_that_double_under_each_binding_are_followed_to_an_end(repo):
+    lines = ["import lib", "T0 = lib.Db"]
+    for n in range(1, 30):
+        lines.append(
+            f"if a:\n    T{n} = dict[T{n - 1}, T{n - 1}]\nelse:\n    T{n} = tuple[T{n - 1}, T{n - 1}]"
+        )
+    files = {"a.py": "\n".join([*lines, "def X() -> T29: ..."])}
+    assert verdict(repo, files, {"type": "lib.Db"}) == "violated"

@@ -13,6 +13,7 @@ from adr_ledger.checks.symbols.languages import vocabulary_of
 from adr_ledger.checks.symbols.names import Names
 from adr_ledger.checks.symbols.spec import (
     REFERENCE_KEYS,
+    Condition,
     SymbolsSpec,
     conditions_in,
     is_about_anonymous_classes,
@@ -158,6 +159,8 @@ class _Rule:
         self._doubts: dict[Doubt, Symbol] = {}
         self._would_be: dict[Symbol, str] = {}  # the finding, where only being a subject is in doubt
         self.subjects: list[Symbol] = []
+        self._forbidden = [(each, True) for each in spec["forbid"] + spec["count"]]
+        self._forbidden_uses = [(each, True) for each, _ in self._forbidden if "uses" in each]
         must = spec["must"] or {}
         self._must_of_anonymous = {key: must[key] for key in must if key not in _NOT_ASKED_OF_ANONYMOUS}
 
@@ -168,30 +171,21 @@ class _Rule:
 
     def findings(self, paths: Sequence[str]) -> Iterator[Finding]:
         """Yield the findings in these files of the scope, and keep the doubts that may hide one."""
-        spec, judge = self._spec, self._judge
-        that = spec["that"]
-        forbidden = [(each, True) for each in spec["forbid"] + spec["count"]]
-        forbidden_uses = [(each, True) for each, _ in forbidden if "uses" in each]
-        subjects = self._declarations(paths)
-        if forbidden_uses and set(that or ()) <= _ABOUT_PLACE:  # then it holds for code in no declaration too
-            subjects = chain(subjects, ((self.table.symbols(path)[0],) * 2 for path in paths))
-        for symbol, first_part in subjects:
+        judge, that = self._judge, self._spec["that"]
+        for symbol, first_part in chain(self._declarations(paths), self._top_levels(paths)):
             subject = judge.subject = Thing.declared(first_part)
             is_picked: Truth = judge.holds(that, subject) if that else True
             if is_picked is False:
                 continue
-            is_top_level = symbol.kind == "file"
-            if is_picked is True and not is_top_level:
+            if is_picked is True and symbol.kind != "file":
                 self.subjects.append(symbol)
             doubt = None
-            must = self._must_of_anonymous if is_anonymous(symbol) else spec["must"]
-            conditions = [(must, False), *forbidden] if must else forbidden
-            for condition, is_forbidden in forbidden_uses if is_top_level else conditions:
+            for condition, is_forbidden in self._conditions_for(symbol):
                 holds = judge.holds(condition, subject)
                 is_wrong = all_of((is_picked, holds if is_forbidden else negated(holds)))
                 if is_wrong is True:
                     line, column, width = symbol.declared.place
-                    if is_top_level:
+                    if symbol.kind == "file":  # a subject only if it is wrong, since every file has one
                         self.subjects.append(symbol)
                         line = judge.line_of_use(symbol, condition["uses"])
                     message = sentence(judge, symbol, that, condition)
@@ -203,6 +197,13 @@ class _Rule:
             else:
                 if isinstance(doubt, Doubt):
                     self._doubts.setdefault(doubt, symbol)
+
+    def _conditions_for(self, symbol: Symbol) -> list[tuple[Condition, bool]]:
+        """Return the conditions to put to a subject, each with whether it is forbidden or demanded."""
+        if symbol.kind == "file":
+            return self._forbidden_uses
+        must = self._must_of_anonymous if is_anonymous(symbol) else self._spec["must"]
+        return [(must, False), *self._forbidden] if must else self._forbidden
 
     def stops(self) -> list[Unread]:
         """Return the first file in which each kind of doubt may hide a finding."""
@@ -252,6 +253,13 @@ class _Rule:
                     each for each in parts if each.path in self.graph.in_scope
                 ):
                     yield symbol, parts[0]
+
+    def _top_levels(self, paths: Sequence[str]) -> Iterator[tuple[Symbol, Symbol]]:
+        """Yield each file, which stands for its code in no declaration, if the rule holds for such code."""
+        if self._forbidden_uses and set(self._spec["that"] or ()) <= _ABOUT_PLACE:
+            for path in paths:
+                file = self.table.symbols(path)[0]
+                yield file, file
 
     def _is_enum_constant(self, anonymous: Symbol) -> bool:
         return any(each.symbol and each.symbol.kind == "enum" for each in self.table.supertypes(anonymous))

@@ -512,13 +512,16 @@ def _is_private_or_lost(meaning: Meaning) -> bool:
 
 def _flat_if_large(whole: Type) -> Type:
     """Return a type, or if it has many parts, one whose arguments are each of the types in it once."""
-    parts = list(whole.arguments)
+    parts = [*whole.arguments, *whole.others]
     for part in parts:  # the list grows as it is read
-        parts += part.arguments
+        parts += (*part.arguments, *part.others)
     if len(parts) <= _MAX_TYPE_PARTS:
         return whole
-    named = {part.name: part._replace(arguments=()) for part in parts if part.name not in STRUCTURAL}
-    return whole._replace(arguments=tuple(named.values()))
+    named = {
+        part.name: part._replace(arguments=(), others=()) for part in parts if part.name not in STRUCTURAL
+    }
+    others = tuple(each._replace(arguments=()) for each in whole.others)
+    return whole._replace(arguments=tuple(named.values()), others=others)
 
 
 def _ends_in_type(name: str) -> bool:

@@ -37,10 +37,7 @@ def _module(target: Target, modules: Modules) -> Module:
 
 class PythonTable(ModuleTable):
     sees_class_scope = True
-    wrappers = (
-        frozenset(("Optional", "Union", "Final", "ClassVar", "Annotated", "Type", "type", "Awaitable"))
-        | _UNIONS
-    )
+    wrappers = _UNIONS | {"Optional", "Union", "Final", "ClassVar", "Annotated", "Type", "type", "Awaitable"}
     element_members = frozenset(("get", "pop", "popleft", "setdefault", "result"))
     collection_members = frozenset(("values", "copy"))
     _in_header_of: Symbol | None = None
@@ -59,10 +56,8 @@ class PythonTable(ModuleTable):
         if at is block:  # its own code may stand anywhere among them
             return distinct(bindings)
         end = len(bindings)
-        if (
-            at and at is self._in_header_of and at.owner is block
-        ):  # the bases are named where the class stands
-            # If none comes before, a later one is meant, as a stub file allows.
+        if at and at is self._in_header_of and at.owner is block:
+            # The bases are named where the class stands. Only a stub file may name one that comes later.
             end = bisect_left(bindings, self.rank(at), key=self.rank) or end
         start = max(end - 1, 0)
         while start and not _always_runs(bindings[start]):
@@ -77,10 +72,8 @@ class PythonTable(ModuleTable):
         if current is None or not is_awaited:
             return super()._element(current, is_awaited=False)
         # The step is that of `with`, which most often gives the object itself.
-        if current.symbol is None:
-            return as_readings(
-                [current, *current.arguments[:1]]
-            )  # as a `contextmanager` gives its `Iterator`'s
+        if current.symbol is None:  # a `contextmanager` gives what its `Iterator` yields
+            return as_readings([current, *current.arguments[:1]])
         entered = (self._use_member(current, current.symbol, name)[0] for name in ("__enter__", "__aenter__"))
         return next(filter(None, entered), current)
 
@@ -107,10 +100,7 @@ def _always_runs(binding: Binding) -> bool:
 
 class ScriptTable(ModuleTable):
     passes_on = EXPORTED + "*"
-    wrappers = (
-        frozenset(("Promise", "Awaited", "Readonly", "Partial", "Required", "NonNullable", "Pick", "Omit"))
-        | _UNIONS
-    )
+    wrappers = _UNIONS | {"Promise", "Readonly", "Partial", "Required", "NonNullable", "Pick", "Omit"}
     element_members = frozenset(("get", "find", "at", "pop", "shift"))
     collection_members = frozenset(("values", "filter", "slice"))
 

@@ -420,6 +420,11 @@ def _inner(out: Extractor, node: SgNode) -> Link:
     return next(iter(parts(node)), UNKNOWN), ""
 
 
+def _cast(out: Extractor, node: SgNode) -> Link:
+    _, *written = parts(node)  # `as const` has no type
+    return _type_text(written[-1]) if written else UNKNOWN, ""
+
+
 def _role_of_identifier(node: SgNode) -> Role:
     parent = node.parent()
     is_tag = parent is not None and parent.kind().startswith("jsx_") and parent.kind() != "jsx_expression"
@@ -474,10 +479,7 @@ def _syntax(dialect: str) -> Syntax:
             "call_expression": lambda _, node: (node.field("function") or UNKNOWN, ""),
             "new_expression": lambda _, node: (node.field("constructor") or UNKNOWN, NEW),
             "subscript_expression": lambda _, node: (node.field("object") or UNKNOWN, ELEMENT),
-            "as_expression": lambda _, node: (
-                _type_text(parts(node)[-1]) if parts(node)[1:] else UNKNOWN,
-                "",
-            ),
+            "as_expression": _cast,
             **dict.fromkeys(("parenthesized_expression", "non_null_expression", "await_expression"), _inner),
         },
         starts=frozenset(("member_expression", "new_expression")),
