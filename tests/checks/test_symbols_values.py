@@ -166,3 +166,55 @@ def test_one_member_of_an_enum_is_not_another(repo):
     assert (
         repo.judge({"scope": "A.java", "check": check}, {"A.java": "@Tag(by = M.PUT) class A {}"}).exit == 0
     )
+
+
+LIBRARIES = {
+    "go": "package a\ntype Db struct{ Size int }\nfunc (d *Db) Wipe() {}\nfunc open() (int, *Db) {}\n",
+    "kt": "class Db {\n  fun Wipe() {}\n}\n",
+    "cs": "class Db { public int Size; public void Wipe() {} }\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("ending", "code"),
+    [
+        ("go", "func f(all []*Db) { for _, d := range all { d.Wipe() } }"),
+        ("go", "func f(all ...*Db) { all[0].Wipe() }"),
+        ("go", "func f() { _, d := open(); d.Wipe() }"),
+        ("go", "func f() { d := new(Db); d.Wipe() }"),
+        ("go", "func f() { all := append(make([]Db, 1), x); all[0].Wipe() }"),
+        ("go", "func f() { use(&Db{Size: 1}) }"),
+        ("kt", "fun f(d: Db?) { d?.let { it.Wipe() } }"),
+        ("kt", "fun f(all: List<Db>) { all.forEach { d -> d.Wipe() } }"),
+        ("cs", "class A { void F(Db a) { var d = a ?? throw new E(); d.Wipe(); } }"),
+        ("cs", "class A { void F(Db a) { (x ? a : null).Wipe(); } }"),
+        ("cs", "class A { void F() { Db d = new() { Size = 1 }; } }"),
+    ],
+)
+def test_a_member_is_found_in_the_usual_idioms(repo, ending, code):
+    files = {"go.mod": "module a\n", f"lib.{ending}": LIBRARIES[ending]}
+    files[f"a.{ending}"] = "package a\n" + code if ending == "go" else code
+    check = {"type": "symbols", "forbid": {"uses": ["Db.Wipe", "Db.Size"]}}
+    assert repo.judge({"scope": f"a.{ending}", "check": check}, files).exit == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "verdict"),
+    [
+        ("A.java", "class A { void f() { all.forEach(d -> d.wipeAll()); } }", "unevaluable"),
+        ("A.java", "class A { void f(x.Context c) { c.bean().wipeAll(); } }", "unevaluable"),
+        ("A.java", "class A { void f(x.Other o) { o.wipeAll(); } }", "passed"),
+        ("A.java", "class A { void wipeAll() {} void f() { wipeAll(); } }", "passed"),
+        ("a.kt", "fun f(d: x.Db) { with(d) { wipeAll() } }", "unevaluable"),
+        ("a.cs", "class A { void F() { all.ForEach(d => d.wipeAll()); } }", "unevaluable"),
+        ("a.py", "def f(d): d.wipeAll()", "unevaluable"),
+        ("a.py", "import other\ndef f(): other.make().wipeAll()", "unevaluable"),
+        ("a.py", "import other\ndef f(): other.wipeAll()", "passed"),
+        ("a.py", "from other import wipeAll\ndef f(): wipeAll()", "passed"),
+        ("a.ts", "function f(d) { d.wipeAll(); }", "unevaluable"),
+        ("a.ts", "function f(d) { d.wipeAllButOne(); }", "passed"),
+    ],
+)
+def test_the_named_member_on_a_value_of_unknown_type_is_a_doubt(repo, path, code, verdict):
+    check = {"type": "symbols", "forbid": {"uses": "x.Db.wipeAll"}}
+    assert repo.judge({"scope": path, "check": check}, {path: code}).result()["verdict"] == verdict

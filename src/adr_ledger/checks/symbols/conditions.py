@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -15,6 +16,7 @@ from adr_ledger.checks.symbols.things import (
     all_of,
     any_of,
     arguments_in,
+    dotted,
     fits_glob,
     is_anonymous,
     loose,
@@ -33,6 +35,7 @@ _TYPED_KINDS = _VALUE_KINDS | {"function", "method"}
 SUBJECT_KINDS = TYPE_KINDS | CALLABLE_KINDS | {"field", "property"}
 _Reference = tuple[Symbol, ImportPlace, Sequence[Use]]
 _CONSTANT = re.compile(r"(?!(?:True|False|None)\Z)(?:\w+\.)*_*[A-Z]\w*")  # or a member of an enum
+_MEMBER_OF_TYPE = re.compile(r"(?:^|\.)[A-Z]\w*\.(\w*(?:[a-z][A-Z]|[^\W_]_[^\W_])\w*)\Z")
 _ABSENT = "\0"  # fills a placeholder for which the subject has nothing, so that no name fits
 
 
@@ -48,6 +51,7 @@ class Judge:
         self._groups_from: Sequence[str] = (spec["that"] or {}).get("matches", ())
         self._plans: dict[int, list[tuple[Callable[[Thing, Any], Truth], Any]]] = {}
         self._references: dict[str, dict[Symbol, list[_Reference]]] = {}
+        self._unresolved: dict[tuple[str, str], dict[Symbol, int]] = {}
         # Without placeholders an answer is the same for every subject, and worth keeping.
         self._answers: dict[tuple[object, ...], Truth] = {}
         self._fixed = {
@@ -248,8 +252,31 @@ class Judge:
         return self._answers[key]
 
     def _uses(self, thing: Thing, values: Sequence[str | Condition]) -> Truth:
-        if thing.symbol:
-            self.uses_read.add(thing.symbol.path)
+        if thing.symbol is None:
+            return False
+        self.uses_read.add(thing.symbol.path)
+        return self._is_seen_to_use(thing, values) or self._may_use_unseen(thing.symbol, values)
+
+    def _may_use_unseen(self, symbol: Symbol, values: Sequence[str | Condition]) -> Truth:
+        """Return a doubt if a declaration takes a named member from a value of unknown type."""
+        for name in values:
+            member = _telling_member(name) if isinstance(name, str) else ""
+            for part in self.table.parts(symbol) if member else ():
+                if line := self._unresolved_in(part.path, member).get(part):
+                    reason = f"line {line} uses `{member}` of a value whose type is not written"
+                    return Doubt(reason, "give that value a type, or use a `code` pattern for any value")
+        return False
+
+    def _unresolved_in(self, path: str, member: str) -> dict[Symbol, int]:
+        """Return the first line on which each declaration takes a member from a value of unknown type."""
+        if (path, member) not in self._unresolved:
+            lines = self._unresolved[path, member] = {}
+            for inner, line in self.table.unresolved(path, member):
+                for symbol in inner.scopes or [self.table.symbols(path)[0]]:
+                    lines.setdefault(symbol, line)
+        return self._unresolved[path, member]
+
+    def _is_seen_to_use(self, thing: Thing, values: Sequence[str | Condition]) -> Truth:
         if thing.symbol is None or id(values) not in self._fixed:
             return self._any_related("uses", thing, values)
         names = [value for value in values if isinstance(value, str)]
@@ -368,6 +395,13 @@ def _types_in(found: Type) -> list[Thing]:
     inner = [each for argument in found.arguments for each in _types_in(argument)]
     inner += [each for other in found.others for each in _types_in(other)]
     return [Thing.of_type(found), *inner] if is_named else inner
+
+
+@lru_cache(maxsize=1024)
+def _telling_member(name: str) -> str:
+    """Return the member in `Type.member` if it has several words. One word alone is on too many types."""
+    found = _MEMBER_OF_TYPE.search(dotted(name))
+    return found[1] if found else ""
 
 
 def _argument_fits(written: str, glob: str) -> Truth:

@@ -16,6 +16,7 @@ from adr_ledger.source.names import EMPTY_SCAN, ImportScan, join_dotted
 from adr_ledger.source.table.model import (
     ATTACHED,
     AWAITED,
+    COMPOUND,
     ELEMENT,
     EXPORTED,
     IN_SCOPE,
@@ -430,6 +431,8 @@ class ModuleTable(NameTable):
     def _step(
         self, current: Type | None, steps: Sequence[str], at: Symbol, uses: list[Use]
     ) -> tuple[Type | None, int]:
+        if current and current.name == COMPOUND and steps[0].isdigit():  # one part of a tuple
+            return next(iter(current.arguments[int(steps[0]) :]), None), 1
         if current and current.name == RECORD:
             members = (each for each in current.arguments if each.name == "$" + steps[0] and each.arguments)
             return next((each.arguments[0] for each in members), None), 1

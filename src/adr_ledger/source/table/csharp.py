@@ -266,10 +266,15 @@ def _label(out: Extractor, node: SgNode) -> None:
 def _initializer(out: Extractor, node: SgNode) -> None:
     """Record `new A { B = 1 }` as a use of `A.B`."""
     creation = node.parent()
+    written = text_of(creation and creation.field("type"))
+    declarator = creation and creation.parent()
+    if not written and declarator and declarator.kind() == "variable_declarator":  # `A a = new() { B = 1 }`
+        declaration = declarator.parent()
+        written = text_of(declaration and declaration.field("type")).removeprefix("var")
     for assignment in parts(node):
         name = assignment.field("left")
         if name and name.kind() == "identifier" and assignment.kind() == "assignment_expression":
-            out.refer((text_of(creation and creation.field("type")) or UNKNOWN, (out.take(name),)), name)
+            out.refer((written or UNKNOWN, (out.take(name),)), name)
 
 
 def _qualified_name(out: Extractor, node: SgNode) -> None:
@@ -334,6 +339,11 @@ def _creation(out: Extractor, node: SgNode) -> Link:
     return text_of(node.field("type")) or UNKNOWN, f"{NEW}/{len(parts(node.field('arguments')))}"
 
 
+def _either_side(out: Extractor, node: SgNode) -> Link:
+    """Return the left of `a ?? b`. The type of any other operator's result is not known."""
+    return (text_of(node.field("operator")) == "??" and node.field("left")) or UNKNOWN, ""
+
+
 def _inner(out: Extractor, node: SgNode) -> Link:
     return next(iter(parts(node)), UNKNOWN), ""
 
@@ -386,6 +396,8 @@ CSHARP = Syntax(
         "as_expression": lambda _, node: (text_of(node.field("right")) or UNKNOWN, ""),
         "parenthesized_expression": _inner,
         "postfix_unary_expression": _inner,
+        "conditional_expression": lambda _, node: (node.field("consequence") or UNKNOWN, ""),
+        "binary_expression": _either_side,
     },
     starts=frozenset(
         (
@@ -403,5 +415,4 @@ CSHARP = Syntax(
         "interpolated_string_expression": "string",
     },
     blocks=frozenset(("block", "lambda_expression", "for_statement", "foreach_statement", "catch_clause")),
-    has_extensions=True,
 )

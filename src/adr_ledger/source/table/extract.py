@@ -58,7 +58,6 @@ class Syntax:
     roots: Mapping[str, str] = field(default_factory=dict)  # `this` and literals, with the root for each
     blocks: Collection[str] = ()  # where local variables end
     unsearched: Collection[str] = ()  # top-level nodes with nothing of interest inside, which saves time
-    has_extensions: bool = False  # whether a call on a value of unknown type can still be resolved
     is_harmless_error: Callable[[SgNode], bool] = lambda node: False
     declaring: Collection[str] = ()  # the handlers that give all imports and declarations, if no other helps
 
@@ -279,9 +278,8 @@ class Extractor:
             owner = self.owner
         # A type counts once for each declaration, and a member once for each line.
         if steps:
-            if root != UNKNOWN or self.syntax.has_extensions:
-                place = self.place_of(node)
-                self._references.setdefault((root, steps, owner, place[0]), (root, steps, owner, place))
+            place = self.place_of(node)
+            self._references.setdefault((root, steps, owner, place[0]), (root, steps, owner, place))
         elif root not in (IN_SCOPE, UNKNOWN) and (key := (root, steps, owner, 0)) not in self._references:
             self._references[key] = root, steps, owner, self.place_of(node)
 

@@ -6,7 +6,7 @@ from ast_grep_py import SgNode
 
 from adr_ledger.source.names import ImportScan
 from adr_ledger.source.probes import Source
-from adr_ledger.source.table.extract import Extractor, Syntax, extract, parts, plain_name, text_of
+from adr_ledger.source.table.extract import Extractor, Link, Syntax, extract, parts, plain_name, text_of
 from adr_ledger.source.table.model import (
     ATTACHED,
     ELEMENT,
@@ -14,6 +14,7 @@ from adr_ledger.source.table.model import (
     UNKNOWN_CHAIN,
     Declaration,
     DeclarationKind,
+    MemberChain,
     Visibility,
 )
 
@@ -97,6 +98,8 @@ def _function(out: Extractor, node: SgNode) -> None:
 def _variables(out: Extractor, node: SgNode) -> None:
     """Declare the fields of a struct or the variables of a package, and bind any others."""
     written, values = _type_text(node.field("type")), parts(node.field("value") or node.field("right"))
+    if node.kind() == "variadic_parameter_declaration":
+        written += "[]"
     names = [each for each in node.field_children("name") or parts(node.field("left")) if each.is_named()]
     is_field = out.around.kind == ("struct" if node.kind() == "field_declaration" else "file")
     embedded = node.field("type") if is_field and node.kind() == "field_declaration" and not names else None
@@ -106,7 +109,7 @@ def _variables(out: Extractor, node: SgNode) -> None:
         field = Declaration("field", name.text(), out.place_of(name), out.owner, type=written)
         out.add(field._replace(visibility=_visibility(name)), node)
     for position, name in enumerate(names):
-        value = out.chain(values[position]) if position < len(values) else UNKNOWN_CHAIN
+        value = _value_of(out, node, values, position, len(names))
         if is_field:
             modifiers = ("final",) if node.kind() == "const_spec" else ()
             body = node if position == len(names) - 1 else None
@@ -123,15 +126,42 @@ def _variables(out: Extractor, node: SgNode) -> None:
             out.bind(out.take(name), (written, ()) if written else value)
 
 
+def _value_of(out: Extractor, node: SgNode, values: list[SgNode], position: int, names: int) -> MemberChain:
+    """Return the chain of the variable at a position, among so many names."""
+    if node.kind() == "range_clause":
+        root, steps = out.chain(node.field("right"))
+        return root, (*steps, ELEMENT)
+    if names > 1 and len(values) == 1 and values[0].kind() == "call_expression":
+        root, steps = out.chain(values[0])
+        return root, (*steps, str(position))
+    return out.chain(values[position]) if position < len(values) else UNKNOWN_CHAIN
+
+
+def _call(out: Extractor, node: SgNode) -> Link:
+    function = node.field("function")
+    builtin = function.text() if function and function.kind() == "identifier" else ""
+    if builtin in ("new", "make", "append") and (arguments := parts(node.field("arguments"))):
+        return arguments[0] if builtin == "append" else _type_text(arguments[0]), ""
+    return function or UNKNOWN, ""
+
+
 def _dotted_type(out: Extractor, node: SgNode) -> None:
     out.refer((plain_name(node.text()), ()), node)
     out.skip(node)
 
 
 def _key(out: Extractor, node: SgNode) -> None:
+    """Record `A{B: 1}` as a use of `A.B`."""
     key = parts(node)[0]
     if key.text().isidentifier():
-        out.take(key)
+        body = node.parent()
+        literal = body and body.parent()
+        written = literal and literal.field("type")
+        name = out.take(key)
+        if not written:  # it is an element of another literal
+            out.refer((UNKNOWN, (name,)), key)
+        elif written.kind() not in ("map_type", "slice_type", "array_type"):
+            out.refer((_type_text(written), (name,)), key)
 
 
 _VARIABLES = ("field_declaration", "var_spec", "const_spec", "short_var_declaration", "range_clause")
@@ -151,7 +181,7 @@ GO = Syntax(
             node.field("operand") or UNKNOWN,
             text_of(node.field("field")),
         ),
-        "call_expression": lambda _, node: (node.field("function") or UNKNOWN, ""),
+        "call_expression": _call,
         "index_expression": lambda _, node: (node.field("operand") or UNKNOWN, ELEMENT),
         "unary_expression": lambda _, node: (node.field("operand") or UNKNOWN, ""),
         "composite_literal": lambda _, node: (_type_text(node.field("type")), ""),

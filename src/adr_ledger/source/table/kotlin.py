@@ -45,6 +45,9 @@ _BARE_HEADER = re.compile(r"(?<![.:])(?:object(?= *+\{)|\w++ ++\w++(?:\([^()]*+\
 _NO_SUPERTYPE = "_"
 _MAX_REPAIRS = 4  # one for each level of nested types
 
+_GIVE_THE_RECEIVER = ("let", "also", "takeIf", "takeUnless", "use")
+_GIVE_EACH_ELEMENT = ("forEach", "onEach", "map", "mapNotNull", "flatMap", "filter", "any", "all", "find")
+
 
 def scan_kotlin(source: Source, dialect: str) -> ImportScan:
     text, root = _parse(source, dialect)
@@ -285,6 +288,24 @@ def _loop(out: Extractor, node: SgNode) -> None:
         _variable(out, children["variable_declaration"], (root, (*steps, ELEMENT)))
 
 
+def _lambda(out: Extractor, node: SgNode) -> None:
+    """Bind `it`, or the one named parameter, whose type the standard functions tell."""
+    value = UNKNOWN_CHAIN
+    argument = node.parent()
+    suffix = argument.parent() if argument and argument.kind() == "annotated_lambda" else None
+    function = suffix and suffix.prev()
+    if function and function.kind() == "navigation_expression":
+        receiver, *_, member = parts(function)
+        name = member.text().lstrip("?.")
+        if name in _GIVE_THE_RECEIVER or name in _GIVE_EACH_ELEMENT:
+            root, steps = out.chain(receiver)
+            value = root, (*steps, ELEMENT) if name in _GIVE_EACH_ELEMENT else steps
+    out.bind("it", value)
+    parameters = parts(parts_by_kind(node).get("lambda_parameters"))
+    if len(parameters) == 1:
+        _variable(out, parameters[0], value)
+
+
 def _user_type(out: Extractor, node: SgNode) -> None:
     out.refer((parse_type(node.text()).name, ()), node)
 
@@ -357,7 +378,7 @@ _HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(
         ("variable_declaration", "parameter", "parameter_with_optional_type", "catch_block"), _variable
     ),
-    "lambda_literal": lambda out, _: out.bind("it"),
+    "lambda_literal": _lambda,
     "for_statement": _loop,
     "user_type": _user_type,
 }
@@ -379,6 +400,5 @@ KOTLIN = Syntax(
     names={"simple_identifier": _role, "interpolated_identifier": "value", "type_identifier": "none"},
     roots={"this_expression": THIS, "super_expression": SUPER, "string_literal": "String"},
     blocks=frozenset(("control_structure_body", "lambda_literal", "for_statement", "catch_block")),
-    has_extensions=True,
     is_harmless_error=_is_harmless_error,
 )

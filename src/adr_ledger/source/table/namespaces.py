@@ -18,7 +18,6 @@ from adr_ledger.source.table.model import (
     TYPE_KINDS,
     FileTable,
     Import,
-    Reference,
 )
 from adr_ledger.source.table.resolver import Found, NameTable
 from adr_ledger.source.table.scan import head_probe, outline_probe
@@ -119,8 +118,8 @@ class NamespaceTable(NameTable):
         self.load(paths)
         return paths & self.files.partial & self.heads
 
-    def references(self, path: str) -> list[Reference]:
-        return super().table(path).references()
+    def whole_table(self, path: str) -> FileTable:
+        return super().table(path)
 
     def namespace_of(self, path: str) -> str:
         """Return the first namespace of a file."""

@@ -170,6 +170,8 @@ def _make_writable(out: Extractor, name: str) -> None:
 def _type_text(node: SgNode | None) -> str:
     """Return an annotation without the strings of a `Literal`, which name no types."""
     text = text_of(node)
+    if text.endswith(".Self"):
+        return "Self"
     return _LITERAL_TYPE.sub("", text) if "Literal" in text else text
 
 

@@ -119,8 +119,12 @@ class NameTable(ABC):
     def table(self, path: str) -> FileTable:
         return FileTable(self.files.statements(path), self.files.declarations(path))
 
+    def whole_table(self, path: str) -> FileTable:
+        """Return a file's table with its references."""
+        return self.table(path)
+
     def references(self, path: str) -> list[Reference]:
-        return self.table(path).references()
+        return self.whole_table(path).references()
 
     def module_of(self, path: str, declared: Declaration) -> str:
         """Return the full name of a file's own symbol, which starts the names of all in it."""
@@ -233,6 +237,22 @@ class NameTable(ABC):
                 if uses:
                     found.append((symbols[owner], place, uses))
         return self._uses[path]
+
+    def unresolved(self, path: str, member: str) -> list[tuple[Symbol, int]]:
+        """Return where a file takes a member of this name from a value whose type it does not tell.
+
+        Each place is the innermost symbol around it, and its line.
+        """
+        if not self.whole_table(path).may_spell(member):
+            return []
+        symbols, found = self.symbols(path), []
+        for root, steps, owner, (line, _, _) in self.references(path):
+            names = [step.partition("/")[0] for step in steps]
+            if member in names:
+                uses = self.follow((root, steps), _scope_of(symbols[owner]))[1]
+                if not any(_accounts_for(use, member, names.index(member)) for use in uses):
+                    found.append((symbols[owner], line))
+        return found
 
     def follow(self, chain: MemberChain, at: Symbol) -> tuple[Type | None, list[Use]]:
         """Return the type of a chain's value if that can be told, and all that the chain uses on its way."""
@@ -557,6 +577,16 @@ def _scope_of(symbol: Symbol) -> Symbol:
             break
         symbol = symbol.owner
     return symbol
+
+
+def _accounts_for(use: Use, member: str, position: int) -> bool:
+    """Return whether a use tells what has the member that stands at this position in a chain."""
+    if use.member:
+        return use.member.partition(".")[0] == member or bool(use.symbol and use.symbol.name == member)
+    if use.type.name.rpartition(".")[2] != member:
+        return False
+    # It is a declaration or a module's own member, and neither a guess nor part of a function's result.
+    return bool(use.type.symbol) or (position < 2 and not use.type.opened)
 
 
 def _is_inherited(member: Symbol) -> bool:
