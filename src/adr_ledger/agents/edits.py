@@ -134,10 +134,12 @@ def breaches(project: Project, proposal: ProposedEdit) -> list[Breach]:
     file_gates, tree_gates = gates_over(project, proposal.path)
     if tree_gates:
         project.tree.start_listing(with_edits=False)  # git works while the file itself is judged
-        project.store.load()
+        was_cold = not project.store.facts
         found = list(_breaches_in_file(project, file_gates, proposal, project.store))
         found += _breaches_in_tree(project, tree_gates, proposal)
-        project.store.save()
+        if was_cold:  # else proposals that are never written would pile up, and slow each later call
+            project.store.save()
+        project.store.save_results()
     else:
         # The cache of every other file takes longer to load than this one file takes to read.
         found = list(_breaches_in_file(project, file_gates, proposal, FactStore(Cache(None))))
