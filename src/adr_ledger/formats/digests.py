@@ -35,9 +35,6 @@ def address_of(value: Any) -> str:
 
 def manifest(digests: Mapping[str, str]) -> bytes:
     """Return what `b3sum` prints for these files, sorted by the bytes of their paths."""
-    all_paths = "".join(digests)
-    if all_paths.isascii() and "\\" not in all_paths and "\n" not in all_paths:  # as nearly always
-        return "".join([f"{digests[path]}  {path}\n" for path in sorted(digests)]).encode()
     lines = []
     for path in sorted(digests, key=path_bytes):
         escaped = path.replace("\\", "\\\\").replace("\n", "\\n")

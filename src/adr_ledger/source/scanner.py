@@ -24,7 +24,7 @@ from adr_ledger.source.probes import Probe, Source, answer_probes
 ScanFailure = Cause | Literal["large binary"]
 _LARGE_BINARY: Final = "large binary"
 
-_ENTRIES_PER_RECENT_ONE = 20  # while the recent entries are fewer than that, only they are saved
+_MAX_RECENT_SHARE = 0.05  # of all entries; up to that, only the recent ones are saved
 _SLACK = 500  # entries kept beyond twice those in use, so that a change of branch finds its own
 _MAX_UNUSED_BYTES = 500_000  # of answers that no rule asks for any more
 
@@ -143,9 +143,7 @@ class FactStore:
         is_pruned = prune and self._is_bloated()
         if is_pruned:
             self._prune()
-        if is_pruned or max(len(recent_digests), len(recent_facts)) * _ENTRIES_PER_RECENT_ONE > len(
-            self.facts
-        ):
+        if is_pruned or max(len(recent_digests), len(recent_facts)) > _MAX_RECENT_SHARE * len(self.facts):
             self.cache.save("facts", (self.digests, self.facts))
             self._recent = {}, {}
         self.cache.save("recent-facts", self._recent)

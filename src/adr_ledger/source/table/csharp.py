@@ -270,7 +270,7 @@ def _initializer(out: Extractor, node: SgNode) -> None:
     declarator = creation and creation.parent()
     if not written and declarator and declarator.kind() == "variable_declarator":  # `A a = new() { B = 1 }`
         declaration = declarator.parent()
-        written = text_of(declaration and declaration.field("type")).removeprefix("var")
+        written = text_of(declaration and declaration.field("type"))
     for assignment in parts(node):
         name = assignment.field("left")
         if name and name.kind() == "identifier" and assignment.kind() == "assignment_expression":
@@ -339,7 +339,7 @@ def _creation(out: Extractor, node: SgNode) -> Link:
     return text_of(node.field("type")) or UNKNOWN, f"{NEW}/{len(parts(node.field('arguments')))}"
 
 
-def _either_side(out: Extractor, node: SgNode) -> Link:
+def _null_coalescing(out: Extractor, node: SgNode) -> Link:
     """Return the left of `a ?? b`. The type of any other operator's result is not known."""
     return (text_of(node.field("operator")) == "??" and node.field("left")) or UNKNOWN, ""
 
@@ -397,7 +397,7 @@ CSHARP = Syntax(
         "parenthesized_expression": _inner,
         "postfix_unary_expression": _inner,
         "conditional_expression": lambda _, node: (node.field("consequence") or UNKNOWN, ""),
-        "binary_expression": _either_side,
+        "binary_expression": _null_coalescing,
     },
     starts=frozenset(
         (

@@ -300,9 +300,10 @@ def _lambda(out: Extractor, node: SgNode) -> None:
         if name in _GIVE_THE_RECEIVER or name in _GIVE_EACH_ELEMENT:
             root, steps = out.chain(receiver)
             value = root, (*steps, ELEMENT) if name in _GIVE_EACH_ELEMENT else steps
-    out.bind("it", value)
     parameters = parts(parts_by_kind(node).get("lambda_parameters"))
-    if len(parameters) == 1:
+    if not parameters:
+        out.bind("it", value)
+    elif len(parameters) == 1:
         _variable(out, parameters[0], value)
 
 

@@ -180,12 +180,13 @@ def pack(
     return tuple(map(tuple, imports)), packed, is_partial
 
 
-def as_head(packed: Packed, may_declare: bytes, may_spell: bytes) -> ImportScan:
+def as_head(packed: Packed, words: bytes, header: bytes) -> ImportScan:
     """Return the scan of a file of which only the head was parsed, given that head's table.
 
-    In place of declarations and references it has words, which can be searched but not unpacked.
+    In place of declarations and references it has the type's words and the text before its body, which can
+    be searched but not unpacked.
     """
-    return (), (packed[0], packed[1], may_declare, may_spell, True), False
+    return (), (packed[0], packed[1], words, header, True), False
 
 
 class WrittenType(NamedTuple):

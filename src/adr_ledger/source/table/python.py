@@ -33,7 +33,9 @@ from adr_ledger.source.table.model import (
     UNKNOWN,
     UNKNOWN_CHAIN,
     DeclarationKind,
+    FileTable,
     MemberChain,
+    pack,
 )
 
 # What a decorator implies, by its last name.
@@ -51,12 +53,23 @@ _TYPE_NAME = re.compile(r"(?:\w+\.)*_?[A-Z]\w*[a-z]\w*(?:\[.*\])?", re.DOTALL)
 _LITERAL_TYPE = re.compile(r"(?<=\bLiteral)\[[^\[\]]*\]")
 _TYPE_EXPRESSIONS = ("identifier", "attribute", "subscript", "binary_operator")
 _TYPE_EXPRESSION = re.compile(r"""[^\W\d][\w.]*+(?:\s*+\|\s*+[\w.]++)*+(?:\[[\w.\s,|\[\]"']*+)?""")
+_GLOBAL = re.compile(r"(?m)(?:^|[:;])[ \t]*+global[ \t]([\w, \t]+)")
 _ISINSTANCE = re.compile(r"\bisinstance\((\w+), *([\w.]+|\([\w., ]+\))\)")
 _ABSTRACT_BASE = re.compile(r"(?:metaclass\s*=\s*)?(?:\w+\.)?(?:ABC|ABCMeta|Protocol)\b")
 
 
 def scan_python(source: Source, dialect: str) -> ImportScan:
-    return extract(source, dialect, PYTHON)
+    """Return a file's table, in which a variable that a `global` statement names stands for no type."""
+    imports, packed, is_partial = scan = extract(source, dialect, PYTHON)
+    statements = _GLOBAL.findall(source.text) if "global" in source.text else []
+    if not statements:
+        return scan
+    reassigned = set(re.findall(r"\w+", " ".join(statements)))
+    table = FileTable(imports, packed)
+    declarations = [
+        each._replace(stands_for="") if each.name in reassigned else each for each in table.declarations()
+    ]
+    return pack(table.imports(), declarations, table.references(), is_partial=is_partial)
 
 
 def _import(out: Extractor, node: SgNode) -> None:
@@ -168,7 +181,7 @@ def _make_writable(out: Extractor, name: str) -> None:
 
 
 def _type_text(node: SgNode | None) -> str:
-    """Return an annotation without the strings of a `Literal`, which name no types."""
+    """Return an annotation's text, with `typing.Self` as `Self` and without the strings of a `Literal`."""
     text = text_of(node)
     if text.endswith(".Self"):
         return "Self"
@@ -270,15 +283,8 @@ def _comprehension(out: Extractor, node: SgNode) -> None:
             _loop(out, clause)
 
 
-def _global(out: Extractor, node: SgNode) -> None:
-    """Take a variable that a function may set for no alias, whatever value it starts with."""
-    names = {each.text() for each in parts(node)}
-    for index, each in enumerate(out.declarations):
-        if each.stands_for and each.name in names:
-            out.declarations[index] = each._replace(stands_for="")
-
-
-def _test(out: Extractor, node: SgNode) -> None:
+def _narrow(out: Extractor, node: SgNode) -> None:
+    """Give a variable the type that an `isinstance` in a condition tests it for."""
     for name, written in _ISINSTANCE.findall(text_of(next(iter(parts(node)), None))):
         out.narrow(name, written)
 
@@ -348,8 +354,7 @@ _HANDLERS: dict[str, Handler] = {
     "for_statement": _loop,
     **dict.fromkeys(_COMPREHENSIONS, _comprehension),
     "lambda": _lambda,
-    "global_statement": _global,
-    **dict.fromkeys(("if_statement", "elif_clause", "assert_statement"), _test),
+    **dict.fromkeys(("if_statement", "elif_clause", "assert_statement"), _narrow),
     "as_pattern": _entered,
     "named_expression": lambda out, node: _bind(out, node.field("name"), out.chain(node.field("value"))),
     "keyword_argument": _keyword,

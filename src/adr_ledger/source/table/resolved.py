@@ -96,7 +96,7 @@ class ResolvedFiles:
     def _leading_to(
         self, changed: set[str], leads: Mapping[str, Iterable[str]], offered_before: Mapping[str, _Offered]
     ) -> tuple[set[str], set[str]]:
-        """Return the files whose declarations may have a new meaning, and those with their direct users.
+        """Return two sets: the files whose declarations may have a new meaning, and all to resolve again.
 
         A file that uses another only in its code passes nothing on to its own users.
         """

@@ -47,6 +47,7 @@ from adr_ledger.source.table.symbols import (
 MAX_SUPERTYPES = 1_000  # of one type, since a chain of subclasses costs the square of its length
 
 _MAX_DEPTH = 60  # of supertypes, aliases and inferred types that depend on one another
+_ANY_TYPES = ("any", "Any", "dynamic")
 _COLLECTION = "(collection)"  # the name of an outside type of which only the elements are known
 
 
@@ -250,9 +251,15 @@ class NameTable(ABC):
             names = [step.partition("/")[0] for step in steps]
             if member in names:
                 uses = self.follow((root, steps), _scope_of(symbols[owner]))[1]
-                if not any(_accounts_for(use, member, names.index(member)) for use in uses):
+                typed = (use for use in uses if self._tells_members(use.type))
+                if not any(_accounts_for(use, member, names.index(member)) for use in typed):
                     found.append((symbols[owner], line))
         return found
+
+    def _tells_members(self, found: Type) -> bool:
+        """Return whether a type says what has its members, as `any` and a wrapper do not."""
+        is_any = not found.symbol and found.name.rpartition(".")[2] in _ANY_TYPES
+        return not is_any and not self.also_of_type(found)
 
     def follow(self, chain: MemberChain, at: Symbol) -> tuple[Type | None, list[Use]]:
         """Return the type of a chain's value if that can be told, and all that the chain uses on its way."""

@@ -402,7 +402,8 @@ def _loop(out: Extractor, node: SgNode) -> None:
     _bind(out, node.field("left"), (root, (*steps, ELEMENT)))
 
 
-def _test(out: Extractor, node: SgNode) -> None:
+def _narrow(out: Extractor, node: SgNode) -> None:
+    """Give a variable the type that an `instanceof` in a condition tests it for."""
     for name, written in _INSTANCEOF.findall(text_of(node.field("condition"))):
         out.narrow(name, written)
 
@@ -446,7 +447,7 @@ _HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(_FUNCTIONS, _function),
     "variable_declarator": _variable,
     "for_in_statement": _loop,
-    "if_statement": _test,
+    "if_statement": _narrow,
     "catch_clause": lambda out, node: _bind(out, node.field("parameter")),
 }
 _TYPED_HANDLERS: dict[str, Handler] = {
